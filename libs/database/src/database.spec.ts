@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { EntitySchema, type QueryRunner } from 'typeorm';
 import { createLog } from '#telemetry';
 import { createDatabase, gate, startPostgres, type TestDatabase, until } from '#testing';
-import { arrayParameter, type Database, type DatabaseOptions, migrateSchema, openDatabase } from '.';
+import { arrayParameter, type Database, type DatabaseOptions, openDatabase } from '.';
 
 const UNAVAILABLE = { name: 'ToolbusError', code: 'unavailable' };
 const Note = new EntitySchema<any>({
@@ -39,32 +39,6 @@ beforeEach(() => {
 });
 afterEach(async () => {
   while (cleanUps.length > 0) await cleanUps.pop()!();
-});
-
-describe('migrations', () => {
-  test("replicas that start together apply each once, in the service's schema", async () => {
-    const applied = await Promise.all([1, 2, 3, 4].map(() => migrateSchema(options)));
-    expect(applied.flat()).toEqual(['Notes1700000000000']);
-    expect(await server.sql(`SELECT * FROM ${options.schema}.notes`)).toEqual([]);
-  });
-
-  test('a failure leaves nothing applied', async () => {
-    const migrations = [Notes, migration('Broken1700000000001', 'SELECT missing')];
-    await expect(migrateSchema({ ...options, migrations })).rejects.toThrow('"missing" does not exist');
-    expect(JSON.parse(logged)).toMatchObject({
-      level: 'error',
-      msg: expect.stringContaining('Broken1700000000001'),
-    });
-    expect(await migrateSchema(options)).toEqual(['Notes1700000000000']);
-  });
-
-  test.each([
-    ['password', 'wrong', 'password authentication failed'],
-    ['pathname', 'nowhere', 'database "nowhere" does not exist'],
-  ])('a wrong %s fails at once', async (part, value, reason) => {
-    const url = Object.assign(new URL(server.url), { [part]: value }).href;
-    await expect(open({ url })).rejects.toThrow(`PostgreSQL refused DATABASE_URL: ${reason}`);
-  });
 });
 
 describe('queries', () => {

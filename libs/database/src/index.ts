@@ -2,4 +2,5 @@ export { arrayParameter } from './array-parameter';
 export { batched } from './batched';
 export { decodeCursor, encodeCursor } from './cursor';
 export { Database, type Queryable } from './database';
+export { blockFormat1Writes, createIndexConcurrently, type Migration } from './migrations';
 export { type DatabaseOptions, migrateSchema, openDatabase } from './open-database';

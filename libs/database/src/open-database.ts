@@ -1,12 +1,12 @@
 /* eslint-disable @typescript-eslint/no-unsafe-function-type -- TypeORM takes classes as Function */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DatabaseError } from 'pg';
-import { type DataSource, type EntitySchema, MigrationExecutor, TypeORMError } from 'typeorm';
+import { type ClientBase, DatabaseError } from 'pg';
+import { type DataSource, type EntitySchema, TypeORMError } from 'typeorm';
 import { isOutage } from '#contracts';
 import type { Log } from '#telemetry';
 import { Database } from './database';
 import { GuardedSource } from './guarded-source';
-import { MigrationLogger } from './migration-logger';
+import { applyMigrations, DECLARE_FORMAT, type Migration, MigrationLogger } from './migrations';
 import { faultOf, outage } from './outages';
 import { sourceOptions, type Timeouts, TIMEOUTS } from './source-options';
 
@@ -17,7 +17,7 @@ export interface DatabaseOptions {
   url: string;
   /** The name of the service that owns it. */
   schema: string;
-  migrations: Function[];
+  migrations: (new () => Migration)[];
   entities?: (Function | EntitySchema)[];
   poolSize?: number;
   timeouts?: Partial<Timeouts>;
@@ -29,13 +29,16 @@ export async function openDatabase(options: DatabaseOptions): Promise<Database> 
   const { url, schema, entities, poolSize = 10, timeouts, log } = options;
   await migrateSchema(options);
   const settings = { ...sourceOptions(url, schema, poolSize, { ...TIMEOUTS, ...timeouts }), entities };
-  return new Database(await outlastingOutages(log, () => connect(new GuardedSource(settings))));
+  const pool = settings.extra as { onConnect: (client: ClientBase) => Promise<unknown> };
+  const { onConnect } = pool;
+  pool.onConnect = (client) => onConnect(client).then(() => client.query(DECLARE_FORMAT));
+  return new Database(await retryDuringOutages(log, () => connect(new GuardedSource(settings))));
 }
 
-/** Applies the pending migrations, all or none, and gives their names. Replicas that start together take turns. */
+/** Applies the pending migrations and gives their names. Replicas that start together take turns. */
 export function migrateSchema({ url, schema, migrations, log }: DatabaseOptions): Promise<string[]> {
   const timeouts = { ...TIMEOUTS, statementMs: 0, answerMs: 0, idleTransactionMs: 30_000 };
-  return outlastingOutages(log, async () => {
+  return retryDuringOutages(log, async () => {
     const source = await connect(
       new GuardedSource({
         ...sourceOptions(url, schema, 1, timeouts),
@@ -53,17 +56,6 @@ export function migrateSchema({ url, schema, migrations, log }: DatabaseOptions)
   });
 }
 
-function applyMigrations(source: DataSource, schema: string): Promise<string[]> {
-  return source.transaction(async (manager) => {
-    await manager.query('SELECT pg_advisory_xact_lock(hashtext($1))', [`toolbus.migrations.${schema}`]);
-    // IF NOT EXISTS would need the right to create schemas even when an administrator has made this one.
-    const found: unknown[] = await manager.query('SELECT 1 FROM pg_namespace WHERE nspname = $1', [schema]);
-    if (found.length === 0) await manager.query(`CREATE SCHEMA "${schema}"`);
-    const applied = await new MigrationExecutor(source, manager.queryRunner).executePendingMigrations();
-    return applied.map((migration) => migration.name);
-  });
-}
-
 async function connect(source: DataSource): Promise<DataSource> {
   try {
     return await source.initialize();
@@ -75,7 +67,7 @@ async function connect(source: DataSource): Promise<DataSource> {
   }
 }
 
-async function outlastingOutages<T>(log: Log, work: () => Promise<T>): Promise<T> {
+async function retryDuringOutages<T>(log: Log, work: () => Promise<T>): Promise<T> {
   for (let attempt = 0; ; attempt++) {
     try {
       return await work();

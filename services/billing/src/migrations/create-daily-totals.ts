@@ -1,4 +1,5 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import type { Migration } from '#database';
 
 // Reports read these sums, so that their time does not grow with a tenant's traffic.
 const TABLE = `
@@ -51,14 +52,10 @@ const TRIGGER = `
   CREATE TRIGGER add_to_daily_totals AFTER INSERT ON ledger REFERENCING NEW TABLE AS added
   FOR EACH STATEMENT EXECUTE FUNCTION add_to_daily_totals()`;
 
-export class CreateDailyTotals1798270000001 implements MigrationInterface {
+export class CreateDailyTotals1798270000001 implements Migration {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(TABLE);
     await runner.query(TRIGGER);
     await runner.query(addUp('ledger'));
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP FUNCTION add_to_daily_totals CASCADE; DROP TABLE daily_totals');
   }
 }

@@ -1,4 +1,5 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import type { Migration } from '#database';
 
 const TABLES = `
   CREATE TABLE ledger (
@@ -155,17 +156,11 @@ const FUNCTIONS = `
     RETURN verdicts;
   END $$;`;
 
-export class CreateLedger1798000000001 implements MigrationInterface {
+export class CreateLedger1798000000001 implements Migration {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(TABLES);
     await runner.query(FUNCTIONS);
     await runner.query(keepTotalsOn('insert', 'NEW', '+'));
     await runner.query(keepTotalsOn('delete', 'OLD', '-'));
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP FUNCTION total_reservations_on_insert, total_reservations_on_delete CASCADE');
-    await runner.query('DROP FUNCTION reserve_budget, budget_taken, record_usage, lock_budget, month_of');
-    await runner.query('DROP TABLE reserved_totals, reservations, monthly_totals, ledger');
   }
 }

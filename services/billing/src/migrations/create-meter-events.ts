@@ -1,4 +1,5 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import type { Migration } from '#database';
 
 // An event is a stretch of one of a month's totals: from counted_before, as long as its value.
 const TABLE = `
@@ -29,12 +30,8 @@ const TABLE = `
   CREATE INDEX meter_events_by_stamp ON meter_events (stripe_customer_id, stamped_at);
   CREATE INDEX meter_events_by_time ON meter_events (created_at, id)`;
 
-export class CreateMeterEvents1798270000004 implements MigrationInterface {
+export class CreateMeterEvents1798270000004 implements Migration {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(TABLE);
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE meter_events');
   }
 }

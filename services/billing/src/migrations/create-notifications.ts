@@ -1,4 +1,5 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import type { Migration } from '#database';
 
 const TABLES = `
   CREATE TABLE notifications (
@@ -33,12 +34,8 @@ const TABLES = `
     PRIMARY KEY (tenant_id, month, name, allowed)
   )`;
 
-export class CreateNotifications1798270000003 implements MigrationInterface {
+export class CreateNotifications1798270000003 implements Migration {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(TABLES);
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE limit_refusals, limit_notices, notifications');
   }
 }

@@ -1,4 +1,5 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import type { Migration } from '#database';
 
 // Unlogged, so that admitting a request waits for no disk. A crash forgets one minute of counts.
 const TABLE = `
@@ -42,13 +43,9 @@ const FUNCTION = `
     END IF;
   END $$`;
 
-export class CreateRequestRate1798000000002 implements MigrationInterface {
+export class CreateRequestRate1798000000002 implements Migration {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(TABLE);
     await runner.query(FUNCTION);
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP FUNCTION admit_requests; DROP TABLE recent_requests');
   }
 }

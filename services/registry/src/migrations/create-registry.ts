@@ -1,6 +1,7 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import type { Migration } from '#database';
 
-export class CreateRegistry1798200000000 implements MigrationInterface {
+export class CreateRegistry1798200000000 implements Migration {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
       CREATE TABLE tenants (
@@ -83,11 +84,5 @@ export class CreateRegistry1798200000000 implements MigrationInterface {
       );
       CREATE INDEX ON receipts (expires_at);
     `);
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query(
-      'DROP TABLE receipts, uses, versions, definitions, secrets, bearers, api_keys, tenants',
-    );
   }
 }

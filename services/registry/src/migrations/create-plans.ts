@@ -1,6 +1,7 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import type { Migration } from '#database';
 
-export class CreatePlans1798270000000 implements MigrationInterface {
+export class CreatePlans1798270000000 implements Migration {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
       -- The configuration as the registry that started last had it, and the plans that have left it.
@@ -30,11 +31,5 @@ export class CreatePlans1798270000000 implements MigrationInterface {
       INSERT INTO plan_periods (tenant_id, since, plan, monthly_fee_micros)
       SELECT id, created_at, plan, 0 FROM tenants;
     `);
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query(`
-      DROP TABLE plan_periods, plans CASCADE;
-      ALTER TABLE tenants DROP stripe_customer_id, DROP stripe_linked_at, DROP subscribers`);
   }
 }

@@ -1,6 +1,7 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import type { Migration } from '#database';
 
-export class CreateSubscriptions1798270000002 implements MigrationInterface {
+export class CreateSubscriptions1798270000002 implements Migration {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
       CREATE TABLE subscriptions (
@@ -18,9 +19,5 @@ export class CreateSubscriptions1798270000002 implements MigrationInterface {
       CREATE INDEX tenants_with_subscribers ON tenants (id) WHERE subscribers IS NOT NULL;
       CREATE INDEX tenants_with_stripe ON tenants (id) WHERE stripe_customer_id IS NOT NULL;
     `);
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE subscriptions; DROP INDEX tenants_with_subscribers, tenants_with_stripe');
   }
 }

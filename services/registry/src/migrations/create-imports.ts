@@ -1,6 +1,7 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import type { Migration } from '#database';
 
-export class CreateImports1798230000000 implements MigrationInterface {
+export class CreateImports1798230000000 implements Migration {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
       CREATE TABLE imports (
@@ -24,9 +25,5 @@ export class CreateImports1798230000000 implements MigrationInterface {
       );
       CREATE INDEX ON imported_tools (tenant_id, import);
     `);
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE imported_tools, imports');
   }
 }

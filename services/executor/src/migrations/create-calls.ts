@@ -1,7 +1,8 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import type { Migration } from '#database';
 import { USAGE_OUTBOX_TABLE } from '#usage';
 
-export class CreateCalls1798200000000 implements MigrationInterface {
+export class CreateCalls1798200000000 implements Migration {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
       CREATE TABLE calls (
@@ -33,9 +34,5 @@ export class CreateCalls1798200000000 implements MigrationInterface {
       CREATE INDEX calls_finished ON calls (finished_at) WHERE finished_at IS NOT NULL;
       CREATE INDEX calls_erased ON calls (erased_at) WHERE erased_at IS NOT NULL`);
     await runner.query(USAGE_OUTBOX_TABLE);
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE calls, usage_outbox');
   }
 }

@@ -1,0 +1,13 @@
+import { BlockFormat1Writes1798520000000 } from './block-format-1-writes';
+import { CreateImports1798230000000 } from './create-imports';
+import { CreatePlans1798270000000 } from './create-plans';
+import { CreateRegistry1798200000000 } from './create-registry';
+import { CreateSubscriptions1798270000002 } from './create-subscriptions';
+
+export const migrations = [
+  CreateRegistry1798200000000,
+  CreateImports1798230000000,
+  CreatePlans1798270000000,
+  CreateSubscriptions1798270000002,
+  BlockFormat1Writes1798520000000,
+];
