@@ -22,7 +22,7 @@ const OWNER = 'billing';
 const Numbered = Type.Object({ n: Type.Integer(), value: Type.Optional(AnyJson) });
 export const Note = defineEvent(OWNER, 'test.note', Numbered);
 export const Question = defineRequest(OWNER, 'test.question', Numbered, Type.Any());
-export const PooledQuestion = defineRequest(OWNER, 'test.pooled', Numbered, Type.Any(), { pooled: true });
+export const PooledQuestion = defineRequest(OWNER, 'test.pooled', Numbered, Type.Any(), { batched: true });
 export const News = defineBroadcast('test.news', Numbered);
 
 /** Larger than the broker's limit on a message. */

@@ -22,27 +22,50 @@ export const CallPrices = Closed({
 });
 export type CallPrices = Static<typeof CallPrices>;
 
-/**
- * What a tenant's work costs and who hears of it. It travels with the work, so that no step has to look it up,
- * and is absent for a tenant with no prices and no subscription.
- */
-export const Terms = Type.Object({
+/** What a tenant's work costs and who is notified of it. Absent for a tenant with no prices and no subscription. */
+export const BillingContext = Type.Object({
   call_prices: Type.Optional(CallPrices),
   /** The ids of the subscriptions to each event. */
   subscribers: Type.Optional(MapOf(Type.Array(Id))),
 });
-export type Terms = Static<typeof Terms>;
+export type BillingContext = Static<typeof BillingContext>;
 
-/** Whom a tenant's key or a browser's token stands for. */
-export const Caller = Type.Object({
+/**
+ * Who a piece of work is for. It is copied whole from the request to each conversation, call and nested run that
+ * follows from it, so no step looks it up and a field that is added here reaches them all. The trace changes at
+ * every step, and so travels beside it, in each message's `traceparent` header.
+ */
+export const WorkContext = Type.Object({
   tenant_id: Id,
+  limits: TenantLimits,
+  billing: Type.Optional(BillingContext),
+});
+export type WorkContext = Static<typeof WorkContext>;
+
+/** Whom a tenant's key or a browser's token stands for, and what it may do. */
+export const Caller = Type.Object({
+  ...WorkContext.properties,
   key_id: Id,
   scopes: Type.Array(Scope),
-  limits: TenantLimits,
-  terms: Type.Optional(Terms),
   /** Of the tenant's definitions, as the key was checked. What was resolved at this revision is current. */
   revision: Type.Optional(Count),
   /** Set for a browser's token, which opens this conversation only. */
   conversation_id: Type.Optional(Id),
 });
 export type Caller = Static<typeof Caller>;
+
+/** Removes fields rather than picks them, so that one which a newer replica has added is kept. */
+export function workContextOf({
+  key_id,
+  scopes,
+  revision,
+  conversation_id,
+  ...context
+}: Caller): WorkContext {
+  return context;
+}
+
+/** For work that goes on after a later request, since when the tenant's limits and prices may have changed. */
+export function withCurrentBilling(context: WorkContext, { limits, billing }: WorkContext): WorkContext {
+  return { ...context, limits, billing };
+}

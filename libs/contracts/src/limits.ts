@@ -8,12 +8,16 @@ export const LIMITS = {
   toolReplyBytes: 4 * MIB,
   /** A model's reply with its stream framing, after decompression. */
   modelReplyBytes: 64 * MIB,
+  /** The text, reasoning and arguments of one reply of a model. */
+  modelOutputBytes: 4 * MIB,
   /** How long a model may send nothing. Some reason for minutes before their first token. */
   modelSilenceMs: 300_000,
   busMessageBytes: 64 * MIB,
   jsonDepth: 128,
   schemaBytes: 256 * KIB,
   variablesBytes: 256 * KIB,
+  /** All that placeholders insert into one text, value or request to a model. */
+  insertsBytes: 8 * MIB,
   /** Offered in one step, transitions and hand-offs included. */
   toolsPerStep: 128,
   toolsPerAgent: 512,
@@ -28,9 +32,15 @@ export const LIMITS = {
   openCalls: 256,
   /** Past this, a turn lists further calls without their outputs. */
   turnCallsBytes: 16 * MIB,
+  /** A turn's `output`, as JSON. Past this it is cut. */
+  turnOutputBytes: 8 * MIB,
+  /** The newest part of a history, which is all that a model is sent. */
+  historyBytes: 32 * MIB,
   /** In one OpenAI-compatible request. */
   chatMessages: 4096,
   queuedTurns: 32,
+  /** The turns and messages that wait in one conversation. */
+  queuedBytes: 32 * MIB,
   /** Turns started by background results, with no client's turn between them. */
   followUpsInARow: 10,
   /** A document fetched for an import, and all the tools made of it. */

@@ -1,4 +1,5 @@
 import type { Static, TSchema } from '@sinclair/typebox';
+import type { JsonObject } from '#json';
 
 export const SERVICES = [
   'gateway',
@@ -19,6 +20,8 @@ export interface EventDefinition<P extends TSchema = TSchema> {
   owner: ServiceName;
   subject: string;
   payload: P;
+  /** Gives today's shape of an event that an earlier release may have published. */
+  upgrade?: (event: JsonObject) => object;
 }
 
 /** Answered by one replica of its owner. */
@@ -31,7 +34,7 @@ export interface RequestDefinition<P extends TSchema = TSchema, R extends TSchem
   /** For one that takes longer than the bus would wait. */
   timeoutMs?: number;
   /** Those made at one moment share a message and wait for each other, so each must be small and quick. */
-  pooled?: boolean;
+  batched?: boolean;
 }
 
 /** Reaches whoever listens to `<subject>.<key>` just then. It only saves waiting: it may be lost. */
@@ -56,9 +59,10 @@ export function defineEvent<P extends TSchema>(
   owner: ServiceName,
   name: string,
   payload: P,
+  upgrade?: EventDefinition['upgrade'],
 ): EventDefinition<P> {
   const subject = `${INTERNAL_PREFIX}.event.${owner}.${name}`;
-  const definition = { kind: 'event' as const, owner, subject, payload };
+  const definition = { kind: 'event' as const, owner, subject, payload, upgrade };
   handled.push(definition);
   return definition;
 }
@@ -68,7 +72,7 @@ export function defineRequest<P extends TSchema, R extends TSchema>(
   name: string,
   payload: P,
   reply: R,
-  options: Pick<RequestDefinition, 'pooled'> = {},
+  options: Pick<RequestDefinition, 'batched'> = {},
 ): RequestDefinition<P, R> {
   const subject = `${INTERNAL_PREFIX}.request.${owner}.${name}`;
   const definition = { kind: 'request' as const, owner, subject, payload, reply, ...options };

@@ -4,3 +4,4 @@ export { decodeCursor, encodeCursor } from './cursor';
 export { Database, type Queryable } from './database';
 export { blockFormat1Writes, createIndexConcurrently, type Migration } from './migrations';
 export { type DatabaseOptions, migrateSchema, openDatabase } from './open-database';
+export { storedFormat } from './stored-format';

@@ -24,20 +24,18 @@ beforeEach(async () => {
   api = await toolbus.tenant();
 });
 
-async function orderOf(tool: object = {}, fields: Partial<CallOrder> = {}) {
+async function orderOf(tool: object = {}, { limits = {}, hidden_variables, ...fields }: any = {}) {
   const hook = await endpoint();
   const target = { type: 'webhook' as const, url: hook.url };
   const order: CallOrder = {
     id: newId(),
-    tenant_id: api.id,
+    context: { tenant_id: api.id, limits },
     conversation_id: newId(),
     turn_id: newId(),
-    limits: {},
     tool_name: 'book',
     tool: { name: 'book', version: 1, parameters: { type: 'object' }, target, ...tool },
     arguments: {},
-    variables: {},
-    system: {},
+    scope: { variables: {}, system: {}, hidden_variables },
     ordered_at: new Date().toISOString(),
     ...fields,
   };
@@ -74,7 +72,7 @@ describe("a conversation's call", () => {
       '2 queued',
       '4 succeeded',
     ]);
-    expect(records[2]!.hidden_variables).toEqual(['pin']);
+    expect(records[2]!.scope.hidden_variables).toEqual(['pin']);
   });
 
   test('with invalid arguments tells the model what to change, and nothing of hidden inputs', async () => {
@@ -124,7 +122,8 @@ describe("a conversation's call", () => {
 
   test('leaves only its id once erased', async () => {
     const { order } = await orderOf({ approval: true }, { arguments: { name: 'private-name' } });
-    const { id, tenant_id, conversation_id } = order;
+    const { id, conversation_id } = order;
+    const { tenant_id } = order.context;
     await bus.publish(CallRequested, order);
     await announced(order);
     expect((await bus.request(ReadCalls, { tenant_id, ids: [id, newId()] })).calls).toMatchObject([{ id }]);

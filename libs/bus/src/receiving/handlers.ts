@@ -2,6 +2,7 @@ import type { MessageHandler } from '@nestjs/microservices';
 import { SpanKind } from '@opentelemetry/api';
 import { isObservable, lastValueFrom } from 'rxjs';
 import { type HandledDefinition, INTERNAL_PREFIX, messagesOwnedBy, type ServiceName } from '#contracts';
+import { isJsonObject } from '#json';
 import { onSchemaTimeOf } from '#schema';
 import type { Tracing } from '#telemetry';
 import type { Bodies } from '../bodies/bodies';
@@ -17,6 +18,7 @@ interface Route {
 interface OfTenant {
   tenant_id?: string;
   caller?: { tenant_id: string };
+  context?: { tenant_id: string };
 }
 
 /** The handler of each message that a service owns. */
@@ -40,7 +42,7 @@ export class Handlers {
 
   isPooled(subject: string): boolean {
     const definition = this.routes.get(subject)?.definition;
-    return definition?.kind === 'request' && definition.pooled === true;
+    return definition?.kind === 'request' && definition.batched === true;
   }
 
   async run(message: Incoming): Promise<unknown> {
@@ -85,12 +87,18 @@ export class Handlers {
   }
 
   private async invoke({ definition, handler }: Route, body: unknown): Promise<unknown> {
-    const payload = checkedPayload(body, definition.payload);
-    const { caller, tenant_id = caller?.tenant_id } = payload as OfTenant;
+    const payload = checkedPayload(upgraded(definition, body), definition.payload);
+    const { caller, context = caller, tenant_id = context?.tenant_id } = payload as OfTenant;
     const result: unknown = await onSchemaTimeOf(tenant_id, () => handler(payload));
     // Nest returns an observable only for a failure, or from an interceptor.
     return isObservable(result) ? lastValueFrom(result, { defaultValue: undefined }) : result;
   }
+}
+
+function upgraded(definition: HandledDefinition, body: unknown): unknown {
+  return definition.kind === 'event' && definition.upgrade && isJsonObject(body)
+    ? definition.upgrade(body)
+    : body;
 }
 
 function routesOf(service: ServiceName, registered: Map<string, MessageHandler>): Map<string, Route> {

@@ -39,7 +39,7 @@ export class Bus {
     payload: PayloadOf<D>,
     { timeoutMs }: { timeoutMs?: number } = {},
   ): Promise<ReplyOf<D>> {
-    return request.pooled ? this.pools.ask(request, payload) : this.ask(request, payload, timeoutMs);
+    return request.batched ? this.pools.ask(request, payload) : this.ask(request, payload, timeoutMs);
   }
 
   /** Best effort. Broadcasts with one key arrive in the order they were sent. */

@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { TenantLimits, Terms } from '../caller';
+import { WorkContext } from '../caller';
 import { defineRequest } from '../messaging';
 import { Choice, Count, Id, Nothing, Timestamp } from '../shapes';
 
@@ -16,9 +16,7 @@ export const ReadPlanHistory = defineRequest(
 );
 
 export const BillingAccount = Type.Object({
-  tenant_id: Id,
-  limits: TenantLimits,
-  terms: Type.Optional(Terms),
+  ...WorkContext.properties,
   stripe: Type.Optional(Type.Object({ customer_id: Type.String(), linked_at: Timestamp })),
 });
 export type BillingAccount = Static<typeof BillingAccount>;

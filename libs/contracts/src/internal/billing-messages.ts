@@ -56,7 +56,7 @@ export const ReserveBudget = defineRequest(
     spend_micros: Type.Optional(Count),
   }),
   Nothing,
-  { pooled: true },
+  { batched: true },
 );
 
 /** Fails with `budget_exceeded` once any monthly limit is used up. */
@@ -65,7 +65,7 @@ export const CheckBudget = defineRequest(
   'budget.check',
   Type.Object({ tenant_id: Id, limits: TenantLimits }),
   Nothing,
-  { pooled: true },
+  { batched: true },
 );
 
 /** Counts one request, or fails with `rate_limited` and `retry_after_ms`. */
@@ -74,7 +74,7 @@ export const AdmitRequest = defineRequest(
   'requests.admit',
   Type.Object({ tenant_id: Id, requests_per_minute: Count }),
   Nothing,
-  { pooled: true },
+  { batched: true },
 );
 
 export function hasMonthlyLimit(limits: TenantLimits): boolean {

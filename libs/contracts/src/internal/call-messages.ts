@@ -1,9 +1,10 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { Call, Failure, CallStatus } from '../api/calls';
 import { Inputs, Outputs, Result } from '../api/tools';
-import { TenantLimits, Terms } from '../caller';
+import { WorkContext } from '../caller';
 import { defineBroadcast, defineEvent, defineRequest } from '../messaging';
 import { AnyJson, AnyObject, Id, Nothing, Nullable, Timestamp } from '../shapes';
+import { upgradeCallOrder, upgradeCallRecord } from './format-1-events';
 import { EffectiveTool } from './registry-messages';
 
 /** What `{system.*}` is made from. */
@@ -27,14 +28,22 @@ const HiddenValue = Type.Object({
 });
 export type HiddenValue = Static<typeof HiddenValue>;
 
-/** What is hidden from models, and a workflow has put into the arguments. */
-export const HiddenValues = Type.Optional(Type.Array(HiddenValue));
+/**
+ * What a call's placeholders can read, with the marks of what is hidden from models. It is passed on whole, so
+ * that a value stays hidden wherever it is copied to.
+ */
+export const VariableScope = Type.Object({
+  variables: AnyObject,
+  hidden_variables: HiddenVariables,
+  /** Hidden values that a workflow has put into the arguments. */
+  hidden_values: Type.Optional(Type.Array(HiddenValue)),
+  system: SystemContext,
+});
+export type VariableScope = Static<typeof VariableScope>;
 
 /** A call that a conversation wants made. Repeating it changes nothing and has the current state announced. */
 export const CallOrder = Type.Object({
-  tenant_id: Id,
-  limits: TenantLimits,
-  terms: Type.Optional(Terms),
+  context: WorkContext,
   id: Id,
   conversation_id: Id,
   turn_id: Id,
@@ -48,10 +57,7 @@ export const CallOrder = Type.Object({
   refusal: Type.Optional(Failure),
   /** The outgoing Idempotency-Key. Default: the call's id. */
   idempotency_key: Type.Optional(Id),
-  variables: AnyObject,
-  hidden_variables: HiddenVariables,
-  hidden_values: HiddenValues,
-  system: SystemContext,
+  scope: VariableScope,
   ordered_at: Timestamp,
 });
 export type CallOrder = Static<typeof CallOrder>;
@@ -65,10 +71,7 @@ export const CallRecord = Type.Object({
   inputs: Type.Optional(Inputs),
   outputs: Type.Optional(Outputs),
   result: Type.Optional(Result),
-  variables: AnyObject,
-  hidden_variables: HiddenVariables,
-  hidden_values: HiddenValues,
-  system: SystemContext,
+  scope: VariableScope,
 });
 export type CallRecord = Static<typeof CallRecord>;
 
@@ -85,7 +88,7 @@ export const Synthesis = Type.Object({
 });
 export type Synthesis = Static<typeof Synthesis>;
 
-export const CallRequested = defineEvent('executor', 'call.requested', CallOrder);
+export const CallRequested = defineEvent('executor', 'call.requested', CallOrder, upgradeCallOrder);
 
 /** Cancels the call. One that has not arrived yet is recorded as cancelled, so it can never start. */
 export const WithdrawCall = defineRequest('executor', 'calls.withdraw', CallOrder, Nothing);
@@ -100,7 +103,7 @@ export const ReadCalls = defineRequest(
   }),
 );
 
-/** The same calls whole, with what their `text` is made from. */
+/** The same calls whole, with what their `text` is made from. Those that do not fit in one reply are left out. */
 export const ReadCallRecords = defineRequest(
   'executor',
   'calls.read_records',
@@ -117,7 +120,7 @@ export const EraseCalls = defineRequest(
 );
 
 /** A conversation's call awaits approval, was approved, or has ended. */
-export const CallChanged = defineEvent('synthesizer', 'call.changed', CallRecord);
+export const CallChanged = defineEvent('synthesizer', 'call.changed', CallRecord, upgradeCallRecord);
 
 export const CallSynthesized = defineEvent(
   'orchestrator',
@@ -131,7 +134,7 @@ export const CallSynthesized = defineEvent(
   }),
 );
 
-/** A lone call awaits approval or has ended. The key is the call's id. */
+/** A standalone call awaits approval or has ended. The key is the call's id. */
 export const CallSettled = defineBroadcast('call', CallRecord);
 
 /** The direct or template text of each call, in order. */

@@ -7,11 +7,15 @@ import { Count, Id, Nothing } from '../shapes';
 /** What has just happened in a conversation, in order. The key is the conversation's id. */
 export const ConversationFeed = defineBroadcast(
   'conversation',
-  Type.Object({ events: Type.Array(Type.Union([LiveEvent, StoredEvent])) }),
+  Type.Object({
+    events: Type.Array(Type.Union([LiveEvent, StoredEvent])),
+    /** Set where stored events were too large to broadcast. Those up to this id must be read with `ReadEvents`. */
+    read_up_to: Type.Optional(Count),
+  }),
 );
 export type ConversationFeed = Static<typeof ConversationFeed.payload>;
 
-/** A turn has ended as given, or else waits for nothing but approvals. The key is the turn's id. */
+/** A turn has ended, or waits only for approvals. Without `turn`, it must be read. The key is the turn's id. */
 export const TurnSettled = defineBroadcast('turn.settled', Type.Object({ turn: Type.Optional(Turn) }));
 
 /** Whether a turn is queued or running. It costs far less than reading the turn. */
@@ -20,7 +24,7 @@ export const IsTurnBusy = defineRequest(
   'turn.busy',
   Type.Object({ tenant_id: Id, id: Id }),
   Type.Object({ busy: Type.Boolean() }),
-  { pooled: true },
+  { batched: true },
 );
 
 /** The next stored events. Fails with `not_found`, also once the conversation is deleted. */

@@ -5,7 +5,7 @@ import { Model } from '../api/models';
 import { PhoneLine } from '../api/phone-lines';
 import { toolFields } from '../api/tools';
 import { Workflow } from '../api/workflows';
-import { Caller, TenantLimits, Terms } from '../caller';
+import { Caller, WorkContext } from '../caller';
 import { defineRequest } from '../messaging';
 import { AnyObject, Id, MapOf, Name, Nullable } from '../shapes';
 
@@ -54,7 +54,7 @@ export const Authenticate = defineRequest(
   'keys.authenticate',
   Type.Object({ key_sha256: Type.String({ description: 'In hex' }) }),
   Caller,
-  { pooled: true },
+  { batched: true },
 );
 
 /** Fails with `not_found` for an unknown agent or model, and `invalid_request` for faulty `tools`. */
@@ -101,5 +101,5 @@ export const ResolvePhoneLine = defineRequest(
   'registry',
   'phone_lines.resolve',
   Type.Object({ tenant_id: Id, name: Name }),
-  Type.Object({ line: PhoneLine, limits: TenantLimits, terms: Type.Optional(Terms) }),
+  Type.Object({ line: PhoneLine, context: WorkContext }),
 );

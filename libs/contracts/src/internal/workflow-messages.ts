@@ -1,10 +1,10 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { Failure, PendingApprovals } from '../api/calls';
 import { RunStatus } from '../api/workflow-runs';
-import { TenantLimits, Terms } from '../caller';
+import { WorkContext } from '../caller';
 import { defineEvent, defineRequest } from '../messaging';
 import { AnyJson, AnyObject, Id } from '../shapes';
-import { HiddenValues, SystemContext } from './call-messages';
+import { VariableScope } from './call-messages';
 import { Speaker } from './registry-messages';
 
 /** How the work behind a call stands. It holds nothing that is hidden from models. */
@@ -21,18 +21,13 @@ export const FollowNested = defineRequest(
   'orchestrator',
   'nested.follow',
   Type.Object({
-    tenant_id: Id,
-    limits: TenantLimits,
-    terms: Type.Optional(Terms),
+    context: WorkContext,
     call_id: Id,
     idempotency_key: Id,
     workflow: Type.String(),
     speaker: Type.Optional(Speaker),
     input: AnyObject,
-    variables: AnyObject,
-    hidden_variables: Type.Optional(Type.Array(Type.String())),
-    hidden_values: HiddenValues,
-    system: SystemContext,
+    scope: VariableScope,
     cancel: Type.Boolean(),
   }),
   NestedReport,

@@ -15,7 +15,7 @@ export interface LimitUse {
 }
 
 /** All that a tenant's subscriptions should have heard of one limit by now. The same facts give the same ids. */
-export function limitNoticesOf({ limits, terms }: BillingAccount, use: LimitUse, now: Date): NoticeEntry[] {
+export function limitNoticesOf({ limits, billing }: BillingAccount, use: LimitUse, now: Date): NoticeEntry[] {
   const { tenant_id, month, name } = use;
   const allowed = limits[name];
   if (allowed === undefined) return [];
@@ -29,7 +29,7 @@ export function limitNoticesOf({ limits, terms }: BillingAccount, use: LimitUse,
   return levels
     .filter(({ holds }) => holds)
     .flatMap(({ type, percent }) =>
-      (terms?.subscribers?.[type] ?? []).map((subscription) => ({
+      (billing?.subscribers?.[type] ?? []).map((subscription) => ({
         id: derivedId(subscription, type, month, name, allowed),
         tenant_id,
         occurred_at: now.toISOString(),

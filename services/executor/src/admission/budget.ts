@@ -14,7 +14,8 @@ export class Budget {
     private readonly changes: CallChanges,
   ) {}
 
-  async check({ tenantId, progress: { limits } }: StoredCall): Promise<void> {
+  async check({ tenantId, progress }: StoredCall): Promise<void> {
+    const { limits } = progress.context;
     if (hasMonthlyLimit(limits)) await this.bus.request(CheckBudget, { tenant_id: tenantId, limits });
   }
 
@@ -29,7 +30,7 @@ export class Budget {
       await this.bus.request(ReserveBudget, {
         id,
         tenant_id: tenantId,
-        limits: progress.limits,
+        limits: progress.context.limits,
         tool_calls: 1,
         spend_micros: priceOf(stored),
       });

@@ -28,7 +28,7 @@ export class Decisions {
     const { request_id: requestId, fingerprint, caller, params, body } = request;
     const { call, changed } = await this.changes.apply(
       await this.reader.get(caller.tenant_id, params.id),
-      (current) => decide(current, { approved, requestId, fingerprint }, { ...caller, reason: body.reason }),
+      (current) => decide(current, { approved, requestId, fingerprint }, caller, body.reason),
     );
     const { decision } = call.progress;
     if (decision?.requestId !== requestId) throw tooLate(call);

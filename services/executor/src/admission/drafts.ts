@@ -1,20 +1,21 @@
 import { randomUUID } from 'node:crypto';
-import { callbackOf, type CallOrder, derivedId } from '#contracts';
+import { callbackOf, type CallOrder, derivedId, withCurrentBilling, type WorkContext } from '#contracts';
 import { childTraceparent, currentTraceparent } from '#telemetry';
-import type { CallSpec, Standing, StoredCall } from '../calls/stored-call';
+import type { CallSpec, StoredCall } from '../calls/stored-call';
 
-interface Origin extends Standing {
+interface Origin {
   id: string;
-  tenantId: string;
+  context: WorkContext;
   conversationId?: string;
 }
 
 type DraftSpec = Omit<CallSpec, 'traceparent' | 'idempotencyKey'> & Partial<CallSpec>;
 
 /** A call that is not admitted or stored yet, in the current trace. */
-export function draftCall({ limits, terms, ...origin }: Origin, spec: DraftSpec): StoredCall {
+export function draftCall({ context, ...origin }: Origin, spec: DraftSpec): StoredCall {
   return {
     ...origin,
+    tenantId: context.tenant_id,
     status: 'queued',
     revision: 0,
     createdAt: new Date(),
@@ -25,22 +26,19 @@ export function draftCall({ limits, terms, ...origin }: Origin, spec: DraftSpec)
       callbackNonce: callbackOf(spec.tool?.target) && randomUUID(),
     },
     // A model or agent node is paid for by its generations, and so starts out as counted.
-    progress: { attempts: [], output: null, limits, terms, counted: spec.tool?.speaker && true },
+    progress: { attempts: [], output: null, context, counted: spec.tool?.speaker && true },
   };
 }
 
 export function draftOfOrder(order: CallOrder): StoredCall {
-  const { id, limits, terms, tool, variables, system, agent } = order;
+  const { id, context, tool, scope, agent } = order;
   return draftCall(
-    { id, tenantId: order.tenant_id, limits, terms, conversationId: order.conversation_id },
+    { id, context, conversationId: order.conversation_id },
     {
       toolName: order.tool_name,
       tool,
       arguments: order.arguments,
-      variables,
-      hiddenVariables: order.hidden_variables,
-      hiddenValues: order.hidden_values,
-      system,
+      scope,
       orderedAt: order.ordered_at,
       turnId: order.turn_id,
       idempotencyKey: order.idempotency_key ?? id,
@@ -50,11 +48,11 @@ export function draftOfOrder(order: CallOrder): StoredCall {
 }
 
 /** A call has one retry by hand, so its id comes from the call's. No turn waits for it; it is erased with them. */
-export function draftOfRetry(original: StoredCall, { limits, terms }: Standing): StoredCall {
-  const { id, tenantId, conversationId, spec } = original;
+export function draftOfRetry(original: StoredCall, caller: WorkContext): StoredCall {
+  const { id, conversationId, spec, progress } = original;
   const followsUnknown = original.status === 'unknown' || spec.followsUnknown;
   return draftCall(
-    { id: retryIdOf(id), tenantId, limits, terms, conversationId },
+    { id: retryIdOf(id), context: withCurrentBilling(progress.context, caller), conversationId },
     { ...spec, turnId: undefined, fingerprint: undefined, retryOf: id, followsUnknown },
   );
 }

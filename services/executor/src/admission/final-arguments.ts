@@ -4,7 +4,7 @@ import { fillStrictJson, MissingVariable, REDACTED, secretNamesIn, systemScope }
 import { dropOptionalNulls, visibleParameters } from '#schema';
 import type { CallSpec } from '../calls/stored-call';
 
-export function scopeOf({ variables, system, orderedAt }: CallSpec): JsonObject {
+export function scopeOf({ scope: { variables, system }, orderedAt }: CallSpec): JsonObject {
   return { vars: variables, system: systemScope(system, new Date(orderedAt)) };
 }
 

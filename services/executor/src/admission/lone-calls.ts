@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import { hasCode, idempotencyMismatch, invalidField, LIMITS, ResolveTool, ToolbusError } from '#contracts';
+import { workContextOf } from '#contracts';
 import type { CreateCall, EffectiveTool, Mode, PayloadOf, RetryCall } from '#contracts';
 import { stringifyJson } from '#json';
 import { describeProblems, type Problem } from '#schema';
@@ -42,7 +43,7 @@ export class LoneCalls {
     { request_id, fingerprint, caller, body }: PayloadOf<typeof CreateCall>,
     onInvalid: OnInvalidArguments = 'refuse',
   ): Promise<StoredCall> {
-    const { tenant_id, limits, terms } = caller;
+    const { tenant_id } = caller;
     const { variables = {} } = body;
     if (Buffer.byteLength(stringifyJson(variables)) > LIMITS.variablesBytes) {
       throw new ToolbusError(
@@ -52,9 +53,9 @@ export class LoneCalls {
     }
     const call = await this.acceptOnce(tenant_id, request_id, onInvalid, async () => {
       const tool = inMode(await this.bus.request(ResolveTool, { tenant_id, name: body.tool }), body.mode);
-      const asked = { toolName: tool.name, tool, arguments: body.arguments ?? {}, variables, fingerprint };
-      const spec = { ...asked, system: {}, orderedAt: new Date().toISOString() };
-      return draftCall({ id: request_id, tenantId: tenant_id, limits, terms }, spec);
+      const asked = { toolName: tool.name, tool, arguments: body.arguments ?? {}, fingerprint };
+      const spec = { ...asked, scope: { variables, system: {} }, orderedAt: new Date().toISOString() };
+      return draftCall({ id: request_id, context: workContextOf(caller) }, spec);
     });
     if (call.spec.fingerprint !== fingerprint) throw idempotencyMismatch();
     return this.unlessOverBudget(call);

@@ -1,4 +1,5 @@
-import { type Decision, type Standing, type StoredCall, toolOf } from './stored-call';
+import { withCurrentBilling, type WorkContext } from '#contracts';
+import { type Decision, type StoredCall, toolOf } from './stored-call';
 import { end, queue, withProgress } from './transitions';
 
 /** What follows for a call that needs no approval, or has it. */
@@ -17,15 +18,17 @@ export function expireApproval(call: StoredCall): StoredCall | undefined {
   return end(call, 'rejected', { code: 'approval_expired', message: 'Nobody approved the call in time.' });
 }
 
-/** `limits` and `terms` are the tenant's now: a day may have passed since the call was made. */
+/** The call takes the approver's limits and prices: a day may have passed since the call was made. */
 export function decide(
   call: StoredCall,
   decision: Decision,
-  { limits, terms, reason }: Standing & { reason?: string },
+  approver: WorkContext,
+  reason?: string,
 ): StoredCall | undefined {
   if (call.status !== 'awaiting_approval') return undefined;
   if (Date.parse(call.progress.approvalExpiresAt ?? '') <= Date.now()) return expireApproval(call);
-  const decided = withProgress(call, { decision, limits, terms, decidedAt: new Date().toISOString() });
+  const context = withCurrentBilling(call.progress.context, approver);
+  const decided = withProgress(call, { decision, context, decidedAt: new Date().toISOString() });
   if (decision.approved) return proceed(decided);
   const message = reason ? `The call was rejected: ${reason}` : 'The call was rejected.';
   return end(decided, 'rejected', { code: 'rejected', message });

@@ -8,7 +8,7 @@ export function noticeEntryOf(before: StoredCall | undefined, after: StoredCall)
   const { id, status, spec, progress } = after;
   if (status !== 'awaiting_approval' && status !== 'unknown') return undefined;
   const type = `call.${status}` as const;
-  const subscriptions = progress.terms?.subscribers?.[type];
+  const subscriptions = progress.context.billing?.subscribers?.[type];
   if (!subscriptions || before?.status === status || spec.tool?.speaker) return undefined;
   const data = {
     call_id: id,

@@ -1,5 +1,5 @@
-import type { Attempt, CallStatus, EffectiveTool, Failure, SystemContext, TenantLimits } from '#contracts';
-import type { HiddenValue, PendingApprovals, Terms } from '#contracts';
+import type { Attempt, CallStatus, EffectiveTool, Failure, VariableScope } from '#contracts';
+import type { PendingApprovals, WorkContext } from '#contracts';
 import type { Json, JsonObject } from '#json';
 
 /** What was asked for. It never changes, and holds no secret. */
@@ -11,10 +11,7 @@ export interface CallSpec {
   /** The conversation did not allow it. */
   refused?: boolean;
   arguments: JsonObject;
-  variables: JsonObject;
-  hiddenVariables?: string[];
-  hiddenValues?: HiddenValue[];
-  system: SystemContext;
+  scope: VariableScope;
   /** `{system.now}`. It is fixed, so that every request under one Idempotency-Key is the same. */
   orderedAt: string;
   traceparent: string;
@@ -36,13 +33,9 @@ export interface Decision {
   fingerprint?: string;
 }
 
-/** The tenant's, when the call was accepted or approved. */
-export interface Standing {
-  limits: TenantLimits;
-  terms?: Terms;
-}
-
-export interface CallProgress extends Standing {
+export interface CallProgress {
+  /** With the limits and prices of the moment when the call was accepted or approved. */
+  context: WorkContext;
   attempts: Attempt[];
   output: Json;
   error?: Failure;

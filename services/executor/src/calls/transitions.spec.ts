@@ -21,13 +21,12 @@ const queued: StoredCall = {
     toolName: 'book',
     tool: { name: 'book', version: 1, parameters: {} },
     arguments: {},
-    variables: {},
-    system: {},
+    scope: { variables: {}, system: {} },
     orderedAt: '',
     traceparent: '',
     idempotencyKey: 'call',
   },
-  progress: { attempts: [], output: null, limits },
+  progress: { attempts: [], output: null, context: { limits } },
 };
 
 const policies = fc.record({

@@ -28,7 +28,9 @@ function unknownOutcome({ error }: Attempt): Failure {
 }
 
 export function needsBudget({ status, progress }: StoredCall): boolean {
-  return status === 'queued' && !progress.reserved && !progress.counted && hasMonthlyLimit(progress.limits);
+  return (
+    status === 'queued' && !progress.reserved && !progress.counted && hasMonthlyLimit(progress.context.limits)
+  );
 }
 
 /** Whether `call` still waits for the attempt that it waited for as `seen`. */

@@ -8,8 +8,9 @@ import type { StoredCall } from './stored-call';
  */
 export function usageEntryOf(before: StoredCall | undefined, after: StoredCall): UsageEntry | undefined {
   if (before?.progress.counted || after.spec.tool?.speaker) return undefined;
-  const { counted, limits } = after.progress;
-  const releases = before?.status === 'queued' && hasCallEnded(after.status) && hasMonthlyLimit(limits);
+  const { counted, context } = after.progress;
+  const releases =
+    before?.status === 'queued' && hasCallEnded(after.status) && hasMonthlyLimit(context.limits);
   if (!counted && !releases) return undefined;
   return {
     id: after.id,

@@ -18,10 +18,10 @@ export function nestedPolicy(call: StoredCall): RetryPolicy {
 
 /** What the run must keep from its own models. */
 export function hiddenInInput(call: StoredCall): HiddenValue[] {
-  const { arguments: input, hiddenValues = [] } = call.spec;
+  const { arguments: input, scope } = call.spec;
   const names = hiddenNames(toolOf(call));
   const own = entriesOf(input).filter(([name]) => names.includes(name));
-  return [...own.map(([name, value]) => ({ name, value })), ...hiddenValues];
+  return [...own.map(([name, value]) => ({ name, value })), ...(scope.hidden_values ?? [])];
 }
 
 /** Only a `timeout_ms` that the tool states applies, as a run may wait a day for an approval. */

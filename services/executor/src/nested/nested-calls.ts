@@ -25,23 +25,18 @@ export class NestedCalls {
   ) {}
 
   async follow(running: StoredCall): Promise<void> {
-    const { id, tenantId, spec, progress } = running;
+    const { id, spec, progress } = running;
     const tool = toolOf(running);
     const overdue = isOverdue(running, Date.now());
     const report = await withTraceparent(spec.traceparent, () =>
       this.bus.request(FollowNested, {
-        tenant_id: tenantId,
-        limits: progress.limits,
-        terms: progress.terms,
+        context: progress.context,
         call_id: id,
         idempotency_key: spec.idempotencyKey,
         workflow: (tool.target as WorkflowTarget).name,
         speaker: tool.speaker,
         input: spec.arguments,
-        variables: spec.variables,
-        hidden_variables: spec.hiddenVariables,
-        hidden_values: hiddenInInput(running),
-        system: spec.system,
+        scope: { ...spec.scope, hidden_values: hiddenInInput(running) },
         cancel: overdue || Boolean(progress.cancelRequested),
       }),
     );

@@ -26,7 +26,7 @@ export function toCall(call: StoredCall): Call {
 }
 
 export function toRecord(call: StoredCall): CallRecord {
-  const { tool, variables, system } = call.spec;
+  const { tool, scope } = call.spec;
   return {
     tenant_id: call.tenantId,
     revision: call.revision,
@@ -34,9 +34,6 @@ export function toRecord(call: StoredCall): CallRecord {
     inputs: tool?.inputs,
     outputs: tool?.outputs,
     result: tool?.result,
-    variables,
-    hidden_variables: call.spec.hiddenVariables,
-    hidden_values: call.spec.hiddenValues,
-    system,
+    scope,
   };
 }

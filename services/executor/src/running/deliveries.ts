@@ -50,7 +50,7 @@ export class Deliveries {
     try {
       const scope = { secrets, ...scopeOf(call.spec) };
       const input = withSecretInputs(tool, call.spec.arguments, scope);
-      const { idempotencyKey, followsUnknown, system } = call.spec;
+      const { idempotencyKey, followsUnknown } = call.spec;
       const callbackUrl = token && this.callbackUrl(call, token);
       const callback: JsonObject = callbackUrl ? { callback: { url: callbackUrl } } : {};
       const details = {
@@ -58,7 +58,7 @@ export class Deliveries {
         input,
         idempotencyKey,
         followsUnknown,
-        timeZone: system.time_zone,
+        timeZone: call.spec.scope.system.time_zone,
         signingSecret: webhook_secret,
         callbackUrl,
       };

@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
 import { Id, type ListCalls, notFound, type PageOf, type PayloadOf } from '#contracts';
 import { Database, decodeCursor, encodeCursor } from '#database';
-import { parseStoredJson } from '#json';
 import type { CallProgress, StoredCall } from '../calls/stored-call';
 import { CALL_COLUMNS, type CallRow, fromRow } from './call-row';
+import { PROGRESS_FORMAT } from './formats';
 
 const DEFAULT_PAGE_SIZE = 50;
 /** A page of large calls is cut short, so that it always fits into a reply. */
@@ -34,7 +34,7 @@ export class CallReader {
       'SELECT progress FROM calls WHERE tenant_id = $1 AND id = $2 AND lease = $3',
       [tenantId, id, lease],
     );
-    return row && parseStoredJson<CallProgress>(row.progress);
+    return row && PROGRESS_FORMAT.read(row.progress, tenantId);
   }
 
   findAll(tenantId: string, ids: string[]): Promise<StoredCall[]> {

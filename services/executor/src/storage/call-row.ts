@@ -1,6 +1,6 @@
 import type { CallStatus } from '#contracts';
-import { parseStoredJson } from '#json';
-import type { CallProgress, CallSpec, StoredCall } from '../calls/stored-call';
+import type { StoredCall } from '../calls/stored-call';
+import { PROGRESS_FORMAT, SPEC_FORMAT } from './formats';
 
 export const CALL_COLUMNS =
   'id, tenant_id, conversation_id, status, revision, lease, created_at, finished_at, spec, progress';
@@ -28,8 +28,8 @@ export function fromRow(row: CallRow): StoredCall {
     lease: row.lease ?? undefined,
     createdAt: row.created_at,
     finishedAt: row.finished_at ?? undefined,
-    spec: parseStoredJson<CallSpec>(row.spec),
-    progress: parseStoredJson<CallProgress>(row.progress),
+    spec: SPEC_FORMAT.read(row.spec),
+    progress: PROGRESS_FORMAT.read(row.progress, row.tenant_id),
   };
 }
 

@@ -5,6 +5,7 @@ import { noticeEntryOf } from '../calls/notice-entry';
 import type { StoredCall } from '../calls/stored-call';
 import { usageEntryOf } from '../calls/usage-entry';
 import { inMs } from './call-row';
+import { PROGRESS_FORMAT, SPEC_FORMAT } from './formats';
 
 const GIVEN = `$1::uuid[], $2::uuid[], $3::text[], $4::int[], $5::uuid[], $6::float8[], $7::timestamptz[],
   $8::text[], $9::text[]`;
@@ -69,7 +70,7 @@ export class CallWriter {
   /** Gives nothing if the id is taken. */
   insert(call: StoredCall): Promise<StoredCall | undefined> {
     const { conversationId, spec, retryRequestId, createdAt } = call;
-    const fixed = [conversationId, spec.tool?.name ?? '', retryRequestId, createdAt, stringifyJson(spec)];
+    const fixed = [conversationId, spec.tool?.name ?? '', retryRequestId, createdAt, SPEC_FORMAT.write(spec)];
     return this.write(this.inserts, undefined, call, fixed);
   }
 
@@ -87,7 +88,7 @@ export class CallWriter {
     const { id, tenantId, status, lease, dueInMs, finishedAt, progress } = after;
     const revision = (before?.revision ?? 0) + 1;
     const usage = usageEntryOf(before, after) ?? noticeEntryOf(before, after);
-    const texts = [stringifyJson(progress), usage && stringifyJson(usage)];
+    const texts = [PROGRESS_FORMAT.write(progress), usage && stringifyJson(usage)];
     const values = [id, tenantId, status, revision, lease, dueInMs, finishedAt, ...texts, ...fixed];
     return (await run({ id, values })) ? { ...after, revision } : undefined;
   }

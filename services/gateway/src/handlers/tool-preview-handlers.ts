@@ -34,6 +34,6 @@ function sampleRecordOf({ request_id: id, caller, body }: Request): CallRecord {
     trace_id: '',
     created_at: new Date().toISOString(),
   };
-  const variables = sample?.variables ?? {};
-  return { tenant_id: caller.tenant_id, revision: 1, call, inputs, outputs, result, variables, system: {} };
+  const scope = { variables: sample?.variables ?? {}, system: {} };
+  return { tenant_id: caller.tenant_id, revision: 1, call, inputs, outputs, result, scope };
 }

@@ -114,7 +114,7 @@ export class TurnIntake {
       requirePossible(request.toolChoice, setup);
       await this.orders.catchUpOnDecisions(change);
       state.limits = caller.limits;
-      state.terms = caller.terms;
+      state.terms = caller.billing;
       // A turn that has to wait looks its definitions up when it starts, as the agent may change until then.
       acceptTurn(change, { ...request, setupDigest: state.turn ? undefined : setup.digest });
     };

@@ -7,7 +7,7 @@ import type { Checkpoint, ConversationState, HistoryMessage } from './state';
 
 interface Origin {
   id: string;
-  caller: Pick<Caller, 'tenant_id' | 'limits' | 'terms'>;
+  caller: Pick<Caller, 'tenant_id' | 'limits' | 'billing'>;
   fingerprint?: string;
 }
 
@@ -23,7 +23,7 @@ export function blankConversation({ id, caller, fingerprint }: Origin, now: Date
     id,
     tenantId: caller.tenant_id,
     limits: caller.limits,
-    terms: caller.terms,
+    terms: caller.billing,
     fingerprint,
     agent: null,
     model: null,

@@ -9,8 +9,9 @@ import { effectiveVariables, systemContext } from './variables';
 
 export type WantedCall = Pick<
   CallOrder,
-  'id' | 'tool_name' | 'tool' | 'arguments' | 'refusal' | 'idempotency_key' | 'hidden_values'
->;
+  'id' | 'tool_name' | 'tool' | 'arguments' | 'refusal' | 'idempotency_key'
+> &
+  Pick<CallOrder['scope'], 'hidden_values'>;
 
 export interface AgentContext {
   agentVariables?: JsonObject;
@@ -33,7 +34,7 @@ export function hasRoomForCall(state: ConversationState): boolean {
 export function orderCall(
   change: Change,
   turn: ActiveTurn,
-  wanted: WantedCall,
+  { hidden_values, ...wanted }: WantedCall,
   agent: AgentContext,
 ): OpenCall {
   const { state } = change;
@@ -42,15 +43,16 @@ export function orderCall(
     : state.nestedIn;
   const order: CallOrder = {
     ...wanted,
-    tenant_id: state.tenantId,
-    limits: state.limits,
-    terms: state.terms,
+    context: { tenant_id: state.tenantId, limits: state.limits, billing: state.terms },
     conversation_id: state.id,
     turn_id: turn.id,
     agent: state.agent ?? undefined,
-    variables: effectiveVariables(state, agent.agentVariables),
-    hidden_variables: state.hiddenVariables.length > 0 ? state.hiddenVariables : undefined,
-    system: { ...systemContext(state, agent.timeZone), nested_in },
+    scope: {
+      hidden_values,
+      variables: effectiveVariables(state, agent.agentVariables),
+      hidden_variables: state.hiddenVariables.length > 0 ? state.hiddenVariables : undefined,
+      system: { ...systemContext(state, agent.timeZone), nested_in },
+    },
     ordered_at: change.timestamp,
   };
   const open: OpenCall = { order, revision: 0, depth: turn.depth, traceparent: turn.traceparent };

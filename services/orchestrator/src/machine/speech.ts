@@ -15,7 +15,7 @@ export function speakDuring(change: Change, { order }: OpenCall): void {
   if (!during || turn?.id !== order.turn_id || turn.chat) return;
   const given = acceptedArguments(tool, order.arguments);
   if (!given) return;
-  const known = { vars: order.variables, system: systemScope(order.system, change.now) };
+  const known = { vars: order.scope.variables, system: systemScope(order.scope.system, change.now) };
   const scope = { ...known, input: mergeObjects(visibleDefaults(tool, known), given) };
 
   if (during.text !== undefined) {

@@ -1,4 +1,4 @@
-import type { Call, CallOrder, EffectiveTool, PhoneParties, TenantLimits, Terms } from '#contracts';
+import type { Call, CallOrder, EffectiveTool, PhoneParties, TenantLimits, BillingContext } from '#contracts';
 import type { ToolChoice, ConversationTool, Transfer, Turn, TurnUsage } from '#contracts';
 import type { JsonObject } from '#json';
 import type { ModelMessage, OfferedTool } from '../providers';
@@ -179,7 +179,7 @@ export interface ConversationState extends Standing {
   id: string;
   tenantId: string;
   limits: TenantLimits;
-  terms?: Terms;
+  terms?: BillingContext;
   model: string | null;
   tools?: ConversationTool[];
   phone?: PhoneParties;

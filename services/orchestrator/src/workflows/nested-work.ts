@@ -4,7 +4,7 @@ import { conversationOpenedBy, derivedId, type FollowNested, hasTurnEnded } from
 import { NestedChanged, type NestedReport, type PayloadOf, pendingApprovalsOf } from '#contracts';
 import { runStatusOf, ToolbusError, type Turn } from '#contracts';
 import { textOf } from '#json';
-import { echoMask } from '#placeholders';
+import { echoMask } from '#visibility';
 import { Lifecycle } from '#runtime';
 import { currentTraceparent } from '#telemetry';
 import { Setups } from '../definitions/setups';
@@ -55,7 +55,11 @@ export class NestedWork {
   }
 
   async follow(request: Request): Promise<NestedReport> {
-    const { tenant_id: tenantId, call_id, cancel } = request;
+    const {
+      context: { tenant_id: tenantId },
+      call_id,
+      cancel,
+    } = request;
     const turnId = derivedId(call_id, 'nested');
     const ref = { tenantId, id: conversationOpenedBy(turnId) };
     let stored = await this.turns.find(tenantId, turnId);
@@ -75,18 +79,21 @@ export class NestedWork {
     request: Request,
     turnId: string,
   ): Promise<{ code: string; message: string } | undefined> {
-    const { tenant_id, limits, terms, call_id, speaker, workflow, system } = request;
+    const {
+      context,
+      call_id,
+      speaker,
+      workflow,
+      scope: { system },
+    } = request;
     const name = speaker ? (speaker.agent ? `agent ${speaker.agent}` : 'model') : `workflow ${workflow}`;
     const above = system.nested_in ?? [];
     const refusal = nestingRefusal(above, name);
     if (refusal) return refusal;
-    const blank = blankConversation(
-      { id: conversationOpenedBy(turnId), caller: { tenant_id, limits, terms } },
-      new Date(),
-    );
+    const blank = blankConversation({ id: conversationOpenedBy(turnId), caller: context }, new Date());
     blank.parent = { callId: call_id, conversationId: system.conversation_id };
     blank.nestedIn = speaker ? [...above, name] : above;
-    blank.hiddenVariables = request.hidden_variables ?? [];
+    blank.hiddenVariables = request.scope.hidden_variables ?? [];
     if (system.from !== undefined && system.to !== undefined)
       blank.phone = { from: system.from, to: system.to };
     try {
@@ -103,7 +110,12 @@ export class NestedWork {
   }
 
   private async open(change: Change, request: Request, id: string): Promise<void> {
-    const { tenant_id: tenantId, speaker, input, variables, hidden_values, system } = request;
+    const {
+      context: { tenant_id: tenantId },
+      speaker,
+      input,
+      scope: { variables, hidden_values, system },
+    } = request;
     const parentTraceparent = currentTraceparent();
     if (speaker) {
       const setup = await this.setups.current({ tenantId, ...speaker });

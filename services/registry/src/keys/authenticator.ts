@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { type Caller, type Scope, ToolbusError } from '#contracts';
 import { batched, Database } from '#database';
-import { STANDING_COLUMNS, standingOf, type StandingRow } from '../plans/standing';
+import { TENANT_CONTEXT_COLUMNS, tenantContextOf, type TenantContextRow } from '../plans/tenant-context';
 
-interface Grant extends StandingRow {
+interface Grant extends TenantContextRow {
   sha256: string;
   tenant_id: string;
   key_id: string;
@@ -13,7 +13,7 @@ interface Grant extends StandingRow {
 }
 
 const FIND_GRANTS = `
-  SELECT b.sha256, k.tenant_id, b.key_id, k.scopes, t.revision, ${STANDING_COLUMNS}, b.conversation_id
+  SELECT b.sha256, k.tenant_id, b.key_id, k.scopes, t.revision, ${TENANT_CONTEXT_COLUMNS}, b.conversation_id
   FROM bearers b
   JOIN api_keys k ON k.id = b.key_id
   JOIN tenants t ON t.id = k.tenant_id
@@ -37,7 +37,7 @@ export class Authenticator {
     const grant = await this.find(sha256);
     if (!grant) throw new ToolbusError('unauthenticated', 'This key is unknown, revoked or expired.');
     const { tenant_id, key_id, scopes, revision, conversation_id } = grant;
-    const caller = { tenant_id, key_id, revision, ...standingOf(grant) };
+    const caller = { ...tenantContextOf(tenant_id, grant), key_id, revision };
     // A browser's token has none of its key's scopes: it opens only the operations marked for browsers.
     return conversation_id ? { ...caller, scopes: [], conversation_id } : { ...caller, scopes };
   }

@@ -4,12 +4,12 @@ import { notFound, type PayloadOf, type ReplyOf, ResolvePhoneLine } from '#contr
 import { objectOf } from '#json';
 import { fillStrictText, secretNamesIn } from '#placeholders';
 import { flatten, Versions } from '../definitions/versions';
-import { STANDING_COLUMNS, standingOf, type StandingRow } from '../plans/standing';
+import { TENANT_CONTEXT_COLUMNS, tenantContextOf, type TenantContextRow } from '../plans/tenant-context';
 import { RevisionCache } from '../resolving/revision-cache';
 import { Vault } from '../secrets/vault';
 import type { PhoneLineBody } from './phone-line-kind';
 
-const STANDING = `SELECT ${STANDING_COLUMNS} FROM tenants t JOIN plans p ON p.name = t.plan WHERE t.id = $1`;
+const STANDING = `SELECT ${TENANT_CONTEXT_COLUMNS} FROM tenants t JOIN plans p ON p.name = t.plan WHERE t.id = $1`;
 
 @Controller()
 export class PhoneLinesController {
@@ -27,10 +27,10 @@ export class PhoneLinesController {
       if (!newest) throw notFound('phone line', name);
       const reference = newest.body.auth_token;
       const secrets = objectOf([...(await this.vault.read(rows, secretNamesIn(reference)))]);
-      const [standing] = await rows.manager.query<[StandingRow]>(STANDING, [tenant_id]);
+      const [tenant] = await rows.manager.query<[TenantContextRow]>(STANDING, [tenant_id]);
       return {
         line: { ...flatten(newest), auth_token: fillStrictText(reference, { secrets }) },
-        ...standingOf(standing),
+        context: tenantContextOf(tenant_id, tenant),
       };
     });
   }

@@ -2,7 +2,7 @@ import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { type BillingAccount, ListBillingAccounts, type PayloadOf, type ReplyOf } from '#contracts';
 import { Database } from '#database';
-import { STANDING_COLUMNS, standingOf, type StandingRow } from '../plans/standing';
+import { TENANT_CONTEXT_COLUMNS, tenantContextOf, type TenantContextRow } from '../plans/tenant-context';
 import type { TenantRow } from '../storage/entities';
 
 const PAGE_SIZE = 500;
@@ -11,7 +11,7 @@ const CONDITIONS = {
   limit_subscription: `subscribers IS NOT NULL AND subscribers LIKE '%"limit.%'`,
 };
 
-type AccountRow = StandingRow & Pick<TenantRow, 'id' | 'stripe_customer_id' | 'stripe_linked_at'>;
+type AccountRow = TenantContextRow & Pick<TenantRow, 'id' | 'stripe_customer_id' | 'stripe_linked_at'>;
 
 @Controller()
 export class AccountsController {
@@ -22,7 +22,7 @@ export class AccountsController {
     @Payload() { having, after }: PayloadOf<typeof ListBillingAccounts>,
   ): Promise<ReplyOf<typeof ListBillingAccounts>> {
     const rows = await this.database.query<AccountRow>(
-      `SELECT id, stripe_customer_id, stripe_linked_at, ${STANDING_COLUMNS}
+      `SELECT id, stripe_customer_id, stripe_linked_at, ${TENANT_CONTEXT_COLUMNS}
        FROM tenants t JOIN plans p ON p.name = t.plan
        WHERE ${CONDITIONS[having]} AND ($1::uuid IS NULL OR id > $1) ORDER BY id LIMIT ${PAGE_SIZE}`,
       [after ?? null],
@@ -34,5 +34,5 @@ export class AccountsController {
 function accountOf(row: AccountRow): BillingAccount {
   const { id, stripe_customer_id: customer_id, stripe_linked_at: linked } = row;
   const stripe = customer_id && linked ? { customer_id, linked_at: linked.toISOString() } : undefined;
-  return { tenant_id: id, ...standingOf(row), stripe };
+  return { ...tenantContextOf(id, row), stripe };
 }

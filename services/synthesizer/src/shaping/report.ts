@@ -1,6 +1,6 @@
 import type { CallRecord, CallStatus } from '#contracts';
 import { type Json, textOf } from '#json';
-import type { ModelView } from '../hiding/call-views';
+import type { ModelView } from '#visibility';
 import { cutText } from './cut-text';
 
 const MAX_MESSAGE_CHARS = 8000;

@@ -6,7 +6,8 @@ import { synthesize, userTextOf } from './synthesize';
 function recordOf({ status = 'succeeded', output = null, args = {}, error, ...rest }: any): any {
   const times = { created_at: '2030-01-31T12:00:00.000Z', finished_at: '2030-01-31T12:00:01.000Z' };
   const call = { tool: 'weather', status, output, arguments: args, error, attempts: [], ...times };
-  return { revision: 1, call, variables: {}, system: {}, ...rest };
+  const { variables = {}, system = {}, hidden_variables, hidden_values, ...tool } = rest;
+  return { revision: 1, call, scope: { variables, system, hidden_variables, hidden_values }, ...tool };
 }
 const shape = (fields) => {
   const { call, synthesis } = synthesize(recordOf(fields));

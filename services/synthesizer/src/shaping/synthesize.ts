@@ -1,6 +1,6 @@
 import { type Call, type CallRecord, type Synthesis, TOOL_DEFAULTS } from '#contracts';
 import { jsonEquals, textOf } from '#json';
-import { capturedVariables, modelViewOf, userScopeOf } from '../hiding/call-views';
+import { capturedVariables, modelViewOf, userScopeOf } from '#visibility';
 import { reportToModel } from './report';
 import { renderForModel, renderForUser } from './template';
 
@@ -20,7 +20,7 @@ export function synthesize(record: CallRecord): { call: Call; synthesis: Synthes
   const view = modelViewOf(record, scope);
   const model_content = reportToModel(record, view, maxChars);
   const hidden_variables = view.hiddenVariables.length > 0 ? view.hiddenVariables : undefined;
-  const visible = record.system.nested_in ? view.mask(view.scope.output) : call.output;
+  const visible = record.scope.system.nested_in ? view.mask(view.scope.output) : call.output;
   const visible_output = visible === call.output || jsonEquals(visible, call.output) ? undefined : visible;
   const synthesis = { model_content, variables: capturedVariables(record), hidden_variables, visible_output };
 

@@ -1,7 +1,7 @@
 import { LIMITS } from '#contracts';
 import { type Json, textOf } from '#json';
-import { fillWith, HIDDEN, valueAt } from '#placeholders';
-import type { CallScope, ModelView } from '../hiding/call-views';
+import { fillWith, HIDDEN, InsertBudget, valueAt } from '#placeholders';
+import type { CallScope, ModelView } from '#visibility';
 import { cutText } from './cut-text';
 
 export function renderForUser(template: string, scope: CallScope): string {
@@ -31,7 +31,7 @@ function render(
 ): string {
   const texts = new Map<string, string>();
   let left = room;
-  return fillWith(template, (written) => {
+  const textAt = (written: string): string | undefined => {
     const found = resolve(written, scope);
     if (!found) return undefined;
     if (left < 0) return '';
@@ -40,7 +40,8 @@ function render(
     const inserted = cutText(text, left);
     left -= text.length;
     return inserted;
-  });
+  };
+  return fillWith(template, textAt, new InsertBudget(Infinity));
 }
 
 /** `{name}` is short for `{output.name}`. Alone it means the output's field, even one named like a root. */

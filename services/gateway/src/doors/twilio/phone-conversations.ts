@@ -22,9 +22,9 @@ export class PhoneConversations {
   ) {}
 
   async resolve(tenant_id: string, name: string): Promise<ResolvedLine> {
-    const { line, limits, terms } = await this.owners.ask(ResolvePhoneLine, { tenant_id, name }, NEVER);
+    const { line, context } = await this.owners.ask(ResolvePhoneLine, { tenant_id, name }, NEVER);
     const key_id = derivedId(tenant_id, 'phone line', name);
-    return { line, caller: { tenant_id, key_id, scopes: ['run', 'read'], limits, terms } };
+    return { line, caller: { ...context, key_id, scopes: ['run', 'read'] } };
   }
 
   async open(call: PhoneCall, phone: PhoneParties): Promise<void> {

@@ -34,7 +34,7 @@ export function fillValue(template: Json, scope: JsonObject): Json {
 function fill(
   template: Json,
   scope: JsonObject,
-  inText: typeof fillText,
+  inText: (text: string, scope: JsonObject) => string,
   unset: null | undefined,
 ): Json | undefined {
   const fillPart = (part: Json): Json | undefined => fill(part, scope, inText, unset);

@@ -1,6 +1,6 @@
 import type { HiddenValue } from '#contracts';
 import { isJsonNumber, isJsonObject, type Json, jsonEquals, mapValues, textOf } from '#json';
-import { encodedForms, HIDDEN, maskJson, maskText } from './masking';
+import { encodedForms, HIDDEN, maskJson, maskText } from '#placeholders';
 
 /** A shorter value counts only as a whole word: "live" is not in "delivered". */
 const MIN_CHARS_ANYWHERE = 8;

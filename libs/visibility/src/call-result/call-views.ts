@@ -1,7 +1,8 @@
 import { type CallRecord, type HiddenValue, LIMITS } from '#contracts';
 import { isJsonNumber, type Json, jsonEquals, type JsonObject } from '#json';
 import { mergeObjects, objectOf, ownValue, stringifyJson, textOf, withoutKeys } from '#json';
-import { echoMask, systemScope, valueAt } from '#placeholders';
+import { systemScope, valueAt } from '#placeholders';
+import { echoMask } from './echoes';
 import { hiddenInputNames, hiddenInputValues, withoutSources } from './hidden-inputs';
 import { splitOutput } from './hidden-paths';
 
@@ -44,9 +45,9 @@ export function userScopeOf(record: CallRecord): CallScope {
   return {
     output: call.output,
     input: call.arguments,
-    vars: mergeObjects(record.variables, capturedVariables(record)),
+    vars: mergeObjects(record.scope.variables, capturedVariables(record)),
     // The call's own time, so that its text reads the same whenever it is rendered.
-    system: systemScope(record.system, new Date(call.finished_at ?? call.created_at)),
+    system: systemScope(record.scope.system, new Date(call.finished_at ?? call.created_at)),
   };
 }
 
@@ -57,14 +58,14 @@ export function modelViewOf(record: CallRecord, whole: CallScope): ModelView {
   const newlyHidden = Object.keys(captured).filter(
     (name) => !jsonEquals(captured[name], ownValue(capturedVisibly, name)),
   );
-  const earlierHidden = record.hidden_variables ?? [];
+  const earlierHidden = record.scope.hidden_variables ?? [];
   const echoed = [
-    ...hiddenInputValues(record, { vars: record.variables, system: whole.system }),
-    ...(record.hidden_values ?? []),
-    ...scalarsAmong(record.variables, earlierHidden),
+    ...hiddenInputValues(record, { vars: record.scope.variables, system: whole.system }),
+    ...(record.scope.hidden_values ?? []),
+    ...scalarsAmong(record.scope.variables, earlierHidden),
     ...scalarsAmong(captured, newlyHidden),
   ];
-  const earlier = withoutSources(record, 'vars', record.variables);
+  const earlier = withoutSources(record, 'vars', record.scope.variables);
   return {
     scope: {
       output: output.visible,

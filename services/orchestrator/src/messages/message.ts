@@ -1,0 +1,56 @@
+import type { JsonObject } from '#json';
+
+/** Fields that only their provider understands. They are stored, and sent back to that provider alone. */
+export interface ProviderData {
+  /** The provider, host and model that made them. */
+  source: string;
+  fields: JsonObject;
+}
+
+export interface TextPart {
+  type: 'text';
+  text: string;
+}
+
+/** A block of a model's reasoning, in its provider's own form. */
+export interface ReasoningPart {
+  type: 'reasoning';
+  providerData: ProviderData;
+}
+
+export interface CallPart {
+  type: 'call';
+  /** Toolbus's own id, which is unique in the conversation. */
+  id: string;
+  name: string;
+  arguments: JsonObject;
+  providerData?: ProviderData;
+}
+
+export interface ResultPart {
+  type: 'result';
+  callId: string;
+  text: string;
+  isError?: boolean;
+}
+
+export type Part = TextPart | ReasoningPart | CallPart | ResultPart;
+
+/** A message as a model gets it. Each call is followed at once by its result, in the order of the calls. */
+export type ModelMessage =
+  | { role: 'system' | 'user'; parts: TextPart[] }
+  | { role: 'assistant'; parts: (TextPart | ReasoningPart | CallPart)[]; providerData?: ProviderData }
+  | { role: 'tool'; parts: ResultPart[] };
+
+export function textParts(text: string): TextPart[] {
+  return text === '' ? [] : [{ type: 'text', text }];
+}
+
+/** The texts and results among the parts, joined with nothing between them. */
+export function textOfParts(parts: readonly { type: string; text?: string }[]): string {
+  return parts.map((part) => part.text ?? '').join('');
+}
+
+export function callsIn<P extends { type: string }>(parts: readonly P[]): Extract<P, { type: 'call' }>[] {
+  return parts.filter((part): part is Extract<P, { type: 'call' }> => part.type === 'call');
+}
