@@ -35,6 +35,11 @@ export class EventSequencer {
     else if (this.stored.size < HELD.storedEvents) this.holdStored(event);
   }
 
+  /** Stored events up to this id exist, although the feed did not carry them. */
+  expect(id: number): void {
+    this.highestKnown = Math.max(this.highestKnown, id);
+  }
+
   /** From the store, which is asked only when the reader needs more. */
   fill({ events, more }: { events: StoredEvent[]; more: boolean }): void {
     for (const event of events) this.holdStored(event);

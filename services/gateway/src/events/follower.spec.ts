@@ -75,3 +75,14 @@ test('a refusal ends the stream and releases what it holds', async () => {
   await expect(done).rejects.toMatchObject({ code: 'not_found' });
   expect(release).toHaveBeenCalledTimes(1);
 });
+
+test('an event that was too large to broadcast is read at once, and the deltas after it wait for it', async () => {
+  const store = [stored(1)];
+  const { follower, ids, done } = follow(from(store), NEVER_MS, { after: 0, turnId: 't1', page: nothingYet });
+  follower.hear([{ name: 'text.delta', turn_id: 't1', after: 1, data: { text: 'a' } }], 1);
+  await until('the delta', () => ids.length === 2);
+  store.push(stored(2, 'turn.finished'));
+  follower.hear([], 2);
+  await done;
+  expect(ids).toEqual([1, undefined, 2]);
+});

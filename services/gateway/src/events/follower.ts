@@ -31,7 +31,8 @@ export class Follower implements EventStream {
     private readonly pollMs: number,
   ) {}
 
-  hear(events: ConversationEvent[]): void {
+  hear(events: ConversationEvent[], readUpTo = 0): void {
+    this.sequencer.expect(readUpTo);
     for (const event of events) this.sequencer.hear(event);
     this.hasHeard ||= events.length > 0;
     this.wait.wake();
@@ -79,10 +80,11 @@ export class Follower implements EventStream {
   }
 
   private async readPage(): Promise<void> {
+    const wasBehind = this.sequencer.isBehind;
     const page = await poll(() => this.read(this.sequencer.position));
     if (page) this.sequencer.fill(page);
     this.pollAt = Date.now() + this.pollMs;
-    this.fillAt = page?.events.length ? 0 : Date.now() + REREAD_MS;
+    this.fillAt = page && (page.events.length > 0 || !wasBehind) ? 0 : Date.now() + REREAD_MS;
     this.reading = undefined;
     this.wait.wake();
   }

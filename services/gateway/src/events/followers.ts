@@ -50,7 +50,9 @@ export class Followers {
     );
     try {
       wait.onEnd(
-        this.bus.listen(ConversationFeed, followed.conversation_id, ({ events }) => follower.hear(events)),
+        this.bus.listen(ConversationFeed, followed.conversation_id, ({ events, read_up_to }) =>
+          follower.hear(events, read_up_to),
+        ),
       );
       follower.startAt(await start());
     } catch (error) {

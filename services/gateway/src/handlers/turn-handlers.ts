@@ -60,7 +60,10 @@ export class TurnHandlers {
         waiter: { tenantId: caller.tenant_id, conversationId },
         listen: (hear) => this.bus.listen(TurnSettled, turnId, ({ turn }) => hear(turn)),
         start,
-        read: () => this.readUnlessBusy(caller, turnId, signal),
+        read: (cause) =>
+          cause === 'poll'
+            ? this.readUnlessBusy(caller, turnId, signal)
+            : this.owners.read(GetTurn, caller, turnId, signal, 0),
         isSettled,
       },
       signal,

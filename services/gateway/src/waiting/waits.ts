@@ -15,8 +15,8 @@ export interface Pending<T> {
   /** `hear` takes the new state, or nothing when it must be read. Returns how to stop listening. */
   listen(hear: (state?: T) => void): () => void;
   start(): Promise<T>;
-  /** It may give nothing while the work has not settled. */
-  read(): Promise<T | undefined>;
+  /** A poll may give nothing while the work has not settled. After a broadcast, the state must be read. */
+  read(cause: 'poll' | 'broadcast'): Promise<T | undefined>;
   isSettled(state: T): boolean;
 }
 
@@ -65,11 +65,18 @@ export class Waits {
       wait.end();
     };
     // Never awaited: a replica that hangs must not hold up what a broadcast brings meanwhile.
-    const reread = (): void =>
-      void poll(read).then(learn, (error: unknown) => {
-        failure = error;
-        wait.end();
-      });
+    let reads = 0;
+    const reread = (cause: 'poll' | 'broadcast'): void => {
+      // A large state can take longer to read than the interval between polls.
+      if (cause === 'poll' && reads > 0) return;
+      reads++;
+      void poll(() => read(cause))
+        .then(learn, (error: unknown) => {
+          failure = error;
+          wait.end();
+        })
+        .finally(() => reads--);
+    };
     try {
       let isStale = false;
       wait.onEnd(
@@ -83,8 +90,9 @@ export class Waits {
       if (isSettled(first)) return first;
       while (!wait.isOver) {
         if (!isStale) await wait.pause(untilNextPoll(this.config.sweepMs));
+        const cause = isStale ? 'broadcast' : 'poll';
         isStale = false;
-        if (!wait.isOver) reread();
+        if (!wait.isOver) reread(cause);
       }
       if (settled === undefined && failure !== undefined) throw failure;
       return settled ?? latest ?? first;
