@@ -72,3 +72,84 @@ test('under any timing, each item runs once, and those of one key run in order a
   );
   await fc.assert(property, { seed: 1, numRuns: 100 });
 });
+
+describe('with sizes and tenants', () => {
+  const KB = 1024;
+  type Item = { name: string; bytes: number; key: string };
+
+  /** The first letter of a name is its tenant. A batch runs until the test ends it. */
+  function held() {
+    const batches: string[] = [];
+    const ends = new Map<string, () => void>();
+    const write = batched(
+      (items: Item[]) => {
+        const names = items.map(({ name }) => name).join(' ');
+        batches.push(names);
+        return new Promise<Item[]>((resolve) => ends.set(names, () => resolve(items)));
+      },
+      { bytesOf: ({ bytes }) => bytes, tenantOf: ({ name }) => name.charAt(0), keyOf: ({ key }) => key },
+    );
+    const add = (name: string, bytes = 1, key = name) => void write({ name, bytes, key });
+    /** The batches that start within this time. */
+    const started = async (ms = 1) => {
+      await jest.advanceTimersByTimeAsync(ms);
+      return batches.splice(0);
+    };
+    return { add, started, end: (names: string) => ends.get(names)!() };
+  }
+
+  beforeEach(() => void jest.useFakeTimers());
+  afterEach(() => void jest.useRealTimers());
+
+  test('small items of all tenants share a batch, up to 2 MB', async () => {
+    const { add, started, end } = held();
+    for (const tenant of 'abcdefghij') add(tenant, 256 * KB);
+    expect(await started()).toEqual(['a b c d e f g h']);
+    end('a b c d e f g h');
+    expect(await started()).toEqual(['i j']);
+  });
+
+  test('large items share no batch with another tenant, and small ones pass them', async () => {
+    const { add, started, end } = held();
+    for (const name of ['a1', 'a2']) add(name, 4000 * KB);
+    for (const name of ['b1', 'b2', 'c1']) add(name, 300 * KB);
+    for (const name of ['a3', 'd1']) add(name);
+    expect(await started()).toEqual(['a1', 'b1 b2', 'c1', 'a3 d1']);
+    end('a1');
+    expect(await started()).toEqual(['a2']);
+  });
+
+  test('a small item does not pass a large one with the same key', async () => {
+    const { add, started, end } = held();
+    add('a1', 4000 * KB);
+    add('a2', 4000 * KB, 'same');
+    add('a3', 1, 'same');
+    expect(await started()).toEqual(['a1']);
+    end('a1');
+    expect(await started()).toEqual(['a2']);
+    end('a2');
+    expect(await started()).toEqual(['a3']);
+  });
+
+  test('a slow batch lets others start, and its tenants go apart until it ends', async () => {
+    const { add, started, end } = held();
+    for (const name of ['a1', 'b1']) add(name);
+    expect(await started()).toEqual(['a1 b1']);
+    for (const name of ['a2', 'b2', 'c1', 'd1']) add(name);
+    expect(await started(50)).toEqual([]);
+    expect(await started(60)).toEqual(['a2', 'b2', 'c1 d1']);
+    for (const names of ['a1 b1', 'a2', 'b2', 'c1 d1']) end(names);
+    for (const name of ['a3', 'b3']) add(name);
+    expect(await started()).toEqual(['a3 b3']);
+  });
+
+  test('one tenant holds at most two statements, and all tenants four', async () => {
+    const { add, started } = held();
+    const batches: string[] = [];
+    for (const name of ['a1', 'a2', 'a3', 'a4', 'b1', 'c1', 'd1']) {
+      add(name);
+      batches.push(...(await started(1000)));
+    }
+    expect(batches).toEqual(['a1', 'a2', 'b1', 'c1']);
+  });
+});

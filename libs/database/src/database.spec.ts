@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { EntitySchema, type QueryRunner } from 'typeorm';
 import { createLog } from '#telemetry';
 import { createDatabase, gate, startPostgres, type TestDatabase, until } from '#testing';
-import { arrayParameter, type Database, type DatabaseOptions, openDatabase } from '.';
+import { type Database, type DatabaseOptions, openDatabase, type SqlType, unnest } from '.';
 
 const UNAVAILABLE = { name: 'ToolbusError', code: 'unavailable' };
 const Note = new EntitySchema<any>({
@@ -227,10 +227,29 @@ async function proxyTo(databaseUrl: string) {
   return { url: url.href, silenceOpenConnections: () => sockets.forEach((socket) => socket.unpipe()) };
 }
 
+async function roundTrip(database: Database, type: SqlType, items: unknown[]) {
+  const given = unnest<{ value: unknown }>('given', { value: type });
+  const rows = await database.query(
+    `SELECT value FROM ${given.sql(1)}`,
+    given.parameters(items.map((value) => ({ value }))),
+  );
+  return rows.map(({ value }) => value);
+}
+
+test('unnest gives rows with named columns, after other parameters', async () => {
+  const database = await open();
+  const given = unnest<{ id: number; note?: string }>('given', { id: 'int', note: 'text' });
+  expect([given.sql(2), given.width]).toEqual(['unnest($2::int[], $3::text[]) AS given (id, note)', 2]);
+  const parameters = [0, ...given.parameters([{ note: 'a', id: 1 }, { id: 2 }])];
+  expect(await database.query(`SELECT * FROM ${given.sql(2)} WHERE id > $1`, parameters)).toEqual([
+    { id: 1, note: 'a' },
+    { id: 2, note: null },
+  ]);
+});
+
 test('other arrays arrive as given, and no item can spill into the next', async () => {
   const database = await open();
-  const read = async (type, items) =>
-    (await database.query(`SELECT $1::${type}[] AS read`, [arrayParameter(type, items)]))[0].read;
+  const read = (type: SqlType, items: unknown[]) => roundTrip(database, type, items);
   const id = '01a2b151-bec5-7519-8528-a2e6e583a574';
   const time = new Date('2030-01-02T03:04:05.678Z');
   expect(await read('uuid', [id, null, undefined])).toEqual([id, null, null]);
@@ -248,9 +267,7 @@ test('a binary text array arrives as it was given', async () => {
   const text = fc.string({ unit: 'binary' }).filter((each) => !each.includes('\0'));
   const items = fc.array(fc.oneof(text, fc.constantFrom(null, '', 'NULL', '{"a\\":[1]}')));
   const property = fc.asyncProperty(items, async (given) => {
-    expect(await database.query('SELECT $1::text[] AS read', [arrayParameter('text', given)])).toEqual([
-      { read: given },
-    ]);
+    expect(await roundTrip(database, 'text', given)).toEqual(given);
   });
   await fc.assert(property, { seed: 1, examples: [[[]]] });
 });

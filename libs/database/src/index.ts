@@ -1,7 +1,7 @@
-export { arrayParameter } from './array-parameter';
 export { batched } from './batched';
 export { decodeCursor, encodeCursor } from './cursor';
 export { Database, type Queryable } from './database';
 export { blockFormat1Writes, createIndexConcurrently, type Migration } from './migrations';
 export { type DatabaseOptions, migrateSchema, openDatabase } from './open-database';
 export { storedFormat } from './stored-format';
+export { arrayParameter, type SqlType, type Unnest, unnest } from './unnest';

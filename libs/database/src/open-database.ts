@@ -1,12 +1,12 @@
 /* eslint-disable @typescript-eslint/no-unsafe-function-type -- TypeORM takes classes as Function */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ClientBase, DatabaseError } from 'pg';
+import { DatabaseError } from 'pg';
 import { type DataSource, type EntitySchema, TypeORMError } from 'typeorm';
 import { isOutage } from '#contracts';
 import type { Log } from '#telemetry';
 import { Database } from './database';
 import { GuardedSource } from './guarded-source';
-import { applyMigrations, DECLARE_FORMAT, type Migration, MigrationLogger } from './migrations';
+import { applyMigrations, type Migration, MigrationLogger } from './migrations';
 import { faultOf, outage } from './outages';
 import { sourceOptions, type Timeouts, TIMEOUTS } from './source-options';
 
@@ -29,9 +29,6 @@ export async function openDatabase(options: DatabaseOptions): Promise<Database> 
   const { url, schema, entities, poolSize = 10, timeouts, log } = options;
   await migrateSchema(options);
   const settings = { ...sourceOptions(url, schema, poolSize, { ...TIMEOUTS, ...timeouts }), entities };
-  const pool = settings.extra as { onConnect: (client: ClientBase) => Promise<unknown> };
-  const { onConnect } = pool;
-  pool.onConnect = (client) => onConnect(client).then(() => client.query(DECLARE_FORMAT));
   return new Database(await retryDuringOutages(log, () => connect(new GuardedSource(settings))));
 }
 

@@ -1,5 +1,6 @@
 import pg, { type ClientBase, type PoolConfig, TypeOverrides, types } from 'pg';
 import type { DataSourceOptions } from 'typeorm';
+import { DECLARE_FORMAT } from './migrations';
 
 export interface Timeouts {
   /** For a new connection, or a free one of the pool. */
@@ -41,7 +42,8 @@ function sessionSettings(schema: string, timeouts: Timeouts): string {
     SET random_page_cost = 1.1;
     SET statement_timeout = ${timeouts.statementMs};
     SET idle_in_transaction_session_timeout = ${timeouts.idleTransactionMs};
-    SET tcp_user_timeout = ${3 * timeouts.idleTransactionMs}`;
+    SET tcp_user_timeout = ${3 * timeouts.idleTransactionMs};
+    ${DECLARE_FORMAT}`;
 }
 
 export function sourceOptions(
