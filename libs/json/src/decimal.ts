@@ -1,4 +1,4 @@
-import { ExactNumber, type JsonNumber } from './exact-number';
+import { ExactNumber, type JsonNumber } from './json-value';
 
 /** sign × 0.digits × 10^magnitude. `digits` has no zero at either end, so zero has none at all. */
 interface Decimal {
@@ -31,6 +31,8 @@ export function canonicalNumber(number: JsonNumber | string): string {
 /** A double where it gives the value back, and never for an integer past the safe range. */
 export function numberFrom(digits: string): JsonNumber {
   const double = Number(digits);
+  // Any 15 digits survive in a double, unless the exponent is near the ends of its range.
+  if (digits.length <= 15 && Math.abs(double) > 1e-300 && Math.abs(double) < 1e300) return double;
   if (Number.isInteger(double) && !Number.isSafeInteger(double) && !/[.e]/i.test(digits)) {
     return new ExactNumber(digits);
   }

@@ -1,6 +1,5 @@
 import { canonicalNumber } from './decimal';
-import { isJsonNumber } from './exact-number';
-import { isJsonObject, type Json } from './json-value';
+import { isJsonNumber, isJsonObject, type Json } from './json-value';
 
 /** A text, not itself JSON, that is the same exactly for equal values. For sets and fingerprints. */
 export function canonicalJson(value: Json): string {

@@ -1,7 +1,9 @@
-export { canonicalJson, jsonEquals } from './equality';
-export { ExactNumber, isJsonNumber, type JsonNumber } from './exact-number';
 export { compareNumbers, isMultipleOf, isWholeNumber } from './decimal';
-export { JsonError } from './json-error';
-export { parseJson, parseStoredJson, stringifyJson, textOf } from './json-text';
-export { isJsonObject, type Json, type JsonObject } from './json-value';
+export { canonicalJson, jsonEquals } from './equality';
+export { ExactNumber, isJsonNumber, isJsonObject } from './json-value';
+export type { Json, JsonNumber, JsonObject } from './json-value';
+export { isLazy, memberAt } from './lazy';
 export { entriesOf, mapValues, mergeObjects, objectOf, ownValue, withoutKeys } from './objects';
+export { MAX_JSON_DEPTH, parseJson, parseJsonAsync, parseJsonLazily, parseStoredJson } from './parse';
+export { stringifyJson, textOf } from './stringify';
+export { JsonError } from './tokenizer';

@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import { parseStoredJson } from '#json';
+import { parseJson } from '#json';
 import { errorOfProblem, type Problem } from './problem';
 
 export interface RawEvent {
@@ -14,7 +14,11 @@ export async function* readEvents(chunks: AsyncIterable<Uint8Array>): AsyncGener
   const parsed: RawEvent[] = [];
   const parser = createParser({
     onEvent: ({ id, event = 'message', data }) =>
-      parsed.push({ ...(id && { id: Number(id) }), name: event, data: parseStoredJson(data) }),
+      parsed.push({
+        ...(id && { id: Number(id) }),
+        name: event,
+        data: parseJson(data, { maxDepth: Infinity }),
+      }),
   });
   for await (const chunk of chunks) {
     parser.feed(decoder.decode(chunk, { stream: true }));

@@ -3,7 +3,7 @@ import { type IncomingMessage, request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { LIMITS, type PageOf } from '#contracts';
-import { parseStoredJson } from '#json';
+import { parseJson } from '#json';
 import { ConnectionError, ToolbusError } from '../errors';
 import { type RawEvent, readEvents } from './event-reader';
 import { stringifyJson } from './json-body';
@@ -54,7 +54,7 @@ export class Transport {
         if (request.waits && response.statusCode === 202) continue;
         if (response.statusCode === 204) return undefined as T;
         assertType(response, 'application/json');
-        return parseStoredJson<T>(body);
+        return parseJson(body, { maxDepth: Infinity }) as T;
       } catch (error) {
         const isGone = error instanceof ToolbusError && error.code === 'not_found';
         if (isGone && isRepeat && request.method === 'DELETE') return undefined as T;

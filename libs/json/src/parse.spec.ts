@@ -1,11 +1,16 @@
+import { types } from 'node:util';
 import fc from 'fast-check';
 import { ExactNumber, isJsonObject, jsonEquals, parseJson, parseStoredJson, stringifyJson } from '#json';
 import { compareNumbers, entriesOf, isMultipleOf, mergeObjects, objectOf } from '#json';
-import { ExactReader } from './exact-reader';
+import { isLazy, memberAt, parseJsonAsync, parseJsonLazily } from '#json';
+import { readText } from './parse';
+import { normalise } from './normalise';
+import { runAtOnce } from './steps';
 
 const runs = { seed: 1, numRuns: 500 };
 const again = (text) => stringifyJson(parseJson(text));
 const nested = (depth, inner = '') => '['.repeat(depth) + inner + ']'.repeat(depth);
+const repeated = (item, count) => Array(count).fill(item).join();
 
 /** Compact JSON text, written without the code under test. */
 const { text: jsonText } = fc.letrec((tie) => {
@@ -60,7 +65,8 @@ describe('parseJson and stringifyJson', () => {
         const text = valid.slice(0, at) + added + valid.slice(at + removed);
         const expected = outcome(() => JSON.parse(text));
         expect(outcome(() => parseJson(text))).toEqual(expected);
-        expect(outcome(() => new ExactReader(text, 128).read())).toEqual(expected);
+        expect(outcome(() => runAtOnce(readText(text, 128)))).toEqual(expected);
+        expect(outcome(() => JSON.parse(runAtOnce(normalise(text, 128))))).toEqual(expected);
       },
     );
     fc.assert(property, { ...runs, numRuns: 2000 });
@@ -115,7 +121,113 @@ describe('parseJson and stringifyJson', () => {
   it('skip undefined', () => expect(stringifyJson({ a: undefined, b: [undefined] })).toBe('{"b":[null]}'));
 });
 
+describe('normalise', () => {
+  const space = fc.constantFrom('', '', ' ', '\n\t');
+  const padded = (inner) => fc.tuple(space, inner, space).map((parts) => parts.join(''));
+  const string = fc.constantFrom(
+    '"a"',
+    '"\\u0061"',
+    '"1"',
+    '"2"',
+    '"\\/"',
+    '"/"',
+    '"\ud800"',
+    '"\\ud83d\\ude00"',
+  );
+  const { text: looseText } = fc.letrec((tie) => ({
+    text: padded(
+      fc.oneof(
+        { maxDepth: 4 },
+        fc.constantFrom('-0', '1.0', '1E2', '-7', '1.50e400', '9007199254740993', 'false'),
+        string,
+        fc.array(tie('text'), { maxLength: 3 }).map((items) => `[${items.join()} ]`),
+        fc
+          .array(fc.tuple(padded(string), tie('text')), { maxLength: 5 })
+          .map((members) => `{${members.map((member) => member.join(':')).join()}}`),
+      ),
+    ),
+  })) as any;
+
+  it('gives what parsing and writing would, whatever the spacing, spelling and repeated keys', () => {
+    const property = fc.property(fc.oneof(looseText, jsonText), (text: string) => {
+      expect(runAtOnce(normalise(text, 128))).toBe(again(text));
+    });
+    fc.assert(property, { ...runs, numRuns: 1500 });
+  });
+
+  it('pauses as it goes through a long text', () => {
+    expect([...normalise(`[${repeated('{}', 100_000)}]`, 128)].length).toBeGreaterThan(10);
+  });
+});
+
+describe('a large array or object', () => {
+  const rows = `[${repeated('{"2":1,"1":1e400}', 5000)}]`;
+  const members = Array.from({ length: 9000 }, (_, at) => `"${9000 - at}":${at}`).join();
+
+  it('is read and written without being built', async () => {
+    const text = `{"id":1,"output":${rows},"text":${JSON.stringify(rows)}}`;
+    for (const value of [parseStoredJson(text), parseJsonLazily(text), await parseJsonAsync(text)] as any[]) {
+      const output = await Promise.resolve(value.output);
+      expect(stringifyJson({ ...value })).toBe(text);
+      expect(stringifyJson([memberAt(output, 4999), memberAt(output, 5000)])).toBe(
+        '[{"2":1,"1":1e400},null]',
+      );
+      expect([isLazy(value), isLazy(output), Array.isArray(output)]).toEqual([false, true, true]);
+    }
+  });
+
+  it('behaves as the built value does', () => {
+    const property = fc.property(jsonText, jsonText, (first: string, last: string) => {
+      const text = `{"a":${first},${members},"list":[${first},${rows},${repeated('0', 9000)},${last}],"z":${last}}`;
+      const [lazy, built]: any[] = [parseStoredJson(text), parseJson(text)];
+      const list = memberAt(lazy, 'list')!;
+      expect(stringifyJson([memberAt(lazy, 'z'), memberAt(list, 0), memberAt(list, 9002)])).toBe(
+        `[${last},${first},${last}]`,
+      );
+      expect([memberAt(lazy, 'constructor'), memberAt(list, 'length')]).toEqual([undefined, undefined]);
+      expect(Object.keys(lazy).join()).toBe(Object.keys(built).join());
+      expect([lazy.list.length, isLazy(lazy.list[1])]).toEqual([9003, true]);
+      expect(stringifyJson(lazy) === text).toBe(true);
+    });
+    fc.assert(property, { ...runs, numRuns: 10 });
+  });
+
+  it('is written with the changes made to it, at any depth', () => {
+    const value: any = parseStoredJson(`{${members},"rows":${rows}}`);
+    value.rows[0][2] = 'changed';
+    value[0] = 'added';
+    delete value[9000];
+    const expected = `{${members.replace('"9000":0,', '')},"rows":${rows.replace(':1,', ':"changed",')},"0":"added"}`;
+    expect(stringifyJson(value) === expected).toBe(true);
+  });
+
+  it('can be indented, or written by JSON.stringify', () => {
+    const text = `[${repeated('{"a":[]}', 5000)}]`;
+    expect(stringifyJson(parseStoredJson(text), 1) === JSON.stringify(JSON.parse(text), null, 1)).toBe(true);
+    expect(JSON.stringify(parseStoredJson(text)) === text).toBe(true);
+  });
+
+  it('is refused for a fault or for its depth', async () => {
+    await expect(parseJsonAsync(`[${rows},]`)).rejects.toThrow(`column ${rows.length + 3}: expected a value`);
+    await expect(parseJsonAsync(nested(127, rows))).rejects.toMatchObject({ reason: 'depth' });
+    expect(() => parseStoredJson(nested(9, rows), { maxDepth: 10 })).toThrow(/more than 10 levels/);
+    expect(() => parseStoredJson(`[${rows}`)).toThrow(/ends too early/);
+  });
+});
+
 describe('objects', () => {
+  it('list keys in the order given, and are plain where JavaScript does so too', () => {
+    const key = fc.constantFrom('0', '7', '1000', '01', '4294967294', '4294967295', '1.5', 'a', '__proto__');
+    const property = fc.property(fc.array(key), (keys) => {
+      const entries = keys.map((name, at) => [name, at] as const);
+      const [object, expected] = [objectOf(entries), [...new Map(entries)]];
+      expect(entriesOf(object)).toEqual(expected);
+      const isNatural = Object.keys(Object.fromEntries(entries)).join() === [...new Set(keys)].join();
+      expect(types.isProxy(object)).toBe(!isNatural);
+    });
+    fc.assert(property, runs);
+  });
+
   it('keep their order through merging and later changes', () => {
     const merged = mergeObjects(
       objectOf([

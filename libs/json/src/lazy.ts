@@ -1,0 +1,169 @@
+/**
+ * A 4 MiB reply can hold a million tiny objects. Building them takes 100 MB and most of a second, in each
+ * service that only passes them on. So an array or object with many values stays text, behind a proxy:
+ * `stringifyJson` copies the text, and any other use builds the value first and drops the text.
+ */
+import { isJsonObject, type Json, type JsonObject } from './json-value';
+import { ObjectBuilder, ownValue } from './objects';
+import { readValue } from './reader';
+import { runAtOnce } from './steps';
+import { isWritingCompactJson, rawJson } from './stringify';
+import { Tokenizer } from './tokenizer';
+
+/** An array or object is lazy if it holds this many values, not counting those in lazy ones inside it. */
+const MIN_LAZY_VALUES = 8192;
+const [QUOTE, COMMA, BACKSLASH] = [34, 44, 92];
+const [OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [91, 93, 123, 125];
+const TRAPS = [
+  'get',
+  'set',
+  'has',
+  'ownKeys',
+  'getOwnPropertyDescriptor',
+  'defineProperty',
+  'deleteProperty',
+  'preventExtensions',
+] as const;
+
+/** Normalised JSON text, with the end of each lazy array and object by its start. */
+interface Source {
+  text: string;
+  lazyEnds: Map<number, number>;
+}
+
+/** The text behind each proxy that has not been built. */
+const unbuilt = new WeakMap<object, LazyText>();
+
+/** For text that `stringifyJson` wrote. Gives nothing if no part of it is worth keeping as text. */
+export function readLazily(text: string, maxDepth: number): Json | undefined {
+  const lazyEnds = findLazyParts(text, maxDepth);
+  return lazyEnds?.size ? readAt({ text, lazyEnds }, 0) : undefined;
+}
+
+export function isLazy(value: unknown): boolean {
+  return typeof value === 'object' && value !== null && unbuilt.has(value);
+}
+
+/** An object's own member, or an array's item. A lazy value stays text, so the result must not be changed. */
+export function memberAt(value: Json, step: string | number): Json | undefined {
+  if (typeof step === 'string' ? !isJsonObject(value) : !Array.isArray(value)) return undefined;
+  const lazy = unbuilt.get(value as object);
+  return lazy ? lazy.memberAt(step) : ownValue(value as JsonObject, step as string);
+}
+
+/** Only counts brackets and commas, which is several times faster than tokenizing. Gives nothing for bad nesting. */
+function findLazyParts(text: string, maxDepth: number): Source['lazyEnds'] | undefined {
+  const lazyEnds = new Map<number, number>();
+  const starts: number[] = [];
+  const valuesBefore: number[] = [];
+  let values = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(text, at);
+    else if (code === COMMA) values++;
+    else if (code === OPEN_BRACKET || code === OPEN_BRACE) {
+      if (starts.push(at) > maxDepth) return undefined;
+      valuesBefore.push(values++);
+    } else if (code === CLOSE_BRACKET || code === CLOSE_BRACE) {
+      const start = starts.pop();
+      const before = valuesBefore.pop() as number;
+      if (start === undefined) return undefined;
+      if (values - before < MIN_LAZY_VALUES) continue;
+      lazyEnds.set(start, at + 1);
+      values = before;
+    }
+  }
+  return starts.length === 0 ? lazyEnds : undefined;
+}
+
+/** The position of the closing quote, or the end of the text. */
+function endOfString(text: string, start: number): number {
+  let at = text.indexOf('"', start + 1);
+  if (at < 0) return text.length;
+  if (text.charCodeAt(at - 1) !== BACKSLASH) return at;
+  for (at = start + 1; at < text.length && text.charCodeAt(at) !== QUOTE; at++) {
+    if (text.charCodeAt(at) === BACKSLASH) at++;
+  }
+  return at;
+}
+
+function readAt(source: Source, start: number, root?: Json[] | ObjectBuilder): Json {
+  const substitute = (tokens: Tokenizer): Json[] | JsonObject | undefined => {
+    const end = source.lazyEnds.get(tokens.start);
+    if (end === undefined) return undefined;
+    tokens.skipTo(end);
+    return lazyValue(new LazyText(source, tokens.start, end));
+  };
+  return runAtOnce(readValue(new Tokenizer(source.text, Infinity, start), { root, substitute }));
+}
+
+class LazyText {
+  readonly text: string;
+  readonly isArray: boolean;
+  /** Where each item or member starts. Made at the first look-up. */
+  private starts?: number[] | Map<string, number>;
+  private readonly members = new Map<number, Json>();
+
+  constructor(
+    private readonly source: Source,
+    private readonly start: number,
+    end: number,
+  ) {
+    this.text = source.text.slice(start, end);
+    this.isArray = source.text[start] === '[';
+  }
+
+  fill(container: Json[] | ObjectBuilder): void {
+    readAt(this.source, this.start, container);
+  }
+
+  memberAt(step: string | number): Json | undefined {
+    const starts = (this.starts ??= this.findStarts());
+    const start = Array.isArray(starts) ? starts[step as number] : starts.get(step as string);
+    if (start === undefined) return undefined;
+    if (!this.members.has(start)) this.members.set(start, readAt(this.source, start));
+    return this.members.get(start);
+  }
+
+  private findStarts(): number[] | Map<string, number> {
+    const tokens = new Tokenizer(this.source.text, Infinity, this.start);
+    const items: number[] = [];
+    const members = new Map<string, number>();
+    tokens.next();
+    while (tokens.depth > 0) {
+      const token = tokens.next();
+      if (token === 'key' && tokens.depth === 1) members.set(tokens.string(), tokens.end + ':'.length);
+      const isOpening = token === 'array' || token === 'object';
+      if (this.isArray && token !== 'close' && tokens.depth === (isOpening ? 2 : 1)) items.push(tokens.start);
+      const end = isOpening ? this.source.lazyEnds.get(tokens.start) : undefined;
+      if (end !== undefined) tokens.skipTo(end);
+    }
+    return this.isArray ? items : members;
+  }
+}
+
+function lazyValue(lazy: LazyText): Json[] | JsonObject {
+  const target: Json[] | JsonObject = lazy.isArray ? [] : {};
+  const handler: ProxyHandler<object> = {};
+  const proxy = new Proxy<typeof target>(target, handler);
+  const build = (): typeof target => {
+    const container = Array.isArray(target) ? target : new ObjectBuilder(target);
+    lazy.fill(container);
+    unbuilt.delete(proxy);
+    for (const trap of TRAPS) delete handler[trap];
+    if (!Array.isArray(container)) Object.setPrototypeOf(handler, container.orderHandler() ?? null);
+    return proxy;
+  };
+  for (const trap of TRAPS) {
+    handler[trap] = (_: object, ...args: unknown[]) =>
+      Reflect.apply(Reflect[trap], undefined, [build(), ...args]);
+  }
+  handler.get = (_, key, receiver) => {
+    if (key === 'toJSON' && isWritingCompactJson()) return () => rawJson(lazy.text);
+    // A promise looks for `then` on the value that it is resolved with.
+    if (key === 'then' && (lazy.isArray || !lazy.text.includes('"then":'))) return undefined;
+    return Reflect.get(build(), key, receiver);
+  };
+  unbuilt.set(proxy, lazy);
+  return proxy;
+}
