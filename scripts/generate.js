@@ -8,7 +8,7 @@ const { ROOT, run, say } = require('./bootstrap/project');
 const { values: options } = parseArgs({ options: { 'allow-breaking': { type: 'boolean' } } });
 
 bootstrap().then(() => {
-  const { generatedFiles } = require('../dist/services/gateway/src/doors/rpc/generated-files');
+  const { generatedFiles } = require('../dist/services/gateway/src/apis/rpc/generated-files');
   const { files, goStamp, breaks } = generatedFiles();
   if (breaks.length > 0 && !options['allow-breaking']) {
     say(`This would break gRPC clients:\n${breaks.map((line) => `  - ${line}\n`).join('')}`);

@@ -12,9 +12,9 @@ import {
   UpInstance,
   type UpOptions,
 } from '#testing';
-import { bearer } from './doors/door';
-import { openGrpc } from './doors/grpc-client';
-import { openNats } from './doors/nats-client';
+import { bearer } from './apis/api-client';
+import { openGrpc } from './apis/grpc-client';
+import { openNats } from './apis/nats-client';
 
 const RUNNING = 'Toolbus is running';
 const DEMO_OVER = 'Try it';
@@ -66,7 +66,7 @@ describe('one data directory', () => {
     expect(await reply.json()).toMatchObject({ tenant: { name: 'Demo' } });
   });
 
-  test('the gRPC and NATS doors are where it says', async () => {
+  test('the gRPC and NATS APIs are where it says', async () => {
     const key = bearer(readFileSync(join(dataDir, 'keys/demo'), 'utf8').trim());
     const [, user, servers, passwordFile] = /nats:\/\/(\w+)@(\S+), password in (.+)/.exec(up.output)!;
     const pass = readFileSync(passwordFile!, 'utf8').trim();
@@ -74,9 +74,9 @@ describe('one data directory', () => {
       grpcAddresses: [/gRPC +(\S+),/.exec(up.output)![1]],
       nats: { clientOptions: () => ({ servers, user, pass }) },
     };
-    for (const door of [await openGrpc(printed), await openNats(printed)]) {
-      const { body } = await door.send('tools.get', { name: 'find_order' }, key);
-      await door.close();
+    for (const apiClient of [await openGrpc(printed), await openNats(printed)]) {
+      const { body } = await apiClient.send('tools.get', { name: 'find_order' }, key);
+      await apiClient.close();
       expect(body.name).toBe('find_order');
     }
   });

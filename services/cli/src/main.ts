@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import { applyCommand, exportCommand } from './apply';
 import { callCommand, callsCommand } from './calls';
 import { chatCommand } from './chat';
-import { EXIT } from './client/exit-codes';
+import { EXIT } from './client/command-error';
 import { migrateCommand } from './migrate';
 import { secretsCommand } from './secrets';
 import { serveCommand } from './serve';

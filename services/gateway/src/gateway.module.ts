@@ -1,28 +1,83 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
-import { CoreModule } from './core/core.module';
-import { CallbackDoor } from './doors/callback/callback-door';
-import { ConsoleDoor } from './doors/console/console-door';
-import { HealthController } from './doors/http/health.controller';
-import { ProblemFilter } from './doors/http/problem-filter';
-import { McpDoor } from './doors/mcp/mcp-door';
-import { OpenAiDoor } from './doors/openai/openai-door';
-import { OpenApiController } from './doors/rest/openapi.controller';
-import { RestDoor } from './doors/rest/rest-door';
-import { RpcModule } from './doors/rpc/rpc.module';
-import { SocketDoor } from './doors/socket/socket-door';
-import { TwilioModule } from './doors/twilio/twilio.module';
+import type { Operation } from '#contracts';
+import type { ApiClass } from './apis/api';
+import { CallbackApi } from './apis/callback/callback-api';
+import { ConsoleApi } from './apis/console/console-api';
+import { GrpcApi } from './apis/grpc/grpc-api';
+import { HealthController } from './apis/http/health.controller';
+import { ProblemFilter } from './apis/http/problem';
+import { McpApi } from './apis/mcp/mcp-api';
+import { NatsApi } from './apis/nats/nats-api';
+import { OpenAiApi } from './apis/openai/openai-api';
+import { OpenApiController } from './apis/rest/openapi-document';
+import { RestApi } from './apis/rest/rest-api';
+import { TwilioApi } from './apis/twilio/twilio-api';
+import { WebSocketApi } from './apis/websocket/websocket-api';
+import { EventStreams } from './events/event-streams';
+import { AccountHandlers } from './handlers/account-handlers';
+import { CallHandlers } from './handlers/call-handlers';
+import { ConversationHandlers } from './handlers/conversation-handlers';
+import { DeadLetterHandlers } from './handlers/dead-letter-handlers';
+import { ModelViewHandlers } from './handlers/model-view-handlers';
+import { PhoneLineHandlers } from './handlers/phone-line-handlers';
+import { ToolDraftHandlers } from './handlers/tool-draft-handlers';
+import { ToolPreviewHandlers } from './handlers/tool-preview-handlers';
+import { TurnHandlers } from './handlers/turn-handlers';
+import { WorkerHandlers } from './handlers/worker-handlers';
+import { WorkflowHandlers } from './handlers/workflow-handlers';
+import { AdmissionQueue } from './requests/admission-queue';
+import type { Handler } from './requests/api-request';
+import { Authenticator } from './requests/authenticator';
+import { HANDLERS, RequestPipeline } from './requests/request-pipeline';
+import { ServiceClient } from './requests/service-client';
+import { Waits } from './waiting/waits';
+
+/** `TwilioApi` comes after `WebSocketApi`, which registers the WebSocket plugin. */
+export const APIS: ApiClass[] = [
+  RestApi,
+  WebSocketApi,
+  TwilioApi,
+  OpenAiApi,
+  McpApi,
+  CallbackApi,
+  ConsoleApi,
+  GrpcApi,
+  NatsApi,
+];
+
+/** An operation that none of these handles is forwarded to the service that owns it. */
+const HANDLER_GROUPS = [
+  AccountHandlers,
+  CallHandlers,
+  ConversationHandlers,
+  DeadLetterHandlers,
+  ModelViewHandlers,
+  PhoneLineHandlers,
+  ToolDraftHandlers,
+  ToolPreviewHandlers,
+  TurnHandlers,
+  WorkerHandlers,
+  WorkflowHandlers,
+];
 
 @Module({
-  imports: [CoreModule, RpcModule, TwilioModule],
   controllers: [HealthController, OpenApiController],
   providers: [
-    RestDoor,
-    SocketDoor,
-    OpenAiDoor,
-    McpDoor,
-    CallbackDoor,
-    ConsoleDoor,
+    AdmissionQueue,
+    Authenticator,
+    EventStreams,
+    RequestPipeline,
+    ServiceClient,
+    Waits,
+    ...APIS.flatMap((api) => [api, ...(api.providers ?? [])]),
+    ...HANDLER_GROUPS,
+    {
+      provide: HANDLERS,
+      inject: HANDLER_GROUPS,
+      useFactory: (...groups: { handlers: [Operation, Handler][] }[]) =>
+        new Map(groups.flatMap(({ handlers }) => handlers)),
+    },
     { provide: APP_FILTER, useClass: ProblemFilter },
   ],
 })

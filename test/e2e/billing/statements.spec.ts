@@ -1,8 +1,8 @@
 import { parse } from 'csv-parse/sync';
 import { newId } from '#contracts';
 import { fakeEndpoint, startToolbus, type TestToolbus, until } from '#testing';
-import { bearer } from '../doors/door';
-import { openGrpc } from '../doors/grpc-client';
+import { bearer } from '../apis/api-client';
+import { openGrpc } from '../apis/grpc-client';
 import { recordUsage } from './ledger';
 
 const PLANS = `

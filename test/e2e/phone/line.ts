@@ -1,4 +1,4 @@
-import { conversationIdOf } from '../../../services/gateway/src/doors/twilio/phone-call';
+import { conversationIdOf } from '../../../services/gateway/src/apis/twilio/phone-call';
 import { FAKE_PUBLIC_URL, type FakeCall, FakeTwilio, type ToolbusOptions, until } from '#testing';
 import { contents, useToolbus } from '../agents/stage';
 

@@ -126,7 +126,7 @@ describe('the routes that are not operations', () => {
   const chat = { model: 'mine', messages: [{ role: 'user', content: 'Hi' }] };
   const listers = ['run', 'define', 'read'];
   /** Each request, the scopes that admit to it, and how another tenant's reply reads. */
-  const doors = (): Record<string, [any[], string[], RegExp]> => ({
+  const endpoints = (): Record<string, [any[], string[], RegExp]> => ({
     chat: [['POST', '/openai/v1/chat/completions', chat], ['run'], /^404/],
     models: [['GET', '/openai/v1/models'], listers, /^200.*"data":\[\]/],
     model: [['GET', '/openai/v1/models/mine'], listers, /^404/],
@@ -165,7 +165,7 @@ describe('the routes that are not operations', () => {
     const { token } = await owner.post(`/v1/conversations/${belongings.ids.conversation}/tokens`);
     const stranger = await toolbus.tenant();
     const keys = await Promise.all(SCOPES.map((scope) => owner.post('/v1/keys', { scopes: [scope] })));
-    for (const [name, [request, scopes, strangersReply]] of Object.entries(doors())) {
+    for (const [name, [request, scopes, strangersReply]] of Object.entries(endpoints())) {
       const check = async (client: Client, reply: RegExp) =>
         expect([name, await ask(client, request)]).toEqual([name, expect.stringMatching(reply)]);
       for (const key of [undefined, 'wrong']) await check(toolbus.client(key), /^401/);

@@ -1,7 +1,7 @@
 import { type Json, JsonError, parseJson } from '#json';
 import { faultsInFiles } from '../client/command-error';
-import { offsetOfField } from './field-offset';
-import { parseYaml, valueOfDocument, YamlFault } from './yaml-text';
+import { offsetOfField } from './bundle-builder';
+import { parseYaml, valueOfDocument, YamlError } from './yaml-text';
 
 /** A JSON file, or one document of a YAML file. */
 export interface SourceDocument {
@@ -42,7 +42,7 @@ function yamlDocuments(file: string, text: string): SourceDocument[] {
       }))
       .filter(({ value }) => value !== null);
   } catch (error) {
-    if (!(error instanceof YamlFault)) throw error;
+    if (!(error instanceof YamlError)) throw error;
     throw faultsInFiles([{ file, line: lineAt(error.offset), message: error.message }]);
   }
 }

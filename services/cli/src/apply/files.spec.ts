@@ -1,16 +1,16 @@
 import fc from 'fast-check';
 import { parseJson, stringifyJson } from '#json';
 import { printable } from '../client/printing';
-import { Assembly } from './assembly';
+import { BundleBuilder } from './bundle-builder';
 import { documentsOf } from './documents';
 import { yamlOf } from './yaml-text';
 
 const read = (text: string) => stringifyJson(documentsOf('a.yaml', text)[0].value);
 function assemble(files: Record<string, string>) {
-  const assembly = new Assembly();
+  const builder = new BundleBuilder();
   for (const [file, text] of Object.entries(files))
-    documentsOf(file, text).forEach((each) => assembly.add(each));
-  return assembly;
+    documentsOf(file, text).forEach((each) => builder.add(each));
+  return builder;
 }
 
 test.each([
@@ -91,10 +91,10 @@ test.each([
   ['bundle.tools[1].outputs.hidden[1]', 'b.json', 4, 'outputs.hidden[1]'],
   ['bundle.tools[1]', 'b.json', 1, ''],
 ])('%s is traced to %s:%d', (given, file, line, field) => {
-  const assembly = assemble({
+  const builder = assemble({
     'a.yaml': 'tools:\n  - name: a\n    target:\n      url: x\n      headers:\n        X: a\n        X.Y: b',
     'b.json': '{"kind": "tool",\n"outputs": {\n"hidden": ["a",\n"b"]}}',
   });
-  const fault = assembly.locate({ field: given, message: 'clashes with bundle.tools[0]' });
+  const fault = builder.locate({ field: given, message: 'clashes with bundle.tools[0]' });
   expect(fault).toEqual({ file, line, field, message: 'clashes with a.yaml:2' });
 });

@@ -15,7 +15,7 @@ const OPTIONS: DocumentOptions & ParseOptions & SchemaOptions = {
   prettyErrors: false,
 };
 
-export class YamlFault extends Error {
+export class YamlError extends Error {
   constructor(
     readonly offset: number,
     message: string,
@@ -32,12 +32,12 @@ export function parseYaml(text: string): { documents: Document.Parsed[]; lineAt(
   return { documents, lineAt: (offset) => lineCounter.linePos(offset).line };
 }
 
-/** Exact, or a YamlFault where YAML would read something other than what was probably meant. */
+/** Exact, or a YamlError where YAML would read something other than what was probably meant. */
 export function valueOfDocument(document: Document.Parsed): Json {
   const [error] = [...document.errors, ...document.warnings];
-  if (error) throw new YamlFault(error.pos[0], `Invalid YAML: ${error.message}`);
+  if (error) throw new YamlError(error.pos[0], `Invalid YAML: ${error.message}`);
   const refuse = (node: Node, message: string): never => {
-    throw new YamlFault(node.range?.[0] ?? 0, message);
+    throw new YamlError(node.range?.[0] ?? 0, message);
   };
   visit(document, {
     Scalar(_, node) {
@@ -63,7 +63,7 @@ export function valueOfDocument(document: Document.Parsed): Json {
   try {
     return jsonOf(document.toJS({ mapAsMap: true, maxAliasCount: ALIAS_EXPANSIONS }), LIMITS.jsonDepth);
   } catch (error) {
-    throw new YamlFault(document.range[0], `Invalid YAML: ${(error as Error).message}`);
+    throw new YamlError(document.range[0], `Invalid YAML: ${(error as Error).message}`);
   }
 }
 

@@ -1,14 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApproveCall, type Call, type CallStatus, CreateCall, GetCall, ListCalls } from '#contracts';
-import { type Mode, pendingApprovalsOf, RejectCall, RetryCall } from '#contracts';
+import {
+  ApproveCall,
+  type Call,
+  type CallStatus,
+  CreateCall,
+  GetCall,
+  ListCalls,
+  type Mode,
+  pendingApprovalsOf,
+  RejectCall,
+  RetryCall,
+} from '#contracts';
 import { textOf } from '#json';
 import type { Api } from '../client/api';
 import type { Work } from '../client/client-command';
-import { CommandError } from '../client/command-error';
-import { EXIT, EXIT_FOR_CALL } from '../client/exit-codes';
+import { CommandError, EXIT, EXIT_FOR_CALL } from '../client/command-error';
 import { jsonObjectOf, readText, STANDARD_INPUT, type VariableOptions, variablesOf } from '../client/input';
-import { print, printJson, remark } from '../client/printing';
+import { print, printJson, printToStderr } from '../client/printing';
 import { callDetails, callTable, statusLine } from './call-text';
 
 const POLL_MS = 200;
@@ -56,7 +65,7 @@ export const approve: Work<Waiting> = async (api, options, id) =>
 export const reject: Work<{ reason?: string }> = async (api, { reason, json }, id) => {
   const call = await api.request<Call>(RejectCall, { params: { id }, body: { reason } });
   if (json) printJson(call);
-  else remark(statusLine(call));
+  else printToStderr(statusLine(call));
 };
 
 export const show: Work<object> = async (api, { json }, id) => {
@@ -75,9 +84,9 @@ interface ListOptions {
 export const list: Work<ListOptions> = async (api, { status, tool, conversation, limit, json }) => {
   const page = await api.list<Call>(ListCalls, { status, tool, conversation_id: conversation }, limit);
   if (json) return printJson(page);
-  if (page.data.length === 0) return remark('There are no such calls.');
+  if (page.data.length === 0) return printToStderr('There are no such calls.');
   print(callTable(page.data));
-  if (page.next_cursor) remark('There are more. Raise --limit to see them.');
+  if (page.next_cursor) printToStderr('There are more. Raise --limit to see them.');
 };
 
 /** Standard output gets the result alone, so that it can be piped. */
@@ -91,7 +100,7 @@ async function conclude(api: Api, given: Call, { wait, json }: Waiting): Promise
   }
   if (json) printJson(call);
   else {
-    remark(statusLine(call));
+    printToStderr(statusLine(call));
     if (call.status === 'dry_run') printJson(call.arguments);
     else if (call.status === 'succeeded' || call.output !== null) print(call.text ?? textOf(call.output));
   }

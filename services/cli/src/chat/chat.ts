@@ -2,14 +2,13 @@ import { type Conversation, CreateConversation, GetConversation } from '#contrac
 import { stringifyJson } from '#json';
 import type { ServerEvent } from '../client/api';
 import type { Work } from '../client/client-command';
-import { CommandError } from '../client/command-error';
-import { EXIT } from '../client/exit-codes';
+import { CommandError, EXIT } from '../client/command-error';
 import { type VariableOptions, variablesOf } from '../client/input';
-import { print, remark, write } from '../client/printing';
+import { print, printToStderr, write } from '../client/printing';
+import { ConversationProgress } from './conversation-progress';
 import { Dialogue } from './dialogue';
 import { Keyboard } from './keyboard';
 import { Transcript } from './transcript';
-import { Watch } from './watch';
 
 export const chat: Work<VariableOptions & { conversation?: string }> = async (api, options, ...args) => {
   const { conversation: id, json } = options;
@@ -21,15 +20,15 @@ export const chat: Work<VariableOptions & { conversation?: string }> = async (ap
   const conversation = id
     ? await api.request<Conversation>(GetConversation, { params: { id } })
     : await api.request<Conversation>(CreateConversation, { body: { agent, variables, wait: false } });
-  if (!json) remark(`Conversation ${conversation.id}`);
+  if (!json) printToStderr(`Conversation ${conversation.id}`);
 
   // Following the conversation, and not each turn, also shows the turns that background results start.
   const leaving = new AbortController();
   const follow = (onOpen: () => void): AsyncIterable<ServerEvent> =>
     api.follow(conversation.id, id ? conversation.last_event_id : 0, leaving.signal, onOpen);
-  const transcript = new Transcript({ say: write, note: remark });
+  const transcript = new Transcript({ say: write, note: printToStderr });
   const keyboard = new Keyboard(() => dialogue.interrupt());
-  const watch = new Watch(follow, (event: ServerEvent) => {
+  const watch = new ConversationProgress(follow, (event: ServerEvent) => {
     keyboard.stepAside();
     if (json) print(stringifyJson(event));
     else transcript.show(event.name, event.data);
@@ -38,7 +37,7 @@ export const chat: Work<VariableOptions & { conversation?: string }> = async (ap
   const dialogue: Dialogue = new Dialogue(api, conversation.id, watch, keyboard);
 
   try {
-    // Text is live only, so no turn starts until it can be heard.
+    // Deltas are not replayed, so no turn starts before the event stream is open.
     await watch.until(() => watch.isOpen);
     const opening = id ? undefined : conversation.opening_turn_id;
     let code = opening ? await dialogue.settle(opening) : EXIT.done;

@@ -3,11 +3,10 @@ import { ApproveCall, type Call, CancelTurn, CreateTurn, GetTurn, RejectCall, ty
 import type { JsonObject } from '#json';
 import { adviceFor } from '../calls/call-text';
 import type { Api } from '../client/api';
-import { CommandError } from '../client/command-error';
-import { EXIT } from '../client/exit-codes';
-import { remark } from '../client/printing';
+import { CommandError, EXIT } from '../client/command-error';
+import { printToStderr } from '../client/printing';
+import type { ConversationProgress } from './conversation-progress';
 import type { Keyboard } from './keyboard';
-import type { Watch } from './watch';
 
 const POLL_MS = 200;
 
@@ -19,7 +18,7 @@ export class Dialogue {
   constructor(
     private readonly api: Api,
     private readonly conversation_id: string,
-    private readonly watch: Watch,
+    private readonly watch: ConversationProgress,
     private readonly keyboard: Keyboard,
   ) {}
 
@@ -53,7 +52,7 @@ export class Dialogue {
     const id = this.running;
     if (!id || this.interrupted === id) return false;
     this.interrupted = id;
-    this.api.request(CancelTurn, { params: { id } }).catch((error: Error) => remark(error.message));
+    this.api.request(CancelTurn, { params: { id } }).catch((error: Error) => printToStderr(error.message));
     return true;
   }
 
@@ -68,7 +67,7 @@ export class Dialogue {
     } catch (error) {
       // Someone else has decided meanwhile.
       if (!(error instanceof CommandError) || error.code !== 'conflict') throw error;
-      remark(error.message);
+      printToStderr(error.message);
     }
     return true;
   }
@@ -80,6 +79,6 @@ export class Dialogue {
 }
 
 function leaveWaiting(calls: Call[]): number {
-  for (const advice of calls.map(adviceFor)) if (advice) remark(advice);
+  for (const advice of calls.map(adviceFor)) if (advice) printToStderr(advice);
   return EXIT.awaitingApproval;
 }

@@ -6,7 +6,7 @@ import { type Query, Transport } from '../../../../libs/sdk/src/http/transport';
 import { CommandError } from './command-error';
 import type { Server } from './find-server';
 
-/** Someone is waiting to hear that the server is down, but a chat should outlast a restart. */
+/** A command reports quickly that the server is down, but a chat should outlast a restart. */
 const REQUEST_PATIENCE_MS = 3000;
 const STREAM_PATIENCE_MS = 60_000;
 

@@ -1,11 +1,10 @@
 import { Command, Option } from 'commander';
 import type { Api } from './api';
-import { CommandError } from './command-error';
-import { EXIT, EXIT_FOR_ERROR } from './exit-codes';
+import { CommandError, EXIT, EXIT_FOR_ERROR } from './command-error';
 import { findServer, type ServerOptions } from './find-server';
-import { printJson, remark } from './printing';
+import { printJson, printToStderr } from './printing';
 
-export interface ClientOptions extends ServerOptions {
+interface ClientOptions extends ServerOptions {
   json?: boolean;
 }
 
@@ -30,7 +29,7 @@ export function clientCommand<Options>(command: Command, load: () => Promise<Wor
     )
     .action(async () => {
       const options = command.opts<Options & ClientOptions>();
-      process.stdout.on('error', endIfUnread);
+      process.stdout.on('error', exitOnBrokenPipe);
       try {
         const server = findServer(options);
         const [{ Api }, work] = await Promise.all([import('./api.js'), load()]);
@@ -39,14 +38,14 @@ export function clientCommand<Options>(command: Command, load: () => Promise<Wor
         if (!(error instanceof CommandError)) throw error;
         const { code, message, errors } = error;
         if (options.json) printJson({ code, detail: message, errors });
-        else remark(message);
+        else printToStderr(message);
         process.exitCode = EXIT_FOR_ERROR[code] ?? EXIT.failed;
       }
     });
 }
 
 /** As when the output goes to `head`. */
-function endIfUnread(error: NodeJS.ErrnoException): void {
+function exitOnBrokenPipe(error: NodeJS.ErrnoException): void {
   if (error.code !== 'EPIPE') throw error;
   process.exit(EXIT.unread);
 }

@@ -1,4 +1,4 @@
-import type { ErrorCode } from '#contracts';
+import type { CallStatus, ErrorCode } from '#contracts';
 
 export interface Fault {
   file?: string;
@@ -27,3 +27,45 @@ export function faultsInFiles(faults: Fault[], code: ErrorCode = 'invalid_reques
   });
   return new CommandError(code, lines.join('\n'), faults);
 }
+
+/** docs/cli.md lists them for users. */
+export const EXIT = {
+  done: 0,
+  failed: 1,
+  badInput: 2,
+  denied: 3,
+  unreachable: 4,
+  limited: 5,
+  awaitingApproval: 6,
+  outcomeUnknown: 7,
+  interrupted: 130,
+  unread: 141,
+} as const;
+
+export const EXIT_FOR_ERROR: Record<ErrorCode, number> = {
+  invalid_request: EXIT.badInput,
+  invalid_arguments: EXIT.badInput,
+  idempotency_mismatch: EXIT.badInput,
+  not_found: EXIT.badInput,
+  conflict: EXIT.badInput,
+  too_large: EXIT.badInput,
+  unauthenticated: EXIT.denied,
+  forbidden: EXIT.denied,
+  budget_exceeded: EXIT.limited,
+  plan_limit: EXIT.limited,
+  rate_limited: EXIT.limited,
+  unavailable: EXIT.unreachable,
+  internal: EXIT.failed,
+};
+
+export const EXIT_FOR_CALL: Record<CallStatus, number> = {
+  queued: EXIT.done,
+  running: EXIT.done,
+  succeeded: EXIT.done,
+  dry_run: EXIT.done,
+  awaiting_approval: EXIT.awaitingApproval,
+  failed: EXIT.failed,
+  rejected: EXIT.failed,
+  cancelled: EXIT.failed,
+  unknown: EXIT.outcomeUnknown,
+};

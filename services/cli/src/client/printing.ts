@@ -28,7 +28,7 @@ export function printJson(value: unknown): void {
 }
 
 /** Progress or a failure, on standard error. */
-export function remark(text: string): void {
+export function printToStderr(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 

@@ -3,16 +3,16 @@ import { ListSecrets, SaveSecret, type Secret } from '#contracts';
 import type { Work } from '../client/client-command';
 import { CommandError } from '../client/command-error';
 import { readText, STANDARD_INPUT } from '../client/input';
-import { print, printJson, remark, table } from '../client/printing';
+import { print, printJson, printToStderr, table } from '../client/printing';
 
 export const set: Work<object> = async (api, { json }, name) => {
   const value = process.stdin.isTTY
-    ? await askUnseen(`Value of ${name}: `)
+    ? await askWithoutEcho(`Value of ${name}: `)
     : (await readText(STANDARD_INPUT)).replace(/\r?\n$/, '');
   if (value === '') throw new CommandError('invalid_request', 'No value was given on standard input.');
   const secret = await api.request<Secret>(SaveSecret, { params: { name }, body: { value } });
   if (json) printJson(secret);
-  else remark(`Saved the secret ${secret.name}.`);
+  else printToStderr(`Saved the secret ${secret.name}.`);
 };
 
 export const list: Work<object> = async (api, { json }) => {
@@ -22,11 +22,11 @@ export const list: Work<object> = async (api, { json }) => {
 };
 
 /** With no output, readline has nowhere to echo what is typed. */
-async function askUnseen(question: string): Promise<string> {
+async function askWithoutEcho(question: string): Promise<string> {
   const lines = createInterface({ input: process.stdin, terminal: true });
   process.stderr.write(question);
   const { value = '' } = await lines[Symbol.asyncIterator]().next();
   lines.close();
-  remark('');
+  printToStderr('');
   return value;
 }

@@ -87,13 +87,13 @@ async function startEverything(
   });
 }
 
-interface Doors {
+interface Addresses {
   url: string;
   grpc: string;
   natsPort?: number;
 }
 
-function greet({ url, grpc, natsPort }: Doors, data: DataDirectory, env: Environment): void {
+function greet({ url, grpc, natsPort }: Addresses, data: DataDirectory, env: Environment): void {
   const operatorKey = env.TOOLBUS_ADMIN_KEY?.trim() ? 'TOOLBUS_ADMIN_KEY' : data.path(OPERATOR_KEY);
   say(`\nToolbus is running at ${url}`);
   say(`  Console       ${url}/`);

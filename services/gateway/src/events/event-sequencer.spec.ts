@@ -12,7 +12,7 @@ function drain(sequencer) {
 
 test('a delta waits for the stored event that it names, and goes before the next', () => {
   const sequencer = new EventSequencer();
-  sequencer.hear(delta(2, 'a'));
+  sequencer.receive(delta(2, 'a'));
   expect([drain(sequencer), sequencer.isBehind]).toEqual([[], true]);
   sequencer.fill({ events: [stored(1), stored(2), stored(3)], more: false });
   expect(drain(sequencer)).toEqual([stored(1), stored(2), delta(2, 'a'), stored(3)]);
@@ -23,8 +23,8 @@ test('a late delta is dropped only once its own turn has finished', () => {
   const sequencer = new EventSequencer();
   sequencer.fill({ events: [stored(1), stored(2, 'turn.finished', 't2')], more: false });
   drain(sequencer);
-  sequencer.hear(delta(1, 'kept'));
-  sequencer.hear(delta(1, 'dropped', 't2'));
+  sequencer.receive(delta(1, 'kept'));
+  sequencer.receive(delta(1, 'dropped', 't2'));
   expect(drain(sequencer)).toEqual([delta(1, 'kept')]);
 });
 
@@ -38,10 +38,10 @@ test('a page that says there is more leaves it behind', () => {
 test('for a reader that takes nothing it holds a bounded amount, and voids text that has a hole', () => {
   const sequencer = new EventSequencer();
   for (let id = 1; id <= 5000; id++) {
-    sequencer.hear(stored(id));
-    sequencer.hear(delta(1, 'x'.repeat(1000)));
+    sequencer.receive(stored(id));
+    sequencer.receive(delta(1, 'x'.repeat(1000)));
   }
-  sequencer.hear(delta(1, 'another turn', 't2'));
+  sequencer.receive(delta(1, 'another turn', 't2'));
   const events = drain(sequencer);
   expect(events.filter((event) => event.id)).toHaveLength(HELD.storedEvents);
   expect(events.filter((event) => !event.id)).toEqual([
@@ -74,7 +74,7 @@ test('whatever the feed loses or repeats, stored events come once and in order, 
       const event = isStored ? stored(store.length + 1) : delta(store.length, String(at));
       if (isStored) store.push(event);
       if (isStored || copies > 0) expected.push(event);
-      for (let copy = 0; copy < (isStored ? copies : Math.min(copies, 1)); copy++) sequencer.hear(event);
+      for (let copy = 0; copy < (isStored ? copies : Math.min(copies, 1)); copy++) sequencer.receive(event);
       if (reads) catchUp(page);
     });
     sequencer.fill({ events: store.slice(sequencer.position), more: false });

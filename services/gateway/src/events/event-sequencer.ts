@@ -28,7 +28,7 @@ export class EventSequencer {
   }
 
   /** From the feed, which cannot be slowed down. */
-  hear(event: ConversationEvent): void {
+  receive(event: ConversationEvent): void {
     const isStored = 'id' in event;
     this.highestKnown = Math.max(this.highestKnown, isStored ? event.id : event.after);
     if (!isStored) this.holdLive(event);

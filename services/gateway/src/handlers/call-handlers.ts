@@ -11,9 +11,9 @@ import {
 } from '#contracts';
 import { ListCalls, pendingApprovalsOf, RejectCall, RenderCallTexts, RetryCall } from '#contracts';
 import type { Call, Caller, CallRecord, PayloadOf } from '#contracts';
-import { type Client, handle, type Reply } from '../core/exchange';
-import { Owners } from '../core/owners';
-import { unlessCrowded } from '../waiting/places';
+import { type Client, handle, type Reply } from '../requests/api-request';
+import { ServiceClient } from '../requests/service-client';
+import { unlessRateLimited } from '../waiting/wait-slots';
 import { Waits } from '../waiting/waits';
 
 @Injectable()
@@ -24,7 +24,7 @@ export class CallHandlers {
     handle(ListCalls, (request, { signal }) => this.list(request, signal)),
     ...[GetCall, CancelCall, ApproveCall, RejectCall].map((operation) =>
       handle(operation as typeof GetCall, async (request, { signal }) => {
-        const { body } = await this.owners.forward(operation as typeof GetCall, request, signal);
+        const { body } = await this.services.forward(operation as typeof GetCall, request, signal);
         return this.reply(200, body, signal);
       }),
     ),
@@ -32,7 +32,7 @@ export class CallHandlers {
 
   constructor(
     private readonly bus: Bus,
-    private readonly owners: Owners,
+    private readonly services: ServiceClient,
     private readonly waits: Waits,
   ) {}
 
@@ -46,34 +46,38 @@ export class CallHandlers {
     return this.waits.untilSettled(
       {
         waiter: { tenantId: caller.tenant_id },
-        listen: (hear) => this.bus.listen(CallSettled, id, hear),
+        listen: (receive) => this.bus.listen(CallSettled, id, receive),
         start,
-        read: () => this.owners.read(GetCall, caller, id, signal, 0),
+        read: () => this.services.read(GetCall, caller, id, signal, 0),
         isSettled,
       },
       signal,
     );
   }
 
-  private async create(request: PayloadOf<typeof CreateCall>, { signal, onDecided }: Client): Promise<Reply> {
+  private async create(
+    request: PayloadOf<typeof CreateCall>,
+    { signal, onAccepted }: Client,
+  ): Promise<Reply> {
     const start = async (): Promise<CallRecord> =>
-      (await this.owners.forward(CreateCall, request, signal).finally(onDecided)).body;
+      (await this.services.forward(CreateCall, request, signal).finally(onAccepted)).body;
     if (request.body.wait === false) return this.reply(202, await start(), signal);
     return this.replyOnceSettled(request.caller, request.request_id, start, signal);
   }
 
   private async retry(request: PayloadOf<typeof RetryCall>, signal: AbortSignal): Promise<Reply> {
-    const { body: record } = await this.owners.forward(RetryCall, request, signal);
+    const { body: record } = await this.services.forward(RetryCall, request, signal);
     if (request.body.wait === false) return this.reply(202, record, signal);
     // The new call's id is known only now, so it may have settled before the listening began.
     const { id } = record.call;
-    const reread = (): Promise<CallRecord> => this.owners.read(GetCall, request.caller, id, signal, Infinity);
-    const replied = await unlessCrowded(this.replyOnceSettled(request.caller, id, reread, signal));
+    const reread = (): Promise<CallRecord> =>
+      this.services.read(GetCall, request.caller, id, signal, Infinity);
+    const replied = await unlessRateLimited(this.replyOnceSettled(request.caller, id, reread, signal));
     return replied ?? this.reply(isSettled(record) ? 200 : 202, record, signal);
   }
 
   private async list(request: PayloadOf<typeof ListCalls>, signal: AbortSignal): Promise<Reply> {
-    const { status, body } = await this.owners.forward(ListCalls, request, signal);
+    const { status, body } = await this.services.forward(ListCalls, request, signal);
     return { status, body: { ...body, data: await this.withTexts(body.data, signal) } };
   }
 
@@ -99,7 +103,9 @@ export class CallHandlers {
   }
 
   private withTexts(all: CallRecord[], signal: AbortSignal, patienceMs?: number): Promise<Call[]> {
-    return callsWithTexts(all, (payload) => this.owners.ask(RenderCallTexts, payload, signal, patienceMs));
+    return callsWithTexts(all, (payload) =>
+      this.services.request(RenderCallTexts, payload, signal, patienceMs),
+    );
   }
 }
 

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { CreateBrowserToken, CreateConversation, FollowConversation, GetConversation } from '#contracts';
 import { GetTurn, type PayloadOf } from '#contracts';
-import { handle, type Reply } from '../core/exchange';
-import { Owners } from '../core/owners';
-import { Followers } from '../events/followers';
-import { unlessCrowded } from '../waiting/places';
-import { unlessUnavailable } from '../waiting/polling';
+import { handle, type Reply } from '../requests/api-request';
+import { ServiceClient } from '../requests/service-client';
+import { EventStreams } from '../events/event-streams';
+import { unlessRateLimited } from '../waiting/wait-slots';
+import { unlessUnavailable } from '../waiting/wait';
 import { TurnHandlers } from './turn-handlers';
 
 @Injectable()
@@ -14,33 +14,36 @@ export class ConversationHandlers {
     handle(CreateConversation, (request, { signal }) => this.create(request, signal)),
     handle(FollowConversation, ({ caller, params, query }, client) => {
       const followed = { tenant_id: caller.tenant_id, conversation_id: params.id };
-      return this.followers.followConversation(followed, query.after ?? 0, client);
+      return this.eventStreams.followConversation(followed, query.after ?? 0, client);
     }),
     handle(CreateBrowserToken, async (request, { signal }) => {
       // The registry keeps the tokens and knows no conversations.
-      await this.owners.read(GetConversation, request.caller, request.params.id, signal);
-      return this.owners.forward(CreateBrowserToken, request, signal);
+      await this.services.read(GetConversation, request.caller, request.params.id, signal);
+      return this.services.forward(CreateBrowserToken, request, signal);
     }),
   ];
 
   constructor(
-    private readonly followers: Followers,
-    private readonly owners: Owners,
+    private readonly eventStreams: EventStreams,
+    private readonly services: ServiceClient,
     private readonly turns: TurnHandlers,
   ) {}
 
   private async create(request: PayloadOf<typeof CreateConversation>, signal: AbortSignal): Promise<Reply> {
     const { caller } = request;
-    const created = await this.owners.forward(CreateConversation, request, signal);
+    const created = await this.services.forward(CreateConversation, request, signal);
     const { id, opening_turn_id: turnId } = created.body;
     if (!turnId || request.body.wait === false) return created;
 
     const opening = this.turns.untilSettled(
       { caller, conversationId: id, turnId },
-      () => this.owners.read(GetTurn, caller, turnId, signal, Infinity),
+      () => this.services.read(GetTurn, caller, turnId, signal, Infinity),
       signal,
     );
-    const opened = opening.then(() => this.owners.read(GetConversation, caller, id, signal, Infinity));
-    return { status: created.status, body: (await unlessUnavailable(unlessCrowded(opened))) ?? created.body };
+    const opened = opening.then(() => this.services.read(GetConversation, caller, id, signal, Infinity));
+    return {
+      status: created.status,
+      body: (await unlessUnavailable(unlessRateLimited(opened))) ?? created.body,
+    };
   }
 }

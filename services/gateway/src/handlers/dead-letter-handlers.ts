@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { DeadLetters } from '#bus';
 import { DeleteDeadLetter, ListDeadLetters, ResendDeadLetter } from '#contracts';
-import { handle } from '../core/exchange';
+import { handle } from '../requests/api-request';
 
 const DONE = { status: 204, body: {} };
 

@@ -4,32 +4,32 @@ import { hasCallEnded, LIMITS, ListVisibleAgents, ListVisibleTools, pendingAppro
 import { type Caller, hasCode, RenderCallForModel, ResolveTool, ToolOperations } from '#contracts';
 import type { Agent, CallRecord, PayloadOf, Tool, VisibleAgent, VisibleCall, VisibleTool } from '#contracts';
 import { visibleParameters } from '#schema';
-import { handle, type Reply } from '../core/exchange';
-import { Owners } from '../core/owners';
+import { handle, type Reply } from '../requests/api-request';
+import { ServiceClient } from '../requests/service-client';
 import { CallHandlers } from './call-handlers';
 
 type ListedTool = Pick<Tool, 'name' | 'description' | 'parameters' | 'inputs' | 'idempotent'>;
 
-/** For the doors whose callers are models, so that nothing hidden ever reaches those doors. */
+/** For the APIs whose callers are models (MCP and OpenAI-compatible), which must never receive a hidden value. */
 @Injectable()
 export class ModelViewHandlers {
   readonly handlers = [
     handle(ListVisibleTools, async (request, { signal }) => {
-      const { body } = await this.owners.forward(ToolOperations.list, request, signal);
+      const { body } = await this.services.forward(ToolOperations.list, request, signal);
       const tools = await Promise.all(body.data.map((tool) => this.asItRuns(request.caller, tool, signal)));
       return { status: 200, body: { ...body, data: tools.map(visibleTool) } };
     }),
     handle(ListVisibleAgents, (request, { signal }) => this.listAgents(request, signal)),
     handle(GetVisibleAgent, async (request, { signal }) => {
-      const { body } = await this.owners.forward(AgentOperations.get, request, signal);
+      const { body } = await this.services.forward(AgentOperations.get, request, signal);
       return { status: 200, body: visibleAgent(body) };
     }),
     handle(GetVisibleCall, async ({ caller, params }, { signal }) =>
-      this.show(await this.owners.read(GetCall, caller, params.id, signal), signal),
+      this.show(await this.services.read(GetCall, caller, params.id, signal), signal),
     ),
-    handle(CreateModelCall, async (request, { signal, onDecided }) => {
+    handle(CreateModelCall, async (request, { signal, onAccepted }) => {
       const start = async (): Promise<CallRecord> =>
-        (await this.owners.forward(CreateModelCall, request, signal).finally(onDecided)).body;
+        (await this.services.forward(CreateModelCall, request, signal).finally(onAccepted)).body;
       const record = await this.calls.untilSettled(request.caller, request.request_id, start, signal);
       // The call has run, and a refusal now would invite the model to run it again.
       return this.show(record, signal, Infinity);
@@ -38,16 +38,18 @@ export class ModelViewHandlers {
 
   constructor(
     private readonly calls: CallHandlers,
-    private readonly owners: Owners,
+    private readonly services: ServiceClient,
   ) {}
 
   /** A workflow's tool may take its description and parameters from the workflow. */
   private async asItRuns({ tenant_id }: Caller, tool: Tool, signal: AbortSignal): Promise<ListedTool> {
     if (tool.target?.type !== 'workflow') return tool;
-    return this.owners.ask(ResolveTool, { tenant_id, name: tool.name }, signal).catch((error: unknown) => {
-      if (hasCode(error, 'not_found')) return tool;
-      throw error;
-    });
+    return this.services
+      .request(ResolveTool, { tenant_id, name: tool.name }, signal)
+      .catch((error: unknown) => {
+        if (hasCode(error, 'not_found')) return tool;
+        throw error;
+      });
   }
 
   /** OpenAI's list of models has no pages. */
@@ -59,7 +61,7 @@ export class ModelViewHandlers {
     let cursor: string | undefined;
     do {
       const query = { limit: LIMITS.pageSize, cursor };
-      const { body } = await this.owners.forward(AgentOperations.list, { ...request, query }, signal);
+      const { body } = await this.services.forward(AgentOperations.list, { ...request, query }, signal);
       agents.push(...body.data.map(visibleAgent));
       cursor = body.next_cursor ?? undefined;
     } while (cursor !== undefined);
@@ -73,7 +75,7 @@ export class ModelViewHandlers {
   ): Promise<Reply<VisibleCall>> {
     const { id, status, error, trace_id } = record.call;
     const rendered = hasCallEnded(status)
-      ? await this.owners.ask(RenderCallForModel, record, signal, patienceMs)
+      ? await this.services.request(RenderCallForModel, record, signal, patienceMs)
       : undefined;
     const awaiting_approval = pendingApprovalsOf(record.call).map((pending) => pending.id);
     return {

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
 import { type Caller, type PhoneLine, PhoneLineOperations, phoneLinePath, ToolbusError } from '#contracts';
-import { handle } from '../core/exchange';
-import { Owners } from '../core/owners';
+import { handle } from '../requests/api-request';
+import { ServiceClient } from '../requests/service-client';
 
 const { save, get, getVersion, list, listVersions } = PhoneLineOperations;
 
@@ -13,13 +13,13 @@ export class PhoneLineHandlers {
     ...[save, get, getVersion].map((operation) =>
       handle(operation, async (request, { signal }) => {
         if (operation === save) this.requirePublicUrl();
-        const { status, body } = await this.owners.forward(operation, request, signal);
+        const { status, body } = await this.services.forward(operation, request, signal);
         return { status, body: this.withUrl(body, request.caller) };
       }),
     ),
     ...[list, listVersions].map((operation) =>
       handle(operation, async (request, { signal }) => {
-        const { status, body } = await this.owners.forward(operation, request, signal);
+        const { status, body } = await this.services.forward(operation, request, signal);
         return {
           status,
           body: { ...body, data: body.data.map((line) => this.withUrl(line, request.caller)) },
@@ -30,7 +30,7 @@ export class PhoneLineHandlers {
 
   constructor(
     private readonly config: Config,
-    private readonly owners: Owners,
+    private readonly services: ServiceClient,
   ) {}
 
   private requirePublicUrl(): void {

@@ -8,8 +8,8 @@ import {
 } from '#contracts';
 import type { PayloadOf, ToolDraft, Turn } from '#contracts';
 import { parseStoredJson } from '#json';
-import { handle, type Reply } from '../core/exchange';
-import { Owners } from '../core/owners';
+import { handle, type Reply } from '../requests/api-request';
+import { ServiceClient } from '../requests/service-client';
 import { TurnHandlers } from './turn-handlers';
 
 @Injectable()
@@ -17,7 +17,7 @@ export class ToolDraftHandlers {
   readonly handlers = [handle(CreateToolDraft, (request, { signal }) => this.create(request, signal))];
 
   constructor(
-    private readonly owners: Owners,
+    private readonly services: ServiceClient,
     private readonly turns: TurnHandlers,
   ) {}
 
@@ -27,7 +27,7 @@ export class ToolDraftHandlers {
   ): Promise<Reply<ToolDraft>> {
     const { caller, request_id: turnId } = request;
     const start = async (): Promise<Turn> =>
-      (await this.owners.forward(CreateToolDraft, request, signal)).body;
+      (await this.services.forward(CreateToolDraft, request, signal)).body;
     const awaited = { caller, conversationId: conversationOpenedBy(turnId), turnId };
     const { status, output, error, usage, trace_id } = await this.turns.untilSettled(awaited, start, signal);
     if (!hasTurnEnded(status)) {

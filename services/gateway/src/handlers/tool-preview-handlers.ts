@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { CreateToolPreview, SynthesizeSample } from '#contracts';
 import type { CallRecord, PayloadOf, ToolPreview } from '#contracts';
-import { handle, type Reply } from '../core/exchange';
-import { Owners } from '../core/owners';
+import { handle, type Reply } from '../requests/api-request';
+import { ServiceClient } from '../requests/service-client';
 
 type Request = PayloadOf<typeof CreateToolPreview>;
 
@@ -10,13 +10,13 @@ type Request = PayloadOf<typeof CreateToolPreview>;
 export class ToolPreviewHandlers {
   readonly handlers = [handle(CreateToolPreview, (request, { signal }) => this.create(request, signal))];
 
-  constructor(private readonly owners: Owners) {}
+  constructor(private readonly services: ServiceClient) {}
 
   private async create(request: Request, signal: AbortSignal): Promise<Reply<ToolPreview>> {
     const { sample, ...settings } = request.body;
-    const { body } = await this.owners.forward(CreateToolPreview, { ...request, body: settings }, signal);
+    const { body } = await this.services.forward(CreateToolPreview, { ...request, body: settings }, signal);
     if (!sample || body.errors.length > 0) return { status: 200, body };
-    const shown = await this.owners.ask(SynthesizeSample, sampleRecordOf(request), signal);
+    const shown = await this.services.request(SynthesizeSample, sampleRecordOf(request), signal);
     return { status: 200, body: { ...body, ...shown } };
   }
 }

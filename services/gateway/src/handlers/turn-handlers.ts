@@ -2,20 +2,26 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import {
+  type Caller,
   CancelTurn,
+  type ConversationEvent,
   conversationOpenedBy,
   CreateChatTurn,
   CreateTurn,
   GetTurn,
+  hasTurnEnded,
   IsTurnBusy,
+  notFound,
+  type PayloadOf,
+  type ReplyOf,
+  type Turn,
   TurnSettled,
 } from '#contracts';
-import { type Caller, hasTurnEnded, notFound, type PayloadOf, type ReplyOf, type Turn } from '#contracts';
+import type { JsonObject } from '#json';
 import { Lifecycle } from '#runtime';
-import { type Answer, type Client, type EventStream, handle } from '../core/exchange';
-import { Owners } from '../core/owners';
-import { Followers } from '../events/followers';
-import { untilWaiting } from '../events/until-waiting';
+import { EventStreams } from '../events/event-streams';
+import { type Answer, type Client, type EventSink, type EventStream, handle } from '../requests/api-request';
+import { ServiceClient } from '../requests/service-client';
 import { Waits } from '../waiting/waits';
 
 const LAST_READ_MS = 500;
@@ -37,15 +43,15 @@ export class TurnHandlers {
     })),
     handle(CancelTurn, async (request, { signal }) => {
       if (request.caller.conversation_id) await this.readOwn(request.caller, request.params.id, signal);
-      return this.owners.forward(CancelTurn, request, signal);
+      return this.services.forward(CancelTurn, request, signal);
     }),
   ];
 
   constructor(
     private readonly bus: Bus,
-    private readonly followers: Followers,
+    private readonly eventStreams: EventStreams,
     private readonly lifecycle: Lifecycle,
-    private readonly owners: Owners,
+    private readonly services: ServiceClient,
     private readonly waits: Waits,
   ) {}
 
@@ -58,19 +64,19 @@ export class TurnHandlers {
     const known = await this.waits.untilSettled<Turn>(
       {
         waiter: { tenantId: caller.tenant_id, conversationId },
-        listen: (hear) => this.bus.listen(TurnSettled, turnId, ({ turn }) => hear(turn)),
+        listen: (receive) => this.bus.listen(TurnSettled, turnId, ({ turn }) => receive(turn)),
         start,
         read: (cause) =>
           cause === 'poll'
             ? this.readUnlessBusy(caller, turnId, signal)
-            : this.owners.read(GetTurn, caller, turnId, signal, 0),
+            : this.services.read(GetTurn, caller, turnId, signal, 0),
         isSettled,
       },
       signal,
     );
     if (isSettled(known) || !signal.aborted) return known;
     // A client whose time is up is told how far the turn has come, which the polls have not read.
-    const current = this.owners.read(GetTurn, caller, turnId, signal, 0).catch(() => known);
+    const current = this.services.read(GetTurn, caller, turnId, signal, 0).catch(() => known);
     return Promise.race([current, sleep(LAST_READ_MS, known, { ref: false })]);
   }
 
@@ -83,15 +89,15 @@ export class TurnHandlers {
     const conversationId = body.conversation_id ?? conversationOpenedBy(turnId);
     const start = async (): Promise<ReplyOf<typeof CreateTurn>['body']> =>
       (
-        await this.owners
+        await this.services
           .forward(operation as typeof CreateTurn, request, client.signal)
-          .finally(client.onDecided)
+          .finally(client.onAccepted)
       ).body;
 
     if (body.stream) {
       const followed = { tenant_id: caller.tenant_id, conversation_id: conversationId };
       const follow = (signal: AbortSignal): Promise<EventStream> =>
-        this.followers.followTurn(followed, { ...client, signal }, async () => ({
+        this.eventStreams.followTurn(followed, { ...client, signal }, async () => ({
           after: (await start()).events_after,
           turnId,
         }));
@@ -99,7 +105,7 @@ export class TurnHandlers {
       // A chat's client sees no events, so it could not tell that a person is being waited for.
       const over = new AbortController();
       const events = await follow(AbortSignal.any([client.signal, over.signal]));
-      const read = (): Promise<Turn> => this.owners.read(GetTurn, caller, turnId, client.signal);
+      const read = (): Promise<Turn> => this.services.read(GetTurn, caller, turnId, client.signal);
       return untilWaiting(events, read, () => over.abort());
     }
     if (body.wait === false) return { status: 202, body: (await start()).turn };
@@ -114,11 +120,11 @@ export class TurnHandlers {
       const { busy } = await this.bus.request(IsTurnBusy, { tenant_id: caller.tenant_id, id });
       if (busy) return undefined;
     }
-    return this.owners.read(GetTurn, caller, id, signal, 0);
+    return this.services.read(GetTurn, caller, id, signal, 0);
   }
 
   private async readOwn(caller: Caller, id: string, signal: AbortSignal): Promise<Turn> {
-    const turn = await this.owners.read(GetTurn, caller, id, signal);
+    const turn = await this.services.read(GetTurn, caller, id, signal);
     if (caller.conversation_id && caller.conversation_id !== turn.conversation_id) throw notFound('turn', id);
     return turn;
   }
@@ -126,4 +132,26 @@ export class TurnHandlers {
 
 function isSettled({ status }: Turn): boolean {
   return hasTurnEnded(status) || status === 'waiting';
+}
+
+/** Also ends a turn's stream once the turn awaits approval, with a `turn.finished` that holds the waiting turn. */
+export function untilWaiting(events: EventStream, read: () => Promise<Turn>, stop: () => void): EventStream {
+  let hasApproval = false;
+  const sendAndCheck = async (event: ConversationEvent, sink: EventSink): Promise<void> => {
+    await sink(event);
+    // In an outage the stream stays open, and so still brings the turn's true end.
+    const turn = await read().catch(() => undefined);
+    if (turn?.status !== 'waiting') return;
+    await sink({ ...event, name: 'turn.finished', data: turn as unknown as JsonObject } as ConversationEvent);
+    stop();
+  };
+  return {
+    pipeTo: (sink) =>
+      events.pipeTo((event) => {
+        hasApproval ||= event.name === 'call.awaiting_approval';
+        const mayWait =
+          event.name === 'call.awaiting_approval' || (hasApproval && event.name === 'call.finished');
+        return mayWait ? sendAndCheck(event, sink) : sink(event);
+      }),
+  };
 }

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { conversationOpenedBy, CreateWorkflowRun, type PayloadOf, runOfTurn } from '#contracts';
 import { TestWorkflowNode, type Turn } from '#contracts';
-import { handle, type Reply } from '../core/exchange';
-import { Owners } from '../core/owners';
+import { handle, type Reply } from '../requests/api-request';
+import { ServiceClient } from '../requests/service-client';
 import { TurnHandlers } from './turn-handlers';
 
 type RunRequest = PayloadOf<typeof CreateWorkflowRun> | PayloadOf<typeof TestWorkflowNode>;
@@ -10,20 +10,20 @@ type RunRequest = PayloadOf<typeof CreateWorkflowRun> | PayloadOf<typeof TestWor
 @Injectable()
 export class WorkflowHandlers {
   readonly handlers = [
-    handle(CreateWorkflowRun, (request, { signal, onDecided }) =>
+    handle(CreateWorkflowRun, (request, { signal, onAccepted }) =>
       this.run(
         request,
-        () => this.owners.forward(CreateWorkflowRun, request, signal).finally(onDecided),
+        () => this.services.forward(CreateWorkflowRun, request, signal).finally(onAccepted),
         signal,
       ),
     ),
     handle(TestWorkflowNode, (request, { signal }) =>
-      this.run(request, () => this.owners.forward(TestWorkflowNode, request, signal), signal),
+      this.run(request, () => this.services.forward(TestWorkflowNode, request, signal), signal),
     ),
   ];
 
   constructor(
-    private readonly owners: Owners,
+    private readonly services: ServiceClient,
     private readonly turns: TurnHandlers,
   ) {}
 

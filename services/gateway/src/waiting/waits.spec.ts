@@ -3,7 +3,7 @@ import { Waits } from './waits';
 
 const NEVER_MS = 3_600_000;
 
-function waitFor(sweepMs, { start = async (_hear) => 'running', read = async () => 'running' }: any) {
+function waitFor(sweepMs, { start = async (_receive) => 'running', read = async () => 'running' }: any) {
   const stopping = new AbortController();
   const client = new AbortController();
   const waits = new Waits(
@@ -11,11 +11,11 @@ function waitFor(sweepMs, { start = async (_hear) => 'running', read = async () 
     { onDrain() {}, stopping: stopping.signal } as any,
   );
   const stop = jest.fn();
-  let hear;
+  let receive;
   const pending = {
     waiter: { tenantId: 't' },
-    listen: (given) => ((hear = given), stop),
-    start: () => start(hear),
+    listen: (given) => ((receive = given), stop),
+    start: () => start(receive),
     read,
     isSettled: (state) => state.startsWith('done'),
   };
@@ -24,13 +24,13 @@ function waitFor(sweepMs, { start = async (_hear) => 'running', read = async () 
 
 test('an outcome that overtakes the first answer is kept, and costs no read', async () => {
   const read = jest.fn();
-  const { state, stop } = waitFor(NEVER_MS, { start: async (hear) => (hear('done'), 'running'), read });
+  const { state, stop } = waitFor(NEVER_MS, { start: async (receive) => (receive('done'), 'running'), read });
   expect([await state, read.mock.calls.length, stop.mock.calls.length]).toEqual(['done', 0, 1]);
 });
 
 test('a hint without a state has it read at once', async () => {
   const { state } = waitFor(NEVER_MS, {
-    start: async (hear) => (hear(), 'running'),
+    start: async (receive) => (receive(), 'running'),
     read: async () => 'done',
   });
   expect(await state).toBe('done');
@@ -52,9 +52,11 @@ test.each(['client', 'stopping'])(
 );
 
 test('a read that hangs does not hold up a broadcast', async () => {
-  let hear;
-  const read = () => (hear('done'), new Promise(() => undefined));
-  expect(await waitFor(5, { start: async (given) => ((hear = given), 'running'), read }).state).toBe('done');
+  let receive;
+  const read = () => (receive('done'), new Promise(() => undefined));
+  expect(await waitFor(5, { start: async (given) => ((receive = given), 'running'), read }).state).toBe(
+    'done',
+  );
 });
 
 test('work that is deleted meanwhile ends the wait with that refusal', async () => {

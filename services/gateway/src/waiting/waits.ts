@@ -3,17 +3,16 @@ import { Config } from '#config';
 import { ToolbusError } from '#contracts';
 import { InFlight, onAbort } from '#inflight';
 import { Lifecycle } from '#runtime';
-import { Places, type Waiter } from './places';
-import { poll, untilNextPoll } from './polling';
-import { Wait } from './wait';
+import { poll, untilNextPoll, Wait } from './wait';
+import { WaitSlots, type Waiter } from './wait-slots';
 
 /** A wait that ends by itself gets the drain time to do so. An endless one ends when draining starts. */
 export type WaitKind = 'finite' | 'endless';
 
 export interface Pending<T> {
   waiter: Waiter;
-  /** `hear` takes the new state, or nothing when it must be read. Returns how to stop listening. */
-  listen(hear: (state?: T) => void): () => void;
+  /** `receive` takes the new state, or nothing when it must be read. Returns how to stop listening. */
+  listen(receive: (state?: T) => void): () => void;
   start(): Promise<T>;
   /** A poll may give nothing while the work has not settled. After a broadcast, the state must be read. */
   read(cause: 'poll' | 'broadcast'): Promise<T | undefined>;
@@ -26,13 +25,13 @@ export class Waits {
     finite: new InFlight(),
     endless: new InFlight(),
   };
-  private readonly places: Places;
+  private readonly slots: WaitSlots;
 
   constructor(
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
   ) {
-    this.places = new Places(config.tenantWaits);
+    this.slots = new WaitSlots(config.tenantWaits);
     lifecycle.onDrain(() => this.endAll('endless'));
     lifecycle.stopping.addEventListener('abort', () => this.endAll('finite'));
   }
@@ -40,7 +39,7 @@ export class Waits {
   /** Throws `rate_limited` where the waiter has too many open, so it comes before any work is started. */
   begin(kind: WaitKind, waiter: Waiter, signal: AbortSignal): Wait {
     const wait = new Wait();
-    wait.onEnd(this.places.take(waiter));
+    wait.onEnd(this.slots.take(waiter));
     const key = this.open[kind].add(wait);
     wait.onEnd(() => this.open[kind].remove(key));
     wait.onEnd(onAbort(signal, () => wait.end()));

@@ -8,7 +8,7 @@ const SECRET_KEY = 'keys/secret';
 const SECRET_KEY_IS_GIVEN = 'keys/secret-is-given';
 
 /** The key kept under this name, made on first use. */
-export function keptKey(data: DataDirectory, name: string): string {
+export function storedKey(data: DataDirectory, name: string): string {
   const kept = data.read(name);
   if (kept) return kept;
   const key = randomBytes(32).toString('hex');
@@ -19,8 +19,8 @@ export function keptKey(data: DataDirectory, name: string): string {
 /** The settings for keys: those given in `env`, and otherwise the kept ones. */
 export function keySettings(data: DataDirectory, env: Environment): Environment {
   return {
-    TOOLBUS_ADMIN_KEY: env.TOOLBUS_ADMIN_KEY?.trim() || keptKey(data, OPERATOR_KEY),
-    ...(env.TOOLBUS_SECRET_KEY?.trim() ? withGivenSecretKey(data, env) : withKeptSecretKey(data)),
+    TOOLBUS_ADMIN_KEY: env.TOOLBUS_ADMIN_KEY?.trim() || storedKey(data, OPERATOR_KEY),
+    ...(env.TOOLBUS_SECRET_KEY?.trim() ? withGivenSecretKey(data, env) : withStoredSecretKey(data)),
   };
 }
 
@@ -31,14 +31,14 @@ function withGivenSecretKey(data: DataDirectory, env: Environment): Environment 
   return { TOOLBUS_PREVIOUS_SECRET_KEYS: previous.filter(Boolean).join(',') };
 }
 
-function withKeptSecretKey(data: DataDirectory): Environment {
+function withStoredSecretKey(data: DataDirectory): Environment {
   if (data.has(SECRET_KEY_IS_GIVEN)) {
     throw new SetupError(
       `The secrets in ${data.path()} are encrypted with a TOOLBUS_SECRET_KEY that is not set now. Set it again.`,
     );
   }
   assertNotLost(data, SECRET_KEY);
-  return { TOOLBUS_SECRET_KEY: keptKey(data, SECRET_KEY) };
+  return { TOOLBUS_SECRET_KEY: storedKey(data, SECRET_KEY) };
 }
 
 /** A new key would not open a database that already exists. */

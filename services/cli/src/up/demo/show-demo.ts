@@ -1,11 +1,11 @@
 import type { Environment } from '#config';
 import type { ModelInput, PageOf, Plan, Turn } from '#contracts';
+import { parseStoredJson, stringifyJson } from '#json';
 import { DEMO_KEY } from '../../client/find-server';
 import type { DataDirectory } from '../data-directory/data-directory';
 import { messageOf, say } from '../terminal';
 import { chooseModel, type ModelChoice } from './choose-model';
 import { AGENT, DEMO_NAME, QUESTION, TOOL, TOOL_NAME } from './demo-agent';
-import { requestJson } from './request-json';
 import { curlLine, introduction, transcript } from './transcript';
 
 export interface DemoSetting {
@@ -76,4 +76,28 @@ async function firstServedModel({ base_url, api_key }: ModelInput): Promise<stri
   );
   if (!listing.data?.[0]) throw new Error(`${base_url} lists no model. ${advice}`);
   return listing.data[0].id;
+}
+
+const PATIENCE_MS = 180_000;
+
+export async function requestJson<Reply>(
+  method: string,
+  url: string,
+  key: string | undefined,
+  body?: object,
+): Promise<Reply> {
+  const response = await fetch(url, {
+    method,
+    headers: {
+      ...(key && { authorization: `Bearer ${key}` }),
+      ...(body && { 'content-type': 'application/json' }),
+    },
+    body: body && stringifyJson(body),
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  }).catch((error: Error) => {
+    throw new Error(`${method} ${url} got no answer: ${messageOf(error.cause ?? error)}`);
+  });
+  const text = await response.text();
+  if (!response.ok) throw new Error(`${method} ${url} answered ${response.status}: ${text.slice(0, 500)}`);
+  return parseStoredJson<Reply>(text);
 }

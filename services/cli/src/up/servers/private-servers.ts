@@ -1,8 +1,9 @@
+import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { Environment } from '#config';
 import { type PrivateServer, type ServerOptions, startNatsServer, startPostgresServer } from '#servers';
 import type { DataDirectory } from '../data-directory/data-directory';
-import { assertNotLost, keptKey } from '../data-directory/keys';
-import { serverLog } from './server-log';
+import { assertNotLost, storedKey } from '../data-directory/keys';
 import { Supervisor, type SupervisorEvents } from './supervisor';
 
 export const NATS_CLIENT = { user: 'client', passwordFile: 'keys/nats-client' };
@@ -27,7 +28,7 @@ export class PrivateServers {
   /** Gives the settings with which services reach them. */
   async start(natsPort?: number): Promise<Environment> {
     assertNotLost(this.data, 'keys/postgres');
-    const clients = { [NATS_CLIENT.user]: keptKey(this.data, NATS_CLIENT.passwordFile) };
+    const clients = { [NATS_CLIENT.user]: storedKey(this.data, NATS_CLIENT.passwordFile) };
     const [nats, postgres] = await Promise.all([
       this.supervise(startNatsServer({ ...this.optionsFor('nats'), port: natsPort, clients })),
       this.supervise(startPostgresServer({ ...this.optionsFor('postgres'), durable: true })),
@@ -49,9 +50,24 @@ export class PrivateServers {
   private optionsFor(name: string): ServerOptions {
     return {
       directory: this.data.path(name),
-      password: keptKey(this.data, `keys/${name}`),
+      password: storedKey(this.data, `keys/${name}`),
       reservedPorts: this.reservedPorts,
       onOutput: serverLog(this.data.path('logs', `${name}.log`)),
     };
   }
+}
+
+const LARGEST_BYTES = 5 * 1024 * 1024;
+
+/** Appends to a file, and keeps one older file beside it. */
+export function serverLog(path: string): (text: string) => void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  return (text) => {
+    try {
+      appendFileSync(path, text, { mode: 0o600 });
+      if (statSync(path).size > LARGEST_BYTES) renameSync(path, `${path}.old`);
+    } catch {
+      // A full disk is for the server to report; its log must not end every service.
+    }
+  };
 }

@@ -1,0 +1,127 @@
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node } from 'yaml';
+import { Bundle, BUNDLE_FORMAT } from '#contracts';
+import { isJsonObject, type Json, type JsonObject, withoutKeys } from '#json';
+import { type Fault, faultsInFiles } from '../client/command-error';
+import type { SourceDocument } from './documents';
+
+const SECTIONS = Object.keys(Bundle.properties).filter((name) => name !== 'format');
+const KINDS = SECTIONS.map((section) => section.slice(0, -1));
+const PLACE_IN_BUNDLE = /bundle\.(\w+)\[(\d+)]/g;
+
+interface Entry {
+  definition: JsonObject;
+  document: SourceDocument;
+  /** Its place in the document. Empty where it is the whole of it. */
+  at: string;
+}
+
+/** Gathers documents into one bundle, and remembers where each definition came from. */
+export class BundleBuilder {
+  private readonly sections = new Map<string, Entry[]>();
+
+  get bundle(): Bundle {
+    const sections = [...this.sections].map(([name, entries]) => [
+      name,
+      entries.map((each) => each.definition),
+    ]);
+    return { format: BUNDLE_FORMAT, ...Object.fromEntries(sections) };
+  }
+
+  add(document: SourceDocument): void {
+    const { value } = document;
+    if (!isJsonObject(value)) {
+      throw refusal(
+        document,
+        '',
+        `must be a definition with a kind, or hold lists of ${SECTIONS.join(', ')}`,
+      );
+    }
+    if (!Object.hasOwn(value, 'kind') && !Object.hasOwn(value, 'name')) return this.addLists(document, value);
+    const kind = KINDS.find((each) => each === value.kind);
+    if (!kind) throw refusal(document, 'kind', `must be one of: ${KINDS.join(', ')}`);
+    this.addDefinition(`${kind}s`, withoutKeys(value, ['kind']), document, '');
+  }
+
+  /** The server's complaint about the bundle, as one about a file. */
+  locate({ field = '', message }: Fault): Fault {
+    const [place] = field.matchAll(PLACE_IN_BUNDLE);
+    const entry = place && this.entryAt(place[1]!, place[2]!);
+    if (!entry) return { field, message };
+    const { document, at } = entry;
+    const inFile = (at + field.slice(place[0].length)).replace(/^\./, '');
+    const reworded = message.replace(PLACE_IN_BUNDLE, (text, section: string, index: string) => {
+      const other = this.entryAt(section, index);
+      return other ? `${other.document.file}:${other.document.lineOf(other.at)}` : text;
+    });
+    return faultAt(document, inFile, reworded);
+  }
+
+  private addLists(document: SourceDocument, { format = BUNDLE_FORMAT, ...lists }: JsonObject): void {
+    if (format !== BUNDLE_FORMAT) throw refusal(document, 'format', `must be ${BUNDLE_FORMAT}`);
+    for (const [section, list] of Object.entries(lists)) {
+      if (!SECTIONS.includes(section)) {
+        const choices = `lists of ${SECTIONS.join(', ')}, or one definition with a kind and a name`;
+        throw refusal(document, section, `is not known; a file holds ${choices}`);
+      }
+      if (list === null) continue;
+      if (!Array.isArray(list)) throw refusal(document, section, 'must be a list, with a name in each item');
+      list.forEach((item, index) => this.addDefinition(section, item, document, `${section}[${index}]`));
+    }
+  }
+
+  private addDefinition(section: string, definition: Json, document: SourceDocument, at: string): void {
+    if (!isJsonObject(definition)) throw refusal(document, at, 'must be a definition with a name');
+    if (!this.sections.has(section)) this.sections.set(section, []);
+    this.sections.get(section)!.push({ definition, document, at });
+  }
+
+  private entryAt(section: string, index: string): Entry | undefined {
+    return this.sections.get(section)?.[Number(index)];
+  }
+}
+
+function faultAt(document: SourceDocument, field: string, message: string): Fault {
+  return { file: document.file, line: document.lineOf(field), field, message };
+}
+
+function refusal(document: SourceDocument, field: string, message: string): Error {
+  return faultsInFiles([faultAt(document, field, message)]);
+}
+
+/** Where a field such as `tools[2].target.url` starts. For one that is absent, where its nearest parent does. */
+export function offsetOfField(document: Document.Parsed, field: string): number {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range[0] ?? 0;
+  for (let rest = field; rest !== '';) {
+    const step = stepInto(isAlias(node) ? node.resolve(document) : node, rest);
+    if (!step) break;
+    node = step.value;
+    offset = step.start.range?.[0] ?? offset;
+    rest = rest.slice(step.length).replace(/^\./, '');
+  }
+  return offset;
+}
+
+interface Step {
+  start: Node;
+  value: unknown;
+  /** Of the part of the field that it took. */
+  length: number;
+}
+
+function stepInto(node: unknown, field: string): Step | undefined {
+  const index = /^\[(\d+)]/.exec(field);
+  if (isSeq(node) && index) {
+    const item = node.items[Number(index[1])];
+    return isNode(item) ? { start: item, value: item, length: index[0].length } : undefined;
+  }
+  if (!isMap(node)) return undefined;
+  // A key may hold dots, so the keys that are there decide how the field divides.
+  const steps = node.items.flatMap(({ key, value }) => {
+    if (!isScalar(key)) return [];
+    return [String(key.source), `[${JSON.stringify(key.source)}]`]
+      .filter((written) => field.startsWith(written) && /^($|[.[])/.test(field.slice(written.length)))
+      .map(({ length }) => ({ start: key, value, length }));
+  });
+  return steps.sort((a, b) => b.length - a.length)[0];
+}

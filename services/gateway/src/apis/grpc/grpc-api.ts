@@ -1,0 +1,86 @@
+import { isIPv6 } from 'node:net';
+import type { Server } from '@grpc/grpc-js';
+import { ReflectionService } from '@grpc/reflection';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { GrpcMethodStreamingType, type MessageHandler, ServerGrpc } from '@nestjs/microservices';
+import { Observable } from 'rxjs';
+import { Config, ConfigError } from '#config';
+import { LIMITS } from '#contracts';
+import { Lifecycle } from '#runtime';
+import type { Api } from '../api';
+import { ProcedureCalls } from '../rpc/procedure-calls';
+import { GrpcCall, type ServerCall } from './grpc-call';
+import { GrpcHealth, HEALTH_PROTO } from './grpc-health';
+import { definitionOf, LoadedProto } from './loaded-proto';
+import { PACKAGE, SERVICE } from './proto/proto-api';
+
+const KEEPALIVE_MS = 60_000;
+
+/** One method for each procedure, with health and reflection, on Nest's gRPC transport. */
+@Injectable()
+export class GrpcApi implements Api, OnModuleDestroy {
+  static readonly providers = [ProcedureCalls];
+  private server?: Server;
+
+  constructor(
+    private readonly calls: ProcedureCalls,
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+  ) {}
+
+  async listen(): Promise<void> {
+    const proto = new LoadedProto();
+    const transport = this.createTransport(proto);
+    const handle = (service: string, method: string, handler: (...given: never[]) => unknown): void => {
+      const pattern = transport.createPattern(service, method, GrpcMethodStreamingType.NO_STREAMING);
+      transport.addHandler(pattern, handler as MessageHandler);
+    };
+    for (const rpc of proto.api.rpcs) {
+      const serve = (_request: never, _metadata: never, call: ServerCall): Observable<Buffer> =>
+        new Observable((responses) => this.calls.serve(rpc, new GrpcCall(proto, rpc, call, responses)));
+      handle(SERVICE, rpc.name, serve);
+    }
+    const health = new GrpcHealth(this.lifecycle);
+    handle('Health', 'Check', health.check.bind(health));
+    handle('Health', 'Watch', health.watch.bind(health));
+
+    await new Promise<void>((resolve, reject) => {
+      void transport.listen((error) => (error ? reject(this.explain(error)) : resolve()));
+    });
+    this.lifecycle.onDrain(() => transport.close());
+  }
+
+  onModuleDestroy(): void {
+    this.server?.forceShutdown();
+  }
+
+  private createTransport(proto: LoadedProto): ServerGrpc {
+    const packageDefinition = { ...proto.definition, ...definitionOf(HEALTH_PROTO) };
+    return new ServerGrpc({
+      url: this.address,
+      package: [PACKAGE, 'grpc.health.v1'],
+      packageDefinition,
+      maxReceiveMessageLength: LIMITS.requestBytes,
+      keepalive: { keepaliveTimeMs: KEEPALIVE_MS },
+      gracefulShutdown: true,
+      // Waits end when the drain time is used up, and their last replies need a moment more.
+      gracePeriod: this.config.drainMs + 1000,
+      onLoadPackageDefinition: (_definition: unknown, server: Server) => {
+        this.server = server;
+        new ReflectionService(packageDefinition).addToServer(server);
+      },
+    });
+  }
+
+  private get address(): string {
+    const { host, grpcPort } = this.config;
+    return `${isIPv6(host) ? `[${host}]` : host}:${grpcPort}`;
+  }
+
+  private explain(error: unknown): unknown {
+    const code = /\bE(ADDR[A-Z]+|ACCES)\b/.exec(String(error))?.[0];
+    return code
+      ? new ConfigError([`TOOLBUS_GRPC_PORT must be a free port, not ${this.address} (${code}).`])
+      : error;
+  }
+}

@@ -1,0 +1,54 @@
+import type { TSchema } from '@sinclair/typebox';
+import type { FastifyRequest } from 'fastify';
+import { ToolbusError } from '#contracts';
+import { type Json, JsonError, parseJson } from '#json';
+import { fieldOf } from '../../requests/check-input';
+
+// It drops a byte order mark.
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+export function headerOf(request: FastifyRequest, name: string): string | undefined {
+  return request.headers[name]?.toString();
+}
+
+export function bearerKeyOf(request: FastifyRequest): string | undefined {
+  return bearerKeyIn(request.headers.authorization);
+}
+
+export function bearerKeyIn(authorization = ''): string | undefined {
+  return /^Bearer +(.+)$/i.exec(authorization)?.[1];
+}
+
+/** Gives nothing for an empty body. */
+export function readJson(bytes: Uint8Array | undefined): Json | undefined {
+  const text = decode(bytes);
+  if (text.trim() === '') return undefined;
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (!(error instanceof JsonError)) throw error;
+    const code = error.reason === 'depth' ? 'too_large' : 'invalid_request';
+    throw new ToolbusError(code, `The body cannot be read as JSON: ${error.message}`);
+  }
+}
+
+export function decode(bytes: Uint8Array | undefined): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new ToolbusError('invalid_request', 'The body must be uncompressed JSON in UTF-8.');
+  }
+}
+
+/** A URL holds only text. What is not a whole number stays text, for the schema to refuse. */
+export function readUrlValues(schema: TSchema, values: unknown): Record<string, unknown> {
+  const isList = fieldOf(schema, 'cursor') !== undefined;
+  return Object.fromEntries(
+    Object.entries(values as object).flatMap(([name, value]: [string, unknown]) => {
+      // Forms and URL templates send a filter that is not set as `status=`.
+      if (value === '' && isList && fieldOf(schema, name)) return [];
+      const isInteger = fieldOf(schema, name)?.type === 'integer' && /^-?\d+$/.test(String(value));
+      return [[name, isInteger ? Number(value) : value]];
+    }),
+  );
+}

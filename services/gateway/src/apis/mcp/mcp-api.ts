@@ -1,0 +1,162 @@
+import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
+import { ErrorCode, type JSONRPCMessage, type RequestId } from '@modelcontextprotocol/sdk/types.js';
+import { Injectable } from '@nestjs/common';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { Config } from '#config';
+import { invalidField, ListVisibleTools, type Operation, ToolbusError } from '#contracts';
+import { isJsonObject, type Json, type JsonObject } from '#json';
+import { Lifecycle } from '#runtime';
+import { Log, Tracing } from '#telemetry';
+import { publicErrorOf, type RawInput, type Reply } from '../../requests/api-request';
+import { RequestPipeline } from '../../requests/request-pipeline';
+import type { Api } from '../api';
+import { refusalOfRouteError, refusing } from '../http/problem';
+import { headerOf, readJson } from '../http/read-request';
+import { inServerSpan, requestHeadOf, sendJson } from '../http/serving';
+import { RpcError } from './mcp-errors';
+import { serverFor } from './mcp-server';
+
+const ROUTE = { id: 'mcp', method: 'POST', path: '/mcp' } as const;
+
+/** A tenant's tools over MCP. There are no sessions, so any replica serves any message. */
+@Injectable()
+export class McpApi implements Api {
+  constructor(
+    private readonly config: Config,
+    private readonly pipeline: RequestPipeline,
+    private readonly lifecycle: Lifecycle,
+    private readonly log: Log,
+    private readonly tracing: Tracing,
+  ) {}
+
+  addRoutes(server: FastifyInstance): void {
+    const serveOrRefuse = (request: FastifyRequest, reply: FastifyReply): Promise<void> =>
+      this.serve(request, reply).catch((error: unknown) => refuse(reply, this.rpcErrorOf(error)));
+    server.route({
+      method: ROUTE.method,
+      url: ROUTE.path,
+      errorHandler: (error, _request, reply) =>
+        refuse(reply, new RpcError(refusalOfRouteError(error, reply, this.log))),
+      handler: (request, reply) =>
+        this.lifecycle.track(inServerSpan(this.tracing, ROUTE, reply, () => serveOrRefuse(request, reply))),
+    });
+    const onlyPost = new RpcError(
+      new ToolbusError('invalid_request', 'Use POST: this server keeps no sessions or streams.'),
+    );
+    server.route({
+      method: ['GET', 'DELETE'],
+      url: ROUTE.path,
+      handler: (_request, reply) => sendJson(reply.code(405).header('allow', 'POST'), onlyPost.response),
+    });
+  }
+
+  private async serve(request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    assertOriginAllowed(request, this.config.mcpOrigins);
+    const head = requestHeadOf(request, reply);
+    await this.pipeline.checkKey(ListVisibleTools, head);
+    const message = readMessage(request);
+
+    const perform = async <T>(
+      operation: Operation,
+      input: RawInput,
+      idempotencyKey = head.idempotencyKey,
+    ): Promise<T> => {
+      try {
+        const apiRequest = { ...head, idempotencyKey, readInput: () => input };
+        return ((await this.pipeline.perform(operation, apiRequest)) as Reply<T>).body;
+      } catch (error) {
+        const refused = this.rpcErrorOf(error);
+        if (refused.needsHttpStatus) refusing(reply, refused.refusal);
+        throw refused;
+      }
+    };
+    const { params = null } = message;
+    const server = serverFor({
+      perform,
+      exactParams: isJsonObject(params) ? params : {},
+      variables: readVariables(request),
+    });
+    const transport = new ExactTransport();
+    await server.connect(transport);
+    const response = await transport
+      .handleRequest(webRequestOf(request), { parsedBody: message })
+      .finally(() => server.close());
+
+    if (transport.response) sendJson(reply, transport.response);
+    else if (response.ok) reply.code(response.status).send();
+    else
+      reply
+        .code(response.status)
+        .type('application/json')
+        .send(await response.text());
+  }
+
+  private rpcErrorOf(error: unknown): RpcError {
+    return error instanceof RpcError ? error : new RpcError(publicErrorOf(error, this.log));
+  }
+}
+
+function refuse(reply: FastifyReply, error: RpcError): void {
+  sendJson(refusing(reply, error.refusal), error.response);
+}
+
+/** Even the server's own origin must be listed: after DNS rebinding, a stranger's page has it too. */
+export function assertOriginAllowed(request: FastifyRequest, allowed: string[]): void {
+  const origin = headerOf(request, 'origin');
+  if (origin === undefined || allowed.includes(origin)) return;
+  throw new ToolbusError(
+    'forbidden',
+    `Web pages at ${origin} may not use /mcp. Add the origin to TOOLBUS_MCP_ORIGINS.`,
+  );
+}
+
+export function readMessage(request: FastifyRequest): JsonObject {
+  let message: Json;
+  try {
+    message = readJson(request.body as Buffer | undefined) ?? null;
+  } catch (error) {
+    throw error instanceof ToolbusError ? new RpcError(error, ErrorCode.ParseError) : error;
+  }
+  if (isJsonObject(message)) return message;
+  const refusal = new ToolbusError(
+    'invalid_request',
+    'The body must be one JSON-RPC message, and not a batch.',
+  );
+  throw new RpcError(refusal, ErrorCode.InvalidRequest);
+}
+
+export function readVariables(request: FastifyRequest): JsonObject | undefined {
+  const header = headerOf(request, 'toolbus-variables');
+  try {
+    // Node reads a header's bytes as Latin-1.
+    const variables = readJson(Buffer.from(header ?? '', 'latin1'));
+    if (variables === undefined || isJsonObject(variables)) return variables;
+  } catch (error) {
+    if (!(error instanceof ToolbusError)) throw error;
+  }
+  throw invalidField('Toolbus-Variables', 'must be a JSON object, in UTF-8 or with \\u escapes.');
+}
+
+/** The SDK checks these headers, and takes the body already parsed. */
+export function webRequestOf(request: FastifyRequest): Request {
+  const headers = new Headers();
+  for (const name of ['accept', 'content-type', 'mcp-protocol-version']) {
+    const value = headerOf(request, name);
+    if (value !== undefined) headers.set(name, value);
+  }
+  return new Request('http://localhost/mcp', { method: 'POST', headers });
+}
+
+/** The SDK's stateless transport. It keeps the response, because the SDK's own JSON would round big integers. */
+export class ExactTransport extends WebStandardStreamableHTTPServerTransport {
+  response?: JSONRPCMessage;
+
+  constructor() {
+    super({ sessionIdGenerator: undefined, enableJsonResponse: true });
+  }
+
+  override send(message: JSONRPCMessage, options?: { relatedRequestId?: RequestId }): Promise<void> {
+    this.response = message;
+    return super.send(message, options);
+  }
+}

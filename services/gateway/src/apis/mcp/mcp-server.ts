@@ -1,0 +1,129 @@
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import {
+  CallToolRequestSchema,
+  type CallToolResult,
+  ListResourcesRequestSchema,
+  ListResourceTemplatesRequestSchema,
+  ListToolsRequestSchema,
+  ReadResourceRequestSchema,
+  type Tool,
+} from '@modelcontextprotocol/sdk/types.js';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
+import {
+  CreateModelCall,
+  GetVisibleCall,
+  LIMITS,
+  ListVisibleTools,
+  type Operation,
+  type PageOf,
+  type VisibleCall,
+  type VisibleTool,
+} from '#contracts';
+import { isJsonObject, type Json, type JsonObject, mapValues, mergeObjects, textOf } from '#json';
+import type { RawInput } from '../../requests/api-request';
+import { RESOURCE_NOT_FOUND, RpcError } from './mcp-errors';
+
+const IDEMPOTENCY_KEY = 'toolbus/idempotency-key';
+const CALL_URI_PREFIX = 'toolbus://calls/';
+const CALL_TEMPLATE = {
+  name: 'call',
+  uriTemplate: `${CALL_URI_PREFIX}{id}`,
+  description: 'The outcome of a call, such as one that awaited approval',
+  mimeType: 'text/plain',
+};
+// Each server would otherwise set up an Ajv of its own.
+const jsonSchemaValidator = new AjvJsonSchemaValidator();
+
+export interface Exchange {
+  /** Throws an `RpcError`. */
+  perform<T>(operation: Operation, input: RawInput, idempotencyKey?: string): Promise<T>;
+  /** As they were sent. The SDK's copy has lost the order of numeric keys. */
+  exactParams: JsonObject;
+  variables?: JsonObject;
+}
+
+/** A server for one message, so that nothing is kept between requests. */
+export function serverFor(exchange: Exchange): Server {
+  const capabilities = { tools: {}, resources: {} };
+  const server = new Server({ name: 'toolbus', version: '1' }, { capabilities, jsonSchemaValidator });
+
+  server.setRequestHandler(ListToolsRequestSchema, async ({ params: { cursor } = {} }) => {
+    const query = { limit: LIMITS.pageSize, ...(cursor && { cursor }) };
+    const page = await exchange.perform<PageOf<VisibleTool>>(ListVisibleTools, { query });
+    return { tools: page.data.map(toolOf), nextCursor: page.next_cursor ?? undefined };
+  });
+  server.setRequestHandler(CallToolRequestSchema, ({ params }) =>
+    callTool(exchange, params.name, params._meta?.[IDEMPOTENCY_KEY]),
+  );
+  server.setRequestHandler(ListResourcesRequestSchema, () => ({ resources: [] }));
+  server.setRequestHandler(ListResourceTemplatesRequestSchema, () => ({
+    resourceTemplates: [CALL_TEMPLATE],
+  }));
+  server.setRequestHandler(ReadResourceRequestSchema, async ({ params: { uri } }) => {
+    const call = await readCall(exchange, uri.replace(CALL_URI_PREFIX, ''));
+    return {
+      contents: [{ uri, mimeType: CALL_TEMPLATE.mimeType, text: textOfCall(call), _meta: metaOf(call) }],
+    };
+  });
+  return server;
+}
+
+async function callTool(exchange: Exchange, tool: string, key: unknown): Promise<CallToolResult> {
+  const { variables, exactParams } = exchange;
+  const body = { tool, arguments: exactParams.arguments ?? {}, ...(variables && { variables }) };
+  const idempotencyKey = key === undefined || key === null ? undefined : textOf(key as Json);
+  try {
+    return resultOf(await exchange.perform<VisibleCall>(CreateModelCall, { body }, idempotencyKey));
+  } catch (error) {
+    // As in a turn, the model is told.
+    if (!(error instanceof RpcError) || error.refusal.code !== 'budget_exceeded') throw error;
+    const text = `The call was not made.\nError (budget_exceeded): ${error.message}`;
+    return { content: [{ type: 'text', text }], isError: true };
+  }
+}
+
+async function readCall(exchange: Exchange, id: string): Promise<VisibleCall> {
+  try {
+    return await exchange.perform<VisibleCall>(GetVisibleCall, { params: { id } });
+  } catch (error) {
+    const isMissing = error instanceof RpcError && error.refusal.code === 'not_found';
+    throw isMissing ? new RpcError(error.refusal, RESOURCE_NOT_FOUND) : error;
+  }
+}
+
+export function toolOf({ name, description, parameters, idempotent }: VisibleTool): Tool {
+  const annotations = idempotent === undefined ? undefined : { idempotentHint: idempotent };
+  return { name, description, inputSchema: inputSchemaOf(parameters) as Tool['inputSchema'], annotations };
+}
+
+/** The official client refuses the whole list if one schema lacks `type`, or has `true` or `false` for a property. */
+function inputSchemaOf(parameters: JsonObject): JsonObject {
+  const { properties = null } = parameters;
+  const asObject = (schema: Json): Json => (schema === true ? {} : schema || { not: {} });
+  return mergeObjects(parameters, {
+    type: 'object',
+    properties: isJsonObject(properties) ? mapValues(properties, asObject) : {},
+  });
+}
+
+/** A call that is still open is an error too, so that no client takes it for done. */
+export function resultOf(call: VisibleCall): CallToolResult {
+  return {
+    content: [{ type: 'text', text: textOfCall(call) }],
+    isError: call.status !== 'succeeded' && call.status !== 'dry_run',
+    _meta: metaOf(call),
+  };
+}
+
+export function metaOf({ text, ...details }: VisibleCall): Record<string, unknown> {
+  return { 'toolbus/call': details };
+}
+
+export function textOfCall({ id, text, awaiting_approval }: VisibleCall): string {
+  if (text !== undefined) return text;
+  const state =
+    awaiting_approval.length > 0
+      ? 'awaits approval, and will run by itself once a person gives it'
+      : 'is still running';
+  return `The call has no result yet: it ${state}. Do not call it again. The resource ${CALL_URI_PREFIX}${id} will hold its outcome.`;
+}

@@ -1,0 +1,59 @@
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import type { Msg } from 'nats';
+import { Link } from '#bus';
+import { Config } from '#config';
+import { API_PREFIX, OPERATIONS, STREAM_PREFIX, ToolbusError } from '#contracts';
+import { Lifecycle } from '#runtime';
+import { Log } from '#telemetry';
+import type { Api } from '../api';
+import { ProcedureCalls } from '../rpc/procedure-calls';
+import { Inbox, NatsCall } from './nats-call';
+import { isInbox, natsProceduresOf, subjectOf } from './nats-protocol';
+
+const QUEUE = 'toolbus-gateway';
+
+/** One subject for each procedure. It has its own connection, so that clients cannot crowd out the bus. */
+@Injectable()
+export class NatsApi implements Api, OnModuleDestroy {
+  static readonly providers = [ProcedureCalls];
+  private readonly procedures = new Map(natsProceduresOf(OPERATIONS).map((one) => [subjectOf(one), one]));
+  private link?: Link;
+
+  constructor(
+    private readonly calls: ProcedureCalls,
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly log: Log,
+  ) {}
+
+  async listen(): Promise<void> {
+    const { config, log } = this;
+    const link = (this.link = await Link.open(config.natsUrl, config, 'toolbus-gateway-api', log));
+    const subscriptions = [API_PREFIX, STREAM_PREFIX].map((prefix) =>
+      link.subscribe(`${prefix}.>`, (message) => this.take(message, link), QUEUE),
+    );
+    this.lifecycle.onDrain(() => link.drain(subscriptions));
+    await link.flush();
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await this.link?.close();
+  }
+
+  private take(message: Msg, link: Link): void {
+    const { subject, reply } = message;
+    if (!isInbox(reply))
+      return this.log.debug({ subject }, 'Dropped a request that has no inbox to reply to');
+    const call = new NatsCall(message, new Inbox(link, reply));
+    const procedure = this.procedures.get(subject);
+    if (procedure) this.calls.serve(procedure, call);
+    else call.refuse(this.unknownSubject(subject));
+  }
+
+  private unknownSubject(subject: string): ToolbusError {
+    const resource = subject.split('.')[3];
+    const near = [...this.procedures.keys()].filter((known) => known.split('.')[3] === resource);
+    const advice = near.length > 0 ? `Use one of ${near.join(', ')}.` : 'The AsyncAPI document lists them.';
+    return new ToolbusError('not_found', `There is no subject ${subject}. ${advice}`);
+  }
+}

@@ -1,0 +1,106 @@
+import {
+  ERROR_STATUS,
+  pendingApprovalsOf,
+  type ToolbusError,
+  type Turn,
+  type VisibleAgent,
+} from '#contracts';
+import { stringifyJson } from '#json';
+
+/** Only a workflow's turn waits, and it has no model to say so. */
+const WAITING = 'This awaits approval, and will go on by itself once a person gives it. Do not ask again.';
+
+export function contentOf({ status, output }: Turn): string {
+  return status === 'waiting' ? [output, WAITING].filter(Boolean).join('\n\n') : output;
+}
+
+export function completionOf(turn: Turn, model: string): object {
+  const tool_calls = toolCallsOf(turn);
+  const text = contentOf(turn);
+  const message = {
+    role: 'assistant',
+    content: text === '' && tool_calls ? null : text,
+    refusal: null,
+    tool_calls,
+  };
+  return {
+    ...headOf(turn, model, 'chat.completion'),
+    choices: [{ index: 0, message, logprobs: null, finish_reason: finishReasonOf(turn) }],
+    usage: usageOf(turn),
+    toolbus: detailsOf(turn),
+  };
+}
+
+export function headOf({ id, created_at }: Turn, model: string, object: string): object {
+  return { id: `chatcmpl-${id}`, object, created: secondsOf(created_at), model };
+}
+
+export function toolCallsOf({ tool_calls }: Turn): object[] | undefined {
+  return tool_calls?.map(({ id, name, arguments: args }) => ({
+    id,
+    type: 'function',
+    function: { name, arguments: stringifyJson(args) },
+  }));
+}
+
+export function finishReasonOf({ tool_calls, stop_reason }: Turn): string {
+  if (tool_calls) return 'tool_calls';
+  return stop_reason === 'max_steps' ? 'length' : 'stop';
+}
+
+export function usageOf({ usage: { input_tokens, output_tokens } }: Turn): object {
+  return {
+    prompt_tokens: input_tokens,
+    completion_tokens: output_tokens,
+    total_tokens: input_tokens + output_tokens,
+  };
+}
+
+/** Ids only: a turn's calls hold what is hidden from models. */
+export function detailsOf({ id, conversation_id, trace_id, stop_reason, calls }: Turn): object {
+  const awaiting_approval = calls.flatMap((call) => pendingApprovalsOf(call).map((pending) => pending.id));
+  return { turn_id: id, conversation_id, trace_id, stop_reason, awaiting_approval };
+}
+
+export function modelOf({ name, created_at }: VisibleAgent): object {
+  return { id: name, object: 'model', created: secondsOf(created_at), owned_by: 'toolbus' };
+}
+
+function secondsOf(timestamp: string): number {
+  return Math.floor(Date.parse(timestamp) / 1000);
+}
+
+export interface OpenAiError {
+  error: { message: string; type: string; param: string | null; code: string };
+}
+
+const TYPES = new Map([
+  [401, 'authentication_error'],
+  [402, 'insufficient_quota'],
+  [403, 'permission_error'],
+  [429, 'rate_limit_error'],
+]);
+
+export function errorOf({ code, message, extras }: ToolbusError): OpenAiError {
+  return {
+    error: { message, type: typeOf(ERROR_STATUS[code]), param: extras.errors?.[0]?.field ?? null, code },
+  };
+}
+
+/** Nothing for a turn that has completed or awaits approval. */
+export function failureOf(turn: Turn): { status: number; body: OpenAiError } | undefined {
+  if (turn.status === 'completed' || turn.status === 'waiting') return undefined;
+  const { status, code, message } = causeOf(turn);
+  return { status, body: { error: { message, type: typeOf(status), param: null, code } } };
+}
+
+function causeOf({ id, status, error }: Turn): { status: number; code: string; message: string } {
+  if (status === 'cancelled') return { status: 409, code: 'cancelled', message: 'The turn was cancelled.' };
+  if (error) return { status: error.code === 'budget_exceeded' ? 402 : 502, ...error };
+  const message = `The turn goes on, but this gateway can wait no longer. GET /v1/turns/${id} reads it.`;
+  return { status: 503, code: 'unavailable', message };
+}
+
+function typeOf(status: number): string {
+  return TYPES.get(status) ?? (status < 500 ? 'invalid_request_error' : 'server_error');
+}

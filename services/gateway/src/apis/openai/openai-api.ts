@@ -1,0 +1,117 @@
+import { Injectable } from '@nestjs/common';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import {
+  CreateChatTurn,
+  GetVisibleAgent,
+  ListVisibleAgents,
+  type Operation,
+  ToolbusError,
+  type Turn,
+  type VisibleAgent,
+} from '#contracts';
+import { Lifecycle } from '#runtime';
+import { Log, Tracing } from '#telemetry';
+import {
+  type EventStream,
+  isEventStream,
+  publicErrorOf,
+  type RawInput,
+  type Reply,
+} from '../../requests/api-request';
+import { RequestPipeline } from '../../requests/request-pipeline';
+import type { Api } from '../api';
+import { refusalOfRouteError, refusing } from '../http/problem';
+import { readJson } from '../http/read-request';
+import { ServerSentEvents } from '../http/server-sent-events';
+import { inServerSpan, requestHeadOf, routeOf, sendJson } from '../http/serving';
+import { type ChatRequest, readChatRequest } from './chat-request';
+import { completionOf, errorOf, failureOf, modelOf } from './completion';
+import { CompletionChunks, frameOf } from './completion-chunks';
+
+type Serve = (request: FastifyRequest, reply: FastifyReply) => Promise<void>;
+
+/** Agents as the models of a Chat Completions API. */
+@Injectable()
+export class OpenAiApi implements Api {
+  constructor(
+    private readonly pipeline: RequestPipeline,
+    private readonly lifecycle: Lifecycle,
+    private readonly log: Log,
+    private readonly tracing: Tracing,
+  ) {}
+
+  addRoutes(server: FastifyInstance): void {
+    this.route(server, CreateChatTurn, (request, reply) => this.complete(request, reply));
+    this.route(server, ListVisibleAgents, async (request, reply) => {
+      const agents = await this.read<VisibleAgent[]>(ListVisibleAgents, request, reply);
+      sendJson(reply, { object: 'list', data: agents.map(modelOf) });
+    });
+    this.route(server, GetVisibleAgent, async (request, reply) =>
+      sendJson(reply, modelOf(await this.read(GetVisibleAgent, request, reply))),
+    );
+    const detail = 'Only POST /openai/v1/chat/completions and GET /openai/v1/models are served here.';
+    server.route({
+      method: ['GET', 'POST', 'DELETE'],
+      url: '/openai/*',
+      handler: (_request, reply) => refuse(reply, new ToolbusError('not_found', detail)),
+    });
+  }
+
+  private route(server: FastifyInstance, operation: Operation, serve: Serve): void {
+    const serveOrRefuse: Serve = (request, reply) =>
+      serve(request, reply).catch((error: unknown) => refuse(reply, publicErrorOf(error, this.log)));
+    server.route({
+      ...routeOf(operation),
+      errorHandler: (error, _request, reply) => refuse(reply, refusalOfRouteError(error, reply, this.log)),
+      handler: (request, reply) =>
+        this.lifecycle.track(
+          inServerSpan(this.tracing, operation, reply, () => serveOrRefuse(request, reply)),
+        ),
+    });
+  }
+
+  private async read<T>(operation: Operation, request: FastifyRequest, reply: FastifyReply): Promise<T> {
+    const apiRequest = {
+      ...requestHeadOf(request, reply),
+      readInput: () => ({ params: { ...(request.params as object) } }),
+    };
+    return ((await this.pipeline.perform(operation, apiRequest)) as Reply<T>).body;
+  }
+
+  private async complete(request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    const head = requestHeadOf(request, reply);
+    let chat!: ChatRequest;
+    const readInput = (): RawInput => {
+      chat = readChatRequest(readJson(request.body as Buffer | undefined));
+      if (chat.ignored.length > 0) reply.header('toolbus-ignored', chat.ignored.join(', '));
+      // OpenAI's clients repeat a failed request unasked, and from here on the agent's tools may have run.
+      if (head.idempotencyKey === undefined) reply.header('x-should-retry', 'false');
+      return { body: chat.input };
+    };
+    const answer = await this.pipeline.perform(CreateChatTurn, { ...head, readInput });
+    if (isEventStream(answer)) return this.stream(answer, chat, reply);
+
+    const turn = answer.body as Turn;
+    const failure = failureOf(turn);
+    reply.header('x-request-id', turn.id).code(failure?.status ?? 200);
+    sendJson(reply, failure?.body ?? completionOf(turn, chat.input.agent));
+  }
+
+  private async stream(answer: EventStream, chat: ChatRequest, reply: FastifyReply): Promise<void> {
+    const events = new ServerSentEvents(reply);
+    const chunks = new CompletionChunks(chat);
+    try {
+      await answer.pipeTo((event) => {
+        const frames = chunks.framesOf(event);
+        return frames === '' ? undefined : events.write(frames);
+      });
+      events.end();
+    } catch (error) {
+      events.end(frameOf(errorOf(publicErrorOf(error, this.log))));
+    }
+  }
+}
+
+function refuse(reply: FastifyReply, refusal: ToolbusError): void {
+  sendJson(refusing(reply, refusal), errorOf(refusal));
+}

@@ -1,0 +1,81 @@
+import cors from '@fastify/cors';
+import { Injectable } from '@nestjs/common';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { FollowConversation, type Operation, OPERATIONS, type TextFile } from '#contracts';
+import { Lifecycle } from '#runtime';
+import { Log, Tracing } from '#telemetry';
+import { isEventStream, publicErrorOf, type RawInput } from '../../requests/api-request';
+import { RequestPipeline } from '../../requests/request-pipeline';
+import type { Api } from '../api';
+import { sendProblem } from '../http/problem';
+import { headerOf, readJson, readUrlValues } from '../http/read-request';
+import { ServerSentEvents } from '../http/server-sent-events';
+import { inServerSpan, requestHeadOf, routeOf, sendJson } from '../http/serving';
+
+// Any origin may ask: a request carries its own key, and there are no cookies to borrow.
+const CORS = {
+  origin: '*',
+  methods: ['GET', 'POST'],
+  exposedHeaders: ['retry-after'],
+  maxAge: 7200,
+  strictPreflight: false,
+};
+
+/** One route for each operation. */
+@Injectable()
+export class RestApi implements Api {
+  constructor(
+    private readonly pipeline: RequestPipeline,
+    private readonly lifecycle: Lifecycle,
+    private readonly log: Log,
+    private readonly tracing: Tracing,
+  ) {}
+
+  addRoutes(server: FastifyInstance): void {
+    server.register(cors, CORS);
+    for (const operation of OPERATIONS) {
+      server.route({
+        ...routeOf(operation),
+        handler: (request, reply) =>
+          this.lifecycle.track(
+            inServerSpan(this.tracing, operation, reply, () => this.serve(operation, request, reply)),
+          ),
+      });
+    }
+  }
+
+  private async serve(operation: Operation, request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    let events: ServerSentEvents | undefined;
+    try {
+      const apiRequest = { readInput: () => inputOf(operation, request), ...requestHeadOf(request, reply) };
+      const answer = await this.pipeline.perform(operation, apiRequest);
+      if (isEventStream(answer)) {
+        const opened = (events = new ServerSentEvents(reply));
+        await answer.pipeTo((event) => opened.send(event));
+        opened.end();
+      } else if (answer.status === 204) {
+        reply.code(204).send();
+      } else if (operation.mediaType) {
+        const { name, text } = answer.body as TextFile;
+        reply.header('content-disposition', `attachment; filename="${name}"`);
+        reply.type(`${operation.mediaType}; charset=utf-8`).send(text);
+      } else {
+        sendJson(reply.code(answer.status), answer.body);
+      }
+    } catch (error) {
+      const refusal = publicErrorOf(error, this.log);
+      if (events) events.fail(refusal);
+      else sendProblem(reply, refusal);
+    }
+  }
+}
+
+function inputOf(operation: Operation, request: FastifyRequest): RawInput {
+  // A client that reconnects sends its first URL again, so the header is the newer of the two.
+  const after = operation === FollowConversation && headerOf(request, 'last-event-id');
+  return {
+    params: readUrlValues(operation.params, request.params),
+    query: readUrlValues(operation.query, { ...(request.query as object), ...(after && { after }) }),
+    body: readJson(request.body as Buffer | undefined),
+  };
+}

@@ -1,0 +1,63 @@
+import { Injectable } from '@nestjs/common';
+import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
+import { ERROR_STATUS, type ToolbusError } from '#contracts';
+import type { Json } from '#json';
+import { Lifecycle } from '#runtime';
+import { Log, Tracing } from '#telemetry';
+import { type EventStream, isEventStream, publicErrorOf, type Reply } from '../../requests/api-request';
+import { RequestPipeline } from '../../requests/request-pipeline';
+import { bearerKeyIn } from '../http/read-request';
+import { inputOf, type Procedure } from './procedures';
+
+/** One request with the ways to answer it, in the terms of its transport. */
+export interface ProcedureCall {
+  span: { name: string; attributes: Record<string, string> };
+  /** Takes the name in lower case. */
+  header(name: string): string | undefined;
+  read(): Json | undefined;
+  signal: AbortSignal;
+  reply(reply: Reply): void;
+  stream(events: EventStream): Promise<void>;
+  refuse(refusal: ToolbusError): void;
+}
+
+/** What the gRPC and NATS APIs do alike. */
+@Injectable()
+export class ProcedureCalls {
+  constructor(
+    private readonly pipeline: RequestPipeline,
+    private readonly lifecycle: Lifecycle,
+    private readonly log: Log,
+    private readonly tracing: Tracing,
+  ) {}
+
+  serve(procedure: Procedure, call: ProcedureCall): void {
+    const options = {
+      kind: SpanKind.SERVER,
+      parent: call.header('traceparent'),
+      attributes: { ...call.span.attributes, 'toolbus.operation': procedure.operation.id },
+    };
+    const serving = this.tracing.inSpan(call.span.name, options, async (span) => {
+      try {
+        await this.answer(procedure, call);
+      } catch (error) {
+        const refusal = publicErrorOf(error, this.log);
+        span.setAttribute('error.type', refusal.code);
+        if (ERROR_STATUS[refusal.code] >= 500) span.setStatus({ code: SpanStatusCode.ERROR });
+        call.refuse(refusal);
+      }
+    });
+    this.lifecycle.track(serving);
+  }
+
+  private async answer(procedure: Procedure, call: ProcedureCall): Promise<void> {
+    const answer = await this.pipeline.perform(procedure.operation, {
+      key: bearerKeyIn(call.header('authorization')),
+      idempotencyKey: call.header('idempotency-key'),
+      readInput: () => inputOf(procedure, call.read()),
+      signal: call.signal,
+    });
+    if (isEventStream(answer)) await call.stream(answer);
+    else call.reply(answer);
+  }
+}

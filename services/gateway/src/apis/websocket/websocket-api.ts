@@ -1,0 +1,51 @@
+import websocket from '@fastify/websocket';
+import { Injectable } from '@nestjs/common';
+import type { FastifyInstance } from 'fastify';
+import { LIMITS, ToolbusError } from '#contracts';
+import { Lifecycle } from '#runtime';
+import { Log, Tracing } from '#telemetry';
+import { RequestPipeline } from '../../requests/request-pipeline';
+import type { Api } from '../api';
+import { sendProblem } from '../http/problem';
+import { bearerKeyOf, headerOf } from '../http/read-request';
+import { ConversationSocket } from './conversation-socket';
+import { keyAmong, SOCKET_PATH, SUBPROTOCOL } from './socket-protocol';
+
+@Injectable()
+export class WebSocketApi implements Api {
+  constructor(
+    private readonly pipeline: RequestPipeline,
+    private readonly lifecycle: Lifecycle,
+    private readonly log: Log,
+    private readonly tracing: Tracing,
+  ) {}
+
+  addRoutes(server: FastifyInstance): void {
+    server.register(websocket, {
+      options: {
+        maxPayload: LIMITS.requestBytes,
+        handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,
+      },
+      // Each socket closes itself on drain, with a code that tells its client to come back.
+      preClose: (done) => done(),
+      // The library has already begun to close the socket, with the code that says why.
+      errorHandler: (error) => this.log.debug({ err: error }, 'A WebSocket failed'),
+    });
+    server.after(() => this.addRoute(server));
+  }
+
+  private addRoute(server: FastifyInstance): void {
+    server.route<{ Params: { id: string } }>({
+      method: 'GET',
+      url: SOCKET_PATH.replace('{id}', ':id'),
+      handler: (_request, reply) =>
+        sendProblem(reply, new ToolbusError('invalid_request', 'Open this route as a WebSocket.')),
+      wsHandler: (socket, request) => {
+        const key = bearerKeyOf(request) ?? keyAmong(headerOf(request, 'sec-websocket-protocol'));
+        const opening = { key, conversationId: request.params.id, query: request.query };
+        const connection = new ConversationSocket(socket, opening, this.pipeline, this.tracing, this.log);
+        this.lifecycle.track(connection.serve());
+      },
+    });
+  }
+}

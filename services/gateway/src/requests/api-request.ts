@@ -1,0 +1,71 @@
+import {
+  type ConversationEvent,
+  type Operation,
+  type PayloadOf,
+  ToolbusError,
+  type WorkerEvent,
+} from '#contracts';
+import type { Log } from '#telemetry';
+
+/** A request as an API has read it. Nothing in it is checked yet. */
+export interface ApiRequest {
+  key: string | undefined;
+  idempotencyKey?: string;
+  /** Called once the key is accepted, so that a stranger's body is never parsed. */
+  readInput(): RawInput;
+  /** Aborts when the client goes away. That ends the waiting, never the work. */
+  signal: AbortSignal;
+}
+
+export interface RawInput {
+  params?: Record<string, unknown>;
+  query?: Record<string, unknown>;
+  body?: unknown;
+}
+
+export interface Reply<Body = unknown> {
+  status: number;
+  body: Body;
+}
+
+/** Returns a promise while the client cannot take more. */
+export type EventSink<Event = ConversationEvent> = (event: Event) => Promise<void> | undefined;
+
+export interface EventStream<Event = ConversationEvent> {
+  /** Resolves after the last event, or rejects with the reason why the stream was cut short. */
+  pipeTo(sink: EventSink<Event>): Promise<void>;
+}
+
+export type Answer = Reply | EventStream;
+
+export function isEventStream(answer: Answer): answer is EventStream {
+  return 'pipeTo' in answer;
+}
+
+export interface Client {
+  /** Absent where the API has its own proof of who is calling. */
+  keySha256?: string;
+  signal: AbortSignal;
+  /** To be called when the work that the request starts has been accepted or refused. */
+  onAccepted?: () => void;
+}
+
+export type Handler<O extends Operation = Operation, A = Answer> = (
+  request: PayloadOf<O>,
+  client: Client,
+) => Promise<A>;
+
+/** For an operation that takes more than passing it to its owner. An API passes on a worker's events as any others. */
+export function handle<O extends Operation>(
+  operation: O,
+  handler: Handler<O, Answer | EventStream<WorkerEvent>>,
+): [Operation, Handler] {
+  return [operation, handler as Handler];
+}
+
+/** Anything but a `ToolbusError` is a bug: it goes to the log, and the client learns nothing of it. */
+export function publicErrorOf(error: unknown, log: Log): ToolbusError {
+  if (error instanceof ToolbusError) return error;
+  log.error({ err: error }, 'A request failed');
+  return new ToolbusError('internal', "Toolbus failed to handle the request. The operator's log says why.");
+}

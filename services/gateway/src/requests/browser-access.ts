@@ -1,0 +1,138 @@
+import {
+  CancelTurn,
+  type ConversationEvent,
+  CreateTurn,
+  type ErrorCode,
+  GetConversation,
+  GetTurn,
+  ListMessages,
+  type Message,
+  notFound,
+  type Operation,
+  type OperationRequest,
+  type PageOf,
+  ToolbusError,
+  type TurnInput,
+} from '#contracts';
+import type { JsonObject } from '#json';
+import { type Answer, isEventStream } from './api-request';
+
+const BROWSER_TURN_FIELDS = ['conversation_id', 'input', 'stream', 'wait', 'interrupt'];
+
+/** Keeps a browser's request to its own conversation. A turn's id is checked when the turn is read. */
+export function confineToConversation(
+  operation: Operation,
+  request: OperationRequest,
+  conversationId: string,
+): OperationRequest {
+  if (operation.path.startsWith('/v1/conversations/{id}')) {
+    assertSame((request.params as { id: string }).id, conversationId);
+  }
+  if (operation !== CreateTurn) return request;
+
+  const body = { conversation_id: conversationId, ...(request.body as TurnInput) };
+  const refused = Object.keys(body).find((field) => !BROWSER_TURN_FIELDS.includes(field));
+  if (refused) throw new ToolbusError('forbidden', `A browser's token cannot set ${refused}. Leave it out.`);
+  assertSame(body.conversation_id, conversationId);
+  return { ...request, body };
+}
+
+function assertSame(asked: string, own: string): void {
+  if (asked !== own) throw notFound('conversation', asked);
+}
+
+const VIEWS = new Map<Operation, (body: JsonObject) => JsonObject>([
+  [CreateTurn, turnView],
+  [GetTurn, turnView],
+  [CancelTurn, turnView],
+  [GetConversation, conversationView],
+  [ListMessages, messagesView],
+]);
+
+/** The details of these speak of the tenant's limits and definitions. */
+const PUBLIC_DETAILS: Partial<Record<ErrorCode, string>> = {
+  budget_exceeded: 'The conversation cannot go on just now.',
+  plan_limit: 'The conversation cannot go on just now.',
+  invalid_request: 'The conversation cannot take this request.',
+  not_found: 'The conversation, or something that it needs, does not exist.',
+};
+
+export function answerForBrowser(operation: Operation, answer: Answer): Answer {
+  if (isEventStream(answer)) return { pipeTo: (sink) => answer.pipeTo((event) => sink(eventView(event))) };
+  const view = VIEWS.get(operation);
+  if (!view) throw new Error(`${operation.id} is open to browsers but has no view for them.`);
+  return { status: answer.status, body: view(answer.body as JsonObject) };
+}
+
+export function errorForBrowser(error: unknown): unknown {
+  if (!(error instanceof ToolbusError)) return error;
+  const detail = PUBLIC_DETAILS[error.code];
+  return detail ? new ToolbusError(error.code, detail) : error;
+}
+
+// Each view lists what may be seen, so a field added to the contract stays hidden until it is listed here.
+
+export function conversationView(conversation: JsonObject): JsonObject {
+  return pick(conversation, [
+    'id',
+    'status',
+    'agent',
+    'state',
+    'opening_turn_id',
+    'greeting',
+    'last_event_id',
+    'created_at',
+    'updated_at',
+  ]);
+}
+
+export function turnView(turn: JsonObject): JsonObject {
+  return {
+    ...progressOf(turn, ['stop_reason', 'output', 'agent', 'state']),
+    calls: (turn.calls as JsonObject[]).map(callView),
+  };
+}
+
+function callView(call: JsonObject): JsonObject {
+  return progressOf(call, ['turn_id', 'tool']);
+}
+
+function progressOf(work: JsonObject, ownFields: string[]): JsonObject {
+  return {
+    ...pick(work, ['id', 'conversation_id', 'status', ...ownFields, 'created_at', 'finished_at']),
+    ...(work.error !== undefined && { error: pick(work.error as JsonObject, ['code']) }),
+  };
+}
+
+export function messagesView(page: JsonObject): JsonObject {
+  const { data, next_cursor } = page as unknown as PageOf<Message>;
+  const spoken = data.filter(
+    ({ role, content }) => role === 'user' || (role === 'assistant' && content !== ''),
+  );
+  return {
+    data: spoken.map((message) => pick(message, ['role', 'content', 'turn_id', 'created_at'])),
+    next_cursor,
+  };
+}
+
+const EVENT_VIEWS: Record<ConversationEvent['name'], (data: JsonObject) => JsonObject> = {
+  'turn.started': turnView,
+  'turn.finished': turnView,
+  'call.started': callView,
+  'call.awaiting_approval': callView,
+  'call.finished': callView,
+  'text.delta': (data) => pick(data, ['text']),
+  'text.reset': (data) => pick(data, ['output']),
+  speech: (data) => pick(data, ['text']),
+  'state.changed': (data) => pick(data, ['from', 'state']),
+  'agent.changed': (data) => pick(data, ['from', 'agent']),
+  'conversation.ended': (data) => pick(data, ['reason']),
+};
+
+export function eventView(event: ConversationEvent): ConversationEvent {
+  return { ...event, data: EVENT_VIEWS[event.name](event.data) };
+}
+
+function pick(source: object, fields: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(source).filter(([field]) => fields.includes(field)));
+}
