@@ -242,6 +242,32 @@ describe('replies', () => {
     });
   });
 
+  it('wait for the caller between chunks, with the deadline paused', async () => {
+    jest.useFakeTimers({ doNotFake: ['nextTick', 'setImmediate', 'queueMicrotask'] });
+    let finish!: () => void;
+    answer = (response) => {
+      finish = () => response.end('cd');
+      response.write('ab');
+    };
+    const sizes: number[] = [];
+    const onBodyProgress = async (bytes: number) => {
+      await new Promise(setImmediate);
+      jest.advanceTimersByTime(60_000);
+      if (sizes.push(bytes) === 1) finish();
+    };
+    const outcome = await send({ onBodyProgress }).finally(() => jest.useRealTimers());
+    expect([outcome, sizes]).toMatchObject([{ text: 'abcd' }, [2, 4]]);
+  });
+
+  it('stop waiting for the caller when it aborts', async () => {
+    const stop = new AbortController();
+    const onBodyProgress = () => new Promise<void>(() => setImmediate(() => stop.abort()));
+    expect(await send({ signal: stop.signal, onBodyProgress })).toMatchObject({
+      reason: 'connection_lost',
+      sent: true,
+    });
+  });
+
   it('that are not HTTP fail', async () => {
     answer = (_response, request) => request.socket.end('hello\r\n\r\n');
     expect(await send()).toMatchObject({ reason: 'bad_reply', sent: true });

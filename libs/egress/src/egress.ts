@@ -21,6 +21,11 @@ export interface EgressRequest {
   signal?: AbortSignal;
   /** With false, a redirect is the reply. */
   followRedirects?: boolean;
+  /**
+   * Called after each chunk of the reply's body, counted after decompression. If it gives a promise, reading
+   * waits for it. That wait does not count against `timeoutMs`, but `signal` ends it.
+   */
+  onBodyProgress?: (bytesSoFar: number) => Promise<void> | undefined;
 }
 
 export type EgressOutcome =
@@ -50,17 +55,58 @@ interface EgressOptions {
 
 const utf8 = new TextDecoder();
 
-async function readText(body: ReplyBody, maxBytes: number): Promise<{ text: string; truncated: boolean }> {
+async function readText(
+  body: ReplyBody,
+  maxBytes: number,
+  onProgress?: EgressRequest['onBodyProgress'],
+): Promise<{ text: string; truncated: boolean }> {
   const chunks: Buffer[] = [];
   let size = 0;
-  while (size <= maxBytes) {
-    const chunk = await body.read();
-    if (!chunk) break;
-    chunks.push(chunk);
-    size += chunk.length;
+  try {
+    while (size <= maxBytes) {
+      const chunk = await body.read();
+      if (!chunk) break;
+      chunks.push(chunk);
+      size += chunk.length;
+      await onProgress?.(size);
+    }
+  } finally {
+    body.cancel();
   }
-  body.cancel();
   return { text: utf8.decode(Buffer.concat(chunks, Math.min(size, maxBytes))), truncated: size > maxBytes };
+}
+
+function unlessAborted(wait: Promise<void>, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const stopListening = onAbort(signal, () => reject(signal.reason as Error));
+    void wait.then(resolve, reject).finally(stopListening);
+  });
+}
+
+/** A timer that can be paused. */
+class Deadline {
+  private timer: NodeJS.Timeout;
+  private endsAt: number;
+
+  constructor(
+    private readonly onExpiry: () => void,
+    ms: number,
+  ) {
+    this.endsAt = performance.now() + ms;
+    this.timer = setTimeout(onExpiry, ms);
+  }
+
+  async pauseDuring(wait: Promise<void>): Promise<void> {
+    const remainingMs = Math.max(0, this.endsAt - performance.now());
+    this.clear();
+    await wait;
+    this.endsAt = performance.now() + remainingMs;
+    this.timer = setTimeout(this.onExpiry, remainingMs);
+  }
+
+  clear(): void {
+    clearTimeout(this.timer);
+  }
 }
 
 /** HTTP to addresses that tenants choose. */
@@ -90,7 +136,7 @@ export class Egress {
     const exchange = new Exchange(this.agent, stop.signal, request.followRedirects);
     const stopWith = (reasonIfSent: FailureReason, message: string): void =>
       stop.abort(new EgressError(exchange.sent ? reasonIfSent : 'no_connection', message));
-    const deadline = setTimeout(
+    const deadline = new Deadline(
       () =>
         stopWith('timeout', `No ${exchange.sent ? 'complete reply' : 'connection'} within ${timeoutMs} ms`),
       timeoutMs,
@@ -99,14 +145,17 @@ export class Egress {
     try {
       const reply = await exchange.open(firstHop(url, method, Object.entries(request.headers), body));
       const { status, headers } = reply;
-      const content = await readText(reply.body, maxBytes);
+      const content = await readText(reply.body, maxBytes, (bytes) => {
+        const wait = request.onBodyProgress?.(bytes);
+        return wait && deadline.pauseDuring(unlessAborted(wait, stop.signal));
+      });
       return { type: 'reply', status, headers, ...content, redirected: exchange.redirected };
     } catch (error) {
       const { sent, redirected } = exchange;
       const { reason, message } = toEgressError(stop.signal.aborted ? stop.signal.reason : error, sent);
       return { type: 'failure', reason, sent, redirected, message };
     } finally {
-      clearTimeout(deadline);
+      deadline.clear();
       stopListening();
     }
   }
