@@ -124,7 +124,7 @@ describe('replies', () => {
     expect([outcome.deltas, outcome.reply.usage]).toEqual([['Hm'], undefined]);
   });
 
-  it('have their opaque fields replayed to their own model alone', async () => {
+  it('have their provider data replayed to their own model alone', async () => {
     const extra_content = { google: { thought_signature: 'sig-1' } };
     const detail = (more) => ({ reasoning_details: [{ type: 'reasoning.text', index: 0, ...more }] });
     const { reply } = await ask(
@@ -194,7 +194,7 @@ describe('requests', () => {
   });
 
   it("follow Mistral's rules for ids and turns", async () => {
-    const messages = [...answered({ text: '', opaque: _, calls: [stock] }), user('And?')];
+    const messages = [...answered({ calls: [stock] }), user('And?')];
     const sent = (await ask(ok, { messages, model: { model: 'mistral-small' } })).sent.body.messages;
     expect(sent.map(({ role }) => role)).toEqual(['user', 'assistant', 'tool', 'assistant', 'user']);
     expect(sent[2].tool_call_id).toMatch(/^[a-z\d]{9}$/);
@@ -216,7 +216,7 @@ describe('requests', () => {
     const { sent } = await ask(ok, {
       host: 'loopback.googleapis.com',
       tools: [{ name: 'stock', parameters: { type: 'object', properties, $defs: { node } } }],
-      messages: answered({ text: '', opaque: _, calls: [stock, stock] }),
+      messages: answered({ calls: [stock, stock] }),
     });
     expect(sent.body.tools[0].function.parameters).toEqual({
       type: 'object',

@@ -42,7 +42,6 @@ describe.each(Object.entries(PROTOCOLS))('%s', (provider, { say, end }) => {
   const ask = modelRig(provider);
   const ok = stream(say('Yes'), ...end);
 
-  // First, because the first request builds the SDK's client.
   it("sends the model's own key or none, and nothing from the environment", async () => {
     const { env } = process;
     const names = ['API_KEY', 'AUTH_TOKEN', 'ORG_ID', 'PROJECT_ID'];
@@ -174,7 +173,7 @@ describe.each(Object.entries(PROTOCOLS))('%s', (provider, { say, end }) => {
     expect(refused.failure.message).toBe('The model answered 401: Wrong key [redacted]');
   });
 
-  it('asks in words when the model refuses a forced call', async () => {
+  it('asks in the prompt when the model refuses a forced call', async () => {
     const refusal = { status: 400, body: { error: { message: 'tool_choice is not supported' } } };
     const answer = ({ text }) => (/"(required|any)"/.test(text) ? refusal : ok);
     const { reply, requests, sent } = await ask(answer, { toolChoice: force('stock') });
@@ -308,7 +307,7 @@ describe('the Messages API', () => {
   it('declares the tools of the history when none is offered', async () => {
     const { sent } = await ask(ok, {
       tools: [],
-      messages: answered({ text: '', opaque: undefined, calls: [stock] }),
+      messages: answered({ calls: [stock] }),
     });
     expect(sent.body).toMatchObject({ tools: [{ name: 'stock' }], tool_choice: { type: 'none' } });
     expect(sent.headers['anthropic-beta']).toBeUndefined();

@@ -1,5 +1,6 @@
 import { Egress } from '#egress';
 import { type EndpointAnswer, type FakeEndpoint, fakeEndpoint } from '#testing';
+import { callsIn, textOfParts, textParts } from '../../services/orchestrator/src/messages/message';
 import { generate } from '../../services/orchestrator/src/providers';
 
 export const stock = {
@@ -10,11 +11,24 @@ export const user = (content) => ({ role: 'user', content });
 export const assistant = (content, more = {}) => ({ role: 'assistant', content, ...more });
 export const force = (name) => ({ type: 'function', function: { name } });
 
+/** Tests write a message as `{role, content, calls}`, unless they give its parts. */
+function withParts(message) {
+  const { role, content, calls = [], parts } = message;
+  if (parts) return message;
+  return { role, parts: [...textParts(content), ...calls.map((call) => ({ type: 'call', ...call }))] };
+}
+
 /** The history that the orchestrator keeps of a reply with calls. */
-export function answered({ text, opaque, calls }) {
-  const made = calls.map(({ name, opaque }, n) => ({ id: `id-${n}`, name, arguments: {}, opaque }));
-  const results = made.map(({ id }) => ({ role: 'tool', call_id: id, content: 'done' }));
-  return [user('Hi'), assistant(text, { calls: made, opaque }), ...results];
+export function answered(reply) {
+  let count = 0;
+  const parts = (reply.parts ?? reply.calls.map(({ name }) => ({ type: 'call', name }))).map((part) =>
+    part.type === 'call' ? { ...part, id: `id-${count++}`, arguments: {} } : part,
+  );
+  const results = callsIn<any>(parts).map(({ id }) => ({
+    role: 'tool',
+    parts: [{ type: 'result', callId: id, text: 'done' }],
+  }));
+  return [user('Hi'), { role: 'assistant', parts, providerData: reply.providerData }, ...results];
 }
 
 export const frames = (...events) =>
@@ -49,15 +63,17 @@ export function modelRig(provider: string) {
     const request = {
       model: { provider, model: 'm', base_url, ...model },
       system: '',
-      messages: [user('Hi')],
       tools: [stock],
       position: 0,
       signal: new AbortController().signal,
       onText: (text) => deltas.push(text),
       ...given,
+      messages: (given.messages ?? [user('Hi')]).map(withParts),
     };
-    const outcome: any = await generate(request, egress.fetch, silenceMs);
+    const outcome: any = await generate(request, egress, silenceMs);
     const requests = endpoint.requests.slice(before);
-    return { ...outcome, deltas, requests, sent: requests.at(-1) };
+    const parts = outcome.reply?.parts;
+    const reply = parts && { ...outcome.reply, text: textOfParts(parts), calls: callsIn(parts) };
+    return { ...outcome, reply, deltas, requests, sent: requests.at(-1) };
   };
 }

@@ -24,6 +24,7 @@ const DELIVERIES = {
 async function read({ provider, type, body }, deliver) {
   const { Egress } = require('#egress');
   const { fakeEndpoint } = require('#testing');
+  const { callsIn, textOfParts } = require('../../dist/services/orchestrator/src/messages/message');
   const { generate } = require('../../dist/services/orchestrator/src/providers');
   const egress = new Egress({ allow: ['127.0.0.1'] });
   const server = await fakeEndpoint(async (_request, response) => {
@@ -33,22 +34,23 @@ async function read({ provider, type, body }, deliver) {
   const request = {
     model: { provider, model: 'recorded', base_url: server.url },
     system: '',
-    messages: [{ role: 'user', content: 'Hello' }],
+    messages: [{ role: 'user', parts: [{ type: 'text', text: 'Hello' }] }],
     tools: [],
     position: 0,
     signal: AbortSignal.timeout(60_000),
     onText: (text) => (streamed += text),
   };
-  const { reply, failure } = await generate(request, egress.fetch).finally(() =>
+  const { reply, failure } = await generate(request, egress).finally(() =>
     Promise.all([egress.close(), server.stop()]),
   );
   assert.ok(reply, failure?.message);
-  assert.equal(streamed, reply.text);
-  const calls = reply.calls.map(({ name, argumentsText }) => ({
+  const text = textOfParts(reply.parts);
+  assert.equal(streamed, text);
+  const calls = callsIn(reply.parts).map(({ name, argumentsText }) => ({
     name,
     arguments: JSON.parse(argumentsText),
   }));
-  return { text: reply.text, calls, usage: reply.usage };
+  return { text, calls, usage: reply.usage };
 }
 
 async function check(recording) {

@@ -5,9 +5,10 @@ import { AddressPolicy } from './address-policy';
 import { EgressError, type FailureReason, toEgressError } from './egress-error';
 import { Exchange } from './exchange';
 import { guardedConnector, type Resolver } from './guarded-connector';
-import { type GuardedFetch, guardedFetch } from './guarded-fetch';
+import { type GuardedFetch, guardedFetch, openStream } from './guarded-fetch';
+import type { RawReply } from './dispatch-hop';
 import { firstHop } from './hop';
-import type { ReplyBody } from './reply-body';
+import { readText } from './reply-body';
 
 export interface EgressRequest {
   url: string;
@@ -51,29 +52,6 @@ interface EgressOptions {
   /** Host names, addresses and CIDRs that may be reached although they are not public. */
   allow: readonly string[];
   resolve?: Resolver;
-}
-
-const utf8 = new TextDecoder();
-
-async function readText(
-  body: ReplyBody,
-  maxBytes: number,
-  onProgress?: EgressRequest['onBodyProgress'],
-): Promise<{ text: string; truncated: boolean }> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    while (size <= maxBytes) {
-      const chunk = await body.read();
-      if (!chunk) break;
-      chunks.push(chunk);
-      size += chunk.length;
-      await onProgress?.(size);
-    }
-  } finally {
-    body.cancel();
-  }
-  return { text: utf8.decode(Buffer.concat(chunks, Math.min(size, maxBytes))), truncated: size > maxBytes };
 }
 
 function unlessAborted(wait: Promise<void>, signal: AbortSignal): Promise<void> {
@@ -158,6 +136,24 @@ export class Egress {
       deadline.clear();
       stopListening();
     }
+  }
+
+  /**
+   * Gives the reply as soon as its headers have come, and follows redirects. It rejects, as does reading the body,
+   * with an EgressError or the signal's reason.
+   */
+  async stream({
+    url,
+    method,
+    headers,
+    body,
+    signal,
+  }: Omit<EgressRequest, 'timeoutMs' | 'maxBytes' | 'followRedirects'>): Promise<RawReply> {
+    return openStream(
+      new Exchange(this.agent, signal),
+      firstHop(url, method, Object.entries(headers), body),
+      signal,
+    );
   }
 
   /** Ends every connection, including those in use. */

@@ -1,7 +1,8 @@
 import type { Dispatcher } from 'undici';
+import { LIMITS } from '#contracts';
+import type { RawReply } from './dispatch-hop';
 import { EgressError, toEgressError } from './egress-error';
 import { Exchange } from './exchange';
-import { GuardedResponse } from './guarded-response';
 import { firstHop, type Hop } from './hop';
 
 /** Rejects, as does reading its reply, with an EgressError or the signal's reason. Always follows redirects. */
@@ -10,7 +11,7 @@ export type GuardedFetch = (
   init?: RequestInit,
   /** Is handed a live view of how far the request has come. */
   watch?: (progress: Progress) => void,
-) => Promise<GuardedResponse>;
+) => Promise<Response>;
 
 export type Progress = Readonly<Pick<Exchange, 'sent' | 'redirected'>>;
 
@@ -37,19 +38,47 @@ export function guardedFetch(dispatcher: Dispatcher): GuardedFetch {
     const signal = init.signal ?? (input instanceof Request ? input.signal : undefined);
     const exchange = new Exchange(dispatcher, signal);
     watch?.(exchange);
-    const explain = (error: unknown): unknown =>
-      signal?.aborted ? signal.reason : toEgressError(error, exchange.sent);
     const hop = await hopOf(input, init).catch((error: unknown) => {
       // The standard classes quote the URL or header value that they refuse.
       throw error instanceof EgressError
         ? error
         : new EgressError('invalid_request', 'The URL, a header or the body of the request is not valid');
     });
-    const reply = await exchange.open(hop).catch((error: unknown) => {
-      throw explain(error);
+    const { status, headers, body } = await openStream(exchange, hop, signal);
+    if ([204, 205, 304].includes(status)) return new Response(null, { status, headers });
+    const stream = new ReadableStream<Uint8Array>({
+      async pull(controller) {
+        const chunk = await body.read();
+        if (chunk) controller.enqueue(chunk);
+        else controller.close();
+      },
+      cancel: () => body.cancel(),
     });
-    if (reply.status <= 599) return new GuardedResponse(reply, explain);
-    reply.body.cancel();
-    throw new EgressError('bad_reply', `The reply has the invalid status ${reply.status}`);
+    return new Response(stream, { status, headers });
   };
+}
+
+export async function openStream(exchange: Exchange, hop: Hop, signal?: AbortSignal): Promise<RawReply> {
+  const explain = (error: unknown): unknown =>
+    signal?.aborted ? signal.reason : toEgressError(error, exchange.sent);
+  const { status, headers, body } = await exchange.open(hop).catch((error: unknown) => {
+    throw explain(error);
+  });
+  if (status > 599) {
+    body.cancel();
+    throw new EgressError('bad_reply', `The reply has the invalid status ${status}`);
+  }
+  let size = 0;
+  const read = async (): Promise<Buffer | undefined> => {
+    try {
+      const chunk = await body.read();
+      size += chunk?.length ?? 0;
+      if (size <= LIMITS.modelReplyBytes) return chunk;
+      throw new EgressError('bad_reply', `The reply is larger than ${LIMITS.modelReplyBytes} bytes`);
+    } catch (error) {
+      body.cancel();
+      throw explain(error);
+    }
+  };
+  return { status, headers, body: { read, cancel: () => body.cancel() } };
 }

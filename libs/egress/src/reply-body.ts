@@ -79,3 +79,27 @@ export function transformed(
     cancel: () => void transform.destroy(),
   };
 }
+
+const utf8 = new TextDecoder();
+
+/** Reads at most `maxBytes`, and drops the rest. */
+export async function readText(
+  body: ReplyBody,
+  maxBytes: number,
+  onProgress?: (bytesSoFar: number) => Promise<void> | undefined,
+): Promise<{ text: string; truncated: boolean }> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    while (size <= maxBytes) {
+      const chunk = await body.read();
+      if (!chunk) break;
+      chunks.push(chunk);
+      size += chunk.length;
+      await onProgress?.(size);
+    }
+  } finally {
+    body.cancel();
+  }
+  return { text: utf8.decode(Buffer.concat(chunks, Math.min(size, maxBytes))), truncated: size > maxBytes };
+}

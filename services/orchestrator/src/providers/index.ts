@@ -1,3 +1,4 @@
 export { generate } from './generate';
-export type * from './provider';
 export { wireNames } from './request/wire-names';
+export type * from './types';
+export { upgradeAssistantMessage } from './upgrade-message';

@@ -1,75 +1,20 @@
-import type { Model } from '#contracts';
 import type { JsonObject } from '#json';
+import type { ReplyBuilder } from './reply/reply-builder';
+import type { HttpRequest } from './request/http-request';
+import type { WireRequest } from './request/wire-request';
 
-/** Fields that only their provider understands. They are stored, and replayed to that provider alone. */
-export type Opaque = JsonObject;
-
-export interface HistoryCall {
-  /** Ours: unique in the conversation. */
-  id: string;
-  name: string;
-  arguments: JsonObject;
-  opaque?: Opaque;
+/** One model API: how a request is written for it, and how its reply is read. */
+export interface Provider {
+  /** Without one, a model must set `base_url`. */
+  defaultBaseUrl?: string;
+  buildRequest(request: WireRequest): HttpRequest;
+  createReader(reply: ReplyBuilder): ReplyReader;
 }
 
-/** Every call is followed at once by its result, in call order. */
-export type ModelMessage =
-  | { role: 'system' | 'user'; content: string }
-  | { role: 'assistant'; content: string; calls?: HistoryCall[]; opaque?: Opaque }
-  | { role: 'tool'; call_id: string; content: string; is_error?: boolean };
-
-export interface OfferedTool {
-  name: string;
-  description?: string;
-  parameters: JsonObject;
+/** Reads one reply into a ReplyBuilder. Its methods throw a ModelError for an error that the reply reports. */
+export interface ReplyReader {
+  /** Reads one server-sent event of a streamed reply. */
+  readEvent(event: JsonObject): void;
+  /** Reads a reply that was not streamed. */
+  readWhole(body: JsonObject): void;
 }
-
-/** Tools go by their own names throughout. Aliases exist only on the wire. */
-export interface ModelRequest {
-  /** Its `api_key` is the secret's value. */
-  model: Model;
-  system: string;
-  messages: ModelMessage[];
-  tools: OfferedTool[];
-  toolChoice?: 'auto' | 'none' | 'required' | { type: 'function'; function: { name: string } };
-  /** How many steps the conversation has generated before this one. */
-  position: number;
-  signal: AbortSignal;
-  onText: (text: string) => void;
-}
-
-export interface ModelCall {
-  name: string;
-  /** As the model wrote them, so possibly blank or cut off. */
-  argumentsText: string;
-  opaque?: Opaque;
-}
-
-export interface TokenCounts {
-  input_tokens: number;
-  output_tokens: number;
-}
-
-export interface ModelReply {
-  text: string;
-  calls: ModelCall[];
-  opaque?: Opaque;
-  /** Absent where the provider reported none. */
-  usage?: TokenCounts;
-  finishReason?: string;
-  responseId?: string;
-  responseModel?: string;
-}
-
-export interface ModelFailure {
-  code: string;
-  message: string;
-  retryable: boolean;
-  retryAfterMs?: number;
-  /** The provider began to answer, so it has probably charged for the attempt. */
-  started: boolean;
-  usage?: TokenCounts;
-}
-
-/** A request stopped through its signal fails with the code `aborted`. */
-export type ModelOutcome = { reply: ModelReply } | { failure: ModelFailure };

@@ -1,6 +1,7 @@
 import type { ScriptedOptions } from '#contracts';
 import { stringifyJson } from '#json';
-import type { ModelOutcome, ModelRequest } from './provider';
+import { textParts } from '../messages/message';
+import type { ModelCall, ModelOutcome, ModelRequest } from './types';
 
 const DEFAULT_REPLIES: ScriptedOptions['replies'] = [{ text: 'This is a scripted reply.' }];
 
@@ -15,14 +16,14 @@ export function scriptedOutcome({ model, position, toolChoice, signal, onText }:
   if (!reply) return failure('model_error', 'A scripted model needs at least one reply in options.replies');
   const { text = '' } = reply;
   for (const word of text.match(/\S+\s*|\s+/g) ?? []) onText(word);
-  const calls = (toolChoice === 'none' ? [] : (reply.calls ?? [])).map((call) => ({
+  const calls = (toolChoice === 'none' ? [] : (reply.calls ?? [])).map((call): ModelCall => ({
+    type: 'call',
     name: call.name,
     argumentsText: stringifyJson(call.arguments ?? {}),
   }));
   return {
     reply: {
-      text,
-      calls,
+      parts: [...textParts(text), ...calls],
       usage: { input_tokens: 0, output_tokens: 0 },
       finishReason: calls.length > 0 ? 'tool_calls' : 'stop',
       responseModel: model.model,

@@ -1,6 +1,7 @@
-import { entriesOf, type JsonObject, mergeObjects, objectOf, parseJson } from '#json';
-import { argumentsIn, countIn, objectIn, textIn } from '../reply/fields';
-import type { DraftCall, ReplyDraft } from '../reply/reply-draft';
+import { entriesOf, type JsonObject } from '#json';
+import { argumentsIn, countIn, objectIn, textIn } from '../json-fields';
+import { JsonScanner } from '../reply/json-scanner';
+import type { ReplyBuilder, StreamedCall } from '../reply/reply-builder';
 
 const STANDARD_FIELDS = new Set(['index', 'id', 'type', 'function']);
 
@@ -13,19 +14,12 @@ interface Fragment {
 
 interface OpenCall {
   id: string;
-  call: DraftCall;
+  name: string;
+  call: StreamedCall;
+  /** Has scanned the arguments so far, so that no fragment needs them read again. */
+  scanner: JsonScanner;
   /** Its name came again, which is either an echo or the start of a second call. */
   namedAgain: boolean;
-}
-
-function isWholeObject(text: string): boolean {
-  if (!text.trimEnd().endsWith('}')) return false;
-  try {
-    parseJson(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function fragmentOf(delta: JsonObject): Fragment {
@@ -39,14 +33,17 @@ function fragmentOf(delta: JsonObject): Fragment {
 }
 
 function opensAnother({ id, name, text }: Fragment, open: OpenCall): boolean {
-  const { call } = open;
+  const { isClosedObject } = open.scanner;
   // Some servers give every fragment an id of its own. Those have no name, and carry on unfinished arguments.
-  if (id && open.id && id !== open.id) return name !== '' || isWholeObject(call.argumentsText);
-  if (name && call.name && name !== call.name) return true;
-  if (id && name && !open.id && call.name) return true;
-  return (
-    (name !== '' || open.namedAgain) && text.trimStart().startsWith('{') && isWholeObject(call.argumentsText)
-  );
+  if (id && open.id && id !== open.id) return name !== '' || isClosedObject;
+  if (name && open.name && name !== open.name) return true;
+  if (id && name && !open.id && open.name) return true;
+  return (name !== '' || open.namedAgain) && text.trimStart().startsWith('{') && isClosedObject;
+}
+
+function repeatsWholeCall({ id, name, text }: Fragment, open: OpenCall): boolean {
+  if (!id || id !== open.id || name !== open.name || !open.scanner.isClosedObject) return false;
+  return Buffer.byteLength(text) === open.call.arguments.bytes && text === open.call.arguments.toString();
 }
 
 /** Joins fragments into calls, although servers leave out, repeat and reuse both indexes and ids. */
@@ -55,22 +52,16 @@ export class CallJoiner {
   private readonly byId = new Map<string, OpenCall>();
   private latest?: OpenCall;
 
-  constructor(private readonly draft: ReplyDraft) {}
+  constructor(private readonly reply: ReplyBuilder) {}
 
   addFragment(delta: JsonObject): void {
     const fragment = fragmentOf(delta);
-    const { id, name, text } = fragment;
+    const { name } = fragment;
     const open = this.candidateFor(fragment);
     // Running a call twice because the server sent it twice would repeat its effect.
-    if (open && id && id === open.id && name === open.call.name && text === open.call.argumentsText) {
-      if (isWholeObject(text)) return;
-    }
+    if (open && repeatsWholeCall(fragment, open)) return;
     if (open && !opensAnother(fragment, open)) return this.extend(open, fragment, delta);
-    this.extend(
-      this.start(),
-      open?.namedAgain && !name ? { ...fragment, name: open.call.name } : fragment,
-      delta,
-    );
+    this.extend(this.start(), open?.namedAgain && !name ? { ...fragment, name: open.name } : fragment, delta);
   }
 
   addWhole(call: JsonObject): void {
@@ -86,17 +77,23 @@ export class CallJoiner {
   }
 
   private start(): OpenCall {
-    return { id: '', call: this.draft.addCall(''), namedAgain: false };
+    return { id: '', name: '', call: this.reply.addCall(), scanner: new JsonScanner(), namedAgain: false };
   }
 
   private extend(open: OpenCall, { index, id, name, text }: Fragment, delta: JsonObject): void {
     const { call } = open;
+    // The ids and indexes that are remembered here take memory too.
+    const isNewIndex = index !== undefined && !this.byIndex.has(index);
+    this.reply.meter.add(open.id ? 0 : id.length, isNewIndex ? 1 : 0);
     open.id ||= id;
-    open.namedAgain = text === '' && (open.namedAgain || (name !== '' && call.name !== ''));
-    call.name ||= name;
-    call.argumentsText += text;
-    const extra = entriesOf(delta).filter(([field, value]) => !STANDARD_FIELDS.has(field) && value !== null);
-    if (extra.length > 0) call.fields = mergeObjects(call.fields, objectOf(extra));
+    open.namedAgain = text === '' && (open.namedAgain || (name !== '' && open.name !== ''));
+    if (!open.name) call.name.append(name);
+    open.name ||= name;
+    call.arguments.append(text);
+    open.scanner.scan(text);
+    for (const [field, value] of entriesOf(delta)) {
+      if (!STANDARD_FIELDS.has(field) && value !== null) call.fields.set(field, value);
+    }
     if (index !== undefined) this.byIndex.set(index, open);
     if (open.id) this.byId.set(open.id, open);
     this.latest = open;

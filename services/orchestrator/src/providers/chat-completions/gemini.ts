@@ -1,22 +1,25 @@
 import { type JsonObject, mergeObjects } from '#json';
-import { listIn, objectIn } from '../reply/fields';
-import type { DialogueMessage } from '../request/alternation';
+import { callsIn } from '../../messages/message';
+import { listIn, objectIn } from '../json-fields';
 import { mapSubschemas, referredSchema, withKeywords } from '../request/subschemas';
+import type { WireMessage } from '../request/wire-message';
 import type { WireRequest } from '../request/wire-request';
 
 const KEYWORDS = new Set(
   `type format description nullable enum items properties required anyOf pattern default
    minimum maximum minLength maxLength minItems maxItems minProperties maxProperties`.split(/\s+/),
 );
-/** References may be recursive, or multiply. Past these bounds one stands for any value. */
+/** References may be recursive, or multiply. Past these bounds, a reference accepts any value. */
 const INLINED = { references: 256, depth: 8 };
-const FOREIGN_CALL = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
+const PLACEHOLDER_SIGNATURE = {
+  extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } },
+};
 
 export function isGemini({ baseUrl }: WireRequest): boolean {
   return baseUrl.hostname.endsWith('.googleapis.com');
 }
 
-function inOpenApiTerms(schema: JsonObject): JsonObject {
+function withOpenApiKeywords(schema: JsonObject): JsonObject {
   const types = listIn(schema.type).filter((type) => type !== 'null');
   const values = schema.const === undefined ? listIn(schema.enum) : [schema.const];
   const texts = values.filter((value) => value !== null);
@@ -45,7 +48,7 @@ function geminiSchema(root: JsonObject): JsonObject {
       !followed.includes(target) &&
       followed.length < INLINED.depth &&
       references++ < INLINED.references;
-    const own = withKeywords(inOpenApiTerms(given), (keyword) => KEYWORDS.has(keyword));
+    const own = withKeywords(withOpenApiKeywords(given), (keyword) => KEYWORDS.has(keyword));
     const parts = [
       follow ? convert(target, [...followed, target]) : {},
       ...listIn(allOf).map((part) => convert(objectIn(part), followed)),
@@ -68,11 +71,14 @@ function combined(first: JsonObject, second: JsonObject): JsonObject {
 }
 
 /** The first call of each step needs a signature, even if another model made it. */
-function signed(message: DialogueMessage): DialogueMessage {
+function signed(message: WireMessage): WireMessage {
   if (message.role !== 'assistant') return message;
-  const [first, ...others] = message.calls ?? [];
-  if (!first || first.opaque?.extra_content) return message;
-  return { ...message, calls: [{ ...first, opaque: FOREIGN_CALL }, ...others] };
+  const [first] = callsIn(message.parts);
+  if (!first || first.fields?.extra_content) return message;
+  const parts = message.parts.map((part) =>
+    part === first ? { ...first, fields: PLACEHOLDER_SIGNATURE } : part,
+  );
+  return { ...message, parts };
 }
 
 export function forGemini(request: WireRequest): WireRequest {

@@ -1,10 +1,66 @@
-import { openAiSdk } from '../http/sdks';
-import type { Protocol } from '../protocol';
-import { ChatReader } from './chat-reader';
-import { chatRequest } from './chat-request';
+import type {
+  ChatCompletionFunctionTool,
+  ChatCompletionMessageParam,
+} from 'openai/resources/chat/completions';
+import { callsIn, textOfParts } from '../../messages/message';
+import type { Provider } from '../provider';
+import { bearerHeader, bodyOf, type HttpRequest, urlUnder, wellFormedJson } from '../request/http-request';
+import type { WireMessage } from '../request/wire-message';
+import type { WireRequest } from '../request/wire-request';
+import { forGemini, isGemini } from './gemini';
+import { forMistral, isMistral } from './mistral';
+import { ChatReader } from './reader';
 
-export const chatCompletions: Protocol = {
-  sdk: openAiSdk,
-  requestOf: chatRequest,
-  readerInto: (draft) => new ChatReader(draft),
+/** OpenAI's Chat Completions API, which most other servers offer too. */
+export const chatCompletions: Provider = {
+  buildRequest,
+  createReader: (reply) => new ChatReader(reply),
 };
+
+/** This API has no reasoning parts. Servers that want reasoning back take it as fields of the message. */
+function chatMessage(message: WireMessage): ChatCompletionMessageParam {
+  if (message.role === 'user') return { role: 'user', content: message.text };
+  if (message.role === 'tool') return { role: 'tool', tool_call_id: message.callId, content: message.text };
+  const { parts, fields } = message;
+  const content = textOfParts(parts);
+  const tool_calls = callsIn(parts).map((call) => ({
+    ...call.fields,
+    id: call.id,
+    type: 'function' as const,
+    function: { name: call.name, arguments: wellFormedJson(call.arguments) },
+  }));
+  if (tool_calls.length === 0) return { ...fields, role: 'assistant', content };
+  return { ...fields, role: 'assistant', content: content || null, tool_calls };
+}
+
+function forServer(request: WireRequest): WireRequest {
+  if (isGemini(request)) return forGemini(request);
+  return isMistral(request) ? forMistral(request) : request;
+}
+
+function buildRequest(given: WireRequest): HttpRequest {
+  const request = forServer(given);
+  const { model, baseUrl, system, options, toolChoice } = request;
+  const messages = request.messages.map(chatMessage);
+  if (system) messages.unshift({ role: 'system', content: system });
+  const tools = request.tools.map((tool): ChatCompletionFunctionTool => ({
+    type: 'function',
+    function: tool,
+  }));
+  // llama.cpp makes one call at a time unless asked. Where parallel is the default, some models refuse the field.
+  const parallelByDefault = isGemini(request) || /(^|\.)openai\.(azure\.)?com$/.test(baseUrl.hostname);
+  const defaults = {
+    stream_options: options.stream === false || options.stream === null ? null : { include_usage: true },
+    parallel_tool_calls: parallelByDefault ? null : true,
+  };
+  // Ollama ignores tool_choice, so for `none` no tools are sent.
+  const offer =
+    toolChoice === 'none'
+      ? { tools: null, tool_choice: null, parallel_tool_calls: null }
+      : { tools, tool_choice: toolChoice === 'auto' ? null : toolChoice };
+  return {
+    url: urlUnder(baseUrl, '/chat/completions'),
+    headers: bearerHeader(request.apiKey),
+    body: bodyOf(defaults, options, { model, messages, ...offer }),
+  };
+}

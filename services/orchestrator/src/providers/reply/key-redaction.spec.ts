@@ -28,7 +28,22 @@ it('delays no ordinary word, and leaves a dummy key alone', () => {
 
 it('redacts calls, and a message before cutting it', () => {
   const redaction = new KeyRedaction(KEY, () => undefined);
-  const call = { name: 'note', argumentsText: `{"k":"${KEY}"}`, opaque: { source: 's', fields: { a: KEY } } };
-  expect(JSON.stringify(redaction.reply({ text: '', calls: [call], responseId: KEY }))).not.toContain(KEY);
+  const call = {
+    type: 'call' as const,
+    name: 'note',
+    argumentsText: `{"k":"${KEY}"}`,
+    providerData: { source: 's', fields: { a: KEY } },
+  };
+  expect(JSON.stringify(redaction.reply({ parts: [call], responseId: KEY }))).not.toContain(KEY);
   expect(redaction.message('x'.repeat(990) + KEY + 'y')).toBe('x'.repeat(990) + '[redacted]');
+});
+
+it('redacts a key that spans two text parts', () => {
+  const call = { type: 'call' as const, name: 'note', argumentsText: '{}' };
+  const text = (text: string) => ({ type: 'text' as const, text });
+  const parts = [text(`Use ${KEY.slice(0, 5)}`), call, text(`${KEY.slice(5)} now`)];
+  expect(new KeyRedaction(KEY, () => undefined).reply({ parts }).parts).toEqual([
+    text('Use [redacted] now'),
+    call,
+  ]);
 });

@@ -1,17 +1,21 @@
 import type { JsonObject } from '#json';
 import { REDACTED, type Redactor, redactor } from '#placeholders';
-import type { ModelReply, Opaque } from '../provider';
+import { type ProviderData, textOfParts } from '../../messages/message';
+import type { ModelReply } from '../types';
 
 const MESSAGE_LENGTH = 1000;
 /** Shorter keys are the dummies that local servers take, such as "none". Replies may use those words. */
 const SHORTEST_REAL_KEY = 8;
 /** Text is held back only from this many characters of the key on, so ordinary words are never late. */
 const SHORTEST_HELD_TEXT = 4;
+/** Text that matches this much of the key is held back without a full comparison, which would be quadratic. */
+const COMPARED_LENGTH = 64;
 
 /** The length of the longest end of `text` that could be the start of `key`. */
 function overlap(text: string, key: string): number {
   for (let start = Math.max(0, text.length - key.length + 1); start < text.length; start++) {
-    if (text[start] === key[0] && key.startsWith(text.slice(start))) return text.length - start;
+    if (text[start] === key[0] && key.startsWith(text.slice(start, start + COMPARED_LENGTH)))
+      return text.length - start;
   }
   return 0;
 }
@@ -53,18 +57,10 @@ export class KeyRedaction {
 
   reply(reply: ModelReply): ModelReply {
     if (this.key.length < SHORTEST_REAL_KEY) return reply;
-    const { text, json } = this.redact;
-    const label = (value?: string): string | undefined => value && text(value);
-    const opaque = (value?: Opaque): Opaque | undefined =>
-      value && { ...value, fields: json(value.fields as JsonObject) };
+    const label = (value?: string): string | undefined => value && this.redact.text(value);
     return {
-      text: text(reply.text),
-      calls: reply.calls.map((call) => ({
-        name: text(call.name),
-        argumentsText: text(call.argumentsText),
-        opaque: opaque(call.opaque),
-      })),
-      opaque: opaque(reply.opaque),
+      parts: this.parts(reply.parts),
+      providerData: reply.providerData && this.providerData(reply.providerData),
       usage: reply.usage,
       finishReason: label(reply.finishReason),
       responseId: label(reply.responseId),
@@ -75,6 +71,27 @@ export class KeyRedaction {
   /** Cut after redacting, so that no cut leaves half a key. */
   message(message: string): string {
     return this.redact.text(message).slice(0, MESSAGE_LENGTH).toWellFormed();
+  }
+
+  private parts(parts: ModelReply['parts']): ModelReply['parts'] {
+    const { text } = this.redact;
+    const redacted = parts.map((part) => {
+      if (part.type === 'text') return { ...part, text: text(part.text) };
+      if (part.type === 'reasoning') return { ...part, providerData: this.providerData(part.providerData) };
+      const providerData = part.providerData && this.providerData(part.providerData);
+      return { ...part, name: text(part.name), argumentsText: text(part.argumentsText), providerData };
+    });
+    if (parts.filter((part) => part.type === 'text').length < 2) return redacted;
+    const wholeText = text(textOfParts(parts));
+    if (wholeText === textOfParts(redacted)) return redacted;
+    // The key spans two text parts, so all the text moves into the first.
+    const first = parts.findIndex((part) => part.type === 'text');
+    const others: ModelReply['parts'] = redacted.filter((part) => part.type !== 'text');
+    return others.toSpliced(first, 0, { type: 'text', text: wholeText });
+  }
+
+  private providerData({ source, fields }: ProviderData): ProviderData {
+    return { source, fields: this.redact.json(fields) as JsonObject };
   }
 
   private emit(text: string): void {

@@ -1,9 +1,12 @@
+import { textOfParts, textParts } from '../../messages/message';
 import { alternating } from './alternation';
 
 const shaped = (...lines: string[]) => {
-  const history: any[] = lines.map((line) => line.split(':')).map(([role, content]) => ({ role, content }));
+  const history: any[] = lines
+    .map((line) => line.split(':'))
+    .map(([role, content]) => ({ role, parts: textParts(content!) }));
   const { system, messages } = alternating('Prompt', history);
-  return [system, ...messages.map(({ role, content }) => `${role}:${content}`)];
+  return [system, ...messages.map(({ role, parts }) => `${role}:${textOfParts(parts)}`)];
 };
 
 it.each([
@@ -22,12 +25,18 @@ it.each([
 });
 
 it('keeps calls and their results when it joins messages', () => {
-  const calls = ['1', '2'].map((id) => ({ id, name: 'stock', arguments: {} }));
-  const results = calls.map(({ id }) => ({ role: 'tool' as const, call_id: id, content: '' }));
+  const calls = ['1', '2'].map((id) => ({ type: 'call' as const, id, name: 'stock', arguments: {} }));
+  const results = calls.map(({ id }) => ({
+    role: 'tool' as const,
+    parts: [{ type: 'result' as const, callId: id, text: '' }],
+  }));
   const { messages } = alternating('', [
-    { role: 'assistant', content: 'Hello' },
-    { role: 'assistant', content: '', calls },
+    { role: 'assistant', parts: textParts('Hello') },
+    { role: 'assistant', parts: calls },
     ...results,
   ]);
-  expect(messages.slice(1)).toEqual([{ role: 'assistant', content: 'Hello', calls }, ...results]);
+  expect(messages.slice(1)).toEqual([
+    { role: 'assistant', parts: [...textParts('Hello'), ...calls] },
+    ...results,
+  ]);
 });

@@ -1,50 +1,68 @@
-import type { ModelMessage } from '../provider';
+import { callsIn, type ModelMessage, textOfParts, textParts } from '../../messages/message';
 
-export type AssistantMessage = Extract<ModelMessage, { role: 'assistant' }>;
-export type ToolMessage = Extract<ModelMessage, { role: 'tool' }>;
-export type DialogueMessage = { role: 'user'; content: string } | AssistantMessage | ToolMessage;
+type AssistantMessage = Extract<ModelMessage, { role: 'assistant' }>;
 
-export interface Dialogue {
-  system: string;
-  messages: DialogueMessage[];
-}
-
-export function paragraphs(...texts: string[]): string {
+export function paragraphs(texts: string[]): string {
   return texts.filter((text) => text.trim()).join('\n\n');
 }
 
-function spoken(message: ModelMessage): DialogueMessage {
-  if (message.role === 'assistant' || message.role === 'tool') return message;
-  if (message.role === 'system') return { role: 'user', content: `[System] ${message.content}` };
-  return { role: 'user', content: message.content.trim() ? message.content : '[No text]' };
+function userMessage(text: string): ModelMessage {
+  return { role: 'user', parts: textParts(text) };
 }
 
-function saysNothing(message: ModelMessage): boolean {
-  if (message.role === 'user' || message.role === 'tool') return false;
-  return !message.content.trim() && !(message.role === 'assistant' && message.calls?.length);
+function isBlank({ role, parts }: ModelMessage): boolean {
+  if (role === 'user' || role === 'tool') return false;
+  return !parts.some((part) => part.type === 'call' || (part.type === 'text' && part.text.trim()));
+}
+
+function asUserText({ role, parts }: ModelMessage): string {
+  const text = textOfParts(parts);
+  if (role === 'system') return `[System] ${text}`;
+  return text.trim() ? text : '[No text]';
+}
+
+/** Reasoning keeps its offset in the text, so a message that began with reasoning still does. */
+function withText(message: AssistantMessage, text: string): AssistantMessage {
+  const reasoningEnd = message.parts.findLastIndex((part) => part.type === 'reasoning') + 1;
+  let offset = 0;
+  const head = message.parts
+    .slice(0, reasoningEnd)
+    .map((part) =>
+      part.type === 'text' ? { ...part, text: text.slice(offset, (offset += part.text.length)) } : part,
+    );
+  const tail = [...textParts(text.slice(offset)), ...callsIn(message.parts.slice(reasoningEnd))];
+  return { ...message, parts: [...head, ...tail] };
+}
+
+/** Joins neighbouring messages of one role. Of an assistant's, only the last keeps more than its text. */
+function joined(neighbours: ModelMessage[]): ModelMessage[] {
+  const last = neighbours.at(-1);
+  if (last?.role === 'user' || last?.role === 'system')
+    return [userMessage(paragraphs(neighbours.map(asUserText)))];
+  if (last?.role !== 'assistant' || neighbours.length === 1) return neighbours;
+  return [withText(last, paragraphs(neighbours.map(({ parts }) => textOfParts(parts))))];
 }
 
 /**
  * Reshapes a history into what the strictest APIs and chat templates ask for: one system text, a user
  * who speaks first, roles that alternate, nothing blank, and a last message that awaits an answer.
  */
-export function alternating(system: string, history: ModelMessage[]): Dialogue {
-  const messages: DialogueMessage[] = [];
-  for (const given of history) {
-    if (saysNothing(given)) continue;
-    const last = messages.at(-1);
-    if (given.role === 'system' && !last) {
-      system = paragraphs(system, given.content);
-      continue;
-    }
-    const message = spoken(given);
-    if (message.role !== 'tool' && message.role === last?.role) {
-      messages[messages.length - 1] = { ...message, content: paragraphs(last.content, message.content) };
-    } else {
-      messages.push(message);
-    }
+export function alternating(
+  system: string,
+  history: ModelMessage[],
+): { system: string; messages: ModelMessage[] } {
+  const systemTexts = [system];
+  const groups: { role: string; messages: ModelMessage[] }[] = [];
+  for (const message of history) {
+    if (isBlank(message)) continue;
+    const group = groups.at(-1);
+    const role = message.role === 'system' ? 'user' : message.role;
+    if (message.role === 'system' && !group) systemTexts.push(textOfParts(message.parts));
+    else if (role === group?.role) group.messages.push(message);
+    else groups.push({ role, messages: [message] });
   }
-  if (messages[0]?.role !== 'user') messages.unshift({ role: 'user', content: '[The conversation begins]' });
-  if (messages.at(-1)?.role === 'assistant') messages.push({ role: 'user', content: '[Continue]' });
-  return { system: paragraphs(system), messages };
+  const messages = groups.flatMap((group) => joined(group.messages));
+  if (messages[0]?.role !== 'user') messages.unshift(userMessage('[The conversation begins]'));
+  if (messages.at(-1)?.role === 'assistant') messages.push(userMessage('[Continue]'));
+  return { system: paragraphs(systemTexts), messages };
 }

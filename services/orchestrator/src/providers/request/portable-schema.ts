@@ -7,7 +7,7 @@ import {
   objectOf,
   stringifyJson,
 } from '#json';
-import { listIn, objectIn, textIn } from '../reply/fields';
+import { listIn, objectIn, textIn } from '../json-fields';
 import { paragraphs } from './alternation';
 import { mapSubschemas, referredSchema, withKeywords } from './subschemas';
 
@@ -42,8 +42,8 @@ function withProperties(schema: JsonObject): JsonObject {
   return mergeObjects(schema, { properties: mergeObjects(properties, added) });
 }
 
-function withoutGaps(given: JsonObject): JsonObject {
-  let schema = mapSubschemas(given, withoutGaps);
+function withDefaults(given: JsonObject): JsonObject {
+  let schema = mapSubschemas(given, withDefaults);
   if (hasType(schema, 'array')) schema = withItems(schema);
   return hasType(schema, 'object') ? withProperties(schema) : schema;
 }
@@ -58,7 +58,7 @@ function partsOf(root: JsonObject, keywords: string[]): JsonObject[] {
   return [...parts];
 }
 
-/** One object with the properties of every branch. The rules that this loses are told in words. */
+/** One object with the properties of every branch. The rules that this loses go into its description. */
 function withPlainRoot(root: JsonObject): JsonObject {
   const plain = withKeywords(root, (keyword) => keyword !== '$schema' && !REFUSED_AT_ROOT.has(keyword));
   const rules = withKeywords(root, (keyword) => REFUSED_AT_ROOT.has(keyword));
@@ -76,10 +76,10 @@ function withPlainRoot(root: JsonObject): JsonObject {
   const required = new Set(partsOf(root, ['allOf']).flatMap((part) => listIn(part.required)));
   return mergeObjects(plain, {
     type: 'object',
-    description: paragraphs(
+    description: paragraphs([
       textIn(root.description),
       `The arguments must also match ${stringifyJson(rules)}`,
-    ),
+    ]),
     properties: objectOf(properties),
     required: [...required],
   });
@@ -87,7 +87,7 @@ function withPlainRoot(root: JsonObject): JsonObject {
 
 /** The copy of a tool's schema that providers accept. Arguments are still checked against the original. */
 export function portableParameters(parameters: JsonObject): JsonObject {
-  const copy = copies.get(parameters) ?? withoutGaps(withPlainRoot(parameters));
+  const copy = copies.get(parameters) ?? withDefaults(withPlainRoot(parameters));
   copies.set(parameters, copy);
   return copy;
 }

@@ -1,8 +1,14 @@
 import { createHash } from 'node:crypto';
 import { PORTABLE_TOOL_NAME, type ProviderName } from '#contracts';
 
+const PORTABLE_CALL_ID = /^[\w-]{1,40}$/;
+
 export function digestOf(text: string, length: number): string {
   return createHash('sha256').update(text).digest('hex').slice(0, length);
+}
+
+export function wireCallId(id: string): string {
+  return PORTABLE_CALL_ID.test(id) ? id : digestOf(id, 24);
 }
 
 function aliasOf(name: string, attempt: number): string {

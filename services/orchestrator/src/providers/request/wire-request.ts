@@ -1,14 +1,16 @@
 import type { Model } from '#contracts';
 import type { JsonObject } from '#json';
-import { ModelFault } from '../model-fault';
-import { openOpaque, sourceOf } from '../opaque';
-import type { ModelRequest, OfferedTool } from '../provider';
-import { alternating, type Dialogue, type DialogueMessage, paragraphs } from './alternation';
+import { ModelError } from '../model-error';
+import type { ModelRequest, OfferedTool } from '../types';
+import { alternating, paragraphs } from './alternation';
 import { portableParameters } from './portable-schema';
-import { digestOf, wireNames } from './wire-names';
+import { calledNames, toWireMessages, type WireMessage } from './wire-message';
+import { wireNames } from './wire-names';
 
-/** A request in the form that all protocols share: wire names, portable schemas, and only the model's own opaque fields. */
-export interface WireRequest extends Dialogue {
+/** A request as every provider gets it: roles alternate, and names and schemas are ones that all APIs accept. */
+export interface WireRequest {
+  system: string;
+  messages: WireMessage[];
   model: string;
   baseUrl: URL;
   apiKey?: string;
@@ -17,48 +19,20 @@ export interface WireRequest extends Dialogue {
   toolChoice: 'auto' | 'none' | 'required';
   /** The tools' own names, by wire name. */
   ownNames: Map<string, string>;
-  /** Whose opaque fields these are. */
+  /** The provider, host and model. Signatures and encrypted reasoning are valid only where they were made. */
   source: string;
 }
 
-const DEFAULT_BASE_URLS: Partial<Record<Model['provider'], string>> = {
-  openai: 'https://api.openai.com/v1',
-  anthropic: 'https://api.anthropic.com',
-};
-const PORTABLE_CALL_ID = /^[\w-]{1,40}$/;
-
-function baseUrlOf({ provider, base_url = DEFAULT_BASE_URLS[provider] ?? '' }: Model): URL {
-  const url = URL.parse(base_url);
+function baseUrlOf(model: Model, defaultBaseUrl = ''): URL {
+  const url = URL.parse(model.base_url ?? defaultBaseUrl);
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
-  throw new ModelFault('model_error', "Set the model's base_url to an http or https URL");
+  throw new ModelError('model_error', "Set the model's base_url to an http or https URL");
 }
 
 function apiKeyOf(model: Model): string | undefined {
   const key = model.api_key?.trim();
   if (!key || /^[ -~]+$/.test(key)) return key || undefined;
-  throw new ModelFault('model_error', "The model's api_key may hold only printable ASCII characters");
-}
-
-function wireId(id: string): string {
-  return PORTABLE_CALL_ID.test(id) ? id : digestOf(id, 24);
-}
-
-function wireMessage(message: DialogueMessage, names: Map<string, string>, source: string): DialogueMessage {
-  if (message.role === 'user') return message;
-  if (message.role === 'tool') return { ...message, call_id: wireId(message.call_id) };
-  const calls = message.calls?.map((call) => ({
-    id: wireId(call.id),
-    name: names.get(call.name) ?? call.name,
-    arguments: call.arguments,
-    opaque: openOpaque(call.opaque, source),
-  }));
-  return { role: 'assistant', content: message.content, calls, opaque: openOpaque(message.opaque, source) };
-}
-
-export function calledNames(messages: DialogueMessage[]): string[] {
-  return messages.flatMap((message) =>
-    message.role === 'assistant' ? (message.calls ?? []).map((call) => call.name) : [],
-  );
+  throw new ModelError('model_error', "The model's api_key may hold only printable ASCII characters");
 }
 
 /** A named tool is forced by offering it alone, as llama.cpp takes a named choice for `auto`. */
@@ -66,14 +40,14 @@ function offerOf({ tools, toolChoice = 'auto' }: ModelRequest): Pick<WireRequest
   if (typeof toolChoice === 'string') return { tools, toolChoice: tools.length > 0 ? toolChoice : 'none' };
   const { name } = toolChoice.function;
   const forced = tools.find((tool) => tool.name === name);
-  if (!forced) throw new ModelFault('model_error', `tool_choice names ${name}, which is not on offer`);
+  if (!forced) throw new ModelError('model_error', `tool_choice names ${name}, which is not on offer`);
   return { tools: [forced], toolChoice: 'required' };
 }
 
-export function wireRequestOf(request: ModelRequest): WireRequest {
+export function toWireRequest(request: ModelRequest, defaultBaseUrl?: string): WireRequest {
   const { model } = request;
-  const baseUrl = baseUrlOf(model);
-  const source = sourceOf(model, baseUrl);
+  const baseUrl = baseUrlOf(model, defaultBaseUrl);
+  const source = `${model.provider} ${baseUrl.host} ${model.model}`;
   const { system, messages } = alternating(request.system, request.messages);
   const { tools, toolChoice } = offerOf(request);
   const names = wireNames(model.provider, [
@@ -86,7 +60,7 @@ export function wireRequestOf(request: ModelRequest): WireRequest {
     apiKey: apiKeyOf(model),
     options: (model.options ?? {}) as JsonObject,
     system,
-    messages: messages.map((message) => wireMessage(message, names, source)),
+    messages: toWireMessages(messages, names, source),
     tools: tools.map(({ name, description, parameters }) => ({
       name: names.get(name) ?? name,
       description,
@@ -102,8 +76,8 @@ export function forcesCall(request: WireRequest): boolean {
   return request.toolChoice === 'required';
 }
 
-/** The nearest thing to a forced call for a model that refuses to be forced. */
-export function askingInWords(request: WireRequest): WireRequest {
-  const system = paragraphs(request.system, 'Your next reply must call one of the tools.');
+/** For a model that refuses a forced call. */
+export function withCallAskedInPrompt(request: WireRequest): WireRequest {
+  const system = paragraphs([request.system, 'Your next reply must call one of the tools.']);
   return { ...request, system, toolChoice: 'auto' };
 }

@@ -1,10 +1,51 @@
-import { openAiSdk } from '../http/sdks';
-import type { Protocol } from '../protocol';
-import { ResponsesReader } from './responses-reader';
-import { responsesRequest } from './responses-request';
+import type { FunctionTool, ResponseInputItem } from 'openai/resources/responses/responses';
+import type { JsonObject } from '#json';
+import type { Provider } from '../provider';
+import { bearerHeader, bodyOf, type HttpRequest, urlUnder, wellFormedJson } from '../request/http-request';
+import { partsToReplay, type WireMessage } from '../request/wire-message';
+import type { WireRequest } from '../request/wire-request';
+import { ResponsesReader } from './reader';
 
-export const responses: Protocol = {
-  sdk: openAiSdk,
-  requestOf: responsesRequest,
-  readerInto: (draft) => new ResponsesReader(draft),
+/** OpenAI's Responses API. */
+export const responses: Provider = {
+  defaultBaseUrl: 'https://api.openai.com/v1',
+  buildRequest,
+  createReader: (reply) => new ResponsesReader(reply),
 };
+
+type Item = ResponseInputItem | JsonObject;
+
+function itemsOf(message: WireMessage): Item[] {
+  if (message.role === 'user') return [{ role: 'user', content: message.text }];
+  if (message.role === 'tool') {
+    return [{ type: 'function_call_output', call_id: message.callId, output: message.text }];
+  }
+  const phase = message.fields?.phase;
+  return partsToReplay(message.parts).map((part): Item => {
+    if (part.type === 'reasoning') return part.block;
+    if (part.type === 'text') return { role: 'assistant', content: part.text, ...(phase ? { phase } : {}) };
+    return {
+      type: 'function_call',
+      call_id: part.id,
+      name: part.name,
+      arguments: wellFormedJson(part.arguments),
+    };
+  });
+}
+
+function buildRequest(request: WireRequest): HttpRequest {
+  const { model, baseUrl, system, messages, options, toolChoice } = request;
+  // Strict is this API's default, and would make every optional parameter required.
+  const tools = request.tools.map((tool): FunctionTool => ({ type: 'function', ...tool, strict: false }));
+  return {
+    url: urlUnder(baseUrl, '/responses'),
+    headers: bearerHeader(request.apiKey),
+    body: bodyOf({ store: false }, options, {
+      model,
+      instructions: system || null,
+      input: messages.flatMap(itemsOf),
+      tools: tools.length > 0 ? tools : null,
+      tool_choice: tools.length > 0 ? toolChoice : null,
+    }),
+  };
+}

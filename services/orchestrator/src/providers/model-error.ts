@@ -1,13 +1,13 @@
 import { isJsonObject, type Json, stringifyJson } from '#json';
-import { objectIn, textIn } from './reply/fields';
+import { objectIn, textIn } from './json-fields';
 
-export type FaultCode =
-  'model_error' | 'model_unavailable' | 'model_incomplete' | 'egress_blocked' | 'aborted';
+type ModelErrorCode =
+  'model_error' | 'model_unavailable' | 'model_incomplete' | 'egress_blocked' | 'too_large' | 'aborted';
 
 /** Why an attempt gave no reply. Its message may still hold the API key. */
-export class ModelFault extends Error {
+export class ModelError extends Error {
   constructor(
-    readonly code: FaultCode,
+    readonly code: ModelErrorCode,
     message: string,
     readonly retryAfterMs?: number,
   ) {
@@ -19,7 +19,7 @@ export class ModelFault extends Error {
   }
 }
 
-const PASSING_ERRORS = new Set([
+const TRANSIENT_ERRORS = new Set([
   'overloaded_error',
   'api_error',
   'timeout_error',
@@ -27,7 +27,7 @@ const PASSING_ERRORS = new Set([
   'rate_limit_exceeded',
 ]);
 
-function isPassingStatus(status: number): boolean {
+function isTransientStatus(status: number): boolean {
   return status === 408 || status === 429 || status >= 500;
 }
 
@@ -42,31 +42,31 @@ function messageOf(error: Json): string {
   return typeof message === 'string' ? message : stringifyJson(message);
 }
 
-export function faultOfStatus(status: number, body: Json, retryAfterMs?: number): ModelFault {
+export function errorFromStatus(status: number, body: Json, retryAfterMs?: number): ModelError {
   const error = errorIn(body);
   const message = `The model answered ${status}: ${messageOf(error).trim() || 'no reason given'}`;
   // OpenAI reports an empty account as 429, and waiting does not refill it.
-  return isPassingStatus(status) && objectIn(error).code !== 'insufficient_quota'
-    ? new ModelFault('model_unavailable', message, retryAfterMs)
-    : new ModelFault('model_error', message);
+  return isTransientStatus(status) && objectIn(error).code !== 'insufficient_quota'
+    ? new ModelError('model_unavailable', message, retryAfterMs)
+    : new ModelError('model_error', message);
 }
 
 /** For an error that arrives under status 200. */
-export function faultOfReply(body: Json): ModelFault {
+export function errorFromReply(body: Json): ModelError {
   const error = errorIn(body);
   const { type, code } = objectIn(error);
-  const passing =
-    PASSING_ERRORS.has(textIn(type)) ||
-    PASSING_ERRORS.has(textIn(code)) ||
-    (typeof code === 'number' && code < 600 && isPassingStatus(code));
-  return new ModelFault(
-    passing ? 'model_unavailable' : 'model_error',
+  const isTransient =
+    TRANSIENT_ERRORS.has(textIn(type)) ||
+    TRANSIENT_ERRORS.has(textIn(code)) ||
+    (typeof code === 'number' && code < 600 && isTransientStatus(code));
+  return new ModelError(
+    isTransient ? 'model_unavailable' : 'model_error',
     `The model failed: ${messageOf(error)}`,
   );
 }
 
-export function unrecognisedReply(): ModelFault {
-  return new ModelFault(
+export function unrecognisedReply(): ModelError {
+  return new ModelError(
     'model_error',
     "The reply is not in this provider's format. Check the model's provider and base_url",
   );

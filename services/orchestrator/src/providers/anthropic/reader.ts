@@ -1,35 +1,37 @@
-import type { Json, JsonObject } from '#json';
-import { unrecognisedReply } from '../model-fault';
-import type { ReplyReader } from '../protocol';
-import { argumentsIn, countIn, listIn, objectIn, textIn } from '../reply/fields';
-import type { DraftCall, ReplyDraft } from '../reply/reply-draft';
+import type { JsonObject } from '#json';
+import { unrecognisedReply } from '../model-error';
+import type { ReplyReader } from '../provider';
+import { argumentsIn, countIn, listIn, objectIn, textIn } from '../json-fields';
+import type { StreamedFields } from '../reply/bounded-output';
+import type { ReplyBuilder, StreamedCall } from '../reply/reply-builder';
 
 const INPUT_COUNTS = ['input_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens'];
 const CUT_SHORT = new Set(['max_tokens', 'model_context_window_exceeded', 'refusal']);
 
 export class MessagesReader implements ReplyReader {
-  private readonly calls = new Map<Json | undefined, DraftCall>();
-  private readonly thoughts = new Map<Json | undefined, JsonObject>();
+  private readonly calls = new Map<number | undefined, StreamedCall>();
+  private readonly thinkingBlocks = new Map<number | undefined, StreamedFields>();
   /** Calls whose arguments are still the `input` that their block began with. */
-  private readonly unstreamed = new Set<DraftCall>();
+  private readonly unstreamed = new Set<StreamedCall>();
   private readonly counts = new Map<string, number>();
-  private lastBlockType?: Json;
+  /** The latest block, if it is a call. */
+  private trailingCall?: StreamedCall;
 
-  constructor(private readonly draft: ReplyDraft) {}
+  constructor(private readonly reply: ReplyBuilder) {}
 
   readEvent(event: JsonObject): void {
     switch (event.type) {
       case 'message_start':
         return this.readStart(objectIn(event.message));
       case 'content_block_start':
-        return this.startBlock(objectIn(event.content_block), event.index);
+        return this.startBlock(objectIn(event.content_block), countIn(event.index));
       case 'content_block_delta':
-        return this.extendBlock(objectIn(event.delta), event.index);
+        return this.extendBlock(objectIn(event.delta), countIn(event.index));
       case 'message_delta':
         this.readUsage(objectIn(event.usage));
         return this.readStop(objectIn(event.delta));
       case 'message_stop':
-        return this.draft.close();
+        return this.reply.close();
     }
   }
 
@@ -37,41 +39,41 @@ export class MessagesReader implements ReplyReader {
     if (!Array.isArray(message.content)) throw unrecognisedReply();
     this.readStart(message);
     this.readStop(message);
-    this.draft.close();
+    this.reply.close();
   }
 
   private readStart(message: JsonObject): void {
-    this.draft.identify(message);
+    this.reply.identify(message);
     this.readUsage(objectIn(message.usage));
     listIn(message.content).forEach((block, index) => this.startBlock(objectIn(block), index));
   }
 
-  private startBlock(block: JsonObject, index: Json | undefined): void {
-    this.lastBlockType = block.type;
+  private startBlock(block: JsonObject, index: number | undefined): void {
+    this.trailingCall = undefined;
     if (block.type === 'text') {
-      this.draft.say(textIn(block.text));
+      this.reply.addText(textIn(block.text));
     } else if (block.type === 'tool_use') {
-      const call = this.draft.addCall(textIn(block.name), argumentsIn(block.input));
+      const call = this.reply.addCall(textIn(block.name), argumentsIn(block.input));
       this.calls.set(index, call);
       this.unstreamed.add(call);
+      this.trailingCall = call;
     } else if (block.type === 'thinking' || block.type === 'redacted_thinking') {
-      this.thoughts.set(index, block);
-      this.draft.addReasoning(block);
+      this.thinkingBlocks.set(index, this.reply.addReasoning(block));
     }
   }
 
-  private extendBlock(delta: JsonObject, index: Json | undefined): void {
+  private extendBlock(delta: JsonObject, index: number | undefined): void {
     const call = this.calls.get(index);
-    const thought = this.thoughts.get(index);
+    const thinking = this.thinkingBlocks.get(index);
     if (delta.type === 'text_delta') {
-      this.draft.say(textIn(delta.text));
+      this.reply.addText(textIn(delta.text));
     } else if (call && delta.partial_json) {
-      if (this.unstreamed.delete(call)) call.argumentsText = '';
-      call.argumentsText += textIn(delta.partial_json);
-    } else if (thought && delta.type === 'thinking_delta') {
-      thought.thinking = textIn(thought.thinking) + textIn(delta.thinking);
-    } else if (thought && delta.type === 'signature_delta') {
-      thought.signature = textIn(thought.signature) + textIn(delta.signature);
+      if (this.unstreamed.delete(call)) call.arguments.replace('');
+      call.arguments.append(textIn(delta.partial_json));
+    } else if (thinking && delta.type === 'thinking_delta') {
+      thinking.appendText('thinking', textIn(delta.thinking));
+    } else if (thinking && delta.type === 'signature_delta') {
+      thinking.appendText('signature', textIn(delta.signature));
     }
   }
 
@@ -82,7 +84,7 @@ export class MessagesReader implements ReplyReader {
       if (count !== undefined) this.counts.set(name, count);
     }
     if (this.counts.size === 0) return;
-    this.draft.usage = {
+    this.reply.usage = {
       input_tokens: INPUT_COUNTS.reduce((sum, name) => sum + (this.counts.get(name) ?? 0), 0),
       output_tokens: this.counts.get('output_tokens') ?? 0,
     };
@@ -91,12 +93,11 @@ export class MessagesReader implements ReplyReader {
   private readStop({ stop_reason }: JsonObject): void {
     const reason = textIn(stop_reason);
     if (!reason) return;
-    this.draft.finishReason = reason;
-    this.draft.complete = true;
-    const last = this.draft.calls.at(-1);
+    this.reply.finish(reason);
+    const call = this.trailingCall;
     // The API closes the `input` of a call that it cut off, which would pass for whole arguments.
-    if (CUT_SHORT.has(reason) && this.lastBlockType === 'tool_use' && last && this.unstreamed.delete(last)) {
-      last.argumentsText = last.argumentsText.slice(0, -1) || '{';
+    if (CUT_SHORT.has(reason) && call && this.unstreamed.delete(call)) {
+      call.arguments.replace(call.arguments.toString().slice(0, -1) || '{');
     }
   }
 }
