@@ -3,7 +3,7 @@ const { SERVICES } = require('#contracts');
 const { Api } = require('./load/api');
 
 const OPEN_WORK = `SELECT
-  (SELECT count(*) FROM orchestrator.turns WHERE finished_turn IS NULL) +
+  (SELECT count(*) FROM orchestrator.turns WHERE checkpoint IS NULL) +
   (SELECT count(*) FROM orchestrator.conversations WHERE sweep_at IS NOT NULL) +
   (SELECT count(*) FROM orchestrator.generations) +
   (SELECT count(*) FROM orchestrator.usage_outbox) +

@@ -6,3 +6,4 @@ export {
   userScopeOf,
 } from './call-result/call-views';
 export { echoMask } from './call-result/echoes';
+export * from './restricted';

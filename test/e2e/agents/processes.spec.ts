@@ -162,7 +162,7 @@ test('1,000 conversations that await approval hold nothing in the orchestrator, 
 
   await t.toolbus.restart('orchestrator');
   await inGroups((index) => t.api.post(`/v1/calls/${turns[index].calls[0].id}/approve`));
-  const open = 'SELECT FROM orchestrator.turns WHERE tenant_id = $1 AND finished_turn IS NULL';
+  const open = 'SELECT FROM orchestrator.turns WHERE tenant_id = $1 AND checkpoint IS NULL';
   await until('every turn to end', async () => (await count(open)) === 0, 240_000);
 
   const outputs = await inGroups(async (index) => (await t.api.get(`/v1/turns/${turns[index].id}`)).output);

@@ -112,7 +112,7 @@ test('an approval request and an unknown call are sent without their values, and
   ]);
 });
 
-test('a tenant without a subscription writes no notice, and its work carries no terms', async () => {
+test('a tenant without a subscription writes no notice, and its work carries no billing context', async () => {
   await toolbus.sql(`
     CREATE TABLE public.written (entry text);
     CREATE RULE spy AS ON DELETE TO orchestrator.usage_outbox DO ALSO INSERT INTO public.written VALUES (OLD.entry)`);
@@ -125,7 +125,7 @@ test('a tenant without a subscription writes no notice, and its work carries no 
   const [{ state }] = await toolbus.sql('SELECT state FROM orchestrator.conversations WHERE tenant_id = $1', [
     tenant.id,
   ]);
-  expect(state).not.toContain('"terms"');
+  expect(state).not.toContain('"billing"');
   await toolbus.sql('DROP TABLE public.written CASCADE');
 });
 

@@ -1,30 +1,48 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import {
+  type Caller,
+  type Conversation as ConversationView,
   CreateConversation,
   DeleteConversation,
+} from '#contracts';
+import {
   ForkConversation,
   GetConversation,
+  HangUp,
+  invalidField,
   isOutage,
+  ListConversations,
 } from '#contracts';
-import { HangUp, ListConversations, type PayloadOf, ReadEvents, type ReplyOf } from '#contracts';
+import { type PayloadOf, ReadEvents, type ReplyOf, ToolbusError, workContextOf } from '#contracts';
 import { currentTraceparent } from '#telemetry';
+import { Conversations } from '../conversations/conversations';
+import { Setups } from '../definitions/setups';
+import { withWorkerGroups } from '../definitions/worker-groups';
 import { Eraser } from '../erasure/eraser';
-import { deleteConversation, hangUp } from '../machine/stop-work';
+import { hangUp } from '../machine/accept';
+import type { Input } from '../machine/advance';
+import { forkConversation, openChat } from '../machine/new-conversation';
+import { bytesOf } from '../machine/payloads';
+import type { Checkpoint, Conversation, ConversationState } from '../machine/state';
+import { deleteConversation } from '../machine/stop-work';
+import { checkpointOf } from '../machine/turn-view';
 import { ConversationRows } from '../storage/conversation-rows';
-import { Conversations } from '../storage/conversations';
 import { EventRows } from '../storage/event-rows';
-import { refOf, requireUndeleted } from './access';
-import { ConversationOpener } from './conversation-opener';
-import { conversationView } from './views';
+import { TurnRows } from '../storage/turn-rows';
+import { keyFor, requireUndeleted } from './access';
+import { idempotent } from './idempotent';
+import { TurnStarter } from './turn-starter';
 
 @Controller()
 export class ConversationsController {
   constructor(
-    private readonly opener: ConversationOpener,
     private readonly conversations: Conversations,
     private readonly rows: ConversationRows,
+    private readonly turns: TurnRows,
     private readonly events: EventRows,
+    private readonly setups: Setups,
+    private readonly starter: TurnStarter,
     private readonly eraser: Eraser,
   ) {}
 
@@ -32,49 +50,62 @@ export class ConversationsController {
   async create(
     @Payload() request: PayloadOf<typeof CreateConversation>,
   ): Promise<ReplyOf<typeof CreateConversation>> {
-    return { body: await this.opener.open(request) };
+    const { caller } = request;
+    const settings = { ...request.body, tools: withWorkerGroups(request.body.tools, request.request_id) };
+    if ((settings.agent === undefined) === (settings.model === undefined))
+      throw invalidField('agent', 'or model must be given, and not both.');
+    return this.open(request, async (change) => {
+      const setup = await this.setups.current({ ...settings, tenantId: caller.tenant_id }, caller.revision);
+      if (setup.on_start.length > 0) await this.starter.requireBudget(caller);
+      await openChat(change, setup, settings, { parentTraceparent: currentTraceparent() });
+    });
   }
 
   @MessagePattern(ForkConversation.subject)
-  async fork(
-    @Payload() request: PayloadOf<typeof ForkConversation>,
-  ): Promise<ReplyOf<typeof ForkConversation>> {
-    return { body: await this.opener.fork(request) };
+  fork(@Payload() request: PayloadOf<typeof ForkConversation>): Promise<ReplyOf<typeof ForkConversation>> {
+    const { caller, params, body } = request;
+    return this.open(request, async (change) => {
+      const parent = await this.rows.get(keyFor(caller, params.id));
+      const checkpoint = body.after_turn
+        ? await this.checkpointAfter(parent.state, body.after_turn)
+        : checkpointOf(parent.state);
+      await forkConversation(change, parent, checkpoint);
+    });
   }
 
   @MessagePattern(GetConversation.subject)
   async get(
     @Payload() { caller, params }: PayloadOf<typeof GetConversation>,
   ): Promise<ReplyOf<typeof GetConversation>> {
-    const { state, updatedAt } = await this.rows.get(refOf(caller, params.id));
-    return { body: conversationView(state, updatedAt) };
+    const stored = await this.rows.get(keyFor(caller, params.id));
+    return { body: await conversationView(stored, stored.updatedAt) };
   }
 
   @MessagePattern(ListConversations.subject)
   async list(
     @Payload() { caller, query }: PayloadOf<typeof ListConversations>,
   ): Promise<ReplyOf<typeof ListConversations>> {
-    const { data, next_cursor } = await this.rows.list(caller.tenant_id, query, 'chat');
-    return {
-      body: { data: data.map(({ state, updatedAt }) => conversationView(state, updatedAt)), next_cursor },
-    };
+    const page = await this.rows.list(caller.tenant_id, query, 'chat', async (stored) => ({
+      item: await conversationView(stored, stored.updatedAt),
+      bytes: bytesOf(stored.state.variables, stored.state.greeting),
+    }));
+    return { body: page };
   }
 
   @MessagePattern(DeleteConversation.subject)
   async delete(
     @Payload() { caller, params }: PayloadOf<typeof DeleteConversation>,
   ): Promise<ReplyOf<typeof DeleteConversation>> {
-    const ref = refOf(caller, params.id);
-    const orders = await this.conversations.change(
-      ref,
+    const deleted = await this.conversations.change(
+      keyFor(caller, params.id),
       (change) => {
         requireUndeleted(change);
-        deleteConversation(change);
+        return deleteConversation(change);
       },
-      ({ state }) => state.calls.map(({ order }) => order),
+      ({ state, payloads }) => ({ state, payloads }),
     );
     // The deletion has committed, so the sweeper finishes whatever an outage leaves undone.
-    await this.eraser.erase(ref, orders).catch((error: unknown) => {
+    await this.eraser.erase(deleted).catch((error: unknown) => {
       if (!isOutage(error)) throw error;
     });
     return { body: {} };
@@ -96,4 +127,66 @@ export class ConversationsController {
     const { state } = await this.rows.get({ tenantId: request.tenant_id, id: request.conversation_id });
     return this.events.after(state, request.after);
   }
+
+  /** Makes a conversation whose id is the request's. */
+  private async open(
+    { request_id: id, fingerprint, caller }: { request_id: string; fingerprint?: string; caller: Caller },
+    input: Input,
+  ): Promise<{ body: ConversationView }> {
+    const body = await idempotent(
+      fingerprint,
+      async () => {
+        const stored = await this.rows.find({ tenantId: caller.tenant_id, id });
+        if (!stored || stored.state.deletion) return undefined;
+        return {
+          fingerprint: stored.state.fingerprint,
+          answer: await conversationView(stored, stored.updatedAt),
+        };
+      },
+      () =>
+        this.conversations.create(
+          id,
+          workContextOf(caller),
+          (change) => {
+            change.state.fingerprint = fingerprint;
+            return input(change);
+          },
+          (change) => conversationView(change, change.now),
+        ),
+    );
+    return { body };
+  }
+
+  private async checkpointAfter({ id, context }: ConversationState, turnId: string): Promise<Checkpoint> {
+    const record = await this.turns.findRecord(context.tenant_id, turnId);
+    if (record?.conversationId !== id)
+      throw invalidField('after_turn', 'must be a turn of this conversation.');
+    if (record.checkpoint) return record.checkpoint;
+    throw new ToolbusError(
+      'conflict',
+      'The turn in after_turn has not ended. Wait for it, or name an earlier one.',
+    );
+  }
+}
+
+async function conversationView(
+  { state, payloads }: Conversation,
+  updatedAt: Date,
+): Promise<ConversationView> {
+  return {
+    id: state.id,
+    status: state.ended ? 'ended' : 'open',
+    agent: state.agent,
+    model: state.model,
+    state: state.state,
+    variables: (await payloads.read(state.variables)).values,
+    phone: state.phone,
+    opening_turn_id: state.openingTurnId,
+    greeting: state.greeting && (await payloads.read(state.greeting)),
+    transfer: state.ended?.transfer,
+    forked_from: state.forkedFrom,
+    last_event_id: state.lastEventId,
+    created_at: state.createdAt,
+    updated_at: updatedAt.toISOString(),
+  };
 }

@@ -2,16 +2,15 @@ import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { AppendMessage, InterruptConversation, invalidField, ListMessages } from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
-import { acceptMessage } from '../machine/accept-turn';
+import { acceptMessage } from '../machine/accept';
 import { interruptTurn, keepOnlyHeard } from '../machine/stop-work';
-import { isUnheard } from '../planning/model-history';
+import { isUnheard, messageView } from '../messages/history-message';
 import { ConversationRows } from '../storage/conversation-rows';
-import { Conversations } from '../storage/conversations';
+import { Conversations } from '../conversations/conversations';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
-import { refOf, requireUndeleted } from './access';
-import { repeatable } from './repeatable';
-import { messageView } from './views';
+import { keyFor, requireUndeleted } from './access';
+import { idempotent } from './idempotent';
 
 @Controller()
 export class HistoryController {
@@ -26,7 +25,7 @@ export class HistoryController {
   async list(
     @Payload() { caller, params, query }: PayloadOf<typeof ListMessages>,
   ): Promise<ReplyOf<typeof ListMessages>> {
-    const { state } = await this.rows.get(refOf(caller, params.id));
+    const { state } = await this.rows.get(keyFor(caller, params.id));
     const { data, next_cursor } = await this.histories.page(state, query);
     return { body: { data: data.filter((message) => !isUnheard(message)).map(messageView), next_cursor } };
   }
@@ -34,22 +33,26 @@ export class HistoryController {
   @MessagePattern(AppendMessage.subject)
   async append(@Payload() request: PayloadOf<typeof AppendMessage>): Promise<ReplyOf<typeof AppendMessage>> {
     const { request_id: id, fingerprint, caller, params, body } = request;
-    const message = await repeatable(
+    const message = await idempotent(
       fingerprint,
       async () => {
         const receipt = await this.histories.findReceipt(caller.tenant_id, id);
         return receipt && { ...receipt, answer: receipt.message };
       },
       async () => {
-        const receipt = { id, fingerprint, message: { ...body, created_at: new Date().toISOString() } };
-        await this.conversations.change(refOf(caller, params.id), (change) => {
+        const receipt = {
+          id,
+          fingerprint,
+          message: { role: body.role, content: body.content, created_at: new Date().toISOString() },
+        };
+        await this.conversations.change(keyFor(caller, params.id), (change) => {
           requireUndeleted(change);
           acceptMessage(change, receipt);
         });
         return receipt.message;
       },
     );
-    return { body: messageView(message) };
+    return { body: message };
   }
 
   @MessagePattern(InterruptConversation.subject)
@@ -57,19 +60,19 @@ export class HistoryController {
     @Payload() request: PayloadOf<typeof InterruptConversation>,
   ): Promise<ReplyOf<typeof InterruptConversation>> {
     const { caller, params, body } = request;
-    const ref = refOf(caller, params.id);
+    const key = keyFor(caller, params.id);
     const turnId = body.turn_id?.toLowerCase();
     if (turnId === undefined && body.heard !== undefined)
       throw invalidField('turn_id', 'must be given with heard.');
-    const named = turnId === undefined ? undefined : await this.turns.find(ref.tenantId, turnId);
-    await this.conversations.change(ref, async (change) => {
+    const named = turnId === undefined ? undefined : await this.turns.findRecord(key.tenantId, turnId);
+    await this.conversations.change(key, async (change) => {
       requireUndeleted(change);
-      if (turnId && named?.turn.conversation_id !== ref.id) {
+      if (turnId && named?.conversationId !== key.id) {
         throw invalidField('turn_id', 'must be a turn of this conversation.');
       }
       interruptTurn(change, turnId);
       if (turnId === undefined || body.heard === undefined) return;
-      keepOnlyHeard(change, turnId, body.heard.length, await this.histories.read(change.state));
+      keepOnlyHeard(change, turnId, body.heard.length, await this.histories.recent(change.state));
     });
     return { body: {} };
   }

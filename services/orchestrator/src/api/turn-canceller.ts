@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { type Caller, hasTurnEnded, type Turn } from '#contracts';
-import { CallOrders } from '../calls/call-orders';
+import { type Caller, notFound, type Turn } from '#contracts';
+import { ExecutorClient } from '../calls/executor-client';
+import { Conversations } from '../conversations/conversations';
+import { unblockCancelledCalls } from '../machine/call-update';
 import { cancelTurn } from '../machine/stop-work';
-import { Conversations } from '../storage/conversations';
-import { refOf } from './access';
+import { TurnRows } from '../storage/turn-rows';
+import { mayOpen } from './access';
 import { TurnReader } from './turn-reader';
 
 /** A live generation stops within the first of these. One whose process has died takes until its lease ends. */
@@ -14,29 +16,37 @@ const PAUSES_MS = [10, 30, 100, 300, 1000, 2000];
 export class TurnCanceller {
   constructor(
     private readonly conversations: Conversations,
+    private readonly turns: TurnRows,
     private readonly reader: TurnReader,
-    private readonly orders: CallOrders,
+    private readonly executor: ExecutorClient,
   ) {}
 
   async cancel(caller: Caller, turnId: string): Promise<Turn> {
-    const { id, conversation_id } = (await this.reader.stored(caller, turnId)).turn;
-    const ref = refOf(caller, conversation_id);
-    const withdrawn = await this.conversations.change(
-      ref,
+    const tenantId = caller.tenant_id;
+    const record = await this.turns.findRecord(tenantId, turnId);
+    if (!record || !mayOpen(caller, record.conversationId)) throw notFound('turn', turnId);
+    const { id } = record;
+    const key = { tenantId, id: record.conversationId };
+    const { payloads, withdrawn } = await this.conversations.change(
+      key,
       (change) => cancelTurn(change, id),
-      ({ state }) => state.calls.filter((call) => call.withdrawn && call.order.turn_id === id),
-    );
-    await this.orders.withdraw(
-      ref,
-      withdrawn.map(({ order }) => order),
+      ({ state, payloads }) => ({
+        payloads,
+        withdrawn: state.calls.filter((call) => call.withdrawn && call.turnId === id),
+      }),
     );
 
-    let turn = await this.reader.get(caller, id);
-    for (const pauseMs of PAUSES_MS) {
-      if (hasTurnEnded(turn.status)) break;
-      await sleep(pauseMs);
-      turn = await this.reader.get(caller, id);
+    if (withdrawn.length > 0) {
+      // The reply waits for the withdrawals, so that they do not hold back the client's next turn.
+      await Promise.all(withdrawn.map((call) => this.executor.withdraw(payloads, call)));
+      const statuses = await this.executor.readStatuses(tenantId, withdrawn);
+      const unsent = statuses.filter(({ status }) => status === 'cancelled').map((call) => call.id);
+      await this.conversations.change(key, (change) => unblockCancelledCalls(change, unsent));
     }
-    return turn;
+    for (const pauseMs of PAUSES_MS) {
+      if ((await this.turns.findRecord(tenantId, id))?.checkpoint) break;
+      await sleep(pauseMs);
+    }
+    return this.reader.get(caller, id);
   }
 }

@@ -1,60 +1,72 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import type { Call, Caller, PageOf, Turn } from '#contracts';
-import { callsWithTexts, hasCallEnded, isOutage, notFound, pendingApprovalsOf } from '#contracts';
-import { ReadCallRecords, RenderCallTexts } from '#contracts';
-import { ConversationRows } from '../storage/conversation-rows';
-import type { Paging } from '../storage/paging';
-import { type StoredTurn, TurnRows } from '../storage/turn-rows';
-import { mayOpen, refOf } from './access';
+import { type Call, type Caller, callsWithTexts, hasCallEnded, isOutage, LIMITS, notFound } from '#contracts';
+import { pendingApprovalsOf, ReadCallRecords, RenderCallTexts, type Turn } from '#contracts';
+import { ExecutorClient } from '../calls/executor-client';
+import { jsonBytes } from '../machine/payloads';
+import { shortenedCall } from '../machine/turn-view';
+import { TurnRows } from '../storage/turn-rows';
+import { mayOpen } from './access';
 
-const BRIEFLY = { timeoutMs: 2000 };
+const TIMEOUT = { timeoutMs: 2000 };
+/** For the calls that have changed since their turn was written. */
+const UPDATED_CALLS_BYTES = LIMITS.turnCallsBytes / 2;
 
 /** Reads turns, with each call that was open when its turn was written as it stands now. */
 @Injectable()
 export class TurnReader {
   constructor(
     private readonly rows: TurnRows,
-    private readonly conversationRows: ConversationRows,
+    private readonly executor: ExecutorClient,
     private readonly bus: Bus,
   ) {}
 
-  async stored(caller: Caller, id: string): Promise<StoredTurn> {
-    const stored = await this.rows.find(caller.tenant_id, id);
-    if (!stored || !mayOpen(caller, stored.turn.conversation_id)) throw notFound('turn', id);
-    return stored;
-  }
-
   async get(caller: Caller, id: string): Promise<Turn> {
-    const { turn } = await this.stored(caller, id);
-    return withCalls(turn, await this.readOpenCalls(caller, [turn]));
+    const turn = await this.rows.find(caller.tenant_id, id);
+    if (!turn || !mayOpen(caller, turn.conversation_id)) throw notFound('turn', id);
+    const [current] = await this.withCurrentCalls(caller.tenant_id, [turn]);
+    return current as Turn;
   }
 
-  async list(caller: Caller, conversationId: string, paging: Paging): Promise<PageOf<Turn>> {
-    const { state } = await this.conversationRows.get(refOf(caller, conversationId));
-    const page = await this.rows.page(state, paging);
-    const calls = await this.readOpenCalls(caller, page.data);
-    return { ...page, data: page.data.map((turn) => withCalls(turn, calls)) };
-  }
-
-  private async readOpenCalls({ tenant_id }: Caller, turns: Turn[]): Promise<Call[]> {
-    const ids = turns.flatMap(({ calls }) =>
-      calls.filter(({ status }) => !hasCallEnded(status)).map(({ id }) => id),
-    );
-    if (ids.length === 0) return [];
+  async withCurrentCalls(tenantId: string, turns: Turn[]): Promise<Turn[]> {
+    const open = turns.flatMap(({ calls }) => calls.filter(({ status }) => !hasCallEnded(status)));
+    const current = new Map<string, Call>();
     try {
-      const { records } = await this.bus.request(ReadCallRecords, { tenant_id, ids }, BRIEFLY);
-      return await callsWithTexts(records, (payload) => this.bus.request(RenderCallTexts, payload, BRIEFLY));
+      if (open.length > 0) await this.readCalls(tenantId, open, current);
     } catch (error) {
-      // A turn stays readable while either service is away, with its calls as they were last heard of.
-      if (isOutage(error)) return [];
-      throw error;
+      // A turn stays readable while another service is away, with its calls as they were last reported.
+      if (!isOutage(error)) throw error;
+    }
+    return turns.map((turn) => {
+      const calls = turn.calls.map((listed) => current.get(listed.id) ?? listed);
+      const isDecided = turn.status === 'waiting' && calls.flatMap(pendingApprovalsOf).length === 0;
+      return { ...turn, calls, status: isDecided ? 'running' : turn.status };
+    });
+  }
+
+  /** Adds them to `current`. One for which there is no room gets only its present status. */
+  private async readCalls(tenant_id: string, open: Call[], current: Map<string, Call>): Promise<void> {
+    const ids = open.map(({ id }) => id);
+    const { records } = await this.bus.request(ReadCallRecords, { tenant_id, ids }, TIMEOUT);
+    let room = UPDATED_CALLS_BYTES;
+    for (const call of await callsWithTexts(records, (payload) =>
+      this.bus.request(RenderCallTexts, payload, TIMEOUT),
+    )) {
+      const bytes = jsonBytes(call);
+      const fits = bytes <= room || current.size === 0;
+      current.set(call.id, fits ? call : shortenedCall(call, room));
+      if (fits) room -= bytes;
+    }
+
+    const leftOut = new Map(open.filter(({ id }) => !current.has(id)).map((call) => [call.id, call]));
+    if (leftOut.size === 0) return;
+    for (const { id, status } of await this.executor.readStatuses(
+      tenant_id,
+      [...leftOut.values()],
+      TIMEOUT.timeoutMs,
+    )) {
+      const listed = leftOut.get(id) as Call;
+      current.set(id, { ...listed, status, output_omitted: hasCallEnded(status) || listed.output_omitted });
     }
   }
-}
-
-function withCalls(turn: Turn, current: Call[]): Turn {
-  const calls = turn.calls.map((listed) => current.find(({ id }) => id === listed.id) ?? listed);
-  const isDecided = turn.status === 'waiting' && calls.flatMap(pendingApprovalsOf).length === 0;
-  return { ...turn, calls, status: isDecided ? 'running' : turn.status };
 }

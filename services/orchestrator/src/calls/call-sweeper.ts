@@ -1,51 +1,70 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
+import { hasCallEnded } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Eraser } from '../erasure/eraser';
-import type { ConversationState } from '../machine/state';
-import { ConversationRows } from '../storage/conversation-rows';
-import { CallOrders } from './call-orders';
+import { ConversationRows, type StoredConversation } from '../storage/conversation-rows';
+import { type CallStatuses, ExecutorClient } from './executor-client';
 
 /** Small, because a batch holds up everything else in the process. */
 const BATCH = 50;
+/** In a conversation that is still taking updates, most of the missing ones are only on their way. */
+const RESENDS_WHILE_BUSY = 8;
 
-/** Whoever waits, sweeps: no lost message can leave a conversation waiting for ever. */
+/** Checks conversations with open calls against the executor on a timer, so a lost message only delays them. */
 @Injectable()
 export class CallSweeper {
   constructor(
     private readonly rows: ConversationRows,
-    private readonly orders: CallOrders,
+    private readonly executor: ExecutorClient,
     private readonly eraser: Eraser,
+    private readonly config: Config,
     lifecycle: Lifecycle,
-    config: Config,
   ) {
     lifecycle.every('sweep calls', config.sweepMs / 3, () => this.sweep());
   }
 
   private async sweep(): Promise<boolean> {
-    const due = await this.rows.claimDue(BATCH);
+    const keys = await this.rows.claimDue(BATCH);
+    const found = await Promise.allSettled(keys.map((key) => this.rows.find(key)));
+    const due = found.flatMap((result) => (result.status === 'fulfilled' && result.value) || []);
+    const open = due.filter(({ state }) => !state.deletion);
+    const tenants = new Set(open.map(({ state }) => state.context.tenant_id));
     const results = await Promise.allSettled([
-      ...this.reconcile(due.filter(({ deletion }) => !deletion)),
-      ...due.filter(({ deletion }) => deletion).map((state) => this.erase(state)),
-    ]);
-    const failure = results.find((result) => result.status === 'rejected');
-    if (failure) throw failure.reason;
-    return due.length === BATCH;
-  }
-
-  private reconcile(due: ConversationState[]): Promise<void>[] {
-    return [...new Set(due.map(({ tenantId }) => tenantId))].map((tenant) =>
-      this.orders.reconcile(
-        tenant,
-        due.flatMap(({ tenantId, calls }) => (tenantId === tenant ? calls : [])),
+      ...[...tenants].map((tenantId) =>
+        this.reconcileTenant(
+          tenantId,
+          open.filter(({ state }) => state.context.tenant_id === tenantId),
+        ),
       ),
-    );
+      ...due.filter(({ state }) => state.deletion).map((conversation) => this.eraser.erase(conversation)),
+    ]);
+    const failure = [...found, ...results].find((result) => result.status === 'rejected');
+    if (failure) throw failure.reason;
+    return keys.length === BATCH;
   }
 
-  private erase(state: ConversationState): Promise<void> {
-    return this.eraser.erase(
-      state,
-      state.calls.map(({ order }) => order),
+  private async reconcileTenant(tenantId: string, conversations: StoredConversation[]): Promise<void> {
+    const calls = conversations.flatMap(({ state }) => state.calls);
+    const statuses = new Map(
+      (await this.executor.readStatuses(tenantId, calls)).map((call) => [call.id, call]),
     );
+    await Promise.all(conversations.map((conversation) => this.reconcile(conversation, statuses)));
+  }
+
+  /** Asks again for each call of which an order, a withdrawal or an update has gone missing. */
+  private async reconcile(
+    { state, payloads, updatedAt }: StoredConversation,
+    statuses: Map<string, CallStatuses[number]>,
+  ): Promise<void> {
+    let resends = Date.now() - updatedAt.getTime() < this.config.sweepMs / 2 ? RESENDS_WHILE_BUSY : Infinity;
+    const requests = state.calls.map(async (open) => {
+      const call = statuses.get(open.id);
+      const hasEnded = call !== undefined && hasCallEnded(call.status);
+      if (open.withdrawn && !hasEnded) return this.executor.withdraw(payloads, open);
+      const isMissing = !call || hasEnded || call.awaits_approval !== Boolean(open.awaitsApproval);
+      if (isMissing && resends-- > 0) await this.executor.resend(payloads, open);
+    });
+    await Promise.all(requests);
   }
 }

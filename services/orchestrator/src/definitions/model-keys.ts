@@ -16,12 +16,12 @@ export class ModelKeys {
 
   async withKey(tenantId: string, { digest }: Setup, model: Model): Promise<Model> {
     if (model.api_key === undefined) return model;
-    const place = `${tenantId} ${digest}`;
-    let key = this.keys.get(place);
+    const cacheKey = `${tenantId} ${digest}`;
+    let key = this.keys.get(cacheKey);
     if (key === undefined) {
       const names = secretNamesIn(model.api_key);
       const { secrets } = await this.bus.request(RevealSecrets, { tenant_id: tenantId, names });
-      this.keys.set(place, (key = fillStrictText(model.api_key, { secrets })));
+      this.keys.set(cacheKey, (key = fillStrictText(model.api_key, { secrets })));
     }
     return { ...model, api_key: key };
   }

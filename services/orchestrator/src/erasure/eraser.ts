@@ -1,13 +1,25 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { type CallOrder, EraseCalls, WithdrawCall } from '#contracts';
+import { EraseCalls } from '#contracts';
 import { Database } from '#database';
-import { completeErasure, deleteConversation } from '../machine/stop-work';
-import { type ConversationRef, ConversationRows } from '../storage/conversation-rows';
-import { Conversations } from '../storage/conversations';
-import { eraseContents } from './erase-contents';
+import { ExecutorClient } from '../calls/executor-client';
+import { Conversations } from '../conversations/conversations';
+import type { Conversation } from '../machine/state';
+import { completeErasure, deleteConversation, forgetCalls } from '../machine/stop-work';
+import { ConversationRows, keyOf, unlessNotFound } from '../storage/conversation-rows';
 
-const ERASE = `WITH ${eraseContents('SELECT id FROM conversations WHERE id = $1 AND tenant_id = $2 AND deleted')} SELECT`;
+const RECORD_TABLES = ['messages', 'events', 'turns', 'receipts'];
+
+/** The clauses that erase what belongs to the conversations whose ids a query gives. */
+export function eraseContents(ids: string, tables = [...RECORD_TABLES, 'payloads']): string {
+  return tables
+    .map((table) => `erased_${table} AS (DELETE FROM ${table} WHERE conversation_id = ANY (ARRAY(${ids})))`)
+    .join(', ');
+}
+
+const IF_DELETED = 'SELECT id FROM conversations WHERE id = $1 AND tenant_id = $2 AND deleted';
+const ERASE_RECORDS = `WITH ${eraseContents(IF_DELETED, RECORD_TABLES)} SELECT`;
+const ERASE_ALL = `WITH ${eraseContents(IF_DELETED)} SELECT`;
 
 /** Erases a deleted conversation. Its emptied row stays, so that a repeated request cannot open it again. */
 @Injectable()
@@ -15,22 +27,33 @@ export class Eraser {
   constructor(
     private readonly database: Database,
     private readonly bus: Bus,
+    private readonly executor: ExecutorClient,
     private readonly conversations: Conversations,
     private readonly rows: ConversationRows,
   ) {}
 
   /** The sweeper repeats this until every call has ended and could be erased. */
-  async erase(ref: ConversationRef, openOrders: CallOrder[]): Promise<void> {
-    await this.database.query(ERASE, [ref.id, ref.tenantId]);
-    await Promise.all(openOrders.map((order) => this.bus.request(WithdrawCall, order)));
+  async erase({ state, payloads }: Conversation): Promise<void> {
+    const key = keyOf(state);
+    if (state.calls.length > 0) {
+      // The payloads hold the orders of the open calls, which are needed to withdraw them.
+      await this.database.query(ERASE_RECORDS, [key.id, key.tenantId]);
+      await Promise.all(
+        state.calls.map((call) => this.executor.withdraw(payloads, call).catch(unlessNotFound)),
+      );
+    }
+    // Also where no call is open: this commit writes what an upgrade of the state has left to write.
+    await this.conversations.change(key, forgetCalls);
+    await this.database.query(ERASE_ALL, [key.id, key.tenantId]);
+
     const { still_open } = await this.bus.request(EraseCalls, {
-      tenant_id: ref.tenantId,
-      conversation_id: ref.id,
+      tenant_id: key.tenantId,
+      conversation_id: key.id,
     });
     if (still_open > 0) return;
     // The sweeper erases each of these in its turn.
-    for (const nested of await this.rows.nestedIn(ref))
+    for (const nested of await this.rows.nestedIn(key))
       await this.conversations.change(nested, deleteConversation);
-    await this.conversations.change(ref, completeErasure);
+    await this.conversations.change(key, completeErasure);
   }
 }

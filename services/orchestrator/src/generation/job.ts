@@ -1,43 +1,57 @@
 import type { ToolChoice } from '#contracts';
-import { checkpointOf } from '../machine/checkpoint';
 import { areCallsBlocked } from '../machine/order-call';
 import { separatorAfter } from '../machine/output';
-import type { Checkpoint, ConversationState, Generation } from '../machine/state';
+import type { Payloads, Ref } from '../machine/payloads';
+import type { Checkpoint, Conversation, ConversationState, Generation, PinnedSetup } from '../machine/state';
+import { checkpointOf } from '../machine/turn-view';
 import type { OfferedTool } from '../providers';
 
-type Kept = 'id' | 'tenantId' | 'limits' | 'model' | 'tools' | 'phone' | 'historyEpoch' | 'lastEventId';
+type Copied =
+  | 'id'
+  | 'context'
+  | 'model'
+  | 'tools'
+  | 'phone'
+  | 'createdAt'
+  | 'historyEpoch'
+  | 'historyBytes'
+  | 'lastEventId';
 
-/** A generation, with its conversation as it stood when the generation began. */
+/** A generation, with a copy of its conversation's state as it stood when the generation began. */
 export interface Job {
   generation: Generation;
-  conversation: Checkpoint & Pick<ConversationState, Kept>;
-  setupDigest?: string;
-  toolChoice?: ToolChoice;
-  clientTools?: OfferedTool[];
+  conversation: Checkpoint & Pick<ConversationState, Copied>;
+  payloads: Payloads;
+  setup?: PinnedSetup;
+  toolChoice?: Ref<ToolChoice>;
+  clientTools?: Ref<OfferedTool[]>;
   /** Goes before the first delta. */
   separator: string;
 }
 
-export function jobOf(state: ConversationState, generation: Generation): Job {
-  const { id, tenantId, limits, model, tools, phone, historyEpoch, lastEventId, turn } = state;
+export function jobOf({ state, payloads }: Conversation, generation: Generation): Job {
+  const { id, context, model, tools, phone, createdAt, historyEpoch, historyBytes, lastEventId, turn } =
+    state;
   const mayCall = !generation.speech && !areCallsBlocked(state);
   const clientsChoice = turn?.steps === 0 ? turn.toolChoice : undefined;
   return {
     generation: { ...generation },
     conversation: {
       id,
-      tenantId,
-      limits,
+      context,
       model,
       tools,
       phone,
+      createdAt,
       historyEpoch,
+      historyBytes,
       lastEventId,
       ...checkpointOf(state),
     },
-    setupDigest: turn?.setupDigest,
-    toolChoice: mayCall ? clientsChoice : 'none',
-    clientTools: turn?.chat?.tools,
-    separator: separatorAfter(turn?.output ?? ''),
+    payloads,
+    setup: turn?.setup,
+    toolChoice: mayCall ? clientsChoice : { value: 'none' },
+    clientTools: turn?.clientTools,
+    separator: separatorAfter(turn?.output),
   };
 }

@@ -1,4 +1,4 @@
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '#bus';
 import { Config } from '#config';
 import { StopGeneration } from '#contracts';
@@ -6,7 +6,6 @@ import { Database } from '#database';
 import { InFlight } from '#inflight';
 import { Lifecycle } from '#runtime';
 import { Log } from '#telemetry';
-import { Conversations } from '../storage/conversations';
 
 const RENEWALS_PER_LEASE = 4;
 
@@ -53,32 +52,36 @@ export class Lease {
 
 /** Tells a slow generation from one whose process has died. */
 @Injectable()
-export class Leases implements OnModuleDestroy {
+export class Leases implements OnModuleInit, OnModuleDestroy {
   private readonly held = new InFlight<Lease>();
   private readonly leaseMs: number;
   // Not a lifecycle job, because renewal must go on while the service drains.
-  private readonly renewal: NodeJS.Timeout;
+  private renewal?: NodeJS.Timeout;
   private isRenewing = false;
 
   constructor(
     private readonly database: Database,
     private readonly log: Log,
-    conversations: Conversations,
-    bus: Bus,
-    lifecycle: Lifecycle,
+    private readonly bus: Bus,
+    private readonly lifecycle: Lifecycle,
     config: Config,
   ) {
     this.leaseMs = config.leaseMs;
+  }
+
+  onModuleInit(): void {
     this.renewal = setInterval(() => void this.renew(), this.leaseMs / RENEWALS_PER_LEASE).unref();
-    bus.listen(StopGeneration, '*', (_, id) => this.held.get(id)?.stop());
-    lifecycle.stopping.addEventListener('abort', () => this.held.values().forEach((lease) => lease.stop()));
-    conversations.onCommit(({ stoppedGenerations }) => {
-      for (const id of stoppedGenerations) {
-        const lease = this.held.get(id);
-        if (lease) lease.stop();
-        else bus.broadcast(StopGeneration, id, {});
-      }
-    });
+    this.bus.listen(StopGeneration, '*', (_, id) => this.held.get(id)?.stop());
+    this.lifecycle.stopping.addEventListener('abort', () =>
+      this.held.values().forEach((lease) => lease.stop()),
+    );
+  }
+
+  /** Stops a generation, in whichever replica it runs. */
+  stop(id: string): void {
+    const lease = this.held.get(id);
+    if (lease) lease.stop();
+    else this.bus.broadcast(StopGeneration, id, {});
   }
 
   /** The lease was written no earlier than `since`. */

@@ -4,12 +4,11 @@ import { isOutage } from '#contracts';
 import type { UsageEntry } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Log, withTraceparent } from '#telemetry';
-import { endGeneration } from '../machine/generation-end';
+import { Conversations } from '../conversations/conversations';
+import { PromptBuilder } from '../prompts/prompt-builder';
 import { ConversationRows } from '../storage/conversation-rows';
-import { Conversations } from '../storage/conversations';
 import { type Job, jobOf } from './job';
 import { type ExpiredLease, Leases } from './leases';
-import { Prompts } from './prompts';
 import { noUsage, usageOfLost } from './usage';
 
 const BATCH = 100;
@@ -21,7 +20,7 @@ export class LostGenerations {
   constructor(
     private readonly rows: ConversationRows,
     private readonly conversations: Conversations,
-    private readonly prompts: Prompts,
+    private readonly prompts: PromptBuilder,
     private readonly log: Log,
     leases: Leases,
     lifecycle: Lifecycle,
@@ -35,22 +34,20 @@ export class LostGenerations {
   }
 
   private async recover({ id, tenant_id, conversation_id }: ExpiredLease): Promise<void> {
-    const ref = { tenantId: tenant_id, id: conversation_id };
-    const state = (await this.rows.find(ref))?.state;
-    const generation = state?.generations.find((each) => each.id === id);
-    if (!state || !generation) return;
+    const key = { tenantId: tenant_id, id: conversation_id };
+    const stored = await this.rows.find(key);
+    const generation = stored?.state.generations.find((each) => each.id === id);
+    if (!stored || !generation) return;
     await withTraceparent(generation.traceparent, async () => {
       this.log.warn({ turn_id: generation.turnId }, 'A generation has lost its lease');
-      const usage = await this.estimate(jobOf(state, generation));
-      await this.conversations.change(ref, (change) =>
-        endGeneration(change, { id, outcome: { type: 'lost' }, usage }),
-      );
+      const usage = await this.estimate(jobOf(stored, generation));
+      await this.conversations.reportGeneration(key, { id, outcome: { type: 'lost' }, usage });
     });
   }
 
   private async estimate(job: Job): Promise<UsageEntry | undefined> {
     try {
-      const prompt = await this.prompts.of(job);
+      const prompt = await this.prompts.build(job);
       return 'workflow' in prompt ? undefined : usageOfLost(job, prompt);
     } catch (error) {
       if (isOutage(error)) throw error;

@@ -5,9 +5,10 @@ import { Config } from '#config';
 import { Egress } from '#egress';
 import { stringifyJson } from '#json';
 import { Tracing } from '#telemetry';
+import { type Part, textParts } from '../messages/message';
 import {
   generate,
-  type ModelMessage,
+  type ModelCall,
   type ModelOutcome,
   type ModelReply,
   type ModelRequest,
@@ -38,7 +39,7 @@ export class ModelCalls {
       'gen_ai.conversation.id': conversationId,
     };
     return this.tracing.inSpan(`chat ${model}`, { kind: SpanKind.CLIENT, attributes }, async (span) => {
-      const outcome = await generate(request, this.egress.fetch);
+      const outcome = await generate(request, this.egress);
       if (!span.isRecording()) return outcome;
       if ('reply' in outcome) span.setAttributes(replyAttributes(outcome.reply));
       else if (outcome.failure.code !== 'aborted') {
@@ -62,33 +63,25 @@ function replyAttributes({ usage, finishReason, responseId, responseModel }: Mod
 
 function contentAttributes({ system, messages }: ModelRequest, outcome: ModelOutcome): Attributes {
   return {
-    'gen_ai.system_instructions': stringifyJson(textParts(system)),
+    'gen_ai.system_instructions': stringifyJson(spanParts(textParts(system))),
     'gen_ai.input.messages': stringifyJson(
-      messages.map((message) => ({ role: message.role, parts: partsOf(message) })),
+      messages.map((message) => ({ role: message.role, parts: spanParts(message.parts) })),
     ),
     'gen_ai.output.messages': 'reply' in outcome ? stringifyJson([outputMessage(outcome.reply)]) : undefined,
   };
 }
 
-function outputMessage({ text, calls, finishReason = 'stop' }: ModelReply): object {
-  const callParts = calls.map(({ name, argumentsText }) => ({
-    type: 'tool_call',
-    name,
-    arguments: argumentsText,
-  }));
-  return { role: 'assistant', parts: [...textParts(text), ...callParts], finish_reason: finishReason };
+function outputMessage({ parts, finishReason = 'stop' }: ModelReply): object {
+  return { role: 'assistant', parts: spanParts(parts), finish_reason: finishReason };
 }
 
-function partsOf(message: ModelMessage): object[] {
-  if (message.role === 'tool')
-    return [{ type: 'tool_call_response', id: message.call_id, response: message.content }];
-  const calls = message.role === 'assistant' ? (message.calls ?? []) : [];
-  return [
-    ...textParts(message.content),
-    ...calls.map(({ opaque, ...call }) => ({ type: 'tool_call', ...call })),
-  ];
-}
-
-function textParts(content: string): object[] {
-  return content === '' ? [] : [{ type: 'text', content }];
+/** Parts as OpenTelemetry's conventions name them. Reasoning is left out. */
+function spanParts(parts: readonly (Part | ModelCall)[]): object[] {
+  return parts.flatMap((part): object[] => {
+    if (part.type === 'text') return [{ type: 'text', content: part.text }];
+    if (part.type === 'result') return [{ type: 'tool_call_response', id: part.callId, response: part.text }];
+    if (part.type === 'reasoning') return [];
+    if ('id' in part) return [{ type: 'tool_call', id: part.id, name: part.name, arguments: part.arguments }];
+    return [{ type: 'tool_call', name: part.name, arguments: part.argumentsText }];
+  });
 }

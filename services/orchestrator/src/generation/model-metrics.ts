@@ -4,7 +4,7 @@ import { Metrics } from '#telemetry';
 import type { Generation } from '../machine/state';
 import type { ModelOutcome } from '../providers';
 
-export interface ModelCallWatch {
+interface Measurement {
   noteText(text: string): void;
   end(outcome: ModelOutcome, usage: UsageEntry | undefined): void;
 }
@@ -39,7 +39,7 @@ export class ModelMetrics {
     });
   }
 
-  watch({ model: id }: Model, { delayMs, traceparent }: Generation): ModelCallWatch {
+  measure({ model: id }: Model, { delayMs, traceparent }: Generation): Measurement {
     const model = this.models.labelOf(id);
     const start = performance.now();
     let hasText = false;

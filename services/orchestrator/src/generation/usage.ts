@@ -1,19 +1,19 @@
-import type { Model, PayloadOf, ReserveBudget, TenantLimits, UsageEntry } from '#contracts';
-import { costMicros } from '../planning/price';
-import { expectedOutputTokens, inputTokens, outputTokens } from '../planning/token-estimate';
+import type { Model, PayloadOf, Price, ReserveBudget, TenantLimits, UsageEntry } from '#contracts';
+import { textParts } from '../messages/message';
+import type { Prompt } from '../prompts/prompt-builder';
+import { expectedOutputTokens, inputTokens, outputTokens } from '../prompts/token-estimate';
 import type { ModelOutcome, TokenCounts } from '../providers';
 import type { Job } from './job';
-import type { Prompt } from './prompts';
 
 export function needsReservation(limits: TenantLimits): boolean {
   return (limits.tokens_per_month ?? limits.spend_micros_per_month) !== undefined;
 }
 
 export function reservationFor(job: Job, prompt: Prompt): PayloadOf<typeof ReserveBudget> {
-  const { tenantId, limits } = job.conversation;
+  const { tenant_id, limits } = job.conversation.context;
   const tokens = expectedTokens(job, prompt);
   return {
-    tenant_id: tenantId,
+    tenant_id,
     limits,
     id: job.generation.id,
     tokens: tokens.input_tokens + tokens.output_tokens,
@@ -23,7 +23,7 @@ export function reservationFor(job: Job, prompt: Prompt): PayloadOf<typeof Reser
 
 /** For a generation that used nothing. It only releases the reservation, if there can be one. */
 export function noUsage(job: Job): UsageEntry | undefined {
-  return needsReservation(job.conversation.limits) ? entryOf(job, {}) : undefined;
+  return needsReservation(job.conversation.context.limits) ? entryOf(job, {}) : undefined;
 }
 
 export function usageOf(
@@ -38,8 +38,7 @@ export function usageOf(
   // A provider charges for a request that it has begun, whether or not anybody reads the answer.
   if ('failure' in outcome && !outcome.failure.started && outcome.failure.code !== 'aborted')
     return noUsage(job);
-  const output =
-    'reply' in outcome ? outputTokens(outcome.reply.text, outcome.reply.calls) : outputTokens(text, []);
+  const output = outputTokens('reply' in outcome ? outcome.reply.parts : textParts(text));
   return {
     ...counted(job, model, { input_tokens: inputTokens(prompt), output_tokens: output }),
     estimated: true,
@@ -51,7 +50,7 @@ export function usageOfLost(job: Job, prompt: Prompt): UsageEntry {
 }
 
 function expectedTokens({ conversation }: Job, prompt: Prompt): TokenCounts {
-  const output = expectedOutputTokens(prompt.model, conversation.limits);
+  const output = expectedOutputTokens(prompt.model, conversation.context.limits);
   return { input_tokens: inputTokens(prompt), output_tokens: output };
 }
 
@@ -61,12 +60,23 @@ function counted(job: Job, model: Model, tokens: TokenCounts): UsageEntry {
 }
 
 function entryOf({ generation, conversation }: Job, amounts: UsageEntry['amounts']): UsageEntry {
-  const { tenantId, agent } = conversation;
+  const { context, agent } = conversation;
   return {
     id: generation.id,
-    tenant_id: tenantId,
+    tenant_id: context.tenant_id,
     occurred_at: new Date().toISOString(),
     agent: agent ?? undefined,
     amounts,
   };
+}
+
+const MILLION = 1_000_000n;
+
+/** Rounded up to a whole micro-unit, once per generation. */
+export function costMicros(price: Price | undefined, tokens: TokenCounts): number {
+  if (!price) return 0;
+  const perMillion =
+    BigInt(tokens.input_tokens) * BigInt(price.input_micros_per_million_tokens) +
+    BigInt(tokens.output_tokens) * BigInt(price.output_micros_per_million_tokens);
+  return Math.min(Number((perMillion + MILLION - 1n) / MILLION), Number.MAX_SAFE_INTEGER);
 }

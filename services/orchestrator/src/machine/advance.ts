@@ -1,36 +1,54 @@
-import { abandonTurn } from './abandon-turn';
+import { childTraceparent } from '#telemetry';
+import { textParts } from '../messages/message';
 import type { Change } from './change';
-import { closeStep, isAnswered } from './close-step';
+import { actOnResults, closeStep, isStepComplete } from './close-step';
+import { endConversation } from './finish-turn';
 import { beginGeneration, stopGenerations } from './generations';
 import { continueOpening } from './opening';
-import { awaitsLastWords } from './speech';
-import { startNextTurn } from './start-turn';
-import type { ActiveTurn, ConversationState } from './state';
-import { isWaiting } from './turn-view';
+import type { ActiveTurn, ConversationState, FollowUp, QueuedTurn } from './state';
+import { abandonTurn } from './stop-work';
+import { isWaiting, NO_USAGE, turnView } from './turn-view';
+import { setClientVariables } from './variables';
 import { continueRun } from './workflow/continue-run';
 
-/** The loop. It ends every change, and runs until the conversation waits for a model, a call or a client. */
-export function advance(change: Change): void {
-  while (!change.state.deletion && makeProgress(change));
+/** An input of the machine, such as a new turn, a model's reply or a call's update. */
+export type Input = (change: Change) => void | Promise<void>;
+
+/** Applies an input, and then goes on until the conversation waits for a model, a call or a client. */
+export async function advance(change: Change, input: Input): Promise<void> {
+  const { state, effects } = change;
+  const wasWaiting = isWaiting(state);
+  await input(change);
+  while (!state.deletion && (await makeProgress(change)));
+  state.lastPayloadId = change.payloads.lastId;
+
+  // First, so that a client gets a turn's events before its end, and before the next generation's text.
+  if (change.events.length > 0) effects.unshift({ type: 'broadcast_events' });
+  const waits = isWaiting(state);
+  if (state.turn && waits) effects.push({ type: 'report_waiting_turn', turnId: state.turn.id });
+  if (state.parent && (waits || wasWaiting || effects.some(({ type }) => type === 'report_finished_turn')))
+    effects.push({ type: 'notify_parent', callId: state.parent.callId });
 }
 
-function makeProgress(change: Change): boolean {
-  const { turn } = change.state;
+/** Gives false where the conversation can only wait. */
+async function makeProgress(change: Change): Promise<boolean> {
+  const { state } = change;
+  const { turn } = state;
   if (!turn) return startNextTurn(change);
   // A run is never interrupted, which would leave it half done.
   if (turn.run) return continueRun(change, turn, turn.run);
-  if (mustGiveWay(change.state, turn)) turn.stopping ??= 'interrupted';
+  if (mustGiveWay(state, turn)) turn.stopping ??= 'interrupted';
 
   if (turn.generationId) {
     // The turn ends when the generation reports what it had said.
     if (turn.stopping) stopGenerations(change, ({ id }) => id === turn.generationId);
     return false;
   }
-  if (turn.stopping) abandonTurn(change, turn);
+  if (turn.stopping) await abandonTurn(change, turn);
   else if (turn.step) {
-    if (!turn.step.every(isAnswered) || awaitsLastWords(change.state, turn.step)) return false;
-    closeStep(change, turn, turn.step);
-  } else if (turn.opening) continueOpening(change, turn, turn.opening);
+    if (!isStepComplete(state, turn.step)) return false;
+    await closeStep(change, turn, turn.step);
+  } else if (turn.opening) await continueOpening(change, turn, turn.opening);
   else turn.generationId = beginGeneration(change, turn, { delayMs: turn.retryDelayMs }).id;
   return true;
 }
@@ -40,4 +58,62 @@ function mustGiveWay(state: ConversationState, turn: ActiveTurn): boolean {
   if (isWaiting(state)) return state.queue.length > 0 || (state.followUp !== undefined && !state.parent);
   // Later turns rely on the variables that `on_start` sets.
   return !turn.opening && state.queue.some((queued) => queued.interrupt);
+}
+
+/** Between turns: adds the waiting messages to the history, then starts the next turn if there is one. */
+async function startNextTurn(change: Change): Promise<boolean> {
+  const { state, payloads } = change;
+  for (const { message } of state.inbox.splice(0)) change.append(await payloads.take(message));
+
+  const { followUp } = state;
+  state.followUp = undefined;
+  // A queued turn shows the results to the model too, and so can take the place of a follow-up that only does that.
+  const mustFollowUp = followUp?.actions.some(({ type }) => type !== 'model');
+  const queued = mustFollowUp ? undefined : state.queue.shift();
+  if (queued) await startQueued(change, queued);
+  else if (followUp) await startFollowUp(change, followUp);
+  return Boolean(queued ?? followUp);
+}
+
+async function startQueued(change: Change, queued: QueuedTurn): Promise<void> {
+  const { state, payloads } = change;
+  const { input, variables, clientMessages, ...rest } = queued;
+  if (variables) await setClientVariables(change, await payloads.take(variables));
+  if (clientMessages) {
+    const start = state.messageCount;
+    for (const message of await payloads.take(clientMessages)) change.append(message);
+    if (state.completionOrigin) state.completionOrigin.clientMessages = { start, end: state.messageCount };
+  }
+  if (input) change.append({ role: 'user', parts: textParts(await payloads.take(input)), turnId: queued.id });
+  // This turn cannot make calls, so the model gets another once it can.
+  for (const { detached } of state.calls) if (detached?.blocksCalls) detached.startsTurn = true;
+  const turn = await activate(change, rest);
+  if (turn.type === 'hang_up') await endConversation(change, turn, { reason: 'hang_up' });
+}
+
+async function startFollowUp(change: Change, { actions, ...followUp }: FollowUp): Promise<void> {
+  change.writeTurn(followUp.id, { accepted: { eventsAfter: change.state.lastEventId } });
+  const traceparent = childTraceparent(followUp.parentTraceparent);
+  const turn = await activate(change, {
+    ...followUp,
+    type: 'follow_up',
+    traceparent,
+    createdAt: change.timestamp,
+  });
+  await actOnResults(change, turn, actions);
+}
+
+async function activate(change: Change, queued: QueuedTurn): Promise<ActiveTurn> {
+  const turn = {
+    ...queued,
+    steps: 0,
+    output: { pieces: [], length: 0 },
+    calls: [],
+    usage: NO_USAGE,
+    failedAttempts: 0,
+    lostAttempts: 0,
+  };
+  change.state.turn = turn;
+  change.emit('turn.started', turn.id, await turnView(change, turn, 'running'));
+  return turn;
 }

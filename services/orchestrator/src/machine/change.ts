@@ -1,48 +1,85 @@
-import type { ConversationEvent, LiveEvent, StoredEventName, Turn, UsageEntry } from '#contracts';
+import type { CallOrder, ConversationEvent, LiveEvent, Message, StoredEventName } from '#contracts';
+import type { Turn, UsageEntry } from '#contracts';
 import type { JsonObject } from '#json';
-import type { Checkpoint, ConversationState, Generation, HistoryMessage, NewMessage } from './state';
-import type { OpenCall, PendingTurn } from './state';
-import { isWaiting } from './turn-view';
+import { InsertBudget } from '#placeholders';
+import type { HistoryMessage, NewMessage } from '../messages/history-message';
+import { MESSAGE_FORMAT } from '../messages/message-format';
+import { EVENT_FORMAT, type Payloads, type RowRef } from './payloads';
+import type { Checkpoint, Conversation, ConversationState, Generation, OpenCall, QueuedTurn } from './state';
 
-export interface TurnWrite {
+/** Something to do once a change has committed. Each is safe to lose, because a sweep or a lease makes up for it. */
+export type Effect =
+  | { type: 'send_call'; order: CallOrder; traceparent: string; bytes: number }
+  | { type: 'withdraw_call'; call: OpenCall }
+  | { type: 'start_generation'; generation: Generation }
+  | { type: 'stop_generation'; id: string }
+  | { type: 'broadcast_events' }
+  | { type: 'report_finished_turn'; turn: Turn; source: QueuedTurn; bytes: number }
+  | { type: 'report_waiting_turn'; turnId: string }
+  | { type: 'notify_parent'; callId: string };
+
+interface TurnWrite {
   /** Set in the change that accepts the turn. */
   accepted?: { fingerprint?: string; eventsAfter: number };
-  finished?: { pending: PendingTurn; turn: Turn; checkpoint: Checkpoint };
+  finished?: { turn: Turn; eventId: number; checkpoint: Checkpoint };
 }
 
-/** Proof that a message was appended, so that a repeat appends nothing. */
+/** Proof that a client's message was appended, so that a repeat of its request appends nothing. */
 export interface Receipt {
   id: string;
   fingerprint?: string;
-  message: HistoryMessage;
+  message: Message;
 }
 
-/** A conversation's next state, with what commits beside it and what is to happen afterwards. */
-export class Change {
+export interface MessageRow {
+  position: number;
+  message: HistoryMessage;
+  text: string;
+}
+
+/** One step of the machine: a conversation's next state, the rows to commit beside it, and what to do afterwards. */
+export class Change implements Conversation {
+  readonly state: ConversationState;
+  readonly payloads: Payloads;
+  readonly effects: Effect[] = [];
+
+  /** Stored and live ones, in order. */
   readonly events: ConversationEvent[] = [];
-  /** By position in the history. */
-  readonly messages = new Map<number, HistoryMessage>();
+  readonly eventRows: { id: number; text: string; bytes: number }[] = [];
+  readonly messages: MessageRow[] = [];
   readonly turns = new Map<string, TurnWrite>();
   readonly receipts: Receipt[] = [];
   readonly usage: UsageEntry[] = [];
-  readonly orderedCalls: OpenCall[] = [];
-  readonly withdrawnCalls: OpenCall[] = [];
-  readonly begunGenerations: Generation[] = [];
-  readonly stoppedGenerations: string[] = [];
   readonly endedGenerations: string[] = [];
+  /** For a fork: the first messages of this conversation become its own. */
+  copiedHistory?: { conversationId: string; messageCount: number };
+
   readonly timestamp: string;
-  readonly wasWaiting: boolean;
+  /** Shared by the `speech.during` of all the calls that start together. */
+  readonly speechBudget = new InsertBudget();
 
   constructor(
-    readonly state: ConversationState,
+    { state, payloads }: Conversation,
     readonly now: Date,
   ) {
+    this.state = state;
+    this.payloads = payloads;
     this.timestamp = now.toISOString();
-    this.wasWaiting = isWaiting(state);
   }
 
-  emit(name: StoredEventName, turnId: string, data: object): void {
-    this.events.push({ id: ++this.state.lastEventId, name, turn_id: turnId, data: data as JsonObject });
+  /** Roughly what the commit writes beside the state. */
+  get bytes(): number {
+    const rows = [...this.eventRows, ...this.messages, ...this.payloads.newRows()];
+    return rows.reduce((sum, { text }) => sum + text.length, 0);
+  }
+
+  emit(name: StoredEventName, turnId: string, data: object): Extract<RowRef, { event: number }> {
+    const event = { id: ++this.state.lastEventId, name, turn_id: turnId, data: data as JsonObject };
+    const text = EVENT_FORMAT.write(event);
+    const bytes = Buffer.byteLength(text);
+    this.events.push(event);
+    this.eventRows.push({ id: event.id, text, bytes });
+    return { event: event.id, bytes };
   }
 
   emitLive(name: LiveEvent['name'], turnId: string, data: JsonObject): void {
@@ -50,10 +87,22 @@ export class Change {
   }
 
   append(message: NewMessage | HistoryMessage): void {
-    this.messages.set(this.state.messageCount++, { created_at: this.timestamp, ...message });
+    const { text } = this.writeMessage(this.state.messageCount++, { createdAt: this.timestamp, ...message });
+    this.state.historyBytes += text.length;
+  }
+
+  rewrite(position: number, message: HistoryMessage): void {
+    this.writeMessage(position, message);
+    this.state.historyEpoch++;
   }
 
   writeTurn(id: string, write: TurnWrite): void {
     this.turns.set(id, { ...this.turns.get(id), ...write });
+  }
+
+  private writeMessage(position: number, message: HistoryMessage): MessageRow {
+    const row = { position, message, text: MESSAGE_FORMAT.write(message) };
+    this.messages.push(row);
+    return row;
   }
 }

@@ -3,60 +3,66 @@ import type { Change } from './change';
 import { completed, endConversation, finishTurn } from './finish-turn';
 import { NOTES } from './model-notes';
 import { say } from './output';
-import type { ActiveTurn, Consequence, Slot, StepResult } from './state';
+import type { ActiveTurn, ConversationState, ResultAction, StepCall, StepResult } from './state';
 
-export type AnsweredSlot = Slot & { result: StepResult };
+type AnsweredCall = StepCall & { result: StepResult };
 
-export function isAnswered(slot: Slot): slot is AnsweredSlot {
-  return slot.result !== undefined;
+/** Each call has its result. One that ends the conversation also waits for its speech, as no answer follows it. */
+export function isStepComplete({ generations }: ConversationState, step: StepCall[]): step is AnsweredCall[] {
+  const isSpeaking = (callId: string): boolean => generations.some(({ speech }) => speech?.callId === callId);
+  return step.every(
+    ({ callId, result }) => result && !(result.action.type === 'ending' && isSpeaking(callId)),
+  );
 }
 
-export function closeStep(change: Change, turn: ActiveTurn, slots: AnsweredSlot[]): void {
-  const consequences = slots.map(({ result }) => result.consequence);
-  const goesOn = modelGoesOn(stopReasonOf(turn, consequences));
-  for (const slot of slots) {
-    const { content, consequence } = slot.result;
-    const isSaid = goesOn && !turn.opening && consequence.type === 'direct';
-    const note = isSaid ? `\n\n${NOTES.alreadySaid(consequence.utterance.historyText)}` : '';
-    appendResult(change, turn, { ...slot, result: { ...slot.result, content: content + note } });
-    // A chat's client sees no calls, so it would otherwise get an empty answer.
-    if (turn.chat && consequence.type === 'dry_run')
-      say(change, turn, { text: content, historyText: content }, false);
+/** Adds the step's results to the history, in the order of the calls, and acts on them. */
+export async function closeStep(change: Change, turn: ActiveTurn, step: AnsweredCall[]): Promise<void> {
+  const { payloads } = change;
+  const actions = step.map(({ result }) => result.action);
+  const goesOn = modelGoesOn(stopReasonOf(turn, actions));
+  const texts = await Promise.all(step.map(({ result }) => payloads.take(result.text)));
+  for (const [index, call] of step.entries()) {
+    const { action } = call.result;
+    const text = texts[index] as string;
+    const isSaid = goesOn && !turn.opening && action.type === 'direct';
+    const note = isSaid ? `\n\n${NOTES.alreadySaid(await payloads.read(action.visibleText))}` : '';
+    appendResult(change, turn, call, text + note);
+    // A completion's client sees no calls, so it would otherwise get an empty answer.
+    if (turn.type === 'completion' && action.type === 'dry_run') say(change, turn, { full: text }, false);
   }
   turn.step = undefined;
-  actOn(change, turn, consequences);
+  await actOnResults(change, turn, actions);
 }
 
 export function appendResult(
   change: Change,
   turn: ActiveTurn,
-  { callId, toolName, result }: AnsweredSlot,
+  { callId, toolName, result }: StepCall,
+  text: string,
 ): void {
-  const ids = { call_id: callId, turn_id: turn.id };
-  // No model asked for an `on_start` call, so no message has a call for this to answer.
-  if (turn.opening)
-    change.append({ role: 'notice', content: NOTES.result(toolName, result.content), ...ids });
-  else
-    change.append({
-      role: 'tool',
-      content: result.content,
-      is_error: result.isError,
-      handed_back_as: result.handedBackAs,
-      ...ids,
-    });
+  if (toolName !== undefined) {
+    // No model asked for an `on_start` call, so no message has a call for this to answer.
+    const part = { type: 'result', callId, text: NOTES.result(toolName, text) } as const;
+    return change.append({ role: 'late_result', parts: [part], turnId: turn.id });
+  }
+  const part = { type: 'result', callId, text, isError: result?.isError } as const;
+  change.append({ role: 'tool', parts: [part], clientCallId: result?.clientCallId, turnId: turn.id });
 }
 
 /** Says the direct texts, then ends the turn unless the model is needed. */
-export function actOn(change: Change, turn: ActiveTurn, consequences: Consequence[]): void {
-  const reason = stopReasonOf(turn, consequences);
-  for (const consequence of consequences) {
-    if (consequence.type === 'direct')
-      say(change, turn, consequence.utterance, !modelGoesOn(reason) || Boolean(turn.opening));
+export async function actOnResults(change: Change, turn: ActiveTurn, actions: ResultAction[]): Promise<void> {
+  const { payloads } = change;
+  const reason = stopReasonOf(turn, actions);
+  for (const action of actions) {
+    if (action.type !== 'direct') continue;
+    const visible = await payloads.take(action.visibleText);
+    // A full output takes no more, so the text need not be read.
+    const full = turn.output.isFull ? visible : await payloads.take(action.text);
+    say(change, turn, { full, visible }, !modelGoesOn(reason) || Boolean(turn.opening));
   }
-  const endings = consequences.flatMap((each) => (each.type === 'ending' ? [each.ending] : []));
-  const ending = endings.find((each) => each.reason === reason);
-  if (ending) endConversation(change, turn, ending);
-  else if (reason) finishTurn(change, turn, completed(reason));
+  const ending = actions.find((action) => action.type === 'ending' && action.ending.reason === reason);
+  if (ending?.type === 'ending') await endConversation(change, turn, ending.ending);
+  else if (reason) await finishTurn(change, turn, completed(reason));
 }
 
 /** After `tool_calls` it does so in the client's next request. */
@@ -64,9 +70,9 @@ function modelGoesOn(reason: StopReason | undefined): boolean {
   return reason === undefined || reason === 'tool_calls';
 }
 
-function stopReasonOf(turn: ActiveTurn, consequences: Consequence[]): StopReason | undefined {
-  const has = (type: Consequence['type']): boolean => consequences.some((each) => each.type === type);
-  const endings = consequences.flatMap((each) => (each.type === 'ending' ? [each.ending.reason] : []));
+function stopReasonOf(turn: ActiveTurn, actions: ResultAction[]): StopReason | undefined {
+  const has = (type: ResultAction['type']): boolean => actions.some((action) => action.type === type);
+  const endings = actions.flatMap((action) => (action.type === 'ending' ? [action.ending.reason] : []));
   // Hanging up as well would drop a caller who was promised a person.
   if (endings.length > 0) return endings.includes('transfer_call') ? 'transfer_call' : 'end_call';
   if (turn.opening) return undefined;

@@ -1,12 +1,11 @@
-import type { Failure, StopReason, Turn } from '#contracts';
+import { derivedId, type Failure, type StopReason, type Turn } from '#contracts';
+import type { JsonObject } from '#json';
 import type { Change } from './change';
-import { checkpointOf } from './checkpoint';
 import { stopGenerations } from './generations';
-import type { Ending, PendingTurn } from './state';
-import { noteFinishedTurn } from './turn-notice';
-import { turnView } from './turn-view';
+import type { ActiveTurn, Ending, QueuedTurn } from './state';
+import { checkpointOf, turnView } from './turn-view';
 
-export type TurnEnd = Pick<Turn, 'status' | 'error' | 'transfer'> & { stop_reason?: StopReason };
+type TurnEnd = Pick<Turn, 'status' | 'error' | 'transfer'> & { stop_reason?: StopReason };
 
 export function completed(reason: StopReason): TurnEnd {
   return { status: 'completed', stop_reason: reason };
@@ -17,30 +16,57 @@ export function failed({ code, message }: Failure): TurnEnd {
 }
 
 /** Ends the running turn or a queued one. */
-export function finishTurn(change: Change, pending: PendingTurn, end: TurnEnd): void {
-  const { state } = change;
-  if (state.turn === pending) state.turn = undefined;
-  else state.queue = state.queue.filter((queued) => queued !== pending);
-  stopGenerations(change, (generation) => generation.turnId === pending.id);
+export async function finishTurn(
+  change: Change,
+  source: QueuedTurn & Partial<ActiveTurn>,
+  end: TurnEnd,
+): Promise<void> {
+  const { state, payloads } = change;
+  if (state.turn === source) state.turn = undefined;
+  else state.queue = state.queue.filter((queued) => queued !== source);
+  stopGenerations(change, (generation) => generation.turnId === source.id);
 
-  const turn = { ...turnView(state, pending, end.status), ...end, finished_at: change.timestamp };
-  change.emit('turn.finished', turn.id, turn);
-  change.writeTurn(turn.id, { finished: { pending, turn, checkpoint: checkpointOf(state) } });
-  noteFinishedTurn(change, turn);
+  const turn = { ...(await turnView(change, source, end.status)), ...end, finished_at: change.timestamp };
+  // The finished turn holds these itself.
+  payloads.release(...(source.output?.pieces ?? []), source.clientCalls, source.run?.output);
+  const { event: eventId, bytes } = change.emit('turn.finished', turn.id, turn);
+  change.writeTurn(turn.id, { finished: { turn, eventId, checkpoint: checkpointOf(state) } });
+  change.effects.push({ type: 'report_finished_turn', turn, source, bytes });
+  notifySubscribers(change, turn);
 }
 
-export function cancelQueuedTurns(change: Change, error: Failure): void {
-  for (const queued of change.state.queue) finishTurn(change, queued, { status: 'cancelled', error });
+export async function cancelQueuedTurns(change: Change, error: Failure): Promise<void> {
+  for (const queued of change.state.queue) await finishTurn(change, queued, { status: 'cancelled', error });
 }
 
-export function endConversation(change: Change, turn: PendingTurn, ending: Ending): void {
+export async function endConversation(change: Change, turn: QueuedTurn, ending: Ending): Promise<void> {
   change.state.ended = ending;
   change.state.followUp = undefined;
   change.emit('conversation.ended', turn.id, ending);
   const reason = ending.reason === 'hang_up' ? 'silent' : ending.reason;
-  finishTurn(change, turn, { ...completed(reason), transfer: ending.transfer });
-  cancelQueuedTurns(change, {
+  await finishTurn(change, turn, { ...completed(reason), transfer: ending.transfer });
+  await cancelQueuedTurns(change, {
     code: 'conversation_ended',
     message: 'The conversation ended before this turn could start.',
+  });
+}
+
+/** The notification commits with the turn, through the usage outbox. Drafts and nested work are no client's turns. */
+function notifySubscribers({ state, usage, timestamp }: Change, turn: Turn): void {
+  const isRun = state.kind === 'run';
+  const type = isRun ? 'workflow_run.finished' : 'turn.finished';
+  const subscriptions = state.context.billing?.subscribers?.[type];
+  if (!subscriptions || state.parent || state.kind === 'draft') return;
+  const { id, conversation_id, agent, status, stop_reason, trace_id } = turn;
+  const outcome = { status, error_code: turn.error?.code ?? null, usage: turn.usage, trace_id };
+  const data = isRun
+    ? { run_id: id, workflow: turn.workflow?.name ?? null, ...outcome }
+    : { turn_id: id, conversation_id, agent, stop_reason, ...outcome };
+  usage.push({
+    id: derivedId(id, 'finished notice'),
+    tenant_id: state.context.tenant_id,
+    occurred_at: timestamp,
+    amounts: {},
+    notice: { type, subscriptions, data: data as JsonObject },
   });
 }

@@ -1,18 +1,21 @@
 import fc from 'fast-check';
 import { derivedId, newId, ToolbusError } from '#contracts';
-import { parseStoredJson, stringifyJson } from '#json';
-import { chatHistory } from '../planning/chat-history';
-import { acceptMessage, acceptTurn } from './accept-turn';
-import { advance } from './advance';
-import { takeCallNews } from './call-news';
+import { stringifyJson } from '#json';
+import { clientHistory } from '../completions/client-history';
+import { messageView } from '../messages/history-message';
+import { callsIn, textOfParts, textParts } from '../messages/message';
+import { STATE_FORMAT } from '../storage/formats';
+import { acceptMessage, acceptTurn } from './accept';
+import { advance, type Input } from './advance';
+import { discardCallUpdate, takeCallUpdate } from './call-update';
 import { Change } from './change';
-import { endGeneration } from './generation-end';
-import { blankConversation, openConversation, openRun } from './new-conversation';
-import { openChat } from './open-chat';
-import { areCallsBlocked, hasInterruptedCall } from './order-call';
-import { cancelTurn, interruptTurn, keepOnlyHeard } from './stop-work';
+import { takeGenerationReport } from './generation-report';
+import { blankState, openChat, openCompletion, openRun } from './new-conversation';
+import { areCallsBlocked, hasInterruptedCall, readOrder } from './order-call';
+import { EVENT_FORMAT, PAYLOAD_FORMAT, Payloads } from './payloads';
+import { cancelTurn, failOpenTurns, interruptTurn, keepOnlyHeard } from './stop-work';
 import { isWaiting } from './turn-view';
-import { newRun } from './workflow/run-state';
+import { newRun } from './workflow/run';
 
 const tool = (name, fields = {}) => ({ name, version: 1, parameters: { type: 'object' }, ...fields });
 const tools = [
@@ -23,7 +26,10 @@ const tools = [
   tool('silent', { speech: { during: { prompt: 'Stall.' }, after: false } }),
   tool('end_call', { target: { type: 'builtin', name: 'end_call' } }),
 ];
-const chat = { tools: [{ name: 'own', parameters: { type: 'object' } }] };
+const clientTools = [{ name: 'own', parameters: { type: 'object' } }];
+/** Too long to stand in the state, so that a value which was never written shows. */
+const PADDING = ' '.repeat(200);
+const HI = { type: 'message', input: `Hi${PADDING}` } as const;
 const states = [
   { name: 'a', edges: [{ to: 'b' }] },
   { name: 'b', edges: [{ to: 'a' }] },
@@ -44,9 +50,10 @@ const setupOf = (hasOpening): any => ({
   handoffs: [],
 });
 
-/** A conversation with the world around it, stored as text between changes as it really is. */
+/** A conversation with the world around it. Between changes it is stored as text, and nothing is cached. */
 class World {
-  state = blankConversation({ id: newId(), caller: { tenant_id: newId(), limits: {} } as any }, new Date());
+  state = blankState(newId(), { tenant_id: newId(), limits: {} }, new Date());
+  rows = new Map<string, string>();
   history: any[] = [];
   events: any[] = [];
   accepted = new Set<string>();
@@ -54,95 +61,115 @@ class World {
   ordered: string[] = [];
   begun: string[] = [];
   counted: string[] = [];
-  sentNews: any[] = [];
+  sentUpdates: any[] = [];
   withdrawn: any[] = [];
+  /** The size of each commit. */
+  written: number[] = [];
   /** Called after each change that has committed. */
-  watch?: (change: Change) => void;
+  watch?: (change: Change) => Promise<void>;
 
-  constructor(
-    readonly setup,
-    isChat = false,
-    run?,
-  ) {
-    const turn = { id: newId(), chat };
+  constructor(readonly setup) {}
+
+  static async open(setup, isCompletion = false, workflow?) {
+    const world = new World(setup);
+    const turn = { id: newId(), clientTools };
     const history: any[] = [
-      { role: 'system', content: 'Be brief.' },
-      { role: 'user', content: 'Hi' },
+      { role: 'system', parts: textParts('Be brief.') },
+      { role: 'user', parts: textParts('Hi') },
     ];
-    this.change((change) => {
-      if (run) openRun(change, { id: turn.id, run });
-      else if (isChat) openChat(change, setup, { agent: 'agent', turn, history });
-      else openConversation(change, setup, {}, {});
+    await world.change(async (change) => {
+      if (workflow)
+        openRun(change, { id: turn.id, run: newRun(change.payloads, workflow, { full: {} }) }, {});
+      else if (isCompletion) await openCompletion(change, setup, { agent: 'agent', turn, history });
+      else await openChat(change, setup, {}, {});
     });
+    return world;
   }
 
-  change(apply: (change: Change) => void) {
-    const change = new Change(parseStoredJson(stringifyJson(this.state)), new Date());
+  get payloads() {
+    const load = async (ref) =>
+      'payload' in ref
+        ? PAYLOAD_FORMAT.read(this.rows.get(`payload ${ref.payload}`)!).value
+        : EVENT_FORMAT.read(this.rows.get(`event ${ref.event}`)!).data;
+    return new Payloads(load, this.state.lastPayloadId);
+  }
+
+  async change(input: Input) {
+    const { payloads } = this;
+    const change = new Change(
+      { state: STATE_FORMAT.read(STATE_FORMAT.write(this.state), payloads), payloads },
+      new Date(),
+    );
     try {
-      apply(change);
+      await advance(change, input);
     } catch (error) {
       if (error instanceof ToolbusError) return;
       throw error;
     }
-    advance(change);
     this.state = change.state;
-    if (this.state.turn?.chat) expect(isWaiting(this.state)).toBe(false);
-    for (const [position, message] of change.messages) this.history[position] = message;
-    for (const [id, { accepted, finished }] of change.turns) {
-      if (accepted) this.accepted.add(id);
-      if (finished) this.finished.push(finished);
+    this.written.push(STATE_FORMAT.write(this.state).length + change.bytes);
+    if (this.state.turn?.type === 'completion') expect(isWaiting(this.state)).toBe(false);
+    for (const { id, text } of payloads.newRows()) this.rows.set(`payload ${id}`, text);
+    for (const { id, text } of change.eventRows) this.rows.set(`event ${id}`, text);
+    for (const { position, message } of change.messages) this.history[position] = message;
+    for (const [id, { accepted }] of change.turns) if (accepted) this.accepted.add(id);
+    for (const effect of change.effects) {
+      if (effect.type === 'send_call') this.ordered.push(effect.order.id);
+      if (effect.type === 'start_generation') this.begun.push(effect.generation.id);
+      if (effect.type === 'withdraw_call')
+        this.withdrawn.push((await readOrder(this.payloads, effect.call)).order);
+      if (effect.type === 'report_finished_turn')
+        this.finished.push({ ...change.turns.get(effect.turn.id)!.finished, source: effect.source });
     }
     this.events.push(...change.events);
-    this.ordered.push(...change.orderedCalls.map(({ order }) => order.id));
-    this.begun.push(...change.begunGenerations.map(({ id }) => id));
     this.counted.push(...change.usage.map(({ id }) => id));
-    this.withdrawn.push(...change.withdrawnCalls.map(({ order }) => order));
-    this.watch?.(change);
+    await this.watch?.(change);
     return change;
   }
 
-  report(id, outcome) {
+  async report(id, outcome) {
     // A workflow reads no results, so it only waits for them.
     const wasBlocked = (outcome.type === 'workflow' ? hasInterruptedCall : areCallsBlocked)(this.state);
     const turnId = this.state.turn?.id;
-    const change = this.change((each) =>
-      endGeneration(each, { id, outcome, usage: { id, amounts: {} } as any }),
-    )!;
-    const started = change.orderedCalls.filter(({ order }) => !order.refusal && order.turn_id === turnId);
+    const usage: any = { id, amounts: {} };
+    const change = await this.change((each) => takeGenerationReport(each, { id, outcome, usage }));
+    const started = ordersOf(change!).filter((order) => !order.refusal && order.turn_id === turnId);
     if (wasBlocked) expect(started).toEqual([]);
   }
 
   reply(id, text, names: string[]) {
-    const calls = names.map((name) => ({ name, argumentsText: '{}' }));
-    this.report(id, { type: 'reply', reply: { text, calls }, setup: this.setup, handoffTargets: new Map() });
+    const parts = [...textParts(text), ...names.map((name) => ({ type: 'call', name, argumentsText: '{}' }))];
+    return this.report(id, { type: 'reply', reply: { parts }, setup: this.setup, handoffTargets: new Map() });
   }
 
-  announce({ order, revision, withdrawn }: any, wanted: string) {
+  async announce(open: any, wanted: string, output: unknown = null) {
+    const { revision, withdrawn } = open;
+    const { order } = await readOrder(this.payloads, open);
     const needsApproval = order.tool?.approval && !order.refusal && !withdrawn && revision === 0;
     const status = needsApproval ? 'awaiting_approval' : order.refusal ? 'failed' : wanted;
     const hasEnded = status !== 'awaiting_approval' && status !== 'running';
-    const text = status === 'succeeded' && order.tool?.result ? 'Said.' : undefined;
+    const text = status === 'succeeded' && order.tool?.result ? `Said.${PADDING}` : undefined;
+    const model_content = `outcome of ${order.id}${PADDING}`;
     const synthesis = hasEnded
-      ? { model_content: `outcome of ${order.id}`, history_text: text && 'Masked.', variables: {} }
+      ? { model_content, history_text: text && `Masked.${PADDING}`, variables: {} }
       : undefined;
-    const news: any = {
-      revision: revision + 1,
-      call: { id: order.id, status, text, output: null },
-      synthesis,
-    };
-    this.sentNews.push(news);
-    this.change((change) => takeCallNews(change, news));
+    const update: any = { revision: revision + 1, call: { id: order.id, status, text, output }, synthesis };
+    this.sentUpdates.push(update);
+    await this.change((change) => takeCallUpdate(change, update));
   }
 
-  settle() {
+  async settle() {
     for (let round = 0; this.state.calls.length + this.state.generations.length > 0; round++) {
       expect(round).toBeLessThan(500);
       const [generation] = this.state.generations;
-      if (generation) this.reply(generation.id, 'Done.', []);
-      else this.announce(this.state.calls[0], 'succeeded');
+      if (generation) await this.reply(generation.id, 'Done.', []);
+      else await this.announce(this.state.calls[0], 'succeeded');
     }
   }
 }
+
+const ordersOf = ({ effects }: Change) =>
+  effects.flatMap((effect) => (effect.type === 'send_call' ? [effect.order] : []));
 
 const pick = <T>(items: T[], index: number) => items[index % items.length];
 const names = [
@@ -156,7 +183,7 @@ const names = [
 ];
 const step = fc.record({
   kind: fc.constantFrom(
-    ...'turn turn chat reply reply reply news news news repeat fail lose stale cancel stop heard append'.split(
+    ...'turn turn chat reply reply reply update update update repeat fail lose stale cancel stop heard append'.split(
       ' ',
     ),
   ),
@@ -166,7 +193,7 @@ const step = fc.record({
   status: fc.constantFrom('succeeded', 'succeeded', 'failed', 'unknown', 'running', 'cancelled'),
 });
 
-function play(world: World, { kind, index, flag, calls, status }: any, position: number) {
+async function play(world: World, { kind, index, flag, calls, status }: any, position: number) {
   const { state } = world;
   const generation = pick(state.generations, index);
   const turnId = pick([...world.accepted], index);
@@ -174,24 +201,40 @@ function play(world: World, { kind, index, flag, calls, status }: any, position:
   const failure = { code: 'model_unavailable', message: 'Busy.', retryable: flag, started: true };
   const message = { role: 'system' as const, content: 'Note', created_at: '' };
 
-  if (kind === 'turn') world.change((change) => acceptTurn(change, { id, input: 'Hi', interrupt: flag }));
+  if (kind === 'turn') await world.change((change) => acceptTurn(change, { id, ...HI, interrupt: flag }));
   if (kind === 'chat')
-    world.change((change) => acceptTurn(change, { id, chat, brought: [{ role: 'user', content: 'Hi' }] }));
-  if (kind === 'append') world.change((change) => acceptMessage(change, { id, message }));
-  if (kind === 'stop') world.change((change) => interruptTurn(change, undefined));
-  if (kind === 'cancel' && turnId) world.change((change) => cancelTurn(change, turnId));
+    await world.change((change) =>
+      acceptTurn(change, {
+        id,
+        type: 'completion',
+        clientTools,
+        clientMessages: [{ role: 'user', parts: textParts(HI.input) }],
+      }),
+    );
+  if (kind === 'append') await world.change((change) => acceptMessage(change, { id, message }));
+  if (kind === 'stop') await world.change((change) => interruptTurn(change, undefined));
+  if (kind === 'cancel' && turnId) await world.change((change) => cancelTurn(change, turnId));
   if (kind === 'heard' && turnId)
-    world.change((change) => keepOnlyHeard(change, turnId, index, world.history));
-  if (kind === 'reply' && generation) world.reply(generation.id, flag ? 'Some words.' : '', calls);
+    await world.change((change) =>
+      keepOnlyHeard(
+        change,
+        turnId,
+        index,
+        world.history.map((message, position) => ({ message, position })),
+      ),
+    );
+  if (kind === 'reply' && generation)
+    await world.reply(generation.id, flag ? `Some words.${PADDING}` : '', calls);
   if (kind === 'fail' && generation)
-    world.report(generation.id, { type: 'failure', failure, partialText: 'So' });
-  if (kind === 'lose' && generation) world.report(generation.id, { type: 'lost' });
-  if (kind === 'news' && state.calls.length > 0) world.announce(pick(state.calls, index), status);
+    await world.report(generation.id, { type: 'failure', failure, partialText: 'So' });
+  if (kind === 'lose' && generation) await world.report(generation.id, { type: 'lost' });
+  if (kind === 'update' && state.calls.length > 0) await world.announce(pick(state.calls, index), status);
 
   const before = stringifyJson(world.state);
-  if (kind === 'stale' && world.counted.length > 0) world.reply(pick(world.counted, index), 'Zombie', calls);
-  if (kind === 'repeat' && world.sentNews.length > 0) {
-    world.change((change) => takeCallNews(change, pick(world.sentNews, index)));
+  if (kind === 'stale' && world.counted.length > 0)
+    await world.reply(pick(world.counted, index), 'Zombie', calls);
+  if (kind === 'repeat' && world.sentUpdates.length > 0) {
+    await world.change((change) => takeCallUpdate(change, pick(world.sentUpdates, index)));
   }
   expect(stringifyJson(world.state)).toBe(before);
 }
@@ -199,8 +242,8 @@ function play(world: World, { kind, index, flag, calls, status }: any, position:
 function expectCallsPaired(history: any[]) {
   const unanswered: string[] = [];
   for (const message of history) {
-    expect(message.role === 'tool' ? message.call_id : undefined).toBe(unanswered.shift());
-    unanswered.push(...(message.calls ?? []).map(({ id }) => id));
+    expect(message.role === 'tool' ? message.parts[0].callId : undefined).toBe(unanswered.shift());
+    unanswered.push(...callsIn(message.parts).map(({ id }: any) => id));
   }
   expect(unanswered).toEqual([]);
 }
@@ -211,16 +254,17 @@ function expectChatContinuable(turn: any, history: any[]) {
   if (turn.stop_reason === 'tool_calls') expect(turn.tool_calls.length).toBeGreaterThan(0);
   if (!turn.tool_calls) return;
   expect(['tool_calls', 'end_call']).toContain(turn.stop_reason);
-  const stored = history.filter(({ turn_id }) => turn_id === turn.id);
+  const stored = history.filter(({ turnId }) => turnId === turn.id);
   const calls = turn.tool_calls.map((call) => ({ ...call, result: `result of ${call.id}.` }));
-  const next = chatHistory(
+  const next = clientHistory(
     newId(),
     [{ role: 'assistant', content: '', calls }],
     new Map([[turn.id, stored]]),
   );
   expectCallsPaired(next);
   expect(next).toHaveLength(stored.length);
-  for (const { result } of calls) expect(next.filter(({ content }) => content === result)).toHaveLength(1);
+  for (const { result } of calls)
+    expect(next.filter(({ parts }) => textOfParts(parts) === result)).toHaveLength(1);
 }
 
 function expectAllEndedOnce({ state, events, finished, accepted, counted, begun, ordered }: World) {
@@ -235,26 +279,28 @@ function expectAllEndedOnce({ state, events, finished, accepted, counted, begun,
   expect(new Set(ordered).size).toBe(ordered.length);
 }
 
-test('whatever happens in whatever order, all that was accepted ends, exactly once', () => {
+test('whatever happens in whatever order, all that was accepted ends, exactly once', async () => {
   let handedBack = 0;
-  const property = fc.property(
+  const property = fc.asyncProperty(
     fc.boolean(),
     fc.boolean(),
     fc.array(step, { minLength: 10, maxLength: 60 }),
-    (hasOpening, isChat, steps) => {
-      const world = new World(setupOf(hasOpening), isChat);
-      steps.forEach((each, position) => play(world, each, position));
-      world.settle();
+    async (hasOpening, isChat, steps) => {
+      const world = await World.open(setupOf(hasOpening), isChat);
+      for (const [position, each] of steps.entries()) await play(world, each, position);
+      await world.settle();
 
       expectAllEndedOnce(world);
       const { history } = world;
       for (const id of world.ordered) {
-        expect(history.filter(({ content }) => content.includes(`outcome of ${id}`))).toHaveLength(1);
+        expect(history.filter(({ parts }) => textOfParts(parts).includes(`outcome of ${id}`))).toHaveLength(
+          1,
+        );
       }
 
       expectCallsPaired(history);
-      for (const { pending, turn } of world.finished) {
-        if (pending.chat) expectChatContinuable(turn, history);
+      for (const { source, turn } of world.finished) {
+        if (source.type === 'completion') expectChatContinuable(turn, history);
         else expect(turn.tool_calls).toBeUndefined();
         if (turn.tool_calls) handedBack++;
       }
@@ -262,7 +308,7 @@ test('whatever happens in whatever order, all that was accepted ends, exactly on
         expectCallsPaired(history.slice(0, checkpoint.messageCount));
     },
   );
-  fc.assert(property, { seed: 20_261, numRuns: 300 });
+  await fc.assert(property, { seed: 20_261, numRuns: 300 });
   expect(handedBack).toBeGreaterThan(10);
 });
 
@@ -287,11 +333,13 @@ const anyWorkflow = fc.array(anyNode, { minLength: 1, maxLength: 7 }).map((drawn
 /** No node starts before its needs have ended, or once its run is stopping. */
 function watchNodes(world: World) {
   const stopping = new Set<string>();
-  world.watch = ({ state: { turn }, orderedCalls }) => {
-    for (const { order } of orderedCalls) {
+  world.watch = async (change) => {
+    const { turn, calls } = change.state;
+    for (const order of ordersOf(change)) {
       expect(stopping).not.toContain(order.turn_id);
-      const nodes = turn?.run?.nodes ?? [];
-      const needs = nodes.find(({ call_id }) => call_id === order.id)?.needs ?? [];
+      const planned = turn?.run ? (await world.payloads.read(turn.run.plan)).nodes : [];
+      const nodes = planned.map((node, position) => ({ ...node, ...turn!.run!.nodes[position] }));
+      const needs = nodes[calls.find(({ id }) => id === order.id)?.node?.position ?? -1]?.needs ?? [];
       for (const { status } of nodes.filter(({ definition }) => needs.includes(definition.id)))
         expect(['pending', 'queued', 'running', 'awaiting_approval']).not.toContain(status);
     }
@@ -304,8 +352,8 @@ function expectRunAccountedFor(turn: any, definitions: any[], world: World) {
   expect(turn.stop_reason).not.toBe('interrupted');
   for (const { id, needs, when, on_error } of definitions) {
     const { status, call_id } = nodes[id];
-    const news = world.sentNews.find(({ call, synthesis }) => synthesis && call.id === call_id);
-    expect(call_id ? [news.call.status] : ['skipped', 'cancelled']).toContain(status);
+    const update = world.sentUpdates.find(({ call, synthesis }) => synthesis && call.id === call_id);
+    expect(call_id ? [update.call.status] : ['skipped', 'cancelled']).toContain(status);
     if (status === 'succeeded' && turn.status !== 'completed')
       expect(turn.error.message).toMatch(new RegExp(`repeats them: .*${id}`));
     if (turn.status !== 'completed') continue;
@@ -319,23 +367,28 @@ function expectRunAccountedFor(turn: any, definitions: any[], world: World) {
   for (const { id, turn_id } of world.withdrawn) if (turn_id === turn.id) expect(callIds).toContain(id);
 }
 
-test('whatever happens to a run, alone or as a turn, each node runs at most once, in order, and is reported', () => {
+test('whatever happens to a run, alone or as a turn, each node runs at most once, in order, and is reported', async () => {
   const ends = new Set<string>();
-  const property = fc.property(
+  const property = fc.asyncProperty(
     anyWorkflow,
     fc.boolean(),
     fc.array(step, { minLength: 10, maxLength: 50 }),
-    (workflow, isAlone, steps) => {
-      const world = new World(setupOf(false), false, isAlone ? newRun(workflow, {}) : undefined);
+    async (workflow, isAlone, steps) => {
+      const world = await World.open(setupOf(false), false, isAlone ? workflow : undefined);
       watchNodes(world);
-      steps.forEach((each, position) => {
+      for (const [position, each] of steps.entries()) {
         const { turn } = world.state;
         // The agent may turn out to be a workflow at any step, as after a hand-off.
         if (each.kind === 'reply' && each.flag && turn?.generationId)
-          world.report(turn.generationId, { type: 'workflow', setup: world.setup, workflow, message: 'Hi' });
-        else if (each.kind !== 'chat') play(world, each, position);
-      });
-      world.settle();
+          await world.report(turn.generationId, {
+            type: 'workflow',
+            setup: world.setup,
+            workflow,
+            message: 'Hi',
+          });
+        else if (each.kind !== 'chat') await play(world, each, position);
+      }
+      await world.settle();
 
       expectAllEndedOnce(world);
       expectCallsPaired(world.history);
@@ -345,22 +398,22 @@ test('whatever happens to a run, alone or as a turn, each node runs at most once
       }
     },
   );
-  fc.assert(property, { seed: 20_262, numRuns: 300 });
+  await fc.assert(property, { seed: 20_262, numRuns: 300 });
   expect(ends.size).toBe(6);
 });
 
-test('a run that fails leaves the background calls of the agent before it alone', () => {
-  const world = new World(setupOf(false));
+test('a run that fails leaves the background calls of the agent before it alone', async () => {
+  const world = await World.open(setupOf(false));
   const workflow = { definition: { name: 'flow', nodes: [{ id: 'a', tool: 'plain' }] }, tools };
-  world.change((change) => acceptTurn(change, { id: newId(), input: 'Hi' }));
-  world.reply(world.state.turn!.generationId, '', ['background']);
-  world.report(world.state.turn!.generationId, {
+  await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
+  await world.reply(world.state.turn!.generationId, '', ['background']);
+  await world.report(world.state.turn!.generationId, {
     type: 'workflow',
     setup: world.setup,
     workflow,
     message: '',
   });
-  world.announce(world.state.calls[1], 'failed');
+  await world.announce(world.state.calls[1], 'failed');
   expect([world.finished[0].turn.status, world.state.calls.length, world.withdrawn]).toEqual([
     'failed',
     1,
@@ -368,35 +421,91 @@ test('a run that fails leaves the background calls of the agent before it alone'
   ]);
 });
 
-test('a model that answers every result with another background call is stopped', () => {
-  const world = new World(setupOf(false));
-  world.change((change) => acceptTurn(change, { id: newId(), input: 'Hi' }));
+test('a model that answers every result with another background call is stopped', async () => {
+  const world = await World.open(setupOf(false));
+  await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
   for (let round = 0; round < 50 && world.state.turn; round++) {
-    world.reply(world.state.turn.generationId, '', ['background']);
-    world.reply(world.state.turn.generationId, 'Started.', []);
-    world.announce(world.state.calls[0], 'succeeded');
+    await world.reply(world.state.turn.generationId, '', ['background']);
+    await world.reply(world.state.turn.generationId, 'Started.', []);
+    await world.announce(world.state.calls[0], 'succeeded');
   }
   expect(world.finished).toHaveLength(11);
 });
 
-test('a background result does not end the turn behind a node while that awaits approval', () => {
-  const world = new World(setupOf(false));
+test('a background result does not end the turn behind a node while that awaits approval', async () => {
+  const world = await World.open(setupOf(false));
   world.state.parent = { callId: newId() };
-  world.change((change) => acceptTurn(change, { id: newId(), input: 'Hi' }));
-  world.reply(world.state.turn!.generationId, '', ['background', 'approved']);
-  for (const call of world.state.calls.toReversed()) world.announce(call, 'succeeded');
+  await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
+  await world.reply(world.state.turn!.generationId, '', ['background', 'approved']);
+  for (const call of world.state.calls.toReversed()) await world.announce(call, 'succeeded');
   expect([isWaiting(world.state), world.finished]).toEqual([true, []]);
 });
 
-test('a turn lists calls without their outputs once it has no room for them', () => {
-  const world = new World(setupOf(false));
-  world.change((change) => acceptTurn(change, { id: newId(), input: 'Hi' }));
-  world.reply(world.state.turn!.generationId, '', ['plain', 'plain']);
-  for (const { order } of world.state.calls) {
-    const call: any = { id: order.id, status: 'succeeded', output: 'x'.repeat(9_000_000) };
-    world.change((change) =>
-      takeCallNews(change, { revision: 1, call, synthesis: { model_content: '', variables: {} } } as any),
+test('a turn lists calls without their outputs once it has no room for them', async () => {
+  const world = await World.open(setupOf(false));
+  await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
+  await world.reply(world.state.turn!.generationId, '', ['plain', 'plain']);
+  for (const { id } of world.state.calls) {
+    const call: any = { id, status: 'succeeded', output: 'x'.repeat(9_000_000) };
+    await world.change((change) =>
+      takeCallUpdate(change, { revision: 1, call, synthesis: { model_content: '', variables: {} } } as any),
     );
   }
-  expect(world.state.turn!.calls.map((call) => call.output_omitted)).toEqual([undefined, true]);
+  expect((await world.payloads.readAll(world.state.turn!.calls)).map((call) => call.output_omitted)).toEqual([
+    undefined,
+    true,
+  ]);
+});
+
+describe('what is written for each call', () => {
+  const output = 'x'.repeat(50_000);
+  const perCall = (world: World) => world.written.reduce((sum, bytes) => sum + bytes) / world.ordered.length;
+
+  async function inParallel(count: number) {
+    const world = await World.open(setupOf(false));
+    await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
+    await world.reply(world.state.turn!.generationId, '', Array(count).fill('plain'));
+    for (const call of world.state.calls) await world.announce(call, 'succeeded', output);
+    await world.settle();
+    return perCall(world);
+  }
+
+  async function inChain(count: number) {
+    const nodes = Array.from({ length: count }, (_, at) => ({
+      id: `n${at}`,
+      tool: 'plain',
+      needs: at ? [`n${at - 1}`] : [],
+    }));
+    const world = await World.open(setupOf(false), false, { definition: { name: 'flow', nodes }, tools });
+    while (world.state.turn) await world.announce(world.state.calls[0], 'succeeded', output);
+    return perCall(world);
+  }
+
+  test('does not grow with the calls beside it', async () => {
+    expect((await inParallel(128)) / (await inParallel(16))).toBeLessThan(1.25);
+  });
+
+  test('does not grow with the nodes before it', async () => {
+    expect((await inChain(100)) / (await inChain(10))).toBeLessThan(1.25);
+  });
+});
+
+test('after an input that cannot be applied, every call has a result and the conversation goes on', async () => {
+  const world = await World.open(setupOf(false));
+  await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
+  await world.reply(world.state.turn!.generationId, '', ['plain', 'plain']);
+  await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
+  const [faulty, other] = world.state.calls;
+  await world.change((change) => {
+    discardCallUpdate(change, { revision: 1, call: { id: faulty.id }, synthesis: {} } as any);
+    return failOpenTurns(change, { code: 'internal', message: 'It broke.' });
+  });
+  expect(world.withdrawn.map(({ id }) => id)).toEqual([other.id]);
+  await world.settle();
+  await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
+  await world.settle();
+
+  expect(world.finished.map(({ turn }) => turn.status)).toEqual(['failed', 'cancelled', 'completed']);
+  expectCallsPaired(world.history);
+  expect(messageView(world.history.at(-3)).content).toContain(`outcome of ${other.id}`);
 });

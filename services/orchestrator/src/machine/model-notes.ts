@@ -6,14 +6,16 @@ export const NOTES = {
   stillRunning:
     'The user spoke before this call had finished. It is still running and its result will follow. Do not call it again.',
   stillAwaitsApproval: 'This call awaits approval. Its result will follow. Do not call it again.',
-  approvalOutlastsChat:
+  approvedLater:
     'This call has not run yet: it awaits approval, and will run by itself once a person gives it. You will not get its result. Tell the user so, and do not call it again.',
-  handedBack: 'This call was handed to the client, which has given no result.',
+  leftToClient: 'This call was handed to the client, which has given no result.',
   oneClientCall:
     'This call was not made, as only one can be made at a time. Make it again if it is still needed.',
   withdrawn:
     'The user cancelled before this call had finished. Its outcome will follow. Do not call it again.',
   variablesTooLarge: 'The values from this result are too large to keep as variables.',
+  noRoomForResult: 'The rest of this result was left out, because the results together are too large.',
+  turnFailed: 'The turn failed before the result of this call could be read. Do not call it again.',
   oneMovePerStep: 'Only one transition or hand-off can be made at a time, and another was made first.',
   moved: (state: string): string => `You are now in the state "${state}". Follow its instructions.`,
   handedOff: (agent: string): string =>

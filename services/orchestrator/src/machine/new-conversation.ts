@@ -1,41 +1,35 @@
-import { type Caller, derivedId, type PhoneParties, type Setup, type ConversationTool } from '#contracts';
-import type { JsonObject } from '#json';
-import { acceptTurn, requireChat, requireVariablesFit, type TurnRequest } from './accept-turn';
+import {
+  type ConversationTool,
+  derivedId,
+  type PhoneParties,
+  type Setup,
+  type WorkContext,
+} from '#contracts';
+import { type JsonObject, mergeObjects } from '#json';
+import { DRAFT_INSTRUCTIONS } from '../drafts/read-draft';
+import type { NewMessage } from '../messages/history-message';
+import { textParts } from '../messages/message';
+import { queueTurn, requireChat, type TurnRequest } from './accept';
 import type { Change } from './change';
-import { openingOf } from './opening';
-import type { Checkpoint, ConversationState, HistoryMessage } from './state';
+import { greetingOf, openingOf } from './opening';
+import type { Checkpoint, Conversation, ConversationState, ForkableState, Variables } from './state';
+import { NO_VARIABLES, requireVariablesFit } from './variables';
 
-interface Origin {
-  id: string;
-  caller: Pick<Caller, 'tenant_id' | 'limits' | 'billing'>;
-  fingerprint?: string;
-}
-
-interface Settings {
-  model?: string | null;
-  tools?: ConversationTool[];
-  variables?: JsonObject;
-  phone?: PhoneParties;
-}
-
-export function blankConversation({ id, caller, fingerprint }: Origin, now: Date): ConversationState {
+export function blankState(id: string, context: WorkContext, now: Date): ConversationState {
   return {
     id,
-    tenantId: caller.tenant_id,
-    limits: caller.limits,
-    terms: caller.billing,
-    fingerprint,
+    kind: 'chat',
+    context,
     agent: null,
     model: null,
     state: null,
-    variables: {},
-    edgeVariables: [],
-    hiddenVariables: [],
-    inheritedVariables: {},
+    variables: { value: NO_VARIABLES },
     generated: 0,
     createdAt: now.toISOString(),
     lastEventId: 0,
+    lastPayloadId: 0,
     messageCount: 0,
+    historyBytes: 0,
     historyEpoch: 0,
     queue: [],
     calls: [],
@@ -44,45 +38,129 @@ export function blankConversation({ id, caller, fingerprint }: Origin, now: Date
   };
 }
 
+interface InitialVariables {
+  variables?: JsonObject;
+  hidden_variables?: string[];
+}
+
+interface ChatSettings extends InitialVariables {
+  model?: string | null;
+  tools?: ConversationTool[];
+  phone?: PhoneParties;
+}
+
 /** A first turn that brings no input is itself the opening, so its output is the greeting. */
-export function openConversation(
+export async function openChat(
   change: Change,
   setup: Setup,
-  { model = null, tools, variables = {}, phone }: Settings,
+  settings: ChatSettings,
   { parentTraceparent, firstTurn }: { parentTraceparent?: string; firstTurn?: TurnRequest },
-): void {
-  const { state } = change;
-  requireVariablesFit(variables);
-  const standing = { agent: setup.agent?.name ?? null, state: setup.agent?.starting_state ?? null };
-  Object.assign(state, { ...standing, model, tools, variables, phone });
+): Promise<void> {
+  const { state, payloads } = change;
+  setInitialVariables(change, settings);
+  state.agent = setup.agent?.name ?? null;
+  state.state = setup.agent?.starting_state ?? null;
+  state.model = settings.model ?? null;
+  state.tools = settings.tools && payloads.store('conversation_tools', settings.tools);
+  state.phone = settings.phone;
 
   const isOpening = firstTurn !== undefined && firstTurn.input === undefined;
   const opening = openingOf(setup, isOpening);
-  const setupDigest = setup.digest;
   if (opening) {
+    // A greeting that is too large already is refused now, rather than after the `on_start` calls.
+    if (opening.greeting) await greetingOf(change, opening, opening.greeting);
     const request = isOpening ? firstTurn : { id: derivedId(state.id, 'opening'), parentTraceparent };
     state.openingTurnId = request.id;
-    acceptTurn(change, { ...request, opening, setupDigest });
+    queueTurn(change, { ...request, type: 'opening', opening, setup });
   }
-  if (firstTurn && !(opening && isOpening)) acceptTurn(change, { ...firstTurn, setupDigest });
+  if (firstTurn && !(opening && isOpening)) queueTurn(change, { ...firstTurn, setup });
 }
 
-export function openRun(change: Change, turn: TurnRequest, variables: JsonObject = {}): void {
-  requireVariablesFit(variables);
-  change.state.variables = variables;
+export function openRun(change: Change, turn: Omit<TurnRequest, 'type'>, variables: InitialVariables): void {
+  setInitialVariables(change, variables);
+  change.state.kind = 'run';
   change.state.openingTurnId = turn.id;
-  acceptTurn(change, turn);
-  change.state.holdsRun = true;
+  queueTurn(change, { ...turn, type: 'run' });
 }
 
-export function forkConversation(
+export function openDraft(
   change: Change,
-  parent: ConversationState,
-  { messageCount, ...standing }: Checkpoint,
-  history: readonly HistoryMessage[],
+  setup: Setup,
+  model: string,
+  turn: Omit<TurnRequest, 'type'>,
 ): void {
-  requireChat(parent);
-  const { id: forkedFrom, model, tools, phone } = parent;
-  Object.assign(change.state, { ...standing, forkedFrom, model, tools, phone });
-  for (const message of history.slice(0, messageCount)) change.append(message);
+  change.state.kind = 'draft';
+  change.state.model = model;
+  change.append({ role: 'system', parts: textParts(DRAFT_INSTRUCTIONS) });
+  queueTurn(change, { ...turn, type: 'draft', setup });
+}
+
+/** Where the completion that gave calls back to its client had got to. */
+export interface Resumption extends Omit<ForkableState, 'variables'> {
+  variables: Variables;
+  /** The results of `on_start`, which does not run again. */
+  openingResults: NewMessage[];
+}
+
+interface Completion {
+  agent: string;
+  variables?: JsonObject;
+  turn: Omit<TurnRequest, 'type'>;
+  history: NewMessage[];
+  resumption?: Resumption;
+}
+
+/** Opens a chat for one turn on the history of an OpenAI-compatible client. There is no greeting: it has begun. */
+export async function openCompletion(change: Change, setup: Setup, completion: Completion): Promise<void> {
+  const { agent, variables = {}, turn, history, resumption } = completion;
+  const { state, payloads } = change;
+  state.completionOrigin = { agent };
+  // They go ahead of the results of `on_start`, because only there do they count as instructions.
+  const dialogueStart = history.findIndex(({ role }) => role !== 'system');
+  const instructions = dialogueStart < 0 ? history : history.slice(0, dialogueStart);
+  for (const message of [...instructions, ...(resumption?.openingResults ?? [])]) change.append(message);
+
+  if (resumption) {
+    const { openingResults, variables: earlier, ...forkable } = resumption;
+    // The client repeats its variables in each request, which must not undo what a tool has set since.
+    const values = mergeObjects(variables, earlier.values);
+    requireVariablesFit(values);
+    Object.assign(state, forkable, { variables: payloads.store('variables', { ...earlier, values }) });
+  } else {
+    const withoutGreeting = { ...setup, agent: setup.agent && { ...setup.agent, greeting: undefined } };
+    await openChat(change, withoutGreeting, { variables }, { parentTraceparent: turn.parentTraceparent });
+  }
+  queueTurn(change, {
+    ...turn,
+    type: 'completion',
+    clientMessages: history.slice(instructions.length),
+    setup,
+  });
+}
+
+export async function forkConversation(
+  change: Change,
+  parent: Conversation,
+  checkpoint: Checkpoint,
+): Promise<void> {
+  requireChat(parent.state);
+  const { id, model, tools, phone, historyBytes } = parent.state;
+  Object.assign(change.state, checkpoint, {
+    forkedFrom: id,
+    model,
+    phone,
+    historyBytes,
+    variables: change.payloads.store('variables', await parent.payloads.read(checkpoint.variables)),
+    tools: tools && change.payloads.store('conversation_tools', await parent.payloads.read(tools)),
+  });
+  change.copiedHistory = { conversationId: id, messageCount: checkpoint.messageCount };
+}
+
+function setInitialVariables(
+  change: Change,
+  { variables = {}, hidden_variables = [] }: InitialVariables,
+): void {
+  requireVariablesFit(variables);
+  const initial = { ...NO_VARIABLES, values: variables, hidden: hidden_variables };
+  change.state.variables = change.payloads.store('variables', initial);
 }

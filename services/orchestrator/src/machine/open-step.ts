@@ -1,46 +1,62 @@
-import { type EffectiveTool, type Failure, LIMITS, type Setup } from '#contracts';
-import { jsonEquals, type JsonObject } from '#json';
-import { checkValue, dropOptionalNulls } from '#schema';
-import { type Offer, offersOf } from '../planning/offers';
-import type { RequestedCall } from '../planning/requested-calls';
+import { type Edge, type Failure, LIMITS, type Setup, type VariableScope } from '#contracts';
+import { entriesOf, type JsonObject, objectOf } from '#json';
+import { checkValue, declaredParameterNames, describeProblems, dropOptionalNulls } from '#schema';
+import { clientCallId } from '../completions/client-call-ids';
+import { type Offer, type Offers, offersOf } from '../prompts/offers';
 import type { Change } from './change';
-import { handBack } from './chat-steps';
+import { pinSetup } from './generations';
 import { NOTES } from './model-notes';
-import { handOff, type HandoffTargets, noteToModel, takeEdge } from './moves';
-import { areCallsBlocked, hasRoomForCall, orderCall } from './order-call';
-import type { ActiveTurn, ConversationState, Slot, StepResult } from './state';
-import { endingKindOf } from './step-result';
+import { areCallsBlocked, callScopeOf, orderCall, signatureOf } from './order-call';
+import type { RequestedCall } from './requested-calls';
+import type { ActiveTurn, ConversationState, OpenCall, StepCall, StepResult } from './state';
+import { endingReasonOf, noteToModel } from './step-result';
+import { inheritVariables, setEdgeVariables } from './variables';
+
+/** The agents that the model asked to hand off to, each with its definitions where it exists. */
+export type HandoffTargets = ReadonlyMap<string, Setup>;
 
 type ToolOffer = Extract<Offer, { kind: 'tool' }>;
 
-/** Sets the calls of one reply going. Transitions and hand-offs take effect at once. */
-export function openStep(
+/** Starts the calls of one reply. Transitions and hand-offs take effect at once. */
+export async function openStep(
   change: Change,
   turn: ActiveTurn,
   requested: RequestedCall[],
   setup: Setup,
   handoffTargets: HandoffTargets,
-): void {
-  const offers = offersOf(setup, change.state.state, turn.chat?.tools);
-  const steps = requested.map((call) => {
-    const slot: Slot = { callId: call.id, toolName: call.name };
-    return { call, slot, offer: offers.get(call.name) };
+): Promise<void> {
+  const { state, payloads } = change;
+  const offers = offersOf(setup, state.state, turn.clientTools && (await payloads.read(turn.clientTools)));
+  const scope = await callScopeOf(change, {
+    agentVariables: setup.agent?.variables,
+    timeZone: setup.agent?.time_zone,
   });
-  turn.step = steps.map(({ slot }) => slot);
+  const entries = requested.map((call) => ({
+    call,
+    offer: offers.get(call.name),
+    stepCall: { callId: call.id } as StepCall,
+  }));
+  turn.step = entries.map(({ stepCall }) => stepCall);
 
   // Calls go first, so that all of them belong to the agent and state that offered them.
-  for (const { call, slot, offer } of steps) {
-    if (!offer || offer.kind === 'tool') slot.result = startCall(change, turn, call, offer, offers, setup);
-    else if (offer.kind === 'client') slot.result = handBack(turn, call, offer.parameters);
+  const clientCalls: ClientCall[] = [];
+  for (const { call, offer, stepCall } of entries) {
+    if (!offer || offer.kind === 'tool')
+      stepCall.result = startCall(change, turn, call, offer, offers, scope);
+    else if (offer.kind === 'client')
+      stepCall.result = leaveToClient(change, turn, call, offer.parameters, clientCalls);
   }
+  if (clientCalls.length > 0) turn.clientCalls = payloads.store('client_calls', clientCalls);
+
   let hasMoved = false;
-  for (const { call, slot, offer } of steps) {
+  for (const { call, offer, stepCall } of entries) {
     if (!offer || offer.kind === 'tool' || offer.kind === 'client') continue;
-    if (hasMoved) slot.result = noteToModel(NOTES.oneMovePerStep, true);
-    else if (call.fault) slot.result = noteToModel(call.fault.message, true);
-    else if (offer.kind === 'transition') slot.result = takeEdge(change, turn, offer.edge, call.arguments);
-    else slot.result = handOff(change, turn, setup, handoffTargets.get(offer.agent));
-    hasMoved ||= !slot.result.isError;
+    if (hasMoved) stepCall.result = noteToModel(change, NOTES.oneMovePerStep, true);
+    else if (call.fault) stepCall.result = noteToModel(change, call.fault.message, true);
+    else if (offer.kind === 'transition')
+      stepCall.result = await takeEdge(change, turn, offer.edge, call.arguments);
+    else stepCall.result = await handOff(change, turn, setup, handoffTargets.get(offer.agent));
+    hasMoved ||= !stepCall.result.isError;
   }
 }
 
@@ -50,51 +66,51 @@ function startCall(
   turn: ActiveTurn,
   call: RequestedCall,
   offer: ToolOffer | undefined,
-  offers: ReadonlyMap<string, Offer>,
-  { agent }: Setup,
+  offers: Offers,
+  scope: VariableScope,
 ): StepResult | undefined {
-  const refusal = offer ? (call.fault ?? refusalIn(change.state)) : unknownTool(call.name, offers);
-  if (turn.chat && isLeftToApprover(change.state, turn, call)) return noteToModel(NOTES.approvalOutlastsChat);
-  // A chat's client hears nothing after its turn, so the turn waits for every call.
-  const inBackground =
-    !refusal && !turn.chat && offer && runsInBackground(offer.tool, offer.parameters, call.arguments);
-  if (inBackground && isUnderWay(change.state, call)) return noteToModel(NOTES.joined);
+  const { state } = change;
+  const refusal = offer ? (call.fault ?? refusalIn(state)) : unknownTool(call.name, offers);
+  const isCompletion = turn.type === 'completion';
+  if (
+    isCompletion &&
+    isUnderWay(state, call, ({ detached, turnId }) => Boolean(detached) && turnId === turn.id)
+  )
+    return noteToModel(change, NOTES.approvedLater);
+  // A completion's client hears nothing after its turn, so the turn waits for every call.
+  const inBackground = !refusal && !isCompletion && offer && runsInBackground(offer, call.arguments);
+  if (inBackground && isUnderWay(state, call, () => true)) return noteToModel(change, NOTES.joined);
 
-  const wanted = { id: call.id, tool_name: call.name, tool: offer?.tool, arguments: call.arguments, refusal };
-  const open = orderCall(change, turn, wanted, {
-    agentVariables: agent?.variables,
-    timeZone: agent?.time_zone,
-  });
+  const wanted = {
+    id: call.id,
+    tool_name: call.name,
+    tool: offer?.tool,
+    arguments: call.arguments,
+    refusal,
+    scope,
+  };
+  const open = orderCall(change, turn, wanted);
   if (!inBackground) return undefined;
   open.detached = { blocksCalls: false, startsTurn: true };
-  return noteToModel(NOTES.background);
+  return noteToModel(change, NOTES.background);
 }
 
 /** Arguments that will be refused are waited for, so that the model can correct them in this turn. */
-function runsInBackground(tool: EffectiveTool, parameters: JsonObject, args: JsonObject): boolean {
-  if (!tool.background || tool.mode === 'dry_run' || endingKindOf(tool)) return false;
+function runsInBackground({ tool, parameters }: ToolOffer, args: JsonObject): boolean {
+  if (!tool.background || tool.mode === 'dry_run' || endingReasonOf(tool)) return false;
   return checkValue(parameters, dropOptionalNulls(parameters, args)).length === 0;
 }
 
-function isLeftToApprover(
-  { calls, inbox }: ConversationState,
-  turn: ActiveTurn,
-  call: RequestedCall,
-): boolean {
-  const left = calls.filter(({ order, detached }) => detached && order.turn_id === turn.id);
-  return isUnderWay({ calls: left, inbox }, call);
-}
-
+/** The same call is open and `counts`, or has a result that the model has not read. */
 function isUnderWay(
-  { calls, inbox }: Pick<ConversationState, 'calls' | 'inbox'>,
+  { calls, inbox }: ConversationState,
   call: RequestedCall,
+  counts: (open: OpenCall) => boolean,
 ): boolean {
-  const isSame = (name: string, args: JsonObject): boolean =>
-    name === call.name && jsonEquals(args, call.arguments);
+  const signature = signatureOf(call.name, call.arguments);
   return (
-    calls.some(
-      ({ order, withdrawn }) => !withdrawn && !order.refusal && isSame(order.tool_name, order.arguments),
-    ) || inbox.some((entry) => entry.call && isSame(entry.call.toolName, entry.call.arguments))
+    calls.some((open) => open.signature === signature && !open.withdrawn && counts(open)) ||
+    inbox.some(({ lateResult }) => lateResult?.signature === signature)
   );
 }
 
@@ -103,12 +119,81 @@ function refusalIn(state: ConversationState): Failure | undefined {
     const message = 'An earlier call is still running. No call can start until its result has come.';
     return { code: 'call_in_flight', message };
   }
-  if (hasRoomForCall(state)) return undefined;
+  if (state.calls.length < LIMITS.openCalls) return undefined;
   return { code: 'too_many_calls', message: `This conversation already has ${LIMITS.openCalls} open calls.` };
 }
 
-function unknownTool(name: string, offers: ReadonlyMap<string, Offer>): Failure {
+function unknownTool(name: string, offers: Offers): Failure {
   const choices =
     offers.size > 0 ? `Use one of: ${[...offers.keys()].join(', ')}.` : 'No tool is offered now.';
   return { code: 'unknown_tool', message: `There is no tool "${name}" here. ${choices}` };
+}
+
+interface ClientCall {
+  id: string;
+  name: string;
+  arguments: JsonObject;
+}
+
+/** Adds the call to `clientCalls`. Its result here only keeps the history paired: the next request brings the true one. */
+function leaveToClient(
+  change: Change,
+  turn: ActiveTurn,
+  call: RequestedCall,
+  parameters: JsonObject,
+  clientCalls: ClientCall[],
+): StepResult {
+  if (call.fault) return noteToModel(change, call.fault.message, true);
+  const args = dropOptionalNulls(parameters, call.arguments);
+  const problems = checkValue(parameters, args);
+  if (problems.length > 0)
+    return noteToModel(change, `Invalid arguments: ${describeProblems(problems)}`, true);
+  if (turn.oneCallAtATime && clientCalls.length > 0) return noteToModel(change, NOTES.oneClientCall, true);
+
+  const id = clientCallId(turn.id, clientCalls.length);
+  clientCalls.push({ id, name: call.name, arguments: args });
+  return { ...noteToModel(change, NOTES.leftToClient), clientCallId: id, action: { type: 'client' } };
+}
+
+export function enterState(change: Change, turn: ActiveTurn, name: string | null): void {
+  change.emit('state.changed', turn.id, { from: change.state.state, state: name });
+  change.state.state = name;
+}
+
+async function takeEdge(change: Change, turn: ActiveTurn, edge: Edge, args: JsonObject): Promise<StepResult> {
+  if (edge.parameters) {
+    const values = dropOptionalNulls(edge.parameters, args);
+    const problems = checkValue(edge.parameters, values);
+    if (problems.length > 0)
+      return noteToModel(change, `Invalid arguments: ${describeProblems(problems)}`, true);
+    const declared = new Set(declaredParameterNames(edge.parameters));
+    const variables = objectOf(entriesOf(values).filter(([name]) => declared.has(name)));
+    if (!(await setEdgeVariables(change, variables)))
+      return noteToModel(change, 'The arguments are too large.', true);
+  }
+  enterState(change, turn, edge.to);
+  return noteToModel(change, NOTES.moved(edge.to));
+}
+
+async function handOff(
+  change: Change,
+  turn: ActiveTurn,
+  from: Setup,
+  to: Setup | undefined,
+): Promise<StepResult> {
+  if (!to?.agent)
+    return noteToModel(change, 'That agent does not exist, so the conversation stays with you.', true);
+  if (!(await inheritVariables(change, from.agent?.variables)))
+    return noteToModel(
+      change,
+      'The variables are too large to hand on, so the conversation stays with you.',
+      true,
+    );
+  const { state } = change;
+  change.emit('agent.changed', turn.id, { from: state.agent, agent: to.agent.name });
+  state.agent = to.agent.name;
+  turn.setup = pinSetup(change, to);
+  const startingState = to.agent.starting_state ?? null;
+  if (startingState !== state.state) enterState(change, turn, startingState);
+  return noteToModel(change, NOTES.handedOff(to.agent.name));
 }

@@ -1,49 +1,58 @@
-import { derivedId, type Setup } from '#contracts';
-import { textOf, withoutKeys } from '#json';
-import { fillText, fillWith, HIDDEN, systemScope, valueAt } from '#placeholders';
+import { derivedId, hasCode, type Setup } from '#contracts';
+import { systemScope } from '#placeholders';
+import { combine, fillRestrictedText, type Restricted } from '#visibility';
 import type { Change } from './change';
-import { completed, finishTurn } from './finish-turn';
-import { orderCall } from './order-call';
+import { completed, failed, finishTurn } from './finish-turn';
+import { callScopeOf, orderCall } from './order-call';
 import { say } from './output';
-import type { ActiveTurn, Opening, Utterance } from './state';
+import type { Ref } from './payloads';
+import type { ActiveTurn, Opening } from './state';
 import { effectiveVariables, systemContext } from './variables';
 
 export function openingOf({ agent, on_start }: Setup, mustSpeak: boolean): Opening | undefined {
   if (!agent || (on_start.length === 0 && !agent.greeting)) return undefined;
-  const { greeting, variables = {}, time_zone } = agent;
-  return { tools: [...on_start], greeting, agentVariables: variables, timeZone: time_zone, mustSpeak };
+  const { greeting, variables, time_zone } = agent;
+  return { tools: on_start, greeting, agentVariables: variables, timeZone: time_zone, mustSpeak };
 }
 
 /** `on_start` tools run one after another, so that each can use the variables of those before it. */
-export function continueOpening(change: Change, turn: ActiveTurn, opening: Opening): void {
-  const { state } = change;
-  const tool = opening.tools.shift();
+export async function continueOpening(change: Change, turn: ActiveTurn, ref: Ref<Opening>): Promise<void> {
+  const { state, payloads } = change;
+  const opening = await payloads.read(ref);
+  const tool = opening.tools[turn.calls.length];
   if (tool) {
     const id = derivedId(turn.id, 'on_start', turn.calls.length);
-    const call = orderCall(change, turn, { id, tool_name: tool.name, tool, arguments: {} }, opening);
+    const scope = await callScopeOf(change, opening);
+    const call = orderCall(change, turn, { id, tool_name: tool.name, tool, arguments: {}, scope });
     if (tool.background) call.detached = { blocksCalls: false, startsTurn: false };
     else turn.step = [{ callId: id, toolName: tool.name }];
     return;
   }
+  payloads.release(ref);
   turn.opening = undefined;
   if (opening.greeting) {
-    const greeting = greetingOf(change, opening, opening.greeting);
-    state.greeting = greeting.text;
-    say(change, turn, greeting, true);
+    try {
+      const greeting = await greetingOf(change, opening, opening.greeting);
+      state.greeting = payloads.store('text', greeting.full);
+      say(change, turn, greeting, true);
+    } catch (error) {
+      if (!hasCode(error, 'too_large')) throw error;
+      return finishTurn(change, turn, failed(error));
+    }
   }
-  if (turn.output !== '') finishTurn(change, turn, completed('direct'));
-  else if (!opening.mustSpeak) finishTurn(change, turn, completed('silent'));
+  if (turn.output.length > 0) await finishTurn(change, turn, completed('direct'));
+  else if (!opening.mustSpeak) await finishTurn(change, turn, completed('silent'));
 }
 
-/** As with a template, the model's copy lacks the variables that were captured from hidden outputs. */
-function greetingOf({ state, now }: Change, opening: Opening, template: string): Utterance {
-  const vars = effectiveVariables(state, opening.agentVariables);
-  const scope = { vars, system: systemScope(systemContext(state, opening.timeZone), now) };
-  const visibleScope = { ...scope, vars: withoutKeys(vars, state.hiddenVariables) };
-  const historyText = fillWith(template, (path) => {
-    if (valueAt(scope, path) === undefined) return undefined;
-    const visible = valueAt(visibleScope, path);
-    return visible === undefined ? HIDDEN : textOf(visible);
-  });
-  return { text: fillText(template, scope), historyText };
+/** Throws `too_large` where its placeholders insert too much. */
+export async function greetingOf(
+  { state, payloads, now }: Change,
+  opening: Opening,
+  template: string,
+): Promise<Restricted<string>> {
+  const scope = combine([
+    ['vars', effectiveVariables(await payloads.read(state.variables), opening.agentVariables)],
+    ['system', { full: systemScope(systemContext(state, opening.timeZone), now) }],
+  ]);
+  return fillRestrictedText(template, scope);
 }

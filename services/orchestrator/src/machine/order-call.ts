@@ -1,75 +1,137 @@
-import { type Call, type CallOrder, type EffectiveTool, LIMITS } from '#contracts';
-import type { JsonObject } from '#json';
+import { hash } from 'node:crypto';
+import type { Call, CallOrder, EffectiveTool, HiddenValue, VariableScope } from '#contracts';
+import { canonicalJson, type JsonObject } from '#json';
 import { checkValue } from '#schema';
 import { traceIdOf } from '#telemetry';
 import type { Change } from './change';
+import { bytesOf, NESTED_INLINE_BYTES, type Payloads } from './payloads';
 import { speakDuring } from './speech';
-import type { ActiveTurn, ConversationState, OpenCall } from './state';
+import type {
+  ActiveTurn,
+  AgentSettings,
+  Conversation,
+  ConversationState,
+  OpenCall,
+  StoredOrder,
+} from './state';
+import { listCall } from './turn-view';
 import { effectiveVariables, systemContext } from './variables';
 
-export type WantedCall = Pick<
+export interface WantedCall extends Pick<
   CallOrder,
-  'id' | 'tool_name' | 'tool' | 'arguments' | 'refusal' | 'idempotency_key'
-> &
-  Pick<CallOrder['scope'], 'hidden_values'>;
-
-export interface AgentContext {
-  agentVariables?: JsonObject;
-  timeZone?: string;
+  'id' | 'tool_name' | 'tool' | 'arguments' | 'refusal' | 'idempotency_key' | 'scope'
+> {
+  hiddenValues?: HiddenValue[];
 }
 
 /** An interrupted call is in flight, or has a result that the model has not read. */
 export function areCallsBlocked(state: ConversationState): boolean {
-  return hasInterruptedCall(state) || state.inbox.some((entry) => entry.call?.blocksCalls);
+  return hasInterruptedCall(state) || state.inbox.some(({ lateResult }) => lateResult?.blocksCalls);
 }
 
 export function hasInterruptedCall({ calls }: ConversationState): boolean {
   return calls.some((call) => call.detached?.blocksCalls);
 }
 
-export function hasRoomForCall(state: ConversationState): boolean {
-  return state.calls.length < LIMITS.openCalls;
+/** The same for calls of one tool with equal arguments. */
+export function signatureOf(toolName: string, args: JsonObject): string {
+  return hash('sha256', canonicalJson([toolName, args]), 'base64url').slice(0, 22);
 }
 
+/** `workflow` is set for the calls of a run's nodes. */
+export async function callScopeOf(
+  { state, payloads }: Conversation,
+  { agentVariables, timeZone }: AgentSettings,
+  workflow?: string,
+): Promise<VariableScope> {
+  const variables = await payloads.read(state.variables);
+  const nested_in = workflow ? [...(state.nestedIn ?? []), `workflow ${workflow}`] : state.nestedIn;
+  return {
+    variables: effectiveVariables(variables, agentVariables).full,
+    hidden_variables: variables.hidden.length > 0 ? variables.hidden : undefined,
+    system: { ...systemContext(state, timeZone), nested_in },
+  };
+}
+
+/** Opens a call, and has the executor told of it once the change has committed. */
 export function orderCall(
   change: Change,
   turn: ActiveTurn,
-  { hidden_values, ...wanted }: WantedCall,
-  agent: AgentContext,
+  { tool, scope, hiddenValues, ...wanted }: WantedCall,
 ): OpenCall {
-  const { state } = change;
-  const nested_in = turn.run
-    ? [...(state.nestedIn ?? []), `workflow ${turn.run.workflow.name}`]
-    : state.nestedIn;
-  const order: CallOrder = {
+  const { state, payloads } = change;
+  const { depth, traceparent } = turn;
+  const fields = {
     ...wanted,
-    context: { tenant_id: state.tenantId, limits: state.limits, billing: state.terms },
+    context: state.context,
     conversation_id: state.id,
     turn_id: turn.id,
     agent: state.agent ?? undefined,
-    scope: {
-      hidden_values,
-      variables: effectiveVariables(state, agent.agentVariables),
-      hidden_variables: state.hiddenVariables.length > 0 ? state.hiddenVariables : undefined,
-      system: { ...systemContext(state, agent.timeZone), nested_in },
-    },
     ordered_at: change.timestamp,
   };
-  const open: OpenCall = { order, revision: 0, depth: turn.depth, traceparent: turn.traceparent };
+  const order = { ...fields, tool, scope: { ...scope, hidden_values: hiddenValues } };
+  const stored: StoredOrder = {
+    fields,
+    tool: tool && payloads.store('tool', tool, NESTED_INLINE_BYTES),
+    scope: payloads.store('scope', scope, NESTED_INLINE_BYTES),
+    hiddenValues,
+    depth,
+    traceparent,
+  };
+  const open: OpenCall = {
+    id: order.id,
+    turnId: turn.id,
+    order: payloads.store('order', stored),
+    position: turn.calls.length,
+    signature: order.refusal || turn.run ? undefined : signatureOf(order.tool_name, order.arguments),
+    revision: 0,
+  };
   state.calls.push(open);
-  change.orderedCalls.push(open);
+  change.effects.push({
+    type: 'send_call',
+    order,
+    traceparent,
+    bytes: bytesOf(open.order, stored.tool, stored.scope),
+  });
 
-  const call = callAsOrdered(open);
-  turn.calls.push(call);
-  change.emit('call.started', turn.id, call);
+  const call = callAsOrdered(order, traceparent);
+  listCall(
+    change,
+    turn,
+    open.position,
+    call,
+    payloads.inEvent(change.emit('call.started', turn.id, call), call),
+  );
 
-  if (!order.tool?.speech?.during || order.refusal || order.tool.mode === 'dry_run') return open;
-  if (expectsApproval(order.tool, order.arguments)) open.speaksOnApproval = true;
-  else speakDuring(change, open);
+  if (!tool?.speech?.during || order.refusal || tool.mode === 'dry_run') return open;
+  if (expectsApproval(tool, order.arguments)) open.speaksOnApproval = true;
+  else speakDuring(change, order);
   return open;
 }
 
-function callAsOrdered({ order, traceparent }: OpenCall): Call {
+/** The order of an open call, as it was first sent. */
+export async function readOrder(
+  payloads: Payloads,
+  call: OpenCall,
+): Promise<{ order: CallOrder; traceparent: string }> {
+  const { fields, tool, scope, hiddenValues, traceparent } = await payloads.read(call.order);
+  const order = {
+    ...fields,
+    tool: tool && (await payloads.read(tool)),
+    scope: { ...(await payloads.read(scope)), hidden_values: hiddenValues },
+  };
+  return { order, traceparent };
+}
+
+export function withdrawCalls(change: Change, matches: (call: OpenCall) => boolean): void {
+  for (const call of change.state.calls.filter(matches)) {
+    if (!call.withdrawn) change.effects.push({ type: 'withdraw_call', call });
+    call.withdrawn = true;
+    if (call.detached) call.detached.startsTurn = false;
+  }
+}
+
+function callAsOrdered(order: CallOrder, traceparent: string): Call {
   return {
     id: order.id,
     conversation_id: order.conversation_id,

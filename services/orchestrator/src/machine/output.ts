@@ -1,36 +1,51 @@
+import { LIMITS } from '#contracts';
+import { type Restricted, visibleToModel } from '#visibility';
+import { startOf, textParts } from '../messages/message';
 import type { Change } from './change';
-import type { ActiveTurn, Utterance } from './state';
+import { bytesOf, jsonBytes } from './payloads';
+import type { ActiveTurn, TurnOutput } from './state';
 
 const BETWEEN_TEXTS = '\n\n';
+const CUT_MARKER = "\n[truncated: the turn's output has reached its limit]";
 
-export function separatorAfter(output: string): string {
-  return output === '' ? '' : BETWEEN_TEXTS;
+export function separatorAfter(output: TurnOutput | undefined): string {
+  return output?.length ? BETWEEN_TEXTS : '';
 }
 
-/** Gives the place in the output where the text starts. */
-export function addToOutput(turn: ActiveTurn, text: string): number {
-  if (text === '') return turn.output.length;
-  turn.output += separatorAfter(turn.output) + text;
-  return turn.output.length - text.length;
+/** Gives the place in the output where the text starts, and what was added for it. */
+export function addToOutput(
+  { payloads }: Change,
+  { output }: ActiveTurn,
+  text: string,
+): { offset: number; added: string } {
+  if (text === '' || output.isFull) return { offset: output.length, added: '' };
+  const separator = separatorAfter(output);
+  const fitting = cutToFit(text, LIMITS.turnOutputBytes - bytesOf(...output.pieces));
+  if (fitting !== text) output.isFull = true;
+  const offset = output.length + separator.length;
+  const added = separator + fitting;
+  output.pieces.push(payloads.store('text', added));
+  output.length += added.length;
+  return { offset, added };
 }
 
 /** Says what no model has generated. A text that the model is to go on from stays out of its own messages. */
-export function say(change: Change, turn: ActiveTurn, utterance: Utterance, asMessage: boolean): void {
-  const text = turn.chat ? utterance.historyText : utterance.text;
-  if (text === '') return;
-  change.emitLive('text.delta', turn.id, { text: separatorAfter(turn.output) + text });
-  const offset = addToOutput(turn, text);
-  if (!asMessage) return;
-  change.append({
-    role: 'assistant',
-    content: utterance.historyText,
-    turn_id: turn.id,
-    output_offset: offset,
-  });
+export function say(change: Change, turn: ActiveTurn, text: Restricted<string>, asMessage: boolean): void {
+  const visible = visibleToModel(text);
+  // A completion's client may itself be a model.
+  const said = turn.type === 'completion' ? visible : text.full;
+  if (said === '') return;
+  const { offset, added } = addToOutput(change, turn, said);
+  if (added) change.emitLive('text.delta', turn.id, { text: added });
+  if (asMessage)
+    change.append({ role: 'assistant', parts: textParts(visible), turnId: turn.id, outputOffset: offset });
 }
 
-/** Never leaves half of a surrogate pair. */
-export function startOf(text: string, length: number): string {
-  if (length >= text.length) return text;
-  return text.slice(0, Math.max(length, 0)).replace(/[\ud800-\udbff]$/, '');
+/** The text where it takes at most `bytes` as JSON, or else a start of it with a marker. */
+export function cutToFit(text: string, bytes: number): string {
+  // JSON takes at most six bytes for a UTF-16 unit.
+  if (text.length * 6 < bytes || (text.length <= bytes && jsonBytes(text) <= bytes)) return text;
+  let start = startOf(text, bytes - 2);
+  while (start !== '' && jsonBytes(start) > bytes) start = startOf(start, Math.floor(start.length / 2));
+  return start + CUT_MARKER;
 }

@@ -1,41 +1,53 @@
-import type { EffectiveTool } from '#contracts';
+import { type CallOrder, type EffectiveTool, hasCode } from '#contracts';
 import { type Json, type JsonObject, mergeObjects, objectOf, stringifyJson, withoutKeys } from '#json';
-import { fillText, systemScope } from '#placeholders';
+import { fillText, type InsertBudget, systemScope } from '#placeholders';
 import { checkValue, dropOptionalNulls, visibleParameters } from '#schema';
 import type { Change } from './change';
 import { beginGeneration } from './generations';
 import { NOTES } from './model-notes';
-import type { ConversationState, OpenCall, Slot } from './state';
 
 /** Says a tool's `speech.during`. Calls that start together say the same words only once. */
-export function speakDuring(change: Change, { order }: OpenCall): void {
+export function speakDuring(change: Change, order: CallOrder): void {
   const { turn } = change.state;
-  const { tool } = order;
-  const during = tool?.speech?.during;
-  if (!during || turn?.id !== order.turn_id || turn.chat) return;
-  const given = acceptedArguments(tool, order.arguments);
-  if (!given) return;
-  const known = { vars: order.scope.variables, system: systemScope(order.scope.system, change.now) };
-  const scope = { ...known, input: mergeObjects(visibleDefaults(tool, known), given) };
+  const during = order.tool?.speech?.during;
+  if (!during || turn?.id !== order.turn_id || turn.type === 'completion') return;
 
   if (during.text !== undefined) {
-    const text = fillText(during.text, scope);
+    const text = filledSpeech(change, order, during.text);
     const isSaid = change.events.some((event) => event.name === 'speech' && event.data.text === text);
-    if (!isSaid) change.emit('speech', turn.id, { text });
-  } else if (during.prompt !== undefined && !change.begunGenerations.some(({ speech }) => speech)) {
-    const prompt = fillText(during.prompt, scope);
-    const instruction = NOTES.speech(order.tool_name, stringifyJson(order.arguments), prompt);
-    beginGeneration(change, turn, { speech: { callId: order.id, instruction } });
+    if (text !== undefined && !isSaid) change.emit('speech', turn.id, { text });
+  } else if (during.prompt !== undefined && !startsSpeech(change)) {
+    const prompt = filledSpeech(change, order, during.prompt);
+    if (prompt === undefined) return;
+    const note = NOTES.speech(order.tool_name, stringifyJson(order.arguments), prompt);
+    beginGeneration(change, turn, {
+      speech: { callId: order.id, instruction: change.payloads.store('text', note) },
+    });
   }
 }
 
-/** A call that ends the conversation succeeds at once, and no answer follows that could replace its speech. */
-export function awaitsLastWords({ generations }: ConversationState, step: Slot[]): boolean {
-  const endings = step.filter(({ result }) => result?.consequence.type === 'ending');
-  return generations.some(({ speech }) => endings.some(({ callId }) => callId === speech?.callId));
+function startsSpeech({ effects }: Change): boolean {
+  return effects.some((effect) => effect.type === 'start_generation' && effect.generation.speech);
 }
 
-/** Nothing where the call will be refused for them, as the user would hear of work that does not start. */
+/** Gives nothing where the call will be refused, or where the words would be too large to say. */
+function filledSpeech(
+  { now, speechBudget }: Change,
+  { tool, scope, arguments: args }: CallOrder,
+  template: string,
+): string | undefined {
+  const given = tool && acceptedArguments(tool, args);
+  if (!tool || !given) return undefined;
+  const known = { vars: scope.variables, system: systemScope(scope.system, now) };
+  try {
+    const input = mergeObjects(visibleDefaults(tool, known, speechBudget), given);
+    return fillText(template, { ...known, input }, speechBudget);
+  } catch (error) {
+    if (hasCode(error, 'too_large')) return undefined;
+    throw error;
+  }
+}
+
 function acceptedArguments(
   { parameters, inputs = {} }: EffectiveTool,
   args: JsonObject,
@@ -46,11 +58,15 @@ function acceptedArguments(
   return checkValue(schema, given).length === 0 ? given : undefined;
 }
 
-function visibleDefaults({ inputs = {} }: EffectiveTool, scope: JsonObject): JsonObject {
+function visibleDefaults(
+  { inputs = {} }: EffectiveTool,
+  scope: JsonObject,
+  budget: InsertBudget,
+): JsonObject {
   return objectOf(
     Object.entries(inputs).flatMap(([name, { visible, default: value }]): [string, Json][] => {
       if (visible === false || value === undefined) return [];
-      return [[name, typeof value === 'string' ? fillText(value, scope) : value]];
+      return [[name, typeof value === 'string' ? fillText(value, scope, budget) : value]];
     }),
   );
 }

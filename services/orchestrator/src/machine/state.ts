@@ -1,43 +1,100 @@
-import type { Call, CallOrder, EffectiveTool, PhoneParties, TenantLimits, BillingContext } from '#contracts';
-import type { ToolChoice, ConversationTool, Transfer, Turn, TurnUsage } from '#contracts';
-import type { JsonObject } from '#json';
-import type { ModelMessage, OfferedTool } from '../providers';
-import type { Run } from './workflow/run-state';
+import type { Call, CallOrder, ConversationTool, EffectiveTool, Failure, HiddenValue } from '#contracts';
+import type { NodeProgress, PhoneParties, Setup, ToolChoice, Transfer, Turn, TurnUsage } from '#contracts';
+import type { VariableScope, WorkContext, Workflow, WorkflowNode } from '#contracts';
+import type { Json, JsonObject } from '#json';
+import type { Restricted } from '#visibility';
+import type { HistoryMessage, NewMessage } from '../messages/history-message';
+import type { OfferedTool } from '../providers';
+import type { Payloads, Ref } from './payloads';
 
-/** A result that reaches the model outside the step that asked for it. */
-export interface Notice {
-  role: 'notice';
-  call_id: string;
-  content: string;
+/** A conversation's state, with the means to read the values that it refers to. */
+export interface Conversation {
+  state: ConversationState;
+  payloads: Payloads;
 }
 
-export type NewMessage = (ModelMessage | Notice) & {
-  turn_id?: string;
-  /** Where an assistant's text starts in its turn's `output`. */
-  output_offset?: number;
-  /** The id by which a chat's client knows the call whose result this stands in for. */
-  handed_back_as?: string;
-};
-export type HistoryMessage = NewMessage & { created_at: string };
+/**
+ * All that is needed to go on with a conversation. It is one row, which each commit rewrites, so it holds only
+ * ids, positions and statuses. Whatever can be large is a `Ref`.
+ */
+export interface ConversationState extends ForkableState {
+  id: string;
+  /** A run holds one workflow run, and a draft one request for a tool's definition. Neither takes further turns. */
+  kind: 'chat' | 'run' | 'draft';
+  context: WorkContext;
+  /** Set where there is no agent. */
+  model: string | null;
+  tools?: Ref<ConversationTool[]>;
+  /** The definitions last used with `tools`, kept so that the next turn need not store them again. */
+  lastSetup?: PinnedSetup;
+  phone?: PhoneParties;
+  /** Of the request that opened it, where that had an Idempotency-Key. */
+  fingerprint?: string;
+  forkedFrom?: string;
+  completionOrigin?: CompletionOrigin;
+  /** The call whose work it does. */
+  parent?: { callId: string; conversationId?: string };
+  /** The workflows and agents that it runs inside, outermost first. */
+  nestedIn?: string[];
+  openingTurnId?: string;
+  greeting?: Ref<string>;
+  createdAt: string;
+  lastEventId: number;
+  lastPayloadId: number;
+  messageCount: number;
+  /** Roughly how large the messages are together. */
+  historyBytes: number;
+  /** Rises when a stored message is changed, which voids every cached history. */
+  historyEpoch: number;
+  turn?: ActiveTurn;
+  queue: QueuedTurn[];
+  calls: OpenCall[];
+  generations: Generation[];
+  /** Messages that join the history when the running turn ends. */
+  inbox: InboxEntry[];
+  followUp?: FollowUp;
+  ended?: Ending;
+  deletion?: 'erasing' | 'erased';
+}
 
 /** What a fork takes over, beside the history. */
-export interface Standing {
+export interface ForkableState {
   agent: string | null;
+  /** The agent's state, by name. */
   state: string | null;
-  /** Set by the client, by tools and by transitions. */
-  variables: JsonObject;
-  /** The names that only a transition has set, which another transition may therefore overwrite. */
-  edgeVariables: string[];
-  /** The names that were captured from hidden outputs. */
-  hiddenVariables: string[];
-  /** The defaults of agents that have handed the conversation on. */
-  inheritedVariables: JsonObject;
-  /** How many steps the model has answered. */
+  variables: Ref<Variables>;
+  /** How many replies the model has given. */
   generated: number;
 }
 
-export interface Checkpoint extends Standing {
+/** Where a fork can start. */
+export interface Checkpoint extends ForkableState {
   messageCount: number;
+}
+
+export interface Variables {
+  /** Set by the client, by tools and by transitions. */
+  values: JsonObject;
+  /** The names that only a transition has set, which another transition may therefore overwrite. */
+  fromEdges: string[];
+  /** The names that were captured from hidden outputs. */
+  hidden: string[];
+  /** The defaults of agents that have handed the conversation on. */
+  inherited: JsonObject;
+}
+
+/** The definitions that a turn runs on to its end, whatever is saved meanwhile. */
+export interface PinnedSetup {
+  digest: string;
+  /** Set where they include the conversation's own tools. Otherwise the table `setups` has them. */
+  stored?: Ref<Setup>;
+}
+
+/** What the next request of an OpenAI-compatible client needs to go on from this conversation. */
+export interface CompletionOrigin {
+  agent: string;
+  /** The positions of the messages that the client sent, once they have joined the history. */
+  clientMessages?: { start: number; end: number };
 }
 
 export interface Ending {
@@ -45,71 +102,39 @@ export interface Ending {
   transfer?: Transfer;
 }
 
-/** A direct or template result: what the user gets, and what models may know of it. */
-export interface Utterance {
-  text: string;
-  historyText: string;
-}
+// Turns
 
-/** What a call's result asks of the turn. */
-export type Consequence =
-  | { type: 'model' | 'silent' | 'dry_run' | 'client' }
-  | { type: 'direct'; utterance: Utterance }
-  | { type: 'ending'; ending: Ending };
+export type TurnType =
+  /** A client's message, or its request that the model go on. */
+  | 'message'
+  /** A request to the OpenAI-compatible API. Its client keeps the history, and may itself be a model. */
+  | 'completion'
+  /** An agent's `on_start` tools and greeting. */
+  | 'opening'
+  /** The answer to results that came between turns. */
+  | 'follow_up'
+  /** The user has gone, so it only ends the conversation. */
+  | 'hang_up'
+  | 'run'
+  | 'draft';
 
-export interface StepResult {
-  content: string;
-  isError?: boolean;
-  handedBackAs?: string;
-  consequence: Consequence;
-}
-
-export interface Slot {
-  callId: string;
-  toolName: string;
-  result?: StepResult;
-}
-
-/** What an agent does before the first message. */
-export interface Opening {
-  /** The `on_start` tools that have yet to run. */
-  tools: EffectiveTool[];
-  greeting?: string;
-  agentVariables: JsonObject;
-  timeZone?: string;
-  /** The turn was asked for by a client, so without a greeting the model speaks first. */
-  mustSpeak: boolean;
-}
-
-/** Marks a turn whose client keeps the history, hears nothing after the turn, and may itself be a model. */
-export interface Chat {
-  /** The client runs these itself. */
-  tools: OfferedTool[];
-  oneCallAtATime?: boolean;
-}
-
-/** Where a chat's conversation came from, for the request that goes on from it. */
-export interface ChatOrigin {
-  agent: string;
-  /** The positions of the messages that the client brought, once they have joined the history. */
-  brought?: { start: number; end: number };
-}
-
-export interface PendingTurn {
+export interface QueuedTurn {
   id: string;
-  input?: string;
-  chat?: Chat;
-  /** The history that a chat's client brought. */
-  brought?: NewMessage[];
-  variables?: JsonObject;
-  toolChoice?: ToolChoice;
+  type: TurnType;
+  /** These three are taken when the turn starts. */
+  input?: Ref<string>;
+  variables?: Ref<JsonObject>;
+  clientMessages?: Ref<NewMessage[]>;
+  /** The tools that a completion's client runs itself. */
+  clientTools?: Ref<OfferedTool[]>;
+  oneCallAtATime?: boolean;
+  toolChoice?: Ref<ToolChoice>;
   interrupt?: boolean;
-  opening?: Opening;
-  /** It only ends the conversation, because the user has gone. */
-  hangsUp?: boolean;
+  /** Set until the greeting has been said. */
+  opening?: Ref<Opening>;
+  /** Also set on another type of turn, once its agent turns out to be a workflow. */
   run?: Run;
-  /** The definitions that the turn runs on, once they have been looked up. */
-  setupDigest?: string;
+  setup?: PinnedSetup;
   /** How many follow-ups in a row have led to this turn. */
   depth: number;
   traceparent: string;
@@ -117,36 +142,47 @@ export interface PendingTurn {
   createdAt: string;
 }
 
-export interface ActiveTurn extends PendingTurn {
+export interface ActiveTurn extends QueuedTurn {
   steps: number;
   maxSteps?: number;
-  output: string;
-  calls: Call[];
-  handedBack?: Turn['tool_calls'];
+  output: TurnOutput;
+  /** The latest view of each call, in the order in which they were made. */
+  calls: Ref<Call>[];
+  /** The calls that go back to a completion's client. */
+  clientCalls?: Ref<NonNullable<Turn['tool_calls']>>;
   usage: TurnUsage;
   /** The calls of the model's last reply, until all have a result. */
-  step?: Slot[];
+  step?: StepCall[];
   generationId?: string;
   failedAttempts: number;
   lostAttempts: number;
   retryDelayMs?: number;
   stopping?: 'interrupted' | 'cancelled';
-  /** How much of `output` the user heard before interrupting. */
+  /** How much of the output the user heard before interrupting. */
   heardLength?: number;
 }
 
-export interface OpenCall {
-  order: CallOrder;
-  /** Of the executor's last announcement. */
-  revision: number;
-  awaitsApproval?: boolean;
-  /** `speech.during` is kept for the moment of approval. */
-  speaksOnApproval?: boolean;
-  withdrawn?: boolean;
-  /** No step waits for it: its result joins the history between turns. */
-  detached?: { blocksCalls: boolean; startsTurn: boolean };
-  depth: number;
-  traceparent: string;
+/** What has been said to the user. */
+export interface TurnOutput {
+  pieces: Ref<string>[];
+  /** Of the pieces together, in UTF-16 units. */
+  length: number;
+  /** It has reached its limit, and takes nothing more. */
+  isFull?: boolean;
+}
+
+/** What an agent does before the first message. */
+export interface Opening extends AgentSettings {
+  tools: EffectiveTool[];
+  greeting?: string;
+  /** A client asked for the turn, so without a greeting the model speaks first. */
+  mustSpeak: boolean;
+}
+
+/** What placeholders take from the agent. */
+export interface AgentSettings {
+  agentVariables?: JsonObject;
+  timeZone?: string;
 }
 
 /** One attempt to have a model answer. It stays listed until its usage has been written. */
@@ -157,55 +193,117 @@ export interface Generation {
   delayMs?: number;
   stopped?: boolean;
   /** Set when it only produces the words to say while this call runs. */
-  speech?: { callId: string; instruction: string };
+  speech?: { callId: string; instruction: Ref<string> };
 }
 
-export interface InboxEntry {
-  message: HistoryMessage;
-  /** Until the model has read a result, it may not make the same call again. */
-  call?: { toolName: string; arguments: JsonObject; blocksCalls: boolean };
-}
-
-/** The turn that results which came between turns are owed. */
+/** The turn that is to answer results which came between turns. */
 export interface FollowUp {
   id: string;
   depth: number;
   parentTraceparent: string;
-  consequences: Consequence[];
+  actions: ResultAction[];
 }
 
-/** All that is needed to go on with a conversation, apart from its history. It is stored as one row. */
-export interface ConversationState extends Standing {
+export interface InboxEntry {
+  message: Ref<HistoryMessage>;
+  /** Set for a call's result. Until the model has read it, the same call is not made again. */
+  lateResult?: { signature?: string; blocksCalls?: boolean };
+}
+
+// Calls
+
+export interface OpenCall {
   id: string;
-  tenantId: string;
-  limits: TenantLimits;
-  terms?: BillingContext;
-  model: string | null;
-  tools?: ConversationTool[];
-  phone?: PhoneParties;
-  fingerprint?: string;
-  forkedFrom?: string;
-  chatOrigin?: ChatOrigin;
-  /** It exists only to hold one workflow run. */
-  holdsRun?: boolean;
-  /** It exists only to draft one tool, and is soon removed. */
-  holdsDraft?: boolean;
-  /** It does the work of this call. */
-  parent?: { callId: string; conversationId?: string };
-  nestedIn?: string[];
-  openingTurnId?: string;
-  greeting?: string;
-  createdAt: string;
-  lastEventId: number;
-  messageCount: number;
-  /** Rises when a stored message is changed, which voids every cached history. */
-  historyEpoch: number;
-  turn?: ActiveTurn;
-  queue: PendingTurn[];
-  calls: OpenCall[];
-  generations: Generation[];
-  inbox: InboxEntry[];
-  followUp?: FollowUp;
-  ended?: Ending;
-  deletion?: 'erasing' | 'erased';
+  turnId: string;
+  order: Ref<StoredOrder>;
+  /** In its turn's `calls`. */
+  position: number;
+  /** The workflow node that made it, and which of that node's calls it is. */
+  node?: { position: number; index: number };
+  /** A digest of the tool's name and the arguments, by which a repeat is recognised. */
+  signature?: string;
+  /** Of the executor's last update. */
+  revision: number;
+  awaitsApproval?: boolean;
+  /** `speech.during` is kept for the moment of approval. */
+  speaksOnApproval?: boolean;
+  withdrawn?: boolean;
+  /** No step waits for it: its result joins the history between turns. */
+  detached?: { blocksCalls: boolean; startsTurn: boolean };
+}
+
+/** A call's order, kept so that it can be sent again. The calls of a step share their large parts. */
+export interface StoredOrder {
+  fields: Omit<CallOrder, 'tool' | 'scope'>;
+  tool?: Ref<EffectiveTool>;
+  scope: Ref<VariableScope>;
+  hiddenValues?: HiddenValue[];
+  /** Of its turn. */
+  depth: number;
+  traceparent: string;
+}
+
+export interface StepCall {
+  callId: string;
+  /** Set for an `on_start` call, which no model asked for. */
+  toolName?: string;
+  result?: StepResult;
+}
+
+export interface StepResult {
+  /** For the model. */
+  text: Ref<string>;
+  isError?: boolean;
+  clientCallId?: string;
+  action: ResultAction;
+}
+
+/** What a call's result asks of its turn. */
+export type ResultAction =
+  | { type: 'model' | 'silent' | 'dry_run' | 'client' }
+  /** Say a direct or template result. `visibleText` is what a model may know of it. */
+  | { type: 'direct'; text: Ref<string>; visibleText: Ref<string> }
+  | { type: 'ending'; ending: Ending };
+
+// Workflows
+
+/** A workflow under way. It is part of its turn, so it commits and recovers with it. */
+export interface Run {
+  plan: Ref<RunPlan>;
+  input: Ref<Restricted>;
+  /** In the order of the plan's. */
+  nodes: RunNode[];
+  /** The nodes' outgoing Idempotency-Keys come from this. Default: the turn's id. */
+  keySeed?: string;
+  /** By its placeholders, so far. */
+  insertedBytes: number;
+  /** Of its nodes, so far. */
+  outputBytes: number;
+  /** The first failure that the run cannot go on from. */
+  failure?: Failure;
+  ending?: Ending;
+  output?: Ref<Json>;
+}
+
+/** The definitions of a run, as they were when it started. */
+export interface RunPlan extends AgentSettings {
+  workflow: Pick<Workflow, 'name' | 'version' | 'output'>;
+  nodes: { definition: WorkflowNode; needs: string[] }[];
+  tools: { name: string; tool: Ref<EffectiveTool> }[];
+}
+
+export interface RunNode {
+  type: 'tool' | 'model' | 'agent';
+  status: NodeProgress['status'];
+  /** In the order in which they were made. Their ids are derived, and so need no room here. */
+  calls: NodeCall[];
+  /** The output to assume, in the test of another node. */
+  assumedOutput?: Ref<Json>;
+}
+
+export interface NodeCall {
+  /** Set once the call has ended. */
+  outcome?: Ref<Pick<Call, 'output' | 'error'>>;
+  /** The output as a model may see it, where that differs. */
+  visibleOutput?: Ref<Json>;
 }

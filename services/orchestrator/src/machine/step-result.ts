@@ -1,26 +1,61 @@
-import type { Call, EffectiveTool, Synthesis } from '#contracts';
+import { type Call, type EffectiveTool, LIMITS, type Synthesis } from '#contracts';
 import { isJsonObject, textOf } from '#json';
-import type { Consequence, Ending, StepResult } from './state';
+import { NOTES } from './model-notes';
+import { startOf } from '../messages/message';
+import { bytesOf } from './payloads';
+import type { Conversation, ConversationState, Ending, ResultAction, StepResult } from './state';
 
-export function endingKindOf({ target }: EffectiveTool): Ending['reason'] | undefined {
+/** Results that wait join the history in one commit, and must leave room there for what they answer. */
+const WAITING_RESULTS_BYTES = LIMITS.historyBytes / 2;
+const SHORT_RESULT_CHARS = 2000;
+
+/** A result that Toolbus gives itself, after which the model is asked again. */
+export function noteToModel({ payloads }: Conversation, text: string, isError?: boolean): StepResult {
+  return { text: payloads.store('text', text), isError, action: { type: 'model' } };
+}
+
+export function endingReasonOf({ target }: EffectiveTool): Ending['reason'] | undefined {
   if (target?.type !== 'builtin') return undefined;
   return target.name === 'end_call' || target.name === 'transfer_call' ? target.name : undefined;
 }
 
-export function stepResultOf(call: Call, synthesis: Synthesis, tool: EffectiveTool | undefined): StepResult {
-  const isError = call.status !== 'succeeded' && call.status !== 'dry_run';
-  const consequence = isError ? ({ type: 'model' } as const) : consequenceOf(call, synthesis, tool);
-  return { content: synthesis.model_content, isError: isError || undefined, consequence };
+/** Set where the call has ended the conversation. */
+export function endingOf(call: Call, tool: EffectiveTool | undefined): Ending | undefined {
+  const reason = call.status === 'succeeded' && tool && endingReasonOf(tool);
+  if (!reason) return undefined;
+  const number = reason === 'transfer_call' && isJsonObject(call.output) ? call.output.number : undefined;
+  return { reason, transfer: number ? { number: textOf(number) } : undefined };
 }
 
-function consequenceOf(call: Call, synthesis: Synthesis, tool: EffectiveTool | undefined): Consequence {
-  if (call.status === 'dry_run') return { type: 'dry_run' };
-  const reason = tool && endingKindOf(tool);
-  if (reason) {
-    const number = reason === 'transfer_call' && isJsonObject(call.output) ? call.output.number : undefined;
-    return { type: 'ending', ending: { reason, transfer: number ? { number: textOf(number) } : undefined } };
-  }
-  if (tool?.speech?.after === false) return { type: 'silent' };
-  if (call.text === undefined) return { type: 'model' };
-  return { type: 'direct', utterance: { text: call.text, historyText: synthesis.history_text ?? '' } };
+/** What a call that has ended means for its turn. `note` follows its text. */
+export function stepResultOf(
+  { state, payloads }: Conversation,
+  { call, synthesis, tool }: { call: Call; synthesis: Synthesis; tool: EffectiveTool | undefined },
+  note: string,
+): StepResult {
+  const room = WAITING_RESULTS_BYTES - waitingResultBytes(state);
+  const fitting = (text: string): string =>
+    text.length <= SHORT_RESULT_CHARS || Buffer.byteLength(text) <= room
+      ? text
+      : `${startOf(text, SHORT_RESULT_CHARS)}\n\n${NOTES.noRoomForResult}`;
+  const text = payloads.store('text', fitting(synthesis.model_content) + note);
+  const resultWith = (action: ResultAction): StepResult => ({ text, action });
+
+  if (call.status === 'dry_run') return resultWith({ type: 'dry_run' });
+  if (call.status !== 'succeeded') return { text, isError: true, action: { type: 'model' } };
+  const ending = endingOf(call, tool);
+  if (ending) return resultWith({ type: 'ending', ending });
+  if (tool?.speech?.after === false) return resultWith({ type: 'silent' });
+  if (call.text === undefined) return resultWith({ type: 'model' });
+  const visibleText = payloads.store('text', fitting(synthesis.history_text ?? ''));
+  return resultWith({ type: 'direct', text: payloads.store('text', call.text), visibleText });
+}
+
+function waitingResultBytes({ turn, inbox }: ConversationState): number {
+  const inStep = (turn?.step ?? []).map(({ result }) => {
+    const visibleText = result?.action.type === 'direct' ? result.action.visibleText : undefined;
+    return Math.max(bytesOf(result?.text), bytesOf(visibleText));
+  });
+  const late = inbox.filter(({ lateResult }) => lateResult).map(({ message }) => bytesOf(message));
+  return [...inStep, ...late].reduce((sum, bytes) => sum + bytes, 0);
 }

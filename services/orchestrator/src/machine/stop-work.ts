@@ -1,18 +1,22 @@
-import { derivedId } from '#contracts';
-import { withdrawCallsOf } from './abandon-turn';
-import { acceptTurn } from './accept-turn';
+import type { Failure } from '#contracts';
+import type { HistoryMessage } from '../messages/history-message';
+import { callsIn, startOfParts, textOfParts } from '../messages/message';
+import { scheduleFollowUp } from './call-update';
 import type { Change } from './change';
-import { cancelQueuedTurns, finishTurn } from './finish-turn';
-import { startOf } from './output';
-import type { HistoryMessage } from './state';
+import { appendResult } from './close-step';
+import { cancelQueuedTurns, completed, failed, finishTurn } from './finish-turn';
+import { NOTES } from './model-notes';
+import { withdrawCalls } from './order-call';
+import type { ActiveTurn, OpenCall } from './state';
+import { NO_VARIABLES } from './variables';
 
-export function cancelTurn(change: Change, id: string): void {
+export async function cancelTurn(change: Change, id: string): Promise<void> {
   const { turn, queue } = change.state;
   const queued = queue.find((each) => each.id === id);
-  if (queued) finishTurn(change, queued, { status: 'cancelled' });
+  if (queued) await finishTurn(change, queued, { status: 'cancelled' });
   if (turn?.id !== id) return;
   turn.stopping = 'cancelled';
-  withdrawCallsOf(change, turn);
+  withdrawCalls(change, ({ turnId }) => turnId === id);
 }
 
 /** Stops the running turn, unless another one is named. */
@@ -20,11 +24,48 @@ export function interruptTurn({ state: { turn } }: Change, id: string | undefine
   if (turn && !turn.opening && !turn.run && (id ?? turn.id) === turn.id) turn.stopping ??= 'interrupted';
 }
 
-/** Cancels nothing: what the user asked for before leaving is still done. */
-export function hangUp(change: Change, parentTraceparent: string | undefined): void {
-  const { id, ended, deletion, queue, lastEventId } = change.state;
-  if (ended || deletion || queue.some(({ hangsUp }) => hangsUp)) return;
-  acceptTurn(change, { id: derivedId(id, 'hang-up', lastEventId), hangsUp: true, parentTraceparent });
+/** Ends an interrupted or cancelled turn. Every call of its open step gets a result, if only a provisional one. */
+export async function abandonTurn(change: Change, turn: ActiveTurn): Promise<void> {
+  const { state, payloads } = change;
+  const isCancelled = turn.stopping === 'cancelled';
+  for (const stepCall of turn.step ?? []) {
+    const { callId, result } = stepCall;
+    if (result) {
+      appendResult(change, turn, stepCall, await payloads.take(result.text));
+      if (result.action.type === 'ending') scheduleFollowUp(state, callId, turn, result.action);
+      continue;
+    }
+    const open = state.calls.find(({ id }) => id === callId);
+    if (open) detach(open);
+    const stillOpen = open?.awaitsApproval ? NOTES.stillAwaitsApproval : NOTES.stillRunning;
+    if (!turn.opening) appendResult(change, turn, stepCall, isCancelled ? NOTES.withdrawn : stillOpen);
+  }
+  turn.step = turn.clientCalls = undefined;
+  if (isCancelled) withdrawCalls(change, ({ turnId }) => turnId === turn.id);
+  await finishTurn(change, turn, isCancelled ? { status: 'cancelled' } : completed('interrupted'));
+}
+
+function detach(call: OpenCall): void {
+  call.detached = { blocksCalls: !call.awaitsApproval, startsTurn: true };
+}
+
+/**
+ * For an input that the machine cannot apply, and that would otherwise come again for ever. It fails the running
+ * turn and cancels the queued ones, without reading the values that may be the cause.
+ */
+export async function failOpenTurns(change: Change, error: Failure): Promise<void> {
+  const { state } = change;
+  const { turn } = state;
+  state.followUp = undefined;
+  if (turn) {
+    if (!turn.opening)
+      for (const { callId } of turn.step ?? []) appendResult(change, turn, { callId }, NOTES.turnFailed);
+    for (const call of state.calls) if (call.turnId === turn.id && !call.detached) detach(call);
+    withdrawCalls(change, ({ turnId }) => turnId === turn.id);
+    turn.step = turn.clientCalls = undefined;
+    await finishTurn(change, turn, failed(error));
+  }
+  await cancelQueuedTurns(change, error);
 }
 
 /** Cuts a turn's messages to the start of its output that the user heard. */
@@ -32,39 +73,42 @@ export function keepOnlyHeard(
   change: Change,
   turnId: string,
   heardLength: number,
-  history: readonly HistoryMessage[],
+  history: readonly { position: number; message: HistoryMessage }[],
 ): void {
-  const { state } = change;
-  if (state.turn?.id === turnId && state.turn.stopping) {
-    state.turn.heardLength = Math.min(heardLength, state.turn.heardLength ?? Infinity);
-  }
-  history.forEach((message, position) => {
-    if (message.role !== 'assistant' || message.turn_id !== turnId) return;
-    const content = startOf(message.content, heardLength - (message.output_offset ?? 0));
-    if (content === message.content) return;
+  const { turn } = change.state;
+  if (turn?.id === turnId && turn.stopping)
+    turn.heardLength = Math.min(heardLength, turn.heardLength ?? Infinity);
+  for (const { position, message } of history) {
+    if (message.role !== 'assistant' || message.turnId !== turnId) continue;
+    const parts = startOfParts(message.parts, heardLength - (message.outputOffset ?? 0));
+    if (textOfParts(parts) === textOfParts(message.parts)) continue;
     // A provider's own copy of a plain answer would bring the unheard words back.
-    change.messages.set(position, { ...message, content, opaque: message.calls && message.opaque });
-    state.historyEpoch++;
-  });
+    const plain = { parts: parts.filter(({ type }) => type === 'text'), providerData: undefined };
+    change.rewrite(position, { ...message, ...(callsIn(parts).length > 0 ? { parts } : plain) });
+  }
 }
 
 /** Keeps only what is needed to stop the open calls and to count the open generations. */
-export function deleteConversation(change: Change): void {
+export async function deleteConversation(change: Change): Promise<void> {
   const { state } = change;
   const error = { code: 'conversation_deleted', message: 'The conversation was deleted.' };
   for (const call of state.calls) call.withdrawn = true;
-  if (state.turn) finishTurn(change, state.turn, { status: 'cancelled', error });
-  cancelQueuedTurns(change, error);
+  if (state.turn) await finishTurn(change, state.turn, { status: 'cancelled', error });
+  await cancelQueuedTurns(change, error);
+  for (const { speech } of state.generations) if (speech) speech.instruction = { value: '' };
   state.deletion = 'erasing';
-  state.variables = state.inheritedVariables = {};
-  state.edgeVariables = state.hiddenVariables = [];
+  state.variables = { value: NO_VARIABLES };
   state.inbox = [];
-  state.messageCount = 0;
+  state.messageCount = state.historyBytes = 0;
   state.historyEpoch++;
-  state.tools = state.phone = state.greeting = state.followUp = state.ended = undefined;
+  state.tools = state.lastSetup = state.phone = state.greeting = state.followUp = state.ended = undefined;
+}
+
+/** The executor has recorded the withdrawal of each open call, so their orders are needed no more. */
+export function forgetCalls({ state }: Change): void {
+  state.calls = [];
 }
 
 export function completeErasure({ state }: Change): void {
-  state.calls = [];
   state.deletion = 'erased';
 }

@@ -1,7 +1,9 @@
-import type { Turn, TurnStatus, TurnUsage } from '#contracts';
+import { type Call, LIMITS, type Turn, type TurnStatus, type TurnUsage } from '#contracts';
 import { traceIdOf } from '#telemetry';
-import type { ActiveTurn, ConversationState, PendingTurn } from './state';
-import { progressOf } from './workflow/run-state';
+import { startOf } from '../messages/message';
+import { bytesOf, jsonBytes, type Ref } from './payloads';
+import type { ActiveTurn, Checkpoint, Conversation, ConversationState, QueuedTurn } from './state';
+import { progressOf } from './workflow/run';
 
 export const NO_USAGE: TurnUsage = {
   model_calls: 0,
@@ -10,37 +12,92 @@ export const NO_USAGE: TurnUsage = {
   model_cost_micros: 0,
 };
 
+/** What a call may take in a turn's list once that is full. */
+const SHORT_CALL_BYTES = 2048;
+
 /** The running turn can go on only once somebody has decided on a call. */
 export function isWaiting({ turn, calls }: ConversationState): boolean {
-  const awaited = calls.filter(({ order, detached }) => order.turn_id === turn?.id && !detached);
+  const awaited = calls.filter(({ turnId, detached }) => turnId === turn?.id && !detached);
   return awaited.length > 0 && awaited.every((call) => call.awaitsApproval && !call.withdrawn);
 }
 
-export function turnView(
+/** Gives a turn that has not finished. */
+export function findOpenTurn(
   state: ConversationState,
-  turn: PendingTurn & Partial<ActiveTurn>,
+  id: string,
+): { turn: QueuedTurn; status: TurnStatus } | undefined {
+  if (state.turn?.id === id) return { turn: state.turn, status: isWaiting(state) ? 'waiting' : 'running' };
+  const queued = state.queue.find((turn) => turn.id === id);
+  return queued && { turn: queued, status: 'queued' };
+}
+
+/** A turn as the API shows it. */
+export async function turnView(
+  { state, payloads }: Conversation,
+  turn: QueuedTurn & Partial<ActiveTurn>,
   status: TurnStatus,
-): Turn {
+): Promise<Turn> {
+  const output = (await payloads.readAll(turn.output?.pieces ?? [])).join('');
   return {
     id: turn.id,
     conversation_id: state.id,
     status,
     stop_reason: null,
-    output: turn.output ?? '',
-    calls: [...(turn.calls ?? [])],
-    tool_calls: turn.handedBack,
+    output: startOf(output, turn.heardLength ?? Infinity),
+    calls: await payloads.readAll(turn.calls ?? []),
+    tool_calls: turn.clientCalls && (await payloads.read(turn.clientCalls)),
     agent: state.agent,
     state: state.state,
     usage: turn.usage ?? NO_USAGE,
-    workflow: turn.run && progressOf(turn.run),
+    workflow: turn.run && (await progressOf(payloads, turn.id, turn.run)),
     trace_id: traceIdOf(turn.traceparent),
     created_at: turn.createdAt,
   };
 }
 
-/** A turn that has not finished. */
-export function openTurnView(state: ConversationState, id: string): Turn | undefined {
-  if (state.turn?.id === id) return turnView(state, state.turn, isWaiting(state) ? 'waiting' : 'running');
-  const queued = state.queue.find((turn) => turn.id === id);
-  return queued && turnView(state, queued, 'queued');
+/** Shows a call in its turn. A turn is sent as one piece, so it has room for only so much. */
+export function listCall(
+  { payloads }: Conversation,
+  turn: ActiveTurn,
+  position: number,
+  call: Call,
+  stored: Ref<Call>,
+): void {
+  turn.calls[position] = stored;
+  const total = turn.calls.reduce((sum, listed) => sum + bytesOf(listed), 0);
+  if (total <= LIMITS.turnCallsBytes) return;
+  turn.calls[position] = payloads.store(
+    'call',
+    shortenedCall(call, LIMITS.turnCallsBytes - total + bytesOf(stored)),
+  );
+}
+
+/** The call without its output, and without its arguments too if it would still take more than `room`. */
+export function shortenedCall(call: Call, room: number): Call {
+  const shortened = { ...call, output: null, text: undefined, output_omitted: true };
+  if (jsonBytes(shortened) <= Math.max(room, SHORT_CALL_BYTES)) return shortened;
+  return {
+    ...shortened,
+    arguments: {},
+    error: call.error && { ...call.error, message: startOf(call.error.message, SHORT_CALL_BYTES / 4) },
+    attempts: call.attempts.map(({ error, ...attempt }) => attempt),
+    pending_approvals: call.pending_approvals?.map((pending) => ({
+      ...pending,
+      arguments: {},
+      output_omitted: true,
+    })),
+  };
+}
+
+export function checkpointOf({
+  agent,
+  state,
+  variables,
+  generated,
+  messageCount,
+  turn,
+}: ConversationState): Checkpoint {
+  // An open step's message has calls without results, which no model accepts.
+  const unanswered = turn?.step && !turn.opening ? 1 : 0;
+  return { agent, state, variables, generated, messageCount: messageCount - unanswered };
 }

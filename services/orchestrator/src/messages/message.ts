@@ -54,3 +54,21 @@ export function textOfParts(parts: readonly { type: string; text?: string }[]): 
 export function callsIn<P extends { type: string }>(parts: readonly P[]): Extract<P, { type: 'call' }>[] {
   return parts.filter((part): part is Extract<P, { type: 'call' }> => part.type === 'call');
 }
+
+/** Keeps the first `length` units of the parts' text, and every part that is not text. */
+export function startOfParts<P extends Part>(parts: readonly P[], length: number): P[] {
+  let left = length;
+  return parts.flatMap((part) => {
+    if (part.type !== 'text') return [part];
+    const text = startOf(part.text, left);
+    left -= part.text.length;
+    return text === '' ? [] : [{ ...part, text }];
+  });
+}
+
+/** Never leaves half of a surrogate pair. */
+export function startOf(text: string, length: number): string {
+  if (length >= text.length) return text;
+  const end = Math.max(length, 0);
+  return text.slice(0, end > 0 && (text.codePointAt(end - 1) ?? 0) > 0xffff ? end - 1 : end);
+}

@@ -1,8 +1,9 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import type { Migration } from '#database';
 import { USAGE_OUTBOX_TABLE } from '#usage';
 
 /** JSON is kept as text, which holds key order, big integers and U+0000. */
-export class CreateConversations1798000000001 implements MigrationInterface {
+export class CreateConversations1798000000001 implements Migration {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
       CREATE TABLE conversations (
@@ -66,11 +67,5 @@ export class CreateConversations1798000000001 implements MigrationInterface {
       );
     `);
     await runner.query(USAGE_OUTBOX_TABLE);
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query(
-      'DROP TABLE conversations, messages, events, turns, receipts, generations, usage_outbox',
-    );
   }
 }

@@ -1,9 +1,9 @@
 import type { Config } from '#config';
-import { arrayParameter, type Queryable } from '#database';
+import { type Queryable, type SqlType, unnest } from '#database';
+import { stringifyJson } from '#json';
 import type { Change } from '../machine/change';
 import type { ConversationState } from '../machine/state';
-import { type Columns, type Part, PARTS, type Row } from './commit-parts';
-import type { ConversationKind } from './conversation-rows';
+import { CHECKPOINT_FORMAT, RECEIPT_FORMAT } from './formats';
 
 export interface Commit {
   change: Change;
@@ -14,39 +14,194 @@ export interface Commit {
 
 type Timing = Pick<Config, 'leaseMs' | 'sweepMs'>;
 
-/** People take long to decide, and there can be very many calls that wait for them. */
-const APPROVAL_SWEEP_FACTOR = 10;
+/** What a commit writes to one table. */
+interface TableWrite {
+  /** The number of its parameters. */
+  width: number;
+  /** Empty where the commits have no rows for it. */
+  parameters(commits: Commit[], timing: Timing): unknown[];
+  sql(firstParameter: number): string;
+}
 
-const CONVERSATION: Columns = {
-  tenant_id: 'uuid',
-  revision: 'int',
-  agent: 'text',
-  deleted: 'bool',
-  sweep_ms: 'int',
-  created_at: 'timestamptz',
-  updated_at: 'timestamptz',
-  state: 'text',
-  kind: 'text',
-  parent_id: 'uuid',
-};
+/**
+ * `sql` gets the rows as a FROM item named `given`, whose first column is `conversation_id`, and the number of the
+ * parameter that holds its second column.
+ */
+function tableWrite<Row>(
+  columns: { [Name in keyof Row]-?: SqlType },
+  rowsOf: (commit: Commit, timing: Timing) => Row[],
+  sql: (given: string, secondColumn: number) => string,
+): TableWrite {
+  const given = unnest<object>('given', { conversation_id: 'uuid', ...columns });
+  return {
+    width: given.width,
+    sql: (first) => sql(given.sql(first), first + 1),
+    parameters(commits, timing) {
+      const rows = commits.flatMap((commit) =>
+        rowsOf(commit, timing).map((row) => ({ conversation_id: commit.change.state.id, ...row })),
+      );
+      return rows.length > 0 ? given.parameters(rows) : [];
+    },
+  };
+}
 
 // Conversations are locked in the order of their ids, which keeps two replicas' batches from deadlocking.
-const SAVE = `
-  INSERT INTO conversations AS old
-    (id, tenant_id, revision, agent, deleted, sweep_at, sweep_ms, created_at, updated_at, state, kind, parent_id)
-  SELECT owner, tenant_id, revision, agent, deleted, now() + sweep_ms * interval '1 ms', sweep_ms,
-    created_at, updated_at, state, kind, parent_id
-  ${fromParameters(CONVERSATION, 1)}
-  WHERE revision = 1 OR (SELECT true FROM conversations unexpired WHERE unexpired.id = given.owner)
-  ORDER BY owner
-  ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, agent = excluded.agent,
-    deleted = excluded.deleted, sweep_ms = excluded.sweep_ms, updated_at = excluded.updated_at,
-    state = excluded.state,
-    sweep_at = CASE WHEN excluded.sweep_at IS NOT NULL THEN least(old.sweep_at, excluded.sweep_at) END
-  WHERE old.revision = excluded.revision - 1 AND old.tenant_id = excluded.tenant_id
-  RETURNING id`;
+const CONVERSATIONS = tableWrite(
+  {
+    tenant_id: 'uuid',
+    revision: 'int',
+    agent: 'text',
+    deleted: 'bool',
+    sweep_ms: 'int',
+    created_at: 'timestamptz',
+    updated_at: 'timestamptz',
+    state: 'text',
+    kind: 'text',
+    parent_id: 'uuid',
+  },
+  ({ change: { state, timestamp }, revision, stateText }, { sweepMs }) => [
+    {
+      tenant_id: state.context.tenant_id,
+      revision,
+      agent: state.agent,
+      deleted: Boolean(state.deletion),
+      sweep_ms: sweepDelayMs(state, sweepMs),
+      created_at: state.createdAt,
+      updated_at: timestamp,
+      state: stateText,
+      // No list shows a nested conversation.
+      kind: state.parent ? 'nested' : state.kind,
+      parent_id: state.parent?.conversationId,
+    },
+  ],
+  (given) => `
+    INSERT INTO conversations AS old
+      (id, tenant_id, revision, agent, deleted, sweep_at, sweep_ms, created_at, updated_at, state, kind, parent_id)
+    SELECT conversation_id, tenant_id, revision, agent, deleted, now() + sweep_ms * interval '1 ms', sweep_ms,
+      created_at, updated_at, state, kind, parent_id
+    FROM ${given}
+    WHERE revision = 1 OR (SELECT true FROM conversations unexpired WHERE unexpired.id = given.conversation_id)
+    ORDER BY conversation_id
+    ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, agent = excluded.agent,
+      deleted = excluded.deleted, sweep_ms = excluded.sweep_ms, updated_at = excluded.updated_at,
+      state = excluded.state,
+      sweep_at = CASE WHEN excluded.sweep_at IS NOT NULL THEN least(old.sweep_at, excluded.sweep_at) END
+    WHERE old.revision = excluded.revision - 1 AND old.tenant_id = excluded.tenant_id
+    RETURNING id`,
+);
 
-const statements = new Map<string, string>();
+/** Every other write has this condition, so a change made on an old revision writes nothing at all. */
+const IS_SAVED = 'given.conversation_id = ANY (ARRAY(TABLE saved))';
+
+const OTHER_TABLES = [
+  tableWrite(
+    { id: 'int', text: 'text' },
+    ({ change }) => change.payloads.newRows().map(({ id, text }) => ({ id, text })),
+    (given) => `INSERT INTO payloads (conversation_id, id, payload) SELECT * FROM ${given} WHERE ${IS_SAVED}`,
+  ),
+  tableWrite(
+    { position: 'int', text: 'text' },
+    ({ change }) => change.messages.map(({ position, text }) => ({ position, text })),
+    (given) => `
+      INSERT INTO messages (conversation_id, position, message) SELECT * FROM ${given} WHERE ${IS_SAVED}
+      ON CONFLICT (conversation_id, position) DO UPDATE SET message = excluded.message`,
+  ),
+  tableWrite(
+    { source_id: 'uuid', count: 'int' },
+    ({ change: { copiedHistory: copied } }) =>
+      copied ? [{ source_id: copied.conversationId, count: copied.messageCount }] : [],
+    (given) => `
+      INSERT INTO messages (conversation_id, position, message)
+      SELECT given.conversation_id, position, message FROM ${given}
+      JOIN messages ON messages.conversation_id = source_id AND position < count WHERE ${IS_SAVED}`,
+  ),
+  tableWrite(
+    { id: 'int', text: 'text' },
+    ({ change }) => change.eventRows.map(({ id, text }) => ({ id, text })),
+    (given) => `INSERT INTO events (conversation_id, id, event) SELECT * FROM ${given} WHERE ${IS_SAVED}`,
+  ),
+  tableWrite(
+    {
+      id: 'uuid',
+      tenant_id: 'uuid',
+      fingerprint: 'text',
+      events_after: 'int',
+      finished_event: 'int',
+      checkpoint: 'text',
+    },
+    ({ change: { turns, state } }) =>
+      [...turns].flatMap(([id, { accepted, finished }]) => {
+        if (!accepted) return [];
+        const acceptance = {
+          tenant_id: state.context.tenant_id,
+          fingerprint: accepted.fingerprint,
+          events_after: accepted.eventsAfter,
+        };
+        const checkpoint = finished && CHECKPOINT_FORMAT.write(finished.checkpoint);
+        return [{ id, ...acceptance, finished_event: finished?.eventId, checkpoint }];
+      }),
+    (given) => `
+      INSERT INTO turns (conversation_id, id, tenant_id, fingerprint, events_after, finished_event, checkpoint)
+      SELECT * FROM ${given} WHERE ${IS_SAVED}`,
+  ),
+  tableWrite(
+    { id: 'uuid', finished_event: 'int', checkpoint: 'text' },
+    ({ change }) =>
+      [...change.turns].flatMap(([id, { accepted, finished }]) =>
+        finished && !accepted
+          ? [
+              {
+                id,
+                finished_event: finished.eventId,
+                checkpoint: CHECKPOINT_FORMAT.write(finished.checkpoint),
+              },
+            ]
+          : [],
+      ),
+    // Naming the ids a second time leads the planner to the index.
+    (given, ids) => `
+      UPDATE turns SET finished_event = given.finished_event, checkpoint = given.checkpoint
+      FROM ${given} WHERE ${IS_SAVED} AND turns.id = ANY ($${ids}) AND turns.id = given.id`,
+  ),
+  tableWrite(
+    { id: 'uuid', tenant_id: 'uuid', receipt: 'text' },
+    ({ change: { receipts, state } }) =>
+      receipts.map((receipt) => ({
+        id: receipt.id,
+        tenant_id: state.context.tenant_id,
+        receipt: RECEIPT_FORMAT.write(receipt),
+      })),
+    (given) =>
+      `INSERT INTO receipts (conversation_id, id, tenant_id, receipt) SELECT * FROM ${given} WHERE ${IS_SAVED}`,
+  ),
+  tableWrite(
+    { id: 'uuid', tenant_id: 'uuid', stopped: 'bool', lease_ms: 'int' },
+    ({ change }, { leaseMs }) =>
+      change.state.generations
+        .filter(({ id }) => startsOrStops(change, id))
+        .map(({ id, stopped = false }) => ({
+          id,
+          tenant_id: change.state.context.tenant_id,
+          stopped,
+          lease_ms: leaseMs,
+        })),
+    (given) => `
+      INSERT INTO generations (conversation_id, id, tenant_id, stopped, lease_until)
+      SELECT conversation_id, id, tenant_id, stopped, now() + lease_ms * interval '1 ms' FROM ${given} WHERE ${IS_SAVED}
+      ON CONFLICT (id) DO UPDATE SET stopped = excluded.stopped`,
+  ),
+  tableWrite(
+    { id: 'uuid' },
+    ({ change }) => change.endedGenerations.map((id) => ({ id })),
+    (given) => `DELETE FROM generations WHERE id = ANY (ARRAY(SELECT id FROM ${given} WHERE ${IS_SAVED}))`,
+  ),
+  tableWrite(
+    { id: 'uuid', entry: 'text' },
+    ({ change }) => change.usage.map((entry) => ({ id: entry.id, entry: stringifyJson(entry) })),
+    (given) =>
+      `INSERT INTO usage_outbox (id, entry) SELECT id, entry FROM ${given} WHERE ${IS_SAVED} ON CONFLICT DO NOTHING`,
+  ),
+];
 
 /** Writes the changes of many conversations in one statement, and says of each whether it was written. */
 export async function commitChanges(
@@ -54,84 +209,44 @@ export async function commitChanges(
   commits: Commit[],
   timing: Timing,
 ): Promise<boolean[]> {
-  const parameters = parametersOf(CONVERSATION, commits, (commit) => [conversationRow(commit, timing)]);
-  const parts: Part[] = [];
-  for (const part of PARTS) {
-    const own = parametersOf(part.columns, commits, ({ change }) => part.rowsOf(change, timing.leaseMs));
-    if (own.length > 0) parts.push(part);
+  const parameters = CONVERSATIONS.parameters(commits, timing);
+  const tables = OTHER_TABLES.filter((table) => {
+    const own = table.parameters(commits, timing);
     parameters.push(...own);
-  }
-  const saved = await database.query<{ id: string }>(statementFor(parts), parameters);
+    return own.length > 0;
+  });
+  const saved = await database.query<{ id: string }>(statementFor(tables), parameters);
   const savedIds = new Set(saved.map(({ id }) => id));
   return commits.map(({ change }) => savedIds.has(change.state.id));
 }
 
-/** An array of the rows' owners and one for each column, or nothing where there are no rows. */
-function parametersOf(columns: Columns, commits: Commit[], rowsOf: (commit: Commit) => Row[]): unknown[] {
-  const owners: string[] = [];
-  const rows: Row[] = [];
-  for (const commit of commits) {
-    for (const row of rowsOf(commit)) {
-      owners.push(commit.change.state.id);
-      rows.push(row);
-    }
-  }
-  if (rows.length === 0) return [];
-  const arrays = Object.values(columns).map((type, index) =>
-    arrayParameter(
-      type,
-      rows.map((row) => row[index]),
-    ),
-  );
-  return [arrayParameter('uuid', owners), ...arrays];
-}
+const statements = new Map<string, string>();
 
-/**
- * Names only the tables that get rows, as PostgreSQL opens every table and index of a statement each time.
- * Every part depends on `saved`, so a change made on an old revision writes nothing at all.
- */
-function statementFor(parts: Part[]): string {
-  const key = parts.map((part) => PARTS.indexOf(part)).join();
-  const known = statements.get(key);
-  if (known) return known;
-  let next = widthOf(CONVERSATION) + 1;
-  const writes = parts.map(({ columns, statement }, index) => {
-    const given = `${fromParameters(columns, next)} WHERE owner = ANY (ARRAY(TABLE saved))`;
-    const write = `, part_${index} AS (${statement(given, `$${next + 1}`)})`;
-    next += widthOf(columns);
-    return write;
-  });
-  const sql = `WITH saved AS (${SAVE})${writes.join('')} TABLE saved`;
-  statements.set(key, sql);
+/** Names only the tables that get rows, as PostgreSQL opens every table and index of a statement each time. */
+function statementFor(tables: TableWrite[]): string {
+  const key = tables.map((table) => OTHER_TABLES.indexOf(table)).join();
+  let sql = statements.get(key);
+  if (sql) return sql;
+  sql = `WITH saved AS (${CONVERSATIONS.sql(1)})`;
+  let nextParameter = CONVERSATIONS.width + 1;
+  for (const [index, table] of tables.entries()) {
+    sql += `, write_${index} AS (${table.sql(nextParameter)})`;
+    nextParameter += table.width;
+  }
+  statements.set(key, (sql += ' TABLE saved'));
   return sql;
 }
 
-function widthOf(columns: Columns): number {
-  return Object.keys(columns).length + 1;
+function startsOrStops({ effects }: Change, generationId: string): boolean {
+  return effects.some(
+    (effect) =>
+      (effect.type === 'start_generation' && effect.generation.id === generationId) ||
+      (effect.type === 'stop_generation' && effect.id === generationId),
+  );
 }
 
-function fromParameters(columns: Columns, first: number): string {
-  const arrays = ['uuid', ...Object.values(columns)].map((type, index) => `$${first + index}::${type}[]`);
-  return `FROM unnest(${arrays.join(', ')}) AS given (owner, ${Object.keys(columns).join(', ')})`;
-}
-
-function conversationRow({ change, revision, stateText }: Commit, { sweepMs }: Timing): Row {
-  const { tenantId, agent, deletion, createdAt, parent, holdsRun, holdsDraft } = change.state;
-  const kind: ConversationKind = parent ? 'nested' : holdsRun ? 'run' : holdsDraft ? 'draft' : 'chat';
-  const sweep = sweepDelayMs(change.state, sweepMs);
-  return [
-    tenantId,
-    revision,
-    agent,
-    Boolean(deletion),
-    sweep,
-    createdAt,
-    change.timestamp,
-    stateText,
-    kind,
-    parent?.conversationId,
-  ];
-}
+/** People take long to decide, and there can be very many calls that wait for them. */
+const APPROVAL_SWEEP_FACTOR = 10;
 
 function sweepDelayMs({ calls, deletion }: ConversationState, sweepMs: number): number | null {
   if (deletion === 'erasing') return sweepMs;

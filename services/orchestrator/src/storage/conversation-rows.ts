@@ -1,61 +1,76 @@
 import { Injectable } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
-import { Id, notFound, type PageOf } from '#contracts';
+import { hasCode, Id, notFound, type PageOf } from '#contracts';
 import { batched, Database, decodeCursor, encodeCursor } from '#database';
-import { parseStoredJson } from '#json';
-import type { ConversationState } from '../machine/state';
-import { DEFAULT_PAGE_SIZE, type Paging } from './paging';
+import type { Conversation, ConversationState } from '../machine/state';
+import { DEFAULT_PAGE_SIZE, PAGE_BYTES, type Paging } from './paging';
+import { PayloadRows } from './payload-rows';
 
-export interface ConversationRef {
+export interface ConversationKey {
   tenantId: string;
   id: string;
 }
 
-export interface StoredConversation {
+export function keyOf({ id, context }: Pick<ConversationState, 'id' | 'context'>): ConversationKey {
+  return { tenantId: context.tenant_id, id };
+}
+
+export interface StoredConversation extends Conversation {
   revision: number;
-  state: ConversationState;
   stateText: string;
   updatedAt: Date;
 }
-
-export type ConversationKind = 'chat' | 'run' | 'nested' | 'draft';
 
 interface Row {
   id: string;
   tenant_id: string;
   revision: number;
-  state: string;
+  /** Null where it is too large to be read together with others, as one of format 1 can be. */
+  state: string | null;
   updated_at: Date;
 }
 
-const COLUMNS = 'id, tenant_id, revision, state, updated_at';
+const SHARED_READ_BYTES = 128 * 1024;
+const COLUMNS = `id, tenant_id, revision, updated_at,
+  CASE WHEN octet_length(state) <= ${SHARED_READ_BYTES} THEN state END AS state`;
 const Position = Type.Tuple([Type.Integer({ minimum: 0, maximum: 2 ** 47 }), Id]);
 
 /** Reads conversations as they are stored now, past any cache. */
 @Injectable()
 export class ConversationRows {
-  /** Also gives one that has been deleted. */
-  readonly find: (ref: ConversationRef) => Promise<StoredConversation | undefined>;
+  private readonly findRow = batched((ids: string[]) => this.findRows(ids), { concurrency: 2 });
+  private readonly findLargeRow = batched(
+    (ids: string[]) => this.findRows(ids, 'id, tenant_id, revision, updated_at, state'),
+    { maxSize: 1 },
+  );
 
-  constructor(private readonly database: Database) {
-    this.find = batched((refs) => this.findAll(refs), { concurrency: 2 });
+  constructor(
+    private readonly database: Database,
+    private readonly payloadRows: PayloadRows,
+  ) {}
+
+  /** Also gives one that has been deleted. */
+  async find({ tenantId, id }: ConversationKey): Promise<StoredConversation | undefined> {
+    const row = await this.findRow(id.toLowerCase());
+    return row?.tenant_id === tenantId ? this.read(row) : undefined;
   }
 
-  async get(ref: ConversationRef): Promise<StoredConversation> {
-    const stored = await this.find(ref);
-    if (!stored || stored.state.deletion) throw notFound('conversation', ref.id);
+  async get(key: ConversationKey): Promise<StoredConversation> {
+    const stored = await this.find(key);
+    if (!stored || stored.state.deletion) throw notFound('conversation', key.id);
     return stored;
   }
 
-  async list(
+  /** Newest first. `show` gives an item and its size, and the page ends early once it is full. */
+  async list<Item>(
     tenantId: string,
-    query: Paging & { agent?: string },
-    kind: ConversationKind,
-  ): Promise<PageOf<StoredConversation>> {
-    const { limit = DEFAULT_PAGE_SIZE, cursor, agent } = query;
+    { limit = DEFAULT_PAGE_SIZE, cursor, agent }: Paging & { agent?: string },
+    kind: ConversationState['kind'],
+    show: (conversation: StoredConversation) => Promise<{ item: Item; bytes: number } | undefined>,
+  ): Promise<PageOf<Item>> {
     const [createdMs, id] = cursor === undefined ? [] : decodeCursor(cursor, Position);
-    const rows = await this.database.query<Row>(
-      `SELECT ${COLUMNS} FROM conversations
+    const rows = await this.database.query<Row & { created_at: Date }>(
+      `SELECT ${COLUMNS}, created_at FROM conversations
        WHERE tenant_id = $1 AND kind = $6 AND NOT deleted AND ($2::text IS NULL OR agent = $2)
          AND (created_at, id) < ($3, $4)
        ORDER BY created_at DESC, id DESC LIMIT $5`,
@@ -68,50 +83,57 @@ export class ConversationRows {
         kind,
       ],
     );
-    const data = rows.slice(0, limit).map(storedConversationOf);
-    const last = rows.length > limit ? data.at(-1)?.state : undefined;
-    return { data, next_cursor: last ? encodeCursor([Date.parse(last.createdAt), last.id]) : null };
+    const data: Item[] = [];
+    let bytes = 0;
+    let taken = 0;
+    for (const row of rows.slice(0, limit)) {
+      const conversation = await this.read(row);
+      // One that is deleted while the page is being read is left out.
+      const shown = conversation && (await show(conversation).catch(unlessNotFound));
+      bytes += shown?.bytes ?? 0;
+      if (bytes > PAGE_BYTES && data.length > 0) break;
+      if (shown) data.push(shown.item);
+      taken++;
+    }
+    const last = taken < rows.length ? rows[taken - 1] : undefined;
+    return { data, next_cursor: last ? encodeCursor([last.created_at.getTime(), last.id]) : null };
   }
 
   /** The conversations that did the work of this one's calls, and are not erased yet. */
-  async nestedIn({ tenantId, id }: ConversationRef): Promise<ConversationRef[]> {
+  async nestedIn({ tenantId, id }: ConversationKey): Promise<ConversationKey[]> {
     const sql = 'SELECT id FROM conversations WHERE parent_id = $1 AND tenant_id = $2 AND NOT deleted';
-    return (await this.database.query<{ id: string }>(sql, [id, tenantId])).map((row) => ({
-      tenantId,
-      id: row.id,
-    }));
+    const rows = await this.database.query<{ id: string }>(sql, [id, tenantId]);
+    return rows.map((row) => ({ tenantId, id: row.id }));
   }
 
   /** Takes conversations whose calls are due for a check, and puts off their next one. */
-  async claimDue(limit: number): Promise<ConversationState[]> {
-    const rows = await this.database.query<Row>(
+  claimDue(limit: number): Promise<ConversationKey[]> {
+    return this.database.query<ConversationKey>(
       `UPDATE conversations SET sweep_at = now() + sweep_ms * interval '1 ms'
        WHERE id = ANY (ARRAY(
          SELECT id FROM conversations WHERE sweep_at <= now() ORDER BY sweep_at LIMIT $1 FOR UPDATE SKIP LOCKED))
-       RETURNING ${COLUMNS}`,
+       RETURNING id, tenant_id AS "tenantId"`,
       [limit],
     );
-    return rows.map((row) => storedConversationOf(row).state);
   }
 
-  private async findAll(refs: ConversationRef[]): Promise<(StoredConversation | undefined)[]> {
+  private async findRows(ids: string[], columns = COLUMNS): Promise<(Row | undefined)[]> {
     const rows = await this.database.query<Row>(
-      `SELECT ${COLUMNS} FROM conversations WHERE id = ANY ($1::uuid[])`,
-      [refs.map(({ id }) => id)],
+      `SELECT ${columns} FROM conversations WHERE id = ANY ($1::uuid[])`,
+      [ids],
     );
     const byId = new Map(rows.map((row) => [row.id, row]));
-    return refs.map(({ id, tenantId }) => {
-      const row = byId.get(id.toLowerCase());
-      return row?.tenant_id === tenantId ? storedConversationOf(row) : undefined;
-    });
+    return ids.map((id) => byId.get(id));
+  }
+
+  private async read(found: Row): Promise<StoredConversation | undefined> {
+    const row = found.state === null ? await this.findLargeRow(found.id) : found;
+    if (!row?.state) return undefined;
+    const { id, tenant_id, revision, state: stateText, updated_at: updatedAt } = row;
+    return { ...this.payloadRows.conversationOf(tenant_id, id, stateText), revision, stateText, updatedAt };
   }
 }
 
-function storedConversationOf({ revision, state, updated_at }: Row): StoredConversation {
-  return {
-    revision,
-    state: parseStoredJson<ConversationState>(state),
-    stateText: state,
-    updatedAt: updated_at,
-  };
+export function unlessNotFound(error: unknown): undefined {
+  if (!hasCode(error, 'not_found')) throw error;
 }

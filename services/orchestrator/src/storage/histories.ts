@@ -1,65 +1,81 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import type { PageOf } from '#contracts';
+import { LIMITS, type PageOf } from '#contracts';
 import { Database, encodeCursor } from '#database';
-import { parseStoredJson } from '#json';
 import type { Change, Receipt } from '../machine/change';
-import type { ConversationState, HistoryMessage } from '../machine/state';
-import { messageTokens } from '../planning/token-estimate';
-import { Conversations, isWorthCaching } from './conversations';
+import type { ConversationState } from '../machine/state';
+import type { HistoryMessage } from '../messages/history-message';
+import { MESSAGE_FORMAT } from '../messages/message-format';
+import { RECEIPT_FORMAT } from './formats';
 import { DEFAULT_PAGE_SIZE, firstPage, numberIn, type PageRow, type Paging } from './paging';
 
-const CACHE_TOKENS = 8_000_000;
-/** What a message's ids and times weigh. */
-const OVERHEAD_TOKENS = 100;
+const CACHE_BYTES = 1.5 * LIMITS.historyBytes;
+/** What a message's objects weigh beside their text. */
+const OVERHEAD_BYTES = 200;
+const ROWS_PER_READ = 2000;
 
-type HistoryRef = Pick<ConversationState, 'id' | 'messageCount' | 'historyEpoch'>;
+const SELECT = `SELECT position AS number, message AS text FROM messages
+  WHERE conversation_id = $1 AND position >= $2::bigint AND position < $3`;
+const PAGE = firstPage(SELECT, '$4');
 
-interface CachedHistory {
-  epoch: number;
-  messages: readonly HistoryMessage[];
-  tokens: number;
+export type HistoryKey = Pick<ConversationState, 'id' | 'createdAt' | 'messageCount' | 'historyEpoch'>;
+
+export interface HistoryEntry {
+  position: number;
+  message: HistoryMessage;
+  bytes: number;
 }
 
-/** A history only grows within an epoch, so a turn reads no more than the messages that are new here. */
+/** The newest messages within `LIMITS.historyBytes`, and the system messages before them. */
+interface Window {
+  /** The id of an expired conversation can be used again, so its age is a part of this. */
+  version: string;
+  /** The position after the last message. */
+  end: number;
+  entries: readonly HistoryEntry[];
+  bytes: number;
+}
+
+/** A history only grows within an epoch, so a turn reads no more than the messages that are new to this replica. */
 @Injectable()
 export class Histories {
-  private readonly cache = new LRUCache<string, CachedHistory>({
-    maxSize: CACHE_TOKENS,
-    sizeCalculation: ({ tokens }) => tokens + OVERHEAD_TOKENS,
+  private readonly cache = new LRUCache<string, Window>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: ({ bytes, entries }) => bytes + (entries.length + 1) * OVERHEAD_BYTES,
   });
 
-  constructor(
-    private readonly database: Database,
-    conversations: Conversations,
-  ) {
-    conversations.onCommit((change) => this.follow(change));
+  constructor(private readonly database: Database) {}
+
+  /** Gives fewer than `messageCount` entries where the history is past its limit. */
+  async recent(key: HistoryKey): Promise<readonly HistoryEntry[]> {
+    let window = this.cached(key);
+    if (window.end >= key.messageCount)
+      return window.entries.filter(({ position }) => position < key.messageCount);
+    for await (const entries of this.between(key.id, window.end, key.messageCount))
+      window = extended(window, entries);
+    this.cache.set(key.id, window);
+    return window.entries;
   }
 
-  async read(ref: HistoryRef): Promise<readonly HistoryMessage[]> {
-    const known = this.known(ref);
-    if (known.messages.length >= ref.messageCount) return known.messages.slice(0, ref.messageCount);
-    return this.extend(ref.id, known, await this.between(ref.id, known.messages.length, ref.messageCount));
-  }
-
-  async between(conversationId: string, start: number, end: number): Promise<HistoryMessage[]> {
-    const rows = await this.database.query<{ message: string }>(
-      'SELECT message FROM messages WHERE conversation_id = $1 AND position >= $2 AND position < $3 ORDER BY position',
-      [conversationId, start, end],
-    );
-    return rows.map(({ message }) => parseStoredJson<HistoryMessage>(message));
+  /** In pieces of a bounded size. */
+  async *between(conversationId: string, start: number, end: number): AsyncGenerator<HistoryEntry[]> {
+    for (let next = start; next < end;) {
+      const rows = await this.database.query<PageRow>(PAGE, [conversationId, next, end, ROWS_PER_READ]);
+      const last = rows.at(-1);
+      if (!last) return;
+      yield rows.map(({ number, text }) => entryOf(number, MESSAGE_FORMAT.read(text), text));
+      next = last.number + 1;
+    }
   }
 
   async page(
-    { id }: ConversationState,
+    { id, messageCount }: ConversationState,
     { limit = DEFAULT_PAGE_SIZE, cursor }: Paging,
   ): Promise<PageOf<HistoryMessage>> {
-    const select =
-      'SELECT position AS number, message AS text FROM messages WHERE conversation_id = $1 AND position >= $2::bigint';
-    const rows = await this.database.query<PageRow>(firstPage(select, '$3'), [id, numberIn(cursor), limit]);
+    const rows = await this.database.query<PageRow>(PAGE, [id, numberIn(cursor), messageCount, limit]);
     const last = rows.at(-1);
     return {
-      data: rows.map(({ text }) => parseStoredJson<HistoryMessage>(text)),
+      data: rows.map(({ text }) => MESSAGE_FORMAT.read(text)),
       next_cursor: last?.more ? encodeCursor(last.number + 1) : null,
     };
   }
@@ -67,27 +83,46 @@ export class Histories {
   async findReceipt(tenantId: string, id: string): Promise<Receipt | undefined> {
     const sql = 'SELECT receipt FROM receipts WHERE id = $1 AND tenant_id = $2';
     const [row] = await this.database.query<{ receipt: string }>(sql, [id, tenantId]);
-    return row && parseStoredJson<Receipt>(row.receipt);
+    return row && RECEIPT_FORMAT.read(row.receipt);
   }
 
-  private follow({ state, messages }: Change): void {
-    if (!isWorthCaching(state)) return void this.cache.delete(state.id);
-    const known = this.known(state);
-    const follows =
-      messages.has(known.messages.length) && known.messages.length + messages.size === state.messageCount;
-    if (follows) this.extend(state.id, known, [...messages.values()]);
+  /** Adds the messages of a change that has committed, if the cache holds all those before them. */
+  addCommitted({ state, messages }: Change): void {
+    const window = this.cached(state);
+    if (messages[0]?.position !== window.end || window.end + messages.length !== state.messageCount) return;
+    const entries = messages.map(({ position, message, text }) => entryOf(position, message, text));
+    this.cache.set(state.id, extended(window, entries));
   }
 
-  private known({ id, historyEpoch }: HistoryRef): CachedHistory {
-    const cached = this.cache.get(id);
-    return cached?.epoch === historyEpoch ? cached : { epoch: historyEpoch, messages: [], tokens: 0 };
+  forget(conversationId: string): void {
+    this.cache.delete(conversationId);
   }
 
-  private extend(id: string, known: CachedHistory, added: HistoryMessage[]): readonly HistoryMessage[] {
-    const weigh = (sum: number, message: HistoryMessage): number =>
-      sum + OVERHEAD_TOKENS + messageTokens(message);
-    const messages = known.messages.concat(added);
-    this.cache.set(id, { epoch: known.epoch, messages, tokens: added.reduce(weigh, known.tokens) });
-    return messages;
+  private cached({ id, createdAt, historyEpoch }: HistoryKey): Window {
+    const version = `${createdAt} ${historyEpoch}`;
+    const window = this.cache.get(id);
+    return window?.version === version ? window : { version, end: 0, entries: [], bytes: 0 };
   }
+}
+
+function entryOf(position: number, message: HistoryMessage, text: string): HistoryEntry {
+  return { position, message, bytes: Buffer.byteLength(text) };
+}
+
+function extended(window: Window, added: HistoryEntry[]): Window {
+  const end = (added.at(-1)?.position ?? window.end - 1) + 1;
+  let bytes = added.reduce((sum, entry) => sum + entry.bytes, window.bytes);
+  const entries = window.entries.concat(added);
+  if (bytes <= LIMITS.historyBytes) return { ...window, end, entries, bytes };
+
+  let systemBytes = 0;
+  const kept = entries.filter((entry) => {
+    if (bytes <= LIMITS.historyBytes) return true;
+    // Instructions stay, unless they would leave the dialogue too little room.
+    if (entry.message.role === 'system' && (systemBytes += entry.bytes) <= LIMITS.historyBytes / 2)
+      return true;
+    bytes -= entry.bytes;
+    return false;
+  });
+  return { ...window, end, entries: kept, bytes };
 }

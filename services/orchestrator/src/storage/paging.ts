@@ -8,22 +8,22 @@ export interface Paging {
 
 export const DEFAULT_PAGE_SIZE = 50;
 
-/** A page ends early once it holds this much, so that it fits in one reply. */
-const PAGE_BYTES = 8 * 1024 * 1024;
+/** A page ends before it would hold more, so that it fits in one reply. Its first item may be larger. */
+export const PAGE_BYTES = 8 * 1024 * 1024;
 
 export function numberIn(cursor: string | undefined): number {
   return cursor === undefined ? 0 : decodeCursor(cursor, Count);
 }
 
 /** Narrows a query that gives `number` and `text` to its first rows. `more` says that another row follows. */
-export function firstPage(select: string, limitParameter: string): string {
+export function firstPage(select: string, limitParameter: string, bytes = PAGE_BYTES): string {
   return `
     SELECT * FROM (
       SELECT *, lead(true, 1, false) OVER ordered AS more, row_number() OVER ordered AS place,
-        coalesce(sum(octet_length(text)) OVER (ordered ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW), 0) AS bytes_before
+        sum(octet_length(text)) OVER (ordered ROWS UNBOUNDED PRECEDING) AS bytes
       FROM (${select} ORDER BY number LIMIT ${limitParameter}::int + 1) candidates
       WINDOW ordered AS (ORDER BY number)
-    ) sized WHERE place <= ${limitParameter} AND bytes_before < ${PAGE_BYTES} ORDER BY number`;
+    ) sized WHERE place <= ${limitParameter} AND (place = 1 OR bytes <= ${bytes}) ORDER BY number`;
 }
 
 export interface PageRow {

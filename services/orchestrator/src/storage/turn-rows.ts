@@ -2,79 +2,124 @@ import { Injectable } from '@nestjs/common';
 import type { PageOf, Turn } from '#contracts';
 import { batched, Database, encodeCursor } from '#database';
 import { parseStoredJson } from '#json';
-import type { Checkpoint, ConversationState } from '../machine/state';
-import { openTurnView } from '../machine/turn-view';
-import type { ConversationRef } from './conversation-rows';
-import { DEFAULT_PAGE_SIZE, firstPage, numberIn, type Paging } from './paging';
+import type { Checkpoint } from '../machine/state';
+import { findOpenTurn, turnView } from '../machine/turn-view';
+import { type ConversationKey, ConversationRows, unlessNotFound } from './conversation-rows';
+import { readEvent } from './event-rows';
+import { fitTurn } from './format-1/fit-turn';
+import { CHECKPOINT_FORMAT } from './formats';
+import { DEFAULT_PAGE_SIZE, firstPage, numberIn, type PageRow, type Paging } from './paging';
+import { PayloadRows } from './payload-rows';
 
-export interface StoredTurn {
-  turn: Turn;
+/** A turn's row, without what the turn has said and done. */
+export interface TurnRecord {
+  id: string;
+  conversationId: string;
   fingerprint?: string;
   eventsAfter: number;
   /** Set once the turn has finished. */
   checkpoint?: Checkpoint;
 }
 
-interface Row {
+interface RecordRow {
   id: string;
-  number: number;
+  conversation_id: string;
   fingerprint: string | null;
   events_after: number;
   checkpoint: string | null;
-  /** The finished turn, or else the state of the conversation that holds the open one. */
-  text: string;
-  more?: boolean;
 }
 
-const SELECT = `
-  SELECT turns.id, number, fingerprint, events_after, checkpoint, coalesce(finished_turn, state) AS text
-  FROM turns JOIN conversations ON conversations.id = conversation_id
+interface ContentRow {
+  id: string;
+  conversation_id: string;
+  is_finished: boolean;
+  is_copy: boolean;
+  /** The event of a finished turn, or the copy that format 1 kept. For an open turn, its conversation's state. */
+  text: string;
+}
+
+const OF_TENANT = `FROM turns JOIN conversations ON conversations.id = turns.conversation_id
   WHERE turns.tenant_id = $1 AND NOT deleted`;
 
-const OPEN = `
-  SELECT turns.id, state FROM turns JOIN conversations ON conversations.id = conversation_id
-  WHERE turns.id = ANY ($1::uuid[]) AND finished_turn IS NULL AND NOT deleted`;
+const RECORD = `SELECT turns.id, conversation_id, fingerprint, events_after, checkpoint ${OF_TENANT} AND turns.id = $2`;
+
+const CONTENT = `
+  SELECT turns.id, conversation_id, number, checkpoint IS NOT NULL AS is_finished, finished_event IS NULL AS is_copy,
+    coalesce(
+      (SELECT event FROM events WHERE events.conversation_id = turns.conversation_id AND events.id = finished_event),
+      finished_turn,
+      state
+    ) AS text
+  ${OF_TENANT}`;
+
+const OPEN = 'SELECT id, conversation_id FROM turns WHERE id = ANY ($1::uuid[]) AND checkpoint IS NULL';
 
 @Injectable()
 export class TurnRows {
-  private readonly stateHolding = batched(async (ids: string[]) => {
-    const rows = await this.database.query<{ id: string; state: string }>(OPEN, [ids]);
-    const states = new Map(rows.map(({ id, state }) => [id, state]));
-    return ids.map((id) => states.get(id));
+  private readonly conversationOfOpenTurn = batched(async (ids: string[]) => {
+    const rows = await this.database.query<{ id: string; conversation_id: string }>(OPEN, [ids]);
+    const byId = new Map(rows.map((row) => [row.id, row.conversation_id]));
+    return ids.map((id) => byId.get(id));
   });
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly conversationRows: ConversationRows,
+    private readonly payloadRows: PayloadRows,
+  ) {}
 
-  async find(tenantId: string, id: string): Promise<StoredTurn | undefined> {
-    const [row] = await this.database.query<Row>(`${SELECT} AND turns.id = $2`, [tenantId, id]);
-    return row && storedTurnOf(row);
+  async findRecord(tenantId: string, id: string): Promise<TurnRecord | undefined> {
+    const [row] = await this.database.query<RecordRow>(RECORD, [tenantId, id]);
+    if (!row) return undefined;
+    return {
+      id: row.id,
+      conversationId: row.conversation_id,
+      fingerprint: row.fingerprint ?? undefined,
+      eventsAfter: row.events_after,
+      checkpoint: row.checkpoint ? CHECKPOINT_FORMAT.read(row.checkpoint) : undefined,
+    };
   }
 
+  async find(tenantId: string, id: string): Promise<Turn | undefined> {
+    const [row] = await this.database.query<ContentRow>(`${CONTENT} AND turns.id = $2`, [tenantId, id]);
+    return row && this.read(tenantId, row).catch(unlessNotFound);
+  }
+
+  /** Whether the turn is queued or running. */
   async isBusy(tenantId: string, id: string): Promise<boolean> {
-    const text = await this.stateHolding(id);
-    const state = text === undefined ? undefined : parseStoredJson<ConversationState>(text);
-    return state?.tenantId === tenantId && openTurnView(state, id)?.status !== 'waiting';
+    const conversationId = await this.conversationOfOpenTurn(id);
+    const stored = conversationId && (await this.conversationRows.find({ tenantId, id: conversationId }));
+    const status = stored && findOpenTurn(stored.state, id)?.status;
+    return status === 'queued' || status === 'running';
   }
 
   async page(
-    { tenantId, id }: ConversationRef,
+    { tenantId, id }: ConversationKey,
     { limit = DEFAULT_PAGE_SIZE, cursor }: Paging,
   ): Promise<PageOf<Turn>> {
-    const sql = firstPage(`${SELECT} AND conversation_id = $2 AND number > $3`, '$4');
-    const rows = await this.database.query<Row>(sql, [tenantId, id, numberIn(cursor), limit]);
+    const sql = firstPage(`${CONTENT} AND conversation_id = $2 AND number > $3`, '$4');
+    const rows = await this.database.query<ContentRow & PageRow>(sql, [
+      tenantId,
+      id,
+      numberIn(cursor),
+      limit,
+    ]);
     const last = rows.at(-1);
     return {
-      data: rows.map((row) => storedTurnOf(row).turn),
+      data: await Promise.all(rows.map((row) => this.read(tenantId, row))),
       next_cursor: last?.more ? encodeCursor(last.number) : null,
     };
   }
-}
 
-function storedTurnOf({ id, fingerprint, events_after, checkpoint, text }: Row): StoredTurn {
-  const acceptance = { fingerprint: fingerprint ?? undefined, eventsAfter: events_after };
-  if (checkpoint)
-    return { ...acceptance, turn: parseStoredJson(text), checkpoint: parseStoredJson(checkpoint) };
-  const turn = openTurnView(parseStoredJson<ConversationState>(text), id);
-  if (!turn) throw new Error(`The turn ${id} is neither finished nor open.`);
-  return { ...acceptance, turn };
+  private async read(
+    tenantId: string,
+    { id, conversation_id, is_finished, is_copy, text }: ContentRow,
+  ): Promise<Turn> {
+    if (is_finished)
+      return is_copy ? fitTurn(parseStoredJson<Turn>(text), text) : (readEvent(text).data as unknown as Turn);
+    const conversation = this.payloadRows.conversationOf(tenantId, conversation_id, text);
+    const open = findOpenTurn(conversation.state, id);
+    if (!open) throw new Error(`The turn ${id} is neither finished nor open.`);
+    return turnView(conversation, open.turn, open.status);
+  }
 }

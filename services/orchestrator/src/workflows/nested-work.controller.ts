@@ -1,14 +1,140 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { FollowNested, type NestedReport, type PayloadOf } from '#contracts';
-import { NestedWork } from './nested-work';
+import { conversationOpenedBy, derivedId, type Failure, FollowNested, LIMITS } from '#contracts';
+import {
+  type NestedReport,
+  type PayloadOf,
+  pendingApprovalsOf,
+  runStatusOf,
+  ToolbusError,
+  type Turn,
+} from '#contracts';
+import { textOf } from '#json';
+import { currentTraceparent } from '#telemetry';
+import { hideEchoes } from '#visibility';
+import { Conversations } from '../conversations/conversations';
+import { Setups } from '../definitions/setups';
+import type { Change } from '../machine/change';
+import { openChat, openRun } from '../machine/new-conversation';
+import { cutToFit } from '../machine/output';
+import { cancelTurn } from '../machine/stop-work';
+import { checkedInput, nestingRefusal, newRun } from '../machine/workflow/run';
+import { textOfParts } from '../messages/message';
+import { ConversationRows } from '../storage/conversation-rows';
+import { Histories } from '../storage/histories';
+import { TurnRows } from '../storage/turn-rows';
 
+type Request = PayloadOf<typeof FollowNested>;
+
+const ERASED: NestedReport = {
+  status: 'unknown',
+  output: null,
+  error: { code: 'conversation_deleted', message: 'The run was deleted before its outcome had been read.' },
+};
+
+const NO_ANSWER: NestedReport = {
+  status: 'failed',
+  output: null,
+  error: { code: 'max_steps', message: 'The agent used up its max_steps without an answer.' },
+};
+
+/** The work behind a call, a workflow or a node's model or agent, is a turn in a conversation of its own. */
 @Controller()
 export class NestedWorkController {
-  constructor(private readonly work: NestedWork) {}
+  constructor(
+    private readonly conversations: Conversations,
+    private readonly rows: ConversationRows,
+    private readonly turns: TurnRows,
+    private readonly histories: Histories,
+    private readonly setups: Setups,
+  ) {}
 
   @MessagePattern(FollowNested.subject)
-  follow(@Payload() request: PayloadOf<typeof FollowNested>): Promise<NestedReport> {
-    return this.work.follow(request);
+  async follow(@Payload() request: Request): Promise<NestedReport> {
+    const { context, call_id, cancel } = request;
+    const tenantId = context.tenant_id;
+    const turnId = derivedId(call_id, 'nested');
+    const record = await this.turns.findRecord(tenantId, turnId);
+    const refusal = record ? undefined : await this.start(request, turnId);
+    if (record && cancel && !record.checkpoint)
+      await this.conversations.change({ tenantId, id: record.conversationId }, (change) =>
+        cancelTurn(change, turnId),
+      );
+    // Most requests are checks on work that is still running, which need not read what it has done.
+    if (await this.turns.isBusy(tenantId, turnId)) return { status: 'running', output: null };
+
+    const turn = await this.turns.find(tenantId, turnId);
+    if (turn) return this.reportOn(tenantId, turn, request);
+    if (!refusal || refusal.code === 'conflict') return ERASED;
+    return { status: 'failed', output: null, error: { code: refusal.code, message: refusal.message } };
+  }
+
+  /** Gives the reason where it cannot start. */
+  private async start(request: Request, turnId: string): Promise<Failure | undefined> {
+    const { context, call_id, speaker, workflow, scope } = request;
+    const { conversation_id, from, to, nested_in: above = [] } = scope.system;
+    const name = speaker ? (speaker.agent ? `agent ${speaker.agent}` : 'model') : `workflow ${workflow}`;
+    const refusal = nestingRefusal(above, name);
+    if (refusal) return refusal;
+
+    const input = async (change: Change): Promise<void> => {
+      const { state } = change;
+      state.parent = { callId: call_id, conversationId: conversation_id };
+      state.nestedIn = speaker ? [...above, name] : above;
+      if (from !== undefined && to !== undefined) state.phone = { from, to };
+      await this.open(change, request, turnId);
+      // A cancellation that overtakes the start leaves a turn that can never run.
+      if (request.cancel) for (const queued of state.queue) await cancelTurn(change, queued.id);
+    };
+    try {
+      return await this.conversations.create(conversationOpenedBy(turnId), context, input, () => undefined);
+    } catch (error) {
+      if (error instanceof ToolbusError && error.code !== 'unavailable') return error;
+      throw error;
+    }
+  }
+
+  private async open(change: Change, request: Request, id: string): Promise<void> {
+    const { context, speaker, input, scope } = request;
+    const parentTraceparent = currentTraceparent();
+    if (speaker) {
+      const setup = await this.setups.current({ tenantId: context.tenant_id, ...speaker });
+      const firstTurn = {
+        id,
+        type: 'message',
+        input: textOf(input.prompt ?? ''),
+        parentTraceparent,
+      } as const;
+      const settings = { ...scope, model: speaker.model, phone: change.state.phone };
+      return openChat(change, setup, settings, { firstTurn, parentTraceparent });
+    }
+    const setup = await this.setups.workflow(context.tenant_id, request.workflow);
+    const runInput = hideEchoes(checkedInput(setup, input), scope.hidden_values);
+    const run = newRun(change.payloads, setup, runInput, { timeZone: scope.system.time_zone });
+    // A retry by hand keeps its key, and so do the nodes.
+    run.keySeed = derivedId(request.idempotency_key, 'nested');
+    openRun(change, { id, run, parentTraceparent }, scope);
+  }
+
+  private async reportOn(tenantId: string, turn: Turn, { speaker }: Request): Promise<NestedReport> {
+    const status = runStatusOf(turn);
+    if (status === 'awaiting_approval')
+      return { status, output: null, pending_approvals: turn.calls.flatMap(pendingApprovalsOf) };
+    if (status !== 'succeeded') return { status, output: null, error: turn.error };
+    if (turn.stop_reason === 'max_steps') return NO_ANSWER;
+    return {
+      status,
+      output: speaker ? await this.visibleText(tenantId, turn) : (turn.workflow?.output ?? null),
+    };
+  }
+
+  /** The turn's own `output` may hold direct results, with what is hidden from models. */
+  private async visibleText(tenantId: string, { id, conversation_id }: Turn): Promise<string> {
+    const { state } = await this.rows.get({ tenantId, id: conversation_id });
+    const said = (await this.histories.recent(state)).filter(
+      ({ message }) => message.role === 'assistant' && message.turnId === id,
+    );
+    const texts = said.flatMap(({ message }) => textOfParts(message.parts) || []);
+    return cutToFit(texts.join('\n\n'), LIMITS.turnOutputBytes);
   }
 }

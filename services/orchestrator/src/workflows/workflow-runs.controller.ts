@@ -1,46 +1,61 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { CancelWorkflowRun, CreateWorkflowRun, GetWorkflowRun, ListWorkflowRuns, notFound } from '#contracts';
-import { type PayloadOf, type ReplyOf, runOfTurn, TestWorkflowNode, type Turn } from '#contracts';
-import type { WorkflowRun, WorkflowSetup } from '#contracts';
+import {
+  type PayloadOf,
+  type ReplyOf,
+  runOfTurn,
+  TestWorkflowNode,
+  type Turn,
+  type WorkflowRun,
+} from '#contracts';
 import { TurnCanceller } from '../api/turn-canceller';
-import { TurnIntake } from '../api/turn-intake';
 import { TurnReader } from '../api/turn-reader';
-import { newRun, nodeTestRun, type Run } from '../machine/workflow/run-state';
+import { TurnStarter } from '../api/turn-starter';
+import { Setups } from '../definitions/setups';
+import { openRun } from '../machine/new-conversation';
+import { jsonBytes } from '../machine/payloads';
+import { checkedInput, newRun, nodeTestRun } from '../machine/workflow/run';
 import { ConversationRows } from '../storage/conversation-rows';
-import { checkedInput } from './run-input';
+import { TurnRows } from '../storage/turn-rows';
 
 @Controller()
 export class WorkflowRunsController {
   constructor(
-    private readonly intake: TurnIntake,
+    private readonly starter: TurnStarter,
     private readonly reader: TurnReader,
     private readonly canceller: TurnCanceller,
     private readonly rows: ConversationRows,
+    private readonly turns: TurnRows,
+    private readonly setups: Setups,
   ) {}
 
   @MessagePattern(CreateWorkflowRun.subject)
   async create(
     @Payload() request: PayloadOf<typeof CreateWorkflowRun>,
   ): Promise<ReplyOf<typeof CreateWorkflowRun>> {
-    const { workflow, input } = request.body;
-    return {
-      body: await this.intake.acceptRun(request, workflow, (setup) =>
-        newRun(setup, checkedInput(setup, input)),
-      ),
-    };
+    const { workflow, input, variables } = request.body;
+    const { turn } = await this.starter.inNewConversation(request, async (change, identity) => {
+      const setup = await this.setups.workflow(request.caller.tenant_id, workflow);
+      const run = newRun(change.payloads, setup, { full: checkedInput(setup, input) });
+      openRun(change, { ...identity, run }, { variables });
+    });
+    return { body: turn };
   }
 
   @MessagePattern(TestWorkflowNode.subject)
   async test(
     @Payload() request: PayloadOf<typeof TestWorkflowNode>,
   ): Promise<ReplyOf<typeof TestWorkflowNode>> {
-    const { params, body } = request;
-    const plan = (setup: WorkflowSetup): Run => {
+    const { caller, params } = request;
+    const { input = {}, nodes = {}, variables } = request.body;
+    const { turn } = await this.starter.inNewConversation(request, async (change, identity) => {
+      const setup = await this.setups.workflow(caller.tenant_id, params.name);
       if (!setup.definition.nodes.some(({ id }) => id === params.node)) throw notFound('node', params.node);
-      return nodeTestRun(setup, params.node, body.input ?? {}, body.nodes ?? {});
-    };
-    return { body: await this.intake.acceptRun(request, params.name, plan) };
+      const run = nodeTestRun(change.payloads, setup, params.node, input, nodes);
+      openRun(change, { ...identity, run }, { variables });
+    });
+    return { body: turn };
   }
 
   @MessagePattern(GetWorkflowRun.subject)
@@ -54,18 +69,19 @@ export class WorkflowRunsController {
   async list(
     @Payload() { caller, query }: PayloadOf<typeof ListWorkflowRuns>,
   ): Promise<ReplyOf<typeof ListWorkflowRuns>> {
-    const { data, next_cursor } = await this.rows.list(caller.tenant_id, query, 'run');
-    const turns = await Promise.all(
-      data.map(({ state }) => this.reader.get(caller, state.openingTurnId ?? state.id)),
-    );
-    return { body: { data: turns.map(requireRun), next_cursor } };
+    const page = await this.rows.list(caller.tenant_id, query, 'run', async ({ state }) => {
+      const turn = await this.turns.find(caller.tenant_id, state.openingTurnId ?? state.id);
+      return turn && { item: turn, bytes: jsonBytes(turn) };
+    });
+    const turns = await this.reader.withCurrentCalls(caller.tenant_id, page.data);
+    return { body: { ...page, data: turns.map(requireRun) } };
   }
 
   @MessagePattern(CancelWorkflowRun.subject)
   async cancel(
     @Payload() { caller, params }: PayloadOf<typeof CancelWorkflowRun>,
   ): Promise<ReplyOf<typeof CancelWorkflowRun>> {
-    requireRun((await this.reader.stored(caller, params.id)).turn);
+    requireRun(await this.reader.get(caller, params.id));
     return { body: requireRun(await this.canceller.cancel(caller, params.id)) };
   }
 }

@@ -1,44 +1,45 @@
 import type { Setup, WorkflowSetup } from '#contracts';
-import { entriesOf, isJsonObject, type Json, type JsonObject, objectOf, withoutKeys } from '#json';
+import { entriesOf, isJsonObject, type Json, type JsonObject, objectOf } from '#json';
 import { checkValue, declaredParameterNames, describeProblems } from '#schema';
+import { derive } from '#visibility';
 import type { Change } from '../change';
 import { completed, failed, finishTurn } from '../finish-turn';
 import type { ActiveTurn } from '../state';
 import { effectiveVariables } from '../variables';
-import { nestingRefusal } from './nesting';
-import { newRun } from './run-state';
+import { nestingRefusal, newRun } from './run';
 
 /** Has an agent that is a workflow answer the user's last message. */
-export function beginAgentRun(
+export async function beginAgentRun(
   change: Change,
   turn: ActiveTurn,
   { agent }: Setup,
   workflow: WorkflowSetup,
   message: string,
-): void {
+): Promise<void> {
+  const { state, payloads } = change;
   // A late result from before a hand-off is no reason to act on the same message again.
   if (turn.depth > 0 && turn.steps === 0) return finishTurn(change, turn, completed('silent'));
   const { name: workflowName, parameters = {} } = workflow.definition;
-  const refusal = nestingRefusal(change.state.nestedIn, `workflow ${workflowName}`);
+  const refusal = nestingRefusal(state.nestedIn, `workflow ${workflowName}`);
   if (refusal) return finishTurn(change, turn, failed(refusal));
-  const variables = effectiveVariables(change.state, agent?.variables);
-  const receiver = receiverOf(parameters, variables);
-  const declared = declaredParameterNames(parameters);
-  const filled = entriesOf(variables).filter(([name]) => name !== receiver && declared.includes(name));
-  const hasRoom = declared.includes(receiver) || parameters.additionalProperties !== false;
-  const input = objectOf(hasRoom ? [[receiver, message] as [string, Json], ...filled] : filled);
-  const problems = checkValue(parameters, input);
+
+  const variables = effectiveVariables(await payloads.read(state.variables), agent?.variables);
+  const receiver = receiverOf(parameters, variables.full);
+  const declared = new Set(declaredParameterNames(parameters));
+  const hasRoom = declared.has(receiver) || parameters.additionalProperties !== false;
+  const input = derive(variables, (values) => {
+    const filled = entriesOf(values).filter(([name]) => name !== receiver && declared.has(name));
+    return objectOf(hasRoom ? [[receiver, message] as [string, Json], ...filled] : filled);
+  });
+  const problems = checkValue(parameters, input.full);
   if (problems.length > 0) {
     const detail = `The turn's input and variables do not fit the workflow's parameters: ${describeProblems(problems)}`;
     return finishTurn(change, turn, failed({ code: 'invalid_arguments', message: detail }));
   }
-  const hidden = change.state.hiddenVariables.filter((name) => name !== receiver);
-  turn.run = {
-    ...newRun(workflow, input),
-    visibleInput: hidden.length > 0 ? withoutKeys(input, hidden) : undefined,
+  turn.run = newRun(payloads, workflow, input, {
     agentVariables: agent?.variables,
     timeZone: agent?.time_zone,
-  };
+  });
 }
 
 /** The message goes to `message`, or else to the first text parameter that no variable fills. */

@@ -1,0 +1,48 @@
+import { Controller } from '@nestjs/common';
+import { MessagePattern, Payload } from '@nestjs/microservices';
+import { CreateChatTurn, type PayloadOf, type ReplyOf } from '#contracts';
+import { TurnStarter } from '../api/turn-starter';
+import { Setups } from '../definitions/setups';
+import { openCompletion } from '../machine/new-conversation';
+import { requirePossibleChoice } from '../prompts/tool-choice';
+import { clientHistory } from './client-history';
+import { checkedClientTools } from './client-tools';
+import { EarlierCompletions } from './earlier-completions';
+
+/** The turns of the OpenAI-compatible API. Each runs in a new conversation, on the history that its client sends. */
+@Controller()
+export class CompletionsController {
+  constructor(
+    private readonly starter: TurnStarter,
+    private readonly earlier: EarlierCompletions,
+    private readonly setups: Setups,
+  ) {}
+
+  @MessagePattern(CreateChatTurn.subject)
+  async create(
+    @Payload() request: PayloadOf<typeof CreateChatTurn>,
+  ): Promise<ReplyOf<typeof CreateChatTurn>> {
+    const { caller, body } = request;
+    const { agent, variables, tool_choice: toolChoice } = body;
+    const tenantId = caller.tenant_id;
+    const accepted = await this.starter.inNewConversation(request, async (change, identity) => {
+      const { messagesByTurn, resumption } = await this.earlier.restore(tenantId, body);
+      const current = resumption?.agent ?? agent;
+      const setup = await this.setups.current({ tenantId, agent: current }, caller.revision);
+      const named =
+        current === agent ? setup : await this.setups.current({ tenantId, agent }, caller.revision);
+      const clientTools = checkedClientTools(body.tools, named);
+      requirePossibleChoice(toolChoice, setup, clientTools);
+
+      const turn = {
+        ...identity,
+        toolChoice,
+        clientTools,
+        oneCallAtATime: body.parallel_tool_calls === false || undefined,
+      };
+      const history = clientHistory(identity.id, body.messages, messagesByTurn);
+      await openCompletion(change, setup, { agent, variables, turn, history, resumption });
+    });
+    return { body: accepted };
+  }
+}

@@ -1,0 +1,99 @@
+import { Injectable } from '@nestjs/common';
+import { type ChatInput, conversationOpenedBy, LIMITS, ToolbusError } from '#contracts';
+import { requireOpen } from '../machine/accept';
+import type { Resumption } from '../machine/new-conversation';
+import type { Checkpoint, CompletionOrigin, Conversation } from '../machine/state';
+import type { NewMessage } from '../messages/history-message';
+import { ConversationRows } from '../storage/conversation-rows';
+import { Histories } from '../storage/histories';
+import { TurnRows } from '../storage/turn-rows';
+import { turnsOfClientCalls } from './client-history';
+
+/** Older turns stay as the client tells them, which bounds the reads of one request. */
+const RESTORED_TURNS = 100;
+
+interface EarlierTurn extends Required<CompletionOrigin> {
+  conversation: Conversation;
+  checkpoint: Checkpoint;
+}
+
+interface Restored {
+  messagesByTurn: Map<string, NewMessage[]>;
+  resumption?: Resumption;
+}
+
+/** A client knows only its own calls of the turns that gave it some. This finds the rest of those turns. */
+@Injectable()
+export class EarlierCompletions {
+  constructor(
+    private readonly rows: ConversationRows,
+    private readonly turns: TurnRows,
+    private readonly histories: Histories,
+  ) {}
+
+  async restore(tenantId: string, { agent, messages }: ChatInput): Promise<Restored> {
+    const room = { bytes: LIMITS.historyBytes };
+    const lastReply = messages.filter(({ role }) => role === 'assistant').slice(-1);
+    const continuedId = turnsOfClientCalls(lastReply).at(-1);
+    const messagesByTurn = new Map<string, NewMessage[]>();
+    let continued: EarlierTurn | undefined;
+    for (const id of turnsOfClientCalls(messages).slice(-RESTORED_TURNS)) {
+      const turn = await this.find(tenantId, id);
+      if (!turn) continue;
+      messagesByTurn.set(
+        id,
+        await this.read(turn, turn.clientMessages.end, turn.checkpoint.messageCount, room),
+      );
+      if (id === continuedId) continued = turn;
+    }
+
+    if (continuedId === undefined) return { messagesByTurn };
+    if (!continued) {
+      const detail =
+        'The turn that made the last tool_calls is not stored, so the agent might repeat its own calls. Start again without them.';
+      throw new ToolbusError('conflict', detail);
+    }
+    return {
+      messagesByTurn,
+      resumption: continued.agent === agent ? await this.resumptionOf(continued, room) : undefined,
+    };
+  }
+
+  private async find(tenantId: string, turnId: string): Promise<EarlierTurn | undefined> {
+    const [conversation, record] = await Promise.all([
+      this.rows.find({ tenantId, id: conversationOpenedBy(turnId) }),
+      this.turns.findRecord(tenantId, turnId),
+    ]);
+    const { agent, clientMessages } = conversation?.state.completionOrigin ?? {};
+    if (!conversation || agent === undefined || !clientMessages || !record?.checkpoint) return undefined;
+    return { agent, clientMessages, conversation, checkpoint: record.checkpoint };
+  }
+
+  private async resumptionOf(turn: EarlierTurn, room: { bytes: number }): Promise<Resumption> {
+    const { state, payloads } = turn.conversation;
+    requireOpen(state);
+    const { messageCount, variables, ...forkable } = turn.checkpoint;
+    const before = await this.read(turn, 0, turn.clientMessages.start, room);
+    const openingResults = before.filter(({ role }) => role === 'late_result');
+    return { ...forkable, variables: await payloads.read(variables), openingResults };
+  }
+
+  private async read(
+    { conversation }: EarlierTurn,
+    start: number,
+    end: number,
+    room: { bytes: number },
+  ): Promise<NewMessage[]> {
+    const messages: NewMessage[] = [];
+    for await (const entries of this.histories.between(conversation.state.id, start, end)) {
+      for (const { message, bytes } of entries) {
+        messages.push(message);
+        room.bytes -= bytes;
+      }
+      if (room.bytes >= 0) continue;
+      const detail = `With the agent's own calls and results, these messages take more than ${LIMITS.historyBytes} bytes. Leave out the older ones.`;
+      throw new ToolbusError('too_large', detail);
+    }
+    return messages;
+  }
+}

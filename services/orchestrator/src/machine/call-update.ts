@@ -1,0 +1,136 @@
+import {
+  type Call,
+  type CallSynthesized,
+  derivedId,
+  type EffectiveTool,
+  LIMITS,
+  type PayloadOf,
+} from '#contracts';
+import { pendingApprovalsOf, type Synthesis } from '#contracts';
+import type { Change } from './change';
+import { stopGenerations } from './generations';
+import { NOTES } from './model-notes';
+import { readOrder } from './order-call';
+import { speakDuring } from './speech';
+import type { ConversationState, OpenCall, ResultAction, StepResult, StoredOrder } from './state';
+import { endingOf, noteToModel, stepResultOf } from './step-result';
+import { listCall } from './turn-view';
+import { captureVariables } from './variables';
+import { endNode, setNodeStatus } from './workflow/end-node';
+
+export type CallUpdate = PayloadOf<typeof CallSynthesized>;
+
+/** Applies a change of a call. An update that is repeated or overtaken changes nothing. */
+export async function takeCallUpdate(
+  change: Change,
+  { call, revision, synthesis }: CallUpdate,
+): Promise<void> {
+  const { state } = change;
+  const open = state.calls.find(({ id }) => id === call.id);
+  if (!open || revision <= open.revision) return;
+  open.revision = revision;
+  if (synthesis) state.calls = state.calls.filter((other) => other !== open);
+  if (state.deletion) return;
+  await (synthesis ? takeResult(change, open, call, synthesis) : takeProgress(change, open, call));
+}
+
+/** Marks an update as handled without reading it. */
+export function discardCallUpdate({ state }: Change, { call, revision, synthesis }: CallUpdate): void {
+  const open = state.calls.find(({ id }) => id === call.id);
+  if (!open) return;
+  open.revision = Math.max(open.revision, revision);
+  open.awaitsApproval = pendingApprovalsOf(call).length > 0 || undefined;
+  if (synthesis) state.calls = state.calls.filter((other) => other !== open);
+}
+
+/** The executor has confirmed that these calls were never sent, although their updates are still on their way. */
+export function unblockCancelledCalls({ state }: Change, ids: string[]): void {
+  for (const { id, detached } of state.calls) if (detached && ids.includes(id)) detached.blocksCalls = false;
+}
+
+/** The executor has confirmed that these calls await approval no longer. */
+export function takeDecisions({ state }: Change, ids: string[]): void {
+  for (const open of state.calls) if (ids.includes(open.id)) open.awaitsApproval = undefined;
+}
+
+/** The call has begun or ceased to wait for approval. */
+async function takeProgress(change: Change, open: OpenCall, call: Call): Promise<void> {
+  const { state, payloads } = change;
+  const turn = state.turn?.id === open.turnId ? state.turn : undefined;
+  if (turn) listCall(change, turn, open.position, call, payloads.store('call', call));
+  if (turn?.run) setNodeStatus(turn.run, open, call.status);
+
+  const pending = pendingApprovalsOf(call);
+  if (pending.length === 0) {
+    if (open.speaksOnApproval) speakDuring(change, (await readOrder(payloads, open)).order);
+    open.awaitsApproval = open.speaksOnApproval = undefined;
+    return;
+  }
+  open.awaitsApproval = true;
+  if (open.detached) open.detached.blocksCalls = false;
+  // A completion's client cannot wait for a person. The call stays pending, and the model says so.
+  const stepCall = turn?.type === 'completion' && turn.step?.find(({ callId }) => callId === open.id);
+  if (stepCall) {
+    stepCall.result = noteToModel(change, NOTES.approvedLater);
+    open.detached = { blocksCalls: false, startsTurn: false };
+  }
+  for (const each of pending) change.emit('call.awaiting_approval', open.turnId, each);
+}
+
+async function takeResult(change: Change, open: OpenCall, call: Call, synthesis: Synthesis): Promise<void> {
+  const { state, payloads } = change;
+  const turn = state.turn?.id === open.turnId ? state.turn : undefined;
+  const stored = payloads.inEvent(change.emit('call.finished', open.turnId, call), call);
+  if (turn) listCall(change, turn, open.position, call, stored);
+
+  const order = await payloads.read(open.order);
+  const tool = order.tool && (await payloads.read(order.tool));
+  const ending = endingOf(call, tool);
+  if (!ending) stopGenerations(change, ({ speech }) => speech?.callId === call.id);
+  const note = (await captureVariables(change, synthesis)) ? '' : `\n\n${NOTES.variablesTooLarge}`;
+  if (turn?.run && open.node)
+    return endNode(change, turn.run, open.node, { call, stored, synthesis, ending });
+
+  const result = stepResultOf(change, { call, synthesis, tool }, note);
+  const stepCall = turn?.step?.find(({ callId }) => callId === call.id);
+  if (open.detached) await queueLateResult(change, open, { call, order, tool }, result);
+  else if (stepCall) stepCall.result = result;
+}
+
+async function queueLateResult(
+  change: Change,
+  { detached, signature }: OpenCall,
+  { call, order, tool }: { call: Call; order: StoredOrder; tool: EffectiveTool | undefined },
+  { text, action }: StepResult,
+): Promise<void> {
+  const { state, payloads } = change;
+  const startsTurn = action.type === 'ending' || (detached?.startsTurn && tool?.speech?.after !== false);
+  const isSaid = startsTurn && action.type === 'direct' && !state.ended;
+  const note = isSaid ? `\n\n${NOTES.alreadySaid(await payloads.read(action.visibleText))}` : '';
+  const content = NOTES.result(order.fields.tool_name, (await payloads.take(text)) + note);
+  const part = { type: 'result', callId: call.id, text: content } as const;
+  state.inbox.push({
+    message: payloads.store('message', { role: 'late_result', parts: [part], createdAt: change.timestamp }),
+    lateResult: call.status === 'cancelled' ? {} : { signature, blocksCalls: detached?.blocksCalls },
+  });
+  if (startsTurn) scheduleFollowUp(state, call.id, order, action);
+}
+
+/** Has a turn start for a result that came between turns. Results that come close together share one. */
+export function scheduleFollowUp(
+  state: ConversationState,
+  callId: string,
+  cause: { depth: number; traceparent: string },
+  action: ResultAction,
+): void {
+  if (state.ended || action.type === 'silent' || action.type === 'dry_run') return;
+  // A model that answers each result with another background call would never stop.
+  if (action.type === 'model' && cause.depth >= LIMITS.followUpsInARow) return;
+  state.followUp ??= {
+    id: derivedId(callId, 'follow-up'),
+    depth: cause.depth + 1,
+    parentTraceparent: cause.traceparent,
+    actions: [],
+  };
+  state.followUp.actions.push(action);
+}

@@ -1,0 +1,30 @@
+import type { Failure, WorkflowNode } from '#contracts';
+import type { JsonObject } from '#json';
+import type { Restricted } from '#visibility';
+import type { WantedCall } from '../../order-call';
+import type { Payloads } from '../../payloads';
+import type { Run, RunPlan } from '../../state';
+
+/** What a node that is about to run can read. */
+export interface NodeContext {
+  node: WorkflowNode;
+  run: Run;
+  plan: RunPlan;
+  payloads: Payloads;
+  /** For its placeholders. */
+  scope: Restricted<JsonObject>;
+}
+
+/** Every type of node does its work as a call, and so has the same retries, events and recovery. */
+export interface NodeType {
+  /** The tool to call. A node that is refused has one too. */
+  toolOf(context: NodeContext): Promise<Pick<WantedCall, 'tool_name' | 'tool'>>;
+  argumentsOf(context: NodeContext): NodeArguments;
+}
+
+type NodeArguments = Pick<WantedCall, 'arguments' | 'hiddenValues' | 'refusal'>;
+
+/** The node's call is recorded as failed, and is not sent. */
+export function refused(refusal: Failure): NodeArguments {
+  return { arguments: {}, refusal };
+}

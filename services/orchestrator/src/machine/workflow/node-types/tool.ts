@@ -1,0 +1,27 @@
+import { MissingVariable } from '#placeholders';
+import { hiddenValuesIn } from '#visibility';
+import { fillArguments, INSERTS_TOO_LARGE, reserveInserts } from '../templates';
+import { type NodeType, refused } from './node-type';
+
+/** Calls a saved tool. Its arguments may hold values that are hidden from models. */
+export const toolNode: NodeType = {
+  async toolOf({ node, plan, payloads }) {
+    const found = plan.tools.find(({ name }) => name === node.tool);
+    return { tool_name: node.tool ?? node.id, tool: found && (await payloads.read(found.tool)) };
+  },
+
+  argumentsOf({ node: { arguments: template = {} }, run, scope }) {
+    if (!reserveInserts(run, template, scope.full)) return refused(INSERTS_TOO_LARGE);
+    const hidden = hiddenValuesIn(template, scope);
+    try {
+      return {
+        arguments: fillArguments(template, scope.full),
+        hiddenValues: hidden.length > 0 ? hidden : undefined,
+      };
+    } catch (error) {
+      if (!(error instanceof MissingVariable)) throw error;
+      const message = `The node needs {${error.path}}, which is not set.`;
+      return refused({ code: 'missing_variable', message });
+    }
+  },
+};

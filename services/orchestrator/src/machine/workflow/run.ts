@@ -1,0 +1,121 @@
+import { derivedId, type Failure, hasCallEnded, LIMITS, type NodeProgress, ToolbusError } from '#contracts';
+import type { WorkflowProgress, WorkflowSetup } from '#contracts';
+import { type Json, type JsonObject, objectOf, ownValue } from '#json';
+import { needsOf } from '#placeholders';
+import { checkValue, describeProblems, dropOptionalNulls } from '#schema';
+import type { Restricted } from '#visibility';
+import { NESTED_INLINE_BYTES, type Payloads } from '../payloads';
+import type { AgentSettings, Run, RunNode } from '../state';
+import { nodeTypeOf } from './node-types';
+
+export function checkedInput(
+  { definition: { parameters = {} } }: WorkflowSetup,
+  given: JsonObject = {},
+): JsonObject {
+  const input = dropOptionalNulls(parameters, given);
+  const errors = checkValue(parameters, input);
+  if (errors.length === 0) return input;
+  const detail = `The input does not fit the workflow's parameters: ${describeProblems(errors)}`;
+  throw new ToolbusError('invalid_arguments', detail, { errors });
+}
+
+export function newRun(
+  payloads: Payloads,
+  { definition, tools }: WorkflowSetup,
+  input: Restricted,
+  agent: AgentSettings = {},
+): Run {
+  const { name, version, output, nodes } = definition;
+  const plan = {
+    ...agent,
+    workflow: { name, version, output },
+    nodes: nodes.map((node) => ({ definition: node, needs: needsOf(node) })),
+    tools: tools.map((tool) => ({
+      name: tool.name,
+      tool: payloads.store('tool', tool, NESTED_INLINE_BYTES),
+    })),
+  };
+  return {
+    plan: payloads.store('run_plan', plan),
+    input: payloads.store('restricted', input),
+    nodes: nodes.map((node) => ({ type: nodeTypeOf(node), status: 'pending', calls: [] })),
+    insertedBytes: 0,
+    outputBytes: 0,
+  };
+}
+
+/** A run of one node. Those that it needs count as having given `outputs`, or else `null`. */
+export function nodeTestRun(
+  payloads: Payloads,
+  setup: WorkflowSetup,
+  id: string,
+  input: JsonObject,
+  outputs: JsonObject,
+): Run {
+  const tested = setup.definition.nodes.filter((node) => node.id === id);
+  const needs = tested.flatMap(needsOf);
+  const needed = setup.definition.nodes.filter((node) => needs.includes(node.id));
+  const definition = { ...setup.definition, output: undefined, nodes: [...needed, ...tested] };
+  const run = newRun(payloads, { ...setup, definition }, { full: input });
+  needed.forEach((node, position) => {
+    const assumedOutput = payloads.store('json', ownValue(outputs, node.id) ?? null);
+    Object.assign(run.nodes[position] as RunNode, { status: 'succeeded', assumedOutput });
+  });
+  return run;
+}
+
+export function nestingRefusal(above: string[] = [], name: string): Failure | undefined {
+  if (!above.includes(name) && above.length < LIMITS.nesting) return undefined;
+  const rule = `Nothing may run inside itself, or more than ${LIMITS.nesting} deep`;
+  return { code: 'nesting_limit', message: `${rule}: ${[...above, name].join(' > ')}.` };
+}
+
+export function hasNodeEnded({ status }: RunNode): boolean {
+  return status === 'skipped' || (status !== 'pending' && hasCallEnded(status));
+}
+
+/** The id of a node's call, or with another seed its outgoing Idempotency-Key. */
+export function nodeCallId(seed: string, nodeId: string, index: number): string {
+  return index === 0 ? derivedId(seed, 'node', nodeId) : derivedId(seed, 'node', nodeId, index);
+}
+
+export async function readNodeOutput(
+  payloads: Payloads,
+  { calls: [call], assumedOutput }: RunNode,
+): Promise<Restricted> {
+  if (assumedOutput) return { full: await payloads.read(assumedOutput) };
+  return {
+    full: call?.outcome ? (await payloads.read(call.outcome)).output : null,
+    visible: call?.visibleOutput && (await payloads.read(call.visibleOutput)),
+  };
+}
+
+/** A run as the API shows it. */
+export async function progressOf(payloads: Payloads, turnId: string, run: Run): Promise<WorkflowProgress> {
+  const { workflow, nodes } = await payloads.read(run.plan);
+  const shown = await Promise.all(
+    nodes.map(async ({ definition: { id } }, position): Promise<[string, Json]> => {
+      const {
+        status,
+        calls: [call],
+        assumedOutput,
+      } = run.nodes[position] as RunNode;
+      const outcome = call?.outcome && (await payloads.read(call.outcome));
+      const output = assumedOutput ? await payloads.read(assumedOutput) : (outcome?.output ?? null);
+      const progress: NodeProgress = {
+        status,
+        output,
+        call_id: call && nodeCallId(turnId, id, 0),
+        error: outcome?.error,
+      };
+      return [id, progress as Json];
+    }),
+  );
+  return {
+    name: workflow.name,
+    version: workflow.version,
+    input: (await payloads.read(run.input)).full as JsonObject,
+    output: run.output ? await payloads.read(run.output) : null,
+    nodes: objectOf(shown) as WorkflowProgress['nodes'],
+  };
+}

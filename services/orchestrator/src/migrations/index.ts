@@ -1,0 +1,11 @@
+import { CreateConversations1798000000001 } from './create-conversations';
+import { IndexDrafts1798230000000 } from './index-drafts';
+import { IndexIdleConversations1798600000002 } from './index-idle-conversations';
+import { StorePayloadsApart1798600000001 } from './store-payloads-apart';
+
+export const migrations = [
+  CreateConversations1798000000001,
+  IndexDrafts1798230000000,
+  StorePayloadsApart1798600000001,
+  IndexIdleConversations1798600000002,
+];
