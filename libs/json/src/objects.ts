@@ -11,7 +11,7 @@ export class ObjectBuilder {
   private order?: string[];
   private isSparse = false;
 
-  constructor(private readonly object: JsonObject = {}) {}
+  constructor(readonly object: JsonObject = {}) {}
 
   set(key: string, value: Json): void {
     const { object } = this;

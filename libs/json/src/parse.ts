@@ -4,6 +4,7 @@ import { readLazily } from './lazy';
 import { normalise } from './normalise';
 import { readValue } from './reader';
 import { runAtOnce, runInSlices, type Steps } from './steps';
+import { stringifyJson } from './stringify';
 import { Tokenizer } from './tokenizer';
 
 /** How deep users' JSON may nest. */
@@ -34,13 +35,23 @@ export function parseJson(given: string, { maxDepth = MAX_JSON_DEPTH }: ParseOpt
  * As `parseJson`, for a service that reads a request or a reply. A long text is checked in time slices, and its
  * large parts stay text until they are used.
  */
-export async function parseJsonAsync(text: string, options: ParseOptions = {}): Promise<Json> {
-  return text.length < MIN_LAZY_CHARS ? parseJson(text, options) : runInSlices(readLongText(text, options));
+export function parseJsonAsync(text: string, options?: ParseOptions): Promise<Json> {
+  return runInSlices(parseJsonInSteps(text, options));
 }
 
 /** As `parseJsonAsync`, in one piece, for a caller that cannot wait. */
-export function parseJsonLazily(text: string, options: ParseOptions = {}): Json {
-  return text.length < MIN_LAZY_CHARS ? parseJson(text, options) : runAtOnce(readLongText(text, options));
+export function parseJsonLazily(text: string, options?: ParseOptions): Json {
+  return runAtOnce(parseJsonInSteps(text, options));
+}
+
+export function* parseJsonInSteps(
+  text: string,
+  { maxDepth = MAX_JSON_DEPTH }: ParseOptions = {},
+): Steps<Json> {
+  if (text.length < MIN_LAZY_CHARS) return parseJson(text, { maxDepth });
+  const normalised = yield* normalise(withoutByteOrderMark(text), maxDepth);
+  yield;
+  return parseStoredJson(normalised);
 }
 
 /** For rows and messages that `stringifyJson` wrote. Large parts stay text, unchecked, until they are used. */
@@ -49,10 +60,10 @@ export function parseStoredJson<T>(text: string, { maxDepth = Infinity }: ParseO
   return (lazy ?? parseJson(text, { maxDepth })) as T;
 }
 
-function* readLongText(text: string, { maxDepth = MAX_JSON_DEPTH }: ParseOptions): Steps<Json> {
-  const normalised = yield* normalise(withoutByteOrderMark(text), maxDepth);
-  yield;
-  return parseStoredJson(normalised);
+/** The same value with no lazy part, for a caller that is about to read all of it. The original stays text. */
+export function* fullyBuilt(value: Json, { ignoresOrder = false } = {}): Steps<Json> {
+  const text = stringifyJson(value);
+  return text.length < MIN_LAZY_CHARS ? value : yield* readValue(new Tokenizer(text), { ignoresOrder });
 }
 
 export function* readText(text: string, maxDepth: number): Steps<Json> {
@@ -70,7 +81,7 @@ function withoutByteOrderMark(text: string): string {
 /** Gives nothing where JSON.parse would lose something, or where there is a fault to locate. */
 function parseNatively(text: string, maxDepth: number): Json | undefined {
   if (MAY_HAVE_INTEGER_KEY.test(text) && INTEGER_KEY.test(text)) return undefined;
-  if (MAY_HAVE_LONG_NUMBER.test(text) && hasRoundedNumber(text)) return undefined;
+  if (hasRoundedNumber(text)) return undefined;
   try {
     const value = JSON.parse(text) as Json;
     // Nothing comes before a lone number, so it has not been looked at.
@@ -81,7 +92,9 @@ function parseNatively(text: string, maxDepth: number): Json | undefined {
   }
 }
 
-function hasRoundedNumber(text: string): boolean {
+/** Whether an array or object has a number that needs an ExactNumber. A string that looks like one counts too. */
+export function hasRoundedNumber(text: string): boolean {
+  if (!MAY_HAVE_LONG_NUMBER.test(text)) return false;
   LONG_NUMBER.lastIndex = 0;
   for (let match; (match = LONG_NUMBER.exec(text));) {
     if (typeof numberFrom(match[1] as string) !== 'number') return true;

@@ -8,6 +8,8 @@ export type Container = Json[] | ObjectBuilder;
 interface ReadOptions {
   /** Filled in place of a new outermost array or object. */
   root?: Container;
+  /** Leaves integer keys where JavaScript puts them, which spares a proxy for each such object. */
+  ignoresOrder?: boolean;
   /** Called as an array or object opens. It may skip the tokens and give a value that stands for them. */
   substitute?(tokens: Tokenizer): Json[] | JsonObject | undefined;
 }
@@ -72,6 +74,7 @@ class Reader {
     this.container = this.outerContainers.pop();
     this.key = this.outerKeys.pop() as string;
     // A copy has no spare capacity, which is 128 bytes in an array of one item.
-    return Array.isArray(closed) ? closed.slice() : closed.build();
+    if (Array.isArray(closed)) return closed.slice();
+    return this.options.ignoresOrder ? closed.object : closed.build();
   }
 }

@@ -66,12 +66,6 @@ export class Tokenizer {
     this.token = 'close';
   }
 
-  /** Moves to the end of the value that the current token begins. */
-  skipValue(): void {
-    if (this.token !== 'array' && this.token !== 'object') return;
-    for (const { depth } = this; this.depth >= depth;) this.next();
-  }
-
   source(): string {
     return this.text.slice(this.start, this.end);
   }

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, ownValue } from '#json';
+import { type Json, memberAt } from '#json';
 
 /** `[]` in a path. */
 export const EVERY_ITEM = Symbol('every item');
@@ -32,10 +32,7 @@ export function valueAt(value: Json, path: string): Json | undefined {
 function follow(value: Json | undefined, steps: PathStep[], at: number): Json | undefined {
   const step = steps[at];
   if (step === undefined || value === undefined) return value;
-  if (typeof step === 'string') {
-    return isJsonObject(value) ? follow(ownValue(value, step), steps, at + 1) : undefined;
-  }
+  if (step !== EVERY_ITEM) return follow(memberAt(value, step), steps, at + 1);
   if (!Array.isArray(value)) return undefined;
-  if (step !== EVERY_ITEM) return follow(value[step], steps, at + 1);
   return value.map((item) => follow(item, steps, at + 1)).filter((found) => found !== undefined);
 }

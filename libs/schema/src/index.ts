@@ -1,4 +1,4 @@
-export { checkValue, isUndecided } from './checking/check-value';
+export { checkValue, checkValueAsync, isUndecided } from './checking/check-value';
 export { contractChecker } from './checking/contract-checker';
 export { onSchemaTimeOf, paceSchemaWork } from './checking/tenant-time';
 export { describeProblems, type Problem } from './explaining/problem';

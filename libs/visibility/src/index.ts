@@ -1,8 +1,2 @@
-export {
-  type CallScope,
-  capturedVariables,
-  type ModelView,
-  modelViewOf,
-  userScopeOf,
-} from './call-result/call-views';
+export { type CallScope, type ModelView, modelViewOf, userViewOf } from './call-result/call-views';
 export { echoMask } from './call-result/echoes';

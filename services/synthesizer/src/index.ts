@@ -1,4 +1,8 @@
+import { Module } from '@nestjs/common';
 import type { ServiceDefinition } from '#runtime';
-import { SynthesizerModule } from './synthesizer.module';
+import { SynthesizerController } from './synthesizer.controller';
+
+@Module({ controllers: [SynthesizerController] })
+class SynthesizerModule {}
 
 export const synthesizer: ServiceDefinition = { name: 'synthesizer', module: SynthesizerModule };

@@ -3,8 +3,9 @@ import { EventPattern, MessagePattern, Payload } from '@nestjs/microservices';
 import { Bus } from '#bus';
 import { CallChanged, CallSynthesized, hasCallEnded, RenderCallForModel, RenderCallTexts } from '#contracts';
 import { type PayloadOf, type ReplyOf, SynthesizeSample } from '#contracts';
+import { runInSlices } from '#json';
 import { Tracing } from '#telemetry';
-import { synthesize, userTextOf } from './shaping/synthesize';
+import { synthesize, userTexts } from './synthesize';
 
 @Controller()
 export class SynthesizerController {
@@ -21,27 +22,31 @@ export class SynthesizerController {
     // A tool that is not saved has whatever name the model wrote, which is content and may be of any length.
     const tool = call.tool_version === null ? undefined : call.tool;
     const attributes = { 'gen_ai.tool.name': tool, 'gen_ai.tool.call.id': call.id };
-    await this.tracing.inSpan(tool ? `synthesize ${tool}` : 'synthesize', { attributes }, () =>
-      this.bus.publish(CallSynthesized, { tenant_id, revision, ...synthesize(record) }),
+    await this.tracing.inSpan(tool ? `synthesize ${tool}` : 'synthesize', { attributes }, async () =>
+      this.bus.publish(CallSynthesized, { tenant_id, revision, ...(await runInSlices(synthesize(record))) }),
     );
   }
 
   @MessagePattern(RenderCallForModel.subject)
-  renderForModel(
+  async renderForModel(
     @Payload() record: PayloadOf<typeof RenderCallForModel>,
-  ): ReplyOf<typeof RenderCallForModel> {
-    const { history_text, model_content } = synthesize(record).synthesis;
+  ): Promise<ReplyOf<typeof RenderCallForModel>> {
+    const { history_text, model_content } = (await runInSlices(synthesize(record))).synthesis;
     return { text: history_text ?? model_content };
   }
 
   @MessagePattern(SynthesizeSample.subject)
-  synthesizeSample(@Payload() record: PayloadOf<typeof SynthesizeSample>): ReplyOf<typeof SynthesizeSample> {
-    const { call, synthesis } = synthesize(record);
+  async synthesizeSample(
+    @Payload() record: PayloadOf<typeof SynthesizeSample>,
+  ): Promise<ReplyOf<typeof SynthesizeSample>> {
+    const { call, synthesis } = await runInSlices(synthesize(record));
     return { model_content: synthesis.model_content, text: call.text, variables: synthesis.variables };
   }
 
   @MessagePattern(RenderCallTexts.subject)
-  render(@Payload() { records }: PayloadOf<typeof RenderCallTexts>): ReplyOf<typeof RenderCallTexts> {
-    return { texts: records.map((record) => userTextOf(record) ?? null) };
+  async render(
+    @Payload() { records }: PayloadOf<typeof RenderCallTexts>,
+  ): Promise<ReplyOf<typeof RenderCallTexts>> {
+    return { texts: await runInSlices(userTexts(records)) };
   }
 }

@@ -1,5 +1,5 @@
-import { parseJson, stringifyJson } from '#json';
-import { checkValue, isUndecided, normaliseSchema } from '#schema';
+import { isLazy, parseJson, parseStoredJson, stringifyJson } from '#json';
+import { checkValue, checkValueAsync, dropOptionalNulls, isUndecided, normaliseSchema } from '#schema';
 
 const exact = (value): any => (typeof value === 'string' ? parseJson(value) : value);
 const check = (schema, value) => checkValue(normaliseSchema(exact(schema), 'schema'), value);
@@ -168,5 +168,26 @@ describe('costly schemas', () => {
       ),
     ).toEqual([]);
     expect(said({ items: { enum: ids } }, ids)).toEqual([]);
+  });
+});
+
+describe('a large value', () => {
+  const rows = (row, last) => `{"rows":[${Array(10_000).fill(row).join()},${last}]}`;
+  const row = { properties: { 1: { maximum: parseJson('9007199254740993') }, note: { type: 'string' } } };
+  const schema = { properties: { rows: { items: row } } };
+
+  it.each([checkValue, checkValueAsync])('is checked exactly by %p, and stays text', async (checkWith) => {
+    const value: any = parseStoredJson(rows('{"2":1,"1":9007199254740993}', '{"1":9007199254740994}'));
+    expect(await checkWith(schema, value)).toEqual([
+      { field: 'rows[10000].1', message: 'must be at most 9007199254740993' },
+    ]);
+    expect(isLazy(value.rows)).toBe(true);
+  });
+
+  it('loses its optional nulls without being built', () => {
+    const value: any = parseStoredJson(rows('{"note":null,"2":null,"1":1}', 'null'));
+    const cleaned = dropOptionalNulls(schema, value);
+    expect(stringifyJson(cleaned) === rows('{"2":null,"1":1}', 'null')).toBe(true);
+    expect([isLazy(value.rows), isLazy(cleaned.rows)]).toEqual([true, true]);
   });
 });

@@ -26,10 +26,15 @@ export function validateExactly(validate: ValidateFunction, value: Json): boolea
   return validate(parentData[0], { ...context, rootData: parentData[0] as object });
 }
 
+/** Only the arrays and objects that lead to an ExactNumber are copied. */
 function standInFor(value: Json): Json {
   if (value instanceof ExactNumber) return isWholeNumber(value) ? 1 : 0.5;
   if (!Array.isArray(value) && !isJsonObject(value)) return value;
-  const copy = Array.isArray(value) ? value.map(standInFor) : mapValues(value, standInFor);
+  const members = Array.isArray(value) ? value : Object.values(value);
+  const standIns = members.map(standInFor);
+  if (standIns.every((standIn, index) => standIn === members[index])) return value;
+  let next = 0;
+  const copy = Array.isArray(value) ? standIns : mapValues(value, () => standIns[next++] as Json);
   originals.set(copy, value);
   return copy;
 }

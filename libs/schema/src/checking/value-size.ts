@@ -1,17 +1,26 @@
-import { ExactNumber } from '#json';
+import { ExactNumber, hasRoundedNumber, isLazy, stringifyJson } from '#json';
 
 export interface Measure {
   /** Roughly the length of the value as JSON. */
   size: number;
   hasExactNumber: boolean;
+  hasLazyPart: boolean;
 }
 
-export function measure(value: unknown, total: Measure = { size: 0, hasExactNumber: false }): Measure {
+export function measure(
+  value: unknown,
+  total: Measure = { size: 0, hasExactNumber: false, hasLazyPart: false },
+): Measure {
   total.size += 2;
   if (typeof value === 'string') total.size += value.length;
   else if (value instanceof ExactNumber) {
     total.size += value.digits.length;
     total.hasExactNumber = true;
+  } else if (isLazy(value)) {
+    const text = stringifyJson(value);
+    total.size += text.length;
+    total.hasExactNumber ||= hasRoundedNumber(text);
+    total.hasLazyPart = true;
   } else if (Array.isArray(value)) for (const item of value) measure(item, total);
   else if (typeof value === 'object' && value !== null) {
     for (const key in value) {

@@ -1,12 +1,19 @@
 import { type CallRecord, type HiddenValue, LIMITS } from '#contracts';
-import { isJsonNumber, type Json, jsonEquals, type JsonObject } from '#json';
-import { mergeObjects, objectOf, ownValue, stringifyJson, textOf, withoutKeys } from '#json';
-import { systemScope, valueAt } from '#placeholders';
-import { echoMask } from './echoes';
-import { hiddenInputNames, hiddenInputValues, withoutSources } from './hidden-inputs';
-import { splitOutput } from './hidden-paths';
+import {
+  fullyBuilt,
+  isJsonNumber,
+  type Json,
+  jsonEquals,
+  type JsonObject,
+  mergeObjects,
+  objectOf,
+} from '#json';
+import { ownValue, parseStoredJson, type Steps, stringifyJson, textOf, withoutKeys } from '#json';
+import { HIDDEN, placeholdersIn, systemScope, valueAt } from '#placeholders';
+import { EchoMask } from './echoes';
+import { splitByPaths } from './hidden-paths';
 
-/** What a template can name. */
+/** What a result template can name. */
 export interface CallScope extends JsonObject {
   output: Json;
   input: JsonObject;
@@ -14,69 +21,139 @@ export interface CallScope extends JsonObject {
   system: JsonObject;
 }
 
-export interface ModelView {
-  /** Without the hidden paths, inputs and variables. Echoes of them are still in it. */
+/** A call with nothing hidden. */
+export interface UserView {
   scope: CallScope;
-  /** Those of this call's captured variables that hold something hidden. */
+  /** The variables that this call sets. */
+  captured: JsonObject;
+}
+
+/** A call as a model may see it. */
+export interface ModelView {
+  /** Those of the captured variables that hold something hidden. */
   hiddenVariables: string[];
-  /** Takes the echoes of hidden inputs and variables out of a part of the scope. */
-  mask(value: Json): Json;
-  /** For a message, which may also quote the output. */
-  maskMessage(message: string): string;
+  output(): Steps<Json>;
+  /** For a path that the user's scope has, such as `input` or `vars.id`. It gives `[hidden]` for a hidden one. */
+  valueAt(path: string): Steps<Json>;
+  /** For an error's message, which may also quote a hidden output. */
+  message(text: string): Steps<string>;
+  /** The output for the workflow around this call to show to models, if it is nested and anything is hidden. */
+  outputForWorkflow(): Steps<Json | undefined>;
+}
+
+export function* userViewOf(record: CallRecord): Steps<UserView> {
+  const { call } = record;
+  const captured = yield* capturedVariables(record, call.output);
+  const scope = {
+    output: call.output,
+    input: call.arguments,
+    vars: mergeObjects(record.scope.variables, captured),
+    // The call's own time, so that its text reads the same whenever it is rendered.
+    system: systemScope(record.scope.system, new Date(call.finished_at ?? call.created_at)),
+  };
+  return { scope, captured };
+}
+
+export function* modelViewOf(record: CallRecord, { scope: whole, captured }: UserView): Steps<ModelView> {
+  const { variables, hidden_variables: earlierHidden = [], hidden_values = [] } = record.scope;
+  const output = yield* splitByPaths(whole.output, record.outputs?.hidden);
+  const capturedVisibly =
+    output.visible === whole.output ? captured : yield* capturedVariables(record, output.visible);
+  const newlyHidden = Object.keys(captured).filter(
+    (name) => !jsonEquals(captured[name], ownValue(capturedVisibly, name)),
+  );
+  const inputs = hiddenInputsOf(record);
+  const echoed = [
+    ...hiddenInputValues(inputs, whole.input, { vars: variables, system: whole.system }),
+    ...hidden_values,
+    ...scalarsAmong(variables, earlierHidden),
+    ...scalarsAmong(captured, newlyHidden),
+  ];
+  const earlier = yield* withoutSources(inputs, 'vars', variables);
+  const scope: CallScope = {
+    output: output.visible,
+    input: inputs.names.length > 0 ? withoutKeys(whole.input, inputs.names) : whole.input,
+    vars: mergeObjects(withoutKeys(earlier, [...earlierHidden, ...newlyHidden]), capturedVisibly),
+    system: yield* withoutSources(inputs, 'system', whole.system),
+  };
+  const mask = new EchoMask(echoed);
+  let maskedOutput: Json | undefined;
+  return {
+    hiddenVariables: newlyHidden,
+    *output() {
+      return (maskedOutput ??= yield* mask.apply(scope.output));
+    },
+    *valueAt(path) {
+      const value = valueAt(scope, path);
+      if (value === undefined) return HIDDEN;
+      return yield* value === scope.output ? this.output() : mask.apply(value);
+    },
+    *message(text) {
+      const hiddenOutput = { value: parseStoredJson<Json>(`[${output.hidden.join()}]`) };
+      return textOf(yield* new EchoMask([...echoed, hiddenOutput]).apply(text));
+    },
+    *outputForWorkflow() {
+      if (!record.scope.system.nested_in) return undefined;
+      const visible = yield* this.output();
+      return jsonEquals(visible, whole.output) ? undefined : visible;
+    },
+  };
 }
 
 /** `outputs.variables`, for those paths that the output has. Only a success sets any. */
-export function capturedVariables({ call, outputs }: CallRecord, output = call.output): JsonObject {
-  if (call.status !== 'succeeded') return {};
+function* capturedVariables({ call, outputs }: CallRecord, given: Json): Steps<JsonObject> {
+  if (call.status !== 'succeeded' || !outputs?.variables) return {};
+  const paths = Object.entries(outputs.variables);
+  const output = paths.some(([, path]) => path.includes('[]')) ? yield* fullyBuilt(given) : given;
   const found: [string, Json][] = [];
   let size = 0;
-  for (const [name, path] of Object.entries(outputs?.variables ?? {})) {
+  for (const [name, path] of paths) {
     // Values past the limit are all refused by the conversation, which then needs only their names.
     const value = size > LIMITS.variablesBytes ? null : valueAt(output, path);
+    yield;
     if (value === undefined) continue;
-    found.push([name, value]);
-    size += stringifyJson(value).length;
+    const json = stringifyJson(value);
+    // Read back, so that a large list is text again.
+    found.push([name, output === given ? value : parseStoredJson(json)]);
+    size += json.length;
   }
   return objectOf(found);
 }
 
-export function userScopeOf(record: CallRecord): CallScope {
-  const { call } = record;
-  return {
-    output: call.output,
-    input: call.arguments,
-    vars: mergeObjects(record.scope.variables, capturedVariables(record)),
-    // The call's own time, so that its text reads the same whenever it is rendered.
-    system: systemScope(record.scope.system, new Date(call.finished_at ?? call.created_at)),
-  };
+interface HiddenInputs {
+  names: string[];
+  /** The paths, such as `vars.account`, that they are filled from. */
+  sources: string[];
 }
 
-export function modelViewOf(record: CallRecord, whole: CallScope): ModelView {
-  const output = splitOutput(whole.output, record.outputs?.hidden);
-  const captured = capturedVariables(record);
-  const capturedVisibly = capturedVariables(record, output.visible);
-  const newlyHidden = Object.keys(captured).filter(
-    (name) => !jsonEquals(captured[name], ownValue(capturedVisibly, name)),
-  );
-  const earlierHidden = record.scope.hidden_variables ?? [];
-  const echoed = [
-    ...hiddenInputValues(record, { vars: record.scope.variables, system: whole.system }),
-    ...(record.scope.hidden_values ?? []),
-    ...scalarsAmong(record.scope.variables, earlierHidden),
-    ...scalarsAmong(captured, newlyHidden),
-  ];
-  const earlier = withoutSources(record, 'vars', record.scope.variables);
-  return {
-    scope: {
-      output: output.visible,
-      input: withoutKeys(whole.input, hiddenInputNames(record)),
-      vars: mergeObjects(withoutKeys(earlier, [...earlierHidden, ...newlyHidden]), capturedVisibly),
-      system: withoutSources(record, 'system', whole.system),
-    },
-    hiddenVariables: newlyHidden,
-    mask: echoMask(echoed),
-    maskMessage: (message) => textOf(echoMask([...echoed, { value: output.hidden }])(message)),
-  };
+function hiddenInputsOf({ inputs = {} }: CallRecord): HiddenInputs {
+  const names = Object.keys(inputs).filter((name) => inputs[name]?.visible === false);
+  return { names, sources: placeholdersIn(names.map((name) => inputs[name]?.default ?? null)) };
+}
+
+/** Each hidden input as it was sent, and each value that went into one. */
+function hiddenInputValues(
+  { names, sources }: HiddenInputs,
+  args: JsonObject,
+  scope: JsonObject,
+): HiddenValue[] {
+  const sent = names.map((name) => ({ name, value: ownValue(args, name) }));
+  const used = sources.map((path) => ({ value: valueAt(scope, path) }));
+  return [...sent, ...used].filter((each): each is HiddenValue => each.value !== undefined);
+}
+
+/** The variables, or system values, that no hidden input is filled from. */
+function* withoutSources(
+  { sources }: HiddenInputs,
+  root: 'vars' | 'system',
+  values: JsonObject,
+): Steps<JsonObject> {
+  const paths = sources
+    .filter((path) => path.startsWith(`${root}.`))
+    .map((path) => path.slice(root.length + 1));
+  if (paths.length === 0) return values;
+  // The copy leaves out system values that are computed on demand, which no path could take out.
+  return (yield* splitByPaths(mergeObjects(values), paths)).visible as JsonObject;
 }
 
 /** An object that holds something hidden also holds what is not, so its parts are not sought elsewhere. */

@@ -1,6 +1,7 @@
 import type { HiddenValue } from '#contracts';
-import { isJsonNumber, isJsonObject, type Json, jsonEquals, mapValues, textOf } from '#json';
-import { encodedForms, HIDDEN, maskJson, maskText } from '#placeholders';
+import { editJson, type Json, type JsonEditor, jsonEquals, parseStoredJson, runAtOnce } from '#json';
+import { isJsonNumber, type Steps, stringifyJson, textOf } from '#json';
+import { encodedForms, HIDDEN, maskingEditor, maskText, SearchableJson } from '#placeholders';
 
 /** A shorter value counts only as a whole word: "live" is not in "delivered". */
 const MIN_CHARS_ANYWHERE = 8;
@@ -8,52 +9,103 @@ const MIN_CHARS_ANYWHERE = 8;
 const MIN_STRING_CHARS = 2;
 const MIN_NUMBER_CHARS = 4;
 
-/** In characters compared. Past it everything is hidden, so that no call can stall the others. */
+/** In characters compared. Past it everything is hidden, which bounds the CPU time and memory of one call. */
 const SEARCH_BUDGET = 2_000_000_000;
 const COST_OF_STARTING_A_SEARCH = 200;
+const COST_OF_KEEPING_A_FORM = 2000;
 
 const WORD_BEFORE = /[\p{sc=Latin}\p{N}]$/u;
 const WORD_AFTER = /^[\p{sc=Latin}\p{N}]/u;
 const ESCAPE_BEFORE = /(?:%[0-9a-f]{2}|\\[nrt]|\\u[0-9a-f]{4})$/i;
 
-/** Gives a function that puts `[hidden]` wherever a value repeats a hidden one, raw or encoded. */
+/** Gives a function that does `EchoMask.apply` in one piece. */
 export function echoMask(hidden: HiddenValue[]): (value: Json) => Json {
-  if (hidden.length === 0) return (value) => value;
-  const sought = [...new Set(hidden.flatMap((each) => distinctTextsIn(each.value)))].flatMap(encodedForms);
-  let budget = SEARCH_BUDGET;
-  const affords = (needles: number, texts: number, chars: number): boolean =>
-    (budget -= needles * (chars + texts * COST_OF_STARTING_A_SEARCH)) >= 0;
+  const mask = new EchoMask(hidden);
+  return (value) => runAtOnce(mask.apply(value));
+}
 
-  return (value) => {
-    const texts = budget < 0 ? [] : textsIn(value);
-    const whole = texts.join('\n');
-    if (!affords(sought.length + hidden.length + COST_OF_STARTING_A_SEARCH, 1, whole.length)) return HIDDEN;
-    const forms = sought.filter((form) => whole.includes(form));
-    const named = hidden.filter(({ name }) => name && whole.includes(name));
-    if (forms.length + named.length === 0) return value;
-    if (!affords(forms.length + named.length, texts.length, whole.length)) return HIDDEN;
+/** Puts `[hidden]` wherever a value repeats a hidden one, raw or encoded. All its uses share one budget. */
+export class EchoMask {
+  private budget = SEARCH_BUDGET;
+  private forms?: string[];
 
+  constructor(private readonly hidden: HiddenValue[]) {}
+
+  *apply(value: Json): Steps<Json> {
+    const { hidden } = this;
+    if (hidden.length === 0) return value;
+    const sought = (this.forms ??= yield* this.findForms());
+    if (this.budget < 0) return HIDDEN;
+    const searchable = new SearchableJson(value);
+    if (!this.affords(sought.length + hidden.length + COST_OF_STARTING_A_SEARCH, searchable.text))
+      return HIDDEN;
+    const forms = yield* searchable.find(sought);
+    const names = new Set(yield* searchable.find(hidden.flatMap(({ name }) => name || [])));
+    if (forms.length + names.size === 0) return value;
+    const named = hidden.filter(({ name = '' }) => names.has(name));
+    const masked = yield* editJson(value, this.editorFor(forms, named));
+    return this.budget < 0 ? HIDDEN : masked;
+  }
+
+  private *findForms(): Steps<string[]> {
+    const texts = new Set<string>();
+    const collect = (text: string, minChars: number): string => {
+      if (text.trim().length >= minChars) texts.add(text.trim());
+      return text;
+    };
+    const collector: JsonEditor = {
+      child: () => collector,
+      string: (text) => collect(text, minCharsOf(text)),
+      number: (digits) => collect(digits, MIN_NUMBER_CHARS),
+    };
+    for (const { value } of this.hidden) yield* editJson(value, collector);
+    const forms: string[] = [];
+    for (const text of texts) {
+      const encoded = encodedForms(text);
+      if ((this.budget -= encoded.length * COST_OF_KEEPING_A_FORM) < 0) return [];
+      forms.push(...encoded);
+      yield;
+    }
+    return forms;
+  }
+
+  private editorFor(forms: string[], named: HiddenValue[]): JsonEditor {
     const labels = named.flatMap(labelledPattern);
-    const mask = (text: string): string =>
-      labels.reduce(
-        (masked, label) => masked.replace(label, `$1${HIDDEN}`),
-        maskText(text, forms, HIDDEN, isEcho),
-      );
-    return maskJson(withoutNamedMembers(value, named), mask);
-  };
+    const needles = [...forms, ...named.map(({ name = '' }) => name)];
+    const mayMatch = (text: string): boolean =>
+      this.affords(needles.length, text) && needles.some((needle) => text.includes(needle));
+    const editor = maskingEditor(mayMatch, function* (text) {
+      const masked = yield* maskText(text, forms, HIDDEN, isEcho);
+      return labels.reduce((rest, label) => rest.replace(label, `$1${HIDDEN}`), masked);
+    });
+    const namedMembers = new Map<string | number, JsonEditor>();
+    editor.child = (step) => namedMembers.get(step) ?? editor;
+    for (const { name = '', value } of named) {
+      const [earlier, repeats] = [namedMembers.get(name), repetitionTest(value)];
+      namedMembers.set(name, {
+        ...editor,
+        replace: (json) => (repeats(json) ? HIDDEN : earlier?.replace?.(json)),
+      });
+    }
+    return editor;
+  }
+
+  private affords(needles: number, text: string): boolean {
+    return (this.budget -= needles * (text.length + COST_OF_STARTING_A_SEARCH)) >= 0;
+  }
 }
 
-function textsIn(value: Json): string[] {
-  if (Array.isArray(value)) return value.flatMap(textsIn);
-  if (!isJsonObject(value)) return [textOf(value)];
-  return [...Object.keys(value), ...Object.values(value).flatMap(textsIn)];
+function minCharsOf(text: string): number {
+  return /^\d+$/.test(text.trim()) ? MIN_NUMBER_CHARS : MIN_STRING_CHARS;
 }
 
-function distinctTextsIn(value: Json): string[] {
-  if (Array.isArray(value) || isJsonObject(value)) return Object.values(value).flatMap(distinctTextsIn);
-  const text = textOf(value).trim();
-  if (isJsonNumber(value) || /^\d+$/.test(text)) return text.length >= MIN_NUMBER_CHARS ? [text] : [];
-  return typeof value === 'string' && text.length >= MIN_STRING_CHARS ? [text] : [];
+/** Gives a test of whether some JSON is this value. One that went through a query string comes back as text. */
+function repetitionTest(value: Json): (json: string) => boolean {
+  const [own, asText] = [stringifyJson(value), stringifyJson(textOf(value))];
+  // Equal values differ in length only by how long numbers are written, so far longer JSON need not be read.
+  const longest = 2 * own.length + 512;
+  return (json) =>
+    json === own || json === asText || (json.length <= longest && jsonEquals(value, parseStoredJson(json)));
 }
 
 function isEcho(text: string, start: number, end: number): boolean {
@@ -67,18 +119,11 @@ function isEcho(text: string, start: number, end: number): boolean {
 /** Finds a short value in `tier=3`, `"tier": 3` or `tier/3`. */
 function labelledPattern({ name = '', value }: HiddenValue): RegExp[] {
   const text = textOf(value);
-  if (text === '' || text.length > 'false'.length || distinctTextsIn(value).length > 0) return [];
+  if (text === '' || text.length > 'false'.length) return [];
+  const isLongEnough = isJsonNumber(value)
+    ? text.length >= MIN_NUMBER_CHARS
+    : typeof value === 'string' && text.trim().length >= minCharsOf(text);
+  if (isLongEnough) return [];
   const [label, short] = [name, text].map((part) => part.replace(/[^\w\s]/g, '\\$&'));
   return [new RegExp(String.raw`((?<![A-Za-z0-9])${label}\W{1,6})${short}(?!\w)`, 'g')];
-}
-
-function withoutNamedMembers(value: Json, named: HiddenValue[]): Json {
-  if (Array.isArray(value)) return value.map((item) => withoutNamedMembers(item, named));
-  if (!isJsonObject(value)) return value;
-  return mapValues(value, (member, key) => {
-    // A value that went through a query string comes back as text.
-    const repeats = (each: HiddenValue): boolean =>
-      each.name === key && (jsonEquals(each.value, member) || textOf(each.value) === member);
-    return named.some(repeats) ? HIDDEN : withoutNamedMembers(member, named);
-  });
 }

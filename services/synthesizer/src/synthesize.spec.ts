@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { LIMITS } from '#contracts';
-import { parseJson, stringifyJson } from '#json';
-import { synthesize, userTextOf } from './synthesize';
+import { isLazy, parseJson, parseStoredJson, runAtOnce, stringifyJson } from '#json';
+import { synthesize, userTexts } from './synthesize';
 
 function recordOf({ status = 'succeeded', output = null, args = {}, error, ...rest }: any): any {
   const times = { created_at: '2030-01-31T12:00:00.000Z', finished_at: '2030-01-31T12:00:01.000Z' };
@@ -10,7 +10,7 @@ function recordOf({ status = 'succeeded', output = null, args = {}, error, ...re
   return { revision: 1, call, scope: { variables, system, hidden_variables, hidden_values }, ...tool };
 }
 const shape = (fields) => {
-  const { call, synthesis } = synthesize(recordOf(fields));
+  const { call, synthesis } = runAtOnce(synthesize(recordOf(fields)));
   return { text: call.text, ...synthesis };
 };
 const told = (fields) => shape(fields).model_content;
@@ -109,11 +109,24 @@ describe('direct and template texts', () => {
   );
 
   it('bounds a template that repeats a large value', () => {
-    const text = userTextOf(
-      recordOf({ output: 'x'.repeat(1_000_000), result: template('{output}'.repeat(10_000)) }),
-    );
+    const record = recordOf({ output: 'x'.repeat(1_000_000), result: template('{output}'.repeat(10_000)) });
+    const [text] = runAtOnce(userTexts([record]));
     expect(text.length).toBeLessThan(LIMITS.toolReplyBytes + 100);
     expect(text).toMatch(/truncated/);
+  });
+
+  it('gives a batch only as many texts as a bus message can carry', () => {
+    const record = recordOf({ output: '"'.repeat(40_000), result: template('{output}'.repeat(100)) });
+    const texts = runAtOnce(userTexts(Array(LIMITS.pageSize).fill(record)));
+    expect(texts.map((text) => text?.length)).toEqual([...Array(4).fill(4_000_000), ...Array(196)]);
+  });
+
+  it('hides a system value that is computed on demand and fills a hidden input', () => {
+    const inputs = { at: { default: '{system.hour}', visible: false } };
+    expect(shape({ inputs, result: template('{system.hour}') })).toMatchObject({
+      text: '12',
+      history_text: '[hidden]',
+    });
   });
 });
 
@@ -235,6 +248,30 @@ describe('extreme definitions', () => {
     const result = template(numbered(5000, (n) => `{[${n}]},`).join(''));
     const { history_text } = shape({ ...fields, output: numbered(5000, () => 'ok'), result });
     expect(history_text).toMatch(/^ok,.*,\[hidden\],$/);
+  });
+});
+
+describe('a large output', () => {
+  const rows = (row) => `[${Array(20_000).fill(row).join()}]`;
+
+  it('is hidden from, masked and read in many steps, and is never built', () => {
+    const output = parseStoredJson(rows('{"2":"acct-2718","cost":9,"1":1e400}'));
+    const steps = synthesize(
+      recordOf({
+        ...hiding('account', 'acct-2718'),
+        output,
+        outputs: { hidden: ['cost'], variables: { first: '[0].1', costs: '[].cost' } },
+        result: template('{[19999].cost} {[19999].2}'),
+        system: { nested_in: 'run' },
+      }),
+    );
+    let [step, count] = [steps.next(), 0];
+    for (; !step.done; step = steps.next()) count++;
+    const { call, synthesis } = step.value;
+    expect([call.text, synthesis.history_text]).toEqual(['9 acct-2718', '[hidden] [hidden]']);
+    expect(stringifyJson(synthesis.visible_output) === rows('{"2":"[hidden]","1":1e400}')).toBe(true);
+    expect(stringifyJson(synthesis.variables) === `{"first":1e400,"costs":${rows('9')}}`).toBe(true);
+    expect([isLazy(output), isLazy(synthesis.visible_output), count > 20]).toEqual([true, true, true]);
   });
 });
 

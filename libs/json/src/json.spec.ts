@@ -4,8 +4,8 @@ import { ExactNumber, isJsonObject, jsonEquals, parseJson, parseStoredJson, stri
 import { compareNumbers, entriesOf, isMultipleOf, mergeObjects, objectOf } from '#json';
 import { isLazy, memberAt, parseJsonAsync, parseJsonLazily } from '#json';
 import { readText } from './parse';
+import { editJson, isJsonNumber, type JsonEditor, REMOVE, runAtOnce, runInSlices } from '#json';
 import { normalise } from './normalise';
-import { runAtOnce } from './steps';
 
 const runs = { seed: 1, numRuns: 500 };
 const again = (text) => stringifyJson(parseJson(text));
@@ -201,6 +201,23 @@ describe('a large array or object', () => {
     expect(stringifyJson(value) === expected).toBe(true);
   });
 
+  it('is compared by value, and stays text', () => {
+    const [value, same, reordered, other] = [
+      rows,
+      rows,
+      rows.replace('"2":1,"1":1e400', '"1":10e399,"2":1'),
+      rows.replace(':1,', ':2,'),
+    ].map((text) => parseStoredJson<any>(text));
+    expect([same, reordered, other, [1], {}].map((each) => jsonEquals(value, each))).toEqual([
+      true,
+      true,
+      false,
+      false,
+      false,
+    ]);
+    expect(isLazy(value)).toBe(true);
+  });
+
   it('can be indented, or written by JSON.stringify', () => {
     const text = `[${repeated('{"a":[]}', 5000)}]`;
     expect(stringifyJson(parseStoredJson(text), 1) === JSON.stringify(JSON.parse(text), null, 1)).toBe(true);
@@ -212,6 +229,69 @@ describe('a large array or object', () => {
     await expect(parseJsonAsync(nested(127, rows))).rejects.toMatchObject({ reason: 'depth' });
     expect(() => parseStoredJson(nested(9, rows), { maxDepth: 10 })).toThrow(/more than 10 levels/);
     expect(() => parseStoredJson(`[${rows}`)).toThrow(/ends too early/);
+  });
+});
+
+describe('editJson', () => {
+  /** The action depends on each key and index, so that every mix of edits occurs. */
+  const actionAt = (step, seed) =>
+    ['keep', 'remove', 'quote', 'enter', 'enter'][(`${step}.`.charCodeAt(0) * seed) % 5];
+  const shorten = (text) => text.slice(0, 1);
+
+  function editorFor(seed): JsonEditor {
+    const child = (step): JsonEditor | undefined => {
+      const action = actionAt(step, seed);
+      if (action === 'keep') return undefined;
+      const replace = (json) => ({ remove: REMOVE, quote: json })[action];
+      return { ...editorFor(seed + 1), replace };
+    };
+    return { key: shorten, string: shorten, number: shorten, child };
+  }
+
+  function edited(value, seed) {
+    if (typeof value === 'string') return shorten(value);
+    if (isJsonNumber(value)) return String(value).length > 1 ? shorten(String(value)) : value;
+    if (typeof value !== 'object' || value === null) return value;
+    const members = (Array.isArray(value) ? [...value.entries()] : entriesOf(value))
+      .filter(([step]) => actionAt(step, seed) !== 'remove')
+      .map(([step, member]): any => {
+        const results = { keep: member, quote: stringifyJson(member), enter: edited(member, seed + 1) };
+        return [shorten(String(step)), results[actionAt(step, seed)]];
+      });
+    return Array.isArray(value) ? members.map(([, item]) => item) : objectOf(members);
+  }
+
+  it('gives what editing the built value would', () => {
+    const property = fc.property(jsonText, fc.nat(9), (text: string, seed) => {
+      const value = parseJson(text);
+      expect(stringifyJson(runAtOnce(editJson(value, editorFor(seed))))).toBe(
+        stringifyJson(edited(value, seed)),
+      );
+    });
+    fc.assert(property, { ...runs, numRuns: 1500 });
+  });
+
+  it('gives the value itself if nothing changed', () => {
+    const value = { a: ['b', 1] };
+    expect(runAtOnce(editJson(value, editorFor(5)))).toBe(value);
+  });
+});
+
+describe('runInSlices', () => {
+  it('lets other work run, and goes on after long work that failed', async () => {
+    function* until(isOver, fault?) {
+      while (!isOver()) yield;
+      if (fault) throw fault;
+      return 'done';
+    }
+    let ticks = 0;
+    const timer = setInterval(() => ticks++);
+    const results = await Promise.allSettled([
+      runInSlices(until(() => ticks > 3, 'fault')),
+      runInSlices(until(() => ticks > 5)),
+    ]);
+    clearInterval(timer);
+    expect(results).toMatchObject([{ reason: 'fault' }, { value: 'done' }]);
   });
 });
 

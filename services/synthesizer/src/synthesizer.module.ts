@@ -1,5 +1,0 @@
-import { Module } from '@nestjs/common';
-import { SynthesizerController } from './synthesizer.controller';
-
-@Module({ controllers: [SynthesizerController] })
-export class SynthesizerModule {}
