@@ -11,7 +11,7 @@ import { isWritingCompactJson, rawJson } from './stringify';
 import { Tokenizer } from './tokenizer';
 
 /** An array or object is lazy if it holds this many values, not counting those in lazy ones inside it. */
-const MIN_LAZY_VALUES = 8192;
+export const MIN_LAZY_VALUES = 8192;
 const [QUOTE, COMMA, BACKSLASH] = [34, 44, 92];
 const [OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [91, 93, 123, 125];
 const TRAPS = [
@@ -147,6 +147,9 @@ function lazyValue(lazy: LazyText): Json[] | JsonObject {
   const handler: ProxyHandler<object> = {};
   const proxy = new Proxy<typeof target>(target, handler);
   const build = (): typeof target => {
+    // The time limit of a schema check may have stopped an earlier build halfway.
+    if (Array.isArray(target)) target.length = 0;
+    else for (const key of Object.keys(target)) delete target[key];
     const container = Array.isArray(target) ? target : new ObjectBuilder(target);
     lazy.fill(container);
     unbuilt.delete(proxy);

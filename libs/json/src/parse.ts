@@ -1,6 +1,6 @@
 import { numberFrom } from './decimal';
 import type { Json } from './json-value';
-import { readLazily } from './lazy';
+import { MIN_LAZY_VALUES, readLazily } from './lazy';
 import { normalise } from './normalise';
 import { readValue } from './reader';
 import { runAtOnce, runInSlices, type Steps } from './steps';
@@ -63,7 +63,8 @@ export function parseStoredJson<T>(text: string, { maxDepth = Infinity }: ParseO
 /** The same value with no lazy part, for a caller that is about to read all of it. The original stays text. */
 export function* fullyBuilt(value: Json, { ignoresOrder = false } = {}): Steps<Json> {
   const text = stringifyJson(value);
-  return text.length < MIN_LAZY_CHARS ? value : yield* readValue(new Tokenizer(text), { ignoresOrder });
+  // Every lazy part is longer than this.
+  return text.length < MIN_LAZY_VALUES ? value : yield* readValue(new Tokenizer(text), { ignoresOrder });
 }
 
 export function* readText(text: string, maxDepth: number): Steps<Json> {

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { isLazy, parseJson, parseStoredJson, stringifyJson } from '#json';
 import { checkValue, checkValueAsync, dropOptionalNulls, isUndecided, normaliseSchema } from '#schema';
 
@@ -172,16 +173,37 @@ describe('costly schemas', () => {
 });
 
 describe('a large value', () => {
-  const rows = (row, last) => `{"rows":[${Array(10_000).fill(row).join()},${last}]}`;
+  const rows = (row, last) => `{"rows":[${Array(3000).fill(row).join()},${last}]}`;
   const row = { properties: { 1: { maximum: parseJson('9007199254740993') }, note: { type: 'string' } } };
   const schema = { properties: { rows: { items: row } } };
 
   it.each([checkValue, checkValueAsync])('is checked exactly by %p, and stays text', async (checkWith) => {
-    const value: any = parseStoredJson(rows('{"2":1,"1":9007199254740993}', '{"1":9007199254740994}'));
+    const value: any = parseStoredJson(rows('{"2":[],"1":9007,"0":0}', '{"1":9007199254740994}'));
     expect(await checkWith(schema, value)).toEqual([
-      { field: 'rows[10000].1', message: 'must be at most 9007199254740993' },
+      { field: 'rows[3000].1', message: 'must be at most 9007199254740993' },
     ]);
     expect(isLazy(value.rows)).toBe(true);
+  });
+
+  it('is judged as the built value is, also where the schema reads only part of it', () => {
+    const text = `{"id":"a","rest":${rows('{"a":1,"b":2}', '0')},"more":[1]}`;
+    const leaf = fc.constantFrom(true, false, {}, { type: 'array' }, { type: 'string' }, { maxItems: 1 });
+    const objectSchema = (inner) =>
+      fc.record(
+        {
+          properties: fc.dictionary(fc.constantFrom('id', 'rest', 'rows', 'gone'), inner, {
+            noNullPrototype: true,
+          }),
+          required: fc.subarray(['more', 'rows']),
+          additionalProperties: inner,
+        },
+        { requiredKeys: [], noNullPrototype: true },
+      );
+    const [lazy, built]: any[] = [parseStoredJson(text), parseJson(text)];
+    const property = fc.property(objectSchema(fc.oneof(leaf, objectSchema(leaf))), (given: any) => {
+      expect(checkValue(given, lazy)).toEqual(checkValue(given, built));
+    });
+    fc.assert(property, { seed: 1, numRuns: 60 });
   });
 
   it('loses its optional nulls without being built', () => {

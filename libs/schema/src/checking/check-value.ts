@@ -1,10 +1,10 @@
-import { fullyBuilt, type Json, type JsonObject, parseStoredJson, runInSlices, stringifyJson } from '#json';
+import { type Json, type JsonObject, runAtOnce, runInSlices } from '#json';
 import { explainErrors } from '../explaining/explain-errors';
 import type { Problem } from '../explaining/problem';
 import { type CompiledSchema, compileSchema } from './compile-schema';
 import { validateExactly } from './exact-keywords';
 import { withinAllowance } from './tenant-time';
-import { MAX_FULLY_EXPLAINED_SIZE, type Measure, measure } from './value-size';
+import { builtForCheck, MAX_FULLY_EXPLAINED_SIZE, type Measure, measure } from './large-values';
 import { TooCostly } from './watchdog';
 
 /** A schema's size times a value's, below which a check is over in a few milliseconds. */
@@ -20,15 +20,15 @@ const TOO_COSTLY: Problem = {
 /** What is wrong with a value, for a schema that `normaliseSchema` has passed. The value is left as it is. */
 export function checkValue(schema: JsonObject, value: Json): Problem[] {
   const measured = measure(value);
-  // Ajv builds the lazy parts that it looks into. Given a copy, it leaves the value itself cheap to write.
-  return check(schema, measured.hasLazyPart ? parseStoredJson(stringifyJson(value)) : value, measured);
+  if (!measured.hasLazyPart) return check(schema, value, measured);
+  return check(schema, runAtOnce(builtForCheck(schema, value)), measured);
 }
 
 /** As `checkValue`, but a large value is built in time slices first. */
 export async function checkValueAsync(schema: JsonObject, value: Json): Promise<Problem[]> {
   const measured = measure(value);
   if (!measured.hasLazyPart) return check(schema, value, measured);
-  return check(schema, await runInSlices(fullyBuilt(value, { ignoresOrder: true })), measured);
+  return check(schema, await runInSlices(builtForCheck(schema, value)), measured);
 }
 
 function check(schema: JsonObject, value: Json, { size, hasExactNumber }: Measure): Problem[] {

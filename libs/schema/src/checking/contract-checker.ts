@@ -5,7 +5,7 @@ import { countBranchErrors } from '../explaining/branch-counts';
 import { explainErrors } from '../explaining/explain-errors';
 import type { Problem } from '../explaining/problem';
 import { rewriteSchema } from '../structure/subschemas';
-import { MAX_FULLY_EXPLAINED_SIZE, measure } from './value-size';
+import { MAX_FULLY_EXPLAINED_SIZE, measure } from './large-values';
 
 type Checker = (value: unknown) => Problem[];
 
