@@ -1,17 +1,16 @@
 import type { Config } from '#config';
 import type { ServiceName } from '#contracts';
 import type { Log, Reading, Tracing } from '#telemetry';
-import { Bodies } from './bodies/bodies';
-import { Link } from './connection/link';
+import { BodyStore } from './messages/body-store';
+import { BrokerConnection } from './connection/broker-connection';
 import type { TlsFiles } from './connection/server-options';
 import { readStreamGauges } from './connection/stream-gauges';
 import { Streams } from './connection/streams';
-import { DeadLetters } from './dead-letters/dead-letters';
+import { DeadLetters } from './dead-letters';
 import { JetStreamTransport } from './receiving/jetstream-transport';
 import { RequestRouter } from './replicas/request-router';
 import { Broadcasts } from './sending/broadcasts';
 import { Bus } from './sending/bus';
-import { EventPools } from './sending/event-pools';
 
 interface BusOptions {
   natsUrl: string;
@@ -41,21 +40,21 @@ export async function connectBus({
   tracing,
   config,
 }: BusOptions): Promise<BusConnection> {
-  const link = await Link.open(natsUrl, config, `toolbus-${service}`, log);
-  const streams = await Streams.create(link, config.natsReplicas, log);
-  const bodies = new Bodies(link, streams, log);
-  const broadcasts = new Broadcasts(link, bodies, log);
+  const connection = await BrokerConnection.open(natsUrl, config, `toolbus-${service}`, log);
+  const streams = await Streams.create(connection, config.natsReplicas, log);
+  const bodies = new BodyStore(connection, streams, log);
+  const broadcasts = new Broadcasts(connection, bodies, log);
   const deadLetters = new DeadLetters(streams, bodies);
   return {
-    bus: new Bus(new RequestRouter(link), new EventPools(link, streams, bodies), bodies, broadcasts),
+    bus: new Bus(connection, new RequestRouter(connection), streams, bodies, broadcasts),
     deadLetters,
-    transport: new JetStreamTransport({ service, link, streams, bodies, deadLetters, log, tracing }),
-    isReady: () => link.isConnected && streams.exist,
+    transport: new JetStreamTransport({ service, connection, streams, bodies, deadLetters, log, tracing }),
+    isReady: () => connection.isConnected && streams.exist,
     readGauges: () => readStreamGauges(streams),
-    closed: link.nats.closed(),
+    closed: connection.nats.closed(),
     close: async () => {
-      await broadcasts.sent();
-      await link.close();
+      await broadcasts.flush();
+      await connection.close();
     },
   };
 }

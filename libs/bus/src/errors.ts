@@ -5,17 +5,17 @@ export function unavailable(detail: string): ToolbusError {
   return new ToolbusError('unavailable', `${detail} Try again shortly.`);
 }
 
-export function messageOf(error: unknown): string {
+export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
 /** Reports a failure of the broker as an outage. */
-export async function onBroker<T>(work: () => Promise<T>): Promise<T> {
+export async function withOutageErrors<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
     if (error instanceof ToolbusError) throw error;
-    throw unavailable(`The message broker failed (${messageOf(error)}).`);
+    throw unavailable(`The message broker failed (${errorMessage(error)}).`);
   }
 }
 

@@ -17,7 +17,7 @@ import {
   startPostgres,
   until,
 } from '#testing';
-import { Link } from '../../bus/src/connection/link';
+import { BrokerConnection } from '../../bus/src/connection/broker-connection';
 import { Lifecycle, type RunningServices, type ServiceDefinition, startServices } from '.';
 
 /** What the two small services below do and have, for a test to set and see. */
@@ -193,11 +193,11 @@ test("readiness follows NATS and PostgreSQL, and the gateway's covers the whole 
 });
 
 test('a connection to NATS that closes for good is reported, so that the process can exit', async () => {
-  const opening = jest.spyOn(Link, 'open');
+  const opening = jest.spyOn(BrokerConnection, 'open');
   const running = await start([gateway]);
-  const link = await opening.mock.results[0].value;
+  const connection = await opening.mock.results[0].value;
   opening.mockRestore();
-  await link.nats.close();
+  await connection.nats.close();
   expect((await running.failed).message).toBe('The connection to NATS has ended for good.');
   expect(await scene.gateway!.isReady()).toBe(false);
 });

@@ -1,3 +1,2 @@
-export { outboxGauges } from './outbox-gauges';
-export { USAGE_OUTBOX_TABLE } from './outbox-table';
+export { outboxGauges, USAGE_OUTBOX_TABLE } from './outbox';
 export { UsageRelay } from './usage-relay';

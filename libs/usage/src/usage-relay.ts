@@ -8,10 +8,17 @@ import { Log } from '#telemetry';
 
 const INTERVAL_MS = 500;
 const BATCH_SIZE = 500;
+/** A batch ends with the entry that reaches this. */
+const BATCH_BYTES = 1024 * 1024;
 /** Short, so that a frozen billing replica delays usage little. Sending a batch twice is harmless. */
 const TIMEOUT_MS = 3000;
 
-const READ = `SELECT id, entry FROM usage_outbox WHERE id <> ALL($1::uuid[]) ORDER BY id LIMIT ${BATCH_SIZE}`;
+const READ = `
+  SELECT id, entry, bytes_so_far FROM (
+    SELECT id, entry, sum(octet_length(entry)) OVER (ORDER BY id) AS bytes_so_far
+    FROM usage_outbox WHERE id <> ALL($1::uuid[]) ORDER BY id LIMIT ${BATCH_SIZE}
+  ) oldest
+  WHERE bytes_so_far - octet_length(entry) < ${BATCH_BYTES}`;
 // A locked row is being deleted by another replica.
 const DELETE = `
   DELETE FROM usage_outbox
@@ -20,6 +27,7 @@ const DELETE = `
 interface OutboxRow {
   id: string;
   entry: string;
+  bytes_so_far: number;
 }
 
 /**
@@ -28,7 +36,7 @@ interface OutboxRow {
  */
 @Injectable()
 export class UsageRelay implements OnModuleInit {
-  /** Entries that billing calls invalid. They stay in the table, and are offered again after a restart. */
+  /** Entries that billing refused as invalid. They stay in the table, and are sent again after a restart. */
   private readonly refused: string[] = [];
 
   constructor(
@@ -46,7 +54,7 @@ export class UsageRelay implements OnModuleInit {
   private async relayBatch(): Promise<boolean> {
     const rows = await this.database.query<OutboxRow>(READ, [this.refused]);
     if (rows.length > 0) await this.deliver(rows);
-    return rows.length === BATCH_SIZE;
+    return rows.length === BATCH_SIZE || rows.some((row) => row.bytes_so_far >= BATCH_BYTES);
   }
 
   private async deliver(rows: OutboxRow[]): Promise<void> {
@@ -64,7 +72,7 @@ export class UsageRelay implements OnModuleInit {
     await this.database.query(DELETE, [ids]);
   }
 
-  /** Narrows a refusal down to its entries, so that they do not hold up the rest. */
+  /** Bisects a refused batch, so that its invalid entries do not hold up the rest. */
   private async deliverHalves(rows: OutboxRow[]): Promise<void> {
     const half = Math.ceil(rows.length / 2);
     await this.deliver(rows.slice(0, half));

@@ -1,9 +1,8 @@
 import { INTERNAL_PREFIX, messagesOwnedBy, type ServiceName, SERVICES } from '#contracts';
 import { backlogReadings, type Reading } from '#telemetry';
-import { poolOn } from '../bodies/pool';
+import { parseBatchSubject } from '../messages/batch';
 import { unlessMissing } from '../errors';
-import { DEAD_LETTER_STREAM, EVENT_STREAM } from './layout';
-import type { Streams } from './streams';
+import { DEAD_LETTER_STREAM, EVENT_STREAM, type Streams } from './streams';
 
 /** Every process reports on all services, so that one with no replica left still has a backlog. */
 export async function readStreamGauges({ api }: Streams): Promise<Reading[]> {
@@ -17,7 +16,7 @@ export async function readStreamGauges({ api }: Streams): Promise<Reading[]> {
     const prefix = `${INTERNAL_PREFIX}.event.${service}.`;
     const size = Object.entries(events.state.subjects ?? {})
       .filter(([subject]) => subject.startsWith(prefix))
-      .reduce((sum, [subject, count]) => sum + count * (poolOn(subject)?.size ?? 1), 0);
+      .reduce((sum, [subject, count]) => sum + count * (parseBatchSubject(subject)?.size ?? 1), 0);
     const first = { seq: events.state.first_seq, next_by_subj: `${prefix}>` };
     const oldest = size > 0 && (await unlessMissing('message', api.streams.getMessage(EVENT_STREAM, first)));
     return backlogReadings(service, 'events', size, oldest ? (Date.now() - oldest.time.getTime()) / 1000 : 0);

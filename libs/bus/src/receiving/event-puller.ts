@@ -1,99 +1,102 @@
-import { createInbox, type Msg, nanos, type Subscription } from 'nats';
-import { EVENT_STREAM } from '../connection/layout';
-import { messageOf } from '../errors';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { consumerOpts, ErrorCode, type JetStreamPullSubscription, type JsMsg, type NatsError } from 'nats';
+import { EVENT_STREAM, eventSubjectsOf } from '../connection/streams';
+import { errorMessage } from '../errors';
 import type { ReceiverContext } from './receiver';
 
 /** Short, because a frozen replica goes on being sent events until its pull expires. */
 const PULL_MS = 2000;
 const GRACE_MS = 1000;
 const RETRY_MS = 500;
-const PULL_EXPIRED = 408;
 
 /**
- * Keeps one pull open for as many messages as there is room for, and checks the consumer whenever a pull ends
- * in any unusual way. The client's `consume` would buffer events that nothing keeps alive, and it does not
- * make a lost consumer again.
+ * Keeps one pull open for as many messages as the receiver can take, and checks the consumer after any failure.
+ *
+ * It uses the client's older `pullSubscribe`, which alone can be drained. `fetch` and `consume` discard the events
+ * that are on their way when they are closed, as `fetch` also is by a short stall, and those come again only after 5 s.
  */
 export class EventPuller {
-  private readonly inbox = createInbox();
-  private readonly subscription: Subscription;
-  private state: 'idle' | 'pulling' | 'checking' | 'stopped' = 'idle';
-  private pulls = 0;
-  private awaited = 0;
+  private subscription?: JetStreamPullSubscription;
+  private isStopped = false;
+  private needsCheck = true;
   private failedChecks = 0;
-  private timer?: NodeJS.Timeout;
+  private openPull?: { remaining: number; end(): void };
+  private onCapacity?: () => void;
 
   constructor(
     private readonly context: ReceiverContext,
-    private readonly room: () => number,
-    private readonly take: (event: Msg) => void,
+    /** How many more messages the receiver can take. */
+    private readonly capacity: () => number,
+    private readonly receive: (event: JsMsg) => void,
   ) {
-    this.subscription = context.link.subscribe(`${this.inbox}.*`, (message) => this.receive(message));
-    context.link.onReconnect(() => void this.check());
-    void this.check();
+    context.connection.onReconnect(() => this.failPull());
+    void this.run();
   }
 
-  /** To be called when there may be room again. */
-  pull(): void {
-    if (this.state !== 'idle') return;
-    const batch = this.room();
-    if (batch <= 0) return;
-    const { link, service } = this.context;
-    this.state = 'pulling';
-    this.awaited = batch;
-    this.checkAfter(PULL_MS + GRACE_MS);
-    if (!link.isConnected) return;
-    const data = Buffer.from(JSON.stringify({ batch, expires: nanos(PULL_MS) }));
-    link.send(
-      `$JS.API.CONSUMER.MSG.NEXT.${EVENT_STREAM}.${service}`,
-      { data },
-      `${this.inbox}.${++this.pulls}`,
-    );
+  /** To be called when the capacity may have grown. */
+  wake(): void {
+    this.onCapacity?.();
   }
 
+  /** Resolves once the events that the broker had already sent have been received. */
   async stop(): Promise<void> {
-    this.state = 'stopped';
-    clearTimeout(this.timer);
-    await this.context.link.drain([this.subscription]);
+    this.isStopped = true;
+    this.openPull?.end();
+    if (this.subscription) await this.context.connection.drain([this.subscription]);
   }
 
-  private receive(message: Msg): void {
-    // An event keeps its own subject; only news of a pull is addressed to the inbox.
-    if (!message.subject.startsWith(this.inbox)) {
-      this.take(message);
-      if (--this.awaited === 0) this.pullAgain();
-    } else if (this.state === 'pulling' && message.subject === `${this.inbox}.${this.pulls}`) {
-      if (message.headers?.code === PULL_EXPIRED) this.pullAgain();
-      else this.checkAfter(RETRY_MS);
+  private async run(): Promise<void> {
+    while (!this.isStopped && !this.context.connection.nats.isClosed()) {
+      if (this.needsCheck) await this.subscribe();
+      // Even after a failed check: a consumer can have a leader while the cluster's management has none.
+      await this.pull();
+      if (this.needsCheck) await sleep(RETRY_MS, undefined, { ref: false });
     }
   }
 
-  private pullAgain(): void {
-    if (this.state !== 'pulling') return;
-    clearTimeout(this.timer);
-    this.state = 'idle';
-    this.pull();
-  }
-
-  private checkAfter(delayMs: number): void {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => void this.check(), delayMs).unref();
-  }
-
-  private async check(): Promise<void> {
-    const { link, streams, service, log } = this.context;
-    if (this.state === 'checking' || this.state === 'stopped' || link.nats.isClosed()) return;
-    this.state = 'checking';
-    clearTimeout(this.timer);
+  /** Creates the consumer if it is missing. The new subscription keeps the end of an earlier pull from ending a later one. */
+  private async subscribe(): Promise<void> {
+    const { connection, streams, service, log } = this.context;
+    this.needsCheck = false;
     try {
       await streams.ensureConsumer(service);
+      const options = consumerOpts()
+        .bind(EVENT_STREAM, service)
+        .manualAck()
+        .callback((error, event) => this.onMessage(subscription, error, event));
+      const subscription = await streams.api.jetstream().pullSubscribe(eventSubjectsOf(service), options);
+      const earlier = this.subscription;
+      this.subscription = subscription;
       this.failedChecks = 0;
+      if (earlier) await connection.drain([earlier]);
     } catch (error) {
-      if (++this.failedChecks % 10 === 0) log.warn({ reason: messageOf(error) }, 'Cannot take events yet');
+      this.needsCheck = true;
+      if (++this.failedChecks % 10 === 0)
+        log.warn({ reason: errorMessage(error) }, 'Cannot receive events yet');
     }
-    if (this.state !== 'checking') return;
-    // Even after a failure: a consumer can have a leader while the cluster's management has none.
-    this.state = 'idle';
-    this.pull();
+  }
+
+  /** Resolves when the pull has been filled, has expired or has failed. */
+  private async pull(): Promise<void> {
+    const { subscription, context } = this;
+    while (this.capacity() <= 0) await new Promise<void>((resolve) => (this.onCapacity = resolve));
+    if (this.isStopped || !subscription || !context.connection.isConnected) return this.failPull();
+    const batch = this.capacity();
+    const timer = setTimeout(() => this.failPull(), PULL_MS + GRACE_MS).unref();
+    context.connection.enqueue(() => subscription.pull({ batch, expires: PULL_MS }));
+    await new Promise<void>((end) => (this.openPull = { remaining: batch, end }));
+    clearTimeout(timer);
+  }
+
+  private onMessage(from: JetStreamPullSubscription, error: NatsError | null, event: JsMsg | null): void {
+    if (event) this.receive(event);
+    if (from !== this.subscription || !this.openPull) return;
+    if (error && error.code !== ErrorCode.JetStream408RequestTimeout) this.failPull();
+    else if (error || --this.openPull.remaining === 0) this.openPull.end();
+  }
+
+  private failPull(): void {
+    this.needsCheck = true;
+    this.openPull?.end();
   }
 }

@@ -1,106 +1,152 @@
-import type { Msg } from 'nats';
-import { InFlight } from '#inflight';
-import { EVENTS_PER_POOL, poolOn } from '../bodies/pool';
-import { ACK_WAIT_MS } from '../connection/layout';
-import { messageOf } from '../errors';
-import { Delivery } from './delivery';
+import type { JsMsg } from 'nats';
+import { isOutage } from '#contracts';
+import { ACK_WAIT_MS } from '../connection/streams';
+import { errorMessage } from '../errors';
+import { Batch, EVENTS_PER_BATCH, parseBatchSubject } from '../messages/batch';
+import { BodyGoneError } from '../messages/body-store';
+import { ByteBudget } from '../messages/byte-budget';
+import { headerOf, isLarge, type ReceivedMessage } from '../messages/nats-message';
+import { checkedPayload, encodeBody, InvalidMessageError, tenantOf } from '../messages/payload';
 import { EventPuller } from './event-puller';
 import type { Handlers } from './handlers';
-import { failureFields, logFields } from './log-fields';
-import { runPooledEvents } from './pooled-events';
-import type { Receiver, ReceiverContext } from './receiver';
-import { fateOf, redeliveryDelayMs } from './redelivery';
+import { failureFields, logFields, type Receiver, type ReceiverContext } from './receiver';
 
-/** Enough at once for batched writes to fill. */
+/** Of small events. Enough at once for batched writes to fill. */
 export const MAX_EVENTS_IN_FLIGHT = 256;
-const HEARTBEAT_MS = ACK_WAIT_MS / 4;
+const WORKING_INTERVAL_MS = ACK_WAIT_MS / 4;
+const MAX_DELIVERIES = 5;
+const FIRST_NAK_DELAY_MS = 100;
+const LONGEST_NAK_DELAY_MS = 3000;
 
 /** Handles a service's events, and acknowledges each when its handler has resolved. */
 export class EventReceiver implements Receiver {
-  private readonly running = new InFlight<{ delivery: Delivery; work: Promise<void> }>();
-  private room = MAX_EVENTS_IN_FLIGHT;
-  private readonly heartbeat = setInterval(() => this.keepAlive(), HEARTBEAT_MS).unref();
+  private readonly unacknowledged = new Map<JsMsg, Promise<void>>();
+  private freeSlots = MAX_EVENTS_IN_FLIGHT;
+  private readonly budget = new ByteBudget();
+  private readonly workingTimer = setInterval(() => this.reportWorking(), WORKING_INTERVAL_MS).unref();
   private readonly puller: EventPuller;
 
   constructor(
     private readonly context: ReceiverContext,
     private readonly handlers: Handlers,
   ) {
-    // Any message may turn out to be a full pool.
-    const roomForMessages = (): number => Math.floor(this.room / EVENTS_PER_POOL);
-    this.puller = new EventPuller(context, roomForMessages, (event) => this.take(event));
+    // Any message may turn out to be a full batch.
+    const capacity = (): number => Math.floor(this.freeSlots / EVENTS_PER_BATCH);
+    this.puller = new EventPuller(context, capacity, (event) => this.receive(event));
   }
 
   async drain(): Promise<void> {
     await this.puller.stop();
-    await Promise.all(this.running.values().map(({ work }) => work));
-    clearInterval(this.heartbeat);
+    this.budget.rejectWaiting();
+    await Promise.all(this.unacknowledged.values());
+    clearInterval(this.workingTimer);
   }
 
-  private take(event: Msg): void {
-    const delivery = new Delivery(event, this.context.link);
-    const pool = poolOn(event.subject);
-    let taken = pool?.size ?? 1;
-    this.room -= taken;
-    const free = (places: number): void => {
-      taken -= places;
-      this.room += places;
-      this.puller.pull();
+  private receive(event: JsMsg): void {
+    // A large event is bounded by its bytes and takes no slot, so that small ones are still pulled while it waits.
+    const handled = isLarge(event)
+      ? this.budget.run(event, headerOf(event, 'tenant'), () => this.handle(event))
+      : this.handleInSlots(event);
+    const settled = handled
+      .then(
+        () => this.acknowledge(event),
+        (error: unknown) => this.fail(event, error),
+      )
+      .catch((error: unknown) => {
+        const fields = { ...logFields(event), reason: errorMessage(error) };
+        this.context.log.warn(fields, 'Could not acknowledge an event, so it will be delivered again');
+      })
+      .then(() => void this.unacknowledged.delete(event));
+    this.unacknowledged.set(event, settled);
+  }
+
+  private async handleInSlots(event: JsMsg): Promise<void> {
+    let held = parseBatchSubject(event.subject)?.size ?? 1;
+    this.freeSlots -= held;
+    const release = (slots: number): void => {
+      held -= slots;
+      this.freeSlots += slots;
+      this.puller.wake();
     };
-    const handled = pool
-      ? runPooledEvents(
-          this.context,
-          this.handlers,
-          { subject: pool.subject, data: event.data, headers: event.headers },
-          // One slow event must not hold the room of its whole pool.
-          () => free(1),
-        )
-      : this.handlers.run(event);
-    const work = this.settle(delivery, handled).then(() => {
-      this.running.remove(key);
-      free(taken);
-    });
-    const key = this.running.add({ delivery, work });
-  }
-
-  private async settle(delivery: Delivery, handled: Promise<unknown>): Promise<void> {
-    const { event } = delivery;
     try {
-      await handled.then(
-        () => this.finish(delivery),
-        (error: unknown) => this.fail(delivery, error),
+      // One slow event must not hold the slots of its whole batch.
+      await this.handle(event, () => release(1));
+    } finally {
+      release(held);
+    }
+  }
+
+  private handle(event: JsMsg, onItemHandled?: () => void): Promise<unknown> {
+    const batch = parseBatchSubject(event.subject);
+    if (!batch) return this.handlers.run(event);
+    return this.handleBatch(
+      { subject: batch.subject, data: event.data, headers: event.headers },
+      onItemHandled,
+    );
+  }
+
+  /** An event that fails is stored again alone, so that the others of its batch are not repeated with it. */
+  private async handleBatch(message: ReceivedMessage, onItemHandled?: () => void): Promise<void> {
+    const { bodies, streams, log } = this.context;
+    let isHandled: boolean[] = [];
+    try {
+      isHandled = await this.handlers.runBatch(message, (result, traceparent) =>
+        result.then(
+          () => {
+            onItemHandled?.();
+            return true;
+          },
+          (error: unknown) => {
+            log.warn(failureFields(message, error, traceparent), 'An event will be delivered again');
+            return false;
+          },
+        ),
       );
+      if (!isHandled.includes(false)) return;
     } catch (error) {
-      // Left unacknowledged, it comes again.
-      this.context.log.warn({ ...logFields(event), reason: messageOf(error) }, 'Could not settle an event');
+      // One event that nests too deeply makes its batch unreadable, so all are stored again alone.
+      if (!(error instanceof InvalidMessageError)) throw error;
+    }
+    // Read again, because a handler may have altered its payload.
+    const batch = checkedPayload(await bodies.read(message, Infinity), Batch) as Batch;
+    for (const { traceparent, payload } of batch.filter((_, index) => !isHandled[index])) {
+      const headers = { traceparent, tenant: tenantOf(payload) };
+      await streams.store(message.subject, await bodies.pack(encodeBody(payload), headers));
     }
   }
 
-  private finish(delivery: Delivery): void {
-    delivery.acknowledge();
-    this.context.bodies.discard(delivery.event);
+  private acknowledge(event: JsMsg): void {
+    this.respond(() => event.ack());
+    this.context.bodies.discard(event);
   }
 
-  private async fail(delivery: Delivery, error: unknown): Promise<void> {
+  private async fail(event: JsMsg, error: unknown): Promise<void> {
     const { deadLetters, log } = this.context;
-    const { event, count: deliveries } = delivery;
+    const deliveries = event.info.deliveryCount;
     const fields = { ...failureFields(event, error), deliveries };
-    switch (fateOf(error, deliveries)) {
-      case 'redeliver':
-        log.warn(fields, 'An event will be delivered again');
-        return delivery.repeatAfter(redeliveryDelayMs(deliveries));
-      case 'drop':
-        log.warn(fields, 'Dropped an event whose body is gone');
-        return delivery.acknowledge();
-      case 'dead_letter':
-        await deadLetters.add(event, messageOf(error), deliveries);
-        log.error(fields, 'An event became a dead letter');
-        return delivery.acknowledge();
+    if (error instanceof BodyGoneError) {
+      log.warn(fields, 'Dropped an event whose body is gone');
+      this.respond(() => event.ack());
+    } else if (error instanceof InvalidMessageError || (!isOutage(error) && deliveries >= MAX_DELIVERIES)) {
+      await deadLetters.add(event, errorMessage(error), deliveries);
+      log.error(fields, 'An event became a dead letter');
+      this.respond(() => event.ack());
+    } else {
+      log.warn(fields, 'An event will be delivered again');
+      this.respond(() =>
+        event.nak(Math.min(FIRST_NAK_DELAY_MS * 2 ** (deliveries - 1), LONGEST_NAK_DELAY_MS)),
+      );
     }
   }
 
-  private keepAlive(): void {
-    if (!this.context.link.isConnected) return;
-    for (const { delivery } of this.running.values()) delivery.keepAlive();
+  private respond(command: () => void): void {
+    this.context.connection.assertConnected();
+    this.context.connection.enqueue(command);
+  }
+
+  /** Keeps the broker from delivering events again that are waiting or being handled here. */
+  private reportWorking(): void {
+    if (!this.context.connection.isConnected) return;
+    for (const event of this.unacknowledged.keys()) event.working();
   }
 }

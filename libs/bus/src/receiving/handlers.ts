@@ -5,20 +5,14 @@ import { type HandledDefinition, INTERNAL_PREFIX, messagesOwnedBy, type ServiceN
 import { isJsonObject } from '#json';
 import { onSchemaTimeOf } from '#schema';
 import type { Tracing } from '#telemetry';
-import type { Bodies } from '../bodies/bodies';
-import { checkedPayload, decodeBody, decodePayload } from '../bodies/json-body';
-import { headerOf, type Incoming } from '../bodies/packet';
-import { Pool } from '../bodies/pool';
+import type { BodyStore } from '../messages/body-store';
+import { checkedPayload, tenantOf } from '../messages/payload';
+import { headerOf, type ReceivedMessage } from '../messages/nats-message';
+import { Batch } from '../messages/batch';
 
 interface Route {
   definition: HandledDefinition;
   handler: MessageHandler;
-}
-
-interface OfTenant {
-  tenant_id?: string;
-  caller?: { tenant_id: string };
-  context?: { tenant_id: string };
 }
 
 /** The handler of each message that a service owns. */
@@ -28,7 +22,7 @@ export class Handlers {
   constructor(
     private readonly service: ServiceName,
     registered: Map<string, MessageHandler>,
-    private readonly bodies: Bodies,
+    private readonly bodies: BodyStore,
     private readonly tracing: Tracing,
   ) {
     this.routes = routesOf(service, registered);
@@ -40,27 +34,27 @@ export class Handlers {
       .map(([subject]) => subject);
   }
 
-  isPooled(subject: string): boolean {
+  isBatched(subject: string): boolean {
     const definition = this.routes.get(subject)?.definition;
     return definition?.kind === 'request' && definition.batched === true;
   }
 
-  async run(message: Incoming): Promise<unknown> {
+  async run(message: ReceivedMessage): Promise<unknown> {
     const route = this.routeOf(message);
     return this.traced(route, headerOf(message, 'traceparent'), async () =>
-      this.invoke(route, decodeBody(await this.bodies.unpack(message))),
+      this.invoke(route, await this.bodies.read(message)),
     );
   }
 
-  /** Starts the handler for each member of a pool. */
-  async runPool<T>(
-    message: Incoming,
+  /** Starts the handler for each item of a batch. */
+  async runBatch<T>(
+    message: ReceivedMessage,
     settle: (result: Promise<unknown>, traceparent?: string) => Promise<T>,
   ): Promise<T[]> {
     const route = this.routeOf(message);
-    const pool = decodePayload(await this.bodies.unpack(message), Pool) as Pool;
+    const batch = checkedPayload(await this.bodies.read(message), Batch) as Batch;
     return Promise.all(
-      pool.map(({ traceparent, payload }) =>
+      batch.map(({ traceparent, payload }) =>
         settle(
           this.traced(route, traceparent, () => this.invoke(route, payload)),
           traceparent,
@@ -69,7 +63,7 @@ export class Handlers {
     );
   }
 
-  private routeOf({ subject }: Incoming): Route {
+  private routeOf({ subject }: ReceivedMessage): Route {
     const route = this.routes.get(subject);
     // Not an invalid message: during an upgrade, a newer replica may know it.
     if (!route) throw new Error(`There is no handler for ${subject}.`);
@@ -88,8 +82,7 @@ export class Handlers {
 
   private async invoke({ definition, handler }: Route, body: unknown): Promise<unknown> {
     const payload = checkedPayload(upgraded(definition, body), definition.payload);
-    const { caller, context = caller, tenant_id = context?.tenant_id } = payload as OfTenant;
-    const result: unknown = await onSchemaTimeOf(tenant_id, () => handler(payload));
+    const result: unknown = await onSchemaTimeOf(tenantOf(payload), () => handler(payload));
     // Nest returns an observable only for a failure, or from an interceptor.
     return isObservable(result) ? lastValueFrom(result, { defaultValue: undefined }) : result;
   }

@@ -1,4 +1,6 @@
+import { Catch, type RpcExceptionFilter } from '@nestjs/common';
 import { type CustomTransportStrategy, Server } from '@nestjs/microservices';
+import { type Observable, throwError } from 'rxjs';
 import { EventReceiver } from './event-receiver';
 import { Handlers } from './handlers';
 import type { Receiver, ReceiverContext } from './receiver';
@@ -24,7 +26,7 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
     await (this.drained ??= Promise.all(this.receivers.map((receiver) => receiver.drain())));
   }
 
-  /** Does not wait for handlers: whoever has time for that calls `drain` first. */
+  /** Does not wait for handlers: call `drain` first for that. */
   close(): void {
     void this.drain();
   }
@@ -34,16 +36,24 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
   }
 
   unwrap<T>(): T {
-    return this.context.link.nats as T;
+    return this.context.connection.nats as T;
   }
 
   private async start(): Promise<void> {
-    const { service, bodies, tracing, link } = this.context;
+    const { service, bodies, tracing, connection } = this.context;
     const handlers = new Handlers(service, this.getHandlers(), bodies, tracing);
     if (handlers.subjectsOf('request').length > 0)
       this.receivers.push(new RequestReceiver(this.context, handlers));
     if (handlers.subjectsOf('event').length > 0)
       this.receivers.push(new EventReceiver(this.context, handlers));
-    await link.flush();
+    await connection.flush();
+  }
+}
+
+/** Hands a handler's error to the transport as it is. Nest would replace it with "Internal server error". */
+@Catch()
+export class HandlerErrorFilter implements RpcExceptionFilter {
+  catch(error: unknown): Observable<never> {
+    return throwError(() => error);
   }
 }

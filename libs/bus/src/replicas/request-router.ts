@@ -1,51 +1,59 @@
 import type { Msg } from 'nats';
 import type { RequestDefinition } from '#contracts';
-import type { Packet } from '../bodies/packet';
-import { type Link, NoListenerError } from '../connection/link';
-import { BEAT_MS, PULSE_SUBJECT, replicaSubject } from './pulse';
-import { Roster } from './roster';
+import type { NatsMessage } from '../messages/nats-message';
+import { type BrokerConnection, NoRespondersError } from '../connection/broker-connection';
+import { HEARTBEAT_MS, HEARTBEAT_SUBJECT, replicaSubject } from './heartbeat';
+import { LiveReplicas } from './live-replicas';
 
 /**
- * Sends each request to a replica whose pulse it hears. A queue group alone would go on giving a frozen
+ * Sends each request to a replica whose heartbeats arrive. A queue group alone would go on giving a frozen
  * replica its share until the broker's pings fail, which by default takes minutes.
  */
 export class RequestRouter {
-  private readonly rosters = new Map<string, Roster>();
+  private readonly services = new Map<string, LiveReplicas>();
 
-  constructor(private readonly link: Link) {
-    link.subscribe(`${PULSE_SUBJECT}.*.*.*`, ({ subject }) => {
+  constructor(private readonly connection: BrokerConnection) {
+    connection.subscribe(`${HEARTBEAT_SUBJECT}.*.*.*`, ({ subject }) => {
       const [service, replica, state] = subject.split('.').slice(-3) as [string, string, string];
-      this.rosterOf(service).heard(replica, state === 'serving');
+      this.replicasOf(service).recordHeartbeat(replica, state === 'serving');
     });
-    const timer = setInterval(() => this.giveUpOnSilent(), BEAT_MS).unref();
-    void link.nats.closed().then(() => clearInterval(timer));
+    const timer = setInterval(() => this.failRequestsToSilentReplicas(), HEARTBEAT_MS).unref();
+    void connection.nats.closed().then(() => clearInterval(timer));
   }
 
-  async ask({ owner, subject }: RequestDefinition, packet: Packet, timeoutMs: number): Promise<Msg> {
+  async request(
+    { owner, subject }: RequestDefinition,
+    message: NatsMessage,
+    timeoutMs: number,
+  ): Promise<Msg> {
     const name = `The ${owner} service`;
-    const roster = this.rosterOf(owner);
-    const replica = roster.pick();
+    const replicas = this.replicasOf(owner);
+    const replica = replicas.pick();
     if (replica) {
       try {
-        return await this.link.ask(replicaSubject(subject, replica), packet, { name, replica, timeoutMs });
+        return await this.connection.request(replicaSubject(subject, replica), message, {
+          name,
+          replica,
+          timeoutMs,
+        });
       } catch (error) {
-        if (!(error instanceof NoListenerError)) throw error;
+        if (!(error instanceof NoRespondersError)) throw error;
         // Nobody got the request, so sending it again cannot repeat it.
-        roster.avoid(replica);
+        replicas.avoid(replica);
       }
     }
-    return this.link.ask(subject, packet, { name, timeoutMs });
+    return this.connection.request(subject, message, { name, timeoutMs });
   }
 
-  private rosterOf(service: string): Roster {
-    let roster = this.rosters.get(service);
-    if (!roster) this.rosters.set(service, (roster = new Roster()));
-    return roster;
+  private replicasOf(service: string): LiveReplicas {
+    let replicas = this.services.get(service);
+    if (!replicas) this.services.set(service, (replicas = new LiveReplicas()));
+    return replicas;
   }
 
-  private giveUpOnSilent(): void {
-    for (const roster of this.rosters.values()) {
-      for (const replica of roster.beat()) this.link.giveUpOn(replica);
+  private failRequestsToSilentReplicas(): void {
+    for (const replicas of this.services.values()) {
+      for (const replica of replicas.tick()) this.connection.failRequestsTo(replica);
     }
   }
 }

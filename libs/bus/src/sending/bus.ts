@@ -1,45 +1,61 @@
 import { ToolbusError } from '#contracts';
 import type { BroadcastDefinition, EventDefinition, PayloadOf, ReplyOf, RequestDefinition } from '#contracts';
+import { stringifyJson } from '#json';
 import { currentTraceparent } from '#telemetry';
-import { type Bodies, CopyGoneError } from '../bodies/bodies';
-import { decodeBody, encodeBody } from '../bodies/json-body';
-import { headerOf, type Packet } from '../bodies/packet';
-import type { PoolOutcome, Refusal } from '../bodies/pool';
+import type { BrokerConnection } from '../connection/broker-connection';
+import type { Streams } from '../connection/streams';
+import { type BatchItem, batchJson, batchSubject, EVENTS_PER_BATCH } from '../messages/batch';
+import type { ErrorReply, RequestOutcome } from '../messages/batch';
+import { BodyGoneError, type BodyStore } from '../messages/body-store';
+import { ByteBudget } from '../messages/byte-budget';
+import { headerOf, type HeaderValues, isLarge, type NatsMessage } from '../messages/nats-message';
+import { encodeBody, encodeText, tenantOf } from '../messages/payload';
+import { depthHeader } from '../messages/request-depth';
 import type { RequestRouter } from '../replicas/request-router';
+import { Batcher } from './batcher';
 import type { Broadcasts } from './broadcasts';
-import type { EventPools } from './event-pools';
-import { RequestPools } from './request-pools';
 
 const REQUEST_TIMEOUT_MS = 10_000;
 
-/** How a service speaks to the others. */
+/** How a service sends messages to the others. */
 export class Bus {
-  private readonly pools = new RequestPools(
-    (request, pool) => this.ask(request, pool) as Promise<PoolOutcome[]>,
-  );
+  private readonly eventBatches: Batcher<string, void>;
+  private readonly requestBatches: Batcher<RequestDefinition, RequestOutcome[]>;
+  /** Held only while a reply is downloaded and parsed, so it never waits for a handler. */
+  private readonly replyBudget = new ByteBudget();
 
   constructor(
+    connection: BrokerConnection,
     private readonly router: RequestRouter,
-    private readonly events: EventPools,
-    private readonly bodies: Bodies,
+    private readonly streams: Streams,
+    private readonly bodies: BodyStore,
     private readonly broadcasts: Broadcasts,
-  ) {}
+  ) {
+    this.eventBatches = new Batcher(
+      connection,
+      (subject, items) => this.storeEvents(subject, items),
+      EVENTS_PER_BATCH,
+    );
+    this.requestBatches = new Batcher(connection, (request, items) => this.sendRequestBatch(request, items));
+  }
 
   /** Resolves once JetStream has the event. Publishing the same payload again delivers it again. */
   async publish<D extends EventDefinition>(event: D, payload: PayloadOf<D>): Promise<void> {
-    await this.events.publish(event.subject, payload);
+    return this.eventBatches.add(event.subject, batchItemOf(payload)).result;
   }
 
   /**
    * Rejects with the handler's `ToolbusError`, or with `unavailable`, after which it may still have run.
-   * A pooled request shares its time limit with others, and takes none of its own.
+   * A batched request has the time limit of its batch, and ignores `timeoutMs`.
    */
-  request<D extends RequestDefinition>(
+  async request<D extends RequestDefinition>(
     request: D,
     payload: PayloadOf<D>,
     { timeoutMs }: { timeoutMs?: number } = {},
   ): Promise<ReplyOf<D>> {
-    return request.batched ? this.pools.ask(request, payload) : this.ask(request, payload, timeoutMs);
+    if (request.batched) return this.requestInBatch(request, payload);
+    const headers = { traceparent: currentTraceparent(), tenant: tenantOf(payload), depth: depthHeader() };
+    return this.sendRequest(request, encodeBody(payload), headers, timeoutMs);
   }
 
   /** Best effort. Broadcasts with one key arrive in the order they were sent. */
@@ -59,30 +75,65 @@ export class Bus {
     return this.broadcasts.listen(broadcast, key, listener);
   }
 
-  private async ask(
-    request: RequestDefinition,
-    payload: unknown,
-    timeoutMs = request.timeoutMs ?? REQUEST_TIMEOUT_MS,
-  ): Promise<unknown> {
-    const reply = await this.router.ask(request, await this.pack(payload), timeoutMs);
-    const body = await this.read(reply);
-    if (!headerOf(reply, 'error')) return body;
-    const { code, message, extras } = body as Refusal;
-    throw new ToolbusError(code, message, extras);
+  private async storeEvents(subject: string, items: BatchItem[]): Promise<void> {
+    if (items.length > 1)
+      return this.store(batchSubject(subject, items.length), encodeText(batchJson(items)), {});
+    const [{ json, traceparent, tenant }] = items as [BatchItem];
+    return this.store(subject, encodeText(json), { traceparent, tenant });
   }
 
-  private async read(reply: Packet): Promise<unknown> {
+  private async store(subject: string, body: Uint8Array, headers: HeaderValues): Promise<void> {
+    const message = this.bodies.pack(body, headers);
+    // Awaiting a message that is ready would put it off to the next round's write.
+    await this.streams.store(subject, message instanceof Promise ? await message : message);
+  }
+
+  private async requestInBatch(request: RequestDefinition, payload: unknown): Promise<unknown> {
+    const { result, index } = this.requestBatches.add(request, batchItemOf(payload));
+    const outcome = (await result)[index] as RequestOutcome;
+    if ('reply' in outcome) return outcome.reply;
+    throw errorFrom(outcome.refusal);
+  }
+
+  private async sendRequestBatch(request: RequestDefinition, items: BatchItem[]): Promise<RequestOutcome[]> {
+    const headers = items.length === 1 ? { tenant: items[0]?.tenant, depth: depthHeader() } : {};
+    return (await this.sendRequest(request, encodeText(batchJson(items)), headers)) as RequestOutcome[];
+  }
+
+  private async sendRequest(
+    request: RequestDefinition,
+    body: Uint8Array,
+    headers: HeaderValues,
+    timeoutMs = request.timeoutMs ?? REQUEST_TIMEOUT_MS,
+  ): Promise<unknown> {
+    const message = this.bodies.pack(body, headers);
+    const reply = await this.router.request(
+      request,
+      message instanceof Promise ? await message : message,
+      timeoutMs,
+    );
+    const result = await this.readReply(reply, headers.tenant);
+    if (headerOf(reply, 'error')) throw errorFrom(result as ErrorReply);
+    return result;
+  }
+
+  private async readReply(reply: NatsMessage, tenant: string | undefined): Promise<unknown> {
+    const read = (): Promise<unknown> => this.bodies.read(reply);
     try {
-      return decodeBody(await this.bodies.unpack(reply));
+      return await (isLarge(reply) ? this.replyBudget.run(reply, tenant, read) : read());
     } catch (error) {
-      // From a handler, a CopyGoneError would say that its own event is gone, and have it dropped.
-      throw error instanceof CopyGoneError ? new ToolbusError(error.code, error.message) : error;
+      // Thrown by an event's handler, a BodyGoneError would have that event dropped.
+      throw error instanceof BodyGoneError ? new ToolbusError(error.code, error.message) : error;
     } finally {
       this.bodies.discard(reply);
     }
   }
+}
 
-  private pack(payload: unknown): Packet | Promise<Packet> {
-    return this.bodies.pack(encodeBody(payload), { traceparent: currentTraceparent() });
-  }
+function batchItemOf(payload: unknown): BatchItem {
+  return { traceparent: currentTraceparent(), tenant: tenantOf(payload), json: stringifyJson(payload) };
+}
+
+function errorFrom({ code, message, extras }: ErrorReply): ToolbusError {
+  return new ToolbusError(code, message, extras);
 }

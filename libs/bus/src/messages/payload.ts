@@ -1,14 +1,15 @@
 import type { TSchema } from '@sinclair/typebox';
 import { LIMITS, ToolbusError } from '#contracts';
-import { parseJson, stringifyJson } from '#json';
+import { parseStoredJson, stringifyJson } from '#json';
 import { contractChecker, describeProblems } from '#schema';
-import { messageOf } from '../errors';
+import { errorMessage } from '../errors';
+import { withUnknownFields } from './unknown-fields';
 
 /** Envelopes and filled templates nest deeper than anything a user may send. */
 const MAX_DEPTH = 4 * LIMITS.jsonDepth;
 const decoder = new TextDecoder();
 
-/** A message that no delivery will ever make readable. */
+/** A message that cannot be read, however often it is delivered. */
 export class InvalidMessageError extends ToolbusError {
   constructor(reason: string, errors?: { field: string; message: string }[]) {
     super('invalid_request', `The message is invalid: ${reason}`, errors && { errors });
@@ -30,18 +31,27 @@ export function encodeText(json: string): Uint8Array {
 
 export function decodeBody(data: Uint8Array, maxDepth = MAX_DEPTH): unknown {
   try {
-    return parseJson(decoder.decode(data), { maxDepth });
+    return parseStoredJson(decoder.decode(data), { maxDepth });
   } catch (error) {
-    throw new InvalidMessageError(messageOf(error));
+    throw new InvalidMessageError(errorMessage(error));
   }
 }
 
-export function decodePayload(data: Uint8Array, schema: TSchema): unknown {
-  return checkedPayload(decodeBody(data), schema);
-}
-
 export function checkedPayload(payload: unknown, schema: TSchema): unknown {
-  const problems = contractChecker(schema)(payload);
+  const problems = contractChecker(withUnknownFields(schema))(payload);
   if (problems.length > 0) throw new InvalidMessageError(describeProblems(problems), problems);
   return payload;
+}
+
+interface TenantFields {
+  tenant_id?: string;
+  caller?: { tenant_id: string };
+  context?: { tenant_id: string };
+}
+
+export function tenantOf(payload: unknown): string | undefined {
+  const { tenant_id, context, caller } = (payload ?? {}) as TenantFields;
+  const tenant: unknown = tenant_id ?? (context ?? caller)?.tenant_id;
+  // It becomes a header, and a payload has not been checked when it is sent.
+  return typeof tenant === 'string' && /^[\w-]{1,64}$/.test(tenant) ? tenant : undefined;
 }

@@ -1,10 +1,10 @@
 import { Empty } from 'nats';
 import { INTERNAL_PREFIX, newId, type ServiceName } from '#contracts';
-import type { Link } from '../connection/link';
+import type { BrokerConnection } from '../connection/broker-connection';
 
-export const BEAT_MS = 500;
+export const HEARTBEAT_MS = 500;
 /** Followed by `.<service>.<replica>.<state>`. */
-export const PULSE_SUBJECT = `${INTERNAL_PREFIX}.pulse`;
+export const HEARTBEAT_SUBJECT = `${INTERNAL_PREFIX}.pulse`;
 export type ReplicaState = 'serving' | 'draining';
 
 /** Where one replica, and no other, takes a request. */
@@ -13,23 +13,23 @@ export function replicaSubject(subject: string, replica: string): string {
 }
 
 /** Tells the other services that this replica is running. */
-export class Pulse {
+export class Heartbeat {
   readonly replica = newId();
   private timer?: NodeJS.Timeout;
 
   constructor(
-    private readonly link: Link,
+    private readonly connection: BrokerConnection,
     private readonly service: ServiceName,
   ) {}
 
   announce(state: ReplicaState): void {
-    const subject = `${PULSE_SUBJECT}.${this.service}.${this.replica}.${state}`;
-    const beat = (): void => {
-      if (this.link.isConnected) this.link.send(subject, { data: Empty });
+    const subject = `${HEARTBEAT_SUBJECT}.${this.service}.${this.replica}.${state}`;
+    const send = (): void => {
+      if (this.connection.isConnected) this.connection.send(subject, { data: Empty });
     };
     this.stop();
-    this.timer = setInterval(beat, BEAT_MS).unref();
-    beat();
+    this.timer = setInterval(send, HEARTBEAT_MS).unref();
+    send();
   }
 
   stop(): void {

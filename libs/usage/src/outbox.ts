@@ -3,6 +3,9 @@ import type { ServiceName } from '#contracts';
 import { Database } from '#database';
 import { backlogReadings, Metrics } from '#telemetry';
 
+/** For a migration. `entry` is a `UsageEntry` as JSON, written in the statement that commits the work. */
+export const USAGE_OUTBOX_TABLE = 'CREATE TABLE usage_outbox (id uuid PRIMARY KEY, entry text NOT NULL)';
+
 // Both limits bound the cost of a scrape. The rows that a scan meets first are about the oldest.
 const UNSENT = `
   SELECT (SELECT count(*) FROM (SELECT FROM usage_outbox LIMIT 100000) unsent)::int AS size, (

@@ -4,15 +4,15 @@ import type { ConnectionOptions, Msg, NatsConnection, Subscription } from 'nats'
 import { ToolbusError } from '#contracts';
 import { InFlight } from '#inflight';
 import type { Log } from '#telemetry';
-import type { Packet } from '../bodies/packet';
-import { messageOf, unavailable } from '../errors';
+import type { NatsMessage } from '../messages/nats-message';
+import { errorMessage, unavailable } from '../errors';
 import { serverOptions, type TlsFiles } from './server-options';
 
 const RETRY_MS = 500;
 const FLUSH_MS = 2000;
 const NO_RESPONDERS = 503;
 
-const PERSISTENCE: ConnectionOptions = {
+const RECONNECT_OPTIONS: ConnectionOptions = {
   maxReconnectAttempts: -1,
   reconnectTimeWait: RETRY_MS,
   timeout: 5000,
@@ -21,23 +21,23 @@ const PERSISTENCE: ConnectionOptions = {
   noAsyncTraces: true,
 };
 
-interface Addressee {
-  /** As an error should name it. */
+interface Recipient {
+  /** For error messages. */
   name: string;
   replica?: string;
   timeoutMs: number;
 }
 
-/** The broker had nobody to give a message to. */
-export class NoListenerError extends ToolbusError {
+/** No subscriber got the request. */
+export class NoRespondersError extends ToolbusError {
   constructor(name: string) {
     super('unavailable', `${name} is not running. Try again shortly.`);
   }
 }
 
-interface Question {
+interface PendingRequest {
   inbox: string;
-  to: Addressee;
+  to: Recipient;
   resolve(reply: Msg): void;
   reject(error: Error): void;
   timer: NodeJS.Timeout;
@@ -48,23 +48,23 @@ function reasonFor(error: unknown, { tls }: ConnectionOptions): string {
   const mayBeRefusal = tls && error instanceof NatsError && error.code === ErrorCode.Timeout;
   return mayBeRefusal
     ? 'No answer, or the broker wants a client certificate that it trusts in TOOLBUS_NATS_CERT_FILE.'
-    : messageOf(error);
+    : errorMessage(error);
 }
 
-/** A connection to NATS that outlives outages, and refuses to send during one. */
-export class Link {
+/** A connection to NATS that reconnects without limit, and refuses to send while it is disconnected. */
+export class BrokerConnection {
   private connected = true;
   private readonly reconnectListeners: (() => void)[] = [];
   private readonly inbox = createInbox();
-  private readonly questions = new InFlight<Question>();
-  private asked = 0;
+  private readonly pending = new InFlight<PendingRequest>();
+  private requestCount = 0;
   private commands: (() => void)[] = [];
 
-  static async open(natsUrl: string, tls: TlsFiles, name: string, log: Log): Promise<Link> {
-    const options = { ...serverOptions(natsUrl, tls), ...PERSISTENCE, name };
+  static async open(natsUrl: string, tls: TlsFiles, name: string, log: Log): Promise<BrokerConnection> {
+    const options = { ...serverOptions(natsUrl, tls), ...RECONNECT_OPTIONS, name };
     for (let attempt = 0; ; attempt++) {
       try {
-        return new Link(await connect(options), log);
+        return new BrokerConnection(await connect(options), log);
       } catch (error) {
         if (error instanceof NatsError && error.isAuthError()) {
           throw new Error('NATS refused the credentials in NATS_URL.', { cause: error });
@@ -80,7 +80,7 @@ export class Link {
     readonly nats: NatsConnection,
     private readonly log: Log,
   ) {
-    this.subscribe(`${this.inbox}.*`, (reply) => this.takeReply(reply));
+    this.subscribe(`${this.inbox}.*`, (reply) => this.receiveReply(reply));
     void this.watchStatus();
     void nats.closed().then(() => this.markDisconnected());
   }
@@ -97,36 +97,37 @@ export class Link {
     if (!this.isConnected) throw unavailable('The message broker cannot be reached.');
   }
 
-  send(subject: string, { data, headers }: Packet, reply?: string): void {
+  send(subject: string, { data, headers }: NatsMessage, reply?: string): void {
     this.assertConnected();
-    this.soon(() => this.nats.publish(subject, data, { headers, reply }));
+    this.enqueue(() => this.nats.publish(subject, data, { headers, reply }));
   }
 
   /**
    * Runs commands in order once this round of the event loop has read all its sockets. They then share one
    * write, where the client would make a system call for each.
    */
-  soon(command: () => void): void {
+  enqueue(command: () => void): void {
     if (this.commands.push(command) === 1) setImmediate(() => this.runCommands());
   }
 
-  /** The client's own `request` captures a stack trace for every reply, and waits out a lost connection. */
-  ask(subject: string, packet: Packet, to: Addressee): Promise<Msg> {
+  /** Unlike the client's own `request`, this fails as soon as the connection or the replica is lost. */
+  request(subject: string, message: NatsMessage, to: Recipient): Promise<Msg> {
     return new Promise((resolve, reject) => {
-      const inbox = `${this.inbox}.${++this.asked}`;
-      this.send(subject, packet, inbox);
+      const inbox = `${this.inbox}.${++this.requestCount}`;
+      this.send(subject, message, inbox);
       const timer = setTimeout(() => {
-        this.takeQuestion(inbox)?.reject(unavailable(`${to.name} did not answer within ${to.timeoutMs} ms.`));
+        this.removePending(inbox)?.reject(
+          unavailable(`${to.name} did not answer within ${to.timeoutMs} ms.`),
+        );
       }, to.timeoutMs);
-      this.questions.add({ inbox, to, resolve, reject, timer }, inbox);
+      this.pending.add({ inbox, to, resolve, reject, timer }, inbox);
     });
   }
 
-  /** Fails whatever waits for an answer from this replica. */
-  giveUpOn(replica: string): void {
-    for (const { inbox, to } of this.questions.values()) {
+  failRequestsTo(replica: string): void {
+    for (const { inbox, to } of this.pending.values()) {
       if (to.replica === replica)
-        this.takeQuestion(inbox)?.reject(unavailable(`${to.name} stopped answering.`));
+        this.removePending(inbox)?.reject(unavailable(`${to.name} stopped answering.`));
     }
   }
 
@@ -138,22 +139,22 @@ export class Link {
         try {
           receive(message);
         } catch (err) {
-          // The client would stop reading from its socket.
-          this.log.error({ err, subject }, 'Could not take a message');
+          // An error in a callback would stop the client from reading its socket.
+          this.log.error({ err, subject }, 'Could not handle a message');
         }
       },
     });
   }
 
   /** Ends subscriptions, after taking what the broker has already sent to them. */
-  async drain(subscriptions: Subscription[]): Promise<void> {
-    await this.briefly(() => Promise.all(subscriptions.map((subscription) => subscription.drain())));
+  async drain(subscriptions: Pick<Subscription, 'drain' | 'unsubscribe'>[]): Promise<void> {
+    await this.tryRoundTrip(() => Promise.all(subscriptions.map((subscription) => subscription.drain())));
     for (const subscription of subscriptions) subscription.unsubscribe();
   }
 
   /** Waits until the broker has read everything sent so far, unless it does not answer. */
   flush(): Promise<void> {
-    return this.briefly(() => this.nats.flush());
+    return this.tryRoundTrip(() => this.nats.flush());
   }
 
   async close(): Promise<void> {
@@ -162,7 +163,7 @@ export class Link {
   }
 
   private runCommands(): void {
-    // Those that a command adds run too.
+    // Commands that are added during this loop run too.
     for (const command of this.commands) {
       try {
         command();
@@ -173,22 +174,22 @@ export class Link {
     this.commands = [];
   }
 
-  private async briefly(roundTrip: () => Promise<unknown>): Promise<void> {
+  private async tryRoundTrip(roundTrip: () => Promise<unknown>): Promise<void> {
     this.runCommands();
     if (!this.isConnected) return;
     await Promise.race([roundTrip().catch(() => undefined), sleep(FLUSH_MS, undefined, { ref: false })]);
   }
 
-  private takeReply(reply: Msg): void {
-    const question = this.takeQuestion(reply.subject);
-    if (reply.headers?.code === NO_RESPONDERS) question?.reject(new NoListenerError(question.to.name));
-    else question?.resolve(reply);
+  private receiveReply(reply: Msg): void {
+    const request = this.removePending(reply.subject);
+    if (reply.headers?.code === NO_RESPONDERS) request?.reject(new NoRespondersError(request.to.name));
+    else request?.resolve(reply);
   }
 
-  private takeQuestion(inbox: string): Question | undefined {
-    const question = this.questions.remove(inbox);
-    clearTimeout(question?.timer);
-    return question;
+  private removePending(inbox: string): PendingRequest | undefined {
+    const request = this.pending.remove(inbox);
+    clearTimeout(request?.timer);
+    return request;
   }
 
   private async watchStatus(): Promise<void> {
@@ -208,8 +209,8 @@ export class Link {
 
   private markDisconnected(): void {
     this.connected = false;
-    for (const { inbox } of this.questions.values()) {
-      this.takeQuestion(inbox)?.reject(unavailable('The connection to the message broker was lost.'));
+    for (const { inbox } of this.pending.values()) {
+      this.removePending(inbox)?.reject(unavailable('The connection to the message broker was lost.'));
     }
   }
 }

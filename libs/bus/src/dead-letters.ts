@@ -1,11 +1,16 @@
 import type { StoredMsg } from 'nats';
 import { type DeadLetter, invalidField, notFound, type PageOf, ToolbusError } from '#contracts';
 import { traceIdOf } from '#telemetry';
-import type { Bodies } from '../bodies/bodies';
-import { headerOf, type HeaderValues, type Incoming, type Packet, packetOf } from '../bodies/packet';
-import { DEAD_LETTER_STREAM, DEAD_LETTER_SUBJECT } from '../connection/layout';
-import type { Streams } from '../connection/streams';
-import { onBroker, unlessMissing } from '../errors';
+import type { BodyStore } from './messages/body-store';
+import {
+  headerOf,
+  type HeaderValues,
+  type ReceivedMessage,
+  type NatsMessage,
+  natsMessage,
+} from './messages/nats-message';
+import { DEAD_LETTER_STREAM, DEAD_LETTER_SUBJECT, type Streams } from './connection/streams';
+import { withOutageErrors, unlessMissing } from './errors';
 
 const REASON_CHARS = 500;
 const DEFAULT_PAGE_SIZE = 50;
@@ -14,11 +19,11 @@ const DEFAULT_PAGE_SIZE = 50;
 export class DeadLetters {
   constructor(
     private readonly streams: Streams,
-    private readonly bodies: Bodies,
+    private readonly bodies: BodyStore,
   ) {}
 
-  add(event: Incoming, reason: string, deliveries: number): Promise<void> {
-    const letter = packetOf(event.data, {
+  add(event: ReceivedMessage, reason: string, deliveries: number): Promise<void> {
+    const letter = natsMessage(event.data, {
       ...eventHeaders(event),
       deadSubject: event.subject,
       deadReason: encodeURIComponent(reason.slice(0, REASON_CHARS).toWellFormed()),
@@ -41,14 +46,14 @@ export class DeadLetters {
   }
 
   async resend(id: number): Promise<void> {
-    const letter = packetIn(await this.find(id));
+    const letter = contentOf(await this.find(id));
     if (!(await this.bodies.isReadable(letter))) {
       throw new ToolbusError(
         'conflict',
         `The large body of dead letter ${id} has expired. It can only be deleted.`,
       );
     }
-    await this.streams.store(subjectOf(letter), packetOf(letter.data, eventHeaders(letter)));
+    await this.streams.store(subjectOf(letter), natsMessage(letter.data, eventHeaders(letter)));
     await this.remove(id);
   }
 
@@ -65,7 +70,7 @@ export class DeadLetters {
 
   private async remove(id: number): Promise<void> {
     try {
-      await onBroker(() => this.streams.api.streams.deleteMessage(DEAD_LETTER_STREAM, id, false));
+      await withOutageErrors(() => this.streams.api.streams.deleteMessage(DEAD_LETTER_STREAM, id, false));
     } catch (error) {
       // Someone else may have removed it meanwhile.
       if ((await this.firstFrom(id))?.seq === id) throw error;
@@ -74,37 +79,38 @@ export class DeadLetters {
 
   private firstFrom(seq: number): Promise<StoredMsg | undefined> {
     const query = { seq, next_by_subj: DEAD_LETTER_SUBJECT };
-    return onBroker(() =>
+    return withOutageErrors(() =>
       unlessMissing('message', this.streams.api.streams.getMessage(DEAD_LETTER_STREAM, query)),
     );
   }
 }
 
-function packetIn(stored: StoredMsg): Packet {
+function contentOf(stored: StoredMsg): NatsMessage {
   return { data: stored.data, headers: stored.header };
 }
 
-function subjectOf(letter: Packet): string {
+function subjectOf(letter: NatsMessage): string {
   return headerOf(letter, 'deadSubject') ?? '';
 }
 
-function eventHeaders(packet: Packet): HeaderValues {
+function eventHeaders(message: NatsMessage): HeaderValues {
   return {
-    traceparent: headerOf(packet, 'traceparent'),
-    copy: headerOf(packet, 'copy'),
-    copyBytes: headerOf(packet, 'copyBytes'),
+    traceparent: headerOf(message, 'traceparent'),
+    bodyId: headerOf(message, 'bodyId'),
+    bodyBytes: headerOf(message, 'bodyBytes'),
+    tenant: headerOf(message, 'tenant'),
   };
 }
 
 function describe(stored: StoredMsg): DeadLetter {
-  const letter = packetIn(stored);
-  const { traceparent, copyBytes } = eventHeaders(letter);
+  const letter = contentOf(stored);
+  const { traceparent, bodyBytes } = eventHeaders(letter);
   return {
     id: stored.seq,
     subject: subjectOf(letter),
     error: decodeURIComponent(headerOf(letter, 'deadReason') ?? ''),
     deliveries: Number(headerOf(letter, 'deadDeliveries')),
-    size_bytes: Number(copyBytes ?? letter.data.length),
+    size_bytes: Number(bodyBytes ?? letter.data.length),
     ...(traceparent && { trace_id: traceIdOf(traceparent) }),
     created_at: stored.time.toISOString(),
   };
