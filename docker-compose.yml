@@ -34,7 +34,9 @@ x-service: &service
   stop_grace_period: 70s
   environment: *settings
   volumes: ['secret-nats:/secrets/nats:ro']
-  depends_on: &nats-is-up
+  depends_on:
+    &nats-is-up # A new image recreates `secrets`. Compose then first stops all six services, so no old one meets a new one.
+    secrets: { condition: service_completed_successfully, restart: true }
     nats: { condition: service_healthy }
 
 x-service-with-database: &service-with-database

@@ -108,6 +108,8 @@ services:
 # Runs before each install and upgrade, so that a migration that fails leaves the old pods serving.
 migration:
   enabled: true
+  # Before an upgrade from format 1, a Job deletes the old Deployments. See docs/upgrades.md.
+  stopFormat1: true
   deadlineSeconds: 600
   resources:
     requests: { cpu: 100m, memory: 256Mi }

@@ -3,7 +3,7 @@ const { writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { ServerProcess } = require('#servers');
 const { makeCertificate, temporaryDirectory, until } = require('#testing');
-const { attempt, PATIENCE_MS } = require('./tools');
+const { attempt, TIMEOUT_MS } = require('./tools');
 
 function start(program, flags, readyText) {
   const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
@@ -55,8 +55,16 @@ async function startApiServer() {
   await until(
     'kube-apiserver',
     () => attempt('kubectl', ['get', '--raw', '/readyz']).status === 0,
-    PATIENCE_MS,
+    TIMEOUT_MS,
   );
+  return { host: 'localhost', port: '6443', authorityFile: authority.certFile };
 }
 
-module.exports = { startApiServer };
+/** Starts the controllers that make a Deployment's pods and delete them with it. No node runs those pods. */
+function startDeploymentControllers() {
+  const controllers = 'deployment-controller,replicaset-controller,garbage-collector-controller';
+  const flags = { kubeconfig: process.env.KUBECONFIG, controllers, 'leader-elect': false, 'secure-port': 0 };
+  return start('kube-controller-manager', flags);
+}
+
+module.exports = { startApiServer, startDeploymentControllers };

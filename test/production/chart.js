@@ -1,18 +1,17 @@
 // Checks the Helm chart against its schema, the services' own reading of settings, and a real kube-apiserver.
 const assert = require('node:assert/strict');
-const { execFile } = require('node:child_process');
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
-const { promisify } = require('node:util');
 const { parse } = require('yaml');
 const { readConfig, readMigrationConfig } = require('#config');
 const { messagesOwnedBy, SERVICES, TOOL_DEFAULTS } = require('#contracts');
 const { makeCertificate, temporaryDirectory, until } = require('#testing');
 const { startApiServer } = require('./api-server');
+const { checkUpgradeFromFormat1, installOrUpgrade } = require('./chart-upgrades');
 const { CHART, componentOf, objectIn, render, workloadsIn } = require('./helm');
 const { envOf, mountsOf } = require('./pod-inputs');
 const { assertSettingsSuit } = require('./settings');
-const { attempt, main, PATIENCE_MS, ROOT, run, step, TOOLS } = require('./tools');
+const { attempt, main, TIMEOUT_MS, ROOT, run, step, TOOLS } = require('./tools');
 
 const EVERYTHING_FILE = join(__dirname, 'everything.yaml');
 const EVERYTHING = parse(readFileSync(EVERYTHING_FILE, 'utf8'));
@@ -59,6 +58,8 @@ function readSettings(objects, secrets) {
   const configs = {};
   for (const workload of workloadsIn(objects)) {
     const [name, pod] = [componentOf(workload), workload.spec.template.spec];
+    // It runs a script of the chart's, and no service.
+    if (name === 'stop-old') continue;
     assertSettingsSuit(
       name,
       pod.containers[0].env.map((entry) => entry.name),
@@ -159,32 +160,6 @@ function checkAdmission(namespace, values, release) {
   assert.throws(() => apply(namespace, [lax]), /violates PodSecurity "restricted/);
 }
 
-/** Plays the Job controller, after seeing that Helm holds back the Deployments until the migration is done. */
-async function installOrUpgrade(namespace, ...flags) {
-  const kubectl = (...args) => attempt('kubectl', ['-n', namespace, ...args]);
-  const generations = () => kubectl('get', 'deployments', '-o', 'jsonpath={..metadata.generation}').stdout;
-  const before = generations();
-  const args = ['upgrade', '--install', 'toolbus', CHART, '-n', namespace, ...flags];
-  const helm = promisify(execFile)('helm', args, { cwd: ROOT });
-  const hasJob = until(
-    'the migration',
-    () => kubectl('get', 'job/toolbus-migrate').status === 0,
-    PATIENCE_MS,
-  );
-  await Promise.race([hasJob, helm]);
-  assert.equal(generations(), before);
-
-  const now = new Date().toISOString();
-  const conditions = ['SuccessCriteriaMet', 'Complete'].map((type) => ({ type, status: 'True' }));
-  const patch = JSON.stringify({ status: { startTime: now, completionTime: now, succeeded: 1, conditions } });
-  assert.equal(
-    kubectl('patch', 'job/toolbus-migrate', '--subresource=status', '--type=merge', '-p', patch).stderr,
-    '',
-  );
-  await helm;
-  assert.notEqual(generations(), before);
-}
-
 main(async () => {
   await step('helm lint passes', () => {
     run('helm', ['lint', '--strict', CHART]);
@@ -199,12 +174,16 @@ main(async () => {
     }
   });
   await step('The services read and accept every setting, and values take effect', checkValuesTakeEffect);
-  await step('kube-apiserver starts, with the definitions of KEDA and the Prometheus Operator', async () => {
-    await startApiServer();
-    run('kubectl', ['apply', '--server-side', '-f', join(TOOLS, 'crds')]);
-    const isServed = (kind) => attempt('kubectl', ['get', kind]).status === 0;
-    await until('the new kinds', () => ['scaledobjects', 'podmonitors'].every(isServed), PATIENCE_MS);
-  });
+  const server = await step(
+    'kube-apiserver starts, with the definitions of KEDA and the Prometheus Operator',
+    async () => {
+      const started = await startApiServer();
+      run('kubectl', ['apply', '--server-side', '-f', join(TOOLS, 'crds')]);
+      const isServed = (kind) => attempt('kubectl', ['get', kind]).status === 0;
+      await until('the new kinds', () => ['scaledobjects', 'podmonitors'].every(isServed), TIMEOUT_MS);
+      return started;
+    },
+  );
   await step('A restricted namespace admits the defaults', () => checkAdmission('defaults', {}, 'toolbus'));
   await step('It admits everything turned on, under the longest release name', () =>
     checkAdmission('everything', EVERYTHING, 'r'.repeat(53)),
@@ -214,4 +193,11 @@ main(async () => {
     await installOrUpgrade('release');
     await installOrUpgrade('release', '--values', EVERYTHING_FILE);
   });
+  await step(
+    "An upgrade from the release's chart stops the old pods first, and the next one does not",
+    async () => {
+      makeRestrictedNamespace('format-1');
+      await checkUpgradeFromFormat1('format-1', server, '--values', EVERYTHING_FILE);
+    },
+  );
 });

@@ -9,7 +9,7 @@ const { createClient, fakeEndpoint, temporaryDirectory, until } = require('#test
 const { Container, image } = require('./container');
 const { sandbox } = require('./sandbox');
 const { assertSettingsSuit } = require('./settings');
-const { attempt, main, PATIENCE_MS, run, step, TOOLS } = require('./tools');
+const { attempt, main, TIMEOUT_MS, run, step, TOOLS } = require('./tools');
 const { assertForecast, defineWeather } = require('./weather');
 
 const OTHERS = ['secrets', 'nats', 'postgres', 'otel-collector', 'jaeger', 'prometheus', 'grafana'];
@@ -47,7 +47,11 @@ function checkFile(services) {
     assert(tag === services.secrets.image || healthcheck.test, `${name} has no health check`);
   }
   for (const name of SERVICES) {
-    const { environment, volumes, stop_grace_period } = services[name];
+    const { environment, volumes, stop_grace_period, depends_on, image: tag } = services[name];
+    assert(
+      tag === services.secrets.image && depends_on.secrets.restart,
+      `An upgrade would not stop ${name} first`,
+    );
     assertSettingsSuit(name, Object.keys(environment));
     for (const { target } of volumes) {
       const isUsed = Object.values(environment).some((value) => value.startsWith(`${target}/`));
@@ -138,7 +142,7 @@ async function makeTurn(gateway) {
     user: 'client',
     pass: secret('nats-client/password'),
   });
-  const reply = await client.request('toolbus.api.v1.tools.list', '{}', { timeout: PATIENCE_MS });
+  const reply = await client.request('toolbus.api.v1.tools.list', '{}', { timeout: TIMEOUT_MS });
   assert.equal(reply.json().code, 'unauthenticated');
 }
 

@@ -4,7 +4,7 @@ const { join } = require('node:path');
 const { ServerProcess } = require('#servers');
 const { createClient, temporaryDirectory, until } = require('#testing');
 const { sandbox } = require('./sandbox');
-const { attempt, IMAGE, PATIENCE_MS, TOOLS } = require('./tools');
+const { attempt, IMAGE, TIMEOUT_MS, TOOLS } = require('./tools');
 
 assert(existsSync(IMAGE), 'Run `.ci/production image` first.');
 const image = JSON.parse(readFileSync(join(IMAGE, 'config.json'), 'utf8'));
@@ -80,7 +80,7 @@ class Container {
   async until(what, probe) {
     const whileAlive = async () =>
       (await probe()) || (!this.process.pid && assert.fail(`${this.name} ended:\n${this.log.slice(-4000)}`));
-    await until(`${this.name} ${what}`, whileAlive, PATIENCE_MS);
+    await until(`${this.name} ${what}`, whileAlive, TIMEOUT_MS);
   }
 
   exec(command, env) {

@@ -2,7 +2,7 @@ const assert = require('node:assert/strict');
 const { join } = require('node:path');
 const { hasCallEnded, hasTurnEnded } = require('#contracts');
 const { temporaryDirectory, until } = require('#testing');
-const { PATIENCE_MS, run } = require('./tools');
+const { TIMEOUT_MS, run } = require('./tools');
 const { assertForecast, defineWeather } = require('./weather');
 
 function untilSeen(client, path, isThere) {
@@ -10,7 +10,7 @@ function untilSeen(client, path, isThere) {
     const found = await client.get(path);
     return isThere(found) && found;
   };
-  return until(path, probe, PATIENCE_MS);
+  return until(path, probe, TIMEOUT_MS);
 }
 
 /** Leaves work open at each place where it can wait. */
@@ -33,7 +33,7 @@ async function openWork(release, tenant, weather) {
     sent: await call('weather', 'Sent'),
     harmless: await call('harmless', 'Harmless'),
   };
-  await until('the work to be under way', () => gates.every(({ arrivals }) => arrivals > 0), PATIENCE_MS);
+  await until('the work to be under way', () => gates.every(({ arrivals }) => arrivals > 0), TIMEOUT_MS);
 
   // With no executor, this turn's order stays in the broker that is about to be lost.
   await release.kill(release.podsOf('executor'));

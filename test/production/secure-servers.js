@@ -47,13 +47,13 @@ async function startSecureNats() {
        }
        include ./accounts.conf\n`,
     );
-    const recipe = {
+    const command = {
       name: 'nats-server',
       program: 'nats-server',
       args: ['--config', file],
       abortSignal: 'SIGKILL',
     };
-    return new ServerProcess({ ...recipe, prepare: () => ({ env }), readyText: 'Server is ready' });
+    return new ServerProcess({ ...command, prepare: () => ({ env }), readyText: 'Server is ready' });
   });
   await Promise.all(nodes.map((node) => node.start()));
   return {

@@ -6,7 +6,7 @@ const TOOLS = process.env.PRODUCTION_TOOLS;
 if (!TOOLS) throw new Error('Run this through .ci/production, which installs its tools.');
 
 /** For something that is sure to happen, on a machine that may be very slow. */
-const PATIENCE_MS = 600_000;
+const TIMEOUT_MS = 600_000;
 
 function attempt(program, args, options = {}) {
   const ended = spawnSync(program, args, { cwd: ROOT, encoding: 'utf8', maxBuffer: 2 ** 28, ...options });
@@ -39,4 +39,4 @@ function main(work) {
   );
 }
 
-module.exports = { attempt, IMAGE: join(ROOT, '.cache/image'), main, PATIENCE_MS, ROOT, run, step, TOOLS };
+module.exports = { attempt, IMAGE: join(ROOT, '.cache/image'), main, TIMEOUT_MS, ROOT, run, step, TOOLS };

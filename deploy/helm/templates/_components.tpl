@@ -7,6 +7,7 @@ executor: { nats: true, database: true, outbound: true }
 synthesizer: { nats: true }
 billing: { nats: true, database: true, outbound: true }
 migrate: { database: true }
+stop-old: {}
 {{- end -}}
 
 {{/* A component's values over the defaults, with its `name` and `needs`. */}}

@@ -26,7 +26,7 @@ annotations: {{ toJson . }}
 {{- end -}}
 
 {{- define "toolbus.pod" -}}
-automountServiceAccountToken: false
+automountServiceAccountToken: {{ .usesKubernetesApi | default false }}
 {{- /* A Service called toolbus would set TOOLBUS_PORT to its own address. */}}
 enableServiceLinks: false
 {{- /* As process 1, Node would ignore a SIGTERM that came while it was loading. */}}
@@ -58,7 +58,8 @@ volumes:
 {{- end }}
 {{- end -}}
 
-{{- define "toolbus.container" -}}
+{{/* Without settings, secrets or mounts. */}}
+{{- define "toolbus.bareContainer" -}}
 {{- $image := .root.Values.image -}}
 name: {{ .name }}
 image: "{{ $image.repository }}{{ if $image.digest }}@{{ $image.digest }}{{ else }}:{{ $image.tag | default .root.Chart.AppVersion }}{{ end }}"
@@ -69,6 +70,10 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: { drop: [ALL] }
 resources: {{ toJson .resources }}
+{{- end -}}
+
+{{- define "toolbus.container" -}}
+{{ include "toolbus.bareContainer" . }}
 env:
   {{- include "toolbus.env" . | trim | nindent 2 }}
 {{- $mounts := .volumeMounts }}

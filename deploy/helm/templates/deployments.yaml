@@ -5,6 +5,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "toolbus.metadata" . | nindent 2 }}
+    {{- /* stop-format-1.yaml deletes a Deployment that lacks this label. */}}
+    toolbus/format: '2'
 spec:
   {{- if eq .autoscaling.mode "none" }}
   replicas: {{ .replicas }}

@@ -1,8 +1,8 @@
 {{- /* HTTP and gRPC have a Service and an Ingress each, because controllers choose the protocol by annotation. */}}
-{{- range $door, $port := dict "http" 8080 "grpc" 8081 }}
-{{- $gateway := dict "root" $ "name" "gateway" "suffix" $door }}
-{{- $service := get $.Values.service $door }}
-{{- $ingress := get $.Values.ingress $door }}
+{{- range $api, $port := dict "http" 8080 "grpc" 8081 }}
+{{- $gateway := dict "root" $ "name" "gateway" "suffix" $api }}
+{{- $service := get $.Values.service $api }}
+{{- $ingress := get $.Values.ingress $api }}
 ---
 apiVersion: v1
 kind: Service
@@ -16,10 +16,10 @@ spec:
   selector:
     {{- include "toolbus.selector" $gateway | nindent 4 }}
   ports:
-    - name: {{ $door }}
+    - name: {{ $api }}
       port: {{ $port }}
-      targetPort: {{ $door }}
-      {{- if eq $door "grpc" }}
+      targetPort: {{ $api }}
+      {{- if eq $api "grpc" }}
       appProtocol: kubernetes.io/h2c
       {{- end }}
 {{- if $ingress.host }}
@@ -48,8 +48,8 @@ spec:
             pathType: Prefix
             backend:
               service:
-                name: {{ include "toolbus.name" $ }}-{{ $door }}
-                port: { name: {{ $door }} }
+                name: {{ include "toolbus.name" $ }}-{{ $api }}
+                port: { name: {{ $api }} }
 {{- end }}
 {{- end }}
 {{- if and .Values.ingress.http.host (eq .Values.ingress.http.host .Values.ingress.grpc.host) }}
