@@ -12,6 +12,13 @@ function faultNamed(name) {
 
 const rounds = (count, faults, random) => Array.from({ length: count }, () => random.shuffled(faults)).flat();
 
+function runWithout(safeguard) {
+  const { faults, breaks } = SAFEGUARDS[safeguard];
+  // One strike can hit work that needs no safeguard, such as a call that its client then cancels.
+  const schedule = [...faults, ...faults, ...faults].map(faultNamed);
+  return { ...USUAL, turns: 50, overlap: true, patienceMs: 30_000, schedule, without: safeguard, breaks };
+}
+
 /** Each gives the runs to make. A run goes on until it has had both its `turns` and its `schedule`. */
 const PLANS = {
   short: (random) => [
@@ -31,16 +38,8 @@ const PLANS = {
   ],
   storm: (random) => [{ ...USUAL, turns: 1000, overlap: true, schedule: rounds(2, EVERY_FAULT, random) }],
   cluster: (random) => [{ ...USUAL, turns: 1000, natsNodes: 3, schedule: rounds(3, LEADER_LOSSES, random) }],
-  safeguards: () =>
-    Object.entries(SAFEGUARDS).map(([without, { faults, breaks }]) => ({
-      ...USUAL,
-      turns: 50,
-      overlap: true,
-      patienceMs: 30_000,
-      schedule: faults.map(faultNamed),
-      without,
-      breaks,
-    })),
+  safeguards: () => Object.keys(SAFEGUARDS).map(runWithout),
+  'one-safeguard': (random) => [runWithout(random.pick(Object.keys(SAFEGUARDS)))],
 };
 
 module.exports = { PLANS };

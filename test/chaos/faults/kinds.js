@@ -12,7 +12,7 @@ const OUTAGE_MS = 1000;
 const DISTURBANCE_MS = 3000;
 const ELECTION_MS = 10_000;
 /** For something that is sure to happen, on a machine that may be very slow. */
-const PATIENCE_MS = 300_000;
+const TIMEOUT_MS = 300_000;
 
 const SIGNALS = { kill: 'SIGKILL', freeze: 'SIGSTOP' };
 
@@ -29,7 +29,7 @@ function signalling(verb, service, point) {
       if (point) {
         mailbox.order(pid, { aim: { id, point, signal: SIGNALS[verb] } });
         const fired = () => mailbox.notes('fired').find((note) => note.id === id);
-        struck({ pid, at: (await until(`"${name}" to fire`, fired, PATIENCE_MS)).at });
+        struck({ pid, at: (await until(`"${name}" to fire`, fired, TIMEOUT_MS)).at });
       } else {
         struck({ pid });
         process.kill(pid, SIGNALS[verb]);
@@ -77,7 +77,7 @@ function disturbance(how) {
           await sleep(DISTURBANCE_MS);
           return count() >= 50;
         },
-        PATIENCE_MS,
+        TIMEOUT_MS,
       );
       fault.messages = count();
     },
@@ -93,7 +93,7 @@ function misbehaviour(kind, party, conducts) {
       const { trouble } = stage[party];
       struck();
       for (const [conduct, count] of Object.entries(conducts)) trouble.owe(conduct, count);
-      await until(`"${kind}" to meet requests`, trouble.isSpent, PATIENCE_MS);
+      await until(`"${kind}" to meet requests`, trouble.isSpent, TIMEOUT_MS);
     },
   };
 }
