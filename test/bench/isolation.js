@@ -1,7 +1,7 @@
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const { networkInterfaces } = require('node:os');
-const { tether } = require('#servers');
+const { runAtExit } = require('#servers');
 
 const MARK = 'BENCH_ISOLATED';
 
@@ -22,7 +22,7 @@ async function runIsolated() {
   await once(child, 'spawn').catch(() => {
     throw new Error('The benchmark needs Linux, with `unshare` (util-linux) and `ip` (iproute2).');
   });
-  const release = tether('kill "$1"', String(child.pid));
+  const release = runAtExit('kill "$1"', String(child.pid));
   const [code] = await once(child, 'exit');
   release();
   return code ?? 1;

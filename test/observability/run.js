@@ -12,7 +12,7 @@ const { readYaml, startCollector, startJaeger, startPrometheus } = require('./se
 const { checkTrace } = require('./trace');
 
 const ROUNDS = 3;
-const PATIENCE_MS = 180_000;
+const TIMEOUT_MS = 180_000;
 
 const running = [];
 const counts = { passed: 0, failed: 0 };
@@ -34,7 +34,7 @@ async function check(name, work) {
 }
 
 function seen(prometheus, query) {
-  return until(query, async () => (await prometheus.values(query)).length > 0, PATIENCE_MS);
+  return until(query, async () => (await prometheus.values(query)).length > 0, TIMEOUT_MS);
 }
 
 /** Holds up each queue in turn until Prometheus has seen it, and gives the turns that were made. */
@@ -54,7 +54,7 @@ async function makeLoad(toolbus, { shop, round }, prometheus) {
   for (const service of ['synthesizer', 'billing']) toolbus.resume(service);
   await shop.post(`/v1/calls/${waiting.id}/reject`, {});
   for (const { id } of held)
-    await until('a turn', async () => (await shop.get(`/v1/turns/${id}`)).finished_at, PATIENCE_MS);
+    await until('a turn', async () => (await shop.get(`/v1/turns/${id}`)).finished_at, TIMEOUT_MS);
 
   toolbus.nats.freeze();
   await seen(prometheus, 'toolbus_failed_gauge_reads_total{source="bus"} > 0');
@@ -72,7 +72,7 @@ async function failRequests(toolbus, shop, prometheus) {
       return (await prometheus.values('increase(toolbus_requests_total{outcome="unavailable"}[10m]) > 0'))
         .length;
     },
-    PATIENCE_MS,
+    TIMEOUT_MS,
   );
 }
 
@@ -99,7 +99,7 @@ async function main() {
     OTEL_EXPORTER_OTLP_ENDPOINT: collector.httpUrl,
     OTEL_BSP_SCHEDULE_DELAY: '500',
   };
-  const toolbus = await own(startToolbus({ processes: true, env, startPatienceMs: 2 * PATIENCE_MS }));
+  const toolbus = await own(startToolbus({ processes: true, env, startPatienceMs: 2 * TIMEOUT_MS }));
   await until('the addresses of the metrics', () => metricsAddresses(toolbus).length === SERVICES.length);
   const prometheus = await own(startPrometheus(programs.prometheus, folder.path, metricsAddresses(toolbus)));
   await seen(prometheus, `sum(toolbus_service_ready) == ${SERVICES.length}`);

@@ -15,7 +15,7 @@ export interface ConnectOptions {
   apiKey?: string;
   /** How long a request or a stream keeps trying through an outage. Default: 30 s. */
   patienceMs?: number;
-  /** Hears of a worker's trouble that no caller can. Default: a process warning. */
+  /** Receives a worker's errors, which have no caller to be thrown to. Default: a process warning. */
   onError?: (error: Error) => void;
 }
 

@@ -5,7 +5,7 @@ export { startPostgresServer } from './postgres/postgres-server';
 export { type PrivateServer, type ServerOptions } from './private-server';
 export { isRunning, processIdentity } from './processes/process-identity';
 export { ServerProcess } from './processes/server-process';
-export { tether } from './processes/tether';
+export { runAtExit } from './processes/run-at-exit';
 export { findNats, findProgram } from './programs/find';
 export { installMissingPrograms } from './programs/install';
 export { SetupError } from './setup-error';

@@ -1,7 +1,6 @@
 export { freePort } from '#servers';
 export * from './certificates';
 export * from './fakes/cal';
-export type { ModelReply } from './fakes/chat-reply';
 export * from './fakes/collector';
 export { fakeEndpoint } from './fakes/endpoint';
 export type { EndpointAnswer, EndpointReply, FakeEndpoint, RecordedRequest } from './fakes/endpoint';
@@ -13,7 +12,7 @@ export * from './fakes/twilio';
 export * from './fakes/twilio-call';
 export { readTwiml } from './fakes/twilio-rules';
 export * from './fakes/twilio-session';
-export { type Client, createClient, isReady, type Reply } from './http/client';
+export { type Client, createClient, isReady } from './http/client';
 export * from './http/event-stream';
 export * from './project';
 export * from './servers/database';

@@ -2,7 +2,7 @@ import { chmodSync, mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { tether } from '../../servers/src';
+import { runAtExit } from '../../servers/src';
 
 export interface TemporaryDirectory {
   path: string;
@@ -14,7 +14,7 @@ export function temporaryDirectory(): TemporaryDirectory {
   const path = mkdtempSync(join(tmpdir(), 'toolbus-test-'));
   chmodSync(path, 0o711);
   // The pause lets the servers that write there end first.
-  const release = tether('sleep 2; rm -rf "$1"', path);
+  const release = runAtExit('sleep 2; rm -rf "$1"', path);
   return {
     path,
     async remove() {

@@ -4,7 +4,7 @@ import type { Browser, Page } from 'playwright-core';
 import { PROJECT_ROOT, until } from '#testing';
 
 const LAPTOP = { width: 1366, height: 768 };
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const SCREENSHOTS = join(PROJECT_ROOT, '.cache/console');
 const AXE = readFileSync(require.resolve('axe-core/axe.min.js'), 'utf8');
 const RUN_AXE = `axe.run({ resultTypes: ['violations'], preload: false }).then(({ violations }) => violations
@@ -34,7 +34,7 @@ export class Visit {
       reducedMotion: 'reduce',
       permissions: ['clipboard-read', 'clipboard-write'],
     });
-    context.setDefaultTimeout(PATIENCE_MS);
+    context.setDefaultTimeout(TIMEOUT_MS);
     const visit = new Visit(await context.newPage(), url);
     context.on('weberror', (thrown) => visit.faults.push(`Uncaught: ${thrown.error().stack}`));
     context.on('console', (message) => {

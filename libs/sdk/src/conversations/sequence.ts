@@ -21,7 +21,7 @@ export class Sequence {
     private readonly transport: Transport,
     private readonly functions: OwnFunctions,
     { id, greeting }: Conversation,
-    /** Those that it holds on loan. */
+    /** The local functions that this client serves for the conversation. */
     private tools: readonly (FunctionTool | ToolEntry)[],
   ) {
     this.id = id;
@@ -75,7 +75,7 @@ export class Sequence {
     );
   }
 
-  /** Lets go of its functions. The conversation stays in Toolbus. */
+  /** Stops serving its functions. The conversation stays in Toolbus. */
   close(): void {
     this.functions.release(this.tools);
     this.tools = [];

@@ -1,6 +1,6 @@
 import type { ToolbusEvent } from './events';
 
-/** A turn's text, piece by piece. What was given cannot be taken back, so after a reset it waits for the end. */
+/** A turn's text, piece by piece. Yielded text cannot be withdrawn, so after a reset it waits for the final output. */
 export async function* textPieces(events: AsyncIterable<ToolbusEvent>): AsyncGenerator<string> {
   let said = '';
   let isLive = true;

@@ -18,7 +18,7 @@ export class Retries {
     this.failures = 0;
   }
 
-  /** Throws the error where it is final, or once patience has run out. */
+  /** Rethrows an error that a retry cannot fix, and any error once `patienceMs` has passed. */
   async after(error: unknown): Promise<void> {
     this.waiting.signal?.throwIfAborted();
     if (!(error instanceof ToolbusError && error.isTemporary)) throw error;

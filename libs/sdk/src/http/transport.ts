@@ -10,13 +10,13 @@ import { stringifyJson } from './json-body';
 import { errorOfReply } from './problem';
 import { Retries } from './retries';
 
-/** Three of the server's heartbeats. */
+/** A stream that misses three of the server's heartbeats is treated as broken. */
 const SILENCE_MS = 45_000;
 
 export interface RequestOptions {
   /** Default: a new one for each request, kept over its retries. */
   idempotencyKey?: string;
-  /** Ends the waiting, never the work. */
+  /** Aborts the request. Work that Toolbus has accepted goes on. */
   signal?: AbortSignal;
 }
 
@@ -42,7 +42,7 @@ export class Transport {
     readonly patienceMs: number,
   ) {}
 
-  /** Only for what is harmless to repeat under one Idempotency-Key. */
+  /** Retries through an outage, so use it only for requests that are safe to repeat with one Idempotency-Key. */
   async json<T>(given: Request): Promise<T> {
     const request = { ...given, idempotencyKey: given.idempotencyKey ?? randomUUID() };
     const retries = new Retries(request.patienceMs ?? this.patienceMs, { signal: request.signal });

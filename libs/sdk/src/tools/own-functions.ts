@@ -9,7 +9,7 @@ interface Lent {
   users: number;
 }
 
-/** The functions that this client has lent to its conversations. One stream takes the calls of them all. */
+/** The local functions that this client serves for its conversations, all over one worker stream. */
 export class OwnFunctions {
   private readonly group = randomUUID();
   private readonly lent = new Map<FunctionTool, Lent>();

@@ -39,7 +39,7 @@ export class StreamWorker implements Worker {
   private readonly id = randomUUID();
   private readonly running = new Map<string, { aborter: AbortController; ended: Promise<void> }>();
   private readonly stopper = new AbortController();
-  /** Its sockets do not keep the process alive. This does, while there is reason to. */
+  /** The worker's sockets are unref'd, so this keeps the process alive while the worker is needed. */
   private readonly lifeline = setInterval(() => undefined, LONGEST_TIMER_MS);
   private readonly taking: Promise<void>;
   private onReady?: () => void;
@@ -104,7 +104,7 @@ export class StreamWorker implements Worker {
   private start(call: WorkerCall): void {
     const { token } = call;
     const aborter = new AbortController();
-    // Toolbus says so too, unless it is out of reach.
+    // Toolbus also sends an abort at the time-out, but the connection may be down.
     const timer = setTimeout(() => this.abort({ token, reason: 'timeout' }), call.timeout_ms);
     const answered = outcomeOf(this.settings.find(call), call, aborter.signal)
       .then((outcome) => submit(this.transport, call, outcome))
@@ -113,7 +113,7 @@ export class StreamWorker implements Worker {
         const message = `Toolbus did not get the result of call ${call.id}: ${cause.message}`;
         this.settings.onError(new Error(message, { cause }));
       });
-    // Nobody waits for a function that goes on past its time.
+    // A function that runs past its time-out is no longer awaited.
     const givenUp = new Promise<void>((resolve) => {
       const isOver = (): void => resolve();
       aborter.signal.addEventListener('abort', () => setTimeout(isOver, call.timeout_ms).unref());

@@ -23,7 +23,7 @@ export class PostgresHome {
     if (process.getuid?.() === 0) {
       const { uid, gid } = statSync(directory);
       this.account = uid === 0 ? unprivilegedAccount() : { uid, gid };
-      // All of it, because a copy made by root belongs to root.
+      // Recursive, because a data directory that root has copied belongs to root.
       if (uid === 0) execFileSync('chown', ['-R', `${this.account.uid}:${this.account.gid}`, directory]);
     }
     this.byDescriptor = !!this.account && process.platform === 'linux';

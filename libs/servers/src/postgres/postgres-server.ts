@@ -33,8 +33,8 @@ export async function startPostgresServer(options: PostgresOptions): Promise<Pri
         ...Object.entries(settings).map(([name, value]) => `--${name}=${value}`),
       ],
       prepare() {
-        // Its pid may belong to a zombie or a stranger by now, which PostgreSQL would take for itself.
-        // Backends of a dead server are still noticed, by the shared memory that they hold.
+        // The pid in a stale lock file may now be another process's, which PostgreSQL would mistake for a running server.
+        // PostgreSQL still detects backends of a dead server, by the shared memory that they hold.
         rmSync(home.path(CLUSTER, 'postmaster.pid'), { force: true });
         return home.spawnOptions();
       },

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isRunning, processIdentity } from './process-identity';
 
 const POLL_MS = 20;
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 3000;
 
 export function recordProcess(pidFile: string, pid: number): void {
   writeFileSync(pidFile, processIdentity(pid) ?? '');
@@ -15,7 +15,7 @@ export async function endOrphan(pidFile: string, signal: NodeJS.Signals): Promis
   const identity = readFileSync(pidFile, 'utf8');
   for (let waited = 0; isRunning(identity); waited += POLL_MS) {
     try {
-      process.kill(Number.parseInt(identity, 10), waited < PATIENCE_MS ? signal : 'SIGKILL');
+      process.kill(Number.parseInt(identity, 10), waited < TIMEOUT_MS ? signal : 'SIGKILL');
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
     }

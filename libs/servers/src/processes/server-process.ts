@@ -2,9 +2,9 @@ import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../setup-error';
 import { endOrphan, recordProcess } from './orphan';
-import { tether } from './tether';
+import { runAtExit } from './run-at-exit';
 
-export interface ServerRecipe {
+export interface ProcessOptions {
   name: string;
   program: string;
   args: string[];
@@ -22,7 +22,7 @@ export interface ServerRecipe {
 }
 
 const KEPT_OUTPUT = 4000;
-const STOP_PATIENCE_MS = 15_000;
+const STOP_TIMEOUT_MS = 15_000;
 const RETRY_MS = 200;
 const RETRIES = 100;
 
@@ -33,10 +33,10 @@ export class ServerProcess {
   private child?: ChildProcess;
   private output = '';
 
-  constructor(private readonly recipe: ServerRecipe) {}
+  constructor(private readonly options: ProcessOptions) {}
 
   get name(): string {
-    return this.recipe.name;
+    return this.options.name;
   }
 
   /** Set only while it runs. */
@@ -45,7 +45,7 @@ export class ServerProcess {
   }
 
   async start(): Promise<void> {
-    const { name, pidFile, abortSignal, retryText } = this.recipe;
+    const { name, pidFile, abortSignal, retryText } = this.options;
     if (this.child) throw new Error(`${name} is already running.`);
     if (pidFile) await endOrphan(pidFile, abortSignal);
     for (let attempt = 0; !(await this.launch()); attempt++) {
@@ -65,18 +65,18 @@ export class ServerProcess {
     await this.ended;
   }
 
-  async stop(signal = this.recipe.stopSignal): Promise<void> {
+  async stop(signal = this.options.stopSignal): Promise<void> {
     this.signal(signal);
     this.signal('SIGCONT');
-    const impatience = setTimeout(() => this.signal('SIGKILL'), STOP_PATIENCE_MS);
+    const forceKill = setTimeout(() => this.signal('SIGKILL'), STOP_TIMEOUT_MS);
     await this.ended;
-    clearTimeout(impatience);
+    clearTimeout(forceKill);
   }
 
-  /** Resolves with whether the program came to serve. */
+  /** Resolves to true once the program is ready, and to false if it ends first. */
   private launch(): Promise<boolean> {
-    const { program, args, readyText, onOutput } = this.recipe;
-    const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'], ...this.recipe.prepare() });
+    const { program, args, readyText, onOutput } = this.options;
+    const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'], ...this.options.prepare() });
     this.output = '';
     this.watch(child);
     return new Promise((resolve) => {
@@ -94,7 +94,7 @@ export class ServerProcess {
   }
 
   private watch(child: ChildProcess): void {
-    const { pidFile, abortSignal } = this.recipe;
+    const { pidFile, abortSignal } = this.options;
     this.child = child;
     this.ended = new Promise((resolve) => {
       const end = (reason: string): void => {
@@ -106,7 +106,7 @@ export class ServerProcess {
     });
     if (!child.pid) return;
     const abort = 'kill -s "$1" "$2"; kill -s CONT "$2"';
-    child.once('exit', tether(abort, abortSignal.slice('SIG'.length), String(child.pid)));
+    child.once('exit', runAtExit(abort, abortSignal.slice('SIG'.length), String(child.pid)));
     if (pidFile) recordProcess(pidFile, child.pid);
   }
 }

@@ -1,5 +1,5 @@
 import { DateTime, IANAZone } from 'luxon';
-import { EVENT_TYPE } from './cal-diary';
+import { EVENT_TYPE } from './cal-calendar';
 
 const EXCEPTIONS: Record<number, string> = {
   400: 'BadRequestException',

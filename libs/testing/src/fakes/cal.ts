@@ -1,11 +1,11 @@
 import { type Gate, gate } from '../waiting';
-import { type CalBooking, CalDiary, type DiaryOptions, EVENT_TYPE } from './cal-diary';
+import { type CalBooking, CalCalendar, type CalendarOptions, EVENT_TYPE } from './cal-calendar';
 import { CalRefusal, checkBooking, checkEventType, checkZone, demand, timeOf } from './cal-rules';
 import { type EndpointReply, type FakeEndpoint, fakeEndpoint, type RecordedRequest } from './endpoint';
 
 const OFFSET_VERSION = '2024-08-13';
 
-export interface FakeCalOptions extends DiaryOptions {
+export interface FakeCalOptions extends CalendarOptions {
   /** Knows only the booking version 2024-08-13, as the open-source server does. */
   selfHosted?: boolean;
   /** 100 unless given. */
@@ -30,7 +30,7 @@ export interface FakeCal extends FakeEndpoint {
 /** Cal.com API v2 with one event type: id 42, or the slug `visit` of the user `clinic`. */
 export async function fakeCal(options: FakeCalOptions = {}): Promise<FakeCal> {
   const apiKey = 'cal_test_5f1c9e7a3b2d4c68';
-  const diary = new CalDiary(options);
+  const calendar = new CalCalendar(options);
   const mishaps: (() => Promise<EndpointReply | void>)[] = [];
   let blindLists = 0;
 
@@ -46,15 +46,15 @@ export async function fakeCal(options: FakeCalOptions = {}): Promise<FakeCal> {
     );
     // Any other version selects 2024-04-15, which has other routes, inputs and outputs.
     if (method === 'GET' && path === '/v2/slots' && version === '2024-09-04')
-      return success(slots(diary, query));
+      return success(slots(calendar, query));
     demand(path === '/v2/bookings' && ['GET', 'POST'].includes(method), `Cannot ${method} ${path}`, 404);
     if (method === 'POST') {
       demand(speaks('2026-02-25'), 'timeZone must be a valid IANA time-zone, language must be a string');
-      const reply = { ...success(book(diary, request)), status: 201 };
+      const reply = { ...success(book(calendar, request)), status: 201 };
       return (await mishaps.shift()?.()) ?? reply;
     }
     if (!speaks('2026-05-01')) return success({ bookings: [], recurringInfo: [], nextCursor: null });
-    const listed = blindLists-- > 0 ? [] : matching(diary.bookings, query);
+    const listed = blindLists-- > 0 ? [] : matching(calendar.bookings, query);
     return (version === OFFSET_VERSION ? pageByOffset : pageByCursor)(listed, query, options.pageSize ?? 100);
   };
 
@@ -68,9 +68,9 @@ export async function fakeCal(options: FakeCalOptions = {}): Promise<FakeCal> {
     ...endpoint,
     apiKey,
     config: { api_key: '{secrets.CAL_API_KEY}', event_type_id: EVENT_TYPE.id, base_url: endpoint.url },
-    bookings: diary.bookings,
+    bookings: calendar.bookings,
     take: (start) =>
-      diary.add(timeOf('start', start), { attendee: { name: 'Other', email: 'other@example.com' } }),
+      calendar.add(timeOf('start', start), { attendee: { name: 'Other', email: 'other@example.com' } }),
     holdNextReply() {
       const held = gate();
       mishaps.push(() => held.wait());
@@ -85,28 +85,28 @@ function success(data: unknown, pagination?: object): EndpointReply {
   return { body: { status: 'success', data, pagination } };
 }
 
-function slots(diary: CalDiary, query: URLSearchParams): object {
+function slots(calendar: CalCalendar, query: URLSearchParams): object {
   const fields = Object.fromEntries(query);
   const { timeZone = 'UTC' } = fields;
   const [start, end] = [timeOf('start', fields.start), timeOf('end', fields.end)];
   checkZone(timeZone);
   checkEventType(fields);
   const days: Record<string, object[]> = {};
-  for (const free of diary.freeBetween(start, +end === +end.startOf('day') ? end.endOf('day') : end)) {
+  for (const free of calendar.freeBetween(start, +end === +end.startOf('day') ? end.endOf('day') : end)) {
     const local = free.setZone(timeZone);
     (days[local.toISODate()!] ??= []).push({ start: local.toISO() });
   }
   return days;
 }
 
-function book(diary: CalDiary, { headers, body: sent }: RecordedRequest): CalBooking {
+function book(calendar: CalCalendar, { headers, body: sent }: RecordedRequest): CalBooking {
   const body = (headers['content-type'] === 'application/json' && sent) || {};
   const start = timeOf('start', body.start);
   checkBooking(body);
   checkEventType(body);
   demand(+start > Date.now(), 'Attempting to book a meeting in the past.');
-  demand(diary.isFree(start), 'User either already has booking at this time or is not available');
-  return diary.add(start, body);
+  demand(calendar.isFree(start), 'User either already has booking at this time or is not available');
+  return calendar.add(start, body);
 }
 
 function matching(bookings: CalBooking[], query: URLSearchParams): CalBooking[] {

@@ -1,6 +1,6 @@
 import { fakeEndpoint } from './endpoint';
 
-export interface CollectedSpan {
+interface CollectedSpan {
   /** The `service.name` of its resource. */
   service: string;
   name: string;

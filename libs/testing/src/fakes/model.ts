@@ -4,7 +4,7 @@ import { chatRequestFault } from './chat-rules';
 import { fakeEndpoint, type FakeEndpoint } from './endpoint';
 
 /** Gets the request's body, and its place among the accepted requests. A string is short for `{text}`. */
-export type ModelStep = (request: any, index: number) => ModelReply | string | Promise<ModelReply | string>;
+type ModelStep = (request: any, index: number) => ModelReply | string | Promise<ModelReply | string>;
 
 /** One function for every request, or a list that gives the nth request its nth item. */
 export type ModelScript = ModelStep | (ModelReply | string | ModelStep)[];

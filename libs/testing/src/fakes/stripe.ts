@@ -11,7 +11,7 @@ export interface FakeMeter {
   valueKey?: string;
 }
 
-export interface CountedEvent {
+interface CountedEvent {
   identifier: string;
   event_name: string;
   customer: string;
@@ -21,7 +21,7 @@ export interface CountedEvent {
 }
 
 /** Runs while an event's request is open. A reply that it gives is sent in place of Stripe's own. */
-export type StripeHook = (event: CountedEvent) => EndpointReply | void | Promise<EndpointReply | void>;
+type StripeHook = (event: CountedEvent) => EndpointReply | void | Promise<EndpointReply | void>;
 
 export interface FakeStripe extends FakeEndpoint {
   key: string;
@@ -95,17 +95,17 @@ export async function fakeStripe(meters: FakeMeter[]): Promise<FakeStripe> {
     const meter = described.find((each) => each.event_name === event_name);
     const customer = form.get(`payload[${meter?.customer_mapping.event_payload_key}]`) ?? '';
     const value = form.get(`payload[${meter?.value_settings.event_payload_key}]`) ?? '';
-    const lane = `${customer} ${event_name}`;
-    if (open.has(lane)) {
+    const meterKey = `${customer} ${event_name}`;
+    if (open.has(meterKey)) {
       stripe.overlaps++;
       return refusal(429, 'Another request for this customer and meter is in progress.', 'rate_limit');
     }
-    open.add(lane);
+    open.add(meterKey);
     const identifier = form.get('identifier') ?? randomUUID();
     const timestamp = Number(form.get('timestamp') ?? Math.floor(Date.now() / 1000));
     const event = { identifier, event_name, customer, value: Number(value), timestamp };
     return count(event, stripe.customers.has(customer) && /^\d+$/.test(value)).finally(() =>
-      open.delete(lane),
+      open.delete(meterKey),
     );
   };
 

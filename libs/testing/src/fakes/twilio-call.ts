@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { until } from '../waiting';
-import type { FakeTwilio } from './twilio';
 import { readTwiml, type TwimlNode } from './twilio-rules';
 import { FakeRelaySession } from './twilio-session';
 
@@ -8,6 +7,14 @@ export interface CallOutcome {
   /** By `<Say>`. */
   said?: string;
   dialled?: string;
+}
+
+/** What a call needs of its `FakeTwilio`. */
+interface TwilioAccount {
+  faults: string[];
+  sign(url: string): string;
+  route(url: string): string;
+  post(url: string, form: Record<string, string>): Promise<{ status: number; type: string; text: string }>;
 }
 
 export function twilioSid(prefix: string): string {
@@ -23,7 +30,7 @@ export class FakeCall {
   readonly outcome: Promise<CallOutcome>;
 
   constructor(
-    private readonly twilio: FakeTwilio,
+    private readonly twilio: TwilioAccount,
     voiceUrl: string,
     readonly form: { CallSid: string; AccountSid: string; From: string; To: string },
     private readonly reportsPlayback: boolean,

@@ -3,7 +3,7 @@ import { EventStream } from './event-stream';
 
 export type HeaderValues = Record<string, string>;
 
-export interface Reply {
+interface Reply {
   status: number;
   headers: HeaderValues;
   text: string;

@@ -8,7 +8,7 @@ import { until } from '../waiting';
 
 const CLIENTS = { client: randomUUID(), other: randomUUID() };
 
-export interface NatsNode {
+interface NatsNode {
   url: string;
   port: number;
   readonly pid: number | undefined;

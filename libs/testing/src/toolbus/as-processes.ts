@@ -5,7 +5,7 @@ import { ensureBuilt, neutralEnv, TOOLBUS_COMMAND } from '../project';
 import { until } from '../waiting';
 import type { Deployment, Env } from './deployment';
 
-const START_PATIENCE_MS = 110_000;
+const START_TIMEOUT_MS = 110_000;
 
 class Replica {
   readonly process: ServerProcess;
@@ -52,7 +52,7 @@ export async function deployAsProcesses(
   services: ServiceName[],
   env: Env,
   write: (text: string) => void,
-  startPatienceMs = START_PATIENCE_MS,
+  startPatienceMs = START_TIMEOUT_MS,
 ): Promise<Deployment> {
   await ensureBuilt();
   const replicas: Replica[] = [];

@@ -20,7 +20,7 @@ export interface ProcessControls {
 export interface Deployment {
   /** The HTTP address of each replica of a service. */
   urlsOf(service: ServiceName): string[];
-  /** The `host:port` of each gateway's gRPC door. */
+  /** The `host:port` of each gateway's gRPC API. */
   grpcAddresses: string[];
   controls: ProcessControls;
   stop(): Promise<void>;

@@ -34,7 +34,7 @@ export interface TestToolbus extends ProcessControls {
   /** One for each gateway. */
   urls: string[];
   urlsOf(service: ServiceName): string[];
-  /** The `host:port` of each gateway's gRPC door. */
+  /** The `host:port` of each gateway's gRPC API. */
   grpcAddresses: string[];
   env: Env;
   natsUrl: string;

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { freePort, isRunning, tether } from '#servers';
+import { freePort, isRunning, runAtExit } from '#servers';
 import { type Client, createClient } from '../http/client';
 import { ensureBuilt, neutralEnv, TOOLBUS_COMMAND } from '../project';
 import { until } from '../waiting';
@@ -49,7 +49,7 @@ export class UpInstance {
     readonly url: string,
   ) {
     for (const pipe of [child.stdout!, child.stderr!]) pipe.on('data', (text) => (this.output += text));
-    child.once('exit', tether('kill -s KILL "$1"', String(child.pid)));
+    child.once('exit', runAtExit('kill -s KILL "$1"', String(child.pid)));
     this.ended = once(child, 'close').then(([code, signal]) => code ?? signal);
   }
 

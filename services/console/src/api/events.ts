@@ -20,7 +20,7 @@ interface Following {
 }
 
 /** Gives each stored event once and in order, over any number of lost connections. */
-export async function* followConversation(
+async function* followConversation(
   id: string,
   { signal, after, onConnection }: Following,
 ): AsyncGenerator<StreamEvent> {

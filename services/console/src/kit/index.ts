@@ -6,7 +6,7 @@ export { type Option, RadioCards, Segmented, Switch } from './choices';
 export { CopyButton, copyText } from './copy-button';
 export { CancelOrSubmit, ConfirmDialog, Dialog } from './dialog';
 export { DiscardDialog, type Draft, DraftNotice, useDraft } from './draft';
-export { Field, NumberField, SelectField, TextArea, TextField } from './fields';
+export { NumberField, SelectField, TextArea, TextField } from './fields';
 export { type Form, useField, useForm } from './form';
 export { FormDialog } from './form-dialog';
 export { FormSelect, FormText, FormTextArea } from './form-fields';

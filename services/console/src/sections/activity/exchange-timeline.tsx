@@ -18,7 +18,7 @@ const ACTORS: Record<Step['kind'], string> = {
 };
 
 export function ExchangeTimeline({ exchange: { turn, number, steps } }: { exchange: Exchange }): ReactNode {
-  const standing = turn && (
+  const status = turn && (
     <>
       <span className="muted small">
         <RelativeTime time={turn.created_at} />
@@ -27,7 +27,7 @@ export function ExchangeTimeline({ exchange: { turn, number, steps } }: { exchan
     </>
   );
   return (
-    <Card title={turn ? `Turn ${number}` : 'Added to the history'} actions={standing}>
+    <Card title={turn ? `Turn ${number}` : 'Added to the history'} actions={status}>
       <ol className={styles.timeline}>
         {steps.map((step) => (
           <li key={step.key}>

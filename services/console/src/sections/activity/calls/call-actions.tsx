@@ -174,7 +174,7 @@ interface ActionDialogProps {
   children?: ReactNode;
 }
 
-/** A success changes the call's standing, which removes the button and this with it. */
+/** A success changes the call's status, which removes the button and this with it. */
 function ActionDialog(props: ActionDialogProps): ReactNode {
   const { call, isOpen, setOpen, action, title, description, confirmLabel, danger, children } = props;
   function close(): void {

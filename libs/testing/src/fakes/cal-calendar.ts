@@ -18,7 +18,7 @@ export interface CalBooking {
   createdAt: string;
 }
 
-export interface DiaryOptions {
+export interface CalendarOptions {
   /** The host's zone, UTC unless given. */
   timeZone?: string;
   /** A slot starts each half hour of every day between these hours, 9 and 17 unless given. */
@@ -30,10 +30,10 @@ export interface DiaryOptions {
 export const EVENT_TYPE = { id: 42, slug: 'visit', username: 'clinic', minutes: 30 };
 
 /** One host's calendar. */
-export class CalDiary {
+export class CalCalendar {
   readonly bookings: CalBooking[] = [];
 
-  constructor(private readonly options: DiaryOptions) {}
+  constructor(private readonly options: CalendarOptions) {}
 
   isFree(start: DateTime): boolean {
     const { timeZone = 'UTC', hours: [opens, closes] = [9, 17] } = this.options;

@@ -3,10 +3,10 @@ import type { Socket } from 'node:net';
 
 /**
  * Runs a shell script when this process ends in any way, kill -9 included: the kernel then closes the pipe
- * that the shell reads. `values` are its $1, $2 and so on. Gives a function that calls it off.
+ * that the shell reads. `values` are its $1, $2 and so on. Returns a function that cancels it.
  */
-export function tether(script: string, ...values: string[]): () => void {
-  const shell = spawn('/bin/sh', ['-c', `read released || { ${script}; }`, 'tether', ...values], {
+export function runAtExit(script: string, ...values: string[]): () => void {
+  const shell = spawn('/bin/sh', ['-c', `read released || { ${script}; }`, 'run-at-exit', ...values], {
     stdio: ['pipe', 'ignore', 'ignore'],
     cwd: '/',
     detached: true,
