@@ -1,11 +1,13 @@
 const { execFileSync } = require('node:child_process');
 const { mkdirSync, readFileSync, writeFileSync } = require('node:fs');
 const { availableParallelism, cpus, loadavg, totalmem } = require('node:os');
-const { join } = require('node:path');
+const { join, resolve } = require('node:path');
 const { parseArgs } = require('node:util');
 const { PROJECT_ROOT } = require('#testing');
+const { prepareRelease } = require('../upgrade/release');
 const { startModelAndWebhook } = require('./fakes');
 const { isIsolated, runIsolated } = require('./isolation');
+const { casesNamed } = require('./large-inputs/cases');
 const { describeRun, writeDocs } = require('./report');
 const { SCENARIOS } = require('./scenarios');
 const { FULL, QUICK } = require('./sizes');
@@ -13,9 +15,18 @@ const { installPeers, PEERS, peerVersions } = require('./systems/peers');
 
 const NAMES = SCENARIOS.flatMap(({ names }) => names);
 const USAGE = `Usage: npm run bench -- [scenario...] [--quick] [--profile] [--write] [--from <results.json>]
+  [--build <folder>] [--case <name>]... [--one-process]
 Scenarios: ${NAMES.join(', ')}`;
 const FLAG = { type: 'boolean', default: false };
-const OPTIONS = { quick: FLAG, profile: FLAG, write: FLAG, from: { type: 'string' } };
+const OPTIONS = {
+  quick: FLAG,
+  profile: FLAG,
+  write: FLAG,
+  from: { type: 'string' },
+  build: { type: 'string' },
+  case: { type: 'string', multiple: true, default: [] },
+  'one-process': FLAG,
+};
 
 const say = (text) => console.log(`${process.uptime().toFixed(0).padStart(5)} s  ${text}`);
 
@@ -24,6 +35,12 @@ function readCommand() {
   const unknown = positionals.find((name) => !NAMES.includes(name));
   if (unknown) throw new Error(`There is no scenario "${unknown}".\n${USAGE}`);
   if (values.write && values.profile) throw new Error('The profiler slows Toolbus, so leave out --write.');
+  if (values.write && (values.build || values.case.length > 0 || values['one-process'])) {
+    throw new Error(
+      'The page describes a run without --build, --case and --one-process, so leave out --write.',
+    );
+  }
+  casesNamed(values.case);
   const earlier = values.from && JSON.parse(readFileSync(values.from, 'utf8'));
   if (earlier && positionals.length > 0 && earlier.quick !== values.quick) {
     throw new Error(`${values.from} was made ${earlier.quick ? 'with' : 'without'} --quick.`);
@@ -52,11 +69,15 @@ function newRun({ quick }) {
 }
 
 /** Gives the scenario fakes of its own, and ends whatever it has started. */
-async function runScenario(scenario, wanted, { quick, profile }, directory, versions) {
+async function runScenario(scenario, wanted, command, directory, versions) {
   const endings = [];
   const bench = {
-    sizes: quick ? QUICK : FULL,
-    profile,
+    sizes: command.quick ? QUICK : FULL,
+    profile: command.profile,
+    build: command.build && resolve(command.build),
+    releaseBuild: process.env.BENCH_RELEASE_BUILD,
+    cases: command.case,
+    oneProcess: command['one-process'],
     directory,
     versions,
     say,
@@ -97,6 +118,8 @@ async function main() {
   const command = readCommand();
   if (command.wanted.length > 0 && !isIsolated()) {
     if (command.wanted.some((name) => name === 'peers' || name in PEERS)) installPeers();
+    // Building the release installs packages, which needs the network.
+    if (command.wanted.includes('release')) process.env.BENCH_RELEASE_BUILD = await prepareRelease();
     return runIsolated();
   }
   const { run, faults } = await measure(command);

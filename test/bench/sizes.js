@@ -10,6 +10,11 @@ const FULL = {
   openTurns: 5000,
   floodTurns: 1000,
   overloadMs: 18_000,
+  replyBytes: 50_000,
+  fanOutRounds: 5,
+  releaseRounds: 12,
+  /** Of each large input's full size. */
+  inputShare: 1,
 };
 
 /** Shows that everything works, and gives a rough figure. */
@@ -24,6 +29,10 @@ const QUICK = {
   openTurns: 500,
   floodTurns: 200,
   overloadMs: 6000,
+  replyBytes: 1000,
+  fanOutRounds: 1,
+  releaseRounds: 2,
+  inputShare: 1 / 64,
 };
 
 module.exports = { FULL, QUICK };

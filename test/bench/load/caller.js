@@ -16,7 +16,7 @@ class Caller {
   /** `fields` go into each body, beside `input`. */
   constructor({ url, path, key, fields }) {
     const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
-    Object.assign(this, { url, path, headers, fields });
+    Object.assign(this, { url, path, key, headers, fields });
   }
 
   /** Gives `{status, text, ms}`, with status 0 if there was no reply. `onText` sees the body so far. */

@@ -1,4 +1,4 @@
-const { readdirSync, readFileSync } = require('node:fs');
+const { readdirSync, readFileSync, writeFileSync } = require('node:fs');
 const { sum } = require('../statistics');
 
 // Linux reports CPU time in hundredths of a second, whatever its own tick.
@@ -65,4 +65,12 @@ async function watchMemory(pids, work) {
   return samples;
 }
 
-module.exports = { memoryOf, startCpuClock, watchMemory };
+/** Gives a function that tells the most resident memory, in MiB, that any one of `{name: pid}` has had since. */
+function startPeakMemory(pids) {
+  // 5 makes Linux forget a process's peak so far.
+  for (const pid of Object.values(pids)) writeFileSync(`/proc/${pid}/clear_refs`, '5');
+  const peakOf = (pid) => Number(/^VmHWM:\s+(\d+)/m.exec(readProc(pid, 'status'))?.[1] ?? 0) / 1024;
+  return () => Math.max(...Object.values(pids).map(peakOf));
+}
+
+module.exports = { memoryOf, startCpuClock, startPeakMemory, watchMemory };

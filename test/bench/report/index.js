@@ -2,43 +2,60 @@ const { readFileSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { format, resolveConfig } = require('prettier');
 const { PROJECT_ROOT } = require('#testing');
+const { BOUNDS_TABLES, BOUNDS_TARGETS } = require('./bounds');
 const { drawChart } = require('./chart');
 const { SCENARIO_TABLES } = require('./scenarios');
 const { describeSystems, systemsOf } = require('./systems');
-const { describeTargets } = require('./targets');
+const { describeTargets, TARGETS } = require('./targets');
 
 const PAGE = join(PROJECT_ROOT, 'docs/benchmark.md');
 const CHART = join(PROJECT_ROOT, 'docs/benchmark.svg');
+const CHART_LINK = '![Turns per second, CPU per turn and latency of each durable system](benchmark.svg)';
 
-function describeMachine({ date, quick, machine, versions }) {
+function describeMachine({ date, commit, quick, machine, versions }) {
   const hardware = `${machine.cores} cores of ${machine.cpu} with ${machine.gib.toFixed(0)} GiB`;
   const software = Object.entries({ Node: versions.node, PostgreSQL: versions.postgres, NATS: versions.nats })
     .flatMap(([name, version]) => (version ? [`${name} ${version}`] : []))
     .join(', ');
-  return `Measured on ${date.slice(0, 10)} by \`npm run bench${quick ? ' -- --quick' : ''}\`, on ${hardware}, ${software}.`;
+  return `Measured on ${date.slice(0, 10)} at commit ${commit} by \`npm run bench${quick ? ' -- --quick' : ''}\`, on ${hardware}, ${software}.`;
 }
 
-/** By the name of their markers in the page. Each gives nothing if its scenario has not run. */
-const SECTIONS = {
-  machine: describeMachine,
-  systems: describeSystems,
-  ...SCENARIO_TABLES,
-  targets: describeTargets,
-};
+/**
+ * The parts of the page that are measured apart, each under a date and machine of its own. Their sections go by the
+ * name of their markers, and give nothing if their scenario has not run.
+ */
+const PARTS = [
+  {
+    machine: 'machine',
+    sections: {
+      systems: describeSystems,
+      ...SCENARIO_TABLES,
+      targets: (run) => describeTargets(TARGETS, run),
+    },
+    pictures: { chart: (run) => hasChart(run) && CHART_LINK },
+  },
+  {
+    machine: 'bounds-machine',
+    sections: { ...BOUNDS_TABLES, 'bounds-targets': (run) => describeTargets(BOUNDS_TARGETS, run) },
+  },
+];
 
+const hasChart = (run) => systemsOf(run).some(({ durable }) => durable);
+const measuredParts = (run) =>
+  PARTS.filter(({ sections }) => Object.values(sections).some((describe) => describe(run)));
 const tidy = async (markdown) => format(markdown, { ...(await resolveConfig(PAGE)), filepath: PAGE });
 
 function describeRun(run) {
-  const sections = Object.values(SECTIONS).map((describe) => describe(run));
-  return tidy(sections.filter(Boolean).join('\n\n'));
+  const tables = PARTS.flatMap(({ sections }) => Object.values(sections).map((describe) => describe(run)));
+  return tidy([describeMachine(run), ...tables].filter(Boolean).join('\n\n'));
 }
 
 async function writeDocs(run) {
   let page = readFileSync(PAGE, 'utf8');
-  const hasChart = systemsOf(run).some(({ durable }) => durable);
-  const chart = () =>
-    hasChart && '![Turns per second, CPU per turn and latency of each durable system](benchmark.svg)';
-  for (const [name, describe] of Object.entries({ ...SECTIONS, chart })) {
+  const markers = measuredParts(run).flatMap(({ machine, sections, pictures }) =>
+    Object.entries({ [machine]: describeMachine, ...sections, ...pictures }),
+  );
+  for (const [name, describe] of markers) {
     const marked = new RegExp(`(<!-- bench:${name} -->).*?(<!-- /bench -->)`, 's');
     if (!marked.test(page)) throw new Error(`${PAGE} has no <!-- bench:${name} --> marker.`);
     // Figures of another run must not stay under this run's date and machine.
@@ -48,7 +65,7 @@ async function writeDocs(run) {
     );
   }
   writeFileSync(PAGE, await tidy(page));
-  if (hasChart) writeFileSync(CHART, drawChart(systemsOf(run), run.machine));
+  if (hasChart(run)) writeFileSync(CHART, drawChart(systemsOf(run), run.machine));
 }
 
 module.exports = { describeRun, writeDocs };

@@ -120,8 +120,8 @@ const TARGETS = [
   },
 ];
 
-function describeTargets(run) {
-  const rows = TARGETS.flatMap(({ measure, reach, judge }) => {
+function describeTargets(targets, run) {
+  const rows = targets.flatMap(({ measure, reach, judge }) => {
     const verdict = judge(run.results, run);
     if (!verdict) return [];
     const result = verdict[1] ? 'reached' : '**missed**';
@@ -130,4 +130,4 @@ function describeTargets(run) {
   return rows.length > 0 ? table(['Measure', 'Target', 'Measured', 'Result'], rows) : undefined;
 }
 
-module.exports = { describeTargets };
+module.exports = { describeTargets, TARGETS };

@@ -31,8 +31,7 @@ async function measureAt(bench, toolbus, { id, after_turn }) {
   }
   const logPosition = async () => {
     await toolbus.checkUsage();
-    const [{ bytes }] = await database.sql(`SELECT pg_current_wal_insert_lsn() - '0/0' AS bytes`);
-    return Number(bytes);
+    return database.walBytes();
   };
   const logBefore = await logPosition();
   const clock = startCpuClock(toolbus.pids);
@@ -48,8 +47,7 @@ async function measureAt(bench, toolbus, { id, after_turn }) {
 async function history(bench) {
   const toolbus = await Toolbus.start(bench, 'history');
   // Vacuuming the forks' copied messages would be charged to whichever turns came next.
-  await toolbus.database.sql('ALTER SYSTEM SET autovacuum = off');
-  await toolbus.database.sql('SELECT pg_reload_conf()');
+  await toolbus.database.configure({ autovacuum: 'off' });
   await warmUp(bench, toolbus);
   const points = await growConversation(toolbus.caller, { short: 100, long: 1000 });
   const figures = await interleave(bench.sizes.fewRounds, points, (point) =>

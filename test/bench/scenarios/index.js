@@ -1,8 +1,11 @@
+const { fanOut } = require('./fan-out');
 const { firstWords } = require('./first-words');
 const { flood } = require('./flood');
 const { history } = require('./history');
+const { largeInputs } = require('./large-inputs');
 const { openTurns } = require('./open-turns');
 const { overload } = require('./overload');
+const { release } = require('./release');
 const { replicas } = require('./replicas');
 const { sideBySide, SYSTEM_NAMES } = require('./side-by-side');
 const { VARIANT_NAMES, variants } = require('./variants');
@@ -16,6 +19,9 @@ const SCENARIOS = [
   { names: ['open'], run: openTurns },
   { names: ['overload'], run: overload },
   { names: ['replicas'], run: replicas },
+  { names: ['release'], run: release },
+  { names: ['fan-out'], run: fanOut },
+  { names: ['large-inputs'], run: largeInputs },
   // Last, because the disk stays busy for a while after it.
   { names: VARIANT_NAMES, run: variants },
 ];

@@ -46,7 +46,22 @@ async function startDatabase(bench) {
        split_part(current_setting('server_version'), ' ', 1) AS version`,
   );
   if (!durable) throw new Error('PostgreSQL does not wait for its disk.');
-  return { ...database, postgres, version };
+  return {
+    ...database,
+    postgres,
+    version,
+    /** Changes settings that need no restart. */
+    async configure(settings) {
+      for (const [name, value] of Object.entries(settings))
+        await database.sql(`ALTER SYSTEM SET ${name} = '${value}'`);
+      await database.sql('SELECT pg_reload_conf()');
+    },
+    /** How much write-ahead log has been written so far. */
+    async walBytes() {
+      const [{ bytes }] = await database.sql(`SELECT pg_current_wal_insert_lsn() - '0/0' AS bytes`);
+      return Number(bytes);
+    },
+  };
 }
 
 module.exports = { startDatabase, startListener, startProgram };

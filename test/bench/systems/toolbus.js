@@ -1,15 +1,18 @@
 const { randomUUID } = require('node:crypto');
+const { join, relative } = require('node:path');
 const { connect } = require('nats');
 const { SERVICES } = require('#contracts');
 const { freePort } = require('#servers');
-const { createClient, isReady, startNats, TOOLBUS_COMMAND, until } = require('#testing');
+const { createClient, isReady, PROJECT_ROOT, startNats, TOOLBUS_COMMAND, until } = require('#testing');
 const { Caller } = require('../load/caller');
+const { ScriptedTenant } = require('../load/scripted-tenant');
 const { PROFILER_ARGS, startProfile } = require('../profiling');
 const { sum } = require('../statistics');
 const { PROMPT, TOOL } = require('../workload');
 const { startDatabase, startProgram } = require('./programs');
 
 const START_PATIENCE_MS = 180_000;
+const SMALL_HEAP = '--max-old-space-size=512';
 const PRICE = { input_micros_per_million_tokens: 3_000_000, output_micros_per_million_tokens: 15_000_000 };
 
 /** Which services each process runs, by the name of the process. */
@@ -22,13 +25,13 @@ class Toolbus {
   #callers = [];
   #endProfile;
 
-  static async start(bench, name, { layout = ONE_PROCESS, env, tenant } = {}) {
+  static async start(bench, name, { layout = ONE_PROCESS, nodeArgs = [], env, tenant } = {}) {
     const toolbus = new Toolbus();
     const database = await startDatabase(bench);
     const nats = await startNats();
     bench.atEnd(nats.stop);
     Object.assign(bench.versions, { postgres: database.version, nats: await versionOf(nats) });
-    Object.assign(toolbus, { bench, name, database, nats });
+    Object.assign(toolbus, { bench, name, nodeArgs, database, nats });
     toolbus.env = {
       NATS_URL: nats.url,
       DATABASE_URL: database.url,
@@ -54,10 +57,29 @@ class Toolbus {
     return sum(this.#callers.map(({ completed }) => completed));
   }
 
+  /** Resolves when a process of the services ends, with words that say which and how. */
+  get firstExit() {
+    const exits = Object.entries(this.#programs).map(
+      async ([name, { ended }]) => `${name} ended (${await ended}).`,
+    );
+    return Promise.race(exits);
+  }
+
+  async untilReady() {
+    await Promise.all(Object.values(this.#programs).map(untilReady));
+  }
+
   async serve(name, services) {
     const ports = { TOOLBUS_PORT: String(await freePort()), TOOLBUS_GRPC_PORT: String(await freePort()) };
     const url = `http://127.0.0.1:${ports.TOOLBUS_PORT}`;
-    const args = [...(this.bench.profile ? PROFILER_ARGS : []), TOOLBUS_COMMAND, 'serve', ...services];
+    const command = join(this.bench.build ?? PROJECT_ROOT, relative(PROJECT_ROOT, TOOLBUS_COMMAND));
+    const args = [
+      ...this.nodeArgs,
+      ...(this.bench.profile ? PROFILER_ARGS : []),
+      command,
+      'serve',
+      ...services,
+    ];
     const recipe = { args, env: { ...this.env, ...ports }, cwd: this.bench.directory };
     const program = await startProgram(this.bench, `${this.name}.${name}`, recipe);
     this.#programs[name] = Object.assign(program, { url });
@@ -78,8 +100,7 @@ class Toolbus {
   /** Gives a caller of a new tenant's agent. The queries go to the fakes, and `tool: null` leaves it out. */
   async addTenant({ limits, modelQuery = '', webhookQuery = '', tool = {} } = {}) {
     const { url: fakes } = this.bench.fakes;
-    const operator = createClient(this.url, this.env.TOOLBUS_ADMIN_KEY);
-    const { api_key: key } = await operator.post('/v1/tenants', { name: 'Bookshop', plan: 'master', limits });
+    const key = await this.#createTenant(limits);
     const api = createClient(this.url, key);
     await api.put('/v1/secrets/MODEL_KEY', { value: randomUUID() });
     await api.put('/v1/models/main', {
@@ -98,6 +119,17 @@ class Toolbus {
     this.bench.atEnd(() => caller.close());
     this.#callers.push(Object.assign(caller, { api }));
     return caller;
+  }
+
+  async addScriptedTenant(server) {
+    return new ScriptedTenant(this.url, await this.#createTenant(), server);
+  }
+
+  /** Gives the tenant's API key. */
+  async #createTenant(limits) {
+    const operator = createClient(this.url, this.env.TOOLBUS_ADMIN_KEY);
+    const tenant = await operator.post('/v1/tenants', { name: 'Bookshop', plan: 'master', limits });
+    return tenant.api_key;
   }
 
   async startProfile() {
@@ -130,10 +162,10 @@ async function versionOf(nats) {
 
 function untilReady(program) {
   const probe = () => {
-    if (!program.pid) throw new Error(`${program.name} ended at start. See its log in .cache/bench.`);
+    if (!program.pid) throw new Error(`${program.name} has ended. See its log in .cache/bench.`);
     return isReady(program.url);
   };
   return until(`${program.name} to be ready`, probe, START_PATIENCE_MS);
 }
 
-module.exports = { SIX_PROCESSES, Toolbus };
+module.exports = { SIX_PROCESSES, SMALL_HEAP, Toolbus };
