@@ -11,7 +11,7 @@ module.exports = {
     'test/console/*.journey.ts',
     // Run by .ci/production, or by a test as a process or preload.
     'test/production/{api-server,chart,compose,image,operations}.js',
-    'test/bench/{fakes/{collector,server},peers/serve,profiling/preload}.js',
+    'test/bench/{fakes/{collector,server},large-inputs/stall-preload,peers/serve,profiling/preload}.js',
     'test/chaos/preload/index.js',
   ],
   project: ['{libs,services,scripts,test}/**/*.{js,ts,tsx,mts}'],

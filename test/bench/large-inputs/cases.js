@@ -12,7 +12,7 @@ const MARGIN = 2048;
 const BODY_BYTES = Math.min(LIMITS.requestBytes, LIMITS.toolReplyBytes) - MARGIN;
 const VARIABLE_BYTES = LIMITS.variablesBytes - MARGIN;
 const MODEL_REPLY_BYTES = LIMITS.modelReplyBytes - MARGIN;
-const HEALTHY_TOOL_PATIENCE_MS = 10_000;
+const HEALTHY_TOOL_TIMEOUT_MS = 10_000;
 
 const ok = () => '{"ok":true}';
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -185,7 +185,7 @@ async function hangingTools(tenant) {
     await endpoint.reached;
     const { id } = await tenant.post('/v1/calls', { tool: 'healthy', wait: false });
     const isServed = async () => (await tenant.get(`/v1/calls/${id}`)).status === 'succeeded';
-    await until('the healthy tool', isServed, HEALTHY_TOOL_PATIENCE_MS);
+    await until('the healthy tool', isServed, HEALTHY_TOOL_TIMEOUT_MS);
   } finally {
     endpoint.open();
   }

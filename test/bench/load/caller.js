@@ -1,7 +1,7 @@
 const { Client } = require('undici');
 const { answerAbout, questionAbout } = require('../workload');
 
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 // Numbers of one length keep the size of every turn the same.
 let lastOrder = 10_000_000;
 
@@ -70,7 +70,7 @@ class Caller {
   }
 
   #connect() {
-    const limits = { connectTimeout: PATIENCE_MS, headersTimeout: PATIENCE_MS, bodyTimeout: PATIENCE_MS };
+    const limits = { connectTimeout: TIMEOUT_MS, headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS };
     const client = new Client(this.url, limits);
     this.#all.push(client);
     return client;

@@ -5,10 +5,10 @@ const { describeReply } = require('./caller');
 async function closedLoop(caller, { width, ms }) {
   const began = performance.now();
   let turns = 0;
-  const lane = async () => {
+  const keepOneOpen = async () => {
     for (; performance.now() - began < ms; turns++) await caller.turn();
   };
-  await Promise.all(Array.from({ length: width }, lane));
+  await Promise.all(Array.from({ length: width }, keepOneOpen));
   return { turns, seconds: (performance.now() - began) / 1000 };
 }
 

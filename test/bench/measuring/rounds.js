@@ -55,7 +55,7 @@ function measureLoad(bench, { caller, pids, timeShare = 1 }) {
       turnsPerSecond: turns / seconds,
       cpuMs: sum(Object.values(cpuByProcess)),
       cpuByProcess,
-      rigCpuMs: { ...fakesClock(turns), load: (own.user + own.system) / 1000 / turns },
+      harnessCpuMs: { ...fakesClock(turns), load: (own.user + own.system) / 1000 / turns },
       memoryMib: sum(Object.values(memoryOf(pids))),
     };
   });

@@ -11,12 +11,12 @@ function describeVariants({ results: { tracing, limited, stored } }) {
       stored,
     ],
   ].filter(Boolean);
-  const rows = variants.map(([label, { plain, burdened }]) => [
+  const rows = variants.map(([label, { plain, variant }]) => [
     label,
-    ...['turnsPerSecond', 'cpuMs'].flatMap((key) => [ranged(burdened[key]), ranged(plain[key])]),
+    ...['turnsPerSecond', 'cpuMs'].flatMap((key) => [ranged(variant[key]), ranged(plain[key])]),
   ]);
   return rows.length > 0
-    ? table(['Burden', 'Turns/s', 'Without it', 'CPU ms per turn', 'Without it'], rows)
+    ? table(['Variant', 'Turns/s', 'Without it', 'CPU ms per turn', 'Without it'], rows)
     : undefined;
 }
 

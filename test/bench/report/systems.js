@@ -31,7 +31,11 @@ function describeSystems(run) {
     system.durable ? system.title : `${system.title} (not durable)`,
     ...['turnsPerSecond', 'cpuMs', 'p50', 'p99', 'memoryMib'].map((key) => ranged(system[key])),
   ]);
-  const shares = systems.map((system) => [system.title, parts(system.cpuByProcess), parts(system.rigCpuMs)]);
+  const shares = systems.map((system) => [
+    system.title,
+    parts(system.cpuByProcess),
+    parts(system.harnessCpuMs),
+  ]);
   return [
     table(
       ['System', 'Turns/s, 64 at a time', 'CPU ms per turn', 'p50 ms, alone', 'p99 ms, alone', 'MiB'],

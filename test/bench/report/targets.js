@@ -17,9 +17,9 @@ function againstBestPeer(run, key, unit, best = Math.min) {
   return { ratio, text: `${times(ratio)} ${label} (${figure(ours)} against ${figure(theirs)}${unit})` };
 }
 
-function shareOfPlain(variant, least) {
-  if (!variant) return undefined;
-  const ratio = variant.burdened.turnsPerSecond.median / variant.plain.turnsPerSecond.median;
+function shareOfPlain(result, least) {
+  if (!result) return undefined;
+  const ratio = result.variant.turnsPerSecond.median / result.plain.turnsPerSecond.median;
   return [percent(ratio), ratio >= least];
 }
 

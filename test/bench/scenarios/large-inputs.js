@@ -10,7 +10,7 @@ const { startPeakMemory } = require('../measuring/processes');
 const { SIX_PROCESSES, SMALL_HEAP, Toolbus } = require('../systems/toolbus');
 
 const NODE_ARGS = [SMALL_HEAP, '--require', join(__dirname, '../large-inputs/stall-preload.js')];
-const CASE_PATIENCE_MS = 180_000;
+const CASE_TIMEOUT_MS = 180_000;
 /** Work that follows an answer, such as counting usage, belongs to its case. */
 const SETTLE_MS = 300;
 
@@ -67,7 +67,7 @@ async function measureCase(bench, { toolbus, server, startQuietTurns }, send) {
   const result = await Promise.race([
     toolbus.firstExit.then((detail) => ({ outcome: 'crashed', detail })),
     outcomeOf(toolbus, send(tenant, scale)),
-    sleep(CASE_PATIENCE_MS, { outcome: 'failed', detail: 'It did not end in time.' }, { ref: false }),
+    sleep(CASE_TIMEOUT_MS, { outcome: 'failed', detail: 'It did not end in time.' }, { ref: false }),
   ]);
   const seconds = (performance.now() - began) / 1000;
   return { ...result, seconds, quiet: await endQuietTurns(), ...stalls(), peakMib: peakMemory() };

@@ -44,7 +44,7 @@ const VARIANTS = {
   limited: (bench, name) => Toolbus.start(bench, name, { tenant: { limits: LIMITS } }),
 };
 
-/** Throughput under a burden, beside that of a plain Toolbus. */
+/** Throughput with tracing, limits or a full database, beside that of a plain Toolbus. */
 async function variants(bench, wanted) {
   const systems = {};
   for (const name of [...wanted, 'plain']) {
@@ -57,7 +57,7 @@ async function variants(bench, wanted) {
 
   const results = {};
   for (const name of wanted) {
-    results[name] = { plain: figures.plain, burdened: figures[name], ...(await systems[name].facts?.()) };
+    results[name] = { plain: figures.plain, variant: figures[name], ...(await systems[name].facts?.()) };
   }
   return results;
 }

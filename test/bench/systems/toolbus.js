@@ -11,7 +11,7 @@ const { sum } = require('../statistics');
 const { PROMPT, TOOL } = require('../workload');
 const { startDatabase, startProgram } = require('./programs');
 
-const START_PATIENCE_MS = 180_000;
+const START_TIMEOUT_MS = 180_000;
 const SMALL_HEAP = '--max-old-space-size=512';
 const PRICE = { input_micros_per_million_tokens: 3_000_000, output_micros_per_million_tokens: 15_000_000 };
 
@@ -165,7 +165,7 @@ function untilReady(program) {
     if (!program.pid) throw new Error(`${program.name} has ended. See its log in .cache/bench.`);
     return isReady(program.url);
   };
-  return until(`${program.name} to be ready`, probe, START_PATIENCE_MS);
+  return until(`${program.name} to be ready`, probe, START_TIMEOUT_MS);
 }
 
 module.exports = { SIX_PROCESSES, SMALL_HEAP, Toolbus };
