@@ -1,7 +1,7 @@
 const { Client } = require('undici');
 const { answerAbout, questionAbout } = require('../workload');
 
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 // Numbers of one length keep the size of every turn the same.
 let lastOrder = 10_000_000;
 
@@ -16,7 +16,7 @@ class Caller {
   /** `fields` go into each body, beside `input`. */
   constructor({ url, path, key, fields }) {
     const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
-    Object.assign(this, { url, path, headers, fields });
+    Object.assign(this, { url, path, key, headers, fields });
   }
 
   /** Gives `{status, text, ms}`, with status 0 if there was no reply. `onText` sees the body so far. */
@@ -70,7 +70,7 @@ class Caller {
   }
 
   #connect() {
-    const limits = { connectTimeout: PATIENCE_MS, headersTimeout: PATIENCE_MS, bodyTimeout: PATIENCE_MS };
+    const limits = { connectTimeout: TIMEOUT_MS, headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS };
     const client = new Client(this.url, limits);
     this.#all.push(client);
     return client;

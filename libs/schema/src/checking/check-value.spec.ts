@@ -1,5 +1,6 @@
-import { parseJson, stringifyJson } from '#json';
-import { checkValue, isUndecided, normaliseSchema } from '#schema';
+import fc from 'fast-check';
+import { isLazy, parseJson, parseStoredJson, stringifyJson } from '#json';
+import { checkValue, checkValueAsync, dropOptionalNulls, isUndecided, normaliseSchema } from '#schema';
 
 const exact = (value): any => (typeof value === 'string' ? parseJson(value) : value);
 const check = (schema, value) => checkValue(normaliseSchema(exact(schema), 'schema'), value);
@@ -168,5 +169,47 @@ describe('costly schemas', () => {
       ),
     ).toEqual([]);
     expect(said({ items: { enum: ids } }, ids)).toEqual([]);
+  });
+});
+
+describe('a large value', () => {
+  const rows = (row, last) => `{"rows":[${Array(3000).fill(row).join()},${last}]}`;
+  const row = { properties: { 1: { maximum: parseJson('9007199254740993') }, note: { type: 'string' } } };
+  const schema = { properties: { rows: { items: row } } };
+
+  it.each([checkValue, checkValueAsync])('is checked exactly by %p, and stays text', async (checkWith) => {
+    const value: any = parseStoredJson(rows('{"2":[],"1":9007,"0":0}', '{"1":9007199254740994}'));
+    expect(await checkWith(schema, value)).toEqual([
+      { field: 'rows[3000].1', message: 'must be at most 9007199254740993' },
+    ]);
+    expect(isLazy(value.rows)).toBe(true);
+  });
+
+  it('is judged as the built value is, also where the schema reads only part of it', () => {
+    const text = `{"id":"a","rest":${rows('{"a":1,"b":2}', '0')},"more":[1]}`;
+    const leaf = fc.constantFrom(true, false, {}, { type: 'array' }, { type: 'string' }, { maxItems: 1 });
+    const objectSchema = (inner) =>
+      fc.record(
+        {
+          properties: fc.dictionary(fc.constantFrom('id', 'rest', 'rows', 'gone'), inner, {
+            noNullPrototype: true,
+          }),
+          required: fc.subarray(['more', 'rows']),
+          additionalProperties: inner,
+        },
+        { requiredKeys: [], noNullPrototype: true },
+      );
+    const [lazy, built]: any[] = [parseStoredJson(text), parseJson(text)];
+    const property = fc.property(objectSchema(fc.oneof(leaf, objectSchema(leaf))), (given: any) => {
+      expect(checkValue(given, lazy)).toEqual(checkValue(given, built));
+    });
+    fc.assert(property, { seed: 1, numRuns: 60 });
+  });
+
+  it('loses its optional nulls without being built', () => {
+    const value: any = parseStoredJson(rows('{"note":null,"2":null,"1":1}', 'null'));
+    const cleaned = dropOptionalNulls(schema, value);
+    expect(stringifyJson(cleaned) === rows('{"2":null,"1":1}', 'null')).toBe(true);
+    expect([isLazy(value.rows), isLazy(cleaned.rows)]).toEqual([true, true]);
   });
 });

@@ -1,10 +1,10 @@
-import type { Json, JsonObject } from '#json';
+import { type Json, type JsonObject, runAtOnce, runInSlices } from '#json';
 import { explainErrors } from '../explaining/explain-errors';
 import type { Problem } from '../explaining/problem';
 import { type CompiledSchema, compileSchema } from './compile-schema';
 import { validateExactly } from './exact-keywords';
 import { withinAllowance } from './tenant-time';
-import { MAX_FULLY_EXPLAINED_SIZE, measure } from './value-size';
+import { builtForCheck, MAX_FULLY_EXPLAINED_SIZE, type Measure, measure } from './large-values';
 import { TooCostly } from './watchdog';
 
 /** A schema's size times a value's, below which a check is over in a few milliseconds. */
@@ -19,7 +19,19 @@ const TOO_COSTLY: Problem = {
 
 /** What is wrong with a value, for a schema that `normaliseSchema` has passed. The value is left as it is. */
 export function checkValue(schema: JsonObject, value: Json): Problem[] {
-  const { size, hasExactNumber } = measure(value);
+  const measured = measure(value);
+  if (!measured.hasLazyPart) return check(schema, value, measured);
+  return check(schema, runAtOnce(builtForCheck(schema, value)), measured);
+}
+
+/** As `checkValue`, but a large value is built in time slices first. */
+export async function checkValueAsync(schema: JsonObject, value: Json): Promise<Problem[]> {
+  const measured = measure(value);
+  if (!measured.hasLazyPart) return check(schema, value, measured);
+  return check(schema, await runInSlices(builtForCheck(schema, value)), measured);
+}
+
+function check(schema: JsonObject, value: Json, { size, hasExactNumber }: Measure): Problem[] {
   const problems = runBounded(schema, size, ({ validate }) => {
     if (hasExactNumber ? validateExactly(validate, value) : validate(value)) return [];
     const errors = validate.errors ?? [];
