@@ -38,7 +38,9 @@ async function readHoldings(toolbus, tenants) {
   return {
     ...holdings,
     turns: await sql(
-      'SELECT id, fingerprint IS NOT NULL AS asked, finished_turn::json AS finished FROM orchestrator.turns',
+      `SELECT turns.id, fingerprint IS NOT NULL AS asked, event::json -> 'data' AS finished
+       FROM orchestrator.turns LEFT JOIN orchestrator.events
+         ON events.conversation_id = turns.conversation_id AND events.id = finished_event`,
     ),
     events: await sql(
       'SELECT conversation_id, event::json FROM orchestrator.events ORDER BY conversation_id, id',

@@ -1,3 +1,5 @@
+import { MAX_JSON_DEPTH } from '#json';
+
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
@@ -13,7 +15,7 @@ export const LIMITS = {
   /** How long a model may send nothing. Some reason for minutes before their first token. */
   modelSilenceMs: 300_000,
   busMessageBytes: 64 * MIB,
-  jsonDepth: 128,
+  jsonDepth: MAX_JSON_DEPTH,
   schemaBytes: 256 * KIB,
   variablesBytes: 256 * KIB,
   /** All that placeholders insert into one text, value or request to a model. */

@@ -18,10 +18,10 @@ function disturbMessages(service, orders, mailbox, seed) {
     return awaitsReply ? late : Promise.resolve();
   };
   hook('libs/bus/src/connection/streams#Streams.store', (send) => disturb(send, { awaitsReply: false }));
-  hook('libs/bus/src/replicas/request-router#RequestRouter.ask', (send) =>
+  hook('libs/bus/src/replicas/request-router#RequestRouter.request', (send) =>
     disturb(send, { awaitsReply: true }),
   );
-  hook('libs/bus/src/connection/link#Link.send', (send, [subject]) =>
+  hook('libs/bus/src/connection/broker-connection#BrokerConnection.send', (send, [subject]) =>
     subject.includes('.live.') ? disturb(send, { awaitsReply: false }) : send(),
   );
 }

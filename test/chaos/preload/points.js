@@ -1,7 +1,7 @@
 const PUBLISH = 'libs/bus/src/sending/bus#Bus.publish';
 const REQUEST = 'libs/bus/src/sending/bus#Bus.request';
 const HANDLE = 'libs/bus/src/receiving/handlers#Handlers.invoke';
-const ACKNOWLEDGE = 'libs/bus/src/receiving/delivery#Delivery.acknowledge';
+const ACKNOWLEDGE = 'libs/bus/src/receiving/event-receiver#EventReceiver.acknowledge';
 const SEND = 'libs/egress/src/egress#Egress.send';
 const COMMIT = 'services/orchestrator/src/storage/commit-changes#commitChanges';
 const GENERATE = 'services/orchestrator/src/generation/model-calls#ModelCalls.make';
@@ -10,6 +10,7 @@ const about = (name) => (message) => message.subject.endsWith(`.${name}`);
 const handling = (name) => (route) => about(name)(route.definition);
 const isBooking = ({ url }) => String(url).endsWith('/book');
 const commits = (matches) => (_database, batch) => batch.some(({ change }) => matches(change));
+const sendsCall = commits(({ effects }) => effects.some(({ type }) => type === 'send_call'));
 const writesTurn = (how) => commits(({ turns }) => [...turns.values()].some((write) => write[how]));
 
 /**
@@ -26,7 +27,7 @@ const POINTS = {
     'turn committed, gateway not told': { after: COMMIT, when: writesTurn('accepted') },
     'tokens reserved, model not asked': { after: REQUEST, when: about('budget.reserve') },
     'model answered, not committed': { after: GENERATE },
-    'call committed, not published': { after: COMMIT, when: commits((change) => change.orderedCalls[0]) },
+    'call committed, not published': { after: COMMIT, when: sendsCall },
     'call published': { after: PUBLISH },
     'result received, not committed': { before: HANDLE, when: handling('call.synthesized') },
     'result committed, not acknowledged': { before: ACKNOWLEDGE },

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Call, CallOrder, EffectiveTool, HiddenValue, VariableScope } from '#contracts';
-import { canonicalJson, type JsonObject } from '#json';
+import { canonicalJson, type JsonObject, stringifyJson } from '#json';
 import { checkValue } from '#schema';
 import { traceIdOf } from '#telemetry';
 import type { Change } from './change';
@@ -33,9 +33,17 @@ export function hasInterruptedCall({ calls }: ConversationState): boolean {
   return calls.some((call) => call.detached?.blocksCalls);
 }
 
+/** Larger arguments are compared as they were written, because sorting their keys would stall the process. */
+const SORTED_CHARS = 256 * 1024;
+
 /** The same for calls of one tool with equal arguments. */
 export function signatureOf(toolName: string, args: JsonObject): string {
-  return hash('sha256', canonicalJson([toolName, args]), 'base64url').slice(0, 22);
+  const text = stringifyJson([toolName, args]);
+  return hash(
+    'sha256',
+    text.length > SORTED_CHARS ? text : canonicalJson([toolName, args]),
+    'base64url',
+  ).slice(0, 22);
 }
 
 /** `workflow` is set for the calls of a run's nodes. */

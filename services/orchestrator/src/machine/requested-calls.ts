@@ -1,5 +1,5 @@
 import { derivedId, type Failure } from '#contracts';
-import { isJsonObject, type JsonObject, parseJson } from '#json';
+import { isJsonObject, type JsonObject, parseJsonLazily } from '#json';
 import type { CallPart, ReasoningPart, TextPart } from '../messages/message';
 import type { ModelReply } from '../providers';
 
@@ -29,7 +29,7 @@ export function readReplyParts(
 function readArguments(text: string): { arguments: JsonObject; fault?: Failure } {
   let cause = 'they are not an object';
   try {
-    const value = text.trim() === '' ? null : parseJson(text);
+    const value = text.trim() === '' ? null : parseJsonLazily(text);
     if (value === null || isJsonObject(value)) return { arguments: value ?? {} };
   } catch (error) {
     cause = (error as Error).message;
