@@ -27,7 +27,7 @@ export interface BusConnection {
   transport: JetStreamTransport;
   isReady(): boolean;
   readGauges: () => Promise<Reading[]>;
-  /** Settles when the connection has ended for good, with the reason unless `close` ended it. */
+  /** Settles when the connection has closed permanently, with the reason unless `close` ended it. */
   closed: Promise<Error | void>;
   close(): Promise<void>;
 }

@@ -1,8 +1,37 @@
 /* eslint-disable @typescript-eslint/no-unsafe-declaration-merging -- the fields come from SETTINGS */
 import type { ServiceName } from '#contracts';
-import { type Environment, readFileValues } from './file-values';
+import { keyMatchesCertificate, readTextFile } from './files';
 import { type Setting, SETTINGS, type SettingValues } from './settings';
-import { tlsFaults, withTlsFiles } from './tls';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const VARIABLES = Object.values<Setting>(SETTINGS).map(({ variable }) => variable);
+
+interface FileValues {
+  /** With each `NAME_FILE` replaced by `NAME`. */
+  env: Environment;
+  /** By the `NAME` that could not be filled in. */
+  faults: Map<string, string>;
+}
+
+/** Any setting may be kept in a file, as containers' secrets are. */
+function readFileValues(given: Environment): FileValues {
+  const env = { ...given };
+  const faults = new Map<string, string>();
+  for (const variable of VARIABLES) {
+    const pointer = `${variable}_FILE`;
+    const path = env[pointer]?.trim();
+    if (!path || VARIABLES.includes(pointer)) continue;
+    delete env[pointer];
+    try {
+      if (env[variable]?.trim()) throw new Error(`must not be set together with ${variable}`);
+      env[variable] = readTextFile(path);
+    } catch (error) {
+      faults.set(variable, `${pointer} ${(error as Error).message}.`);
+    }
+  }
+  return { env, faults };
+}
 
 export interface Config extends SettingValues {
   readonly grpcPort: number;
@@ -46,7 +75,7 @@ function read(given: Environment, usersOf: (setting: Setting) => string[]): Conf
     try {
       if (text) values[name] = setting.read(setting.keepsIndentation ? env[setting.variable]! : text);
       else if (users.length > 0) throw new Error(`must be set for ${users.join(', ')}`);
-      else if (setting.requiredBy) refuseReading(values, name, setting);
+      else if (setting.requiredBy) throwWhenRead(values, name, setting);
       else values[name] = setting.fallback;
     } catch (error) {
       faults.push(`${setting.variable} ${(error as Error).message}.`);
@@ -69,11 +98,46 @@ function read(given: Environment, usersOf: (setting: Setting) => string[]): Conf
   return Object.setPrototypeOf(values, Config.prototype) as Config;
 }
 
-/** An empty stand-in for a key could match an empty credential. */
-function refuseReading(values: object, name: string, { variable }: Setting): void {
+/** Reading an unset required setting throws, since an empty key could match an empty credential. */
+function throwWhenRead(values: object, name: string, { variable }: Setting): void {
   Object.defineProperty(values, name, {
     get() {
       throw new Error(`${variable} is not set, and no service in this process is listed as needing it.`);
     },
   });
+}
+
+const CLIENT_CERTIFICATES = [
+  ['natsCertFile', 'natsKeyFile'],
+  ['databaseCertFile', 'databaseKeyFile'],
+] as const;
+
+/** Checks that certificates and keys come in matching pairs. An invalid setting is absent from `values`. */
+function* tlsFaults(values: Partial<SettingValues>): Iterable<string> {
+  for (const [certName, keyName] of CLIENT_CERTIFICATES) {
+    if (!(certName in values && keyName in values)) continue;
+    const [cert, key] = [values[certName], values[keyName]];
+    const [certVariable, keyVariable] = [SETTINGS[certName].variable, SETTINGS[keyName].variable];
+    if (!cert !== !key) yield `${certVariable} and ${keyVariable} must be set together.`;
+    if (cert && key && !keyMatchesCertificate(cert, key)) {
+      yield `${keyVariable} must hold the key of the certificate in ${certVariable}.`;
+    }
+  }
+}
+
+/** The driver takes TLS settings from the URL alone, and reads the files for each connection. */
+function withTlsFiles(databaseUrl: string, values: Partial<SettingValues>): string {
+  const files = Object.entries({
+    sslrootcert: values.databaseCaFile,
+    sslcert: values.databaseCertFile,
+    sslkey: values.databaseKeyFile,
+  }).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  if (files.length === 0) return databaseUrl;
+
+  const [, address, givenQuery] = /^([^?]*)\??(.*)$/s.exec(databaseUrl) ?? [];
+  const query = new URLSearchParams(givenQuery);
+  for (const [name, path] of files) query.set(name, path);
+  // Whatever the URL says, a certificate that was given is not left unused.
+  query.set('sslmode', 'verify-full');
+  return `${address}?${query}`;
 }

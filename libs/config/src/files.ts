@@ -28,7 +28,7 @@ function pemFile(content: string, parse: (text: string) => unknown): Reader<stri
 export const certificateFile = pemFile('a certificate', (text) => new X509Certificate(text));
 export const privateKeyFile = pemFile('a private key that has no passphrase', createPrivateKey);
 
-export function belongTogether(certificatePath: string, keyPath: string): boolean {
+export function keyMatchesCertificate(certificatePath: string, keyPath: string): boolean {
   const key = createPrivateKey(readTextFile(keyPath));
   return new X509Certificate(readTextFile(certificatePath)).checkPrivateKey(key);
 }

@@ -1,3 +1,9 @@
-export { Config, ConfigError, readConfig, readMigrationConfig, withFileValues } from './config';
-export type { Environment } from './file-values';
+export {
+  Config,
+  ConfigError,
+  type Environment,
+  readConfig,
+  readMigrationConfig,
+  withFileValues,
+} from './config';
 export { type Setting, SETTINGS } from './settings';

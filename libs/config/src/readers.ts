@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { usageFields } from '#contracts';
 
 /** Turns a variable's text into a value. It throws what the text must be, and never quotes a credential. */
 export type Reader<T> = (text: string) => T;
@@ -128,3 +129,15 @@ function pair(entry: string): [string, string] {
   }
   return [name.trim(), value.trim()];
 }
+
+/** The `event_name` of the meter that each field of usage goes to. */
+export const stripeMeters: Reader<Record<string, string>> = (text) => {
+  const meters = pairs(text);
+  for (const [measure, eventName] of Object.entries(meters)) {
+    if (!Object.hasOwn(usageFields, measure)) {
+      throw new Error(`must name fields of usage (${Object.keys(usageFields).join(', ')}), not "${measure}"`);
+    }
+    if (!eventName) throw new Error(`must give the event name of a meter after "${measure}="`);
+  }
+  return meters;
+};

@@ -2,7 +2,6 @@ import { SERVICES, type ServiceName } from '#contracts';
 import { certificateFile, privateKeyFile } from './files';
 import { DEFAULT_PLANS, readPlans } from './plans';
 import * as read from './readers';
-import { readStripeMeters } from './stripe-meters';
 
 export interface Setting<T = unknown> {
   variable: string;
@@ -85,7 +84,7 @@ export const SETTINGS = {
 
   plans: { ...setting('TOOLBUS_PLANS', readPlans, DEFAULT_PLANS), keepsIndentation: true },
   stripeKey: optional('TOOLBUS_STRIPE_KEY', read.bearerKey),
-  stripeMeters: optional('TOOLBUS_STRIPE_METERS', readStripeMeters),
+  stripeMeters: optional('TOOLBUS_STRIPE_METERS', read.stripeMeters),
   stripeIntervalMs: setting('TOOLBUS_STRIPE_INTERVAL_MS', read.integer(100, HOUR_MS / 2), 60_000),
   stripeUrl: setting('TOOLBUS_STRIPE_URL', read.baseUrl, 'https://api.stripe.com'),
 

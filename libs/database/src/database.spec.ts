@@ -84,7 +84,7 @@ describe('queries', () => {
     expect(await database.query('SELECT id FROM notes ORDER BY id')).toEqual([{ id: 1 }, { id: 2 }]);
   });
 
-  test('a transaction whose failed statement was caught does not pass for committed', async () => {
+  test('a transaction whose failed statement was caught is not reported as committed', async () => {
     const database = await open();
     const work = database.transaction(async ({ query }) => {
       await query('INSERT INTO notes VALUES (1)');
@@ -172,7 +172,7 @@ describe('outages', () => {
     }
   });
 
-  test('waits for the server at start, and outlives its death', async () => {
+  test('waits for the server at start, and recovers after it is killed', async () => {
     const postgres = await startPostgres();
     cleanUps.push(postgres.stop);
     await postgres.kill();

@@ -1,8 +1,13 @@
 import type { Client, Pool, PoolClient } from 'pg';
-import type { DataSource, EntityManager, QueryRunner } from 'typeorm';
+import {
+  DataSource,
+  type EntityManager,
+  QueryFailedError,
+  type QueryRunner,
+  type ReplicationMode,
+} from 'typeorm';
 import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
-import { outage } from './outages';
-import { runStatement } from './statements';
+import { outageError, runStatement, handleQueryError } from './statements';
 
 export interface Queryable {
   query<Row = Record<string, unknown>>(sql: string, params?: readonly unknown[]): Promise<Row[]>;
@@ -12,7 +17,7 @@ export interface Transaction extends Queryable {
   manager: EntityManager;
 }
 
-/** One service's schema. A failure that a later try could escape is thrown as `unavailable`. */
+/** One service's schema. A failure that a retry might avoid is thrown as `unavailable`. */
 export class Database implements Queryable {
   private readonly pool: Pool;
 
@@ -25,7 +30,7 @@ export class Database implements Queryable {
     try {
       client = await this.pool.connect();
     } catch (error) {
-      throw outage(error);
+      throw outageError(error);
     }
     try {
       return await runStatement<Row>(client as unknown as Client, sql, params);
@@ -40,7 +45,7 @@ export class Database implements Queryable {
       const runner = manager.queryRunner as QueryRunner;
       const client = (await runner.connect()) as Client;
       const query: Queryable['query'] = async (sql, params = []) => {
-        if (runner.isReleased) throw outage(new Error('The transaction has ended.'));
+        if (runner.isReleased) throw outageError(new Error('The transaction has ended.'));
         return runStatement(client, sql, params);
       };
       return work({ manager, query });
@@ -50,4 +55,36 @@ export class Database implements Queryable {
   async close(): Promise<void> {
     await this.source.destroy();
   }
+}
+
+/** A TypeORM source whose repositories and query builders report outages as `Database.query` does. */
+export class OutageAwareDataSource extends DataSource {
+  override createQueryRunner(mode?: ReplicationMode): QueryRunner {
+    const runner = super.createQueryRunner(mode);
+    const connect = runner.connect.bind(runner);
+    const query = runner.query.bind(runner) as (...args: unknown[]) => Promise<unknown>;
+
+    runner.connect = () => connect().catch((error: unknown) => Promise.reject(outageError(error)));
+    runner.query = (async (...args: unknown[]) => {
+      // TypeORM releases a runner whose connection breaks, and would then throw an error that looks like the caller's bug.
+      if (runner.isReleased) throw outageError(new Error('The connection was released.'));
+      try {
+        return await (args[0] === 'COMMIT' ? commit((await connect()) as Client) : query(...args));
+      } catch (error) {
+        if (!(error instanceof QueryFailedError)) throw error;
+        const reported = handleQueryError((await connect()) as Client, error.driverError);
+        throw reported === error.driverError ? error : reported;
+      }
+    }) as QueryRunner['query'];
+    return runner;
+  }
+}
+
+/** After a statement has failed, PostgreSQL answers COMMIT by rolling back, and reports no error. */
+async function commit(client: Client): Promise<void> {
+  const { command } = await client.query('COMMIT').catch((error: unknown) => {
+    throw handleQueryError(client, error);
+  });
+  if (command !== 'COMMIT')
+    throw new Error('The transaction was rolled back, because a statement in it failed.');
 }

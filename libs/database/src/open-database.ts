@@ -4,10 +4,9 @@ import { DatabaseError } from 'pg';
 import { type DataSource, type EntitySchema, TypeORMError } from 'typeorm';
 import { isOutage } from '#contracts';
 import type { Log } from '#telemetry';
-import { Database } from './database';
-import { GuardedSource } from './guarded-source';
+import { Database, OutageAwareDataSource } from './database';
 import { applyMigrations, type Migration, MigrationLogger } from './migrations';
-import { faultOf, outage } from './outages';
+import { classifyError, outageError } from './statements';
 import { sourceOptions, type Timeouts, TIMEOUTS } from './source-options';
 
 const RETRY_MS = 250;
@@ -29,7 +28,7 @@ export async function openDatabase(options: DatabaseOptions): Promise<Database> 
   const { url, schema, entities, poolSize = 10, timeouts, log } = options;
   await migrateSchema(options);
   const settings = { ...sourceOptions(url, schema, poolSize, { ...TIMEOUTS, ...timeouts }), entities };
-  return new Database(await retryDuringOutages(log, () => connect(new GuardedSource(settings))));
+  return new Database(await retryDuringOutages(log, () => connect(new OutageAwareDataSource(settings))));
 }
 
 /** Applies the pending migrations and gives their names. Replicas that start together take turns. */
@@ -37,7 +36,7 @@ export function migrateSchema({ url, schema, migrations, log }: DatabaseOptions)
   const timeouts = { ...TIMEOUTS, statementMs: 0, answerMs: 0, idleTransactionMs: 30_000 };
   return retryDuringOutages(log, async () => {
     const source = await connect(
-      new GuardedSource({
+      new OutageAwareDataSource({
         ...sourceOptions(url, schema, 1, timeouts),
         migrations,
         logger: new MigrationLogger(log),
@@ -58,7 +57,7 @@ async function connect(source: DataSource): Promise<DataSource> {
     return await source.initialize();
   } catch (error) {
     if (isOutage(error)) throw error;
-    if (faultOf(error) !== 'statement' && !(error instanceof TypeORMError)) throw outage(error);
+    if (classifyError(error) !== 'statement' && !(error instanceof TypeORMError)) throw outageError(error);
     if (!(error instanceof DatabaseError)) throw error;
     throw new Error(`PostgreSQL refused DATABASE_URL: ${error.message}.`, { cause: error });
   }

@@ -1,5 +1,5 @@
-import type { Client, QueryResult } from 'pg';
-import { faultOf, outage } from './outages';
+import { type Client, DatabaseError, type QueryResult } from 'pg';
+import { ToolbusError } from '#contracts';
 
 /** Bounds what each connection holds, should a caller ever build its text from data. */
 const MAX_PREPARED = 1000;
@@ -25,11 +25,11 @@ function isTimeToReplan(client: Client): boolean {
 }
 
 /** Gives the error that callers should see, and keeps a broken connection from being used again. */
-export function settleFailure(client: Client, error: unknown): unknown {
-  const fault = faultOf(error);
+export function handleQueryError(client: Client, error: unknown): unknown {
+  const fault = classifyError(error);
   if (fault === 'statement') return error;
   if (fault === 'connection') void client.end();
-  return outage(error);
+  return outageError(error);
 }
 
 /** Prepares a statement that has parameters once per connection. Text without any may hold several statements. */
@@ -46,6 +46,34 @@ export async function runStatement<Row>(
     );
     return (Array.isArray(result) ? result.at(-1) : result).rows as Row[];
   } catch (error) {
-    throw settleFailure(client, error);
+    throw handleQueryError(client, error);
   }
+}
+
+/** Rolled back by a deadlock, a serialisation failure or a time limit. The connection is still good. */
+const TRANSIENT = /^(40|55P03|57014)/;
+/** Connection faults, exhausted resources, shutdown, I/O errors, an idle transaction, a demoted primary. */
+const FATAL = /^(08(?!P01)|53|57P|58|25P0[34]|25006)/;
+
+type Fault = 'statement' | 'transient' | 'connection';
+
+/** Why a query failed. Only a fault of the statement would recur on a retry. */
+export function classifyError(error: unknown): Fault {
+  if (!(error instanceof DatabaseError)) {
+    // The driver throws these for a parameter that it cannot send. Its other errors are about the socket.
+    return ['TypeError', 'RangeError'].includes((error as Error).name) ? 'statement' : 'connection';
+  }
+  const code = error.code ?? '';
+  // A migration has changed the columns of a statement that this connection prepared.
+  if (FATAL.test(code) || error.routine === 'RevalidateCachedQuery') return 'connection';
+  return TRANSIENT.test(code) ? 'transient' : 'statement';
+}
+
+/** The message reaches clients, so the driver's, which names hosts and users, is only the cause. */
+export function outageError(cause: unknown): ToolbusError {
+  const { code } = cause as { code?: string };
+  const reason = code ? ` (${code})` : '';
+  const error = new ToolbusError('unavailable', `The database is unavailable${reason}. Try again shortly.`);
+  error.cause = cause;
+  return error;
 }

@@ -22,7 +22,7 @@ export interface Application {
   close(): Promise<void>;
 }
 
-interface Surroundings {
+interface Dependencies {
   providers: Provider[];
   transport: JetStreamTransport;
   config: Config;
@@ -32,8 +32,11 @@ interface Surroundings {
 @Module({})
 class RuntimeModule {}
 
-export function createApplication(definition: ServiceDefinition, around: Surroundings): Promise<Application> {
-  const { providers } = around;
+export function createApplication(
+  definition: ServiceDefinition,
+  dependencies: Dependencies,
+): Promise<Application> {
+  const { providers } = dependencies;
   const root = {
     module: RuntimeModule,
     global: true,
@@ -41,10 +44,12 @@ export function createApplication(definition: ServiceDefinition, around: Surroun
     providers,
     exports: providers,
   };
-  return definition.http ? httpApplication(root, definition.http, around) : busApplication(root, around);
+  return definition.http
+    ? httpApplication(root, definition.http, dependencies)
+    : busApplication(root, dependencies);
 }
 
-async function busApplication(root: DynamicModule, { transport, log }: Surroundings): Promise<Application> {
+async function busApplication(root: DynamicModule, { transport, log }: Dependencies): Promise<Application> {
   const app = await NestFactory.createMicroservice(root, { strategy: transport, ...nestOptions(log) });
   app.useGlobalFilters(new HandlerErrorFilter());
   return {
@@ -57,7 +62,7 @@ async function busApplication(root: DynamicModule, { transport, log }: Surroundi
 async function httpApplication(
   root: DynamicModule,
   http: HttpDefinition,
-  { config, log }: Surroundings,
+  { config, log }: Dependencies,
 ): Promise<Application> {
   const adapter = http.adapter();
   // The gateway reads bodies itself, to keep users' JSON exact.

@@ -1,5 +1,5 @@
 import type { ServiceName } from '#contracts';
-import { within } from './within';
+import { resultWithin } from './result-within';
 
 interface Drainable {
   name: ServiceName;
@@ -9,8 +9,8 @@ interface Drainable {
 const WORKERS: ServiceName[] = ['orchestrator', 'executor'];
 
 /**
- * Drains each service while those that it depends on still answer. Clients that wait at the gateway get half of
- * the time: until then workers go on starting calls, and these need the other half to end.
+ * Drains each service while those that it depends on still answer. Workers go on starting calls for the
+ * gateway's waiting clients during the first half of the time, which leaves those calls the second half to end.
  */
 export async function drainInOrder(services: Drainable[], drainMs: number): Promise<void> {
   const drain = (stage: Drainable[]): Promise<unknown> =>
@@ -20,7 +20,7 @@ export async function drainInOrder(services: Drainable[], drainMs: number): Prom
   const others = services.filter((service) => !gateway.includes(service) && !workers.includes(service));
 
   const gatewayDrained = drain(gateway);
-  await within(drainMs / 2, gatewayDrained);
+  await resultWithin(drainMs / 2, gatewayDrained);
   await Promise.all([gatewayDrained, drain(workers)]);
   await drain(others);
 }

@@ -11,8 +11,8 @@ export interface HealthServer {
 
 interface HealthOptions {
   isReady(): Promise<boolean>;
-  /** The server then only holds the port while the gateway starts. */
-  standsInForGateway: boolean;
+  /** The server only holds the port until the gateway has started. */
+  holdsGatewayPort: boolean;
 }
 
 /** Answers probes from the first moment, so that a process that waits for its servers is not taken for dead. */
@@ -20,7 +20,7 @@ export async function startHealthServer(config: Config, options: HealthOptions):
   async function answer(path: string | undefined, response: ServerResponse): Promise<void> {
     if (path === '/healthz' || (path === '/readyz' && (await options.isReady()))) {
       send(response, 200, 'application/json', { status: path === '/readyz' ? 'ready' : 'alive' });
-    } else if (path === '/readyz' || options.standsInForGateway) {
+    } else if (path === '/readyz' || options.holdsGatewayPort) {
       refuse(response, 'unavailable', 'Toolbus is starting, stopping or cut off from its servers.');
     } else {
       refuse(

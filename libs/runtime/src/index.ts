@@ -2,6 +2,6 @@ export { Lifecycle } from './lifecycle';
 export { migrate } from './migrate';
 export { outlastOutage } from './outlast-outage';
 export type { ServiceDefinition } from './service-definition';
-export { type RunningServices, type StartOptions, startServices } from './start-services';
+export { type RunningServices, startServices } from './start-services';
 export { tuneCollector } from './tune-collector';
 export { serveUntilSignalled } from './serve-until-signalled';

@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { isOutage } from '#contracts';
-import type { Log } from '#telemetry';
-import { RepeatingJob } from './repeating-job';
+import { type Log, withTraceparent } from '#telemetry';
 
 /** A service's background work, and its part in shutting down. */
 export class Lifecycle {
@@ -48,13 +47,13 @@ export class Lifecycle {
     this.drainHooks.push(hook);
   }
 
-  /** For the runtime. */
+  /** Called by the runtime once the service listens. */
   start(): void {
     this.phase = 'running';
     for (const job of this.jobs) job.start();
   }
 
-  /** For the runtime. Resolves when no work is left, including any that was started meanwhile. */
+  /** Called by the runtime. Resolves when no work is left, including any that was started meanwhile. */
   async drain(): Promise<void> {
     if (!this.draining) {
       this.phase = 'draining';
@@ -62,5 +61,64 @@ export class Lifecycle {
       for (const hook of this.drainHooks) this.track((async () => hook())());
     }
     while (this.tracked.size > 0) await Promise.all(this.tracked);
+  }
+}
+
+/** Runs a job at an interval, never twice at once. */
+class RepeatingJob {
+  private state: 'new' | 'idle' | 'running' | 'stopped' = 'new';
+  private woken = false;
+  private inOutage = false;
+  private timer?: NodeJS.Timeout;
+  private lastRun?: Promise<void>;
+
+  constructor(
+    private readonly intervalMs: number,
+    private readonly job: () => Promise<boolean | void>,
+    private readonly log: Log,
+  ) {}
+
+  start(): void {
+    if (this.state !== 'new') return;
+    this.state = 'idle';
+    this.wake();
+  }
+
+  /** Runs the job now, or again after the run in progress, which may have missed the new work. */
+  wake(): void {
+    if (this.state === 'running') this.woken = true;
+    if (this.state !== 'idle') return;
+    clearTimeout(this.timer);
+    this.state = 'running';
+    // The job does not belong to the trace of whoever woke it.
+    this.lastRun = withTraceparent(undefined, () => this.run());
+  }
+
+  async stop(): Promise<void> {
+    this.state = 'stopped';
+    clearTimeout(this.timer);
+    await this.lastRun;
+  }
+
+  private async run(): Promise<void> {
+    const hasMore = await this.attempt();
+    if (this.state === 'stopped') return;
+    this.state = 'idle';
+    if (hasMore || this.woken) setImmediate(() => this.wake());
+    else this.timer = setTimeout(() => this.wake(), this.intervalMs);
+  }
+
+  private async attempt(): Promise<boolean> {
+    this.woken = false;
+    try {
+      const hasMore = (await this.job()) === true;
+      this.inOutage = false;
+      return hasMore;
+    } catch (error) {
+      if (!isOutage(error)) this.log.error({ err: error }, 'A job failed');
+      else if (!this.inOutage) this.log.warn({ reason: error.message }, 'A job waits for an outage to end');
+      this.inOutage = isOutage(error);
+      return false;
+    }
   }
 }

@@ -15,6 +15,6 @@ export interface ServiceDefinition {
 export interface HttpDefinition {
   adapter(): AbstractHttpAdapter;
   configure?(app: INestApplication): Promise<void>;
-  /** Opens the doors that are not HTTP. */
+  /** Starts the APIs that do not use the HTTP server, such as gRPC and NATS. */
   listen?(app: INestApplication): Promise<void>;
 }

@@ -9,12 +9,12 @@ import { Log, Metrics, startTracing, Tracing } from '#telemetry';
 import { type Application, createApplication } from './application';
 import { Lifecycle } from './lifecycle';
 import type { ServiceDefinition } from './service-definition';
-import { within } from './within';
+import { resultWithin } from './result-within';
 
 const CLOSE_STEP_MS = 3000;
 
 /** What the services of one process have in common. */
-export interface Host {
+export interface ProcessContext {
   config: Config;
   log: Log;
   metrics: Metrics;
@@ -35,30 +35,32 @@ export class Service {
 
   constructor(
     readonly definition: ServiceDefinition,
-    private readonly host: Host,
+    private readonly shared: ProcessContext,
   ) {
     this.name = definition.name;
-    this.log = host.log.child({ service: this.name });
-    this.lifecycle = new Lifecycle(this.log, host.stopping, host.isReady);
+    this.log = shared.log.child({ service: this.name });
+    this.lifecycle = new Lifecycle(this.log, shared.stopping, shared.isReady);
   }
 
   /** Waits for PostgreSQL and NATS, and builds the application. */
   async open(): Promise<void> {
     const { name: service, log, definition } = this;
-    const { config, metrics } = this.host;
-    const tracing = this.own(startTracing(service, config, log));
+    const { config, metrics } = this.shared;
+    const tracing = this.closeLater(startTracing(service, config, log));
     const providers: Provider[] = [];
     if (definition.database) {
-      const place = { url: config.databaseUrl, schema: service, poolSize: config.databasePool };
-      this.database = this.own(await openDatabase({ ...place, ...definition.database, log }));
+      const pool = { url: config.databaseUrl, schema: service, poolSize: config.databasePool };
+      this.database = this.closeLater(await openDatabase({ ...pool, ...definition.database, log }));
       providers.push({ provide: Database, useValue: this.database });
     }
 
-    this.connection = this.own(await connectBus({ natsUrl: config.natsUrl, service, log, tracing, config }));
+    this.connection = this.closeLater(
+      await connectBus({ natsUrl: config.natsUrl, service, log, tracing, config }),
+    );
     const { bus, deadLetters, transport, closed } = this.connection;
     metrics.readAtScrape('bus', this.connection.readGauges);
     void closed.then((cause) =>
-      this.host.fail(new Error('The connection to NATS has ended for good.', { cause })),
+      this.shared.fail(new Error('The connection to NATS has ended for good.', { cause })),
     );
 
     providers.push(
@@ -68,10 +70,12 @@ export class Service {
       { provide: Tracing, useValue: tracing },
       { provide: Bus, useValue: bus },
       { provide: DeadLetters, useValue: deadLetters },
-      { provide: Egress, useValue: this.own(new Egress({ allow: config.egressAllow })) },
+      { provide: Egress, useValue: this.closeLater(new Egress({ allow: config.egressAllow })) },
       { provide: Lifecycle, useValue: this.lifecycle },
     );
-    this.application = this.own(await createApplication(definition, { providers, transport, config, log }));
+    this.application = this.closeLater(
+      await createApplication(definition, { providers, transport, config, log }),
+    );
   }
 
   async listen(): Promise<number | undefined> {
@@ -79,7 +83,7 @@ export class Service {
   }
 
   /** Makes a round trip to each server, because a frozen one leaves its connections open. */
-  async reachesItsServers(): Promise<boolean> {
+  async canReachServers(): Promise<boolean> {
     if (!this.connection?.isReady()) return false;
     const nats = this.connection.transport.unwrap<NatsConnection>();
     const trips = await Promise.allSettled([nats.flush(), this.database?.query('SELECT 1')]);
@@ -96,13 +100,13 @@ export class Service {
   /** Closes in the reverse order of opening. A step that fails or hangs does not hold up the rest. */
   async close(): Promise<void> {
     for (const resource of this.opened.splice(0).reverse()) {
-      await within(CLOSE_STEP_MS, resource.close()).catch((error: unknown) =>
+      await resultWithin(CLOSE_STEP_MS, resource.close()).catch((error: unknown) =>
         this.log.warn({ err: error }, 'Could not close cleanly'),
       );
     }
   }
 
-  private own<Resource extends { close(): Promise<void> }>(resource: Resource): Resource {
+  private closeLater<Resource extends { close(): Promise<void> }>(resource: Resource): Resource {
     this.opened.push(resource);
     return resource;
   }

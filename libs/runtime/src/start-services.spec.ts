@@ -145,7 +145,7 @@ test('stopping refuses new requests, lets open ones finish through other service
   expect(logged).not.toMatch(/"level":"(warn|error)"/);
 });
 
-test('work that outlasts the drain time is aborted, gets a last moment, and cannot prevent the stop', async () => {
+test('work that outlasts the drain time is aborted, gets a grace period, and cannot prevent the stop', async () => {
   const running = await start([billing], { TOOLBUS_DRAIN_MS: '100' });
   const aborted = once(scene.billing!.stopping, 'abort');
   const lastWords = jest.fn();
@@ -192,7 +192,7 @@ test("readiness follows NATS and PostgreSQL, and the gateway's covers the whole 
   await until('the gateway to be ready', () => scene.gateway!.isReady());
 });
 
-test('a connection to NATS that closes for good is reported, so that the process can exit', async () => {
+test('a connection to NATS that closes permanently is reported, so that the process can exit', async () => {
   const opening = jest.spyOn(BrokerConnection, 'open');
   const running = await start([gateway]);
   const connection = await opening.mock.results[0].value;

@@ -7,12 +7,12 @@ import { type HealthServer, startHealthServer } from './health-server';
 import { type MetricsServer, startMetricsServer } from './metrics-server';
 import { Service } from './service';
 import type { ServiceDefinition } from './service-definition';
-import { within } from './within';
+import { resultWithin } from './result-within';
 
-const PROBE_MS = 2000;
+const PROBE_TIMEOUT_MS = 2000;
 const RESTART_MS = 500;
 /** For aborted work to record how it ended. */
-const LAST_WORDS_MS = 2000;
+const ABORT_GRACE_MS = 2000;
 
 export interface StartOptions {
   /** The default is standard output. */
@@ -59,7 +59,7 @@ class ServiceGroup implements RunningServices {
   port = 0;
   readonly failed: Promise<Error>;
   private readonly services: Service[];
-  private readonly outOfTime = new AbortController();
+  private readonly drainTimeout = new AbortController();
   private isTakingWork = false;
   private readonly metrics: Metrics;
   private metricsServer?: MetricsServer;
@@ -84,20 +84,20 @@ class ServiceGroup implements RunningServices {
         value,
       }));
     });
-    const host = {
+    const shared = {
       config,
       log,
       metrics,
-      stopping: this.outOfTime.signal,
+      stopping: this.drainTimeout.signal,
       isReady: () => this.isReady(),
       fail,
     };
-    this.services = definitions.map((definition) => new Service(definition, host));
+    this.services = definitions.map((definition) => new Service(definition, shared));
   }
 
   async start(): Promise<void> {
     const gateway = this.services.find(({ definition }) => definition.http);
-    const options = { isReady: () => this.isReady(), standsInForGateway: gateway !== undefined };
+    const options = { isReady: () => this.isReady(), holdsGatewayPort: gateway !== undefined };
     this.health = await startHealthServer(this.config, options);
     this.metricsServer = await startMetricsServer(this.config, this.metrics);
 
@@ -122,8 +122,11 @@ class ServiceGroup implements RunningServices {
 
   private async isReady(): Promise<boolean> {
     if (!this.isTakingWork) return false;
-    // Probes share one round, so that they cannot crowd out work.
-    this.probe ??= within(PROBE_MS, Promise.all(this.services.map((service) => service.reachesItsServers())))
+    // Concurrent probes share one check, so that they cannot use up the database pool.
+    this.probe ??= resultWithin(
+      PROBE_TIMEOUT_MS,
+      Promise.all(this.services.map((service) => service.canReachServers())),
+    )
       .then((answers) => answers?.every(Boolean) ?? false)
       .finally(() => (this.probe = undefined));
     return (await this.probe) && this.isTakingWork;
@@ -134,13 +137,13 @@ class ServiceGroup implements RunningServices {
     this.isTakingWork = false;
     this.log.info('Draining');
     const drained = drainInOrder(this.services, drainMs).then(() => true);
-    const inTime = await within(drainMs, drained);
-    this.outOfTime.abort();
+    const inTime = await resultWithin(drainMs, drained);
+    this.drainTimeout.abort();
     if (!inTime) {
       this.log.warn({ drain_ms: drainMs }, 'Stopping work that did not end in time');
-      await within(LAST_WORDS_MS, drained);
+      await resultWithin(ABORT_GRACE_MS, drained);
     }
-    // Ends the jobs of services whose turn to drain never came.
+    // Ends the jobs of services that the time limit kept from draining.
     for (const { lifecycle } of this.services) void lifecycle.drain();
     await Promise.all(this.services.map((service) => service.close()));
     await this.health?.close();

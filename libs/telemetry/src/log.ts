@@ -35,7 +35,7 @@ function traceFields(): object {
   return context ? { trace_id: context.traceId, span_id: context.spanId } : {};
 }
 
-/** Libraries hang query parameters, rows and request headers on their errors. None of that is logged. */
+/** Libraries attach query parameters, rows and request headers to their errors. None of that is logged. */
 function errorFields(error: Error): object {
   if (typeof error?.message !== 'string') return { message: String(error) };
   const { type, message, stack, code } = stdSerializers.err(error);

@@ -3,12 +3,11 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom
 import type { OpenMetricsContentType } from 'prom-client';
 import type { Config } from '#config';
 import type { Log } from './log';
-import { NameCap } from './name-cap';
 import { tracesUrl } from './span-export';
 import { traceIdOf } from './traceparent';
 
-const READ_PATIENCE_MS = 2500;
-/** Seconds, from a mock's answer to a long approval. */
+const READ_TIMEOUT_MS = 2500;
+/** Seconds, wide enough for both a mock tool and a long wait for approval. */
 const BUCKETS = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 3600];
 
 /** The gauges whose values are in PostgreSQL or NATS, and are read for each scrape. */
@@ -31,7 +30,7 @@ export interface Durations<Label extends string> {
   observe(labels: Record<Label, string>, ms: number, traceparent?: string): void;
 }
 
-interface Source {
+interface GaugeSource {
   read(): Promise<Reading[]>;
   running?: Promise<Reading[]>;
 }
@@ -48,7 +47,7 @@ export function backlogReadings(service: string, queue: string, size: number, ag
 export class Metrics {
   readonly contentType = Registry.OPENMETRICS_CONTENT_TYPE;
   private readonly registry = new Registry<OpenMetricsContentType>();
-  private readonly sources = new Map<string, Source>();
+  private readonly sources = new Map<string, GaugeSource>();
   private readonly stored = new Map<string, Gauge>();
   private readonly failedReads: Counter<'source'>;
   private readonly linksTraces: boolean;
@@ -66,7 +65,7 @@ export class Metrics {
     this.failedReads = this.counter('toolbus_failed_gauge_reads_total', help, ['source']);
   }
 
-  /** Gives the same counter to all who name it. */
+  /** Gives the existing counter if one has this name. */
   counter<Label extends string>(name: string, help: string, labelNames: Label[]): Counter<Label> {
     const known = this.registry.getSingleMetric(name) as Counter<Label> | undefined;
     return known ?? new Counter({ name, help, labelNames, registers: [this.registry] });
@@ -90,8 +89,8 @@ export class Metrics {
   }
 
   /** Every label whose values come from users goes through one of these. */
-  nameCap(onNew?: (label: string) => void): NameCap {
-    return new NameCap(this.config.metricsNames, onNew);
+  nameCap(onNew?: (label: string) => void): LabelLimiter {
+    return new LabelLimiter(this.config.metricsNames, onNew);
   }
 
   /** Of several sources with one name, only the last is read. */
@@ -105,14 +104,14 @@ export class Metrics {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
   }
 
-  /** Scrapes that overlap share one round, so that they cannot crowd out work. */
+  /** Concurrent scrapes share one collection, so that they cannot use up the database pool. */
   scrape(): Promise<string> {
     return (this.scraping ??= this.collect().finally(() => (this.scraping = undefined)));
   }
 
   private async collect(): Promise<string> {
     const readings = await Promise.all([...this.sources].map(([name, source]) => this.read(name, source)));
-    // `reset` would leave a 0 in a gauge without labels, and a scaler would believe it.
+    // `reset` would leave a 0 in a gauge without labels, which an autoscaler would act on.
     for (const gauge of this.stored.values()) {
       gauge.reset();
       gauge.remove({});
@@ -122,11 +121,11 @@ export class Metrics {
   }
 
   /** A source that fails or hangs is left out, and is not asked again until it has answered. */
-  private async read(name: string, source: Source): Promise<Reading[]> {
+  private async read(name: string, source: GaugeSource): Promise<Reading[]> {
     const answered = new AbortController();
     try {
       source.running ??= source.read().finally(() => (source.running = undefined));
-      const late = sleep(READ_PATIENCE_MS, undefined, { signal: answered.signal }).then(() => {
+      const late = sleep(READ_TIMEOUT_MS, undefined, { signal: answered.signal }).then(() => {
         throw new Error('No answer in time.');
       });
       return await Promise.race([source.running, late]);
@@ -137,5 +136,32 @@ export class Metrics {
     } finally {
       answered.abort();
     }
+  }
+}
+
+/** The label of every name past the limit. It is not a valid tool name. */
+const OTHER_NAMES = '(other)';
+
+const MAX_LABEL_CHARS = 100;
+
+/** Bounds the values of a label that users choose: the first names keep their own series, the rest share one. */
+class LabelLimiter {
+  private readonly labels = new Set<string>();
+
+  constructor(
+    private readonly size: number,
+    /** Called once for each label, before it is first used. */
+    private readonly onNew?: (label: string) => void,
+  ) {}
+
+  labelOf(name: string): string {
+    if (this.labels.has(name)) return name;
+    const own = name.slice(0, MAX_LABEL_CHARS).toWellFormed();
+    const label = this.labels.has(own) || this.labels.size < this.size ? own : OTHER_NAMES;
+    if (!this.labels.has(label)) {
+      this.labels.add(label);
+      this.onNew?.(label);
+    }
+    return label;
   }
 }

@@ -18,7 +18,7 @@ import type { ServiceName } from '#contracts';
 import type { Log } from './log';
 import type { SpanRecorder, SpanStart } from './tracing';
 
-/** Sends one service's spans to a collector. Nothing is registered globally, so services can share a process. */
+/** Sends one service's spans to an OpenTelemetry collector. Nothing is registered globally, so services can share a process. */
 export class OtlpRecorder implements SpanRecorder {
   private readonly provider: BasicTracerProvider;
   private readonly tracer: Tracer;
@@ -63,7 +63,7 @@ function exporterOf(url: string, config: Config): SpanExporter {
   }
 }
 
-/** The SDK keeps quiet about a collector that refuses spans. This logs once for each run of failures. */
+/** The SDK does not report a failed export. This logs once for each run of failures. */
 function reportingFailures(exporter: SpanExporter, log: Log): SpanExporter {
   let failing = false;
   return {

@@ -6,15 +6,15 @@ import { parseTraceParent } from '@opentelemetry/core';
 // Not OpenTelemetry's global context: that would also put spans of instrumented SDKs into our traces.
 const current = new AsyncLocalStorage<SpanContext | undefined>();
 
-const randomPool = Buffer.alloc(4096);
-let poolOffset = randomPool.length;
+const randomBuffer = Buffer.alloc(4096);
+let randomOffset = randomBuffer.length;
 
 function randomHex(bytes: number): string {
-  if (poolOffset + bytes > randomPool.length) {
-    randomFillSync(randomPool);
-    poolOffset = 0;
+  if (randomOffset + bytes > randomBuffer.length) {
+    randomFillSync(randomBuffer);
+    randomOffset = 0;
   }
-  return randomPool.toString('hex', poolOffset, (poolOffset += bytes));
+  return randomBuffer.toString('hex', randomOffset, (randomOffset += bytes));
 }
 
 /** A malformed header counts as none, as W3C Trace Context asks. */

@@ -83,7 +83,7 @@ export class Tracing {
 
 function failureOf(error: unknown): Failure {
   if (error instanceof ToolbusError) return error;
-  // A library's message can quote the data that it choked on. The log has it, under the same trace id.
+  // A library's message can quote the data that it failed on. The log has it, under the same trace id.
   return { code: error instanceof Error ? error.name : 'Error', message: 'Unexpected failure' };
 }
 

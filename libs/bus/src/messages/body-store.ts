@@ -14,7 +14,12 @@ const HEADER_BYTES = 8192;
 const CHUNK_BYTES = 512 * 1024;
 
 /** Shared by all services of the process, since they share its event loop. */
-let lastParseRound: Promise<void> = Promise.resolve();
+let lastRound: Promise<void> = Promise.resolve();
+
+/** Resolves in a different round of the event loop for each caller, so that other work runs between them. */
+function ownRound(): Promise<void> {
+  return (lastRound = lastRound.then(() => nextRound()));
+}
 
 export class BodyGoneError extends ToolbusError {
   constructor() {
@@ -48,9 +53,11 @@ export class BodyStore {
     if (!isLarge(message)) return decodeBody(message.data, maxDepth);
     const id = headerOf(message, 'bodyId');
     const data = id ? await this.download(id, bodyBytesOf(message)) : message.data;
-    // One large body in each round of the event loop, so that other work runs between them.
-    await (lastParseRound = lastParseRound.then(() => nextRound()));
-    return decodeBody(data, maxDepth);
+    await ownRound();
+    const body = decodeBody(data, maxDepth);
+    // Parsing and handling must not add up to one stall.
+    await ownRound();
+    return body;
   }
 
   async isReadable(message: NatsMessage): Promise<boolean> {
