@@ -84,7 +84,7 @@ function unlessAborted(wait: Promise<void>, signal: AbortSignal): Promise<void> 
 }
 
 /** A timer that can be paused. */
-class Deadline {
+export class Deadline {
   private timer: NodeJS.Timeout;
   private endsAt: number;
 

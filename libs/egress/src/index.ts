@@ -1,4 +1,4 @@
-export { Egress, type EgressOutcome, type EgressRequest } from './egress';
+export { Deadline, Egress, type EgressOutcome, type EgressRequest } from './egress';
 export { EgressError, type FailureReason } from './egress-error';
 export type { GuardedFetch, Progress } from './guarded-fetch';
 export { retryAfterMs } from './retry-after';
