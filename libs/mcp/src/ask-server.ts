@@ -1,10 +1,25 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ResultSchema } from '@modelcontextprotocol/sdk/types.js';
+import { Deadline, type Egress, type EgressRequest } from '#egress';
 import { onAbort } from '#inflight';
 import type { JsonObject } from '#json';
-import type { McpOutcome, McpServer } from './outcome';
-import { Wire } from './wire';
+import { type McpFailure, SessionHttp } from './session-http';
+
+interface McpServer extends Pick<EgressRequest, 'onBodyProgress'> {
+  egress: Egress;
+  url: string;
+  headers: Record<string, string>;
+  /** For the whole session. */
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+/** `asked` is false if the session failed to open, so that the server got no request to act on. */
+export type McpOutcome = { type: 'result'; result: JsonObject } | (McpFailure & { asked: boolean });
+
+/** The session's own deadline ends a request, so the SDK gets the longest time-out that a timer can have. */
+const SDK_OPTIONS = { timeout: 2 ** 31 - 1 };
 
 /** One request at a time. */
 export type Ask = (method: string, params: JsonObject) => Promise<JsonObject>;
@@ -15,38 +30,39 @@ export async function askMcpServer(
   work: (ask: Ask) => Promise<JsonObject>,
 ): Promise<McpOutcome> {
   const { url, headers, timeoutMs, signal } = server;
-  const wire = new Wire(server.egress);
-  if (!URL.canParse(url)) return { ...wire.stop('invalid_request', 'The URL is not valid'), asked: false };
+  const http: SessionHttp = new SessionHttp(server.egress, (bytes) => {
+    const wait = server.onBodyProgress?.(bytes);
+    return wait && deadline.pauseDuring(Promise.race([wait, http.stopped]));
+  });
+  if (!URL.canParse(url)) return { ...http.stop('invalid_request', 'The URL is not valid'), asked: false };
 
   const transport = new StreamableHTTPClientTransport(new URL(url), {
-    fetch: (input, init) => wire.fetch(input, init, headers),
+    fetch: (input, init) => http.fetch(input, init, headers),
   });
   const client = new Client({ name: 'Toolbus', version: '1' });
-  const deadline = setTimeout(
-    () => wire.stop('timeout', `No complete reply within ${timeoutMs} ms`),
+  const deadline = new Deadline(
+    () => http.stop('timeout', `No complete reply within ${timeoutMs} ms`),
     timeoutMs,
   );
-  const stopListening = onAbort(signal, () => wire.stop('connection_lost', 'The request was stopped'));
+  const stopListening = onAbort(signal, () => http.stop('connection_lost', 'The request was stopped'));
 
-  // The SDK's own time-out must not come first.
-  const options = { timeout: 2 * timeoutMs + 1000 };
   let asked = false;
   const ask: Ask = async (method, params) => {
     asked = true;
-    wire.expect(params);
-    await client.request({ method }, ResultSchema, options);
-    return wire.result();
+    http.setNextParams(params);
+    await client.request({ method }, ResultSchema, SDK_OPTIONS);
+    return http.result();
   };
   try {
-    const session = client.connect(transport, options).then(() => work(ask));
-    return { type: 'result', result: await Promise.race([session, wire.stopped]) };
+    const session = client.connect(transport, SDK_OPTIONS).then(() => work(ask));
+    return { type: 'result', result: await Promise.race([session, http.stopped]) };
   } catch {
     // The SDK's messages quote the reply, which may hold what is hidden.
-    return { ...wire.stop('bad_reply', 'The reply is not that of a supported MCP server'), asked };
+    return { ...http.stop('bad_reply', 'The reply is not that of a supported MCP server'), asked };
   } finally {
-    clearTimeout(deadline);
+    deadline.clear();
     stopListening();
-    wire.stop('connection_lost', 'The session has ended');
+    http.stop('connection_lost', 'The session has ended');
     // The outcome does not wait for this, and a server ends a forgotten session by itself.
     void transport
       .terminateSession()

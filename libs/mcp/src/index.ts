@@ -1,2 +1,1 @@
-export { type Ask, askMcpServer } from './ask-server';
-export type { McpFailure, McpOutcome, McpServer } from './outcome';
+export { type Ask, askMcpServer, type McpOutcome } from './ask-server';

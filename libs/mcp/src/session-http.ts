@@ -1,16 +1,21 @@
 import { text } from 'node:stream/consumers';
-import { type Egress, EgressError, type FailureReason, type Progress } from '#egress';
+import { type Egress, EgressError, type EgressOutcome, type FailureReason, type Progress } from '#egress';
 import { isJsonObject, type Json, type JsonObject, parseStoredJson, stringifyJson } from '#json';
-import type { McpFailure } from './outcome';
-import { watchReply } from './watch-reply';
+import { type OnProgress, readingMessages, withinLimit } from './read-reply';
 
-const FAREWELL_MS = 2000;
+const END_SESSION_TIMEOUT_MS = 2000;
+
+export type McpFailure =
+  /** No usable reply, or one with an error status. */
+  | { type: 'http'; exchange: EgressOutcome }
+  /** A JSON-RPC error. */
+  | { type: 'error'; error: JsonObject };
 
 /**
- * The HTTP under one session of the SDK. The SDK rounds big integers and does not tell whether a request
+ * Sends the HTTP requests of one SDK session. The SDK rounds big integers and does not tell whether a request
  * was sent, so the exact values and the cause of a failure are taken from here.
  */
-export class Wire {
+export class SessionHttp {
   /** Rejects at the first failure. */
   readonly stopped: Promise<never>;
   private readonly stopper = new AbortController();
@@ -20,13 +25,13 @@ export class Wire {
   private requestId?: Json;
   private answer?: JsonObject;
 
-  constructor(private readonly egress: Egress) {
+  constructor(private readonly egress: Egress, private readonly onProgress: OnProgress) {
     this.stopped = new Promise((_, reject) => this.stopper.signal.addEventListener('abort', reject));
     this.stopped.catch(() => undefined);
   }
 
-  /** Gives the next request these parameters. */
-  expect(params: JsonObject): void {
+  /** These replace the parameters that the SDK writes into its next request. */
+  setNextParams(params: JsonObject): void {
     this.params = params;
     this.progress = { sent: false, redirected: false };
   }
@@ -55,7 +60,7 @@ export class Wire {
     new Headers(init.headers).forEach((value, name) => headers.set(name, value));
     const { method } = init;
     if (method === 'DELETE') {
-      return this.egress.fetch(url, { method, headers, signal: AbortSignal.timeout(FAREWELL_MS) });
+      return this.egress.fetch(url, { method, headers, signal: AbortSignal.timeout(END_SESSION_TIMEOUT_MS) });
     }
     // A stream for the server's own messages is of no use to one call. One that resumes a reply is.
     if (method === 'GET' && !headers.has('last-event-id')) return new Response(null, { status: 405 });
@@ -67,7 +72,7 @@ export class Wire {
         if (isRequest) this.progress = progress;
       });
       if (!response.ok) throw await this.refusal(response, isRequest);
-      return isRequest || method === 'GET' ? this.watched(response) : response;
+      return isRequest || method === 'GET' ? this.readByBoth(response) : response;
     } catch (error) {
       if (error instanceof EgressError) this.stop(error.reason, error.message);
       throw error;
@@ -90,7 +95,7 @@ export class Wire {
       await response.body?.cancel();
       return new EgressError('connection_lost', `The server answered ${status} while its reply was awaited`);
     }
-    const { body } = watchReply(response, { onFault: () => undefined });
+    const body = response.body && withinLimit(response.body, this.onProgress);
     const reply = {
       status,
       headers: Object.fromEntries(response.headers),
@@ -101,12 +106,16 @@ export class Wire {
     return new Error(`The server answered ${status}`);
   }
 
-  private watched(response: Response): Response {
-    return watchReply(response, {
+  /** The reply for the SDK to read, from which the answer is taken as it passes. */
+  private readByBoth(response: Response): Response {
+    return readingMessages(response, {
+      onProgress: this.onProgress,
       onMessage: (message) => {
-        if (message.id !== this.requestId || message.method !== undefined) return;
+        if (message.id !== this.requestId || message.method !== undefined) return message;
         this.answer ??= message;
         if (isJsonObject(message.error)) this.fail({ type: 'error', error: message.error });
+        // The SDK reads only the result of `initialize`, and would take a second to parse and check a large one.
+        return this.params && isJsonObject(message.result) ? { ...message, result: {} } : message;
       },
       onFault: this.unlessAnswered(({ reason, message }) => this.stop(reason, message)),
       onEnd: this.unlessAnswered(() => this.stop('connection_lost', 'The reply ended without a result')),
