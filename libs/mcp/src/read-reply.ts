@@ -17,7 +17,10 @@ interface Listener {
 }
 
 /** A body's chunks, up to the limit for a tool's reply. */
-export async function* withinLimit(body: AsyncIterable<Uint8Array>, onProgress: OnProgress): AsyncGenerator<Uint8Array> {
+export async function* withinLimit(
+  body: AsyncIterable<Uint8Array>,
+  onProgress: OnProgress,
+): AsyncGenerator<Uint8Array> {
   let size = 0;
   for await (const chunk of body) {
     size += chunk.length;
@@ -40,10 +43,13 @@ export function readingMessages(response: Response, listener: Listener): Respons
 
   async function* chunks(source: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
-      for await (const piece of (isStream ? readEvents : readWhole)(source, listener)) yield Buffer.from(piece);
+      for await (const piece of (isStream ? readEvents : readWhole)(source, listener))
+        yield Buffer.from(piece);
     } catch (error) {
       listener.onFault(
-        error instanceof EgressError ? error : new EgressError('bad_reply', 'The reply cannot be read as JSON'),
+        error instanceof EgressError
+          ? error
+          : new EgressError('bad_reply', 'The reply cannot be read as JSON'),
       );
       throw error;
     }

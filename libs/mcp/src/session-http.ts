@@ -25,7 +25,10 @@ export class SessionHttp {
   private requestId?: Json;
   private answer?: JsonObject;
 
-  constructor(private readonly egress: Egress, private readonly onProgress: OnProgress) {
+  constructor(
+    private readonly egress: Egress,
+    private readonly onProgress: OnProgress,
+  ) {
     this.stopped = new Promise((_, reject) => this.stopper.signal.addEventListener('abort', reject));
     this.stopped.catch(() => undefined);
   }

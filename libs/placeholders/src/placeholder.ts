@@ -1,3 +1,4 @@
+import type { WorkflowNode } from '#contracts';
 import { isJsonObject, type Json } from '#json';
 
 const KEY = String.raw`[\p{L}\p{M}\p{N}_$@-]+`;
@@ -28,4 +29,14 @@ export function placeholdersIn(template: Json): string[] {
 export function secretNamesIn(template: Json): string[] {
   const names = placeholdersIn(template).flatMap((path) => /^secrets\.([^.[]+)/.exec(path)?.[1] ?? []);
   return [...new Set(names)];
+}
+
+/** The ids in the template's `{nodes.<id>}` placeholders. */
+export function nodeIdsIn(template: Json): string[] {
+  return placeholdersIn(template).flatMap((path) => /^nodes\.([^.[]+)/.exec(path)?.[1] ?? []);
+}
+
+/** The nodes that a workflow's node waits for: those that it names, and those that it lists. */
+export function needsOf({ arguments: args = {}, prompt = '', when, needs = [] }: WorkflowNode): string[] {
+  return [...new Set([...nodeIdsIn([args, prompt, when?.value ?? null]), ...needs])];
 }

@@ -3,16 +3,15 @@ import { explainErrors } from '../explaining/explain-errors';
 import type { Problem } from '../explaining/problem';
 import { type CompiledSchema, compileSchema } from './compile-schema';
 import { validateExactly } from './exact-keywords';
-import { withinAllowance } from './tenant-time';
 import { builtForCheck, MAX_FULLY_EXPLAINED_SIZE, type Measure, measure } from './large-values';
-import { TooCostly } from './watchdog';
+import { TimeLimitExceeded, withinCpuBudget } from './time-limits';
 
 /** A schema's size times a value's, below which a check is over in a few milliseconds. */
 const SURELY_QUICK = 2_000_000;
 const BASE_LIMIT_MS = 200;
 const SIZE_PER_EXTRA_MS = 2048;
 
-const TOO_COSTLY: Problem = {
+const TIMED_OUT: Problem = {
   field: '',
   message: 'takes too long to check: send a shorter one, or simplify the patterns and unions of the schema',
 };
@@ -39,12 +38,12 @@ function check(schema: JsonObject, value: Json, { size, hasExactNumber }: Measur
     validate.errors = null;
     return explainErrors(errors, value);
   });
-  return problems ?? [TOO_COSTLY];
+  return problems ?? [TIMED_OUT];
 }
 
 /** Whether `checkValue` gave up, so that the value may match after all. */
 export function isUndecided(problems: Problem[]): boolean {
-  return problems[0] === TOO_COSTLY;
+  return problems[0] === TIMED_OUT;
 }
 
 /** Gives nothing if the work took too long. */
@@ -55,11 +54,11 @@ export function runBounded<T>(
 ): T | undefined {
   try {
     const ready = compileSchema(schema, valueSize <= MAX_FULLY_EXPLAINED_SIZE);
-    if (!ready.mayRunAway && ready.key.length * valueSize < SURELY_QUICK) return work(ready);
+    if (!ready.mayBeSuperlinear && ready.key.length * valueSize < SURELY_QUICK) return work(ready);
     const limitMs = BASE_LIMIT_MS + (ready.key.length + valueSize) / SIZE_PER_EXTRA_MS;
-    return withinAllowance(limitMs, () => work(ready), ready);
+    return withinCpuBudget(limitMs, () => work(ready), ready);
   } catch (error) {
-    if (!(error instanceof TooCostly) && (error as Error).name !== 'RangeError') throw error;
+    if (!(error instanceof TimeLimitExceeded) && (error as Error).name !== 'RangeError') throw error;
     return undefined;
   }
 }

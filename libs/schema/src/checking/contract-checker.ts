@@ -9,11 +9,11 @@ import { MAX_FULLY_EXPLAINED_SIZE, measure } from './large-values';
 
 type Checker = (value: unknown) => Problem[];
 
-const quick = newAjv(false);
-const thorough = newAjv(true);
+const firstErrorAjv = newAjv(false);
+const allErrorsAjv = newAjv(true);
 const checkers = new WeakMap<TSchema, Checker>();
 
-/** A checker for one of Toolbus's own shapes. It is compiled once, when first used. */
+/** A checker for one of Toolbus's own schemas. It is compiled once, when first used. */
 export function contractChecker(schema: TSchema): Checker {
   let checker = checkers.get(schema);
   if (!checker) checkers.set(schema, (checker = newChecker(schema)));
@@ -26,14 +26,14 @@ function newChecker(shape: TSchema): Checker {
   );
   let validate: ValidateFunction | undefined;
   return (value) => {
-    validate ??= quick.compile(schema);
+    validate ??= firstErrorAjv.compile(schema);
     if (validate(value)) return [];
     let { errors } = validate;
     if (measure(value).size <= MAX_FULLY_EXPLAINED_SIZE) {
-      const validateAll = thorough.compile(schema);
+      const validateAll = allErrorsAjv.compile(schema);
       if (!validateAll(value)) errors = validateAll.errors;
     }
-    return explainErrors(errors ?? [], value, { ownShape: true });
+    return explainErrors(errors ?? [], value, { isContract: true });
   };
 }
 

@@ -5,7 +5,7 @@ import { isMultipleOf, isWholeNumber, type Json, type JsonNumber, mapValues } fr
 
 type DataContext = Parameters<ValidateFunction>[1];
 
-/** From each array or object in a stand-in to the one that it copies. */
+/** The original of each array or object that was copied for Ajv. */
 const originals = new WeakMap<object, Json>();
 
 const NUMBER_RULES: Record<string, (value: JsonNumber, limit: JsonNumber) => boolean> = {
@@ -21,20 +21,20 @@ const NUMBER_RULES: Record<string, (value: JsonNumber, limit: JsonNumber) => boo
  * place. The keywords below, which are all that look at a number's value, go back to the original.
  */
 export function validateExactly(validate: ValidateFunction, value: Json): boolean {
-  const parentData = standInFor([value]) as Json[];
+  const parentData = withDoubles([value]) as Json[];
   const context = { instancePath: '', parentData, parentDataProperty: 0, dynamicAnchors: {} };
   return validate(parentData[0], { ...context, rootData: parentData[0] as object });
 }
 
 /** Only the arrays and objects that lead to an ExactNumber are copied. */
-function standInFor(value: Json): Json {
+function withDoubles(value: Json): Json {
   if (value instanceof ExactNumber) return isWholeNumber(value) ? 1 : 0.5;
   if (!Array.isArray(value) && !isJsonObject(value)) return value;
   const members = Array.isArray(value) ? value : Object.values(value);
-  const standIns = members.map(standInFor);
-  if (standIns.every((standIn, index) => standIn === members[index])) return value;
+  const copies = members.map(withDoubles);
+  if (copies.every((copied, index) => copied === members[index])) return value;
   let next = 0;
-  const copy = Array.isArray(value) ? standIns : mapValues(value, () => standIns[next++] as Json);
+  const copy = Array.isArray(value) ? copies : mapValues(value, () => copies[next++] as Json);
   originals.set(copy, value);
   return copy;
 }
@@ -46,7 +46,7 @@ function originalOf(data: Json, context: DataContext): Json {
   return parent?.[context.parentDataProperty] ?? data;
 }
 
-/** Beside being exact, these take linear time and are safe for keys such as `valueOf`, unlike Ajv's own. */
+/** Besides being exact, these take linear time and are safe for keys such as `valueOf`, unlike Ajv's own. */
 export function useExactKeywords(ajv: Ajv): void {
   const replace = (
     keyword: string,

@@ -19,7 +19,7 @@ const TOKEN = /\\u\{[0-9a-fA-F]+\}|\\u[0-9a-fA-F]{4}|\\.|\[:\^?[a-z]+:\]|./gs;
 
 /**
  * RE2 takes linear time, and reads what Python, Go and Rust write. What it cannot do, such as a look-around,
- * falls to JavaScript's engine, which only the watchdog bounds. Throws if neither can read the pattern.
+ * falls to JavaScript's engine, which only the time limit bounds. Throws if neither can read the pattern.
  */
 export function compilePattern(source: string): Pattern {
   return linearPattern(source) ?? nativePattern(source);
@@ -31,7 +31,7 @@ function linearPattern(source: string): Pattern | undefined {
     const compile = (): RE2JS => RE2JS.compile(inRe2Syntax(source));
     let idle: RE2JS | undefined = compile();
     const test = (text: string): boolean => {
-      // A match that the watchdog stops may leave its state half written, so it is kept only once it has ended.
+      // A match that the time limit stops may leave its state half written, so it is kept only once it has ended.
       const compiled = idle ?? compile();
       idle = undefined;
       const matches = compiled.test(text);

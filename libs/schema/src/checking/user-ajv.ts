@@ -4,7 +4,7 @@ import { Ajv2019 } from 'ajv/dist/2019';
 import { Ajv2020 } from 'ajv/dist/2020';
 import type AjvCore from 'ajv/dist/core';
 import { countBranchErrors } from '../explaining/branch-counts';
-import type { Dialect } from '../structure/dialect';
+import type { Dialect } from '../structure/schema-document';
 import { useExactKeywords } from './exact-keywords';
 
 const AJV_CLASSES = { 'draft-07': Ajv, '2019-09': Ajv2019, '2020-12': Ajv2020 };

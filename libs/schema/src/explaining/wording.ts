@@ -71,8 +71,8 @@ export function expecting(
   return { pointer: at.pointer, key: at.key, kind, expected, message };
 }
 
-/** `ownShape` is for Toolbus's own schemas: their descriptions explain patterns, and no field is hidden. */
-export function faultOf(error: ErrorObject, ownShape: boolean): Fault {
+/** `isContract` is for Toolbus's own schemas: their descriptions explain patterns, and no field is hidden. */
+export function faultOf(error: ErrorObject, isContract: boolean): Fault {
   const { keyword, instancePath: pointer } = error;
   const params = error.params as Record<string, string | undefined>;
   const schema = isJsonObject(error.parentSchema) ? error.parentSchema : {};
@@ -96,10 +96,10 @@ export function faultOf(error: ErrorObject, ownShape: boolean): Fault {
     case 'additionalProperties':
     case 'unevaluatedProperties': {
       const key = params.additionalProperty ?? params.unevaluatedProperty;
-      return { pointer, key, kind: 'other', message: unknownField(ownShape ? schema : {}) };
+      return { pointer, key, kind: 'other', message: unknownField(isContract ? schema : {}) };
     }
     default:
-      return { pointer, kind: 'other', message: messageOf(error, schema, ownShape) };
+      return { pointer, kind: 'other', message: messageOf(error, schema, isContract) };
   }
 }
 
@@ -114,7 +114,7 @@ function typeFault({ instancePath: pointer, data }: ErrorObject, schema: JsonObj
   return expecting({ pointer }, 'type', names);
 }
 
-function messageOf(error: ErrorObject, schema: JsonObject, ownShape: boolean): string {
+function messageOf(error: ErrorObject, schema: JsonObject, isContract: boolean): string {
   const { keyword } = error;
   const bound = BOUNDS[keyword];
   if (bound) {
@@ -124,7 +124,7 @@ function messageOf(error: ErrorObject, schema: JsonObject, ownShape: boolean): s
   }
   switch (keyword) {
     case 'pattern':
-      if (ownShape && typeof schema.description === 'string') return `must be ${schema.description}`;
+      if (isContract && typeof schema.description === 'string') return `must be ${schema.description}`;
       return `must match the pattern ${shortened(String(schema.pattern), MAX_QUOTED_CHARS)}`;
     case 'format': {
       const example = FORMAT_EXAMPLES[String(schema.format)];

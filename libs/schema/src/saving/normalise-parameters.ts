@@ -1,10 +1,10 @@
 import { invalidField } from '#contracts';
-import { isJsonObject, type JsonObject, mergeObjects, withoutKeys } from '#json';
+import { entriesOf, isJsonObject, type JsonObject, mapValues, mergeObjects, withoutKeys } from '#json';
 import { fieldAt } from '../explaining/problem';
+import { listed } from '../explaining/wording';
 import { SchemaDocument } from '../structure/schema-document';
 import { subschemasOf } from '../structure/subschemas';
 import { normaliseSchema } from './normalise-schema';
-import { expandShorthand, isShorthand } from './shorthand';
 
 /** What may stand beside a root `$ref` without constraining anything. */
 const BESIDE_REFERENCE = /^(?:\$ref|\$schema|\$id|\$defs|definitions|components|title|description|type)$/;
@@ -44,4 +44,32 @@ function withRootInlined(schema: JsonObject): JsonObject {
   if (!isJsonObject(target) || ['$id', '$defs', 'definitions'].some((key) => key in target)) return schema;
   const inlined = withoutKeys(target, ['$anchor', '$dynamicAnchor']);
   return withRootInlined(mergeObjects(inlined, withoutKeys(schema, ['$ref'])));
+}
+
+const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object'];
+
+function isShorthand(given: JsonObject): boolean {
+  return Object.values(given).some((value) => isJsonObject(value) && typeof value.param_type === 'string');
+}
+
+/** `{"city": {"param_type": "string", "required": true}}` as a schema. Other keywords, such as `enum`, carry over. */
+function expandShorthand(given: JsonObject, field: string): JsonObject {
+  const properties = mapValues(given, (parameter, name) => {
+    if (!isJsonObject(parameter)) {
+      throw invalidField(fieldAt([name], field), 'must be an object with a param_type, like the others.');
+    }
+    const { param_type: type, required = false } = parameter;
+    if (typeof type !== 'string' || !TYPES.includes(type)) {
+      const choices = TYPES.map((choice) => `"${choice}"`);
+      throw invalidField(fieldAt([name, 'param_type'], field), `must be ${listed(choices, 'or')}.`);
+    }
+    if (typeof required !== 'boolean') {
+      throw invalidField(fieldAt([name, 'required'], field), 'must be true or false.');
+    }
+    return mergeObjects({ type }, withoutKeys(parameter, ['param_type', 'required', 'type']));
+  });
+  const required = entriesOf(given)
+    .filter(([, parameter]) => isJsonObject(parameter) && parameter.required === true)
+    .map(([name]) => name);
+  return { type: 'object', properties, ...(required.length > 0 && { required }) };
 }

@@ -5,8 +5,8 @@ import { compilePattern } from '../checking/patterns';
 import { newUserAjv } from '../checking/user-ajv';
 import { explainErrors } from '../explaining/explain-errors';
 import { fieldAt, type Problem } from '../explaining/problem';
-import { type Dialect, dialectOf, isMetaSchema, META_SCHEMAS } from '../structure/dialect';
-import type { SchemaDocument } from '../structure/schema-document';
+import { type Dialect, dialectOf, isMetaSchema, META_SCHEMAS } from '../structure/schema-document';
+import { type SchemaDocument } from '../structure/schema-document';
 import { listIn, membersOf, type Place } from '../structure/subschemas';
 
 /** How many schemas one value may be tried against, once references are followed. */
