@@ -29,6 +29,7 @@ const { text: jsonText } = fc.letrec((tie) => {
       fc.constantFrom('null', 'true', '1e400', '-1.5e-400', '0.10000000000000000001'),
       fc.bigInt().map(String),
       fc.double({ noNaN: true, noDefaultInfinity: true }).map((double) => JSON.stringify(double)),
+      fc.string({ unit, minLength: 30, maxLength: 60 }).map((string) => JSON.stringify(string)),
       fc.string({ unit }).map((string) => JSON.stringify(string)),
       fc.array(tie('text'), { maxLength: 4 }).map((items) => `[${items.join()}]`),
       fc

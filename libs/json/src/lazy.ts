@@ -8,10 +8,11 @@ import { ObjectBuilder, ownValue } from './objects';
 import { readValue } from './reader';
 import { runAtOnce } from './steps';
 import { isWritingCompactJson, rawJson } from './stringify';
-import { Tokenizer } from './tokenizer';
+import { endOfPlainText, SHORT_STRING_CHARS, Tokenizer } from './tokenizer';
 
 /** An array or object is lazy if it holds this many values, not counting those in lazy ones inside it. */
 export const MIN_LAZY_VALUES = 8192;
+const KEY_BUCKETS = 4096;
 const [QUOTE, COMMA, BACKSLASH] = [34, 44, 92];
 const [OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [91, 93, 123, 125];
 const TRAPS = [
@@ -56,35 +57,36 @@ function findLazyParts(text: string, maxDepth: number): Source['lazyEnds'] | und
   const lazyEnds = new Map<number, number>();
   const starts: number[] = [];
   const valuesBefore: number[] = [];
+  let depth = 0;
   let values = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = endOfString(text, at);
     else if (code === COMMA) values++;
     else if (code === OPEN_BRACKET || code === OPEN_BRACE) {
-      if (starts.push(at) > maxDepth) return undefined;
-      valuesBefore.push(values++);
+      starts[depth] = at;
+      valuesBefore[depth] = values++;
+      if (++depth > maxDepth) return undefined;
     } else if (code === CLOSE_BRACKET || code === CLOSE_BRACE) {
-      const start = starts.pop();
-      const before = valuesBefore.pop() as number;
-      if (start === undefined) return undefined;
+      if (--depth < 0) return undefined;
+      const before = valuesBefore[depth] as number;
       if (values - before < MIN_LAZY_VALUES) continue;
-      lazyEnds.set(start, at + 1);
+      lazyEnds.set(starts[depth] as number, at + 1);
       values = before;
     }
   }
-  return starts.length === 0 ? lazyEnds : undefined;
+  return depth === 0 ? lazyEnds : undefined;
 }
 
 /** The position of the closing quote, or the end of the text. */
 function endOfString(text: string, start: number): number {
-  let at = text.indexOf('"', start + 1);
-  if (at < 0) return text.length;
-  if (text.charCodeAt(at - 1) !== BACKSLASH) return at;
-  for (at = start + 1; at < text.length && text.charCodeAt(at) !== QUOTE; at++) {
-    if (text.charCodeAt(at) === BACKSLASH) at++;
+  for (let at = start + 1; at < text.length; at++) {
+    if (at - start > SHORT_STRING_CHARS) at = endOfPlainText(text, at);
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) return at;
+    if (code === BACKSLASH) at++;
   }
-  return at;
+  return text.length;
 }
 
 function readAt(source: Source, start: number, root?: Json[] | ObjectBuilder): Json {
@@ -100,8 +102,10 @@ function readAt(source: Source, start: number, root?: Json[] | ObjectBuilder): J
 class LazyText {
   readonly text: string;
   readonly isArray: boolean;
-  /** Where each item or member starts. Made at the first look-up. */
-  private starts?: number[] | Map<string, number>;
+  /** Where each item or member starts. Found at the first look-up. */
+  private starts?: number[];
+  /** The same by a hash of the key. A Map of 400,000 keys takes four times as long to fill. */
+  private buckets?: number[][];
   private readonly members = new Map<number, Json>();
 
   constructor(
@@ -118,28 +122,43 @@ class LazyText {
   }
 
   memberAt(step: string | number): Json | undefined {
-    const starts = (this.starts ??= this.findStarts());
-    const start = Array.isArray(starts) ? starts[step as number] : starts.get(step as string);
+    const starts = (this.starts ??= findMembers(this.text));
+    const start = typeof step === 'number' ? starts[step] : this.valueStart(starts, JSON.stringify(step));
     if (start === undefined) return undefined;
-    if (!this.members.has(start)) this.members.set(start, readAt(this.source, start));
+    if (!this.members.has(start)) this.members.set(start, readAt(this.source, this.start + start));
     return this.members.get(start);
   }
 
-  private findStarts(): number[] | Map<string, number> {
-    const tokens = new Tokenizer(this.source.text, Infinity, this.start);
-    const items: number[] = [];
-    const members = new Map<string, number>();
-    tokens.next();
-    while (tokens.depth > 0) {
-      const token = tokens.next();
-      if (token === 'key' && tokens.depth === 1) members.set(tokens.string(), tokens.end + ':'.length);
-      const isOpening = token === 'array' || token === 'object';
-      if (this.isArray && token !== 'close' && tokens.depth === (isOpening ? 2 : 1)) items.push(tokens.start);
-      const end = isOpening ? this.source.lazyEnds.get(tokens.start) : undefined;
-      if (end !== undefined) tokens.skipTo(end);
+  private valueStart(starts: number[], quotedKey: string): number | undefined {
+    const { text } = this;
+    if (!this.buckets) {
+      this.buckets = Array.from({ length: KEY_BUCKETS }, () => []);
+      for (const start of starts) this.buckets[bucketOf(text, start)]?.push(start);
     }
-    return this.isArray ? items : members;
+    const start = this.buckets[bucketOf(quotedKey, 0)]?.find((at) => text.startsWith(quotedKey, at));
+    return start === undefined ? undefined : start + quotedKey.length + ':'.length;
   }
+}
+
+/** Where each item or member of an array or object starts. It has at least one. */
+function findMembers(text: string): number[] {
+  const starts = [1];
+  for (let at = 1, depth = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(text, at);
+    else if (code === OPEN_BRACKET || code === OPEN_BRACE) depth++;
+    else if (code === CLOSE_BRACKET || code === CLOSE_BRACE) depth--;
+    else if (code === COMMA && depth === 0) starts.push(at + 1);
+  }
+  return starts;
+}
+
+/** For the key whose opening quote is at `start`. */
+function bucketOf(text: string, start: number): number {
+  let hash = 0;
+  for (let at = endOfString(text, start); at > start; at--)
+    hash = (hash * 31 + text.charCodeAt(at)) % KEY_BUCKETS;
+  return hash;
 }
 
 function lazyValue(lazy: LazyText): Json[] | JsonObject {

@@ -14,11 +14,8 @@ class Normaliser {
   readonly edit: TextEdit;
   private readonly tokens: Tokenizer;
   private readonly hasLoneSurrogates: boolean;
-  /** The keys of all open objects, and where each of them starts in the result. */
-  private readonly keys: string[] = [];
-  private readonly keyOffsets: number[] = [];
-  /** For each open array or object, how many keys there were when it opened. */
-  private readonly keysBefore: number[] = [];
+  /** One for each open array or object, from its first key on. */
+  private readonly open: (Members | undefined)[] = [];
 
   constructor(text: string, maxDepth: number) {
     this.tokens = new Tokenizer(text, maxDepth);
@@ -35,11 +32,11 @@ class Normaliser {
       const { start, separator } = tokens;
       if (start - previousEnd > separator.length) edit.replace(previousEnd, start, separator);
       if (token === 'end') return true;
-      if (token === 'array' || token === 'object') this.keysBefore.push(this.keys.length);
+      if (token === 'array' || token === 'object') this.open.push(undefined);
       else if (token === 'close') count += this.close();
       else if (token === 'key') {
-        this.keyOffsets.push(edit.offsetOf(start));
-        this.keys.push(this.respellString());
+        const offset = edit.offsetOf(start);
+        (this.open[this.open.length - 1] ??= new Members()).add(this.respellString(), offset);
       } else if (token === 'number' && !tokens.isNormalised) this.respell(String(tokens.scalar()));
       else if (token === 'string' && (this.hasLoneSurrogates || !tokens.isNormalised)) this.respellString();
     }
@@ -58,22 +55,38 @@ class Normaliser {
     return spelling;
   }
 
-  /** A repeated key keeps its first place and its last value. Gives a measure of the work done. */
+  /** Gives the number of characters that it had to rewrite. */
   private close(): number {
-    const before = this.keysBefore.pop() as number;
-    if (this.keys.length === before) return 0;
-    const keys = this.keys.splice(before);
-    const offsets = this.keyOffsets.splice(before);
-    if (keys.length === 1 || new Set(keys).size === keys.length) return keys.length;
-    const first = offsets[0] as number;
-    const length = this.edit.offsetOf(this.tokens.start) - first;
-    this.edit.rewrite(first, this.tokens.start, (text) => {
-      const ends = [...offsets.slice(1).map((offset) => offset - first - ','.length), length];
-      const members = keys.map(
-        (key, at) => [key, text.slice((offsets[at] as number) - first, ends[at])] as const,
-      );
-      return [...new Map(members).values()].join();
-    });
-    return length;
+    const members = this.open.pop();
+    if (!members?.hasRepeatedKey) return 0;
+    this.edit.rewrite(members.offset, this.tokens.start, (text) => members.withoutRepeats(text));
+    return this.edit.offsetOf(this.tokens.start) - members.offset;
+  }
+}
+
+/** Where the members of one object lie in the result. */
+class Members {
+  private readonly offsets: number[] = [];
+  /** As in a JavaScript object, a repeated key keeps its first place and its last member. */
+  private readonly lastByKey = new Map<string, number>();
+
+  get offset(): number {
+    return this.offsets[0] as number;
+  }
+
+  get hasRepeatedKey(): boolean {
+    return this.lastByKey.size < this.offsets.length;
+  }
+
+  add(key: string, offset: number): void {
+    this.lastByKey.set(key, this.offsets.push(offset) - 1);
+  }
+
+  /** `text` is all the members, with their commas. */
+  withoutRepeats(text: string): string {
+    const starts = [...this.offsets.map((offset) => offset - this.offset), text.length + ','.length];
+    const memberAt = (index: number): string =>
+      text.slice(starts[index], (starts[index + 1] as number) - ','.length);
+    return Array.from(this.lastByKey.values(), memberAt).join();
   }
 }

@@ -22,6 +22,10 @@ const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const LITERAL = /true|false|null/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
 const SHORT_ESCAPES = new Set([...'"\\bfnrt'].map((letter) => letter.charCodeAt(0)));
+// eslint-disable-next-line no-control-regex -- JSON forbids these inside a string
+const PLAIN_TEXT = /[^"\\\0-\x1f]*(?:\\["\\bfnrt][^"\\\0-\x1f]*){0,1000}/y;
+/** Past this length a string is crossed with PLAIN_TEXT, which is slower to start but faster than a loop. */
+export const SHORT_STRING_CHARS = 32;
 /** An integer of up to this many digits is always a safe one. */
 const SAFE_DIGITS = 15;
 /** V8 copies a slice up to this length. A longer one would keep the whole text in memory. */
@@ -146,6 +150,7 @@ export class Tokenizer {
         this.end = at;
         this.fail('a closing quote or an escaped control character');
       }
+      if (at - this.start > SHORT_STRING_CHARS) at = endOfPlainText(text, at);
     }
     this.end = at + 1;
   }
@@ -206,6 +211,13 @@ export class Tokenizer {
     const fault = this.end < this.text.length ? 'Invalid JSON' : 'JSON ends too early';
     throw new JsonError('syntax', `${fault} at ${this.place()}: expected ${expected}`);
   }
+}
+
+/** Moves over a stretch of a string's characters and short escapes. */
+export function endOfPlainText(text: string, start: number): number {
+  PLAIN_TEXT.lastIndex = start;
+  PLAIN_TEXT.test(text);
+  return PLAIN_TEXT.lastIndex;
 }
 
 function isDigit(code: number): boolean {
