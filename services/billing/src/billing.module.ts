@@ -1,15 +1,15 @@
 import { Module } from '@nestjs/common';
 import { BudgetController } from './budget/budget.controller';
 import { Budgets } from './budget/budgets';
-import { RefusalCounts } from './budget/refusal-counts';
+import { RefusalMetrics } from './budget/refusals';
 import { Ledger } from './ledger/ledger';
 import { LedgerController } from './ledger/ledger.controller';
-import { Courier } from './notifications/courier';
 import { NotificationHistory } from './notifications/history';
-import { LimitWatch } from './notifications/limit-watch';
+import { LimitMonitor } from './notifications/limit-monitor';
+import { NotificationSender } from './notifications/notification-sender';
 import { NotificationsController } from './notifications/notifications.controller';
 import { NotificationQueue } from './notifications/queue';
-import { RefusalNotes } from './notifications/refusal-notes';
+import { RefusalRecorder } from './notifications/refusal-recorder';
 import { Breakdowns } from './reports/breakdowns';
 import { ReportsController } from './reports/reports.controller';
 import { Statements } from './reports/statements';
@@ -34,16 +34,16 @@ import { StripeExport } from './stripe/stripe-export';
   providers: [
     Ledger,
     Budgets,
-    RefusalCounts,
+    RefusalMetrics,
     RequestRates,
     Breakdowns,
     Statements,
     Leases,
     NotificationQueue,
     NotificationHistory,
-    Courier,
-    LimitWatch,
-    RefusalNotes,
+    NotificationSender,
+    LimitMonitor,
+    RefusalRecorder,
     StripeApi,
     PendingEvents,
     EventSender,

@@ -242,14 +242,14 @@ describe('a reservation', () => {
     expect(await held()).toEqual([]);
   });
 
-  const noted = () =>
+  const recorded = () =>
     database.sql('SELECT name, allowed::int FROM billing.limit_refusals WHERE tenant_id = $1', [tenant_id]);
   const untilNoted = async () => {
-    await until('the refusal to be noted', async () => (await noted()).length);
-    expect(await noted()).toEqual([{ name: 'tokens_per_month', allowed: 1000 }]);
+    await until('the refusal to be recorded', async () => (await recorded()).length);
+    expect(await recorded()).toEqual([{ name: 'tokens_per_month', allowed: 1000 }]);
   };
 
-  it('is refused, and its pool answered, without waiting for the refusal to be noted', async () => {
+  it('is refused, and its batch answered, without waiting for the refusal to be recorded', async () => {
     await record(entry({ input_tokens: 900 }));
     const locker = new Client({ connectionString: database.url });
     await locker.connect();
@@ -264,7 +264,7 @@ describe('a reservation', () => {
     await untilNoted();
   });
 
-  it('is refused as over budget when the refusal cannot be noted, which is then done later', async () => {
+  it('is refused as over budget when the refusal cannot be recorded, which is then done later', async () => {
     await record(entry({ input_tokens: 900 }));
     await database.sql(
       'ALTER TABLE billing.limit_refusals ADD CONSTRAINT unwritable CHECK (false) NOT VALID',
@@ -280,9 +280,9 @@ describe('a reservation', () => {
 
   it('keeps exact totals while replicas reserve and settle for several tenants in any order', async () => {
     const tenants = await times(4, newId);
-    await times(12, async (lane) => {
+    await times(12, async (worker) => {
       for (let round = 0; round < 5; round++) {
-        const own = (lane % 2 ? tenants.toReversed() : tenants).map((tenant) =>
+        const own = (worker % 2 ? tenants.toReversed() : tenants).map((tenant) =>
           entry({}, { tenant_id: tenant }),
         );
         const outcomes = own.map(({ id, tenant_id }) => reserve(limits, { id, tenant_id, tokens: 3 }));
@@ -328,7 +328,7 @@ describe('the request rate', () => {
     expect(new Set(own)).toEqual(new Set(['ok', 'rate_limited']));
   });
 
-  it('frees each place after a minute, says when, and does not count refusals', async () => {
+  it('stops counting each request after a minute, says when, and does not count refusals', async () => {
     await admit(2);
     await age(30);
     await admit(2);

@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { CheckBudget, PayloadOf, ReserveBudget } from '#contracts';
 import { batched, Database } from '#database';
-import { RefusalNotes } from '../notifications/refusal-notes';
+import { RefusalRecorder } from '../notifications/refusal-recorder';
 import { inGroups } from './in-groups';
-import { RefusalCounts } from './refusal-counts';
-import { LIMITED_AMOUNT, limitUsedUp, type MonthlyLimit, noRoomFor } from './refusals';
+import { LIMITED_AMOUNT, limitUsedUp, type MonthlyLimit, noRoomFor, RefusalMetrics } from './refusals';
 
 type Reservation = PayloadOf<typeof ReserveBudget>;
 
@@ -32,11 +31,11 @@ export class Budgets {
       reservations,
       ({ tenant_id }) => tenant_id,
       async (groups) => {
-        const verdicts = await this.database.query<{ refusing: (MonthlyLimit | null)[] }>(RESERVE, [
+        const results = await this.database.query<{ refusing: (MonthlyLimit | null)[] }>(RESERVE, [
           groups.map(([first]) => first.tenant_id),
           groups.map((group) => JSON.stringify(group.map(requestOf))),
         ]);
-        return verdicts.map(({ refusing }) => refusing);
+        return results.map(({ refusing }) => refusing);
       },
     ),
   );
@@ -49,8 +48,8 @@ export class Budgets {
 
   constructor(
     private readonly database: Database,
-    private readonly refusals: RefusalCounts,
-    private readonly notes: RefusalNotes,
+    private readonly refusals: RefusalMetrics,
+    private readonly recorder: RefusalRecorder,
   ) {}
 
   /** Holds what is asked for or nothing. Only the limits on what is asked for can refuse it. */
@@ -60,7 +59,7 @@ export class Budgets {
     this.refusals.add(refusing);
     // The call limit is exact, so its total says when it is reached.
     if (refusing !== 'tool_calls_per_month') {
-      this.notes.add(reservation.tenant_id, refusing, reservation.limits[refusing]!);
+      this.recorder.add(reservation.tenant_id, refusing, reservation.limits[refusing]!);
     }
     throw noRoomFor(reservation, refusing);
   }

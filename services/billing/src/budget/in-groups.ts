@@ -1,5 +1,5 @@
 /**
- * Hands `run` the items grouped by key, in the order of the keys, which is the order of locking. It gives one result
+ * Gives `run` the items grouped by key, in the order of the keys, which is the order of locking. It gives one result
  * for each item of each group, and these come back in the order of the items.
  */
 export async function inGroups<Item, Result>(

@@ -1,21 +1,23 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { GetUsage, type PayloadOf, RecordUsage, type ReplyOf } from '#contracts';
-import { Courier } from '../notifications/courier';
+import { NotificationSender } from '../notifications/notification-sender';
 import { Ledger } from './ledger';
 
 @Controller()
 export class LedgerController {
   constructor(
     private readonly ledger: Ledger,
-    private readonly courier: Courier,
+    private readonly sender: NotificationSender,
   ) {}
 
   @MessagePattern(RecordUsage.subject)
   async record(@Payload() { entries }: PayloadOf<typeof RecordUsage>): Promise<void> {
-    const notices = entries.flatMap((entry) => (entry.notice ? { ...entry, notice: entry.notice } : []));
+    const notifications = entries.flatMap((entry) =>
+      entry.notice ? { ...entry, notice: entry.notice } : [],
+    );
     await this.ledger.record(entries.filter((entry) => !entry.notice));
-    if (notices.length > 0) await this.courier.accept(notices);
+    if (notifications.length > 0) await this.sender.accept(notifications);
   }
 
   @MessagePattern(GetUsage.subject)

@@ -1,7 +1,48 @@
 import { Injectable } from '@nestjs/common';
-import type { Usage, UsageEntry } from '#contracts';
+import { invalidField, type Usage, type UsageEntry } from '#contracts';
 import { Database } from '#database';
-import { ledgerRowOf, NO_AMOUNTS } from './ledger-row';
+
+type Amounts = Omit<Usage, 'month'>;
+type LedgerRow = Omit<UsageEntry, 'amounts'> & Amounts;
+
+const NO_AMOUNTS: Amounts = {
+  tool_calls: 0,
+  model_calls: 0,
+  input_tokens: 0,
+  output_tokens: 0,
+  tool_cost_micros: 0,
+  model_cost_micros: 0,
+};
+
+/** An entry as PostgreSQL can store it. */
+function ledgerRowOf(entry: UsageEntry, position: number): LedgerRow {
+  const time = new Date(entry.occurred_at);
+  if (!/^2\d{3}-/.test(entry.occurred_at) || Number.isNaN(time.getTime())) {
+    throw invalidField(`entries[${position}].occurred_at`, 'must be an RFC 3339 time');
+  }
+  const { amounts } = entry;
+  return {
+    id: entry.id,
+    tenant_id: entry.tenant_id,
+    occurred_at: time.toISOString(),
+    agent: storable(entry.agent),
+    tool: storable(entry.tool),
+    model: storable(entry.model),
+    estimated: entry.estimated ?? false,
+    // By name, since a message may hold more fields than its schema lists.
+    tool_calls: amounts.tool_calls ?? 0,
+    model_calls: amounts.model_calls ?? 0,
+    input_tokens: amounts.input_tokens ?? 0,
+    output_tokens: amounts.output_tokens ?? 0,
+    tool_cost_micros: amounts.tool_cost_micros ?? 0,
+    model_cost_micros: amounts.model_cost_micros ?? 0,
+  };
+}
+
+/** A model may call a tool by any name, and an odd one must not keep usage out of the ledger. */
+function storable(name: string | undefined): string | undefined {
+  return name?.toWellFormed().replaceAll('\0', '\uFFFD');
+}
 
 // Limits use the exact totals. A reply stops at the largest number that every client reads exactly.
 const TOTALS = Object.keys(NO_AMOUNTS).map(

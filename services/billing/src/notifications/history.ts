@@ -1,25 +1,28 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#config';
-import { type Attempt, type ListNotifications, notFound, type Notification } from '#contracts';
-import type { PageOf, PayloadOf } from '#contracts';
+import { notFound } from '#contracts';
+import type { Attempt, ListNotifications, Notification, PageOf, PayloadOf } from '#contracts';
 import { Database } from '#database';
-import { parseStoredJson } from '#json';
 import { Lifecycle } from '#runtime';
 import { newestFirst } from '../sending/newest-first';
+import { ATTEMPT_FORMAT, BODY_FORMAT } from './queue';
 
 const EXPIRY_BATCH = 1000;
 
 interface NotificationRow extends Pick<Notification, 'id' | 'subscription_id' | 'status'> {
   body: string;
-  attempts: Omit<Attempt, 'number'>[];
+  attempts: string[];
   lease: string | null;
   created_at: Date;
   due_at: Date;
   finished_at: Date | null;
 }
 
+const COLUMNS = `id, subscription_id, status, body, lease, created_at, due_at, finished_at,
+  ARRAY(SELECT jsonb_array_elements_text(attempts)) AS attempts`;
+
 const LIST = `
-  SELECT * FROM notifications
+  SELECT ${COLUMNS} FROM notifications
   WHERE tenant_id = $1 AND ($2::uuid IS NULL OR subscription_id = $2) AND ($3::text IS NULL OR type = $3)
     AND ($4::text IS NULL OR status = $4) AND (created_at, id) < ($5::timestamptz, $6::uuid)
   ORDER BY created_at DESC, id DESC LIMIT $7`;
@@ -37,15 +40,18 @@ const EXPIRE = `
 
 /** Notifications as their tenant sees them, for as long as they are kept. */
 @Injectable()
-export class NotificationHistory {
+export class NotificationHistory implements OnModuleInit {
   constructor(
     private readonly database: Database,
-    lifecycle: Lifecycle,
-    { retentionDays, sweepMs }: Config,
-  ) {
+    private readonly lifecycle: Lifecycle,
+    private readonly config: Config,
+  ) {}
+
+  onModuleInit(): void {
+    const { retentionDays, sweepMs } = this.config;
     if (retentionDays === undefined) return;
-    lifecycle.every('expire notifications', 10 * sweepMs, async () => {
-      return (await database.query(EXPIRE, [retentionDays])).length === EXPIRY_BATCH;
+    this.lifecycle.every('expire notifications', 10 * sweepMs, async () => {
+      return (await this.database.query(EXPIRE, [retentionDays])).length === EXPIRY_BATCH;
     });
   }
 
@@ -60,7 +66,7 @@ export class NotificationHistory {
 
   async get(tenantId: string, id: string): Promise<Notification> {
     const [row] = await this.database.query<NotificationRow>(
-      'SELECT * FROM notifications WHERE tenant_id = $1 AND id = $2',
+      `SELECT ${COLUMNS} FROM notifications WHERE tenant_id = $1 AND id = $2`,
       [tenantId, id],
     );
     if (!row) throw notFound('notification', id);
@@ -74,8 +80,9 @@ export class NotificationHistory {
 
 function notificationOf(row: NotificationRow): Notification {
   const { id, subscription_id, status, lease } = row;
-  const { type, timestamp, data } = parseStoredJson<Notification>(row.body);
-  const attempts = row.attempts.map((attempt, index) => {
+  const { type, timestamp, data } = BODY_FORMAT.read(row.body);
+  const attempts = row.attempts.map((text, index) => {
+    const attempt = ATTEMPT_FORMAT.read(text) as Omit<Attempt, 'number'>;
     // Any other without an outcome was being made by a process that died.
     const isRunning = lease !== null && index === row.attempts.length - 1;
     return { number: index + 1, ...attempt, outcome: attempt.outcome ?? (isRunning ? undefined : 'unknown') };

@@ -9,14 +9,14 @@ import {
   ToolbusError,
 } from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
-import { Courier } from './courier';
 import { NotificationHistory } from './history';
+import { NotificationSender } from './notification-sender';
 
 @Controller()
 export class NotificationsController {
   constructor(
     private readonly history: NotificationHistory,
-    private readonly courier: Courier,
+    private readonly sender: NotificationSender,
     private readonly bus: Bus,
   ) {}
 
@@ -42,7 +42,7 @@ export class NotificationsController {
     const { receiver } = await this.bus.request(RevealReceiver, { tenant_id, id: subscription_id });
     if (!receiver) throw new ToolbusError('conflict', 'Its subscription is disabled or deleted.');
     await this.history.reopen(tenant_id, id);
-    this.courier.wake();
+    this.sender.wake();
     return { body: {} };
   }
 }

@@ -1,27 +1,33 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
 import { type Attempt, derivedId, type Notice, type Notification, type UsageEntry } from '#contracts';
-import { Database, type Queryable } from '#database';
-import { stringifyJson } from '#json';
+import { Database, type Queryable, storedFormat } from '#database';
 import { inMs, type Leased } from '../sending/leases';
 
-export type NoticeEntry = Pick<UsageEntry, 'id' | 'tenant_id' | 'occurred_at'> & { notice: Notice };
+export type NotificationEntry = Pick<UsageEntry, 'id' | 'tenant_id' | 'occurred_at'> & { notice: Notice };
 
-export interface Lane {
+export interface SubscriptionQueue {
   tenant_id: string;
   subscription_id: string;
 }
 
-export interface Claimed extends Leased {
+export interface ClaimedNotification extends Leased {
   body: string;
   failures: number;
 }
 
-export interface Verdict {
+export interface AttemptOutcome {
   status: Notification['status'];
   attempt: Pick<Attempt, 'outcome' | 'http_status' | 'error'>;
   retryInMs?: number;
 }
+
+/** It is sent as it is stored, so its shape is public and it must stay at version 1, which has no `$format`. */
+export const BODY_FORMAT = storedFormat<
+  Pick<Notification, 'type' | 'timestamp' | 'data'> & { tenant_id: string }
+>();
+/** One item of `attempts`. SQL merges its outcome into it, which keeps any field that this release does not know. */
+export const ATTEMPT_FORMAT = storedFormat<Partial<Omit<Attempt, 'number'>>>();
 
 const ADD = `
   INSERT INTO notifications (id, tenant_id, subscription_id, type, created_at, body)
@@ -31,15 +37,15 @@ const ADD = `
 
 // It steps from one subscription to the next in the index, so one's long backlog costs the others nothing.
 const FIRST_PENDING = `SELECT tenant_id, subscription_id, due_at FROM notifications WHERE status = 'pending'`;
-const DUE_LANES = `
-  WITH RECURSIVE lanes AS (
+const DUE_QUEUES = `
+  WITH RECURSIVE queues AS (
     (${FIRST_PENDING} ORDER BY subscription_id, due_at LIMIT 1)
     UNION ALL
-    SELECT following.* FROM lanes, LATERAL (
-      ${FIRST_PENDING} AND subscription_id > lanes.subscription_id ORDER BY subscription_id, due_at LIMIT 1
+    SELECT following.* FROM queues, LATERAL (
+      ${FIRST_PENDING} AND subscription_id > queues.subscription_id ORDER BY subscription_id, due_at LIMIT 1
     ) following
   )
-  SELECT tenant_id, subscription_id FROM lanes WHERE due_at <= now()`;
+  SELECT tenant_id, subscription_id FROM queues WHERE due_at <= now()`;
 
 const due = (limit: string): string => `ANY (ARRAY(
   SELECT id FROM notifications WHERE subscription_id = $1 AND status = 'pending' AND due_at <= now()
@@ -47,7 +53,7 @@ const due = (limit: string): string => `ANY (ARRAY(
 
 const CLAIM = `
   UPDATE notifications SET lease = gen_random_uuid(), due_at = ${inMs('$3')},
-    attempts = attempts || jsonb_build_object('started_at', $4::text)
+    attempts = attempts || $4::jsonb
   WHERE id = ${due('$2')}
   RETURNING id, lease, body, failures`;
 
@@ -68,32 +74,37 @@ export class NotificationQueue {
     private readonly config: Config,
   ) {}
 
-  /** One for each subscription. A notice that comes again adds nothing. */
-  async add(entries: NoticeEntry[], database: Queryable = this.database): Promise<void> {
+  /** Adds one notification for each subscription. An entry that comes again adds nothing. */
+  async add(entries: NotificationEntry[], database: Queryable = this.database): Promise<void> {
     const rows = entries.flatMap(({ id, tenant_id, occurred_at, notice: { type, subscriptions, data } }) => {
-      const body = stringifyJson({ type, timestamp: occurred_at, tenant_id, data });
+      const body = BODY_FORMAT.write({ type, timestamp: occurred_at, tenant_id, data });
       const shared = { tenant_id, type, created_at: occurred_at, body };
       return subscriptions.map((each) => ({ ...shared, id: derivedId(id, each), subscription_id: each }));
     });
     await database.query(ADD, [JSON.stringify(rows)]);
   }
 
-  dueLanes(): Promise<Lane[]> {
-    return this.database.query<Lane>(DUE_LANES);
+  dueQueues(): Promise<SubscriptionQueue[]> {
+    return this.database.query<SubscriptionQueue>(DUE_QUEUES);
   }
 
-  /** Records an attempt at each, under a lease. */
-  claim({ subscription_id }: Lane, most: number): Promise<Claimed[]> {
-    const startedAt = new Date().toISOString();
-    return this.database.query<Claimed>(CLAIM, [subscription_id, most, this.config.leaseMs, startedAt]);
+  /** Leases due notifications, and records an attempt at each. */
+  claim({ subscription_id }: SubscriptionQueue, limit: number): Promise<ClaimedNotification[]> {
+    const attempt = ATTEMPT_FORMAT.write({ started_at: new Date().toISOString() });
+    return this.database.query<ClaimedNotification>(CLAIM, [
+      subscription_id,
+      limit,
+      this.config.leaseMs,
+      attempt,
+    ]);
   }
 
-  async cancelDue({ subscription_id }: Lane): Promise<void> {
+  async cancelDue({ subscription_id }: SubscriptionQueue): Promise<void> {
     await this.database.query(CANCEL, [subscription_id]);
   }
 
-  async settle({ id, lease }: Leased, { status, attempt, retryInMs }: Verdict): Promise<void> {
-    const ending = JSON.stringify({ ...attempt, finished_at: new Date().toISOString() });
+  async settle({ id, lease }: Leased, { status, attempt, retryInMs }: AttemptOutcome): Promise<void> {
+    const ending = ATTEMPT_FORMAT.write({ ...attempt, finished_at: new Date().toISOString() });
     await this.database.query(SETTLE, [id, lease, status, retryInMs ?? null, ending]);
   }
 }

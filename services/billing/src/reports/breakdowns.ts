@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
 import type { BreakdownQuery, PageOf, UsageDimension, UsageGroup } from '#contracts';
 import { Database, decodeCursor, encodeCursor } from '#database';
-import { type DayRange, rangeOf } from './day-range';
-import { eachMeasure, exactly, type Measure, MEASURES } from './totals';
+import { type DayRange, rangeOf } from './calendar';
+import { eachMeasure, exactNumber, type Measure, MEASURES } from './totals';
 
 const DEFAULT_PAGE_SIZE = 50;
 const COLUMNS = {
@@ -46,8 +46,8 @@ export class Breakdowns {
     tenantId: string,
     dimensions: UsageDimension[],
     { from, to }: DayRange,
-    after: string[] = [],
-    take: number | null = null,
+    after: string[],
+    take: number,
   ): Promise<UsageGroup[]> {
     const rows = await this.database.query<GroupRow>(statementFor(dimensions), [
       tenantId,
@@ -56,6 +56,6 @@ export class Breakdowns {
       after,
       take,
     ]);
-    return rows.map((row) => ({ ...row, ...eachMeasure((measure) => exactly(row[measure])) }));
+    return rows.map((row) => ({ ...row, ...eachMeasure((measure) => exactNumber(row[measure])) }));
   }
 }

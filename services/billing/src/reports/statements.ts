@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { ReadPlanHistory, type Statement, ToolbusError } from '#contracts';
+import { type FeeLine, type PlanPeriod, ReadPlanHistory, type Statement, ToolbusError } from '#contracts';
 import { Breakdowns } from './breakdowns';
-import { daysOf } from './day-range';
-import { feeLinesOf } from './fee-lines';
-import { monthOf } from './months';
+import { boundsOf, daysOf, monthOf } from './calendar';
 import { eachMeasure, sumOf } from './totals';
+
+/** Each line has three names of bounded length, so this keeps a statement within one reply. */
+const MAX_USAGE_LINES = 50_000;
 
 @Injectable()
 export class Statements {
@@ -21,8 +22,12 @@ export class Statements {
     }
     const [{ tenant_name, periods }, groups] = await Promise.all([
       this.bus.request(ReadPlanHistory, { tenant_id }),
-      this.breakdowns.groups(tenant_id, ['agent', 'tool', 'model'], daysOf(month)),
+      this.breakdowns.groups(tenant_id, ['agent', 'tool', 'model'], daysOf(month), [], MAX_USAGE_LINES + 1),
     ]);
+    if (groups.length > MAX_USAGE_LINES) {
+      const detail = `A statement holds at most ${MAX_USAGE_LINES} lines of usage. Page through the usage breakdown instead.`;
+      throw new ToolbusError('too_large', detail);
+    }
     const fees = feeLinesOf(periods, month);
     const usage = groups.map(({ agent = null, tool = null, model = null, ...amounts }) => {
       const amount_micros = sumOf([amounts.tool_cost_micros, amounts.model_cost_micros]);
@@ -35,4 +40,27 @@ export class Statements {
     };
     return { tenant_id, tenant_name, month, fees, usage, totals };
   }
+}
+
+/** Each period pays for its share of the month. The last one is taken to last until the month ends. */
+export function feeLinesOf(periods: PlanPeriod[], month: string): FeeLine[] {
+  const { start, end } = boundsOf(month);
+  const inMonth = (period?: PlanPeriod): number =>
+    period ? Math.min(Math.max(Date.parse(period.since), start), end) : end;
+
+  return periods.flatMap((period, index) => {
+    const [from, to] = [inMonth(period), inMonth(periods[index + 1])];
+    if (to <= from) return [];
+    const { plan, monthly_fee_micros } = period;
+    // Rounding the running total, and not each part, makes the parts at one fee add up to that fee.
+    const dueBy = (time: number): bigint =>
+      (BigInt(monthly_fee_micros) * BigInt(time - start)) / BigInt(end - start);
+    return {
+      plan,
+      from: new Date(from).toISOString(),
+      to: new Date(to).toISOString(),
+      monthly_fee_micros,
+      amount_micros: Number(dueBy(to) - dueBy(from)),
+    };
+  });
 }

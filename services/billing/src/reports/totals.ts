@@ -5,12 +5,12 @@ export type Measure = keyof typeof totalFields;
 export const MEASURES = Object.keys(totalFields) as Measure[];
 
 /** A plain number where a double holds it, and its digits otherwise. */
-export function exactly(digits: string | bigint): JsonNumber {
+export function exactNumber(digits: string | bigint): JsonNumber {
   return parseStoredJson<JsonNumber>(String(digits));
 }
 
 export function sumOf(amounts: JsonNumber[]): JsonNumber {
-  return exactly(amounts.reduce<bigint>((sum, amount) => sum + BigInt(String(amount)), 0n));
+  return exactNumber(amounts.reduce<bigint>((sum, amount) => sum + BigInt(String(amount)), 0n));
 }
 
 export function eachMeasure(valueOf: (measure: Measure) => JsonNumber): Record<Measure, JsonNumber> {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type AdmitRequest, type PayloadOf, ToolbusError } from '#contracts';
 import { batched, Database } from '#database';
 import { inGroups } from '../budget/in-groups';
-import { RefusalCounts } from '../budget/refusal-counts';
+import { RefusalMetrics } from '../budget/refusals';
 
 type Admission = PayloadOf<typeof AdmitRequest>;
 
@@ -11,7 +11,7 @@ const ADMIT = `
   FROM unnest($1::uuid[], $2::bigint[], $3::int[]) AS asked (tenant_id, per_minute, wanted),
     admit_requests(tenant_id, per_minute, wanted)`;
 
-interface Verdict {
+interface AdmitRow {
   admitted: number;
   retry_after_ms: number;
 }
@@ -24,14 +24,14 @@ export class RequestRates {
       admissions,
       ({ tenant_id, requests_per_minute }) => `${tenant_id} ${requests_per_minute}`,
       async (groups) => {
-        const verdicts = await this.database.query<Verdict>(ADMIT, [
+        const results = await this.database.query<AdmitRow>(ADMIT, [
           groups.map(([first]) => first.tenant_id),
           groups.map(([first]) => first.requests_per_minute),
           groups.map((group) => group.length),
         ]);
         return groups.map((group, index) => {
-          const { admitted, retry_after_ms } = verdicts[index] as Verdict;
-          return group.map((_, place) => (place < admitted ? null : retry_after_ms));
+          const { admitted, retry_after_ms } = results[index] as AdmitRow;
+          return group.map((_, position) => (position < admitted ? null : retry_after_ms));
         });
       },
     ),
@@ -39,7 +39,7 @@ export class RequestRates {
 
   constructor(
     private readonly database: Database,
-    private readonly refusals: RefusalCounts,
+    private readonly refusals: RefusalMetrics,
   ) {}
 
   async admit(admission: Admission): Promise<void> {

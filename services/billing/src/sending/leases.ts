@@ -22,7 +22,7 @@ export class Leases {
     private readonly config: Config,
   ) {}
 
-  async holding(table: LeasedTable, { id, lease }: Leased, work: () => Promise<void>): Promise<void> {
+  async renewWhile(table: LeasedTable, { id, lease }: Leased, work: () => Promise<void>): Promise<void> {
     const { leaseMs } = this.config;
     const renewal = `UPDATE ${table} SET due_at = ${inMs('$3')} WHERE id = $1 AND lease = $2`;
     // A missed renewal at worst causes a repeat, which the receiver knows by its id.

@@ -66,8 +66,8 @@ export class PendingEvents {
     private readonly config: Config,
   ) {}
 
-  claim(most: number): Promise<ClaimedEvent[]> {
-    return this.database.query<ClaimedEvent>(CLAIM, [most, this.config.leaseMs]);
+  claim(limit: number): Promise<ClaimedEvent[]> {
+    return this.database.query<ClaimedEvent>(CLAIM, [limit, this.config.leaseMs]);
   }
 
   /** Records that a request is about to go out, and gives its timestamp. Gives nothing if the lease is lost. */

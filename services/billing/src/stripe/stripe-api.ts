@@ -7,7 +7,9 @@ import { Lifecycle } from '#runtime';
 const API_VERSION = '2025-04-30.basil';
 const TIMEOUT_MS = 20_000;
 const REPLY_BYTES = 1024 * 1024;
-const MEMORY_MS = 60_000;
+/** A reason is stored with its event, and listed. */
+const MAX_REASON_CHARS = 2000;
+const CACHE_MS = 60_000;
 
 export interface Meter {
   id: string;
@@ -23,24 +25,24 @@ interface List<Item> {
   has_more: boolean;
 }
 
-export class StripeFault extends Error {
+export class StripeError extends Error {
   constructor(
     message: string,
     /** Stripe may have carried the request out all the same. */
-    readonly leavesDoubt = false,
+    readonly mayHaveSucceeded = false,
     readonly retryAfterMs = 0,
   ) {
     super(message);
   }
 }
 
-/** Only the operator can put this right. */
-export class UnusableMeter extends StripeFault {}
+/** The meter is missing or of the wrong kind, which only the operator can fix. */
+export class UnusableMeter extends StripeError {}
 
 /** The four requests that the export makes. Stripe's SDK would not say whether a failed one was ever sent. */
 @Injectable()
 export class StripeApi {
-  private readonly meters = new LRUCache<string, Meter>({ max: 100, ttl: MEMORY_MS });
+  private readonly meters = new LRUCache<string, Meter>({ max: 100, ttl: CACHE_MS });
 
   constructor(
     private readonly egress: Egress,
@@ -57,8 +59,8 @@ export class StripeApi {
 
   /** An event for a missing customer is also accepted, and dropped later. */
   async requireCustomer(id: string): Promise<void> {
-    const { deleted } = await this.ask<{ deleted?: boolean }>('GET', `/v1/customers/${id}`, {});
-    if (deleted) throw new StripeFault(`The customer ${id} has been deleted.`);
+    const { deleted } = await this.request<{ deleted?: boolean }>('GET', `/v1/customers/${id}`, {});
+    if (deleted) throw new StripeError(`The customer ${id} has been deleted.`);
   }
 
   async createEvent(
@@ -67,7 +69,7 @@ export class StripeApi {
     time: Date,
   ): Promise<void> {
     try {
-      await this.ask('POST', '/v1/billing/meter_events', {
+      await this.request('POST', '/v1/billing/meter_events', {
         event_name: meter.event_name,
         identifier: event.id,
         timestamp: String(time.getTime() / 1000),
@@ -76,7 +78,7 @@ export class StripeApi {
       });
     } catch (error) {
       // Stripe gives a repeat no code of its own.
-      if (!(error instanceof StripeFault && error.message.includes('already exists with identifier')))
+      if (!(error instanceof StripeError && error.message.includes('already exists with identifier')))
         throw error;
     }
   }
@@ -85,7 +87,7 @@ export class StripeApi {
   async totalInMinute(meter: Meter, customer: string, minute: Date): Promise<number> {
     const start = minute.getTime() / 1000;
     const query = { customer, start_time: String(start), end_time: String(start + 60) };
-    const { data } = await this.ask<List<{ aggregated_value: number }>>(
+    const { data } = await this.request<List<{ aggregated_value: number }>>(
       'GET',
       `/v1/billing/meters/${meter.id}/event_summaries`,
       query,
@@ -95,7 +97,7 @@ export class StripeApi {
 
   private async findMeter(eventName: string, after?: string): Promise<Meter> {
     const query = { status: 'active', limit: '100', ...(after && { starting_after: after }) };
-    const { data, has_more } = await this.ask<List<Meter>>('GET', '/v1/billing/meters', query);
+    const { data, has_more } = await this.request<List<Meter>>('GET', '/v1/billing/meters', query);
     const meter = data.find(({ event_name }) => event_name === eventName);
     if (!meter && has_more) return this.findMeter(eventName, data.at(-1)?.id);
     if (!meter) throw new UnusableMeter(`Stripe has no active meter for the event name "${eventName}".`);
@@ -103,7 +105,7 @@ export class StripeApi {
     return meter;
   }
 
-  private async ask<Reply>(
+  private async request<Reply>(
     method: 'GET' | 'POST',
     path: string,
     fields: Record<string, string>,
@@ -125,16 +127,15 @@ export class StripeApi {
       followRedirects: false,
       signal: this.lifecycle.stopping,
     });
-    if (outcome.type === 'failure') throw new StripeFault(outcome.message, isPost && outcome.sent);
+    if (outcome.type === 'failure') throw new StripeError(outcome.message, isPost && outcome.sent);
     const { status, headers } = outcome;
     const reply = jsonIn(outcome.text);
     if (status === 200 && reply) return reply as Reply;
-    const reason = String(reply?.error?.message ?? 'The reply gives no reason.').replaceAll(
-      stripeKey,
-      '[redacted]',
-    );
+    const reason = String(reply?.error?.message ?? 'The reply gives no reason.')
+      .replaceAll(stripeKey, '[redacted]')
+      .slice(0, MAX_REASON_CHARS);
     const isRefusal = status >= 400 && status < 500;
-    throw new StripeFault(
+    throw new StripeError(
       `Stripe answered ${status}: ${reason}`,
       isPost && !isRefusal,
       retryAfterMs(headers['retry-after']),

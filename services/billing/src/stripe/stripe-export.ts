@@ -6,13 +6,13 @@ import { Lifecycle, outlastOutage } from '#runtime';
 import { Log } from '#telemetry';
 import { accountPages } from '../sending/accounts';
 import { Leases } from '../sending/leases';
-import { cutEvents } from './cut-events';
+import { createEvents } from './create-events';
 import { EventSender } from './event-sender';
 import { type ClaimedEvent, PendingEvents } from './pending-events';
 
-const AT_ONCE = 8;
+const MAX_IN_FLIGHT = 8;
 
-/** Keeps Stripe's meters level with the ledger, where the operator has asked for that. */
+/** Keeps Stripe's meters in step with the ledger, where the operator has asked for that. */
 @Injectable()
 export class StripeExport implements OnModuleInit {
   constructor(
@@ -30,18 +30,18 @@ export class StripeExport implements OnModuleInit {
     const { stripeMeters, stripeIntervalMs, sweepMs } = this.config;
     if (!stripeMeters) return;
     const sending = this.lifecycle.every('send meter events', sweepMs, () => this.sendDue());
-    this.lifecycle.every('cut meter events', stripeIntervalMs, async () => {
+    this.lifecycle.every('create meter events', stripeIntervalMs, async () => {
       for await (const accounts of accountPages(this.bus, 'stripe_customer')) {
-        await cutEvents(this.database, accounts, stripeMeters);
+        await createEvents(this.database, accounts, stripeMeters);
         sending.wake();
       }
     });
   }
 
   private async sendDue(): Promise<boolean> {
-    const events = await this.pending.claim(AT_ONCE);
+    const events = await this.pending.claim(MAX_IN_FLIGHT);
     const sendings = events.map((event) =>
-      this.leases.holding('meter_events', event, () => this.send(event)),
+      this.leases.renewWhile('meter_events', event, () => this.send(event)),
     );
     for (const sending of sendings) this.lifecycle.track(sending);
     await Promise.allSettled(sendings);

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { feeLinesOf } from './fee-lines';
+import { feeLinesOf } from './statements';
 
 const period = (since, monthly_fee_micros) => ({
   since: new Date(since).toISOString(),

@@ -16,8 +16,8 @@ const REDIRECT = `
     AND status = 'pending' AND in_doubt_since IS NULL
     AND (event.stripe_customer_id, event.event_name) <> (wanted.customer, wanted.event_name)`;
 
-// Replicas that cut at once start from the same place, where the table's key admits only one of them.
-const CUT = `
+// Replicas that do this at once start from the same `counted_before`, where the table's key admits only one of them.
+const CREATE = `
   INSERT INTO meter_events (tenant_id, month, measure, counted_before, value, stripe_customer_id, event_name)
   SELECT wanted.tenant_id, total.month, wanted.measure, exported, least(used - exported, ${MAX_VALUE}), customer, event_name
   FROM ${WANTED}
@@ -44,7 +44,7 @@ const CUT = `
  * Makes an event of whatever a month's total holds beyond its earlier events. That needs no cursor in the ledger,
  * so an entry is exported however late it commits.
  */
-export async function cutEvents(
+export async function createEvents(
   database: Queryable,
   accounts: BillingAccount[],
   meters: Record<string, string>,
@@ -58,5 +58,5 @@ export async function cutEvents(
       event_name,
     })),
   );
-  for (const statement of [REDIRECT, CUT]) await database.query(statement, [JSON.stringify(wanted)]);
+  for (const statement of [REDIRECT, CREATE]) await database.query(statement, [JSON.stringify(wanted)]);
 }

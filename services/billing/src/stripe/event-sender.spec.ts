@@ -1,4 +1,4 @@
-import { eventTimeOf } from './event-time';
+import { eventTimeOf } from './event-sender';
 
 test.each([
   ['2027-12-15T10:00:00.900Z', '2027-12-15T10:00:00.000Z'],
