@@ -5,17 +5,16 @@ import { BundlesController } from './bundles/bundles.controller';
 import { CatalogController } from './catalog/catalog.controller';
 import { Definitions } from './definitions/definitions';
 import { definitionsController } from './definitions/definitions.controller';
+import { DifyParametersController } from './dify/dify-parameters.controller';
 import { Importer } from './imports/importer';
 import { ImportsController } from './imports/imports.controller';
 import { SourceReader } from './imports/sources/source-reader';
-import { DifyParametersController } from './dify/dify-parameters.controller';
 import { Authenticator } from './keys/authenticator';
 import { Keys } from './keys/keys';
 import { KeysController } from './keys/keys.controller';
 import { KINDS } from './kinds';
-import { phoneLineKind } from './phone-lines/phone-line-kind';
 import { PhoneLinesController } from './phone-lines/phone-lines.controller';
-import { PlanAdoption } from './plans/plan-adoption';
+import { PlanSync } from './plans/plan-sync';
 import { PlansController } from './plans/plans.controller';
 import { Resolver } from './resolving/resolver';
 import { ResolvingController } from './resolving/resolving.controller';
@@ -31,8 +30,8 @@ import { Subscriptions } from './subscriptions/subscriptions';
 import { SubscriptionsController } from './subscriptions/subscriptions.controller';
 import { AccountsController } from './tenants/accounts.controller';
 import { Tenants } from './tenants/tenants';
-import { ToolPreviewsController } from './tools/tool-previews.controller';
 import { TenantsController } from './tenants/tenants.controller';
+import { ToolPreviewsController } from './tools/tool-previews.controller';
 
 @Module({
   controllers: [
@@ -43,8 +42,7 @@ import { TenantsController } from './tenants/tenants.controller';
     KeysController,
     SecretsController,
     ...KINDS.map(definitionsController),
-    // Not in bundles: a line belongs to one deployment's address and one Twilio account.
-    definitionsController(phoneLineKind),
+
     BundlesController,
     CatalogController,
     AgentPinsController,
@@ -59,7 +57,7 @@ import { TenantsController } from './tenants/tenants.controller';
     Transactions,
     Expiry,
     Tenants,
-    PlanAdoption,
+    PlanSync,
     Subscriptions,
     Keys,
     Authenticator,

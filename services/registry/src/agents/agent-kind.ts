@@ -1,11 +1,11 @@
 import { type AgentInput, AgentOperations, type EffectiveTool, Name } from '#contracts';
-import { mapCarrier } from '../definitions/credentials';
+import { mapCredentialFields } from '../definitions/credentials';
 import type { DefinitionKind } from '../definitions/definition-kind';
 import { checkDefined, secretsUsedIn, type Use } from '../definitions/uses';
 import { isLiteralName } from '../secrets/secret-names';
 import { loadTools } from '../tools/load-tools';
-import { secretsOfTool } from '../tools/tool-secrets';
-import { type AgentBody, entriesOfAgent, mapEntries, type PlacedEntry } from './entries';
+import { secretsOfTool } from '../tools/tool-body';
+import { type AgentBody, entriesOfAgent, type LocatedEntry, mapEntries } from './entries';
 import { normaliseAgent } from './normalise-agent';
 import { resolveEntry } from './overrides';
 
@@ -18,16 +18,20 @@ export const agentKind: DefinitionKind<AgentInput, AgentBody> = {
   // Hand-offs are looked up when used, so that two agents can name each other.
   async link(agent, _name, rows) {
     const kind = agent.model === undefined ? 'workflow' : 'model';
-    const answerer = await checkDefined(rows, { kind, name: agent[kind] ?? '', field: kind });
+    const modelOrWorkflow = await checkDefined(rows, { kind, name: agent[kind] ?? '', field: kind });
     const entries = entriesOfAgent(agent);
     const findTool = await loadTools(
       rows,
       entries.map(({ entry }) => entry),
     );
-    return [answerer, ...entries.flatMap((placed) => usesOfEntry(placed, resolveEntry(placed, findTool)))];
+    return [
+      modelOrWorkflow,
+      ...entries.flatMap((located) => usesOfEntry(located, resolveEntry(located, findTool))),
+    ];
   },
 
-  mapCredentials: (agent, replace) => mapEntries(agent, (entry, at) => mapCarrier(entry, at, replace)),
+  mapCredentials: (agent, replace) =>
+    mapEntries(agent, (entry, at) => mapCredentialFields(entry, at, replace)),
 
   mapPins: (agent, move) =>
     mapEntries(agent, (entry) =>
@@ -37,8 +41,8 @@ export const agentKind: DefinitionKind<AgentInput, AgentBody> = {
     ),
 };
 
-function usesOfEntry({ entry, field }: PlacedEntry, tool: EffectiveTool): Use[] {
-  // A tool holds on to the secrets of its newest version only.
+function usesOfEntry({ entry, field }: LocatedEntry, tool: EffectiveTool): Use[] {
+  // A tool protects only its newest version's secrets from deletion, so a pin must protect its own.
   const ofPinnedVersion = entry.version ? secretsOfTool(tool).filter(({ name }) => !isLiteralName(name)) : [];
   return [
     { kind: 'tool', name: entry.name, field },

@@ -1,10 +1,11 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { RefreshAgentTools } from '#contracts';
-import type { PayloadOf, ReplyOf } from '#contracts';
+import { type PayloadOf, RefreshAgentTools, type ReplyOf } from '#contracts';
 import { Definitions } from '../definitions/definitions';
+import { Versions } from '../definitions/versions';
+import type { TenantRows } from '../storage/transactions';
 import { agentKind } from './agent-kind';
-import { withNewestPins } from './pins';
+import { type AgentBody, entriesOfAgent, mapEntries } from './entries';
 
 @Controller()
 export class AgentPinsController {
@@ -16,4 +17,12 @@ export class AgentPinsController {
   ): Promise<ReplyOf<typeof RefreshAgentTools>> {
     return this.definitions.revise(request, agentKind, request.params.name, withNewestPins);
   }
+}
+
+async function withNewestPins(agent: AgentBody, rows: TenantRows): Promise<AgentBody> {
+  const pinned = entriesOfAgent(agent).flatMap(({ entry }) => (entry.version ? entry.name : []));
+  const newest = await new Versions(rows, 'tool').newestNumbers(pinned);
+  return mapEntries(agent, (entry) =>
+    entry.version ? { ...entry, version: newest.get(entry.name) ?? entry.version } : entry,
+  );
 }

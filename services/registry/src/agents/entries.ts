@@ -3,10 +3,10 @@ import type { Location } from '../definitions/credentials';
 import type { BodyOf } from '../definitions/definition-kind';
 
 export type AgentBody = BodyOf<Agent>;
-export type FullEntry = Exclude<ToolEntry, string>;
+type FullEntry = Exclude<ToolEntry, string>;
 
 /** An entry of a list of tools, with its path, such as `states[1].tools[0]`. */
-export interface PlacedEntry {
+export interface LocatedEntry {
   entry: FullEntry;
   field: string;
 }
@@ -15,15 +15,15 @@ function fullEntryOf(entry: ToolEntry): FullEntry {
   return typeof entry === 'string' ? { name: entry } : entry;
 }
 
-export function placeEntries(entries: ToolEntry[] | undefined, field: string): PlacedEntry[] {
+export function locateEntries(entries: ToolEntry[] | undefined, field: string): LocatedEntry[] {
   return (entries ?? []).map((entry, index) => ({ entry: fullEntryOf(entry), field: `${field}[${index}]` }));
 }
 
-export function entriesOfAgent({ tools, states = [], on_start }: AgentBody): PlacedEntry[] {
+export function entriesOfAgent({ tools, states = [], on_start }: AgentBody): LocatedEntry[] {
   return [
-    ...placeEntries(tools, 'tools'),
-    ...states.flatMap((state, index) => placeEntries(state.tools, `states[${index}].tools`)),
-    ...placeEntries(on_start, 'on_start'),
+    ...locateEntries(tools, 'tools'),
+    ...states.flatMap((state, index) => locateEntries(state.tools, `states[${index}].tools`)),
+    ...locateEntries(on_start, 'on_start'),
   ];
 }
 

@@ -7,7 +7,7 @@ import { type AgentBody, entriesOfAgent, mapEntries } from './entries';
 import { checkOfferedNames } from './offered-names';
 
 export function normaliseAgent({ name, version, created_at, ...given }: AgentInput): AgentBody {
-  checkAnswerer(given);
+  checkModelOrWorkflow(given);
   checkSize(given);
   if (given.time_zone !== undefined) checkTimeZone(given.time_zone, 'time_zone');
   checkStates(given);
@@ -16,7 +16,7 @@ export function normaliseAgent({ name, version, created_at, ...given }: AgentInp
   return agent.states ? { ...agent, states: agent.states.map(normaliseEdges) } : agent;
 }
 
-function checkAnswerer(agent: AgentBody): void {
+function checkModelOrWorkflow(agent: AgentBody): void {
   if ((agent.model === undefined) === (agent.workflow === undefined)) {
     throw invalidField('model', 'or workflow must be given, and not both');
   }

@@ -1,5 +1,5 @@
 import { handoffToolName, invalidField, LIMITS, type ToolEntry, transitionToolName } from '#contracts';
-import { type AgentBody, placeEntries } from './entries';
+import { type AgentBody, locateEntries } from './entries';
 
 interface Offer {
   name: string;
@@ -30,7 +30,7 @@ export function checkOfferedNames(
 }
 
 function offersOf(entries: ToolEntry[] | undefined, list: string): Offer[] {
-  return placeEntries(entries, list).map(({ entry, field }) => ({ name: entry.name, field }));
+  return locateEntries(entries, list).map(({ entry, field }) => ({ name: entry.name, field }));
 }
 
 function checkSet(offers: Offer[]): void {

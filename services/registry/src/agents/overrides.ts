@@ -3,21 +3,21 @@ import type { FindTool } from '../tools/load-tools';
 import { checkSettings } from '../tools/settings';
 import { targetTypeOf } from '../tools/targets/target-types';
 import type { ToolBody } from '../tools/tool-body';
-import type { PlacedEntry } from './entries';
+import type { LocatedEntry } from './entries';
 
-export function resolveEntry(placed: PlacedEntry, findTool: FindTool): EffectiveTool {
-  const { name, version } = placed.entry;
-  const tool = findTool(placed.entry);
-  if (tool) return applyOverrides(tool, placed);
+export function resolveEntry(located: LocatedEntry, findTool: FindTool): EffectiveTool {
+  const { name, version } = located.entry;
+  const tool = findTool(located.entry);
+  if (tool) return applyOverrides(tool, located);
   const wanted = version ? `version ${version} of the tool` : 'the tool';
-  throw invalidField(placed.field, `names ${wanted} "${name}", which does not exist`);
+  throw invalidField(located.field, `names ${wanted} "${name}", which does not exist`);
 }
 
 /**
  * The tool as an entry uses it, checked. An override changes only what it names, so whatever the tool hides,
  * now or in a later version, stays hidden.
  */
-export function applyOverrides<T extends ToolBody>(tool: T, { entry, field }: PlacedEntry): T {
+export function applyOverrides<T extends ToolBody>(tool: T, { entry, field }: LocatedEntry): T {
   const { name, version, ...overrides } = entry;
   if (Object.keys(overrides).length === 0) return tool;
 

@@ -2,11 +2,11 @@ import { Injectable } from '@nestjs/common';
 import type { ImportReport } from '#contracts';
 import { Vault } from '../secrets/vault';
 import { type ChangeRequest, type LockedRows, Transactions } from '../storage/transactions';
-import { checkDrafts, type Draft } from './drafts';
+import { type BatchItem, checkBatch } from './check-batch';
 import { saveBatch } from './save-batch';
 
 /** Thrown to roll a dry run back. */
-class Rehearsed extends Error {
+class DryRunRollback extends Error {
   constructor(readonly report: unknown) {
     super('A dry run saves nothing.');
   }
@@ -23,12 +23,12 @@ export class Batches {
   /** A dry run does all the same work, so it is refused exactly when the real one would be. `check` may refuse the outcome. */
   async save(
     request: ChangeRequest,
-    drafts: Draft[],
+    items: BatchItem[],
     dry_run = false,
     check?: (report: ImportReport) => void,
   ): Promise<ImportReport> {
-    const histories = await checkDrafts(drafts);
-    return this.commitUnless(dry_run, request, async (rows) => {
+    const histories = await checkBatch(items);
+    return this.commitUnlessDryRun(dry_run, request, async (rows) => {
       const report = { dry_run, ...(await saveBatch(rows, this.vault, histories)) };
       check?.(report);
       return report;
@@ -36,7 +36,7 @@ export class Batches {
   }
 
   /** Makes a change once, or for a dry run rolls it back. */
-  async commitUnless<Report>(
+  async commitUnlessDryRun<Report>(
     isDryRun: boolean,
     request: ChangeRequest,
     work: (rows: LockedRows) => Promise<Report>,
@@ -44,12 +44,12 @@ export class Batches {
     try {
       const reply = await this.transactions.change(request, async (rows) => {
         const report = await work(rows);
-        if (isDryRun) throw new Rehearsed(report);
+        if (isDryRun) throw new DryRunRollback(report);
         return { body: report };
       });
       return reply.body;
     } catch (error) {
-      if (error instanceof Rehearsed) return error.report as Report;
+      if (error instanceof DryRunRollback) return error.report as Report;
       throw error;
     }
   }

@@ -1,26 +1,37 @@
-import { Version } from '#contracts';
+import { createHash } from 'node:crypto';
+import { invalidField, REDACTED } from '#contracts';
+import type { Json } from '#json';
+import { secretNamesIn } from '#placeholders';
 import { literalNameIn } from '../definitions/credentials';
 import type { Pin } from '../definitions/definition-kind';
 import { isSameBody } from '../definitions/same-body';
 import { credentialSlotsOf, storeVersion } from '../definitions/save-version';
 import { type StoredVersion, Versions } from '../definitions/versions';
 import type { AnyKind } from '../kinds';
+import { isLiteralName } from '../secrets/secret-names';
 import type { Vault } from '../secrets/vault';
 import type { TenantRows } from '../storage/transactions';
-import type { CheckedDraft, DraftHistory } from './drafts';
-import { locating } from './locate';
-import { checkNamesNoLiteral, fillRedacted } from './redacted';
+import { type CheckedItem, type DefinitionHistory, locating } from './check-batch';
 
 type Stored = StoredVersion<object>;
 
+/** Numbers of stored versions. */
+interface Matches {
+  /** The very version that the item was exported from. */
+  original?: number;
+  equal?: number;
+  /** Equal once the item's `[redacted]` credentials are taken to be that version's. */
+  equalButForCredentials?: number;
+}
+
 export interface Written {
   /** With its pins moved and no `[redacted]` left. */
-  draft: CheckedDraft;
+  item: CheckedItem;
   before: Stored | undefined;
   after: Stored;
 }
 
-/** Stores drafts, and moves their pins from the numbers in the batch to the tenant's own. */
+/** Stores items, and moves their pins from the numbers in the batch to the tenant's own. */
 export class HistoryWriter {
   private readonly numbers = new Map<string, number>();
 
@@ -29,52 +40,75 @@ export class HistoryWriter {
     private readonly vault: Vault,
   ) {}
 
-  async write({ older, newest }: DraftHistory): Promise<Written> {
+  async write({ older, newest }: DefinitionHistory): Promise<Written> {
     const { kind, name } = newest;
-    const wanted = older.length > 0 ? Version.maximum! : 1;
-    const stored = (
-      await new Versions<object>(this.rows, kind.name).history(name, undefined, wanted)
-    ).reverse();
-    const before = stored.at(-1);
-    const held = await this.revealed(kind, stored);
+    const before = await new Versions<object>(this.rows, kind.name).newest(name);
+    const [revealed] = await this.revealed(kind, before ? [before] : []);
+    const olderItems = older.map((each) => this.withPinsMoved(each));
+    const matches = await this.findStored(kind, name, olderItems);
 
     let previous = before;
     const added: Stored[] = [];
-    for (const draft of older.map((each) => this.withPinsMoved(each))) {
-      let found = findSame(draft, held, added);
-      if (!found) {
-        const body = fillRedacted(draft, undefined, draft.version);
-        previous = await this.store({ ...draft, body }, previous);
-        added.push((found = { ...previous, body }));
+    for (const [index, item] of olderItems.entries()) {
+      const { original, equal, equalButForCredentials } = matches[index]!;
+      const body = fillRedacted(item, undefined, item.version);
+      // The order of preference must give the same version at the next import.
+      let version =
+        original ??
+        equal ??
+        added.find((each) => isSameBody(body, each.body))?.version ??
+        equalButForCredentials;
+      if (version === undefined) {
+        previous = await this.store({ ...item, body }, previous);
+        added.push({ ...previous, body });
+        version = previous.version;
       }
-      this.remember(draft, found);
+      this.remember(item, version);
     }
 
     const moved = this.withPinsMoved(newest);
-    const draft = { ...moved, body: fillRedacted(moved, held.at(-1)?.body) };
-    const after = await this.store(draft, previous);
-    this.remember(draft, after);
-    return { draft, before, after };
+    const item = { ...moved, body: fillRedacted(moved, revealed?.body) };
+    const after = await this.store(item, previous);
+    this.remember(item, after.version);
+    return { item, before, after };
   }
 
-  private store({ kind, name, body, field }: CheckedDraft, previous: Stored | undefined): Promise<Stored> {
+  /** The stored versions that each older item may stand for. A history can be of any length, so it is scanned. */
+  private async findStored(kind: AnyKind, name: string, items: CheckedItem[]): Promise<Matches[]> {
+    const matches = items.map((): Matches => ({}));
+    if (items.length === 0) return matches;
+    for await (const page of new Versions<object>(this.rows, kind.name).scanHistory(name)) {
+      for (const { version, created_at, body } of await this.revealed(kind, page)) {
+        items.forEach((item, index) => {
+          const found = matches[index]!;
+          if (isSameBody(fillRedacted(item, undefined, item.version), body)) found.equal ??= version;
+          if (!isSameBody(fillRedacted(item, body, item.version), body)) return;
+          found.equalButForCredentials ??= version;
+          if (version === item.version && created_at === item.created_at) found.original = version;
+        });
+      }
+    }
+    return matches;
+  }
+
+  private store({ kind, name, body, field }: CheckedItem, previous: Stored | undefined): Promise<Stored> {
     return locating(field, () => {
       checkNamesNoLiteral(body);
       return storeVersion(this.rows, this.vault, kind, { name, given: body, previous });
     });
   }
 
-  private remember({ kind, name, version }: CheckedDraft, stored: Stored): void {
-    if (version) this.numbers.set(keyOf({ kind: kind.name, name, version }), stored.version);
+  private remember({ kind, name, version }: CheckedItem, storedAs: number): void {
+    if (version) this.numbers.set(keyOf({ kind: kind.name, name, version }), storedAs);
   }
 
   /** A pin on a version that the batch does not hold means the tenant's own. */
-  private withPinsMoved(draft: CheckedDraft): CheckedDraft {
-    const body = draft.kind.mapPins?.(draft.body, (pin) => this.numbers.get(keyOf(pin)) ?? pin.version);
-    return body ? { ...draft, body } : draft;
+  private withPinsMoved(item: CheckedItem): CheckedItem {
+    const body = item.kind.mapPins?.(item.body, (pin) => this.numbers.get(keyOf(pin)) ?? pin.version);
+    return body ? { ...item, body } : item;
   }
 
-  /** The versions with their literal credentials as they were given, to compare with drafts. */
+  /** The versions with their literal credentials as they were given, to compare with items. */
   private async revealed(kind: AnyKind, versions: Stored[]): Promise<Stored[]> {
     const references = versions.flatMap(({ body }) => [...credentialSlotsOf(kind, body).values()]);
     const values = await this.vault.read(
@@ -88,19 +122,33 @@ export class HistoryWriter {
   }
 }
 
-/** The version that an older draft stands for. The choice must be the same at the next import. */
-function findSame(draft: CheckedDraft, held: Stored[], added: Stored[]): Stored | undefined {
-  const fits = ({ body }: Stored): boolean => isSameBody(fillRedacted(draft, body, draft.version), body);
-  const asImported = fillRedacted(draft, undefined, draft.version);
-  return (
-    held.find(
-      (each) => each.version === draft.version && each.created_at === draft.created_at && fits(each),
-    ) ??
-    [...held, ...added].find(({ body }) => isSameBody(asImported, body)) ??
-    held.find(fits)
+function keyOf({ kind, name, version }: Pin): string {
+  return `${kind}:${name}:${version}`;
+}
+
+const READABLE_CHARS = 100;
+
+/**
+ * Gives each `[redacted]` credential the value that it has in `held`. One that has none there becomes a named
+ * secret, which the tenant can then set.
+ */
+function fillRedacted({ kind, name, body }: CheckedItem, held?: object, version?: number): object {
+  const values = held && credentialSlotsOf(kind, held);
+  const owner = [kind.name, name, ...(version ? [`v${version}`] : [])];
+  return kind.mapCredentials(body, ({ slot, value }) =>
+    value === REDACTED ? (values?.get(slot) ?? `{secrets.${secretNameOf([...owner, slot])}}`) : value,
   );
 }
 
-function keyOf({ kind, name, version }: Pin): string {
-  return `${kind}:${name}:${version}`;
+/** The hash keeps apart places that read alike, such as those of the tools `a.b` and `a_b`. */
+function secretNameOf(place: string[]): string {
+  const readable = place.join('_').replace(/[^A-Za-z0-9]+/g, '_');
+  const hash = createHash('sha256').update(place.join('\n')).digest('hex');
+  return `${readable.slice(0, READABLE_CHARS)}_${hash.slice(0, 6)}`;
+}
+
+/** An older version is never linked, so nothing else would stop it from naming another's credential. */
+function checkNamesNoLiteral(body: object): void {
+  const name = secretNamesIn(body as Json).find(isLiteralName);
+  if (name) throw invalidField('', `needs the secret "${name}", a name that no secret can have`);
 }

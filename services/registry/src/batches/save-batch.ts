@@ -1,16 +1,28 @@
-import { type DefinitionChange, type ImportReport, invalidField, SecretName } from '#contracts';
-import { countCustomTools } from '../definitions/save-version';
+import { invalidField, REDACTED, SecretName } from '#contracts';
+import type { DefinitionChange, Difference, ImportReport } from '#contracts';
+import { isJsonObject, type Json, ownValue, stringifyJson } from '#json';
+import { literalNameIn, redactLiteral } from '../definitions/credentials';
+import { countCustomTools, credentialSlotsOf } from '../definitions/save-version';
 import { missingSecretsOf, recordUses } from '../definitions/uses';
+import { checkCustomToolCount } from '../plans/plan-rows';
 import { isLiteralName } from '../secrets/secret-names';
 import type { Vault } from '../secrets/vault';
+import { ByteLimit, MIB } from '../storage/byte-limit';
 import type { LockedRows } from '../storage/transactions';
-import { checkCustomToolCount } from '../plans/tool-allowance';
-import { describeChange } from './describe-change';
-import type { CheckedDraft, DraftHistory } from './drafts';
+import { type CheckedItem, type DefinitionHistory, locating } from './check-batch';
 import { HistoryWriter, type Written } from './history-writer';
-import { locating } from './locate';
 
 const SECRET_NAME = new RegExp(SecretName.pattern!);
+
+const MAX_REPLACED_BYTES = 48 * MIB;
+
+/** A small request can name many large definitions, which are all held to report their differences. */
+export function replacedLimit(): ByteLimit {
+  return new ByteLimit(
+    MAX_REPLACED_BYTES,
+    `One request may replace ${MAX_REPLACED_BYTES} bytes of definitions. Save fewer at a time.`,
+  );
+}
 
 /**
  * Stores everything first and checks references afterwards. So order does not matter, and a tool can change
@@ -19,30 +31,32 @@ const SECRET_NAME = new RegExp(SecretName.pattern!);
 export async function saveBatch(
   rows: LockedRows,
   vault: Vault,
-  histories: DraftHistory[],
+  histories: DefinitionHistory[],
 ): Promise<Omit<ImportReport, 'dry_run'>> {
   const writer = new HistoryWriter(rows, vault);
   const written: Written[] = [];
+  const replaced = replacedLimit();
   for (const history of histories) {
     written.push(await writer.write(history));
+    replaced.spend(written.at(-1)?.before?.bytes ?? 0);
     await recordUses(rows, history.newest.kind.name, history.newest.name, []);
   }
   if (written.some(addsCustomTool)) checkCustomToolCount(rows.plan, await countCustomTools(rows));
 
   const missing = new Set<string>();
-  for (const { draft } of written) {
-    for (const name of await locating(draft.field, () => link(rows, draft))) missing.add(name);
+  for (const { item } of written) {
+    for (const name of await locating(item.field, () => link(rows, item))) missing.add(name);
   }
   const changes: DefinitionChange[] = written.map(describeChange);
   return { changes, missing_secrets: [...missing].sort() };
 }
 
-function addsCustomTool({ draft: { kind, body }, before }: Written): boolean {
+function addsCustomTool({ item: { kind, body }, before }: Written): boolean {
   return Boolean(kind.isCustomTool?.(body) && !(before && kind.isCustomTool(before.body)));
 }
 
 /** Gives the names of the secrets that are still to be set. */
-async function link(rows: LockedRows, { kind, name, body }: CheckedDraft): Promise<string[]> {
+async function link(rows: LockedRows, { kind, name, body }: CheckedItem): Promise<string[]> {
   const uses = await kind.link(body, name, rows);
   const missing = await missingSecretsOf(rows, uses);
   const unfit = missing.find((use) => !SECRET_NAME.test(use.name) || isLiteralName(use.name));
@@ -50,4 +64,32 @@ async function link(rows: LockedRows, { kind, name, body }: CheckedDraft): Promi
     throw invalidField(unfit.field, `needs the secret "${unfit.name}", a name that no secret can have`);
   await recordUses(rows, kind.name, name, uses);
   return missing.map((use) => use.name);
+}
+
+const NEW_CREDENTIAL = `${REDACTED} (new)`;
+
+function describeChange({ item: { kind, name }, before, after }: Written): DefinitionChange {
+  const subject = { kind: kind.name, name, version: after.version };
+  if (!before) return { ...subject, action: 'created', differences: [] };
+  if (before.version === after.version) return { ...subject, action: 'unchanged', differences: [] };
+
+  const held = credentialSlotsOf(kind, before.body);
+  const was = kind.mapCredentials(before.body, redactLiteral);
+  const is = kind.mapCredentials(after.body, ({ slot, value }) => {
+    if (!literalNameIn(value)) return value;
+    return held.get(slot) === value ? REDACTED : NEW_CREDENTIAL;
+  });
+  return { ...subject, action: 'updated', differences: differencesOf(was as Json, is as Json, '') };
+}
+
+function differencesOf(before: Json | undefined, after: Json | undefined, field: string): Difference[] {
+  if (before === undefined || after === undefined) return before === after ? [] : [{ field, before, after }];
+  if (stringifyJson(before) === stringifyJson(after)) return [];
+  if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
+    return before.flatMap((item, index) => differencesOf(item, after[index], `${field}[${index}]`));
+  }
+  if (!isJsonObject(before) || !isJsonObject(after)) return [{ field, before, after }];
+  return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key) =>
+    differencesOf(ownValue(before, key), ownValue(after, key), field ? `${field}.${key}` : key),
+  );
 }

@@ -1,13 +1,24 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { InstallPlugin, invalidField, ListCatalog, notFound, ToolbusError } from '#contracts';
+import {
+  BUILTINS,
+  InstallPlugin,
+  invalidField,
+  ListCatalog,
+  notFound,
+  REDACTED,
+  ToolbusError,
+} from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
-import { checkDrafts } from '../batches/drafts';
+import { type JsonObject, objectOf, ownValue } from '#json';
+import { type BatchItem, checkBatch } from '../batches/check-batch';
 import { saveBatch } from '../batches/save-batch';
+import { isLiteral } from '../definitions/credentials';
+import { checkHeaderValue, checkShape } from '../definitions/field-checks';
 import { Vault } from '../secrets/vault';
 import { type LockedRows, Transactions } from '../storage/transactions';
-import { type Installation, planInstallation } from './installation';
-import { listingOf, PLUGINS } from './plugins';
+import { normaliseTool } from '../tools/normalise-tool';
+import { listingOf, type PluginDefinition, PLUGINS, type PluginTool } from './plugins';
 
 @Controller()
 export class CatalogController {
@@ -26,8 +37,8 @@ export class CatalogController {
     const plugin = PLUGINS.find(({ name }) => name === request.params.name);
     if (!plugin) throw notFound('plugin', request.params.name);
     const { settings = {}, tool_prefix = '', replace } = request.body;
-    const { drafts, secret } = planInstallation(plugin, settings, tool_prefix);
-    const histories = await checkDrafts(drafts);
+    const { items, secret } = planInstallation(plugin, settings, tool_prefix);
+    const histories = await checkBatch(items);
     return this.transactions.change(request, async (rows) => {
       const replaced = await this.saveSecret(rows, secret);
       const {
@@ -52,4 +63,41 @@ export class CatalogController {
     await this.vault.write(rows, secret.name, secret.value);
     return before === undefined ? [] : [`the secret "${secret.name}"`];
   }
+}
+
+interface Installation {
+  items: BatchItem[];
+  /** A literal key is stored once for all the tools, so that one save rotates it. */
+  secret?: { name: string; value: string };
+}
+
+function planInstallation(plugin: PluginDefinition, given: JsonObject, prefix: string): Installation {
+  checkShape(plugin.settings, given, 'settings');
+  const key = given.api_key as string | undefined;
+  checkHeaderValue(key, 'settings.api_key');
+  if (key?.includes(REDACTED))
+    throw invalidField('settings.api_key', 'must be the real key, or a {secrets.NAME}');
+  const secret = key && isLiteral(key) ? { name: `${prefix}${plugin.name}_api_key`, value: key } : undefined;
+  const settings = secret ? { ...given, api_key: `{secrets.${secret.name}}` } : given;
+  return { secret, items: plugin.tools.map((tool) => itemOf(tool, settings, prefix + tool.name)) };
+}
+
+function itemOf({ name: builtin, renamed = {} }: PluginTool, settings: JsonObject, name: string): BatchItem {
+  const config = objectOf(
+    Object.keys(BUILTINS[builtin].config.properties).flatMap((field) => {
+      const value = ownValue(settings, renamed[field] ?? field);
+      return value === undefined ? [] : [[field, value] as const];
+    }),
+  );
+  const target = { type: 'builtin' as const, name: builtin, config };
+  try {
+    normaliseTool({ target }, name);
+  } catch (error) {
+    // The client wrote settings, and has never seen the tool.
+    const problem = error instanceof ToolbusError ? error.extras.errors?.[0] : undefined;
+    if (!problem) throw error;
+    const field = problem.field.replace(/^target\.config\.?/, '');
+    throw invalidField(field ? `settings.${renamed[field] ?? field}` : 'settings', problem.message);
+  }
+  return { kind: 'tool', definition: { name, target }, field: name };
 }

@@ -13,14 +13,14 @@ export interface Location {
   slot: string;
 }
 
-export interface Credential extends Location {
+interface Credential extends Location {
   value: string;
 }
 
 export type ReplaceCredential = (credential: Credential) => string;
 
 /** A target, a model or an agent's entry for a tool. */
-interface Carrier {
+interface CredentialHolder {
   /** A target may have nothing but this. */
   type?: string;
   api_key?: string;
@@ -31,13 +31,17 @@ interface Carrier {
 }
 
 /** `at.field` is empty or ends with a dot. */
-export function mapCarrier<C extends Carrier>(carrier: C, at: Location, replace: ReplaceCredential): C {
-  const { api_key, headers, config, retell } = carrier;
+export function mapCredentialFields<C extends CredentialHolder>(
+  holder: C,
+  at: Location,
+  replace: ReplaceCredential,
+): C {
+  const { api_key, headers, config, retell } = holder;
   const swap = (path: string, value: string): string =>
     replace({ field: at.field + path, slot: `${at.slot}/${path.toLowerCase()}`, value });
-  const mapped: Carrier = {};
+  const mapped: CredentialHolder = {};
   if (api_key !== undefined) mapped.api_key = swap('api_key', api_key);
-  if (carrier.basic_auth !== undefined) mapped.basic_auth = swap('basic_auth', carrier.basic_auth);
+  if (holder.basic_auth !== undefined) mapped.basic_auth = swap('basic_auth', holder.basic_auth);
   if (headers) {
     const entries = entriesOf(headers) as [string, string][];
     mapped.headers = objectOf(
@@ -51,7 +55,7 @@ export function mapCarrier<C extends Carrier>(carrier: C, at: Location, replace:
     mapped.config = mergeObjects(config, { api_key: swap('config.api_key', config.api_key) });
   }
   if (retell?.api_key) mapped.retell = { ...retell, api_key: swap('retell.api_key', retell.api_key) };
-  return { ...carrier, ...mapped };
+  return { ...holder, ...mapped };
 }
 
 export function isLiteral(value: string): boolean {

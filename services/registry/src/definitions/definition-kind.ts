@@ -4,12 +4,7 @@ import type { KindName } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 import type { ReplaceCredential } from './credentials';
 import type { Use } from './uses';
-
-export interface VersionFields {
-  name: string;
-  version: number;
-  created_at: string;
-}
+import type { VersionFields } from './versions';
 
 export type Versioned<Body> = VersionFields & Body;
 export type BodyOf<Definition> = Omit<Definition, keyof VersionFields>;
@@ -32,5 +27,8 @@ export interface DefinitionKind<Input, Body extends object> {
   mapCredentials(body: Body, replace: ReplaceCredential): Body;
   /** Changes the version of each pin. A kind pins only kinds that come before it in `KINDS`. */
   mapPins?(body: Body, move: (pin: Pin) => number): Body;
+  /** True if it belongs to one deployment, so that bundles leave it out. */
+  excludedFromBundles?: boolean;
+  /** Whether it counts against the plan's `custom_tools`. */
   isCustomTool?(body: Body): boolean;
 }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type Caller, notFound, type OperationReply, type PageOf, Version } from '#contracts';
 import { Vault } from '../secrets/vault';
 import { DefinitionRow } from '../storage/entities';
-import { type Paging, readPage } from '../storage/paging';
+import { type Paging, readPage, type Slice } from '../storage/paging';
 import { type ChangeRequest, type TenantRows, Transactions } from '../storage/transactions';
 import { redactLiteral } from './credentials';
 import type { DefinitionKind, Versioned } from './definition-kind';
@@ -29,7 +29,7 @@ export class Definitions {
     const body = kind.normalise(input, name);
     return this.transactions.change(request, async (rows) => {
       const { saved, isNew } = await saveVersion(rows, this.vault, kind, name, body);
-      return { status: isNew ? 201 : 200, body: shown(kind, saved) };
+      return { status: isNew ? 201 : 200, body: redactedDefinition(kind, saved) };
     });
   }
 
@@ -45,12 +45,14 @@ export class Definitions {
       if (!newest) throw notFound(kind.name, name);
       const body = await edit(kind.mapCredentials(newest.body, redactLiteral), rows);
       const { saved } = await saveVersion(rows, this.vault, kind, name, body);
-      return { body: shown(kind, saved) };
+      return { body: redactedDefinition(kind, saved) };
     });
   }
 
   async get<Body extends object>(caller: Caller, kind: Kind<Body>, name: string): Promise<Versioned<Body>> {
-    const [newest] = await this.read(caller, kind, (versions) => versions.history(name, undefined, 1));
+    const {
+      items: [newest],
+    } = await this.read(caller, kind, (versions) => versions.history(name, undefined, 1));
     if (!newest) throw notFound(kind.name, name);
     return newest;
   }
@@ -60,7 +62,9 @@ export class Definitions {
     kind: Kind<Body>,
     wanted: { name: string; version: number },
   ): Promise<Versioned<Body>> {
-    const [found] = await this.read(caller, kind, (versions) => versions.numbered([wanted]));
+    const {
+      items: [found],
+    } = await this.read(caller, kind, (versions) => versions.one(wanted));
     if (!found) throw notFound(`version ${wanted.version} of the ${kind.name}`, wanted.name);
     return found;
   }
@@ -113,13 +117,16 @@ export class Definitions {
   private async read<Body extends object>(
     { tenant_id }: Caller,
     kind: Kind<Body>,
-    find: (versions: Versions<Body>) => Promise<StoredVersion<Body>[]>,
-  ): Promise<Versioned<Body>[]> {
+    find: (versions: Versions<Body>) => Promise<Slice<StoredVersion<Body>>>,
+  ): Promise<Slice<Versioned<Body>>> {
     const found = await this.transactions.read(tenant_id, (rows) => find(new Versions(rows, kind.name)));
-    return found.map((version) => shown(kind, version));
+    return { ...found, items: found.items.map((version) => redactedDefinition(kind, version)) };
   }
 }
 
-export function shown<Body extends object>(kind: Kind<Body>, version: StoredVersion<Body>): Versioned<Body> {
+export function redactedDefinition<Body extends object>(
+  kind: Kind<Body>,
+  version: StoredVersion<Body>,
+): Versioned<Body> {
   return flatten({ ...version, body: kind.mapCredentials(version.body, redactLiteral) });
 }

@@ -1,9 +1,9 @@
-import { stringifyJson } from '#json';
+import { checkRoomForCustomTool } from '../plans/plan-rows';
 import type { Vault } from '../secrets/vault';
 import { DefinitionRow, type KindName, VersionRow } from '../storage/entities';
 import type { LockedRows, TenantRows } from '../storage/transactions';
-import { checkRoomForCustomTool } from '../plans/tool-allowance';
 import { LiteralExtraction, literalNameIn } from './credentials';
+import { DEFINITION_FORMAT } from './definition-format';
 import type { DefinitionKind } from './definition-kind';
 import { isSameBody } from './same-body';
 import { checkSecretsExist, recordUses } from './uses';
@@ -51,10 +51,11 @@ export async function storeVersion<Body extends object>(
   const created_at = new Date();
   const custom_tool = kind.isCustomTool?.(body) ?? false;
   await manager.upsert(DefinitionRow, { ...key, custom_tool }, ['tenant_id', 'kind', 'name']);
-  await manager.insert(VersionRow, { ...key, created_at, body: stringifyJson(body) });
+  const text = DEFINITION_FORMAT.write(body);
+  await manager.insert(VersionRow, { ...key, created_at, body: text });
   for (const [secret, value] of literals.added)
     await vault.write(rows, secret, value, ownerOf(kind.name, name));
-  return { name, version, created_at: created_at.toISOString(), body };
+  return { name, version, created_at: created_at.toISOString(), body, bytes: Buffer.byteLength(text) };
 }
 
 export function countCustomTools({ manager, tenant_id }: TenantRows): Promise<number> {

@@ -2,15 +2,16 @@ import { Any, IsNull } from 'typeorm';
 import { invalidField, ToolbusError } from '#contracts';
 import type { Json } from '#json';
 import { secretNamesIn } from '#placeholders';
-import { type KindName, SecretRow, type UsedKind, UseRow } from '../storage/entities';
+import { type KindName, SecretRow, UseRow } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 import { isPossibleName, Versions } from './versions';
 
-const USERS_NAMED = 20;
+const MAX_USERS_NAMED = 20;
 
 /** Something that a definition needs, which therefore cannot be deleted. */
 export interface Use {
-  kind: UsedKind;
+  /** A kind of definition, or `secret`. */
+  kind: string;
   name: string;
   field: string;
 }
@@ -24,13 +25,14 @@ export async function missingSecretsOf({ manager, tenant_id }: TenantRows, uses:
   const wanted = uses.filter((use) => use.kind === 'secret');
   if (wanted.length === 0) return [];
   const names = wanted.map((use) => use.name).filter(isPossibleName);
-  const rows = await manager.findBy(SecretRow, { tenant_id, name: Any(names), owner: IsNull() });
+  const where = { tenant_id, name: Any(names), owner: IsNull() };
+  const rows = await manager.find(SecretRow, { where, select: { name: true } });
   const found = new Set(rows.map((row) => row.name));
   return wanted.filter((use) => !found.has(use.name));
 }
 
 export async function checkDefined(rows: TenantRows, { kind, name, field }: Use): Promise<Use> {
-  if (await new Versions(rows, kind as KindName).newest(name)) return { kind, name, field };
+  if ((await new Versions(rows, kind).newestNumbers([name])).has(name)) return { kind, name, field };
   throw invalidField(field, `names the ${kind} "${name}", which does not exist`);
 }
 
@@ -58,16 +60,16 @@ export async function recordUses(
   );
 }
 
-export function usersOf({ manager, tenant_id }: TenantRows, kind: UsedKind, name: string): Promise<UseRow[]> {
+export function usersOf({ manager, tenant_id }: TenantRows, kind: string, name: string): Promise<UseRow[]> {
   const where = { tenant_id, used_kind: kind, used_name: name };
   return manager.find(UseRow, { where, order: { kind: 'ASC', name: 'ASC' } });
 }
 
-export async function checkUnused(rows: TenantRows, kind: UsedKind, name: string): Promise<void> {
+export async function checkUnused(rows: TenantRows, kind: string, name: string): Promise<void> {
   const users = await usersOf(rows, kind, name);
   if (users.length === 0) return;
-  const named = users.slice(0, USERS_NAMED).map((user) => `${user.kind} "${user.name}"`);
-  const others = users.length > USERS_NAMED ? ` and ${users.length - USERS_NAMED} more` : '';
+  const named = users.slice(0, MAX_USERS_NAMED).map((user) => `${user.kind} "${user.name}"`);
+  const others = users.length > MAX_USERS_NAMED ? ` and ${users.length - MAX_USERS_NAMED} more` : '';
   throw new ToolbusError(
     'conflict',
     `The ${kind} "${name}" is used by ${named.join(', ')}${others}. Change or delete those first.`,

@@ -1,66 +1,112 @@
-import { LessThan, type SelectQueryBuilder } from 'typeorm';
+import { Any, LessThan, MoreThan, type SelectQueryBuilder } from 'typeorm';
 import { ModelName } from '#contracts';
-import { parseStoredJson } from '#json';
+import type { ByteLimit } from '../storage/byte-limit';
 import { DefinitionRow, type KindName, VersionRow } from '../storage/entities';
+import { PAGE_BYTES, type Slice } from '../storage/paging';
 import type { TenantRows } from '../storage/transactions';
-import type { VersionFields } from './definition-kind';
+import { DEFINITION_FORMAT } from './definition-format';
+
+export interface VersionFields {
+  name: string;
+  version: number;
+  created_at: string;
+}
 
 export interface StoredVersion<Body> extends VersionFields {
   /** Credentials are references to secrets. */
   body: Body;
+  /** The size of the stored body. */
+  bytes: number;
 }
 
 /** The widest form of name. Other text names nothing, and PostgreSQL would refuse some of it. */
 const POSSIBLE_NAME = new RegExp(ModelName.pattern!);
+const ROWS_PER_SCAN = 200;
+
+type Query = SelectQueryBuilder<VersionRow>;
+type SizedRow = Pick<VersionRow, 'name' | 'version' | 'created_at'> & { bytes: number; body: string | null };
 
 export function isPossibleName(name: string): boolean {
   return POSSIBLE_NAME.test(name);
 }
 
-/** Reads the versions of one tenant's definitions of one kind. */
+/** Reads the versions of one tenant's definitions of one kind. Every read is bounded in bytes. */
 export class Versions<Body> {
   constructor(
     private readonly rows: TenantRows,
     private readonly kind: KindName,
   ) {}
 
+  /** The number of the newest version of each name that exists. It reads no bodies. */
+  async newestNumbers(names: string[]): Promise<Map<string, number>> {
+    const { manager, tenant_id } = this.rows;
+    const where = { tenant_id, kind: this.kind, name: Any(names.filter(isPossibleName)) };
+    return new Map((await manager.findBy(DefinitionRow, where)).map(({ name, version }) => [name, version]));
+  }
+
   async newest(name: string): Promise<StoredVersion<Body> | undefined> {
-    return (await this.newestOf([name])).get(name);
+    return (await this.slice(this.newestNamed([name]), 'v.name')).items[0];
   }
 
-  async newestOf(names: string[]): Promise<Map<string, StoredVersion<Body>>> {
-    if (names.length === 0) return new Map();
-    const query = this.newestRows().andWhere('v.name = ANY (:names)', {
-      names: names.filter(isPossibleName),
-    });
-    return new Map((await this.run(query)).map((version) => [version.name, version]));
+  async newestOf(names: string[], limit: ByteLimit): Promise<Map<string, StoredVersion<Body>>> {
+    const versions = names.length > 0 ? await this.all(this.newestNamed(names), limit) : [];
+    return new Map(versions.map((version) => [version.name, version]));
   }
 
-  newestAfter(after: string, take: number): Promise<StoredVersion<Body>[]> {
-    return this.run(this.newestRows().andWhere('v.name > :after', { after }).orderBy('v.name').limit(take));
-  }
-
-  async numbered(wanted: { name: string; version: number }[]): Promise<StoredVersion<Body>[]> {
+  async numbered(
+    wanted: { name: string; version: number }[],
+    limit: ByteLimit,
+  ): Promise<StoredVersion<Body>[]> {
     if (wanted.length === 0) return [];
-    return this.run(
-      this.allRows().andWhere(
-        '(v.name, v.version) IN (SELECT * FROM unnest(CAST(:names AS text[]), CAST(:versions AS integer[])))',
-        { names: wanted.map(({ name }) => name), versions: wanted.map(({ version }) => version) },
-      ),
+    const query = this.allRows().andWhere(
+      '(v.name, v.version) IN (SELECT * FROM unnest(CAST(:names AS text[]), CAST(:versions AS integer[])))',
+      { names: wanted.map(({ name }) => name), versions: wanted.map(({ version }) => version) },
     );
+    return this.all(query, limit);
   }
 
-  history(name: string, before: number | undefined, take: number): Promise<StoredVersion<Body>[]> {
+  one({ name, version }: { name: string; version: number }): Promise<Slice<StoredVersion<Body>>> {
+    return this.slice(this.allRows().andWhere({ name, version }), 'v.version');
+  }
+
+  newestAfter(after: string, take: number, names?: string[]): Promise<Slice<StoredVersion<Body>>> {
+    const query = names ? this.newestNamed(names) : this.newestRows();
+    return this.slice(query.andWhere('v.name > :after', { after }).limit(take), 'v.name');
+  }
+
+  /** Newest first. */
+  history(name: string, before: number | undefined, take: number): Promise<Slice<StoredVersion<Body>>> {
     const query = this.allRows().andWhere({ name, ...(before && { version: LessThan(before) }) });
-    return this.run(query.orderBy('v.version', 'DESC').limit(take));
+    return this.slice(query.limit(take), 'v.version', 'DESC');
   }
 
-  private allRows(): SelectQueryBuilder<VersionRow> {
+  /** The newest version of each name, or of every definition, holding only a page at a time. */
+  async *scanNewest(names?: string[]): AsyncGenerator<StoredVersion<Body>> {
+    for (let after = ''; names?.length !== 0;) {
+      const { items, isCut } = await this.newestAfter(after, ROWS_PER_SCAN, names);
+      yield* items;
+      if (!isCut && items.length < ROWS_PER_SCAN) return;
+      after = items.at(-1)!.name;
+    }
+  }
+
+  /** All versions of a name, oldest first, a page at a time. */
+  async *scanHistory(name: string): AsyncGenerator<StoredVersion<Body>[]> {
+    for (let after = 0; ;) {
+      const query = this.allRows().andWhere({ name, version: MoreThan(after) });
+      const { items } = await this.slice(query.limit(ROWS_PER_SCAN), 'v.version');
+      if (items.length === 0) return;
+      yield items;
+      after = items.at(-1)!.version;
+    }
+  }
+
+  private allRows(): Query {
     const { manager, tenant_id } = this.rows;
     return manager.createQueryBuilder(VersionRow, 'v').where({ tenant_id, kind: this.kind });
   }
 
-  private newestRows(): SelectQueryBuilder<VersionRow> {
+  private newestRows(): Query {
     return this.allRows().innerJoin(
       DefinitionRow,
       'd',
@@ -68,16 +114,52 @@ export class Versions<Body> {
     );
   }
 
-  private async run(query: SelectQueryBuilder<VersionRow>): Promise<StoredVersion<Body>[]> {
-    return (await query.getMany()).map(({ name, version, created_at, body }) => ({
-      name,
-      version,
-      created_at: created_at.toISOString(),
-      body: parseStoredJson<Body>(body),
-    }));
+  private newestNamed(names: string[]): Query {
+    return this.newestRows().andWhere('v.name = ANY (:names)', { names: names.filter(isPossibleName) });
+  }
+
+  private async all(query: Query, limit: ByteLimit): Promise<StoredVersion<Body>[]> {
+    const rows = await sizedRows(query, 'v.name', 'ASC', limit.left);
+    for (const { bytes } of rows) limit.spend(bytes);
+    return rows.flatMap(versionOf<Body>);
+  }
+
+  private async slice(
+    query: Query,
+    sort: string,
+    order: 'ASC' | 'DESC' = 'ASC',
+  ): Promise<Slice<StoredVersion<Body>>> {
+    const rows = await sizedRows(query, sort, order, PAGE_BYTES);
+    const items = rows.flatMap(versionOf<Body>);
+    return { items, isCut: items.length < rows.length };
   }
 }
 
-export function flatten<Body>({ body, ...fields }: StoredVersion<Body>): VersionFields & Body {
-  return { ...fields, ...body };
+/** Rows that begin past `maxBytes` come without their bodies, which PostgreSQL then does not read. */
+function sizedRows(query: Query, sort: string, order: 'ASC' | 'DESC', maxBytes: number): Promise<SizedRow[]> {
+  const bytes = 'octet_length(v.body)';
+  const bytesBefore = `sum(${bytes}) OVER (ORDER BY ${sort} ${order} ROWS UNBOUNDED PRECEDING) - ${bytes}`;
+  return query
+    .select('v.name', 'name')
+    .addSelect('v.version', 'version')
+    .addSelect('v.created_at', 'created_at')
+    .addSelect(bytes, 'bytes')
+    .addSelect(`CASE WHEN ${bytesBefore} < :maxBytes THEN v.body END`, 'body')
+    .setParameters({ maxBytes })
+    .orderBy(sort, order)
+    .getRawMany<SizedRow>();
+}
+
+function versionOf<Body>({ body, created_at, ...fields }: SizedRow): StoredVersion<Body>[] {
+  if (body === null) return [];
+  return [{ ...fields, created_at: created_at.toISOString(), body: DEFINITION_FORMAT.read(body) as Body }];
+}
+
+export function flatten<Body>({
+  name,
+  version,
+  created_at,
+  body,
+}: StoredVersion<Body>): VersionFields & Body {
+  return { name, version, created_at, ...body };
 }

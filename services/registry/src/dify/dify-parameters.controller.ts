@@ -1,10 +1,10 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { type DifyTarget, difyUrl, LIMITS, notFound, RefreshToolParameters, ToolbusError } from '#contracts';
-import type { PayloadOf, ReplyOf } from '#contracts';
+import { difyUrl, LIMITS, notFound, RefreshToolParameters, ToolbusError } from '#contracts';
+import type { DifyTarget, PayloadOf, ReplyOf } from '#contracts';
 import { Egress } from '#egress';
 import { isJsonObject, type Json, JsonError, type JsonObject, objectOf, parseJson } from '#json';
-import { fillStrictText, placeholdersIn, redactor, secretNamesIn } from '#placeholders';
+import { fillStrictText, InsertBudget, placeholdersIn, redactor, secretNamesIn } from '#placeholders';
 import { Definitions } from '../definitions/definitions';
 import { Versions } from '../definitions/versions';
 import { Vault } from '../secrets/vault';
@@ -55,10 +55,11 @@ export class DifyParametersController {
 
   private async readForm({ target, secrets }: App): Promise<Json[]> {
     const scope: JsonObject = { secrets: objectOf([...secrets]) };
+    const budget = new InsertBudget();
     const fill = (template: string): string => {
       const unset = placeholdersIn(template).find((path) => !secrets.has(path.replace(/^secrets\./, '')));
       if (unset) throw refusal(`the target uses {${unset}}, which has no value outside a call`);
-      return fillStrictText(template, scope).trim();
+      return fillStrictText(template, scope, undefined, budget).trim();
     };
     const headers = Object.entries({ ...target.headers, authorization: `Bearer ${target.api_key}` });
     const outcome = await this.egress.send({

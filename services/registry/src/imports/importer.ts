@@ -4,17 +4,19 @@ import type { Json } from '#json';
 import { Lifecycle } from '#runtime';
 import { Batches } from '../batches/batches';
 import { Vault } from '../secrets/vault';
+import { TenantSlots } from '../storage/tenant-slots';
 import type { ChangeRequest } from '../storage/transactions';
 import { convertInThread } from './converting/convert-in-thread';
-import { ImportSlots } from './import-slots';
-import { type ImportOrder, saveImport } from './saving/save-import';
+import { type ImportJob, saveImport } from './saving/save-import';
 import { checkSettings } from './sources/check-settings';
 import { SourceReader } from './sources/source-reader';
+
+const IMPORTS_AT_ONCE = 3;
 
 /** Reads a source, converts it and saves its tools. Only the last step holds the tenant's lock. */
 @Injectable()
 export class Importer {
-  private readonly slots = new ImportSlots();
+  private readonly slots = new TenantSlots(IMPORTS_AT_ONCE, 'imports');
 
   constructor(
     private readonly batches: Batches,
@@ -23,15 +25,15 @@ export class Importer {
     private readonly vault: Vault,
   ) {}
 
-  async run(request: ChangeRequest, order: ImportOrder, document?: Json): Promise<ToolImportReport> {
-    const { source, isRefresh, dryRun } = order;
+  async run(request: ChangeRequest, job: ImportJob, document?: Json): Promise<ToolImportReport> {
+    const { source, isRefresh, dryRun } = job;
     const { tenant_id } = request.caller;
     checkSettings(source);
     return this.slots.run(tenant_id, async () => {
       const text = await this.reader.read(tenant_id, source, document);
       const conversion = await convertInThread({ source, text, isRefresh }, this.lifecycle.stopping);
-      return this.batches.commitUnless(dryRun, request, (rows) =>
-        saveImport(rows, this.vault, order, conversion),
+      return this.batches.commitUnlessDryRun(dryRun, request, (rows) =>
+        saveImport(rows, this.vault, job, conversion),
       );
     });
   }

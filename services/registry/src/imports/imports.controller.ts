@@ -1,14 +1,16 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { DeleteImport, GetImport, ImportMcp, ImportName, ImportOpenApi, ListImports } from '#contracts';
 import {
-  type Caller,
+  DeleteImport,
+  GetImport,
+  ImportMcp,
+  ImportName,
+  ImportOpenApi,
+  ListImports,
   notFound,
-  type PayloadOf,
   RefreshImport,
-  type ReplyOf,
-  type ToolImport,
 } from '#contracts';
+import type { Caller, PayloadOf, ReplyOf, ToolImport } from '#contracts';
 import { readPage } from '../storage/paging';
 import { Transactions } from '../storage/transactions';
 import { Importer } from './importer';
@@ -24,8 +26,8 @@ export class ImportsController {
   @MessagePattern(ImportOpenApi.subject)
   async openApi(@Payload() request: PayloadOf<typeof ImportOpenApi>): Promise<ReplyOf<typeof ImportOpenApi>> {
     const { name, document, dry_run: dryRun = false, ...settings } = request.body;
-    const order = { name, source: { type: 'openapi' as const, settings }, isRefresh: false, dryRun };
-    return { body: await this.importer.run(request, order, document) };
+    const job = { name, source: { type: 'openapi' as const, settings }, isRefresh: false, dryRun };
+    return { body: await this.importer.run(request, job, document) };
   }
 
   @MessagePattern(ImportMcp.subject)

@@ -4,7 +4,7 @@ import { BearerRow, KeyRow } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 
 /**
- * Only a hash of the text is kept, so a repeat cannot give the same text again. It adds a second text for
+ * Only a token's hash is stored, so a repeated request cannot return the same token. It adds a second token for
  * the same key: whichever reply reaches the client works, and nobody knows the other.
  */
 export async function issueKey(

@@ -25,7 +25,7 @@ export class Keys {
     checkHoldsScopes(caller, scopes, 'create');
     const key = { id, name, scopes: SCOPES.filter((scope) => scopes.includes(scope)) };
     return this.transactions.lock(caller.tenant_id, async (rows) => {
-      // A request that was under way when its key was revoked must not leave a successor.
+      // A request that was under way when its key was revoked must not create a new key.
       const maker = { tenant_id: caller.tenant_id, id: caller.key_id, revoked_at: IsNull() };
       if (!(await rows.manager.existsBy(KeyRow, maker))) {
         throw new ToolbusError('unauthenticated', 'This key has been revoked.');

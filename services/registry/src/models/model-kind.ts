@@ -1,13 +1,7 @@
-import {
-  invalidField,
-  type Model,
-  type ModelInput,
-  ModelName,
-  ModelOperations,
-  ScriptedOptions,
-} from '#contracts';
+import { invalidField, ModelName, ModelOperations, ScriptedOptions } from '#contracts';
+import type { Model, ModelInput } from '#contracts';
 import { placeholdersIn } from '#placeholders';
-import { mapCarrier } from '../definitions/credentials';
+import { mapCredentialFields } from '../definitions/credentials';
 import type { BodyOf, DefinitionKind } from '../definitions/definition-kind';
 import { checkHttpUrl, checkNoSecrets, checkShape } from '../definitions/field-checks';
 import { secretsUsedIn } from '../definitions/uses';
@@ -28,7 +22,7 @@ export const modelKind: DefinitionKind<ModelInput, ModelBody> = {
   },
 
   link: async (model) => secretsUsedIn(model.api_key, 'api_key'),
-  mapCredentials: (model, replace) => mapCarrier(model, { field: '', slot: '' }, replace),
+  mapCredentials: (model, replace) => mapCredentialFields(model, { field: '', slot: '' }, replace),
 };
 
 function checkBaseUrl({ provider, base_url }: ModelBody): void {

@@ -1,8 +1,7 @@
 import { invalidField, Name, type PhoneLine, type PhoneLineInput, PhoneLineOperations } from '#contracts';
 import type { BodyOf, DefinitionKind } from '../definitions/definition-kind';
 import { checkNoSecrets } from '../definitions/field-checks';
-import { secretsUsedIn } from '../definitions/uses';
-import { Versions } from '../definitions/versions';
+import { checkDefined, secretsUsedIn } from '../definitions/uses';
 
 export type PhoneLineBody = BodyOf<PhoneLine>;
 
@@ -12,6 +11,8 @@ export const phoneLineKind: DefinitionKind<PhoneLineInput, PhoneLineBody> = {
   name: 'phone line',
   nameShape: Name,
   operations: PhoneLineOperations,
+  // A line belongs to one deployment's address and one Twilio account.
+  excludedFromBundles: true,
 
   normalise({ name, version, created_at, voice_url, ...line }) {
     const { auth_token, ...settings } = line;
@@ -23,10 +24,8 @@ export const phoneLineKind: DefinitionKind<PhoneLineInput, PhoneLineBody> = {
   },
 
   async link({ agent, auth_token }, _name, rows) {
-    if (!(await new Versions(rows, 'agent').newest(agent))) {
-      throw invalidField('agent', `names the agent "${agent}", which does not exist`);
-    }
-    return [{ kind: 'agent', name: agent, field: 'agent' }, ...secretsUsedIn(auth_token, 'auth_token')];
+    const use = await checkDefined(rows, { kind: 'agent', name: agent, field: 'agent' });
+    return [use, ...secretsUsedIn(auth_token, 'auth_token')];
   },
 
   mapCredentials: (line, replace) => ({

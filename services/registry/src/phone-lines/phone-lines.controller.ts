@@ -9,7 +9,7 @@ import { RevisionCache } from '../resolving/revision-cache';
 import { Vault } from '../secrets/vault';
 import type { PhoneLineBody } from './phone-line-kind';
 
-const STANDING = `SELECT ${TENANT_CONTEXT_COLUMNS} FROM tenants t JOIN plans p ON p.name = t.plan WHERE t.id = $1`;
+const TENANT_CONTEXT = `SELECT ${TENANT_CONTEXT_COLUMNS} FROM tenants t JOIN plans p ON p.name = t.plan WHERE t.id = $1`;
 
 @Controller()
 export class PhoneLinesController {
@@ -27,7 +27,7 @@ export class PhoneLinesController {
       if (!newest) throw notFound('phone line', name);
       const reference = newest.body.auth_token;
       const secrets = objectOf([...(await this.vault.read(rows, secretNamesIn(reference)))]);
-      const [tenant] = await rows.manager.query<[TenantContextRow]>(STANDING, [tenant_id]);
+      const [tenant] = await rows.manager.query<[TenantContextRow]>(TENANT_CONTEXT, [tenant_id]);
       return {
         line: { ...flatten(newest), auth_token: fillStrictText(reference, { secrets }) },
         context: tenantContextOf(tenant_id, tenant),

@@ -1,5 +1,10 @@
-import type { BillingContext, PlanSettings, TenantLimits, WorkContext } from '#contracts';
-import { parseStoredJson } from '#json';
+import type { BillingContext, WorkContext } from '#contracts';
+import { storedFormat } from '#database';
+import { LIMITS_FORMAT } from '../storage/entities';
+import { PLAN_FORMAT } from './plan-rows';
+
+/** The ids of the enabled subscriptions to each event. */
+export const SUBSCRIBERS_FORMAT = storedFormat<NonNullable<BillingContext['subscribers']>>();
 
 export interface TenantContextRow {
   limits: string;
@@ -12,11 +17,9 @@ export const TENANT_CONTEXT_COLUMNS = 't.limits, t.subscribers, p.settings';
 
 /** The context in which a tenant's work starts. Each limit of its own takes the place of its plan's. */
 export function tenantContextOf(tenant_id: string, row: TenantContextRow): WorkContext {
-  const { limits: defaults, call_prices } = parseStoredJson<PlanSettings>(row.settings);
-  const limits = { ...defaults, ...parseStoredJson<TenantLimits>(row.limits) };
-  const subscribers = row.subscribers
-    ? parseStoredJson<BillingContext['subscribers']>(row.subscribers)
-    : undefined;
+  const { limits: defaults, call_prices } = PLAN_FORMAT.read(row.settings);
+  const limits = { ...defaults, ...LIMITS_FORMAT.read(row.limits) };
+  const subscribers = row.subscribers ? SUBSCRIBERS_FORMAT.read(row.subscribers) : undefined;
   return {
     tenant_id,
     limits,

@@ -1,17 +1,18 @@
-import { type EffectiveTool, invalidField } from '#contracts';
+import { type EffectiveTool, invalidField, type OwnTool } from '#contracts';
 import { ownValue } from '#json';
-import { isLiteral, mapCarrier } from '../definitions/credentials';
-import { checkNoSecrets } from '../definitions/field-checks';
-import type { PlacedEntry } from '../agents/entries';
+import { normaliseParameters } from '#schema';
+import type { LocatedEntry } from '../agents/entries';
 import { resolveEntry } from '../agents/overrides';
+import { isLiteral, mapCredentialFields } from '../definitions/credentials';
+import { checkNoSecrets } from '../definitions/field-checks';
 import type { FindTool } from '../tools/load-tools';
-import { normaliseSettings } from '../tools/settings';
+import { checkSettings, normaliseSettings } from '../tools/settings';
 
 /**
  * A key with only the run scope can give a conversation its tools. So unlike an agent's entry, one of these
  * cannot reach a secret, send a tool's credentials elsewhere, lift an approval or change a hidden input.
  */
-export function resolveConversationEntry({ entry, field }: PlacedEntry, findTool: FindTool): EffectiveTool {
+export function resolveConversationEntry({ entry, field }: LocatedEntry, findTool: FindTool): EffectiveTool {
   const at = `${field}.`;
   if (entry.config) throw invalidField(`${at}config`, 'can be overridden only by an agent');
   if (entry.approval !== undefined && entry.approval !== true) {
@@ -25,9 +26,20 @@ export function resolveConversationEntry({ entry, field }: PlacedEntry, findTool
     throw invalidField(`${at}inputs.${hidden}`, 'is hidden by the tool, so only an agent can override it');
   checkNoSecrets(entry.headers, `${at}headers`);
   checkNoSecrets(entry.inputs, `${at}inputs`);
-  mapCarrier(entry, { field: at, slot: '' }, (credential) => {
+  mapCredentialFields(entry, { field: at, slot: '' }, (credential) => {
     if (!isLiteral(credential.value)) return credential.value;
     throw invalidField(credential.field, 'is a credential, which only a tool or an agent can keep secret');
   });
   return resolveEntry({ entry: normaliseSettings(entry, at), field }, findTool);
+}
+
+/** A whole definition that a conversation brings. A key with only the run scope can, so it reaches no secret. */
+export function resolveOwnTool(tool: OwnTool, field: string): EffectiveTool {
+  const at = `${field}.`;
+  if (!tool.target.group) throw invalidField(`${at}target.group`, 'is required');
+  checkNoSecrets(tool.inputs, `${at}inputs`);
+  const parameters = normaliseParameters(tool.parameters, `${at}parameters`);
+  const effective = { ...normaliseSettings(tool, at), parameters, version: null };
+  checkSettings(effective, at);
+  return effective;
 }

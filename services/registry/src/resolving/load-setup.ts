@@ -1,14 +1,8 @@
 import { createHash } from 'node:crypto';
-import {
-  type ConversationTool,
-  invalidField,
-  isOwnTool,
-  notFound,
-  type Setup,
-  type ToolEntry,
-} from '#contracts';
+import { invalidField, isOwnTool, notFound } from '#contracts';
+import type { ConversationTool, Setup, ToolEntry } from '#contracts';
 import { stringifyJson } from '#json';
-import { type AgentBody, entriesOfAgent, placeEntries } from '../agents/entries';
+import { type AgentBody, entriesOfAgent, locateEntries } from '../agents/entries';
 import { checkOfferedNames } from '../agents/offered-names';
 import { resolveEntry } from '../agents/overrides';
 import type { Versioned } from '../definitions/definition-kind';
@@ -18,8 +12,7 @@ import type { KindName } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 import { loadTools } from '../tools/load-tools';
 import { loadWorkflow } from '../workflows/load-workflow';
-import { resolveConversationEntry } from './conversation-tools';
-import { resolveOwnTool } from './own-tools';
+import { resolveConversationEntry, resolveOwnTool } from './conversation-tools';
 
 export interface SetupRequest {
   agent?: string;
@@ -35,7 +28,7 @@ export async function loadSetup(rows: TenantRows, request: SetupRequest, revisio
   const model = modelName === undefined ? undefined : await loadNewest<ModelBody>(rows, 'model', modelName);
   const workflow = agent?.workflow === undefined ? undefined : await loadWorkflow(rows, agent.workflow);
 
-  const added = placeEntries(request.tools, 'tools');
+  const added = locateEntries(request.tools, 'tools');
   if (added.length > 0) checkOfferedNames(agent ?? {}, request.tools);
   const entries = [
     ...(agent ? entriesOfAgent(agent) : []),
@@ -46,7 +39,7 @@ export async function loadSetup(rows: TenantRows, request: SetupRequest, revisio
     entries.map(({ entry }) => entry),
   );
   const resolve = (list: ToolEntry[] | undefined, field: string): Setup['tools'] =>
-    placeEntries(list, field).map((placed) => resolveEntry(placed, findTool));
+    locateEntries(list, field).map((located) => resolveEntry(located, findTool));
 
   const setup = {
     agent,
@@ -81,6 +74,9 @@ async function loadNewest<Body>(rows: TenantRows, kind: KindName, name: string):
 }
 
 async function loadHandoffs(rows: TenantRows, names: string[]): Promise<Setup['handoffs']> {
-  const agents = await new Versions<AgentBody>(rows, 'agent').newestOf(names);
-  return names.map((name) => ({ name, description: agents.get(name)?.body.description }));
+  const descriptions = new Map<string, string | undefined>();
+  for await (const { name, body } of new Versions<AgentBody>(rows, 'agent').scanNewest(names)) {
+    descriptions.set(name, body.description);
+  }
+  return names.map((name) => ({ name, description: descriptions.get(name) }));
 }

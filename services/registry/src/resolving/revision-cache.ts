@@ -3,10 +3,13 @@ import { LRUCache } from 'lru-cache';
 import { notFound } from '#contracts';
 import { batched, Database } from '#database';
 import { stringifyJson } from '#json';
+import { MIB } from '../storage/byte-limit';
 import { type TenantRows, Transactions } from '../storage/transactions';
 
 const MAX_ENTRIES = 20_000;
-const MAX_CHARACTERS = 32_000_000;
+const MAX_BYTES = 128 * MIB;
+/** What V8 needs for one value, apart from its text. */
+const VALUE_BYTES = 40;
 
 interface Entry {
   revision: number;
@@ -14,12 +17,12 @@ interface Entry {
 }
 
 /**
- * Remembers what was worked out from a tenant's definitions until any of them changes. Each use reads the
+ * Caches what is resolved from a tenant's definitions until any of them changes. Each use reads the
  * tenant's revision first, so work that starts after a save has returned sees it, on any replica.
  */
 @Injectable()
 export class RevisionCache {
-  private readonly entries = new LRUCache<string, Entry>({ max: MAX_ENTRIES, maxSize: MAX_CHARACTERS });
+  private readonly entries = new LRUCache<string, Entry>({ max: MAX_ENTRIES, maxSize: MAX_BYTES });
   private readonly revisionOf: (tenantId: string) => Promise<number | undefined>;
 
   constructor(
@@ -38,12 +41,12 @@ export class RevisionCache {
 
   async get<T>(
     tenantId: string,
-    question: unknown[],
+    request: unknown[],
     load: (rows: TenantRows, revision: number) => Promise<T>,
   ): Promise<T> {
     const revision = await this.revisionOf(tenantId);
     if (revision === undefined) throw notFound('tenant', tenantId);
-    const key = tenantId + stringifyJson(question);
+    const key = tenantId + stringifyJson(request);
     const cached = this.entries.get(key);
     if (cached?.revision === revision) return cached.value as Promise<T>;
 
@@ -52,11 +55,20 @@ export class RevisionCache {
     this.entries.set(key, { revision, value }, { size: key.length });
     const isStillHeld = (): boolean => this.entries.peek(key)?.value === value;
     try {
-      const size = key.length + stringifyJson(await value).length;
+      const size = key.length + heapBytesOf(stringifyJson(await value));
       if (isStillHeld()) this.entries.set(key, { revision, value }, { size });
     } catch {
       if (isStillHeld()) this.entries.delete(key);
     }
     return value;
   }
+}
+
+/** Estimates the memory that the JSON takes when parsed. For `[{},{}]` that is twenty times its length. */
+function heapBytesOf(json: string): number {
+  let values = 0;
+  for (const mark of '{[,') {
+    for (let at = json.indexOf(mark); at >= 0; at = json.indexOf(mark, at + 1)) values++;
+  }
+  return json.length + values * VALUE_BYTES;
 }

@@ -2,10 +2,10 @@ import { invalidField, LIMITS } from '#contracts';
 import type { AgentInput, AgentState, Edge, ImportNote, RetellImportInput, ToolInput } from '#contracts';
 import { objectOf, parseStoredJson, stringifyJson, textOf } from '#json';
 import { checkTimeZone } from '../definitions/field-checks';
+import { ConfigReader } from './config-reader';
 import { withTranslatedDescriptions } from './parameters';
-import { Part } from './part';
 import type { Source } from './source';
-import { Toolbox } from './toolbox';
+import { ImportedTools } from './tool-names';
 import { Variables, zoneNamedIn } from './variables';
 
 const RETELL_ZONE = 'America/Los_Angeles';
@@ -24,7 +24,7 @@ const REASONS = {
   begin_after_user_silence_ms: 'The agent waits for the caller however long that takes.',
 };
 
-export interface Conversion {
+interface Conversion {
   agent: AgentInput;
   tools: Map<string, ToolInput>;
   notes: ImportNote[];
@@ -33,7 +33,7 @@ export interface Conversion {
 /** Throws for what is no Retell configuration. What Retell accepts and Toolbus cannot follow becomes a note. */
 export function convertLlm(request: RetellImportInput): Conversion {
   const notes: ImportNote[] = [];
-  const { llm, agentId, agentZone } = unwrap(new Part(request.llm, 'llm', notes));
+  const { llm, agentId, agentZone } = unwrap(new ConfigReader(request.llm, 'llm', notes));
   const defaults = defaultsOf(llm);
   const time_zone =
     request.time_zone ??
@@ -46,15 +46,20 @@ export function convertLlm(request: RetellImportInput): Conversion {
   const options = { retell_agent_id: agentId, ...request };
 
   const states = llm.parts('states');
-  const toolbox = new Toolbox(toolNamesIn(llm, states));
-  const offer = (holder: Part, prompt: string, tools: string, state?: string): Omit<AgentState, 'name'> => {
+  const importedTools = new ImportedTools(toolNamesIn(llm, states));
+  const offer = (
+    holder: ConfigReader,
+    prompt: string,
+    tools: string,
+    state?: string,
+  ): Omit<AgentState, 'name'> => {
     const text = variables.textAt(holder, prompt, state);
-    const { entries, renamings } = toolbox.list(
+    const { entries, renamings } = importedTools.list(
       holder.parts(tools).map((part) => ({ part, state, variables, options })),
     );
     return { prompt: [text, renamings.join('\n')].filter(Boolean).join('\n\n') || undefined, tools: entries };
   };
-  const stateOf = (holder: Part): AgentState => {
+  const stateOf = (holder: ConfigReader): AgentState => {
     const name = holder.requiredText('name');
     const edges = holder.parts('edges').map((part) => edgeOf({ part, state: name, variables, options }));
     const state = { name, ...offer(holder, 'state_prompt', 'tools', name), edges };
@@ -76,11 +81,11 @@ export function convertLlm(request: RetellImportInput): Conversion {
   };
   llm.skip('llm_id', 'version', 'is_published', 'last_modification_timestamp');
   llm.reportUnread(REASONS);
-  return { agent: parseStoredJson<AgentInput>(stringifyJson(agent)), tools: toolbox.tools, notes };
+  return { agent: parseStoredJson<AgentInput>(stringifyJson(agent)), tools: importedTools.tools, notes };
 }
 
 /** The dashboard exports an agent, with its LLM inside. */
-function unwrap(given: Part): { llm: Part; agentId?: string; agentZone?: string } {
+function unwrap(given: ConfigReader): { llm: ConfigReader; agentId?: string; agentZone?: string } {
   if (given.object('retellLlmData')) {
     const agent = {
       agentId: given.text('agent_id') || undefined,
@@ -97,7 +102,7 @@ function unwrap(given: Part): { llm: Part; agentId?: string; agentZone?: string 
   );
 }
 
-function defaultsOf(llm: Part): Map<string, string> {
+function defaultsOf(llm: ConfigReader): Map<string, string> {
   const defaults = new Map<string, string>();
   for (const [name, value] of llm.entries('default_dynamic_variables')) {
     if (value === null) continue;
@@ -109,7 +114,7 @@ function defaultsOf(llm: Part): Map<string, string> {
   return defaults;
 }
 
-function toolNamesIn(llm: Part, states: Part[]): Set<string> {
+function toolNamesIn(llm: ConfigReader, states: ConfigReader[]): Set<string> {
   const tools = [...llm.parts('general_tools'), ...states.flatMap((state) => state.parts('tools'))];
   if (tools.length > LIMITS.toolsPerAgent || states.length > LIMITS.statesPerAgent) {
     throw invalidField(
@@ -120,7 +125,7 @@ function toolNamesIn(llm: Part, states: Part[]): Set<string> {
   return new Set(tools.map((tool) => tool.text('name') ?? ''));
 }
 
-function greetingOf(llm: Part, variables: Variables): string | undefined {
+function greetingOf(llm: ConfigReader, variables: Variables): string | undefined {
   const message = llm.text('begin_message');
   if (llm.text('start_speaker') === 'user') {
     if (message) llm.report('begin_message', 'It is not said, because the caller speaks first.');

@@ -1,6 +1,6 @@
 import type { Speech, ToolInput } from '#contracts';
 import { type JsonObject, parseStoredJson, stringifyJson } from '#json';
-import { checkDraft } from '../batches/drafts';
+import { checkItem } from '../batches/check-batch';
 import { toolKind } from '../tools/tool-kind';
 import { calTool, endCall, extractVariables, transferCall } from './builtin-tools';
 import { customFunction } from './custom-function';
@@ -36,7 +36,7 @@ export function convertTool(source: Source): ToolInput | undefined {
   part.reportUnread({ enable_typing_sound: 'Toolbus makes no sound of its own.' });
   const definition = definitionOf(name, tool);
   return (
-    part.unlessRefused('', () => checkDraft(toolKind, { kind: 'tool', definition, field: part.path })) && tool
+    part.unlessRefused('', () => checkItem(toolKind, { kind: 'tool', definition, field: part.path })) && tool
   );
 }
 

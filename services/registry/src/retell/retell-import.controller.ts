@@ -1,16 +1,10 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import {
-  type ImportReport,
-  ImportRetell,
-  type PayloadOf,
-  REDACTED,
-  type ReplyOf,
-  ToolbusError,
-} from '#contracts';
+import { ImportRetell, REDACTED, ToolbusError } from '#contracts';
+import type { ImportReport, PayloadOf, ReplyOf } from '#contracts';
 import type { JsonObject } from '#json';
 import { Batches } from '../batches/batches';
-import type { Draft } from '../batches/drafts';
+import type { BatchItem } from '../batches/check-batch';
 import { isLiteral } from '../definitions/credentials';
 import type { ToolBody } from '../tools/tool-body';
 import { toolKind } from '../tools/tool-kind';
@@ -27,12 +21,16 @@ export class RetellImportController {
     const converted = convertLlm(body);
     const agent = definitionOf(body.agent, converted.agent);
     const tools = [...converted.tools].map(([name, tool]) => definitionOf(name, tool));
-    const drafts: Draft[] = [
-      ...tools.map((definition, index): Draft => ({ kind: 'tool', definition, field: `tools[${index}]` })),
+    const items: BatchItem[] = [
+      ...tools.map((definition, index): BatchItem => ({
+        kind: 'tool',
+        definition,
+        field: `tools[${index}]`,
+      })),
       { kind: 'agent', definition: agent, field: 'agent' },
     ];
     const check = body.replace ? undefined : checkNoneReplaced;
-    const report = await this.batches.save(request, drafts, body.dry_run, check);
+    const report = await this.batches.save(request, items, body.dry_run, check);
     return {
       body: { ...report, agent, tools: tools.map(withoutCredentials), not_carried_over: converted.notes },
     };

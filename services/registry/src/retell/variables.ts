@@ -1,7 +1,7 @@
 import { IANAZone } from 'luxon';
 import { type JsonObject, mergeObjects, objectOf, ownValue, textOf } from '#json';
 import { placeholdersIn } from '#placeholders';
-import type { Part } from './part';
+import type { ConfigReader } from './config-reader';
 
 /** With one group, so that `split` gives text and names in turn. A name may hold another variable. */
 const VARIABLE = /\{\{((?:[^{}]|\{\{[^{}]{1,128}\}\}){1,128})\}\}/g;
@@ -19,8 +19,8 @@ const SYSTEM = new Map([
 const NOT_SET =
   /^(?:(?:current|previous)_agent_state|session_(?:type|duration|duration_ms)|current_time_ms|direction|call_type)$/;
 
-export interface Place {
-  part: Part;
+interface Place {
+  part: ConfigReader;
   key: string;
   state?: string;
   /** Applied to the text between variables. */
@@ -54,7 +54,7 @@ export class Variables {
   }
 
   /** The text field `key` of a part, translated. */
-  textAt(part: Part, key: string, state?: string): string | undefined {
+  textAt(part: ConfigReader, key: string, state?: string): string | undefined {
     const text = part.text(key);
     return text ? this.translate(text, { part, key, state }) : undefined;
   }

@@ -45,8 +45,8 @@ export class KeyRotation implements OnModuleInit {
         lock: { mode: 'pessimistic_write' },
       });
       for (const row of rows) {
-        const place = { tenant_id: row.tenant_id, name: row.name };
-        await manager.update(SecretRow, place, keyring.seal(place, keyring.open(row)));
+        const secretId = { tenant_id: row.tenant_id, name: row.name };
+        await manager.update(SecretRow, secretId, keyring.seal(secretId, keyring.open(row)));
       }
       return rows.length > 0;
     });

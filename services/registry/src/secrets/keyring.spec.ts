@@ -1,22 +1,22 @@
 import fc from 'fast-check';
 import { Keyring, UnknownKeyError } from './keyring';
 
-const place = { tenant_id: '0190a0a0-0000-7000-8000-00000000000a', name: 'KEY' };
+const secretId = { tenant_id: '0190a0a0-0000-7000-8000-00000000000a', name: 'KEY' };
 const keyring = new Keyring('first key', []);
 
 test('any text comes back, U+0000 and lone surrogates included', () => {
   const texts = fc.array(fc.nat(0xffff)).map((units) => String.fromCharCode(...units));
-  const comesBack = (text) => keyring.open({ ...place, ...keyring.seal(place, text) }) === text;
+  const comesBack = (text) => keyring.open({ ...secretId, ...keyring.seal(secretId, text) }) === text;
   fc.assert(fc.property(texts, comesBack), { seed: 1, examples: [['a\u0000\ud800']] });
 });
 
 test('a value opens only for its own tenant and name, and only unchanged', () => {
-  const stored = { ...place, ...keyring.seal(place, 'sk-1') };
+  const stored = { ...secretId, ...keyring.seal(secretId, 'sk-1') };
   const changed = Buffer.from(stored.sealed);
   changed[13] ^= 1;
   for (const fault of [
     { name: 'OTHER' },
-    { tenant_id: place.tenant_id.replace(/a$/, 'b') },
+    { tenant_id: secretId.tenant_id.replace(/a$/, 'b') },
     { sealed: changed },
   ]) {
     expect(() => keyring.open({ ...stored, ...fault })).toThrow('unable to authenticate');
@@ -25,6 +25,6 @@ test('a value opens only for its own tenant and name, and only unchanged', () =>
 
 test('a previous key reads and the current one writes', () => {
   const rotated = new Keyring('second key', ['first key']);
-  expect(rotated.open({ ...place, ...keyring.seal(place, 'old') })).toBe('old');
-  expect(() => keyring.open({ ...place, ...rotated.seal(place, 'new') })).toThrow(UnknownKeyError);
+  expect(rotated.open({ ...secretId, ...keyring.seal(secretId, 'old') })).toBe('old');
+  expect(() => keyring.open({ ...secretId, ...rotated.seal(secretId, 'new') })).toThrow(UnknownKeyError);
 });

@@ -6,18 +6,18 @@ const TAG_BYTES = 16;
 /** Unlike UTF-8, it keeps a lone surrogate. */
 const ENCODING = 'utf16le';
 
-export interface Place {
+interface SecretId {
   tenant_id: string;
   name: string;
 }
 
-export interface Sealed {
+interface Sealed {
   key_id: string;
   /** The nonce, the ciphertext and the tag. */
   sealed: Buffer;
 }
 
-/** Encrypts with the current key and decrypts with any. A value opens only in the place it was sealed for. */
+/** Encrypts with the current key and decrypts with any. A value decrypts only under its own tenant and name. */
 export class Keyring {
   readonly currentId: string;
   readonly previousIds: string[];
@@ -29,9 +29,9 @@ export class Keyring {
     this.previousIds = [...this.keys.keys()].filter((id) => id !== this.currentId);
   }
 
-  seal(place: Place, value: string): Sealed {
+  seal(secretId: SecretId, value: string): Sealed {
     const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv(CIPHER, this.key(this.currentId), nonce).setAAD(bindingOf(place));
+    const cipher = createCipheriv(CIPHER, this.key(this.currentId), nonce).setAAD(bindingOf(secretId));
     const sealed = Buffer.concat([
       nonce,
       cipher.update(value, ENCODING),
@@ -41,10 +41,10 @@ export class Keyring {
     return { key_id: this.currentId, sealed };
   }
 
-  open({ key_id, sealed, ...place }: Place & Sealed): string {
+  open({ key_id, sealed, ...secretId }: SecretId & Sealed): string {
     const nonce = sealed.subarray(0, NONCE_BYTES);
     const decipher = createDecipheriv(CIPHER, this.key(key_id), nonce, { authTagLength: TAG_BYTES })
-      .setAAD(bindingOf(place))
+      .setAAD(bindingOf(secretId))
       .setAuthTag(sealed.subarray(-TAG_BYTES));
     const ciphertext = sealed.subarray(NONCE_BYTES, -TAG_BYTES);
     return Buffer.concat([decipher.update(ciphertext), decipher.final()]).toString(ENCODING);
@@ -74,6 +74,6 @@ function idOf(text: string): string {
   return derive(text, 'key id', 8).toString('hex');
 }
 
-function bindingOf({ tenant_id, name }: Place): Buffer {
+function bindingOf({ tenant_id, name }: SecretId): Buffer {
   return Buffer.from(`${tenant_id.toLowerCase()}/${name}`);
 }

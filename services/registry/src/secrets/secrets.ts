@@ -34,7 +34,10 @@ export class Secrets {
       fetch: (after = '', take) =>
         this.transactions.read(tenant_id, async ({ manager }) => {
           const where = { tenant_id, owner: IsNull(), name: MoreThan(after) };
-          return (await manager.find(SecretRow, { where, order: { name: 'ASC' }, take })).map(secretOf);
+          const select = { name: true, updated_at: true };
+          return (await manager.find(SecretRow, { select, where, order: { name: 'ASC' }, take })).map(
+            secretOf,
+          );
         }),
     });
   }

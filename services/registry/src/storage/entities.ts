@@ -1,22 +1,34 @@
 import { Column, Entity, PrimaryColumn, type ValueTransformer } from 'typeorm';
 import type { NotificationEvent, Scope, TenantLimits } from '#contracts';
+import { storedFormat } from '#database';
 import { parseStoredJson, stringifyJson } from '#json';
 
-export type KindName = 'tool' | 'model' | 'agent' | 'workflow' | 'phone line';
-export type UsedKind = KindName | 'secret';
+/** The `name` of one of `KINDS`. */
+export type KindName = string;
 
-/** JSON text keeps what `jsonb` and plain `text` lose: key order, U+0000 and lone surrogates. */
-const transformer: ValueTransformer = {
-  to: (value: unknown) => (value === undefined || value === null ? value : stringifyJson(value)),
-  from: (text: string | null) => (text === null ? null : parseStoredJson(text)),
-};
+export const LIMITS_FORMAT = storedFormat<TenantLimits>();
+
+/** A column that is written and read by these functions, and may be null. */
+function transformed<T>(write: (value: T) => string, read: (text: string) => T): ValueTransformer {
+  return {
+    to: (value?: T | null) => (value === undefined || value === null ? value : write(value)),
+    from: (text: string | null) => (text === null ? null : read(text)),
+  };
+}
+
+/** A JSON string keeps what plain `text` loses: U+0000 and lone surrogates. */
+const anyText = transformed<string>(stringifyJson, parseStoredJson);
+const limits = transformed<TenantLimits>(
+  (value) => LIMITS_FORMAT.write(value),
+  (text) => LIMITS_FORMAT.read(text),
+);
 
 @Entity('tenants')
 export class TenantRow {
   @PrimaryColumn('uuid') id!: string;
-  @Column('text', { transformer }) name!: string;
+  @Column('text', { transformer: anyText }) name!: string;
   @Column('text') plan!: string;
-  @Column('text', { transformer }) limits!: TenantLimits;
+  @Column('text', { transformer: limits }) limits!: TenantLimits;
   @Column('text', { nullable: true }) stripe_customer_id!: string | null;
   /** Usage is exported from this month on. */
   @Column('timestamptz', { nullable: true }) stripe_linked_at!: Date | null;
@@ -27,13 +39,13 @@ export class TenantRow {
 export class KeyRow {
   @PrimaryColumn('uuid') id!: string;
   @Column('uuid') tenant_id!: string;
-  @Column('text', { nullable: true, transformer }) name!: string | null;
+  @Column('text', { nullable: true, transformer: anyText }) name!: string | null;
   @Column('text', { array: true }) scopes!: Scope[];
   @Column('timestamptz') created_at!: Date;
   @Column('timestamptz', { nullable: true }) revoked_at!: Date | null;
 }
 
-/** The hash of a text that acts for a key: the key's own, or a browser token that it made. */
+/** The hash of a bearer token: an API key itself, or a browser token that the key made. */
 @Entity('bearers')
 export class BearerRow {
   @PrimaryColumn('text') sha256!: string;
@@ -60,7 +72,7 @@ export class SubscriptionRow {
   @Column('uuid') tenant_id!: string;
   @Column('text') url!: string;
   @Column('text', { array: true }) events!: NotificationEvent[];
-  @Column('text', { nullable: true, transformer }) name!: string | null;
+  @Column('text', { nullable: true, transformer: anyText }) name!: string | null;
   @Column('boolean') enabled!: boolean;
   @Column('timestamptz', { nullable: true }) gone_at!: Date | null;
   @Column('timestamptz') created_at!: Date;
@@ -86,10 +98,10 @@ export class VersionRow extends OfDefinition {
   @Column('timestamptz') created_at!: Date;
 }
 
-/** Something that a definition's newest version needs. */
+/** A secret or another definition that a definition's newest version needs. */
 @Entity('uses')
 export class UseRow extends OfDefinition {
-  @PrimaryColumn('text') used_kind!: UsedKind;
+  @PrimaryColumn('text') used_kind!: string;
   @PrimaryColumn('text') used_name!: string;
 }
 

@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#config';
 import { Database } from '#database';
 import { Lifecycle } from '#runtime';
@@ -8,8 +8,15 @@ const EXPIRING_TABLES = ['bearers', 'receipts', 'secrets'];
 
 /** Erases expired browser tokens and receipts, and the credentials of deleted definitions. */
 @Injectable()
-export class Expiry {
-  constructor(database: Database, lifecycle: Lifecycle, config: Config) {
+export class Expiry implements OnModuleInit {
+  constructor(
+    private readonly database: Database,
+    private readonly lifecycle: Lifecycle,
+    private readonly config: Config,
+  ) {}
+
+  onModuleInit(): void {
+    const { database, lifecycle, config } = this;
     for (const table of EXPIRING_TABLES) {
       lifecycle.every(`erase expired ${table}`, config.sweepMs * 20, async () => {
         const erased = await database.query(

@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { type Caller, notFound, type OperationReply, type Plan } from '#contracts';
-import { Database, type Queryable } from '#database';
-import { parseStoredJson, stringifyJson } from '#json';
+import { Database, type Queryable, storedFormat } from '#database';
 import { planOf, type PlanRow } from '../plans/plan-rows';
 import { ReceiptRow } from './entities';
 
 const RECEIPT_MS = 10 * 60_000;
+
+const RECEIPT_FORMAT = storedFormat<OperationReply<unknown>>();
 
 /** One tenant's rows, inside a transaction. */
 export interface TenantRows {
@@ -26,7 +27,7 @@ export interface ChangeRequest {
 
 @Injectable()
 export class Transactions {
-  private readonly lastInLine = new Map<string, Promise<unknown>>();
+  private readonly lastQueued = new Map<string, Promise<unknown>>();
 
   constructor(private readonly database: Database) {}
 
@@ -38,14 +39,14 @@ export class Transactions {
     });
   }
 
-  /** Takes the tenant's lock and raises its revision, which voids what any replica has cached. */
+  /** Takes the tenant's lock and raises its revision, which invalidates what any replica has cached. */
   lock<T>(tenant_id: string, work: (rows: LockedRows) => Promise<T>): Promise<T> {
     // Waiting here, and not for the row, keeps one tenant's burst of saves from taking every connection.
     const run = (): Promise<T> => this.lockNow(tenant_id, work);
-    const result = (this.lastInLine.get(tenant_id) ?? Promise.resolve()).then(run, run);
-    this.lastInLine.set(tenant_id, result);
+    const result = (this.lastQueued.get(tenant_id) ?? Promise.resolve()).then(run, run);
+    this.lastQueued.set(tenant_id, result);
     return result.finally(() => {
-      if (this.lastInLine.get(tenant_id) === result) this.lastInLine.delete(tenant_id);
+      if (this.lastQueued.get(tenant_id) === result) this.lastQueued.delete(tenant_id);
     });
   }
 
@@ -57,10 +58,10 @@ export class Transactions {
     return this.lock(caller.tenant_id, async (rows) => {
       const key = { tenant_id: caller.tenant_id, request_id };
       const receipt = await rows.manager.findOneBy(ReceiptRow, key);
-      if (receipt) return parseStoredJson<OperationReply<B>>(receipt.reply);
+      if (receipt) return RECEIPT_FORMAT.read(receipt.reply) as OperationReply<B>;
       const reply = await work(rows);
       const expires_at = new Date(Date.now() + RECEIPT_MS);
-      await rows.manager.insert(ReceiptRow, { ...key, reply: stringifyJson(reply), expires_at });
+      await rows.manager.insert(ReceiptRow, { ...key, reply: RECEIPT_FORMAT.write(reply), expires_at });
       return reply;
     });
   }

@@ -1,25 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
-import { Id, notFound, ToolbusError } from '#contracts';
-import type { CreateSubscription, OperationReply, PageOf, PayloadOf, Receiver } from '#contracts';
-import type { Subscription, UpdateSubscription } from '#contracts';
+import { Id, invalidField, notFound, ToolbusError } from '#contracts';
+import type {
+  CreateSubscription,
+  OperationReply,
+  PageOf,
+  PayloadOf,
+  Receiver,
+  Subscription,
+  UpdateSubscription,
+} from '#contracts';
+import { SUBSCRIBERS_FORMAT } from '../plans/tenant-context';
 import { subscriptionSecretName } from '../secrets/secret-names';
-import { ensureSigningSecret } from '../secrets/signing-secret';
-import { Vault } from '../secrets/vault';
+import { ensureSigningSecret, Vault } from '../secrets/vault';
 import { SecretRow, SubscriptionRow } from '../storage/entities';
 import { type Paging, readPage } from '../storage/paging';
 import { type ChangeRequest, type LockedRows, type TenantRows, Transactions } from '../storage/transactions';
-import { receiverUrl } from './receiver-url';
 
 const MAX_SUBSCRIPTIONS = 10;
-
-const NOTE_SUBSCRIBERS = `
-  UPDATE tenants SET subscribers = (
-    SELECT json_object_agg(event, ids)::text FROM (
-      SELECT event, array_agg(id) AS ids FROM subscriptions, unnest(events) AS event
-      WHERE tenant_id = $1 AND enabled GROUP BY event
-    ) by_event
-  ) WHERE id = $1`;
 
 @Injectable()
 export class Subscriptions {
@@ -47,7 +45,7 @@ export class Subscriptions {
         }
         const created_at = new Date();
         await rows.manager.insert(SubscriptionRow, { id, tenant_id, url, events, name, enabled, created_at });
-        await noteSubscribers(rows);
+        await updateSubscribers(rows);
       }
       const secret = await ensureSigningSecret(this.vault, rows, subscriptionSecretName(id), 'subscription');
       return { ...subscriptionOf(await rowOf(rows, id)), secret };
@@ -78,7 +76,7 @@ export class Subscriptions {
       const { url = row.url, events = row.events, name = row.name, enabled = row.enabled } = request.body;
       const changes = { url: receiverUrl(url), events, name, enabled, gone_at: enabled ? null : row.gone_at };
       await rows.manager.update(SubscriptionRow, { id: row.id }, changes);
-      await noteSubscribers(rows);
+      await updateSubscribers(rows);
       return { body: subscriptionOf({ ...row, ...changes }) };
     });
   }
@@ -88,7 +86,7 @@ export class Subscriptions {
       const { tenant_id } = await rowOf(rows, id);
       await rows.manager.delete(SubscriptionRow, { id });
       await rows.manager.delete(SecretRow, { tenant_id, name: subscriptionSecretName(id) });
-      await noteSubscribers(rows);
+      await updateSubscribers(rows);
       return { body: {} };
     });
   }
@@ -106,13 +104,22 @@ export class Subscriptions {
     return this.transactions.lock(tenant_id, async (rows) => {
       const gone = { enabled: false, gone_at: new Date() };
       await rows.manager.update(SubscriptionRow, { tenant_id, id, url, enabled: true }, gone);
-      await noteSubscribers(rows);
+      await updateSubscribers(rows);
     });
   }
 }
 
-async function noteSubscribers(rows: LockedRows): Promise<void> {
-  await rows.query(NOTE_SUBSCRIBERS, [rows.tenant_id]);
+/** Copies the subscriptions to the tenant's row, so that authenticating a request need not read them. */
+async function updateSubscribers(rows: LockedRows): Promise<void> {
+  const { manager, tenant_id } = rows;
+  const enabled = await manager.find(SubscriptionRow, {
+    where: { tenant_id, enabled: true },
+    order: { id: 'ASC' },
+  });
+  const subscribers: Record<string, string[]> = {};
+  for (const { id, events } of enabled) for (const event of events) (subscribers[event] ??= []).push(id);
+  const text = Object.keys(subscribers).length > 0 ? SUBSCRIBERS_FORMAT.write(subscribers) : null;
+  await rows.query('UPDATE tenants SET subscribers = $2 WHERE id = $1', [tenant_id, text]);
 }
 
 async function rowOf({ manager, tenant_id }: TenantRows, id: string): Promise<SubscriptionRow> {
@@ -132,4 +139,19 @@ function subscriptionOf({
 }: SubscriptionRow): Subscription {
   const times = { gone_at: gone_at?.toISOString(), created_at: created_at.toISOString() };
   return { id, url, events, name: name ?? undefined, enabled, ...times };
+}
+
+/** The URL as it will be requested. Whether its address may be reached is decided at each attempt. */
+function receiverUrl(given: string): string {
+  const url = URL.parse(given);
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+    throw invalidField('url', 'must be a URL that starts with http:// or https://');
+  }
+  if (url.username || url.password) {
+    throw invalidField('url', 'must not hold a user or a password; verify the signature instead');
+  }
+  if (given.includes('{secrets.')) {
+    throw invalidField('url', 'cannot use secrets; verify the signature instead');
+  }
+  return url.href;
 }

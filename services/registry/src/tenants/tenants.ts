@@ -1,22 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
-import {
-  type Account,
-  type Caller,
-  derivedId,
-  Id,
-  notFound,
-  type PageOf,
-  SCOPES,
-  type Tenant,
-} from '#contracts';
+import { derivedId, Id, notFound, SCOPES } from '#contracts';
+import type { Account, Caller, PageOf, Tenant } from '#contracts';
 import { Database } from '#database';
 import { countCustomTools } from '../definitions/save-version';
 import { issueKey } from '../keys/issue-key';
 import { beginPlanPeriods, planOf, type PlanRow, requireOffered } from '../plans/plan-rows';
 import { WEBHOOK_SECRET } from '../secrets/secret-names';
-import { ensureSigningSecret } from '../secrets/signing-secret';
-import { Vault } from '../secrets/vault';
+import { ensureSigningSecret, Vault } from '../secrets/vault';
 import { TenantRow } from '../storage/entities';
 import { type Paging, readPage } from '../storage/paging';
 import { Transactions } from '../storage/transactions';

@@ -1,12 +1,13 @@
 import type { EffectiveTool } from '#contracts';
 import { declaredParameterNames } from '#schema';
 import { type StoredVersion, Versions } from '../definitions/versions';
+import { ByteLimit, MIB } from '../storage/byte-limit';
 import type { TenantRows } from '../storage/transactions';
 import type { WorkflowBody } from '../workflows/normalise-workflow';
 import { normaliseTool } from './normalise-tool';
 import type { ToolBody } from './tool-body';
 
-export interface ToolReference {
+interface ToolReference {
   name: string;
   version?: number;
 }
@@ -20,21 +21,46 @@ const END_CALL: EffectiveTool = {
   version: null,
 };
 
-/** Reads the tools that the references name, in at most three statements. */
+const MAX_TOOLS_BYTES = 16 * MIB;
+
+function toolsLimit(): ByteLimit {
+  return new ByteLimit(
+    MAX_TOOLS_BYTES,
+    `The tools of one agent, conversation or workflow may take ${MAX_TOOLS_BYTES} bytes, counting a tool each time it is listed. Use fewer or smaller tools.`,
+  );
+}
+
+/** Reads the tools that the references name, in at most three statements. Throws `too_large`. */
 export async function loadTools(rows: TenantRows, references: ToolReference[]): Promise<FindTool> {
   const versions = new Versions<ToolBody>(rows, 'tool');
-  const newest = await versions.newestOf(references.flatMap(({ name, version }) => (version ? [] : name)));
+  const read = toolsLimit();
+  const newest = await versions.newestOf(
+    references.flatMap(({ name, version }) => (version ? [] : name)),
+    read,
+  );
   const numbered = await versions.numbered(
     references.flatMap(({ name, version }) => (version ? { name, version } : [])),
+    read,
   );
   const pinned = new Map(numbered.map((tool) => [`${tool.name}@${tool.version}`, tool]));
   const workflows = await new Versions<WorkflowBody>(rows, 'workflow').newestOf(
     [...newest.values(), ...numbered].flatMap(({ body }) => workflowNameOf(body) ?? []),
+    read,
   );
-  return ({ name, version }) => {
-    const stored = version ? pinned.get(`${name}@${version}`) : newest.get(name);
-    if (stored) return effectiveToolOf(stored, workflows.get(workflowNameOf(stored.body) ?? '')?.body);
-    return name === END_CALL.name && !version ? END_CALL : undefined;
+  const find = ({ name, version }: ToolReference) => {
+    const tool = version ? pinned.get(`${name}@${version}`) : newest.get(name);
+    return { tool, workflow: tool && workflows.get(workflowNameOf(tool.body) ?? '') };
+  };
+
+  // A tool is read once, but a setup holds a copy for each state that lists it.
+  const listed = toolsLimit();
+  for (const { tool, workflow } of references.map(find))
+    listed.spend((tool?.bytes ?? 0) + (workflow?.bytes ?? 0));
+
+  return (reference) => {
+    const { tool, workflow } = find(reference);
+    if (tool) return effectiveToolOf(tool, workflow?.body);
+    return reference.name === END_CALL.name && !reference.version ? END_CALL : undefined;
   };
 }
 

@@ -1,11 +1,10 @@
-import { Name, type ToolInput, ToolOperations, type Tool } from '#contracts';
-import { checkFollowers } from '../agents/followers';
-import { mapCarrier } from '../definitions/credentials';
+import { Name, type Tool, type ToolInput, ToolOperations } from '#contracts';
+import { checkOverridingAgents } from '../agents/check-overriding-agents';
+import { mapCredentialFields } from '../definitions/credentials';
 import type { BodyOf, DefinitionKind } from '../definitions/definition-kind';
 import { checkDefined } from '../definitions/uses';
 import { normaliseTool } from './normalise-tool';
-import type { ToolBody } from './tool-body';
-import { secretsOfTool } from './tool-secrets';
+import { secretsOfTool, type ToolBody } from './tool-body';
 
 export const toolKind: DefinitionKind<ToolInput, BodyOf<Tool>> = {
   name: 'tool',
@@ -14,7 +13,7 @@ export const toolKind: DefinitionKind<ToolInput, BodyOf<Tool>> = {
   normalise: normaliseTool,
 
   async link(tool: ToolBody, name, rows) {
-    await checkFollowers(rows, name, tool);
+    await checkOverridingAgents(rows, name, tool);
     if (tool.target?.type !== 'workflow') return secretsOfTool(tool);
     return [await checkDefined(rows, { kind: 'workflow', name: tool.target.name, field: 'target.name' })];
   },
@@ -23,7 +22,7 @@ export const toolKind: DefinitionKind<ToolInput, BodyOf<Tool>> = {
     if (!tool.target || tool.target.type === 'workflow') return tool;
     return {
       ...tool,
-      target: mapCarrier(tool.target, { field: 'target.', slot: tool.target.type }, replace),
+      target: mapCredentialFields(tool.target, { field: 'target.', slot: tool.target.type }, replace),
     };
   },
 

@@ -17,9 +17,12 @@ export const workflowKind: DefinitionKind<WorkflowInput, WorkflowBody> = {
         return name ? [{ kind, name, field: `nodes[${index}].${kind}` }] : [];
       }),
     );
-    // Tools are looked for apart, because `end_call` exists without being saved.
+    // Tools are checked separately, because `end_call` exists without being saved.
     const tools = uses.filter(({ kind }) => kind === 'tool');
-    const findTool = await loadTools(rows, tools);
+    const findTool = await loadTools(
+      rows,
+      [...new Set(tools.map(({ name }) => name))].map((name) => ({ name })),
+    );
     const missing = tools.find((use) => !findTool(use));
     if (missing) throw invalidField(missing.field, `names the tool "${missing.name}", which does not exist`);
     for (const use of uses) if (use.kind !== 'tool') await checkDefined(rows, use);

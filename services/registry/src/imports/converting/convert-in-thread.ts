@@ -32,7 +32,7 @@ export async function convertInThread(
       `Reading the source takes more than ${timeMs / 1000} s or ${memoryMb} MB. Choose fewer operations with include, or give YAML as JSON.`,
     );
   } finally {
-    // A fault on its way out must not become the process's.
+    // An error while the thread ends must not crash the process.
     void worker.on('error', () => undefined).terminate();
   }
 }

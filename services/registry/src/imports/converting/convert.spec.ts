@@ -3,9 +3,9 @@ import { parseStoredJson, stringifyJson } from '#json';
 import { secretNamesIn } from '#placeholders';
 import { checkValue } from '#schema';
 import { ensureBuilt, fakeEndpoint } from '#testing';
-import { matches } from './choice';
 import { convert } from './convert';
 import { convertInThread } from './convert-in-thread';
+import { matches } from './operation-filter';
 
 const string = { type: 'string' };
 const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });

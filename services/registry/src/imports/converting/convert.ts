@@ -1,15 +1,15 @@
 import { LIMITS, ToolbusError, ToolInput } from '#contracts';
 import { parseJson, stringifyJson } from '#json';
+import { DEFINITION_FORMAT } from '../../definitions/definition-format';
 import { checkShape } from '../../definitions/field-checks';
 import { normaliseTool } from '../../tools/normalise-tool';
-import { openApiOffers } from '../openapi/openapi-offers';
-import type { Source } from '../source';
-import { checkPatternsMatch, isChosen } from './choice';
-import { mcpOffers } from './mcp-offers';
-import { type Offer, type OperationLabel, Unsupported } from './offer';
+import { openApiOperations } from '../openapi/openapi-operations';
+import { mcpOperations } from './mcp-operations';
+import { checkPatternsMatch, isChosen } from './operation-filter';
+import { type OperationLabel, type Source, type SourceOperation, Unsupported } from './source';
 
-const LONGEST_TEXT = 500;
-const MOST_LISTED = 20;
+const MAX_TEXT_CHARS = 500;
+const MAX_LISTED = 20;
 const ORIGIN = /^(?:[^/?#]*\/\/)?[^/?#]*/;
 
 export interface ConversionJob {
@@ -19,7 +19,7 @@ export interface ConversionJob {
   isRefresh: boolean;
 }
 
-export interface Candidate extends OperationLabel {
+interface Candidate extends OperationLabel {
   /** The normalised tool as JSON text, which crosses between threads exactly. */
   generated: string;
   origin: string;
@@ -34,46 +34,50 @@ export interface Conversion {
 
 /** Turns a source's text into checked tools. It can take long, so it runs in a worker thread. */
 export async function convert({ source, text, isRefresh }: ConversionJob): Promise<Conversion> {
-  const offers =
-    source.type === 'mcp' ? mcpOffers(text, source.settings) : await openApiOffers(text, source.settings);
-  if (!isRefresh) checkPatternsMatch(offers, source.settings);
-  const chosen = new Set(offers.filter((offer) => isChosen(offer, source.settings)));
+  const operations =
+    source.type === 'mcp'
+      ? mcpOperations(text, source.settings)
+      : await openApiOperations(text, source.settings);
+  if (!isRefresh) checkPatternsMatch(operations, source.settings);
+  const chosen = new Set(operations.filter((each) => isChosen(each, source.settings)));
   if (chosen.size > LIMITS.importOperations)
     throw tooMany(`${LIMITS.importOperations} operations, and this has ${chosen.size}`);
 
-  const notChosen = offers.filter((offer) => !chosen.has(offer)).map(({ operation }) => operation);
+  const notChosen = operations.filter((each) => !chosen.has(each)).map(({ operation }) => operation);
   const conversion: Conversion = { candidates: [], skipped: [], notChosen };
   const seen = new Set<string>();
   let bytes = 0;
-  for (const offer of chosen) {
+  for (const each of chosen) {
     const label = {
-      operation: offer.operation,
-      id: cut(offer.id),
-      tags: offer.tags.slice(0, MOST_LISTED).map(cut),
+      operation: each.operation,
+      id: cut(each.id),
+      tags: each.tags.slice(0, MAX_LISTED).map(cut),
     };
     try {
-      if (seen.has(offer.operation)) throw new Unsupported('It is listed twice.');
-      seen.add(offer.operation);
-      const candidate = { ...label, ...generate(offer) };
+      if (seen.has(each.operation)) throw new Unsupported('It is listed twice.');
+      seen.add(each.operation);
+      const candidate = { ...label, ...generate(each) };
       conversion.candidates.push(candidate);
-      bytes += Buffer.byteLength(candidate.generated);
+      bytes += Buffer.byteLength(candidate.generated + candidate.notes.join(''));
     } catch (error) {
       conversion.skipped.push({ ...label, reason: cut(reasonOf(error)) });
     }
+    // The report lists them, and YAML's aliases can make them far longer than the document.
+    bytes += Buffer.byteLength(label.tags.join(''));
     if (bytes > LIMITS.importBytes) throw tooMany(`${LIMITS.importBytes} bytes of tools`);
   }
   return conversion;
 }
 
-function generate(offer: Offer): Omit<Candidate, keyof OperationLabel> {
+function generate(each: SourceOperation): Omit<Candidate, keyof OperationLabel> {
   const notes: string[] = [];
-  const input = offer.toTool(notes);
+  const input = each.toTool(notes);
   checkShape(ToolInput, input, 'tool');
   // What is nested too deeply for a PUT could not be saved again after an edit.
   parseJson(stringifyJson(input));
-  const tool = normaliseTool(input, offer.id);
+  const tool = normaliseTool(input, each.id);
   const origin = ORIGIN.exec((tool.target as { url: string }).url)![0];
-  return { generated: stringifyJson(tool), origin, notes: notes.slice(0, MOST_LISTED).map(cut) };
+  return { generated: DEFINITION_FORMAT.write(tool), origin, notes: notes.slice(0, MAX_LISTED).map(cut) };
 }
 
 function reasonOf(error: unknown): string {
@@ -83,7 +87,7 @@ function reasonOf(error: unknown): string {
 }
 
 function cut(text: string): string {
-  return text.slice(0, LONGEST_TEXT);
+  return text.slice(0, MAX_TEXT_CHARS);
 }
 
 function tooMany(limit: string): ToolbusError {

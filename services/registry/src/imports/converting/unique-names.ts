@@ -15,11 +15,13 @@ export class UniqueNames {
 
   constructor(private readonly maxLength: number) {}
 
-  /** Takes the first of the wishes that is free, or else the last with a number. */
-  take(...wishes: string[]): string {
-    let name = wishes.map((wish) => wish.slice(0, this.maxLength)).find((wish) => !this.taken.has(wish));
+  /** Takes the first of the candidates that is free, or else the last with a number. */
+  take(...candidates: string[]): string {
+    let name = candidates
+      .map((candidate) => candidate.slice(0, this.maxLength))
+      .find((candidate) => !this.taken.has(candidate));
     for (let number = 2; name === undefined || this.taken.has(name); number++) {
-      name = `${wishes.at(-1)!.slice(0, this.maxLength - TRUNCATED_BY)}_${number}`;
+      name = `${candidates.at(-1)!.slice(0, this.maxLength - TRUNCATED_BY)}_${number}`;
     }
     this.taken.add(name);
     return name;

@@ -1,15 +1,15 @@
 import type { Placement } from '#contracts';
 import { type Json, type JsonObject, objectOf } from '#json';
 import { secretNamesIn } from '#placeholders';
-import { Unsupported } from '../converting/offer';
+import { Unsupported } from '../converting/source';
 import { plainName, UniqueNames } from '../converting/unique-names';
 
 /** The longest name of a parameter that every model provider takes. */
-const LONGEST_NAME = 64;
+const MAX_NAME_CHARS = 64;
 
 /** Gathers a tool's parameters. Of two with one name, the later gets its place as a prefix. */
 export class ArgumentList {
-  private readonly names = new UniqueNames(LONGEST_NAME);
+  private readonly names = new UniqueNames(MAX_NAME_CHARS);
   private readonly properties: [string, Json][] = [];
   private readonly required: string[] = [];
   private readonly placed: [string, Placement][] = [];

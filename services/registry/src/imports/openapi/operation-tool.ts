@@ -1,14 +1,13 @@
 import { LIMITS, type OpenApiSettings, type ToolInput, type WebhookTarget } from '#contracts';
-import { type JsonObject, stringifyJson } from '#json';
+import { type Json, type JsonObject, ownValue, stringifyJson, textOf } from '#json';
 import { hasHeader, mergeHeaders } from '../../tools/targets/headers';
-import { Unsupported } from '../converting/offer';
+import { Unsupported } from '../converting/source';
 import { type ApiDocument, listIn, objectIn, textIn, textsIn } from './api-document';
 import { ArgumentList } from './argument-list';
 import { bundleSchema } from './bundle-schema';
 import { addOtherParameters, addPathParameters, parametersOf } from './parameters';
 import { addBody } from './request-body';
 import { type Credentials, credentialsFor } from './security';
-import { serverUrl } from './server-url';
 import { swaggerParameter, swaggerRequestBody, swaggerServers } from './swagger-2';
 
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
@@ -17,7 +16,7 @@ const REFERENCE_DEPTHS = [Infinity, 3, 2, 1, 0];
 /** Leaves room for what normalising adds. */
 const SCHEMA_BYTES = 0.75 * LIMITS.schemaBytes;
 
-export interface ApiOperation {
+interface ApiOperation {
   method: string;
   path: string;
   pathItem: JsonObject;
@@ -102,7 +101,7 @@ function answersJson(document: ApiDocument, operation: JsonObject): boolean {
         status.startsWith('2') && 'application/json' in objectIn(document.object(response).content),
     );
   } catch {
-    // A response that cannot be looked up does not stand in the way of a call.
+    // A response that cannot be looked up does not prevent a call.
     return false;
   }
 }
@@ -125,4 +124,18 @@ function fittedSchema(document: ApiDocument, schema: JsonObject, notes: string[]
     return bundled;
   }
   throw new Unsupported(`Its parameters have more than ${SCHEMA_BYTES} bytes of schema.`);
+}
+
+/** What an operation's path is added to. It never holds a placeholder that the document wrote. */
+function serverUrl(servers: Json | undefined, { base_url, url: documentUrl }: OpenApiSettings): string {
+  if (base_url !== undefined) return base_url.replace(/\/+$/, '');
+  const { url, variables } = objectIn(listIn(servers)[0]);
+  const filled = (textIn(url) ?? '/').replace(/\{([^{}]*)\}/g, (written, name: string) =>
+    textOf(objectIn(ownValue(objectIn(variables), name)).default ?? written),
+  );
+  const server = /[{}]/.test(filled) ? null : URL.parse(filled, documentUrl);
+  if (server?.protocol !== 'http:' && server?.protocol !== 'https:') {
+    throw new Unsupported(`The document gives no whole address for its server ("${filled}"). Set base_url.`);
+  }
+  return server.origin + server.pathname.replace(/\/+$/, '');
 }

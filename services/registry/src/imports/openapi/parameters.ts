@@ -1,7 +1,7 @@
 import type { Placement } from '#contracts';
 import { type Json, type JsonObject, mergeObjects } from '#json';
 import { hasHeader, isSetByToolbus } from '../../tools/targets/headers';
-import { Unsupported } from '../converting/offer';
+import { Unsupported } from '../converting/source';
 import { type ApiDocument, listIn, objectIn, textIn } from './api-document';
 import type { ArgumentList } from './argument-list';
 import type { Credentials } from './security';

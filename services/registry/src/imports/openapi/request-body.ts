@@ -1,6 +1,6 @@
 import type { Placement, WebhookTarget } from '#contracts';
 import { entriesOf, type Json, type JsonObject, ownValue } from '#json';
-import { Unsupported } from '../converting/offer';
+import { Unsupported } from '../converting/source';
 import { type ApiDocument, objectIn, textIn, textsIn } from './api-document';
 import type { ArgumentList } from './argument-list';
 import { described } from './parameters';
@@ -8,7 +8,7 @@ import { partsOf, readOnlyNames } from './request-schema';
 
 type Format = Exclude<WebhookTarget['body_format'], undefined>;
 
-export interface BodyPlan {
+interface BodyPlan {
   format: Format;
   /** Where it is not the format's own. */
   contentType?: string;

@@ -2,7 +2,7 @@ import { invalidField, type OpenApiSettings, type WebhookTarget } from '#contrac
 import { type Json, type JsonObject, ownValue } from '#json';
 import { choicesOf } from '../../definitions/field-checks';
 import { hasHeader, mergeHeaders } from '../../tools/targets/headers';
-import { Unsupported } from '../converting/offer';
+import { Unsupported } from '../converting/source';
 import { type ApiDocument, listIn, objectIn, textIn } from './api-document';
 
 /** What an operation's requests carry whatever the arguments are. */

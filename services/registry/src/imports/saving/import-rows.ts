@@ -1,7 +1,9 @@
 import type { ToolImport } from '#contracts';
+import { storedFormat } from '#database';
 import { parseStoredJson, stringifyJson } from '#json';
+import { PAGE_BYTES, type Slice } from '../../storage/paging';
 import type { TenantRows } from '../../storage/transactions';
-import type { Source } from '../source';
+import type { Source } from '../converting/source';
 
 export type StoredImport = Source & {
   /** The servers that the user accepted by importing. */
@@ -11,14 +13,23 @@ export type StoredImport = Source & {
 export interface OwnedTool {
   name: string;
   operation: string;
-  /** The tool as the import last made it, before any edit. */
+  /** The tool as the import last made it, before any edit, in `DEFINITION_FORMAT`. */
   generated: string;
 }
 
-const DESCRIBED = `
-  SELECT name, source, refreshed_at,
-    ARRAY(SELECT t.name FROM imported_tools t WHERE t.tenant_id = i.tenant_id AND t.import = i.name ORDER BY 1) AS tools
-  FROM imports i WHERE tenant_id = $1`;
+const IMPORT_FORMAT = storedFormat<StoredImport>();
+
+const TOOL_NAMES = `
+  ARRAY(SELECT t.name FROM imported_tools t WHERE t.tenant_id = i.tenant_id AND t.import = i.name ORDER BY 1)`;
+
+/** `condition` picks and orders the imports. Those that begin past a page's bytes come without their contents. */
+const described = (condition: string): string => `
+  SELECT name, refreshed_at, CASE WHEN fits THEN source END AS source, CASE WHEN fits THEN tools END AS tools
+  FROM (
+    SELECT *, sum(bytes) OVER (ORDER BY name) - bytes < ${PAGE_BYTES} AS fits
+    FROM (SELECT *, ${TOOL_NAMES} AS tools FROM imports i WHERE tenant_id = $1 AND ${condition}) page,
+      LATERAL (SELECT octet_length(source) + octet_length(tools::text) AS bytes) size
+  ) sized ORDER BY name`;
 
 /** One tenant's imports, and which tools each owns. */
 export class ImportRows {
@@ -29,24 +40,28 @@ export class ImportRows {
       'SELECT source FROM imports WHERE tenant_id = $1 AND name = $2',
       name,
     );
-    return row && parseStoredJson<StoredImport>(row.source);
+    return row && IMPORT_FORMAT.read(row.source);
   }
 
   async describe(name: string): Promise<ToolImport | undefined> {
-    return (await this.described('AND name = $2', name))[0];
+    return (await this.described('name = $2', name)).items[0];
   }
 
-  describeAfter(after: string, take: number): Promise<ToolImport[]> {
-    return this.described('AND name > $2 ORDER BY name LIMIT $3', after, take);
+  describeAfter(after: string, take: number): Promise<Slice<ToolImport>> {
+    return this.described('name > $2 ORDER BY name LIMIT $3', after, take);
   }
 
-  async toolsOf(name: string): Promise<OwnedTool[]> {
+  /** The operation of each tool that the import owns, by the tool's name. */
+  async operationsOf(name: string): Promise<Map<string, string>> {
     const sql =
-      'SELECT name, operation, generated FROM imported_tools WHERE tenant_id = $1 AND import = $2 ORDER BY name';
-    return (await this.query<OwnedTool>(sql, name)).map((tool) => ({
-      ...tool,
-      operation: parseStoredJson<string>(tool.operation),
-    }));
+      'SELECT name, operation FROM imported_tools WHERE tenant_id = $1 AND import = $2 ORDER BY name';
+    const rows = await this.query<{ name: string; operation: string }>(sql, name);
+    return new Map(rows.map((row) => [row.name, parseStoredJson<string>(row.operation)]));
+  }
+
+  async generatedOf(toolName: string): Promise<string | undefined> {
+    const sql = 'SELECT generated FROM imported_tools WHERE tenant_id = $1 AND name = $2';
+    return (await this.query<{ generated: string }>(sql, toolName))[0]?.generated;
   }
 
   async save(name: string, stored: StoredImport, tools: OwnedTool[]): Promise<void> {
@@ -54,7 +69,7 @@ export class ImportRows {
       `INSERT INTO imports VALUES ($1, $2, $3, now())
        ON CONFLICT (tenant_id, name) DO UPDATE SET source = excluded.source, refreshed_at = excluded.refreshed_at`,
       name,
-      stringifyJson(stored),
+      IMPORT_FORMAT.write(stored),
     );
     for (const tool of tools) {
       await this.query(
@@ -69,14 +84,15 @@ export class ImportRows {
     await this.query('DELETE FROM imports WHERE tenant_id = $1 AND name = $2', name);
   }
 
-  private async described(condition: string, ...values: unknown[]): Promise<ToolImport[]> {
-    type Row = { name: string; source: string; refreshed_at: Date; tools: string[] };
-    return (await this.query<Row>(`${DESCRIBED} ${condition}`, ...values)).map(
-      ({ name, source, refreshed_at, tools }) => {
-        const { type, settings } = parseStoredJson<ToolImport>(source);
-        return { name, type, settings, tools, refreshed_at: refreshed_at.toISOString() };
-      },
-    );
+  private async described(condition: string, ...values: unknown[]): Promise<Slice<ToolImport>> {
+    type Row = { name: string; source: string | null; refreshed_at: Date; tools: string[] };
+    const rows = await this.query<Row>(described(condition), ...values);
+    const items = rows.flatMap(({ name, source, refreshed_at, tools }) => {
+      if (source === null) return [];
+      const { type, settings } = IMPORT_FORMAT.read(source);
+      return { name, type, settings, tools, refreshed_at: refreshed_at.toISOString() } as ToolImport;
+    });
+    return { items, isCut: items.length < rows.length };
   }
 
   private query<Row>(sql: string, ...values: unknown[]): Promise<Row[]> {

@@ -1,21 +1,24 @@
 import { type ImportedTool, ToolbusError, type ToolImportReport } from '#contracts';
-import { type JsonObject, parseStoredJson } from '#json';
+import type { JsonObject } from '#json';
 import { paceSchemaWork } from '#schema';
+import { replacedLimit } from '../../batches/save-batch';
 import { redactLiteral } from '../../definitions/credentials';
+import { DEFINITION_FORMAT } from '../../definitions/definition-format';
 import { isSameBody } from '../../definitions/same-body';
 import { Versions } from '../../definitions/versions';
 import type { TenantRows } from '../../storage/transactions';
 import type { ToolBody } from '../../tools/tool-body';
 import { toolKind } from '../../tools/tool-kind';
 import type { Conversion } from '../converting/convert';
+import type { OperationLabel } from '../converting/source';
+import { plainName, UniqueNames } from '../converting/unique-names';
 import { ImportRows, type OwnedTool } from './import-rows';
-import { nextBody } from './next-body';
-import { nameTools } from './tool-names';
+import { withUserEdits } from './merge-edits';
 
-/** More definitions than this would bury a preview. */
-const MOST_SHOWN = 100;
+/** A dry run of more tools than this leaves their definitions out. */
+const MAX_PREVIEWS = 100;
 
-export interface ImportPlan extends Pick<ToolImportReport, 'tools' | 'skipped' | 'gone'> {
+interface ImportPlan extends Pick<ToolImportReport, 'tools' | 'skipped' | 'gone'> {
   /** The tools that get a new version, by name. */
   bodies: Map<string, ToolBody>;
   /** The records of ownership that change. */
@@ -29,10 +32,12 @@ export async function planImport(
   { name: importName, prefix, isPreview }: { name: string; prefix: string; isPreview: boolean },
   { candidates, skipped, notChosen }: Conversion,
 ): Promise<ImportPlan> {
-  const before = new Map((await new ImportRows(rows).toolsOf(importName)).map((tool) => [tool.name, tool]));
+  const imports = new ImportRows(rows);
+  const operations = await imports.operationsOf(importName);
+  const held = replacedLimit();
   const leftAlone = new Set([...skipped.map(({ operation }) => operation), ...notChosen]);
   const offered = new Set([...candidates.map(({ operation }) => operation), ...leftAlone]);
-  const operations = new Map([...before].map(([name, { operation }]) => [name, operation]));
+
   const names = nameTools(candidates, prefix, operations, offered);
   const named = new Set(names);
   const gone = [...operations]
@@ -51,18 +56,18 @@ export async function planImport(
     const name = names[index]!;
     // One at a time, so that other work gets its turn between the tools of a large import.
     const stored = await new Versions<ToolBody>(rows, 'tool').newest(name);
-    const was = before.get(name);
-    if (stored && !was) {
+    const wasGenerated = operations.has(name) ? await imports.generatedOf(name) : undefined;
+    if (stored && !wasGenerated) {
       const reason = `A tool named "${name}" exists, and this import does not own it. Delete it, or set another prefix.`;
       plan.skipped.push({ ...label, reason });
       continue;
     }
     const current = stored && (toolKind.mapCredentials(stored.body, redactLiteral) as ToolBody);
-    let body = current ?? parseStoredJson<ToolBody>(generated);
+    let body = current ?? (DEFINITION_FORMAT.read(generated) as ToolBody);
     try {
-      if (stored && was && was.generated !== generated) {
+      if (stored && wasGenerated && wasGenerated !== generated) {
         await paceSchemaWork();
-        body = nextBody(name, stored.body, was.generated, generated, notes);
+        body = withUserEdits(name, stored.body, wasGenerated, generated, notes);
       }
     } catch (error) {
       if (!(error instanceof ToolbusError)) throw error;
@@ -75,11 +80,39 @@ export async function planImport(
         ? 'unchanged'
         : 'updated';
     if (action !== 'unchanged') plan.bodies.set(name, body);
-    if (was?.generated !== generated || was.operation !== label.operation)
+    if (wasGenerated !== generated || operations.get(name) !== label.operation)
       plan.owned.push({ name, operation: label.operation, generated });
     const version = (stored?.version ?? 0) + (action === 'unchanged' ? 0 : 1);
-    const shown = isPreview && candidates.length <= MOST_SHOWN && { definition: body as JsonObject };
+    const shown = isPreview && candidates.length <= MAX_PREVIEWS && { definition: body as JsonObject };
+    if (shown || action === 'updated') held.spend(stored?.bytes ?? 0);
     plan.tools.push({ name, ...label, action, version, notes, ...shown });
   }
   return plan;
+}
+
+const MAX_NAME_CHARS = 128;
+
+/**
+ * Names each operation's tool. An operation keeps the tool that it has, whatever its id has become. One that
+ * has moved to another path finds its tool again by its id.
+ *
+ * @param owned The operation of each tool that the import owns, by name.
+ * @param offered Every operation of the source, chosen or not.
+ */
+function nameTools(
+  labels: OperationLabel[],
+  prefix: string,
+  owned: Map<string, string>,
+  offered: Set<string>,
+): string[] {
+  const names = new UniqueNames(MAX_NAME_CHARS);
+  const held = new Map<string, string>();
+  for (const [name, operation] of owned) {
+    if (!offered.has(operation)) continue;
+    names.take(name);
+    if (name.startsWith(prefix)) held.set(operation, name);
+  }
+  return labels.map(
+    ({ operation, id }) => held.get(operation) ?? names.take(prefix + (plainName(id) || 'tool')),
+  );
 }

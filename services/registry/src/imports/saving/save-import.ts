@@ -6,11 +6,11 @@ import type { Vault } from '../../secrets/vault';
 import type { LockedRows } from '../../storage/transactions';
 import { toolKind } from '../../tools/tool-kind';
 import type { Conversion } from '../converting/convert';
-import type { Source } from '../source';
+import type { Source } from '../converting/source';
 import { ImportRows, type StoredImport } from './import-rows';
 import { planImport } from './plan-import';
 
-export interface ImportOrder {
+export interface ImportJob {
   name: string;
   source: Source;
   isRefresh: boolean;
@@ -21,10 +21,10 @@ export interface ImportOrder {
 export async function saveImport(
   rows: LockedRows,
   vault: Vault,
-  order: ImportOrder,
+  job: ImportJob,
   conversion: Conversion,
 ): Promise<ToolImportReport> {
-  const { name, source, dryRun } = order;
+  const { name, source, dryRun } = job;
   const { prefix = `${name}_` } = source.settings;
   const { tools, skipped, gone, bodies, owned, refusals } = await planImport(
     rows,
@@ -45,14 +45,15 @@ export async function saveImport(
 
   try {
     const imports = new ImportRows(rows);
-    const origins = acceptedOrigins(order, await imports.find(name), conversion);
+    const stored = await imports.find(name);
+    const origins = acceptedOrigins(job, stored, conversion);
     if (refusals[0]) throw refusals[0];
-    const drafts = [...bodies].map(([name, body]) => ({
+    const items = [...bodies].map(([name, body]) => ({
       older: [],
       newest: { kind: toolKind, name, body, field: `tools.${name}` },
     }));
-    await saveBatch(rows, vault, drafts);
-    await imports.save(name, { ...source, origins }, owned);
+    await saveBatch(rows, vault, items);
+    await imports.save(name, { ...stored, ...source, origins }, owned);
     return report;
   } catch (error) {
     if (!dryRun || !(error instanceof ToolbusError) || error.code === 'unavailable') throw error;
@@ -62,7 +63,7 @@ export async function saveImport(
 
 /** A refresh may run unattended, so it must not let a document send credentials to a new server. */
 function acceptedOrigins(
-  { name, source, isRefresh }: ImportOrder,
+  { name, source, isRefresh }: ImportJob,
   stored: StoredImport | undefined,
   { candidates }: Conversion,
 ): string[] {

@@ -1,10 +1,10 @@
 import { invalidField, type OpenApiSettings } from '#contracts';
 import { placeholdersIn } from '#placeholders';
-import { isLiteral, mapCarrier, type ReplaceCredential } from '../../definitions/credentials';
+import { isLiteral, mapCredentialFields, type ReplaceCredential } from '../../definitions/credentials';
 import { checkHeaderValue, checkHttpUrl } from '../../definitions/field-checks';
 import { checkHeaders, hasHeader } from '../../tools/targets/headers';
 import { checkUrlTemplate } from '../../tools/targets/url-template';
-import type { Source } from '../source';
+import type { Source } from '../converting/source';
 
 /** Settings are stored and shown as they are, and many tools share one credential. */
 const refuseLiteral: ReplaceCredential = ({ field, value }) => {
@@ -16,7 +16,7 @@ const refuseLiteral: ReplaceCredential = ({ field, value }) => {
 export function checkSettings({ type, settings }: Source): void {
   const { api_key, headers = {} } = settings;
   checkHeaders(headers, 'headers');
-  mapCarrier({ api_key, headers }, { field: '', slot: '' }, refuseLiteral);
+  mapCredentialFields({ api_key, headers }, { field: '', slot: '' }, refuseLiteral);
   if (api_key !== undefined && hasHeader(headers, 'authorization')) {
     throw invalidField('api_key', 'becomes the Authorization header, which headers also sets; keep one');
   }
@@ -40,7 +40,7 @@ function checkOpenApiSettings({
     if (/[?#]/.test(base_url)) throw invalidField('base_url', 'cannot have a query or a fragment');
   }
   checkHeaders(document_headers, 'document_headers');
-  mapCarrier({ headers: document_headers }, { field: 'document_', slot: '' }, refuseLiteral);
+  mapCredentialFields({ headers: document_headers }, { field: 'document_', slot: '' }, refuseLiteral);
   for (const [scheme, value] of Object.entries(security)) {
     if (value !== null) refuseLiteral({ field: `security.${scheme}`, slot: '', value });
   }

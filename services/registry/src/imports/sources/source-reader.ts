@@ -3,12 +3,12 @@ import { invalidField, LIMITS, type McpSettings, ToolbusError } from '#contracts
 import { Egress, type EgressOutcome } from '#egress';
 import { type Json, type JsonObject, mapValues, objectOf, stringifyJson, textOf } from '#json';
 import { type Ask, askMcpServer } from '#mcp';
-import { fillStrictText, MissingVariable, redactor, secretNamesIn } from '#placeholders';
+import { fillStrictText, InsertBudget, MissingVariable, redactor, secretNamesIn } from '#placeholders';
 import { Lifecycle } from '#runtime';
 import { checkSecretsExist, secretsUsedIn } from '../../definitions/uses';
 import { Vault } from '../../secrets/vault';
 import { Transactions } from '../../storage/transactions';
-import type { Source } from '../source';
+import type { Source } from '../converting/source';
 
 const READ_MS = 60_000;
 const MAX_PAGES = 200;
@@ -79,17 +79,21 @@ export class SourceReader {
       return this.vault.read(rows, secretNamesIn([url, headers]));
     });
     const scope = { secrets: objectOf(values), vars: {}, system: {}, input: {} };
+    const budget = new InsertBudget();
     return {
-      url: fill(url, scope, 'url'),
-      headers: mapValues(headers, (value) => fill(value as string, scope, field)) as Record<string, string>,
+      url: fill(url, scope, budget, 'url'),
+      headers: mapValues(headers, (value) => fill(value as string, scope, budget, field)) as Record<
+        string,
+        string
+      >,
       redact: redactor([...values.values()]).text,
     };
   }
 }
 
-function fill(template: string, scope: JsonObject, field: string): string {
+function fill(template: string, scope: JsonObject, budget: InsertBudget, field: string): string {
   try {
-    return fillStrictText(template, scope).trim();
+    return fillStrictText(template, scope, undefined, budget).trim();
   } catch (error) {
     if (!(error instanceof MissingVariable)) throw error;
     throw invalidField(field, `cannot use {${error.path}}: only secrets are known when the source is read`);

@@ -1,14 +1,13 @@
 import { invalidField, type OpenApiSettings } from '#contracts';
 import { entriesOf, isJsonObject, type Json } from '#json';
-import { type Offer, Unsupported } from '../converting/offer';
-import { ApiDocument, textIn, textsIn } from './api-document';
+import { type SourceOperation, Unsupported } from '../converting/source';
+import { ApiDocument, readDocument, textIn, textsIn } from './api-document';
 import { operationTool } from './operation-tool';
-import { readDocument } from './read-document';
 import { checkSchemesExist } from './security';
 
 const METHODS = new Set(['get', 'post', 'put', 'patch', 'delete', 'head', 'options', 'trace']);
 
-export async function openApiOffers(text: string, settings: OpenApiSettings): Promise<Offer[]> {
+export async function openApiOperations(text: string, settings: OpenApiSettings): Promise<SourceOperation[]> {
   const document = await ApiDocument.of(readDocument(text));
   const { paths } = document.root;
   if (!isJsonObject(paths)) throw invalidField('document', 'has no `paths`, so there is nothing to import');
@@ -17,7 +16,7 @@ export async function openApiOffers(text: string, settings: OpenApiSettings): Pr
     .filter(([path]) => !path.startsWith('x-'))
     .flatMap(([path, item]) => {
       try {
-        return offersAt(document, path, item, settings);
+        return operationsAt(document, path, item, settings);
       } catch (error) {
         const toTool = (): never => {
           throw error;
@@ -27,7 +26,12 @@ export async function openApiOffers(text: string, settings: OpenApiSettings): Pr
     });
 }
 
-function offersAt(document: ApiDocument, path: string, item: Json, settings: OpenApiSettings): Offer[] {
+function operationsAt(
+  document: ApiDocument,
+  path: string,
+  item: Json,
+  settings: OpenApiSettings,
+): SourceOperation[] {
   // Anything else would become part of the server's name.
   if (!path.startsWith('/')) throw new Unsupported('Its path does not start with "/".');
   const pathItem = document.object(item);

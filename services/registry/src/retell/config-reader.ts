@@ -9,7 +9,7 @@ function isUnset(value: Json): boolean {
 }
 
 /** One object of a Retell configuration. It remembers what has been read, so that nothing is dropped unreported. */
-export class Part {
+export class ConfigReader {
   private readonly read = new Set<string>();
 
   constructor(
@@ -50,16 +50,16 @@ export class Part {
     return entriesOf(this.object(key) ?? {});
   }
 
-  part(key: string): Part {
-    return new Part(this.object(key) ?? {}, this.pathOf(key), this.notes);
+  part(key: string): ConfigReader {
+    return new ConfigReader(this.object(key) ?? {}, this.pathOf(key), this.notes);
   }
 
-  parts(key: string): Part[] {
+  parts(key: string): ConfigReader[] {
     const items = this.typed(key, 'an array', (value) => Array.isArray(value)) ?? [];
     return items.map((item, index) => {
       const path = `${this.pathOf(key)}[${index}]`;
       if (!isJsonObject(item)) throw invalidField(path, 'must be an object');
-      return new Part(item, path, this.notes);
+      return new ConfigReader(item, path, this.notes);
     });
   }
 
@@ -73,7 +73,7 @@ export class Part {
     try {
       return check();
     } catch (error) {
-      // A refusal that passes must not drop a tool for good.
+      // A temporary refusal must not drop a tool for good.
       if (!(error instanceof ToolbusError) || error.code === 'rate_limited') throw error;
       this.report(key, `It is left out, because Toolbus refuses it: ${error.message}`);
       return undefined;

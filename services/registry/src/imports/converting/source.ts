@@ -1,4 +1,7 @@
-import type { ToolInput } from '#contracts';
+import type { McpSettings, OpenApiSettings, ToolInput } from '#contracts';
+
+/** What is remembered of an import. Credentials are references to named secrets. */
+export type Source = { type: 'openapi'; settings: OpenApiSettings } | { type: 'mcp'; settings: McpSettings };
 
 export interface OperationLabel {
   /** What tells it apart from one reading of the source to the next. */
@@ -8,7 +11,7 @@ export interface OperationLabel {
 }
 
 /** An operation of a source. */
-export interface Offer extends OperationLabel {
+export interface SourceOperation extends OperationLabel {
   /** Throws `Unsupported`. It adds what it leaves out to `notes`. */
   toTool(notes: string[]): ToolInput;
 }

@@ -5,14 +5,14 @@ import type { Source } from './source';
 
 const END_CALL = 'end_call';
 
-export interface ToolList {
+interface ToolList {
   entries: ToolEntry[];
   /** Sentences for the prompt, which still uses Retell's names. */
   renamings: string[];
 }
 
 /** Gives each imported tool a name. Retell's need only be unique within a state, and ours within a tenant. */
-export class Toolbox {
+export class ImportedTools {
   readonly tools = new Map<string, ToolInput>();
   private readonly namesFor = new Map<string, string[]>();
 

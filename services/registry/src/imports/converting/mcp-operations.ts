@@ -1,9 +1,9 @@
 import type { McpSettings, ToolInput } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, parseStoredJson } from '#json';
 import { placeholdersIn } from '#placeholders';
-import { type Offer, Unsupported } from './offer';
+import { type SourceOperation, Unsupported } from './source';
 
-export function mcpOffers(text: string, settings: McpSettings): Offer[] {
+export function mcpOperations(text: string, settings: McpSettings): SourceOperation[] {
   return parseStoredJson<Json[]>(text).map((listed, index) => {
     const tool = isJsonObject(listed) ? listed : {};
     const name = typeof tool.name === 'string' ? tool.name : `tools[${index}]`;

@@ -1,7 +1,7 @@
 import { invalidField } from '#contracts';
-import type { OperationLabel } from './offer';
+import type { OperationLabel } from './source';
 
-export interface Choice {
+interface OperationFilter {
   include?: string[];
   exclude?: string[];
 }
@@ -25,17 +25,17 @@ export function matches(pattern: string, text: string): boolean {
   return text.length - last.length >= at && text.endsWith(last);
 }
 
-export function isChosen(label: OperationLabel, { include = ['*'], exclude = [] }: Choice): boolean {
+export function isChosen(label: OperationLabel, { include = ['*'], exclude = [] }: OperationFilter): boolean {
   const names = namesOf(label);
   const fits = (pattern: string): boolean => names.some((name) => matches(pattern, name));
   return include.some(fits) && !exclude.some(fits);
 }
 
 /** A mistyped `exclude` would import just what it was meant to keep out. */
-export function checkPatternsMatch(labels: OperationLabel[], choice: Choice): void {
+export function checkPatternsMatch(labels: OperationLabel[], filter: OperationFilter): void {
   const names = labels.flatMap(namesOf);
   for (const field of ['include', 'exclude'] as const) {
-    const index = (choice[field] ?? []).findIndex((pattern) => !names.some((name) => matches(pattern, name)));
+    const index = (filter[field] ?? []).findIndex((pattern) => !names.some((name) => matches(pattern, name)));
     if (index >= 0)
       throw invalidField(`${field}[${index}]`, 'matches no operation; a dry_run without it lists them all');
   }

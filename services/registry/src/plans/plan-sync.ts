@@ -3,10 +3,10 @@ import { Config } from '#config';
 import { Database, type Queryable } from '#database';
 import { Lifecycle, outlastOutage } from '#runtime';
 import { Log } from '#telemetry';
-import { beginPlanPeriods, type PlanRow } from './plan-rows';
+import { beginPlanPeriods, PLAN_FORMAT, type PlanRow } from './plan-rows';
 
-// A tenant's new revision voids what replicas have cached of its terms.
-const ADOPT = `
+// A tenant's new revision invalidates what replicas have cached of its limits and prices.
+const STORE_PLANS = `
   WITH retired AS (
     UPDATE plans SET retired = true WHERE name <> ALL ($1::text[])
   ), changed AS (
@@ -17,15 +17,15 @@ const ADOPT = `
   )
   UPDATE tenants SET revision = revision + 1 WHERE plan IN (TABLE changed)`;
 
-const LEFT_BEHIND = `
+const RETIRED_IN_USE = `
   SELECT plan, count(*) AS tenants FROM tenants JOIN plans p ON p.name = plan WHERE retired GROUP BY plan`;
 
 /**
  * Stores the configured plans at start. Replicas read them from there, so they agree during a rolling restart,
- * and a plan that has left the configuration keeps its last terms for the tenants that are on it.
+ * and a plan that has left the configuration keeps its last settings for the tenants that are on it.
  */
 @Injectable()
-export class PlanAdoption implements OnModuleInit {
+export class PlanSync implements OnModuleInit {
   constructor(
     private readonly database: Database,
     private readonly lifecycle: Lifecycle,
@@ -35,21 +35,21 @@ export class PlanAdoption implements OnModuleInit {
 
   onModuleInit(): Promise<void> {
     return outlastOutage(this.lifecycle.stopping, async () => {
-      await this.database.transaction((transaction) => this.adopt(transaction));
-      for (const fields of await this.database.query(LEFT_BEHIND)) {
-        this.log.warn(fields, 'A plan is missing from TOOLBUS_PLANS. Its tenants keep its last terms');
+      await this.database.transaction((transaction) => this.storePlans(transaction));
+      for (const fields of await this.database.query(RETIRED_IN_USE)) {
+        this.log.warn(fields, 'A plan is missing from TOOLBUS_PLANS. Its tenants keep its last settings');
       }
     });
   }
 
-  private async adopt(transaction: Queryable): Promise<void> {
+  private async storePlans(transaction: Queryable): Promise<void> {
     const plans = Object.entries(this.config.plans);
-    const wanted = new Map(plans.map(([name, settings]) => [name, JSON.stringify(settings)]));
+    const wanted = new Map(plans.map(([name, settings]) => [name, PLAN_FORMAT.write(settings)]));
     const stored = await transaction.query<PlanRow>('SELECT name, settings FROM plans WHERE NOT retired');
     if (stored.length === wanted.size && stored.every((row) => wanted.get(row.name) === row.settings)) return;
     // No tenant may join a plan at its old fee meanwhile. Reading goes on.
     await transaction.query('LOCK TABLE tenants IN EXCLUSIVE MODE');
-    await transaction.query(ADOPT, [[...wanted.keys()], [...wanted.values()]]);
+    await transaction.query(STORE_PLANS, [[...wanted.keys()], [...wanted.values()]]);
     await beginPlanPeriods(transaction);
   }
 }

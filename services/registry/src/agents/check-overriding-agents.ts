@@ -7,16 +7,16 @@ import { type AgentBody, entriesOfAgent } from './entries';
 import { applyOverrides } from './overrides';
 
 /**
- * Refuses a version of a tool that the overrides of an agent that follows it would not fit. Otherwise,
- * renaming a parameter that an agent hides would hand it to the model.
+ * Refuses a new version of a tool that does not fit the overrides of an agent which uses it unpinned. Otherwise,
+ * renaming a parameter that an agent hides would show it to the model.
  */
-export async function checkFollowers(rows: TenantRows, name: string, tool: ToolBody): Promise<void> {
+export async function checkOverridingAgents(rows: TenantRows, name: string, tool: ToolBody): Promise<void> {
   const users = (await usersOf(rows, 'tool', name)).filter((user) => user.kind === 'agent');
-  const agents = await new Versions<AgentBody>(rows, 'agent').newestOf(users.map((user) => user.name));
-  for (const agent of agents.values()) {
-    const following = entriesOfAgent(agent.body).filter(({ entry }) => entry.name === name && !entry.version);
+  const agents = new Versions<AgentBody>(rows, 'agent').scanNewest(users.map((user) => user.name));
+  for await (const agent of agents) {
+    const unpinned = entriesOfAgent(agent.body).filter(({ entry }) => entry.name === name && !entry.version);
     try {
-      for (const placed of following) applyOverrides(tool, placed);
+      for (const located of unpinned) applyOverrides(tool, located);
     } catch (error) {
       if (!(error instanceof ToolbusError)) throw error;
       throw new ToolbusError(

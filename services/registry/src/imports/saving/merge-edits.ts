@@ -1,16 +1,22 @@
-import { type ToolInput, ToolbusError } from '#contracts';
-import { type Json, jsonEquals, ownValue, parseStoredJson } from '#json';
+import { ToolbusError, type ToolInput } from '#contracts';
+import { isJsonObject, type Json, jsonEquals, objectOf, ownValue } from '#json';
 import { placeholdersIn } from '#placeholders';
 import { redactLiteral } from '../../definitions/credentials';
+import { DEFINITION_FORMAT } from '../../definitions/definition-format';
 import { checkShape } from '../../definitions/field-checks';
 import { normaliseTool } from '../../tools/normalise-tool';
 import type { ToolBody } from '../../tools/tool-body';
 import { toolKind } from '../../tools/tool-kind';
-import { keepEdits } from './keep-edits';
 
 /** The tool that the source now gives, with the user's edits. `was` and `is` are what the import generated. */
-export function nextBody(name: string, stored: ToolBody, was: string, is: string, notes: string[]): ToolBody {
-  const [base, next] = [parseStoredJson<ToolBody>(was), parseStoredJson<ToolBody>(is)];
+export function withUserEdits(
+  name: string,
+  stored: ToolBody,
+  was: string,
+  is: string,
+  notes: string[],
+): ToolBody {
+  const [base, next] = [DEFINITION_FORMAT.read(was) as ToolBody, DEFINITION_FORMAT.read(is) as ToolBody];
   if (jsonEquals(stored as Json, base as Json)) return next;
 
   const current = toolKind.mapCredentials(stored, redactLiteral);
@@ -40,4 +46,43 @@ function placeOf({ target }: ToolBody, argument: string): string {
   const placement = ownValue(target.placements, argument);
   const implied = placeholdersIn(target.url).includes(`input.${argument}`) ? 'path' : 'body';
   return `${placement?.in ?? implied} ${placement?.name ?? argument}`;
+}
+
+type Value = Json | undefined;
+
+interface Versions {
+  /** What the import made last time. */
+  base: Value;
+  /** The tool as it is now, with the user's edits. */
+  current: Value;
+  /** What the import makes now. */
+  next: Value;
+}
+
+function isSame(a: Value, b: Value): boolean {
+  return a === undefined || b === undefined ? a === b : jsonEquals(a, b);
+}
+
+/** A three-way merge. Where both sides changed one value the user's stays, and its path goes into `kept`. */
+function keepEdits({ base, current, next }: Versions, kept: string[], path = ''): Value {
+  if (isSame(current, base) || isSame(current, next)) return next;
+  if (isSame(next, base)) return current;
+  const isOtherTarget =
+    path === 'target' && isJsonObject(current) && isJsonObject(next) && current.type !== next.type;
+  if (!isJsonObject(current) || !isJsonObject(next) || isOtherTarget) {
+    kept.push(path);
+    return current;
+  }
+  const before = isJsonObject(base) ? base : {};
+  return objectOf(
+    [...new Set([...Object.keys(next), ...Object.keys(current)])].flatMap((key): [string, Json][] => {
+      const versions = {
+        base: ownValue(before, key),
+        current: ownValue(current, key),
+        next: ownValue(next, key),
+      };
+      const value = keepEdits(versions, kept, path ? `${path}.${key}` : key);
+      return value === undefined ? [] : [[key, value]];
+    }),
+  );
 }

@@ -1,0 +1,104 @@
+import { Type } from '@sinclair/typebox';
+import { invalidField, ToolbusError, Version } from '#contracts';
+import { type JsonObject, withoutKeys } from '#json';
+import { describeProblems, paceSchemaWork } from '#schema';
+import { checkShape } from '../definitions/field-checks';
+import { type AnyKind, KINDS } from '../kinds';
+import type { KindName } from '../storage/entities';
+
+const MAX_LISTED_ERRORS = 20;
+
+/** A definition that has not been checked yet. */
+export interface BatchItem {
+  kind: KindName;
+  /** The body of its PUT, with a `name`. A `version` is the number by which other items pin it. */
+  definition: JsonObject;
+  /** Where it is in the request, for errors, such as `bundle.tools[2]`. */
+  field: string;
+}
+
+export interface CheckedItem {
+  kind: AnyKind;
+  name: string;
+  version?: number;
+  created_at?: unknown;
+  body: object;
+  field: string;
+}
+
+/** All the items of one name. */
+export interface DefinitionHistory {
+  older: CheckedItem[];
+  newest: CheckedItem;
+}
+
+/** Runs every check that needs no other definition. The result is in the order of `KINDS`. */
+export async function checkBatch(items: BatchItem[]): Promise<DefinitionHistory[]> {
+  const errors: ToolbusError[] = [];
+  const byName = new Map<string, CheckedItem[]>();
+  for (const kind of KINDS) {
+    for (const item of items.filter((each) => each.kind === kind.name)) {
+      await paceSchemaWork();
+      try {
+        const checked = checkItem(kind, item);
+        const key = `${kind.name}:${checked.name}`;
+        const others = byName.get(key) ?? [];
+        checkIsDistinct(checked, others);
+        byName.set(key, [...others, checked]);
+      } catch (error) {
+        if (!(error instanceof ToolbusError) || error.code === 'rate_limited') throw error;
+        errors.push(locate(error, item.field));
+        if (errors.length === MAX_LISTED_ERRORS) throw joined(errors);
+      }
+    }
+  }
+  if (errors.length > 0) throw joined(errors);
+  return [...byName.values()].map((versions) => {
+    const [newest, ...older] = versions.sort((a, b) => b.version! - a.version!);
+    return { newest: newest!, older: older.reverse() };
+  });
+}
+
+const identityShapes = new Map(
+  KINDS.map((kind) => [kind, Type.Object({ name: kind.nameShape, version: Type.Optional(Version) })]),
+);
+
+export function checkItem(kind: AnyKind, { definition, field }: BatchItem): CheckedItem {
+  checkShape(identityShapes.get(kind)!, definition, '');
+  const { name, version, created_at } = definition as Pick<CheckedItem, 'name' | 'version' | 'created_at'>;
+  const input = withoutKeys(definition, ['name', 'version', 'created_at']);
+  checkShape(kind.operations.save.body!, input, '');
+  return { kind, name, version, created_at, field, body: kind.normalise(input, name) };
+}
+
+function checkIsDistinct({ name, version }: CheckedItem, others: CheckedItem[]): void {
+  const twin = others.find((other) => !version || !other.version || other.version === version);
+  if (twin) throw invalidField('name', `is "${name}", as is that of ${twin.field}; keep one of them`);
+}
+
+function joined(errors: ToolbusError[]): ToolbusError {
+  return new ToolbusError(errors[0]!.code, errors.map(({ message }) => message).join(' '), {
+    errors: errors.flatMap(({ extras }) => extras.errors ?? []),
+  });
+}
+
+/** The refusal of one definition, with its fields as paths into the request that holds it. */
+function locate(error: ToolbusError, at: string): ToolbusError {
+  if (!error.extras.errors) {
+    const errors = [{ field: at, message: error.message }];
+    return new ToolbusError(error.code, `${at}: ${error.message}`, { errors });
+  }
+  const errors = error.extras.errors.map(({ field, message }) => ({
+    field: field === '' || field.startsWith('[') ? at + field : `${at}.${field}`,
+    message,
+  }));
+  return new ToolbusError(error.code, describeProblems(errors), { errors });
+}
+
+export async function locating<T>(at: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof ToolbusError && error.code !== 'unavailable' ? locate(error, at) : error;
+  }
+}
