@@ -1,29 +1,29 @@
 import { Module } from '@nestjs/common';
-import { Config } from '#config';
 import { outboxGauges, UsageRelay } from '#usage';
-import { Budget } from './admission/budget';
-import { Decisions } from './admission/decisions';
-import { Intake } from './admission/intake';
-import { LoneCalls } from './admission/lone-calls';
-import { OrderedCalls } from './admission/ordered-calls';
+import { Approvals } from './admission/approvals';
+import { CallAdmission } from './admission/call-admission';
+import { ConversationCalls } from './admission/conversation-calls';
+import { MonthlyBudget } from './admission/monthly-budget';
+import { StandaloneCalls } from './admission/standalone-calls';
+import { CallsController } from './api/calls.controller';
+import { ConversationCallsController } from './api/conversation-calls.controller';
 import { CallbacksController } from './callbacks/callbacks.controller';
 import { CallChanges } from './calls/call-changes';
-import { CallOperationsController } from './doors/call-operations.controller';
-import { CallOrdersController } from './doors/call-orders.controller';
-import { NestedChangesController } from './doors/nested-changes.controller';
 import { NestedCalls } from './nested/nested-calls';
-import { Announcer } from './reporting/announcer';
-import { CallGauges } from './reporting/call-gauges';
-import { CallMetrics } from './reporting/call-metrics';
+import { NestedChangesController } from './nested/nested-changes.controller';
+import { CallGauges, CallMetrics } from './reporting/call-metrics';
 import { CallSpans } from './reporting/call-spans';
+import { CallUpdates } from './reporting/call-updates';
+import { AttemptPreparer } from './running/attempt-preparer';
 import { AttemptRunner } from './running/attempt-runner';
 import { AttemptStarter } from './running/attempt-starter';
-import { Deliveries } from './running/deliveries';
 import { Leases } from './running/leases';
+import { ReplyMemory } from './running/reply-memory';
 import { Secrets } from './running/secrets';
-import { Alarm } from './scheduling/alarm';
 import { Circuits } from './scheduling/circuits';
-import { Dispatcher } from './scheduling/dispatcher';
+import { RequestMemory } from './scheduling/request-memory';
+import { Scheduler } from './scheduling/scheduler';
+import { SchedulerWakeup } from './scheduling/scheduler-wakeup';
 import { Slots } from './scheduling/slots';
 import { Sweeper } from './scheduling/sweeper';
 import { CallEraser } from './storage/call-eraser';
@@ -33,23 +33,26 @@ import { DueCalls } from './storage/due-calls';
 import { WorkerAttempts } from './targets/worker/worker-attempts';
 import { WorkerResultsController } from './targets/worker/worker-results.controller';
 
-const slots = {
-  provide: Slots,
-  inject: [Config, Circuits],
-  useFactory: (config: Config, circuits: Circuits) => new Slots(config, circuits),
-};
-
-const admission = [LoneCalls, OrderedCalls, Decisions, Intake, Budget];
-const scheduling = [Dispatcher, Sweeper, Alarm, Circuits, slots];
-const running = [AttemptStarter, AttemptRunner, Deliveries, Leases, NestedCalls, Secrets, WorkerAttempts];
+const admission = [StandaloneCalls, ConversationCalls, Approvals, CallAdmission, MonthlyBudget];
+const scheduling = [Scheduler, Sweeper, SchedulerWakeup, Circuits, Slots, RequestMemory];
+const running = [
+  AttemptStarter,
+  AttemptRunner,
+  AttemptPreparer,
+  ReplyMemory,
+  Leases,
+  NestedCalls,
+  Secrets,
+  WorkerAttempts,
+];
 const storage = [CallChanges, CallWriter, CallReader, CallEraser, DueCalls];
-const reporting = [Announcer, CallGauges, CallMetrics, CallSpans, UsageRelay, outboxGauges('executor')];
+const reporting = [CallUpdates, CallGauges, CallMetrics, CallSpans, UsageRelay, outboxGauges('executor')];
 
 @Module({
   controllers: [
     CallbacksController,
-    CallOperationsController,
-    CallOrdersController,
+    CallsController,
+    ConversationCallsController,
     NestedChangesController,
     WorkerResultsController,
   ],

@@ -22,7 +22,7 @@ test('a turn goes on without a sweep when its wait for approval ends during an o
 
   await toolbus.nats.kill();
   await toolbus.sql('UPDATE executor.calls SET due_at = now()');
-  await until('the news to be lost', () => toolbus.logs().includes('Could not announce a call'));
+  await until('the call update to be lost', () => toolbus.logs().includes('Could not publish a call update'));
   await toolbus.nats.restart({ wipe: true });
 
   const turn = await until('the turn to end', async () => {

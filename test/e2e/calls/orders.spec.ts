@@ -1,6 +1,6 @@
 import { Bus } from '#bus';
 import { CallChanged, type CallOrder, type CallRecord, CallRequested, EraseCalls, newId } from '#contracts';
-import { ReadCalls, ToolbusError, WithdrawCall } from '#contracts';
+import { FollowNested, ReadCallRecords, ReadCalls, ToolbusError, WithdrawCall } from '#contracts';
 import { Database } from '#database';
 import { startToolbus, type TestTenant, type TestToolbus, until } from '#testing';
 import { call, ended, endpoint, parameters, times, webhookTool } from './call-fixtures';
@@ -42,8 +42,8 @@ async function orderOf(tool: object = {}, { limits = {}, hidden_variables, ...fi
   return { hook, order };
 }
 
-function announced({ id }: CallOrder, count = 1): Promise<CallRecord[]> {
-  return until(`${count} announcements`, () => {
+function updatesOf({ id }: CallOrder, count = 1): Promise<CallRecord[]> {
+  return until(`${count} call updates`, () => {
     const all = published.mock.calls.filter(
       ([event, record]) => event === CallChanged && record.call.id === id,
     );
@@ -55,18 +55,18 @@ describe("a conversation's call", () => {
   test('runs once however often it is ordered, and each repeat is answered', async () => {
     const { hook, order } = await orderOf();
     await times(10, () => bus.publish(CallRequested, order));
-    await announced(order, 10);
+    await updatesOf(order, 10);
     await bus.publish(CallRequested, order);
-    expect((await announced(order, 11))[10]).toMatchObject({ revision: 2, call: { status: 'succeeded' } });
+    expect((await updatesOf(order, 11))[10]).toMatchObject({ revision: 2, call: { status: 'succeeded' } });
     expect(hook.requests).toHaveLength(1);
   });
 
-  test('is announced as it awaits approval, is approved and ends, with a rising revision', async () => {
+  test('is published as it awaits approval, is approved and ends, with a rising revision', async () => {
     const { order } = await orderOf({ approval: true }, { hidden_variables: ['pin'] });
     await bus.publish(CallRequested, order);
-    await announced(order);
+    await updatesOf(order);
     await api.post(`/v1/calls/${order.id}/approve`);
-    const records = await announced(order, 3);
+    const records = await updatesOf(order, 3);
     expect(records.map(({ revision, call }) => `${revision} ${call.status}`)).toEqual([
       '1 awaiting_approval',
       '2 queued',
@@ -82,16 +82,16 @@ describe("a conversation's call", () => {
     };
     const { order } = await orderOf(tool);
     await bus.publish(CallRequested, order);
-    const { error } = (await announced(order))[0]!.call;
+    const { error } = (await updatesOf(order))[0]!.call;
     expect(error).toEqual({ code: 'invalid_arguments', message: expect.stringContaining('city') });
     expect(error!.message).not.toContain('account');
   });
 
-  test('that was refused is recorded as failed, and cannot be run by hand', async () => {
+  test('that was refused is recorded as failed, and cannot be retried', async () => {
     const refusal = { code: 'unknown_tool', message: 'There is no such tool.' };
     const { order } = await orderOf({}, { refusal, tool_name: 'no\u0000such' });
     await bus.publish(CallRequested, order);
-    expect((await announced(order))[0]!.call).toMatchObject({
+    expect((await updatesOf(order))[0]!.call).toMatchObject({
       status: 'failed',
       tool: 'no\u0000such',
       error: refusal,
@@ -103,7 +103,7 @@ describe("a conversation's call", () => {
     const { hook, order } = await orderOf();
     await bus.request(WithdrawCall, order);
     await bus.publish(CallRequested, order);
-    expect((await announced(order, 2)).map(({ call }) => call.status)).toEqual(['cancelled', 'cancelled']);
+    expect((await updatesOf(order, 2)).map(({ call }) => call.status)).toEqual(['cancelled', 'cancelled']);
     expect(hook.requests).toEqual([]);
   });
 
@@ -125,13 +125,137 @@ describe("a conversation's call", () => {
     const { id, conversation_id } = order;
     const { tenant_id } = order.context;
     await bus.publish(CallRequested, order);
-    await announced(order);
+    await updatesOf(order);
     expect((await bus.request(ReadCalls, { tenant_id, ids: [id, newId()] })).calls).toMatchObject([{ id }]);
     expect(await bus.request(EraseCalls, { tenant_id, conversation_id })).toEqual({ still_open: 0 });
     await bus.request(WithdrawCall, order);
     expect(await bus.request(ReadCalls, { tenant_id, ids: [id] })).toEqual({ calls: [] });
     const rows = await toolbus.sql('SELECT * FROM executor.calls WHERE id = $1', [id]);
     expect(rows).toMatchObject([{ status: 'cancelled', spec: null, progress: null }]);
+  });
+});
+
+describe('a call that can never be sent', () => {
+  const scope = { variables: { v: 'x'.repeat(250_000) }, system: {} };
+  const body = '{vars.v}'.repeat(1000);
+
+  test.each<[string, string, (url: string) => object, object]>([
+    ['too_large', 'a default', () => ({ inputs: { text: { default: body } } }), { scope }],
+    ['too_large', 'its body', (url) => ({ target: { type: 'webhook', url, body } }), { scope }],
+    ['internal', 'an error at admission', () => ({ target: undefined, approval: true }), {}],
+    ['internal', 'an error in preparing', () => ({ target: undefined }), {}],
+  ])('fails with %s because of %s, and is not delivered again', async (code, _, toolAt, fields) => {
+    const hook = await endpoint();
+    const { order } = await orderOf(
+      { target: { type: 'webhook', url: hook.url }, ...toolAt(hook.url) },
+      fields,
+    );
+    await bus.publish(CallRequested, order);
+    expect((await updatesOf(order))[0]!.call).toMatchObject({
+      status: 'failed',
+      error: { code },
+      attempts: [],
+    });
+    expect(hook.requests).toEqual([]);
+    expect(new RegExp(`${order.id}.*unexpected error`).test(toolbus.logs())).toBe(code === 'internal');
+    expect(toolbus.logs()).not.toMatch(/delivered again|dead letter/);
+  });
+
+  test('fails when it is claimed from the queue too, and holds up no call that is claimed with it', async () => {
+    const orders = await times(3, async () => (await orderOf({ approval: true })).order);
+    for (const order of orders) await bus.publish(CallRequested, order);
+    for (const order of orders) await updatesOf(order);
+    const [broken, newer, healthy] = orders;
+    const rewrite = 'UPDATE executor.calls SET spec = replace(spec, $2, $3) WHERE id = $1';
+    await toolbus.sql(rewrite, [broken!.id, '"target"', '"lost"']);
+    await toolbus.sql(rewrite, [newer!.id, '"$format":', '"$format":9']);
+    await toolbus.sql(`UPDATE executor.calls SET status = 'queued', due_at = now() WHERE tenant_id = $1`, [
+      api.id,
+    ]);
+    expect((await ended(api, broken!)).error.code).toBe('internal');
+    expect((await ended(api, healthy!)).status).toBe('succeeded');
+    await toolbus.sql('DELETE FROM executor.calls WHERE id = $1', [newer!.id]);
+  });
+});
+
+describe("a workflow's call", () => {
+  /** Orders one, and answers in the orchestrator's place when the executor asks about its run. */
+  async function orderWorkflow(report: () => object) {
+    const { order } = await orderOf({ target: { type: 'workflow', name: 'flow' } });
+    const { request } = Bus.prototype;
+    jest.spyOn(Bus.prototype, 'request').mockImplementation(async function (this: Bus, definition, ...rest) {
+      return definition === FollowNested ? report() : request.call(this, definition, ...rest);
+    });
+    await bus.publish(CallRequested, order);
+    return order;
+  }
+  afterEach(() => (Bus.prototype.request as jest.Mock).mockRestore());
+
+  test('ends as unknown if asking about its run keeps failing', async () => {
+    const order = await orderWorkflow(() => {
+      throw new ToolbusError('internal', 'It broke.');
+    });
+    expect(await ended(api, order)).toMatchObject({ status: 'unknown', error: { code: 'internal' } });
+  });
+
+  test('lists only as many pending approvals as fit, and at least one', async () => {
+    const approvalOf = (length: number) => ({
+      id: newId(),
+      tool: 'pay',
+      tool_version: 1,
+      status: 'awaiting_approval',
+      arguments: { text: 'x'.repeat(length) },
+      output: null,
+      attempts: [],
+      trace_id: 'trace',
+      created_at: new Date().toISOString(),
+    });
+    const approvals = [2_000_000, 400_000, 400_000, 400_000].map(approvalOf);
+    let report: object = { status: 'awaiting_approval', output: null, pending_approvals: approvals };
+    const order = await orderWorkflow(() => report);
+    const listed = async (count: number) => (await updatesOf(order, count)).at(-1)!.call.pending_approvals;
+    expect(await listed(1)).toEqual(approvals.slice(0, 1));
+    expect((await bus.request(ReadCalls, { tenant_id: api.id, ids: [order.id] })).calls).toEqual([
+      { id: order.id, status: 'running', awaits_approval: true },
+    ]);
+    report = { ...report, pending_approvals: approvals.slice(1) };
+    expect(await listed(2)).toEqual(approvals.slice(1, 3));
+    report = { status: 'succeeded', output: null };
+    expect((await ended(api, order)).status).toBe('succeeded');
+  });
+});
+
+describe('stored calls', () => {
+  test('that are large are read a few at a time, and are all erased', async () => {
+    const fields = { conversation_id: newId(), arguments: { text: 'x'.repeat(3_000_000) } };
+    const ids: string[] = [];
+    while (ids.length < 5) {
+      const { order } = await orderOf({ approval: true }, fields);
+      await bus.publish(CallRequested, order);
+      await updatesOf(order);
+      ids.unshift(order.id);
+    }
+    const tenant_id = api.id;
+    const read = async (wanted: string[]) =>
+      (await bus.request(ReadCallRecords, { tenant_id, ids: wanted })).records.map(({ call }) => call.id);
+    expect([await read(ids), await read(ids.slice(3))]).toEqual([ids.slice(0, 3), ids.slice(3)]);
+    const { calls } = await bus.request(ReadCalls, { tenant_id, ids });
+    expect(calls.map(({ awaits_approval }) => awaits_approval)).toEqual(Array(5).fill(true));
+    const { conversation_id } = fields;
+    expect(await bus.request(EraseCalls, { tenant_id, conversation_id })).toEqual({ still_open: 0 });
+  });
+
+  test('keep fields that this release does not know, in their context too', async () => {
+    const context = { tenant_id: api.id, limits: {}, user: 'ada' };
+    const { order } = await orderOf({ approval: true }, { context });
+    await bus.publish(CallRequested, order);
+    await updatesOf(order);
+    const addField = `UPDATE executor.calls SET progress = '{"added":1,' || substr(progress, 2) WHERE id = $1`;
+    await toolbus.sql(addField, [order.id]);
+    await api.post(`/v1/calls/${order.id}/approve`);
+    expect((await ended(api, order)).status).toBe('succeeded');
+    const [{ progress }] = await toolbus.sql('SELECT progress FROM executor.calls WHERE id = $1', [order.id]);
+    expect(JSON.parse(progress)).toMatchObject({ added: 1, context });
   });
 });
 

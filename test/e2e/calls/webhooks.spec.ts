@@ -167,7 +167,7 @@ describe('the retry table', () => {
     expect([status, error.code, attempts.length]).toEqual(['failed', 'no_connection', 3]);
   });
 
-  test('a doubt outlives a later refusal, and GET is idempotent unless told', async () => {
+  test('an unknown outcome outlives a later refusal, and GET is idempotent unless told', async () => {
     await webhookTool(api, 'tool', ({ index }) => ({ status: index ? 404 : 502 }), {
       target: { method: 'GET' },
     });
@@ -187,7 +187,7 @@ describe('the retry table', () => {
     expect(Date.parse(second.started_at) - Date.parse(first.finished_at)).toBeGreaterThanOrEqual(1000);
   });
 
-  test('a retry by hand is one new call under the old key', async () => {
+  test('a manual retry is one new call under the old key', async () => {
     const hook = await webhookTool(api, 'charge', ({ index }) => ({ drop: index === 0 }));
     const lost = await call(api, 'charge');
     const retries = await times(5, () => api.post(`/v1/calls/${lost.id}/retry`));
@@ -199,7 +199,7 @@ describe('the retry table', () => {
   });
 });
 
-describe('lone calls', () => {
+describe('standalone calls', () => {
   test('invalid arguments are refused by name, and nothing is stored', async () => {
     await webhookTool(api, 'tool', undefined, { parameters: parameters({ city: text }, ['city']) });
     const { status, body } = await api.send('POST', '/v1/calls', { tool: 'tool', arguments: { city: null } });
@@ -293,7 +293,7 @@ describe('approvals', () => {
   const decide = (id: string, action: string, key?: string) =>
     api.send('POST', `/v1/calls/${id}/${action}`, {}, key ? { 'idempotency-key': key } : {});
 
-  test('only arguments that match the condition wait, and the first decision stands', async () => {
+  test('only arguments that match the condition wait, and the first decision is final', async () => {
     const when = parameters({ amount: { minimum: 100 } }, ['amount']);
     const hook = await webhookTool(api, 'refund', undefined, { approval: { when } });
     expect((await call(api, 'refund', { amount: 5 })).status).toBe('succeeded');
@@ -322,7 +322,7 @@ describe('approvals', () => {
     expect(hook.requests).toHaveLength(approved.filter(Boolean).length);
   });
 
-  test('a rejection carries its reason, and silence rejects too', async () => {
+  test('a rejection carries its reason, and an expired approval rejects too', async () => {
     await webhookTool(api, 'refund', undefined, { approval: true });
     await webhookTool(api, 'brief', undefined, { approval: { timeout_ms: 50 } });
     const rejected = await api.post(`/v1/calls/${(await call(api, 'refund')).id}/reject`, {

@@ -1,12 +1,10 @@
 import { type EffectiveTool, TOOL_DEFAULTS } from '#contracts';
 import { type JsonObject, stringifyJson } from '#json';
 import { fillStrictJson } from '#placeholders';
-import { checkValue, describeProblems, isUndecided, type Problem } from '#schema';
-import { awaitApproval, proceed } from '../calls/approval';
+import { checkValueAsync, describeProblems, isUndecided, type Problem } from '#schema';
 import { type StoredCall, toolOf } from '../calls/stored-call';
-import { end } from '../calls/transitions';
-import { failureOf } from '../targets/target';
-import { finalArguments, hiddenNames, scopeOf, withSecretInputs } from './final-arguments';
+import { awaitApproval, end, proceed } from '../calls/transitions';
+import { CallInsertBudget, finalArguments, hiddenNames, scopeOf, withSecretInputs } from './final-arguments';
 
 export interface Admission {
   /** In the state in which it is first stored. */
@@ -15,40 +13,35 @@ export interface Admission {
   problems: Problem[];
 }
 
-/** Decides what becomes of a new call. `secrets` holds those that its hidden inputs name. */
-export function admit(draft: StoredCall, secrets: JsonObject): Admission {
-  try {
-    return examine(draft, secrets);
-  } catch (error) {
-    const failure = failureOf(error);
-    if (!failure) throw error;
-    return { call: end(draft, 'failed', failure), problems: [] };
-  }
-}
-
-function examine(draft: StoredCall, secrets: JsonObject): Admission {
-  const tool = toolOf(draft);
-  const scope = scopeOf(draft.spec);
-  const stored = finalArguments(tool, draft.spec.arguments, scope);
-  const call = { ...draft, spec: { ...draft.spec, arguments: stored } };
-  const input = withSecretInputs(tool, stored, { secrets, ...scope });
-  const problems = checkValue(tool.parameters, input);
+/** Fills in a new call's defaults, validates it and gives it its first status. `secrets` are those of its hidden inputs. */
+export async function admit(requested: StoredCall, secrets: JsonObject): Promise<Admission> {
+  const tool = toolOf(requested);
+  const scope = scopeOf(requested.spec);
+  const budget = new CallInsertBudget();
+  const stored = finalArguments(tool, requested.spec.arguments, scope, budget);
+  const insertedBytes = budget.spentBytes || undefined;
+  const call = { ...requested, spec: { ...requested.spec, arguments: stored, insertedBytes } };
+  const input = withSecretInputs(tool, stored, { secrets, ...scope }, budget);
+  const problems = await checkValueAsync(tool.parameters, input);
   if (problems.length > 0) {
     const message = messageForModel(tool, problems);
     return { call: end(call, 'failed', { code: 'invalid_arguments', message }), problems };
   }
   if (tool.mode === 'dry_run') return { call: end(call, 'dry_run'), problems };
-  const timeoutMs = approvalTimeoutMs(tool, input);
+  const timeoutMs = await approvalTimeoutMs(tool, input);
   if (timeoutMs === undefined) return { call: proceed(call), problems };
   // Nobody should be asked to approve a call that lacks a variable and so cannot be sent.
-  if (tool.mode !== 'mock') fillStrictJson(tool.target ?? null, scope);
+  if (tool.mode !== 'mock') fillStrictJson(tool.target ?? null, scope, budget);
   return { call: awaitApproval(call, timeoutMs), problems };
 }
 
-function approvalTimeoutMs({ approval }: EffectiveTool, input: JsonObject): number | undefined {
+async function approvalTimeoutMs(
+  { approval }: EffectiveTool,
+  input: JsonObject,
+): Promise<number | undefined> {
   if (!approval) return undefined;
   const { when, timeout_ms = TOOL_DEFAULTS.approval_timeout_ms } = approval === true ? {} : approval;
-  const mismatches = when ? checkValue(when, input) : [];
+  const mismatches = when ? await checkValueAsync(when, input) : [];
   // Arguments that are too costly to check must not get past the condition that way.
   return mismatches.length === 0 || isUndecided(mismatches) ? timeout_ms : undefined;
 }

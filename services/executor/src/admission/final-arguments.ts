@@ -1,8 +1,27 @@
-import type { EffectiveTool } from '#contracts';
+import { type EffectiveTool, LIMITS } from '#contracts';
 import { entriesOf, type Json, type JsonObject, mergeObjects, objectOf } from '#json';
-import { fillStrictJson, MissingVariable, REDACTED, secretNamesIn, systemScope } from '#placeholders';
+import {
+  fillStrictJson,
+  InsertBudget,
+  MissingVariable,
+  REDACTED,
+  secretNamesIn,
+  systemScope,
+} from '#placeholders';
 import { dropOptionalNulls, visibleParameters } from '#schema';
 import type { CallSpec } from '../calls/stored-call';
+
+/** One call's budget for placeholders. Its defaults are filled at admission and its request at each attempt. */
+export class CallInsertBudget extends InsertBudget {
+  constructor(public spentBytes = 0) {
+    super(LIMITS.insertsBytes - spentBytes);
+  }
+
+  override spend(text: string): void {
+    super.spend(text);
+    this.spentBytes += Buffer.byteLength(text);
+  }
+}
 
 export function scopeOf({ scope: { variables, system }, orderedAt }: CallSpec): JsonObject {
   return { vars: variables, system: systemScope(system, new Date(orderedAt)) };
@@ -22,14 +41,18 @@ export function secretInputNames(tool: EffectiveTool): string[] {
   return defaultsOf(tool, true).flatMap(([, template]) => secretNamesIn(template));
 }
 
-function filled(defaults: [string, Json][], scope: JsonObject): JsonObject {
-  return objectOf(defaults.map(([name, template]) => [name, fillStrictJson(template, scope)]));
+function namesSecret([, template]: [string, Json]): boolean {
+  return secretNamesIn(template).length > 0;
+}
+
+function filled(defaults: [string, Json][], scope: JsonObject, budget: InsertBudget): JsonObject {
+  return objectOf(defaults.map(([name, template]) => [name, fillStrictJson(template, scope, budget)]));
 }
 
 /** Where its variable is unset, a visible parameter has no default: the caller can still give it. */
-function visibleDefault(entry: [string, Json], scope: JsonObject): JsonObject {
+function visibleDefault(entry: [string, Json], scope: JsonObject, budget: InsertBudget): JsonObject {
   try {
-    return filled([entry], scope);
+    return filled([entry], scope, budget);
   } catch (error) {
     if (error instanceof MissingVariable) return {};
     throw error;
@@ -37,22 +60,36 @@ function visibleDefault(entry: [string, Json], scope: JsonObject): JsonObject {
 }
 
 /** The arguments as they are stored and shown, with `[redacted]` for each secret. Throws `MissingVariable`. */
-export function finalArguments(tool: EffectiveTool, given: JsonObject, scope: JsonObject): JsonObject {
+export function finalArguments(
+  tool: EffectiveTool,
+  given: JsonObject,
+  scope: JsonObject,
+  budget: InsertBudget,
+): JsonObject {
   if (!tool.inputs) return dropOptionalNulls(tool.parameters, given);
   const hidden = hiddenNames(tool);
   const visible = objectOf(entriesOf(given).filter(([name]) => !hidden.includes(name)));
   const sent = dropOptionalNulls(visibleParameters(tool.parameters, tool.inputs), visible);
   const missing = defaultsOf(tool, false).filter(([name]) => !Object.hasOwn(sent, name));
   const secrets = objectOf(secretInputNames(tool).map((name) => [name, REDACTED]));
+  // Defaults with secrets are filled again for the request, and count against the call's budget then.
+  const redactedBudget = new InsertBudget();
   return mergeObjects(
     sent,
-    ...missing.map((entry) => visibleDefault(entry, scope)),
-    filled(defaultsOf(tool, true), { ...scope, secrets }),
+    ...missing.map((entry) => visibleDefault(entry, scope, budget)),
+    ...defaultsOf(tool, true).map((entry) =>
+      filled([entry], { ...scope, secrets }, namesSecret(entry) ? redactedBudget : budget),
+    ),
   );
 }
 
 /** The arguments as they are sent. Defaults are filled anew, so no stored value is ever read as a placeholder. */
-export function withSecretInputs(tool: EffectiveTool, stored: JsonObject, scope: JsonObject): JsonObject {
-  const secretDefaults = defaultsOf(tool, true).filter(([, template]) => secretNamesIn(template).length > 0);
-  return secretDefaults.length > 0 ? mergeObjects(stored, filled(secretDefaults, scope)) : stored;
+export function withSecretInputs(
+  tool: EffectiveTool,
+  stored: JsonObject,
+  scope: JsonObject,
+  budget: InsertBudget,
+): JsonObject {
+  const secretDefaults = defaultsOf(tool, true).filter(namesSecret);
+  return secretDefaults.length > 0 ? mergeObjects(stored, filled(secretDefaults, scope, budget)) : stored;
 }

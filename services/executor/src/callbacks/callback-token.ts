@@ -5,7 +5,7 @@ import type { StoredCall } from '../calls/stored-call';
 // No encoding changes these characters, so a token is recognised wherever it is echoed.
 const ANY_TOKEN = /tbcb_[0-9a-f]{64}/g;
 
-/** Endpoints hold the signing secret too, but not the nonce, so none can answer for another. */
+/** Endpoints hold the signing secret too, but not the nonce, so none can forge another call's token. */
 export function callbackToken({ id, spec }: StoredCall, signingSecret: string): string | undefined {
   if (!spec.callbackNonce) return undefined;
   const signed = `callback.${id.toLowerCase()}.${spec.callbackNonce}`;

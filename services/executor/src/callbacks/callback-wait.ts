@@ -16,13 +16,13 @@ const ABANDONED: FailedAttempt = {
   error: { code: 'cancelled', message: 'The job was sent, and the wait for its result was cancelled.' },
 };
 
-/** Why a wait ends with no result. */
-export function unanswered({ progress }: StoredCall): FailedAttempt {
+/** The result of an attempt whose callback did not come. */
+export function missingCallbackResult({ progress }: StoredCall): FailedAttempt {
   return progress.callbackAbandoned ? ABANDONED : OVERDUE;
 }
 
 /** A job whose acknowledgement was lost may be running too, so it is waited for and not sent again. */
-export function leadsToWait({ spec }: StoredCall, { kind }: AttemptResult): boolean {
+export function shouldAwaitCallback({ spec }: StoredCall, { kind }: AttemptResult): boolean {
   return spec.callbackNonce !== undefined && (kind === 'succeeded' || kind === 'unknown');
 }
 
@@ -35,7 +35,7 @@ export function awaitCallback(call: StoredCall, traceparent?: string): StoredCal
 }
 
 export function expireCallback(call: StoredCall): StoredCall | undefined {
-  return call.status === 'running' ? finishAttempt(call, unanswered(call), NO_RETRY) : undefined;
+  return call.status === 'running' ? finishAttempt(call, missingCallbackResult(call), NO_RETRY) : undefined;
 }
 
 /** A request that is still in flight goes on, as it may yet be refused, but no wait follows it. */
@@ -46,8 +46,8 @@ export function abandonCallback(call: StoredCall): StoredCall | undefined {
   return progress.callbackWait ? expireCallback(abandoned) : abandoned;
 }
 
-/** It is taken from the first attempt on, as it may overtake the acknowledgement or follow an error. */
-export function takeCallback(
+/** A callback is accepted once any attempt has begun: it may arrive before the endpoint's reply, or after an error. */
+export function applyCallback(
   call: StoredCall,
   result: AttemptResult,
   callbackDigest: string,

@@ -6,12 +6,12 @@ import type { AttemptResult } from '../calls/attempt-result';
 import { CallChanges } from '../calls/call-changes';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { attemptTraceparent, CallSpans } from '../reporting/call-spans';
-import { Deliveries } from '../running/deliveries';
+import { AttemptPreparer } from '../running/attempt-preparer';
 import { Secrets } from '../running/secrets';
 import { CallReader } from '../storage/call-reader';
 import { outputOf } from '../targets/http-result';
 import { isTokenOf } from './callback-token';
-import { takeCallback } from './callback-wait';
+import { applyCallback } from './callback-wait';
 
 type Submission = PayloadOf<typeof SubmitCallback>;
 
@@ -22,7 +22,7 @@ export class CallbacksController {
   constructor(
     private readonly reader: CallReader,
     private readonly changes: CallChanges,
-    private readonly deliveries: Deliveries,
+    private readonly preparer: AttemptPreparer,
     private readonly secrets: Secrets,
     private readonly spans: CallSpans,
   ) {}
@@ -30,10 +30,10 @@ export class CallbacksController {
   @MessagePattern(SubmitCallback.subject)
   async submit(@Payload() submission: Submission): Promise<ReplyOf<typeof SubmitCallback>> {
     const found = await this.callOf(submission);
-    const result = await this.deliveries.check(found, resultOf(submission, found));
+    const result = await this.preparer.check(found, await resultOf(submission, found));
     const digest = createHash('sha256').update(`${submission.status} ${submission.text}`).digest('hex');
     const { call, changed } = await this.changes.apply(found, (current) =>
-      takeCallback(current, result, digest),
+      applyCallback(current, result, digest),
     );
     if (changed && found.status === 'running') {
       const { lease, progress } = found;
@@ -55,7 +55,7 @@ export class CallbacksController {
   }
 }
 
-function resultOf({ status, text }: Submission, call: StoredCall): AttemptResult {
-  const output = outputOf({ text, truncated: false }, Boolean(toolOf(call).outputs?.hidden?.length));
+async function resultOf({ status, text }: Submission, call: StoredCall): Promise<AttemptResult> {
+  const output = await outputOf({ text, truncated: false }, Boolean(toolOf(call).outputs?.hidden?.length));
   return status === 'succeeded' ? { kind: 'succeeded', output } : { kind: 'refused', error: FAILED, output };
 }

@@ -2,7 +2,7 @@ import type { Failure } from '#contracts';
 import type { Json } from '#json';
 
 /**
- * The rows of the retry table, by what is known of the attempt's effect:
+ * How an attempt failed, by what is known of the attempt's effect:
  * - `not_accepted`: it had none, and may work later
  * - `refused`: it failed, and would fail again
  * - `server_error`: it failed, perhaps halfway

@@ -1,26 +1,26 @@
 import { Injectable } from '@nestjs/common';
 import { hasCallEnded, notFound } from '#contracts';
-import { unanswered } from '../callbacks/callback-wait';
-import { Announcer } from '../reporting/announcer';
+import { missingCallbackResult } from '../callbacks/callback-wait';
 import { CallMetrics } from '../reporting/call-metrics';
 import { CallSpans } from '../reporting/call-spans';
+import { CallUpdates } from '../reporting/call-updates';
 import { CallReader } from '../storage/call-reader';
 import { CallWriter } from '../storage/call-writer';
 import type { StoredCall, Transition } from './stored-call';
 
 export interface Changed {
-  /** As it now stands, whoever wrote it. */
+  /** The current state, whichever replica wrote it. */
   call: StoredCall;
   changed: boolean;
 }
 
-/** The one way in which a call changes: decide on a state, write if it still holds, else decide again. */
+/** Every change of a call goes through here. A write that meets a newer revision reads it and tries again. */
 @Injectable()
 export class CallChanges {
   constructor(
     private readonly writer: CallWriter,
     private readonly reader: CallReader,
-    private readonly announcer: Announcer,
+    private readonly updates: CallUpdates,
     private readonly spans: CallSpans,
     private readonly metrics: CallMetrics,
   ) {}
@@ -53,16 +53,16 @@ export class CallChanges {
   private async report(before: StoredCall | undefined, call: StoredCall): Promise<void> {
     this.metrics.record(before, call);
     this.spans.recordChange(before, call);
-    if (call.progress.cancelRequested) this.announcer.nudgeWorker(call);
+    if (call.progress.cancelRequested) this.updates.signalWorkerAttempt(call);
     const ended = hasCallEnded(call.status);
     const { callbackWait, callbackDigest } = call.progress;
     if (ended && callbackWait && !callbackDigest && before?.status === 'running')
-      this.spans.recordAttempt(before, unanswered(call), callbackWait.traceparent);
-    const hasWaited = before !== undefined && awaitsPerson(before);
-    if (ended || hasWaited || awaitsPerson(call)) await this.announcer.announce(call, { insists: hasWaited });
+      this.spans.recordAttempt(before, missingCallbackResult(call), callbackWait.traceparent);
+    const hasWaited = before !== undefined && awaitsApproval(before);
+    if (ended || hasWaited || awaitsApproval(call)) await this.updates.publish(call, { retry: hasWaited });
   }
 }
 
-function awaitsPerson({ status, progress }: StoredCall): boolean {
+function awaitsApproval({ status, progress }: StoredCall): boolean {
   return status === 'awaiting_approval' || progress.pendingApprovals !== undefined;
 }

@@ -1,8 +1,8 @@
 import { type Attempt, type EffectiveTool, TOOL_DEFAULTS } from '#contracts';
 import type { FailedAttempt } from './attempt-result';
 
-const LONGEST_WAIT_MS = 3_600_000;
-const LOOK_UPS = 3;
+const MAX_WAIT_MS = 3_600_000;
+const MAX_LOOK_UPS = 3;
 
 export interface RetryPolicy {
   idempotent: boolean;
@@ -41,7 +41,8 @@ function mayTryAgain(
 ): boolean {
   const unknown = firstUnknown(attempts);
   // A look-up sends nothing, so it goes on after a cancellation: the true outcome is still wanted.
-  if (unknown && !policy.idempotent) return policy.canLookUp && attempts.length - unknown.number < LOOK_UPS;
+  if (unknown && !policy.idempotent)
+    return policy.canLookUp && attempts.length - unknown.number < MAX_LOOK_UPS;
   if (cancelled || attempts.length >= policy.maxAttempts || last.kind === 'refused') return false;
   return policy.idempotent || last.kind === 'not_accepted';
 }
@@ -54,7 +55,7 @@ export function retryDelayMs(
   { cancelled, jitter }: { cancelled: boolean; jitter: number },
 ): number | undefined {
   const asked = last.retryAfterMs ?? 0;
-  if (!mayTryAgain(policy, attempts, last, cancelled) || asked > LONGEST_WAIT_MS) return undefined;
+  if (!mayTryAgain(policy, attempts, last, cancelled) || asked > MAX_WAIT_MS) return undefined;
   const backoff = policy.backoffMs * 2 ** (attempts.length - 1) * (1 + jitter / 2);
-  return Math.ceil(Math.max(asked, Math.min(backoff, LONGEST_WAIT_MS)));
+  return Math.ceil(Math.max(asked, Math.min(backoff, MAX_WAIT_MS)));
 }

@@ -1,5 +1,12 @@
-import type { Attempt, CallStatus, EffectiveTool, Failure, VariableScope } from '#contracts';
-import type { PendingApprovals, WorkContext } from '#contracts';
+import type {
+  Attempt,
+  CallStatus,
+  EffectiveTool,
+  Failure,
+  PendingApprovals,
+  VariableScope,
+  WorkContext,
+} from '#contracts';
 import type { Json, JsonObject } from '#json';
 
 /** What was asked for. It never changes, and holds no secret. */
@@ -11,6 +18,8 @@ export interface CallSpec {
   /** The conversation did not allow it. */
   refused?: boolean;
   arguments: JsonObject;
+  /** What placeholders inserted into the defaults. It counts against the limit for the request. */
+  insertedBytes?: number;
   scope: VariableScope;
   /** `{system.now}`. It is fixed, so that every request under one Idempotency-Key is the same. */
   orderedAt: string;
@@ -51,12 +60,14 @@ export interface CallProgress {
   answer?: { requestId: string; fingerprint?: string };
   /** Set once it waits for its callback. `traceparent` is what the endpoint was given. */
   callbackWait?: { expiresAt: string; traceparent?: string };
-  /** Nobody wants its callback any more. */
+  /** The call was cancelled, so its callback is no longer awaited. */
   callbackAbandoned?: boolean;
   /** A hash of the callback that ended it. */
   callbackDigest?: string;
-  /** Inside its workflow. */
+  /** The calls inside its workflow that await approval. `CallReader` searches stored text for this name. */
   pendingApprovals?: PendingApprovals;
+  /** How often in a row the orchestrator has answered with an error when asked about its workflow. */
+  failedFollows?: number;
 }
 
 export interface StoredCall {
@@ -70,7 +81,7 @@ export interface StoredCall {
   lease?: string;
   /** For a write only: how soon the call needs attention, by the database's clock. Absent: as before. */
   dueInMs?: number;
-  /** The request that made it as a retry by hand. */
+  /** The request that made it as a manual retry. */
   retryRequestId?: string;
   createdAt: Date;
   finishedAt?: Date;

@@ -1,11 +1,18 @@
 import fc from 'fast-check';
 import { hasCallEnded, type TenantLimits } from '#contracts';
-import { awaitApproval, decide, expireApproval } from './approval';
 import type { AttemptResult, FailureKind } from './attempt-result';
+import { usageEntryOf } from './outbox-entries';
 import { mustNotSend, retryDelayMs, type RetryPolicy } from './retry-policy';
 import type { StoredCall } from './stored-call';
-import { cancel, finishAttempt, startAttempt, takeBackAttempt } from './transitions';
-import { usageEntryOf } from './usage-entry';
+import {
+  awaitApproval,
+  cancel,
+  decide,
+  expireApproval,
+  finishAttempt,
+  startAttempt,
+  undoAttempt,
+} from './transitions';
 
 const error = { code: 'http_error', message: 'It failed.' };
 const failures: FailureKind[] = ['not_accepted', 'refused', 'server_error', 'unknown'];
@@ -36,20 +43,11 @@ const policies = fc.record({
   backoffMs: fc.integer({ min: 0, max: 1000 }),
 });
 const events = fc.array(
-  fc.constantFrom(
-    ...failures,
-    ...failures,
-    'succeeded',
-    'cancel',
-    'take_back',
-    'approve',
-    'reject',
-    'expire',
-  ),
+  fc.constantFrom(...failures, ...failures, 'succeeded', 'cancel', 'undo', 'approve', 'reject', 'expire'),
   { maxLength: 20, size: 'max' },
 );
 
-/** Plays events against a call, as the service would, and notes what the world outside saw. */
+/** Plays events against a call, as the service would, and records what was sent and counted. */
 function play(policy: RetryPolicy, needsApproval: boolean, script: string[]) {
   let call = needsApproval ? awaitApproval(queued, 60_000) : queued;
   const seen = { sent: [] as string[], sentAfterCancel: 0, entries: [] as unknown[], wasQueued: false };
@@ -77,7 +75,7 @@ function play(policy: RetryPolicy, needsApproval: boolean, script: string[]) {
         if (cancelled && !mustNotSend(policy, call.progress.attempts)) seen.sentAfterCancel++;
       }
       if (!wasRunning) continue;
-      if (event === 'take_back') write(takeBackAttempt(call, policy));
+      if (event === 'undo') write(undoAttempt(call, policy));
       else {
         if (!mustNotSend(policy, call.progress.attempts)) seen.sent.push(event);
         write(finishAttempt(call, { kind: event, error, output: null } as AttemptResult, policy, 0.5));
@@ -87,7 +85,7 @@ function play(policy: RetryPolicy, needsApproval: boolean, script: string[]) {
   return { call, ...seen };
 }
 
-test('whatever befalls a call, it ends once, repeats no effect and is settled once', () => {
+test('whatever happens to a call, it ends once, repeats no effect and is settled once', () => {
   const property = fc.property(policies, fc.boolean(), events, (policy, needsApproval, script) => {
     const { call, sent, sentAfterCancel, entries, wasQueued } = play(policy, needsApproval, script);
     const outcomes = call.progress.attempts.map(({ outcome }) => outcome);
@@ -105,7 +103,7 @@ test('whatever befalls a call, it ends once, repeats no effect and is settled on
   fc.assert(property, { seed: 5, numRuns: 1500 });
 });
 
-test('an attempt in doubt is looked up, not sent again, even after a cancellation', () => {
+test('an attempt with an unknown outcome is looked up, not sent again, even after a cancellation', () => {
   const policy = { idempotent: false, canLookUp: true, maxAttempts: 1, backoffMs: 0 };
   const { call, sent } = play(policy, false, ['unknown', 'unknown', 'cancel', 'succeeded', 'succeeded']);
   expect([call.status, sent]).toEqual(['succeeded', ['unknown']]);

@@ -1,8 +1,9 @@
-import { type Attempt, type CallStatus, type Failure, hasCallEnded, hasMonthlyLimit } from '#contracts';
+import { hasCallEnded, hasMonthlyLimit, withCurrentBilling } from '#contracts';
+import type { Attempt, CallStatus, Failure, WorkContext } from '#contracts';
 import type { Json } from '#json';
 import type { AttemptResult } from './attempt-result';
 import { firstUnknown, mustNotSend, retryDelayMs, type RetryPolicy } from './retry-policy';
-import type { CallProgress, StoredCall } from './stored-call';
+import { type CallProgress, type Decision, type StoredCall, toolOf } from './stored-call';
 
 const CANCELLED: Failure = { code: 'cancelled', message: 'The call was cancelled.' };
 
@@ -10,15 +11,19 @@ export function withProgress(call: StoredCall, changes: Partial<CallProgress>): 
   return { ...call, progress: { ...call.progress, ...changes } };
 }
 
-export function queue(call: StoredCall, dueInMs = 0): StoredCall {
+export function enqueue(call: StoredCall, dueInMs = 0): StoredCall {
   return { ...call, status: 'queued', lease: undefined, dueInMs };
 }
 
 /** Once an attempt may have taken effect, the call can end only as `succeeded` or `unknown`. */
 export function end(call: StoredCall, status: CallStatus, error?: Failure, output: Json = null): StoredCall {
-  const doubt = status === 'succeeded' ? undefined : firstUnknown(call.progress.attempts);
-  const outcome = doubt ? { error: unknownOutcome(doubt), output } : { error, output };
-  const ended = { status: doubt ? 'unknown' : status, lease: undefined, finishedAt: new Date() } as const;
+  const unknownAttempt = status === 'succeeded' ? undefined : firstUnknown(call.progress.attempts);
+  const outcome = unknownAttempt ? { error: unknownOutcome(unknownAttempt), output } : { error, output };
+  const ended = {
+    status: unknownAttempt ? 'unknown' : status,
+    lease: undefined,
+    finishedAt: new Date(),
+  } as const;
   return { ...withProgress(call, outcome), ...ended };
 }
 
@@ -45,9 +50,9 @@ export function startAttempt(call: StoredCall, lease: string | undefined, leaseM
   return { ...started, status: 'running', lease, dueInMs: leaseMs };
 }
 
-/** Takes back an attempt that was recorded and, as its holder knows, never sent. */
-export function takeBackAttempt(call: StoredCall, policy: RetryPolicy): StoredCall {
-  const queued = queue(withProgress(call, { attempts: call.progress.attempts.slice(0, -1) }));
+/** Removes an attempt that was recorded but never sent. Only the holder of its lease can know that. */
+export function undoAttempt(call: StoredCall, policy: RetryPolicy): StoredCall {
+  const queued = enqueue(withProgress(call, { attempts: call.progress.attempts.slice(0, -1) }));
   return (call.progress.cancelRequested && cancel(queued, policy)) || queued;
 }
 
@@ -74,7 +79,7 @@ export function finishAttempt(
   if (result.kind === 'succeeded') return end(call, 'succeeded', undefined, result.output);
   const cancelled = call.progress.cancelRequested ?? false;
   const delayMs = retryDelayMs(policy, attempts, result, { cancelled, jitter });
-  return delayMs === undefined ? end(call, 'failed', result.error, result.output) : queue(call, delayMs);
+  return delayMs === undefined ? end(call, 'failed', result.error, result.output) : enqueue(call, delayMs);
 }
 
 export function cancel(call: StoredCall, policy: RetryPolicy | undefined): StoredCall | undefined {
@@ -82,4 +87,36 @@ export function cancel(call: StoredCall, policy: RetryPolicy | undefined): Store
   const awaitsOutcome = call.status === 'running' || (policy && mustNotSend(policy, call.progress.attempts));
   if (!awaitsOutcome) return end(call, 'cancelled', CANCELLED);
   return call.progress.cancelRequested ? undefined : withProgress(call, { cancelRequested: true });
+}
+
+/** The next state of a call that needs no approval, or has been approved. */
+export function proceed(call: StoredCall): StoredCall {
+  const { mode, mock } = toolOf(call);
+  return mode === 'mock' ? end(call, 'succeeded', undefined, mock?.output) : enqueue(call);
+}
+
+export function awaitApproval(call: StoredCall, timeoutMs: number): StoredCall {
+  const approvalExpiresAt = new Date(Date.now() + timeoutMs).toISOString();
+  return { ...withProgress(call, { approvalExpiresAt }), status: 'awaiting_approval', dueInMs: timeoutMs };
+}
+
+export function expireApproval(call: StoredCall): StoredCall | undefined {
+  if (call.status !== 'awaiting_approval') return undefined;
+  return end(call, 'rejected', { code: 'approval_expired', message: 'Nobody approved the call in time.' });
+}
+
+/** The call takes the approver's limits and prices: a day may have passed since the call was made. */
+export function decide(
+  call: StoredCall,
+  decision: Decision,
+  approver: WorkContext,
+  reason?: string,
+): StoredCall | undefined {
+  if (call.status !== 'awaiting_approval') return undefined;
+  if (Date.parse(call.progress.approvalExpiresAt ?? '') <= Date.now()) return expireApproval(call);
+  const context = withCurrentBilling(call.progress.context, approver);
+  const decided = withProgress(call, { decision, context, decidedAt: new Date().toISOString() });
+  if (decision.approved) return proceed(decided);
+  const message = reason ? `The call was rejected: ${reason}` : 'The call was rejected.';
+  return end(decided, 'rejected', { code: 'rejected', message });
 }

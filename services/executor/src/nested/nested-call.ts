@@ -1,12 +1,16 @@
-import type { HiddenValue, NestedReport } from '#contracts';
-import { entriesOf, jsonEquals, type Json } from '#json';
+import type { Failure, HiddenValue, NestedReport, PendingApprovals } from '#contracts';
+import { entriesOf, type Json, jsonEquals, stringifyJson } from '#json';
 import { hiddenNames } from '../admission/final-arguments';
 import type { AttemptResult } from '../calls/attempt-result';
 import { retryPolicy, type RetryPolicy } from '../calls/retry-policy';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { finishAttempt, withProgress } from '../calls/transitions';
 
-/** The orchestrator does its work: a workflow, or the model or agent of a workflow's node. */
+/** Any later ones are listed as these are decided. */
+const MAX_PENDING_APPROVALS_BYTES = 1024 * 1024;
+const MAX_FAILED_FOLLOWS = 5;
+
+/** Whether the orchestrator does the call's work: a workflow, or the model or agent of a workflow's node. */
 export function isNested({ spec }: StoredCall): boolean {
   return spec.tool?.target?.type === 'workflow';
 }
@@ -16,7 +20,7 @@ export function nestedPolicy(call: StoredCall): RetryPolicy {
   return { ...retryPolicy(toolOf(call), { idempotent: false, canLookUp: false }), idempotent: false };
 }
 
-/** What the run must keep from its own models. */
+/** The values in the input that the run must not show to its own models. */
 export function hiddenInInput(call: StoredCall): HiddenValue[] {
   const { arguments: input, scope } = call.spec;
   const names = hiddenNames(toolOf(call));
@@ -44,13 +48,14 @@ export function resultOf(
   };
 }
 
-export function takeReport(
+export function applyReport(
   call: StoredCall,
   report: NestedReport,
   result?: AttemptResult,
 ): StoredCall | undefined {
   if (call.status !== 'running') return undefined;
-  const reported = withProgress(call, { pendingApprovals: report.pending_approvals });
+  const pendingApprovals = report.pending_approvals && firstThatFit(report.pending_approvals);
+  const reported = withProgress(call, { pendingApprovals, failedFollows: undefined });
   if (result) {
     const ended = finishAttempt(reported, result, nestedPolicy(call));
     return report.status === 'cancelled' && call.progress.cancelRequested
@@ -58,5 +63,23 @@ export function takeReport(
       : ended;
   }
   const ids = ({ progress }: StoredCall): Json => progress.pendingApprovals?.map(({ id }) => id) ?? [];
-  return jsonEquals(ids(call), ids(reported)) ? undefined : reported;
+  return jsonEquals(ids(call), ids(reported)) && !call.progress.failedFollows ? undefined : reported;
+}
+
+/** Always keeps the first, so that every approval gets its turn. */
+function firstThatFit(approvals: PendingApprovals): PendingApprovals {
+  let bytes = 0;
+  const cut = approvals.findIndex(
+    (approval) => (bytes += Buffer.byteLength(stringifyJson(approval))) > MAX_PENDING_APPROVALS_BYTES,
+  );
+  return cut < 0 ? approvals : approvals.slice(0, Math.max(cut, 1));
+}
+
+/** One error may pass. After several in a row the call ends, as `unknown` because its run may have started. */
+export function applyFailedFollow(call: StoredCall, error: Failure): StoredCall | undefined {
+  if (call.status !== 'running') return undefined;
+  const failedFollows = (call.progress.failedFollows ?? 0) + 1;
+  if (failedFollows < MAX_FAILED_FOLLOWS) return withProgress(call, { failedFollows });
+  const abandoned = withProgress(call, { pendingApprovals: undefined });
+  return finishAttempt(abandoned, { kind: 'unknown', error }, nestedPolicy(call));
 }

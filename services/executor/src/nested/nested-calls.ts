@@ -1,14 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { FollowNested, type WorkflowTarget } from '#contracts';
+import { FollowNested, isOutage, LIMITS, type WorkflowTarget } from '#contracts';
 import { redactor } from '#placeholders';
+import { Lifecycle } from '#runtime';
 import { onSchemaTimeOf } from '#schema';
-import { withTraceparent } from '#telemetry';
+import { Log, withTraceparent } from '#telemetry';
 import { CallChanges } from '../calls/call-changes';
+import { failureOf } from '../calls/failures';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { CallSpans } from '../reporting/call-spans';
 import { checkedResult } from '../running/checked-result';
-import { hiddenInInput, isOverdue, resultOf, takeReport } from './nested-call';
+import { MemoryBudget, MIB } from '../scheduling/memory-budget';
+import { queueOf } from '../scheduling/tool-queue';
+import { applyFailedFollow, applyReport, hiddenInInput, isOverdue, resultOf } from './nested-call';
 
 const NO_SECRETS = redactor([]);
 
@@ -18,13 +22,40 @@ const NO_SECRETS = redactor([]);
  */
 @Injectable()
 export class NestedCalls {
+  /** A report can hold a whole turn's output, and its size is not known beforehand. */
+  private readonly memory = new MemoryBudget({ replica: 128 * MIB, tenant: 64 * MIB, tool: 64 * MIB });
+  /** The newest known state of each call that waits for memory, so that it waits only once. */
+  private readonly waiting = new Map<string, StoredCall>();
+
   constructor(
     private readonly bus: Bus,
     private readonly changes: CallChanges,
     private readonly spans: CallSpans,
+    private readonly lifecycle: Lifecycle,
+    private readonly log: Log,
   ) {}
 
-  async follow(running: StoredCall): Promise<void> {
+  /** Starts the call's run if it has not started, and records how far it has come. */
+  async follow(seen: StoredCall): Promise<void> {
+    const earlier = this.waiting.get(seen.id);
+    if (!earlier || earlier.revision < seen.revision) this.waiting.set(seen.id, seen);
+    if (earlier) return;
+    await this.memory.run(queueOf(seen), LIMITS.turnOutputBytes, async () => {
+      const running = this.waiting.get(seen.id) ?? seen;
+      this.waiting.delete(seen.id);
+      // Another replica's sweeper follows it up.
+      if (this.lifecycle.stopping.aborted) return;
+      try {
+        await this.requestReport(running);
+      } catch (error) {
+        if (isOutage(error)) throw error;
+        const failure = failureOf(error, running.id, this.log);
+        await this.changes.apply(running, (call) => applyFailedFollow(call, failure));
+      }
+    });
+  }
+
+  private async requestReport(running: StoredCall): Promise<void> {
     const { id, spec, progress } = running;
     const tool = toolOf(running);
     const overdue = isOverdue(running, Date.now());
@@ -42,8 +73,8 @@ export class NestedCalls {
     );
     const unchecked = resultOf(report, overdue);
     const result =
-      unchecked && onSchemaTimeOf(running.tenantId, () => checkedResult(unchecked, tool, NO_SECRETS));
-    const { changed } = await this.changes.apply(running, (call) => takeReport(call, report, result));
+      unchecked && (await onSchemaTimeOf(running.tenantId, () => checkedResult(unchecked, tool, NO_SECRETS)));
+    const { changed } = await this.changes.apply(running, (call) => applyReport(call, report, result));
     if (changed && result) this.spans.recordAttempt(running, result);
   }
 }

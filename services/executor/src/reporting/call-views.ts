@@ -2,7 +2,7 @@ import type { Call, CallRecord } from '#contracts';
 import { traceIdOf } from '#telemetry';
 import type { StoredCall } from '../calls/stored-call';
 
-export function toCall(call: StoredCall): Call {
+function toCall(call: StoredCall): Call {
   const { spec, progress, status } = call;
   return {
     id: call.id,

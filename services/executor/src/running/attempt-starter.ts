@@ -5,16 +5,16 @@ import { isOutage, newId } from '#contracts';
 import { Lifecycle, outlastOutage } from '#runtime';
 import { CallChanges, type Changed } from '../calls/call-changes';
 import type { StoredCall } from '../calls/stored-call';
-import { end, isStillQueued, startAttempt, takeBackAttempt } from '../calls/transitions';
+import { end, enqueue, isStillQueued, startAttempt, undoAttempt } from '../calls/transitions';
 import { isNested } from '../nested/nested-call';
 import { NestedCalls } from '../nested/nested-calls';
-import { Alarm } from '../scheduling/alarm';
-import { laneOf } from '../scheduling/lane';
+import { SchedulerWakeup } from '../scheduling/scheduler-wakeup';
 import { Slots } from '../scheduling/slots';
+import { queueOf } from '../scheduling/tool-queue';
 import { CallReader } from '../storage/call-reader';
 import { policyOf } from '../targets/targets';
+import { AttemptPreparer, type PreparedAttempt } from './attempt-preparer';
 import { AttemptRunner } from './attempt-runner';
-import { Deliveries } from './deliveries';
 
 const FIRST_PAUSE_MS = 200;
 
@@ -22,13 +22,13 @@ const FIRST_PAUSE_MS = 200;
 @Injectable()
 export class AttemptStarter {
   constructor(
-    private readonly deliveries: Deliveries,
+    private readonly preparer: AttemptPreparer,
     private readonly changes: CallChanges,
     private readonly reader: CallReader,
     private readonly runner: AttemptRunner,
     private readonly nested: NestedCalls,
     private readonly slots: Slots,
-    private readonly alarm: Alarm,
+    private readonly wakeup: SchedulerWakeup,
     private readonly lifecycle: Lifecycle,
     private readonly config: Config,
   ) {}
@@ -36,24 +36,33 @@ export class AttemptStarter {
   /** Takes a queued call, stored or new, and the slot held for it. Resolves once the start has committed. */
   async start(queued: StoredCall): Promise<Changed> {
     const lease = newId();
+    let attempt: PreparedAttempt | undefined;
     let running = false;
     try {
       if (isNested(queued)) return await this.startNested(queued);
-      // All that can fail without the endpoint comes first, where it uses no attempt and leaves no doubt.
-      const prepared = await this.deliveries.prepare(queued).catch((error: unknown) => {
-        if (!isOutage(error)) throw error;
-      });
-      if (!prepared) return await this.write(queued, (call) => ({ ...call, dueInMs: this.config.sweepMs }));
-      if ('code' in prepared) return await this.write(queued, (call) => end(call, 'failed', prepared));
+      // Preparing comes before recording, so that its failure uses no attempt and cannot end as `unknown`.
+      const prepared = await this.preparer.prepare(queued);
+      if (prepared.type === 'failed')
+        return await this.write(queued, (call) => end(call, 'failed', prepared.failure));
+      if (prepared.type === 'outage') return await this.requeue(queued, this.config.sweepMs);
+      if (prepared.type === 'no_memory') return await this.requeue(queued, 0);
 
+      attempt = prepared.attempt;
       const askedAt = performance.now();
       const written = await this.recordAttempt(queued, lease);
       running = written.call.lease === lease;
-      if (running) this.lifecycle.track(this.runner.run(written.call, lease, prepared, askedAt));
+      if (running) this.lifecycle.track(this.runner.run(written.call, lease, attempt, askedAt));
       return written;
     } finally {
-      if (!running) this.slots.release(laneOf(queued));
+      if (!running) attempt?.release();
+      if (!running) this.slots.release(queueOf(queued));
     }
+  }
+
+  private async requeue(queued: StoredCall, dueInMs: number): Promise<Changed> {
+    const written = await this.write(queued, (call) => enqueue(call, dueInMs));
+    this.wakeup.wakeIn(dueInMs);
+    return written;
   }
 
   private async startNested(queued: StoredCall): Promise<Changed> {
@@ -71,27 +80,27 @@ export class AttemptStarter {
     try {
       return await this.write(queued, (call) => startAttempt(call, lease, this.config.leaseMs));
     } catch (error) {
-      if (isOutage(error)) this.lifecycle.track(this.takeBackIfRecorded(queued, lease));
+      if (isOutage(error)) this.lifecycle.track(this.undoIfRecorded(queued, lease));
       throw error;
     }
   }
 
   /**
    * A write that met an outage may have committed, or may yet. Nothing was sent, which only this replica knows,
-   * so it watches for the attempt and takes it back before a sweeper calls it unknown.
+   * so it watches for the attempt and undoes it before a sweeper marks it `unknown`.
    */
-  private async takeBackIfRecorded({ tenantId, id, revision }: StoredCall, lease: string): Promise<void> {
+  private async undoIfRecorded({ tenantId, id, revision }: StoredCall, lease: string): Promise<void> {
     const { stopping } = this.lifecycle;
     for (let pauseMs = FIRST_PAUSE_MS; pauseMs < this.config.leaseMs * 2; pauseMs *= 2) {
       const settled = await outlastOutage(stopping, async () => {
         const found = await this.reader.find(tenantId, id);
         if (!found || found.revision === revision) return false;
         await this.changes.apply(found, (call) =>
-          call.lease === lease ? takeBackAttempt(call, policyOf(call)) : undefined,
+          call.lease === lease ? undoAttempt(call, policyOf(call)) : undefined,
         );
         return true;
       });
-      if (settled) return this.alarm.setFor();
+      if (settled) return this.wakeup.wake();
       if (this.lifecycle.draining) return;
       await sleep(pauseMs);
     }

@@ -31,7 +31,7 @@ export class Leases {
     this.calls.delete(lease);
   }
 
-  /** Renews one lease now, and says whether it still stood. */
+  /** Renews one lease now, and says whether it was still held. */
   async confirm(lease: string, callId: string): Promise<boolean> {
     return (await this.dueCalls.renew(new Map([[lease, callId]]))).length > 0;
   }

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { AttemptResult } from '../calls/attempt-result';
-import { keyOf, type Lane } from './lane';
+import { keyOf, type ToolQueue } from './tool-queue';
 
 export const FAILURES_TO_OPEN = 20;
 const FORGET_AFTER_MS = 300_000;
@@ -11,21 +11,21 @@ function showsOutage({ kind, httpStatus }: AttemptResult): boolean {
   return kind === 'unknown' || kind === 'not_accepted';
 }
 
-/** Knows which endpoints seem to be down: a run of outages opens a lane's circuit, and one answer closes it. */
+/** A circuit breaker for each tool: `FAILURES_TO_OPEN` outages in a row open it, and any other answer closes it. */
 export class Circuits {
   private readonly failures = new LRUCache<string, number>({ max: 10_000, ttl: FORGET_AFTER_MS });
 
-  record(lane: Lane, result: AttemptResult): void {
-    const key = keyOf(lane);
+  record(queue: ToolQueue, result: AttemptResult): void {
+    const key = keyOf(queue);
     if (showsOutage(result)) this.failures.set(key, (this.failures.get(key) ?? 0) + 1);
-    else this.close(lane);
+    else this.close(queue);
   }
 
-  close(lane: Lane): void {
-    this.failures.delete(keyOf(lane));
+  close(queue: ToolQueue): void {
+    this.failures.delete(keyOf(queue));
   }
 
-  isOpen(lane: Lane): boolean {
-    return (this.failures.get(keyOf(lane)) ?? 0) >= FAILURES_TO_OPEN;
+  isOpen(queue: ToolQueue): boolean {
+    return (this.failures.get(keyOf(queue)) ?? 0) >= FAILURES_TO_OPEN;
   }
 }

@@ -1,84 +1,98 @@
-import type { Circuits } from './circuits';
-import { keyOf, type Lane, type LaneShare } from './lane';
+import { Injectable } from '@nestjs/common';
+import { Config } from '#config';
+import { Circuits } from './circuits';
+import { SchedulerWakeup } from './scheduler-wakeup';
+import { keyOf, type QueueCount, type ToolQueue } from './tool-queue';
 
-/** An open circuit leaves a lane this fraction of its slots, to find out when the endpoint is back. */
-const PROBE_FRACTION = 1 / 16;
-
-interface SlotLimits {
-  toolConcurrency: number;
-  tenantConcurrency: number;
-}
+/**
+ * The part of a tool's slots that it always has: with an open circuit, to find out when the endpoint is back, and
+ * past its tenant's limit, so that tools which hang cannot starve the tenant's others.
+ */
+const GUARANTEED_FRACTION = 1 / 16;
+/** How far guaranteed slots may take a tenant past its limit. A tenant can name any number of tools. */
+const MAX_SLOTS_PAST_TENANT_LIMIT = 1024;
 
 /** Bounds this replica's attempts in flight for each tool and each tenant. */
+@Injectable()
 export class Slots {
-  /** Called when a queued call may be able to start. */
-  onRoom: () => void = () => undefined;
-  /** Keyed by lane and by tenant. */
+  /** Keyed by queue and by tenant. */
   private readonly used = new Map<string, number>();
-  /** The lanes, and their tenants, with due calls that found no slot. */
+  /** The queues, and their tenants, with due calls that found no slot. */
   private waiting = new Set<string>();
 
   constructor(
-    private readonly limits: SlotLimits,
+    private readonly config: Config,
     private readonly circuits: Circuits,
+    private readonly wakeup: SchedulerWakeup,
   ) {}
 
-  /** A slot for a call that has just come. It does not overtake the calls that wait in its lane. */
-  takeAtOnce(lane: Lane): boolean {
-    if (!this.waiting.has(keyOf(lane)) && this.take(lane)) return true;
-    this.markWaiting(lane);
+  /** Takes a slot for a new call, unless that would overtake calls that wait in its queue. */
+  tryTake(queue: ToolQueue): boolean {
+    if (!this.waiting.has(keyOf(queue)) && this.take(queue)) return true;
+    this.markWaiting(queue);
     return false;
   }
 
-  /** Takes up to `atMost` slots for the due calls: tenants take turns, and so do the lanes of each. */
-  share(due: LaneShare[], atMost: number): LaneShare[] {
-    const claims = due.map((lane) => ({ lane, granted: 0 }));
-    const byTenant = new Map<string, typeof claims>();
-    for (const claim of claims) {
-      byTenant.set(claim.lane.tenantId, [...(byTenant.get(claim.lane.tenantId) ?? []), claim]);
+  /** Takes up to `limit` slots for the due calls, round-robin over tenants and over the queues of each. */
+  share(due: QueueCount[], limit: number): QueueCount[] {
+    const grants = due.map((queue) => ({ queue, granted: 0 }));
+    const byTenant = new Map<string, typeof grants>();
+    for (const grant of grants) {
+      const { tenantId } = grant.queue;
+      if (!byTenant.get(tenantId)?.push(grant)) byTenant.set(tenantId, [grant]);
     }
-    const turns = [...byTenant.values()];
-    for (let left = atMost, lanes = turns.shift(); lanes && left > 0; lanes = turns.shift()) {
-      const claim = lanes.shift();
-      if (claim && claim.granted < claim.lane.count && this.take(claim.lane)) {
-        claim.granted++;
+    const tenants = [...byTenant.values()];
+    for (let left = limit, queues = tenants.shift(); queues && left > 0; queues = tenants.shift()) {
+      const grant = queues.shift();
+      if (grant && grant.granted < grant.queue.count && this.take(grant.queue)) {
+        grant.granted++;
         left--;
-        lanes.push(claim);
+        queues.push(grant);
       }
-      if (lanes.length > 0) turns.push(lanes);
+      if (queues.length > 0) tenants.push(queues);
     }
     this.waiting = new Set();
-    for (const { lane, granted } of claims) if (granted < lane.count) this.markWaiting(lane);
-    return claims
+    for (const { queue, granted } of grants) if (granted < queue.count) this.markWaiting(queue);
+    return grants
       .filter(({ granted }) => granted > 0)
-      .map(({ lane, granted }) => ({ ...lane, count: granted }));
+      .map(({ queue, granted }) => ({ ...queue, count: granted }));
   }
 
-  release(lane: Lane, count = 1): void {
-    if (count === 0) return;
-    this.add(lane, -count);
-    if (this.waiting.has(lane.tenantId)) this.onRoom();
+  release(queue: ToolQueue, count = 1): void {
+    this.add(queue, -count);
+    if (this.waiting.has(queue.tenantId)) this.wakeup.wake();
   }
 
-  private take(lane: Lane): boolean {
-    const { toolConcurrency, tenantConcurrency } = this.limits;
-    const laneLimit = Math.ceil(toolConcurrency * (this.circuits.isOpen(lane) ? PROBE_FRACTION : 1));
-    if (this.usedBy(keyOf(lane)) >= laneLimit || this.usedBy(lane.tenantId) >= tenantConcurrency)
-      return false;
-    this.add(lane, 1);
+  /** For slots from `share` that no call was claimed for. Waking the scheduler would only repeat that claim. */
+  releaseUnused(queue: ToolQueue, count: number): void {
+    this.add(queue, -count);
+  }
+
+  private take(queue: ToolQueue): boolean {
+    if (!this.hasRoom(queue)) return false;
+    this.add(queue, 1);
     return true;
   }
 
-  private markWaiting(lane: Lane): void {
-    this.waiting.add(keyOf(lane)).add(lane.tenantId);
+  private hasRoom(queue: ToolQueue): boolean {
+    const { toolConcurrency, tenantConcurrency } = this.config;
+    const [byTool, byTenant] = [this.usedBy(keyOf(queue)), this.usedBy(queue.tenantId)];
+    if (byTool < toolConcurrency * GUARANTEED_FRACTION) {
+      return byTenant < tenantConcurrency + MAX_SLOTS_PAST_TENANT_LIMIT;
+    }
+    return byTool < toolConcurrency && byTenant < tenantConcurrency && !this.circuits.isOpen(queue);
+  }
+
+  private markWaiting(queue: ToolQueue): void {
+    this.waiting.add(keyOf(queue)).add(queue.tenantId);
   }
 
   private usedBy(key: string): number {
     return this.used.get(key) ?? 0;
   }
 
-  private add(lane: Lane, count: number): void {
-    for (const key of [keyOf(lane), lane.tenantId]) {
+  private add(queue: ToolQueue, count: number): void {
+    for (const key of [keyOf(queue), queue.tenantId]) {
       const used = this.usedBy(key) + count;
       if (used > 0) this.used.set(key, used);
       else this.used.delete(key);

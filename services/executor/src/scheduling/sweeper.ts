@@ -1,20 +1,43 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#config';
 import { Lifecycle } from '#runtime';
-import { awaitCallback, expireCallback, leadsToWait } from '../callbacks/callback-wait';
-import { expireApproval } from '../calls/approval';
+import { awaitCallback, expireCallback, shouldAwaitCallback } from '../callbacks/callback-wait';
 import type { FailedAttempt } from '../calls/attempt-result';
 import { CallChanges } from '../calls/call-changes';
 import type { StoredCall } from '../calls/stored-call';
-import { finishAttempt } from '../calls/transitions';
+import { expireApproval, finishAttempt } from '../calls/transitions';
 import { isNested } from '../nested/nested-call';
 import { NestedCalls } from '../nested/nested-calls';
 import { CallSpans } from '../reporting/call-spans';
 import { Leases } from '../running/leases';
 import { DueCalls } from '../storage/due-calls';
 import { policyOf } from '../targets/targets';
-import { Alarm } from './alarm';
-import { DatabaseContact } from './database-contact';
+import { SchedulerWakeup } from './scheduler-wakeup';
+
+/**
+ * No replica can renew a lease while PostgreSQL is down, so an expired lease does not show that its holder died.
+ * A replica therefore revokes leases only after it has reached the database for a whole lease without a gap.
+ */
+export class DatabaseUptime {
+  private since = Infinity;
+  private last = -Infinity;
+
+  constructor(private readonly leaseMs: number) {}
+
+  recordSuccess(now: number): void {
+    if (this.hasGap(now)) this.since = now;
+    this.last = now;
+  }
+
+  coversLease(now: number): boolean {
+    return !this.hasGap(now) && now - this.since >= this.leaseMs;
+  }
+
+  /** Leases are renewed four times in their length, so a shorter gap cannot have ended one. */
+  private hasGap(now: number): boolean {
+    return now - this.last > this.leaseMs / 2;
+  }
+}
 
 const CALLS_PER_SWEEP = 256;
 const EXECUTOR_LOST: FailedAttempt = {
@@ -27,8 +50,8 @@ const EXECUTOR_LOST: FailedAttempt = {
 
 /** Ends the attempts of replicas that have died, approvals that nobody gave, and callbacks that never came. */
 @Injectable()
-export class Sweeper {
-  private readonly contact: DatabaseContact;
+export class Sweeper implements OnModuleInit {
+  private readonly uptime: DatabaseUptime;
 
   constructor(
     private readonly dueCalls: DueCalls,
@@ -36,29 +59,34 @@ export class Sweeper {
     private readonly changes: CallChanges,
     private readonly nested: NestedCalls,
     private readonly spans: CallSpans,
-    private readonly alarm: Alarm,
+    private readonly wakeup: SchedulerWakeup,
     private readonly lifecycle: Lifecycle,
-    { leaseMs, sweepMs }: Config,
+    private readonly config: Config,
   ) {
-    this.contact = new DatabaseContact(leaseMs);
-    lifecycle.every('expired calls', Math.min(sweepMs, leaseMs / 6), () => this.sweep());
+    this.uptime = new DatabaseUptime(config.leaseMs);
+  }
+
+  onModuleInit(): void {
+    const { leaseMs, sweepMs } = this.config;
+    const job = this.lifecycle.every('expired calls', Math.min(sweepMs, leaseMs / 6), () => this.sweep());
+    this.dueCalls.on('room', () => job.wake());
   }
 
   private async sweep(): Promise<boolean> {
-    const steady = this.contact.isSteady(performance.now());
-    const calls = await this.dueCalls.claimExpired(steady, this.leases.held(), CALLS_PER_SWEEP);
-    this.contact.note(performance.now());
-    for (const call of calls) {
-      this.lifecycle.track(
-        call.status === 'running' ? this.giveUp(call) : this.changes.apply(call, expireApproval),
-      );
+    const revokeLeases = this.uptime.coversLease(performance.now());
+    const calls = await this.dueCalls.claimExpired(revokeLeases, this.leases.held(), CALLS_PER_SWEEP);
+    this.uptime.recordSuccess(performance.now());
+    for (const { call, release } of calls) {
+      const work: Promise<unknown> =
+        call.status === 'running' ? this.recover(call) : this.changes.apply(call, expireApproval);
+      this.lifecycle.track(work.finally(release));
     }
     return calls.length === CALLS_PER_SWEEP;
   }
 
-  private async giveUp(revoked: StoredCall): Promise<void> {
+  private async recover(revoked: StoredCall): Promise<void> {
     if (isNested(revoked)) return this.nested.follow(revoked);
-    if (leadsToWait(revoked, EXECUTOR_LOST)) return this.awaitOrExpire(revoked);
+    if (shouldAwaitCallback(revoked, EXECUTOR_LOST)) return this.awaitOrExpire(revoked);
     // Any other running call has no lease only between its revocation and this write.
     const { call, changed } = await this.changes.apply(revoked, (current) =>
       current.status === 'running' && !current.lease
@@ -67,7 +95,7 @@ export class Sweeper {
     );
     if (!changed) return;
     this.spans.recordAttempt(revoked, EXECUTOR_LOST);
-    if (call.status === 'queued') this.alarm.setFor(call.dueInMs);
+    if (call.status === 'queued') this.wakeup.wakeIn(call.dueInMs);
   }
 
   /** A call that was already waiting when it came due has reached its deadline. */

@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#config';
 import { Database } from '#database';
 import { Lifecycle } from '#runtime';
@@ -19,13 +19,15 @@ function olderThanDays(column: string): string {
 
 /** Wipes calls that have ended, on request or by age. */
 @Injectable()
-export class CallEraser {
+export class CallEraser implements OnModuleInit {
   constructor(
     private readonly database: Database,
     private readonly config: Config,
-    lifecycle: Lifecycle,
-  ) {
-    lifecycle.every('call retention', config.sweepMs * SWEEPS_PER_CLEANING, () => this.expire());
+    private readonly lifecycle: Lifecycle,
+  ) {}
+
+  onModuleInit(): void {
+    this.lifecycle.every('call retention', this.config.sweepMs * SWEEPS_PER_CLEANING, () => this.expire());
   }
 
   /** Gives the number of calls that are left. */

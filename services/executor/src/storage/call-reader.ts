@@ -1,16 +1,27 @@
 import { Injectable } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
-import { Id, type ListCalls, notFound, type PageOf, type PayloadOf } from '#contracts';
+import { Id, notFound } from '#contracts';
+import type { ListCalls, PageOf, PayloadOf, ReadCalls, ReplyOf } from '#contracts';
 import { Database, decodeCursor, encodeCursor } from '#database';
 import type { CallProgress, StoredCall } from '../calls/stored-call';
-import { CALL_COLUMNS, type CallRow, fromRow } from './call-row';
-import { PROGRESS_FORMAT } from './formats';
+import { CALL_BYTES, CALL_COLUMNS, type CallRow, fromRow, PROGRESS_FORMAT } from './call-row';
 
 const DEFAULT_PAGE_SIZE = 50;
 /** A page of large calls is cut short, so that it always fits into a reply. */
 const PAGE_BYTES = 16 * 1024 * 1024;
+/** For calls that are read together by their ids or their conversation. */
+const BATCH_BYTES = 8 * 1024 * 1024;
 const Cursor = Type.Object({ at: Type.Integer({ minimum: 0, maximum: 1e14 }), id: Id });
 
+// Inside a JSON string the quotes would be escaped, and a running call has no output, so only the field matches.
+const STATUSES = `
+  SELECT id, status, CASE status
+    WHEN 'awaiting_approval' THEN true
+    WHEN 'running' THEN strpos(progress, '"pendingApprovals":[{') > 0
+    ELSE false END AS awaits_approval
+  FROM calls WHERE tenant_id = $1 AND spec IS NOT NULL AND id = ANY($2)`;
+
+type CallStatusRow = ReplyOf<typeof ReadCalls>['calls'][number];
 type ListQuery = PayloadOf<typeof ListCalls>['query'];
 
 /** Reads a tenant's calls. An erased call does not exist here. */
@@ -37,11 +48,17 @@ export class CallReader {
     return row && PROGRESS_FORMAT.read(row.progress, tenantId);
   }
 
-  findAll(tenantId: string, ids: string[]): Promise<StoredCall[]> {
-    return this.select(tenantId, 'id = ANY($2)', [ids]);
+  /** Reads no arguments or outputs, so any number of calls fit. */
+  statusesOf(tenantId: string, ids: string[]): Promise<CallStatusRow[]> {
+    return this.database.query<CallStatusRow>(STATUSES, [tenantId, ids]);
   }
 
-  /** Those of the ids that a call has. */
+  /** As many of the calls as fit in a batch, in the order of `ids`. */
+  findBatch(tenantId: string, ids: string[]): Promise<StoredCall[]> {
+    return this.selectBatch(tenantId, 'id = ANY($2::uuid[])', 'array_position($2::uuid[], id)', [ids]);
+  }
+
+  /** The ids, among those given, of calls that exist. */
   async existing(tenantId: string, ids: string[]): Promise<Set<string>> {
     if (ids.length === 0) return new Set();
     const sql = 'SELECT id FROM calls WHERE tenant_id = $1 AND spec IS NOT NULL AND id = ANY($2)';
@@ -53,8 +70,15 @@ export class CallReader {
     return (await this.select(tenantId, 'retry_request_id = $2', [requestId]))[0];
   }
 
-  openIn(tenantId: string, conversationId: string): Promise<StoredCall[]> {
-    return this.select(tenantId, 'conversation_id = $2 AND finished_at IS NULL', [conversationId]);
+  /** The conversation's calls that have not ended, a batch at a time. */
+  async *openIn(tenantId: string, conversationId: string): AsyncGenerator<StoredCall[]> {
+    const condition = 'conversation_id = $2 AND finished_at IS NULL AND ($3::uuid IS NULL OR id > $3)';
+    for (let after: string | undefined; ;) {
+      const calls = await this.selectBatch(tenantId, condition, 'id', [conversationId, after]);
+      if (calls.length === 0) return;
+      after = calls.at(-1)?.id;
+      yield calls;
+    }
   }
 
   async list(tenantId: string, query: ListQuery): Promise<PageOf<StoredCall>> {
@@ -74,7 +98,7 @@ export class CallReader {
     const rows = await this.database.query<CallRow & { has_next: boolean }>(
       `SELECT ${CALL_COLUMNS}, has_next FROM (
          SELECT *, lead(id) OVER newest IS NOT NULL AS has_next,
-           sum(octet_length(spec) + octet_length(progress))
+           sum(${CALL_BYTES})
              OVER (newest ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
          FROM calls WHERE ${conditions.join(' AND ')}
          WINDOW newest AS (ORDER BY created_at DESC, id DESC)
@@ -85,6 +109,21 @@ export class CallReader {
     const last = rows.at(-1);
     const next_cursor = last?.has_next ? encodeCursor({ at: last.created_at.getTime(), id: last.id }) : null;
     return { data: rows.map(fromRow), next_cursor };
+  }
+
+  /** Stops at the call that passes `BATCH_BYTES`, so one of any size can be read. */
+  private async selectBatch(
+    tenantId: string,
+    condition: string,
+    order: string,
+    values: unknown[],
+  ): Promise<StoredCall[]> {
+    const sql = `
+      SELECT ${CALL_COLUMNS} FROM (
+        SELECT *, sum(${CALL_BYTES}) OVER (ORDER BY ${order}) - (${CALL_BYTES}) AS bytes_before
+        FROM calls WHERE tenant_id = $1 AND spec IS NOT NULL AND ${condition}
+      ) sized WHERE bytes_before < ${BATCH_BYTES} ORDER BY bytes_before`;
+    return (await this.database.query<CallRow>(sql, [tenantId, ...values])).map(fromRow);
   }
 
   private async select(tenantId: string, condition: string, values: unknown[]): Promise<StoredCall[]> {

@@ -1,9 +1,39 @@
-import type { CallStatus } from '#contracts';
-import type { StoredCall } from '../calls/stored-call';
-import { PROGRESS_FORMAT, SPEC_FORMAT } from './formats';
+import type { BillingContext, CallStatus, HiddenValue, SystemContext, TenantLimits } from '#contracts';
+import { storedFormat } from '#database';
+import type { JsonObject } from '#json';
+import type { CallProgress, CallSpec, StoredCall } from '../calls/stored-call';
+
+interface SpecV1 {
+  variables: JsonObject;
+  hiddenVariables?: string[];
+  hiddenValues?: HiddenValue[];
+  system: SystemContext;
+}
+
+export const SPEC_FORMAT = storedFormat<CallSpec>([
+  ({ variables, hiddenVariables, hiddenValues, system, ...spec }: SpecV1) => ({
+    ...spec,
+    scope: { variables, hidden_variables: hiddenVariables, hidden_values: hiddenValues, system },
+  }),
+]);
+
+interface ProgressV1 {
+  limits: TenantLimits;
+  terms?: BillingContext;
+}
+
+export const PROGRESS_FORMAT = storedFormat<CallProgress, string>([
+  ({ limits, terms, ...progress }: ProgressV1, tenantId) => ({
+    ...progress,
+    context: { tenant_id: tenantId, limits, billing: terms },
+  }),
+]);
 
 export const CALL_COLUMNS =
   'id, tenant_id, conversation_id, status, revision, lease, created_at, finished_at, spec, progress';
+
+/** SQL for a call's size. PostgreSQL knows it without reading the texts. */
+export const CALL_BYTES = 'octet_length(spec) + octet_length(progress)';
 
 export interface CallRow {
   id: string;

@@ -1,31 +1,65 @@
 import { Injectable } from '@nestjs/common';
-import { arrayParameter, batched, Database } from '#database';
-import { stringifyJson } from '#json';
-import { noticeEntryOf } from '../calls/notice-entry';
+import type { CallStatus, UsageEntry } from '#contracts';
+import { batched, Database, storedFormat, type Unnest, unnest } from '#database';
+import { notificationEntryOf, usageEntryOf } from '../calls/outbox-entries';
 import type { StoredCall } from '../calls/stored-call';
-import { usageEntryOf } from '../calls/usage-entry';
-import { inMs } from './call-row';
-import { PROGRESS_FORMAT, SPEC_FORMAT } from './formats';
+import { inMs, PROGRESS_FORMAT, SPEC_FORMAT } from './call-row';
 
-const GIVEN = `$1::uuid[], $2::uuid[], $3::text[], $4::int[], $5::uuid[], $6::float8[], $7::timestamptz[],
-  $8::text[], $9::text[]`;
-const GIVEN_NAMES = 'id, tenant_id, status, revision, lease, due_in_ms, finished_at, progress, usage';
+const OUTBOX_FORMAT = storedFormat<UsageEntry>();
 
-// A notice needs a row of its own: the call's usage may be in the outbox at the same time.
-const COUNT_WRITTEN = `
-  counted AS (
-    INSERT INTO usage_outbox (id, entry)
-    SELECT CASE WHEN given.status IN ('awaiting_approval', 'unknown') THEN gen_random_uuid() ELSE id END, usage
-    FROM given JOIN written USING (id) WHERE usage IS NOT NULL
-    ON CONFLICT DO NOTHING
-  )
-  SELECT id FROM written`;
+interface ChangedRow {
+  id: string;
+  tenant_id: string;
+  status: CallStatus;
+  revision: number;
+  lease?: string;
+  due_in_ms?: number;
+  finished_at?: Date;
+  progress: string;
+  outbox_entry?: string;
+}
+
+interface NewRow extends ChangedRow {
+  conversation_id?: string;
+  tool: string;
+  retry_request_id?: string;
+  created_at: Date;
+  spec: string;
+}
+
+const CHANGED_COLUMNS = {
+  id: 'uuid',
+  tenant_id: 'uuid',
+  status: 'text',
+  revision: 'int',
+  lease: 'uuid',
+  due_in_ms: 'float8',
+  finished_at: 'timestamptz',
+  progress: 'text',
+  outbox_entry: 'text',
+} as const;
+
+const changedRows = unnest<ChangedRow>('given', CHANGED_COLUMNS);
+const newRows = unnest<NewRow>('given', {
+  ...CHANGED_COLUMNS,
+  conversation_id: 'uuid',
+  tool: 'text',
+  retry_request_id: 'uuid',
+  created_at: 'timestamptz',
+  spec: 'text',
+});
+
+// A notification needs an id of its own: the call's usage may be in the outbox at the same time.
+const ADD_TO_OUTBOX = `
+  INSERT INTO usage_outbox (id, entry)
+  SELECT CASE WHEN given.status IN ('awaiting_approval', 'unknown') THEN gen_random_uuid() ELSE id END, outbox_entry
+  FROM given JOIN written USING (id) WHERE outbox_entry IS NOT NULL
+  ON CONFLICT DO NOTHING`;
 
 // Every statement that waits for several rows takes them in the order of their ids, so that none deadlock.
 const INSERT = `
   WITH given AS (
-    SELECT * FROM unnest(${GIVEN}, $10::uuid[], $11::text[], $12::uuid[], $13::timestamptz[], $14::text[])
-      AS given (${GIVEN_NAMES}, conversation_id, tool, retry_request_id, created_at, spec)
+    SELECT * FROM ${newRows.sql(1)}
   ), written AS (
     INSERT INTO calls (id, tenant_id, status, revision, lease, due_at, finished_at, progress,
       conversation_id, tool, retry_request_id, created_at, spec)
@@ -33,11 +67,13 @@ const INSERT = `
       conversation_id, tool, retry_request_id, created_at, spec
     FROM given ORDER BY id
     ON CONFLICT (id) DO NOTHING RETURNING id
-  ), ${COUNT_WRITTEN}`;
+  ), outbox AS (${ADD_TO_OUTBOX})
+  SELECT id FROM written`;
 
+// $1 is the array of ids. Naming it keeps the planner to the primary key.
 const UPDATE = `
   WITH given AS (
-    SELECT * FROM unnest(${GIVEN}) AS given (${GIVEN_NAMES})
+    SELECT * FROM ${changedRows.sql(1)}
   ), locked AS (
     SELECT id FROM calls WHERE id = ANY($1) ORDER BY id FOR UPDATE
   ), written AS (
@@ -47,65 +83,66 @@ const UPDATE = `
     WHERE calls.id = ANY($1) AND calls.id = given.id AND calls.tenant_id = given.tenant_id
       AND calls.revision = given.revision - 1
     RETURNING calls.id
-  ), ${COUNT_WRITTEN}`;
+  ), outbox AS (${ADD_TO_OUTBOX})
+  SELECT id FROM written`;
 
-interface Write {
-  id: string;
-  values: unknown[];
-}
-
-type BatchedWrite = (write: Write) => Promise<boolean>;
-
-/** Writes a call together with the usage that the change gives rise to. */
+/** Writes a call, and in the same statement the usage or notification that the change causes. */
 @Injectable()
 export class CallWriter {
-  private readonly inserts: BatchedWrite;
-  private readonly updates: BatchedWrite;
+  private readonly insertRow = this.inBatches(INSERT, newRows);
+  private readonly updateRow = this.inBatches(UPDATE, changedRows);
 
-  constructor(private readonly database: Database) {
-    this.inserts = this.batchesOf(INSERT);
-    this.updates = this.batchesOf(UPDATE);
-  }
+  constructor(private readonly database: Database) {}
 
   /** Gives nothing if the id is taken. */
-  insert(call: StoredCall): Promise<StoredCall | undefined> {
-    const { conversationId, spec, retryRequestId, createdAt } = call;
-    const fixed = [conversationId, spec.tool?.name ?? '', retryRequestId, createdAt, SPEC_FORMAT.write(spec)];
-    return this.write(this.inserts, undefined, call, fixed);
+  async insert(call: StoredCall): Promise<StoredCall | undefined> {
+    const row = {
+      ...changedRowOf(undefined, call),
+      conversation_id: call.conversationId,
+      tool: call.spec.tool?.name ?? '',
+      retry_request_id: call.retryRequestId,
+      created_at: call.createdAt,
+      spec: SPEC_FORMAT.write(call.spec),
+    };
+    return (await this.insertRow(row)) ? { ...call, revision: row.revision } : undefined;
   }
 
   /** Gives nothing if the call has changed since `before`. */
-  update(before: StoredCall, after: StoredCall): Promise<StoredCall | undefined> {
-    return this.write(this.updates, before, after);
+  async update(before: StoredCall, after: StoredCall): Promise<StoredCall | undefined> {
+    const row = changedRowOf(before, after);
+    return (await this.updateRow(row)) ? { ...after, revision: row.revision } : undefined;
   }
 
-  private async write(
-    run: BatchedWrite,
-    before: StoredCall | undefined,
-    after: StoredCall,
-    fixed: unknown[] = [],
-  ): Promise<StoredCall | undefined> {
-    const { id, tenantId, status, lease, dueInMs, finishedAt, progress } = after;
-    const revision = (before?.revision ?? 0) + 1;
-    const usage = usageEntryOf(before, after) ?? noticeEntryOf(before, after);
-    const texts = [PROGRESS_FORMAT.write(progress), usage && stringifyJson(usage)];
-    const values = [id, tenantId, status, revision, lease, dueInMs, finishedAt, ...texts, ...fixed];
-    return (await run({ id, values })) ? { ...after, revision } : undefined;
-  }
-
-  private batchesOf(statement: string): BatchedWrite {
-    const types = Array.from(statement.matchAll(/\$\d+::(\w+)\[]/g), ([, type]) => type as string);
-    const run = async (writes: Write[]): Promise<boolean[]> => {
-      const columns = types.map((type, index) =>
-        arrayParameter(
-          type,
-          writes.map(({ values }) => values[index]),
-        ),
-      );
-      const rows = await this.database.query<{ id: string }>(statement, columns);
-      const written = new Set(rows.map(({ id }) => id));
-      return writes.map(({ id }) => written.has(id.toLowerCase()));
+  /** The function that it gives says whether the row was written. */
+  private inBatches<Row extends ChangedRow & { spec?: string }>(
+    statement: string,
+    columns: Unnest<Row>,
+  ): (row: Row) => Promise<boolean> {
+    const run = async (rows: Row[]): Promise<boolean[]> => {
+      const written = await this.database.query<{ id: string }>(statement, columns.parameters(rows));
+      const ids = new Set(written.map(({ id }) => id));
+      return rows.map(({ id }) => ids.has(id.toLowerCase()));
     };
-    return batched(run, { maxSize: 64, keyOf: ({ id }) => id });
+    return batched(run, {
+      maxSize: 64,
+      keyOf: ({ id }) => id,
+      tenantOf: ({ tenant_id }) => tenant_id,
+      bytesOf: ({ progress, spec = '' }) => progress.length + spec.length,
+    });
   }
+}
+
+function changedRowOf(before: StoredCall | undefined, after: StoredCall): ChangedRow {
+  const entry = usageEntryOf(before, after) ?? notificationEntryOf(before, after);
+  return {
+    id: after.id,
+    tenant_id: after.tenantId,
+    status: after.status,
+    revision: (before?.revision ?? 0) + 1,
+    lease: after.lease,
+    due_in_ms: after.dueInMs,
+    finished_at: after.finishedAt,
+    progress: PROGRESS_FORMAT.write(after.progress),
+    outbox_entry: entry && OUTBOX_FORMAT.write(entry),
+  };
 }

@@ -1,6 +1,6 @@
 import { LIMITS, type Outputs } from '#contracts';
 import { type EgressOutcome, type FailureReason, retryAfterMs } from '#egress';
-import { type Json, JsonError, parseJson } from '#json';
+import { type Json, JsonError, parseJsonAsync } from '#json';
 import { withoutCallbackTokens } from '../callbacks/callback-token';
 import type { AttemptResult, FailureKind } from '../calls/attempt-result';
 
@@ -16,15 +16,15 @@ const FAILURE_CODES: Record<FailureReason, string> = {
   too_many_redirects: 'too_many_redirects',
 };
 
-/** Places an HTTP exchange in the retry table. */
-export function httpResult(outcome: EgressOutcome, outputs?: Outputs): AttemptResult {
+/** Classifies an HTTP exchange for the retry policy. */
+export async function httpResult(outcome: EgressOutcome, outputs?: Outputs): Promise<AttemptResult> {
   if (outcome.type === 'failure') {
     const error = { code: FAILURE_CODES[outcome.reason], message: `${outcome.message}.` };
     if (outcome.sent) return { kind: 'unknown', error };
     return { kind: outcome.reason === 'no_connection' ? 'not_accepted' : 'refused', error };
   }
   const { status, redirected } = outcome;
-  const answer = { output: outputOf(outcome, Boolean(outputs?.hidden?.length)), httpStatus: status };
+  const answer = { output: await outputOf(outcome, Boolean(outputs?.hidden?.length)), httpStatus: status };
   if (status >= 200 && status < 300) return { kind: 'succeeded', ...answer };
   const waitMs = retryAfterMs(outcome.headers['retry-after']);
   const message = `The endpoint answered ${status}${redirected ? ' after a redirect' : ''}.`;
@@ -39,7 +39,10 @@ function kindOfStatus(status: number, hasRetryAfter: boolean): FailureKind {
 }
 
 /** Hidden paths cannot be taken out of JSON that cannot be read, so then none of it is kept. */
-export function outputOf(reply: Pick<Reply, 'text' | 'truncated'>, hasHiddenPaths: boolean): Json {
+export async function outputOf(
+  reply: Pick<Reply, 'text' | 'truncated'>,
+  hasHiddenPaths: boolean,
+): Promise<Json> {
   const text = withoutCallbackTokens(reply.text);
   if (reply.truncated) {
     const marker = `[cut: the reply is longer than ${LIMITS.toolReplyBytes} bytes]`;
@@ -47,7 +50,7 @@ export function outputOf(reply: Pick<Reply, 'text' | 'truncated'>, hasHiddenPath
   }
   if (text === '') return null;
   try {
-    return parseJson(text);
+    return await parseJsonAsync(text);
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     return hasHiddenPaths && /^\s*[[{]/.test(text) ? '[left out: the reply cannot be read as JSON]' : text;

@@ -1,7 +1,7 @@
-import type { EffectiveTool, Failure, Target } from '#contracts';
-import type { Egress } from '#egress';
+import type { EffectiveTool, Target } from '#contracts';
+import type { Egress, EgressOutcome, EgressRequest } from '#egress';
 import type { JsonObject } from '#json';
-import { MissingVariable } from '#placeholders';
+import type { InsertBudget } from '#placeholders';
 import type { AttemptResult, CLOSED_ELSEWHERE } from '../calls/attempt-result';
 
 /** What a target is told of a call. It holds secrets; the caller redacts them from whatever comes back. */
@@ -11,14 +11,16 @@ export interface CallContext {
   input: JsonObject;
   /** For placeholders: `vars`, `system`, `secrets` and `input`. */
   scope: JsonObject;
-  /** The same for every attempt, and for a retry by hand. */
+  /** To be passed to every filling of placeholders. */
+  budget: InsertBudget;
+  /** The same for every attempt, and for a manual retry. */
   idempotencyKey: string;
-  /** It is a retry by hand of a call that may have taken effect. */
+  /** It is a manual retry of a call that may have taken effect. */
   followsUnknown?: boolean;
-  /** The agent's. */
+  /** The agent's time zone. */
   timeZone?: string;
   signingSecret: string;
-  /** Where the target has `callback`. */
+  /** Set if the target has `callback`. */
   callbackUrl?: string;
 }
 
@@ -31,7 +33,11 @@ export interface WorkerOrder {
 export type SendOutcome = AttemptResult | typeof CLOSED_ELSEWHERE;
 
 export interface AttemptContext {
+  /** Sends a request, and reads its reply within the size limit and this replica's memory. */
+  sendHttp: (request: Omit<EgressRequest, 'maxBytes'>) => Promise<EgressOutcome>;
+  /** For a protocol that reads its own replies. It must await `onBodyProgress` as it does. */
   egress: Egress;
+  onBodyProgress: (bytesSoFar: number) => Promise<void> | undefined;
   runOnWorker: (order: WorkerOrder) => Promise<SendOutcome>;
   traceparent: string;
   /** For the whole attempt, however many requests it makes. */
@@ -39,13 +45,13 @@ export interface AttemptContext {
   signal: AbortSignal;
 }
 
-export interface Delivery {
-  /** What it makes of a secret before sending it, which is then redacted too. */
+export interface PreparedRequest {
+  /** Values made from secrets, such as a Basic token. They are redacted too. */
   derivedSecrets?: string[];
   send(attempt: AttemptContext): Promise<SendOutcome>;
   /**
    * Finds out, without causing it, whether an earlier attempt with an unknown outcome took effect, perhaps in
-   * another process. Any result but success leaves the call in doubt, and it is asked again a few times.
+   * another process. Any result but success leaves the outcome unknown, and it is asked again a few times.
    */
   lookUp?(attempt: AttemptContext): Promise<AttemptResult>;
 }
@@ -53,22 +59,6 @@ export interface Delivery {
 export interface TargetKind<T extends Target = Target> {
   /** `idempotent` holds for a tool that does not say. `canLookUp` promises a `lookUp`. */
   traits(target: T): { idempotent: boolean; canLookUp: boolean };
-  /** Runs before each attempt is recorded, and sends nothing. Throws `Unsendable` or `MissingVariable`. */
-  prepare(target: T, call: CallContext): Delivery;
-}
-
-/** The call fails with this code, and is neither sent nor counted. */
-export class Unsendable extends Error {
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
-export function failureOf(error: unknown): Failure | undefined {
-  if (error instanceof Unsendable) return { code: error.code, message: error.message };
-  if (!(error instanceof MissingVariable)) return undefined;
-  return { code: 'missing_variable', message: `The tool needs {${error.path}}, which is not set.` };
+  /** Runs before each attempt is recorded, and sends nothing. Throws `UnsendableCall`, `MissingVariable` or `too_large`. */
+  prepare(target: T, call: CallContext): PreparedRequest;
 }

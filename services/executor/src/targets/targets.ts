@@ -1,4 +1,5 @@
 import type { Target } from '#contracts';
+import { UnsendableCall } from '../calls/failures';
 import { type RetryPolicy, retryPolicy } from '../calls/retry-policy';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { isNested, nestedPolicy } from '../nested/nested-call';
@@ -25,7 +26,9 @@ const KINDS: { [Type in SentTarget['type']]: TargetKind<Extract<Target, { type: 
 };
 
 export function kindOf(target: SentTarget): TargetKind {
-  return KINDS[target.type];
+  const kind = KINDS[target.type] as TargetKind | undefined;
+  if (kind) return kind;
+  throw new UnsendableCall('invalid_target', `This executor cannot run a ${target.type} target.`);
 }
 
 export function targetOf(call: StoredCall): SentTarget {
@@ -37,5 +40,8 @@ export function targetOf(call: StoredCall): SentTarget {
 export function policyOf(call: StoredCall): RetryPolicy {
   if (isNested(call)) return nestedPolicy(call);
   const target = targetOf(call);
-  return retryPolicy(toolOf(call), kindOf(target).traits(target));
+  // A newer replica may have started a call to a type of target that this one does not know.
+  const traits =
+    target.type in KINDS ? kindOf(target).traits(target) : { idempotent: false, canLookUp: false };
+  return retryPolicy(toolOf(call), traits);
 }

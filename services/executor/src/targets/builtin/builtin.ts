@@ -1,7 +1,16 @@
-import { type BuiltinName, BUILTINS, type BuiltinTarget, isBuiltinName } from '#contracts';
+import { BUILTINS, isBuiltinName } from '#contracts';
+import type {
+  BuiltinName,
+  BuiltinRequest,
+  BuiltinTarget,
+  Placement,
+  RequestConfig,
+  WebhookTarget,
+} from '#contracts';
 import type { JsonObject } from '#json';
 import { fillStrictJson } from '#placeholders';
-import { type TargetKind, Unsendable } from '../target';
+import { UnsendableCall } from '../../calls/failures';
+import type { TargetKind } from '../target';
 import { webhook } from '../webhook/webhook';
 import type { BuiltinTool } from './builtin-tool';
 import { bookAppointment } from './cal/book-appointment';
@@ -9,7 +18,6 @@ import { checkAvailability } from './cal/check-availability';
 import { calculator } from './calculator/calculator';
 import { endCall, setVariables, transferCall } from './call-control';
 import { getTime, timeBetween } from './clock';
-import { webhookOf } from './described-request';
 
 const TOOLS: Partial<Record<BuiltinName, BuiltinTool>> = {
   end_call: endCall,
@@ -33,7 +41,25 @@ export const builtin: TargetKind<BuiltinTarget> = {
     if (request) return webhook.prepare(webhookOf(request, config), call);
     const tool = isBuiltinName(name) ? TOOLS[name] : undefined;
     if (!tool)
-      throw new Unsendable('invalid_target', `This executor cannot run the built-in tool "${name}".`);
-    return tool.prepare(fillStrictJson(config, call.scope) as JsonObject, call);
+      throw new UnsendableCall('invalid_target', `This executor cannot run the built-in tool "${name}".`);
+    return tool.prepare(fillStrictJson(config, call.scope, call.budget) as JsonObject, call);
   },
 };
+
+/** The webhook behind a built-in tool that is only data. `config` still has its placeholders, so they are filled once. */
+function webhookOf(request: BuiltinRequest, { base_url, api_key }: RequestConfig): WebhookTarget {
+  const { baseUrl = '', keyedBaseUrl = baseUrl, path, key, renamed = {} } = request;
+  const base = (base_url ?? (api_key ? keyedBaseUrl : baseUrl)).trim().replace(/\/$/, '');
+  const keyPair = api_key && key?.in === 'query' ? `&${key.name}=${api_key}` : '';
+  const placements = Object.entries(renamed).map(([argument, name]): [string, Placement] => [
+    argument,
+    { in: 'query', name },
+  ]);
+  return {
+    type: 'webhook',
+    method: 'GET',
+    url: base + path + keyPair,
+    headers: { accept: 'application/json', ...(api_key && key?.in === 'header' && { [key.name]: api_key }) },
+    placements: Object.fromEntries(placements),
+  };
+}

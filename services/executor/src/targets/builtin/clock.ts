@@ -1,7 +1,7 @@
 import { DateTime, type DurationLikeObject } from 'luxon';
 import type { Json, JsonObject } from '#json';
 import type { CallContext } from '../target';
-import { answering, type BuiltinTool, checkedArguments } from './builtin-tool';
+import { type BuiltinTool, checkedArguments, immediateResult } from './builtin-tool';
 import { badArgument, chooseZone, localText, readMoment, weekdayOf } from './local-time';
 
 interface Arguments {
@@ -34,7 +34,7 @@ export const getTime: BuiltinTool = {
       .setZone(shownIn);
     if (!(time.year >= 1 && time.year <= 9999))
       throw badArgument('add', 'must lead to a year from 1 to 9999');
-    return answering({ time: localText(time), weekday: weekdayOf(time), time_zone: shownIn });
+    return immediateResult({ time: localText(time), weekday: weekdayOf(time), time_zone: shownIn });
   },
 };
 
@@ -44,7 +44,7 @@ export const timeBetween: BuiltinTool = {
     const zone = zoneOf(args, config, call);
     const [start, end] = [momentOf('start', args.start, zone), momentOf('end', args.end, zone)];
     const period = end.diff(start, [...CALENDAR_UNITS]).toObject() as Json;
-    return answering({
+    return immediateResult({
       period,
       calendar_days: Math.round(end.startOf('day').diff(start.startOf('day'), 'days').days),
       total_hours: Number(end.diff(start).as('hours').toFixed(4)),

@@ -1,11 +1,11 @@
 import { DateTime, IANAZone, Interval } from 'luxon';
-import { Unsendable } from '../target';
+import { UnsendableCall } from '../../calls/failures';
 
 const DAY = /^\d{4}-\d\d-\d\d$/;
 const DAY_AND_TIME = /^\d{4}-\d\d-\d\d[T ](\d\d:\d\d)(?::\d\d(?:\.\d{1,9})?)?(Z|[+-]\d\d(?::?\d\d)?)?$/i;
 
-export function badArgument(name: string, rule: string): Unsendable {
-  return new Unsendable('invalid_arguments', `${name} ${rule}.`);
+export function badArgument(name: string, rule: string): UnsendableCall {
+  return new UnsendableCall('invalid_arguments', `${name} ${rule}.`);
 }
 
 /** The zone that the model names, or else the tool's, or else the agent's. */
@@ -18,7 +18,9 @@ export function chooseZone(
   const zone = asked || configured || agents || 'UTC';
   if (IANAZone.isValidZone(zone)) return zone;
   const rule = 'must be an IANA time zone, such as Europe/Oslo';
-  throw asked ? badArgument(argument, rule) : new Unsendable('invalid_target', `config.time_zone ${rule}.`);
+  throw asked
+    ? badArgument(argument, rule)
+    : new UnsendableCall('invalid_target', `config.time_zone ${rule}.`);
 }
 
 function read(name: string, text: string, zone: string): DateTime<true> {

@@ -11,10 +11,10 @@ export const dify = platformKind<DifyTarget>({
     api_key: target.api_key,
     headers: target.headers,
   }),
-  wrap: (inputs, { user = 'toolbus' }, { scope }) => ({
+  wrap: (inputs, { user = 'toolbus' }, { scope, budget }) => ({
     inputs,
     response_mode: 'blocking',
-    user: fillStrictText(user, scope),
+    user: fillStrictText(user, scope, undefined, budget),
   }),
   readSuccess: readRun,
   hints: {

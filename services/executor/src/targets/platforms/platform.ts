@@ -10,7 +10,7 @@ const PROXY_TIMEOUT = 524;
 export type Success = Extract<AttemptResult, { kind: 'succeeded' }>;
 
 /** A workflow platform is a webhook with its own way to ask and to answer. */
-export interface Platform<T> {
+interface Platform<T> {
   webhookOf(target: T): WebhookTarget;
   /** What is sent for the arguments. Default: they themselves. */
   wrap?(input: JsonObject, target: T, call: CallContext): JsonObject;
@@ -31,11 +31,11 @@ export function platformKind<T extends Target>(platform: Platform<T>): TargetKin
       const { callbackUrl } = call;
       const given = callbackUrl ? mergeObjects(call.input, { [CALLBACK_ARGUMENT]: callbackUrl }) : call.input;
       const input = platform.wrap?.(given, target, call) ?? given;
-      const delivery = webhook.prepare(platform.webhookOf(target), { ...call, input });
+      const prepared = webhook.prepare(platform.webhookOf(target), { ...call, input });
       return {
-        ...delivery,
+        ...prepared,
         async send(attempt) {
-          const result = await delivery.send(attempt);
+          const result = await prepared.send(attempt);
           if (result === CLOSED_ELSEWHERE) return result;
           return result.kind === 'succeeded' ? platform.readSuccess(result) : explained(result, platform);
         },

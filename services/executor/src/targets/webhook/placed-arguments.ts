@@ -1,6 +1,7 @@
 import type { Placement, WebhookTarget } from '#contracts';
 import { entriesOf, isJsonObject, type Json, type JsonObject, objectOf, ownValue } from '#json';
-import { Unsendable } from '../target';
+import type { InsertBudget } from '#placeholders';
+import { UnsendableCall } from '../../calls/failures';
 import { percentEncoded, styledPairs, styledText, verbatim } from './styles';
 
 export interface PlacedArguments {
@@ -14,7 +15,11 @@ export interface PlacedArguments {
   rest: JsonObject;
 }
 
-export function placeArguments({ placements }: WebhookTarget, input: JsonObject): PlacedArguments {
+export function placeArguments(
+  { placements }: WebhookTarget,
+  input: JsonObject,
+  budget?: InsertBudget,
+): PlacedArguments {
   const placed: PlacedArguments = { path: new Map(), query: [], cookies: [], headers: [], rest: input };
   if (!placements) return placed;
   const rest: [string, Json][] = [];
@@ -23,11 +28,11 @@ export function placeArguments({ placements }: WebhookTarget, input: JsonObject)
     const name = placement?.name ?? argument;
     if (!placement || placement.in === 'body') rest.push([argument, value]);
     else if (placement.in === 'path') {
-      placed.path.set(`input.${argument}`, styledText(name, value, placement, percentEncoded));
+      placed.path.set(`input.${argument}`, styledText(name, value, placement, percentEncoded, budget));
     } else if (placement.in === 'header') {
       if (value !== null) placed.headers.push([name, styledText(name, value, placement, verbatim)]);
     } else {
-      const pairs = styledPairs(name, value, placement, percentEncoded);
+      const pairs = styledPairs(name, value, placement, percentEncoded, budget);
       if (isJsonObject(value)) checkTakesNoOtherName(pairs, argument, placements);
       const list = placement.in === 'query' ? placed.query : placed.cookies;
       for (const pair of pairs) list.push(pair.join('='));
@@ -45,6 +50,6 @@ function checkTakesNoOtherName(
   const keys = new Set(pairs.map(([key]) => key));
   for (const [other, { name = other, in: place }] of Object.entries(placements)) {
     if (other === argument || place !== placements[argument]!.in || !keys.has(percentEncoded(name))) continue;
-    throw new Unsendable('invalid_arguments', `${argument} must not have the key "${name}".`);
+    throw new UnsendableCall('invalid_arguments', `${argument} must not have the key "${name}".`);
   }
 }

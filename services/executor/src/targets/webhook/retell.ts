@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import type { RetellFormat } from '#contracts';
 import { entriesOf, isJsonObject, type JsonObject, objectOf, textOf } from '#json';
-import { fillStrictText } from '#placeholders';
+import { fillStrictText, type InsertBudget } from '#placeholders';
 
 /** The body that Retell sends to a custom function. A call outside a conversation goes by `callId`. */
 export function retellBody(
@@ -33,9 +33,10 @@ export function retellBody(
 export function retellSigner(
   format: RetellFormat | undefined,
   scope: JsonObject,
+  budget: InsertBudget,
 ): (body: string) => Record<string, string> {
   if (format?.api_key === undefined) return () => ({});
-  const key = fillStrictText(format.api_key, scope).trim();
+  const key = fillStrictText(format.api_key, scope, undefined, budget).trim();
   return (body) => {
     const timestamp = String(Date.now());
     const digest = createHmac('sha256', key).update(body).update(timestamp).digest('hex');

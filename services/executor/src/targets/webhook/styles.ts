@@ -1,5 +1,6 @@
 import type { Placement } from '#contracts';
 import { entriesOf, isJsonObject, type Json, stringifyJson, textOf } from '#json';
+import type { InsertBudget } from '#placeholders';
 
 // OpenAPI's ways of writing a value. Separators are added after encoding, so no value can hold one.
 
@@ -11,6 +12,12 @@ const DELIMITERS: Record<string, string> = { spaceDelimited: ' ', pipeDelimited:
 export const verbatim: Encode = (text) => text;
 export const percentEncoded: Encode = (text) => encodeURIComponent(text.toWellFormed());
 
+/** A name that is written once for each item multiplies as a placeholder can, so it spends the same budget. */
+export function repeated(name: string, budget: InsertBudget | undefined): string {
+  budget?.spend(name);
+  return name;
+}
+
 /** The members of a value as text. An object's are `key=value` if exploded, and else alternate. */
 function membersOf(value: Json, explode: boolean, encode: Encode): string[] {
   if (!isJsonObject(value)) return [value].flat().map((item) => encode(textOf(item)));
@@ -19,20 +26,37 @@ function membersOf(value: Json, explode: boolean, encode: Encode): string[] {
 }
 
 /** For a path or a header. */
-export function styledText(name: string, value: Json, placement: Style, encode: Encode): string {
+export function styledText(
+  name: string,
+  value: Json,
+  placement: Style,
+  encode: Encode,
+  budget?: InsertBudget,
+): string {
   const { style = 'simple', explode = false } = placement;
   if (style === 'json') return encode(stringifyJson(value));
   const members = membersOf(value, explode, encode);
   if (style === 'label') return `.${members.join(explode ? '.' : ',')}`;
   if (style !== 'matrix') return members.join(delimiterOf(style, encode));
   if (explode && isJsonObject(value)) return members.map((member) => `;${member}`).join('');
-  return (explode ? members : [members.join(',')]).map((member) => `;${encode(name)}=${member}`).join('');
+  return (explode ? members : [members.join(',')])
+    .map((member) => `;${encode(repeated(name, budget))}=${member}`)
+    .join('');
 }
 
 /** For a query, a cookie or a form. With no style, an array is a repeated key and an object is JSON text. */
-export function styledPairs(name: string, value: Json, placement: Style, encode: Encode): [string, string][] {
+export function styledPairs(
+  name: string,
+  value: Json,
+  placement: Style,
+  encode: Encode,
+  budget?: InsertBudget,
+): [string, string][] {
   const { style, explode = !style || style === 'form' } = placement;
-  const pair = (key: string, item: Json): [string, string] => [encode(key), encode(textOf(item))];
+  const pair = (key: string, item: Json): [string, string] => [
+    encode(repeated(key, budget)),
+    encode(textOf(item)),
+  ];
   if (style === 'json') return [pair(name, stringifyJson(value))];
   if (style === 'deepObject') return leavesOf(name, value).map(([key, leaf]) => pair(key, leaf));
   if (value === null) return [];

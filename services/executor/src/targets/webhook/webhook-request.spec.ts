@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import type { WebhookTarget } from '#contracts';
 import type { JsonObject } from '#json';
-import { Unsendable } from '../target';
+import { UnsendableCall } from '../../calls/failures';
 import { webhookRequest } from './webhook-request';
 
 const tool = { name: 'tool', version: 1, parameters: { type: 'object', properties: { id: {}, note: {} } } };
@@ -44,7 +44,7 @@ test('no value leaves its place in the URL', () => {
   const url = 'https://api.example.com/users/{input.id}/notes?q={input.note}';
   const property = fc.property(values, values, (id, note) => {
     const build = () => new URL(request({ url, method: 'GET' }, { id, note }).url);
-    if (['', '.', '..'].includes(id)) return expect(build).toThrow(Unsendable);
+    if (['', '.', '..'].includes(id)) return expect(build).toThrow(UnsendableCall);
     const { host, pathname, searchParams } = build();
     expect(host).toBe('api.example.com');
     expect(pathname.split('/').map(decodeURIComponent)).toEqual(['', 'users', id, 'notes']);
@@ -58,13 +58,13 @@ test('a secret may be the whole URL, and a variable only a subdomain', () => {
   const regional = { url: 'https://{vars.region}.example.com/' };
   expect(request(regional, {}, { region: 'eu-1' }).url).toBe('https://eu-1.example.com/');
   for (const region of ['other.example/', 'a@b', ''])
-    expect(() => request(regional, {}, { region })).toThrow(Unsendable);
+    expect(() => request(regional, {}, { region })).toThrow(UnsendableCall);
   for (const url of [
     'https://{vars.x}/',
     'https://api.example.co{vars.x}/',
     'https://{input.id}.example.com/',
   ]) {
-    expect(() => request({ url }, { id: 'm' }, { x: 'm' })).toThrow(Unsendable);
+    expect(() => request({ url }, { id: 'm' }, { x: 'm' })).toThrow(UnsendableCall);
   }
 });
 

@@ -1,16 +1,17 @@
 import { sendsBody, type WebhookTarget } from '#contracts';
 import { entriesOf, isJsonObject, type Json, type JsonObject, objectOf, textOf } from '#json';
-import { fillStrictJson, fillStrictText, placeholdersIn } from '#placeholders';
+import { fillStrictJson, fillStrictText, type InsertBudget, placeholdersIn } from '#placeholders';
 import { declaredParameterNames } from '#schema';
-import { type CallContext, Unsendable } from '../target';
-import { retellBody } from './retell';
+import { UnsendableCall } from '../../calls/failures';
+import type { CallContext } from '../target';
 import { placeArguments, type PlacedArguments } from './placed-arguments';
+import { retellBody } from './retell';
 import { writeBody } from './webhook-body';
 import { fillUrl, splitUrl, withPairs, withQuery } from './webhook-url';
 
 type RequestContext = Pick<CallContext, 'tool' | 'input' | 'scope'> & Partial<CallContext>;
 
-export interface WebhookRequest {
+interface WebhookRequest {
   url: string;
   method: string;
   headers: Record<string, string>;
@@ -20,24 +21,26 @@ export interface WebhookRequest {
 export function webhookRequest(target: WebhookTarget, call: RequestContext): WebhookRequest {
   const { method = 'POST' } = target;
   const template = splitUrl(target.url);
-  const placed = placeArguments(target, call.input);
-  const url = withPairs(fillUrl(template, call.scope, placed.path), placed.query);
+  const placed = placeArguments(target, call.input, call.budget);
+  const url = withPairs(fillUrl(template, call.scope, call.budget, placed.path), placed.query);
   const headers = withPlacedHeaders(headersOf(target, call), placed);
   if (!sendsBody(target)) {
-    return { method, headers, url: withQuery(url, argumentsNotIn(target.url, placed.rest)) };
+    return { method, headers, url: withQuery(url, argumentsNotIn(target.url, placed.rest), call.budget) };
   }
   const absent = target.body === undefined ? [] : absentInputs(call);
   if (target.body !== undefined && absent.includes(target.body)) return { method, url, headers };
   const { contentType, text } = writeBody(
     target,
     bodyOf(target, template.path, { ...call, input: placed.rest }, absent),
+    call.budget,
   );
   return { method, url, headers: { 'content-type': contentType, ...headers }, body: text };
 }
 
 function bodyOf({ body, retell }: WebhookTarget, path: string, call: RequestContext, absent: Json[]): Json {
-  if (body !== undefined) return fillStrictJson(withoutAbsentInputs(body, absent), call.scope);
-  const args = objectOf(argumentsNotIn(path, call.input));
+  if (body !== undefined) return fillStrictJson(withoutAbsentInputs(body, absent), call.scope, call.budget);
+  // Copying would build large arguments, which are otherwise passed on as text.
+  const args = placeholdersIn(path).length > 0 ? objectOf(argumentsNotIn(path, call.input)) : call.input;
   return retell && !retell.args_at_root
     ? retellBody(retell, args, call.scope, call.idempotencyKey ?? '')
     : args;
@@ -68,18 +71,22 @@ export function headersOf(
   const given = headers ? entriesOf(withoutAbsentInputs(headers, absentInputs(call)) as JsonObject) : [];
   if (api_key !== undefined) given.unshift(['authorization', `Bearer ${api_key}`]);
   if (basic_auth !== undefined)
-    given.unshift(['authorization', `Basic ${basicCredentials(basic_auth, call.scope).token}`]);
+    given.unshift(['authorization', `Basic ${basicCredentials(basic_auth, call.scope, call.budget).token}`]);
   return Object.fromEntries(
     given.map(([name, template]) => [
       name.toLowerCase(),
-      headerValue(name, fillStrictText(textOf(template), call.scope)),
+      headerValue(name, fillStrictText(textOf(template), call.scope, undefined, call.budget)),
     ]),
   );
 }
 
 /** Without a colon, the whole is the user name, as for APIs that take their key there. */
-export function basicCredentials(template: string, scope: JsonObject): { token: string; password: string } {
-  const [user, ...rest] = fillStrictText(template, scope).trim().split(':');
+export function basicCredentials(
+  template: string,
+  scope: JsonObject,
+  budget?: InsertBudget,
+): { token: string; password: string } {
+  const [user, ...rest] = fillStrictText(template, scope, undefined, budget).trim().split(':');
   const password = rest.join(':');
   return { token: Buffer.from(`${user}:${password}`).toString('base64'), password };
 }
@@ -99,7 +106,7 @@ function headerValue(name: string, given: string): string {
   const value = given.trim();
   if (/(?!\t)\p{Cc}/u.test(value)) {
     const message = `The value for the header "${name}" must not hold a line break or another control character.`;
-    throw new Unsendable('invalid_arguments', message);
+    throw new UnsendableCall('invalid_arguments', message);
   }
   // A header is written one byte for each character, so this sends UTF-8.
   return Buffer.from(value).toString('latin1');

@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, textOf } from '#json';
-import { fillStrictText, originOfUrl } from '#placeholders';
-import { Unsendable } from '../target';
-import { percentEncoded as encode } from './styles';
+import { fillStrictText, type InsertBudget, originOfUrl } from '#placeholders';
+import { UnsendableCall } from '../../calls/failures';
+import { percentEncoded as encode, repeated } from './styles';
 
 interface UrlTemplate {
   origin: string;
@@ -26,27 +26,35 @@ export function splitUrl(template: string): UrlTemplate {
 export function fillUrl(
   { origin, path, query }: UrlTemplate,
   scope: JsonObject,
+  budget?: InsertBudget,
   styled?: Map<string, string>,
 ): string {
-  const segments = path.split('/').map((segment) => fillSegment(segment, scope, styled));
-  return fillOrigin(origin, scope) + segments.join('/') + fillStrictText(query, scope, encode);
+  const segments = path.split('/').map((segment) => fillSegment(segment, scope, budget, styled));
+  return (
+    fillOrigin(origin, scope, budget) + segments.join('/') + fillStrictText(query, scope, encode, budget)
+  );
 }
 
-function fillOrigin(origin: string, scope: JsonObject): string {
+function fillOrigin(origin: string, scope: JsonObject, budget?: InsertBudget): string {
   const { forbidden, subdomains } = originOfUrl(origin);
   const unfit = forbidden ?? subdomains.find((path) => !DNS_LABEL.test(fillStrictText(`{${path}}`, scope)));
   if (unfit) {
     const rule = 'only a variable may, as one label in front of a fixed domain';
-    throw new Unsendable('invalid_target', `{${unfit}} cannot choose the host of the URL: ${rule}.`);
+    throw new UnsendableCall('invalid_target', `{${unfit}} cannot choose the host of the URL: ${rule}.`);
   }
-  return fillStrictText(origin, scope).trim();
+  return fillStrictText(origin, scope, undefined, budget).trim();
 }
 
 /** URL parsers resolve "." and ".." however they are encoded, and an empty segment names the parent. */
-function fillSegment(segment: string, scope: JsonObject, styled?: Map<string, string>): string {
-  const filled = fillStrictText(segment, scope, (text, path) => styled?.get(path) ?? encode(text));
+function fillSegment(
+  segment: string,
+  scope: JsonObject,
+  budget?: InsertBudget,
+  styled?: Map<string, string>,
+): string {
+  const filled = fillStrictText(segment, scope, (text, path) => styled?.get(path) ?? encode(text), budget);
   if (filled !== segment && EMPTY_OR_DOTS.test(filled)) {
-    throw new Unsendable(
+    throw new UnsendableCall(
       'invalid_arguments',
       `${segment} is part of a path, so it cannot be empty, "." or "..".`,
     );
@@ -54,9 +62,9 @@ function fillSegment(segment: string, scope: JsonObject, styled?: Map<string, st
   return filled;
 }
 
-export function withQuery(url: string, parameters: [string, Json][]): string {
+export function withQuery(url: string, parameters: [string, Json][], budget?: InsertBudget): string {
   const pairs = parameters.flatMap(([name, value]) =>
-    (Array.isArray(value) ? value : [value]).map((item) => `${encode(name)}=${encode(textOf(item))}`),
+    [value].flat().map((item) => `${encode(repeated(name, budget))}=${encode(textOf(item))}`),
   );
   return withPairs(url, pairs);
 }

@@ -1,4 +1,4 @@
-import { LIMITS, type WebhookTarget } from '#contracts';
+import type { WebhookTarget } from '#contracts';
 import { signatureHeaders } from '#egress';
 import type { JsonObject } from '#json';
 import { httpResult } from '../http-result';
@@ -7,11 +7,11 @@ import { retellSigner } from './retell';
 import { basicCredentials, webhookRequest } from './webhook-request';
 
 /** APIs that take a key as the user name ask for a filler such as "x" as the password. */
-const SHORTEST_SECRET = 4;
+const MIN_SECRET_CHARS = 4;
 
 export function basicSecrets({ basic_auth }: Pick<WebhookTarget, 'basic_auth'>, scope: JsonObject): string[] {
   const basic = basic_auth && basicCredentials(basic_auth, scope);
-  return basic ? [basic.token, basic.password].filter((text) => text.length >= SHORTEST_SECRET) : [];
+  return basic ? [basic.token, basic.password].filter((text) => text.length >= MIN_SECRET_CHARS) : [];
 }
 
 export const webhook: TargetKind<WebhookTarget> = {
@@ -19,10 +19,10 @@ export const webhook: TargetKind<WebhookTarget> = {
 
   prepare(target, call) {
     const request = webhookRequest(target, call);
-    const signAsRetell = retellSigner(target.retell, call.scope);
+    const signAsRetell = retellSigner(target.retell, call.scope, call.budget);
     return {
       derivedSecrets: basicSecrets(target, call.scope),
-      async send({ egress, traceparent, timeoutMs, signal }) {
+      async send({ sendHttp, traceparent, timeoutMs, signal }) {
         const headers = {
           ...request.headers,
           'idempotency-key': call.idempotencyKey,
@@ -31,11 +31,7 @@ export const webhook: TargetKind<WebhookTarget> = {
           ...signatureHeaders(call.signingSecret, call.idempotencyKey, request.body ?? ''),
           ...signAsRetell(request.body ?? ''),
         };
-        const maxBytes = LIMITS.toolReplyBytes;
-        return httpResult(
-          await egress.send({ timeoutMs, maxBytes, signal, ...request, headers }),
-          call.tool.outputs,
-        );
+        return httpResult(await sendHttp({ timeoutMs, signal, ...request, headers }), call.tool.outputs);
       },
     };
   },

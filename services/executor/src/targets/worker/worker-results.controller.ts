@@ -7,11 +7,11 @@ import { CallChanges } from '../../calls/call-changes';
 import type { StoredCall } from '../../calls/stored-call';
 import { finishAttempt, withProgress } from '../../calls/transitions';
 import { attemptTraceparent, CallSpans } from '../../reporting/call-spans';
-import { Deliveries } from '../../running/deliveries';
-import { Alarm } from '../../scheduling/alarm';
+import { AttemptPreparer } from '../../running/attempt-preparer';
+import { SchedulerWakeup } from '../../scheduling/scheduler-wakeup';
 import { CallReader } from '../../storage/call-reader';
 import { policyOf } from '../targets';
-import { resultOf } from './worker-outcomes';
+import { resultOf } from './worker';
 
 type Submission = PayloadOf<typeof SubmitCallResult>;
 
@@ -21,9 +21,9 @@ export class WorkerResultsController {
   constructor(
     private readonly reader: CallReader,
     private readonly changes: CallChanges,
-    private readonly deliveries: Deliveries,
+    private readonly preparer: AttemptPreparer,
     private readonly spans: CallSpans,
-    private readonly alarm: Alarm,
+    private readonly wakeup: SchedulerWakeup,
     private readonly bus: Bus,
   ) {}
 
@@ -46,7 +46,7 @@ export class WorkerResultsController {
     running: StoredCall,
     { request_id, fingerprint, body }: Submission,
   ): Promise<StoredCall> {
-    const result = await this.deliveries.check(running, resultOf(body));
+    const result = await this.preparer.check(running, resultOf(body));
     const answer = { requestId: request_id, fingerprint };
     const { call, changed } = await this.changes.apply(running, (current) =>
       current.lease === body.token
@@ -56,7 +56,7 @@ export class WorkerResultsController {
     if (!changed) return call;
     this.bus.broadcast(WorkerAttemptNews, body.token, { type: 'changed' });
     this.spans.recordAttempt(running, result, attemptTraceparent(running, body.token));
-    if (call.status === 'queued') this.alarm.setFor(call.dueInMs);
+    if (call.status === 'queued') this.wakeup.wakeIn(call.dueInMs);
     return call;
   }
 }

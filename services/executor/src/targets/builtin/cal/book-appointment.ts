@@ -4,10 +4,9 @@ import { valueAt } from '#placeholders';
 import type { AttemptResult, FailedAttempt } from '../../../calls/attempt-result';
 import type { AttemptContext } from '../../target';
 import type { BuiltinTool } from '../builtin-tool';
-import { CALL_ID_KEY, isBooking, summaryOf } from './booking';
-import { calApi, eventTypeOf, givenText, unreadable } from './cal-api';
-import { findBooking, type WantedBooking } from './find-booking';
 import { badArgument, chooseZone, localText, readStart } from '../local-time';
+import { calApi, eventTypeOf, givenText, unreadable } from './cal-api';
+import { CALL_ID_KEY, findBooking, isBooking, summaryOf, type WantedBooking } from './find-booking';
 
 const TAKEN = /already has booking|booking_conflict_error|no_available_users_found|booking_seats_full/;
 

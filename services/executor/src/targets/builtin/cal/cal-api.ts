@@ -1,32 +1,33 @@
-import { type CalConfig, LIMITS } from '#contracts';
+import type { CalConfig } from '#contracts';
 import { type Json, type JsonObject, stringifyJson, textOf } from '#json';
 import { valueAt } from '#placeholders';
 import type { AttemptResult, FailedAttempt } from '../../../calls/attempt-result';
+import { UnsendableCall } from '../../../calls/failures';
 import { httpResult } from '../../http-result';
-import { type AttemptContext, Unsendable } from '../../target';
+import type { AttemptContext } from '../../target';
 import { withQuery } from '../../webhook/webhook-url';
 
 const BASE_URL = 'https://api.cal.com';
-const LONGEST_MESSAGE = 500;
+const MAX_MESSAGE_CHARS = 500;
 const REQUESTS = {
   slots: { method: 'GET', path: '/v2/slots', version: '2024-09-04' },
   create_booking: { method: 'POST', path: '/v2/bookings', version: '2026-02-25' },
   list_bookings: { method: 'GET', path: '/v2/bookings', version: '2026-05-01' },
 } as const;
 
-export type CalRequest = keyof typeof REQUESTS;
+type CalRequest = keyof typeof REQUESTS;
 export type CalApi = (request: CalRequest, fields: JsonObject) => Promise<AttemptResult>;
 
 /** The requests of one attempt, which share its time. A failure carries Cal.com's message and not its body. */
 export function calApi(
   config: CalConfig,
-  { egress, traceparent, timeoutMs, signal }: AttemptContext,
+  { sendHttp, traceparent, timeoutMs, signal }: AttemptContext,
 ): CalApi {
   const deadline = performance.now() + timeoutMs;
   const base = (config.base_url ?? BASE_URL).trim().replace(/(\/v2)?\/?$/, '');
   return async (request, fields) => {
     const { method, path, version } = REQUESTS[request];
-    const outcome = await egress.send({
+    const outcome = await sendHttp({
       method,
       ...(method === 'GET'
         ? { url: withQuery(base + path, Object.entries(fields)) }
@@ -38,10 +39,10 @@ export function calApi(
         traceparent,
       },
       timeoutMs: Math.max(1, Math.ceil(deadline - performance.now())),
-      maxBytes: LIMITS.toolReplyBytes,
+
       signal,
     });
-    const result = httpResult(outcome);
+    const result = await httpResult(outcome);
     return result.kind === 'succeeded' || !result.httpStatus ? result : explained(result);
   };
 }
@@ -49,7 +50,7 @@ export function calApi(
 function explained({ output = null, ...failure }: FailedAttempt): FailedAttempt {
   const said = textOf(valueAt(output, 'error.message') ?? valueAt(output, 'message') ?? '');
   // It is left out whole, because half of an echoed key would escape redaction.
-  const reason = said && said.length <= LONGEST_MESSAGE ? `: ${said}` : '.';
+  const reason = said && said.length <= MAX_MESSAGE_CHARS ? `: ${said}` : '.';
   const message = `Cal.com answered ${failure.httpStatus}${reason}`;
   return { ...failure, error: { ...failure.error, message } };
 }
@@ -71,7 +72,7 @@ export function eventTypeOf({
   }
   const id = textOf(event_type_id).trim();
   if (/^[1-9]\d{0,14}$/.test(id)) return { eventTypeId: Number(id) };
-  throw new Unsendable('invalid_target', 'config.event_type_id must be a whole number.');
+  throw new UnsendableCall('invalid_target', 'config.event_type_id must be a whole number.');
 }
 
 /** Models send "" or null for an argument that they have no value for. */

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { DateTime } from 'luxon';
-import { isMadeBy } from './booking';
-import { freeTimes } from './free-times';
 import { chooseZone, readPeriod, readStart } from '../local-time';
+import { freeTimes } from './check-availability';
+import { isMadeBy } from './find-booking';
 
 test("the model's zone comes before the tool's, and that before the agent's", () => {
   expect(chooseZone('Asia/Tokyo', 'Europe/Oslo', 'America/Lima')).toBe('Asia/Tokyo');

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { Unsendable } from '../../target';
+import { UnsendableCall } from '../../../calls/failures';
 import { calculate } from './calculator';
 
 test.each([
@@ -61,7 +61,7 @@ test('any text gives a number or a refusal', () => {
     try {
       return /^-?\d/.test(calculate(chosen.join('')));
     } catch (error) {
-      return error instanceof Unsendable;
+      return error instanceof UnsendableCall;
     }
   };
   fc.assert(fc.property(fc.array(fc.constantFrom(...parts), { maxLength: 8 }), check), {

@@ -1,9 +1,29 @@
 import type { Decimal } from 'decimal.js';
-import type jsep from 'jsep';
-import { answering, type BuiltinTool, checkedArguments } from '../builtin-tool';
+import jsep from 'jsep';
+import { type BuiltinTool, checkedArguments, immediateResult } from '../builtin-tool';
 import { badArgument } from '../local-time';
-import { CONSTANTS, FUNCTIONS, type Operation, OPERATORS, Wide } from './operations';
-import { type Node, parseExpression } from './parse-expression';
+import { BigDecimal, CONSTANTS, FUNCTIONS, type Operation, OPERATORS } from './operations';
+
+interface Group extends jsep.Expression {
+  type: 'Group';
+  inside: jsep.Expression | false;
+}
+
+type Node = jsep.CoreExpression | Group;
+
+const ABOVE_PRODUCTS = 11;
+
+// jsep has one grammar for the process, and only the calculator uses it.
+for (const power of ['^', '**']) jsep.addBinaryOp(power, ABOVE_PRODUCTS, true);
+// It would drop brackets, which alone tell (-2)^2 from -2^2.
+jsep.hooks.add('gobble-token', function (env) {
+  if (this.char === '(') env.node = { type: 'Group', inside: this.gobbleGroup() };
+});
+
+/** Only parses: nothing in the text is ever run. Throws an Error that names the place. */
+function parseExpression(text: string): Node {
+  return jsep(text.replaceAll('×', '*').replaceAll('÷', '/').replaceAll('−', '-')) as Node;
+}
 
 const SHOWN_DIGITS = 50;
 // With the fixed precision and the limit on its length, these bound the work of any expression.
@@ -14,7 +34,9 @@ const refuse = (rule: string): Error => badArgument('expression', rule);
 
 export const calculator: BuiltinTool = {
   prepare: (_config, call) =>
-    answering({ result: calculate(checkedArguments<{ expression: string }>('calculate', call).expression) }),
+    immediateResult({
+      result: calculate(checkedArguments<{ expression: string }>('calculate', call).expression),
+    }),
 };
 
 /** The result is text, which no client rounds. */
@@ -40,7 +62,7 @@ class Evaluation {
   }
 
   private compute(node: Node): Decimal {
-    if (node.type === 'Literal' && typeof node.value === 'number') return new Wide(node.raw);
+    if (node.type === 'Literal' && typeof node.value === 'number') return new BigDecimal(node.raw);
     if (node.type === 'Group' && node.inside) return this.evaluate(node.inside);
     if (node.type === 'Identifier') return known(CONSTANTS, node.name);
     if (node.type === 'UnaryExpression' && node.operator === '+') return this.evaluate(node.argument);

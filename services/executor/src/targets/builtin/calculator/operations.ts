@@ -1,7 +1,7 @@
 import { Decimal } from 'decimal.js';
 
 /** Twice the digits that are shown, so that 1 / 3 * 3 reads 1. */
-export const Wide = Decimal.clone({
+export const BigDecimal = Decimal.clone({
   precision: 100,
   toExpNeg: -21,
   toExpPos: 50,
@@ -20,7 +20,7 @@ const unary = (apply: Operation['apply'], slow?: boolean): Operation => ({ takes
 const binary = (apply: Operation['apply'], slow?: boolean): Operation => ({ takes: [2, 2], apply, slow });
 
 /** A result that is too small to hold must not pass for zero. */
-const nonZero = (result: Decimal): Decimal => (result.isZero() ? new Wide(NaN) : result);
+const nonZero = (result: Decimal): Decimal => (result.isZero() ? new BigDecimal(NaN) : result);
 const power = binary(
   (base, exponent) => (base.isZero() ? base.pow(exponent) : nonZero(base.pow(exponent))),
   true,
@@ -42,19 +42,19 @@ export const FUNCTIONS = new Map<string, Operation>([
   ['floor', unary((x) => x.floor())],
   ['ln', unary((x) => x.ln(), true)],
   ['log10', unary((x) => x.log(10), true)],
-  ['max', { takes: [1, Infinity], apply: (...values) => Wide.max(...values) }],
-  ['min', { takes: [1, Infinity], apply: (...values) => Wide.min(...values) }],
+  ['max', { takes: [1, Infinity], apply: (...values) => BigDecimal.max(...values) }],
+  ['min', { takes: [1, Infinity], apply: (...values) => BigDecimal.min(...values) }],
   ['mod', binary((a, b) => a.mod(b))],
   ['round', { takes: [1, 2], apply: round }],
   ['sqrt', unary((x) => x.sqrt(), true)],
 ]);
 
 export const CONSTANTS = new Map([
-  ['pi', Wide.acos(-1)],
-  ['e', Wide.exp(1)],
+  ['pi', BigDecimal.acos(-1)],
+  ['e', BigDecimal.exp(1)],
 ]);
 
-function round(value: Decimal, places: Decimal = new Wide(0)): Decimal {
-  if (!places.isInteger() || places.abs().greaterThan(Wide.precision)) return new Wide(NaN);
-  return value.toNearest(Wide.pow(10, places.negated()), Decimal.ROUND_HALF_UP);
+function round(value: Decimal, places: Decimal = new BigDecimal(0)): Decimal {
+  if (!places.isInteger() || places.abs().greaterThan(BigDecimal.precision)) return new BigDecimal(NaN);
+  return value.toNearest(BigDecimal.pow(10, places.negated()), Decimal.ROUND_HALF_UP);
 }

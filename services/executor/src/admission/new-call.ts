@@ -9,10 +9,10 @@ interface Origin {
   conversationId?: string;
 }
 
-type DraftSpec = Omit<CallSpec, 'traceparent' | 'idempotencyKey'> & Partial<CallSpec>;
+type NewCallSpec = Omit<CallSpec, 'traceparent' | 'idempotencyKey'> & Partial<CallSpec>;
 
 /** A call that is not admitted or stored yet, in the current trace. */
-export function draftCall({ context, ...origin }: Origin, spec: DraftSpec): StoredCall {
+export function newCall({ context, ...origin }: Origin, spec: NewCallSpec): StoredCall {
   return {
     ...origin,
     tenantId: context.tenant_id,
@@ -30,9 +30,9 @@ export function draftCall({ context, ...origin }: Origin, spec: DraftSpec): Stor
   };
 }
 
-export function draftOfOrder(order: CallOrder): StoredCall {
+export function callFromOrder(order: CallOrder): StoredCall {
   const { id, context, tool, scope, agent } = order;
-  return draftCall(
+  return newCall(
     { id, context, conversationId: order.conversation_id },
     {
       toolName: order.tool_name,
@@ -47,17 +47,17 @@ export function draftOfOrder(order: CallOrder): StoredCall {
   );
 }
 
-/** A call has one retry by hand, so its id comes from the call's. No turn waits for it; it is erased with them. */
-export function draftOfRetry(original: StoredCall, caller: WorkContext): StoredCall {
+/** No turn waits for a manual retry, but it is erased with the original's conversation. */
+export function manualRetryOf(original: StoredCall, caller: WorkContext): StoredCall {
   const { id, conversationId, spec, progress } = original;
   const followsUnknown = original.status === 'unknown' || spec.followsUnknown;
-  return draftCall(
+  return newCall(
     { id: retryIdOf(id), context: withCurrentBilling(progress.context, caller), conversationId },
     { ...spec, turnId: undefined, fingerprint: undefined, retryOf: id, followsUnknown },
   );
 }
 
-/** A call has at most one retry by hand. */
+/** A call has at most one manual retry, so the retry's id is derived from the call's. */
 export function retryIdOf(id: string): string {
   return derivedId(id, 'retry');
 }

@@ -6,9 +6,9 @@ import { Log, withTraceparent } from '#telemetry';
 import type { StoredCall } from '../calls/stored-call';
 import { toRecord } from './call-views';
 
-/** Tells whoever waits for a call how it stands. */
+/** Publishes a call's state to the conversation or the client that waits for it. */
 @Injectable()
-export class Announcer {
+export class CallUpdates {
   constructor(
     private readonly bus: Bus,
     private readonly lifecycle: Lifecycle,
@@ -16,21 +16,24 @@ export class Announcer {
   ) {}
 
   /**
-   * Never fails: the change has committed, and whoever misses it asks again. One who waits for a person seldom
-   * asks, so for the end of that wait `insists` goes on trying in the background.
+   * Never fails: the change has committed, and a service that misses it asks again on a timer. That timer is slow
+   * while a call awaits approval, so the update that ends such a wait sets `retry`, and outlasts an outage.
    */
-  async announce(call: StoredCall, { insists = false } = {}): Promise<void> {
+  async publish(call: StoredCall, { retry = false } = {}): Promise<void> {
     const send = (): Promise<void> => withTraceparent(call.spec.traceparent, () => this.send(call));
     try {
       await send();
     } catch (error) {
-      this.log.warn({ call_id: call.id, reason: (error as Error).message }, 'Could not announce a call');
-      if (insists) outlastOutage(this.lifecycle.stopping, send).catch(() => undefined);
+      this.log.warn(
+        { call_id: call.id, reason: (error as Error).message },
+        'Could not publish a call update',
+      );
+      if (retry) outlastOutage(this.lifecycle.stopping, send).catch(() => undefined);
     }
   }
 
-  /** Has the replica that waits for the call's worker, if any does, read the call now. */
-  nudgeWorker({ lease }: StoredCall): void {
+  /** Makes the replica that waits for the call's worker, if there is one, read the call again. */
+  signalWorkerAttempt({ lease }: StoredCall): void {
     if (lease) this.bus.broadcast(WorkerAttemptNews, lease, { type: 'changed' });
   }
 

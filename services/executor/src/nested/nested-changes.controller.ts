@@ -1,8 +1,8 @@
 import { Controller } from '@nestjs/common';
 import { EventPattern, Payload } from '@nestjs/microservices';
 import { NestedChanged, type PayloadOf } from '#contracts';
-import { NestedCalls } from '../nested/nested-calls';
 import { CallReader } from '../storage/call-reader';
+import { NestedCalls } from './nested-calls';
 
 @Controller()
 export class NestedChangesController {

@@ -1,8 +1,8 @@
 import type { WorkerAttemptNews } from '#contracts';
-import type { Candidate } from './worker-choice';
+import type { Candidate } from './worker-balancer';
 
-/** What has been heard about one attempt, and a way to wait for more. */
-export class AttemptInbox {
+/** The broadcasts received about one attempt, and a way to wait for more. */
+export class AttemptUpdates {
   readonly free = new Map<string, Candidate>();
   readonly closedStreams = new Set<string>();
   isPresent = false;
@@ -11,10 +11,10 @@ export class AttemptInbox {
 
   constructor(private readonly stopping: AbortSignal) {}
 
-  hear(news: WorkerAttemptNews): void {
-    if (news.type === 'free') this.free.set(news.worker, news);
-    else if (news.type === 'undelivered') this.closedStreams.add(news.stream);
-    else if (news.type === 'present') this.isPresent = true;
+  receive(update: WorkerAttemptNews): void {
+    if (update.type === 'free') this.free.set(update.worker, update);
+    else if (update.type === 'undelivered') this.closedStreams.add(update.stream);
+    else if (update.type === 'present') this.isPresent = true;
     else this.hasChanged = true;
     this.wake?.();
   }

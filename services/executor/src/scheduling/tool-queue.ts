@@ -1,19 +1,19 @@
 import type { StoredCall } from '../calls/stored-call';
 
 /** The calls of one tool of one tenant. They share a queue, a concurrency limit and a circuit. */
-export interface Lane {
+export interface ToolQueue {
   tenantId: string;
   tool: string;
 }
 
-export interface LaneShare extends Lane {
+export interface QueueCount extends ToolQueue {
   count: number;
 }
 
-export function laneOf({ tenantId, spec }: StoredCall): Lane {
+export function queueOf({ tenantId, spec }: StoredCall): ToolQueue {
   return { tenantId, tool: spec.tool?.name ?? '' };
 }
 
-export function keyOf({ tenantId, tool }: Lane): string {
+export function keyOf({ tenantId, tool }: ToolQueue): string {
   return `${tenantId}/${tool}`;
 }

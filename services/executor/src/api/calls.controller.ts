@@ -11,9 +11,9 @@ import {
   RetryCall,
 } from '#contracts';
 import type { CallRecord, PayloadOf, ReplyOf } from '#contracts';
-import { Decisions } from '../admission/decisions';
-import { retryIdOf } from '../admission/drafts';
-import { LoneCalls } from '../admission/lone-calls';
+import { Approvals } from '../admission/approvals';
+import { retryIdOf } from '../admission/new-call';
+import { StandaloneCalls } from '../admission/standalone-calls';
 import { CallChanges } from '../calls/call-changes';
 import { abandonCall } from '../calls/cancel-call';
 import type { StoredCall } from '../calls/stored-call';
@@ -24,27 +24,27 @@ type OneCall = Promise<ReplyOf<typeof GetCall>>;
 
 /** What clients ask for, through the gateway. */
 @Controller()
-export class CallOperationsController {
+export class CallsController {
   constructor(
-    private readonly loneCalls: LoneCalls,
-    private readonly decisions: Decisions,
+    private readonly standaloneCalls: StandaloneCalls,
+    private readonly approvals: Approvals,
     private readonly changes: CallChanges,
     private readonly reader: CallReader,
   ) {}
 
   @MessagePattern(CreateCall.subject)
   async create(@Payload() request: PayloadOf<typeof CreateCall>): OneCall {
-    return { body: toRecord(await this.loneCalls.create(request)) };
+    return { body: toRecord(await this.standaloneCalls.create(request)) };
   }
 
   @MessagePattern(CreateModelCall.subject)
   async createForModel(@Payload() request: PayloadOf<typeof CreateModelCall>): OneCall {
-    return { body: toRecord(await this.loneCalls.create(request, 'record')) };
+    return { body: toRecord(await this.standaloneCalls.create(request, 'record')) };
   }
 
   @MessagePattern(RetryCall.subject)
   async retry(@Payload() request: PayloadOf<typeof RetryCall>): OneCall {
-    return { body: toRecord(await this.loneCalls.retry(request)) };
+    return { body: toRecord(await this.standaloneCalls.retry(request)) };
   }
 
   @MessagePattern(GetCall.subject)
@@ -71,12 +71,12 @@ export class CallOperationsController {
 
   @MessagePattern(ApproveCall.subject)
   async approve(@Payload() request: PayloadOf<typeof ApproveCall>): OneCall {
-    return { body: toRecord(await this.decisions.record(request, true)) };
+    return { body: toRecord(await this.approvals.record(request, true)) };
   }
 
   @MessagePattern(RejectCall.subject)
   async reject(@Payload() request: PayloadOf<typeof RejectCall>): OneCall {
-    return { body: toRecord(await this.decisions.record(request, false)) };
+    return { body: toRecord(await this.approvals.record(request, false)) };
   }
 
   private async withRetries(tenantId: string, calls: StoredCall[]): Promise<CallRecord[]> {

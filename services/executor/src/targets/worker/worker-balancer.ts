@@ -8,7 +8,7 @@ export interface Candidate {
 const REMEMBERED = { max: 10_000, ttl: 60_000 };
 
 /** Spreads this replica's calls over workers. */
-export class WorkerChoice {
+export class WorkerBalancer {
   private readonly running = new Map<string, number>();
   private readonly lastTurns = new LRUCache<string, number>(REMEMBERED);
   /** A stream can outlive its worker, when that hangs or its machine is lost. */
@@ -35,7 +35,7 @@ export class WorkerChoice {
     else this.running.delete(worker);
   }
 
-  distrust({ worker }: Candidate): void {
+  markTimedOut({ worker }: Candidate): void {
     this.timedOut.set(worker, true);
   }
 

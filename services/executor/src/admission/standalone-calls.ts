@@ -1,15 +1,22 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { hasCode, idempotencyMismatch, invalidField, LIMITS, ResolveTool, ToolbusError } from '#contracts';
-import { workContextOf } from '#contracts';
+import {
+  hasCode,
+  idempotencyMismatch,
+  invalidField,
+  LIMITS,
+  ResolveTool,
+  ToolbusError,
+  workContextOf,
+} from '#contracts';
 import type { CreateCall, EffectiveTool, Mode, PayloadOf, RetryCall } from '#contracts';
 import { stringifyJson } from '#json';
 import { describeProblems, type Problem } from '#schema';
 import type { StoredCall } from '../calls/stored-call';
 import { CallReader } from '../storage/call-reader';
-import { Budget } from './budget';
-import { draftCall, draftOfRetry } from './drafts';
-import { Intake } from './intake';
+import { CallAdmission } from './call-admission';
+import { MonthlyBudget } from './monthly-budget';
+import { manualRetryOf, newCall } from './new-call';
 
 type OnInvalidArguments = 'refuse' | 'record';
 
@@ -31,11 +38,11 @@ function invalidArguments(problems: Problem[]): ToolbusError {
 
 /** Calls that a client makes itself. Where a conversation's call would be stored as failed, these are refused. */
 @Injectable()
-export class LoneCalls {
+export class StandaloneCalls {
   constructor(
     private readonly bus: Bus,
-    private readonly intake: Intake,
-    private readonly budget: Budget,
+    private readonly admission: CallAdmission,
+    private readonly budget: MonthlyBudget,
     private readonly reader: CallReader,
   ) {}
 
@@ -55,10 +62,16 @@ export class LoneCalls {
       const tool = inMode(await this.bus.request(ResolveTool, { tenant_id, name: body.tool }), body.mode);
       const asked = { toolName: tool.name, tool, arguments: body.arguments ?? {}, fingerprint };
       const spec = { ...asked, scope: { variables, system: {} }, orderedAt: new Date().toISOString() };
-      return draftCall({ id: request_id, context: workContextOf(caller) }, spec);
+      return newCall({ id: request_id, context: workContextOf(caller) }, spec);
     });
     if (call.spec.fingerprint !== fingerprint) throw idempotencyMismatch();
-    return this.unlessOverBudget(call);
+    const { error, decision, attempts } = call.progress;
+    if (!error || decision || attempts.length > 0) return call;
+    // It passed the budget check, and then lost the race for the last of the budget.
+    if (error.code === 'budget_exceeded') throw new ToolbusError('budget_exceeded', error.message);
+    if (error.code === 'too_large' && onInvalid === 'refuse')
+      throw new ToolbusError('too_large', error.message);
+    return call;
   }
 
   async retry({ request_id, fingerprint, caller, params }: PayloadOf<typeof RetryCall>): Promise<StoredCall> {
@@ -77,42 +90,45 @@ export class LoneCalls {
         'This call was refused before it reached a tool. Make a new call instead.',
       );
     }
-    const draft = draftOfRetry(original, caller);
-    const asked = { ...draft, retryRequestId: request_id, spec: { ...draft.spec, fingerprint } };
-    return this.acceptOnce(draft.tenantId, draft.id, 'refuse', () => Promise.resolve(asked));
+    const requested = manualRetryOf(original, caller);
+    const asked = { ...requested, retryRequestId: request_id, spec: { ...requested.spec, fingerprint } };
+    return this.acceptOnce(requested.tenantId, requested.id, 'refuse', () => Promise.resolve(asked));
   }
 
   /** A repeat gets the first call, even if the tool has changed or the budget has run out since. */
-  private async acceptOnce(
+  private acceptOnce(
     tenantId: string,
     id: string,
     onInvalid: OnInvalidArguments,
-    draft: () => Promise<StoredCall>,
+    build: () => Promise<StoredCall>,
   ): Promise<StoredCall> {
-    let admitted: StoredCall;
-    try {
-      const { call, problems } = await this.intake.examine(await draft());
-      if (problems.length > 0 && onInvalid === 'refuse') throw invalidArguments(problems);
-      await this.budget.check(call);
-      admitted = call;
-    } catch (error) {
-      const first = await this.reader.find(tenantId, id);
-      if (first) return first;
+    const earlierOrThrow = async (error: unknown): Promise<StoredCall> => {
+      const earlier = await this.reader.find(tenantId, id);
+      if (earlier) return earlier;
       throw error;
-    }
+    };
+    return build().then(
+      (requested) =>
+        this.admission.withMemoryFor(requested, () =>
+          this.validate(requested, onInvalid).then((call) => this.accept(call), earlierOrThrow),
+        ),
+      earlierOrThrow,
+    );
+  }
+
+  private async validate(requested: StoredCall, onInvalid: OnInvalidArguments): Promise<StoredCall> {
+    const { call, problems } = await this.admission.validate(requested);
+    if (problems.length > 0 && onInvalid === 'refuse') throw invalidArguments(problems);
+    await this.budget.check(call);
+    return call;
+  }
+
+  private async accept(admitted: StoredCall): Promise<StoredCall> {
     try {
-      return (await this.intake.accept(admitted)).call;
+      return (await this.admission.accept(admitted)).call;
     } catch (error) {
       if (!hasCode(error, 'not_found')) throw error;
       throw new ToolbusError('conflict', 'This call was made before, and has since been erased.');
     }
-  }
-
-  /** It passed the check, and lost the race for the last of the budget. */
-  private unlessOverBudget(call: StoredCall): StoredCall {
-    const { error, decision } = call.progress;
-    if (error?.code === 'budget_exceeded' && !decision)
-      throw new ToolbusError('budget_exceeded', error.message);
-    return call;
   }
 }

@@ -1,0 +1,114 @@
+import { Injectable } from '@nestjs/common';
+import { Config } from '#config';
+import { isOutage, LIMITS } from '#contracts';
+import { stringifyJson } from '#json';
+import { fillText, InsertBudget } from '#placeholders';
+import { Lifecycle } from '#runtime';
+import { Log } from '#telemetry';
+import { CallChanges, type Changed } from '../calls/call-changes';
+import { failureOf } from '../calls/failures';
+import { type StoredCall, toolOf } from '../calls/stored-call';
+import { end, enqueue, needsBudget, withProgress } from '../calls/transitions';
+import { AttemptPreparer } from '../running/attempt-preparer';
+import { AttemptStarter } from '../running/attempt-starter';
+import { Secrets } from '../running/secrets';
+import { MemoryBudget, MIB } from '../scheduling/memory-budget';
+import { SchedulerWakeup } from '../scheduling/scheduler-wakeup';
+import { Slots } from '../scheduling/slots';
+import { queueOf } from '../scheduling/tool-queue';
+import { type Admission, admit } from './admit';
+import { scopeOf, secretInputNames } from './final-arguments';
+import { MonthlyBudget } from './monthly-budget';
+
+/** A call whose placeholders insert less than this is admitted without waiting for memory. */
+const LARGE_INSERT_BYTES = 128 * 1024;
+
+/** Admits new calls: validates each, stores it once, and starts it at once if a slot is free. */
+@Injectable()
+export class CallAdmission {
+  private readonly memory = new MemoryBudget({ replica: 32 * MIB, tenant: 16 * MIB, tool: 16 * MIB });
+
+  constructor(
+    private readonly secrets: Secrets,
+    private readonly changes: CallChanges,
+    private readonly budget: MonthlyBudget,
+    private readonly preparer: AttemptPreparer,
+    private readonly starter: AttemptStarter,
+    private readonly slots: Slots,
+    private readonly wakeup: SchedulerWakeup,
+    private readonly lifecycle: Lifecycle,
+    private readonly config: Config,
+    private readonly log: Log,
+  ) {}
+
+  /** Small calls can grow to megabytes as their placeholders are filled, so only a few such are admitted at once. */
+  withMemoryFor<T>(requested: StoredCall, work: () => Promise<T>): Promise<T> {
+    return mayGrowLarge(requested) ? this.memory.run(queueOf(requested), LIMITS.insertsBytes, work) : work();
+  }
+
+  /** Stores nothing. Throws only in an outage: any other error would recur, so it fails the call. */
+  async validate(requested: StoredCall): Promise<Admission> {
+    try {
+      const names = secretInputNames(toolOf(requested));
+      const secrets = names.length > 0 ? (await this.secrets.reveal(requested.tenantId, names)).secrets : {};
+      const admission = await admit(requested, secrets);
+      if (admission.call.status === 'awaiting_approval') await this.preparer.checkSize(admission.call);
+      return admission;
+    } catch (error) {
+      if (isOutage(error)) throw error;
+      return { call: end(requested, 'failed', failureOf(error, requested.id, this.log)), problems: [] };
+    }
+  }
+
+  /** Resolves once the call has committed. `changed` is false if it was there already. */
+  async accept(admitted: StoredCall): Promise<Changed> {
+    if (admitted.status !== 'queued') return this.changes.create(admitted);
+    if (needsBudget(admitted)) return this.acceptLimited(admitted);
+    if (this.takeSlot(admitted)) return this.starter.start(admitted);
+    const created = await this.changes.create(admitted);
+    this.wakeup.wake();
+    return created;
+  }
+
+  private async acceptLimited(admitted: StoredCall): Promise<Changed> {
+    // Not due yet: a scheduler should claim it only if this replica dies before starting it.
+    const created = await this.changes.create(enqueue(admitted, this.config.leaseMs));
+    if (!needsBudget(created.call)) return created;
+    try {
+      return { ...created, call: await this.reserveAndStart(created.call) };
+    } catch (error) {
+      // It has committed and will run, so the caller must not be told otherwise.
+      if (isOutage(error)) return created;
+      throw error;
+    }
+  }
+
+  private async reserveAndStart(stored: StoredCall): Promise<StoredCall> {
+    const { call, reserved } = await this.budget.reserve(stored);
+    if (!reserved) return call;
+    if (this.takeSlot(call)) return (await this.starter.start(call)).call;
+    const queued = await this.changes.apply(call, (current) =>
+      needsBudget(current) ? enqueue(withProgress(current, { reserved: true })) : undefined,
+    );
+    this.wakeup.wake();
+    return queued.call;
+  }
+
+  /** A replica that drains starts nothing: another will find the call queued. */
+  private takeSlot(call: StoredCall): boolean {
+    return !this.lifecycle.draining && this.slots.tryTake(queueOf(call));
+  }
+}
+
+/** A rough trial of what admission fills: the defaults and, ahead of an approval, the target. */
+function mayGrowLarge({ spec }: StoredCall): boolean {
+  const { inputs, approval, target } = spec.tool ?? {};
+  if (!inputs && !approval) return false;
+  try {
+    const templates = stringifyJson({ inputs, target: approval ? target : undefined });
+    fillText(templates, { ...scopeOf(spec), input: spec.arguments }, new InsertBudget(LARGE_INSERT_BYTES));
+    return false;
+  } catch {
+    return true;
+  }
+}
