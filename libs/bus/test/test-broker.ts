@@ -41,7 +41,7 @@ interface Handlers {
   without?: string;
   /** Makes it a replica of this service, with `onAny` as the handler of all its messages. */
   service?: ServiceName;
-  onAny?(payload: any): unknown;
+  onAny?(payload: unknown): unknown;
 }
 
 /** A broker, and the connections and replicas of one test. */

@@ -24,7 +24,7 @@ import { Lifecycle, type RunningServices, type ServiceDefinition, startServices 
 let scene: { handle(): Promise<unknown>; gateway?: Lifecycle; billing?: Lifecycle };
 
 @Controller()
-class Door {
+class ApiController {
   constructor(
     private readonly bus: Bus,
     private readonly tracing: Tracing,
@@ -62,7 +62,7 @@ class Books {
   }
 }
 
-@Module({ controllers: [Door] })
+@Module({ controllers: [ApiController] })
 class GatewayModule {}
 @Module({ controllers: [Books] })
 class BillingModule {}

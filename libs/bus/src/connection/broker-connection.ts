@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, createInbox, ErrorCode, Events, NatsError } from 'nats';
 import type { ConnectionOptions, Msg, NatsConnection, Subscription } from 'nats';
 import { ToolbusError } from '#contracts';
-import { InFlight } from '#inflight';
 import type { Log } from '#telemetry';
 import type { NatsMessage } from '../messages/nats-message';
 import { errorMessage, unavailable } from '../errors';
@@ -36,7 +35,6 @@ export class NoRespondersError extends ToolbusError {
 }
 
 interface PendingRequest {
-  inbox: string;
   to: Recipient;
   resolve(reply: Msg): void;
   reject(error: Error): void;
@@ -56,7 +54,7 @@ export class BrokerConnection {
   private connected = true;
   private readonly reconnectListeners: (() => void)[] = [];
   private readonly inbox = createInbox();
-  private readonly pending = new InFlight<PendingRequest>();
+  private readonly pending = new Map<string, PendingRequest>();
   private requestCount = 0;
   private commands: (() => void)[] = [];
 
@@ -120,12 +118,12 @@ export class BrokerConnection {
           unavailable(`${to.name} did not answer within ${to.timeoutMs} ms.`),
         );
       }, to.timeoutMs);
-      this.pending.add({ inbox, to, resolve, reject, timer }, inbox);
+      this.pending.set(inbox, { to, resolve, reject, timer });
     });
   }
 
   failRequestsTo(replica: string): void {
-    for (const { inbox, to } of this.pending.values()) {
+    for (const [inbox, { to }] of this.pending) {
       if (to.replica === replica)
         this.removePending(inbox)?.reject(unavailable(`${to.name} stopped answering.`));
     }
@@ -187,7 +185,8 @@ export class BrokerConnection {
   }
 
   private removePending(inbox: string): PendingRequest | undefined {
-    const request = this.pending.remove(inbox);
+    const request = this.pending.get(inbox);
+    this.pending.delete(inbox);
     clearTimeout(request?.timer);
     return request;
   }
@@ -209,7 +208,7 @@ export class BrokerConnection {
 
   private markDisconnected(): void {
     this.connected = false;
-    for (const { inbox } of this.pending.values()) {
+    for (const inbox of this.pending.keys()) {
       this.removePending(inbox)?.reject(unavailable('The connection to the message broker was lost.'));
     }
   }
