@@ -3,7 +3,7 @@ const { join } = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { startToolbus, until } = require('#testing');
 const { deadReplicas, readHoldings, untilQuiet } = require('./evidence');
-const { inflict } = require('./faults/inflict');
+const { injectFaults } = require('./faults/inject');
 const { defineTenants, TIMEOUT_MS, TOOLS } = require('./load/definitions');
 const { Journal } = require('./load/journal');
 const { startLoad } = require('./load/load');
@@ -46,9 +46,13 @@ async function makeRun(run, directory, say) {
     const tenants = await defineTenants(toolbus, { turns, modelUrl: model.url, endpointUrl: endpoint.url });
     const load = startLoad({ ...run, urls: toolbus.urls, tenants, journal });
     await untilTurns(journal, WARM_UP_TURNS);
-    if (journal.surprises.length > 0)
-      throw new Error(`The load fails without any fault: ${journal.surprises[0]}`);
-    const faults = await inflict(schedule, { toolbus, mailbox, journal, model, endpoint }, { ...run, say });
+    if (journal.clientErrors.length > 0)
+      throw new Error(`The load fails without any fault: ${journal.clientErrors[0]}`);
+    const faults = await injectFaults(
+      schedule,
+      { toolbus, mailbox, journal, model, endpoint },
+      { ...run, say },
+    );
     await untilTurns(journal, turns);
     const deadline = Date.now() + patienceMs;
     await load.stop(patienceMs);

@@ -14,7 +14,7 @@ const rounds = (count, faults, random) => Array.from({ length: count }, () => ra
 
 function runWithout(safeguard) {
   const { faults, breaks } = SAFEGUARDS[safeguard];
-  // One strike can hit work that needs no safeguard, such as a call that its client then cancels.
+  // One fault can hit work that needs no safeguard, such as a call that its client then cancels.
   const schedule = [...faults, ...faults, ...faults].map(faultNamed);
   return { ...USUAL, turns: 50, overlap: true, patienceMs: 30_000, schedule, without: safeguard, breaks };
 }

@@ -116,7 +116,7 @@ async function checkUpgradeFromFormat1(namespace, server, ...flags) {
   assert.deepEqual(list(namespace, 'roles,rolebindings'), []);
 
   const uids = deploymentField(namespace, 'uid');
-  await installOrUpgrade(namespace, ...flags, '--set', 'image.tag=next');
+  await installOrUpgrade(namespace, ...flags, '--set', 'defaults.podAnnotations.release=next');
   // `helm template` renders the Job for every upgrade, so it must leave today's Deployments alone.
   const rendered = [
     'template',

@@ -65,7 +65,7 @@ function soundEvidence(): any {
         key: 'booking',
         tool: 'book',
         ref: 'a.0',
-        conduct: 'answer',
+        behaviour: 'answer',
         receipt: 'receipt-0.',
         at: 110,
         answeredAt: 190,
@@ -74,7 +74,7 @@ function soundEvidence(): any {
         key: 'payment',
         tool: 'pay',
         ref: 'b',
-        conduct: 'answer',
+        behaviour: 'answer',
         receipt: 'receipt-1.',
         at: 1010,
         answeredAt: 1200,
@@ -100,7 +100,7 @@ function soundEvidence(): any {
     ],
     modelAnswers: { capped: 2 },
     reservations: [],
-    surprises: [],
+    clientErrors: [],
     modelRefusals: [],
     deadLetters: [],
     deadReplicas: [],
@@ -196,7 +196,7 @@ test.each<[string, string, (evidence) => unknown]>([
     (e) => (e.faults[0] = { server: 'nats', kind: 'restart NATS', at: 1100, repairedAt: 3000 }),
   ],
   ['unexplained unknown', 'no attempt in doubt', (e) => (e.calls[1].attempts[0].outcome = 'failed')],
-  ['error', 'a 500', (e) => e.surprises.push('a 500')],
+  ['error', 'a 500', (e) => e.clientErrors.push('a 500')],
   ['error', 'model refused', (e) => e.modelRefusals.push('a result without a call')],
   ['error', 'dead letter', (e) => e.deadLetters.push({})],
   ['error', 'died', (e) => e.deadReplicas.push('billing')],
@@ -207,7 +207,7 @@ test.each<[string, string, (evidence) => unknown]>([
 test('an idempotent call may arrive once for each attempt', () => {
   const evidence = changed((e) => {
     e.tools.book.idempotent = true;
-    e.requests.push({ ...e.requests[0], conduct: 'fail' });
+    e.requests.push({ ...e.requests[0], behaviour: 'fail' });
     e.calls[0].attempts.unshift({ outcome: 'failed' });
   });
   expect(check(evidence)).toEqual([]);
@@ -215,8 +215,8 @@ test('an idempotent call may arrive once for each attempt', () => {
 
 test.each<[string, (evidence) => unknown]>([
   ['kill executor', () => undefined],
-  ['endpoint hangs', (e) => (e.requests[1].conduct = 'hang')],
-  ['endpoint drops', (e) => (e.requests[1].conduct = 'drop')],
+  ['endpoint hangs', (e) => (e.requests[1].behaviour = 'hang')],
+  ['endpoint drops', (e) => (e.requests[1].behaviour = 'drop')],
   ['endpoint answered too late', (e) => (e.requests[1].answeredAt = 9001)],
   [
     'kill PostgreSQL',

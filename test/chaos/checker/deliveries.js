@@ -35,11 +35,11 @@ function outcomeFault(call, { requestsOf, decisionsOn, tools }, wasCancelled) {
   if (call.status === 'unknown') return undefined;
   if (call.status === 'succeeded') {
     const isBacked = requests.some(
-      ({ conduct, receipt }) => conduct === 'answer' && receipt === call.output?.receipt,
+      ({ behaviour, receipt }) => behaviour === 'answer' && receipt === call.output?.receipt,
     );
     return isBacked ? undefined : 'the endpoint never gave its output';
   }
-  if (requests.some(({ conduct }) => conduct !== 'fail')) return 'it took effect';
+  if (requests.some(({ behaviour }) => behaviour !== 'fail')) return 'it took effect';
   if (call.status === 'rejected') return decision?.verdict === 'reject' ? undefined : 'nobody rejected it';
   if (call.status === 'cancelled') return wasCancelled ? undefined : 'nobody cancelled it';
   const isOverBudget = call.error?.code === 'budget_exceeded' && call.tenant === 'capped';

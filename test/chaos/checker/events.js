@@ -37,7 +37,7 @@ function* checkStored(conversationId, stored) {
   }
 }
 
-/** Over all its connections, a client hears each event that it is owed once, in order and as stored. */
+/** Over all its connections, a client hears each event that it is queued once, in order and as stored. */
 function* checkHeard(conversationId, heard, stored, isOwed) {
   const ids = heard.map(({ id }) => id);
   const expected = stored

@@ -7,8 +7,8 @@ const { checkUnknowns } = require('./unknowns');
 const { checkWork } = require('./work');
 const { checkWorkflows } = require('./workflows');
 
-function* checkHealth({ surprises, modelRefusals, deadLetters, deadReplicas }) {
-  for (const surprise of surprises) yield ['error', `A client met ${surprise}`];
+function* checkHealth({ clientErrors, modelRefusals, deadLetters, deadReplicas }) {
+  for (const error of clientErrors) yield ['error', `A client met ${error}`];
   for (const refusal of modelRefusals) yield ['error', `The model refused a request: ${refusal}`];
   for (const { subject, error } of deadLetters) yield ['error', `A dead letter on ${subject}: ${error}`];
   for (const service of deadReplicas) yield ['error', `A replica of ${service} died of no fault`];

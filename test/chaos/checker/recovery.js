@@ -9,8 +9,8 @@ function exposedTo({ at }, asks) {
 
 /** For each kind of fault: how long after it the last exposed client saw its work end. */
 function recoveryTimes({ faults, asks }) {
-  return [...groupBy(faults, ({ kind }) => kind)].map(([kind, struck]) => {
-    const times = struck
+  return [...groupBy(faults, ({ kind }) => kind)].map(([kind, ofKind]) => {
+    const times = ofKind
       .map((fault) =>
         Math.max(0, ...exposedTo(fault, asks).map(({ endedAt = Infinity }) => endedAt - fault.at)),
       )

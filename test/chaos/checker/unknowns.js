@@ -4,29 +4,29 @@
 function causeOf(call, attempt, { requestsOf, holdersOf, faults, timeoutMs }) {
   const [from, to] = [Date.parse(attempt.started_at), Date.parse(attempt.finished_at)];
   const request = requestsOf(call.id).find(({ at }) => at >= from && at <= to);
-  if (request?.conduct === 'hang') return 'endpoint hangs';
-  if (request?.conduct === 'drop') return 'endpoint drops';
+  if (request?.behaviour === 'hang') return 'endpoint hangs';
+  if (request?.behaviour === 'drop') return 'endpoint drops';
   if (request?.answeredAt > from + timeoutMs) return 'endpoint answered too late';
 
   const holders = holdersOf(call.id).filter(({ startedAt }) => startedAt === attempt.started_at);
-  const struckHolder = faults.find(
+  const faultInHolder = faults.find(
     ({ pid, at }) => at >= from && at <= to && holders.some((holder) => holder.pid === pid),
   );
   // Without the database a holder can neither renew its lease nor learn whether its attempt was recorded.
-  const cutOffHolder = faults.find(
+  const databaseOutage = faults.find(
     ({ server, at, repairedAt }) => server === 'postgres' && at <= to && repairedAt >= from,
   );
-  return (struckHolder ?? cutOffHolder)?.kind;
+  return (faultInHolder ?? databaseOutage)?.kind;
 }
 
-const doubtsOf = ({ attempts }) => attempts.filter(({ outcome }) => outcome === 'unknown');
+const unknownAttemptsOf = ({ attempts }) => attempts.filter(({ outcome }) => outcome === 'unknown');
 
 function* checkUnknowns(facts) {
   for (const call of facts.calls) {
-    const doubts = doubtsOf(call);
-    if (call.status === 'unknown' && doubts.length === 0)
+    const attempts = unknownAttemptsOf(call);
+    if (call.status === 'unknown' && attempts.length === 0)
       yield ['unexplained unknown', `Call ${call.id} has no attempt in doubt`];
-    for (const attempt of doubts.filter((each) => !causeOf(call, each, facts))) {
+    for (const attempt of attempts.filter((each) => !causeOf(call, each, facts))) {
       yield [
         'unexplained unknown',
         `No fault struck attempt ${attempt.number} of call ${call.id} (${attempt.error?.code})`,
@@ -39,7 +39,9 @@ function* checkUnknowns(facts) {
 function causesOfUnknowns(facts) {
   return facts.calls
     .filter(({ status }) => status === 'unknown')
-    .map((call) => doubtsOf(call).map((attempt) => causeOf(call, attempt, facts))[0] ?? 'unexplained');
+    .map(
+      (call) => unknownAttemptsOf(call).map((attempt) => causeOf(call, attempt, facts))[0] ?? 'unexplained',
+    );
 }
 
 module.exports = { causesOfUnknowns, checkUnknowns };

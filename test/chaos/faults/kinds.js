@@ -1,4 +1,4 @@
-// A fault has a `kind`, a `name`, the parts that it `needs` whole, and `strike(stage, struck)`. That calls `struck`
+// A fault has a `kind`, a `name`, the parts that it `needs` whole, and `inject(stage, onInjected)`. That calls `onInjected`
 // at the moment of the damage, and resolves once the damage is undone.
 const { setTimeout: sleep } = require('node:timers/promises');
 const { SERVICES } = require('#contracts');
@@ -23,15 +23,15 @@ function signalling(verb, service, point) {
     kind: `${point && verb === 'kill' ? 'aimed kill' : verb} ${service}`,
     name,
     needs: [service],
-    async strike({ toolbus, mailbox, random, id }, struck) {
+    async inject({ toolbus, mailbox, random, id }, onInjected) {
       const replica = random.below(2);
       const pid = toolbus.pid(service, replica);
       if (point) {
         mailbox.order(pid, { aim: { id, point, signal: SIGNALS[verb] } });
         const fired = () => mailbox.notes('fired').find((note) => note.id === id);
-        struck({ pid, at: (await until(`"${name}" to fire`, fired, TIMEOUT_MS)).at });
+        onInjected({ pid, at: (await until(`"${name}" to fire`, fired, TIMEOUT_MS)).at });
       } else {
-        struck({ pid });
+        onInjected({ pid });
         process.kill(pid, SIGNALS[verb]);
       }
       if (verb === 'kill') {
@@ -50,8 +50,8 @@ function outage(kind, server, options) {
     kind,
     name: kind,
     needs: [server],
-    async strike({ toolbus }, struck) {
-      struck({ server });
+    async inject({ toolbus }, onInjected) {
+      onInjected({ server });
       await toolbus[server].kill();
       await sleep(OUTAGE_MS);
       await toolbus[server].start(options);
@@ -65,9 +65,9 @@ function disturbance(how) {
     kind,
     name: kind,
     needs: SERVICES,
-    async strike({ toolbus, mailbox, id }, struck) {
+    async inject({ toolbus, mailbox, id }, onInjected) {
       const count = () => mailbox.notes('disturbed').filter((note) => note.id === id).length;
-      const fault = struck();
+      const fault = onInjected();
       await until(
         `"${kind}" to meet messages`,
         async () => {
@@ -84,16 +84,16 @@ function disturbance(how) {
   };
 }
 
-function misbehaviour(kind, party, conducts) {
+function misbehaviour(kind, party, behaviours) {
   return {
     kind,
     name: kind,
     needs: [party],
-    async strike(stage, struck) {
-      const { trouble } = stage[party];
-      struck();
-      for (const [conduct, count] of Object.entries(conducts)) trouble.owe(conduct, count);
-      await until(`"${kind}" to meet requests`, trouble.isSpent, TIMEOUT_MS);
+    async inject(stage, onInjected) {
+      const { faultQueue } = stage[party];
+      onInjected();
+      for (const [behaviour, count] of Object.entries(behaviours)) faultQueue.add(behaviour, count);
+      await until(`"${kind}" to meet requests`, faultQueue.isEmpty, TIMEOUT_MS);
     },
   };
 }
@@ -103,9 +103,9 @@ function leaderLoss(role) {
     kind: 'kill NATS leader',
     name: `kill NATS leader: ${role}`,
     needs: ['nats'],
-    async strike({ toolbus }, struck) {
+    async inject({ toolbus }, onInjected) {
       const leader = await leaderOf(toolbus.nats, role);
-      struck({ server: 'nats' });
+      onInjected({ server: 'nats' });
       await leader.kill();
       await sleep(ELECTION_MS);
       // Finding a leader while the old one is still down shows that another has taken over.

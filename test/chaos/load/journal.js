@@ -7,7 +7,7 @@ class Journal {
   /** What was heard by those who followed a whole conversation. */
   followings = [];
   /** Answers that a client should never get. */
-  surprises = [];
+  clientErrors = [];
   acceptedTurns = 0;
 
   ask(fields) {

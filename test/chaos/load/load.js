@@ -6,7 +6,7 @@ const { Visitor } = require('./visitor');
 const { visit } = require('./visits');
 
 const TENANT_SHARES = { unlimited: 10, limited: 9, capped: 1 };
-/** Keeps a slow machine from being buried. */
+/** Bounds the load on a slow machine. */
 const MOST_VISITORS = 24;
 
 /** Lets visitors arrive at a steady rate. */
@@ -25,7 +25,7 @@ function startLoad({ seed, urls, tenants, journal, visitsPerSecond }) {
     const work = visit(new Visitor({ name, tenant, api, random, journal }))
       .catch((error) => {
         const isExpected = givingUp.signal.aborted || (error.status === 402 && tenant.name === 'capped');
-        if (!isExpected) journal.surprises.push(`${name}: ${error.status ? error.message : error.stack}`);
+        if (!isExpected) journal.clientErrors.push(`${name}: ${error.status ? error.message : error.stack}`);
       })
       .finally(() => visits.delete(work));
     visits.add(work);
@@ -33,7 +33,7 @@ function startLoad({ seed, urls, tenants, journal, visitsPerSecond }) {
   const timer = setInterval(arrive, 1000 / visitsPerSecond);
 
   return {
-    /** Lets nobody else in, and gives those inside `patienceMs` to finish. */
+    /** Starts no more visitors, and gives the running ones `patienceMs` to finish. */
     async stop(patienceMs) {
       clearInterval(timer);
       await Promise.race([Promise.all(visits), sleep(patienceMs, undefined, { ref: false })]);

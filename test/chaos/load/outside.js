@@ -6,39 +6,40 @@ const { TOOLS } = require('./definitions');
 
 const UNRECORDED = { record: false };
 
-/** Misbehaviour that is handed out to the next few requests. */
-function misbehaviour() {
-  const owed = [];
+/** Faults for the next few requests, one each. */
+function createFaultQueue() {
+  const queued = [];
   return {
-    take: () => owed.shift(),
-    owe: (how, count) => owed.push(...Array(count).fill(how)),
-    isSpent: () => owed.length === 0,
+    take: () => queued.shift(),
+    add: (how, count) => queued.push(...Array(count).fill(how)),
+    isEmpty: () => queued.length === 0,
   };
 }
 
 async function startEndpoint(seed) {
   const requests = [];
-  const trouble = misbehaviour();
+  const faultQueue = createFaultQueue();
   const server = await fakeEndpoint(async ({ path, headers, body: { ref }, index }) => {
     const tool = path.slice(1);
     const random = randomOf(seed, ref, index);
-    const conduct = trouble.take() ?? (TOOLS[tool].idempotent && random.chance(0.03) ? 'fail' : 'answer');
+    const behaviour =
+      faultQueue.take() ?? (TOOLS[tool].idempotent && random.chance(0.03) ? 'fail' : 'answer');
     const request = {
       key: headers['idempotency-key'],
       tool,
       ref,
-      conduct,
+      behaviour,
       receipt: `receipt-${index}.`,
       at: Date.now(),
     };
     requests.push(request);
-    if (conduct === 'hang') return undefined;
+    if (behaviour === 'hang') return undefined;
     await sleep(random.below(400));
     request.answeredAt = Date.now();
-    if (conduct === 'fail') return { status: 500 };
-    return { drop: conduct === 'drop', body: { receipt: request.receipt } };
+    if (behaviour === 'fail') return { status: 500 };
+    return { drop: behaviour === 'drop', body: { receipt: request.receipt } };
   }, UNRECORDED);
-  return { url: server.url, stop: server.stop, requests, trouble };
+  return { url: server.url, stop: server.stop, requests, faultQueue };
 }
 
 /**
@@ -64,15 +65,15 @@ function follow({ messages, tools = [], tool_choice: choice }) {
 async function startModel(seed) {
   /** By tenant: the requests that it began to answer. */
   const answered = {};
-  const trouble = misbehaviour();
+  const faultQueue = createFaultQueue();
   const server = await fakeModel((request, index) => {
-    const conduct = trouble.take();
-    if (conduct === 'refuse') return { error: { status: 503 } };
+    const behaviour = faultQueue.take();
+    if (behaviour === 'refuse') return { error: { status: 503 } };
     answered[request.model] = (answered[request.model] ?? 0) + 1;
     const hold = { wait: () => sleep(randomOf(seed, index).below(200)) };
-    return { ...follow(request), hold, drop: conduct === 'drop' };
+    return { ...follow(request), hold, drop: behaviour === 'drop' };
   }, UNRECORDED);
-  return { url: server.url, stop: server.stop, refusals: server.refusals, answered, trouble };
+  return { url: server.url, stop: server.stop, refusals: server.refusals, answered, faultQueue };
 }
 
 module.exports = { startEndpoint, startModel };

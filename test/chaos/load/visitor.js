@@ -22,7 +22,7 @@ class Visitor {
     const style = meanwhile ? 'asynchronous' : this.random.weighted(STYLES);
     const where = this.conversationId ? { conversation_id: this.conversationId } : { agent: 'desk' };
     const body = { ...where, input: JSON.stringify({ ref, steps: plan }), interrupt };
-    return this.seeThrough({ kind: 'turn', ref, style, planned: plan.flat(), ...expected }, async (ask) => {
+    return this.runToEnd({ kind: 'turn', ref, style, planned: plan.flat(), ...expected }, async (ask) => {
       const turn = await (style === 'streamed'
         ? this.streamTurn(ask, body)
         : this.awaitTurn(ask, body, meanwhile));
@@ -37,7 +37,7 @@ class Visitor {
     const ref = this.nextRef();
     const wait = !cancelled && this.random.chance(0.6);
     const style = wait ? 'blocking' : 'asynchronous';
-    return this.seeThrough({ kind: 'call', ref, style, cancelled, planned: [{ tool, ref }] }, async (ask) => {
+    return this.runToEnd({ kind: 'call', ref, style, cancelled, planned: [{ tool, ref }] }, async (ask) => {
       const call = await this.start(ask, '/v1/calls', { tool, arguments: { ref }, wait });
       return this.awaitCall(cancelled ? await this.api.post(`/v1/calls/${call.id}/cancel`, {}) : call);
     });
@@ -46,7 +46,7 @@ class Visitor {
   run() {
     const ref = this.nextRef();
     const wait = this.random.chance(0.6);
-    return this.seeThrough(
+    return this.runToEnd(
       { kind: 'run', ref, style: wait ? 'blocking' : 'asynchronous', planned: [] },
       async (ask) => {
         const { id } = await this.start(ask, '/v1/workflow-runs', { workflow: 'trip', input: { ref }, wait });
@@ -73,7 +73,7 @@ class Visitor {
     return `${this.name}.${this.asked++}`;
   }
 
-  async seeThrough(fields, work) {
+  async runToEnd(fields, work) {
     const ask = this.journal.ask({ ...fields, tenant: this.tenant.name });
     try {
       this.journal.end(ask, { told: await work(ask) });

@@ -20,7 +20,7 @@ export function createQueryClient(): QueryClient {
         retry: (failures, error) => failures < RETRIES && isTemporary(error),
         // Toolbus is often on this machine, where being offline does not matter.
         networkMode: 'always',
-        // Its copies would lose the order of keys such as "10".
+        // Structural sharing copies objects, which would lose the order of keys such as "10".
         structuralSharing: false,
       },
       mutations: { networkMode: 'always' },

@@ -17,7 +17,7 @@ const NEW_NAME = {
 interface ListPageProps<D> {
   kind: Kind;
   icon: LucideIcon;
-  /** What one is. */
+  /** Explains this kind of definition. */
   explanation: string;
   columns: readonly Column<D>[];
 }

@@ -82,7 +82,7 @@ function Flow(props: CanvasProps): ReactNode {
     if (!id) return;
     if (key === 'Escape') onSelect(undefined);
     if (readOnly || (key !== 'Delete' && key !== 'Backspace')) return;
-    // Or the focus would go with what is removed, back to the top of the page.
+    // Without this, removing the focused element would send the focus to the top of the page.
     currentTarget.focus();
     onRemove(id);
   }

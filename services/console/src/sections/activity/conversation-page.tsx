@@ -17,7 +17,7 @@ export function ConversationPage(): ReactNode {
 
 function Timeline({ id }: { id: string }): ReactNode {
   const history = useHistory(id);
-  // A workflow's run has neither, and so nobody to talk to.
+  // A workflow run's conversation has no agent and no model, so it cannot be chatted with.
   const { agent, model } = history.data?.conversation ?? {};
   const actions = history.data && (
     <>

@@ -49,7 +49,7 @@ export function addState(agent: AgentBody, name: string): AgentBody {
   };
 }
 
-/** Transitions, and mentions of them in prompts, follow. */
+/** Also updates transitions, and mentions of them in prompts. */
 export function renameState(agent: AgentBody, old: string, name: string): AgentBody {
   const renamed = (given: string): string => (given === old ? name : given);
   const inPrompt = (prompt?: string): string | undefined =>

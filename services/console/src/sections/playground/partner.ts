@@ -7,7 +7,7 @@ export interface Definitions {
   tools: Tool[];
 }
 
-/** Whom a new conversation is with. */
+/** The agent or model for a new conversation. */
 export interface Partner {
   kind: 'agent' | 'model';
   agent: string;

@@ -13,7 +13,7 @@ interface NoticeProps {
   model?: string | null;
 }
 
-/** Says so where the replies are fixed, lest they be taken for a model's. */
+/** Warns that the replies are scripted, so that they are not mistaken for a real model's. */
 export function ScriptedNotice({ agent, model }: NoticeProps): ReactNode {
   const { data: agents } = useAll<Agent>('/v1/agents');
   const { data: models = [] } = useAll<Model>('/v1/models');

@@ -23,7 +23,7 @@ export interface Watched {
 export interface Trials {
   given: Given;
   give(more: Given): void;
-  /** The run of the whole that the canvas shows. Its id is in the address. */
+  /** The run of the whole workflow that the canvas shows. Its id is in the address. */
   watched: Watched;
   watch(run: WorkflowRun | undefined): void;
   /** Each node's last test. */
@@ -33,7 +33,7 @@ export interface Trials {
   outputOf(node: string): Json | undefined;
 }
 
-/** A run is not told when a call starts, so it says `queued` for as long as the call takes. The calls know better. */
+/** A run is not told when a call starts and says `queued` until it ends, so the status is taken from the call. */
 function useStartedCalls(run: WorkflowRun | undefined): WorkflowRun | undefined {
   const isQueued = ({ status }: NodeProgress): boolean => status === 'queued';
   const { data: calls = [] } = useAll<Call>('/v1/calls', {

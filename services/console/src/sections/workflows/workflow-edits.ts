@@ -51,7 +51,7 @@ export function changeNode(workflow: WorkflowBody, id: string, fields: Partial<W
   };
 }
 
-/** Every placeholder and `needs` that names it follows. */
+/** Also updates every placeholder and `needs` that names the node. */
 export function renameNode(workflow: WorkflowBody, old: string, id: string): WorkflowBody {
   const renamed = (given: string): string => (given === old ? id : given);
   const inText = (text: string): string =>

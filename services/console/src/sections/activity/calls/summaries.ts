@@ -11,7 +11,7 @@ export function excerptOf(value: unknown): string {
   return stringifyJson(value).slice(0, EXCERPT_LENGTH);
 }
 
-/** The end, because ids that are made close in time may start alike. */
+/** Uses the id's last characters, because ids made close in time may start alike. */
 export function shortId(id: string): string {
   return id.slice(-8);
 }

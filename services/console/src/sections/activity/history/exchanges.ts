@@ -20,7 +20,7 @@ export interface Exchange {
 
 const BETWEEN_TEXTS = '\n\n';
 
-/** Events lack what the user said and where the calls stand in the text, and messages lack all the rest. */
+/** Merges events with messages, since only messages have the user's input and the position of calls in the text. */
 export function exchangesOf(log: EventLog, messages: readonly Message[]): Exchange[] {
   const byTurn = new Map(log.turns.map(({ turn }) => [turn.id, [] as Message[]]));
   const loose: Message[] = [];

@@ -4,7 +4,7 @@ import { type Connection, path, useAll, useConversationEvents, useGet } from '..
 import { CONNECTION_LOST, EMPTY_LOG, withEvent } from './event-log';
 import { type Exchange, exchangesOf } from './exchanges';
 
-/** Events come in bursts, and one reading serves a whole burst. */
+/** Events come in bursts, so refetches are debounced. */
 const SETTLE_MS = 80;
 
 export interface History {
@@ -28,7 +28,7 @@ export function useHistory(id: string): History {
 
   const { refetch: readConversation } = conversation;
   const { refetch: readMessages } = messages;
-  // A first reading cannot be restarted, so one that may be stale is followed by another.
+  // A query's first fetch cannot be restarted, so one that may be stale is followed by a refetch.
   const canReread = messages.data !== undefined && connection.status === 'open';
   useEffect(() => {
     if (!canReread) return;

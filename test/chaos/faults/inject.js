@@ -5,23 +5,23 @@ const { randomOf } = require('../random');
 const LONGEST_RECOVERY_MS = 60_000;
 
 /**
- * Strikes in order, and gives the record of it. With `overlap` the next fault comes while the last still hurts;
+ * Injects the faults in order, and returns their records. With `overlap` the next fault comes before the last is repaired;
  * without, it waits for the exposed work to end, so that a recovery time belongs to one fault.
  */
-async function inflict(schedule, stage, { seed, overlap, say }) {
+async function injectFaults(schedule, stage, { seed, overlap, say }) {
   const faults = [];
   const repairs = new Map();
-  for (const [id, { kind, name, needs, strike }] of schedule.entries()) {
+  for (const [id, { kind, name, needs, inject }] of schedule.entries()) {
     await Promise.all(needs.map((part) => repairs.get(part)));
     const fault = { kind, name };
     let repair;
     await new Promise((resolve, reject) => {
-      const struck = (details) => {
+      const onInjected = (details) => {
         faults.push(Object.assign(fault, { at: Date.now() }, details));
         resolve();
         return fault;
       };
-      repair = strike({ ...stage, id, random: randomOf(seed, 'fault', id) }, struck);
+      repair = inject({ ...stage, id, random: randomOf(seed, 'fault', id) }, onInjected);
       repair.then(() => (fault.repairedAt = Date.now()), reject);
     });
     for (const part of needs) repairs.set(part, repair);
@@ -39,4 +39,4 @@ async function recovery(fault, { asks }) {
     await sleep(100);
 }
 
-module.exports = { inflict };
+module.exports = { injectFaults };
