@@ -148,9 +148,16 @@ describe('a reply', () => {
     ]);
     expect(deltas.join('')).toBe(reply.text);
   });
+});
 
-  it('can be asked for with a history that is encoded in many pieces', async () => {
-    const messages = times(201, (n) => (n % 2 ? assistant : user)(`${n} ${'é😀'.repeat(2000)}`));
-    expect((await ask(stream(finish), { messages })).sent.body.messages).toEqual(messages);
+describe.each(Object.keys(OUTPUTS))('a long history for %s', (provider) => {
+  const ask = modelRig(provider);
+
+  it('arrives whole, although it is encoded in pieces', async () => {
+    const texts = times(101, (n) => `${n} ${'"é😀'.repeat(n === 50 ? 100_000 : 500)}`) as string[];
+    const { body } = (await ask({}, { messages: texts.map((text, n) => (n % 2 ? assistant : user)(text)) }))
+      .sent;
+    const sent = (body.messages ?? body.input).map(({ content }) => content[0].text ?? content);
+    expect(sent.join() === texts.join()).toBe(true);
   });
 });

@@ -259,6 +259,23 @@ describe('replies', () => {
     expect([outcome, sizes]).toMatchObject([{ text: 'abcd' }, [2, 4]]);
   });
 
+  it('that have fully arrived are read even if the server closes while the caller waits', async () => {
+    const rest = 'x'.repeat(64 * 1024);
+    let sendRestAndClose!: () => Promise<void>;
+    answer = (response, { socket }) => {
+      response.setHeader('content-length', 1 + rest.length).write('a');
+      sendRestAndClose = async () => {
+        response.end(rest, () => socket.end());
+        await once(socket, 'close');
+      };
+    };
+    const onBodyProgress = (bytes: number) => (bytes === 1 ? sendRestAndClose() : undefined);
+    expect(await send({ maxBytes: 100_000, onBodyProgress })).toMatchObject({
+      status: 200,
+      truncated: false,
+    });
+  });
+
   it('stop waiting for the caller when it aborts', async () => {
     const stop = new AbortController();
     const onBodyProgress = () => new Promise<void>(() => setImmediate(() => stop.abort()));

@@ -4,7 +4,7 @@ import { errorFromStatus, ModelError, unrecognisedReply } from './model-error';
 import type { Provider } from './provider';
 import { readErrorBody, readReply } from './reply/read-reply';
 import type { ReplyBuilder } from './reply/reply-builder';
-import { encodeBody } from './request/http-request';
+import { encodeBody } from './request/encode-body';
 import type { WireRequest } from './request/wire-request';
 
 interface PostOptions {

@@ -4,7 +4,8 @@ import type {
 } from 'openai/resources/chat/completions';
 import { callsIn, textOfParts } from '../../messages/message';
 import type { Provider } from '../provider';
-import { bearerHeader, bodyOf, type HttpRequest, urlUnder, wellFormedJson } from '../request/http-request';
+import { wellFormedJson } from '../request/encode-body';
+import { bearerHeader, bodyOf, type HttpRequest, urlUnder } from '../request/http-request';
 import type { WireMessage } from '../request/wire-message';
 import type { WireRequest } from '../request/wire-request';
 import { forGemini, isGemini } from './gemini';
@@ -33,6 +34,11 @@ function chatMessage(message: WireMessage): ChatCompletionMessageParam {
   return { ...fields, role: 'assistant', content: content || null, tool_calls };
 }
 
+function* chatMessages({ system, messages }: WireRequest): Generator<ChatCompletionMessageParam> {
+  if (system) yield { role: 'system', content: system };
+  for (const message of messages) yield chatMessage(message);
+}
+
 function forServer(request: WireRequest): WireRequest {
   if (isGemini(request)) return forGemini(request);
   return isMistral(request) ? forMistral(request) : request;
@@ -40,9 +46,7 @@ function forServer(request: WireRequest): WireRequest {
 
 function buildRequest(given: WireRequest): HttpRequest {
   const request = forServer(given);
-  const { model, baseUrl, system, options, toolChoice } = request;
-  const messages = request.messages.map(chatMessage);
-  if (system) messages.unshift({ role: 'system', content: system });
+  const { model, baseUrl, options, toolChoice } = request;
   const tools = request.tools.map((tool): ChatCompletionFunctionTool => ({
     type: 'function',
     function: tool,
@@ -61,6 +65,6 @@ function buildRequest(given: WireRequest): HttpRequest {
   return {
     url: urlUnder(baseUrl, '/chat/completions'),
     headers: bearerHeader(request.apiKey),
-    body: bodyOf(defaults, options, { model, messages, ...offer }),
+    body: bodyOf(defaults, options, { model, messages: chatMessages(request), ...offer }),
   };
 }

@@ -3,9 +3,8 @@ import { type Json, type JsonObject, objectOf, stringifyJson } from '#json';
 import { ModelError } from '../model-error';
 import { JsonScanner } from './json-scanner';
 
-/** In one event, and in all that is kept of a reply. Small values cost far more time and memory than their bytes. */
-export const MAX_JSON_VALUES = 100_000;
-
+/** In all that is kept of a reply. Small values cost far more time and memory than their bytes. */
+const MAX_JSON_VALUES = 25_000;
 const PIECES_PER_JOIN = 1024;
 
 /** Counts what is kept of one reply, and fails the reply as soon as that passes a limit. */

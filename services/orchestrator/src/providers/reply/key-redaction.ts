@@ -70,7 +70,9 @@ export class KeyRedaction {
 
   /** Cut after redacting, so that no cut leaves half a key. */
   message(message: string): string {
-    return this.redact.text(message).slice(0, MESSAGE_LENGTH).toWellFormed();
+    // This is more than redacting can shrink to the final length, and spares the work on a huge message.
+    const start = message.slice(0, MESSAGE_LENGTH * (this.key.length + 1));
+    return this.redact.text(start).slice(0, MESSAGE_LENGTH).toWellFormed();
   }
 
   private parts(parts: ModelReply['parts']): ModelReply['parts'] {

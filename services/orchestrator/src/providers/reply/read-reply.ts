@@ -1,12 +1,11 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { LIMITS } from '#contracts';
 import { readText, type ReplyBody } from '#egress';
-import { type Json, JsonError, type JsonObject, parseJson } from '#json';
+import { type Json, JsonError, type JsonObject, parseJson, parseJsonAsync } from '#json';
 import { objectIn } from '../json-fields';
 import { errorFromReply, ModelError, unrecognisedReply } from '../model-error';
 import type { ReplyReader } from '../provider';
 import { TimeSlice } from '../time-slice';
-import { MAX_JSON_VALUES } from './bounded-output';
 import { JsonScanner } from './json-scanner';
 import type { ReplyBuilder } from './reply-builder';
 
@@ -15,6 +14,8 @@ import type { ReplyBuilder } from './reply-builder';
  * room for the largest output from a server that escapes all but ASCII, which triples its size.
  */
 const MAX_EVENT_BYTES = 3.25 * LIMITS.modelOutputBytes;
+/** Small values cost far more time and memory than their bytes. */
+const MAX_EVENT_VALUES = 100_000;
 /** The event parser keeps far more memory for a short line than the line's bytes. */
 const MAX_EVENT_LINES = 100_000;
 /** Only the start of an error's message is reported. */
@@ -28,17 +29,17 @@ function eventTooLarge(limit: string): ModelError {
 }
 
 async function parseEvent(text: string, slice: TimeSlice): Promise<Json> {
-  if (text.length > MAX_JSON_VALUES) {
+  if (text.length > MAX_EVENT_VALUES) {
     const scanner = new JsonScanner();
     for (let start = 0; start < text.length; start += STEP_BYTES) {
       scanner.scan(text.slice(start, start + STEP_BYTES));
-      if (scanner.values > MAX_JSON_VALUES) throw eventTooLarge(`${MAX_JSON_VALUES} JSON values`);
+      if (scanner.values > MAX_EVENT_VALUES) throw eventTooLarge(`${MAX_EVENT_VALUES} JSON values`);
       if (slice.isOver) await slice.next();
     }
   }
   try {
     // Arguments that are too deep should fail as a call, which the model can correct.
-    return parseJson(text, { maxDepth: 4 * LIMITS.jsonDepth });
+    return await parseJsonAsync(text, { maxDepth: 4 * LIMITS.jsonDepth });
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     throw new ModelError('model_incomplete', "The model's reply holds JSON that is cut off or broken");

@@ -17,7 +17,7 @@ type StreamedPart =
 
 const LABEL_LENGTH = 256;
 /** About how many JSON values a stored part has. */
-const VALUES_PER_PART = 8;
+const VALUES_PER_PART = 4;
 
 /** Collects a reply as it arrives. Throws `too_large` as soon as it passes a limit. */
 export class ReplyBuilder {

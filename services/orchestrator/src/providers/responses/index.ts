@@ -1,7 +1,8 @@
 import type { FunctionTool, ResponseInputItem } from 'openai/resources/responses/responses';
 import type { JsonObject } from '#json';
 import type { Provider } from '../provider';
-import { bearerHeader, bodyOf, type HttpRequest, urlUnder, wellFormedJson } from '../request/http-request';
+import { wellFormedJson } from '../request/encode-body';
+import { bearerHeader, bodyOf, type HttpRequest, urlUnder } from '../request/http-request';
 import { partsToReplay, type WireMessage } from '../request/wire-message';
 import type { WireRequest } from '../request/wire-request';
 import { ResponsesReader } from './reader';
@@ -33,6 +34,10 @@ function itemsOf(message: WireMessage): Item[] {
   });
 }
 
+function* inputItems(messages: WireMessage[]): Generator<Item> {
+  for (const message of messages) yield* itemsOf(message);
+}
+
 function buildRequest(request: WireRequest): HttpRequest {
   const { model, baseUrl, system, messages, options, toolChoice } = request;
   // Strict is this API's default, and would make every optional parameter required.
@@ -43,7 +48,7 @@ function buildRequest(request: WireRequest): HttpRequest {
     body: bodyOf({ store: false }, options, {
       model,
       instructions: system || null,
-      input: messages.flatMap(itemsOf),
+      input: inputItems(messages),
       tools: tools.length > 0 ? tools : null,
       tool_choice: tools.length > 0 ? toolChoice : null,
     }),
