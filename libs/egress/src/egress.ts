@@ -1,13 +1,13 @@
 import { lookup } from 'node:dns/promises';
 import { Agent } from 'undici';
+import { LIMITS } from '#contracts';
 import { onAbort } from '#inflight';
 import { AddressPolicy } from './address-policy';
 import { EgressError, type FailureReason, toEgressError } from './egress-error';
-import { Exchange } from './exchange';
+import { Exchange, type StreamedReply } from './exchange';
 import { guardedConnector, type Resolver } from './guarded-connector';
-import { type GuardedFetch, guardedFetch, openStream } from './guarded-fetch';
-import type { RawReply } from './dispatch-hop';
-import { firstHop } from './hop';
+import { type GuardedFetch, guardedFetch } from './guarded-fetch';
+import { firstRequest } from './request';
 import { readText } from './reply-body';
 
 export interface EgressRequest {
@@ -42,7 +42,7 @@ export type EgressOutcome =
   | {
       type: 'failure';
       reason: FailureReason;
-      /** False only when no byte of any hop can have reached an endpoint. */
+      /** False only when no byte of the request or a redirect can have reached an endpoint. */
       sent: boolean;
       redirected: boolean;
       message: string;
@@ -121,7 +121,7 @@ export class Egress {
     );
     const stopListening = onAbort(signal, () => stopWith('connection_lost', 'The request was stopped'));
     try {
-      const reply = await exchange.open(firstHop(url, method, Object.entries(request.headers), body));
+      const reply = await exchange.open(firstRequest(url, method, Object.entries(request.headers), body));
       const { status, headers } = reply;
       const content = await readText(reply.body, maxBytes, (bytes) => {
         const wait = request.onBodyProgress?.(bytes);
@@ -139,21 +139,16 @@ export class Egress {
   }
 
   /**
-   * Gives the reply as soon as its headers have come, and follows redirects. It rejects, as does reading the body,
-   * with an EgressError or the signal's reason.
+   * Follows redirects, and gives the reply as soon as its headers have come. It rejects, as does reading the body,
+   * with an EgressError or the signal's reason. Models are asked this way, since a turn takes 12% more CPU with
+   * the web stream that `fetch` makes.
    */
-  async stream({
-    url,
-    method,
-    headers,
-    body,
-    signal,
-  }: Omit<EgressRequest, 'timeoutMs' | 'maxBytes' | 'followRedirects'>): Promise<RawReply> {
-    return openStream(
-      new Exchange(this.agent, signal),
-      firstHop(url, method, Object.entries(headers), body),
-      signal,
-    );
+  async stream(
+    request: Pick<EgressRequest, 'url' | 'method' | 'headers' | 'body' | 'signal'>,
+  ): Promise<StreamedReply> {
+    const { url, method, headers, body, signal } = request;
+    const first = firstRequest(url, method, Object.entries(headers), body);
+    return new Exchange(this.agent, signal).openBounded(first, LIMITS.modelReplyBytes);
   }
 
   /** Ends every connection, including those in use. */

@@ -16,10 +16,10 @@ function blocked(host: string): EgressError {
 }
 
 /**
- * The system's resolver runs on a few threads that every tenant shares, and cannot be stopped. So a name whose
- * servers hang must hold one of them, not one for each connection.
+ * The system's resolver runs on a few threads that every tenant shares, and cannot be stopped. Concurrent
+ * lookups of one name are shared, so that a name whose servers hang blocks only one thread.
  */
-function oneAtATime(resolve: Resolver): Resolver {
+function sharingLookups(resolve: Resolver): Resolver {
   const pending = new Map<string, Promise<LookupAddress[]>>();
   return (host) => {
     const found = pending.get(host) ?? resolve(host).finally(() => pending.delete(host));
@@ -44,7 +44,7 @@ export function guardedLookup(policy: AddressPolicy, resolve: Resolver): LookupF
 
 export function guardedConnector(policy: AddressPolicy, resolve: Resolver): buildConnector.connector {
   const connect = buildConnector({
-    lookup: guardedLookup(policy, oneAtATime(resolve)),
+    lookup: guardedLookup(policy, sharingLookups(resolve)),
     // Makes the socket ask for every address of a name, and try each.
     autoSelectFamily: true,
     autoSelectFamilyAttemptTimeout: 1000,

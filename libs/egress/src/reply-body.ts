@@ -1,8 +1,8 @@
-import { addAbortSignal, pipeline, Readable, type Transform } from 'node:stream';
+import { addAbortSignal, Readable, type Transform } from 'node:stream';
+import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
+import type { Dispatcher } from 'undici';
 
-const BUFFERED_BYTES = 64 * 1024;
-
-/** Has one reader, who waits for each chunk before asking for the next. */
+/** Has one reader, which waits for each chunk before it asks for the next. */
 export interface ReplyBody {
   /** The next chunk, or nothing at the end. */
   read(): Promise<Buffer | undefined>;
@@ -10,74 +10,68 @@ export interface ReplyBody {
   cancel(): void;
 }
 
-interface Source {
-  pause(): void;
-  resume(): void;
-  cancel(): void;
-}
+const BUFFERED_BYTES = 64 * 1024;
 
-/** A body as its connection delivers it. A Node stream would cost as much as the rest of the request. */
-export class ArrivingBody implements ReplyBody {
-  private chunks: Buffer[] = [];
-  private bytes = 0;
+// These flush modes accept the empty body that some servers label as compressed.
+const unzip = (): Transform => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
+const DECOMPRESSORS = new Map<string, () => Transform>([
+  ['gzip', unzip],
+  ['x-gzip', unzip],
+  ['deflate', unzip],
+  ['br', () => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })],
+]);
+
+/** Takes a body from undici with back-pressure, and gives it to its reader decompressed. */
+export class IncomingBody implements ReplyBody {
+  private readonly received = new Readable({
+    highWaterMark: BUFFERED_BYTES,
+    read: () => this.hasEnded || this.controller.resume(),
+  });
+  private readonly output: Readable;
+  private readonly chunks: AsyncIterator<Buffer, undefined>;
+  /** NaN without a Content-Length. */
+  private bytesToCome: number;
   private hasEnded = false;
   private failure?: Error;
-  private wake?: () => void;
 
-  constructor(private readonly source: Source) {}
-
-  push(chunk: Buffer): void {
-    if (chunk.length === 0) return;
-    this.chunks.push(chunk);
-    this.bytes += chunk.length;
-    if (this.bytes >= BUFFERED_BYTES) this.source.pause();
-    this.wake?.();
+  constructor(
+    private readonly controller: Dispatcher.DispatchController,
+    headers: Record<string, string>,
+    signal: AbortSignal | undefined,
+  ) {
+    this.bytesToCome = Number(headers['content-length']);
+    const decompressor = DECOMPRESSORS.get(headers['content-encoding']?.toLowerCase() ?? '')?.();
+    decompressor?.on('error', () => this.cancel());
+    if (decompressor && signal) addAbortSignal(signal, decompressor);
+    this.output = decompressor ? this.received.pipe(decompressor) : this.received;
+    this.chunks = this.output[Symbol.asyncIterator]();
   }
 
-  /** After a failure, what had arrived can still be read. */
+  push(chunk: Buffer): void {
+    if (this.hasEnded || chunk.length === 0) return;
+    this.bytesToCome -= chunk.length;
+    // Paused on a body's last byte, undici reports the reply as lost if the server then closes the connection.
+    if (!this.received.push(chunk) && this.bytesToCome !== 0) this.controller.pause();
+  }
+
+  /** A failure is thrown only after what had arrived has been read. */
   end(failure?: Error): void {
+    if (this.hasEnded) return;
     this.hasEnded = true;
     this.failure = failure;
-    this.wake?.();
+    this.received.push(null);
   }
 
   async read(): Promise<Buffer | undefined> {
-    while (this.bytes === 0 && !this.hasEnded) await new Promise<void>((resolve) => (this.wake = resolve));
-    const { chunks, bytes } = this;
-    if (bytes === 0 && this.failure) throw this.failure;
-    this.chunks = [];
-    this.bytes = 0;
-    if (!this.hasEnded) this.source.resume();
-    return chunks.length > 1 ? Buffer.concat(chunks, bytes) : chunks[0];
+    const { value } = await this.chunks.next();
+    if (!value && this.failure) throw this.failure;
+    return value;
   }
 
   cancel(): void {
-    if (!this.hasEnded) this.source.cancel();
+    if (!this.hasEnded) this.controller.abort(new Error('The reply was not read to its end'));
+    this.output.destroy();
   }
-}
-
-/** The body as it comes out of `transform`. */
-export function transformed(
-  body: ReplyBody,
-  transform: Transform,
-  signal: AbortSignal | undefined,
-): ReplyBody {
-  const input = new Readable({
-    read: () =>
-      void body.read().then(
-        (chunk) => input.push(chunk ?? null),
-        (error: Error) => input.destroy(error),
-      ),
-  });
-  if (signal) addAbortSignal(signal, transform);
-  // Errors reach whoever reads the result.
-  const chunks: AsyncIterator<Buffer, undefined> = pipeline(input, transform, () => body.cancel())[
-    Symbol.asyncIterator
-  ]();
-  return {
-    read: async () => (await chunks.next()).value,
-    cancel: () => void transform.destroy(),
-  };
 }
 
 const utf8 = new TextDecoder();

@@ -2,7 +2,7 @@ import { unescape } from 'node:querystring';
 import { EgressError } from './egress-error';
 
 /** One request of an exchange. Header names are in lower case. */
-export interface Hop {
+export interface HttpRequest {
   url: URL;
   method: string;
   headers: Map<string, string>;
@@ -17,12 +17,12 @@ function httpUrl(text: string, base?: URL): URL | undefined {
   return url?.protocol === 'http:' || url?.protocol === 'https:' ? url : undefined;
 }
 
-export function firstHop(
+export function firstRequest(
   address: string,
   method: string,
   given: Iterable<[string, string]>,
-  body: Hop['body'],
-): Hop {
+  body: HttpRequest['body'],
+): HttpRequest {
   const url = httpUrl(address);
   if (!url) throw new EgressError('invalid_request', 'The URL must be a valid http or https address');
   const headers = new Map([
@@ -42,14 +42,14 @@ export function isRedirect(status: number): boolean {
   return REDIRECT_STATUSES.has(status);
 }
 
-export function redirectedHop(hop: Hop, status: number, location: string): Hop {
-  const url = httpUrl(location, hop.url);
-  if (!url) throw new EgressError('bad_reply', `${hop.url.host} redirected to an invalid address`);
-  const repeats = status === 307 || status === 308 || hop.method === 'HEAD';
-  const headers = [...hop.headers]
-    .filter(([name]) => url.origin === hop.url.origin || HEADERS_FOR_ANY_ORIGIN.has(name))
+export function redirectedRequest(request: HttpRequest, status: number, location: string): HttpRequest {
+  const url = httpUrl(location, request.url);
+  if (!url) throw new EgressError('bad_reply', `${request.url.host} redirected to an invalid address`);
+  const repeats = status === 307 || status === 308 || request.method === 'HEAD';
+  const headers = [...request.headers]
+    .filter(([name]) => url.origin === request.url.origin || HEADERS_FOR_ANY_ORIGIN.has(name))
     .filter(([name]) => repeats || !name.startsWith('content-'));
   return repeats
-    ? { ...hop, url, headers: new Map(headers) }
+    ? { ...request, url, headers: new Map(headers) }
     : { url, method: 'GET', headers: new Map(headers) };
 }
