@@ -161,3 +161,21 @@ describe.each(Object.keys(OUTPUTS))('a long history for %s', (provider) => {
     expect(sent.join() === texts.join()).toBe(true);
   });
 });
+
+describe('a schema for Gemini', () => {
+  const ask = modelRig('openai-compatible');
+
+  it('has its references inlined only up to the size of a schema', async () => {
+    const $defs = { long: { type: 'string', description: 'x'.repeat(100_000) } };
+    const properties = Object.fromEntries(
+      times(200, (n) => [`p${n}`, { $ref: '#/$defs/long' }]) as [string, object][],
+    );
+    const tools = [{ name: 'stock', parameters: { type: 'object', properties, $defs } }];
+    const { sent } = await ask({}, { host: 'loopback.googleapis.com', tools });
+    expect(sent.text.length).toBeLessThan(2 * LIMITS.schemaBytes);
+    expect(sent.body.tools[0].function.parameters.properties).toMatchObject({
+      p0: { type: 'string' },
+      p199: {},
+    });
+  });
+});

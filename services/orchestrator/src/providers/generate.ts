@@ -34,7 +34,7 @@ export async function generate(
   const redaction = new KeyRedaction(model.api_key, request.onText);
   const reply = new ReplyBuilder((text) => redaction.stream(text));
   try {
-    const wire = toWireRequest(request, provider.defaultBaseUrl);
+    const wire = await toWireRequest(request, provider.defaultBaseUrl);
     const options = { provider, egress, signal, silenceMs };
     await postToModel(wire, reply, options).catch((error: unknown) => {
       // Which models refuse a forced call changes too often to list, and a refused request is not charged.

@@ -1,4 +1,4 @@
-import { entriesOf, type JsonObject } from '#json';
+import type { JsonObject } from '#json';
 import { argumentsIn, countIn, objectIn, textIn } from '../json-fields';
 import { JsonScanner } from '../reply/json-scanner';
 import type { ReplyBuilder, StreamedCall } from '../reply/reply-builder';
@@ -91,7 +91,8 @@ export class CallJoiner {
     open.name ||= name;
     call.arguments.append(text);
     open.scanner.scan(text);
-    for (const [field, value] of entriesOf(delta)) {
+    for (const field of Object.keys(delta)) {
+      const value = delta[field] ?? null;
       if (!STANDARD_FIELDS.has(field) && value !== null) call.fields.set(field, value);
     }
     if (index !== undefined) this.byIndex.set(index, open);

@@ -1,4 +1,5 @@
-import { type JsonObject, mergeObjects } from '#json';
+import { LIMITS } from '#contracts';
+import { type JsonObject, mergeObjects, stringifyJson } from '#json';
 import { callsIn } from '../../messages/message';
 import { listIn, objectIn } from '../json-fields';
 import { mapSubschemas, referredSchema, withKeywords } from '../request/subschemas';
@@ -10,7 +11,7 @@ const KEYWORDS = new Set(
    minimum maximum minLength maxLength minItems maxItems minProperties maxProperties`.split(/\s+/),
 );
 /** References may be recursive, or multiply. Past these bounds, a reference accepts any value. */
-const INLINED = { references: 256, depth: 8 };
+const INLINED = { references: 256, depth: 8, length: LIMITS.schemaBytes };
 const PLACEHOLDER_SIGNATURE = {
   extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } },
 };
@@ -38,8 +39,9 @@ function withOpenApiKeywords(schema: JsonObject): JsonObject {
 }
 
 /** Gemini reads a subset of OpenAPI schemas. */
-function geminiSchema(root: JsonObject): JsonObject {
+export function geminiSchema(root: JsonObject): JsonObject {
   let references = 0;
+  let inlinedLength = 0;
   const convert = (given: JsonObject, followed: JsonObject[]): JsonObject => {
     const { $ref, allOf } = given;
     const target = referredSchema(root, $ref);
@@ -47,26 +49,31 @@ function geminiSchema(root: JsonObject): JsonObject {
       target &&
       !followed.includes(target) &&
       followed.length < INLINED.depth &&
-      references++ < INLINED.references;
+      references++ < INLINED.references &&
+      inlinedLength < INLINED.length;
+    if (follow) inlinedLength += stringifyJson(target).length;
     const own = withKeywords(withOpenApiKeywords(given), (keyword) => KEYWORDS.has(keyword));
     const parts = [
       follow ? convert(target, [...followed, target]) : {},
       ...listIn(allOf).map((part) => convert(objectIn(part), followed)),
       mapSubschemas(own, (schema) => convert(schema, followed)),
     ];
-    return parts.reduce(combined);
+    return combined(parts);
   };
   return convert(root, [root]);
 }
 
-function combined(first: JsonObject, second: JsonObject): JsonObject {
+/** One schema with the keywords, properties and required names of all. */
+function combined(schemas: JsonObject[]): JsonObject {
+  const merges = (keyword: string): boolean => schemas.slice(0, -1).some((schema) => schema[keyword]);
   return mergeObjects(
-    first,
-    second,
-    first.properties
-      ? { properties: mergeObjects(objectIn(first.properties), objectIn(second.properties)) }
+    ...schemas,
+    merges('properties')
+      ? { properties: mergeObjects(...schemas.map((schema) => objectIn(schema.properties))) }
       : {},
-    first.required ? { required: [...new Set([...listIn(first.required), ...listIn(second.required)])] } : {},
+    merges('required')
+      ? { required: [...new Set(schemas.flatMap((schema) => listIn(schema.required)))] }
+      : {},
   );
 }
 
@@ -82,6 +89,5 @@ function signed(message: WireMessage): WireMessage {
 }
 
 export function forGemini(request: WireRequest): WireRequest {
-  const tools = request.tools.map((tool) => ({ ...tool, parameters: geminiSchema(tool.parameters) }));
-  return { ...request, tools, messages: request.messages.map(signed) };
+  return { ...request, messages: request.messages.map(signed) };
 }

@@ -8,7 +8,7 @@ import { wellFormedJson } from '../request/encode-body';
 import { bearerHeader, bodyOf, type HttpRequest, urlUnder } from '../request/http-request';
 import type { WireMessage } from '../request/wire-message';
 import type { WireRequest } from '../request/wire-request';
-import { forGemini, isGemini } from './gemini';
+import { forGemini, geminiSchema, isGemini } from './gemini';
 import { forMistral, isMistral } from './mistral';
 import { ChatReader } from './reader';
 
@@ -39,6 +39,13 @@ function* chatMessages({ system, messages }: WireRequest): Generator<ChatComplet
   for (const message of messages) yield chatMessage(message);
 }
 
+function* chatTools(request: WireRequest): Generator<ChatCompletionFunctionTool> {
+  for (const tool of request.tools) {
+    const parameters = isGemini(request) ? geminiSchema(tool.parameters) : tool.parameters;
+    yield { type: 'function', function: { ...tool, parameters } };
+  }
+}
+
 function forServer(request: WireRequest): WireRequest {
   if (isGemini(request)) return forGemini(request);
   return isMistral(request) ? forMistral(request) : request;
@@ -47,10 +54,6 @@ function forServer(request: WireRequest): WireRequest {
 function buildRequest(given: WireRequest): HttpRequest {
   const request = forServer(given);
   const { model, baseUrl, options, toolChoice } = request;
-  const tools = request.tools.map((tool): ChatCompletionFunctionTool => ({
-    type: 'function',
-    function: tool,
-  }));
   // llama.cpp makes one call at a time unless asked. Where parallel is the default, some models refuse the field.
   const parallelByDefault = isGemini(request) || /(^|\.)openai\.(azure\.)?com$/.test(baseUrl.hostname);
   const defaults = {
@@ -61,7 +64,7 @@ function buildRequest(given: WireRequest): HttpRequest {
   const offer =
     toolChoice === 'none'
       ? { tools: null, tool_choice: null, parallel_tool_calls: null }
-      : { tools, tool_choice: toolChoice === 'auto' ? null : toolChoice };
+      : { tools: chatTools(request), tool_choice: toolChoice === 'auto' ? null : toolChoice };
   return {
     url: urlUnder(baseUrl, '/chat/completions'),
     headers: bearerHeader(request.apiKey),

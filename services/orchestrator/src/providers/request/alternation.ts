@@ -10,6 +10,10 @@ function userMessage(text: string): ModelMessage {
   return { role: 'user', parts: textParts(text) };
 }
 
+function speakerOf({ role }: ModelMessage): string {
+  return role === 'system' ? 'user' : role;
+}
+
 function isBlank({ role, parts }: ModelMessage): boolean {
   if (role === 'user' || role === 'tool') return false;
   return !parts.some((part) => part.type === 'call' || (part.type === 'text' && part.text.trim()));
@@ -52,16 +56,20 @@ export function alternating(
   history: ModelMessage[],
 ): { system: string; messages: ModelMessage[] } {
   const systemTexts = [system];
-  const groups: { role: string; messages: ModelMessage[] }[] = [];
+  const messages: ModelMessage[] = [];
+  let neighbours: ModelMessage[] = [];
+  const endNeighbours = (): void => {
+    for (const message of joined(neighbours)) messages.push(message);
+    neighbours = [];
+  };
   for (const message of history) {
     if (isBlank(message)) continue;
-    const group = groups.at(-1);
-    const role = message.role === 'system' ? 'user' : message.role;
-    if (message.role === 'system' && !group) systemTexts.push(textOfParts(message.parts));
-    else if (role === group?.role) group.messages.push(message);
-    else groups.push({ role, messages: [message] });
+    const [previous] = neighbours;
+    if (previous && speakerOf(previous) !== speakerOf(message)) endNeighbours();
+    if (message.role === 'system' && !previous) systemTexts.push(textOfParts(message.parts));
+    else neighbours.push(message);
   }
-  const messages = groups.flatMap((group) => joined(group.messages));
+  endNeighbours();
   if (messages[0]?.role !== 'user') messages.unshift(userMessage('[The conversation begins]'));
   if (messages.at(-1)?.role === 'assistant') messages.push(userMessage('[Continue]'));
   return { system: paragraphs(systemTexts), messages };

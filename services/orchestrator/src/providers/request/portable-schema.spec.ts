@@ -43,3 +43,10 @@ it('makes one object of a root with branches', () => {
     required: ['id'],
   });
 });
+
+it('does not multiply a schema whose branches refer into one another', () => {
+  let nested: JsonObject = { description: 'x'.repeat(200_000) };
+  for (let level = 0; level < 50; level++) nested = { properties: { a: nested } };
+  const allOf = Array.from({ length: 50 }, (_, level) => ({ $ref: `#${'/properties/a'.repeat(level)}` }));
+  expect(stringifyJson(portableParameters({ ...nested, allOf })).length).toBeLessThan(500_000);
+});

@@ -1,3 +1,4 @@
+import { LIMITS } from '#contracts';
 import {
   entriesOf,
   isJsonObject,
@@ -64,9 +65,14 @@ function withPlainRoot(root: JsonObject): JsonObject {
   const rules = withKeywords(root, (keyword) => REFUSED_AT_ROOT.has(keyword));
   if (entriesOf(rules).length === 0) return mergeObjects(plain, { type: 'object' });
   const forms = new Map<string, Map<string, Json>>();
+  let copiedLength = 0;
   for (const part of partsOf(root, ['allOf', 'anyOf', 'oneOf'])) {
+    // Branches that refer into one another would have the same text copied many times.
+    if (copiedLength > LIMITS.schemaBytes) break;
     for (const [name, form] of entriesOf(objectIn(part.properties))) {
-      forms.set(name, (forms.get(name) ?? new Map<string, Json>()).set(stringifyJson(form), form));
+      const text = stringifyJson(form);
+      copiedLength += text.length;
+      forms.set(name, (forms.get(name) ?? new Map<string, Json>()).set(text, form));
     }
   }
   const properties = [...forms].map(([name, byText]): [string, Json] => {

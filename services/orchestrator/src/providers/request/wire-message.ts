@@ -2,13 +2,14 @@ import type { JsonObject } from '#json';
 import {
   callsIn,
   type ModelMessage,
+  type Part,
   type ProviderData,
   textOfParts,
   type TextPart,
 } from '../../messages/message';
 import { wireCallId } from './wire-names';
 
-export interface WireCall {
+interface WireCall {
   type: 'call';
   id: string;
   name: string;
@@ -17,7 +18,7 @@ export interface WireCall {
   fields?: JsonObject;
 }
 
-export type WirePart = TextPart | WireCall | { type: 'reasoning'; block: JsonObject };
+type WirePart = TextPart | WireCall | { type: 'reasoning'; block: JsonObject };
 
 /** A message with the names and ids that the model knows, and without any other model's provider data. */
 export type WireMessage =
@@ -33,25 +34,42 @@ export function toWireMessages(
 ): WireMessage[] {
   const ownFields = (data?: ProviderData): JsonObject | undefined =>
     data?.source === source ? data.fields : undefined;
-  return messages.flatMap((message): WireMessage | WireMessage[] => {
-    if (message.role === 'tool') {
-      return message.parts.map(({ callId, text, isError }) => ({
-        role: 'tool',
-        callId: wireCallId(callId),
-        text,
-        isError,
-      }));
+  const wireParts = (parts: Part[]): WirePart[] => {
+    const wire: WirePart[] = [];
+    for (const part of parts) {
+      if (part.type === 'text') {
+        wire.push(part);
+      } else if (part.type === 'call') {
+        const name = names.get(part.name) ?? part.name;
+        wire.push({
+          type: 'call',
+          id: wireCallId(part.id),
+          name,
+          arguments: part.arguments,
+          fields: ownFields(part.providerData),
+        });
+      } else if (part.type === 'reasoning' && ownFields(part.providerData)) {
+        wire.push({ type: 'reasoning', block: part.providerData.fields });
+      }
     }
-    if (message.role !== 'assistant') return { role: 'user', text: textOfParts(message.parts) };
-    const parts = message.parts.flatMap((part): WirePart | [] => {
-      if (part.type === 'text') return part;
-      const fields = ownFields(part.providerData);
-      if (part.type === 'reasoning') return fields ? { type: 'reasoning', block: fields } : [];
-      const name = names.get(part.name) ?? part.name;
-      return { type: 'call', id: wireCallId(part.id), name, arguments: part.arguments, fields };
-    });
-    return { role: 'assistant', parts, fields: ownFields(message.providerData) };
-  });
+    return wire;
+  };
+  const wire: WireMessage[] = [];
+  for (const message of messages) {
+    if (message.role === 'assistant') {
+      wire.push({
+        role: 'assistant',
+        parts: wireParts(message.parts),
+        fields: ownFields(message.providerData),
+      });
+    } else if (message.role === 'tool') {
+      for (const { callId, text, isError } of message.parts)
+        wire.push({ role: 'tool', callId: wireCallId(callId), text, isError });
+    } else {
+      wire.push({ role: 'user', text: textOfParts(message.parts) });
+    }
+  }
+  return wire;
 }
 
 export function calledNames(messages: (ModelMessage | WireMessage)[]): string[] {

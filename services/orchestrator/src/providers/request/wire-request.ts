@@ -1,6 +1,7 @@
 import type { Model } from '#contracts';
 import type { JsonObject } from '#json';
 import { ModelError } from '../model-error';
+import { TimeSlice } from '../time-slice';
 import type { ModelRequest, OfferedTool } from '../types';
 import { alternating, paragraphs } from './alternation';
 import { portableParameters } from './portable-schema';
@@ -44,16 +45,27 @@ function offerOf({ tools, toolChoice = 'auto' }: ModelRequest): Pick<WireRequest
   return { tools: [forced], toolChoice: 'required' };
 }
 
-export function toWireRequest(request: ModelRequest, defaultBaseUrl?: string): WireRequest {
+export async function toWireRequest(request: ModelRequest, defaultBaseUrl?: string): Promise<WireRequest> {
+  const slice = new TimeSlice();
   const { model } = request;
   const baseUrl = baseUrlOf(model, defaultBaseUrl);
   const source = `${model.provider} ${baseUrl.host} ${model.model}`;
   const { system, messages } = alternating(request.system, request.messages);
+  if (slice.isOver) await slice.next();
   const { tools, toolChoice } = offerOf(request);
   const names = wireNames(model.provider, [
     ...request.tools.map((tool) => tool.name),
     ...calledNames(messages),
   ]);
+  const wireTools: OfferedTool[] = [];
+  for (const { name, description, parameters } of tools) {
+    wireTools.push({
+      name: names.get(name) ?? name,
+      description,
+      parameters: portableParameters(parameters),
+    });
+    if (slice.isOver) await slice.next();
+  }
   return {
     model: model.model,
     baseUrl,
@@ -61,11 +73,7 @@ export function toWireRequest(request: ModelRequest, defaultBaseUrl?: string): W
     options: (model.options ?? {}) as JsonObject,
     system,
     messages: toWireMessages(messages, names, source),
-    tools: tools.map(({ name, description, parameters }) => ({
-      name: names.get(name) ?? name,
-      description,
-      parameters: portableParameters(parameters),
-    })),
+    tools: wireTools,
     toolChoice,
     ownNames: new Map([...names].map(([own, wire]) => [wire, own])),
     source,
