@@ -23,7 +23,17 @@ function decimalOf(number: JsonNumber | string): Decimal {
 }
 
 /** The same text for every way of writing one value. */
-export function canonicalNumber(number: JsonNumber | string): string {
+export function canonicalNumber(number: JsonNumber): string {
+  if (typeof number === 'number') return String(number);
+  const double = Number(number.digits);
+  return isExactly(double, number.digits) ? String(double) : scientific(number.digits);
+}
+
+function isExactly(double: number, digits: string): boolean {
+  return Number.isFinite(double) && scientific(double) === scientific(digits);
+}
+
+function scientific(number: number | string): string {
   const { sign, digits, magnitude } = decimalOf(number);
   return `${sign < 0 ? '-' : ''}0.${digits}e${magnitude}`;
 }
@@ -33,12 +43,11 @@ export function numberFrom(digits: string): JsonNumber {
   const double = Number(digits);
   // Any 15 digits survive in a double, unless the exponent is near the ends of its range.
   if (digits.length <= 15 && Math.abs(double) > 1e-300 && Math.abs(double) < 1e300) return double;
-  if (Number.isInteger(double) && !Number.isSafeInteger(double) && !/[.e]/i.test(digits)) {
+  if (Math.abs(double) > Number.MAX_SAFE_INTEGER && !/[.e]/i.test(digits)) {
     return new ExactNumber(digits);
   }
   if (String(double) === digits) return double;
-  const fits = Number.isFinite(double) && canonicalNumber(double) === canonicalNumber(digits);
-  return fits ? double : new ExactNumber(digits);
+  return isExactly(double, digits) ? double : new ExactNumber(digits);
 }
 
 export function compareNumbers(left: JsonNumber, right: JsonNumber): number {
@@ -57,11 +66,30 @@ export function isWholeNumber(number: JsonNumber): boolean {
 
 /** In decimal, as the numbers were written: 19.99 is a multiple of 0.01. */
 export function isMultipleOf(number: JsonNumber, divisor: JsonNumber): boolean {
+  if (isSafeInteger(number) && isSafeInteger(divisor) && divisor !== 0) return number % divisor === 0;
   const [a, b] = [decimalOf(number), decimalOf(divisor)];
   if (a.sign === 0 || b.sign === 0) return a.sign === 0;
   const zeros = a.magnitude - a.digits.length - (b.magnitude - b.digits.length);
   if (!(zeros >= 0)) return false;
   // Zeros only supply twos and fives, and the divisor has fewer than four of those to a digit.
   const useful = Math.min(zeros, 4 * b.digits.length);
-  return (BigInt(a.digits) * 10n ** BigInt(useful)) % BigInt(b.digits) === 0n;
+  return remainderOf(a.digits + '0'.repeat(useful), b.digits) === 0n;
+}
+
+function isSafeInteger(number: JsonNumber): number is number {
+  return Number.isSafeInteger(number);
+}
+
+/** By long division, because reading four million digits as one BigInt takes over a second. */
+function remainderOf(digits: string, divisorDigits: string): bigint {
+  const divisor = BigInt(divisorDigits);
+  const size = Math.max(256, divisorDigits.length);
+  const first = digits.length % size;
+  let remainder = BigInt(digits.slice(0, first)) % divisor;
+  if (first === digits.length) return remainder;
+  const shift = 10n ** BigInt(size);
+  for (let at = first; at < digits.length; at += size) {
+    remainder = (remainder * shift + BigInt(digits.slice(at, at + size))) % divisor;
+  }
+  return remainder;
 }

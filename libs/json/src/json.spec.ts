@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import fc from 'fast-check';
 import { ExactNumber, isJsonObject, jsonEquals, parseJson, parseStoredJson, stringifyJson } from '#json';
-import { compareNumbers, entriesOf, isMultipleOf, mergeObjects, objectOf } from '#json';
+import { canonicalJson, compareNumbers, entriesOf, isMultipleOf, mergeObjects, objectOf } from '#json';
 import { isLazy, memberAt, parseJsonAsync, parseJsonLazily } from '#json';
 import { readText } from './parse';
 import { editJson, isJsonNumber, type JsonEditor, REMOVE, runAtOnce, runInSlices } from '#json';
@@ -335,12 +335,15 @@ describe('objects', () => {
     ['7300000000000000123', '7300000000000000124', false],
     ['{"a":null}', '{}', false],
     ['[1]', '["1"]', false],
-  ])('%s equals %s: %s', (a, b, equal) => expect(jsonEquals(parseJson(a), parseJson(b))).toBe(equal));
+  ])('%s equals %s: %s', (a, b, equal) => {
+    expect(jsonEquals(parseJson(a), parseJson(b))).toBe(equal);
+    expect(canonicalJson(parseJson(a)) === canonicalJson(parseJson(b))).toBe(equal);
+  });
 });
 
 describe('exact arithmetic', () => {
   it('agrees with BigInt at any scale', () => {
-    const integer = fc.oneof(fc.bigInt(), fc.bigInt(-40n, 40n));
+    const integer = fc.oneof(fc.bigInt(), fc.bigInt(0n, 10n ** 700n), fc.bigInt(-40n, 40n));
     const property = fc.property(integer, integer, fc.integer({ min: -30, max: 30 }), (a, b, exponent) => {
       const scaled = (n) => new ExactNumber(`${n}e${exponent}`);
       expect(compareNumbers(scaled(a), scaled(b))).toBe(a < b ? -1 : Number(a > b));

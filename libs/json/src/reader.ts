@@ -3,7 +3,7 @@ import { ObjectBuilder } from './objects';
 import { type Steps, TOKENS_PER_STEP } from './steps';
 import type { Tokenizer } from './tokenizer';
 
-export type Container = Json[] | ObjectBuilder;
+type Container = Json[] | ObjectBuilder;
 
 interface ReadOptions {
   /** Filled in place of a new outermost array or object. */

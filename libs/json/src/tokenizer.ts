@@ -167,7 +167,7 @@ export class Tokenizer {
   private readNumber(first: number): void {
     const { text, start } = this;
     let at = start + 1;
-    if (first !== ZERO) while (isDigit(text.charCodeAt(at))) at++;
+    if (first !== ZERO) while (at - start <= SAFE_DIGITS && isDigit(text.charCodeAt(at))) at++;
     const following = text.charCodeAt(at);
     const isInteger = following !== POINT && following !== LOWER_E && following !== UPPER_E;
     this.isNormalised = isInteger && first !== MINUS && at - start <= SAFE_DIGITS;

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { parseJson, stringifyJson } from '#json';
+import { isLazy, parseJson, parseStoredJson, stringifyJson } from '#json';
 import { fillStrictJson, fillStrictText, fillText, isOutputPath, MissingVariable } from '#placeholders';
 import { placeholdersIn, secretNamesIn, systemScope, valueAt } from '#placeholders';
 
@@ -36,6 +36,14 @@ describe('filling', () => {
     expect(stringifyJson(fillStrictJson(template, scope))).toBe(
       '{"z":7300000000000000123,"1":["#7300000000000000123",null,"{other}"],"{vars.n}":2}',
     );
+  });
+
+  it('builds only those large parts of a template that have a placeholder', () => {
+    const list = (last) => `[${'{},'.repeat(9000)}${last}]`;
+    const template: any = parseStoredJson(`[${list('"{ }"')},${list('"{vars.größe}"')}]`);
+    expect(placeholdersIn(template)).toEqual(['vars.größe']);
+    expect(stringifyJson(fillStrictJson(template, scope)) === `[${list('"{ }"')},${list('"L"')}]`).toBe(true);
+    expect(isLazy(template[0])).toBe(true);
   });
 
   it('lists what a template names', () => {

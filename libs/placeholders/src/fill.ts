@@ -1,7 +1,7 @@
 import { LIMITS, ToolbusError } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, mapValues, ownValue, textOf } from '#json';
 import { valueAt } from './paths';
-import { PLACEHOLDERS, solePlaceholder } from './placeholder';
+import { isLazyConstant, PLACEHOLDERS, solePlaceholder } from './placeholder';
 
 export class MissingVariable extends Error {
   constructor(readonly path: string) {
@@ -63,6 +63,7 @@ export function fillStrictText(
 
 /** Fills every string as `fillStrictText` does. One that is exactly a placeholder takes the value's type. */
 export function fillStrictJson(template: Json, scope: JsonObject, budget = new InsertBudget()): Json {
+  if (isLazyConstant(template)) return template;
   if (Array.isArray(template)) return template.map((item) => fillStrictJson(item, scope, budget));
   if (isJsonObject(template)) return mapValues(template, (value) => fillStrictJson(value, scope, budget));
   if (typeof template !== 'string') return template;

@@ -4,18 +4,18 @@ import { type Json, memberAt } from '#json';
 export const EVERY_ITEM = Symbol('every item');
 export type PathStep = string | number | typeof EVERY_ITEM;
 
-const STEP = /\.([^.[\]]+)|\[(\d*)\]/gy;
+const STEP = /\.([^.[\]]+)|\[(\d*)\]/y;
 
 /** The steps of `a.b[0]` or `[].c`; nothing if it is not a path. */
 export function parsePath(path: string): PathStep[] | undefined {
   const text = path.startsWith('[') ? path : `.${path}`;
   const steps: PathStep[] = [];
-  let length = 0;
-  for (const [whole, key, index] of text.matchAll(STEP)) {
-    steps.push(key ?? (index ? Number(index) : EVERY_ITEM));
-    length += whole.length;
+  for (STEP.lastIndex = 0; STEP.lastIndex < text.length;) {
+    const match = STEP.exec(text);
+    if (!match) return undefined;
+    steps.push(match[1] ?? (match[2] ? Number(match[2]) : EVERY_ITEM));
   }
-  return length === text.length ? steps : undefined;
+  return steps;
 }
 
 /** A path such as `hours[].raw`, which may name many values. */

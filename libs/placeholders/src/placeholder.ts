@@ -1,5 +1,5 @@
 import type { WorkflowNode } from '#contracts';
-import { isJsonObject, type Json } from '#json';
+import { isJsonObject, isLazy, type Json, stringifyJson } from '#json';
 
 const KEY = String.raw`[\p{L}\p{M}\p{N}_$@-]+`;
 const INDEX = String.raw`\[\d+\]`;
@@ -13,10 +13,16 @@ export function solePlaceholder(text: string): string | undefined {
   return SOLE_PLACEHOLDER.exec(text)?.[1];
 }
 
+/** A lazy value whose text has no placeholder, so that it need not be built to be filled. */
+export function isLazyConstant(template: Json): boolean {
+  return isLazy(template) && stringifyJson(template).search(PLACEHOLDERS) < 0;
+}
+
 /** Each path named in the template's strings, once. Keys are never filled. */
 export function placeholdersIn(template: Json): string[] {
   const paths = new Set<string>();
   const visit = (value: Json): void => {
+    if (isLazyConstant(value)) return;
     if (typeof value === 'string') {
       if (value.includes('{')) for (const [, path] of value.matchAll(PLACEHOLDERS)) paths.add(path as string);
     } else if (Array.isArray(value)) value.forEach(visit);

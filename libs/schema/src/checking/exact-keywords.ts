@@ -74,9 +74,13 @@ export function useExactKeywords(ajv: Ajv): void {
 
 function isAmong(allowed: Json[]): (value: Json) => boolean {
   const texts = new Set(allowed.map(canonicalJson));
-  return (value) => texts.has(canonicalJson(value));
+  const isContainer = (value: Json): boolean => Array.isArray(value) || isJsonObject(value);
+  // A large array or object is then refused without being read.
+  const allowsContainers = allowed.some(isContainer);
+  return (value) => (allowsContainers || !isContainer(value)) && texts.has(canonicalJson(value));
 }
 
 function areUnique(items: Json[]): boolean {
-  return new Set(items.map(canonicalJson)).size === items.length;
+  const seen = new Set<string>();
+  return items.every((item, index) => seen.add(canonicalJson(item)).size > index);
 }
