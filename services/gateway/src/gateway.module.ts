@@ -6,6 +6,7 @@ import { CallbackApi } from './apis/callback/callback-api';
 import { ConsoleApi } from './apis/console/console-api';
 import { GrpcApi } from './apis/grpc/grpc-api';
 import { HealthController } from './apis/http/health.controller';
+import { HttpBuffers } from './apis/http/http-buffers';
 import { ProblemFilter } from './apis/http/problem';
 import { McpApi } from './apis/mcp/mcp-api';
 import { NatsApi } from './apis/nats/nats-api';
@@ -26,6 +27,7 @@ import { ToolPreviewHandlers } from './handlers/tool-preview-handlers';
 import { TurnHandlers } from './handlers/turn-handlers';
 import { WorkerHandlers } from './handlers/worker-handlers';
 import { WorkflowHandlers } from './handlers/workflow-handlers';
+import { MemoryBudgets } from './memory/memory-budgets';
 import { AdmissionQueue } from './requests/admission-queue';
 import type { Handler } from './requests/api-request';
 import { Authenticator } from './requests/authenticator';
@@ -67,6 +69,8 @@ const HANDLER_GROUPS = [
     AdmissionQueue,
     Authenticator,
     EventStreams,
+    HttpBuffers,
+    MemoryBudgets,
     RequestPipeline,
     ServiceClient,
     Waits,

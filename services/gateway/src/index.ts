@@ -2,6 +2,7 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { ServiceDefinition } from '#runtime';
 import { watchConnectionQueue } from './apis/http/connection-queue';
 import { createHttpAdapter } from './apis/http/http-adapter';
+import { HttpBuffers } from './apis/http/http-buffers';
 import { APIS, GatewayModule } from './gateway.module';
 import { AdmissionQueue } from './requests/admission-queue';
 
@@ -12,6 +13,7 @@ export const gateway: ServiceDefinition = {
     adapter: createHttpAdapter,
     async configure(app) {
       const server = (app as NestFastifyApplication).getHttpAdapter().getInstance();
+      app.get(HttpBuffers).addHooks(server);
       for (const api of APIS) app.get(api).addRoutes?.(server);
       // Admitting no new work for a moment lets the event loop accept the connections that are waiting.
       const admission = app.get(AdmissionQueue);

@@ -1,14 +1,21 @@
+import { setImmediate as nextRound } from 'node:timers/promises';
 import { notFound, ToolbusError } from '#contracts';
 import { gate, until } from '#testing';
+import { Budget } from '../memory/budget';
 import { Wait } from '../waiting/wait';
+import { EventCache, KnownEvents } from './event-cache';
 import { EventReader } from './event-reader';
 
 const stored = (id, name = 'speech', turn_id = 't1'): any => ({ id, name, turn_id, data: {} });
 const NEVER_MS = 3_600_000;
 
-function follow(read, pollMs, start, sink?) {
+function follow(read, pollMs, start, sink?, budget = new Budget(1e9), cache = new EventCache()) {
   const wait = new Wait();
-  const reader = new EventReader(wait, read, pollMs);
+  const reader = new EventReader(
+    wait,
+    { known: new KnownEvents(cache), read, reserve: (bytes) => budget.reserve('t', bytes) },
+    pollMs,
+  );
   const ids = [];
   reader.startAt(start);
   const done = reader.pipeTo((event: any) => (ids.push(event.id), sink?.()));
@@ -85,4 +92,23 @@ test('an event that was too large to broadcast is read at once, and the deltas a
   reader.receive([], 2);
   await done;
   expect(ids).toEqual([1, undefined, 2]);
+});
+
+test('readers whose events keep being evicted all finish, and send only as much at once as the budget allows', async () => {
+  const data = { text: 'x'.repeat(100_000) };
+  const store = [1, 2, 3, 4].map((id) => ({ ...stored(id, id === 4 ? 'turn.finished' : 'speech'), data }));
+  const read = (after) => nextRound().then(() => from(store)(after));
+  const [budget, cache] = [new Budget(700_000), new EventCache(250_000)];
+  let [sending, mostSending] = [0, 0];
+  const sink = async () => {
+    mostSending = Math.max(mostSending, ++sending);
+    await nextRound();
+    sending--;
+  };
+  const readers = Array.from({ length: 20 }, () =>
+    follow(read, NEVER_MS, { after: 0, turnId: 't1' }, sink, budget, cache),
+  );
+  await Promise.all(readers.map(({ done }) => done));
+  expect(readers.map(({ ids }) => ids)).toEqual(Array(20).fill([1, 2, 3, 4]));
+  expect(mostSending).toBeLessThanOrEqual(3);
 });

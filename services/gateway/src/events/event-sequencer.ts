@@ -1,66 +1,86 @@
-import type { ConversationEvent, LiveEvent, StoredEvent } from '#contracts';
+import type { ConversationEvent, LiveEvent, ReadEvents, ReplyOf } from '#contracts';
+import type { KnownEvents } from './event-cache';
 
 export const HELD = { storedEvents: 64, liveChars: 1_000_000, turnIds: 256 } as const;
 const EVENT_OVERHEAD_CHARS = 64;
 
+export type EventPage = ReplyOf<typeof ReadEvents>;
+
 /**
- * Puts a conversation's events in order, however they arrive, in bounded memory. Stored events come out once
- * each and with no gaps. A live event comes out after the stored one that it names.
+ * Puts a conversation's events in order for one reader, however they arrive. Stored events come out once each
+ * and with no gaps. A live event comes out after the stored one that it names.
  */
 export class EventSequencer {
   /** The id of the last stored event given out. */
   position = 0;
-  private highestKnown = 0;
-  private readonly stored = new Map<number, StoredEvent>();
+  /** The size of the live events that wait for the reader. */
+  liveChars = 0;
+  private hasPosition = false;
   private live: LiveEvent[] = [];
-  private liveChars = 0;
   private readonly finishedTurns = new Set<string>();
   private readonly mutedTurns = new Set<string>();
+  private lastReset?: { id: number; turnId: string };
 
-  /** Stored events exist that are not held here, so they must be read. */
+  constructor(private readonly known: KnownEvents) {}
+
+  /** The next stored event exists and is not cached, so it must be read. */
   get isBehind(): boolean {
-    return this.highestKnown > this.position && !this.stored.has(this.position + 1);
+    return this.known.highestId > this.position && !this.known.get(this.position + 1);
   }
 
   skipTo(position: number): void {
     this.position = position;
-    for (const id of this.stored.keys()) if (id <= position) this.stored.delete(id);
+    this.hasPosition = true;
   }
 
-  /** From the feed, which cannot be slowed down. */
+  /** Takes an event from the feed. One that is far ahead is not cached, and is read when its time comes. */
   receive(event: ConversationEvent): void {
-    const isStored = 'id' in event;
-    this.highestKnown = Math.max(this.highestKnown, isStored ? event.id : event.after);
-    if (!isStored) this.holdLive(event);
-    else if (this.stored.size < HELD.storedEvents) this.holdStored(event);
+    this.known.expect('id' in event ? event.id : event.after);
+    if (!('id' in event)) this.holdLive(event);
+    else if (!this.hasPosition || event.id <= this.position + HELD.storedEvents) this.known.add(event);
   }
 
-  /** Stored events up to this id exist, although the feed did not carry them. */
-  expect(id: number): void {
-    this.highestKnown = Math.max(this.highestKnown, id);
+  /** Takes a page from the orchestrator. Its first event is added last, so that it is evicted last. */
+  fill({ events, more }: EventPage): void {
+    for (const event of events.toReversed()) this.known.add(event);
+    if (more) this.known.expect((events.at(-1)?.id ?? this.position) + 1);
   }
 
-  /** From the store, which is asked only when the reader needs more. */
-  fill({ events, more }: { events: StoredEvent[]; more: boolean }): void {
-    for (const event of events) this.holdStored(event);
-    if (more) this.highestKnown = Math.max(this.highestKnown, (events.at(-1)?.id ?? this.position) + 1);
+  peek(): ConversationEvent | undefined {
+    for (let first = this.live[0]; first && first.after <= this.position; first = this.live[0]) {
+      if (!this.isObsolete(first)) return first;
+      this.liveChars -= charsOf(this.live.shift()!);
+    }
+    return this.known.get(this.position + 1);
   }
 
   next(): ConversationEvent | undefined {
-    for (let first = this.live[0]; first && first.after <= this.position; first = this.live[0]) {
-      this.live.shift();
-      this.liveChars -= charsOf(first);
-      if (!this.finishedTurns.has(first.turn_id)) return first;
+    const event = this.peek();
+    if (event && 'id' in event) {
+      this.position = event.id;
+      if (event.name === 'turn.finished') remember(this.finishedTurns, event.turn_id);
+      if (event.name === 'text.reset') this.lastReset = { id: event.id, turnId: event.turn_id };
+    } else if (event) {
+      this.liveChars -= charsOf(this.live.shift()!);
     }
-    const event = this.stored.get(this.position + 1);
-    if (!event) return undefined;
-    this.stored.delete(++this.position);
-    if (event.name === 'turn.finished') remember(this.finishedTurns, event.turn_id);
     return event;
   }
 
-  private holdStored(event: StoredEvent): void {
-    if (event.id > this.position) this.stored.set(event.id, event);
+  /** Text with a hole would mislead, so the turn's deltas are voided. Its `turn.finished` has the whole text. */
+  dropLive(): void {
+    const resets = new Map<string, LiveEvent>();
+    for (const { turn_id, after } of this.live.filter((event) => !this.isObsolete(event))) {
+      if (!resets.has(turn_id)) resets.set(turn_id, { name: 'text.reset', turn_id, after, data: {} });
+      remember(this.mutedTurns, turn_id);
+    }
+    this.live = [...resets.values()].slice(0, HELD.turnIds);
+    this.liveChars = this.live.length * EVENT_OVERHEAD_CHARS;
+  }
+
+  /** A read can overtake the feed, so a delta may arrive after the event that ended or voided its text. */
+  private isObsolete({ name, turn_id, after }: LiveEvent): boolean {
+    if (this.finishedTurns.has(turn_id)) return true;
+    return name === 'text.delta' && this.lastReset?.turnId === turn_id && after < this.lastReset.id;
   }
 
   private holdLive(event: LiveEvent): void {
@@ -70,20 +90,9 @@ export class EventSequencer {
     this.liveChars += charsOf(event);
     if (isOverflowing) this.dropLive();
   }
-
-  /** Text with a hole would mislead, so the turn's deltas are voided. Its `turn.finished` has the whole text. */
-  private dropLive(): void {
-    const resets = new Map<string, LiveEvent>();
-    for (const { turn_id, after } of this.live) {
-      if (!resets.has(turn_id)) resets.set(turn_id, { name: 'text.reset', turn_id, after, data: {} });
-      remember(this.mutedTurns, turn_id);
-    }
-    this.live = [...resets.values()].slice(0, HELD.turnIds);
-    this.liveChars = this.live.length * EVENT_OVERHEAD_CHARS;
-  }
 }
 
-function charsOf({ data }: LiveEvent): number {
+export function charsOf({ data }: LiveEvent): number {
   return EVENT_OVERHEAD_CHARS + (typeof data.text === 'string' ? data.text.length : 0);
 }
 

@@ -2,15 +2,23 @@ import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import {
   ApproveCall,
+  type Call,
+  type Caller,
+  type CallRecord,
   CallSettled,
   callsWithTexts,
   CancelCall,
   CreateCall,
   GetCall,
   hasCallEnded,
+  ListCalls,
+  type PayloadOf,
+  pendingApprovalsOf,
+  RejectCall,
+  RenderCallTexts,
+  RetryCall,
 } from '#contracts';
-import { ListCalls, pendingApprovalsOf, RejectCall, RenderCallTexts, RetryCall } from '#contracts';
-import type { Call, Caller, CallRecord, PayloadOf } from '#contracts';
+import { MemoryBudgets } from '../memory/memory-budgets';
 import { type Client, handle, type Reply } from '../requests/api-request';
 import { ServiceClient } from '../requests/service-client';
 import { unlessRateLimited } from '../waiting/wait-slots';
@@ -20,7 +28,7 @@ import { Waits } from '../waiting/waits';
 export class CallHandlers {
   readonly handlers = [
     handle(CreateCall, (request, client) => this.create(request, client)),
-    handle(RetryCall, (request, { signal }) => this.retry(request, signal)),
+    handle(RetryCall, (request, client) => this.retry(request, client)),
     handle(ListCalls, (request, { signal }) => this.list(request, signal)),
     ...[GetCall, CancelCall, ApproveCall, RejectCall].map((operation) =>
       handle(operation as typeof GetCall, async (request, { signal }) => {
@@ -31,6 +39,7 @@ export class CallHandlers {
   ];
 
   constructor(
+    private readonly budgets: MemoryBudgets,
     private readonly bus: Bus,
     private readonly services: ServiceClient,
     private readonly waits: Waits,
@@ -48,26 +57,29 @@ export class CallHandlers {
         waiter: { tenantId: caller.tenant_id },
         listen: (receive) => this.bus.listen(CallSettled, id, receive),
         start,
-        read: () => this.services.read(GetCall, caller, id, signal, 0),
+        read: () =>
+          this.budgets.poll(GetCall.owner, caller.tenant_id, () =>
+            this.services.read(GetCall, caller, id, signal, 0),
+          ),
         isSettled,
       },
       signal,
     );
   }
 
-  private async create(
-    request: PayloadOf<typeof CreateCall>,
-    { signal, onAccepted }: Client,
-  ): Promise<Reply> {
+  private async create(request: PayloadOf<typeof CreateCall>, client: Client): Promise<Reply> {
+    const { signal } = client;
     const start = async (): Promise<CallRecord> =>
-      (await this.services.forward(CreateCall, request, signal).finally(onAccepted)).body;
+      (await this.services.submit(CreateCall, request, client)).body;
     if (request.body.wait === false) return this.reply(202, await start(), signal);
     return this.replyOnceSettled(request.caller, request.request_id, start, signal);
   }
 
-  private async retry(request: PayloadOf<typeof RetryCall>, signal: AbortSignal): Promise<Reply> {
-    const { body: record } = await this.services.forward(RetryCall, request, signal);
-    if (request.body.wait === false) return this.reply(202, record, signal);
+  private async retry(request: PayloadOf<typeof RetryCall>, client: Client): Promise<Reply> {
+    const { signal } = client;
+    const { wait } = request.body;
+    const { body: record } = await this.services.submit(RetryCall, request, client);
+    if (wait === false) return this.reply(202, record, signal);
     // The new call's id is known only now, so it may have settled before the listening began.
     const { id } = record.call;
     const reread = (): Promise<CallRecord> =>

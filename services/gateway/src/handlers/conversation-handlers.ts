@@ -1,20 +1,26 @@
 import { Injectable } from '@nestjs/common';
-import { CreateBrowserToken, CreateConversation, FollowConversation, GetConversation } from '#contracts';
-import { GetTurn, type PayloadOf } from '#contracts';
-import { handle, type Reply } from '../requests/api-request';
-import { ServiceClient } from '../requests/service-client';
+import {
+  CreateBrowserToken,
+  CreateConversation,
+  FollowConversation,
+  GetConversation,
+  GetTurn,
+  type PayloadOf,
+} from '#contracts';
 import { EventStreams } from '../events/event-streams';
-import { unlessRateLimited } from '../waiting/wait-slots';
+import { type Client, handle, type Reply } from '../requests/api-request';
+import { ServiceClient } from '../requests/service-client';
 import { unlessUnavailable } from '../waiting/wait';
+import { unlessRateLimited } from '../waiting/wait-slots';
 import { TurnHandlers } from './turn-handlers';
 
 @Injectable()
 export class ConversationHandlers {
   readonly handlers = [
-    handle(CreateConversation, (request, { signal }) => this.create(request, signal)),
+    handle(CreateConversation, (request, client) => this.create(request, client)),
     handle(FollowConversation, ({ caller, params, query }, client) => {
-      const followed = { tenant_id: caller.tenant_id, conversation_id: params.id };
-      return this.eventStreams.followConversation(followed, query.after ?? 0, client);
+      const key = { tenant_id: caller.tenant_id, conversation_id: params.id };
+      return this.eventStreams.followConversation(key, query.after ?? 0, client);
     }),
     handle(CreateBrowserToken, async (request, { signal }) => {
       // The registry keeps the tokens and knows no conversations.
@@ -29,11 +35,15 @@ export class ConversationHandlers {
     private readonly turns: TurnHandlers,
   ) {}
 
-  private async create(request: PayloadOf<typeof CreateConversation>, signal: AbortSignal): Promise<Reply> {
-    const { caller } = request;
-    const created = await this.services.forward(CreateConversation, request, signal);
+  private async create(request: PayloadOf<typeof CreateConversation>, client: Client): Promise<Reply> {
+    const {
+      caller,
+      body: { wait },
+    } = request;
+    const { signal } = client;
+    const created = await this.services.submit(CreateConversation, request, client);
     const { id, opening_turn_id: turnId } = created.body;
-    if (!turnId || request.body.wait === false) return created;
+    if (!turnId || wait === false) return created;
 
     const opening = this.turns.untilSettled(
       { caller, conversationId: id, turnId },

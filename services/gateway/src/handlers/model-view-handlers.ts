@@ -27,9 +27,10 @@ export class ModelViewHandlers {
     handle(GetVisibleCall, async ({ caller, params }, { signal }) =>
       this.show(await this.services.read(GetCall, caller, params.id, signal), signal),
     ),
-    handle(CreateModelCall, async (request, { signal, onAccepted }) => {
+    handle(CreateModelCall, async (request, client) => {
+      const { signal } = client;
       const start = async (): Promise<CallRecord> =>
-        (await this.services.forward(CreateModelCall, request, signal).finally(onAccepted)).body;
+        (await this.services.submit(CreateModelCall, request, client)).body;
       const record = await this.calls.untilSettled(request.caller, request.request_id, start, signal);
       // The call has run, and a refusal now would invite the model to run it again.
       return this.show(record, signal, Infinity);

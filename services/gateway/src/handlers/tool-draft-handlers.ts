@@ -4,17 +4,19 @@ import {
   CreateToolDraft,
   type DraftedTool,
   hasTurnEnded,
+  type PayloadOf,
   ToolbusError,
+  type ToolDraft,
+  type Turn,
 } from '#contracts';
-import type { PayloadOf, ToolDraft, Turn } from '#contracts';
 import { parseStoredJson } from '#json';
-import { handle, type Reply } from '../requests/api-request';
+import { type Client, handle, type Reply } from '../requests/api-request';
 import { ServiceClient } from '../requests/service-client';
 import { TurnHandlers } from './turn-handlers';
 
 @Injectable()
 export class ToolDraftHandlers {
-  readonly handlers = [handle(CreateToolDraft, (request, { signal }) => this.create(request, signal))];
+  readonly handlers = [handle(CreateToolDraft, (request, client) => this.create(request, client))];
 
   constructor(
     private readonly services: ServiceClient,
@@ -23,13 +25,17 @@ export class ToolDraftHandlers {
 
   private async create(
     request: PayloadOf<typeof CreateToolDraft>,
-    signal: AbortSignal,
+    client: Client,
   ): Promise<Reply<ToolDraft>> {
     const { caller, request_id: turnId } = request;
     const start = async (): Promise<Turn> =>
-      (await this.services.forward(CreateToolDraft, request, signal)).body;
+      (await this.services.submit(CreateToolDraft, request, client)).body;
     const awaited = { caller, conversationId: conversationOpenedBy(turnId), turnId };
-    const { status, output, error, usage, trace_id } = await this.turns.untilSettled(awaited, start, signal);
+    const { status, output, error, usage, trace_id } = await this.turns.untilSettled(
+      awaited,
+      start,
+      client.signal,
+    );
     if (!hasTurnEnded(status)) {
       throw new ToolbusError(
         'unavailable',

@@ -14,12 +14,14 @@ import {
   notFound,
   type PayloadOf,
   type ReplyOf,
+  type StoredEvent,
   type Turn,
   TurnSettled,
 } from '#contracts';
 import type { JsonObject } from '#json';
 import { Lifecycle } from '#runtime';
 import { EventStreams } from '../events/event-streams';
+import { MemoryBudgets, REQUEST_WAIT_MS } from '../memory/memory-budgets';
 import { type Answer, type Client, type EventSink, type EventStream, handle } from '../requests/api-request';
 import { ServiceClient } from '../requests/service-client';
 import { Waits } from '../waiting/waits';
@@ -48,6 +50,7 @@ export class TurnHandlers {
   ];
 
   constructor(
+    private readonly budgets: MemoryBudgets,
     private readonly bus: Bus,
     private readonly eventStreams: EventStreams,
     private readonly lifecycle: Lifecycle,
@@ -66,10 +69,10 @@ export class TurnHandlers {
         waiter: { tenantId: caller.tenant_id, conversationId },
         listen: (receive) => this.bus.listen(TurnSettled, turnId, ({ turn }) => receive(turn)),
         start,
-        read: (cause) =>
-          cause === 'poll'
+        read: (kind) =>
+          kind === 'poll'
             ? this.readUnlessBusy(caller, turnId, signal)
-            : this.services.read(GetTurn, caller, turnId, signal, 0),
+            : this.readLarge(caller, turnId, signal),
         isSettled,
       },
       signal,
@@ -88,16 +91,12 @@ export class TurnHandlers {
     const { caller, body, request_id: turnId } = request;
     const conversationId = body.conversation_id ?? conversationOpenedBy(turnId);
     const start = async (): Promise<ReplyOf<typeof CreateTurn>['body']> =>
-      (
-        await this.services
-          .forward(operation as typeof CreateTurn, request, client.signal)
-          .finally(client.onAccepted)
-      ).body;
+      (await this.services.submit(operation as typeof CreateTurn, request, client)).body;
 
     if (body.stream) {
-      const followed = { tenant_id: caller.tenant_id, conversation_id: conversationId };
+      const key = { tenant_id: caller.tenant_id, conversation_id: conversationId };
       const follow = (signal: AbortSignal): Promise<EventStream> =>
-        this.eventStreams.followTurn(followed, { ...client, signal }, async () => ({
+        this.eventStreams.followTurn(key, { ...client, signal }, async () => ({
           after: (await start()).events_after,
           turnId,
         }));
@@ -105,7 +104,13 @@ export class TurnHandlers {
       // A chat's client sees no events, so it could not tell that a person is being waited for.
       const over = new AbortController();
       const events = await follow(AbortSignal.any([client.signal, over.signal]));
-      const read = (): Promise<Turn> => this.services.read(GetTurn, caller, turnId, client.signal);
+      const read = (): Promise<Turn> =>
+        this.budgets.poll(
+          GetTurn.owner,
+          caller.tenant_id,
+          () => this.services.read(GetTurn, caller, turnId, client.signal),
+          client.signal,
+        );
       return untilWaiting(events, read, () => over.abort());
     }
     if (body.wait === false) return { status: 202, body: (await start()).turn };
@@ -120,7 +125,13 @@ export class TurnHandlers {
       const { busy } = await this.bus.request(IsTurnBusy, { tenant_id: caller.tenant_id, id });
       if (busy) return undefined;
     }
-    return this.services.read(GetTurn, caller, id, signal, 0);
+    return this.readLarge(caller, id, signal);
+  }
+
+  /** It waits for memory even after `signal` has aborted, because a wait that has run out still needs an answer. */
+  private readLarge(caller: Caller, id: string, signal: AbortSignal): Promise<Turn> {
+    const read = (): Promise<Turn> => this.services.read(GetTurn, caller, id, signal, 0);
+    return this.budgets.read(GetTurn.owner, caller.tenant_id, read, { waitMs: REQUEST_WAIT_MS });
   }
 
   private async readOwn(caller: Caller, id: string, signal: AbortSignal): Promise<Turn> {
@@ -135,14 +146,15 @@ function isSettled({ status }: Turn): boolean {
 }
 
 /** Also ends a turn's stream once the turn awaits approval, with a `turn.finished` that holds the waiting turn. */
-export function untilWaiting(events: EventStream, read: () => Promise<Turn>, stop: () => void): EventStream {
+function untilWaiting(events: EventStream, read: () => Promise<Turn>, stop: () => void): EventStream {
   let hasApproval = false;
   const sendAndCheck = async (event: ConversationEvent, sink: EventSink): Promise<void> => {
     await sink(event);
     // In an outage the stream stays open, and so still brings the turn's true end.
     const turn = await read().catch(() => undefined);
     if (turn?.status !== 'waiting') return;
-    await sink({ ...event, name: 'turn.finished', data: turn as unknown as JsonObject } as ConversationEvent);
+    const data = turn as unknown as JsonObject;
+    await sink({ id: (event as StoredEvent).id, name: 'turn.finished', turn_id: event.turn_id, data });
     stop();
   };
   return {

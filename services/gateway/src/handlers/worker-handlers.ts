@@ -15,6 +15,9 @@ import {
   WorkerNotice,
   WorkerWanted,
 } from '#contracts';
+import { stringifyJson } from '#json';
+import type { Budget } from '../memory/budget';
+import { MemoryBudgets, SMALL_MESSAGE_BYTES } from '../memory/memory-budgets';
 import { type Client, type EventSink, type EventStream, handle } from '../requests/api-request';
 import { Authenticator } from '../requests/authenticator';
 import type { Wait } from '../waiting/wait';
@@ -28,6 +31,7 @@ export class WorkerHandlers {
 
   constructor(
     private readonly authenticator: Authenticator,
+    private readonly budgets: MemoryBudgets,
     private readonly bus: Bus,
     private readonly config: Config,
     private readonly waits: Waits,
@@ -48,25 +52,29 @@ export class WorkerHandlers {
     wait.onEnd(this.authenticator.watch(client, (reason) => wait.end(reason)));
     const savedTools = new Set(tools?.split(','));
     const offer = { tenantId: caller.tenant_id, workerId: worker_id ?? newId(), savedTools, group };
-    return new WorkerStream(this.bus, wait, offer, this.config.leaseMs);
+    return new WorkerStream(this.bus, this.budgets.unsent, wait, offer, this.config.leaseMs);
   }
 }
 
-export interface WorkerOffer {
+/** Past this, a worker that is not reading is given no more calls. */
+const WORKER_BACKLOG_BYTES = 16 * 1024 * 1024;
+
+interface WorkerOffer {
   tenantId: string;
   workerId: string;
   savedTools: Set<string>;
   group?: string;
 }
 
-/** One connection of a worker. It speaks for the worker on the bus while it lasts, and keeps no calls. */
+/** One connection of a worker. It answers for the worker on the bus, and stores no calls. */
 export class WorkerStream implements EventStream<WorkerEvent> {
   private readonly id = newId();
   private sink?: EventSink<WorkerEvent>;
-  private isBackedUp = false;
+  private unsentBytes = 0;
 
   constructor(
     private readonly bus: Bus,
+    private readonly unsent: Budget,
     private readonly wait: Wait,
     private readonly offer: WorkerOffer,
     private readonly lingerMs: number,
@@ -86,43 +94,56 @@ export class WorkerStream implements EventStream<WorkerEvent> {
     const stopTaking = bus.listen(WorkerCalled, workerKey(tenantId, this.id), (call) => this.deliver(call));
     // A call may be on its way here, and its sender can try another worker only if it is told that this one has gone.
     wait.onEnd(() => setTimeout(stopTaking, this.lingerMs).unref());
-    wait.onEnd(bus.listen(WorkerNotice, worker, (notice) => this.heed(notice)));
+    wait.onEnd(bus.listen(WorkerNotice, worker, (notice) => this.handleNotice(notice)));
     if (group)
-      wait.onEnd(bus.listen(WorkerWanted, workerKey(tenantId, group), ({ token }) => this.bid(token)));
+      wait.onEnd(
+        bus.listen(WorkerWanted, workerKey(tenantId, group), ({ token }) => this.offerToTake(token)),
+      );
     if (savedTools.size > 0) {
       wait.onEnd(
         bus.listen(WorkerWanted, workerKey(tenantId), ({ token, tool }) => {
-          if (savedTools.has(tool)) this.bid(token);
+          if (savedTools.has(tool)) this.offerToTake(token);
         }),
       );
     }
     bus.broadcast(WorkerNotice, worker, { type: 'replaced', by_stream: this.id });
-    this.send({ name: 'ready', data: { worker_id: workerId } });
+    void this.sink?.({ name: 'ready', data: { worker_id: workerId } });
   }
 
-  private bid(token: string): void {
-    if (!this.isBackedUp) this.tell(token, { type: 'free', worker: this.offer.workerId, stream: this.id });
+  private offerToTake(token: string): void {
+    if (this.unsentBytes === 0)
+      this.report(token, { type: 'free', worker: this.offer.workerId, stream: this.id });
   }
 
+  /** A stream may have offered to take many calls before the first of them filled its buffer. */
   private deliver(call: WorkerCall): void {
-    if (this.wait.isOver) this.tell(call.token, { type: 'undelivered', stream: this.id });
-    else this.send({ name: 'call', data: call });
+    const bytes = Buffer.byteLength(stringifyJson(call));
+    const isLarge = bytes > SMALL_MESSAGE_BYTES;
+    const canSend = !this.wait.isOver && this.unsentBytes < WORKER_BACKLOG_BYTES;
+    const reservation = canSend && isLarge ? this.unsent.tryReserve(this.offer.tenantId, bytes) : undefined;
+    if (!canSend || (isLarge && !reservation))
+      return this.report(call.token, { type: 'undelivered', stream: this.id });
+
+    const draining = this.sink?.({ name: 'call', data: call });
+    if (!draining) return reservation?.release();
+    this.unsentBytes += bytes;
+    reservation?.onStall(this.endStalled);
+    void draining.then(() => {
+      this.unsentBytes -= bytes;
+      reservation?.release();
+    });
   }
 
-  private heed(notice: PayloadOf<typeof WorkerNotice>): void {
-    if (notice.type === 'probe') this.tell(notice.token, { type: 'present' });
-    else if (notice.type === 'abort') this.send({ name: 'abort', data: notice.abort });
+  private readonly endStalled = (): void =>
+    this.wait.end(new ToolbusError('unavailable', 'This stream was not being read. Connect again.'));
+
+  private handleNotice(notice: PayloadOf<typeof WorkerNotice>): void {
+    if (notice.type === 'probe') this.report(notice.token, { type: 'present' });
+    else if (notice.type === 'abort') void this.sink?.({ name: 'abort', data: notice.abort });
     else if (notice.by_stream !== this.id) this.wait.end();
   }
 
-  private tell(token: string, news: WorkerAttemptNews): void {
+  private report(token: string, news: WorkerAttemptNews): void {
     this.bus.broadcast(WorkerAttemptNews, token, news);
-  }
-
-  private send(event: WorkerEvent): void {
-    const drained = this.sink?.(event);
-    if (!drained) return;
-    this.isBackedUp = true;
-    void drained.then(() => (this.isBackedUp = false));
   }
 }

@@ -10,15 +10,11 @@ type RunRequest = PayloadOf<typeof CreateWorkflowRun> | PayloadOf<typeof TestWor
 @Injectable()
 export class WorkflowHandlers {
   readonly handlers = [
-    handle(CreateWorkflowRun, (request, { signal, onAccepted }) =>
-      this.run(
-        request,
-        () => this.services.forward(CreateWorkflowRun, request, signal).finally(onAccepted),
-        signal,
-      ),
+    handle(CreateWorkflowRun, (request, client) =>
+      this.run(request, () => this.services.submit(CreateWorkflowRun, request, client), client.signal),
     ),
-    handle(TestWorkflowNode, (request, { signal }) =>
-      this.run(request, () => this.services.forward(TestWorkflowNode, request, signal), signal),
+    handle(TestWorkflowNode, (request, client) =>
+      this.run(request, () => this.services.submit(TestWorkflowNode, request, client), client.signal),
     ),
   ];
 

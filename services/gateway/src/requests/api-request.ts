@@ -6,13 +6,20 @@ import {
   type WorkerEvent,
 } from '#contracts';
 import type { Log } from '#telemetry';
+import type { RequestBody } from '../memory/memory-budgets';
 
 /** A request as an API has read it. Nothing in it is checked yet. */
 export interface ApiRequest {
   key: string | undefined;
   idempotencyKey?: string;
-  /** Called once the key is accepted, so that a stranger's body is never parsed. */
-  readInput(): RawInput;
+  /** Absent where the API has parsed the body itself. */
+  body?: RequestBody;
+  /** Called with the body's bytes once the key is accepted, so that an unauthenticated body is never parsed. */
+  readInput(bytes: Uint8Array | undefined): RawInput | Promise<RawInput>;
+  /** Names the owner against whose memory budget the API must count a large reply. */
+  onAuthenticated?(owner: string): void;
+  /** The input is no longer needed, although the answer may take long. */
+  onInputUsed?(): void;
   /** Aborts when the client goes away. That ends the waiting, never the work. */
   signal: AbortSignal;
 }
@@ -28,7 +35,7 @@ export interface Reply<Body = unknown> {
   body: Body;
 }
 
-/** Returns a promise while the client cannot take more. */
+/** Returns a promise if the client cannot take more yet. It resolves once the client can, or has gone. */
 export type EventSink<Event = ConversationEvent> = (event: Event) => Promise<void> | undefined;
 
 export interface EventStream<Event = ConversationEvent> {
@@ -46,8 +53,8 @@ export interface Client {
   /** Absent where the API has its own proof of who is calling. */
   keySha256?: string;
   signal: AbortSignal;
-  /** To be called when the work that the request starts has been accepted or refused. */
-  onAccepted?: () => void;
+  /** Frees the admission slot and the request body, once the work has been accepted or refused. */
+  onSubmitted?: () => void;
 }
 
 export type Handler<O extends Operation = Operation, A = Answer> = (
@@ -55,7 +62,7 @@ export type Handler<O extends Operation = Operation, A = Answer> = (
   client: Client,
 ) => Promise<A>;
 
-/** For an operation that takes more than passing it to its owner. An API passes on a worker's events as any others. */
+/** For an operation that needs more than forwarding. APIs send a worker's events like a conversation's. */
 export function handle<O extends Operation>(
   operation: O,
   handler: Handler<O, Answer | EventStream<WorkerEvent>>,

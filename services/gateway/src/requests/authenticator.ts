@@ -2,11 +2,12 @@ import { hash, timingSafeEqual } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
 import { Authenticate, type Caller, hasCode, type Operation, ToolbusError } from '#contracts';
+import { ANONYMOUS } from '../memory/memory-budgets';
 import { poll } from '../waiting/wait';
 import type { Client } from './api-request';
 import { ServiceClient } from './service-client';
 
-export interface Identity {
+interface Identity {
   keySha256: string;
   /** Absent for the operator. */
   caller: Caller | undefined;
@@ -35,18 +36,32 @@ export class Authenticator {
     };
   }
 
+  /** Whose memory budget a request body counts against, for a transport that must know before it reads it. */
+  async memoryOwnerOf(key: string | undefined, signal: AbortSignal): Promise<string> {
+    try {
+      return ownerNameOf((await this.authenticate(key, signal)).caller);
+    } catch (error) {
+      if (hasCode(error, 'unauthenticated')) return ANONYMOUS;
+      throw error;
+    }
+  }
+
   /** Reports when the key is revoked or expires, until the returned function is called. */
-  watch({ keySha256, signal }: Client, onLapse: (reason: ToolbusError) => void): () => void {
+  watch({ keySha256, signal }: Client, onInvalid: (reason: ToolbusError) => void): () => void {
     if (keySha256 === undefined) return () => undefined;
     const timer = setInterval(() => {
       poll(() => this.services.request(Authenticate, { key_sha256: keySha256 }, signal, 0)).catch(
         (error: unknown) => {
-          if (hasCode(error, 'unauthenticated')) onLapse(error);
+          if (hasCode(error, 'unauthenticated')) onInvalid(error);
         },
       );
     }, this.config.sweepMs);
     return () => clearInterval(timer);
   }
+}
+
+export function ownerNameOf(caller: Caller | undefined): string {
+  return caller?.tenant_id ?? 'operator';
 }
 
 function sha256(key: string): Buffer {

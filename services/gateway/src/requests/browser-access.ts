@@ -15,6 +15,7 @@ import {
   type TurnInput,
 } from '#contracts';
 import type { JsonObject } from '#json';
+import { oncePerEvent, SerializedEvent } from '../events/event-cache';
 import { type Answer, isEventStream } from './api-request';
 
 const BROWSER_TURN_FIELDS = ['conversation_id', 'input', 'stream', 'wait', 'interrupt'];
@@ -49,7 +50,7 @@ const VIEWS = new Map<Operation, (body: JsonObject) => JsonObject>([
   [ListMessages, messagesView],
 ]);
 
-/** The details of these speak of the tenant's limits and definitions. */
+/** These errors' own details would reveal the tenant's limits and definitions. */
 const PUBLIC_DETAILS: Partial<Record<ErrorCode, string>> = {
   budget_exceeded: 'The conversation cannot go on just now.',
   plan_limit: 'The conversation cannot go on just now.',
@@ -57,14 +58,18 @@ const PUBLIC_DETAILS: Partial<Record<ErrorCode, string>> = {
   not_found: 'The conversation, or something that it needs, does not exist.',
 };
 
-export function answerForBrowser(operation: Operation, answer: Answer): Answer {
+/** Reduces a reply, its events or its error to what a browser's token may see. */
+export async function answerForBrowser(operation: Operation, answering: Promise<Answer>): Promise<Answer> {
+  const answer = await answering.catch((error: unknown) => {
+    throw errorForBrowser(error);
+  });
   if (isEventStream(answer)) return { pipeTo: (sink) => answer.pipeTo((event) => sink(eventView(event))) };
   const view = VIEWS.get(operation);
   if (!view) throw new Error(`${operation.id} is open to browsers but has no view for them.`);
   return { status: answer.status, body: view(answer.body as JsonObject) };
 }
 
-export function errorForBrowser(error: unknown): unknown {
+function errorForBrowser(error: unknown): unknown {
   if (!(error instanceof ToolbusError)) return error;
   const detail = PUBLIC_DETAILS[error.code];
   return detail ? new ToolbusError(error.code, detail) : error;
@@ -72,7 +77,7 @@ export function errorForBrowser(error: unknown): unknown {
 
 // Each view lists what may be seen, so a field added to the contract stays hidden until it is listed here.
 
-export function conversationView(conversation: JsonObject): JsonObject {
+function conversationView(conversation: JsonObject): JsonObject {
   return pick(conversation, [
     'id',
     'status',
@@ -86,7 +91,7 @@ export function conversationView(conversation: JsonObject): JsonObject {
   ]);
 }
 
-export function turnView(turn: JsonObject): JsonObject {
+function turnView(turn: JsonObject): JsonObject {
   return {
     ...progressOf(turn, ['stop_reason', 'output', 'agent', 'state']),
     calls: (turn.calls as JsonObject[]).map(callView),
@@ -104,7 +109,7 @@ function progressOf(work: JsonObject, ownFields: string[]): JsonObject {
   };
 }
 
-export function messagesView(page: JsonObject): JsonObject {
+function messagesView(page: JsonObject): JsonObject {
   const { data, next_cursor } = page as unknown as PageOf<Message>;
   const spoken = data.filter(
     ({ role, content }) => role === 'user' || (role === 'assistant' && content !== ''),
@@ -129,9 +134,11 @@ const EVENT_VIEWS: Record<ConversationEvent['name'], (data: JsonObject) => JsonO
   'conversation.ended': (data) => pick(data, ['reason']),
 };
 
-export function eventView(event: ConversationEvent): ConversationEvent {
-  return { ...event, data: EVENT_VIEWS[event.name](event.data) };
-}
+const eventView = oncePerEvent((event): ConversationEvent => {
+  const data = EVENT_VIEWS[event.name](event.data);
+  if (!('id' in event)) return { ...event, data };
+  return new SerializedEvent({ id: event.id, name: event.name, turn_id: event.turn_id, data });
+});
 
 function pick(source: object, fields: string[]): JsonObject {
   return Object.fromEntries(Object.entries(source).filter(([field]) => fields.includes(field)));

@@ -7,15 +7,18 @@ import {
   CreateModelCall,
   CreateTurn,
   CreateWorkflowRun,
+  FollowConversation,
   type Operation,
   type OperationRequest,
+  TakeWorkerCalls,
   ToolbusError,
 } from '#contracts';
 import { Metrics } from '#telemetry';
+import { MemoryBudgets, REQUEST_WAIT_MS } from '../memory/memory-budgets';
 import { AdmissionQueue, type Release } from './admission-queue';
 import type { Answer, ApiRequest, Client, Handler } from './api-request';
-import { assertPermitted, Authenticator } from './authenticator';
-import { answerForBrowser, confineToConversation, errorForBrowser } from './browser-access';
+import { assertPermitted, Authenticator, ownerNameOf } from './authenticator';
+import { answerForBrowser, confineToConversation } from './browser-access';
 import { checkInput } from './check-input';
 import { identifyRequest } from './request-identity';
 import { ServiceClient } from './service-client';
@@ -30,7 +33,9 @@ const STARTING_WORK = new Set<Operation>([
   CreateWorkflowRun,
 ]);
 
-/** Takes an operation from any API through the same checks to its answer. */
+const STREAMS = new Set<Operation>([FollowConversation, TakeWorkerCalls]);
+
+/** What every API's requests go through: admission, authentication, limits, validation, and then a handler. */
 @Injectable()
 export class RequestPipeline {
   private readonly requestCount;
@@ -41,6 +46,7 @@ export class RequestPipeline {
     private readonly services: ServiceClient,
     @Inject(HANDLERS) private readonly handlers: Map<Operation, Handler>,
     metrics: Metrics,
+    private readonly budgets: MemoryBudgets,
   ) {
     const help = 'Operations, with "ok" or the code of their error.';
     this.requestCount = metrics.counter('toolbus_requests_total', help, ['operation', 'outcome']);
@@ -57,33 +63,8 @@ export class RequestPipeline {
       throw error;
     } finally {
       release?.();
+      apiRequest.body?.take();
       this.requestCount.inc({ operation: operation.id, outcome });
-    }
-  }
-
-  private async checkAndAnswer(
-    operation: Operation,
-    apiRequest: ApiRequest,
-    onAccepted?: Release,
-  ): Promise<Answer> {
-    const { keySha256, caller } = await this.authenticator.authenticate(apiRequest.key, apiRequest.signal);
-    assertPermitted(operation, caller);
-    if (caller) await this.checkRateLimit(caller, apiRequest.signal);
-
-    const input = checkInput(operation, apiRequest.readInput());
-    const request = {
-      caller,
-      ...identifyRequest(operation, caller, input, apiRequest.idempotencyKey),
-      ...input,
-    };
-    const client = { keySha256, signal: apiRequest.signal, onAccepted };
-    if (!caller?.conversation_id) return this.answer(operation, request, client);
-
-    const confined = confineToConversation(operation, request, caller.conversation_id);
-    try {
-      return answerForBrowser(operation, await this.answer(operation, confined, client));
-    } catch (error) {
-      throw errorForBrowser(error);
     }
   }
 
@@ -94,13 +75,67 @@ export class RequestPipeline {
     await this.services.request(AdmitRequest, { tenant_id, requests_per_minute }, signal);
   }
 
-  /** For an API that must read a message to know its operation. It counts against no limit. */
-  async checkKey(operation: Operation, { key, signal }: Pick<ApiRequest, 'key' | 'signal'>): Promise<void> {
-    assertPermitted(operation, (await this.authenticator.authenticate(key, signal)).caller);
+  /** For an API that must parse a message to know its operation. Gives the owner of its memory budget. */
+  async checkKey(operation: Operation, { key, signal }: Pick<ApiRequest, 'key' | 'signal'>): Promise<string> {
+    const { caller } = await this.authenticator.authenticate(key, signal);
+    assertPermitted(operation, caller);
+    return ownerNameOf(caller);
+  }
+
+  private async checkAndAnswer(
+    operation: Operation,
+    apiRequest: ApiRequest,
+    releaseSlot?: Release,
+  ): Promise<Answer> {
+    const { signal } = apiRequest;
+    const { keySha256, caller } = await this.authenticator.authenticate(apiRequest.key, signal);
+    assertPermitted(operation, caller);
+    if (caller) await this.checkRateLimit(caller, signal);
+
+    const owner = ownerNameOf(caller);
+    apiRequest.onAuthenticated?.(owner);
+    const parsing = await this.budgets.reserveParsing(owner, apiRequest.body);
+    try {
+      const request = await readRequest(operation, caller, apiRequest);
+      const onSubmitted = (): void => {
+        releaseSlot?.();
+        parsing?.release();
+        apiRequest.onInputUsed?.();
+        // Emptied in place, because the handler that goes on to wait still refers to it.
+        for (const field of Object.keys(request.body as object))
+          Reflect.deleteProperty(request.body as object, field);
+      };
+      const answering = this.answer(operation, request, { keySha256, signal, onSubmitted });
+      return await (caller?.conversation_id ? answerForBrowser(operation, answering) : answering);
+    } finally {
+      parsing?.release();
+    }
   }
 
   private async answer(operation: Operation, request: OperationRequest, client: Client): Promise<Answer> {
     const handler = this.handlers.get(operation);
-    return handler ? handler(request, client) : this.services.forward(operation, request, client.signal);
+    const answer = (): Promise<Answer> =>
+      handler ? handler(request, client) : this.services.forward(operation, request, client.signal);
+    if (operation.method !== 'GET' || STREAMS.has(operation)) return answer();
+    return this.budgets.read(operation.owner, ownerNameOf(request.caller), answer, {
+      waitMs: REQUEST_WAIT_MS,
+      signal: client.signal,
+    });
   }
+}
+
+async function readRequest(
+  operation: Operation,
+  caller: Caller | undefined,
+  apiRequest: ApiRequest,
+): Promise<OperationRequest> {
+  const input = checkInput(operation, await apiRequest.readInput(apiRequest.body?.take()));
+  const request = {
+    caller,
+    ...identifyRequest(operation, caller, input, apiRequest.idempotencyKey),
+    ...input,
+  };
+  return caller?.conversation_id
+    ? confineToConversation(operation, request, caller.conversation_id)
+    : request;
 }

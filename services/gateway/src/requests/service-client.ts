@@ -5,14 +5,14 @@ import { Config } from '#config';
 import { type Caller, InterruptConversation, isOutage, newId } from '#contracts';
 import type { Operation, PayloadOf, ReplyOf, RequestDefinition } from '#contracts';
 import { Lifecycle } from '#runtime';
-import type { Reply } from './api-request';
+import type { Client, Reply } from './api-request';
 
 const FIRST_BACKOFF_MS = 50;
-const LONGEST_PAUSE_MS = 1000;
+const LONGEST_BACKOFF_MS = 1000;
 
 type BodyOf<O extends Operation> = ReplyOf<O>['body'];
 
-/** Asks the other services, riding out a short outage. */
+/** Sends requests to the other services, and retries them during a short outage. */
 @Injectable()
 export class ServiceClient {
   constructor(
@@ -29,7 +29,7 @@ export class ServiceClient {
     patienceMs = this.config.patienceMs,
   ): Promise<ReplyOf<D>> {
     let deadline: number | undefined;
-    for (let pauseMs = FIRST_BACKOFF_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
+    for (let backoffMs = FIRST_BACKOFF_MS; ; backoffMs = Math.min(backoffMs * 2, LONGEST_BACKOFF_MS)) {
       try {
         return await this.bus.request(request, payload);
       } catch (error) {
@@ -38,7 +38,7 @@ export class ServiceClient {
         const isOver = Date.now() >= deadline || signal.aborted || this.lifecycle.stopping.aborted;
         if (isOver || !isOutage(error)) throw error;
       }
-      await sleep(pauseMs * (0.5 + Math.random() / 2));
+      await sleep(backoffMs * (0.5 + Math.random() / 2));
     }
   }
 
@@ -47,10 +47,19 @@ export class ServiceClient {
     request: PayloadOf<O>,
     signal: AbortSignal,
   ): Promise<Reply<BodyOf<O>>> {
-    // Owners know a repeat by its request_id. Only a repeated interruption could strike something new.
+    // A service recognises a retry by its request_id. An interruption is not retried: it could stop a later turn.
     const patienceMs = (operation as Operation) === InterruptConversation ? 0 : undefined;
     const { status, body } = await this.request(operation, request, signal, patienceMs);
     return { status: status ?? operation.statuses[0] ?? 200, body };
+  }
+
+  /** Forwards a request that starts work for which the client may then wait. Its body is empty afterwards. */
+  submit<O extends Operation>(
+    operation: O,
+    request: PayloadOf<O>,
+    client: Client,
+  ): Promise<Reply<BodyOf<O>>> {
+    return this.forward(operation, request, client.signal).finally(client.onSubmitted);
   }
 
   /** Reads one resource for the gateway's own use, which needs no scope and counts against no limit. */

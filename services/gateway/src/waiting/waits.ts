@@ -2,9 +2,11 @@ import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
 import { ToolbusError } from '#contracts';
 import { InFlight, onAbort } from '#inflight';
+import { stringifyJson } from '#json';
 import { Lifecycle } from '#runtime';
+import { SMALL_MESSAGE_BYTES } from '../memory/memory-budgets';
 import { poll, untilNextPoll, Wait } from './wait';
-import { WaitSlots, type Waiter } from './wait-slots';
+import { type Waiter, WaitSlots } from './wait-slots';
 
 /** A wait that ends by itself gets the drain time to do so. An endless one ends when draining starts. */
 export type WaitKind = 'finite' | 'endless';
@@ -14,8 +16,8 @@ export interface Pending<T> {
   /** `receive` takes the new state, or nothing when it must be read. Returns how to stop listening. */
   listen(receive: (state?: T) => void): () => void;
   start(): Promise<T>;
-  /** A poll may give nothing while the work has not settled. After a broadcast, the state must be read. */
-  read(cause: 'poll' | 'broadcast'): Promise<T | undefined>;
+  /** A `poll` may give nothing while the work has not settled. A read of the `state` must give it. */
+  read(kind: 'poll' | 'state'): Promise<T | undefined>;
   isSettled(state: T): boolean;
 }
 
@@ -58,18 +60,22 @@ export class Waits {
     let latest: T | undefined;
     let failure: unknown;
     const learn = (state: T | undefined): void => {
-      latest = state ?? latest;
-      if (state === undefined || !isSettled(state)) return;
+      if (state === undefined) return;
+      if (!isSettled(state)) {
+        // A large state, such as a call with its arguments, is read again if it is needed.
+        latest = stringifyJson(state).length > SMALL_MESSAGE_BYTES ? undefined : state;
+        return;
+      }
       settled ??= state;
       wait.end();
     };
-    // Never awaited: a replica that hangs must not hold up what a broadcast brings meanwhile.
     let reads = 0;
-    const reread = (cause: 'poll' | 'broadcast'): void => {
+    // Never awaited: a replica that hangs must not hold up what a broadcast brings meanwhile.
+    const reread = (kind: 'poll' | 'state'): void => {
       // A large state can take longer to read than the interval between polls.
-      if (cause === 'poll' && reads > 0) return;
+      if (kind === 'poll' && reads > 0) return;
       reads++;
-      void poll(() => read(cause))
+      void poll(() => read(kind))
         .then(learn, (error: unknown) => {
           failure = error;
           wait.end();
@@ -85,16 +91,18 @@ export class Waits {
           wait.wake();
         }),
       );
-      const first = await start();
-      if (isSettled(first)) return first;
+      await start().then((first) => {
+        if (isSettled(first)) settled = first;
+        learn(first);
+      });
       while (!wait.isOver) {
         if (!isStale) await wait.pause(untilNextPoll(this.config.sweepMs));
-        const cause = isStale ? 'broadcast' : 'poll';
+        const kind = isStale ? 'state' : 'poll';
         isStale = false;
-        if (!wait.isOver) reread(cause);
+        if (!wait.isOver) reread(kind);
       }
       if (settled === undefined && failure !== undefined) throw failure;
-      return settled ?? latest ?? first;
+      return settled ?? latest ?? ((await read('state')) as T);
     } finally {
       wait.end();
     }

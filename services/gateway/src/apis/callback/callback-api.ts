@@ -13,6 +13,8 @@ import {
 import { Lifecycle } from '#runtime';
 import { contractChecker, describeProblems } from '#schema';
 import { Log, Tracing } from '#telemetry';
+import type { Reservation } from '../../memory/budget';
+import { ANONYMOUS, MemoryBudgets, type RequestBody } from '../../memory/memory-budgets';
 import { publicErrorOf } from '../../requests/api-request';
 import { ServiceClient } from '../../requests/service-client';
 import type { Api } from '../api';
@@ -24,7 +26,7 @@ type Submission = PayloadOf<typeof SubmitCallback>;
 interface Route {
   Params: Pick<Submission, 'tenant_id' | 'call_id' | 'token'>;
   Querystring: Partial<Pick<Submission, 'status'>>;
-  Body: Buffer | undefined;
+  Body: RequestBody | undefined;
 }
 
 const ROUTE = callbackPath('{tenant_id}', '{call_id}', '{token}');
@@ -35,6 +37,7 @@ const checkQuery = contractChecker(Closed({ status: CallbackStatus }));
 @Injectable()
 export class CallbackApi implements Api {
   constructor(
+    private readonly budgets: MemoryBudgets,
     private readonly services: ServiceClient,
     private readonly lifecycle: Lifecycle,
     private readonly tracing: Tracing,
@@ -55,11 +58,15 @@ export class CallbackApi implements Api {
   }
 
   private async serve(request: FastifyRequest<Route>, reply: FastifyReply): Promise<void> {
+    let parsing: Reservation | undefined;
     try {
+      parsing = await this.budgets.reserveParsing(ANONYMOUS, request.body);
       await this.services.request(SubmitCallback, submissionOf(request), this.lifecycle.stopping);
       reply.code(204).send();
     } catch (error) {
       sendProblem(reply, publicErrorOf(error, this.log));
+    } finally {
+      parsing?.release();
     }
   }
 }
@@ -72,7 +79,7 @@ function submissionOf({ params, query, body }: FastifyRequest<Route>): Submissio
   const options = { status: 'succeeded' as const, ...query };
   const errors = checkQuery(options);
   if (errors.length > 0) throw new ToolbusError('invalid_request', describeProblems(errors), { errors });
-  return { ...params, ...options, text: decode(body) };
+  return { ...params, ...options, text: decode(body?.take()) };
 }
 
 /** As OpenAPI describes it. */

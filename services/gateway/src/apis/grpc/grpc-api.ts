@@ -7,10 +7,14 @@ import { Observable } from 'rxjs';
 import { Config, ConfigError } from '#config';
 import { LIMITS } from '#contracts';
 import { Lifecycle } from '#runtime';
+import { MemoryBudgets } from '../../memory/memory-budgets';
+import { Authenticator } from '../../requests/authenticator';
 import type { Api } from '../api';
 import { ProcedureCalls } from '../rpc/procedure-calls';
 import { GrpcCall, type ServerCall } from './grpc-call';
 import { GrpcHealth, HEALTH_PROTO } from './grpc-health';
+import { grpcStatusOf } from './grpc-status';
+import { GrpcUploads } from './grpc-uploads';
 import { definitionOf, LoadedProto } from './loaded-proto';
 import { PACKAGE, SERVICE } from './proto/proto-api';
 
@@ -23,6 +27,8 @@ export class GrpcApi implements Api, OnModuleDestroy {
   private server?: Server;
 
   constructor(
+    private readonly authenticator: Authenticator,
+    private readonly budgets: MemoryBudgets,
     private readonly calls: ProcedureCalls,
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
@@ -37,7 +43,9 @@ export class GrpcApi implements Api, OnModuleDestroy {
     };
     for (const rpc of proto.api.rpcs) {
       const serve = (_request: never, _metadata: never, call: ServerCall): Observable<Buffer> =>
-        new Observable((responses) => this.calls.serve(rpc, new GrpcCall(proto, rpc, call, responses)));
+        new Observable((responses) =>
+          this.calls.serve(rpc, new GrpcCall(proto, rpc, call, responses, this.budgets.unsent)),
+        );
       handle(SERVICE, rpc.name, serve);
     }
     const health = new GrpcHealth(this.lifecycle);
@@ -56,12 +64,17 @@ export class GrpcApi implements Api, OnModuleDestroy {
 
   private createTransport(proto: LoadedProto): ServerGrpc {
     const packageDefinition = { ...proto.definition, ...definitionOf(HEALTH_PROTO) };
+    const uploads = new GrpcUploads(this.authenticator, this.budgets, (refusal) =>
+      grpcStatusOf(refusal, proto),
+    );
     return new ServerGrpc({
       url: this.address,
       package: [PACKAGE, 'grpc.health.v1'],
       packageDefinition,
       maxReceiveMessageLength: LIMITS.requestBytes,
       keepalive: { keepaliveTimeMs: KEEPALIVE_MS },
+      // Nest passes these on as the server's options.
+      channelOptions: { interceptors: [uploads.intercept] },
       gracefulShutdown: true,
       // Waits end when the drain time is used up, and their last replies need a moment more.
       gracePeriod: this.config.drainMs + 1000,

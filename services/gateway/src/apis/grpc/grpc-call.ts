@@ -1,34 +1,38 @@
-import { once } from 'node:events';
 import { Metadata, type ServerWritableStream } from '@grpc/grpc-js';
 import type { Subscriber } from 'rxjs';
-import type { ToolbusError } from '#contracts';
+import type { ConversationEvent, ToolbusError } from '#contracts';
 import type { Json } from '#json';
+import type { Budget } from '../../memory/budget';
+import { ANONYMOUS, type RequestBody, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
 import type { EventStream, Reply } from '../../requests/api-request';
 import type { ProcedureCall } from '../rpc/procedure-calls';
 import { grpcStatusOf } from './grpc-status';
 import { type LoadedProto, SERVICE_NAME } from './loaded-proto';
 import type { Rpc } from './proto/proto-api';
-import { typedEventOf } from './typed-event';
 
 /** Only a streaming method's call is writable. */
-export type ServerCall = ServerWritableStream<Buffer, Buffer>;
+export type ServerCall = ServerWritableStream<RequestBody, Buffer>;
 
 export class GrpcCall implements ProcedureCall {
   readonly span: ProcedureCall['span'];
-  private readonly departure = new AbortController();
-  readonly signal = this.departure.signal;
+  private readonly disconnection = new AbortController();
+  readonly signal = this.disconnection.signal;
+  readonly body: RequestBody;
+  private owner = ANONYMOUS;
 
   constructor(
     private readonly proto: LoadedProto,
     private readonly rpc: Rpc,
     private readonly call: ServerCall,
     private readonly responses: Subscriber<Buffer>,
+    private readonly unsent: Budget,
   ) {
+    this.body = call.request;
     const attributes = { 'rpc.system': 'grpc', 'rpc.service': SERVICE_NAME, 'rpc.method': rpc.name };
     this.span = { name: `${SERVICE_NAME}/${rpc.name}`, attributes };
     // Nest unsubscribes when the client cancels or its deadline passes.
     responses.add(() => {
-      if (call.cancelled) this.departure.abort();
+      if (call.cancelled) this.disconnection.abort();
     });
   }
 
@@ -36,23 +40,47 @@ export class GrpcCall implements ProcedureCall {
     return this.call.metadata.get(name)[0]?.toString();
   }
 
-  read(): Json {
-    return this.proto.decode(this.rpc.request, this.call.request);
+  parse(bytes: Uint8Array = new Uint8Array()): Json {
+    return this.proto.decode(this.rpc.request, bytes as Buffer);
+  }
+
+  onAuthenticated(owner: string): void {
+    this.owner = owner;
   }
 
   reply({ status, body }: Reply): void {
-    const response = this.encode(body ?? {});
+    const response = this.proto.encodeReply(this.rpc, body ?? {});
+    if (response.length > SMALL_MESSAGE_BYTES && !this.call.cancelled) {
+      // grpc-js emits this at the end of every call.
+      this.call.once('cancelled', this.unsent.add(this.owner, response.length).release);
+    }
     this.sendHeaders(status);
     this.responses.next(response);
     this.responses.complete();
   }
 
+  /** It writes to the call itself, because Nest bounds the waiting messages by count and not by size. */
   async stream(events: EventStream): Promise<void> {
+    const writes = new Set<() => void>();
+    let unsentBytes = 0;
+    this.call.once('cancelled', () => writes.forEach((finish) => finish()));
+    const send = (event: ConversationEvent): Promise<void> | undefined => {
+      if (this.call.cancelled) return undefined;
+      const message = this.proto.encodeEvent(this.rpc, event);
+      const { length } = message;
+      unsentBytes += length;
+      const written = new Promise<void>((resolve) => {
+        const finish = (): void => {
+          if (writes.delete(finish)) unsentBytes -= length;
+          resolve();
+        };
+        writes.add(finish);
+        this.call.write(message, finish);
+      });
+      return unsentBytes > SMALL_MESSAGE_BYTES ? written : undefined;
+    };
     this.sendHeaders(200);
-    await events.pipeTo((event) => {
-      this.responses.next(this.encode(typedEventOf(event)));
-      return this.call.writableNeedDrain ? once(this.call, 'drain').then(() => undefined) : undefined;
-    });
+    await events.pipeTo(send);
     this.responses.complete();
   }
 
@@ -64,10 +92,5 @@ export class GrpcCall implements ProcedureCall {
     const headers = new Metadata();
     headers.set('toolbus-status', String(status));
     this.call.sendMetadata(headers);
-  }
-
-  private encode(reply: unknown): Buffer {
-    const { response, replyKey } = this.rpc;
-    return this.proto.encode(response, replyKey ? { [replyKey]: reply } : reply);
   }
 }

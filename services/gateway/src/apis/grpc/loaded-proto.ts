@@ -1,13 +1,20 @@
-import { fromJSON, type MessageTypeDefinition, type PackageDefinition } from '@grpc/proto-loader';
-import type { ServiceDefinition } from '@grpc/proto-loader';
+import {
+  fromJSON,
+  type MessageTypeDefinition,
+  type PackageDefinition,
+  type ServiceDefinition,
+} from '@grpc/proto-loader';
 import { parse } from 'protobufjs';
-import { OPERATIONS, ToolbusError } from '#contracts';
+import { type ConversationEvent, OPERATIONS, ToolbusError } from '#contracts';
 import type { Json } from '#json';
+import { oncePerEvent } from '../../events/event-cache';
+import { RequestBody } from '../../memory/memory-budgets';
 import { fromWire, toWire, type Wire } from './proto/conversion';
 import { FIELD_RECORD } from './proto/field-record';
 import type { Message } from './proto/messages';
-import { PACKAGE, protoApiOf, SERVICE } from './proto/proto-api';
+import { PACKAGE, protoApiOf, type Rpc, SERVICE } from './proto/proto-api';
 import { protoText } from './proto/proto-text';
+import { typedEventOf } from './typed-event';
 
 export const SERVICE_NAME = `${PACKAGE}.${SERVICE}`;
 
@@ -20,17 +27,32 @@ export class LoadedProto {
   readonly api = protoApiOf(OPERATIONS, FIELD_RECORD);
   /** Its methods take and give bytes: a request is decoded only once its key is accepted. */
   readonly definition: PackageDefinition;
+  private readonly eventEncoders = new Map(
+    this.api.rpcs
+      .filter(({ isStream }) => isStream)
+      .map((rpc) => [rpc, oncePerEvent((event) => this.encodeReply(rpc, typedEventOf(event)))]),
+  );
 
   constructor() {
     this.definition = definitionOf(protoText(this.api));
-    const untouched = (bytes: object): Buffer => bytes as Buffer;
     for (const method of Object.values(this.definition[SERVICE_NAME] as ServiceDefinition)) {
-      Object.assign(method, { requestDeserialize: untouched, responseSerialize: untouched });
+      Object.assign(method, {
+        requestDeserialize: (bytes: Buffer) => new RequestBody(bytes),
+        responseSerialize: (bytes: Buffer) => bytes,
+      });
     }
   }
 
   encode(message: Message, value: unknown): Buffer {
     return this.typeOf(message).serialize(toWire(message, value));
+  }
+
+  encodeReply({ response, replyKey }: Rpc, reply: unknown): Buffer {
+    return this.encode(response, replyKey ? { [replyKey]: reply } : reply);
+  }
+
+  encodeEvent(rpc: Rpc, event: ConversationEvent): Buffer {
+    return this.eventEncoders.get(rpc)!(event);
   }
 
   decode(message: Message, bytes: Buffer): Json {

@@ -28,9 +28,10 @@ const TYPED_DATA: Record<string, 'turn' | 'call'> = {
 };
 
 export function typedEventOf(event: ConversationEvent): object {
-  const { data, ...rest } = event;
-  const key = TYPED_DATA[event.name];
+  const { name, turn_id, data } = event;
+  const fields = { id: 'id' in event ? event.id : undefined, name, turn_id };
+  const key = TYPED_DATA[name];
   return key
-    ? { ...rest, [key]: data }
-    : { ...event, text: typeof data.text === 'string' ? data.text : undefined };
+    ? { ...fields, [key]: data }
+    : { ...fields, data, text: typeof data.text === 'string' ? data.text : undefined };
 }

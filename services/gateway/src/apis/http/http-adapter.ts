@@ -2,6 +2,7 @@ import { IncomingMessage, maxHeaderSize } from 'node:http';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
 import { LIMITS } from '#contracts';
+import { RequestBody } from '../../memory/memory-budgets';
 import { refusalOfHttpError, refuseConnection, sendProblem } from './problem';
 
 const REQUEST_TIMEOUT_MS = 120_000;
@@ -35,7 +36,7 @@ export function createHttpAdapter(): FastifyAdapter {
   // Each API reads the bytes in its own way, whatever type the client declared.
   adapter.getInstance().removeAllContentTypeParsers();
   adapter.useBodyParser('*', false, { bodyLimit: LIMITS.requestBytes }, (_request, bytes, done) =>
-    done(null, bytes),
+    done(null, new RequestBody(bytes)),
   );
   return adapter;
 }

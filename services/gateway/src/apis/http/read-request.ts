@@ -1,7 +1,8 @@
 import type { TSchema } from '@sinclair/typebox';
 import type { FastifyRequest } from 'fastify';
 import { ToolbusError } from '#contracts';
-import { type Json, JsonError, parseJson } from '#json';
+import { type Json, JsonError, parseJsonAsync } from '#json';
+import type { RequestBody } from '../../memory/memory-budgets';
 import { fieldOf } from '../../requests/check-input';
 
 // It drops a byte order mark.
@@ -9,6 +10,10 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export function headerOf(request: FastifyRequest, name: string): string | undefined {
   return request.headers[name]?.toString();
+}
+
+export function bodyOf(request: FastifyRequest): RequestBody | undefined {
+  return request.body as RequestBody | undefined;
 }
 
 export function bearerKeyOf(request: FastifyRequest): string | undefined {
@@ -20,11 +25,11 @@ export function bearerKeyIn(authorization = ''): string | undefined {
 }
 
 /** Gives nothing for an empty body. */
-export function readJson(bytes: Uint8Array | undefined): Json | undefined {
+export async function readJson(bytes: Uint8Array | undefined): Promise<Json | undefined> {
   const text = decode(bytes);
   if (text.trim() === '') return undefined;
   try {
-    return parseJson(text);
+    return await parseJsonAsync(text);
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     const code = error.reason === 'depth' ? 'too_large' : 'invalid_request';

@@ -30,18 +30,34 @@ export function inServerSpan(
   });
 }
 
-/** All of an API's request but its input. */
-export function requestHeadOf(request: FastifyRequest, reply: FastifyReply): Omit<ApiRequest, 'readInput'> {
-  const departure = new AbortController();
-  if (request.raw.socket.destroyed) departure.abort();
-  reply.raw.once('close', () => {
-    if (!reply.raw.writableEnded) departure.abort();
-  });
+const owners = new WeakMap<FastifyRequest, string>();
+
+/** Whose memory budget the reply counts against. It is known once the request is authenticated. */
+export function ownerOf(request: FastifyRequest): string | undefined {
+  return owners.get(request);
+}
+
+/** The parts of a request that all HTTP APIs read alike. */
+export function requestHeadOf(
+  request: FastifyRequest,
+  reply: FastifyReply,
+): Omit<ApiRequest, 'body' | 'readInput'> {
   return {
     key: bearerKeyOf(request),
     idempotencyKey: headerOf(request, 'idempotency-key'),
-    signal: departure.signal,
+    signal: disconnectionOf(reply),
+    onAuthenticated: (owner) => owners.set(request, owner),
   };
+}
+
+/** Aborts when the client goes away before it has been answered. */
+export function disconnectionOf(reply: FastifyReply): AbortSignal {
+  const disconnection = new AbortController();
+  if (reply.request.raw.socket.destroyed) disconnection.abort();
+  reply.raw.once('close', () => {
+    if (!reply.raw.writableEnded) disconnection.abort();
+  });
+  return disconnection.signal;
 }
 
 export function sendJson(reply: FastifyReply, body: unknown): void {

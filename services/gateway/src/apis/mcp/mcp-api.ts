@@ -4,14 +4,15 @@ import { Injectable } from '@nestjs/common';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Config } from '#config';
 import { invalidField, ListVisibleTools, type Operation, ToolbusError } from '#contracts';
-import { isJsonObject, type Json, type JsonObject } from '#json';
+import { isJsonObject, type Json, type JsonObject, parseStoredJson, stringifyJson } from '#json';
 import { Lifecycle } from '#runtime';
 import { Log, Tracing } from '#telemetry';
-import { publicErrorOf, type RawInput, type Reply } from '../../requests/api-request';
+import { MemoryBudgets, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
+import { type ApiRequest, publicErrorOf, type RawInput, type Reply } from '../../requests/api-request';
 import { RequestPipeline } from '../../requests/request-pipeline';
 import type { Api } from '../api';
 import { refusalOfRouteError, refusing } from '../http/problem';
-import { headerOf, readJson } from '../http/read-request';
+import { bodyOf, headerOf, readJson } from '../http/read-request';
 import { inServerSpan, requestHeadOf, sendJson } from '../http/serving';
 import { RpcError } from './mcp-errors';
 import { serverFor } from './mcp-server';
@@ -22,6 +23,7 @@ const ROUTE = { id: 'mcp', method: 'POST', path: '/mcp' } as const;
 @Injectable()
 export class McpApi implements Api {
   constructor(
+    private readonly budgets: MemoryBudgets,
     private readonly config: Config,
     private readonly pipeline: RequestPipeline,
     private readonly lifecycle: Lifecycle,
@@ -53,16 +55,30 @@ export class McpApi implements Api {
   private async serve(request: FastifyRequest, reply: FastifyReply): Promise<void> {
     assertOriginAllowed(request, this.config.mcpOrigins);
     const head = requestHeadOf(request, reply);
-    await this.pipeline.checkKey(ListVisibleTools, head);
-    const message = readMessage(request);
+    const owner = await this.pipeline.checkKey(ListVisibleTools, head);
+    const parsing = await this.budgets.reserveParsing(owner, bodyOf(request));
+    try {
+      const parsed = await readMessage(request);
+      const onInputUsed = parsed.isSmallWithoutArguments ? parsing?.release : undefined;
+      await this.answer(parsed, { ...head, onInputUsed }, reply);
+    } finally {
+      parsing?.release();
+    }
+  }
 
+  private async answer(
+    { message, takeArguments }: ParsedMessage,
+    head: Omit<ApiRequest, 'readInput'>,
+    reply: FastifyReply,
+  ): Promise<void> {
+    const { request } = reply;
     const perform = async <T>(
       operation: Operation,
-      input: RawInput,
+      readInput: () => RawInput,
       idempotencyKey = head.idempotencyKey,
     ): Promise<T> => {
       try {
-        const apiRequest = { ...head, idempotencyKey, readInput: () => input };
+        const apiRequest = { ...head, idempotencyKey, readInput };
         return ((await this.pipeline.perform(operation, apiRequest)) as Reply<T>).body;
       } catch (error) {
         const refused = this.rpcErrorOf(error);
@@ -70,12 +86,7 @@ export class McpApi implements Api {
         throw refused;
       }
     };
-    const { params = null } = message;
-    const server = serverFor({
-      perform,
-      exactParams: isJsonObject(params) ? params : {},
-      variables: readVariables(request),
-    });
+    const server = serverFor({ perform, takeArguments, variables: await readVariables(request) });
     const transport = new ExactTransport();
     await server.connect(transport);
     const response = await transport
@@ -101,7 +112,7 @@ function refuse(reply: FastifyReply, error: RpcError): void {
 }
 
 /** Even the server's own origin must be listed: after DNS rebinding, a stranger's page has it too. */
-export function assertOriginAllowed(request: FastifyRequest, allowed: string[]): void {
+function assertOriginAllowed(request: FastifyRequest, allowed: string[]): void {
   const origin = headerOf(request, 'origin');
   if (origin === undefined || allowed.includes(origin)) return;
   throw new ToolbusError(
@@ -110,14 +121,43 @@ export function assertOriginAllowed(request: FastifyRequest, allowed: string[]):
   );
 }
 
-export function readMessage(request: FastifyRequest): JsonObject {
+interface ParsedMessage {
+  /** With empty `arguments`, because the SDK keeps it until the call has ended. */
+  message: JsonObject;
+  takeArguments(): Json | undefined;
+  isSmallWithoutArguments: boolean;
+}
+
+function splitArguments(message: JsonObject): Omit<ParsedMessage, 'takeArguments'> & { given?: Json } {
+  const params = isJsonObject(message.params) ? message.params : {};
+  const given = params.arguments;
+  // Arguments of another type stay, for the SDK to refuse.
+  const rest = stringifyJson(
+    isJsonObject(given) ? { ...message, params: { ...params, arguments: {} } } : message,
+  );
+  return {
+    message: parseStoredJson(rest),
+    given,
+    isSmallWithoutArguments: rest.length <= SMALL_MESSAGE_BYTES,
+  };
+}
+
+async function readMessage(request: FastifyRequest): Promise<ParsedMessage> {
   let message: Json;
   try {
-    message = readJson(request.body as Buffer | undefined) ?? null;
+    message = (await readJson(bodyOf(request)?.take())) ?? null;
   } catch (error) {
     throw error instanceof ToolbusError ? new RpcError(error, ErrorCode.ParseError) : error;
   }
-  if (isJsonObject(message)) return message;
+  if (isJsonObject(message)) {
+    const split = splitArguments(message);
+    const takeArguments = (): Json | undefined => {
+      const { given } = split;
+      split.given = undefined;
+      return given;
+    };
+    return { message: split.message, isSmallWithoutArguments: split.isSmallWithoutArguments, takeArguments };
+  }
   const refusal = new ToolbusError(
     'invalid_request',
     'The body must be one JSON-RPC message, and not a batch.',
@@ -125,11 +165,11 @@ export function readMessage(request: FastifyRequest): JsonObject {
   throw new RpcError(refusal, ErrorCode.InvalidRequest);
 }
 
-export function readVariables(request: FastifyRequest): JsonObject | undefined {
+async function readVariables(request: FastifyRequest): Promise<JsonObject | undefined> {
   const header = headerOf(request, 'toolbus-variables');
   try {
     // Node reads a header's bytes as Latin-1.
-    const variables = readJson(Buffer.from(header ?? '', 'latin1'));
+    const variables = await readJson(Buffer.from(header ?? '', 'latin1'));
     if (variables === undefined || isJsonObject(variables)) return variables;
   } catch (error) {
     if (!(error instanceof ToolbusError)) throw error;
@@ -138,7 +178,7 @@ export function readVariables(request: FastifyRequest): JsonObject | undefined {
 }
 
 /** The SDK checks these headers, and takes the body already parsed. */
-export function webRequestOf(request: FastifyRequest): Request {
+function webRequestOf(request: FastifyRequest): Request {
   const headers = new Headers();
   for (const name of ['accept', 'content-type', 'mcp-protocol-version']) {
     const value = headerOf(request, name);
@@ -148,7 +188,7 @@ export function webRequestOf(request: FastifyRequest): Request {
 }
 
 /** The SDK's stateless transport. It keeps the response, because the SDK's own JSON would round big integers. */
-export class ExactTransport extends WebStandardStreamableHTTPServerTransport {
+class ExactTransport extends WebStandardStreamableHTTPServerTransport {
   response?: JSONRPCMessage;
 
   constructor() {

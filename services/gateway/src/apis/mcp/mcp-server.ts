@@ -34,33 +34,33 @@ const CALL_TEMPLATE = {
 // Each server would otherwise set up an Ajv of its own.
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
 
-export interface Exchange {
+interface McpRequest {
   /** Throws an `RpcError`. */
-  perform<T>(operation: Operation, input: RawInput, idempotencyKey?: string): Promise<T>;
-  /** As they were sent. The SDK's copy has lost the order of numeric keys. */
-  exactParams: JsonObject;
+  perform<T>(operation: Operation, readInput: () => RawInput, idempotencyKey?: string): Promise<T>;
+  /** A call's arguments as they were sent. They are given only once, so that a waiting call does not keep them. */
+  takeArguments(): Json | undefined;
   variables?: JsonObject;
 }
 
 /** A server for one message, so that nothing is kept between requests. */
-export function serverFor(exchange: Exchange): Server {
+export function serverFor(request: McpRequest): Server {
   const capabilities = { tools: {}, resources: {} };
   const server = new Server({ name: 'toolbus', version: '1' }, { capabilities, jsonSchemaValidator });
 
   server.setRequestHandler(ListToolsRequestSchema, async ({ params: { cursor } = {} }) => {
     const query = { limit: LIMITS.pageSize, ...(cursor && { cursor }) };
-    const page = await exchange.perform<PageOf<VisibleTool>>(ListVisibleTools, { query });
+    const page = await request.perform<PageOf<VisibleTool>>(ListVisibleTools, () => ({ query }));
     return { tools: page.data.map(toolOf), nextCursor: page.next_cursor ?? undefined };
   });
   server.setRequestHandler(CallToolRequestSchema, ({ params }) =>
-    callTool(exchange, params.name, params._meta?.[IDEMPOTENCY_KEY]),
+    callTool(request, params.name, params._meta?.[IDEMPOTENCY_KEY]),
   );
   server.setRequestHandler(ListResourcesRequestSchema, () => ({ resources: [] }));
   server.setRequestHandler(ListResourceTemplatesRequestSchema, () => ({
     resourceTemplates: [CALL_TEMPLATE],
   }));
   server.setRequestHandler(ReadResourceRequestSchema, async ({ params: { uri } }) => {
-    const call = await readCall(exchange, uri.replace(CALL_URI_PREFIX, ''));
+    const call = await readCall(request, uri.replace(CALL_URI_PREFIX, ''));
     return {
       contents: [{ uri, mimeType: CALL_TEMPLATE.mimeType, text: textOfCall(call), _meta: metaOf(call) }],
     };
@@ -68,12 +68,14 @@ export function serverFor(exchange: Exchange): Server {
   return server;
 }
 
-async function callTool(exchange: Exchange, tool: string, key: unknown): Promise<CallToolResult> {
-  const { variables, exactParams } = exchange;
-  const body = { tool, arguments: exactParams.arguments ?? {}, ...(variables && { variables }) };
+async function callTool(request: McpRequest, tool: string, key: unknown): Promise<CallToolResult> {
+  const { variables, takeArguments } = request;
+  const readInput = (): RawInput => ({
+    body: { tool, arguments: takeArguments() ?? {}, ...(variables && { variables }) },
+  });
   const idempotencyKey = key === undefined || key === null ? undefined : textOf(key as Json);
   try {
-    return resultOf(await exchange.perform<VisibleCall>(CreateModelCall, { body }, idempotencyKey));
+    return resultOf(await request.perform<VisibleCall>(CreateModelCall, readInput, idempotencyKey));
   } catch (error) {
     // As in a turn, the model is told.
     if (!(error instanceof RpcError) || error.refusal.code !== 'budget_exceeded') throw error;
@@ -82,16 +84,16 @@ async function callTool(exchange: Exchange, tool: string, key: unknown): Promise
   }
 }
 
-async function readCall(exchange: Exchange, id: string): Promise<VisibleCall> {
+async function readCall(request: McpRequest, id: string): Promise<VisibleCall> {
   try {
-    return await exchange.perform<VisibleCall>(GetVisibleCall, { params: { id } });
+    return await request.perform<VisibleCall>(GetVisibleCall, () => ({ params: { id } }));
   } catch (error) {
     const isMissing = error instanceof RpcError && error.refusal.code === 'not_found';
     throw isMissing ? new RpcError(error.refusal, RESOURCE_NOT_FOUND) : error;
   }
 }
 
-export function toolOf({ name, description, parameters, idempotent }: VisibleTool): Tool {
+function toolOf({ name, description, parameters, idempotent }: VisibleTool): Tool {
   const annotations = idempotent === undefined ? undefined : { idempotentHint: idempotent };
   return { name, description, inputSchema: inputSchemaOf(parameters) as Tool['inputSchema'], annotations };
 }
@@ -107,7 +109,7 @@ function inputSchemaOf(parameters: JsonObject): JsonObject {
 }
 
 /** A call that is still open is an error too, so that no client takes it for done. */
-export function resultOf(call: VisibleCall): CallToolResult {
+function resultOf(call: VisibleCall): CallToolResult {
   return {
     content: [{ type: 'text', text: textOfCall(call) }],
     isError: call.status !== 'succeeded' && call.status !== 'dry_run',
@@ -115,11 +117,11 @@ export function resultOf(call: VisibleCall): CallToolResult {
   };
 }
 
-export function metaOf({ text, ...details }: VisibleCall): Record<string, unknown> {
+function metaOf({ text, ...details }: VisibleCall): Record<string, unknown> {
   return { 'toolbus/call': details };
 }
 
-export function textOfCall({ id, text, awaiting_approval }: VisibleCall): string {
+function textOfCall({ id, text, awaiting_approval }: VisibleCall): string {
   if (text !== undefined) return text;
   const state =
     awaiting_approval.length > 0

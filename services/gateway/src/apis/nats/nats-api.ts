@@ -5,14 +5,17 @@ import { Config } from '#config';
 import { API_PREFIX, OPERATIONS, STREAM_PREFIX, ToolbusError } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Log } from '#telemetry';
+import { OVERLOADED } from '../../memory/budget';
+import { ANONYMOUS, MemoryBudgets, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
 import type { Api } from '../api';
+import { bearerKeyIn } from '../http/read-request';
 import { ProcedureCalls } from '../rpc/procedure-calls';
 import { Inbox, NatsCall } from './nats-call';
 import { isInbox, natsProceduresOf, subjectOf } from './nats-protocol';
 
 const QUEUE = 'toolbus-gateway';
 
-/** One subject for each procedure. It has its own connection, so that clients cannot crowd out the bus. */
+/** One subject for each procedure. It has its own connection, so that clients cannot slow down the internal bus. */
 @Injectable()
 export class NatsApi implements Api, OnModuleDestroy {
   static readonly providers = [ProcedureCalls];
@@ -20,6 +23,7 @@ export class NatsApi implements Api, OnModuleDestroy {
   private link?: Link;
 
   constructor(
+    private readonly budgets: MemoryBudgets,
     private readonly calls: ProcedureCalls,
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
@@ -46,8 +50,14 @@ export class NatsApi implements Api, OnModuleDestroy {
       return this.log.debug({ subject }, 'Dropped a request that has no inbox to reply to');
     const call = new NatsCall(message, new Inbox(link, reply));
     const procedure = this.procedures.get(subject);
-    if (procedure) this.calls.serve(procedure, call);
-    else call.refuse(this.unknownSubject(subject));
+    if (!procedure) return call.refuse(this.unknownSubject(subject));
+    // The broker has pushed the whole message already, so it cannot wait for the key to be checked.
+    if (call.body.size > SMALL_MESSAGE_BYTES) {
+      const key = bearerKeyIn(call.header('authorization')) ?? ANONYMOUS;
+      call.body.reservation = this.budgets.received.tryReserve(`key ${key}`, call.body.size);
+      if (!call.body.reservation) return call.refuse(OVERLOADED);
+    }
+    this.calls.serve(procedure, call);
   }
 
   private unknownSubject(subject: string): ToolbusError {

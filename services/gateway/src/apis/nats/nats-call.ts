@@ -2,6 +2,8 @@ import { headers as createHeaders, Match, type Msg } from 'nats';
 import type { Link } from '#bus';
 import { type ConversationEvent, LIMITS, STREAM_PREFIX, ToolbusError } from '#contracts';
 import { type Json, stringifyJson } from '#json';
+import { dataJsonOf, jsonWithData, oncePerEvent } from '../../events/event-cache';
+import { RequestBody, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
 import type { EventStream, Reply } from '../../requests/api-request';
 import { startHeartbeat } from '../http/heartbeat';
 import { problemOf } from '../http/problem';
@@ -11,17 +13,24 @@ import { STATUS_HEADER, TIMEOUT_HEADER, timeoutOf } from './nats-protocol';
 
 const SHORT_DETAIL_CHARS = 200;
 
+const dataIdOf = oncePerEvent(({ data }) => data.id);
+
 export class NatsCall implements ProcedureCall {
   readonly span: ProcedureCall['span'];
   private readonly expiry = new AbortController();
   readonly signal = this.expiry.signal;
+  readonly body: RequestBody;
+  private readonly headers: Msg['headers'];
+  private readonly isStream: boolean;
   private timer?: NodeJS.Timeout;
 
   constructor(
-    private readonly message: Msg,
+    { subject, headers, data }: Msg,
     private readonly inbox: Inbox,
   ) {
-    const { subject } = message;
+    this.body = new RequestBody(data);
+    this.headers = headers;
+    this.isStream = subject.startsWith(STREAM_PREFIX);
     this.span = {
       name: subject,
       attributes: { 'messaging.system': 'nats', 'messaging.destination.name': subject },
@@ -29,11 +38,10 @@ export class NatsCall implements ProcedureCall {
   }
 
   header(name: string): string | undefined {
-    return this.message.headers?.values(name, Match.IgnoreCase)[0];
+    return this.headers?.values(name, Match.IgnoreCase)[0];
   }
 
-  read(): Json | undefined {
-    const { data } = this.message;
+  parse(data: Uint8Array = new Uint8Array()): Promise<Json | undefined> {
     if (data.length > LIMITS.requestBytes) {
       throw new ToolbusError('too_large', `The body must be at most ${LIMITS.requestBytes} bytes.`);
     }
@@ -43,7 +51,7 @@ export class NatsCall implements ProcedureCall {
 
   reply({ status, body }: Reply): void {
     clearTimeout(this.timer);
-    if (this.inbox.offer(status, body ?? {})) return;
+    if (this.inbox.trySend(status, body ?? {})) return;
     const { id } = body as { id?: string };
     throw new ToolbusError(
       'too_large',
@@ -69,29 +77,30 @@ export class NatsCall implements ProcedureCall {
   refuse(refusal: ToolbusError): void {
     clearTimeout(this.timer);
     const problem = problemOf(refusal);
-    const isStream = this.message.subject.startsWith(STREAM_PREFIX);
-    const offer = (data: object): boolean =>
-      this.inbox.offer(problem.status, isStream ? { name: 'error', data } : data, problem.code);
-    if (offer(problem)) return;
-    offer({ ...problem, detail: `${problem.detail.slice(0, SHORT_DETAIL_CHARS)}...`, errors: undefined });
+
+    const trySend = (data: object): boolean =>
+      this.inbox.trySend(problem.status, this.isStream ? { name: 'error', data } : data, problem.code);
+    if (trySend(problem)) return;
+    trySend({ ...problem, detail: `${problem.detail.slice(0, SHORT_DETAIL_CHARS)}...`, errors: undefined });
   }
 
   private send(event: ConversationEvent): Promise<void> | undefined {
-    const sent = { ...event, after: undefined };
+    const fields = { id: 'id' in event ? event.id : undefined, name: event.name, turn_id: event.turn_id };
+    const isSent =
+      dataJsonOf(event).length < this.inbox.maxBytes &&
+      this.inbox.trySendBytes(200, jsonWithData(fields, event));
     // Ending the stream instead would leave a client that resumes stuck at this event.
-    if (!this.inbox.offer(200, sent))
-      this.inbox.offer(200, { ...sent, data: { id: event.data.id }, too_large: true });
-    return this.inbox.congestion();
+    if (!isSent) this.inbox.trySend(200, { ...fields, data: { id: dataIdOf(event) }, too_large: true });
+    return this.inbox.flushIfFull();
   }
 
   private notify(name: string, data = {}): void {
-    this.inbox.offer(200, { name, data });
+    this.inbox.trySend(200, { name, data });
   }
 }
 
 /** Headers count towards the broker's limit. */
 const HEADER_ROOM = 256;
-const UNFLUSHED_BYTES = 1024 * 1024;
 
 /** Where one client takes its replies. */
 export class Inbox {
@@ -111,8 +120,11 @@ export class Inbox {
   }
 
   /** Gives false, and sends nothing, if the body is too large for the broker. */
-  offer(status: number, body: unknown, errorCode?: string): boolean {
-    const data = Buffer.from(stringifyJson(body));
+  trySend(status: number, body: unknown, errorCode?: string): boolean {
+    return this.trySendBytes(status, Buffer.from(stringifyJson(body)), errorCode);
+  }
+
+  trySendBytes(status: number, data: Buffer, errorCode?: string): boolean {
     if (data.length > this.maxBytes) return false;
     const headers = createHeaders();
     headers.set(STATUS_HEADER, String(status));
@@ -127,8 +139,8 @@ export class Inbox {
   }
 
   /** Keeps a long replay from piling up in this process. */
-  congestion(): Promise<void> | undefined {
-    if (this.unflushedBytes < UNFLUSHED_BYTES) return undefined;
+  flushIfFull(): Promise<void> | undefined {
+    if (this.unflushedBytes <= SMALL_MESSAGE_BYTES) return undefined;
     this.unflushedBytes = 0;
     return this.link.flush();
   }

@@ -45,9 +45,15 @@ const ChatBody = Closed({
 
 const AGENT_NAME = new RegExp(Name.pattern as string);
 
-export interface ChatRequest {
-  input: ChatInput;
+/** What is needed to write the completion. */
+export interface ChatOptions {
+  model: string;
   includesUsage: boolean;
+}
+
+interface ChatRequest {
+  input: ChatInput;
+  options: ChatOptions;
   /** The parameters that were given and have no effect. */
   ignored: string[];
 }
@@ -78,7 +84,7 @@ export function readChatRequest(given: Json = null): ChatRequest {
     })),
     ...(metadata && { variables: metadata }),
   };
-  return { input, includesUsage: stream_options?.include_usage === true, ignored };
+  return { input, options: { model, includesUsage: stream_options?.include_usage === true }, ignored };
 }
 
 /** They tune or label a generation, and an agent's model has its own `options` for that. */

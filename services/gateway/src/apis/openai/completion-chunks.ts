@@ -1,7 +1,7 @@
 import type { ConversationEvent, Turn } from '#contracts';
 import { stringifyJson } from '#json';
 import { AppendOnlyText } from './append-only-text';
-import type { ChatRequest } from './chat-request';
+import type { ChatOptions } from './chat-request';
 import { contentOf, detailsOf, failureOf, finishReasonOf, headOf, toolCallsOf, usageOf } from './completion';
 
 export function frameOf(data: object): string {
@@ -13,9 +13,12 @@ export class CompletionChunks {
   private readonly text = new AppendOnlyText();
   private head?: object;
 
-  constructor(private readonly request: ChatRequest) {}
+  constructor(private readonly options: ChatOptions) {}
 
-  framesOf({ name, data }: ConversationEvent): string {
+  framesOf(event: ConversationEvent): string {
+    // These are large, and would be parsed for nothing.
+    if (event.name.startsWith('call.')) return '';
+    const { name, data } = event;
     if (name === 'turn.started') return this.begin(data as unknown as Turn);
     if (name === 'turn.finished') return this.finish(data as unknown as Turn);
     if (name === 'text.delta') return this.content(this.text.add(data.text as string));
@@ -25,7 +28,7 @@ export class CompletionChunks {
   }
 
   private begin(turn: Turn): string {
-    this.head = headOf(turn, this.request.input.agent, 'chat.completion.chunk');
+    this.head = headOf(turn, this.options.model, 'chat.completion.chunk');
     return this.chunk({ role: 'assistant', content: '' });
   }
 
@@ -38,7 +41,7 @@ export class CompletionChunks {
       rest,
       ...(toolCallsOf(turn) ?? []).map((call, index) => this.chunk({ tool_calls: [{ index, ...call }] })),
       this.chunk({}, finishReasonOf(turn), toolbus),
-      this.request.includesUsage ? frameOf({ ...this.head, choices: [], usage: usageOf(turn) }) : '',
+      this.options.includesUsage ? frameOf({ ...this.head, choices: [], usage: usageOf(turn) }) : '',
       'data: [DONE]\n\n',
     ].join('');
   }
@@ -49,6 +52,6 @@ export class CompletionChunks {
 
   private chunk(delta: object, finish_reason: string | null = null, toolbus?: object): string {
     const choices = [{ index: 0, delta, logprobs: null, finish_reason }];
-    return frameOf({ ...this.head, choices, usage: this.request.includesUsage ? null : undefined, toolbus });
+    return frameOf({ ...this.head, choices, usage: this.options.includesUsage ? null : undefined, toolbus });
   }
 }

@@ -21,10 +21,10 @@ import {
 import { RequestPipeline } from '../../requests/request-pipeline';
 import type { Api } from '../api';
 import { refusalOfRouteError, refusing } from '../http/problem';
-import { readJson } from '../http/read-request';
+import { bodyOf, readJson } from '../http/read-request';
 import { ServerSentEvents } from '../http/server-sent-events';
 import { inServerSpan, requestHeadOf, routeOf, sendJson } from '../http/serving';
-import { type ChatRequest, readChatRequest } from './chat-request';
+import { type ChatOptions, readChatRequest } from './chat-request';
 import { completionOf, errorOf, failureOf, modelOf } from './completion';
 import { CompletionChunks, frameOf } from './completion-chunks';
 
@@ -80,24 +80,25 @@ export class OpenAiApi implements Api {
 
   private async complete(request: FastifyRequest, reply: FastifyReply): Promise<void> {
     const head = requestHeadOf(request, reply);
-    let chat!: ChatRequest;
-    const readInput = (): RawInput => {
-      chat = readChatRequest(readJson(request.body as Buffer | undefined));
-      if (chat.ignored.length > 0) reply.header('toolbus-ignored', chat.ignored.join(', '));
+    let chat!: ChatOptions;
+    const readInput = async (bytes: Uint8Array | undefined): Promise<RawInput> => {
+      const { input, options, ignored } = readChatRequest(await readJson(bytes));
+      chat = options;
+      if (ignored.length > 0) reply.header('toolbus-ignored', ignored.join(', '));
       // OpenAI's clients repeat a failed request unasked, and from here on the agent's tools may have run.
       if (head.idempotencyKey === undefined) reply.header('x-should-retry', 'false');
-      return { body: chat.input };
+      return { body: input };
     };
-    const answer = await this.pipeline.perform(CreateChatTurn, { ...head, readInput });
+    const answer = await this.pipeline.perform(CreateChatTurn, { ...head, body: bodyOf(request), readInput });
     if (isEventStream(answer)) return this.stream(answer, chat, reply);
 
     const turn = answer.body as Turn;
     const failure = failureOf(turn);
     reply.header('x-request-id', turn.id).code(failure?.status ?? 200);
-    sendJson(reply, failure?.body ?? completionOf(turn, chat.input.agent));
+    sendJson(reply, failure?.body ?? completionOf(turn, chat.model));
   }
 
-  private async stream(answer: EventStream, chat: ChatRequest, reply: FastifyReply): Promise<void> {
+  private async stream(answer: EventStream, chat: ChatOptions, reply: FastifyReply): Promise<void> {
     const events = new ServerSentEvents(reply);
     const chunks = new CompletionChunks(chat);
     try {

@@ -8,7 +8,7 @@ import { isEventStream, publicErrorOf, type RawInput } from '../../requests/api-
 import { RequestPipeline } from '../../requests/request-pipeline';
 import type { Api } from '../api';
 import { sendProblem } from '../http/problem';
-import { headerOf, readJson, readUrlValues } from '../http/read-request';
+import { bodyOf, headerOf, readJson, readUrlValues } from '../http/read-request';
 import { ServerSentEvents } from '../http/server-sent-events';
 import { inServerSpan, requestHeadOf, routeOf, sendJson } from '../http/serving';
 
@@ -47,8 +47,11 @@ export class RestApi implements Api {
   private async serve(operation: Operation, request: FastifyRequest, reply: FastifyReply): Promise<void> {
     let events: ServerSentEvents | undefined;
     try {
-      const apiRequest = { readInput: () => inputOf(operation, request), ...requestHeadOf(request, reply) };
-      const answer = await this.pipeline.perform(operation, apiRequest);
+      const answer = await this.pipeline.perform(operation, {
+        ...requestHeadOf(request, reply),
+        body: bodyOf(request),
+        readInput: (bytes) => inputOf(operation, request, bytes),
+      });
       if (isEventStream(answer)) {
         const opened = (events = new ServerSentEvents(reply));
         await answer.pipeTo((event) => opened.send(event));
@@ -70,12 +73,16 @@ export class RestApi implements Api {
   }
 }
 
-function inputOf(operation: Operation, request: FastifyRequest): RawInput {
+async function inputOf(
+  operation: Operation,
+  request: FastifyRequest,
+  bytes: Uint8Array | undefined,
+): Promise<RawInput> {
   // A client that reconnects sends its first URL again, so the header is the newer of the two.
   const after = operation === FollowConversation && headerOf(request, 'last-event-id');
   return {
     params: readUrlValues(operation.params, request.params),
     query: readUrlValues(operation.query, { ...(request.query as object), ...(after && { after }) }),
-    body: readJson(request.body as Buffer | undefined),
+    body: await readJson(bytes),
   };
 }

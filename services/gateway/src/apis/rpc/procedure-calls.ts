@@ -4,6 +4,7 @@ import { ERROR_STATUS, type ToolbusError } from '#contracts';
 import type { Json } from '#json';
 import { Lifecycle } from '#runtime';
 import { Log, Tracing } from '#telemetry';
+import type { RequestBody } from '../../memory/memory-budgets';
 import { type EventStream, isEventStream, publicErrorOf, type Reply } from '../../requests/api-request';
 import { RequestPipeline } from '../../requests/request-pipeline';
 import { bearerKeyIn } from '../http/read-request';
@@ -14,7 +15,9 @@ export interface ProcedureCall {
   span: { name: string; attributes: Record<string, string> };
   /** Takes the name in lower case. */
   header(name: string): string | undefined;
-  read(): Json | undefined;
+  body: RequestBody;
+  parse(bytes: Uint8Array | undefined): Json | undefined | Promise<Json | undefined>;
+  onAuthenticated?(owner: string): void;
   signal: AbortSignal;
   reply(reply: Reply): void;
   stream(events: EventStream): Promise<void>;
@@ -54,7 +57,9 @@ export class ProcedureCalls {
     const answer = await this.pipeline.perform(procedure.operation, {
       key: bearerKeyIn(call.header('authorization')),
       idempotencyKey: call.header('idempotency-key'),
-      readInput: () => inputOf(procedure, call.read()),
+      body: call.body,
+      readInput: async (bytes) => inputOf(procedure, await call.parse(bytes)),
+      onAuthenticated: (owner) => call.onAuthenticated?.(owner),
       signal: call.signal,
     });
     if (isEventStream(answer)) await call.stream(answer);

@@ -47,8 +47,8 @@ export class PhoneConversations {
   }
 
   follow(call: PhoneCall, after: number, signal: AbortSignal): Promise<EventStream> {
-    const followed = { tenant_id: call.caller.tenant_id, conversation_id: conversationIdOf(call) };
-    return this.eventStreams.followConversation(followed, after, { signal });
+    const key = { tenant_id: call.caller.tenant_id, conversation_id: conversationIdOf(call) };
+    return this.eventStreams.followConversation(key, after, { signal });
   }
 
   async startTurn(call: PhoneCall, input: string): Promise<void> {

@@ -11,6 +11,8 @@ import { RelaySocket } from './relay-socket';
 import { type Cut, Speaker } from './speech/speaker';
 
 const WAITING_REQUESTS = 100;
+/** Far more than a caller can say while the requests before are answered. */
+const WAITING_INPUT_CHARS = 256 * 1024;
 /** Asking the caller to try again would not help after these. */
 const LASTING_FAILURES = ['budget_exceeded', 'not_found'];
 
@@ -25,6 +27,7 @@ export class RelaySession {
   private lastEventId = 0;
   private requests: Promise<void> = Promise.resolve();
   private waitingRequests = 0;
+  private waitingInputChars = 0;
 
   constructor(
     socket: WebSocket,
@@ -94,10 +97,15 @@ export class RelaySession {
   private answer(input: string): void {
     // While the call moves to another replica, that one will speak the answer.
     if (this.handoff === 'ended' || this.handoff === 'unavailable') return;
+    this.waitingInputChars += input.length;
+    if (this.waitingInputChars > WAITING_INPUT_CHARS) return this.end('unavailable');
     this.speaker.yieldToCaller();
     this.request(
       'turns.create',
-      () => this.conversations.startTurn(this.call, input),
+      () =>
+        this.conversations
+          .startTurn(this.call, input)
+          .finally(() => (this.waitingInputChars -= input.length)),
       (failure) => {
         // The conversation has ended, and the event that says so is on its way.
         if (failure.code !== 'conflict') this.apologise(failure);

@@ -4,9 +4,11 @@ import type { FastifyInstance, FastifyReply } from 'fastify';
 import { ToolbusError } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Log, Tracing } from '#telemetry';
+import { MemoryBudgets } from '../../memory/memory-budgets';
 import { publicErrorOf } from '../../requests/api-request';
 import type { Api } from '../api';
 import { sendProblem } from '../http/problem';
+import { limitPartialMessages } from '../websocket/partial-messages';
 import { CallWebhooks } from './call-webhooks';
 import type { PhoneCall } from './phone-call';
 import { PhoneConversations } from './phone-conversations';
@@ -22,6 +24,7 @@ export class TwilioApi implements Api {
   static readonly providers = [CallWebhooks, PhoneConversations, TwilioRequests];
 
   constructor(
+    private readonly budgets: MemoryBudgets,
     private readonly conversations: PhoneConversations,
     private readonly lifecycle: Lifecycle,
     private readonly log: Log,
@@ -71,6 +74,7 @@ export class TwilioApi implements Api {
       wsHandler: (socket, request) => {
         const call = verified.get(request)!;
         const log = this.log.child({ tenant_id: call.caller.tenant_id, call_sid: call.sid });
+        limitPartialMessages(socket, request.raw.socket, this.budgets.received, () => call.caller.tenant_id);
         const session = new RelaySession(socket, call, this.conversations, this.tracing, log);
         this.lifecycle.track(session.serve(this.lifecycle));
       },

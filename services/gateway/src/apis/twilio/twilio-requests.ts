@@ -4,6 +4,7 @@ import type { FastifyRequest } from 'fastify';
 import { Config } from '#config';
 import { hasCode, Id, invalidField, Name, ToolbusError } from '#contracts';
 import { contractChecker } from '#schema';
+import type { RequestBody } from '../../memory/memory-budgets';
 import { headerOf } from '../http/read-request';
 import { type PhoneCall, type ResolvedLine, socketUrlOf } from './phone-call';
 import { PhoneConversations } from './phone-conversations';
@@ -13,7 +14,7 @@ const CALL_SID = /^CA[0-9a-f]{32}$/i;
 
 export interface TwilioRoute {
   Params: { tenant: string; line: string; sid?: string; failures?: string };
-  Body: Buffer | undefined;
+  Body: RequestBody | undefined;
 }
 export type TwilioRequest = FastifyRequest<TwilioRoute>;
 
@@ -26,10 +27,11 @@ export class TwilioRequests {
   ) {}
 
   async verify(request: TwilioRequest): Promise<{ call: PhoneCall; form: URLSearchParams }> {
-    const { params, body = Buffer.alloc(0) } = request;
+    const { params } = request;
+    const body = request.body?.take() ?? new Uint8Array();
     if (body.length > FORM_BYTES)
       throw new ToolbusError('too_large', `The form must be at most ${FORM_BYTES} bytes.`);
-    const form = new URLSearchParams(body.toString());
+    const form = new URLSearchParams(Buffer.from(body).toString());
     const resolved = await this.find(params);
     if (!resolved || !this.isSigned(request, form, resolved)) {
       // The same for an unknown line, so that a stranger learns no names.

@@ -1,16 +1,20 @@
+import type { Socket } from 'node:net';
 import type { WebSocket } from '@fastify/websocket';
 import { SpanKind } from '@opentelemetry/api';
 import { type ConversationEvent, FollowConversation, type ToolbusError } from '#contracts';
 import { type Json, stringifyJson } from '#json';
 import type { Log, Tracing } from '#telemetry';
+import { jsonWithData } from '../../events/event-cache';
+import type { Reservation } from '../../memory/budget';
+import { ANONYMOUS, type MemoryBudgets, RequestBody, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
 import { type Answer, type EventStream, publicErrorOf, type Reply } from '../../requests/api-request';
 import type { RequestPipeline } from '../../requests/request-pipeline';
 import { startHeartbeat } from '../http/heartbeat';
 import { problemOf } from '../http/problem';
 import { readJson, readUrlValues } from '../http/read-request';
+import { limitPartialMessages } from './partial-messages';
 import { type Command, commandOf, refOf } from './socket-protocol';
 
-const BUFFERED_BYTES = 64 * 1024;
 const CLOSE_MS = 1000;
 /** Close codes from 4000 are an application's own. Ours add the HTTP status. */
 const CLOSE_CODE_BASE = 4000;
@@ -26,28 +30,31 @@ interface Opening {
  * handshake failed.
  */
 export class ConversationSocket {
-  private readonly departure = new AbortController();
+  private readonly disconnection = new AbortController();
   private queue: Promise<unknown> = Promise.resolve();
   private unanswered = 0;
+  private owner = ANONYMOUS;
 
   constructor(
     private readonly socket: WebSocket,
     private readonly opening: Opening,
     private readonly pipeline: RequestPipeline,
+    private readonly budgets: MemoryBudgets,
     private readonly tracing: Tracing,
     private readonly log: Log,
   ) {}
 
-  async serve(): Promise<void> {
+  async serve(connection: Socket): Promise<void> {
+    limitPartialMessages(this.socket, connection, this.budgets.received, () => this.owner);
     const closed = new Promise((resolve) => this.socket.once('close', resolve));
-    void closed.then(() => this.departure.abort());
+    void closed.then(() => this.disconnection.abort());
     const stopHeartbeat = startHeartbeat(() => this.socket.ping());
     try {
       const following = this.follow();
       // No turn may start before its events are listened to.
       this.queue = following;
       this.socket.on('message', (bytes) => this.enqueue(bytes as Buffer));
-      await (await following).pipeTo((event) => this.send(frameOf(event)));
+      await (await following).pipeTo((event) => this.write(frameOf(event)));
     } catch (error) {
       this.close(publicErrorOf(error, this.log));
     }
@@ -68,24 +75,31 @@ export class ConversationSocket {
   /** Messages are answered in order, and no more are read meanwhile, so a flood fills no memory here. */
   private enqueue(bytes: Buffer): void {
     if (this.socket.readyState !== this.socket.OPEN) return;
-    if (this.unanswered++ === 0) this.socket.pause();
+    this.unanswered++;
+    this.socket.pause();
+    const body = new RequestBody(bytes, this.budgets.received.add(this.owner, bytes.length));
     this.queue = this.queue.then(async () => {
-      await this.send(await this.answer(bytes));
+      await this.answer(body).then((frame) => this.send(frame));
       if (--this.unanswered === 0) this.socket.resume();
     });
     // Only a refused opening rejects, and `serve` reports that.
-    this.queue.catch(() => undefined);
+    this.queue.catch(() => body.take());
   }
 
-  private async answer(bytes: Buffer): Promise<object> {
+  private async answer(body: RequestBody): Promise<object> {
     let ref: Json | undefined;
+    let parsing: Reservation | undefined;
     try {
-      const message = readJson(bytes);
+      parsing = await this.budgets.reserveParsing(this.owner, body);
+      const message = await readJson(body.take());
       ref = refOf(message);
-      const { body } = (await this.perform(commandOf(message, this.opening.conversationId))) as Reply;
-      return { type: 'reply', ref, data: body };
+      const reply = (await this.perform(commandOf(message, this.opening.conversationId))) as Reply;
+      return { type: 'reply', ref, data: reply.body };
     } catch (error) {
       return { type: 'error', ref, error: problemOf(publicErrorOf(error, this.log)) };
+    } finally {
+      body.take();
+      parsing?.release();
     }
   }
 
@@ -94,7 +108,8 @@ export class ConversationSocket {
       key: this.opening.key,
       idempotencyKey,
       readInput: () => input,
-      signal: this.departure.signal,
+      onAuthenticated: (owner: string) => (this.owner = owner),
+      signal: this.disconnection.signal,
     };
     const options = { kind: SpanKind.SERVER, attributes: { 'toolbus.operation': operation.id } };
     return this.tracing.inSpan(`WS ${operation.id}`, options, () =>
@@ -103,8 +118,19 @@ export class ConversationSocket {
   }
 
   private send(frame: object): Promise<void> | undefined {
-    const written = new Promise<void>((resolve) => this.socket.send(stringifyJson(frame), () => resolve()));
-    return this.socket.bufferedAmount > BUFFERED_BYTES ? written : undefined;
+    const bytes = Buffer.from(stringifyJson(frame));
+    const draining = this.write(bytes);
+    if (!draining) return undefined;
+    const reservation = this.budgets.unsent.add(this.owner, bytes.length);
+    reservation.onStall(() => this.socket.terminate());
+    return draining.then(reservation.release);
+  }
+
+  private write(json: Buffer): Promise<void> | undefined {
+    const written = new Promise<void>((resolve) =>
+      this.socket.send(json, { binary: false }, () => resolve()),
+    );
+    return this.socket.bufferedAmount > SMALL_MESSAGE_BYTES ? written : undefined;
   }
 
   private close(reason: ToolbusError): void {
@@ -115,7 +141,7 @@ export class ConversationSocket {
   }
 }
 
-function frameOf(event: ConversationEvent): object {
-  const { name, turn_id, data } = event;
-  return { type: 'event', id: 'id' in event ? event.id : undefined, event: name, turn_id, data };
+function frameOf(event: ConversationEvent): Buffer {
+  const id = 'id' in event ? event.id : undefined;
+  return jsonWithData({ type: 'event', id, event: event.name, turn_id: event.turn_id }, event);
 }

@@ -4,6 +4,7 @@ import type { FastifyInstance } from 'fastify';
 import { LIMITS, ToolbusError } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Log, Tracing } from '#telemetry';
+import { MemoryBudgets } from '../../memory/memory-budgets';
 import { RequestPipeline } from '../../requests/request-pipeline';
 import type { Api } from '../api';
 import { sendProblem } from '../http/problem';
@@ -14,6 +15,7 @@ import { keyAmong, SOCKET_PATH, SUBPROTOCOL } from './socket-protocol';
 @Injectable()
 export class WebSocketApi implements Api {
   constructor(
+    private readonly budgets: MemoryBudgets,
     private readonly pipeline: RequestPipeline,
     private readonly lifecycle: Lifecycle,
     private readonly log: Log,
@@ -43,8 +45,15 @@ export class WebSocketApi implements Api {
       wsHandler: (socket, request) => {
         const key = bearerKeyOf(request) ?? keyAmong(headerOf(request, 'sec-websocket-protocol'));
         const opening = { key, conversationId: request.params.id, query: request.query };
-        const connection = new ConversationSocket(socket, opening, this.pipeline, this.tracing, this.log);
-        this.lifecycle.track(connection.serve());
+        const connection = new ConversationSocket(
+          socket,
+          opening,
+          this.pipeline,
+          this.budgets,
+          this.tracing,
+          this.log,
+        );
+        this.lifecycle.track(connection.serve(request.raw.socket));
       },
     });
   }

@@ -1,0 +1,78 @@
+import { Injectable } from '@nestjs/common';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { LIMITS } from '#contracts';
+import type { Reservation } from '../../memory/budget';
+import { MemoryBudgets, RECEIVE_WAIT_MS, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
+import { Authenticator } from '../../requests/authenticator';
+import { bearerKeyOf, bodyOf } from './read-request';
+import { disconnectionOf, ownerOf } from './serving';
+
+/** Counts large HTTP bodies, in both directions, against the memory budgets. */
+@Injectable()
+export class HttpBuffers {
+  private readonly uploads = new WeakMap<FastifyRequest, { owner: string; reservation: Reservation }>();
+
+  constructor(
+    private readonly authenticator: Authenticator,
+    private readonly budgets: MemoryBudgets,
+  ) {}
+
+  addHooks(server: FastifyInstance): void {
+    server.addHook('preParsing', (request, reply, payload, done) => {
+      const bytes = announcedBytesOf(request);
+      // A body that is too large is refused without being kept.
+      if (bytes <= SMALL_MESSAGE_BYTES || bytes > LIMITS.requestBytes) done(null, payload);
+      else this.beginUpload(request, reply, bytes).then(() => done(null, payload), done);
+    });
+    server.addHook('preValidation', (request, reply, done) => {
+      this.endUpload(request, reply);
+      done();
+    });
+    server.addHook('onSend', (request, reply, payload, done) => {
+      const owner = ownerOf(request);
+      const isText = typeof payload === 'string' || Buffer.isBuffer(payload);
+      if (!owner || !isText || payload.length <= SMALL_MESSAGE_BYTES) return done(null, payload);
+      // Node would keep a string on the heap until the client has read it.
+      const bytes = typeof payload === 'string' ? Buffer.from(payload) : payload;
+      releaseOnClose(this.budgets.unsent.add(owner, bytes.length), reply).onStall(() => reply.raw.destroy());
+      done(null, bytes);
+    });
+  }
+
+  /** The key is checked first, so that clients without one can only use up each other's memory. */
+  private async beginUpload(request: FastifyRequest, reply: FastifyReply, bytes: number): Promise<void> {
+    const signal = disconnectionOf(reply);
+    const owner = await this.authenticator.memoryOwnerOf(bearerKeyOf(request), signal);
+    const reservation = await this.budgets.received.reserve(owner, bytes, {
+      waitMs: RECEIVE_WAIT_MS,
+      signal,
+    });
+    releaseOnClose(reservation, reply).onStall(() => reply.raw.destroy());
+    this.uploads.set(request, { owner, reservation });
+  }
+
+  /** From here on the body counts with its true size, and no longer depends on the client. */
+  private endUpload(request: FastifyRequest, reply: FastifyReply): void {
+    const upload = this.uploads.get(request);
+    if (!upload) return;
+    const body = bodyOf(request);
+    if (body) body.reservation = releaseOnClose(this.budgets.received.add(upload.owner, body.size), reply);
+    upload.reservation.release();
+  }
+}
+
+function announcedBytesOf({ headers }: FastifyRequest): number {
+  return headers['transfer-encoding'] ? LIMITS.requestBytes : Number(headers['content-length'] ?? 0);
+}
+
+/** A pipelined response that is still queued emits no `close` when its connection is lost. */
+function releaseOnClose(reservation: Reservation, reply: FastifyReply): Reservation {
+  const { socket } = reply.request.raw;
+  const release = (): void => {
+    socket.off('close', release);
+    reservation.release();
+  };
+  if (socket.destroyed) release();
+  else for (const emitter of [socket, reply.raw]) emitter.once('close', release);
+  return reservation;
+}
