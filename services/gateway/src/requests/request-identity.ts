@@ -1,21 +1,24 @@
 import { createHash } from 'node:crypto';
+import { setImmediate as nextRound } from 'node:timers/promises';
 import { type Caller, derivedId, invalidField, newId, type Operation } from '#contracts';
-import { entriesOf, isJsonObject, type Json, objectOf, stringifyJson } from '#json';
+import { stringifyJson } from '#json';
 import type { CheckedInput } from './check-input';
 
 export const IDEMPOTENCY_KEY_CHARS = 255;
+/** Sorting this much JSON takes a few milliseconds, after which other requests get their turn. */
+const SLICE_CHARS = 32 * 1024;
 
 /** The same tenant, operation and key always give the same id, so the owner needs no table of keys. */
-export function identifyRequest(
+export async function identifyRequest(
   operation: Operation,
   caller: Caller | undefined,
   { params, body }: CheckedInput,
   idempotencyKey: string | undefined,
-): { request_id: string; fingerprint?: string } {
+): Promise<{ request_id: string; fingerprint?: string }> {
   if (idempotencyKey === undefined || !operation.repeatable || !caller) return { request_id: newId() };
   // A browser's keys are its conversation's own, so it cannot use up a key that the tenant will need.
   const keySpace = caller.conversation_id ?? caller.tenant_id;
-  const request = stringifyJson(withSortedKeys([params, body]));
+  const request = await withSortedKeys(stringifyJson([params, body]));
   return {
     request_id: derivedId(caller.tenant_id, keySpace, operation.id, unquoted(idempotencyKey)),
     fingerprint: createHash('sha256').update(request).digest('hex'),
@@ -31,10 +34,50 @@ function unquoted(written: string): string {
   return key;
 }
 
-/** Some languages write a map's keys in another order each time. */
-function withSortedKeys(value: Json): Json {
-  if (Array.isArray(value)) return value.map(withSortedKeys);
-  if (!isJsonObject(value)) return value;
-  const entries = entriesOf(value).toSorted(([a], [b]) => (a < b ? -1 : 1));
-  return objectOf(entries.map(([key, field]) => [key, withSortedKeys(field)]));
+interface OpenObject {
+  textBefore: string;
+  members: { key: string; text: string }[];
+  key?: string;
+  openArrays: number;
+}
+
+/**
+ * Some languages write a map's keys in another order each time. This works on compact JSON text, because building
+ * a body of a million values would block the event loop for a second.
+ */
+async function withSortedKeys(json: string): Promise<string> {
+  const open: OpenObject[] = [];
+  let text = '';
+  let copiedTo = 0;
+  const takeText = (end: number): string => {
+    const taken = text + json.slice(copiedTo, end);
+    text = '';
+    copiedTo = end + 1;
+    return taken;
+  };
+  for (let at = 0, sliceEnd = SLICE_CHARS; at < json.length; at++) {
+    if (at > sliceEnd) {
+      await nextRound();
+      sliceEnd = at + SLICE_CHARS;
+    }
+    const character = json[at];
+    const object = open.at(-1);
+    if (character === '"') {
+      const start = at;
+      for (at++; json[at] !== '"'; at++) if (json[at] === '\\') at++;
+      if (object) object.key ??= JSON.parse(json.slice(start, at + 1)) as string;
+    } else if (character === '{') {
+      open.push({ textBefore: takeText(at), members: [], openArrays: 0 });
+    } else if (object && (character === '[' || character === ']')) {
+      object.openArrays += character === '[' ? 1 : -1;
+    } else if (object?.openArrays === 0 && (character === ',' || character === '}')) {
+      object.members.push({ key: object.key ?? '', text: takeText(at) });
+      object.key = undefined;
+      if (character === ',') continue;
+      const sorted = object.members.sort((a, b) => (a.key < b.key ? -1 : 1));
+      text = `${object.textBefore}{${sorted.map((member) => member.text).join()}}`;
+      open.pop();
+    }
+  }
+  return takeText(json.length);
 }

@@ -132,7 +132,7 @@ async function readRequest(
   const input = checkInput(operation, await apiRequest.readInput(apiRequest.body?.take()));
   const request = {
     caller,
-    ...identifyRequest(operation, caller, input, apiRequest.idempotencyKey),
+    ...(await identifyRequest(operation, caller, input, apiRequest.idempotencyKey)),
     ...input,
   };
   return caller?.conversation_id

@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import type { Msg } from 'nats';
-import { Link } from '#bus';
+import { BrokerConnection } from '#bus';
 import { Config } from '#config';
 import { API_PREFIX, OPERATIONS, STREAM_PREFIX, ToolbusError } from '#contracts';
 import { Lifecycle } from '#runtime';
@@ -20,7 +20,7 @@ const QUEUE = 'toolbus-gateway';
 export class NatsApi implements Api, OnModuleDestroy {
   static readonly providers = [ProcedureCalls];
   private readonly procedures = new Map(natsProceduresOf(OPERATIONS).map((one) => [subjectOf(one), one]));
-  private link?: Link;
+  private connection?: BrokerConnection;
 
   constructor(
     private readonly budgets: MemoryBudgets,
@@ -32,23 +32,28 @@ export class NatsApi implements Api, OnModuleDestroy {
 
   async listen(): Promise<void> {
     const { config, log } = this;
-    const link = (this.link = await Link.open(config.natsUrl, config, 'toolbus-gateway-api', log));
+    const connection = (this.connection = await BrokerConnection.open(
+      config.natsUrl,
+      config,
+      'toolbus-gateway-api',
+      log,
+    ));
     const subscriptions = [API_PREFIX, STREAM_PREFIX].map((prefix) =>
-      link.subscribe(`${prefix}.>`, (message) => this.take(message, link), QUEUE),
+      connection.subscribe(`${prefix}.>`, (message) => this.take(message, connection), QUEUE),
     );
-    this.lifecycle.onDrain(() => link.drain(subscriptions));
-    await link.flush();
+    this.lifecycle.onDrain(() => connection.drain(subscriptions));
+    await connection.flush();
   }
 
   async onModuleDestroy(): Promise<void> {
-    await this.link?.close();
+    await this.connection?.close();
   }
 
-  private take(message: Msg, link: Link): void {
+  private take(message: Msg, connection: BrokerConnection): void {
     const { subject, reply } = message;
     if (!isInbox(reply))
       return this.log.debug({ subject }, 'Dropped a request that has no inbox to reply to');
-    const call = new NatsCall(message, new Inbox(link, reply));
+    const call = new NatsCall(message, new Inbox(connection, reply));
     const procedure = this.procedures.get(subject);
     if (!procedure) return call.refuse(this.unknownSubject(subject));
     // The broker has pushed the whole message already, so it cannot wait for the key to be checked.

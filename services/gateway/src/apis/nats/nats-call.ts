@@ -1,5 +1,5 @@
 import { headers as createHeaders, Match, type Msg } from 'nats';
-import type { Link } from '#bus';
+import type { BrokerConnection } from '#bus';
 import { type ConversationEvent, LIMITS, STREAM_PREFIX, ToolbusError } from '#contracts';
 import { type Json, stringifyJson } from '#json';
 import { dataJsonOf, jsonWithData, oncePerEvent } from '../../events/event-cache';
@@ -107,16 +107,16 @@ export class Inbox {
   private unflushedBytes = 0;
 
   constructor(
-    private readonly link: Link,
+    private readonly connection: BrokerConnection,
     private readonly subject: string,
   ) {}
 
   get maxBytes(): number {
-    return (this.link.nats.info?.max_payload ?? Infinity) - HEADER_ROOM;
+    return (this.connection.nats.info?.max_payload ?? Infinity) - HEADER_ROOM;
   }
 
   get isConnected(): boolean {
-    return this.link.isConnected;
+    return this.connection.isConnected;
   }
 
   /** Gives false, and sends nothing, if the body is too large for the broker. */
@@ -133,7 +133,7 @@ export class Inbox {
       headers.set('Nats-Service-Error', errorCode);
       headers.set('Nats-Service-Error-Code', String(status));
     }
-    this.link.send(this.subject, { data, headers });
+    this.connection.send(this.subject, { data, headers });
     this.unflushedBytes += data.length;
     return true;
   }
@@ -142,6 +142,6 @@ export class Inbox {
   flushIfFull(): Promise<void> | undefined {
     if (this.unflushedBytes <= SMALL_MESSAGE_BYTES) return undefined;
     this.unflushedBytes = 0;
-    return this.link.flush();
+    return this.connection.flush();
   }
 }

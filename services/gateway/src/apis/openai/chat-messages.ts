@@ -1,6 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { type ChatMessage, Choice, invalidField, LIMITS } from '#contracts';
-import { isJsonObject, JsonError, type JsonObject, parseJson } from '#json';
+import { isJsonObject, JsonError, type JsonObject, parseJsonLazily } from '#json';
 
 const Text = Type.String();
 const Part = Type.Object({ type: Text, text: Type.Optional(Text), refusal: Type.Optional(Text) });
@@ -83,7 +83,7 @@ function textOfContent({ content }: OpenAiMessage, field: string): string {
 /** Another model may have written broken arguments, which must not block the chat for ever. */
 function argumentsOf(text = ''): JsonObject {
   try {
-    const value = parseJson(text);
+    const value = parseJsonLazily(text);
     return isJsonObject(value) ? value : {};
   } catch (error) {
     if (error instanceof JsonError) return {};

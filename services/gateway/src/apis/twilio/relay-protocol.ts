@@ -1,6 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { MapOf, Tagged } from '#contracts';
-import { JsonError, parseJson } from '#json';
+import { JsonError, parseJsonLazily } from '#json';
 import { contractChecker } from '#schema';
 
 /** Twilio adds fields as it pleases, so only those that are used are checked. */
@@ -37,7 +37,7 @@ export interface Resumption {
 /** Gives nothing for a message that this API has no use for. */
 export function readIncoming(text: string): Incoming | undefined {
   try {
-    const message = parseJson(text);
+    const message = parseJsonLazily(text);
     return contractChecker(Incoming)(message).length === 0 ? (message as Incoming) : undefined;
   } catch (error) {
     if (error instanceof JsonError) return undefined;

@@ -1,5 +1,5 @@
 import { invalidField, LIMITS, ToolbusError } from '#contracts';
-import { ExactNumber, type Json, JsonError, parseJson, stringifyJson } from '#json';
+import { ExactNumber, type Json, JsonError, parseJsonLazily, stringifyJson } from '#json';
 import type { Field, FieldType, Message } from './messages';
 
 /** A message as the protobuf library reads and writes it. A field that is not set is absent. */
@@ -67,7 +67,7 @@ function read(type: FieldType, given: unknown, path: string): Json {
 /** The same depth is allowed as in a REST body, where the field's own place counts too. */
 function readJsonText(text: string, field: string): Json {
   try {
-    return parseJson(text, { maxDepth: LIMITS.jsonDepth - field.split(/[.[]/).length });
+    return parseJsonLazily(text, { maxDepth: LIMITS.jsonDepth - field.split(/[.[]/).length });
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     const message = `cannot be read as JSON: ${error.message}`;

@@ -1,0 +1,82 @@
+import { Budget, STALL_MS } from './budget';
+
+beforeEach(() => jest.useFakeTimers());
+afterEach(() => jest.useRealTimers());
+
+const pass = (ms = 0) => jest.advanceTimersByTimeAsync(ms);
+
+function fill(budget: Budget, owner: string, amount: number) {
+  const held = [];
+  for (let next; (next = budget.tryReserve(owner, amount));) held.push(next);
+  return held;
+}
+
+test('an owner gets half of what is free, which leaves room for the next', () => {
+  const budget = new Budget(64);
+  expect(['a', 'b', 'c'].map((owner) => fill(budget, owner, 1).length)).toEqual([32, 16, 8]);
+});
+
+test('a first reservation may have any size, and nothing follows until it is released', () => {
+  const budget = new Budget(10);
+  const large = budget.tryReserve('a', 50);
+  expect(budget.tryReserve('b', 1)).toBeUndefined();
+  large.release();
+  large.release();
+  expect(fill(budget, 'b', 1)).toHaveLength(5);
+});
+
+test('owners that wait are served in turn', async () => {
+  const budget = new Budget(1);
+  const first = budget.add('flood', 1);
+  const order = [];
+  for (const owner of ['flood', 'flood', 'flood', 'quiet']) {
+    void budget.reserve(owner, 1).then(({ release }) => (order.push(owner), release()));
+  }
+  first.release();
+  await pass();
+  expect(order).toEqual(['flood', 'quiet', 'flood', 'flood']);
+});
+
+test('a waiter is refused when its time is up or its client goes, and the one behind it moves up', async () => {
+  const budget = new Budget(10);
+  budget.add('a', 1);
+  const client = new AbortController();
+  const outcomes = [];
+  for (const [amount, options] of [
+    [9, { waitMs: 100 }],
+    [9, { signal: client.signal }],
+    [1, {}],
+  ] as const) {
+    budget.reserve('a', amount, options).then(
+      () => outcomes.push('granted'),
+      ({ code }) => outcomes.push(code),
+    );
+  }
+  await pass(100);
+  expect(outcomes).toEqual(['unavailable']);
+  client.abort();
+  await pass();
+  expect(outcomes).toEqual(['unavailable', 'unavailable', 'granted']);
+});
+
+test('stalled clients are disconnected only when they keep someone out', async () => {
+  const budget = new Budget(10);
+  const held = fill(budget, 'a', 1);
+  await pass(1000);
+  let disconnected = 0;
+  for (const reservation of held) reservation.onStall(() => (disconnected++, reservation.release()));
+  await pass(2 * STALL_MS);
+  expect(disconnected).toBe(0);
+  const waiting = budget.reserve('a', 1);
+  await pass(1000);
+  expect([disconnected, (await waiting).amount]).toEqual([5, 1]);
+});
+
+test('a stalled client that holds little is left alone while others queue', async () => {
+  const budget = new Budget(10);
+  const disconnect = jest.fn();
+  fill(budget, 'a', 1)[0].onStall(disconnect);
+  void budget.reserve('a', 1);
+  await pass(2 * STALL_MS);
+  expect(disconnect).not.toHaveBeenCalled();
+});
