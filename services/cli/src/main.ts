@@ -24,12 +24,12 @@ const program = new Command('toolbus')
   .addCommand(secretsCommand())
   .helpCommand(false);
 
-function treatMisuseAsBadInput(command: Command): void {
+function exitWithUsageErrorCode(command: Command): void {
   command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.done : EXIT.badInput));
-  command.commands.forEach(treatMisuseAsBadInput);
+  command.commands.forEach(exitWithUsageErrorCode);
 }
 
-treatMisuseAsBadInput(program);
+exitWithUsageErrorCode(program);
 program.parseAsync().catch((error: unknown) => {
   // A plain or configuration error is written for the operator. Any other kind is a bug, and needs its stack.
   const isForOperator = error instanceof Error && ['Error', 'ConfigError'].includes(error.name);

@@ -106,7 +106,7 @@ test('text that is not Unicode is repaired in a string field and kept in a JSON 
   expect([call.text, call.output_json]).toEqual(['a\ufffd', '"a\\ud800"']);
 });
 
-test('a follower that reads late gets every event', async () => {
+test('a client that reads late gets every event', async () => {
   const { toolbus, own, tool, agent, turn, next } = await connectClient();
   await tool('big', { outputs: { max_chars: 10 } }, { body: 'x'.repeat(200_000) });
   await agent({ tools: ['big'] }, (request) =>
@@ -140,7 +140,7 @@ test('a worker takes a call and answers it', async () => {
   expect(await call).toMatchObject({ status: 'succeeded', output: 2 });
 });
 
-test('health follows readiness, and a drain ends watchers and followers', async () => {
+test('health follows readiness, and a drain ends health watches and event streams', async () => {
   const toolbus = await startToolbus();
   try {
     const health = generatedClient(HEALTH_PROTO, 'grpc.health.v1.Health', toolbus);

@@ -60,7 +60,7 @@ test('what cannot be understood is refused with what to change', async () => {
   expect(replyOf(await ask('calls.list', '\ufeff{}\r\n')).status).toBe(200);
 });
 
-test("a reply past the broker's limit is an error at once, and an event past it keeps its place", async () => {
+test("a reply past the broker's limit is an error at once, and an event past it is sent without its data", async () => {
   const { api, apiClient, own, ask, tool, agent } = await connectClient();
   await tool('big', {}, { body: 'x'.repeat(1_300_000) });
   const { status, body } = replyOf(await ask('calls.create', '{"tool":"big"}'));

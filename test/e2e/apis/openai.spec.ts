@@ -225,7 +225,7 @@ test("only valid calls are handed back, one at a time if asked, and a client's t
   });
 });
 
-test('text that a retry voids is made good', async () => {
+test('text that a retry voids is corrected', async () => {
   const { agent, chunks, ask } = await stage();
   const cut = { text: 'Your total', drop: true };
   await agent({}, [cut, 'Your total is 5.', cut, 'It is 5.', cut, 'It is 5.']);

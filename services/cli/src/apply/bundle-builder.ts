@@ -42,7 +42,7 @@ export class BundleBuilder {
     this.addDefinition(`${kind}s`, withoutKeys(value, ['kind']), document, '');
   }
 
-  /** The server's complaint about the bundle, as one about a file. */
+  /** Restates the server's error about the bundle as an error at a position in a file. */
   locate({ field = '', message }: Fault): Fault {
     const [place] = field.matchAll(PLACE_IN_BUNDLE);
     const entry = place && this.entryAt(place[1]!, place[2]!);

@@ -28,22 +28,22 @@ export const chat: Work<VariableOptions & { conversation?: string }> = async (ap
     api.follow(conversation.id, id ? conversation.last_event_id : 0, leaving.signal, onOpen);
   const transcript = new Transcript({ say: write, note: printToStderr });
   const keyboard = new Keyboard(() => dialogue.interrupt());
-  const watch = new ConversationProgress(follow, (event: ServerEvent) => {
+  const progress = new ConversationProgress(follow, (event: ServerEvent) => {
     keyboard.stepAside();
     if (json) print(stringifyJson(event));
     else transcript.show(event.name, event.data);
     if (event.name === 'turn.finished' || event.name.startsWith('call.')) keyboard.stepBack();
   });
-  const dialogue: Dialogue = new Dialogue(api, conversation.id, watch, keyboard);
+  const dialogue: Dialogue = new Dialogue(api, conversation.id, progress, keyboard);
 
   try {
     // Deltas are not replayed, so no turn starts before the event stream is open.
-    await watch.until(() => watch.isOpen);
+    await progress.until(() => progress.isOpen);
     const opening = id ? undefined : conversation.opening_turn_id;
     let code = opening ? await dialogue.settle(opening) : EXIT.done;
     // Variables go with the first turn only, as later ones would undo what tools have set.
     let update = id ? variables : undefined;
-    const goesOn = (): boolean => !watch.hasEnded && (code === EXIT.done || keyboard.isPerson);
+    const goesOn = (): boolean => !progress.hasEnded && (code === EXIT.done || keyboard.isInteractive);
     while (goesOn()) {
       const input = message ?? (await keyboard.ask('> '));
       if (input === undefined) break;

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import type { Call, Turn } from '#contracts';
 import type { ServerEvent } from '../client/api';
 
-/** What a conversation's events have told so far. */
+/** The finished turns and pending approvals that a conversation's events have reported so far. */
 export class ConversationProgress {
   readonly finished = new Map<string, Turn>();
   readonly awaiting = new Map<string, Call>();

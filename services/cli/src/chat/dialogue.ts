@@ -18,7 +18,7 @@ export class Dialogue {
   constructor(
     private readonly api: Api,
     private readonly conversation_id: string,
-    private readonly watch: ConversationProgress,
+    private readonly progress: ConversationProgress,
     private readonly keyboard: Keyboard,
   ) {}
 
@@ -29,13 +29,13 @@ export class Dialogue {
 
   /** Waits until the turn has ended, or needs an approval that nobody here can give. */
   async settle(id: string): Promise<number> {
-    const { finished, awaiting } = this.watch;
+    const { finished, awaiting } = this.progress;
     this.running = id;
     try {
       for (;;) {
-        await this.watch.until(() => finished.has(id) || awaiting.size > 0);
+        await this.progress.until(() => finished.has(id) || awaiting.size > 0);
         const [call] = awaiting.values();
-        if (call && this.keyboard.isPerson && (await this.decide(call))) continue;
+        if (call && this.keyboard.isInteractive && (await this.decide(call))) continue;
         const turn = finished.get(id);
         if (turn) return this.codeOf(turn);
         const { status, calls } = await this.api.request<Turn>(GetTurn, { params: { id } });
@@ -58,9 +58,9 @@ export class Dialogue {
 
   /** Gives false where the input has ended instead. */
   private async decide({ id, tool }: Call): Promise<boolean> {
-    const answer = await this.keyboard.askAfresh(`  Approve ${tool}? [y/N] `);
+    const answer = await this.keyboard.askIgnoringTypeAhead(`  Approve ${tool}? [y/N] `);
     if (answer === undefined) return false;
-    if (!this.watch.awaiting.delete(id)) return true;
+    if (!this.progress.awaiting.delete(id)) return true;
     try {
       if (/^\s*y(es)?\s*$/i.test(answer)) await this.api.request<Call>(ApproveCall, { params: { id } });
       else await this.api.request<Call>(RejectCall, { params: { id }, body: {} });

@@ -1,8 +1,8 @@
 import { clearLine, createInterface, cursorTo, type Interface } from 'node:readline';
 
-/** Lines from standard input. Prompts are shown only to a person. */
+/** Lines from standard input. Prompts are shown only on a terminal. */
 export class Keyboard {
-  readonly isPerson = Boolean(process.stdin.isTTY && process.stderr.isTTY);
+  readonly isInteractive = Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
   private terminal?: Interface;
   private readonly ahead: string[] = [];
@@ -14,20 +14,20 @@ export class Keyboard {
   constructor(private readonly interrupt: () => boolean) {
     process.on('SIGINT', this.onInterrupt);
     // From the start, so that what is typed during the first turn counts as typed ahead.
-    if (this.isPerson) this.open();
+    if (this.isInteractive) this.open();
   }
 
   /** The next line, which may have been typed ahead. Gives nothing at the end of the input. */
   async ask(question: string): Promise<string | undefined> {
     this.open();
-    return this.ahead.shift() ?? this.askAfresh(question);
+    return this.ahead.shift() ?? this.askIgnoringTypeAhead(question);
   }
 
   /** A line typed before the question was shown is no answer to it. */
-  askAfresh(question: string): Promise<string | undefined> {
+  askIgnoringTypeAhead(question: string): Promise<string | undefined> {
     const terminal = this.open();
     if (this.isClosed) return Promise.resolve(undefined);
-    if (this.isPerson) {
+    if (this.isInteractive) {
       terminal.setPrompt(question);
       terminal.prompt();
       this.prompt = 'shown';
@@ -55,7 +55,7 @@ export class Keyboard {
   }
 
   private open(): Interface {
-    const output = this.isPerson ? process.stderr : undefined;
+    const output = this.isInteractive ? process.stderr : undefined;
     this.terminal ??= createInterface({ input: process.stdin, output, crlfDelay: Infinity })
       .on('SIGINT', this.onInterrupt)
       .on('line', (line) => this.take(line.replace(/^\ufeff/, '')))

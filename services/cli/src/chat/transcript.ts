@@ -77,7 +77,7 @@ function noteFor(name: string, data: JsonObject): string | undefined {
     case 'call.started':
       return `-> ${brief(call.tool)} ${brief(stringifyJson(call.arguments))}`;
     case 'call.awaiting_approval':
-      // Uncut, since someone decides by it.
+      // Shown in full, because the user approves or rejects the call by it.
       return `?  ${brief(call.tool)} awaits approval: ${stringifyJson(call.arguments)}`;
     case 'call.finished':
       return `<- ${brief(call.tool)} ${call.status}${outcomeOf(call)}`;

@@ -44,7 +44,7 @@ export function clientCommand<Options>(command: Command, load: () => Promise<Wor
     });
 }
 
-/** As when the output goes to `head`. */
+/** Standard output can close early, as when it is piped to `head`. */
 function exitOnBrokenPipe(error: NodeJS.ErrnoException): void {
   if (error.code !== 'EPIPE') throw error;
   process.exit(EXIT.unread);

@@ -19,7 +19,7 @@ export class CommandError extends Error {
   }
 }
 
-/** One line for each, in the form that editors follow. */
+/** One line for each error, as `file:line:column`, which editors can open. */
 export function faultsInFiles(faults: Fault[], code: ErrorCode = 'invalid_request'): CommandError {
   const lines = faults.map(({ file, line, field, message }) => {
     const place = [file, line].filter(Boolean).join(':');

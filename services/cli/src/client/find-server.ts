@@ -35,7 +35,7 @@ export function findServer({ url: givenUrl, key, dataDir }: ServerOptions): Serv
       `The URL must start with http:// or https://, and is "${url}".`,
     );
   }
-  // A local key goes to the server that made it and to no other.
+  // A key from the data directory is sent only to the server that made it.
   const apiKey = key?.trim() || (url === kept(URL_FILE) && kept(DEMO_KEY));
   if (!apiKey) {
     throw new CommandError(

@@ -1,6 +1,6 @@
 import { stringifyJson } from '#json';
 
-/** Control characters steer a terminal, and direction marks make it show text out of order. */
+/** Control characters can reprogram a terminal, and direction marks make it show text out of order. */
 const UNSAFE = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
 /** The escapes are JSON's, so JSON text keeps its value. */

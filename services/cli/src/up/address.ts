@@ -14,7 +14,7 @@ export function localUrl(host: string, port: number): string {
   return `http://${localAddress(host, port)}`;
 }
 
-/** A default that is taken gives way to a free port, so that it cannot stop someone who needs no gRPC. */
+/** Falls back to a free port if the default is taken, so that `up` still starts for users who need no gRPC. */
 export async function chooseGrpcPort({ host, port, grpcPort }: Config, env: Environment): Promise<number> {
   const isGiven = Boolean(env.TOOLBUS_GRPC_PORT?.trim());
   if (grpcPort === 0 || (!isGiven && (await listenFault(host, grpcPort)))) return freePort([port]);

@@ -80,7 +80,7 @@ export class CallHandlers {
     const { wait } = request.body;
     const { body: record } = await this.services.submit(RetryCall, request, client);
     if (wait === false) return this.reply(202, record, signal);
-    // The new call's id is known only now, so it may have settled before the listening began.
+    // The new call's id is known only now, so the call may have settled before the subscription began.
     const { id } = record.call;
     const reread = (): Promise<CallRecord> =>
       this.services.read(GetCall, request.caller, id, signal, Infinity);

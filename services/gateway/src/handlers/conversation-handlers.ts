@@ -23,7 +23,7 @@ export class ConversationHandlers {
       return this.eventStreams.followConversation(key, query.after ?? 0, client);
     }),
     handle(CreateBrowserToken, async (request, { signal }) => {
-      // The registry keeps the tokens and knows no conversations.
+      // The registry, which issues the token, cannot check that the conversation exists.
       await this.services.read(GetConversation, request.caller, request.params.id, signal);
       return this.services.forward(CreateBrowserToken, request, signal);
     }),

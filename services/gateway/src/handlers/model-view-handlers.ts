@@ -16,7 +16,9 @@ export class ModelViewHandlers {
   readonly handlers = [
     handle(ListVisibleTools, async (request, { signal }) => {
       const { body } = await this.services.forward(ToolOperations.list, request, signal);
-      const tools = await Promise.all(body.data.map((tool) => this.asItRuns(request.caller, tool, signal)));
+      const tools = await Promise.all(
+        body.data.map((tool) => this.resolveWorkflowTool(request.caller, tool, signal)),
+      );
       return { status: 200, body: { ...body, data: tools.map(visibleTool) } };
     }),
     handle(ListVisibleAgents, (request, { signal }) => this.listAgents(request, signal)),
@@ -43,7 +45,11 @@ export class ModelViewHandlers {
   ) {}
 
   /** A workflow's tool may take its description and parameters from the workflow. */
-  private async asItRuns({ tenant_id }: Caller, tool: Tool, signal: AbortSignal): Promise<ListedTool> {
+  private async resolveWorkflowTool(
+    { tenant_id }: Caller,
+    tool: Tool,
+    signal: AbortSignal,
+  ): Promise<ListedTool> {
     if (tool.target?.type !== 'workflow') return tool;
     return this.services
       .request(ResolveTool, { tenant_id, name: tool.name }, signal)

@@ -78,7 +78,7 @@ export class TurnHandlers {
       signal,
     );
     if (isSettled(known) || !signal.aborted) return known;
-    // A client whose time is up is told how far the turn has come, which the polls have not read.
+    // A client that has timed out gets the turn's current state, which polls do not read while the turn is busy.
     const current = this.services.read(GetTurn, caller, turnId, signal, 0).catch(() => known);
     return Promise.race([current, sleep(LAST_READ_MS, known, { ref: false })]);
   }
@@ -101,7 +101,7 @@ export class TurnHandlers {
           turnId,
         }));
       if (operation === CreateTurn) return follow(client.signal);
-      // A chat's client sees no events, so it could not tell that a person is being waited for.
+      // An OpenAI client cannot see approval events, so its stream ends when the turn awaits approval.
       const over = new AbortController();
       const events = await follow(AbortSignal.any([client.signal, over.signal]));
       const read = (): Promise<Turn> =>

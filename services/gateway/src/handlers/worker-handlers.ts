@@ -40,7 +40,7 @@ export class WorkerHandlers {
   private connect({ caller, query }: PayloadOf<typeof TakeWorkerCalls>, client: Client): WorkerStream {
     const { tools, group, worker_id } = query;
     if (!tools && !group && !worker_id) throw invalidField('tools', 'or group must say which calls to take.');
-    // Whoever may define tools can already have any secret sent to a webhook. Nobody else may see one.
+    // These calls hold secrets. A key with "define" could already have those sent to a webhook of its own.
     if (tools && !caller.scopes.includes('define')) {
       throw new ToolbusError(
         'forbidden',

@@ -5,15 +5,15 @@ afterEach(() => jest.useRealTimers());
 
 const pass = (ms = 0) => jest.advanceTimersByTimeAsync(ms);
 
-function fill(budget: Budget, owner: string, amount: number) {
+function fill(budget: Budget, holder: string, amount: number) {
   const held = [];
-  for (let next; (next = budget.tryReserve(owner, amount));) held.push(next);
+  for (let next; (next = budget.tryReserve(holder, amount));) held.push(next);
   return held;
 }
 
-test('an owner gets half of what is free, which leaves room for the next', () => {
+test('a holder gets half of what is free, which leaves room for the next', () => {
   const budget = new Budget(64);
-  expect(['a', 'b', 'c'].map((owner) => fill(budget, owner, 1).length)).toEqual([32, 16, 8]);
+  expect(['a', 'b', 'c'].map((holder) => fill(budget, holder, 1).length)).toEqual([32, 16, 8]);
 });
 
 test('a first reservation may have any size, and nothing follows until it is released', () => {
@@ -25,12 +25,12 @@ test('a first reservation may have any size, and nothing follows until it is rel
   expect(fill(budget, 'b', 1)).toHaveLength(5);
 });
 
-test('owners that wait are served in turn', async () => {
+test('holders that wait are served in turn', async () => {
   const budget = new Budget(1);
   const first = budget.add('flood', 1);
   const order = [];
-  for (const owner of ['flood', 'flood', 'flood', 'quiet']) {
-    void budget.reserve(owner, 1).then(({ release }) => (order.push(owner), release()));
+  for (const holder of ['flood', 'flood', 'flood', 'quiet']) {
+    void budget.reserve(holder, 1).then(({ release }) => (order.push(holder), release()));
   }
   first.release();
   await pass();

@@ -4,7 +4,7 @@ import { onAbort } from '#inflight';
 /** A client that takes longer than this over one message is disconnected when others need its memory. */
 export const STALL_MS = 15_000;
 const STALL_CHECK_MS = 1000;
-const MAX_WAITERS_PER_OWNER = 10_000;
+const MAX_WAITERS_PER_HOLDER = 10_000;
 
 export const OVERLOADED = new ToolbusError(
   'unavailable',
@@ -32,14 +32,14 @@ interface Waiter {
 }
 
 interface ClientHold {
-  owner: string;
+  holder: string;
   since: number;
   disconnect(): void;
 }
 
 /**
- * A semaphore of bytes or slots that owners, usually tenants, share. An owner may hold only as much as stays free:
- * half of it when alone, a third each for two. So there is room left for an owner that holds nothing.
+ * A semaphore of bytes or slots that holders, usually tenants, share. A holder may hold only as much as stays free:
+ * half of it when alone, a third each for two. So there is room left for a holder that has nothing yet.
  */
 export class Budget {
   private used = 0;
@@ -51,7 +51,7 @@ export class Budget {
   constructor(private readonly limit: number) {}
 
   /** For memory that is in use already. It may exceed the limit, which makes others wait. */
-  add(owner: string, amount: number): Reservation {
+  add(holder: string, amount: number): Reservation {
     let isReleased = false;
     const reservation: Reservation = {
       amount,
@@ -59,41 +59,42 @@ export class Budget {
         if (isReleased) return;
         isReleased = true;
         this.heldByClients.delete(reservation);
-        this.count(owner, -amount);
+        this.count(holder, -amount);
         this.grantWaiting();
       },
       onStall: (disconnect) => {
-        if (!isReleased) this.heldByClients.set(reservation, { owner, since: performance.now(), disconnect });
+        if (!isReleased)
+          this.heldByClients.set(reservation, { holder, since: performance.now(), disconnect });
       },
     };
-    this.count(owner, amount);
+    this.count(holder, amount);
     return reservation;
   }
 
-  tryReserve(owner: string, amount: number): Reservation | undefined {
-    if (!this.queues.has(owner) && this.hasRoom(owner, amount)) return this.add(owner, amount);
+  tryReserve(holder: string, amount: number): Reservation | undefined {
+    if (!this.queues.has(holder) && this.hasRoom(holder, amount)) return this.add(holder, amount);
     // Checked even if this caller does not queue, or stalled clients could keep it out for ever.
-    this.scheduleStallCheck(owner, amount);
+    this.scheduleStallCheck(holder, amount);
     return undefined;
   }
 
-  /** Waits in the owner's queue. Rejects with `unavailable` when the time is up or the signal aborts. */
-  reserve(owner: string, amount: number, { waitMs, signal }: WaitOptions = {}): Promise<Reservation> {
-    const reservation = this.tryReserve(owner, amount);
+  /** Waits in the holder's queue. Rejects with `unavailable` when the time is up or the signal aborts. */
+  reserve(holder: string, amount: number, { waitMs, signal }: WaitOptions = {}): Promise<Reservation> {
+    const reservation = this.tryReserve(holder, amount);
     if (reservation) return Promise.resolve(reservation);
-    const queue = this.queues.get(owner) ?? new Set();
-    if (queue.size >= MAX_WAITERS_PER_OWNER || signal?.aborted) return Promise.reject(OVERLOADED);
-    this.queues.set(owner, queue);
+    const queue = this.queues.get(holder) ?? new Set();
+    if (queue.size >= MAX_WAITERS_PER_HOLDER || signal?.aborted) return Promise.reject(OVERLOADED);
+    this.queues.set(holder, queue);
     return new Promise((resolve, reject) => {
       const dequeue = (): void => {
         clearTimeout(timer);
         stopWatchingSignal();
         queue.delete(waiter);
-        if (queue.size === 0) this.queues.delete(owner);
+        if (queue.size === 0) this.queues.delete(holder);
       };
       const grant = (): void => {
         dequeue();
-        resolve(this.add(owner, amount));
+        resolve(this.add(holder, amount));
       };
       const refuse = (): void => {
         dequeue();
@@ -107,52 +108,52 @@ export class Budget {
     });
   }
 
-  private hasRoom(owner: string, amount: number): boolean {
-    return fits(amount, this.usedBy.get(owner) ?? 0, this.limit - this.used);
+  private hasRoom(holder: string, amount: number): boolean {
+    return fits(amount, this.usedBy.get(holder) ?? 0, this.limit - this.used);
   }
 
-  private count(owner: string, amount: number): void {
-    const total = (this.usedBy.get(owner) ?? 0) + amount;
+  private count(holder: string, amount: number): void {
+    const total = (this.usedBy.get(holder) ?? 0) + amount;
     this.used += amount;
-    if (total > 0) this.usedBy.set(owner, total);
-    else this.usedBy.delete(owner);
+    if (total > 0) this.usedBy.set(holder, total);
+    else this.usedBy.delete(holder);
   }
 
   private grantWaiting(): void {
-    for (const [owner, queue] of this.queues) {
+    for (const [holder, queue] of this.queues) {
       const [first] = queue;
-      if (!first || !this.hasRoom(owner, first.amount)) continue;
-      // Moves the owner to the end of the map, which gives round-robin order.
-      this.queues.delete(owner);
-      this.queues.set(owner, queue);
+      if (!first || !this.hasRoom(holder, first.amount)) continue;
+      // Moves the holder to the end of the map, which gives round-robin order.
+      this.queues.delete(holder);
+      this.queues.set(holder, queue);
       first.grant();
     }
   }
 
-  private scheduleStallCheck(owner: string, amount: number): void {
+  private scheduleStallCheck(holder: string, amount: number): void {
     this.stallCheck ??= setTimeout(() => {
       this.stallCheck = undefined;
       const waiting = [...this.queues].map(([name, [first]]): [string, number] => [name, first!.amount]);
-      this.disconnectStalled([[owner, amount], ...waiting]);
+      this.disconnectStalled([[holder, amount], ...waiting]);
       if (waiting[0]) this.scheduleStallCheck(...waiting[0]);
     }, STALL_CHECK_MS).unref();
   }
 
   /** Stalled clients are left alone unless what they hold is by itself enough to keep someone out. */
-  private disconnectStalled(wanted: [owner: string, amount: number][]): void {
+  private disconnectStalled(wanted: [holder: string, amount: number][]): void {
     const stalled = [...this.heldByClients].filter(([, { since }]) => performance.now() - since >= STALL_MS);
     const stalledBy = new Map<string, number>();
     let free = this.limit;
-    for (const [{ amount }, { owner }] of stalled) {
-      stalledBy.set(owner, (stalledBy.get(owner) ?? 0) + amount);
+    for (const [{ amount }, { holder }] of stalled) {
+      stalledBy.set(holder, (stalledBy.get(holder) ?? 0) + amount);
       free -= amount;
     }
-    if (wanted.every(([owner, amount]) => fits(amount, stalledBy.get(owner) ?? 0, free))) return;
+    if (wanted.every(([holder, amount]) => fits(amount, stalledBy.get(holder) ?? 0, free))) return;
     for (const [, { disconnect }] of stalled) disconnect();
   }
 }
 
-/** An owner's first reservation may have any size, or one that is larger than its share could never be served. */
+/** A holder's first reservation may have any size, or one that is larger than its share could never be served. */
 function fits(amount: number, held: number, free: number): boolean {
   return held === 0 ? free > 0 : held + amount <= free;
 }

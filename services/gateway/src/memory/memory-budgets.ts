@@ -6,7 +6,7 @@ const MIB = 1024 * 1024;
 
 /** Messages up to this size are bounded by count alone, and never wait for memory. */
 export const SMALL_MESSAGE_BYTES = 16 * 1024;
-/** The owner of what arrives without a valid key. */
+/** The holder of what arrives without a valid key. */
 export const ANONYMOUS = 'anonymous';
 /** How long a request body may wait before it is read from its connection. */
 export const RECEIVE_WAIT_MS = 2000;
@@ -61,21 +61,21 @@ export class MemoryBudgets {
   private readonly parsed = new Budget(192 * MIB);
   private readonly slots = new Map<string, Budget>();
 
-  async reserveParsing(owner: string, body: RequestBody | undefined): Promise<Reservation | undefined> {
+  async reserveParsing(holder: string, body: RequestBody | undefined): Promise<Reservation | undefined> {
     if (!body || body.size <= SMALL_MESSAGE_BYTES) return undefined;
-    return this.parsed.reserve(owner, body.parsedSize, { waitMs: REQUEST_WAIT_MS });
+    return this.parsed.reserve(holder, body.parsedSize, { waitMs: REQUEST_WAIT_MS });
   }
 
-  /** Runs a read whose reply may be large, once few others run and the owner's clients have room for it. */
-  read<T>(service: ServiceName, owner: string, read: () => Promise<T>, options: WaitOptions): Promise<T> {
-    return holding(this.slotsFor(service, READS_PER_SERVICE).reserve(owner, 1, options), () =>
-      holding(this.unsent.reserve(owner, READ_BYTES, options), read),
+  /** Runs a read whose reply may be large, once few others run and the holder's clients have room for it. */
+  read<T>(service: ServiceName, holder: string, read: () => Promise<T>, options: WaitOptions): Promise<T> {
+    return holding(this.slotsFor(service, READS_PER_SERVICE).reserve(holder, 1, options), () =>
+      holding(this.unsent.reserve(holder, READ_BYTES, options), read),
     );
   }
 
   /** For a read that usually finds nothing new. It has slots of its own, so that it delays no client's read. */
-  poll<T>(service: ServiceName, owner: string, read: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return holding(this.slotsFor(`${service} polls`, POLLS_PER_SERVICE).reserve(owner, 1, { signal }), read);
+  poll<T>(service: ServiceName, holder: string, read: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return holding(this.slotsFor(`${service} polls`, POLLS_PER_SERVICE).reserve(holder, 1, { signal }), read);
   }
 
   /** Kept apart by service, so that one that hangs does not hold up reads from the others. */

@@ -15,7 +15,7 @@ function queueOf(slots: number) {
 }
 const pass = (ms = 0) => jest.advanceTimersByTimeAsync(ms);
 
-test('a slot goes to one waiter, however often it is left', async () => {
+test('a slot goes to one waiter, however often it is released', async () => {
   const { ask, admitted, releases } = queueOf(2);
   for (const name of 'abcd') void ask('key', name);
   await pass();
@@ -26,7 +26,7 @@ test('a slot goes to one waiter, however often it is left', async () => {
   expect(admitted).toEqual(['a', 'b', 'c']);
 });
 
-test('keys take turns', async () => {
+test('keys are served round-robin', async () => {
   const { ask, admitted, releases } = queueOf(1);
   for (const key of ['flood', 'flood', 'flood', 'flood', 'quiet']) void ask(key);
   for (let index = 0; index < 3; index++) await pass().then(() => releases[index]());
@@ -42,7 +42,7 @@ test('a request that hangs gives up its slot', async () => {
   expect(admitted).toEqual(['stuck', 'next']);
 });
 
-test('a queue that stands is refused quickly, and another key still gets in', async () => {
+test('a queue that lasts too long is refused quickly, and another key still gets in', async () => {
   const { ask, admitted, refused } = queueOf(1);
   for (let ms = 0; ms < 2500; ms += 10) await (void ask('flood'), pass(10));
   void ask('flood', 'late');

@@ -4,14 +4,14 @@ import { LRUCache } from 'lru-cache';
 import { Config } from '#config';
 import { ToolbusError } from '#contracts';
 
-/** A burst may wait this long. A queue that has stood for longer is no burst, and is cut short. */
+/** Requests may queue this long. A queue that lasts longer means overload, so later requests are refused quickly. */
 const BURST_WAIT_MS = 2000;
 const OVERLOAD_WAIT_MS = 50;
-/** Refusals can empty a queue, which must not make what follows a new burst. */
+/** A key counts as overloaded for this long after a refusal, because refusals alone can empty its queue. */
 const RECOVERY_MS = 1000;
-/** A request that waits out another service's outage must not keep the rest out. */
+/** A slot is freed after this long, so that requests to a service that is down do not block all others. */
 const LONGEST_HOLD_MS = 1000;
-/** So that no flood of connections can keep all work out. */
+/** A pause ends after this long, so that a flood of connections cannot stop all work. */
 const LONGEST_PAUSE_MS = 1000;
 const MAX_WAITING = 10_000;
 
@@ -25,11 +25,11 @@ interface Queue {
 
 /**
  * Bounds the requests whose work is being accepted at once. Accepting slows down with the services behind it, so
- * this lets in as much as they can finish, and refuses the rest before it has cost anything.
+ * this admits as much as they can finish, and refuses the rest before it has cost anything.
  */
 @Injectable()
 export class AdmissionQueue {
-  /** By the digest of an API key. They take turns, so that a flood is refused at its own expense. */
+  /** One queue for each API key, by its digest. They are served round-robin, so one key's flood delays only itself. */
   private readonly queues = new Map<string, Queue>();
   private readonly lastRefusals = new LRUCache<string, number>({ max: MAX_WAITING });
   private readonly overloaded = new ToolbusError(
@@ -60,7 +60,7 @@ export class AdmissionQueue {
     return release;
   }
 
-  /** Lets nothing in for a moment, so that the process can catch up with something else. */
+  /** Admits nothing for a moment, so that the process can catch up with something else. */
   setPaused(isPaused: boolean): void {
     clearTimeout(this.pause);
     this.pause = isPaused ? setTimeout(() => this.setPaused(false), LONGEST_PAUSE_MS).unref() : undefined;
@@ -102,7 +102,7 @@ export class AdmissionQueue {
     for (const [key, queue] of this.queues) {
       if (this.free === 0 || this.pause) return;
       this.free--;
-      // Set again, it comes up again after the other keys.
+      // Moves the key to the end of the map, which gives round-robin order.
       this.queues.delete(key);
       this.queues.set(key, queue);
       const [admit] = queue.waiting;

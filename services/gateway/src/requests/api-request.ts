@@ -16,8 +16,8 @@ export interface ApiRequest {
   body?: RequestBody;
   /** Called with the body's bytes once the key is accepted, so that an unauthenticated body is never parsed. */
   readInput(bytes: Uint8Array | undefined): RawInput | Promise<RawInput>;
-  /** Names the owner against whose memory budget the API must count a large reply. */
-  onAuthenticated?(owner: string): void;
+  /** Names the holder against whose memory budget the API must count a large reply. */
+  onAuthenticated?(holder: string): void;
   /** The input is no longer needed, although the answer may take long. */
   onInputUsed?(): void;
   /** Aborts when the client goes away. That ends the waiting, never the work. */

@@ -37,9 +37,9 @@ export class Authenticator {
   }
 
   /** Whose memory budget a request body counts against, for a transport that must know before it reads it. */
-  async memoryOwnerOf(key: string | undefined, signal: AbortSignal): Promise<string> {
+  async budgetHolderOf(key: string | undefined, signal: AbortSignal): Promise<string> {
     try {
-      return ownerNameOf((await this.authenticate(key, signal)).caller);
+      return holderNameOf((await this.authenticate(key, signal)).caller);
     } catch (error) {
       if (hasCode(error, 'unauthenticated')) return ANONYMOUS;
       throw error;
@@ -60,7 +60,7 @@ export class Authenticator {
   }
 }
 
-export function ownerNameOf(caller: Caller | undefined): string {
+export function holderNameOf(caller: Caller | undefined): string {
   return caller?.tenant_id ?? 'operator';
 }
 

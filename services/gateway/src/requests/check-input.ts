@@ -19,8 +19,8 @@ export function checkInput(
   { params = {}, query = {}, body = {} }: RawInput,
 ): CheckedInput {
   if (!isJsonObject(body)) throw new ToolbusError('invalid_request', 'The body must be a JSON object.');
-  assertNamesSomething(operation.params, 'id', params.id);
-  assertNamesSomething(operation.body ?? NO_BODY, 'conversation_id', body.conversation_id);
+  assertWellFormedId(operation.params, 'id', params.id);
+  assertWellFormedId(operation.body ?? NO_BODY, 'conversation_id', body.conversation_id);
   const input = {
     params: checked(operation.params, params as JsonObject),
     query: checked(operation.query, query as JsonObject),
@@ -30,8 +30,8 @@ export function checkInput(
   return input;
 }
 
-/** A malformed id names nothing, exactly as an unknown one does. */
-function assertNamesSomething(schema: TSchema, name: string, id: unknown): void {
+/** A malformed id gets the same 404 as an unknown one. */
+function assertWellFormedId(schema: TSchema, name: string, id: unknown): void {
   if (typeof id !== 'string' || !isId(schema, name) || ID.test(id)) return;
   throw notFound(`resource with the ${name}`, id.slice(0, QUOTED_CHARS));
 }

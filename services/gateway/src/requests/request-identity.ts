@@ -8,7 +8,7 @@ export const IDEMPOTENCY_KEY_CHARS = 255;
 /** Sorting this much JSON takes a few milliseconds, after which other requests get their turn. */
 const SLICE_CHARS = 32 * 1024;
 
-/** The same tenant, operation and key always give the same id, so the owner needs no table of keys. */
+/** The same tenant, operation and key always give the same id, so no service needs a table of keys. */
 export async function identifyRequest(
   operation: Operation,
   caller: Caller | undefined,
@@ -16,7 +16,7 @@ export async function identifyRequest(
   idempotencyKey: string | undefined,
 ): Promise<{ request_id: string; fingerprint?: string }> {
   if (idempotencyKey === undefined || !operation.repeatable || !caller) return { request_id: newId() };
-  // A browser's keys are its conversation's own, so it cannot use up a key that the tenant will need.
+  // A browser's idempotency keys are scoped to its conversation, so they cannot collide with the tenant's.
   const keySpace = caller.conversation_id ?? caller.tenant_id;
   const request = await withSortedKeys(stringifyJson([params, body]));
   return {

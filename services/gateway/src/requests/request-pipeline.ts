@@ -17,7 +17,7 @@ import { Metrics } from '#telemetry';
 import { MemoryBudgets, REQUEST_WAIT_MS } from '../memory/memory-budgets';
 import { AdmissionQueue, type Release } from './admission-queue';
 import type { Answer, ApiRequest, Client, Handler } from './api-request';
-import { assertPermitted, Authenticator, ownerNameOf } from './authenticator';
+import { assertPermitted, Authenticator, holderNameOf } from './authenticator';
 import { answerForBrowser, confineToConversation } from './browser-access';
 import { checkInput } from './check-input';
 import { identifyRequest } from './request-identity';
@@ -75,11 +75,11 @@ export class RequestPipeline {
     await this.services.request(AdmitRequest, { tenant_id, requests_per_minute }, signal);
   }
 
-  /** For an API that must parse a message to know its operation. Gives the owner of its memory budget. */
+  /** For an API that must parse a message to know its operation. Gives the holder of its memory budget. */
   async checkKey(operation: Operation, { key, signal }: Pick<ApiRequest, 'key' | 'signal'>): Promise<string> {
     const { caller } = await this.authenticator.authenticate(key, signal);
     assertPermitted(operation, caller);
-    return ownerNameOf(caller);
+    return holderNameOf(caller);
   }
 
   private async checkAndAnswer(
@@ -92,9 +92,9 @@ export class RequestPipeline {
     assertPermitted(operation, caller);
     if (caller) await this.checkRateLimit(caller, signal);
 
-    const owner = ownerNameOf(caller);
-    apiRequest.onAuthenticated?.(owner);
-    const parsing = await this.budgets.reserveParsing(owner, apiRequest.body);
+    const holder = holderNameOf(caller);
+    apiRequest.onAuthenticated?.(holder);
+    const parsing = await this.budgets.reserveParsing(holder, apiRequest.body);
     try {
       const request = await readRequest(operation, caller, apiRequest);
       const onSubmitted = (): void => {
@@ -117,7 +117,7 @@ export class RequestPipeline {
     const answer = (): Promise<Answer> =>
       handler ? handler(request, client) : this.services.forward(operation, request, client.signal);
     if (operation.method !== 'GET' || STREAMS.has(operation)) return answer();
-    return this.budgets.read(operation.owner, ownerNameOf(request.caller), answer, {
+    return this.budgets.read(operation.owner, holderNameOf(request.caller), answer, {
       waitMs: REQUEST_WAIT_MS,
       signal: client.signal,
     });

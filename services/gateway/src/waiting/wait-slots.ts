@@ -16,7 +16,7 @@ export class WaitSlots {
 
   constructor(private readonly perTenant: number) {}
 
-  /** Gives how to free the slot. Throws `rate_limited` where there is none. */
+  /** Returns a function that frees the slot. Throws `rate_limited` if no slot is free. */
   take({ tenantId, conversationId, isWorker }: Waiter): () => void {
     const what = isWorker ? 'connected workers' : 'open streams and waiting requests';
     const limits = [{ key: `${tenantId} ${what}`, size: this.perTenant, holder: 'tenant' }];
@@ -43,7 +43,7 @@ export class WaitSlots {
   }
 }
 
-/** For work that has started already: a refusal would say that it had not, so it is answered without the wait. */
+/** For work that has already started. A 429 would imply that it had not, so the caller answers without waiting. */
 export async function unlessRateLimited<T>(waiting: Promise<T>): Promise<T | undefined> {
   try {
     return await waiting;

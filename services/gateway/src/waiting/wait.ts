@@ -41,13 +41,13 @@ export class Wait {
 
 const TICKS_PER_INTERVAL = 100;
 
-/** The interval, rounded up to a tick that all waits share, so that their reads can be pooled. */
+/** The interval, rounded up to a tick that all waits share, so that their reads can be batched. */
 export function untilNextPoll(intervalMs: number): number {
   const tickMs = intervalMs / TICKS_PER_INTERVAL;
   return intervalMs + tickMs - (performance.now() % tickMs);
 }
 
-/** One of many reads. It belongs to no trace, or a long wait would fill the client's with spans. */
+/** A repeated read. It gives nothing in an outage, and is not traced, or a long wait would add endless spans. */
 export function poll<T>(read: () => Promise<T>): Promise<T | undefined> {
   return unlessUnavailable(withTraceparent(undefined, read));
 }

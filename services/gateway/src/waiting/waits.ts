@@ -8,7 +8,7 @@ import { SMALL_MESSAGE_BYTES } from '../memory/memory-budgets';
 import { poll, untilNextPoll, Wait } from './wait';
 import { type Waiter, WaitSlots } from './wait-slots';
 
-/** A wait that ends by itself gets the drain time to do so. An endless one ends when draining starts. */
+/** At shutdown a finite wait, such as one for a turn, may use the drain time. An endless one is closed at once. */
 export type WaitKind = 'finite' | 'endless';
 
 export interface Pending<T> {

@@ -10,7 +10,7 @@ const newPath = () => join(home.path, `data-${count++}`);
 
 afterAll(() => home.remove());
 
-test("a lock is held by a live process, not by a stranger with a dead holder's pid", () => {
+test("a lock is held by a live process, not by another process that reuses a dead holder's pid", () => {
   const path = newPath();
   mkdirSync(join(path, 'lock'), { recursive: true });
   symlinkSync(`${process.pid} started long ago`, join(path, 'lock/7'));

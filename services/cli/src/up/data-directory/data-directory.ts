@@ -31,7 +31,7 @@ export class DataDirectory {
     return (this.has(name) && readFileSync(this.path(name), 'utf8').trim()) || undefined;
   }
 
-  /** For this user's eyes only, and whole or not at all. */
+  /** Writes atomically, and readable only by this user. */
   write(name: string, text: string): void {
     const path = this.path(name);
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });

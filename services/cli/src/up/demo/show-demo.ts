@@ -36,7 +36,7 @@ export async function showDemo(setting: DemoSetting): Promise<void> {
     );
   }
   const key = data.read(DEMO_KEY);
-  // A browser keeps a fragment to itself, so the key reaches no log on the way.
+  // A browser does not send the URL's fragment, so the key reaches no server log.
   if (key) say(`Open the console, signed in to the demo tenant:\n\n  ${url}/#key=${key}\n`);
 }
 

@@ -18,7 +18,7 @@ export function transcript({ calls, output }: Turn): string {
     `  Result  ${call.error ? `${call.status}: ${call.error.message}` : stringifyJson(call.output)}`,
   ]);
   if (steps.length === 0) steps.push('  The model did not call the tool.');
-  // A model's text must not steer the terminal.
+  // Control characters in a model's text must not reach the terminal.
   const lines = [`  User    ${QUESTION}`, ...steps, `  Agent   ${output.trim()}`];
   return `\n${lines.map((line) => line.replace(/\p{Cc}/gu, ' ')).join('\n')}\n`;
 }

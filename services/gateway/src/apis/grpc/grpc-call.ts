@@ -18,7 +18,7 @@ export class GrpcCall implements ProcedureCall {
   private readonly disconnection = new AbortController();
   readonly signal = this.disconnection.signal;
   readonly body: RequestBody;
-  private owner = ANONYMOUS;
+  private holder = ANONYMOUS;
 
   constructor(
     private readonly proto: LoadedProto,
@@ -44,15 +44,15 @@ export class GrpcCall implements ProcedureCall {
     return this.proto.decode(this.rpc.request, bytes as Buffer);
   }
 
-  onAuthenticated(owner: string): void {
-    this.owner = owner;
+  onAuthenticated(holder: string): void {
+    this.holder = holder;
   }
 
   reply({ status, body }: Reply): void {
     const response = this.proto.encodeReply(this.rpc, body ?? {});
     if (response.length > SMALL_MESSAGE_BYTES && !this.call.cancelled) {
       // grpc-js emits this at the end of every call.
-      this.call.once('cancelled', this.unsent.add(this.owner, response.length).release);
+      this.call.once('cancelled', this.unsent.add(this.holder, response.length).release);
     }
     this.sendHeaders(status);
     this.responses.next(response);

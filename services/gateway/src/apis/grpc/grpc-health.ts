@@ -41,7 +41,7 @@ export class GrpcHealth {
     return throwError(() => ({ code: status.NOT_FOUND, details: `The only service is ${SERVICE_NAME}.` }));
   }
 
-  /** It ends at the drain, which would otherwise wait for it. */
+  /** The stream ends when shutdown begins, or it would hold up the drain. */
   watch({ service = '' }: HealthRequest): Observable<Health> {
     return timer(0, WATCH_MS).pipe(
       concatMap(() => this.healthOf(service)),

@@ -33,7 +33,7 @@ export class GrpcUploads {
 
   private limit(call: ServerInterceptingCallInterface): ServerInterceptingCall {
     let key: string | undefined;
-    let owner: string | undefined;
+    let holder: string | undefined;
     let upload: Pick<Reservation, 'release'> | undefined;
     let received: RequestBody | undefined;
     let closing: AbortController | undefined;
@@ -43,8 +43,8 @@ export class GrpcUploads {
       );
 
     const reserve = async ({ signal }: AbortController): Promise<void> => {
-      owner = await this.authenticator.memoryOwnerOf(key, signal);
-      const reservation = await this.budgets.received.reserve(owner, LIMITS.requestBytes, {
+      holder = await this.authenticator.budgetHolderOf(key, signal);
+      const reservation = await this.budgets.received.reserve(holder, LIMITS.requestBytes, {
         waitMs: RECEIVE_WAIT_MS,
         signal,
       });
@@ -62,15 +62,15 @@ export class GrpcUploads {
       received?.take();
       received = body;
       const isLarge = body.size > SMALL_MESSAGE_BYTES;
-      if (isLarge && owner) body.reservation = this.budgets.received.add(owner, body.size);
+      if (isLarge && holder) body.reservation = this.budgets.received.add(holder, body.size);
       const pass = (): void => {
         upload?.release();
         next(body);
       };
-      if (!isLarge || owner) return pass();
+      if (!isLarge || holder) return pass();
       const { signal } = (closing = new AbortController());
       this.authenticator
-        .memoryOwnerOf(key, signal)
+        .budgetHolderOf(key, signal)
         .then((found) => this.budgets.received.reserve(found, body.size, { waitMs: RECEIVE_WAIT_MS, signal }))
         .then((reservation) => {
           body.reservation = reservation;

@@ -5,12 +5,12 @@ import type { Reservation } from '../../memory/budget';
 import { MemoryBudgets, RECEIVE_WAIT_MS, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
 import { Authenticator } from '../../requests/authenticator';
 import { bearerKeyOf, bodyOf } from './read-request';
-import { disconnectionOf, ownerOf } from './serving';
+import { disconnectionOf, holderOf } from './serving';
 
 /** Counts large HTTP bodies, in both directions, against the memory budgets. */
 @Injectable()
 export class HttpBuffers {
-  private readonly uploads = new WeakMap<FastifyRequest, { owner: string; reservation: Reservation }>();
+  private readonly uploads = new WeakMap<FastifyRequest, { holder: string; reservation: Reservation }>();
 
   constructor(
     private readonly authenticator: Authenticator,
@@ -29,12 +29,12 @@ export class HttpBuffers {
       done();
     });
     server.addHook('onSend', (request, reply, payload, done) => {
-      const owner = ownerOf(request);
+      const holder = holderOf(request);
       const isText = typeof payload === 'string' || Buffer.isBuffer(payload);
-      if (!owner || !isText || payload.length <= SMALL_MESSAGE_BYTES) return done(null, payload);
+      if (!holder || !isText || payload.length <= SMALL_MESSAGE_BYTES) return done(null, payload);
       // Node would keep a string on the heap until the client has read it.
       const bytes = typeof payload === 'string' ? Buffer.from(payload) : payload;
-      releaseOnClose(this.budgets.unsent.add(owner, bytes.length), reply).onStall(() => reply.raw.destroy());
+      releaseOnClose(this.budgets.unsent.add(holder, bytes.length), reply).onStall(() => reply.raw.destroy());
       done(null, bytes);
     });
   }
@@ -42,13 +42,13 @@ export class HttpBuffers {
   /** The key is checked first, so that clients without one can only use up each other's memory. */
   private async beginUpload(request: FastifyRequest, reply: FastifyReply, bytes: number): Promise<void> {
     const signal = disconnectionOf(reply);
-    const owner = await this.authenticator.memoryOwnerOf(bearerKeyOf(request), signal);
-    const reservation = await this.budgets.received.reserve(owner, bytes, {
+    const holder = await this.authenticator.budgetHolderOf(bearerKeyOf(request), signal);
+    const reservation = await this.budgets.received.reserve(holder, bytes, {
       waitMs: RECEIVE_WAIT_MS,
       signal,
     });
     releaseOnClose(reservation, reply).onStall(() => reply.raw.destroy());
-    this.uploads.set(request, { owner, reservation });
+    this.uploads.set(request, { holder, reservation });
   }
 
   /** From here on the body counts with its true size, and no longer depends on the client. */
@@ -56,7 +56,7 @@ export class HttpBuffers {
     const upload = this.uploads.get(request);
     if (!upload) return;
     const body = bodyOf(request);
-    if (body) body.reservation = releaseOnClose(this.budgets.received.add(upload.owner, body.size), reply);
+    if (body) body.reservation = releaseOnClose(this.budgets.received.add(upload.holder, body.size), reply);
     upload.reservation.release();
   }
 }

@@ -95,7 +95,7 @@ export function refusalOfRouteError(
   log: Log,
 ): ToolbusError {
   const status = (error instanceof HttpException ? error.getStatus() : error.statusCode) ?? 500;
-  // Closing under a client that is still sending would reset the connection before it has read why.
+  // Closing while the client is still sending would reset the connection before it has read the error.
   if (status === 413) reply.removeHeader('connection');
   return status < 500 ? refusalOfHttpError(error, status) : publicErrorOf(error, log);
 }

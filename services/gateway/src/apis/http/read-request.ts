@@ -5,7 +5,7 @@ import { type Json, JsonError, parseJsonAsync } from '#json';
 import type { RequestBody } from '../../memory/memory-budgets';
 import { fieldOf } from '../../requests/check-input';
 
-// It drops a byte order mark.
+// This decoder drops a byte order mark.
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export function headerOf(request: FastifyRequest, name: string): string | undefined {

@@ -30,11 +30,11 @@ export function inServerSpan(
   });
 }
 
-const owners = new WeakMap<FastifyRequest, string>();
+const holders = new WeakMap<FastifyRequest, string>();
 
 /** Whose memory budget the reply counts against. It is known once the request is authenticated. */
-export function ownerOf(request: FastifyRequest): string | undefined {
-  return owners.get(request);
+export function holderOf(request: FastifyRequest): string | undefined {
+  return holders.get(request);
 }
 
 /** The parts of a request that all HTTP APIs read alike. */
@@ -46,7 +46,7 @@ export function requestHeadOf(
     key: bearerKeyOf(request),
     idempotencyKey: headerOf(request, 'idempotency-key'),
     signal: disconnectionOf(reply),
-    onAuthenticated: (owner) => owners.set(request, owner),
+    onAuthenticated: (holder) => holders.set(request, holder),
   };
 }
 

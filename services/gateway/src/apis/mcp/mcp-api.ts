@@ -55,8 +55,8 @@ export class McpApi implements Api {
   private async serve(request: FastifyRequest, reply: FastifyReply): Promise<void> {
     assertOriginAllowed(request, this.config.mcpOrigins);
     const head = requestHeadOf(request, reply);
-    const owner = await this.pipeline.checkKey(ListVisibleTools, head);
-    const parsing = await this.budgets.reserveParsing(owner, bodyOf(request));
+    const holder = await this.pipeline.checkKey(ListVisibleTools, head);
+    const parsing = await this.budgets.reserveParsing(holder, bodyOf(request));
     try {
       const parsed = await readMessage(request);
       const onInputUsed = parsed.isSmallWithoutArguments ? parsing?.release : undefined;
@@ -111,7 +111,7 @@ function refuse(reply: FastifyReply, error: RpcError): void {
   sendJson(refusing(reply, error.refusal), error.response);
 }
 
-/** Even the server's own origin must be listed: after DNS rebinding, a stranger's page has it too. */
+/** Even the server's own origin must be listed: after DNS rebinding, an attacker's page has it too. */
 function assertOriginAllowed(request: FastifyRequest, allowed: string[]): void {
   const origin = headerOf(request, 'origin');
   if (origin === undefined || allowed.includes(origin)) return;

@@ -77,7 +77,7 @@ async function callTool(request: McpRequest, tool: string, key: unknown): Promis
   try {
     return resultOf(await request.perform<VisibleCall>(CreateModelCall, readInput, idempotencyKey));
   } catch (error) {
-    // As in a turn, the model is told.
+    // Returned as a tool result, so that the client's model learns why the call was not made.
     if (!(error instanceof RpcError) || error.refusal.code !== 'budget_exceeded') throw error;
     const text = `The call was not made.\nError (budget_exceeded): ${error.message}`;
     return { content: [{ type: 'text', text }], isError: true };

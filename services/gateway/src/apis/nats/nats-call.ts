@@ -102,7 +102,7 @@ export class NatsCall implements ProcedureCall {
 /** Headers count towards the broker's limit. */
 const HEADER_ROOM = 256;
 
-/** Where one client takes its replies. */
+/** The reply subject of one request. */
 export class Inbox {
   private unflushedBytes = 0;
 

@@ -14,7 +14,7 @@ export const TIMEOUT_HEADER = 'Toolbus-Timeout-Ms';
 // The broker puts `_R_` in place of an inbox in another account.
 const INBOX = /^(_INBOX|_R_)(\.[^.*>\s]+)+$/;
 
-/** A worker's stream is left out: nothing shows that a NATS client has gone, so calls would be handed to the dead. */
+/** A worker's stream is left out: a NATS client's disconnection cannot be seen, so calls would go to workers that have died. */
 export function natsProceduresOf(operations: readonly Operation[]): Procedure[] {
   return proceduresOf(operations.filter((operation) => operation !== TakeWorkerCalls));
 }

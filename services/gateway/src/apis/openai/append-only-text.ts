@@ -11,7 +11,7 @@ export class AppendOnlyText {
   private sent = '';
   /** The turn's text, while it is only a start of what was sent. */
   private behind?: string;
-  /** What stood at the last reset. */
+  /** The text that the last reset kept. */
   private kept = '';
 
   /** Gives what to send. */

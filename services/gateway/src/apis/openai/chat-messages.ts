@@ -9,7 +9,7 @@ const ToolCall = Type.Object({
   function: Type.Object({ name: Type.String({ minLength: 1 }), arguments: Type.Optional(Text) }),
 });
 
-/** Open, because clients send a reply's message back with whatever fields their library added. */
+/** Unknown fields are allowed, because clients send a reply's message back with whatever fields their library added. */
 export const OpenAiMessage = Type.Object({
   role: Choice(['system', 'developer', 'user', 'assistant', 'tool']),
   content: Type.Optional(Type.Union([Text, Type.Array(Part), Type.Null()])),

@@ -60,7 +60,7 @@ interface ChatRequest {
 
 export function readChatRequest(given: Json = null): ChatRequest {
   if (!isJsonObject(given)) throw new ToolbusError('invalid_request', 'The body must be a JSON object.');
-  const { honoured, ignored } = sortParameters(given);
+  const { honoured, ignored } = filterParameters(given);
   const errors = contractChecker(ChatBody)(honoured);
   if (errors.length > 0) throw new ToolbusError('invalid_request', describeProblems(errors), { errors });
 
@@ -122,8 +122,8 @@ const UNSUPPORTED = new Map<string, Json | undefined>([
   ['web_search_options', undefined],
 ]);
 
-/** Sorts out the parameters that Toolbus cannot honour. As at OpenAI, `null` means absent. */
-export function sortParameters(body: JsonObject): { honoured: JsonObject; ignored: string[] } {
+/** Removes the parameters that Toolbus cannot honour. As at OpenAI, `null` means absent. */
+export function filterParameters(body: JsonObject): { honoured: JsonObject; ignored: string[] } {
   const given = entriesOf(body).filter(([, value]) => value !== null);
   for (const [name, value] of given) {
     const neutral = UNSUPPORTED.get(name);

@@ -7,7 +7,7 @@ import {
 } from '#contracts';
 import { stringifyJson } from '#json';
 
-/** Only a workflow's turn waits, and it has no model to say so. */
+/** The reply of a workflow that awaits approval. A workflow has no model that could write one. */
 const WAITING = 'This awaits approval, and will go on by itself once a person gives it. Do not ask again.';
 
 export function contentOf({ status, output }: Turn): string {

@@ -12,7 +12,7 @@ import { bodyOf, headerOf, readJson, readUrlValues } from '../http/read-request'
 import { ServerSentEvents } from '../http/server-sent-events';
 import { inServerSpan, requestHeadOf, routeOf, sendJson } from '../http/serving';
 
-// Any origin may ask: a request carries its own key, and there are no cookies to borrow.
+// Any origin is allowed: a request carries its own key, and no cookies are used.
 const CORS = {
   origin: '*',
   methods: ['GET', 'POST'],

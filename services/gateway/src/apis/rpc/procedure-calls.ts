@@ -17,7 +17,7 @@ export interface ProcedureCall {
   header(name: string): string | undefined;
   body: RequestBody;
   parse(bytes: Uint8Array | undefined): Json | undefined | Promise<Json | undefined>;
-  onAuthenticated?(owner: string): void;
+  onAuthenticated?(holder: string): void;
   signal: AbortSignal;
   reply(reply: Reply): void;
   stream(events: EventStream): Promise<void>;
@@ -59,7 +59,7 @@ export class ProcedureCalls {
       idempotencyKey: call.header('idempotency-key'),
       body: call.body,
       readInput: async (bytes) => inputOf(procedure, await call.parse(bytes)),
-      onAuthenticated: (owner) => call.onAuthenticated?.(owner),
+      onAuthenticated: (holder) => call.onAuthenticated?.(holder),
       signal: call.signal,
     });
     if (isEventStream(answer)) await call.stream(answer);

@@ -55,7 +55,7 @@ export class CallWebhooks {
     });
   }
 
-  /** Otherwise a late result would start turns that nobody hears. */
+  /** Ends the conversation, or a late result would start turns after the caller has gone. */
   private endSoon(call: PhoneCall): void {
     this.lifecycle.track(sleep(LAST_WORDS_MS).then(() => this.conversations.hangUp(call)));
   }

@@ -2,7 +2,7 @@ import { type Caller, derivedId, type PhoneLine, phoneLinePath } from '#contract
 
 export interface ResolvedLine {
   line: PhoneLine;
-  /** The tenant, as whom the line acts. */
+  /** The line's requests are made as this caller. */
   caller: Caller;
 }
 

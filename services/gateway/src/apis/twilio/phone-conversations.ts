@@ -71,7 +71,7 @@ export class PhoneConversations {
     );
   }
 
-  /** It names its turn, so it is harmless to repeat. */
+  /** This interruption names its turn, so it is safe to retry. */
   async cut(call: PhoneCall, body: Cut): Promise<void> {
     const params = { id: conversationIdOf(call) };
     const request = { request_id: newId(), caller: call.caller, params, query: {}, body };

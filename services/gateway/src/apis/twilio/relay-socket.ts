@@ -52,7 +52,7 @@ export class RelaySocket {
     if (this.isOpen) this.socket.send(stringifyJson(message));
   }
 
-  /** Until a message has been handled or the socket closes, at most. */
+  /** Resolves at the next message, when the socket closes, or at the time-out. */
   untilMessage(timeoutMs: number, signal: AbortSignal): Promise<void> {
     return new Promise((resolve) => {
       const wake = (this.wake = () => {

@@ -34,7 +34,7 @@ export class TwilioRequests {
     const form = new URLSearchParams(Buffer.from(body).toString());
     const resolved = await this.find(params);
     if (!resolved || !this.isSigned(request, form, resolved)) {
-      // The same for an unknown line, so that a stranger learns no names.
+      // The same for an unknown line, so that line names cannot be probed.
       throw new ToolbusError(
         'forbidden',
         "X-Twilio-Signature fits no phone line here. Check the line's auth_token, and give Twilio its exact voice_url.",

@@ -33,7 +33,7 @@ export class ConversationSocket {
   private readonly disconnection = new AbortController();
   private queue: Promise<unknown> = Promise.resolve();
   private unanswered = 0;
-  private owner = ANONYMOUS;
+  private holder = ANONYMOUS;
 
   constructor(
     private readonly socket: WebSocket,
@@ -45,7 +45,7 @@ export class ConversationSocket {
   ) {}
 
   async serve(connection: Socket): Promise<void> {
-    limitPartialMessages(this.socket, connection, this.budgets.received, () => this.owner);
+    limitPartialMessages(this.socket, connection, this.budgets.received, () => this.holder);
     const closed = new Promise((resolve) => this.socket.once('close', resolve));
     void closed.then(() => this.disconnection.abort());
     const stopHeartbeat = startHeartbeat(() => this.socket.ping());
@@ -77,7 +77,7 @@ export class ConversationSocket {
     if (this.socket.readyState !== this.socket.OPEN) return;
     this.unanswered++;
     this.socket.pause();
-    const body = new RequestBody(bytes, this.budgets.received.add(this.owner, bytes.length));
+    const body = new RequestBody(bytes, this.budgets.received.add(this.holder, bytes.length));
     this.queue = this.queue.then(async () => {
       await this.answer(body).then((frame) => this.send(frame));
       if (--this.unanswered === 0) this.socket.resume();
@@ -90,7 +90,7 @@ export class ConversationSocket {
     let ref: Json | undefined;
     let parsing: Reservation | undefined;
     try {
-      parsing = await this.budgets.reserveParsing(this.owner, body);
+      parsing = await this.budgets.reserveParsing(this.holder, body);
       const message = await readJson(body.take());
       ref = refOf(message);
       const reply = (await this.perform(commandOf(message, this.opening.conversationId))) as Reply;
@@ -108,7 +108,7 @@ export class ConversationSocket {
       key: this.opening.key,
       idempotencyKey,
       readInput: () => input,
-      onAuthenticated: (owner: string) => (this.owner = owner),
+      onAuthenticated: (holder: string) => (this.holder = holder),
       signal: this.disconnection.signal,
     };
     const options = { kind: SpanKind.SERVER, attributes: { 'toolbus.operation': operation.id } };
@@ -121,7 +121,7 @@ export class ConversationSocket {
     const bytes = Buffer.from(stringifyJson(frame));
     const draining = this.write(bytes);
     if (!draining) return undefined;
-    const reservation = this.budgets.unsent.add(this.owner, bytes.length);
+    const reservation = this.budgets.unsent.add(this.holder, bytes.length);
     reservation.onStall(() => this.socket.terminate());
     return draining.then(reservation.release);
   }

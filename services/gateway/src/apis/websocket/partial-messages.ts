@@ -12,7 +12,7 @@ export function limitPartialMessages(
   socket: WebSocket,
   connection: Socket,
   budget: Budget,
-  owner: () => string,
+  holder: () => string,
 ): void {
   let partialBytes = 0;
   let waiting: AbortController | undefined;
@@ -26,7 +26,7 @@ export function limitPartialMessages(
     partialBytes = 0;
   };
   const reserve = async ({ signal }: AbortController): Promise<void> => {
-    const granted = await budget.reserve(owner(), LIMITS.requestBytes, { signal }).catch(() => undefined);
+    const granted = await budget.reserve(holder(), LIMITS.requestBytes, { signal }).catch(() => undefined);
     if (signal.aborted) return granted?.release();
     if (!granted) return socket.terminate();
     granted.onStall(() => socket.terminate());

@@ -27,7 +27,7 @@ function write(type: FieldType, value: unknown): unknown {
   return typeof type === 'string' ? value : toWire(type, value);
 }
 
-/** The protobuf library would wrap a larger total round. */
+/** The protobuf library would silently overflow on a total past int64. */
 function digitsOf({ digits }: ExactNumber): string {
   if (BigInt(digits) < 2n ** 63n) return digits;
   throw new ToolbusError(

@@ -4,9 +4,9 @@ export type Scalar = 'string' | 'bool' | 'int64' | 'double';
 export type FieldType = Scalar | 'json' | Message;
 
 export interface Field {
-  /** In JSON. */
+  /** The field's name in JSON. */
   key: string;
-  /** In the proto. */
+  /** The field's name in the proto. */
   name: string;
   type: FieldType;
   /** Without one, a field that is not required counts as absent when it has its zero value. */

@@ -5,7 +5,7 @@ export type FieldRecord = Readonly<Record<string, string>>;
 
 export interface Numbering {
   record: FieldRecord;
-  /** What the old record promised and the messages no longer hold. */
+  /** Recorded messages and fields that no longer exist, which would break released clients. */
   breaks: string[];
 }
 

@@ -11,7 +11,7 @@ export function propertiesOf(schema: TSchema): Record<string, TSchema> {
   return (schema.properties ?? {}) as Record<string, TSchema>;
 }
 
-/** Its keys or its type are the user's to choose, so no message can describe it. */
+/** The user chooses its keys or its type, so no message can describe it. */
 export function isFreeForm(variant: TSchema): boolean {
   if (variant.type === 'object') return !variant.properties || Boolean(variant.additionalProperties);
   return typeof variant.type !== 'string';

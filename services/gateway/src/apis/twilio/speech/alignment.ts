@@ -1,4 +1,4 @@
-/** The end of a report is enough to place it, and these bound the work. */
+/** Only the end of Twilio's report of played text is matched against what was sent. These limits bound that work. */
 const COMPARED_LETTERS = 200;
 const SEARCHED_LETTERS = 20_000;
 const MID_SENTENCE_COST = 0.5;

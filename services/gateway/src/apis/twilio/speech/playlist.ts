@@ -62,7 +62,7 @@ export class Playlist {
   markPlayed(text: string): void {
     this.hasReports = true;
     const unplayed = this.sounds.slice(this.played);
-    // The text is what comes next, so a likeness far ahead is chance.
+    // The report covers the next unplayed text, so a match far ahead would be a coincidence.
     const count = endOfReport(unplayed.slice(0, 2 * text.length + 40), text);
     this.played += count;
     this.silentAt = Date.now() + durationOf(unplayed.slice(count));

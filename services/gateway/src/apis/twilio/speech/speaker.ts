@@ -22,10 +22,10 @@ interface SpokenTurn {
   hasSpoken: boolean;
 }
 
-/** Decides what the caller hears of a conversation's events, and what to unsay when they do not listen. */
+/** Turns a conversation's events into speech, and cuts from the history what an interrupting caller did not hear. */
 export class Speaker {
   readonly playlist = new Playlist();
-  /** It cannot be stopped, and its greeting is still worth saying to a caller who spoke first. */
+  /** The opening turn cannot be stopped, and its greeting is still worth saying to a caller who spoke first. */
   openingTurnId?: string;
   private readonly turns = new Map<string, SpokenTurn>();
   private running?: SpokenTurn;
@@ -45,7 +45,7 @@ export class Speaker {
     else if (name === 'call.started') this.flush();
   }
 
-  /** Says what is no part of a turn's output. */
+  /** Speaks text that is not part of a turn's output, such as a filler or an apology. */
   announce(text: string, during?: SpokenTurn): void {
     this.flush();
     if (during) during.hasSpoken = true;
