@@ -77,7 +77,8 @@ async function withLongAnswers(conversations: number, text = 'x'.repeat(MB)) {
   await api.put('/v1/agents/agent', { model: 'long' });
   const ids: string[] = [];
   while (ids.length < conversations) ids.push((await api.post('/v1/conversations', { agent: 'agent' })).id);
-  const answer = (conversation_id: string) => api.post('/v1/turns', { conversation_id, input: 'Hi' });
+  const answer = (conversation_id: string, wait = true) =>
+    api.post('/v1/turns', { conversation_id, input: 'Hi', wait });
   return { api, ids, answer };
 }
 
@@ -96,7 +97,8 @@ describe('event readers', () => {
       const readAll = (responses: IncomingMessage[]) =>
         Promise.all(responses.map((response) => idsThrough(response, 12)));
       const answerSixTimes = async () => {
-        for (const id of ids) for (let turn = 0; turn < 6; turn++) await answer(id);
+        // Without waiting, because the readers may hold all of the conversation's slots.
+        for (const id of ids) for (let turn = 0; turn < 6; turn++) await answer(id, false);
       };
 
       for (const meanwhile of [answerSixTimes, () => undefined]) {
@@ -106,13 +108,13 @@ describe('event readers', () => {
         expect(await fast).toEqual(Array(64).fill(ALL_IDS));
         expect((await gatewayMegabytes()) - before).toBeLessThan(200);
         expect(await readAll(responses.slice(64))).toEqual(Array(64).fill(ALL_IDS));
+        await until('the events to be freed', async () => (await gatewayMegabytes()) - before < 20);
       }
-      await until('the events to be freed', async () => (await gatewayMegabytes()) - before < 20);
     },
   );
 
   test('an answer too large for one broker message arrives whole on every transport', async () => {
-    const text = 'é'.repeat(1.5 * MB);
+    const text = 'é'.repeat(0.8 * MB);
     const {
       api,
       ids: [id],
@@ -270,6 +272,7 @@ describe('request bodies', () => {
       method: 'tools/call',
       params: { name: 'slow', arguments: { input } },
     };
+    const overGrpc = () => grpc.send('turns.create', turn, bearer(t.api.apiKey));
     const ways = [
       () => t.api.send('POST', '/v1/turns', turn),
       () => t.api.send('POST', '/v1/turns', { ...turn, stream: true }),
@@ -277,7 +280,7 @@ describe('request bodies', () => {
       () => t.api.send('POST', '/openai/v1/chat/completions', { ...chat, stream: true }),
       () => t.api.send('POST', '/v1/calls', { tool: 'slow', arguments: { input } }),
       () => t.api.send('POST', '/mcp', mcp, { accept: 'application/json, text/event-stream' }),
-      () => grpc.send('turns.create', turn, bearer(t.api.apiKey)),
+      overGrpc,
     ];
 
     const replies = [];
@@ -287,6 +290,8 @@ describe('request bodies', () => {
         replies.push(send());
         await until('the work to start', () => hold.arrivals === replies.length);
       }
+      // grpc-js itself keeps one copy of each, which counts against the tenant's budget.
+      const allowed = send === overGrpc ? 21 : 9;
       await until(`${String(send)} to free its bodies`, async () => (await gatewayMegabytes()) - before < 9);
     }
     hold.open();

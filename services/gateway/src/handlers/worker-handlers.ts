@@ -57,7 +57,7 @@ export class WorkerHandlers {
 }
 
 /** Past this, a worker that is not reading is given no more calls. */
-const WORKER_BACKLOG_BYTES = 16 * 1024 * 1024;
+const WORKER_BACKLOG_BYTES = 64 * 1024 * 1024;
 
 interface WorkerOffer {
   tenantId: string;
@@ -69,6 +69,9 @@ interface WorkerOffer {
 /** One connection of a worker. It answers for the worker on the bus, and stores no calls. */
 export class WorkerStream implements EventStream<WorkerEvent> {
   private readonly id = newId();
+  /** Where executors send calls. It changes after a refusal, since they take `undelivered` as final for an address. */
+  private address = '';
+  private closeAddress?: () => void;
   private sink?: EventSink<WorkerEvent>;
   private unsentBytes = 0;
 
@@ -91,9 +94,8 @@ export class WorkerStream implements EventStream<WorkerEvent> {
     const { bus, wait } = this;
     const { tenantId, workerId, savedTools, group } = this.offer;
     const worker = workerKey(tenantId, workerId);
-    const stopTaking = bus.listen(WorkerCalled, workerKey(tenantId, this.id), (call) => this.deliver(call));
-    // A call may be on its way here, and its sender can try another worker only if it is told that this one has gone.
-    wait.onEnd(() => setTimeout(stopTaking, this.lingerMs).unref());
+    this.openAddress();
+    wait.onEnd(() => this.closeAddress?.());
     wait.onEnd(bus.listen(WorkerNotice, worker, (notice) => this.handleNotice(notice)));
     if (group)
       wait.onEnd(
@@ -110,28 +112,44 @@ export class WorkerStream implements EventStream<WorkerEvent> {
     void this.sink?.({ name: 'ready', data: { worker_id: workerId } });
   }
 
+  private openAddress(): void {
+    const address = (this.address = newId());
+    const unsubscribe = this.bus.listen(WorkerCalled, workerKey(this.offer.tenantId, address), (call) => {
+      if (address === this.address && this.trySend(call)) return;
+      this.report(call.token, { type: 'undelivered', stream: address });
+      if (address !== this.address || this.wait.isOver) return;
+      this.closeAddress?.();
+      this.openAddress();
+    });
+    // A call may be on its way here, and its executor can try another worker only if it is told that this failed.
+    this.closeAddress = () => setTimeout(unsubscribe, this.lingerMs).unref();
+  }
+
   private offerToTake(token: string): void {
     if (this.unsentBytes === 0)
-      this.report(token, { type: 'free', worker: this.offer.workerId, stream: this.id });
+      this.report(token, { type: 'free', worker: this.offer.workerId, stream: this.address });
   }
 
   /** A stream may have offered to take many calls before the first of them filled its buffer. */
-  private deliver(call: WorkerCall): void {
+  private trySend(call: WorkerCall): boolean {
     const bytes = Buffer.byteLength(stringifyJson(call));
     const isLarge = bytes > SMALL_MESSAGE_BYTES;
     const canSend = !this.wait.isOver && this.unsentBytes < WORKER_BACKLOG_BYTES;
     const reservation = canSend && isLarge ? this.unsent.tryReserve(this.offer.tenantId, bytes) : undefined;
-    if (!canSend || (isLarge && !reservation))
-      return this.report(call.token, { type: 'undelivered', stream: this.id });
+    if (!canSend || (isLarge && !reservation)) return false;
 
     const draining = this.sink?.({ name: 'call', data: call });
-    if (!draining) return reservation?.release();
+    if (!draining) {
+      reservation?.release();
+      return true;
+    }
     this.unsentBytes += bytes;
     reservation?.onStall(this.endStalled);
     void draining.then(() => {
       this.unsentBytes -= bytes;
       reservation?.release();
     });
+    return true;
   }
 
   private readonly endStalled = (): void =>

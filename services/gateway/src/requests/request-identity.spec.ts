@@ -40,7 +40,7 @@ test('without a key, or where none is taken, each request is new', async () => {
 });
 
 test.each(['', '""', 'k'.repeat(256)])('the key %# is refused by name', async (key) => {
-  await expect(await identify(key)).rejects.toThrow('Idempotency-Key must have 1 to 255 characters');
+  await expect(identify(key)).rejects.toThrow('Idempotency-Key must have 1 to 255 characters');
 });
 
 test('the fingerprint is the hash of the path and body with sorted keys, as stored requests have it', async () => {

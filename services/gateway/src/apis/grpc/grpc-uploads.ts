@@ -35,7 +35,8 @@ export class GrpcUploads {
     let key: string | undefined;
     let holder: string | undefined;
     let upload: Pick<Reservation, 'release'> | undefined;
-    let received: RequestBody | undefined;
+    // grpc-js keeps the chunks of a message until the call ends, so they are counted until then.
+    let received: Reservation | undefined;
     let closing: AbortController | undefined;
     const refuse = (error: unknown): void =>
       call.sendStatus(
@@ -59,10 +60,9 @@ export class GrpcUploads {
       else reserve((closing = new AbortController())).then(() => next(metadata), refuse);
     };
     const onReceiveMessage = (body: RequestBody, next: (body: RequestBody) => void): void => {
-      received?.take();
-      received = body;
+      received?.release();
       const isLarge = body.size > SMALL_MESSAGE_BYTES;
-      if (isLarge && holder) body.reservation = this.budgets.received.add(holder, body.size);
+      if (isLarge && holder) received = this.budgets.received.add(holder, body.size);
       const pass = (): void => {
         upload?.release();
         next(body);
@@ -73,7 +73,7 @@ export class GrpcUploads {
         .budgetHolderOf(key, signal)
         .then((found) => this.budgets.received.reserve(found, body.size, { waitMs: RECEIVE_WAIT_MS, signal }))
         .then((reservation) => {
-          body.reservation = reservation;
+          received = reservation;
           if (signal.aborted) reservation.release();
           pass();
         }, refuse);
@@ -82,7 +82,7 @@ export class GrpcUploads {
     const onCancel = (): void => {
       closing?.abort();
       upload?.release();
-      received?.take();
+      received?.release();
     };
     return new ServerInterceptingCall(call, {
       start: (next) => next({ onReceiveMetadata, onReceiveMessage, onCancel }),
