@@ -292,7 +292,10 @@ describe('request bodies', () => {
       }
       // grpc-js itself keeps one copy of each, which counts against the tenant's budget.
       const allowed = send === overGrpc ? 21 : 9;
-      await until(`${String(send)} to free its bodies`, async () => (await gatewayMegabytes()) - before < 9);
+      await until(
+        `${String(send)} to free its bodies`,
+        async () => (await gatewayMegabytes()) - before < allowed,
+      );
     }
     hold.open();
     expect((await Promise.all(replies)).map(({ status }) => status)).toEqual(Array(21).fill(200));

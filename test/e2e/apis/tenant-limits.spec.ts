@@ -1,5 +1,5 @@
 import { gate, until } from '#testing';
-import { Allowance } from '../../../libs/schema/src/checking/allowance';
+import { CpuBudget } from '../../../libs/schema/src/checking/time-limits';
 import { object, useToolbus } from '../agents/stage';
 
 const stage = useToolbus({ env: { TOOLBUS_TENANT_WAITS: '2' } });
@@ -52,13 +52,13 @@ test("runaway checks in a step soon get little time, and another tenant's still 
   const calls = Array(16).fill({ name: 'check', arguments: { code: `${'a'.repeat(60)}!` } });
   await t.agent({ tools: ['check'] }, [{ calls }, 'None fit.']);
 
-  const grant = jest.spyOn(Allowance.prototype, 'grant');
+  const grant = jest.spyOn(CpuBudget.prototype, 'grant');
   const turn = await t.turn();
 
   const granted = grant.mock.results.map(({ value }) => value);
   grant.mockRestore();
   expect(granted.length).toBeGreaterThanOrEqual(16);
-  // A slow machine lets the allowance fill between checks, and the schema is then forgiven.
+  // A slow machine lets the budget fill between checks, and the schema is then forgiven.
   expect(granted.filter((ms) => ms > 20).length).toBeLessThan(8);
   expect(turn.calls.map((call: any) => call.error.code)).toEqual(Array(16).fill('invalid_arguments'));
   expect([turn.output, endpoint.requests]).toEqual(['None fit.', []]);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
 import { ToolbusError } from '#contracts';
-import { InFlight, onAbort } from '#inflight';
+import { onAbort } from '#inflight';
 import { stringifyJson } from '#json';
 import { Lifecycle } from '#runtime';
 import { SMALL_MESSAGE_BYTES } from '../memory/memory-budgets';
@@ -23,9 +23,9 @@ export interface Pending<T> {
 
 @Injectable()
 export class Waits {
-  private readonly open: Record<WaitKind, InFlight<Wait>> = {
-    finite: new InFlight(),
-    endless: new InFlight(),
+  private readonly open: Record<WaitKind, Set<Wait>> = {
+    finite: new Set(),
+    endless: new Set(),
   };
   private readonly slots: WaitSlots;
 
@@ -42,8 +42,8 @@ export class Waits {
   begin(kind: WaitKind, waiter: Waiter, signal: AbortSignal): Wait {
     const wait = new Wait();
     wait.onEnd(this.slots.take(waiter));
-    const key = this.open[kind].add(wait);
-    wait.onEnd(() => this.open[kind].remove(key));
+    this.open[kind].add(wait);
+    wait.onEnd(() => this.open[kind].delete(wait));
     wait.onEnd(onAbort(signal, () => wait.end()));
     if (kind === 'endless' ? this.lifecycle.draining : this.lifecycle.stopping.aborted) this.endAll(kind);
     return wait;
@@ -110,6 +110,6 @@ export class Waits {
 
   private endAll(kind: WaitKind): void {
     const reason = new ToolbusError('unavailable', 'This gateway is stopping. Connect again to resume.');
-    for (const wait of this.open[kind].values()) wait.end(reason);
+    for (const wait of this.open[kind]) wait.end(reason);
   }
 }
