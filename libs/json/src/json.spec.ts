@@ -116,6 +116,7 @@ describe('parseJson and stringifyJson', () => {
       `0.${'0'.repeat(1_000_000)}1`,
     ]) {
       expect(again(text) === text).toBe(true);
+      expect(stringifyJson(parseJsonLazily(text)) === text).toBe(true);
     }
   });
 
@@ -229,6 +230,7 @@ describe('a large array or object', () => {
     await expect(parseJsonAsync(`[${rows},]`)).rejects.toThrow(`column ${rows.length + 3}: expected a value`);
     await expect(parseJsonAsync(nested(127, rows))).rejects.toMatchObject({ reason: 'depth' });
     expect(() => parseStoredJson(nested(9, rows), { maxDepth: 10 })).toThrow(/more than 10 levels/);
+    expect(() => parseStoredJson(`${rows} 1`)).toThrow(/expected the end/);
     expect(() => parseStoredJson(`[${rows}`)).toThrow(/ends too early/);
   });
 });

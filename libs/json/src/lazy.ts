@@ -12,6 +12,8 @@ import { endOfPlainText, SHORT_STRING_CHARS, Tokenizer } from './tokenizer';
 
 /** An array or object is lazy if it holds this many values, not counting those in lazy ones inside it. */
 export const MIN_LAZY_VALUES = 8192;
+/** A longer text with no lazy part is mostly strings, which `parseJson` would search for long numbers. */
+const MOSTLY_STRINGS_CHARS = 512 * 1024;
 const KEY_BUCKETS = 4096;
 const [QUOTE, COMMA, BACKSLASH] = [34, 44, 92];
 const [OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [91, 93, 123, 125];
@@ -35,10 +37,15 @@ interface Source {
 /** The text behind each proxy that has not been built. */
 const unbuilt = new WeakMap<object, LazyText>();
 
-/** For text that `stringifyJson` wrote. Gives nothing if no part of it is worth keeping as text. */
+/** For text that `stringifyJson` wrote. Gives nothing if its nesting is bad, or JSON.parse would be faster. */
 export function readLazily(text: string, maxDepth: number): Json | undefined {
   const lazyEnds = findLazyParts(text, maxDepth);
-  return lazyEnds?.size ? readAt({ text, lazyEnds }, 0) : undefined;
+  if (!lazyEnds || (lazyEnds.size === 0 && text.length < MOSTLY_STRINGS_CHARS)) return undefined;
+  const tokens = new Tokenizer(text);
+  const value = readNext({ text, lazyEnds }, tokens);
+  // Throws if anything follows the value.
+  tokens.next();
+  return value;
 }
 
 export function isLazy(value: unknown): boolean {
@@ -90,13 +97,17 @@ function endOfString(text: string, start: number): number {
 }
 
 function readAt(source: Source, start: number, root?: Json[] | ObjectBuilder): Json {
-  const substitute = (tokens: Tokenizer): Json[] | JsonObject | undefined => {
+  return readNext(source, new Tokenizer(source.text, Infinity, start), root);
+}
+
+function readNext(source: Source, tokens: Tokenizer, root?: Json[] | ObjectBuilder): Json {
+  const substitute = (): Json[] | JsonObject | undefined => {
     const end = source.lazyEnds.get(tokens.start);
     if (end === undefined) return undefined;
     tokens.skipTo(end);
     return lazyValue(new LazyText(source, tokens.start, end));
   };
-  return runAtOnce(readValue(new Tokenizer(source.text, Infinity, start), { root, substitute }));
+  return runAtOnce(readValue(tokens, { root, substitute }));
 }
 
 class LazyText {

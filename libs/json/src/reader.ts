@@ -11,7 +11,7 @@ interface ReadOptions {
   /** Leaves integer keys where JavaScript puts them, which spares a proxy for each such object. */
   ignoresOrder?: boolean;
   /** Called as an array or object opens. It may skip the tokens and give a value that stands for them. */
-  substitute?(tokens: Tokenizer): Json[] | JsonObject | undefined;
+  substitute?(): Json[] | JsonObject | undefined;
 }
 
 /** Builds the next value from its tokens. Unlike JSON.parse it keeps key order and digits, and it can pause. */
@@ -61,7 +61,7 @@ class Reader {
 
   private open(token: 'array' | 'object'): Json | undefined {
     const root = this.container ? undefined : this.options.root;
-    const substitute = root ? undefined : this.options.substitute?.(this.tokens);
+    const substitute = root ? undefined : this.options.substitute?.();
     if (substitute) return substitute;
     this.outerContainers.push(this.container);
     this.outerKeys.push(this.key);

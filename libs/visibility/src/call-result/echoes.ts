@@ -27,19 +27,22 @@ export function echoMask(hidden: HiddenValue[]): (value: Json) => Json {
 /** Puts `[hidden]` wherever a value repeats a hidden one, raw or encoded. All its uses share one budget. */
 export class EchoMask {
   private budget = SEARCH_BUDGET;
-  private forms?: string[];
+  /** The texts of the hidden values that have not been encoded yet, shortest last. */
+  private unencoded?: string[];
+  private readonly forms: string[] = [];
 
   constructor(private readonly hidden: HiddenValue[]) {}
 
   *apply(value: Json): Steps<Json> {
     const { hidden } = this;
     if (hidden.length === 0) return value;
-    const sought = (this.forms ??= yield* this.findForms());
     if (this.budget < 0) return HIDDEN;
     const searchable = new SearchableJson(value);
-    if (!this.affords(sought.length + hidden.length + COST_OF_STARTING_A_SEARCH, searchable.text))
-      return HIDDEN;
-    const forms = yield* searchable.find(sought);
+    const unencoded = (this.unencoded ??= yield* this.findTexts());
+    yield* this.encodeUpTo(unencoded, searchable.text.length);
+    const needles = this.forms.length + unencoded.length + hidden.length;
+    if (!this.affords(needles + COST_OF_STARTING_A_SEARCH, searchable.text)) return HIDDEN;
+    const forms = yield* searchable.find(this.forms);
     const names = new Set(yield* searchable.find(hidden.flatMap(({ name }) => name || [])));
     if (forms.length + names.size === 0) return value;
     const named = hidden.filter(({ name = '' }) => names.has(name));
@@ -47,7 +50,7 @@ export class EchoMask {
     return this.budget < 0 ? HIDDEN : masked;
   }
 
-  private *findForms(): Steps<string[]> {
+  private *findTexts(): Steps<string[]> {
     const texts = new Set<string>();
     const collect = (text: string, minChars: number): string => {
       if (text.trim().length >= minChars) texts.add(text.trim());
@@ -59,14 +62,17 @@ export class EchoMask {
       number: (digits) => collect(digits, MIN_NUMBER_CHARS),
     };
     for (const { value } of this.hidden) yield* editJson(value, collector);
-    const forms: string[] = [];
-    for (const text of texts) {
-      const encoded = encodedForms(text);
-      if ((this.budget -= encoded.length * COST_OF_KEEPING_A_FORM) < 0) return [];
-      forms.push(...encoded);
+    return [...texts].sort((a, b) => b.length - a.length);
+  }
+
+  /** A text of megabytes is slow to encode, and no shorter value can hold it. */
+  private *encodeUpTo(unencoded: string[], maxChars: number): Steps<void> {
+    while ((unencoded.at(-1)?.length ?? Infinity) <= maxChars && this.budget >= 0) {
+      const encoded = encodedForms(unencoded.pop() as string);
+      this.budget -= encoded.length * COST_OF_KEEPING_A_FORM;
+      this.forms.push(...encoded);
       yield;
     }
-    return forms;
   }
 
   private editorFor(forms: string[], named: HiddenValue[]): JsonEditor {
