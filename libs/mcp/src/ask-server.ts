@@ -1,8 +1,8 @@
+import { addAbortListener } from 'node:events';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { Deadline, type Egress, type EgressRequest } from '#egress';
-import { onAbort } from '#inflight';
 import type { JsonObject } from '#json';
 import { type McpFailure, SessionHttp } from './session-http';
 
@@ -44,7 +44,9 @@ export async function askMcpServer(
     () => http.stop('timeout', `No complete reply within ${timeoutMs} ms`),
     timeoutMs,
   );
-  const stopListening = onAbort(signal, () => http.stop('connection_lost', 'The request was stopped'));
+  const abortListener = addAbortListener(signal, () =>
+    http.stop('connection_lost', 'The request was stopped'),
+  );
 
   let asked = false;
   const ask: Ask = async (method, params) => {
@@ -61,7 +63,7 @@ export async function askMcpServer(
     return { ...http.stop('bad_reply', 'The reply is not that of a supported MCP server'), asked };
   } finally {
     deadline.clear();
-    stopListening();
+    abortListener[Symbol.dispose]();
     http.stop('connection_lost', 'The session has ended');
     // The outcome does not wait for this, and a server ends a forgotten session by itself.
     void transport
