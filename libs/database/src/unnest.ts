@@ -28,7 +28,7 @@ export function unnest<Row>(alias: string, columns: { [Name in keyof Row]-?: Sql
   };
 }
 
-export function arrayParameter(type: string, items: readonly unknown[]): unknown {
+function arrayParameter(type: SqlType, items: readonly unknown[]): unknown {
   return type === 'text' ? binaryTextArray(items as (string | undefined)[]) : items;
 }
 
