@@ -1,7 +1,7 @@
+import { addAbortListener } from 'node:events';
 import { lookup } from 'node:dns/promises';
 import { Agent } from 'undici';
 import { LIMITS } from '#contracts';
-import { onAbort } from '#inflight';
 import { AddressPolicy } from './address-policy';
 import { EgressError, type FailureReason, toEgressError } from './egress-error';
 import { Exchange, type StreamedReply } from './exchange';
@@ -56,8 +56,8 @@ interface EgressOptions {
 
 function unlessAborted(wait: Promise<void>, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
-    const stopListening = onAbort(signal, () => reject(signal.reason as Error));
-    void wait.then(resolve, reject).finally(stopListening);
+    const listener = addAbortListener(signal, () => reject(signal.reason as Error));
+    void wait.then(resolve, reject).finally(() => listener[Symbol.dispose]());
   });
 }
 
@@ -119,7 +119,9 @@ export class Egress {
         stopWith('timeout', `No ${exchange.sent ? 'complete reply' : 'connection'} within ${timeoutMs} ms`),
       timeoutMs,
     );
-    const stopListening = onAbort(signal, () => stopWith('connection_lost', 'The request was stopped'));
+    const onAbort = (): void => stopWith('connection_lost', 'The request was stopped');
+    if (signal?.aborted) onAbort();
+    signal?.addEventListener('abort', onAbort);
     try {
       const reply = await exchange.open(firstRequest(url, method, Object.entries(request.headers), body));
       const { status, headers } = reply;
@@ -134,7 +136,7 @@ export class Egress {
       return { type: 'failure', reason, sent, redirected, message };
     } finally {
       deadline.clear();
-      stopListening();
+      signal?.removeEventListener('abort', onAbort);
     }
   }
 

@@ -1,5 +1,4 @@
 import { type Egress, EgressError, retryAfterMs } from '#egress';
-import { onAbort } from '#inflight';
 import { errorFromStatus, ModelError, unrecognisedReply } from './model-error';
 import type { Provider } from './provider';
 import { readErrorBody, readReply } from './reply/read-reply';
@@ -36,9 +35,9 @@ export async function postToModel(
     const code = reply.started ? 'model_incomplete' : 'model_unavailable';
     stop.abort(new ModelError(code, `The model sent nothing for ${silenceMs / 1000} s`));
   }, silenceMs);
-  const stopListening = onAbort(signal, () =>
-    stop.abort(new ModelError('aborted', 'The request was stopped')),
-  );
+  const onAbort = (): void => stop.abort(new ModelError('aborted', 'The request was stopped'));
+  if (signal.aborted) onAbort();
+  signal.addEventListener('abort', onAbort);
   try {
     const response = await egress.stream({
       url,
@@ -63,6 +62,6 @@ export async function postToModel(
     if (!(reply.complete && error instanceof ModelError && error.code === 'model_incomplete')) throw error;
   } finally {
     clearTimeout(silence);
-    stopListening();
+    signal.removeEventListener('abort', onAbort);
   }
 }
