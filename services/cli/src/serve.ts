@@ -7,8 +7,7 @@ export function serveCommand(): Command {
     .description('run services against NATS_URL and DATABASE_URL')
     .addArgument(new Argument('<service...>', 'the services to run').choices([...SERVICES, 'all']))
     .action(async (names: (ServiceName | 'all')[]) => {
-      const { tuneCollector, serveUntilSignalled } = await import('#runtime');
-      tuneCollector();
+      const { serveUntilSignalled } = await import('#runtime');
       const definitions = loadServices(names.includes('all') ? SERVICES : (names as ServiceName[]));
       process.exit(await serveUntilSignalled(definitions, process.env));
     });

@@ -1,5 +1,5 @@
 import { type Environment, readConfig, withFileValues } from '#config';
-import { tuneCollector, type RunningServices, startServices } from '#runtime';
+import { type RunningServices, startServices } from '#runtime';
 import { installMissingPrograms } from '#servers';
 import { createLog } from '#telemetry';
 import { URL_FILE } from '../client/find-server';
@@ -78,7 +78,6 @@ async function startEverything(
   env: Environment,
 ): Promise<RunningServices> {
   const [addresses, definitions] = await Promise.all([servers.start(natsPort), loadServices()]);
-  tuneCollector();
   return startServices(definitions, {
     ...env,
     ...addresses,

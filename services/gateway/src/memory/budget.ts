@@ -1,5 +1,4 @@
 import { ToolbusError } from '#contracts';
-import { onAbort } from '#inflight';
 
 /** A client that takes longer than this over one message is disconnected when others need its memory. */
 export const STALL_MS = 15_000;
@@ -88,7 +87,7 @@ export class Budget {
     return new Promise((resolve, reject) => {
       const dequeue = (): void => {
         clearTimeout(timer);
-        stopWatchingSignal();
+        signal?.removeEventListener('abort', refuse);
         queue.delete(waiter);
         if (queue.size === 0) this.queues.delete(holder);
       };
@@ -103,7 +102,7 @@ export class Budget {
       };
       const waiter = { amount, grant };
       const timer = waitMs === undefined ? undefined : setTimeout(refuse, waitMs);
-      const stopWatchingSignal = onAbort(signal, refuse);
+      signal?.addEventListener('abort', refuse);
       queue.add(waiter);
     });
   }

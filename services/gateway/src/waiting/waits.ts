@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
 import { ToolbusError } from '#contracts';
-import { onAbort } from '#inflight';
 import { stringifyJson } from '#json';
 import { Lifecycle } from '#runtime';
 import { SMALL_MESSAGE_BYTES } from '../memory/memory-budgets';
@@ -44,7 +43,10 @@ export class Waits {
     wait.onEnd(this.slots.take(waiter));
     this.open[kind].add(wait);
     wait.onEnd(() => this.open[kind].delete(wait));
-    wait.onEnd(onAbort(signal, () => wait.end()));
+    const end = (): void => wait.end();
+    signal.addEventListener('abort', end);
+    wait.onEnd(() => signal.removeEventListener('abort', end));
+    if (signal.aborted) end();
     if (kind === 'endless' ? this.lifecycle.draining : this.lifecycle.stopping.aborted) this.endAll(kind);
     return wait;
   }

@@ -80,7 +80,7 @@ async function firstServedModel({ base_url, api_key }: ModelInput): Promise<stri
 
 const PATIENCE_MS = 180_000;
 
-export async function requestJson<Reply>(
+async function requestJson<Reply>(
   method: string,
   url: string,
   key: string | undefined,

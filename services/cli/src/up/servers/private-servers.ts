@@ -60,7 +60,7 @@ export class PrivateServers {
 const LARGEST_BYTES = 5 * 1024 * 1024;
 
 /** Appends to a file, and keeps one older file beside it. */
-export function serverLog(path: string): (text: string) => void {
+function serverLog(path: string): (text: string) => void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   return (text) => {
     try {

@@ -72,7 +72,7 @@ function readAsset(name: string): Promise<Buffer | undefined> {
 }
 
 /** No script runs but the console's own files, and it can talk only to the gateway that served it. */
-export function contentPolicy(styleNonce: string): string {
+function contentPolicy(styleNonce: string): string {
   return [
     "default-src 'none'",
     "script-src 'self'",

@@ -123,7 +123,7 @@ const UNSUPPORTED = new Map<string, Json | undefined>([
 ]);
 
 /** Removes the parameters that Toolbus cannot honour. As at OpenAI, `null` means absent. */
-export function filterParameters(body: JsonObject): { honoured: JsonObject; ignored: string[] } {
+function filterParameters(body: JsonObject): { honoured: JsonObject; ignored: string[] } {
   const given = entriesOf(body).filter(([, value]) => value !== null);
   for (const [name, value] of given) {
     const neutral = UNSUPPORTED.get(name);

@@ -29,7 +29,7 @@ const IDEMPOTENCY_KEY = {
 };
 const LAST_EVENT_ID = { name: 'Last-Event-ID', in: 'header', schema: Type.Integer({ minimum: 0 }) };
 
-export function openApiDocument(operations: readonly Operation[]): object {
+function openApiDocument(operations: readonly Operation[]): object {
   const schemas = new SchemaComponents();
   const paths: Record<string, object> = {
     '/healthz': openRoute('health.live', 'Says that the process lives'),

@@ -36,7 +36,7 @@ export function inputOf({ operation, isStream }: Procedure, flat: Json = {}): Ra
 }
 
 /** What a transport with no URL takes: the path's and the query's values, then the body's, in one object. */
-export function flatInputSchema({ params, query, body }: Operation, without?: string): TSchema {
+function flatInputSchema({ params, query, body }: Operation, without?: string): TSchema {
   const parts = [params, query, ...(body ? [body] : [])];
   const fields = parts
     .flatMap((part) => Object.entries((part.properties ?? {}) as Record<string, TSchema>))
@@ -44,7 +44,7 @@ export function flatInputSchema({ params, query, body }: Operation, without?: st
   return Closed(Object.fromEntries(fields), { description: body?.description });
 }
 
-export function splitInput({ params, query }: Operation, flat: Json = {}): RawInput {
+function splitInput({ params, query }: Operation, flat: Json = {}): RawInput {
   if (!isJsonObject(flat)) return { body: flat };
   const entries = entriesOf(flat);
   return {

@@ -65,14 +65,14 @@ export class TwilioRequests {
   }
 }
 
-export interface SignedRequest {
+interface SignedRequest {
   /** As Twilio knows it, which behind a proxy is not where the request arrived. */
   url: string;
   form: URLSearchParams;
   signature: string | undefined;
 }
 
-export function isSignedWith(authToken: string, { url, form, signature = '' }: SignedRequest): boolean {
+function isSignedWith(authToken: string, { url, form, signature = '' }: SignedRequest): boolean {
   const fields = [...form].sort(([a, x], [b, y]) => compare(a, b) || compare(x, y));
   const signedFields = fields.flat().join('');
   const given = Buffer.from(signature);
