@@ -70,10 +70,10 @@ export function hiddenValuesIn(template: Json, { full, visible }: Restricted<Jso
 }
 
 function differences(full: Json | undefined, visible: Json | undefined, name?: string): HiddenValue[] {
-  if (full === undefined || full === visible) return [];
+  if (full === undefined || jsonEquals(full, visible)) return [];
   if (Array.isArray(full) && Array.isArray(visible))
     return full.flatMap((item, index) => differences(item, visible[index], name));
   if (isJsonObject(full) && isJsonObject(visible))
     return entriesOf(full).flatMap(([key, member]) => differences(member, ownValue(visible, key), key));
-  return jsonEquals(full, visible) ? [] : [{ name, value: full }];
+  return [{ name, value: full }];
 }

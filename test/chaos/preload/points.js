@@ -38,7 +38,7 @@ const POINTS = {
   executor: {
     'call received, not committed': { before: HANDLE, when: handling('call.requested') },
     'call committed, not acknowledged': { before: ACKNOWLEDGE },
-    'lone call committed, gateway not told': { after: HANDLE, when: handling('calls.create') },
+    'standalone call committed, gateway not told': { after: HANDLE, when: handling('calls.create') },
     'approval committed, gateway not told': { after: HANDLE, when: handling('calls.approve') },
     'budget reserved, attempt not recorded': { after: REQUEST, when: about('budget.reserve') },
     'attempt recorded, not sent': { before: SEND, when: isBooking },

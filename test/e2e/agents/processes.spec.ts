@@ -170,3 +170,24 @@ test('1,000 conversations that await approval hold nothing in the orchestrator, 
   expect(new Set(endpoint.requests.map(({ headers }) => headers['idempotency-key'])).size).toBe(1000);
   expect(endpoint.requests).toHaveLength(1000);
 }, 600_000);
+
+test.each([
+  ["an agent's tools", {}],
+  ["a conversation's own tools too", { tools: ['extra'] }],
+])('a turn that moves to another process keeps its definitions: %s', async (_, own) => {
+  const t = await stage();
+  await t.tool('extra');
+  await t.tool('refund', { approval: true });
+  const model = await t.agent({ prompt: 'Old', tools: ['refund'] }, [calling('refund'), 'Done.', 'Later.']);
+  const conversation = await t.api.post('/v1/conversations', { agent: 'agent', ...own });
+  const turn = await t.next({ conversation_id: conversation.id });
+  await t.api.put('/v1/agents/agent', { model: 'fake', prompt: 'New', tools: ['refund'] });
+
+  await t.toolbus.kill('orchestrator');
+  await t.toolbus.restart('orchestrator');
+  await t.api.post(`/v1/calls/${turn.calls[0].id}/approve`, {});
+  await t.finished(turn);
+  await t.next(turn);
+
+  expect(model.requests.map(({ messages }) => messages[0].content)).toEqual(['Old', 'Old', 'New']);
+});

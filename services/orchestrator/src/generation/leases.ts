@@ -3,7 +3,6 @@ import { Bus } from '#bus';
 import { Config } from '#config';
 import { StopGeneration } from '#contracts';
 import { Database } from '#database';
-import { InFlight } from '#inflight';
 import { Lifecycle } from '#runtime';
 import { Log } from '#telemetry';
 
@@ -53,7 +52,7 @@ export class Lease {
 /** Tells a slow generation from one whose process has died. */
 @Injectable()
 export class Leases implements OnModuleInit, OnModuleDestroy {
-  private readonly held = new InFlight<Lease>();
+  private readonly held = new Map<string, Lease>();
   private readonly leaseMs: number;
   // Not a lifecycle job, because renewal must go on while the service drains.
   private renewal?: NodeJS.Timeout;
@@ -72,9 +71,7 @@ export class Leases implements OnModuleInit, OnModuleDestroy {
   onModuleInit(): void {
     this.renewal = setInterval(() => void this.renew(), this.leaseMs / RENEWALS_PER_LEASE).unref();
     this.bus.listen(StopGeneration, '*', (_, id) => this.held.get(id)?.stop());
-    this.lifecycle.stopping.addEventListener('abort', () =>
-      this.held.values().forEach((lease) => lease.stop()),
-    );
+    this.lifecycle.stopping.addEventListener('abort', () => this.held.forEach((lease) => lease.stop()));
   }
 
   /** Stops a generation, in whichever replica it runs. */
@@ -87,16 +84,16 @@ export class Leases implements OnModuleInit, OnModuleDestroy {
   /** The lease was written no earlier than `since`. */
   async hold(id: string, since: Date, work: (lease: Lease) => Promise<void>): Promise<void> {
     const lease = new Lease(id, since.getTime() + this.leaseMs);
-    this.held.add(lease, id);
+    this.held.set(id, lease);
     try {
       await work(lease);
     } finally {
-      this.held.remove(id);
+      this.held.delete(id);
     }
   }
 
   claimExpired(limit: number): Promise<ExpiredLease[]> {
-    const own = this.held.values().map(({ id }) => id);
+    const own = [...this.held.keys()];
     return this.database.query<ExpiredLease>(CLAIM, [own, this.leaseMs, limit]);
   }
 
@@ -107,7 +104,7 @@ export class Leases implements OnModuleInit, OnModuleDestroy {
   private async renew(): Promise<void> {
     if (this.isRenewing || this.held.size === 0) return;
     this.isRenewing = true;
-    const leases = new Map(this.held.values().map((lease) => [lease.id, lease]));
+    const leases = new Map(this.held);
     const validUntil = Date.now() + this.leaseMs;
     try {
       const wanted = await this.database.query<{ id: string; renewed: boolean }>(RENEW, [

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Call, CallOrder, EffectiveTool, HiddenValue, VariableScope } from '#contracts';
+import type { Call, CallOrder, EffectiveTool, VariableScope } from '#contracts';
 import { canonicalJson, type JsonObject, stringifyJson } from '#json';
 import { checkValue } from '#schema';
 import { traceIdOf } from '#telemetry';
@@ -13,16 +13,10 @@ import type {
   ConversationState,
   OpenCall,
   StoredOrder,
+  WantedCall,
 } from './state';
 import { listCall } from './turn-view';
 import { effectiveVariables, systemContext } from './variables';
-
-export interface WantedCall extends Pick<
-  CallOrder,
-  'id' | 'tool_name' | 'tool' | 'arguments' | 'refusal' | 'idempotency_key' | 'scope'
-> {
-  hiddenValues?: HiddenValue[];
-}
 
 /** An interrupted call is in flight, or has a result that the model has not read. */
 export function areCallsBlocked(state: ConversationState): boolean {

@@ -204,13 +204,21 @@ export interface FollowUp {
   actions: ResultAction[];
 }
 
-export interface InboxEntry {
+interface InboxEntry {
   message: Ref<HistoryMessage>;
   /** Set for a call's result. Until the model has read it, the same call is not made again. */
   lateResult?: { signature?: string; blocksCalls?: boolean };
 }
 
 // Calls
+
+/** What a model, a node or an opening asks for. */
+export interface WantedCall extends Pick<
+  CallOrder,
+  'id' | 'tool_name' | 'tool' | 'arguments' | 'refusal' | 'idempotency_key' | 'scope'
+> {
+  hiddenValues?: HiddenValue[];
+}
 
 export interface OpenCall {
   id: string;
@@ -301,7 +309,7 @@ export interface RunNode {
   assumedOutput?: Ref<Json>;
 }
 
-export interface NodeCall {
+interface NodeCall {
   /** Set once the call has ended. */
   outcome?: Ref<Pick<Call, 'output' | 'error'>>;
   /** The output as a model may see it, where that differs. */

@@ -1,12 +1,11 @@
 import type { Failure, WorkflowNode } from '#contracts';
 import type { JsonObject } from '#json';
 import type { Restricted } from '#visibility';
-import type { WantedCall } from '../../order-call';
 import type { Payloads } from '../../payloads';
-import type { Run, RunPlan } from '../../state';
+import type { Run, RunPlan, WantedCall } from '../../state';
 
 /** What a node that is about to run can read. */
-export interface NodeContext {
+interface NodeContext {
   node: WorkflowNode;
   run: Run;
   plan: RunPlan;

@@ -1,0 +1,205 @@
+import { LIMITS } from '#contracts';
+import { gate, until } from '#testing';
+import { calling, object, string, useToolbus } from './stage';
+
+const stage = useToolbus();
+
+const MB = 1_000_000;
+const REPEATED = '{vars.v}'.repeat(1000);
+const variables = { v: 'x'.repeat(250_000) };
+const many = (count: number, name: string) => ({ calls: Array(count).fill({ name, arguments: {} }) });
+
+describe('placeholders that insert too much', () => {
+  test('in a greeting are refused before on_start runs', async () => {
+    const t = await stage();
+    const endpoint = await t.tool('load');
+    await t.agent({ greeting: REPEATED, on_start: ['load'] }, []);
+    for (const path of ['/v1/turns', '/v1/conversations']) {
+      const reply = await t.api.send('POST', path, { agent: 'agent', variables, wait: false });
+      expect([reply.status, reply.body.code]).toEqual([413, 'too_large']);
+    }
+    expect([endpoint.requests, (await t.api.get('/v1/conversations')).data]).toEqual([[], []]);
+  });
+
+  test('in a greeting, from a variable that on_start has set, fail the opening and no later turn', async () => {
+    const t = await stage();
+    await t.tool('load', { outputs: { variables: { v: 'v' }, max_chars: 10 } }, { body: variables });
+    await t.agent({ greeting: REPEATED, on_start: ['load'] }, ['Here.']);
+    const opening = await t.turn({ input: undefined });
+    expect([opening.status, opening.error.code, opening.calls[0].status]).toEqual([
+      'failed',
+      'too_large',
+      'succeeded',
+    ]);
+    expect((await t.next(opening)).output).toBe('Here.');
+  });
+
+  test.each([
+    ['a prompt', { prompt: REPEATED }, {}],
+    ["a tool's description", {}, { description: REPEATED }],
+    ["a parameter's description", {}, { parameters: object({ a: { ...string, description: REPEATED } }) }],
+    [
+      'a prompt and a description together',
+      { prompt: '{vars.v}'.repeat(20) },
+      { description: '{vars.v}'.repeat(20) },
+    ],
+  ])('in %s fail the turn, and the model is not asked', async (_, agent, tool) => {
+    const t = await stage();
+    await t.tool('look', tool);
+    const model = await t.agent({ tools: ['look'], ...agent }, []);
+    expect([(await t.turn({ variables })).error.code, model.requests]).toEqual(['too_large', []]);
+  });
+
+  test('in speech leave the call unannounced, and it runs', async () => {
+    const t = await stage();
+    await t.tool('look', { speech: { during: { text: '{vars.v}'.repeat(100) } } });
+    await t.agent({ tools: ['look'] }, [calling('look'), 'Done.']);
+    const turn = await t.turn({ variables });
+    const events = await t.toolbus.sql('SELECT event FROM orchestrator.events WHERE conversation_id = $1', [
+      turn.conversation_id,
+    ]);
+    expect([turn.output, turn.calls[0].status]).toEqual(['Done.', 'succeeded']);
+    expect(events.map(({ event }) => JSON.parse(event).name)).toEqual([
+      'turn.started',
+      'call.started',
+      'call.finished',
+      'turn.finished',
+    ]);
+  });
+});
+
+test('waiting input is bounded in bytes, stays out of the state, and is all answered', async () => {
+  const t = await stage();
+  const slow = gate();
+  const model = await t.agent({}, (_, index) => (index === 0 ? slow.wait().then(() => 'First.') : 'Next.'), {
+    context_tokens: 100,
+  });
+  const { conversation_id } = await t.turn({ wait: false });
+  await slow.reached;
+  const inputs = Array.from({ length: 8 }, (_, index) => String(index).repeat(4 * MB));
+  const queued: any[] = [];
+  for (const input of inputs) queued.push(await t.next({ conversation_id }, { input, wait: false }));
+
+  const refused = [
+    await t.api.send('POST', '/v1/turns', { conversation_id, input: inputs[0], wait: false }),
+    await t.api.send('POST', `/v1/conversations/${conversation_id}/messages`, {
+      role: 'user',
+      content: inputs[0],
+    }),
+  ];
+  expect(refused.map(({ status, body }) => `${status} ${body.code}`)).toEqual([
+    '413 too_large',
+    '413 too_large',
+  ]);
+  const [{ state }] = await t.toolbus.sql('SELECT state FROM orchestrator.conversations WHERE id = $1', [
+    conversation_id,
+  ]);
+  expect(state.length).toBeLessThan(5000);
+
+  slow.open();
+  expect((await t.finished(queued.at(-1))).output).toBe('Next.');
+  expect(
+    model.requests.slice(1).map(({ messages }, index) => messages.at(-1).content === inputs[index]),
+  ).toEqual(Array(8).fill(true));
+
+  // One more takes the history past its limit, which costs the model only the oldest exchanges.
+  await t.api.put('/v1/models/fake', model.definition);
+  expect((await t.next({ conversation_id }, { input: inputs[0] })).status).toBe('completed');
+  const sent = model.requests.at(-1).messages;
+  expect(
+    sent
+      .filter(({ role }) => role === 'user')
+      .map(({ content }) => content[0])
+      .join(''),
+  ).toBe('12345670');
+  expect(sent[0].role).toBe('user');
+
+  const fork = await t.api.post(`/v1/conversations/${conversation_id}/fork`, {});
+  const copied = await t.toolbus.sql('SELECT FROM orchestrator.messages WHERE conversation_id = $1', [
+    fork.id,
+  ]);
+  expect(copied).toHaveLength(20);
+});
+
+test('a turn of 14 direct results of 4 MB can be read, listed and followed, and so can each call', async () => {
+  const t = await stage();
+  await t.tool('dump', { result: { type: 'direct' } }, { body: 'x'.repeat(4 * MB) });
+  await t.agent({ tools: ['dump'] }, [many(14, 'dump')]);
+  const turn = await t.turn();
+
+  expect([turn.status, turn.stop_reason, turn.calls.length]).toEqual(['completed', 'direct', 14]);
+  expect(turn.output.length).toBeLessThan(LIMITS.turnOutputBytes + 100);
+  expect(turn.output.slice(-100)).toMatch(/x\n\[truncated: .*]$/);
+  expect((await t.api.get(`/v1/turns/${turn.id}`)).output.length).toBe(turn.output.length);
+  expect((await t.turnsOf(turn)).map(({ id }) => id)).toEqual([turn.id]);
+  const omitted = turn.calls.find((call) => call.output_omitted);
+  expect((await t.api.get(`/v1/calls/${omitted.id}`)).text.length).toBe(4 * MB);
+  const events = await t.api.events('GET', `/v1/conversations/${turn.conversation_id}/events`);
+  expect((await events.next('turn.finished')).data.id).toBe(turn.id);
+  events.close();
+});
+
+test('results that are too large together reach the model cut, with a note', async () => {
+  const t = await stage();
+  await t.tool('dump', { outputs: { max_chars: MB } }, { body: 'x'.repeat(MB) });
+  const model = await t.agent({ tools: ['dump'] }, [many(20, 'dump'), 'Read.']);
+  expect((await t.turn()).output).toBe('Read.');
+  const results = model.requests[1].messages
+    .filter(({ role }) => role === 'tool')
+    .map(({ content }) => content);
+  expect(results.filter((text) => text.length === MB)).toHaveLength(16);
+  expect(results.filter((text) => text.length < 3000 && text.endsWith('too large.'))).toHaveLength(4);
+});
+
+test('a list of large runs ends its pages early, and has each run once', async () => {
+  const t = await stage();
+  await t.tool('dump', {}, { body: 'x'.repeat(MB) });
+  await t.api.put('/v1/workflows/flow', { nodes: [{ id: 'a', tool: 'dump' }] });
+  const ids: string[] = [];
+  while (ids.length < 5) ids.unshift((await t.api.post('/v1/workflow-runs', { workflow: 'flow' })).id);
+
+  const pages: string[][] = [];
+  for (let cursor = ''; cursor !== null;) {
+    const page = await t.api.get(`/v1/workflow-runs${cursor && `?cursor=${cursor}`}`);
+    pages.push(page.data.map(({ id }) => id));
+    cursor = page.next_cursor;
+  }
+  expect(pages).toEqual([ids.slice(0, 2), ids.slice(2, 4), ids.slice(4)]);
+});
+
+test('a result that cannot be committed fails its turn once, and the conversation goes on', async () => {
+  const t = await stage();
+  const endpoint = await t.tool('look', {}, { body: 'unstorable' });
+  await t.agent({ tools: ['look'] }, [calling('look'), 'Again.']);
+  const constraint = `CONSTRAINT refuse CHECK (event NOT LIKE '%unstorable%') NOT VALID`;
+  await t.toolbus.sql(`ALTER TABLE orchestrator.events ADD ${constraint}`);
+  try {
+    const turn = await t.turn();
+    expect([turn.status, turn.error.code]).toEqual(['failed', 'internal']);
+    expect((await t.api.get(`/v1/turns/${turn.id}`)).calls[0].status).toBe('succeeded');
+    expect([(await t.next(turn)).output, endpoint.requests.length]).toEqual(['Again.', 1]);
+  } finally {
+    await t.toolbus.sql('ALTER TABLE orchestrator.events DROP CONSTRAINT refuse');
+  }
+});
+
+test('a stored setup expires once it is unused, but not while a turn waits on it', async () => {
+  const [idle, waiting] = [await stage(), await stage()];
+  await idle.agent({}, ['Hi.']);
+  await waiting.tool('refund', { approval: true });
+  await waiting.agent({ tools: ['refund'] }, [calling('refund')]);
+  await Promise.all([idle.turn(), waiting.turn()]);
+  const { sql } = idle.toolbus;
+  const tenants = [idle.api.id, waiting.api.id];
+  await sql(
+    `UPDATE orchestrator.conversations SET created_at = now() - interval '9 days' WHERE tenant_id = ANY ($1)`,
+    [tenants],
+  );
+  await sql(`UPDATE orchestrator.setups SET used_at = now() - interval '9 days' WHERE tenant_id = ANY ($1)`, [
+    tenants,
+  ]);
+
+  const owners = () => sql('SELECT tenant_id FROM orchestrator.setups WHERE tenant_id = ANY ($1)', [tenants]);
+  await until('the expiry', async () => (await owners()).length < 2);
+  expect(await owners()).toEqual([{ tenant_id: waiting.api.id }]);
+});
