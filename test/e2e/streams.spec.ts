@@ -68,7 +68,7 @@ function openSocket(path, key, query = '') {
 }
 
 describe('waiting', () => {
-  test('a lone call has its template text wherever it is read', async () => {
+  test('a standalone call has its template text wherever it is read', async () => {
     await api.put('/v1/tools/t', {
       mode: 'mock',
       mock: { output: { n: 4 } },

@@ -1,4 +1,4 @@
-/** The HTTP status of each stable error code. Other doors map the code, not the status. */
+/** The HTTP status of each stable error code. Other APIs map the code, not the status. */
 export const ERROR_STATUS = {
   invalid_request: 400,
   unauthenticated: 401,

@@ -20,7 +20,7 @@ export function derivedId(parent: string, ...parts: (string | number)[]): string
   return [lower.slice(0, MINUTE_DIGITS), ...fields].join('-');
 }
 
-/** The conversation that a turn opens when it names an agent. Known early, so a door can listen first. */
+/** The conversation that a turn opens when it names an agent. Known early, so the gateway can listen first. */
 export function conversationOpenedBy(turnId: string): string {
   return derivedId(turnId, 'conversation');
 }

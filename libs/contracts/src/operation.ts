@@ -7,7 +7,7 @@ import { AnyJson, AnyObject, Closed, Id, Nothing } from './shapes';
 export type Access = 'operator' | readonly Scope[];
 
 interface OperationFields<A, P, Q, B, S, R> {
-  /** `<resource>.<verb>`: the operation's name at every door. */
+  /** `<resource>.<verb>`: the operation's name in every API. */
   id: string;
   summary: string;
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -18,7 +18,7 @@ interface OperationFields<A, P, Q, B, S, R> {
   browser?: boolean;
   /** It takes an `Idempotency-Key`, and the owner gives the same answer to a repeated `request_id`. */
   repeatable?: boolean;
-  /** It serves one door that speaks another's protocol, and is not among the `OPERATIONS` that all doors offer. */
+  /** It serves one API that follows another product's protocol, and is not among the `OPERATIONS` that REST, gRPC and NATS offer. */
   unlisted?: boolean;
   /** How long its owner may take, where that is longer than usual. */
   timeoutMs?: number;
@@ -51,7 +51,7 @@ export interface OperationReply<R = unknown> {
   body: R;
 }
 
-/** One thing that a client can do, through any door. It is also the request that its owner handles. */
+/** One thing that a client can do, through any API. It is also the request that its owner handles. */
 export interface Operation<A extends Access = Access, P = unknown, Q = unknown, B = unknown, R = unknown>
   extends
     OperationFields<A, TObject, TObject, TSchema, TSchema, TSchema>,

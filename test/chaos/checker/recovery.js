@@ -2,7 +2,7 @@ const { groupBy } = require('./indexed');
 
 const EXPOSURE_MS = 1000;
 
-/** The turns and lone calls that were open when a fault struck, or were sent in the second after. */
+/** The turns and standalone calls that were open when a fault struck, or were sent in the second after. */
 function exposedTo({ at }, asks) {
   return asks.filter(({ sentAt, endedAt = Infinity }) => sentAt <= at + EXPOSURE_MS && endedAt >= at);
 }

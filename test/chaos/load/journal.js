@@ -1,6 +1,6 @@
 /** What clients asked for and were told. */
 class Journal {
-  /** Turns and lone calls. */
+  /** Turns and standalone calls. */
   asks = [];
   /** Approvals and rejections, noted before they are sent. */
   decisions = [];

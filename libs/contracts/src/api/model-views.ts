@@ -4,7 +4,7 @@ import { defineOperation } from '../operation';
 import { AnyObject, ById, Closed, Id, Name, Page, PageQuery, Timestamp } from '../shapes';
 import { CallStatus } from './calls';
 
-// For the doors whose callers are models. Nothing hidden is in these views, so whoever may run may also list.
+// For the APIs whose callers are models. Nothing hidden is in these views, so whoever may run may also list.
 
 export const VisibleTool = Type.Object({
   name: Name,

@@ -99,7 +99,14 @@ export const ReadCalls = defineRequest(
   'calls.read',
   Type.Object({ tenant_id: Id, ids: Type.Array(Id) }),
   Type.Object({
-    calls: Type.Array(Type.Object({ id: Id, status: CallStatus, awaits_approval: Type.Boolean() })),
+    calls: Type.Array(
+      Type.Object({
+        id: Id,
+        status: CallStatus,
+        awaits_approval: Type.Boolean(),
+        bytes: Type.Integer({ description: 'Roughly what an update of the call takes' }),
+      }),
+    ),
   }),
 );
 

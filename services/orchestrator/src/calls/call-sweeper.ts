@@ -4,21 +4,22 @@ import { hasCallEnded } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Eraser } from '../erasure/eraser';
 import { ConversationRows, type StoredConversation } from '../storage/conversation-rows';
-import { type CallStatuses, ExecutorClient } from './executor-client';
+import { ExecutorClient } from './executor-client';
+import { ResendSchedule } from './resend-schedule';
 
 /** Small, because a batch holds up everything else in the process. */
 const BATCH = 50;
-/** In a conversation that is still taking updates, most of the missing ones are only on their way. */
-const RESENDS_WHILE_BUSY = 8;
 
 /** Checks conversations with open calls against the executor on a timer, so a lost message only delays them. */
 @Injectable()
 export class CallSweeper {
+  private readonly resends = new ResendSchedule();
+
   constructor(
     private readonly rows: ConversationRows,
     private readonly executor: ExecutorClient,
     private readonly eraser: Eraser,
-    private readonly config: Config,
+    config: Config,
     lifecycle: Lifecycle,
   ) {
     lifecycle.every('sweep calls', config.sweepMs / 3, () => this.sweep());
@@ -32,7 +33,7 @@ export class CallSweeper {
     const tenants = new Set(open.map(({ state }) => state.context.tenant_id));
     const results = await Promise.allSettled([
       ...[...tenants].map((tenantId) =>
-        this.reconcileTenant(
+        this.reconcile(
           tenantId,
           open.filter(({ state }) => state.context.tenant_id === tenantId),
         ),
@@ -44,27 +45,26 @@ export class CallSweeper {
     return keys.length === BATCH;
   }
 
-  private async reconcileTenant(tenantId: string, conversations: StoredConversation[]): Promise<void> {
-    const calls = conversations.flatMap(({ state }) => state.calls);
-    const statuses = new Map(
-      (await this.executor.readStatuses(tenantId, calls)).map((call) => [call.id, call]),
-    );
-    await Promise.all(conversations.map((conversation) => this.reconcile(conversation, statuses)));
-  }
-
   /** Asks again for each call of which an order, a withdrawal or an update has gone missing. */
-  private async reconcile(
-    { state, payloads, updatedAt }: StoredConversation,
-    statuses: Map<string, CallStatuses[number]>,
-  ): Promise<void> {
-    let resends = Date.now() - updatedAt.getTime() < this.config.sweepMs / 2 ? RESENDS_WHILE_BUSY : Infinity;
-    const requests = state.calls.map(async (open) => {
-      const call = statuses.get(open.id);
+  private async reconcile(tenantId: string, conversations: StoredConversation[]): Promise<void> {
+    const calls = conversations.flatMap(({ state, payloads }) =>
+      state.calls.map((open) => ({ open, payloads })),
+    );
+    const statuses = await this.executor.readStatuses(
+      tenantId,
+      calls.map(({ open }) => open),
+    );
+    const byId = new Map(statuses.map((call) => [call.id, call]));
+    const missing = calls.flatMap(({ open, payloads }) => {
+      const call = byId.get(open.id);
       const hasEnded = call !== undefined && hasCallEnded(call.status);
-      if (open.withdrawn && !hasEnded) return this.executor.withdraw(payloads, open);
-      const isMissing = !call || hasEnded || call.awaits_approval !== Boolean(open.awaitsApproval);
-      if (isMissing && resends-- > 0) await this.executor.resend(payloads, open);
+      const needsWithdrawal = open.withdrawn && !hasEnded;
+      const isUpToDate = call && !hasEnded && call.awaits_approval === Boolean(open.awaitsApproval);
+      if (isUpToDate && !needsWithdrawal) return [];
+      const ask = (): Promise<void> =>
+        needsWithdrawal ? this.executor.withdraw(payloads, open) : this.executor.resend(payloads, open);
+      return [{ id: open.id, bytes: call?.bytes ?? open.orderBytes, ask }];
     });
-    await Promise.all(requests);
+    await Promise.all(this.resends.due(missing, performance.now()).map(({ ask }) => ask()));
   }
 }

@@ -4,13 +4,13 @@ import { type CallOrder, CallRequested, ReadCalls, type ReplyOf, WithdrawCall } 
 import { withTraceparent } from '#telemetry';
 import { KeyedQueue } from '../conversations/keyed-queue';
 import { readOrder } from '../machine/order-call';
-import { bytesOf, type Payloads } from '../machine/payloads';
+import type { Payloads } from '../machine/payloads';
 import type { OpenCall } from '../machine/state';
 
 /** Larger orders of one turn go one at a time, as each is written out whole, with its tool and variables. */
 const SMALL_ORDER_BYTES = 32 * 1024;
 
-export type CallStatuses = ReplyOf<typeof ReadCalls>['calls'];
+type CallStatuses = ReplyOf<typeof ReadCalls>['calls'];
 
 /** Tells the executor which calls are wanted and which no longer are, and asks how far they have come. */
 @Injectable()
@@ -47,13 +47,10 @@ export class ExecutorClient {
     call: OpenCall,
     use: (order: CallOrder, traceparent: string) => Promise<unknown>,
   ): Promise<void> {
-    const send = async (): Promise<void> => {
+    await this.paced(call.turnId, call.orderBytes, async () => {
       const { order, traceparent } = await readOrder(payloads, call);
       await use(order, traceparent);
-    };
-    // The size of its tool and variables is known only once the rest has been read.
-    const small = bytesOf(call.order) <= SMALL_ORDER_BYTES ? await payloads.read(call.order) : undefined;
-    await this.paced(call.turnId, bytesOf(call.order, small?.tool, small?.scope), send);
+    });
   }
 
   private paced(key: string, bytes: number, work: () => Promise<void>): Promise<void> {

@@ -80,10 +80,12 @@ export function orderCall(
     depth,
     traceparent,
   };
+  const orderRef = payloads.store('order', stored);
   const open: OpenCall = {
     id: order.id,
     turnId: turn.id,
-    order: payloads.store('order', stored),
+    order: orderRef,
+    orderBytes: bytesOf(orderRef, stored.tool, stored.scope),
     position: turn.calls.length,
     signature: order.refusal || turn.run ? undefined : signatureOf(order.tool_name, order.arguments),
     revision: 0,
@@ -93,7 +95,7 @@ export function orderCall(
     type: 'send_call',
     order,
     traceparent,
-    bytes: bytesOf(open.order, stored.tool, stored.scope),
+    bytes: open.orderBytes,
   });
 
   const call = callAsOrdered(order, traceparent);

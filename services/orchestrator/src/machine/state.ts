@@ -224,6 +224,8 @@ export interface OpenCall {
   id: string;
   turnId: string;
   order: Ref<StoredOrder>;
+  /** With its tool and variables. */
+  orderBytes: number;
   /** In its turn's `calls`. */
   position: number;
   /** The workflow node that made it, and which of that node's calls it is. */

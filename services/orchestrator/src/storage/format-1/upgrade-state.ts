@@ -1,6 +1,7 @@
 import { signatureOf } from '../../machine/order-call';
 import {
   bytesOf,
+  jsonBytes,
   NESTED_INLINE_BYTES,
   type PayloadKind,
   type Payloads,
@@ -147,6 +148,7 @@ function openCallOf(
       depth,
       traceparent,
     }),
+    orderBytes: jsonBytes(order),
     // It is used only while the call's own turn runs.
     position: turn?.calls.findIndex(({ id }) => id === order.id) ?? -1,
     node: nodePosition < 0 ? undefined : { position: nodePosition, index: 0 },
