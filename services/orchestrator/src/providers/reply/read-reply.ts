@@ -1,7 +1,15 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { LIMITS } from '#contracts';
 import { readText, type ReplyBody } from '#egress';
-import { type Json, JsonError, type JsonObject, parseJson, parseJsonAsync } from '#json';
+import {
+  fullyBuilt,
+  type Json,
+  JsonError,
+  type JsonObject,
+  parseJson,
+  parseJsonAsync,
+  runInSlices,
+} from '#json';
 import { objectIn } from '../json-fields';
 import { errorFromReply, ModelError, unrecognisedReply } from '../model-error';
 import type { ReplyReader } from '../provider';
@@ -16,6 +24,8 @@ import type { ReplyBuilder } from './reply-builder';
 const MAX_EVENT_BYTES = 3.25 * LIMITS.modelOutputBytes;
 /** Small values cost far more time and memory than their bytes. */
 const MAX_EVENT_VALUES = 100_000;
+/** Fewer values than this are built in a few milliseconds. */
+const MANY_VALUES = 10_000;
 /** The event parser keeps far more memory for a short line than the line's bytes. */
 const MAX_EVENT_LINES = 100_000;
 /** Only the start of an error's message is reported. */
@@ -29,8 +39,8 @@ function eventTooLarge(limit: string): ModelError {
 }
 
 async function parseEvent(text: string, slice: TimeSlice): Promise<Json> {
+  const scanner = new JsonScanner();
   if (text.length > MAX_EVENT_VALUES) {
-    const scanner = new JsonScanner();
     for (let start = 0; start < text.length; start += STEP_BYTES) {
       scanner.scan(text.slice(start, start + STEP_BYTES));
       if (scanner.values > MAX_EVENT_VALUES) throw eventTooLarge(`${MAX_EVENT_VALUES} JSON values`);
@@ -39,7 +49,9 @@ async function parseEvent(text: string, slice: TimeSlice): Promise<Json> {
   }
   try {
     // Arguments that are too deep should fail as a call, which the model can correct.
-    return await parseJsonAsync(text, { maxDepth: 4 * LIMITS.jsonDepth });
+    const value = await parseJsonAsync(text, { maxDepth: 4 * LIMITS.jsonDepth });
+    // A provider's reader would otherwise build each lazy part in one piece.
+    return scanner.values > MANY_VALUES ? await runInSlices(fullyBuilt(value)) : value;
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     throw new ModelError('model_incomplete', "The model's reply holds JSON that is cut off or broken");
