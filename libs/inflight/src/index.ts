@@ -1,2 +1,0 @@
-export { InFlight } from './in-flight';
-export { onAbort } from './on-abort';
