@@ -3,5 +3,4 @@ export { migrate } from './migrate';
 export { outlastOutage } from './outlast-outage';
 export type { ServiceDefinition } from './service-definition';
 export { type RunningServices, startServices } from './start-services';
-export { tuneCollector } from './tune-collector';
 export { serveUntilSignalled } from './serve-until-signalled';
