@@ -196,8 +196,11 @@ const WAITING = {
         assert.match((await actor.ended('turns', second)).output, /receipt-book/);
         assert.match((await actor.ended('turns', third)).output, /receipt-confirm/);
         assert.match(JSON.stringify(actor.lastPrompt()), /Queued Ltd.*Appended while waiting/);
-        assert(
-          actor.fakes.model.requests.some((request) => request.tool_choice?.function?.name === 'confirm'),
+        // A model is made to call one tool by being offered only that one.
+        const forced = actor.fakes.model.requests.filter((request) => request.tool_choice === 'required');
+        assert.deepEqual(
+          forced.map(({ tools }) => tools.map((tool) => tool.function.name)),
+          [['confirm']],
         );
       };
     },
