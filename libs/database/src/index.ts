@@ -4,4 +4,4 @@ export { Database, type Queryable } from './database';
 export { blockFormat1Writes, createIndexConcurrently, type Migration } from './migrations';
 export { type DatabaseOptions, migrateSchema, openDatabase } from './open-database';
 export { storedFormat } from './stored-format';
-export { type SqlType, unnest } from './unnest';
+export { type SqlType, type Unnest, unnest } from './unnest';
