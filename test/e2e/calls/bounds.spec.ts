@@ -153,3 +153,21 @@ test('calls whose requests are large wait for memory while their endpoint hangs,
     await hook.stop();
   }
 }, 300_000);
+
+test('parallel calls whose defaults grow to 7 MB are admitted or refused for now, and crash nothing', async () => {
+  const inputs = { text: { default: megabytes(7) } };
+  await api.put('/v1/tools/grows', {
+    mode: 'dry_run',
+    parameters: parameters({ text: { type: 'string' } }),
+    inputs,
+  });
+  await webhookTool(api, 'small');
+  const statuses = await times(
+    48,
+    async () => (await api.send('POST', '/v1/calls', { tool: 'grows', variables })).status,
+  );
+  expect([200, 503]).toEqual(expect.arrayContaining(statuses));
+  await until('a large call to be stored', async () => (await allEnded()).dry_run);
+  const small = () => api.send('POST', '/v1/calls', { tool: 'small' });
+  await until('a small call to succeed', async () => (await small()).body.status === 'succeeded');
+}, 300_000);

@@ -42,8 +42,10 @@ export class CallAdmission {
   ) {}
 
   /** Small calls can grow to megabytes as their placeholders are filled, so only a few such are admitted at once. */
-  withMemoryFor<T>(requested: StoredCall, work: () => Promise<T>): Promise<T> {
-    return mayGrowLarge(requested) ? this.memory.run(queueOf(requested), LIMITS.insertsBytes, work) : work();
+  withMemoryFor<T>(requested: StoredCall, work: () => Promise<T>, maxWaitMs?: number): Promise<T> {
+    return mayGrowLarge(requested)
+      ? this.memory.run(queueOf(requested), LIMITS.insertsBytes, work, maxWaitMs)
+      : work();
   }
 
   /** Stores nothing. Throws only in an outage: any other error would recur, so it fails the call. */

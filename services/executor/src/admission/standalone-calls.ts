@@ -18,6 +18,9 @@ import { CallAdmission } from './call-admission';
 import { MonthlyBudget } from './monthly-budget';
 import { manualRetryOf, newCall } from './new-call';
 
+/** Shorter than the gateway waits for a reply, so that requests which it has given up on do not pile up here. */
+const MAX_MEMORY_WAIT_MS = 2000;
+
 type OnInvalidArguments = 'refuse' | 'record';
 
 function inMode(tool: EffectiveTool, mode: Mode | undefined): EffectiveTool {
@@ -109,8 +112,10 @@ export class StandaloneCalls {
     };
     return build().then(
       (requested) =>
-        this.admission.withMemoryFor(requested, () =>
-          this.validate(requested, onInvalid).then((call) => this.accept(call), earlierOrThrow),
+        this.admission.withMemoryFor(
+          requested,
+          () => this.validate(requested, onInvalid).then((call) => this.accept(call), earlierOrThrow),
+          MAX_MEMORY_WAIT_MS,
         ),
       earlierOrThrow,
     );

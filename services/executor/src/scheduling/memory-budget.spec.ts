@@ -25,3 +25,12 @@ test('a full tool or tenant holds up no other, and freed bytes go to who has wai
   await Promise.resolve();
   expect([granted, budget.room(queue('a', 'z'))]).toEqual([['same tool'], 0]);
 });
+
+test('work that has waited too long is refused, and takes no bytes later', async () => {
+  const budget = new MemoryBudget({ replica: 10, tenant: 10, tool: 10 });
+  const held = budget.reserve(queue('a', 'x'), 10);
+  const work = jest.fn();
+  await expect(budget.run(queue('a', 'x'), 10, work, 1)).rejects.toMatchObject({ code: 'unavailable' });
+  held.release();
+  expect([work.mock.calls, budget.room(queue('a', 'x'))]).toEqual([[], 10]);
+});

@@ -1,3 +1,4 @@
+import { ToolbusError } from '#contracts';
 import { keyOf, type ToolQueue } from './tool-queue';
 
 export const MIB = 1024 * 1024;
@@ -54,11 +55,17 @@ export class MemoryBudget {
     return { granted, release };
   }
 
-  /** Waits for the bytes, and holds them during the work. */
-  async run<T>(queue: ToolQueue, bytes: number, work: () => Promise<T>): Promise<T> {
+  /** Waits for the bytes, and holds them during the work. Throws `unavailable` once `maxWaitMs` has passed. */
+  async run<T>(queue: ToolQueue, bytes: number, work: () => Promise<T>, maxWaitMs?: number): Promise<T> {
     const reservation = this.reserve(queue, bytes);
+    let timer: NodeJS.Timeout | undefined;
     try {
-      await reservation.granted;
+      await new Promise((resolve, reject) => {
+        void reservation.granted.then(resolve);
+        if (maxWaitMs === undefined) return;
+        const detail = 'Too many large calls are being accepted. Try again shortly.';
+        timer = setTimeout(() => reject(new ToolbusError('unavailable', detail)), maxWaitMs);
+      }).finally(() => clearTimeout(timer));
       return await work();
     } finally {
       reservation.release();
