@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import { Config } from '#config';
@@ -151,7 +152,12 @@ class SharedConversation implements EventSource {
   }
 
   private get closed(): AbortSignal {
-    return (this.closing ??= new AbortController()).signal;
+    if (!this.closing) {
+      this.closing = new AbortController();
+      // Each reader that waits for memory listens to it.
+      setMaxListeners(0, this.closing.signal);
+    }
+    return this.closing.signal;
   }
 
   private readOnce(after: number, kind: ReadKind, patienceMs?: number): Promise<EventPage> {
