@@ -24,6 +24,7 @@ import { Leases } from './generation/leases';
 import { LostGenerations } from './generation/lost-generations';
 import { ModelCalls } from './generation/model-calls';
 import { ModelMetrics } from './generation/model-metrics';
+import { PromptMemory } from './generation/prompt-memory';
 import { PromptBuilder } from './prompts/prompt-builder';
 import { ConversationRows } from './storage/conversation-rows';
 import { EventRows } from './storage/event-rows';
@@ -36,7 +37,7 @@ import { WorkflowRunsController } from './workflows/workflow-runs.controller';
 const storage = [ConversationRows, EventRows, Histories, PayloadRows, TurnRows, Setups];
 const core = [Conversations, Effects, ExecutorClient];
 const requests = [EarlierCompletions, TurnCanceller, TurnReader, TurnStarter];
-const generation = [GenerationRunner, Leases, ModelCalls, ModelKeys, PromptBuilder];
+const generation = [GenerationRunner, Leases, ModelCalls, ModelKeys, PromptBuilder, PromptMemory];
 const background = [CallSweeper, Eraser, LostGenerations, Retention, UsageRelay];
 const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
 

@@ -121,6 +121,24 @@ test('waiting input is bounded in bytes, stays out of the state, and is all answ
   expect(copied).toHaveLength(20);
 });
 
+test('of a history past its limit, the model gets the instructions and the newest exchanges', async () => {
+  const t = await stage();
+  const model = await t.agent({}, ['Read.']);
+  const { id } = await t.api.post('/v1/conversations', { agent: 'agent' });
+  const append = (role: string, content: string) => t.api.post(`/v1/conversations/${id}/messages`, { role, content });
+  await append('system', 'Be brief.');
+  for (const digit of '0123456789') {
+    await append('user', digit.repeat(4 * MB));
+    await append('assistant', 'Noted.');
+  }
+  // No replica has a fork's history in its cache.
+  const fork = await t.api.post(`/v1/conversations/${id}/fork`, {});
+  expect((await t.next({ conversation_id: fork.id })).output).toBe('Read.');
+
+  const sent = model.requests[0].messages.filter(({ role }) => role !== 'assistant');
+  expect(sent.map(({ content }) => content.slice(0, 2)).join(' ')).toBe('Be 22 33 44 55 66 77 88 99 Go');
+});
+
 test('a turn of 14 direct results of 4 MB can be read, listed and followed, and so can each call', async () => {
   const t = await stage();
   await t.tool('dump', { result: { type: 'direct' } }, { body: 'x'.repeat(4 * MB) });

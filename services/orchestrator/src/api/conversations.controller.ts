@@ -29,6 +29,7 @@ import { deleteConversation } from '../machine/stop-work';
 import { checkpointOf } from '../machine/turn-view';
 import { ConversationRows } from '../storage/conversation-rows';
 import { EventRows } from '../storage/event-rows';
+import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
 import { keyFor, requireUndeleted } from './access';
 import { idempotent } from './idempotent';
@@ -40,6 +41,7 @@ export class ConversationsController {
     private readonly conversations: Conversations,
     private readonly rows: ConversationRows,
     private readonly turns: TurnRows,
+    private readonly histories: Histories,
     private readonly events: EventRows,
     private readonly setups: Setups,
     private readonly starter: TurnStarter,
@@ -69,7 +71,7 @@ export class ConversationsController {
       const checkpoint = body.after_turn
         ? await this.checkpointAfter(parent.state, body.after_turn)
         : checkpointOf(parent.state);
-      await forkConversation(change, parent, checkpoint);
+      await forkConversation(change, parent, checkpoint, await this.histories.sizeOf(parent.state));
     });
   }
 

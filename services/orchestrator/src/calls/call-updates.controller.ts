@@ -1,8 +1,8 @@
 import { Controller } from '@nestjs/common';
 import { EventPattern, Payload } from '@nestjs/microservices';
+import { KeyedQueue } from '#concurrency';
 import { CallSynthesized, isOutage } from '#contracts';
 import { Conversations } from '../conversations/conversations';
-import { KeyedQueue } from '../conversations/keyed-queue';
 import { type CallUpdate, discardCallUpdate, takeCallUpdate } from '../machine/call-update';
 import { type ConversationKey, unlessNotFound } from '../storage/conversation-rows';
 

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
+import { KeyedQueue } from '#concurrency';
 import { type CallOrder, CallRequested, ReadCalls, type ReplyOf, WithdrawCall } from '#contracts';
 import { withTraceparent } from '#telemetry';
-import { KeyedQueue } from '../conversations/keyed-queue';
 import { readOrder } from '../machine/order-call';
 import type { Payloads } from '../machine/payloads';
 import type { OpenCall } from '../machine/state';

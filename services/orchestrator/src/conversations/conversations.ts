@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { KeyedQueue } from '#concurrency';
 import { Config } from '#config';
 import { type Failure, hasCode, isOutage, notFound, ToolbusError, type WorkContext } from '#contracts';
 import { batched, Database } from '#database';
@@ -22,7 +23,6 @@ import { STATE_FORMAT } from '../storage/formats';
 import { Histories } from '../storage/histories';
 import { PayloadGone, PayloadRows } from '../storage/payload-rows';
 import { Effects } from './effects';
-import { KeyedQueue } from './keyed-queue';
 
 const CACHE_BYTES = 24 * 1024 * 1024;
 const MAX_CONFLICTS = 50;

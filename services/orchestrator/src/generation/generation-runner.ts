@@ -17,6 +17,7 @@ import type { Job } from './job';
 import { type Lease, Leases } from './leases';
 import { ModelCalls } from './model-calls';
 import { ModelMetrics } from './model-metrics';
+import { PromptMemory } from './prompt-memory';
 import { needsReservation, noUsage, reservationFor, usageOf } from './usage';
 
 export type ReportGeneration = (report: GenerationReport) => Promise<void>;
@@ -26,6 +27,7 @@ export type ReportGeneration = (report: GenerationReport) => Promise<void>;
 export class GenerationRunner {
   constructor(
     private readonly prompts: PromptBuilder,
+    private readonly memory: PromptMemory,
     private readonly setups: Setups,
     private readonly keys: ModelKeys,
     private readonly modelCalls: ModelCalls,
@@ -54,15 +56,24 @@ export class GenerationRunner {
     const { id, delayMs } = job.generation;
     const { signal } = lease;
     let prompt: Prompt | WorkflowOutcome;
+    let freeMemory: (() => void) | undefined;
     try {
       if (delayMs) await this.modelCalls.backOff(delayMs, signal);
-      prompt = await outlastOutage(signal, () => this.prepare(job));
+      prompt = await outlastOutage(signal, async () => {
+        freeMemory ??= await this.memory.reserve(job, signal);
+        return this.prepare(job);
+      });
       signal.throwIfAborted();
     } catch (error) {
+      freeMemory?.();
       const failure = { ...this.failureOf(error, signal), retryable: signal.aborted, started: false };
       return { id, outcome: { type: 'failure', failure, partialText: '' }, usage: noUsage(job) };
     }
-    return 'workflow' in prompt ? { id, outcome: prompt } : this.askModel(job, prompt, lease);
+    try {
+      return 'workflow' in prompt ? { id, outcome: prompt } : await this.askModel(job, prompt, lease);
+    } finally {
+      freeMemory?.();
+    }
   }
 
   private async prepare(job: Job): Promise<Prompt | WorkflowOutcome> {

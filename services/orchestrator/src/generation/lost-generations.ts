@@ -9,6 +9,7 @@ import { PromptBuilder } from '../prompts/prompt-builder';
 import { ConversationRows } from '../storage/conversation-rows';
 import { type Job, jobOf } from './job';
 import { type ExpiredLease, Leases } from './leases';
+import { PromptMemory } from './prompt-memory';
 import { noUsage, usageOfLost } from './usage';
 
 const BATCH = 100;
@@ -21,6 +22,7 @@ export class LostGenerations {
     private readonly rows: ConversationRows,
     private readonly conversations: Conversations,
     private readonly prompts: PromptBuilder,
+    private readonly memory: PromptMemory,
     private readonly log: Log,
     leases: Leases,
     lifecycle: Lifecycle,
@@ -46,6 +48,7 @@ export class LostGenerations {
   }
 
   private async estimate(job: Job): Promise<UsageEntry | undefined> {
+    const freeMemory = await this.memory.reserve(job);
     try {
       const prompt = await this.prompts.build(job);
       return 'workflow' in prompt ? undefined : usageOfLost(job, prompt);
@@ -53,6 +56,8 @@ export class LostGenerations {
       if (isOutage(error)) throw error;
       // Its agent or model has been deleted, so there is nothing to estimate from.
       return noUsage(job);
+    } finally {
+      freeMemory();
     }
   }
 }

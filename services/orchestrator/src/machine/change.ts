@@ -52,7 +52,7 @@ export class Change implements Conversation {
   readonly usage: UsageEntry[] = [];
   readonly endedGenerations: string[] = [];
   /** For a fork: the first messages of this conversation become its own. */
-  copiedHistory?: { conversationId: string; messageCount: number };
+  copiedHistory?: { conversationId: string; messageCount: number; bytes: number };
 
   readonly timestamp: string;
   /** Shared by the `speech.during` of all the calls that start together. */
@@ -70,7 +70,7 @@ export class Change implements Conversation {
   /** Roughly what the commit writes beside the state. */
   get bytes(): number {
     const rows = [...this.eventRows, ...this.messages, ...this.payloads.newRows()];
-    return rows.reduce((sum, { text }) => sum + text.length, 0);
+    return rows.reduce((sum, { text }) => sum + text.length, this.copiedHistory?.bytes ?? 0);
   }
 
   emit(name: StoredEventName, turnId: string, data: object): Extract<RowRef, { event: number }> {
@@ -88,7 +88,7 @@ export class Change implements Conversation {
 
   append(message: NewMessage | HistoryMessage): void {
     const { text } = this.writeMessage(this.state.messageCount++, { createdAt: this.timestamp, ...message });
-    this.state.historyBytes += text.length;
+    if (this.state.historyBytes !== undefined) this.state.historyBytes += text.length;
   }
 
   rewrite(position: number, message: HistoryMessage): void {

@@ -485,6 +485,17 @@ describe('what is written for each call', () => {
     expect((await inParallel(128)) / (await inParallel(16))).toBeLessThan(1.25);
   });
 
+  test('has no copy of the variables where nodes start together', async () => {
+    const nodes = Array.from({ length: 100 }, (_, at) => ({ id: `n${at}`, tool: 'plain' }));
+    const workflow: any = { definition: { name: 'flow', nodes }, tools };
+    const world = new World(setupOf(false));
+    await world.change((change) => {
+      const run = newRun(change.payloads, workflow, { full: {} });
+      openRun(change, { id: newId(), run }, { variables: { output } });
+    });
+    expect([world.ordered.length, perCall(world) < output.length / 10]).toEqual([100, true]);
+  });
+
   test('does not grow with the nodes before it', async () => {
     expect((await inChain(100)) / (await inChain(10))).toBeLessThan(1.25);
   });

@@ -142,9 +142,10 @@ export async function forkConversation(
   change: Change,
   parent: Conversation,
   checkpoint: Checkpoint,
+  historyBytes: number,
 ): Promise<void> {
   requireChat(parent.state);
-  const { id, model, tools, phone, historyBytes } = parent.state;
+  const { id, model, tools, phone } = parent.state;
   Object.assign(change.state, checkpoint, {
     forkedFrom: id,
     model,
@@ -153,7 +154,7 @@ export async function forkConversation(
     variables: change.payloads.store('variables', await parent.payloads.read(checkpoint.variables)),
     tools: tools && change.payloads.store('conversation_tools', await parent.payloads.read(tools)),
   });
-  change.copiedHistory = { conversationId: id, messageCount: checkpoint.messageCount };
+  change.copiedHistory = { conversationId: id, messageCount: checkpoint.messageCount, bytes: historyBytes };
 }
 
 function setInitialVariables(

@@ -42,8 +42,8 @@ export interface ConversationState extends ForkableState {
   lastEventId: number;
   lastPayloadId: number;
   messageCount: number;
-  /** Roughly how large the messages are together. */
-  historyBytes: number;
+  /** Roughly how large the messages are together. Format 1 did not count it. */
+  historyBytes?: number;
   /** Rises when a stored message is changed, which voids every cached history. */
   historyEpoch: number;
   turn?: ActiveTurn;

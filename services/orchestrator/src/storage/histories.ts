@@ -17,10 +17,19 @@ const ROWS_PER_READ = 2000;
 const SELECT = `SELECT position AS number, message AS text FROM messages
   WHERE conversation_id = $1 AND position >= $2::bigint AND position < $3`;
 const PAGE = firstPage(SELECT, '$4');
+// A message's role comes before its parts, in every format.
+const SYSTEM_PAGE = firstPage(`${SELECT} AND strpos(left(message, 100), '"role":"system"') > 0`, '$4');
 
-export type HistoryKey = Pick<ConversationState, 'id' | 'createdAt' | 'messageCount' | 'historyEpoch'>;
+const SIZE = 'SELECT coalesce(sum(octet_length(message)), 0)::bigint AS bytes FROM messages WHERE conversation_id = $1';
+const FIRST_WITHIN_LIMIT = `
+  SELECT min(position) AS position FROM (
+    SELECT position, sum(octet_length(message)) OVER (ORDER BY position DESC) AS bytes
+    FROM messages WHERE conversation_id = $1 AND position < $2
+  ) newest WHERE bytes <= ${LIMITS.historyBytes}`;
 
-export interface HistoryEntry {
+type HistoryKey = Pick<ConversationState, 'id' | 'createdAt' | 'messageCount' | 'historyEpoch' | 'historyBytes'>;
+
+interface HistoryEntry {
   position: number;
   message: HistoryMessage;
   bytes: number;
@@ -51,16 +60,25 @@ export class Histories {
     let window = this.cached(key);
     if (window.end >= key.messageCount)
       return window.entries.filter(({ position }) => position < key.messageCount);
-    for await (const entries of this.between(key.id, window.end, key.messageCount))
-      window = extended(window, entries);
+    const start = Math.max(window.end, await this.firstWithinLimit(key));
+    if (start > window.end) window = withoutDialogue(window);
+    // Of the messages that the limit leaves out, only the instructions are read.
+    for await (const entries of this.between(key.id, window.end, start, SYSTEM_PAGE))
+      window = extended(window, entries.filter(({ message }) => message.role === 'system'));
+    for await (const entries of this.between(key.id, start, key.messageCount)) window = extended(window, entries);
     this.cache.set(key.id, window);
     return window.entries;
   }
 
+  /** Roughly how large the whole history is. */
+  async sizeOf({ id, historyBytes }: HistoryKey): Promise<number> {
+    return historyBytes ?? (await this.database.query<{ bytes: number }>(SIZE, [id]))[0]?.bytes ?? 0;
+  }
+
   /** In pieces of a bounded size. */
-  async *between(conversationId: string, start: number, end: number): AsyncGenerator<HistoryEntry[]> {
+  async *between(conversationId: string, start: number, end: number, sql = PAGE): AsyncGenerator<HistoryEntry[]> {
     for (let next = start; next < end;) {
-      const rows = await this.database.query<PageRow>(PAGE, [conversationId, next, end, ROWS_PER_READ]);
+      const rows = await this.database.query<PageRow>(sql, [conversationId, next, end, ROWS_PER_READ]);
       const last = rows.at(-1);
       if (!last) return;
       yield rows.map(({ number, text }) => entryOf(number, MESSAGE_FORMAT.read(text), text));
@@ -98,6 +116,13 @@ export class Histories {
     this.cache.delete(conversationId);
   }
 
+  private async firstWithinLimit(key: HistoryKey): Promise<number> {
+    // The size counts characters, each of which takes up to three bytes.
+    if ((await this.sizeOf(key)) <= LIMITS.historyBytes / 3) return 0;
+    const [row] = await this.database.query<{ position: number | null }>(FIRST_WITHIN_LIMIT, [key.id, key.messageCount]);
+    return row?.position ?? 0;
+  }
+
   private cached({ id, createdAt, historyEpoch }: HistoryKey): Window {
     const version = `${createdAt} ${historyEpoch}`;
     const window = this.cache.get(id);
@@ -107,6 +132,11 @@ export class Histories {
 
 function entryOf(position: number, message: HistoryMessage, text: string): HistoryEntry {
   return { position, message, bytes: Buffer.byteLength(text) };
+}
+
+function withoutDialogue(window: Window): Window {
+  const entries = window.entries.filter(({ message }) => message.role === 'system');
+  return { ...window, entries, bytes: entries.reduce((sum, { bytes }) => sum + bytes, 0) };
 }
 
 function extended(window: Window, added: HistoryEntry[]): Window {

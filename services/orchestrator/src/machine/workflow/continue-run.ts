@@ -1,4 +1,4 @@
-import type { Failure, WorkflowNode } from '#contracts';
+import type { Failure, VariableScope, WorkflowNode } from '#contracts';
 import { type Json, type JsonObject, textOf } from '#json';
 import { nodeIdsIn, placeholdersIn, systemScope } from '#placeholders';
 import { checkValue, isUndecided } from '#schema';
@@ -26,6 +26,10 @@ interface OpenRun {
   run: Run;
   plan: RunPlan;
   nodes: Map<string, PlannedNode>;
+  /** These are worked out when first needed, once for all the nodes that start together. */
+  input?: Promise<Restricted>;
+  variables?: Restricted<JsonObject>;
+  callScope?: VariableScope;
 }
 
 interface PlannedNode {
@@ -33,6 +37,8 @@ interface PlannedNode {
   needs: string[];
   position: number;
   state: RunNode;
+  /** Kept once read, for all the nodes that name it. */
+  output?: Promise<Restricted>;
 }
 
 /** Starts the nodes that are ready, or ends the run. Gives false where it can only wait. */
@@ -86,7 +92,7 @@ async function startNode(change: Change, open: OpenRun, node: PlannedNode): Prom
   const call = orderCall(change, turn, {
     id: nodeCallId(turn.id, definition.id, index),
     idempotency_key: nodeCallId(run.keySeed ?? turn.id, definition.id, index),
-    scope: await callScopeOf(change, plan, plan.workflow.name),
+    scope: (open.callScope ??= await callScopeOf(change, plan, plan.workflow.name)),
     ...(await type.toolOf(context)),
     ...(verdict === 'run' ? type.argumentsOf(context) : refused(verdict)),
   });
@@ -111,21 +117,21 @@ function checkCondition(
 /** What the template's placeholders can name. Only the outputs that it does name are read. */
 async function readScope(
   { state, payloads, now }: Change,
-  { run, plan, nodes }: OpenRun,
-  template: Json,
-): Promise<Restricted<JsonObject>> {
+  open: OpenRun, template: Json): Promise<Restricted<JsonObject>> {
+  const { run, plan, nodes } = open;
+  open.variables ??= effectiveVariables(await payloads.read(state.variables), plan.agentVariables);
   const namesAll = placeholdersIn(template).includes('nodes');
   const ids = new Set(namesAll ? nodes.keys() : nodeIdsIn(template));
   const outputs = [...nodes]
     .filter(([id, node]) => ids.has(id) && node.state.status === 'succeeded')
     .map(async ([id, node]): Promise<[string, Restricted]> => [
       id,
-      await readNodeOutput(payloads, node.state),
+      await (node.output ??= readNodeOutput(payloads, node.state)),
     ]);
   return combine([
     ['nodes', combine(await Promise.all(outputs))],
-    ['input', await payloads.read(run.input)],
-    ['vars', effectiveVariables(await payloads.read(state.variables), plan.agentVariables)],
+    ['input', await (open.input ??= payloads.read(run.input))],
+    ['vars', open.variables],
     ['system', { full: systemScope(systemContext(state, plan.timeZone), now) }],
   ]);
 }

@@ -30,13 +30,12 @@ export function upgradeStateV1(old: StateV1, payloads: Payloads): ConversationSt
     tools: optional(payloads, 'conversation_tools', old.tools),
     greeting: optional(payloads, 'text', old.greeting),
     completionOrigin: chatOrigin && { agent: chatOrigin.agent, clientMessages: chatOrigin.brought },
-    historyBytes: 0,
     turn: old.turn && activeTurnOf(old.turn, old, payloads),
     queue: old.queue.map((turn) => queuedTurnOf(turn, old, payloads)),
     calls: old.calls.map((call) => openCallOf(call, old.turn, payloads)),
     generations: old.generations.map(({ speech, ...generation }) => ({
       ...generation,
-      speech: speech && { callId: speech.callId, instruction: payloads.store('text', speech.instruction) },
+      speech: speech && { callId: speech.callId, instruction: payloads.store('text', old.deletion ? '' : speech.instruction) },
     })),
     inbox: old.inbox.map(({ message, call }) => ({
       message: payloads.store('message', upgradeMessageV1(message)),

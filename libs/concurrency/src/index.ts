@@ -1,0 +1,2 @@
+export { BytesByTenant, FairSemaphore } from './fair-semaphore';
+export { KeyedQueue } from './keyed-queue';
