@@ -8,7 +8,7 @@ import { ObjectBuilder, ownValue } from './objects';
 import { readValue } from './reader';
 import { runAtOnce } from './steps';
 import { isWritingCompactJson, rawJson } from './stringify';
-import { endOfPlainText, SHORT_STRING_CHARS, Tokenizer } from './tokenizer';
+import { endOfText, SHORT_STRING_CHARS, Tokenizer } from './tokenizer';
 
 /** An array or object is lazy if it holds this many values, not counting those in lazy ones inside it. */
 export const MIN_LAZY_VALUES = 8192;
@@ -88,7 +88,7 @@ function findLazyParts(text: string, maxDepth: number): Source['lazyEnds'] | und
 /** The position of the closing quote, or the end of the text. */
 function endOfString(text: string, start: number): number {
   for (let at = start + 1; at < text.length; at++) {
-    if (at - start > SHORT_STRING_CHARS) at = endOfPlainText(text, at);
+    if (at - start > SHORT_STRING_CHARS) at = endOfText(text, at);
     const code = text.charCodeAt(at);
     if (code === QUOTE) return at;
     if (code === BACKSLASH) at++;

@@ -22,9 +22,11 @@ const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const LITERAL = /true|false|null/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
 const SHORT_ESCAPES = new Set([...'"\\bfnrt'].map((letter) => letter.charCodeAt(0)));
-// eslint-disable-next-line no-control-regex -- JSON forbids these inside a string
-const PLAIN_TEXT = /[^"\\\0-\x1f]*(?:\\["\\bfnrt][^"\\\0-\x1f]*){0,1000}/y;
-/** Past this length a string is crossed with PLAIN_TEXT, which is slower to start but faster than a loop. */
+const PLAIN = String.raw`[^"\\\0-\x1f]*`;
+// The repetitions are bounded, because each takes room on the engine's stack.
+const NORMALISED_TEXT = new RegExp(String.raw`${PLAIN}(?:\\["\\bfnrt]${PLAIN}){0,1000}`, 'y');
+const ANY_TEXT = new RegExp(`${PLAIN}(?:${ESCAPE.source}${PLAIN}){0,1000}`, 'y');
+/** Past this length a string is crossed with those patterns, which are slower to start but faster than a loop. */
 export const SHORT_STRING_CHARS = 32;
 /** An integer of up to this many digits is always a safe one. */
 const SAFE_DIGITS = 15;
@@ -150,7 +152,9 @@ export class Tokenizer {
         this.end = at;
         this.fail('a closing quote or an escaped control character');
       }
-      if (at - this.start > SHORT_STRING_CHARS) at = endOfPlainText(text, at);
+      if (at - this.start > SHORT_STRING_CHARS) {
+        at = endOfText(text, at, this.isNormalised ? NORMALISED_TEXT : ANY_TEXT);
+      }
     }
     this.end = at + 1;
   }
@@ -213,11 +217,11 @@ export class Tokenizer {
   }
 }
 
-/** Moves over a stretch of a string's characters and short escapes. */
-export function endOfPlainText(text: string, start: number): number {
-  PLAIN_TEXT.lastIndex = start;
-  PLAIN_TEXT.test(text);
-  return PLAIN_TEXT.lastIndex;
+/** Moves over a stretch of a string's characters and escapes. */
+export function endOfText(text: string, start: number, pattern = ANY_TEXT): number {
+  pattern.lastIndex = start;
+  pattern.test(text);
+  return pattern.lastIndex;
 }
 
 function isDigit(code: number): boolean {
