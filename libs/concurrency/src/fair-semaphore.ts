@@ -86,4 +86,3 @@ export class BytesByTenant {
 function fits(used: number, bytes: number, limit: number): boolean {
   return used === 0 || used + bytes <= limit;
 }
-

@@ -125,7 +125,8 @@ test('of a history past its limit, the model gets the instructions and the newes
   const t = await stage();
   const model = await t.agent({}, ['Read.']);
   const { id } = await t.api.post('/v1/conversations', { agent: 'agent' });
-  const append = (role: string, content: string) => t.api.post(`/v1/conversations/${id}/messages`, { role, content });
+  const append = (role: string, content: string) =>
+    t.api.post(`/v1/conversations/${id}/messages`, { role, content });
   await append('system', 'Be brief.');
   for (const digit of '0123456789') {
     await append('user', digit.repeat(4 * MB));

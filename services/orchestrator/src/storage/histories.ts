@@ -20,14 +20,18 @@ const PAGE = firstPage(SELECT, '$4');
 // A message's role comes before its parts, in every format.
 const SYSTEM_PAGE = firstPage(`${SELECT} AND strpos(left(message, 100), '"role":"system"') > 0`, '$4');
 
-const SIZE = 'SELECT coalesce(sum(octet_length(message)), 0)::bigint AS bytes FROM messages WHERE conversation_id = $1';
+const SIZE =
+  'SELECT coalesce(sum(octet_length(message)), 0)::bigint AS bytes FROM messages WHERE conversation_id = $1';
 const FIRST_WITHIN_LIMIT = `
   SELECT min(position) AS position FROM (
     SELECT position, sum(octet_length(message)) OVER (ORDER BY position DESC) AS bytes
     FROM messages WHERE conversation_id = $1 AND position < $2
   ) newest WHERE bytes <= ${LIMITS.historyBytes}`;
 
-type HistoryKey = Pick<ConversationState, 'id' | 'createdAt' | 'messageCount' | 'historyEpoch' | 'historyBytes'>;
+type HistoryKey = Pick<
+  ConversationState,
+  'id' | 'createdAt' | 'messageCount' | 'historyEpoch' | 'historyBytes'
+>;
 
 interface HistoryEntry {
   position: number;
@@ -64,8 +68,12 @@ export class Histories {
     if (start > window.end) window = withoutDialogue(window);
     // Of the messages that the limit leaves out, only the instructions are read.
     for await (const entries of this.between(key.id, window.end, start, SYSTEM_PAGE))
-      window = extended(window, entries.filter(({ message }) => message.role === 'system'));
-    for await (const entries of this.between(key.id, start, key.messageCount)) window = extended(window, entries);
+      window = extended(
+        window,
+        entries.filter(({ message }) => message.role === 'system'),
+      );
+    for await (const entries of this.between(key.id, start, key.messageCount))
+      window = extended(window, entries);
     this.cache.set(key.id, window);
     return window.entries;
   }
@@ -76,7 +84,12 @@ export class Histories {
   }
 
   /** In pieces of a bounded size. */
-  async *between(conversationId: string, start: number, end: number, sql = PAGE): AsyncGenerator<HistoryEntry[]> {
+  async *between(
+    conversationId: string,
+    start: number,
+    end: number,
+    sql = PAGE,
+  ): AsyncGenerator<HistoryEntry[]> {
     for (let next = start; next < end;) {
       const rows = await this.database.query<PageRow>(sql, [conversationId, next, end, ROWS_PER_READ]);
       const last = rows.at(-1);
@@ -119,7 +132,10 @@ export class Histories {
   private async firstWithinLimit(key: HistoryKey): Promise<number> {
     // The size counts characters, each of which takes up to three bytes.
     if ((await this.sizeOf(key)) <= LIMITS.historyBytes / 3) return 0;
-    const [row] = await this.database.query<{ position: number | null }>(FIRST_WITHIN_LIMIT, [key.id, key.messageCount]);
+    const [row] = await this.database.query<{ position: number | null }>(FIRST_WITHIN_LIMIT, [
+      key.id,
+      key.messageCount,
+    ]);
     return row?.position ?? 0;
   }
 

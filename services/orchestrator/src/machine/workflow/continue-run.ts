@@ -117,7 +117,9 @@ function checkCondition(
 /** What the template's placeholders can name. Only the outputs that it does name are read. */
 async function readScope(
   { state, payloads, now }: Change,
-  open: OpenRun, template: Json): Promise<Restricted<JsonObject>> {
+  open: OpenRun,
+  template: Json,
+): Promise<Restricted<JsonObject>> {
   const { run, plan, nodes } = open;
   open.variables ??= effectiveVariables(await payloads.read(state.variables), plan.agentVariables);
   const namesAll = placeholdersIn(template).includes('nodes');

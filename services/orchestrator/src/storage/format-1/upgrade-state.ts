@@ -35,7 +35,10 @@ export function upgradeStateV1(old: StateV1, payloads: Payloads): ConversationSt
     calls: old.calls.map((call) => openCallOf(call, old.turn, payloads)),
     generations: old.generations.map(({ speech, ...generation }) => ({
       ...generation,
-      speech: speech && { callId: speech.callId, instruction: payloads.store('text', old.deletion ? '' : speech.instruction) },
+      speech: speech && {
+        callId: speech.callId,
+        instruction: payloads.store('text', old.deletion ? '' : speech.instruction),
+      },
     })),
     inbox: old.inbox.map(({ message, call }) => ({
       message: payloads.store('message', upgradeMessageV1(message)),
