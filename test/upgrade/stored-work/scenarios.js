@@ -509,6 +509,8 @@ function unhandled(message) {
     async start(actor) {
       const turn = await actor.turn([[tool]], { wait: false });
       const { installation } = actor;
+      // Held usage does not stop the turn. Its last generation must not be cut off by the kill, or it counts too.
+      if (message === 'usage.record') await actor.ended('turns', turn);
       await until(`${message} to be pending`, async () =>
         message === 'usage.record'
           ? (await installation.sql(`SELECT 1 FROM executor.usage_outbox WHERE entry LIKE '%${tool}%'`))
