@@ -1,6 +1,6 @@
 export { checkValue, checkValueAsync, isUndecided } from './checking/check-value';
 export { contractChecker } from './checking/contract-checker';
-export { onSchemaTimeOf, paceSchemaWork } from './checking/time-limits';
+export { withSchemaBudgetOf, paceSchemaWork } from './checking/time-limits';
 export { describeProblems, type Problem } from './explaining/problem';
 export { dropOptionalNulls } from './parameters/optional-nulls';
 export { declaredParameterNames, visibleParameters } from './parameters/visible-parameters';

@@ -89,7 +89,7 @@ export class Metrics {
   }
 
   /** Every label whose values come from users goes through one of these. */
-  nameCap(onNew?: (label: string) => void): LabelLimiter {
+  labelLimiter(onNew?: (label: string) => void): LabelLimiter {
     return new LabelLimiter(this.config.metricsNames, onNew);
   }
 

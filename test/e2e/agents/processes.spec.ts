@@ -83,7 +83,7 @@ test('a generation that dies with its process starts again, and a queued turn an
   expect(endpoint.requests).toHaveLength(1);
 });
 
-test('a turn that follows an approval waits for the approved call, however late its news is', async () => {
+test('a turn that follows an approval waits for the approved call, however late its update is', async () => {
   const t = await stage();
   await t.tool('pay', { approval: true });
   await t.agent({ tools: ['pay'] }, [calling('pay'), 'Paid.', 'Second.']);

@@ -3,7 +3,7 @@ import { SpanKind } from '@opentelemetry/api';
 import { isObservable, lastValueFrom } from 'rxjs';
 import { type HandledDefinition, INTERNAL_PREFIX, messagesOwnedBy, type ServiceName } from '#contracts';
 import { isJsonObject } from '#json';
-import { onSchemaTimeOf } from '#schema';
+import { withSchemaBudgetOf } from '#schema';
 import type { Tracing } from '#telemetry';
 import type { BodyStore } from '../messages/body-store';
 import { checkedPayload, tenantOf } from '../messages/payload';
@@ -82,7 +82,7 @@ export class Handlers {
 
   private async invoke({ definition, handler }: Route, body: unknown): Promise<unknown> {
     const payload = checkedPayload(upgraded(definition, body), definition.payload);
-    const result: unknown = await onSchemaTimeOf(tenantOf(payload), () => handler(payload));
+    const result: unknown = await withSchemaBudgetOf(tenantOf(payload), () => handler(payload));
     // Nest returns an observable only for a failure, or from an interceptor.
     return isObservable(result) ? lastValueFrom(result, { defaultValue: undefined }) : result;
   }

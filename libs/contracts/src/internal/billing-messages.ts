@@ -6,12 +6,12 @@ import { defineRequest } from '../messaging';
 import { AnyObject, Count, Id, Nothing, Timestamp } from '../shapes';
 
 /** An event for subscribers. `data` holds ids, names and codes, and nothing that was said, sent or answered. */
-export const Notice = Type.Object({
+export const PendingNotification = Type.Object({
   type: NotificationEvent,
   subscriptions: Type.Array(Id),
   data: AnyObject,
 });
-export type Notice = Static<typeof Notice>;
+export type PendingNotification = Static<typeof PendingNotification>;
 
 /**
  * What one call or one model attempt used, under its id. It settles the reservation with that id; an entry
@@ -28,7 +28,7 @@ export const UsageEntry = Type.Object({
   estimated: Type.Optional(Type.Boolean()),
   amounts: Type.Partial(Type.Object(usageFields)),
   /** Makes it an entry that only carries this, under an id of its own, and stays out of the ledger. */
-  notice: Type.Optional(Notice),
+  notice: Type.Optional(PendingNotification),
 });
 export type UsageEntry = Static<typeof UsageEntry>;
 

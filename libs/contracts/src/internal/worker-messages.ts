@@ -18,7 +18,7 @@ export const WorkerWanted = defineBroadcast('worker_wanted', Type.Object({ token
 export const WorkerCalled = defineBroadcast('worker_called', WorkerCall);
 
 /** Keyed by worker, so it reaches whichever stream that worker has now. */
-export const WorkerNotice = defineBroadcast(
+export const WorkerSignal = defineBroadcast(
   'worker_notice',
   Tagged([
     Type.Object({ type: Type.Literal('probe'), token: Id }),
@@ -27,14 +27,14 @@ export const WorkerNotice = defineBroadcast(
   ]),
 );
 
-const News = Tagged([
+const AttemptUpdate = Tagged([
   Type.Object({ type: Type.Literal('free'), worker: Id, stream: Id }),
   Type.Object({ type: Type.Literal('undelivered'), stream: Id }),
   Type.Object({ type: Type.Literal('present') }),
   /** The call's row has changed. */
   Type.Object({ type: Type.Literal('changed') }),
 ]);
-export type WorkerAttemptNews = Static<typeof News>;
+export type WorkerAttemptUpdate = Static<typeof AttemptUpdate>;
 
 /** Keyed by the attempt's token, for the executor that waits on it. */
-export const WorkerAttemptNews = defineBroadcast('worker_attempt', News);
+export const WorkerAttemptUpdate = defineBroadcast('worker_attempt', AttemptUpdate);

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { checkValue, isUndecided, normaliseSchema, onSchemaTimeOf, paceSchemaWork } from '#schema';
+import { checkValue, isUndecided, normaliseSchema, withSchemaBudgetOf, paceSchemaWork } from '#schema';
 import { compileSchema } from './compile-schema';
 import { CpuBudget } from './time-limits';
 
@@ -59,7 +59,7 @@ describe('a tenant with backtracking patterns', () => {
       charge.call(this, 1000, now);
     });
     const clock = jest.spyOn(performance, 'now').mockReturnValue(0);
-    onSchemaTimeOf('noisy', () => {
+    withSchemaBudgetOf('noisy', () => {
       for (let n = 0; n < 128; n++) expect(isUndecided(checkValue(backtracking(n), almost))).toBe(true);
       expect(expensive).toHaveBeenCalledTimes(4);
       expect(checkValue(plain, 'a')).toEqual([]);
@@ -68,10 +68,10 @@ describe('a tenant with backtracking patterns', () => {
       );
     });
     expensive.mockRestore();
-    expect(onSchemaTimeOf('quiet', () => checkValue(dated, '2030-01-31'))).toEqual([]);
+    expect(withSchemaBudgetOf('quiet', () => checkValue(dated, '2030-01-31'))).toEqual([]);
 
     clock.mockReturnValue(6990);
-    await onSchemaTimeOf('noisy', async () => {
+    await withSchemaBudgetOf('noisy', async () => {
       await paceSchemaWork();
       expect(normaliseSchema({ type: 'integer' }, 's')).toEqual({ type: 'integer' });
     });

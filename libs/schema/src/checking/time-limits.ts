@@ -95,7 +95,7 @@ const currentTenant = new AsyncLocalStorage<string | undefined>();
 const budgets = new LRUCache<string, CpuBudget>({ max: 10_000, memoMethod: () => new CpuBudget() });
 
 /** Charges this tenant's budget for the schema work in `work`, and in all that it starts. */
-export function onSchemaTimeOf<T>(tenantId: string | undefined, work: () => T): T {
+export function withSchemaBudgetOf<T>(tenantId: string | undefined, work: () => T): T {
   return currentTenant.run(tenantId, work);
 }
 

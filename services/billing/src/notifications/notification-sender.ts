@@ -3,7 +3,7 @@ import { Bus } from '#bus';
 import { Config } from '#config';
 import { type Receiver, ReportReceiverGone, RevealReceiver } from '#contracts';
 import { Egress, signatureHeaders } from '#egress';
-import { Lifecycle, outlastOutage } from '#runtime';
+import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Leases } from '../sending/leases';
 import { GONE, outcomeOf } from './attempt-outcome';
 import { NotificationQueue } from './queue';
@@ -91,7 +91,7 @@ export class NotificationSender implements OnModuleInit {
     });
     // Cut short by shutdown, which is not the receiver's failure. The lease runs out, as after a crash.
     if (outcome.type === 'failure' && stopping.aborted) return;
-    await outlastOutage(stopping, async () => {
+    await retryDuringOutage(stopping, async () => {
       if (outcome.type === 'reply' && outcome.status === GONE) {
         await this.bus.request(ReportReceiverGone, {
           tenant_id: subscription.tenant_id,

@@ -1,10 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
-import { type Attempt, derivedId, type Notice, type Notification, type UsageEntry } from '#contracts';
+import {
+  type Attempt,
+  derivedId,
+  type PendingNotification,
+  type Notification,
+  type UsageEntry,
+} from '#contracts';
 import { Database, type Queryable, storedFormat } from '#database';
 import { inMs, type Leased } from '../sending/leases';
 
-export type NotificationEntry = Pick<UsageEntry, 'id' | 'tenant_id' | 'occurred_at'> & { notice: Notice };
+export type NotificationEntry = Pick<UsageEntry, 'id' | 'tenant_id' | 'occurred_at'> & {
+  notice: PendingNotification;
+};
 
 export interface SubscriptionQueue {
   tenant_id: string;

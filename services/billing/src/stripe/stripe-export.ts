@@ -2,7 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '#bus';
 import { Config } from '#config';
 import { Database } from '#database';
-import { Lifecycle, outlastOutage } from '#runtime';
+import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Log } from '#telemetry';
 import { accountPages } from '../sending/accounts';
 import { Leases } from '../sending/leases';
@@ -50,7 +50,7 @@ export class StripeExport implements OnModuleInit {
 
   private async send(event: ClaimedEvent): Promise<void> {
     const settlement = await this.sender.advance(event);
-    await outlastOutage(this.lifecycle.stopping, () => this.pending.settle(event, settlement));
+    await retryDuringOutage(this.lifecycle.stopping, () => this.pending.settle(event, settlement));
     const fields = { id: event.id, tenant_id: event.tenant_id, reason: settlement.error };
     if (settlement.status === 'unknown')
       this.log.error(fields, 'A meter event needs the operator to resolve it');

@@ -3,7 +3,7 @@ import { Bus } from '#bus';
 import { FollowNested, isOutage, LIMITS, type WorkflowTarget } from '#contracts';
 import { redactor } from '#placeholders';
 import { Lifecycle } from '#runtime';
-import { onSchemaTimeOf } from '#schema';
+import { withSchemaBudgetOf } from '#schema';
 import { Log, withTraceparent } from '#telemetry';
 import { CallChanges } from '../calls/call-changes';
 import { failureOf } from '../calls/failures';
@@ -73,7 +73,8 @@ export class NestedCalls {
     );
     const unchecked = resultOf(report, overdue);
     const result =
-      unchecked && (await onSchemaTimeOf(running.tenantId, () => checkedResult(unchecked, tool, NO_SECRETS)));
+      unchecked &&
+      (await withSchemaBudgetOf(running.tenantId, () => checkedResult(unchecked, tool, NO_SECRETS)));
     const { changed } = await this.changes.apply(running, (call) => applyReport(call, report, result));
     if (changed && result) this.spans.recordAttempt(running, result);
   }

@@ -26,9 +26,9 @@ export class CallMetrics {
       ['tool'],
     );
     this.attemptDurations = metrics.durations('toolbus_attempt_duration_seconds', 'One attempt.', ['tool']);
-    this.codes = metrics.nameCap();
+    this.codes = metrics.labelLimiter();
     // Prometheus sees no increase in a series whose first sample is 1.
-    this.tools = metrics.nameCap((tool) => {
+    this.tools = metrics.labelLimiter((tool) => {
       for (const status of CALL_STATUSES.filter(hasCallEnded)) this.calls.inc({ tool, status }, 0);
       this.retries.inc({ tool }, 0);
     });

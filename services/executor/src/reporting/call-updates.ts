@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { CallChanged, CallSettled, hasCallEnded, WorkerAttemptNews } from '#contracts';
-import { Lifecycle, outlastOutage } from '#runtime';
+import { CallChanged, CallSettled, hasCallEnded, WorkerAttemptUpdate } from '#contracts';
+import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Log, withTraceparent } from '#telemetry';
 import type { StoredCall } from '../calls/stored-call';
 import { toRecord } from './call-views';
@@ -28,13 +28,13 @@ export class CallUpdates {
         { call_id: call.id, reason: (error as Error).message },
         'Could not publish a call update',
       );
-      if (retry) outlastOutage(this.lifecycle.stopping, send).catch(() => undefined);
+      if (retry) retryDuringOutage(this.lifecycle.stopping, send).catch(() => undefined);
     }
   }
 
   /** Makes the replica that waits for the call's worker, if there is one, read the call again. */
   signalWorkerAttempt({ lease }: StoredCall): void {
-    if (lease) this.bus.broadcast(WorkerAttemptNews, lease, { type: 'changed' });
+    if (lease) this.bus.broadcast(WorkerAttemptUpdate, lease, { type: 'changed' });
   }
 
   private async send(call: StoredCall): Promise<void> {

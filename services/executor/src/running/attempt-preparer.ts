@@ -3,7 +3,7 @@ import { Config } from '#config';
 import { callbackPath, type Failure, hasCode, isOutage, type ReplyOf, type RevealSecrets } from '#contracts';
 import type { JsonObject } from '#json';
 import { redactor, secretNamesIn } from '#placeholders';
-import { onSchemaTimeOf } from '#schema';
+import { withSchemaBudgetOf } from '#schema';
 import { Log } from '#telemetry';
 import { CallInsertBudget, scopeOf, secretInputNames, withSecretInputs } from '../admission/final-arguments';
 import { callbackToken } from '../callbacks/callback-token';
@@ -123,7 +123,7 @@ export class AttemptPreparer {
         const result = await request[action]?.(context);
         if (!result) throw new Error(`A ${targetOf(call).type} target cannot ${action}`);
         if (result === CLOSED_ELSEWHERE) return result;
-        return await onSchemaTimeOf(call.tenantId, () => checkedResult(result, tool, redact));
+        return await withSchemaBudgetOf(call.tenantId, () => checkedResult(result, tool, redact));
       } catch (error) {
         const { code, message } = failureOf(error, call.id, this.log);
         return { kind: 'unknown', error: { code, message: redact.text(message) } };

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
 import { hasCallEnded, TOOL_DEFAULTS } from '#contracts';
-import { Lifecycle, outlastOutage } from '#runtime';
+import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Log } from '#telemetry';
 import { awaitCallback, shouldAwaitCallback } from '../callbacks/callback-wait';
 import { type AttemptResult, CLOSED_ELSEWHERE } from '../calls/attempt-result';
@@ -65,7 +65,7 @@ export class AttemptRunner {
     const { stopping } = this.lifecycle;
     // If this process was paused, the call may have been reported as `unknown`, and must not take effect now.
     const mayHaveLapsed = performance.now() - askedAt > this.config.leaseMs / 2;
-    if (mayHaveLapsed && !(await outlastOutage(stopping, () => this.leases.confirm(lease, call.id)))) {
+    if (mayHaveLapsed && !(await retryDuringOutage(stopping, () => this.leases.confirm(lease, call.id)))) {
       return undefined;
     }
     const traceparent = attemptTraceparent(call, lease);
@@ -95,7 +95,7 @@ export class AttemptRunner {
         ? awaitCallback(current, attemptTraceparent(running, lease))
         : finishAttempt(current, result, policyOf(current));
     // The outcome exists only in this process, so it waits for the database however long that takes.
-    const { call, changed } = await outlastOutage(this.lifecycle.stopping, () =>
+    const { call, changed } = await retryDuringOutage(this.lifecycle.stopping, () =>
       this.changes.apply(running, (current) => (current.lease === lease ? next(current) : undefined)),
     );
     if (call.status === 'queued') this.wakeup.wakeIn(call.dueInMs);

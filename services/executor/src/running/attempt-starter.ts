@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
 import { isOutage, newId } from '#contracts';
-import { Lifecycle, outlastOutage } from '#runtime';
+import { Lifecycle, retryDuringOutage } from '#runtime';
 import { CallChanges, type Changed } from '../calls/call-changes';
 import type { StoredCall } from '../calls/stored-call';
 import { end, enqueue, isStillQueued, startAttempt, undoAttempt } from '../calls/transitions';
@@ -92,7 +92,7 @@ export class AttemptStarter {
   private async undoIfRecorded({ tenantId, id, revision }: StoredCall, lease: string): Promise<void> {
     const { stopping } = this.lifecycle;
     for (let pauseMs = FIRST_PAUSE_MS; pauseMs < this.config.leaseMs * 2; pauseMs *= 2) {
-      const settled = await outlastOutage(stopping, async () => {
+      const settled = await retryDuringOutage(stopping, async () => {
         const found = await this.reader.find(tenantId, id);
         if (!found || found.revision === revision) return false;
         await this.changes.apply(found, (call) =>

@@ -7,12 +7,12 @@ import {
   type PayloadOf,
   TakeWorkerCalls,
   ToolbusError,
-  WorkerAttemptNews,
+  WorkerAttemptUpdate,
   type WorkerCall,
   WorkerCalled,
   type WorkerEvent,
   workerKey,
-  WorkerNotice,
+  WorkerSignal,
   WorkerWanted,
 } from '#contracts';
 import { stringifyJson } from '#json';
@@ -96,7 +96,7 @@ export class WorkerStream implements EventStream<WorkerEvent> {
     const worker = workerKey(tenantId, workerId);
     this.openAddress();
     wait.onEnd(() => this.closeAddress?.());
-    wait.onEnd(bus.listen(WorkerNotice, worker, (notice) => this.handleNotice(notice)));
+    wait.onEnd(bus.listen(WorkerSignal, worker, (notice) => this.handleNotice(notice)));
     if (group)
       wait.onEnd(
         bus.listen(WorkerWanted, workerKey(tenantId, group), ({ token }) => this.offerToTake(token)),
@@ -108,7 +108,7 @@ export class WorkerStream implements EventStream<WorkerEvent> {
         }),
       );
     }
-    bus.broadcast(WorkerNotice, worker, { type: 'replaced', by_stream: this.id });
+    bus.broadcast(WorkerSignal, worker, { type: 'replaced', by_stream: this.id });
     void this.sink?.({ name: 'ready', data: { worker_id: workerId } });
   }
 
@@ -155,13 +155,13 @@ export class WorkerStream implements EventStream<WorkerEvent> {
   private readonly endStalled = (): void =>
     this.wait.end(new ToolbusError('unavailable', 'This stream was not being read. Connect again.'));
 
-  private handleNotice(notice: PayloadOf<typeof WorkerNotice>): void {
+  private handleNotice(notice: PayloadOf<typeof WorkerSignal>): void {
     if (notice.type === 'probe') this.report(notice.token, { type: 'present' });
     else if (notice.type === 'abort') void this.sink?.({ name: 'abort', data: notice.abort });
     else if (notice.by_stream !== this.id) this.wait.end();
   }
 
-  private report(token: string, news: WorkerAttemptNews): void {
-    this.bus.broadcast(WorkerAttemptNews, token, news);
+  private report(token: string, update: WorkerAttemptUpdate): void {
+    this.bus.broadcast(WorkerAttemptUpdate, token, update);
   }
 }

@@ -4,7 +4,7 @@ import { KeyedQueue } from '#concurrency';
 import { Config } from '#config';
 import { type Failure, hasCode, isOutage, notFound, ToolbusError, type WorkContext } from '#contracts';
 import { batched, Database } from '#database';
-import { onSchemaTimeOf } from '#schema';
+import { withSchemaBudgetOf } from '#schema';
 import { Log } from '#telemetry';
 import { advance, type Input } from '../machine/advance';
 import { Change } from '../machine/change';
@@ -162,7 +162,7 @@ export class Conversations {
   private async run(conversation: StoredConversation, input: Input): Promise<Change> {
     const change = new Change(conversation, new Date());
     // A sweep changes the conversations of many tenants.
-    await onSchemaTimeOf(change.state.context.tenant_id, () => advance(change, input));
+    await withSchemaBudgetOf(change.state.context.tenant_id, () => advance(change, input));
     return change;
   }
 

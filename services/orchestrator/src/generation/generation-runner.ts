@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import { type Failure, ReserveBudget, type Setup, ToolbusError } from '#contracts';
 import { MissingVariable } from '#placeholders';
-import { Lifecycle, outlastOutage } from '#runtime';
+import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Log, withTraceparent } from '#telemetry';
 import { ModelKeys } from '../definitions/model-keys';
 import { Setups, subjectOf } from '../definitions/setups';
@@ -47,7 +47,7 @@ export class GenerationRunner {
       const result = await this.generate(job, lease);
       // Shutdown has cut it off. Its lease will expire, and another replica will ask again.
       if (stopping.aborted && result.outcome.type !== 'reply') return;
-      await outlastOutage(stopping, () => report(result));
+      await retryDuringOutage(stopping, () => report(result));
     };
     return withTraceparent(traceparent, () => this.leases.hold(id, since, work));
   }
@@ -59,7 +59,7 @@ export class GenerationRunner {
     let freeMemory: (() => void) | undefined;
     try {
       if (delayMs) await this.modelCalls.backOff(delayMs, signal);
-      prompt = await outlastOutage(signal, async () => {
+      prompt = await retryDuringOutage(signal, async () => {
         freeMemory ??= await this.memory.reserve(job, signal);
         return this.prepare(job);
       });
@@ -122,7 +122,7 @@ export class GenerationRunner {
       const { agent } = offer;
       const find = async (): Promise<Setup> =>
         this.setups.current(await subjectOf({ ...conversation, agent }, payloads));
-      await outlastOutage(signal, find).then(
+      await retryDuringOutage(signal, find).then(
         (target) => targets.set(agent, target),
         (error: unknown) => this.log.info({ err: error, agent }, 'Could not hand off'),
       );

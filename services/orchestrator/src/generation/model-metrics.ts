@@ -32,7 +32,7 @@ export class ModelMetrics {
       ['model'],
     );
     // Prometheus sees no increase in a series that is born above 0.
-    this.models = metrics.nameCap((model) => {
+    this.models = metrics.labelLimiter((model) => {
       this.calls.inc({ model, outcome: 'succeeded' }, 0);
       this.retries.inc({ model }, 0);
       this.addUsage(model, {});

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#config';
 import { Database, type Queryable } from '#database';
-import { Lifecycle, outlastOutage } from '#runtime';
+import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Log } from '#telemetry';
 import { beginPlanPeriods, PLAN_FORMAT, type PlanRow } from './plan-rows';
 
@@ -34,7 +34,7 @@ export class PlanSync implements OnModuleInit {
   ) {}
 
   onModuleInit(): Promise<void> {
-    return outlastOutage(this.lifecycle.stopping, async () => {
+    return retryDuringOutage(this.lifecycle.stopping, async () => {
       await this.database.transaction((transaction) => this.storePlans(transaction));
       for (const fields of await this.database.query(RETIRED_IN_USE)) {
         this.log.warn(fields, 'A plan is missing from TOOLBUS_PLANS. Its tenants keep its last settings');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { ToolbusError } from '#contracts';
 import { fillText } from '#placeholders';
-import { onSchemaTimeOf } from '#schema';
+import { withSchemaBudgetOf } from '#schema';
 import { CpuBudget } from '../../../../libs/schema/src/checking/time-limits';
 import { convertLlm } from './convert-llm';
 
@@ -163,7 +163,7 @@ test('any value in any field is converted or refused', () => {
 test('a tenant whose schemas have used up their time is refused, and no tool is left out for that', () => {
   const spent = jest.spyOn(CpuBudget.prototype, 'grant').mockReturnValue(0);
   const general_tools = [custom({ parameters: { type: 'object', properties: { a: { type: 'string' } } } })];
-  expect(() => onSchemaTimeOf('tenant', () => convert({ general_tools }))).toThrow(
+  expect(() => withSchemaBudgetOf('tenant', () => convert({ general_tools }))).toThrow(
     expect.objectContaining({ code: 'rate_limited' }),
   );
   spent.mockRestore();

@@ -1,4 +1,4 @@
-import type { WorkerAttemptNews } from '#contracts';
+import type { WorkerAttemptUpdate } from '#contracts';
 import type { Candidate } from './worker-balancer';
 
 /** The broadcasts received about one attempt, and a way to wait for more. */
@@ -11,7 +11,7 @@ export class AttemptUpdates {
 
   constructor(private readonly stopping: AbortSignal) {}
 
-  receive(update: WorkerAttemptNews): void {
+  receive(update: WorkerAttemptUpdate): void {
     if (update.type === 'free') this.free.set(update.worker, update);
     else if (update.type === 'undelivered') this.closedStreams.add(update.stream);
     else if (update.type === 'present') this.isPresent = true;

@@ -2,7 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Bus } from '#bus';
 import { Config } from '#config';
-import { isOutage, WorkerAttemptNews, WorkerCalled, workerKey, WorkerNotice, WorkerWanted } from '#contracts';
+import {
+  isOutage,
+  WorkerAttemptUpdate,
+  WorkerCalled,
+  workerKey,
+  WorkerSignal,
+  WorkerWanted,
+} from '#contracts';
 import type { WorkerAbort, WorkerCall } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { CLOSED_ELSEWHERE } from '../../calls/attempt-result';
@@ -56,7 +63,9 @@ export class WorkerAttempts {
     const attempt = { tenantId, call, updates };
     const groupKey = workerKey(tenantId, group);
     const queue = `${groupKey}/${call.tool}`;
-    const stopListening = this.bus.listen(WorkerAttemptNews, call.token, (update) => updates.receive(update));
+    const stopListening = this.bus.listen(WorkerAttemptUpdate, call.token, (update) =>
+      updates.receive(update),
+    );
     try {
       // A worker that is reconnecting gets a moment to do so.
       const searchEnd = performance.now() + Math.min(call.timeout_ms, this.config.leaseMs / 3);
@@ -91,7 +100,7 @@ export class WorkerAttempts {
     const { id, token } = call;
     const worker = workerKey(tenantId, chosen.worker);
     const abort = (reason: WorkerAbort['reason'], outcome?: Outcome): Outcome | undefined => {
-      this.bus.broadcast(WorkerNotice, worker, { type: 'abort', abort: { id, token, reason } });
+      this.bus.broadcast(WorkerSignal, worker, { type: 'abort', abort: { id, token, reason } });
       return outcome;
     };
     const isUndelivered = (): boolean => updates.closedStreams.has(chosen.stream);
@@ -115,7 +124,7 @@ export class WorkerAttempts {
       // Probes that are missed while this process is cut off do not count either.
       missed = updates.isPresent || (missed > 0 && !(await this.lifecycle.isReady())) ? 0 : missed + 1;
       updates.isPresent = false;
-      this.bus.broadcast(WorkerNotice, worker, { type: 'probe', token });
+      this.bus.broadcast(WorkerSignal, worker, { type: 'probe', token });
     }
     return abort('abandoned', WORKER_LOST);
   }

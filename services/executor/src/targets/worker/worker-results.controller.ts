@@ -1,7 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { Bus } from '#bus';
-import { idempotencyMismatch, SubmitCallResult, ToolbusError, WorkerAttemptNews } from '#contracts';
+import { idempotencyMismatch, SubmitCallResult, ToolbusError, WorkerAttemptUpdate } from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
 import { CallChanges } from '../../calls/call-changes';
 import type { StoredCall } from '../../calls/stored-call';
@@ -54,7 +54,7 @@ export class WorkerResultsController {
         : undefined,
     );
     if (!changed) return call;
-    this.bus.broadcast(WorkerAttemptNews, body.token, { type: 'changed' });
+    this.bus.broadcast(WorkerAttemptUpdate, body.token, { type: 'changed' });
     this.spans.recordAttempt(running, result, attemptTraceparent(running, body.token));
     if (call.status === 'queued') this.wakeup.wakeIn(call.dueInMs);
     return call;

@@ -6,7 +6,7 @@ const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 200;
 
 /** Repeats `work` for as long as an outage lasts. Once `signal` aborts, the outage is thrown. */
-export async function outlastOutage<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+export async function retryDuringOutage<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
   for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
     try {
       return await work();
