@@ -173,6 +173,59 @@ test('large replies wait for clients that do not read, and another tenant is ser
   expect((await api.get(`/v1/turns/${turn.id}`)).output).toHaveLength(4 * MB);
 });
 
+describe('36 replies of 8 MB to POST requests whose clients do not read', () => {
+  const text = 'x'.repeat(4 * MB);
+
+  async function withLargeTool() {
+    const { api, tool } = await newStage();
+    const name = `large_${Date.now()}`;
+    await tool(name, { result: { type: 'direct' } }, { body: text });
+    const call = (moreHeaders = {}) => {
+      const headers = { ...bearer(api.apiKey), 'content-type': 'application/json', ...moreHeaders };
+      const sending = request(`${toolbus.url}/v1/calls`, { method: 'POST', headers, agent: false });
+      cleanUps.push(() => sending.destroy());
+      const response = new Promise<IncomingMessage>((resolve) => sending.once('response', resolve));
+      sending.on('error', () => undefined).end(JSON.stringify({ tool: name }));
+      return { response, leave: () => sending.destroy() };
+    };
+    const succeeded = async () =>
+      (await toolbus.sql(`SELECT FROM executor.calls WHERE tool = $1 AND status = 'succeeded'`, [name]))
+        .length;
+    return { call, succeeded };
+  }
+
+  test('results of running calls wait outside the gateway until there is room for them', async () => {
+    const { call, succeeded } = await withLargeTool();
+    const before = await gatewayMegabytes();
+
+    const calls = [];
+    while (calls.length < 36) {
+      calls.push(call());
+      await until('the call to end', async () => (await succeeded()) === calls.length);
+    }
+    expect((await gatewayMegabytes()) - before).toBeLessThan(220);
+
+    const last = calls.pop()!;
+    for (const { leave } of calls) leave();
+    const result = JSON.parse(Buffer.concat(await (await last.response).toArray()).toString());
+    expect([result.status, result.output === text]).toEqual(['succeeded', true]);
+    await until('the results to be freed', async () => (await gatewayMegabytes()) - before < 20);
+  });
+
+  test('further requests wait, so that replies which come at once leave room for other tenants', async () => {
+    const { call } = await withLargeTool();
+    const before = await gatewayMegabytes();
+
+    let status: number | undefined = 200;
+    for (let sent = 0; sent < 36 && status === 200; sent++) {
+      status = (await call({ 'idempotency-key': 'same' }).response).statusCode;
+    }
+
+    expect([200, 503]).toContain(status);
+    expect((await gatewayMegabytes()) - before).toBeLessThan(260);
+  });
+});
+
 describe('request bodies', () => {
   const input = 'x'.repeat(4 * MB);
 

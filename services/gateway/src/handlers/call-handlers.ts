@@ -18,11 +18,20 @@ import {
   RenderCallTexts,
   RetryCall,
 } from '#contracts';
-import { MemoryBudgets } from '../memory/memory-budgets';
+import { stringifyJson } from '#json';
+import { MemoryBudgets, REQUEST_WAIT_MS, SMALL_MESSAGE_BYTES } from '../memory/memory-budgets';
 import { type Client, handle, type Reply } from '../requests/api-request';
 import { ServiceClient } from '../requests/service-client';
+import { Wait } from '../waiting/wait';
 import { unlessRateLimited } from '../waiting/wait-slots';
 import { Waits } from '../waiting/waits';
+
+interface AwaitedCall {
+  caller: Caller;
+  id: string;
+  start: () => Promise<CallRecord>;
+  signal: AbortSignal;
+}
 
 @Injectable()
 export class CallHandlers {
@@ -45,26 +54,51 @@ export class CallHandlers {
     private readonly waits: Waits,
   ) {}
 
-  /** Until the call has ended or awaits approval. */
-  untilSettled(
-    caller: Caller,
-    id: string,
-    start: () => Promise<CallRecord>,
-    signal: AbortSignal,
-  ): Promise<CallRecord> {
-    return this.waits.untilSettled(
-      {
-        waiter: { tenantId: caller.tenant_id },
-        listen: (receive) => this.bus.listen(CallSettled, id, receive),
-        start,
-        read: () =>
-          this.budgets.poll(GetCall.owner, caller.tenant_id, () =>
-            this.services.read(GetCall, caller, id, signal, 0),
-          ),
-        isSettled,
-      },
-      signal,
-    );
+  /**
+   * Waits until the call has ended or awaits approval, and then answers. A large result counts against the tenant's
+   * memory until then. If there is no room for it, it is dropped, and read from the executor once there is.
+   */
+  async answerOnceSettled<T>(
+    { caller, id, start, signal }: AwaitedCall,
+    answer: (record: CallRecord) => Promise<T>,
+  ): Promise<T> {
+    const { budgets } = this;
+    const tenantId = caller.tenant_id;
+    const answering = new Wait();
+    let wasDropped = false;
+    const ifThereIsRoom = (record: CallRecord): CallRecord | undefined => {
+      const bytes = stringifyJson(record).length;
+      if (bytes <= SMALL_MESSAGE_BYTES) return record;
+      const reservation = budgets.unsent.tryReserve(tenantId, bytes);
+      if (reservation) answering.onEnd(reservation.release);
+      else wasDropped = true;
+      return reservation && record;
+    };
+    const read = (): Promise<CallRecord> => this.services.read(GetCall, caller, id, signal, 0);
+    const readAndCount = async (): Promise<CallRecord> => {
+      const record = await read();
+      if (isSettled(record))
+        answering.onEnd(budgets.unsent.add(tenantId, stringifyJson(record).length).release);
+      return record;
+    };
+    try {
+      const record = await this.waits.untilSettled(
+        {
+          waiter: { tenantId },
+          listen: (receive) => this.bus.listen(CallSettled, id, (settled) => receive(ifThereIsRoom(settled))),
+          start,
+          read: () =>
+            wasDropped
+              ? budgets.read(GetCall.owner, tenantId, readAndCount, { waitMs: REQUEST_WAIT_MS, signal })
+              : budgets.poll(GetCall.owner, tenantId, read),
+          isSettled,
+        },
+        signal,
+      );
+      return await answer(record);
+    } finally {
+      answering.end();
+    }
   }
 
   private async create(request: PayloadOf<typeof CreateCall>, client: Client): Promise<Reply> {
@@ -93,15 +127,16 @@ export class CallHandlers {
     return { status, body: { ...body, data: await this.withTexts(body.data, signal) } };
   }
 
-  private async replyOnceSettled(
+  private replyOnceSettled(
     caller: Caller,
     id: string,
     start: () => Promise<CallRecord>,
     signal: AbortSignal,
   ): Promise<Reply> {
-    const record = await this.untilSettled(caller, id, start, signal);
     // The call has run, and a 503 now would invite the client to run it again.
-    return this.reply(isSettled(record) ? 200 : 202, record, signal, Infinity);
+    return this.answerOnceSettled({ caller, id, start, signal }, (record) =>
+      this.reply(isSettled(record) ? 200 : 202, record, signal, Infinity),
+    );
   }
 
   private async reply(

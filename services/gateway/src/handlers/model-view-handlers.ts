@@ -29,13 +29,13 @@ export class ModelViewHandlers {
     handle(GetVisibleCall, async ({ caller, params }, { signal }) =>
       this.show(await this.services.read(GetCall, caller, params.id, signal), signal),
     ),
-    handle(CreateModelCall, async (request, client) => {
+    handle(CreateModelCall, (request, client) => {
       const { signal } = client;
       const start = async (): Promise<CallRecord> =>
         (await this.services.submit(CreateModelCall, request, client)).body;
-      const record = await this.calls.untilSettled(request.caller, request.request_id, start, signal);
+      const awaited = { caller: request.caller, id: request.request_id, start, signal };
       // The call has run, and a refusal now would invite the model to run it again.
-      return this.show(record, signal, Infinity);
+      return this.calls.answerOnceSettled(awaited, (record) => this.show(record, signal, Infinity));
     }),
   ];
 

@@ -80,3 +80,16 @@ test('a stalled client that holds little is left alone while others queue', asyn
   await pass(2 * STALL_MS);
   expect(disconnect).not.toHaveBeenCalled();
 });
+
+test("one holder's stalled clients do not get another's slow client disconnected", async () => {
+  const budget = new Budget(20);
+  const disconnected = new Set();
+  const held = { flood: fill(budget, 'flood', 1), slow: [budget.add('slow', 1)] };
+  for (const [holder, reservations] of Object.entries(held)) {
+    for (const one of reservations) one.onStall(() => (disconnected.add(holder), one.release()));
+  }
+  const waiting = budget.reserve('flood', 1);
+  await pass(STALL_MS + 1000);
+  await waiting;
+  expect([...disconnected]).toEqual(['flood']);
+});

@@ -107,6 +107,11 @@ export class Budget {
     });
   }
 
+  /** Whether `add` has taken the holder so far past its share that it must stop before others are kept out. */
+  isOverdrawn(holder: string): boolean {
+    return (this.usedBy.get(holder) ?? 0) > 2 * Math.max(this.limit - this.used, 0);
+  }
+
   private hasRoom(holder: string, amount: number): boolean {
     return fits(amount, this.usedBy.get(holder) ?? 0, this.limit - this.used);
   }
@@ -138,7 +143,10 @@ export class Budget {
     }, STALL_CHECK_MS).unref();
   }
 
-  /** Stalled clients are left alone unless what they hold is by itself enough to keep someone out. */
+  /**
+   * Stalled clients are left alone unless what they hold is by itself enough to keep someone out. Then those of
+   * the largest holder go first, so that one tenant's flood does not cost another its slow clients.
+   */
   private disconnectStalled(wanted: [holder: string, amount: number][]): void {
     const stalled = [...this.heldByClients].filter(([, { since }]) => performance.now() - since >= STALL_MS);
     const stalledBy = new Map<string, number>();
@@ -147,8 +155,12 @@ export class Budget {
       stalledBy.set(holder, (stalledBy.get(holder) ?? 0) + amount);
       free -= amount;
     }
-    if (wanted.every(([holder, amount]) => fits(amount, stalledBy.get(holder) ?? 0, free))) return;
-    for (const [, { disconnect }] of stalled) disconnect();
+    for (const [largest, held] of [...stalledBy].sort(([, a], [, b]) => b - a)) {
+      if (wanted.every(([holder, amount]) => fits(amount, stalledBy.get(holder) ?? 0, free))) return;
+      for (const [, { holder, disconnect }] of stalled) if (holder === largest) disconnect();
+      stalledBy.delete(largest);
+      free += held;
+    }
   }
 }
 

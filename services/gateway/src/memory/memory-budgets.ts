@@ -66,6 +66,12 @@ export class MemoryBudgets {
     return this.parsed.reserve(holder, body.parsedSize, { waitMs: REQUEST_WAIT_MS });
   }
 
+  /** A reply to a write cannot wait once it exists. So the write waits, while earlier replies take too much. */
+  async waitForUnsentReplies(holder: string, signal: AbortSignal): Promise<void> {
+    if (!this.unsent.isOverdrawn(holder)) return;
+    (await this.unsent.reserve(holder, 1, { waitMs: REQUEST_WAIT_MS, signal })).release();
+  }
+
   /** Runs a read whose reply may be large, once few others run and the holder's clients have room for it. */
   read<T>(service: ServiceName, holder: string, read: () => Promise<T>, options: WaitOptions): Promise<T> {
     return holding(this.slotsFor(service, READS_PER_SERVICE).reserve(holder, 1, options), () =>

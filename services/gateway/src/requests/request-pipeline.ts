@@ -94,6 +94,7 @@ export class RequestPipeline {
 
     const holder = holderNameOf(caller);
     apiRequest.onAuthenticated?.(holder);
+    if (operation.method !== 'GET') await this.budgets.waitForUnsentReplies(holder, signal);
     const parsing = await this.budgets.reserveParsing(holder, apiRequest.body);
     try {
       const request = await readRequest(operation, caller, apiRequest);

@@ -69,3 +69,12 @@ test('a refused start stops listening', async () => {
   await expect(state).rejects.toThrow('Refused');
   expect(stop).toHaveBeenCalledTimes(1);
 });
+
+test('a wait that is cut short in an outage gives the last state even if that is large', async () => {
+  const large = 'running'.repeat(10_000);
+  const read = () => Promise.reject(new ToolbusError('unavailable', 'Down.'));
+  const { state, stopping } = waitFor(NEVER_MS, { start: async () => large, read });
+  await new Promise(setImmediate);
+  stopping.abort();
+  expect(await state).toBe(large);
+});

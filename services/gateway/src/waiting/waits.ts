@@ -1,11 +1,15 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { Config } from '#config';
 import { ToolbusError } from '#contracts';
-import { stringifyJson } from '#json';
+import { parseStoredJson, stringifyJson } from '#json';
 import { Lifecycle } from '#runtime';
 import { SMALL_MESSAGE_BYTES } from '../memory/memory-budgets';
 import { poll, untilNextPoll, Wait } from './wait';
 import { type Waiter, WaitSlots } from './wait-slots';
+
+/** A large state, such as a call with its arguments, is kept within these limits, and otherwise read again. */
+const LARGE_STATE_CHARS = { one: 1024 * 1024, all: 32 * 1024 * 1024 };
 
 /** At shutdown a finite wait, such as one for a turn, may use the drain time. An endless one is closed at once. */
 export type WaitKind = 'finite' | 'endless';
@@ -27,6 +31,12 @@ export class Waits {
     endless: new Set(),
   };
   private readonly slots: WaitSlots;
+  /** For waits that are cut short in an outage. An error then would invite the client to start the work again. */
+  private readonly largeStates = new LRUCache<Wait, string>({
+    maxSize: LARGE_STATE_CHARS.all,
+    maxEntrySize: LARGE_STATE_CHARS.one,
+    sizeCalculation: (json) => json.length,
+  });
 
   constructor(
     private readonly config: Config,
@@ -61,11 +71,13 @@ export class Waits {
     let settled: T | undefined;
     let latest: T | undefined;
     let failure: unknown;
+    let isAnswered = false;
     const learn = (state: T | undefined): void => {
       if (state === undefined) return;
       if (!isSettled(state)) {
-        // A large state, such as a call with its arguments, is read again if it is needed.
-        latest = stringifyJson(state).length > SMALL_MESSAGE_BYTES ? undefined : state;
+        const json = stringifyJson(state);
+        latest = json.length > SMALL_MESSAGE_BYTES ? undefined : state;
+        if (latest === undefined && !isAnswered) this.largeStates.set(wait, json);
         return;
       }
       settled ??= state;
@@ -104,10 +116,17 @@ export class Waits {
         if (!wait.isOver) reread(kind);
       }
       if (settled === undefined && failure !== undefined) throw failure;
-      return settled ?? latest ?? ((await read('state')) as T);
+      return settled ?? latest ?? this.largeStateOf<T>(wait) ?? ((await read('state')) as T);
     } finally {
+      isAnswered = true;
+      this.largeStates.delete(wait);
       wait.end();
     }
+  }
+
+  private largeStateOf<T>(wait: Wait): T | undefined {
+    const json = this.largeStates.get(wait);
+    return json === undefined ? undefined : parseStoredJson<T>(json);
   }
 
   private endAll(kind: WaitKind): void {
