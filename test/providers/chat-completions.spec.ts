@@ -52,6 +52,12 @@ describe('calls', () => {
     expect(callsOf(await ask(calling(parts, 'stop')))).toEqual([`stock ${A}`]);
   });
 
+  it('stay one when sent again after fragments that split a surrogate pair', async () => {
+    const whole = '{"sku":"😀"}';
+    const parts = [whole.slice(0, 9), whole.slice(9), whole].map((text) => part(0, 'a', 'stock', text));
+    expect(callsOf(await ask(calling(parts)))).toEqual([`stock ${whole}`]);
+  });
+
   it('survive any split of their arguments, with or without indexes and ids', async () => {
     const text = fc
       .dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }))

@@ -43,7 +43,7 @@ function opensAnother({ id, name, text }: Fragment, open: OpenCall): boolean {
 
 function repeatsWholeCall({ id, name, text }: Fragment, open: OpenCall): boolean {
   if (!id || id !== open.id || name !== open.name || !open.scanner.isClosedObject) return false;
-  return Buffer.byteLength(text) === open.call.arguments.bytes && text === open.call.arguments.toString();
+  return text.length === open.call.arguments.length && text === open.call.arguments.toString();
 }
 
 /** Joins fragments into calls, although servers leave out, repeat and reuse both indexes and ids. */

@@ -30,7 +30,9 @@ export class OutputMeter {
 
 /** Text that arrives in pieces. They are joined in batches, since `+=` keeps about 50 bytes for each piece. */
 export class StreamedText {
+  /** A surrogate pair that is split between two pieces counts as six. */
   bytes = 0;
+  length = 0;
   private joined = '';
   private pieces: string[] = [];
 
@@ -41,12 +43,13 @@ export class StreamedText {
     const bytes = Buffer.byteLength(piece);
     this.meter.add(bytes);
     this.bytes += bytes;
+    this.length += piece.length;
     if (this.pieces.push(piece) === PIECES_PER_JOIN) this.join();
   }
 
   replace(text: string): void {
     this.meter.add(-this.bytes);
-    [this.bytes, this.joined, this.pieces] = [0, '', []];
+    [this.bytes, this.length, this.joined, this.pieces] = [0, 0, '', []];
     this.append(text);
   }
 
