@@ -4,6 +4,7 @@ import { Approvals } from './admission/approvals';
 import { CallAdmission } from './admission/call-admission';
 import { ConversationCalls } from './admission/conversation-calls';
 import { MonthlyBudget } from './admission/monthly-budget';
+import { OrderBacklog } from './admission/order-backlog';
 import { StandaloneCalls } from './admission/standalone-calls';
 import { CallsController } from './api/calls.controller';
 import { ConversationCallsController } from './api/conversation-calls.controller';
@@ -33,7 +34,7 @@ import { DueCalls } from './storage/due-calls';
 import { WorkerAttempts } from './targets/worker/worker-attempts';
 import { WorkerResultsController } from './targets/worker/worker-results.controller';
 
-const admission = [StandaloneCalls, ConversationCalls, Approvals, CallAdmission, MonthlyBudget];
+const admission = [StandaloneCalls, ConversationCalls, Approvals, CallAdmission, MonthlyBudget, OrderBacklog];
 const scheduling = [Scheduler, Sweeper, SchedulerWakeup, Circuits, Slots, RequestMemory];
 const running = [
   AttemptStarter,

@@ -61,6 +61,8 @@ export const ExportBundle = defineOperation({
   owner: 'registry',
   access: ['define', 'read'],
   response: Bundle,
+  // It may first wait a minute for other exports.
+  timeoutMs: 2 * 60_000,
 });
 
 export const ImportBundle = defineOperation({

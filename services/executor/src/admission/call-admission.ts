@@ -41,11 +41,9 @@ export class CallAdmission {
     private readonly log: Log,
   ) {}
 
-  /** Small calls can grow to megabytes as their placeholders are filled, so only a few such are admitted at once. */
+  /** For a call that `mayGrowLarge`, to megabytes, as its placeholders are filled. Only a few are admitted at once. */
   withMemoryFor<T>(requested: StoredCall, work: () => Promise<T>, maxWaitMs?: number): Promise<T> {
-    return mayGrowLarge(requested)
-      ? this.memory.run(queueOf(requested), LIMITS.insertsBytes, work, maxWaitMs)
-      : work();
+    return this.memory.run(queueOf(requested), LIMITS.insertsBytes, work, maxWaitMs);
   }
 
   /** Stores nothing. Throws only in an outage: any other error would recur, so it fails the call. */
@@ -103,7 +101,7 @@ export class CallAdmission {
 }
 
 /** A rough trial of what admission fills: the defaults and, ahead of an approval, the target. */
-function mayGrowLarge({ spec }: StoredCall): boolean {
+export function mayGrowLarge({ spec }: StoredCall): boolean {
   const { inputs, approval, target } = spec.tool ?? {};
   if (!inputs && !approval) return false;
   try {

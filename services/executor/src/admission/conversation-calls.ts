@@ -7,8 +7,9 @@ import { end } from '../calls/transitions';
 import { CallUpdates } from '../reporting/call-updates';
 import { CallEraser } from '../storage/call-eraser';
 import { CallReader } from '../storage/call-reader';
-import { CallAdmission } from './call-admission';
+import { CallAdmission, mayGrowLarge } from './call-admission';
 import { callFromOrder } from './new-call';
+import { OrderBacklog } from './order-backlog';
 
 const NO_TOOL: Failure = { code: 'unknown_tool', message: 'There is no such tool.' };
 
@@ -17,6 +18,7 @@ const NO_TOOL: Failure = { code: 'unknown_tool', message: 'There is no such tool
 export class ConversationCalls {
   constructor(
     private readonly admission: CallAdmission,
+    private readonly backlog: OrderBacklog,
     private readonly changes: CallChanges,
     private readonly reader: CallReader,
     private readonly eraser: CallEraser,
@@ -26,12 +28,15 @@ export class ConversationCalls {
   async order(order: CallOrder): Promise<void> {
     const requested = callFromOrder(order);
     const refusal = order.refusal ?? (order.tool ? undefined : NO_TOOL);
-    await this.admission.withMemoryFor(requested, async () => {
+    const admit = async (): Promise<void> => {
       const admitted = refusal
         ? refused(requested, refusal)
         : (await this.admission.validate(requested)).call;
       await this.publishIfUnchanged(this.admission.accept(admitted));
-    });
+    };
+    if (mayGrowLarge(requested))
+      this.backlog.add(order, () => this.admission.withMemoryFor(requested, admit));
+    else await admit();
   }
 
   /** A withdrawal that overtakes its order stores the call as cancelled, which the order then finds. */

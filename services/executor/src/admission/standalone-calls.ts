@@ -14,7 +14,7 @@ import { stringifyJson } from '#json';
 import { describeProblems, type Problem } from '#schema';
 import type { StoredCall } from '../calls/stored-call';
 import { CallReader } from '../storage/call-reader';
-import { CallAdmission } from './call-admission';
+import { CallAdmission, mayGrowLarge } from './call-admission';
 import { MonthlyBudget } from './monthly-budget';
 import { manualRetryOf, newCall } from './new-call';
 
@@ -110,15 +110,13 @@ export class StandaloneCalls {
       if (earlier) return earlier;
       throw error;
     };
-    return build().then(
-      (requested) =>
-        this.admission.withMemoryFor(
-          requested,
-          () => this.validate(requested, onInvalid).then((call) => this.accept(call), earlierOrThrow),
-          MAX_MEMORY_WAIT_MS,
-        ),
-      earlierOrThrow,
-    );
+    return build().then((requested) => {
+      const admit = (): Promise<StoredCall> =>
+        this.validate(requested, onInvalid).then((call) => this.accept(call), earlierOrThrow);
+      return mayGrowLarge(requested)
+        ? this.admission.withMemoryFor(requested, admit, MAX_MEMORY_WAIT_MS)
+        : admit();
+    }, earlierOrThrow);
   }
 
   private async validate(requested: StoredCall, onInvalid: OnInvalidArguments): Promise<StoredCall> {

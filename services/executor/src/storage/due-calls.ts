@@ -36,19 +36,21 @@ const LARGE_ROW_BYTES = 32 * 1024;
 /** For the large calls that this replica has claimed and not yet dealt with. */
 const MAX_CLAIMED_BYTES = 8 * 1024 * 1024;
 
-/** SQL for the ids of the small `candidates`, and of the large ones that begin within `room` bytes. */
+/** SQL for the ids of the small `candidates`, and of the large ones that begin within `room` bytes. Tenants take turns. */
 function fittingIds(candidates: string, room: string): string {
   return `ANY(ARRAY(
     SELECT id FROM (
-      SELECT id, bytes, sum(bytes) FILTER (WHERE bytes > ${LARGE_ROW_BYTES}) OVER (ORDER BY due_at, id) AS total
-      FROM (${candidates}) candidates
+      SELECT id, bytes, sum(bytes) FILTER (WHERE bytes > ${LARGE_ROW_BYTES}) OVER (ORDER BY turn, due_at, id) AS total
+      FROM (
+        SELECT *, row_number() OVER (PARTITION BY tenant_id ORDER BY due_at, id) AS turn FROM (${candidates}) candidates
+      ) numbered
     ) sized WHERE bytes <= ${LARGE_ROW_BYTES} OR total - bytes < ${room}::int
   ))`;
 }
 
 const QUEUED = `
   SELECT due.* FROM unnest($1::uuid[], $2::text[], $3::int[]) AS queue (tenant_id, tool, count), LATERAL (
-    SELECT id, due_at, ${CALL_BYTES} AS bytes FROM calls
+    SELECT id, tenant_id, due_at, ${CALL_BYTES} AS bytes FROM calls
     WHERE status = 'queued' AND tenant_id = queue.tenant_id AND tool = queue.tool AND due_at <= ${inMs('$5')}
     ORDER BY due_at LIMIT queue.count FOR UPDATE SKIP LOCKED
   ) due`;
@@ -58,7 +60,7 @@ const CLAIM_QUEUED = `
   RETURNING ${CALL_COLUMNS}, ${CALL_BYTES} AS bytes`;
 
 const EXPIRED = `
-  SELECT id, due_at, ${CALL_BYTES} AS bytes FROM calls
+  SELECT id, tenant_id, due_at, ${CALL_BYTES} AS bytes FROM calls
   WHERE status IN ('running', 'awaiting_approval') AND due_at <= now()
     AND (status = 'awaiting_approval' OR $2) AND (lease IS NULL OR lease <> ALL($3::uuid[]))
   ORDER BY due_at LIMIT $4 FOR UPDATE SKIP LOCKED`;

@@ -1,38 +1,29 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { FairSemaphore } from '#concurrency';
 import { ToolbusError } from '#contracts';
 
 const MAX_WAIT_MS = 60_000;
-const PAUSE_MS = 50;
 
 /** Bounds work that takes much memory. A tenant gets one slot at a time, so that it cannot keep others out. */
 export class TenantSlots {
-  private readonly holders = new Set<string>();
+  private readonly semaphore: FairSemaphore;
 
   constructor(
-    private readonly slots: number,
+    slots: number,
     /** For the refusal, such as `imports`. */
     private readonly workName: string,
-  ) {}
+  ) {
+    this.semaphore = new FairSemaphore({ total: slots, perTenant: 1 });
+  }
 
   async run<T>(tenantId: string, work: () => Promise<T>): Promise<T> {
-    const deadline = Date.now() + MAX_WAIT_MS;
-    while (this.holders.has(tenantId) || this.holders.size >= this.slots) {
-      if (Date.now() > deadline) {
-        throw new ToolbusError(
-          'rate_limited',
-          `Other ${this.workName} are still running. Try again shortly.`,
-          {
-            retry_after_ms: 10_000,
-          },
-        );
-      }
-      await sleep(PAUSE_MS);
+    if (!(await this.semaphore.acquire(tenantId, 1, AbortSignal.timeout(MAX_WAIT_MS)))) {
+      const detail = `Other ${this.workName} are still running. Try again shortly.`;
+      throw new ToolbusError('rate_limited', detail, { retry_after_ms: 10_000 });
     }
-    this.holders.add(tenantId);
     try {
       return await work();
     } finally {
-      this.holders.delete(tenantId);
+      this.semaphore.release(tenantId, 1);
     }
   }
 }
