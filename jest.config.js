@@ -17,6 +17,8 @@ module.exports = {
     '^#([a-z]+)$': '<rootDir>/libs/$1/src',
     // A worker thread is outside Jest, so it runs what was built.
     '^\\./convert\\.worker$': '<rootDir>/dist/services/registry/src/imports/converting/convert.worker.js',
+    '^\\./normalise\\.worker$': '<rootDir>/dist/services/registry/src/definitions/normalise.worker.js',
+    '^\\./schema\\.worker$': '<rootDir>/dist/libs/schema/src/thread/schema.worker.js',
   },
   transform: { '\\.[jt]s$': ['@swc/jest', swc] },
   // Nest ships as ES modules only, and the span exporter loads Node's HTTP module with import().

@@ -20,6 +20,11 @@ export const LIMITS = {
   variablesBytes: 256 * KIB,
   /** All that placeholders insert into one text, value or request to a model. */
   insertsBytes: 8 * MIB,
+  placeholdersPerDefinition: 20_000,
+  /** At the top level of a call's arguments or a run's input. Nested ones are bounded by bytes alone. */
+  argumentsPerCall: 20_000,
+  /** The items and members that one call writes one by one, into a form, a URL or headers. */
+  fieldsPerRequest: 20_000,
   /** Offered in one step, transitions and hand-offs included. */
   toolsPerStep: 128,
   toolsPerAgent: 512,

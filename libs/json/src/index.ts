@@ -3,7 +3,7 @@ export { editJson, type JsonEditor, REMOVE } from './edit';
 export { canonicalJson, jsonEquals } from './equality';
 export { ExactNumber, isJsonNumber, isJsonObject } from './json-value';
 export type { Json, JsonNumber, JsonObject } from './json-value';
-export { isLazy, memberAt } from './lazy';
+export { isLazy, memberAt, memberCount } from './lazy';
 export { entriesOf, mapValues, mergeObjects, objectOf, ownValue, withoutKeys } from './objects';
 export { MAX_JSON_DEPTH, parseJson, parseJsonAsync, parseJsonLazily, parseStoredJson } from './parse';
 export { fullyBuilt, hasRoundedNumber, parseJsonInSteps } from './parse';

@@ -59,6 +59,11 @@ export function memberAt(value: Json, step: string | number): Json | undefined {
   return lazy ? lazy.memberAt(step) : ownValue(value as JsonObject, step as string);
 }
 
+/** The items of an array or the members of an object, without building a lazy one. */
+export function memberCount(value: Json[] | JsonObject): number {
+  return unbuilt.get(value)?.memberCount() ?? (Array.isArray(value) ? value : Object.keys(value)).length;
+}
+
 /** Only counts brackets and commas, which is several times faster than tokenizing. Gives nothing for bad nesting. */
 function findLazyParts(text: string, maxDepth: number): Source['lazyEnds'] | undefined {
   const lazyEnds = new Map<number, number>();
@@ -130,6 +135,10 @@ class LazyText {
 
   fill(container: Json[] | ObjectBuilder): void {
     readAt(this.source, this.start, container);
+  }
+
+  memberCount(): number {
+    return (this.starts ?? findMembers(this.text)).length;
   }
 
   memberAt(step: string | number): Json | undefined {

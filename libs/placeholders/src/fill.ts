@@ -12,6 +12,8 @@ export class MissingVariable extends Error {
 
 /** Bounds what placeholders insert, since a template can repeat a large value. Fillings may share one. */
 export class InsertBudget {
+  private fieldsLeft: number = LIMITS.fieldsPerRequest;
+
   constructor(private left: number = LIMITS.insertsBytes) {}
 
   /** Throws `too_large` once the budget is used up. */
@@ -19,6 +21,14 @@ export class InsertBudget {
     this.left -= Buffer.byteLength(text);
     if (this.left >= 0) return;
     const detail = `Placeholders may insert ${LIMITS.insertsBytes} bytes at once. Name fewer or smaller values.`;
+    throw new ToolbusError('too_large', detail);
+  }
+
+  /** For a value that is written out member by member, as in a form. Throws `too_large` past the limit. */
+  spendFields(count: number): void {
+    this.fieldsLeft -= count;
+    if (this.fieldsLeft >= 0) return;
+    const detail = `A form, URL and headers may hold ${LIMITS.fieldsPerRequest} items and members together. Send fewer, or send them as JSON.`;
     throw new ToolbusError('too_large', detail);
   }
 }

@@ -32,6 +32,13 @@ export function placeholdersIn(template: Json): string[] {
   return [...paths];
 }
 
+/** Counts repeats too, and stops at the limit. */
+export function hasMorePlaceholdersThan(limit: number, template: Json): boolean {
+  const found = stringifyJson(template).matchAll(PLACEHOLDERS);
+  for (let count = 0; !found.next().done; count++) if (count === limit) return true;
+  return false;
+}
+
 export function secretNamesIn(template: Json): string[] {
   const names = placeholdersIn(template).flatMap((path) => /^secrets\.([^.[]+)/.exec(path)?.[1] ?? []);
   return [...new Set(names)];

@@ -1,9 +1,13 @@
-export { checkValue, checkValueAsync, isUndecided } from './checking/check-value';
+export { checkValue, isUndecided } from './checking/check-value';
 export { contractChecker } from './checking/contract-checker';
 export { withSchemaBudgetOf, paceSchemaWork } from './checking/time-limits';
 export { describeProblems, type Problem } from './explaining/problem';
+export { checkArgumentCount } from './parameters/argument-count';
 export { dropOptionalNulls } from './parameters/optional-nulls';
 export { declaredParameterNames, visibleParameters } from './parameters/visible-parameters';
 export { normaliseParameters } from './saving/normalise-parameters';
 export { normaliseSchema } from './saving/normalise-schema';
 export { mapSubschemas } from './structure/subschemas';
+export { checkValueAsync, dropOptionalNullsAsync } from './thread/async-checks';
+export { isSlowToCompile, normaliseParametersAsync } from './thread/async-checks';
+export { SchemaThread, serveTasks } from './thread/schema-thread';

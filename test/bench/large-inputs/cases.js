@@ -14,6 +14,8 @@ const VARIABLE_BYTES = LIMITS.variablesBytes - MARGIN;
 const MODEL_REPLY_BYTES = LIMITS.modelReplyBytes - MARGIN;
 const HEALTHY_TOOL_TIMEOUT_MS = 10_000;
 
+const WITH_V = { type: 'object', properties: { v: {} } };
+
 const ok = () => '{"ok":true}';
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const replyWith = (value) => () => `{"id":1,"secret":"hidden-value","v":${value}}`;
@@ -33,7 +35,7 @@ const PLACES = {
   },
   async variables(tenant, valueOf) {
     await tenant.saveTool('tool', ok, {
-      parameters: { type: 'object', properties: { v: {} } },
+      parameters: WITH_V,
       inputs: { v: { default: '{vars.v}', visible: false } },
     });
     await tenant.saveAgent({ prompt: 'Use {vars.v}.', tools: ['tool'] }, callingModel('tool'));
@@ -72,10 +74,43 @@ const SHAPE_CASES = Object.entries(PLACES).flatMap(([place, send]) =>
 /** A turn that meets a 250 KB variable 1,000 times, in the place where `fieldsOf` puts the placeholders. */
 const withPlaceholders = (fieldsOf) => async (tenant, scale) => {
   const { tool, agent } = fieldsOf('{vars.v}'.repeat(scale(1000)));
-  await tenant.saveTool('tool', ok, { parameters: { type: 'object', properties: { v: {} } }, ...tool });
+  await tenant.saveTool('tool', ok, { parameters: WITH_V, ...tool });
   await tenant.saveAgent({ tools: ['tool'], ...agent }, callingModel('tool'));
   await tenant.turn({ input: undefined, variables: { v: randomText(scale(250_000)) } });
 };
+
+/** A turn whose model calls a tool with these fields, and writes `argumentsOf(bytes)` as the arguments. */
+const withArguments = (argumentsOf, fields) => async (tenant, scale) => {
+  await tenant.saveTool('tool', ok, fields);
+  const model = callingModel('tool', 1, () => argumentsOf(scale(BODY_BYTES)));
+  await tenant.saveAgent({ tools: ['tool'] }, model);
+  await tenant.turn();
+};
+
+/** Some 400,000 arguments, for a tool that has to add, remove or move one. */
+const withManyNames = (fields) => withArguments(SHAPES.keys, { parameters: WITH_V, ...fields });
+
+/** A text of 4 MiB that is all placeholders, in the place where `fieldsOf` puts it. */
+const withDenseText = (textOf, fieldsOf) => async (tenant, scale) => {
+  const { tool, agent } = fieldsOf(textOf(scale(BODY_BYTES)));
+  await tenant.saveTool('tool', replyWith(1), tool);
+  await tenant.saveAgent({ tools: ['tool'], ...agent }, callingModel('tool'));
+  await tenant.turn({ variables: { v: 1 } });
+};
+
+const repeated = (text) => (bytes) => text.repeat(bytes / text.length);
+const distinctPlaceholders = (bytes) => times(bytes / 6, (n) => `{${n.toString(36)}}`).join('');
+const asTemplate = (template) => ({ tool: { result: { type: 'template', template } } });
+
+/** A schema that reads every item of `v`, and a value with 300,000 of them. */
+const ROWS_SCHEMA = { type: 'object', properties: { v: { type: 'array', items: { required: ['1', '2'] } } } };
+const rows = (bytes) => `{"v":${SHAPES['integer-keys'](bytes)}}`;
+
+/** Two million numbers, each checked against `items`. */
+const withCheckedNumbers = (items) =>
+  withArguments((bytes) => `{"v":[${'1,'.repeat(bytes / 2)}1]}`, {
+    parameters: { type: 'object', properties: { v: { type: 'array', items } } },
+  });
 
 const withPrompt = (promptOf) => async (tenant, scale) => {
   await tenant.saveTool('tool', ok);
@@ -233,6 +268,33 @@ const OTHER_CASES = {
     await tenant.run('/v1/workflow-runs', { workflow: 'flow', variables: { v: randomText(scale(250_000)) } });
   },
 
+  'dense-placeholders/prompt': withDenseText(repeated('{a}'), (prompt) => ({ agent: { prompt } })),
+  'dense-placeholders/greeting': withDenseText(repeated('{vars.v}'), (greeting) => ({ agent: { greeting } })),
+  'dense-placeholders/body': withDenseText(repeated('{a}'), (v) => ({ tool: { target: { body: { v } } } })),
+  'dense-placeholders/template': withDenseText(repeated('{v}'), asTemplate),
+  'dense-placeholders/distinct-prompt': withDenseText(distinctPlaceholders, (prompt) => ({
+    agent: { prompt },
+  })),
+  'dense-placeholders/distinct-template': withDenseText(distinctPlaceholders, asTemplate),
+
+  'many-names/plain': withManyNames(),
+  'many-names/hidden-input': withManyNames({ inputs: { v: { default: 'hidden-value', visible: false } } }),
+  'many-names/speech': withManyNames({ speech: { during: { text: 'Looking for {input.k1}.' } } }),
+  'many-names/placement': withManyNames({ target: { placements: { v: { in: 'query' } } } }),
+  'many-names/form': withManyNames({ target: { body_format: 'form' } }),
+  'many-names/checked': withManyNames({ parameters: { additionalProperties: { type: 'integer' } } }),
+
+  'checks/enum': withCheckedNumbers({ enum: [1, 2] }),
+  'checks/minimum': withCheckedNumbers({ minimum: 0, maximum: 9 }),
+  'checks/background': withArguments(rows, { parameters: ROWS_SCHEMA, background: true }),
+  'checks/speech': withArguments(rows, { parameters: ROWS_SCHEMA, speech: { during: { text: 'Wait.' } } }),
+  async 'checks/workflow'(tenant, scale) {
+    await tenant.saveTool('tool', ok);
+    const nodes = [{ id: 'node', tool: 'tool', when: { value: '{input}', matches: ROWS_SCHEMA } }];
+    await tenant.put('/v1/workflows/flow', { parameters: ROWS_SCHEMA, nodes });
+    await tenant.run('/v1/workflow-runs', `{"workflow":"flow","input":${rows(scale(BODY_BYTES))}}`);
+  },
+
   'prompt/text': withPrompt((scale) => randomText(scale(BODY_BYTES))),
   'prompt/mentions': withPrompt((scale) => '@-----'.repeat(scale(BODY_BYTES / 6))),
   'prompt/long-mentions': withPrompt((scale) => `@${'-'.repeat(scale(320_000))}x `.repeat(12)),
@@ -259,10 +321,15 @@ const OTHER_CASES = {
     await tenant.saveTool('tool', ok, { parameters: schemaOf(scale(1000)) });
     await tenant.run('/v1/calls', { tool: 'tool' });
   },
+  async 'definitions/wide-schema'(tenant, scale) {
+    const fields = times(scale(9000), (index) => [`f${index}`, { type: 'string' }]);
+    await tenant.saveTool('tool', ok, { parameters: { properties: Object.fromEntries(fields) } });
+    await tenant.saveAgent({ tools: ['tool'] }, callingModel('tool'));
+    await tenant.turn();
+  },
   async 'definitions/output-schema'(tenant, scale) {
-    const schema = { type: 'object', properties: { v: { type: 'array', items: { required: ['1', '2'] } } } };
     await tenant.saveTool('tool', replyWith(SHAPES['integer-keys'](scale(BODY_BYTES))), {
-      outputs: { schema },
+      outputs: { schema: ROWS_SCHEMA },
     });
     await tenant.run('/v1/calls', { tool: 'tool' });
   },

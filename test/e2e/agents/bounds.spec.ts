@@ -222,3 +222,79 @@ test('a stored setup expires once it is unused, but not while a turn waits on it
   await until('the expiry', async () => (await owners()).length < 2);
   expect(await owners()).toEqual([{ tenant_id: waiting.api.id }]);
 });
+
+describe('counts that would stall a process', () => {
+  const named = (count: number) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`k${n}`, n]));
+  const open = { parameters: { type: 'object' } };
+
+  test('too many arguments are refused from a model, a client and a run, and the most allowed are sent', async () => {
+    const t = await stage();
+    const [allowed, tooMany] = [named(LIMITS.argumentsPerCall), named(LIMITS.argumentsPerCall + 1)];
+    const endpoint = await t.tool('wide', open);
+    await t.api.put('/v1/workflows/flow', { nodes: [{ id: 'node', tool: 'wide' }] });
+    const refusals = [
+      await t.api.send('POST', '/v1/calls', { tool: 'wide', arguments: tooMany }),
+      await t.api.send('POST', '/v1/workflow-runs', { workflow: 'flow', input: tooMany }),
+    ];
+    expect(refusals.map(({ status }) => status)).toEqual([413, 413]);
+
+    await t.agent({ tools: ['wide'] }, [calling('wide', tooMany), calling('wide', allowed), 'Done.']);
+    const { calls } = await t.turn();
+    expect(calls.map(({ status, error }) => error?.code ?? status)).toEqual(['too_large', 'succeeded']);
+    expect(endpoint.requests).toHaveLength(1);
+  });
+
+  test('a form with too many fields is not sent, although the same value is as JSON', async () => {
+    const t = await stage();
+    const list = Array(LIMITS.fieldsPerRequest).fill(1);
+    const outcomes = [];
+    for (const body_format of ['form', 'json']) {
+      const endpoint = await t.tool('send', open);
+      const tool = await t.api.get('/v1/tools/send');
+      await t.api.put('/v1/tools/send', { ...tool, target: { ...tool.target, body_format } });
+      const { body } = await t.api.send('POST', '/v1/calls', { tool: 'send', arguments: { list } });
+      outcomes.push([body.code ?? body.status, endpoint.requests.length]);
+    }
+    expect(outcomes).toEqual([
+      ['too_large', 0],
+      ['succeeded', 1],
+    ]);
+  });
+
+  test('a definition with too many placeholders is refused', async () => {
+    const t = await stage();
+    const save = async (count: number) => {
+      const result = { type: 'template', template: '{a}'.repeat(count) };
+      return (await t.api.send('PUT', '/v1/tools/dense', { mode: 'dry_run', result })).status;
+    };
+    const most = LIMITS.placeholdersPerDefinition;
+    expect([await save(most + 1), await save(most)]).toEqual([413, 201]);
+  });
+
+  test('a schema that is compiled in a thread is refused, saved and applied as any other', async () => {
+    const t = await stage();
+    const properties = Object.fromEntries(Object.keys(named(1000)).map((name) => [name, string]));
+    const faulty = { mode: 'dry_run', parameters: { type: 'object', properties, required: 'k1' } };
+    const { status, body } = await t.api.send('PUT', '/v1/tools/wide', faulty);
+    expect([status, body.errors[0].field]).toEqual([400, 'parameters.required']);
+
+    await t.tool('wide', { parameters: { type: 'object', properties } });
+    await t.agent({ tools: ['wide'] }, [calling('wide', { k7: 7 }), calling('wide', { k7: null }), 'Done.']);
+    const { calls } = await t.turn();
+    expect(calls.map((call) => call.error?.code ?? call.arguments)).toEqual(['invalid_arguments', {}]);
+  });
+});
+
+test("48 of a model's calls whose defaults grow to 1 MB all end", async () => {
+  const t = await stage();
+  const inputs = { text: { default: '{vars.v}'.repeat(4) } };
+  const endpoint = await t.tool('grows', { parameters: object({ text: string }, []), inputs });
+  await t.agent({ tools: ['grows'] }, [many(48, 'grows'), 'Done.']);
+  const { id } = await t.turn({ variables, wait: false });
+  await until(
+    'the turn to end',
+    async () => (await t.api.get(`/v1/turns/${id}`)).output === 'Done.',
+    100_000,
+  );
+  expect(endpoint.requests).toHaveLength(48);
+});

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, runAtOnce, runInSlices } from '#json';
+import { type Json, type JsonObject, runAtOnce } from '#json';
 import { explainErrors } from '../explaining/explain-errors';
 import type { Problem } from '../explaining/problem';
 import { type CompiledSchema, compileSchema } from './compile-schema';
@@ -23,13 +23,6 @@ export function checkValue(schema: JsonObject, value: Json): Problem[] {
   return check(schema, runAtOnce(builtForCheck(schema, value)), measured);
 }
 
-/** As `checkValue`, but a large value is built in time slices first. */
-export async function checkValueAsync(schema: JsonObject, value: Json): Promise<Problem[]> {
-  const measured = measure(value);
-  if (!measured.hasLazyPart) return check(schema, value, measured);
-  return check(schema, await runInSlices(builtForCheck(schema, value)), measured);
-}
-
 function check(schema: JsonObject, value: Json, { size, hasExactNumber }: Measure): Problem[] {
   const problems = runBounded(schema, size, ({ validate }) => {
     if (hasExactNumber ? validateExactly(validate, value) : validate(value)) return [];
@@ -43,7 +36,7 @@ function check(schema: JsonObject, value: Json, { size, hasExactNumber }: Measur
 
 /** Whether `checkValue` gave up, so that the value may match after all. */
 export function isUndecided(problems: Problem[]): boolean {
-  return problems[0] === TIMED_OUT;
+  return problems[0]?.message === TIMED_OUT.message;
 }
 
 /** Gives nothing if the work took too long. */

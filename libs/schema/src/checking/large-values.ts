@@ -13,15 +13,18 @@ import { listIn, membersOf } from '../structure/subschemas';
 export interface Measure {
   /** Roughly the length of the value as JSON. */
   size: number;
+  /** How many it holds at any depth, with a lazy part as one. */
+  values: number;
   hasExactNumber: boolean;
   hasLazyPart: boolean;
 }
 
 export function measure(
   value: unknown,
-  total: Measure = { size: 0, hasExactNumber: false, hasLazyPart: false },
+  total: Measure = { size: 0, values: 0, hasExactNumber: false, hasLazyPart: false },
 ): Measure {
   total.size += 2;
+  total.values++;
   if (typeof value === 'string') total.size += value.length;
   else if (value instanceof ExactNumber) {
     total.size += value.digits.length;

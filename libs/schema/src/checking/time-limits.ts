@@ -45,12 +45,18 @@ const PENALTY_DIVISOR = 20;
 /** Enough for the slowest compilation that is allowed. */
 const RESTORED_MS = 2500;
 
-/** A token bucket of the time for which one tenant's schemas may hold the main thread. Each `now` is in milliseconds. */
+/** A token bucket of the time for which one tenant's schemas may run. Each `now` is in milliseconds. */
 export class CpuBudget {
-  private balanceMs = BURST_MS;
-  private refilledAt = -Infinity;
+  private refilledAt?: number;
   /** The schemas that have run out of time since the budget was last full. */
   private timedOutSchemas = new WeakSet<object>();
+
+  constructor(private balanceMs = BURST_MS) {}
+
+  balanceAt(now: number): number {
+    this.refill(now);
+    return this.balanceMs;
+  }
 
   /** How much of its usual limit a piece of work gets. At 0 it must not start. */
   grant(limitMs: number, now: number, schema?: object): number {
@@ -78,7 +84,7 @@ export class CpuBudget {
 
   private refill(now: number): void {
     const wasFull = this.balanceMs === BURST_MS;
-    this.balanceMs = Math.min(BURST_MS, this.balanceMs + (now - this.refilledAt) * REFILL_RATE);
+    this.balanceMs = Math.min(BURST_MS, this.balanceMs + (now - (this.refilledAt ?? now)) * REFILL_RATE);
     this.refilledAt = now;
     if (!wasFull && this.balanceMs === BURST_MS) this.timedOutSchemas = new WeakSet();
   }
@@ -91,12 +97,42 @@ export class CpuBudgetSpent extends TimeLimitExceeded {
   }
 }
 
+const BORROWER = 'another thread';
+
 const currentTenant = new AsyncLocalStorage<string | undefined>();
 const budgets = new LRUCache<string, CpuBudget>({ max: 10_000, memoMethod: () => new CpuBudget() });
 
 /** Charges this tenant's budget for the schema work in `work`, and in all that it starts. */
 export function withSchemaBudgetOf<T>(tenantId: string | undefined, work: () => T): T {
   return currentTenant.run(tenantId, work);
+}
+
+export function budgetOwner(): string | undefined {
+  return currentTenant.getStore();
+}
+
+/** For work in another thread, which gets the tenant's balance and reports how much of it was used. */
+export async function lendBudget<T extends { usedMs: number }>(
+  work: (balanceMs: number | undefined) => Promise<T>,
+): Promise<T> {
+  const budget = currentBudget();
+  const done = await work(budget?.balanceAt(performance.now()));
+  budget?.charge(done.usedMs, performance.now());
+  return done;
+}
+
+/** The other thread's side of `lendBudget`. */
+export function withLentBudget<T>(
+  balanceMs: number | undefined,
+  work: () => T,
+): { result: T; usedMs: number } {
+  if (balanceMs === undefined) return { result: work(), usedMs: 0 };
+  const budget = new CpuBudget(balanceMs);
+  budgets.set(BORROWER, budget);
+  return {
+    result: withSchemaBudgetOf(BORROWER, work),
+    usedMs: Math.max(0, balanceMs - budget.balanceAt(performance.now())),
+  };
 }
 
 /** Call between schemas of a batch. It yields to the event loop, and waits for the budget if that is low. */

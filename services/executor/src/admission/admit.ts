@@ -1,7 +1,7 @@
 import { type EffectiveTool, TOOL_DEFAULTS } from '#contracts';
 import { type JsonObject, stringifyJson } from '#json';
 import { fillStrictJson } from '#placeholders';
-import { checkValueAsync, describeProblems, isUndecided, type Problem } from '#schema';
+import { checkArgumentCount, checkValueAsync, describeProblems, isUndecided, type Problem } from '#schema';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { awaitApproval, end, proceed } from '../calls/transitions';
 import { CallInsertBudget, finalArguments, hiddenNames, scopeOf, withSecretInputs } from './final-arguments';
@@ -18,7 +18,8 @@ export async function admit(requested: StoredCall, secrets: JsonObject): Promise
   const tool = toolOf(requested);
   const scope = scopeOf(requested.spec);
   const budget = new CallInsertBudget();
-  const stored = finalArguments(tool, requested.spec.arguments, scope, budget);
+  checkArgumentCount(requested.spec.arguments);
+  const stored = await finalArguments(tool, requested.spec.arguments, scope, budget);
   const insertedBytes = budget.spentBytes || undefined;
   const call = { ...requested, spec: { ...requested.spec, arguments: stored, insertedBytes } };
   const input = withSecretInputs(tool, stored, { secrets, ...scope }, budget);

@@ -8,7 +8,7 @@ import {
   secretNamesIn,
   systemScope,
 } from '#placeholders';
-import { dropOptionalNulls, visibleParameters } from '#schema';
+import { dropOptionalNullsAsync, visibleParameters } from '#schema';
 import type { CallSpec } from '../calls/stored-call';
 
 /** One call's budget for placeholders. Its defaults are filled at admission and its request at each attempt. */
@@ -60,16 +60,16 @@ function visibleDefault(entry: [string, Json], scope: JsonObject, budget: Insert
 }
 
 /** The arguments as they are stored and shown, with `[redacted]` for each secret. Throws `MissingVariable`. */
-export function finalArguments(
+export async function finalArguments(
   tool: EffectiveTool,
   given: JsonObject,
   scope: JsonObject,
   budget: InsertBudget,
-): JsonObject {
-  if (!tool.inputs) return dropOptionalNulls(tool.parameters, given);
+): Promise<JsonObject> {
+  if (!tool.inputs) return dropOptionalNullsAsync(tool.parameters, given);
   const hidden = hiddenNames(tool);
   const visible = objectOf(entriesOf(given).filter(([name]) => !hidden.includes(name)));
-  const sent = dropOptionalNulls(visibleParameters(tool.parameters, tool.inputs), visible);
+  const sent = await dropOptionalNullsAsync(visibleParameters(tool.parameters, tool.inputs), visible);
   const missing = defaultsOf(tool, false).filter(([name]) => !Object.hasOwn(sent, name));
   const secrets = objectOf(secretInputNames(tool).map((name) => [name, REDACTED]));
   // Defaults with secrets are filled again for the request, and count against the call's budget then.

@@ -1,22 +1,28 @@
 import { type ClientTool, invalidField, LIMITS, type Setup } from '#contracts';
-import { normaliseParameters } from '#schema';
+import { normaliseParametersAsync } from '#schema';
 import type { OfferedTool } from '../providers';
 import { everyOfferedName, offersOf } from '../prompts/offers';
 
 /** A clash is refused: either winner would send a call to somebody who was not meant to get it. */
-export function checkedClientTools(tools: ClientTool[], setup: Setup): OfferedTool[] {
+export async function checkedClientTools(tools: ClientTool[], setup: Setup): Promise<OfferedTool[]> {
   const states = [null, ...setup.states.map(({ name }) => name)];
   const room = LIMITS.toolsPerStep - Math.max(...states.map((state) => offersOf(setup, state).size));
   if (tools.length > room) throw invalidField('tools', `may hold at most ${room} beside the agent's own.`);
 
   const agentsNames = everyOfferedName(setup);
-  return tools.map(({ name, description, parameters }, index) => {
+  const checked: OfferedTool[] = [];
+  for (const [index, { name, description, parameters }] of tools.entries()) {
     const field = `tools[${index}].function`;
     const isRepeated = tools.findIndex((tool) => tool.name === name) < index;
     if (isRepeated || agentsNames.has(name)) {
       const owner = isRepeated ? 'an earlier tool' : "one of the agent's tools";
       throw invalidField(`${field}.name`, `must change: "${name}" is the name of ${owner}.`);
     }
-    return { name, description, parameters: normaliseParameters(parameters, `${field}.parameters`) };
-  });
+    checked.push({
+      name,
+      description,
+      parameters: await normaliseParametersAsync(parameters, `${field}.parameters`),
+    });
+  }
+  return checked;
 }

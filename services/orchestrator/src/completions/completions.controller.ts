@@ -31,7 +31,7 @@ export class CompletionsController {
       const setup = await this.setups.current({ tenantId, agent: current }, caller.revision);
       const named =
         current === agent ? setup : await this.setups.current({ tenantId, agent }, caller.revision);
-      const clientTools = checkedClientTools(body.tools, named);
+      const clientTools = await checkedClientTools(body.tools, named);
       requirePossibleChoice(toolChoice, setup, clientTools);
 
       const turn = {

@@ -16,6 +16,8 @@ test.each([
   ['in a block that is not closed', `For {town}:\n${fence}json\n${draft}`],
   ['on the line of its fences', `${fence}json${draft}${fence}`],
   ['before a block of something else', `${draft}\n${fence}sh\ntoolbus call show\n${fence}`],
-])('a draft is read %s', (_, reply) => {
-  expect(readDraft(reply)).toMatchObject({ tool: { name: 'show', description, mock: { output: { n: 1 } } } });
+])('a draft is read %s', async (_, reply) => {
+  expect(await readDraft(reply)).toMatchObject({
+    tool: { name: 'show', description, mock: { output: { n: 1 } } },
+  });
 });

@@ -1,7 +1,7 @@
 import { Type } from '@sinclair/typebox';
 import { AnyJson, AnyObject, type DraftedTool, Name, ToolbusError } from '#contracts';
 import { type Json, JsonError, type JsonObject, parseJson } from '#json';
-import { contractChecker, describeProblems, normaliseParameters } from '#schema';
+import { contractChecker, describeProblems, normaliseParametersAsync } from '#schema';
 
 export const DRAFT_INSTRUCTIONS = `You design tools that a language model can call. The user describes one.
 Answer with one JSON object and nothing else. It has these fields:
@@ -28,7 +28,7 @@ const checkWritten = contractChecker(
 );
 
 /** Gives a tool that can be saved, or else what the model must correct. */
-export function readDraft(reply: string): { tool: DraftedTool } | { fault: string } {
+export async function readDraft(reply: string): Promise<{ tool: DraftedTool } | { fault: string }> {
   const text = objectTextIn(reply);
   if (!text.startsWith('{')) return { fault: 'The answer holds no JSON object.' };
   try {
@@ -36,7 +36,7 @@ export function readDraft(reply: string): { tool: DraftedTool } | { fault: strin
     const problems = checkWritten(written);
     if (problems.length > 0) return { fault: describeProblems(problems) };
     const { name, description, parameters, mock_output: output } = written as unknown as Written;
-    const schema = normaliseParameters(parameters, 'parameters');
+    const schema = await normaliseParametersAsync(parameters, 'parameters');
     return { tool: { name, description, parameters: schema, mode: 'mock', mock: { output } } };
   } catch (error) {
     if (error instanceof JsonError) return { fault: `The answer is not valid JSON: ${error.message}` };

@@ -62,7 +62,7 @@ async function takeProgress(change: Change, open: OpenCall, call: Call): Promise
 
   const pending = pendingApprovalsOf(call);
   if (pending.length === 0) {
-    if (open.speaksOnApproval) speakDuring(change, (await readOrder(payloads, open)).order);
+    if (open.speaksOnApproval) await speakDuring(change, (await readOrder(payloads, open)).order);
     open.awaitsApproval = open.speaksOnApproval = undefined;
     return;
   }

@@ -10,7 +10,7 @@ const REPAIRS = 2;
 
 /** Ends the turn with the drafted tool as its output, or leaves it to ask the model again. */
 export async function takeDraft(change: Change, turn: ActiveTurn, reply: string): Promise<void> {
-  const draft = readDraft(reply);
+  const draft = await readDraft(reply);
   if ('tool' in draft) {
     addToOutput(change, turn, stringifyJson(draft.tool));
     return finishTurn(change, turn, completed('answer'));

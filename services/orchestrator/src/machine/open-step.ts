@@ -1,6 +1,6 @@
 import { type Edge, type Failure, LIMITS, type Setup, type VariableScope } from '#contracts';
 import { entriesOf, type JsonObject, objectOf } from '#json';
-import { checkValue, declaredParameterNames, describeProblems, dropOptionalNulls } from '#schema';
+import { checkValueAsync, declaredParameterNames, describeProblems, dropOptionalNullsAsync } from '#schema';
 import { clientCallId } from '../completions/client-call-ids';
 import { type Offer, type Offers, offersOf } from '../prompts/offers';
 import type { Change } from './change';
@@ -42,9 +42,9 @@ export async function openStep(
   const clientCalls: ClientCall[] = [];
   for (const { call, offer, stepCall } of entries) {
     if (!offer || offer.kind === 'tool')
-      stepCall.result = startCall(change, turn, call, offer, offers, scope);
+      stepCall.result = await startCall(change, turn, call, offer, offers, scope);
     else if (offer.kind === 'client')
-      stepCall.result = leaveToClient(change, turn, call, offer.parameters, clientCalls);
+      stepCall.result = await leaveToClient(change, turn, call, offer.parameters, clientCalls);
   }
   if (clientCalls.length > 0) turn.clientCalls = payloads.store('client_calls', clientCalls);
 
@@ -61,14 +61,14 @@ export async function openStep(
 }
 
 /** Gives a result only where the step need not wait for one. */
-function startCall(
+async function startCall(
   change: Change,
   turn: ActiveTurn,
   call: RequestedCall,
   offer: ToolOffer | undefined,
   offers: Offers,
   scope: VariableScope,
-): StepResult | undefined {
+): Promise<StepResult | undefined> {
   const { state } = change;
   const refusal = offer ? (call.fault ?? refusalIn(state)) : unknownTool(call.name, offers);
   const isCompletion = turn.type === 'completion';
@@ -78,7 +78,7 @@ function startCall(
   )
     return noteToModel(change, NOTES.approvedLater);
   // A completion's client hears nothing after its turn, so the turn waits for every call.
-  const inBackground = !refusal && !isCompletion && offer && runsInBackground(offer, call.arguments);
+  const inBackground = !refusal && !isCompletion && offer && (await runsInBackground(offer, call.arguments));
   if (inBackground && isUnderWay(state, call, () => true)) return noteToModel(change, NOTES.joined);
 
   const wanted = {
@@ -89,16 +89,16 @@ function startCall(
     refusal,
     scope,
   };
-  const open = orderCall(change, turn, wanted);
+  const open = await orderCall(change, turn, wanted);
   if (!inBackground) return undefined;
   open.detached = { blocksCalls: false, startsTurn: true };
   return noteToModel(change, NOTES.background);
 }
 
 /** Arguments that will be refused are waited for, so that the model can correct them in this turn. */
-function runsInBackground({ tool, parameters }: ToolOffer, args: JsonObject): boolean {
+async function runsInBackground({ tool, parameters }: ToolOffer, args: JsonObject): Promise<boolean> {
   if (!tool.background || tool.mode === 'dry_run' || endingReasonOf(tool)) return false;
-  return checkValue(parameters, dropOptionalNulls(parameters, args)).length === 0;
+  return (await checkValueAsync(parameters, await dropOptionalNullsAsync(parameters, args))).length === 0;
 }
 
 /** The same call is open and `counts`, or has a result that the model has not read. */
@@ -136,16 +136,16 @@ interface ClientCall {
 }
 
 /** Adds the call to `clientCalls`. Its result here only keeps the history paired: the next request brings the true one. */
-function leaveToClient(
+async function leaveToClient(
   change: Change,
   turn: ActiveTurn,
   call: RequestedCall,
   parameters: JsonObject,
   clientCalls: ClientCall[],
-): StepResult {
+): Promise<StepResult> {
   if (call.fault) return noteToModel(change, call.fault.message, true);
-  const args = dropOptionalNulls(parameters, call.arguments);
-  const problems = checkValue(parameters, args);
+  const args = await dropOptionalNullsAsync(parameters, call.arguments);
+  const problems = await checkValueAsync(parameters, args);
   if (problems.length > 0)
     return noteToModel(change, `Invalid arguments: ${describeProblems(problems)}`, true);
   if (turn.oneCallAtATime && clientCalls.length > 0) return noteToModel(change, NOTES.oneClientCall, true);
@@ -162,8 +162,8 @@ export function enterState(change: Change, turn: ActiveTurn, name: string | null
 
 async function takeEdge(change: Change, turn: ActiveTurn, edge: Edge, args: JsonObject): Promise<StepResult> {
   if (edge.parameters) {
-    const values = dropOptionalNulls(edge.parameters, args);
-    const problems = checkValue(edge.parameters, values);
+    const values = await dropOptionalNullsAsync(edge.parameters, args);
+    const problems = await checkValueAsync(edge.parameters, values);
     if (problems.length > 0)
       return noteToModel(change, `Invalid arguments: ${describeProblems(problems)}`, true);
     const declared = new Set(declaredParameterNames(edge.parameters));

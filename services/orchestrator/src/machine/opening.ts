@@ -23,7 +23,7 @@ export async function continueOpening(change: Change, turn: ActiveTurn, ref: Ref
   if (tool) {
     const id = derivedId(turn.id, 'on_start', turn.calls.length);
     const scope = await callScopeOf(change, opening);
-    const call = orderCall(change, turn, { id, tool_name: tool.name, tool, arguments: {}, scope });
+    const call = await orderCall(change, turn, { id, tool_name: tool.name, tool, arguments: {}, scope });
     if (tool.background) call.detached = { blocksCalls: false, startsTurn: false };
     else turn.step = [{ callId: id, toolName: tool.name }];
     return;

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Call, CallOrder, EffectiveTool, VariableScope } from '#contracts';
 import { canonicalJson, type JsonObject, stringifyJson } from '#json';
-import { checkValue } from '#schema';
+import { checkValueAsync } from '#schema';
 import { traceIdOf } from '#telemetry';
 import type { Change } from './change';
 import { bytesOf, NESTED_INLINE_BYTES, type Payloads } from './payloads';
@@ -56,11 +56,11 @@ export async function callScopeOf(
 }
 
 /** Opens a call, and has the executor told of it once the change has committed. */
-export function orderCall(
+export async function orderCall(
   change: Change,
   turn: ActiveTurn,
   { tool, scope, hiddenValues, ...wanted }: WantedCall,
-): OpenCall {
+): Promise<OpenCall> {
   const { state, payloads } = change;
   const { depth, traceparent } = turn;
   const fields = {
@@ -108,8 +108,8 @@ export function orderCall(
   );
 
   if (!tool?.speech?.during || order.refusal || tool.mode === 'dry_run') return open;
-  if (expectsApproval(tool, order.arguments)) open.speaksOnApproval = true;
-  else speakDuring(change, order);
+  if (await expectsApproval(tool, order.arguments)) open.speaksOnApproval = true;
+  else await speakDuring(change, order);
   return open;
 }
 
@@ -152,7 +152,7 @@ function callAsOrdered(order: CallOrder, traceparent: string): Call {
 }
 
 /** Only times the speech. The executor decides, on the final arguments. */
-function expectsApproval({ approval }: EffectiveTool, args: JsonObject): boolean {
+async function expectsApproval({ approval }: EffectiveTool, args: JsonObject): Promise<boolean> {
   if (typeof approval !== 'object') return approval === true;
-  return !approval.when || checkValue(approval.when, args).length === 0;
+  return !approval.when || (await checkValueAsync(approval.when, args)).length === 0;
 }

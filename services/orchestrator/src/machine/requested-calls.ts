@@ -1,5 +1,6 @@
-import { derivedId, type Failure } from '#contracts';
+import { derivedId, type Failure, hasCode } from '#contracts';
 import { isJsonObject, type JsonObject, parseJsonLazily } from '#json';
+import { checkArgumentCount } from '#schema';
 import type { CallPart, ReasoningPart, TextPart } from '../messages/message';
 import type { ModelReply } from '../providers';
 
@@ -30,8 +31,11 @@ function readArguments(text: string): { arguments: JsonObject; fault?: Failure }
   let cause = 'they are not an object';
   try {
     const value = text.trim() === '' ? null : parseJsonLazily(text);
+    if (isJsonObject(value)) checkArgumentCount(value);
     if (value === null || isJsonObject(value)) return { arguments: value ?? {} };
   } catch (error) {
+    if (hasCode(error, 'too_large'))
+      return { arguments: {}, fault: { code: error.code, message: error.message } };
     cause = (error as Error).message;
   }
   const quoted = text.slice(0, QUOTED_CHARS).toWellFormed();

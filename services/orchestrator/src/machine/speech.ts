@@ -1,23 +1,23 @@
 import { type CallOrder, type EffectiveTool, hasCode } from '#contracts';
 import { type Json, type JsonObject, mergeObjects, objectOf, stringifyJson, withoutKeys } from '#json';
 import { fillText, type InsertBudget, systemScope } from '#placeholders';
-import { checkValue, dropOptionalNulls, visibleParameters } from '#schema';
+import { checkValueAsync, dropOptionalNullsAsync, visibleParameters } from '#schema';
 import type { Change } from './change';
 import { beginGeneration } from './generations';
 import { NOTES } from './model-notes';
 
 /** Says a tool's `speech.during`. Calls that start together say the same words only once. */
-export function speakDuring(change: Change, order: CallOrder): void {
+export async function speakDuring(change: Change, order: CallOrder): Promise<void> {
   const { turn } = change.state;
   const during = order.tool?.speech?.during;
   if (!during || turn?.id !== order.turn_id || turn.type === 'completion') return;
 
   if (during.text !== undefined) {
-    const text = filledSpeech(change, order, during.text);
+    const text = await filledSpeech(change, order, during.text);
     const isSaid = change.events.some((event) => event.name === 'speech' && event.data.text === text);
     if (text !== undefined && !isSaid) change.emit('speech', turn.id, { text });
   } else if (during.prompt !== undefined && !startsSpeech(change)) {
-    const prompt = filledSpeech(change, order, during.prompt);
+    const prompt = await filledSpeech(change, order, during.prompt);
     if (prompt === undefined) return;
     const note = NOTES.speech(order.tool_name, stringifyJson(order.arguments), prompt);
     beginGeneration(change, turn, {
@@ -31,12 +31,12 @@ function startsSpeech({ effects }: Change): boolean {
 }
 
 /** Gives nothing where the call will be refused, or where the words would be too large to say. */
-function filledSpeech(
+async function filledSpeech(
   { now, speechBudget }: Change,
   { tool, scope, arguments: args }: CallOrder,
   template: string,
-): string | undefined {
-  const given = tool && acceptedArguments(tool, args);
+): Promise<string | undefined> {
+  const given = tool && (await acceptedArguments(tool, args));
   if (!tool || !given) return undefined;
   const known = { vars: scope.variables, system: systemScope(scope.system, now) };
   try {
@@ -48,14 +48,14 @@ function filledSpeech(
   }
 }
 
-function acceptedArguments(
+async function acceptedArguments(
   { parameters, inputs = {} }: EffectiveTool,
   args: JsonObject,
-): JsonObject | undefined {
+): Promise<JsonObject | undefined> {
   const schema = visibleParameters(parameters, inputs);
   const hidden = Object.keys(inputs).filter((name) => inputs[name]?.visible === false);
-  const given = dropOptionalNulls(schema, withoutKeys(args, hidden));
-  return checkValue(schema, given).length === 0 ? given : undefined;
+  const given = await dropOptionalNullsAsync(schema, withoutKeys(args, hidden));
+  return (await checkValueAsync(schema, given)).length === 0 ? given : undefined;
 }
 
 function visibleDefaults(

@@ -109,7 +109,7 @@ export class NestedWorkController {
       return openChat(change, setup, settings, { firstTurn, parentTraceparent });
     }
     const setup = await this.setups.workflow(context.tenant_id, request.workflow);
-    const runInput = hideEchoes(checkedInput(setup, input), scope.hidden_values);
+    const runInput = hideEchoes(await checkedInput(setup, input), scope.hidden_values);
     const run = newRun(change.payloads, setup, runInput, { timeZone: scope.system.time_zone });
     // A retry by hand keeps its key, and so do the nodes.
     run.keySeed = derivedId(request.idempotency_key, 'nested');

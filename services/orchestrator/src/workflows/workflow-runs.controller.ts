@@ -37,7 +37,7 @@ export class WorkflowRunsController {
     const { workflow, input, variables } = request.body;
     const { turn } = await this.starter.inNewConversation(request, async (change, identity) => {
       const setup = await this.setups.workflow(request.caller.tenant_id, workflow);
-      const run = newRun(change.payloads, setup, { full: checkedInput(setup, input) });
+      const run = newRun(change.payloads, setup, { full: await checkedInput(setup, input) });
       openRun(change, { ...identity, run }, { variables });
     });
     return { body: turn };

@@ -3,6 +3,7 @@ import { invalidField, ToolbusError, Version } from '#contracts';
 import { type JsonObject, withoutKeys } from '#json';
 import { describeProblems, paceSchemaWork } from '#schema';
 import { checkShape } from '../definitions/field-checks';
+import { normaliseAsync } from '../definitions/normalise-async';
 import { type AnyKind, KINDS } from '../kinds';
 import type { KindName } from '../storage/entities';
 
@@ -40,7 +41,8 @@ export async function checkBatch(items: BatchItem[]): Promise<DefinitionHistory[
     for (const item of items.filter((each) => each.kind === kind.name)) {
       await paceSchemaWork();
       try {
-        const checked = checkItem(kind, item);
+        const { input, ...identity } = readItem(kind, item);
+        const checked = { ...identity, body: await normaliseAsync(kind, input, identity.name) };
         const key = `${kind.name}:${checked.name}`;
         const others = byName.get(key) ?? [];
         checkIsDistinct(checked, others);
@@ -63,12 +65,20 @@ const identityShapes = new Map(
   KINDS.map((kind) => [kind, Type.Object({ name: kind.nameShape, version: Type.Optional(Version) })]),
 );
 
-export function checkItem(kind: AnyKind, { definition, field }: BatchItem): CheckedItem {
+export function checkItem(kind: AnyKind, item: BatchItem): CheckedItem {
+  const { input, ...identity } = readItem(kind, item);
+  return { ...identity, body: kind.normalise(input, identity.name) };
+}
+
+function readItem(
+  kind: AnyKind,
+  { definition, field }: BatchItem,
+): Omit<CheckedItem, 'body'> & { input: JsonObject } {
   checkShape(identityShapes.get(kind)!, definition, '');
   const { name, version, created_at } = definition as Pick<CheckedItem, 'name' | 'version' | 'created_at'>;
   const input = withoutKeys(definition, ['name', 'version', 'created_at']);
   checkShape(kind.operations.save.body!, input, '');
-  return { kind, name, version, created_at, field, body: kind.normalise(input, name) };
+  return { kind, name, version, created_at, field, input };
 }
 
 function checkIsDistinct({ name, version }: CheckedItem, others: CheckedItem[]): void {

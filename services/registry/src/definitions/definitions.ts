@@ -6,6 +6,7 @@ import { type Paging, readPage, type Slice } from '../storage/paging';
 import { type ChangeRequest, type TenantRows, Transactions } from '../storage/transactions';
 import { redactLiteral } from './credentials';
 import type { DefinitionKind, Versioned } from './definition-kind';
+import { normaliseAsync } from './normalise-async';
 import { ownerOf, saveVersion } from './save-version';
 import { checkUnused } from './uses';
 import { flatten, type StoredVersion, Versions } from './versions';
@@ -26,7 +27,7 @@ export class Definitions {
     name: string,
     input: Input,
   ): Promise<OperationReply<Versioned<Body>>> {
-    const body = kind.normalise(input, name);
+    const body = await normaliseAsync(kind, input, name);
     return this.transactions.change(request, async (rows) => {
       const { saved, isNew } = await saveVersion(rows, this.vault, kind, name, body);
       return { status: isNew ? 201 : 200, body: redactedDefinition(kind, saved) };

@@ -1,7 +1,7 @@
 import type { TSchema } from '@sinclair/typebox';
-import { invalidField, ToolbusError } from '#contracts';
+import { invalidField, LIMITS, ToolbusError } from '#contracts';
 import type { Json } from '#json';
-import { secretNamesIn } from '#placeholders';
+import { hasMorePlaceholdersThan, secretNamesIn } from '#placeholders';
 import { contractChecker, describeProblems } from '#schema';
 
 export function checkShape(shape: TSchema, value: unknown, field: string): void {
@@ -19,6 +19,13 @@ export function checkNoSecrets(value: unknown, field: string): void {
     field,
     `cannot use {secrets.${name}}; secrets work in a target, an agent's headers, a hidden input's default, a model's api_key and a phone line's auth_token`,
   );
+}
+
+/** Each filling reads all of a text's placeholders in one piece. */
+export function checkPlaceholderCount(definition: unknown): void {
+  const limit = LIMITS.placeholdersPerDefinition;
+  if (!hasMorePlaceholdersThan(limit, definition as Json)) return;
+  throw new ToolbusError('too_large', `A definition may hold ${limit} placeholders. Use fewer.`);
 }
 
 export function checkHttpUrl(text: string, field: string): URL {

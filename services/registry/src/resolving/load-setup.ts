@@ -6,13 +6,15 @@ import { type AgentBody, entriesOfAgent, locateEntries } from '../agents/entries
 import { checkOfferedNames } from '../agents/offered-names';
 import { resolveEntry } from '../agents/overrides';
 import type { Versioned } from '../definitions/definition-kind';
+import { checkPlaceholderCount } from '../definitions/field-checks';
+import { resolveOwnToolAsync } from '../definitions/normalise-async';
 import { flatten, Versions } from '../definitions/versions';
 import type { ModelBody } from '../models/model-kind';
 import type { KindName } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 import { loadTools } from '../tools/load-tools';
 import { loadWorkflow } from '../workflows/load-workflow';
-import { resolveConversationEntry, resolveOwnTool } from './conversation-tools';
+import { resolveConversationEntry } from './conversation-tools';
 
 export interface SetupRequest {
   agent?: string;
@@ -29,7 +31,10 @@ export async function loadSetup(rows: TenantRows, request: SetupRequest, revisio
   const workflow = agent?.workflow === undefined ? undefined : await loadWorkflow(rows, agent.workflow);
 
   const added = locateEntries(request.tools, 'tools');
-  if (added.length > 0) checkOfferedNames(agent ?? {}, request.tools);
+  if (added.length > 0) {
+    checkPlaceholderCount(request.tools);
+    checkOfferedNames(agent ?? {}, request.tools);
+  }
   const entries = [
     ...(agent ? entriesOfAgent(agent) : []),
     ...added.filter(({ entry }) => !isOwnTool(entry)),
@@ -40,22 +45,23 @@ export async function loadSetup(rows: TenantRows, request: SetupRequest, revisio
   );
   const resolve = (list: ToolEntry[] | undefined, field: string): Setup['tools'] =>
     locateEntries(list, field).map((located) => resolveEntry(located, findTool));
+  const tools = resolve(agent?.tools, 'tools');
+  for (const { entry, field } of added) {
+    tools.push(
+      isOwnTool(entry)
+        ? await resolveOwnToolAsync(entry, field)
+        : resolveConversationEntry({ entry, field }, findTool),
+    );
+  }
 
   const setup = {
     agent,
     model,
     workflow,
-    tools: [
-      ...resolve(agent?.tools, 'tools'),
-      ...added.map(({ entry, field }) =>
-        isOwnTool(entry)
-          ? resolveOwnTool(entry, field)
-          : resolveConversationEntry({ entry, field }, findTool),
-      ),
-    ],
-    states: (agent?.states ?? []).map(({ name, tools }, index) => ({
-      name,
-      tools: resolve(tools, `states[${index}].tools`),
+    tools,
+    states: (agent?.states ?? []).map((state, index) => ({
+      name: state.name,
+      tools: resolve(state.tools, `states[${index}].tools`),
     })),
     on_start: resolve(agent?.on_start, 'on_start'),
     handoffs: await loadHandoffs(rows, agent?.handoffs ?? []),

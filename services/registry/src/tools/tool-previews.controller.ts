@@ -2,15 +2,22 @@ import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { CreateToolPreview, hasCode, type PayloadOf, type ReplyOf } from '#contracts';
 import { visibleParameters } from '#schema';
-import { normaliseTool } from './normalise-tool';
+import { normaliseAsync } from '../definitions/normalise-async';
+import { toolKind } from './tool-kind';
 
 @Controller()
 export class ToolPreviewsController {
   @MessagePattern(CreateToolPreview.subject)
-  create(@Payload() { body }: PayloadOf<typeof CreateToolPreview>): ReplyOf<typeof CreateToolPreview> {
+  async create(
+    @Payload() { body }: PayloadOf<typeof CreateToolPreview>,
+  ): Promise<ReplyOf<typeof CreateToolPreview>> {
     const { sample, ...settings } = body;
     try {
-      const { parameters, inputs } = normaliseTool({ ...settings, mode: 'dry_run' }, 'preview');
+      const { parameters = {}, inputs } = await normaliseAsync(
+        toolKind,
+        { ...settings, mode: 'dry_run' },
+        'preview',
+      );
       return { body: { errors: [], parameters, visible_parameters: visibleParameters(parameters, inputs) } };
     } catch (error) {
       if (hasCode(error, 'invalid_request') && error.extras.errors)

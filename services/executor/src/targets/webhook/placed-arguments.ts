@@ -30,7 +30,7 @@ export function placeArguments(
     else if (placement.in === 'path') {
       placed.path.set(`input.${argument}`, styledText(name, value, placement, percentEncoded, budget));
     } else if (placement.in === 'header') {
-      if (value !== null) placed.headers.push([name, styledText(name, value, placement, verbatim)]);
+      if (value !== null) placed.headers.push([name, styledText(name, value, placement, verbatim, budget)]);
     } else {
       const pairs = styledPairs(name, value, placement, percentEncoded, budget);
       if (isJsonObject(value)) checkTakesNoOtherName(pairs, argument, placements);

@@ -1,5 +1,5 @@
 import type { Placement } from '#contracts';
-import { entriesOf, isJsonObject, type Json, stringifyJson, textOf } from '#json';
+import { entriesOf, isJsonObject, type Json, memberCount, stringifyJson, textOf } from '#json';
 import type { InsertBudget } from '#placeholders';
 
 // OpenAPI's ways of writing a value. Separators are added after encoding, so no value can hold one.
@@ -16,6 +16,12 @@ export const percentEncoded: Encode = (text) => encodeURIComponent(text.toWellFo
 export function repeated(name: string, budget: InsertBudget | undefined): string {
   budget?.spend(name);
   return name;
+}
+
+/** The value itself. Its members are counted before a large one is built. */
+export function counted<T extends Json>(value: T, budget: InsertBudget | undefined): T {
+  if (Array.isArray(value) || isJsonObject(value)) budget?.spendFields(memberCount(value));
+  return value;
 }
 
 /** The members of a value as text. An object's are `key=value` if exploded, and else alternate. */
@@ -35,7 +41,7 @@ export function styledText(
 ): string {
   const { style = 'simple', explode = false } = placement;
   if (style === 'json') return encode(stringifyJson(value));
-  const members = membersOf(value, explode, encode);
+  const members = membersOf(counted(value, budget), explode, encode);
   if (style === 'label') return `.${members.join(explode ? '.' : ',')}`;
   if (style !== 'matrix') return members.join(delimiterOf(style, encode));
   if (explode && isJsonObject(value)) return members.map((member) => `;${member}`).join('');
@@ -58,14 +64,15 @@ export function styledPairs(
     encode(textOf(item)),
   ];
   if (style === 'json') return [pair(name, stringifyJson(value))];
-  if (style === 'deepObject') return leavesOf(name, value).map(([key, leaf]) => pair(key, leaf));
+  if (style === 'deepObject') return leavesOf(name, value, budget).map(([key, leaf]) => pair(key, leaf));
   if (value === null) return [];
   if (!explode) {
-    const members = membersOf(value, false, encode);
+    const members = membersOf(counted(value, budget), false, encode);
     return members.length > 0 ? [[encode(name), members.join(delimiterOf(style, encode))]] : [];
   }
-  if (style && isJsonObject(value)) return entriesOf(value).map(([key, item]) => pair(key, item));
-  return [value].flat().map((item) => pair(name, item));
+  if (Array.isArray(value)) return counted(value, budget).map((item) => pair(name, item));
+  if (!style || !isJsonObject(value)) return [pair(name, value)];
+  return entriesOf(counted(value, budget)).map(([key, item]) => pair(key, item));
 }
 
 function delimiterOf(style: string | undefined, encode: Encode): string {
@@ -73,9 +80,11 @@ function delimiterOf(style: string | undefined, encode: Encode): string {
   return delimiter ? encode(delimiter) : ',';
 }
 
-function leavesOf(name: string, value: Json): [string, Json][] {
-  if (Array.isArray(value)) return value.flatMap((item, index) => leavesOf(`${name}[${index}]`, item));
+function leavesOf(name: string, value: Json, budget?: InsertBudget): [string, Json][] {
+  counted(value, budget);
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => leavesOf(`${name}[${index}]`, item, budget));
   if (isJsonObject(value))
-    return entriesOf(value).flatMap(([key, item]) => leavesOf(`${name}[${key}]`, item));
+    return entriesOf(value).flatMap(([key, item]) => leavesOf(`${name}[${key}]`, item, budget));
   return [[name, value ?? '']];
 }

@@ -3,7 +3,7 @@ import type { Placement, WebhookTarget } from '#contracts';
 import { entriesOf, isJsonObject, type Json, objectOf, ownValue, stringifyJson, textOf } from '#json';
 import type { InsertBudget } from '#placeholders';
 import { UnsendableCall } from '../../calls/failures';
-import { percentEncoded, repeated, styledPairs, verbatim } from './styles';
+import { counted, percentEncoded, repeated, styledPairs, verbatim } from './styles';
 
 interface WrittenBody {
   contentType: string;
@@ -19,7 +19,8 @@ export function writeBody(target: WebhookTarget, value: Json, budget?: InsertBud
     return { contentType: 'application/json', text: stringifyJson(value) };
   // A template names its own fields.
   const fields =
-    isJsonObject(value) && fieldsOf(entriesOf(value), body === undefined ? placements : undefined);
+    isJsonObject(value) &&
+    fieldsOf(entriesOf(counted(value, budget)), body === undefined ? placements : undefined);
   if (body_format === 'json') {
     const renamed = fields ? objectOf(fields.map(([name, item]) => [name, item])) : value;
     return { contentType: 'application/json', text: stringifyJson(renamed) };

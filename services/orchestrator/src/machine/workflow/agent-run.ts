@@ -1,6 +1,6 @@
 import type { Setup, WorkflowSetup } from '#contracts';
 import { entriesOf, isJsonObject, type Json, type JsonObject, objectOf } from '#json';
-import { checkValue, declaredParameterNames, describeProblems } from '#schema';
+import { checkValueAsync, declaredParameterNames, describeProblems } from '#schema';
 import { derive } from '#visibility';
 import type { Change } from '../change';
 import { completed, failed, finishTurn } from '../finish-turn';
@@ -31,7 +31,7 @@ export async function beginAgentRun(
     const filled = entriesOf(values).filter(([name]) => name !== receiver && declared.has(name));
     return objectOf(hasRoom ? [[receiver, message] as [string, Json], ...filled] : filled);
   });
-  const problems = checkValue(parameters, input.full);
+  const problems = await checkValueAsync(parameters, input.full);
   if (problems.length > 0) {
     const detail = `The turn's input and variables do not fit the workflow's parameters: ${describeProblems(problems)}`;
     return finishTurn(change, turn, failed({ code: 'invalid_arguments', message: detail }));

@@ -1,7 +1,7 @@
 import type { Failure, VariableScope, WorkflowNode } from '#contracts';
 import { type Json, type JsonObject, textOf } from '#json';
 import { nodeIdsIn, placeholdersIn, systemScope } from '#placeholders';
-import { checkValue, isUndecided } from '#schema';
+import { checkValueAsync, isUndecided } from '#schema';
 import { combine, derive, type Restricted, visibleToModel } from '#visibility';
 import type { Change } from '../change';
 import { completed, endConversation, failed, finishTurn } from '../finish-turn';
@@ -81,7 +81,7 @@ async function startNode(change: Change, open: OpenRun, node: PlannedNode): Prom
   const { definition, state } = node;
   const named = [definition.arguments ?? null, definition.prompt ?? null, definition.when?.value ?? null];
   const scope = await readScope(change, open, named);
-  const verdict = checkCondition(open, node, scope.full);
+  const verdict = await checkCondition(open, node, scope.full);
   if (verdict === 'skip') {
     state.status = 'skipped';
     return;
@@ -89,7 +89,7 @@ async function startNode(change: Change, open: OpenRun, node: PlannedNode): Prom
   const type = NODE_TYPES[state.type];
   const context = { node: definition, run, plan, payloads: change.payloads, scope };
   const index = state.calls.length;
-  const call = orderCall(change, turn, {
+  const call = await orderCall(change, turn, {
     id: nodeCallId(turn.id, definition.id, index),
     idempotency_key: nodeCallId(run.keySeed ?? turn.id, definition.id, index),
     scope: (open.callScope ??= await callScopeOf(change, plan, plan.workflow.name)),
@@ -101,15 +101,15 @@ async function startNode(change: Change, open: OpenRun, node: PlannedNode): Prom
   state.status = 'queued';
 }
 
-function checkCondition(
+async function checkCondition(
   { run, nodes }: OpenRun,
   { definition: { when }, needs }: PlannedNode,
   scope: JsonObject,
-): 'run' | 'skip' | Failure {
+): Promise<'run' | 'skip' | Failure> {
   // A condition of its own lets a node join branches of which one was not taken.
   if (!when) return needs.some((id) => nodes.get(id)?.state.status === 'skipped') ? 'skip' : 'run';
   if (!reserveInserts(run, when.value, scope)) return INSERTS_TOO_LARGE;
-  const problems = checkValue(when.matches, fillValue(when.value, scope));
+  const problems = await checkValueAsync(when.matches, fillValue(when.value, scope));
   if (problems.length === 0) return 'run';
   return isUndecided(problems) ? UNDECIDED : 'skip';
 }

@@ -2,18 +2,19 @@ import { derivedId, type Failure, hasCallEnded, LIMITS, type NodeProgress, Toolb
 import type { WorkflowProgress, WorkflowSetup } from '#contracts';
 import { type Json, type JsonObject, objectOf, ownValue } from '#json';
 import { needsOf } from '#placeholders';
-import { checkValue, describeProblems, dropOptionalNulls } from '#schema';
+import { checkArgumentCount, checkValueAsync, describeProblems, dropOptionalNullsAsync } from '#schema';
 import type { Restricted } from '#visibility';
 import { NESTED_INLINE_BYTES, type Payloads } from '../payloads';
 import type { AgentSettings, Run, RunNode } from '../state';
 import { nodeTypeOf } from './node-types';
 
-export function checkedInput(
+export async function checkedInput(
   { definition: { parameters = {} } }: WorkflowSetup,
   given: JsonObject = {},
-): JsonObject {
-  const input = dropOptionalNulls(parameters, given);
-  const errors = checkValue(parameters, input);
+): Promise<JsonObject> {
+  checkArgumentCount(given);
+  const input = await dropOptionalNullsAsync(parameters, given);
+  const errors = await checkValueAsync(parameters, input);
   if (errors.length === 0) return input;
   const detail = `The input does not fit the workflow's parameters: ${describeProblems(errors)}`;
   throw new ToolbusError('invalid_arguments', detail, { errors });

@@ -1,0 +1,4 @@
+import { serveTasks } from './schema-thread';
+import { TASKS } from './tasks';
+
+serveTasks(TASKS);

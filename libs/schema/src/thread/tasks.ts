@@ -1,0 +1,5 @@
+import { checkValue } from '../checking/check-value';
+import { dropOptionalNulls } from '../parameters/optional-nulls';
+import { normaliseParameters } from '../saving/normalise-parameters';
+
+export const TASKS = { checkValue, dropOptionalNulls, normaliseParameters };
