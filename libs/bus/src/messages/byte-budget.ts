@@ -34,8 +34,11 @@ export class ByteBudget {
     if (waitingBytes.total >= WAITING_BYTES || waitingBytes.of(tenant) >= WAITING_BYTES_PER_TENANT)
       throw busy();
     waitingBytes.add(tenant, held);
-    const signal = this.maxWaitMs === undefined ? undefined : AbortSignal.timeout(this.maxWaitMs);
-    const isAdmitted = await semaphore.acquire(tenant, bytes, signal);
+    const waiting = new AbortController();
+    const timer =
+      this.maxWaitMs === undefined ? undefined : setTimeout(() => waiting.abort(), this.maxWaitMs);
+    const isAdmitted = await semaphore.acquire(tenant, bytes, waiting.signal);
+    clearTimeout(timer);
     waitingBytes.add(tenant, -held);
     if (!isAdmitted) throw busy();
     try {

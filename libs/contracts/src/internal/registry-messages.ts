@@ -9,7 +9,7 @@ import { Caller, WorkContext } from '../caller';
 import { defineRequest } from '../messaging';
 import { AnyObject, Id, MapOf, Name, Nullable } from '../shapes';
 
-export const Speaker = Type.Object({
+export const ModelOrAgent = Type.Object({
   model: Type.Optional(Type.String()),
   agent: Type.Optional(Type.String()),
 });
@@ -23,8 +23,8 @@ export const EffectiveTool = Type.Object({
   name: Name,
   version: Nullable(Type.Integer()),
   parameters: AnyObject,
-  /** Set where it stands for a workflow's model or agent node, which counts as no tool call. */
-  speaker: Type.Optional(Speaker),
+  /** Who answers, where this stands for a workflow's model or agent node. Such a node counts as no tool call. */
+  speaker: Type.Optional(ModelOrAgent),
 });
 export type EffectiveTool = Static<typeof EffectiveTool>;
 

@@ -5,7 +5,7 @@ import { WorkContext } from '../caller';
 import { defineEvent, defineRequest } from '../messaging';
 import { AnyJson, AnyObject, Id } from '../shapes';
 import { VariableScope } from './call-messages';
-import { Speaker } from './registry-messages';
+import { ModelOrAgent } from './registry-messages';
 
 /** How the work behind a call stands. It holds nothing that is hidden from models. */
 export const NestedReport = Type.Object({
@@ -25,7 +25,7 @@ export const FollowNested = defineRequest(
     call_id: Id,
     idempotency_key: Id,
     workflow: Type.String(),
-    speaker: Type.Optional(Speaker),
+    speaker: Type.Optional(ModelOrAgent),
     input: AnyObject,
     scope: VariableScope,
     cancel: Type.Boolean(),

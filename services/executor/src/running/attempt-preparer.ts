@@ -14,7 +14,7 @@ import { isNested } from '../nested/nested-call';
 import { RequestMemory } from '../scheduling/request-memory';
 import { queueOf } from '../scheduling/tool-queue';
 import type { AttemptContext, PreparedRequest, SendOutcome } from '../targets/target';
-import { kindOf, targetOf } from '../targets/targets';
+import { senderOf, targetOf } from '../targets/targets';
 import { basicSecrets } from '../targets/webhook/webhook';
 import { checkedResult } from './checked-result';
 import { Secrets } from './secrets';
@@ -100,7 +100,7 @@ export class AttemptPreparer {
     const input = withSecretInputs(tool, spec.arguments, scope, budget);
     const callbackUrl = token && this.callbackUrl(call, token);
     const callback: JsonObject = callbackUrl ? { callback: { url: callbackUrl } } : {};
-    const request = kindOf(target).prepare(target, {
+    const request = senderOf(target).prepare(target, {
       tool,
       input,
       scope: { input, ...scope, ...callback },

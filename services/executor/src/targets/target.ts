@@ -56,7 +56,7 @@ export interface PreparedRequest {
   lookUp?(attempt: AttemptContext): Promise<AttemptResult>;
 }
 
-export interface TargetKind<T extends Target = Target> {
+export interface TargetSender<T extends Target = Target> {
   /** `idempotent` holds for a tool that does not say. `canLookUp` promises a `lookUp`. */
   traits(target: T): { idempotent: boolean; canLookUp: boolean };
   /** Runs before each attempt is recorded, and sends nothing. Throws `UnsendableCall`, `MissingVariable` or `too_large`. */

@@ -8,14 +8,14 @@ import { mcp } from './mcp/mcp';
 import { dify } from './platforms/dify';
 import { make } from './platforms/make';
 import { n8n } from './platforms/n8n';
-import type { TargetKind } from './target';
+import type { TargetSender } from './target';
 import { webhook } from './webhook/webhook';
 import { worker } from './worker/worker';
 
 /** A workflow is not sent anywhere: see `NestedCalls`. */
 type SentTarget = Exclude<Target, { type: 'workflow' }>;
 
-const KINDS: { [Type in SentTarget['type']]: TargetKind<Extract<Target, { type: Type }>> } = {
+const SENDERS: { [Type in SentTarget['type']]: TargetSender<Extract<Target, { type: Type }>> } = {
   webhook,
   mcp,
   builtin,
@@ -25,9 +25,9 @@ const KINDS: { [Type in SentTarget['type']]: TargetKind<Extract<Target, { type: 
   make,
 };
 
-export function kindOf(target: SentTarget): TargetKind {
-  const kind = KINDS[target.type] as TargetKind | undefined;
-  if (kind) return kind;
+export function senderOf(target: SentTarget): TargetSender {
+  const sender = SENDERS[target.type] as TargetSender | undefined;
+  if (sender) return sender;
   throw new UnsendableCall('invalid_target', `This executor cannot run a ${target.type} target.`);
 }
 
@@ -42,6 +42,6 @@ export function policyOf(call: StoredCall): RetryPolicy {
   const target = targetOf(call);
   // A newer replica may have started a call to a type of target that this one does not know.
   const traits =
-    target.type in KINDS ? kindOf(target).traits(target) : { idempotent: false, canLookUp: false };
+    target.type in SENDERS ? senderOf(target).traits(target) : { idempotent: false, canLookUp: false };
   return retryPolicy(toolOf(call), traits);
 }

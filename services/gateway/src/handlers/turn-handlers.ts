@@ -6,7 +6,7 @@ import {
   CancelTurn,
   type ConversationEvent,
   conversationOpenedBy,
-  CreateChatTurn,
+  CreateCompletionTurn,
   CreateTurn,
   GetTurn,
   hasTurnEnded,
@@ -38,7 +38,7 @@ interface AwaitedTurn {
 export class TurnHandlers {
   readonly handlers = [
     handle(CreateTurn, (request, client) => this.create(CreateTurn, request, client)),
-    handle(CreateChatTurn, (request, client) => this.create(CreateChatTurn, request, client)),
+    handle(CreateCompletionTurn, (request, client) => this.create(CreateCompletionTurn, request, client)),
     handle(GetTurn, async ({ caller, params }, { signal }) => ({
       status: 200,
       body: await this.readOwn(caller, params.id, signal),
@@ -84,7 +84,7 @@ export class TurnHandlers {
   }
 
   private async create(
-    operation: typeof CreateTurn | typeof CreateChatTurn,
+    operation: typeof CreateTurn | typeof CreateCompletionTurn,
     request: PayloadOf<typeof CreateTurn>,
     client: Client,
   ): Promise<Answer> {

@@ -1,4 +1,4 @@
-import { CreateCall, CreateChatTurn, CreateModelCall, CreateTurn, CreateWorkflowRun } from '#contracts';
+import { CreateCall, CreateCompletionTurn, CreateModelCall, CreateTurn, CreateWorkflowRun } from '#contracts';
 import { CancelTurn, GetTurn } from '#contracts';
 import { RequestPipeline } from './request-pipeline';
 
@@ -11,7 +11,13 @@ function stoppedAt(operation) {
 }
 
 test('turns, runs and calls, also those of MCP clients, pass the admission queue, and other requests do not', async () => {
-  for (const operation of [CreateTurn, CreateChatTurn, CreateCall, CreateModelCall, CreateWorkflowRun]) {
+  for (const operation of [
+    CreateTurn,
+    CreateCompletionTurn,
+    CreateCall,
+    CreateModelCall,
+    CreateWorkflowRun,
+  ]) {
     expect([operation.id, await stoppedAt(operation)]).toEqual([operation.id, 'admission queue']);
   }
   for (const operation of [GetTurn, CancelTurn]) expect(await stoppedAt(operation)).toBe('key check');

@@ -3,7 +3,7 @@ import {
   AdmitRequest,
   type Caller,
   CreateCall,
-  CreateChatTurn,
+  CreateCompletionTurn,
   CreateModelCall,
   CreateTurn,
   CreateWorkflowRun,
@@ -27,7 +27,7 @@ export const HANDLERS = Symbol('HANDLERS');
 
 const STARTING_WORK = new Set<Operation>([
   CreateTurn,
-  CreateChatTurn,
+  CreateCompletionTurn,
   CreateCall,
   CreateModelCall,
   CreateWorkflowRun,

@@ -21,7 +21,7 @@ import { Setups } from '../definitions/setups';
 import { withWorkerGroups } from '../definitions/worker-groups';
 import { Eraser } from '../erasure/eraser';
 import { hangUp } from '../machine/accept';
-import type { Input } from '../machine/advance';
+import type { Command } from '../machine/advance';
 import { forkConversation, openChat } from '../machine/new-conversation';
 import { bytesOf } from '../machine/payloads';
 import type { Checkpoint, Conversation, ConversationState } from '../machine/state';
@@ -133,7 +133,7 @@ export class ConversationsController {
   /** Makes a conversation whose id is the request's. */
   private async open(
     { request_id: id, fingerprint, caller }: { request_id: string; fingerprint?: string; caller: Caller },
-    input: Input,
+    command: Command,
   ): Promise<{ body: ConversationView }> {
     const body = await idempotent(
       fingerprint,
@@ -151,7 +151,7 @@ export class ConversationsController {
           workContextOf(caller),
           (change) => {
             change.state.fingerprint = fingerprint;
-            return input(change);
+            return command(change);
           },
           (change) => conversationView(change, change.now),
         ),

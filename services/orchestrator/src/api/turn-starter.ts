@@ -50,7 +50,7 @@ export class TurnStarter {
   inConversation(request: Request, conversationId: string, addTurn: AddTurn): Promise<Accepted> {
     const { request_id: id, fingerprint, caller } = request;
     const identity = { id, fingerprint, parentTraceparent: currentTraceparent() };
-    const input = (change: Change): Promise<void> => {
+    const command = (change: Change): Promise<void> => {
       const { state } = change;
       requireUndeleted(change);
       requireChat(state);
@@ -59,7 +59,7 @@ export class TurnStarter {
       return addTurn(change, identity);
     };
     return this.once(request, () =>
-      this.conversations.change(keyFor(caller, conversationId), input, (change) => acceptedIn(change, id)),
+      this.conversations.change(keyFor(caller, conversationId), command, (change) => acceptedIn(change, id)),
     );
   }
 

@@ -5,7 +5,7 @@ import type { PayloadOf, ReplyOf } from '#contracts';
 import { ExecutorClient } from '../calls/executor-client';
 import { Setups, subjectOf } from '../definitions/setups';
 import { acceptTurn } from '../machine/accept';
-import { takeDecisions } from '../machine/call-update';
+import { applyDecisions } from '../machine/call-update';
 import type { Change } from '../machine/change';
 import { openChat } from '../machine/new-conversation';
 import { isWaiting } from '../machine/turn-view';
@@ -107,7 +107,7 @@ export class TurnsController {
     try {
       const awaiting = calls.filter(({ awaitsApproval }) => awaitsApproval);
       const statuses = await this.executor.readStatuses(context.tenant_id, awaiting, DECISIONS_TIMEOUT_MS);
-      takeDecisions(
+      applyDecisions(
         change,
         statuses.filter((call) => !call.awaits_approval).map(({ id }) => id),
       );

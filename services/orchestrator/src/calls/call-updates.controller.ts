@@ -3,7 +3,7 @@ import { EventPattern, Payload } from '@nestjs/microservices';
 import { KeyedQueue } from '#concurrency';
 import { CallSynthesized, isOutage } from '#contracts';
 import { Conversations } from '../conversations/conversations';
-import { type CallUpdate, discardCallUpdate, takeCallUpdate } from '../machine/call-update';
+import { type CallUpdate, discardCallUpdate, applyCallUpdate } from '../machine/call-update';
 import { type ConversationKey, unlessNotFound } from '../storage/conversation-rows';
 
 /** A commit takes no further update once it writes this much. */
@@ -43,7 +43,7 @@ export class CallUpdatesController {
       await this.conversations.change(key, async (change) => {
         taken = [];
         for (const update of waiting) {
-          await takeCallUpdate(change, update);
+          await applyCallUpdate(change, update);
           taken.push(update);
           if (change.bytes > COMMIT_BYTES) break;
         }
@@ -54,7 +54,7 @@ export class CallUpdatesController {
       // Any of them may be the cause, so each is tried alone.
       await this.conversations.changeOrFail(
         key,
-        (change) => takeCallUpdate(change, first),
+        (change) => applyCallUpdate(change, first),
         (change) => discardCallUpdate(change, first),
       );
     }

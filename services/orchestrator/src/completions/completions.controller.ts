@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { CreateChatTurn, type PayloadOf, type ReplyOf } from '#contracts';
+import { CreateCompletionTurn, type PayloadOf, type ReplyOf } from '#contracts';
 import { TurnStarter } from '../api/turn-starter';
 import { Setups } from '../definitions/setups';
 import { openCompletion } from '../machine/new-conversation';
@@ -18,10 +18,10 @@ export class CompletionsController {
     private readonly setups: Setups,
   ) {}
 
-  @MessagePattern(CreateChatTurn.subject)
+  @MessagePattern(CreateCompletionTurn.subject)
   async create(
-    @Payload() request: PayloadOf<typeof CreateChatTurn>,
-  ): Promise<ReplyOf<typeof CreateChatTurn>> {
+    @Payload() request: PayloadOf<typeof CreateCompletionTurn>,
+  ): Promise<ReplyOf<typeof CreateCompletionTurn>> {
     const { caller, body } = request;
     const { agent, variables, tool_choice: toolChoice } = body;
     const tenantId = caller.tenant_id;

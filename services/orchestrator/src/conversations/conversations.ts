@@ -6,9 +6,9 @@ import { type Failure, hasCode, isOutage, notFound, ToolbusError, type WorkConte
 import { batched, Database } from '#database';
 import { withSchemaBudgetOf } from '#schema';
 import { Log } from '#telemetry';
-import { advance, type Input } from '../machine/advance';
+import { advance, type Command } from '../machine/advance';
 import { Change } from '../machine/change';
-import { closeGeneration, type GenerationReport, takeGenerationReport } from '../machine/generation-report';
+import { closeGeneration, type GenerationReport, applyGenerationReport } from '../machine/generation-report';
 import { blankState } from '../machine/new-conversation';
 import { failOpenTurns } from '../machine/stop-work';
 import { isWaiting } from '../machine/turn-view';
@@ -36,9 +36,9 @@ const INTERNAL: Failure = {
 type View<T> = (change: Change) => T | Promise<T>;
 
 /**
- * The one writer of conversations: it loads a state, runs the machine on an input, commits, and performs the effects.
+ * The one writer of conversations: it loads a state, runs the machine on a command, commits, and performs the effects.
  * A change commits only on the revision that it was made on, so any replica can take any message, and a cached
- * state that has gone stale costs only a second try. An input may therefore be applied more than once.
+ * state that has gone stale costs only a second try. A command may therefore be applied more than once.
  */
 @Injectable()
 export class Conversations {
@@ -65,7 +65,7 @@ export class Conversations {
   }
 
   /** Fails with `conflict` where the id is taken. */
-  create<T>(id: string, context: WorkContext, input: Input, view: View<T>): Promise<T> {
+  create<T>(id: string, context: WorkContext, command: Command, view: View<T>): Promise<T> {
     return this.queue.run(id, async () => {
       const now = new Date();
       const payloads = this.payloadRows.payloadsOf(context.tenant_id, id);
@@ -76,7 +76,7 @@ export class Conversations {
         stateText: '',
         updatedAt: now,
       };
-      const change = await this.run(unsaved, input);
+      const change = await this.run(unsaved, command);
       if ((await this.save(unsaved, change)) === 'saved') return view(change);
       throw new ToolbusError(
         'conflict',
@@ -85,30 +85,35 @@ export class Conversations {
     });
   }
 
-  change(key: ConversationKey, input: Input): Promise<void>;
-  change<T>(key: ConversationKey, input: Input, view: View<T>): Promise<T>;
-  change<T>({ tenantId, id }: ConversationKey, input: Input, view?: View<T>): Promise<T | void> {
+  change(key: ConversationKey, command: Command): Promise<void>;
+  change<T>(key: ConversationKey, command: Command, view: View<T>): Promise<T>;
+  change<T>({ tenantId, id }: ConversationKey, command: Command, view?: View<T>): Promise<T | void> {
     const key = { tenantId, id: id.toLowerCase() };
     return this.queue.run(key.id, async () => {
       const cached = this.takeCached(key);
       const change =
-        (cached && (await this.changeCached(cached, input))) ?? (await this.changeStored(key, input, cached));
+        (cached && (await this.changeCached(cached, command))) ??
+        (await this.changeStored(key, command, cached));
       return view?.(change);
     });
   }
 
   /**
-   * For an input that no client waits on, and that would come again for as long as it fails. Where the machine
+   * For a command that no client waits on, and that would come again for as long as it fails. Where the machine
    * cannot apply it, `discard` marks it as handled and the open turns fail, with the cause in the log.
    */
-  async changeOrFail(key: ConversationKey, input: Input, discard: (change: Change) => void): Promise<void> {
+  async changeOrFail(
+    key: ConversationKey,
+    command: Command,
+    discard: (change: Change) => void,
+  ): Promise<void> {
     try {
-      await this.change(key, input);
+      await this.change(key, command);
     } catch (error) {
       if (isOutage(error) || hasCode(error, 'not_found')) throw error;
       this.log.error(
         { err: error, conversation_id: key.id },
-        'A turn fails, because an input could not be applied',
+        'A turn fails, because a command could not be applied',
       );
       await this.change(key, (change) => {
         discard(change);
@@ -120,7 +125,7 @@ export class Conversations {
   reportGeneration(key: ConversationKey, report: GenerationReport): Promise<void> {
     return this.changeOrFail(
       key,
-      (change) => takeGenerationReport(change, report),
+      (change) => applyGenerationReport(change, report),
       (change) => closeGeneration(change, report),
     );
   }
@@ -134,14 +139,14 @@ export class Conversations {
   }
 
   /** Only a commit proves that the cached state was current. A refusal, or nothing to do, proves nothing. */
-  private async changeCached(cached: StoredConversation, input: Input): Promise<Change | undefined> {
-    const change = await this.run(cached, input).catch(() => undefined);
+  private async changeCached(cached: StoredConversation, command: Command): Promise<Change | undefined> {
+    const change = await this.run(cached, command).catch(() => undefined);
     return change && (await this.save(cached, change)) === 'saved' ? change : undefined;
   }
 
   private async changeStored(
     key: ConversationKey,
-    input: Input,
+    command: Command,
     stale?: StoredConversation,
   ): Promise<Change> {
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
@@ -150,7 +155,7 @@ export class Conversations {
       if (stale?.state.createdAt === stored.state.createdAt) stored.payloads.reuseCacheOf(stale.payloads);
       stale = stored;
       try {
-        const change = await this.run(stored, input);
+        const change = await this.run(stored, command);
         if ((await this.save(stored, change)) !== 'stale') return change;
       } catch (error) {
         if (!(error instanceof PayloadGone)) throw error;
@@ -159,10 +164,10 @@ export class Conversations {
     throw new ToolbusError('unavailable', 'The conversation is being changed too often. Try again shortly.');
   }
 
-  private async run(conversation: StoredConversation, input: Input): Promise<Change> {
+  private async run(conversation: StoredConversation, command: Command): Promise<Change> {
     const change = new Change(conversation, new Date());
     // A sweep changes the conversations of many tenants.
-    await withSchemaBudgetOf(change.state.context.tenant_id, () => advance(change, input));
+    await withSchemaBudgetOf(change.state.context.tenant_id, () => advance(change, command));
     return change;
   }
 

@@ -8,7 +8,7 @@ import { Tracing } from '#telemetry';
 import { type Part, textParts } from '../messages/message';
 import {
   generate,
-  type ModelCall,
+  type UnparsedCall,
   type ModelOutcome,
   type ModelReply,
   type ModelRequest,
@@ -76,7 +76,7 @@ function outputMessage({ parts, finishReason = 'stop' }: ModelReply): object {
 }
 
 /** Parts as OpenTelemetry's conventions name them. Reasoning is left out. */
-function spanParts(parts: readonly (Part | ModelCall)[]): object[] {
+function spanParts(parts: readonly (Part | UnparsedCall)[]): object[] {
   return parts.flatMap((part): object[] => {
     if (part.type === 'text') return [{ type: 'text', content: part.text }];
     if (part.type === 'result') return [{ type: 'tool_call_response', id: part.callId, response: part.text }];

@@ -11,14 +11,14 @@ import { isWaiting, NO_USAGE, turnView } from './turn-view';
 import { setClientVariables } from './variables';
 import { continueRun } from './workflow/continue-run';
 
-/** An input of the machine, such as a new turn, a model's reply or a call's update. */
-export type Input = (change: Change) => void | Promise<void>;
+/** Changes the state, such as for a new turn, a model's reply or a call's update. */
+export type Command = (change: Change) => void | Promise<void>;
 
-/** Applies an input, and then goes on until the conversation waits for a model, a call or a client. */
-export async function advance(change: Change, input: Input): Promise<void> {
+/** Applies a command, and then goes on until the conversation waits for a model, a call or a client. */
+export async function advance(change: Change, command: Command): Promise<void> {
   const { state, effects } = change;
   const wasWaiting = isWaiting(state);
-  await input(change);
+  await command(change);
   while (!state.deletion && (await makeProgress(change)));
   state.lastPayloadId = change.payloads.lastId;
 

@@ -21,7 +21,7 @@ import { endNode, setNodeStatus } from './workflow/end-node';
 export type CallUpdate = PayloadOf<typeof CallSynthesized>;
 
 /** Applies a change of a call. An update that is repeated or overtaken changes nothing. */
-export async function takeCallUpdate(
+export async function applyCallUpdate(
   change: Change,
   { call, revision, synthesis }: CallUpdate,
 ): Promise<void> {
@@ -31,7 +31,7 @@ export async function takeCallUpdate(
   open.revision = revision;
   if (synthesis) state.calls = state.calls.filter((other) => other !== open);
   if (state.deletion) return;
-  await (synthesis ? takeResult(change, open, call, synthesis) : takeProgress(change, open, call));
+  await (synthesis ? applyResult(change, open, call, synthesis) : applyProgress(change, open, call));
 }
 
 /** Marks an update as handled without reading it. */
@@ -49,12 +49,12 @@ export function unblockCancelledCalls({ state }: Change, ids: string[]): void {
 }
 
 /** The executor has confirmed that these calls await approval no longer. */
-export function takeDecisions({ state }: Change, ids: string[]): void {
+export function applyDecisions({ state }: Change, ids: string[]): void {
   for (const open of state.calls) if (ids.includes(open.id)) open.awaitsApproval = undefined;
 }
 
 /** The call has begun or ceased to wait for approval. */
-async function takeProgress(change: Change, open: OpenCall, call: Call): Promise<void> {
+async function applyProgress(change: Change, open: OpenCall, call: Call): Promise<void> {
   const { state, payloads } = change;
   const turn = state.turn?.id === open.turnId ? state.turn : undefined;
   if (turn) listCall(change, turn, open.position, call, payloads.store('call', call));
@@ -77,7 +77,7 @@ async function takeProgress(change: Change, open: OpenCall, call: Call): Promise
   for (const each of pending) change.emit('call.awaiting_approval', open.turnId, each);
 }
 
-async function takeResult(change: Change, open: OpenCall, call: Call, synthesis: Synthesis): Promise<void> {
+async function applyResult(change: Change, open: OpenCall, call: Call, synthesis: Synthesis): Promise<void> {
   const { state, payloads } = change;
   const turn = state.turn?.id === open.turnId ? state.turn : undefined;
   const stored = payloads.inEvent(change.emit('call.finished', open.turnId, call), call);

@@ -9,7 +9,7 @@ import type { ActiveTurn } from './state';
 const REPAIRS = 2;
 
 /** Ends the turn with the drafted tool as its output, or leaves it to ask the model again. */
-export async function takeDraft(change: Change, turn: ActiveTurn, reply: string): Promise<void> {
+export async function applyDraft(change: Change, turn: ActiveTurn, reply: string): Promise<void> {
   const draft = await readDraft(reply);
   if ('tool' in draft) {
     addToOutput(change, turn, stringifyJson(draft.tool));

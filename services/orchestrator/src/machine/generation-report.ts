@@ -10,7 +10,7 @@ import { callsIn, startOf, textOfParts, textParts } from '../messages/message';
 import { stateIn } from '../prompts/offers';
 import type { ModelFailure, ModelReply } from '../providers';
 import type { Change } from './change';
-import { takeDraft } from './drafting';
+import { applyDraft } from './drafting';
 import { completed, failed, finishTurn } from './finish-turn';
 import { pinSetup } from './generations';
 import { enterState, type HandoffTargets, openStep } from './open-step';
@@ -37,7 +37,7 @@ export interface GenerationReport {
 }
 
 /** Applies how a generation ended. Only the first report counts, which fences off a process that has lost its lease. */
-export async function takeGenerationReport(change: Change, report: GenerationReport): Promise<void> {
+export async function applyGenerationReport(change: Change, report: GenerationReport): Promise<void> {
   const generation = closeGeneration(change, report);
   const { turn } = change.state;
   if (!generation || turn?.id !== generation.turnId) return;
@@ -60,8 +60,8 @@ export async function takeGenerationReport(change: Change, report: GenerationRep
       outcome.type === 'reply' ? textOfParts(outcome.reply.parts) : outcome.partialText,
     );
   else if (outcome.type === 'failure') await retryOrFail(change, turn, outcome.failure, outcome.partialText);
-  else if (change.state.kind === 'draft') await takeDraft(change, turn, textOfParts(outcome.reply.parts));
-  else await takeReply(change, turn, outcome);
+  else if (change.state.kind === 'draft') await applyDraft(change, turn, textOfParts(outcome.reply.parts));
+  else await applyReply(change, turn, outcome);
 }
 
 /** Ends the generation's lease and counts its usage. Gives nothing where that has been done already. */
@@ -76,7 +76,7 @@ export function closeGeneration(change: Change, { id, usage }: GenerationReport)
   return generation;
 }
 
-async function takeReply(
+async function applyReply(
   change: Change,
   turn: ActiveTurn,
   { reply, setup, handoffTargets }: Extract<GenerationOutcome, { type: 'reply' }>,

@@ -6,10 +6,10 @@ import { messageView } from '../messages/history-message';
 import { callsIn, textOfParts, textParts } from '../messages/message';
 import { STATE_FORMAT } from '../storage/formats';
 import { acceptMessage, acceptTurn } from './accept';
-import { advance, type Input } from './advance';
-import { discardCallUpdate, takeCallUpdate } from './call-update';
+import { advance, type Command } from './advance';
+import { discardCallUpdate, applyCallUpdate } from './call-update';
 import { Change } from './change';
-import { takeGenerationReport } from './generation-report';
+import { applyGenerationReport } from './generation-report';
 import { blankState, openChat, openCompletion, openRun } from './new-conversation';
 import { areCallsBlocked, hasInterruptedCall, readOrder } from './order-call';
 import { EVENT_FORMAT, PAYLOAD_FORMAT, Payloads } from './payloads';
@@ -94,14 +94,14 @@ class World {
     return new Payloads(load, this.state.lastPayloadId);
   }
 
-  async change(input: Input) {
+  async change(command: Command) {
     const { payloads } = this;
     const change = new Change(
       { state: STATE_FORMAT.read(STATE_FORMAT.write(this.state), payloads), payloads },
       new Date(),
     );
     try {
-      await advance(change, input);
+      await advance(change, command);
     } catch (error) {
       if (error instanceof ToolbusError) return;
       throw error;
@@ -132,7 +132,7 @@ class World {
     const wasBlocked = (outcome.type === 'workflow' ? hasInterruptedCall : areCallsBlocked)(this.state);
     const turnId = this.state.turn?.id;
     const usage: any = { id, amounts: {} };
-    const change = await this.change((each) => takeGenerationReport(each, { id, outcome, usage }));
+    const change = await this.change((each) => applyGenerationReport(each, { id, outcome, usage }));
     const started = ordersOf(change!).filter((order) => !order.refusal && order.turn_id === turnId);
     if (wasBlocked) expect(started).toEqual([]);
   }
@@ -155,7 +155,7 @@ class World {
       : undefined;
     const update: any = { revision: revision + 1, call: { id: order.id, status, text, output }, synthesis };
     this.sentUpdates.push(update);
-    await this.change((change) => takeCallUpdate(change, update));
+    await this.change((change) => applyCallUpdate(change, update));
   }
 
   async settle() {
@@ -234,7 +234,7 @@ async function play(world: World, { kind, index, flag, calls, status }: any, pos
   if (kind === 'stale' && world.counted.length > 0)
     await world.reply(pick(world.counted, index), 'Zombie', calls);
   if (kind === 'repeat' && world.sentUpdates.length > 0) {
-    await world.change((change) => takeCallUpdate(change, pick(world.sentUpdates, index)));
+    await world.change((change) => applyCallUpdate(change, pick(world.sentUpdates, index)));
   }
   expect(stringifyJson(world.state)).toBe(before);
 }
@@ -448,7 +448,7 @@ test('a turn lists calls without their outputs once it has no room for them', as
   for (const { id } of world.state.calls) {
     const call: any = { id, status: 'succeeded', output: 'x'.repeat(9_000_000) };
     await world.change((change) =>
-      takeCallUpdate(change, { revision: 1, call, synthesis: { model_content: '', variables: {} } } as any),
+      applyCallUpdate(change, { revision: 1, call, synthesis: { model_content: '', variables: {} } } as any),
     );
   }
   expect((await world.payloads.readAll(world.state.turn!.calls)).map((call) => call.output_omitted)).toEqual([
@@ -501,7 +501,7 @@ describe('what is written for each call', () => {
   });
 });
 
-test('after an input that cannot be applied, every call has a result and the conversation goes on', async () => {
+test('after a command that cannot be applied, every call has a result and the conversation goes on', async () => {
   const world = await World.open(setupOf(false));
   await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
   await world.reply(world.state.turn!.generationId, '', ['plain', 'plain']);

@@ -1,7 +1,7 @@
 import type { ScriptedOptions } from '#contracts';
 import { stringifyJson } from '#json';
 import { textParts } from '../messages/message';
-import type { ModelCall, ModelOutcome, ModelRequest } from './types';
+import type { UnparsedCall, ModelOutcome, ModelRequest } from './types';
 
 const DEFAULT_REPLIES: ScriptedOptions['replies'] = [{ text: 'This is a scripted reply.' }];
 
@@ -16,7 +16,7 @@ export function scriptedOutcome({ model, position, toolChoice, signal, onText }:
   if (!reply) return failure('model_error', 'A scripted model needs at least one reply in options.replies');
   const { text = '' } = reply;
   for (const word of text.match(/\S+\s*|\s+/g) ?? []) onText(word);
-  const calls = (toolChoice === 'none' ? [] : (reply.calls ?? [])).map((call): ModelCall => ({
+  const calls = (toolChoice === 'none' ? [] : (reply.calls ?? [])).map((call): UnparsedCall => ({
     type: 'call',
     name: call.name,
     argumentsText: stringifyJson(call.arguments ?? {}),

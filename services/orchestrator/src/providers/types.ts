@@ -22,7 +22,7 @@ export interface ModelRequest {
   onText: (text: string) => void;
 }
 
-export interface ModelCall {
+export interface UnparsedCall {
   type: 'call';
   name: string;
   /** As the model wrote them, so possibly blank or cut off. */
@@ -37,7 +37,7 @@ export interface TokenCounts {
 
 export interface ModelReply {
   /** In the order that the model gave them. No two texts are neighbours. */
-  parts: (TextPart | ReasoningPart | ModelCall)[];
+  parts: (TextPart | ReasoningPart | UnparsedCall)[];
   providerData?: ProviderData;
   /** Absent where the provider reported none. */
   usage?: TokenCounts;

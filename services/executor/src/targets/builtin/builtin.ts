@@ -10,7 +10,7 @@ import type {
 import type { JsonObject } from '#json';
 import { fillStrictJson } from '#placeholders';
 import { UnsendableCall } from '../../calls/failures';
-import type { TargetKind } from '../target';
+import type { TargetSender } from '../target';
 import { webhook } from '../webhook/webhook';
 import type { BuiltinTool } from './builtin-tool';
 import { bookAppointment } from './cal/book-appointment';
@@ -30,7 +30,7 @@ const TOOLS: Partial<Record<BuiltinName, BuiltinTool>> = {
   time_between: timeBetween,
 };
 
-export const builtin: TargetKind<BuiltinTarget> = {
+export const builtin: TargetSender<BuiltinTarget> = {
   traits: ({ name }) => ({
     idempotent: isBuiltinName(name) && BUILTINS[name].idempotent,
     canLookUp: isBuiltinName(name) && TOOLS[name]?.canLookUp === true,

@@ -3,13 +3,13 @@ import { isJsonObject, type Json, type JsonObject, mapValues, withoutKeys } from
 import { askMcpServer, type McpOutcome } from '#mcp';
 import type { AttemptResult } from '../../calls/attempt-result';
 import { httpResult, outputOf } from '../http-result';
-import type { TargetKind } from '../target';
+import type { TargetSender } from '../target';
 import { headersOf } from '../webhook/webhook-request';
 import { fillUrl, splitUrl } from '../webhook/webhook-url';
 
 const INTERNAL_ERROR = -32603;
 
-export const mcp: TargetKind<McpTarget> = {
+export const mcp: TargetSender<McpTarget> = {
   // A server's hints are untrusted, so only the tool's own `idempotent` allows a second sending.
   traits: () => ({ idempotent: false, canLookUp: false }),
 

@@ -2,9 +2,9 @@ import { type DifyTarget, difyUrl } from '#contracts';
 import { isJsonObject, type JsonObject, textOf } from '#json';
 import { fillStrictText } from '#placeholders';
 import type { AttemptResult } from '../../calls/attempt-result';
-import { acknowledged, platformKind, type Success } from './platform';
+import { acknowledged, platformSender, type Success } from './platform';
 
-export const dify = platformKind<DifyTarget>({
+export const dify = platformSender<DifyTarget>({
   webhookOf: (target) => ({
     type: 'webhook',
     url: difyUrl(target, '/workflows/run'),

@@ -1,11 +1,11 @@
 import type { MakeTarget } from '#contracts';
 import { textOf } from '#json';
-import { acknowledged, platformKind } from './platform';
+import { acknowledged, platformSender } from './platform';
 
 const HOW_TO_ANSWER =
   'For a result, switch the scenario on and give it a Webhook response module that it reaches in time.';
 
-export const make = platformKind<MakeTarget>({
+export const make = platformSender<MakeTarget>({
   webhookOf: ({ url, api_key, headers }) => ({
     type: 'webhook',
     url,

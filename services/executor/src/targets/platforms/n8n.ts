@@ -1,13 +1,13 @@
 import type { N8nTarget } from '#contracts';
 import { jsonEquals } from '#json';
-import { acknowledged, platformKind } from './platform';
+import { acknowledged, platformSender } from './platform';
 
 const STARTED = { message: 'Workflow was started' };
 const HOW_TO_ANSWER =
   'For a result, set Respond in the Webhook node to "When Last Node Finishes", or make sure that the workflow reaches a Respond to Webhook node.';
 const CHECK_CREDENTIALS = "Check the tool's credentials against the Webhook node's authentication.";
 
-export const n8n = platformKind<N8nTarget>({
+export const n8n = platformSender<N8nTarget>({
   webhookOf: (target) => ({ ...target, type: 'webhook' }),
   readSuccess: (reply) =>
     reply.output === null || jsonEquals(reply.output, STARTED) ? acknowledged(reply, HOW_TO_ANSWER) : reply,

@@ -1,7 +1,7 @@
 import { CALLBACK_ARGUMENT, type Target, type WebhookTarget } from '#contracts';
 import { type JsonObject, mergeObjects } from '#json';
 import { type AttemptResult, CLOSED_ELSEWHERE, type FailedAttempt } from '../../calls/attempt-result';
-import type { CallContext, TargetKind } from '../target';
+import type { CallContext, TargetSender } from '../target';
 import { webhook } from '../webhook/webhook';
 
 /** The proxy in front of a hosted platform gave up, while the flow ran on. */
@@ -22,7 +22,7 @@ interface Platform<T> {
   isBusy?(failure: FailedAttempt): boolean;
 }
 
-export function platformKind<T extends Target>(platform: Platform<T>): TargetKind<T> {
+export function platformSender<T extends Target>(platform: Platform<T>): TargetSender<T> {
   return {
     // Even a GET runs a flow.
     traits: () => ({ idempotent: false, canLookUp: false }),

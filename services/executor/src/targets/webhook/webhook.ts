@@ -2,7 +2,7 @@ import type { WebhookTarget } from '#contracts';
 import { signatureHeaders } from '#egress';
 import type { JsonObject } from '#json';
 import { httpResult } from '../http-result';
-import type { TargetKind } from '../target';
+import type { TargetSender } from '../target';
 import { retellSigner } from './retell';
 import { basicCredentials, webhookRequest } from './webhook-request';
 
@@ -14,7 +14,7 @@ export function basicSecrets({ basic_auth }: Pick<WebhookTarget, 'basic_auth'>, 
   return basic ? [basic.token, basic.password].filter((text) => text.length >= MIN_SECRET_CHARS) : [];
 }
 
-export const webhook: TargetKind<WebhookTarget> = {
+export const webhook: TargetSender<WebhookTarget> = {
   traits: ({ method }) => ({ idempotent: method === 'GET', canLookUp: false }),
 
   prepare(target, call) {

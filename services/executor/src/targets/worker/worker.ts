@@ -1,8 +1,8 @@
 import type { WorkerResult, WorkerTarget } from '#contracts';
 import type { AttemptResult, FailedAttempt, FailureKind } from '../../calls/attempt-result';
-import type { TargetKind } from '../target';
+import type { TargetSender } from '../target';
 
-export const worker: TargetKind<WorkerTarget> = {
+export const worker: TargetSender<WorkerTarget> = {
   traits: () => ({ idempotent: false, canLookUp: false }),
 
   prepare: (target, { tool, input }) => ({

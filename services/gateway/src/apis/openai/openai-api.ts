@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import {
-  CreateChatTurn,
+  CreateCompletionTurn,
   GetVisibleAgent,
   ListVisibleAgents,
   type Operation,
@@ -41,7 +41,7 @@ export class OpenAiApi implements Api {
   ) {}
 
   addRoutes(server: FastifyInstance): void {
-    this.route(server, CreateChatTurn, (request, reply) => this.complete(request, reply));
+    this.route(server, CreateCompletionTurn, (request, reply) => this.complete(request, reply));
     this.route(server, ListVisibleAgents, async (request, reply) => {
       const agents = await this.read<VisibleAgent[]>(ListVisibleAgents, request, reply);
       sendJson(reply, { object: 'list', data: agents.map(modelOf) });
@@ -89,7 +89,11 @@ export class OpenAiApi implements Api {
       if (head.idempotencyKey === undefined) reply.header('x-should-retry', 'false');
       return { body: input };
     };
-    const answer = await this.pipeline.perform(CreateChatTurn, { ...head, body: bodyOf(request), readInput });
+    const answer = await this.pipeline.perform(CreateCompletionTurn, {
+      ...head,
+      body: bodyOf(request),
+      readInput,
+    });
     if (isEventStream(answer)) return this.stream(answer, chat, reply);
 
     const turn = answer.body as Turn;

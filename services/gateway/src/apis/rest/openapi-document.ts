@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { Controller, Get } from '@nestjs/common';
 import { type TObject, Type } from '@sinclair/typebox';
 import {
-  CreateChatTurn,
+  CreateCompletionTurn,
   CreateModelCall,
   CreateTurn,
   FollowConversation,
@@ -38,7 +38,7 @@ function openApiDocument(operations: readonly Operation[]): object {
     [SOCKET_PATH]: socketRoute(),
     ...twilioRoutes(PROBLEM),
     ...callbackRoute(PROBLEM),
-    [CreateChatTurn.path]: foreignRoute(CreateChatTurn, 'openai'),
+    [CreateCompletionTurn.path]: foreignRoute(CreateCompletionTurn, 'openai'),
     [ListVisibleAgents.path]: foreignRoute(ListVisibleAgents, 'openai'),
     [GetVisibleAgent.path]: foreignRoute(GetVisibleAgent, 'openai'),
     [CreateModelCall.path]: foreignRoute(CreateModelCall, 'mcp'),
