@@ -282,6 +282,14 @@ describe('counts that would stall a process', () => {
     await t.agent({ tools: ['wide'] }, [calling('wide', { k7: 7 }), calling('wide', { k7: null }), 'Done.']);
     const { calls } = await t.turn();
     expect(calls.map((call) => call.error?.code ?? call.arguments)).toEqual(['invalid_arguments', {}]);
+
+    const override = (value) => ({ tools: [{ name: 'wide', inputs: { k7: { default: value } } }] });
+    const agent = await t.api.get('/v1/agents/agent');
+    const save = (value) => t.api.send('PUT', '/v1/agents/agent', { ...override(value), model: agent.model });
+    expect([(await save(7)).body.errors[0].field, (await save('7')).status]).toEqual([
+      'tools[0].inputs.k7.default',
+      200,
+    ]);
   });
 });
 

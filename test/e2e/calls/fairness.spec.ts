@@ -75,6 +75,7 @@ describe('orders that wait for admission memory', () => {
   test("hold up no other tenant's order, and all run in the end", async () => {
     const orders = Array.from({ length: 300 }, () => growingOrder(busy));
     await Promise.all(orders.map((order) => bus.publish(CallRequested, order)));
+    await held.reached;
     await orderAndWait(growingOrder(quiet));
 
     held.open();
@@ -91,6 +92,7 @@ describe('orders that wait for admission memory', () => {
   test('are filled and written once, however often they are sent meanwhile', async () => {
     const order = growingOrder(busy);
     await times(20, () => bus.publish(CallRequested, order));
+    await held.reached;
     await orderAndWait(growingOrder(quiet));
     held.open();
     const last = growingOrder(busy);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { checkValue, isUndecided, normaliseSchema, withSchemaBudgetOf, paceSchemaWork } from '#schema';
 import { compileSchema } from './compile-schema';
-import { CpuBudget } from './time-limits';
+import { CpuBudget, withinCpuBudget, withLentBudget } from './time-limits';
 
 describe('a CPU budget', () => {
   test('keeps work that uses all it is granted to one burst and a third of the time', () => {
@@ -49,6 +49,16 @@ describe('a tenant with backtracking patterns', () => {
     const compiled = compileSchema(backtracking('once'));
     expect(isUndecided(checkValue(backtracking('once'), almost))).toBe(true);
     expect(compileSchema(backtracking('once'))).toBe(compiled);
+  });
+
+  test('does not start a schema that timed out in another thread while the lent budget is spent', () => {
+    const [slow, healthy] = [backtracking('lent'), { pattern: '^a' }];
+    const lending = (balanceMs, work) => withLentBudget({ tenantId: 'lender', balanceMs }, work).result;
+    expect(isUndecided(lending(2000, () => checkValue(slow, almost)))).toBe(true);
+    const start = (schema) => () => lending(-400, () => withinCpuBudget(2000, () => 'ran', schema));
+    const [timedOut, other] = [compileSchema(slow), compileSchema(healthy)];
+    expect(start(timedOut)).toThrow();
+    expect(start(other)()).toBe('ran');
   });
 
   test('is refused once its time is used up, unlike its plain schemas and other tenants', async () => {

@@ -47,11 +47,16 @@ const RESTORED_MS = 2500;
 
 /** A token bucket of the time for which one tenant's schemas may run. Each `now` is in milliseconds. */
 export class CpuBudget {
-  private refilledAt?: number;
+  private balanceMs = BURST_MS;
+  private refilledAt = -Infinity;
   /** The schemas that have run out of time since the budget was last full. */
   private timedOutSchemas = new WeakSet<object>();
 
-  constructor(private balanceMs = BURST_MS) {}
+  /** For the copy that another thread keeps, which follows the balance of the main thread's. */
+  setBalance(balanceMs: number, now: number): void {
+    [this.balanceMs, this.refilledAt] = [balanceMs, now];
+    if (balanceMs === BURST_MS) this.timedOutSchemas = new WeakSet();
+  }
 
   balanceAt(now: number): number {
     this.refill(now);
@@ -84,7 +89,7 @@ export class CpuBudget {
 
   private refill(now: number): void {
     const wasFull = this.balanceMs === BURST_MS;
-    this.balanceMs = Math.min(BURST_MS, this.balanceMs + (now - (this.refilledAt ?? now)) * REFILL_RATE);
+    this.balanceMs = Math.min(BURST_MS, this.balanceMs + (now - this.refilledAt) * REFILL_RATE);
     this.refilledAt = now;
     if (!wasFull && this.balanceMs === BURST_MS) this.timedOutSchemas = new WeakSet();
   }
@@ -96,8 +101,6 @@ export class CpuBudgetSpent extends TimeLimitExceeded {
     super();
   }
 }
-
-const BORROWER = 'another thread';
 
 const currentTenant = new AsyncLocalStorage<string | undefined>();
 const budgets = new LRUCache<string, CpuBudget>({ max: 10_000, memoMethod: () => new CpuBudget() });
@@ -111,28 +114,33 @@ export function budgetOwner(): string | undefined {
   return currentTenant.getStore();
 }
 
+export interface LentBudget {
+  tenantId: string;
+  balanceMs: number;
+}
+
 /** For work in another thread, which gets the tenant's balance and reports how much of it was used. */
 export async function lendBudget<T extends { usedMs: number }>(
-  work: (balanceMs: number | undefined) => Promise<T>,
+  work: (lent?: LentBudget) => Promise<T>,
 ): Promise<T> {
-  const budget = currentBudget();
-  const done = await work(budget?.balanceAt(performance.now()));
-  budget?.charge(done.usedMs, performance.now());
+  const tenantId = budgetOwner();
+  if (tenantId === undefined) return work();
+  const budget = budgets.memo(tenantId);
+  const done = await work({ tenantId, balanceMs: budget.balanceAt(performance.now()) });
+  budget.charge(done.usedMs, performance.now());
   return done;
 }
 
 /** The other thread's side of `lendBudget`. */
 export function withLentBudget<T>(
-  balanceMs: number | undefined,
+  lent: LentBudget | undefined,
   work: () => T,
 ): { result: T; usedMs: number } {
-  if (balanceMs === undefined) return { result: work(), usedMs: 0 };
-  const budget = new CpuBudget(balanceMs);
-  budgets.set(BORROWER, budget);
-  return {
-    result: withSchemaBudgetOf(BORROWER, work),
-    usedMs: Math.max(0, balanceMs - budget.balanceAt(performance.now())),
-  };
+  if (!lent) return { result: work(), usedMs: 0 };
+  const budget = budgets.memo(lent.tenantId);
+  budget.setBalance(lent.balanceMs, performance.now());
+  const result = withSchemaBudgetOf(lent.tenantId, work);
+  return { result, usedMs: Math.max(0, lent.balanceMs - budget.balanceAt(performance.now())) };
 }
 
 /** Call between schemas of a batch. It yields to the event loop, and waits for the budget if that is low. */

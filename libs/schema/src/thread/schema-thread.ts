@@ -4,7 +4,7 @@ import { parentPort, Worker } from 'node:worker_threads';
 import { FairSemaphore } from '#concurrency';
 import { ToolbusError } from '#contracts';
 import { parseStoredJson, stringifyJson } from '#json';
-import { budgetOwner, lendBudget, withLentBudget } from '../checking/time-limits';
+import { budgetOwner, lendBudget, type LentBudget, withLentBudget } from '../checking/time-limits';
 
 /** Pure functions whose arguments and results are JSON. */
 type Tasks = Record<string, (...args: never[]) => unknown>;
@@ -12,7 +12,7 @@ type Tasks = Record<string, (...args: never[]) => unknown>;
 interface Job {
   task: string;
   argumentsJson: string;
-  balanceMs?: number;
+  budget?: LentBudget;
 }
 
 interface Answer {
@@ -73,8 +73,8 @@ export class SchemaThread<T extends Tasks> {
     const tenantId = budgetOwner() ?? '';
     await this.turns.acquire(tenantId, 1);
     try {
-      const { json } = await lendBudget((balanceMs) =>
-        this.ask({ task, argumentsJson: stringifyJson(args), balanceMs }),
+      const { json } = await lendBudget((budget) =>
+        this.ask({ task, argumentsJson: stringifyJson(args), budget }),
       );
       const { result, refusal } = parseStoredJson<Outcome<R>>(json);
       if (refusal) throw new ToolbusError(refusal.code, refusal.message, refusal.extras);
@@ -117,9 +117,9 @@ export class SchemaThread<T extends Tasks> {
 
 /** The other end of a `SchemaThread`. */
 export function serveTasks(tasks: Tasks): void {
-  parentPort?.on('message', ({ task, argumentsJson, balanceMs }: Job) => {
+  parentPort?.on('message', ({ task, argumentsJson, budget }: Job) => {
     const run = (): unknown => tasks[task]?.(...parseStoredJson<never[]>(argumentsJson));
-    const { result: json, usedMs } = withLentBudget(balanceMs, () => stringifyJson(outcomeOf(run)));
+    const { result: json, usedMs } = withLentBudget(budget, () => stringifyJson(outcomeOf(run)));
     parentPort?.postMessage({ json, usedMs } satisfies Answer);
   });
 }

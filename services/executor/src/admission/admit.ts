@@ -3,7 +3,7 @@ import { type JsonObject, stringifyJson } from '#json';
 import { fillStrictJson } from '#placeholders';
 import { checkArgumentCount, checkValueAsync, describeProblems, isUndecided, type Problem } from '#schema';
 import { type StoredCall, toolOf } from '../calls/stored-call';
-import { awaitApproval, end, proceed } from '../calls/transitions';
+import { awaitApproval, end, enqueueOrMock } from '../calls/transitions';
 import { CallInsertBudget, finalArguments, hiddenNames, scopeOf, withSecretInputs } from './final-arguments';
 
 export interface Admission {
@@ -30,7 +30,7 @@ export async function admit(requested: StoredCall, secrets: JsonObject): Promise
   }
   if (tool.mode === 'dry_run') return { call: end(call, 'dry_run'), problems };
   const timeoutMs = await approvalTimeoutMs(tool, input);
-  if (timeoutMs === undefined) return { call: proceed(call), problems };
+  if (timeoutMs === undefined) return { call: enqueueOrMock(call), problems };
   // Nobody should be asked to approve a call that lacks a variable and so cannot be sent.
   if (tool.mode !== 'mock') fillStrictJson(tool.target ?? null, scope, budget);
   return { call: awaitApproval(call, timeoutMs), problems };

@@ -90,7 +90,7 @@ export function cancel(call: StoredCall, policy: RetryPolicy | undefined): Store
 }
 
 /** The next state of a call that needs no approval, or has been approved. */
-export function proceed(call: StoredCall): StoredCall {
+export function enqueueOrMock(call: StoredCall): StoredCall {
   const { mode, mock } = toolOf(call);
   return mode === 'mock' ? end(call, 'succeeded', undefined, mock?.output) : enqueue(call);
 }
@@ -116,7 +116,7 @@ export function decide(
   if (Date.parse(call.progress.approvalExpiresAt ?? '') <= Date.now()) return expireApproval(call);
   const context = withCurrentBilling(call.progress.context, approver);
   const decided = withProgress(call, { decision, context, decidedAt: new Date().toISOString() });
-  if (decision.approved) return proceed(decided);
+  if (decision.approved) return enqueueOrMock(decided);
   const message = reason ? `The call was rejected: ${reason}` : 'The call was rejected.';
   return end(decided, 'rejected', { code: 'rejected', message });
 }

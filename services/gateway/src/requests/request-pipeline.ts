@@ -2,14 +2,19 @@ import { Inject, Injectable } from '@nestjs/common';
 import {
   AdmitRequest,
   type Caller,
+  CancelCall,
+  CancelTurn,
+  CancelWorkflowRun,
   CreateCall,
   CreateCompletionTurn,
   CreateModelCall,
   CreateTurn,
   CreateWorkflowRun,
   FollowConversation,
+  InterruptConversation,
   type Operation,
   type OperationRequest,
+  SubmitCallResult,
   TakeWorkerCalls,
   ToolbusError,
 } from '#contracts';
@@ -31,6 +36,15 @@ const STARTING_WORK = new Set<Operation>([
   CreateCall,
   CreateModelCall,
   CreateWorkflowRun,
+]);
+
+/** These never wait for the tenant's slow readers, since a delay could change how a call ends. */
+const ENDING_WORK = new Set<Operation>([
+  SubmitCallResult,
+  CancelCall,
+  CancelTurn,
+  CancelWorkflowRun,
+  InterruptConversation,
 ]);
 
 const STREAMS = new Set<Operation>([FollowConversation, TakeWorkerCalls]);
@@ -94,7 +108,8 @@ export class RequestPipeline {
 
     const holder = holderNameOf(caller);
     apiRequest.onAuthenticated?.(holder);
-    if (operation.method !== 'GET') await this.budgets.waitForUnsentReplies(holder, signal);
+    if (operation.method !== 'GET' && !ENDING_WORK.has(operation))
+      await this.budgets.waitForUnsentReplies(holder, signal);
     const parsing = await this.budgets.reserveParsing(holder, apiRequest.body);
     try {
       const request = await readRequest(operation, caller, apiRequest);

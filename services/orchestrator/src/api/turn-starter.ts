@@ -37,7 +37,7 @@ export class TurnStarter {
   inNewConversation(request: Request, addTurn: AddTurn): Promise<Accepted> {
     const { request_id: id, fingerprint, caller } = request;
     const identity = { id, fingerprint, parentTraceparent: currentTraceparent() };
-    return this.once(request, () =>
+    return this.acceptOnce(request, () =>
       this.conversations.create(
         conversationOpenedBy(id),
         workContextOf(caller),
@@ -58,7 +58,7 @@ export class TurnStarter {
       state.context = withCurrentBilling(state.context, caller);
       return addTurn(change, identity);
     };
-    return this.once(request, () =>
+    return this.acceptOnce(request, () =>
       this.conversations.change(keyFor(caller, conversationId), command, (change) => acceptedIn(change, id)),
     );
   }
@@ -67,7 +67,7 @@ export class TurnStarter {
     if (hasMonthlyLimit(limits)) await this.bus.request(CheckBudget, { tenant_id, limits });
   }
 
-  private once(
+  private acceptOnce(
     { request_id: id, fingerprint, caller }: Request,
     accept: () => Promise<Accepted>,
   ): Promise<Accepted> {

@@ -3,12 +3,12 @@ import { MessagePattern, Payload } from '@nestjs/microservices';
 import { CancelTurn, CreateTurn, GetTurn, invalidField, isOutage, IsTurnBusy, ListTurns } from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
 import { ExecutorClient } from '../calls/executor-client';
-import { Setups, subjectOf } from '../definitions/setups';
+import { Setups, setupRequestOf } from '../definitions/setups';
 import { acceptTurn } from '../machine/accept';
 import { applyDecisions } from '../machine/call-update';
 import type { Change } from '../machine/change';
 import { openChat } from '../machine/new-conversation';
-import { isWaiting } from '../machine/turn-view';
+import { isAwaitingApproval } from '../machine/turn-view';
 import { requirePossibleChoice } from '../prompts/tool-choice';
 import { ConversationRows } from '../storage/conversation-rows';
 import { TurnRows } from '../storage/turn-rows';
@@ -55,7 +55,7 @@ export class TurnsController {
     }
     const body = await this.starter.inConversation(request, conversation_id, async (change, identity) => {
       const setup = await this.setups.current(
-        await subjectOf(change.state, change.payloads),
+        await setupRequestOf(change.state, change.payloads),
         caller.revision,
       );
       requirePossibleChoice(toolChoice, setup);
@@ -103,7 +103,7 @@ export class TurnsController {
   /** A decision that has been answered holds for the client's next turn, even if its update is still on its way. */
   private async catchUpOnDecisions(change: Change): Promise<void> {
     const { context, calls } = change.state;
-    if (!isWaiting(change.state)) return;
+    if (!isAwaitingApproval(change.state)) return;
     try {
       const awaiting = calls.filter(({ awaitsApproval }) => awaitsApproval);
       const statuses = await this.executor.readStatuses(context.tenant_id, awaiting, DECISIONS_TIMEOUT_MS);

@@ -24,19 +24,19 @@ const SAVE = `
 const READ = 'SELECT setup FROM setups WHERE tenant_id = $1 AND digest = $2';
 
 /** What a conversation runs: an agent, or else a bare model. */
-interface SetupSubject {
+interface SetupRequest {
   tenantId: string;
   agent?: string | null;
   model?: string | null;
   tools?: ConversationTool[];
 }
 
-type SubjectInState = Pick<ConversationState, 'context' | 'agent' | 'model' | 'tools'>;
+type SetupFields = Pick<ConversationState, 'context' | 'agent' | 'model' | 'tools'>;
 
-export async function subjectOf(
-  { context, agent, model, tools }: SubjectInState,
+export async function setupRequestOf(
+  { context, agent, model, tools }: SetupFields,
   payloads: Payloads,
-): Promise<SetupSubject> {
+): Promise<SetupRequest> {
   return { tenantId: context.tenant_id, agent, model, tools: tools && (await payloads.read(tools)) };
 }
 
@@ -55,21 +55,21 @@ export class Setups {
   ) {}
 
   /** Sees every save that has returned. A caller's `revision` can show that without asking the registry. */
-  async current(subject: SetupSubject, callersRevision?: number): Promise<Setup> {
-    const setup = await this.resolve(subject, callersRevision);
-    const key = `${subject.tenantId} ${setup.digest}`;
+  async current(request: SetupRequest, callersRevision?: number): Promise<Setup> {
+    const setup = await this.resolve(request, callersRevision);
+    const key = `${request.tenantId} ${setup.digest}`;
     // One with a conversation's own tools is stored with that conversation instead.
-    if (!subject.tools && !this.saved.has(key)) {
-      await this.database.query(SAVE, [subject.tenantId, setup.digest, SETUP_FORMAT.write(setup)]);
+    if (!request.tools && !this.saved.has(key)) {
+      await this.database.query(SAVE, [request.tenantId, setup.digest, SETUP_FORMAT.write(setup)]);
       this.saved.set(key, true);
     }
     return setup;
   }
 
   /** The definitions that a turn has used so far, or the current ones where it has used none. */
-  async forTurn(state: SubjectInState, payloads: Payloads, pinned: PinnedSetup | undefined): Promise<Setup> {
+  async forTurn(state: SetupFields, payloads: Payloads, pinned: PinnedSetup | undefined): Promise<Setup> {
     const setup = pinned && (await this.findPinned(state.context.tenant_id, pinned, payloads));
-    return setup ?? this.current(await subjectOf(state, payloads));
+    return setup ?? this.current(await setupRequestOf(state, payloads));
   }
 
   workflow(tenantId: string, name: string): Promise<WorkflowSetup> {
@@ -77,14 +77,14 @@ export class Setups {
   }
 
   private async resolve(
-    { tenantId, agent, model, tools }: SetupSubject,
+    { tenantId, agent, model, tools }: SetupRequest,
     callersRevision?: number,
   ): Promise<Setup> {
     const named = agent ? { agent } : { model: model ?? undefined };
-    const subject = `${tenantId} ${agent ?? ''} ${model ?? ''}`;
-    // A conversation's own tools are no part of the subject.
+    const key = `${tenantId} ${agent ?? ''} ${model ?? ''}`;
+    // A conversation's own tools are no part of the key.
     const revision = tools?.length ? undefined : callersRevision;
-    const last = this.lastResolved.get(subject);
+    const last = this.lastResolved.get(key);
     const known = last && this.byDigest.get(`${tenantId} ${last.digest}`);
     if (known && revision !== undefined && revision === last.revision) return known;
     const reply = await this.bus.request(ResolveSetup, {
@@ -95,7 +95,7 @@ export class Setups {
     });
     const setup = reply.setup ?? (known as Setup);
     if (reply.setup) this.remember(tenantId, setup, SETUP_FORMAT.write(setup).length);
-    this.lastResolved.set(subject, { digest: setup.digest, revision });
+    this.lastResolved.set(key, { digest: setup.digest, revision });
     return setup;
   }
 

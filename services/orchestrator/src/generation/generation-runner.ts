@@ -5,7 +5,7 @@ import { MissingVariable } from '#placeholders';
 import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Log, withTraceparent } from '#telemetry';
 import { ModelKeys } from '../definitions/model-keys';
-import { Setups, subjectOf } from '../definitions/setups';
+import { Setups, setupRequestOf } from '../definitions/setups';
 import type { GenerationReport } from '../machine/generation-report';
 import type { HandoffTargets } from '../machine/open-step';
 import { callsIn } from '../messages/message';
@@ -121,7 +121,7 @@ export class GenerationRunner {
       if (offer?.kind !== 'handoff') continue;
       const { agent } = offer;
       const find = async (): Promise<Setup> =>
-        this.setups.current(await subjectOf({ ...conversation, agent }, payloads));
+        this.setups.current(await setupRequestOf({ ...conversation, agent }, payloads));
       await retryDuringOutage(signal, find).then(
         (target) => targets.set(agent, target),
         (error: unknown) => this.log.info({ err: error, agent }, 'Could not hand off'),

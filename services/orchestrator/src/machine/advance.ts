@@ -7,7 +7,7 @@ import { beginGeneration, stopGenerations } from './generations';
 import { continueOpening } from './opening';
 import type { ActiveTurn, ConversationState, FollowUp, QueuedTurn } from './state';
 import { abandonTurn } from './stop-work';
-import { isWaiting, NO_USAGE, turnView } from './turn-view';
+import { isAwaitingApproval, NO_USAGE, turnView } from './turn-view';
 import { setClientVariables } from './variables';
 import { continueRun } from './workflow/continue-run';
 
@@ -17,14 +17,14 @@ export type Command = (change: Change) => void | Promise<void>;
 /** Applies a command, and then goes on until the conversation waits for a model, a call or a client. */
 export async function advance(change: Change, command: Command): Promise<void> {
   const { state, effects } = change;
-  const wasWaiting = isWaiting(state);
+  const wasWaiting = isAwaitingApproval(state);
   await command(change);
   while (!state.deletion && (await makeProgress(change)));
   state.lastPayloadId = change.payloads.lastId;
 
   // First, so that a client gets a turn's events before its end, and before the next generation's text.
   if (change.events.length > 0) effects.unshift({ type: 'broadcast_events' });
-  const waits = isWaiting(state);
+  const waits = isAwaitingApproval(state);
   if (state.turn && waits) effects.push({ type: 'report_waiting_turn', turnId: state.turn.id });
   if (state.parent && (waits || wasWaiting || effects.some(({ type }) => type === 'report_finished_turn')))
     effects.push({ type: 'notify_parent', callId: state.parent.callId });
@@ -37,7 +37,7 @@ async function makeProgress(change: Change): Promise<boolean> {
   if (!turn) return startNextTurn(change);
   // A run is never interrupted, which would leave it half done.
   if (turn.run) return continueRun(change, turn, turn.run);
-  if (mustGiveWay(state, turn)) turn.stopping ??= 'interrupted';
+  if (shouldInterrupt(state, turn)) turn.stopping ??= 'interrupted';
 
   if (turn.generationId) {
     // The turn ends when the generation reports what it had said.
@@ -53,9 +53,10 @@ async function makeProgress(change: Change): Promise<boolean> {
   return true;
 }
 
-function mustGiveWay(state: ConversationState, turn: ActiveTurn): boolean {
+function shouldInterrupt(state: ConversationState, turn: ActiveTurn): boolean {
   // The turn behind a node is that node's only chance of an answer, so a background result waits for it.
-  if (isWaiting(state)) return state.queue.length > 0 || (state.followUp !== undefined && !state.parent);
+  if (isAwaitingApproval(state))
+    return state.queue.length > 0 || (state.followUp !== undefined && !state.parent);
   // Later turns rely on the variables that `on_start` sets.
   return !turn.opening && state.queue.some((queued) => queued.interrupt);
 }

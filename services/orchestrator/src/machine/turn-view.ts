@@ -16,7 +16,7 @@ export const NO_USAGE: TurnUsage = {
 const SHORT_CALL_BYTES = 2048;
 
 /** The running turn can go on only once somebody has decided on a call. */
-export function isWaiting({ turn, calls }: ConversationState): boolean {
+export function isAwaitingApproval({ turn, calls }: ConversationState): boolean {
   const awaited = calls.filter(({ turnId, detached }) => turnId === turn?.id && !detached);
   return awaited.length > 0 && awaited.every((call) => call.awaitsApproval && !call.withdrawn);
 }
@@ -26,7 +26,8 @@ export function findOpenTurn(
   state: ConversationState,
   id: string,
 ): { turn: QueuedTurn; status: TurnStatus } | undefined {
-  if (state.turn?.id === id) return { turn: state.turn, status: isWaiting(state) ? 'waiting' : 'running' };
+  if (state.turn?.id === id)
+    return { turn: state.turn, status: isAwaitingApproval(state) ? 'waiting' : 'running' };
   const queued = state.queue.find((turn) => turn.id === id);
   return queued && { turn: queued, status: 'queued' };
 }

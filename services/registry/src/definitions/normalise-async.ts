@@ -1,9 +1,11 @@
 // A definition with large schemas is checked in a thread, since compiling them can take seconds.
-import type { EffectiveTool, OwnTool } from '#contracts';
+import type { ConversationTool, RetellImportInput } from '#contracts';
 import { isSlowToCompile, SchemaThread } from '#schema';
+import { locateEntries } from '../agents/entries';
+import type { AddedTool } from '../resolving/conversation-tools';
 import type { DefinitionKind } from './definition-kind';
 import { checkPlaceholderCount } from './field-checks';
-import { NORMALISE_TASKS } from './normalise-tasks';
+import { NORMALISE_TASKS, type RetellConversion } from './normalise-tasks';
 
 const thread = new SchemaThread(NORMALISE_TASKS, require.resolve('./normalise.worker'));
 
@@ -18,6 +20,15 @@ export async function normaliseAsync<Input, Body extends object>(
   })) as Body;
 }
 
-export function resolveOwnToolAsync(tool: OwnTool, field: string): Promise<EffectiveTool> {
-  return thread.run('resolveOwnTool', [tool, field], { isSlow: isSlowToCompile(tool) });
+export async function normaliseConversationTools(tools: ConversationTool[] = []): Promise<AddedTool[]> {
+  checkPlaceholderCount(tools);
+  const added: AddedTool[] = [];
+  for (const located of locateEntries(tools, 'tools')) {
+    added.push(await thread.run('normaliseAddedTool', [located], { isSlow: isSlowToCompile(located) }));
+  }
+  return added;
+}
+
+export function convertRetellAsync(request: RetellImportInput): Promise<RetellConversion> {
+  return thread.run('convertRetell', [request], { isSlow: isSlowToCompile(request) });
 }

@@ -1,4 +1,4 @@
-import { type EffectiveTool, invalidField, type OwnTool } from '#contracts';
+import { type EffectiveTool, invalidField, isOwnTool, type OwnTool } from '#contracts';
 import { ownValue } from '#json';
 import { normaliseParameters } from '#schema';
 import type { LocatedEntry } from '../agents/entries';
@@ -7,6 +7,16 @@ import { isLiteral, mapCredentialFields } from '../definitions/credentials';
 import { checkNoSecrets } from '../definitions/field-checks';
 import type { FindTool } from '../tools/load-tools';
 import { checkSettings, normaliseSettings } from '../tools/settings';
+
+/** One of a conversation's `tools`: a whole definition, or an entry that names a saved tool. */
+export type AddedTool = { own: EffectiveTool } | LocatedEntry;
+
+/** The checks that need no saved definition. */
+export function normaliseAddedTool({ entry, field }: LocatedEntry): AddedTool {
+  if (isOwnTool(entry)) return { own: resolveOwnTool(entry, field) };
+  const { outputs } = entry;
+  return { entry: outputs ? { ...entry, ...normaliseSettings({ outputs }, `${field}.`) } : entry, field };
+}
 
 /**
  * A key with only the run scope can give a conversation its tools. So unlike an agent's entry, one of these
@@ -30,11 +40,11 @@ export function resolveConversationEntry({ entry, field }: LocatedEntry, findToo
     if (!isLiteral(credential.value)) return credential.value;
     throw invalidField(credential.field, 'is a credential, which only a tool or an agent can keep secret');
   });
-  return resolveEntry({ entry: normaliseSettings(entry, at), field }, findTool);
+  return resolveEntry({ entry, field }, findTool);
 }
 
 /** A whole definition that a conversation brings. A key with only the run scope can, so it reaches no secret. */
-export function resolveOwnTool(tool: OwnTool, field: string): EffectiveTool {
+function resolveOwnTool(tool: OwnTool, field: string): EffectiveTool {
   const at = `${field}.`;
   if (!tool.target.group) throw invalidField(`${at}target.group`, 'is required');
   checkNoSecrets(tool.inputs, `${at}inputs`);

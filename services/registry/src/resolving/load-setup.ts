@@ -1,20 +1,18 @@
 import { createHash } from 'node:crypto';
-import { invalidField, isOwnTool, notFound } from '#contracts';
+import { invalidField, notFound } from '#contracts';
 import type { ConversationTool, Setup, ToolEntry } from '#contracts';
 import { stringifyJson } from '#json';
 import { type AgentBody, entriesOfAgent, locateEntries } from '../agents/entries';
 import { checkOfferedNames } from '../agents/offered-names';
 import { resolveEntry } from '../agents/overrides';
 import type { Versioned } from '../definitions/definition-kind';
-import { checkPlaceholderCount } from '../definitions/field-checks';
-import { resolveOwnToolAsync } from '../definitions/normalise-async';
 import { flatten, Versions } from '../definitions/versions';
 import type { ModelBody } from '../models/model-kind';
 import type { KindName } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 import { loadTools } from '../tools/load-tools';
 import { loadWorkflow } from '../workflows/load-workflow';
-import { resolveConversationEntry } from './conversation-tools';
+import { type AddedTool, resolveConversationEntry } from './conversation-tools';
 
 export interface SetupRequest {
   agent?: string;
@@ -22,7 +20,12 @@ export interface SetupRequest {
   tools?: ConversationTool[];
 }
 
-export async function loadSetup(rows: TenantRows, request: SetupRequest, revision: number): Promise<Setup> {
+export async function loadSetup(
+  rows: TenantRows,
+  request: SetupRequest,
+  added: AddedTool[],
+  revision: number,
+): Promise<Setup> {
   const agent =
     request.agent === undefined ? undefined : await loadNewest<AgentBody>(rows, 'agent', request.agent);
   const modelName = request.model ?? agent?.model;
@@ -30,35 +33,23 @@ export async function loadSetup(rows: TenantRows, request: SetupRequest, revisio
   const model = modelName === undefined ? undefined : await loadNewest<ModelBody>(rows, 'model', modelName);
   const workflow = agent?.workflow === undefined ? undefined : await loadWorkflow(rows, agent.workflow);
 
-  const added = locateEntries(request.tools, 'tools');
-  if (added.length > 0) {
-    checkPlaceholderCount(request.tools);
-    checkOfferedNames(agent ?? {}, request.tools);
-  }
-  const entries = [
-    ...(agent ? entriesOfAgent(agent) : []),
-    ...added.filter(({ entry }) => !isOwnTool(entry)),
-  ];
+  if (added.length > 0) checkOfferedNames(agent ?? {}, request.tools);
+  const entries = [...(agent ? entriesOfAgent(agent) : []), ...added.filter((each) => 'entry' in each)];
   const findTool = await loadTools(
     rows,
     entries.map(({ entry }) => entry),
   );
   const resolve = (list: ToolEntry[] | undefined, field: string): Setup['tools'] =>
     locateEntries(list, field).map((located) => resolveEntry(located, findTool));
-  const tools = resolve(agent?.tools, 'tools');
-  for (const { entry, field } of added) {
-    tools.push(
-      isOwnTool(entry)
-        ? await resolveOwnToolAsync(entry, field)
-        : resolveConversationEntry({ entry, field }, findTool),
-    );
-  }
 
   const setup = {
     agent,
     model,
     workflow,
-    tools,
+    tools: [
+      ...resolve(agent?.tools, 'tools'),
+      ...added.map((each) => ('entry' in each ? resolveConversationEntry(each, findTool) : each.own)),
+    ],
     states: (agent?.states ?? []).map((state, index) => ({
       name: state.name,
       tools: resolve(state.tools, `states[${index}].tools`),

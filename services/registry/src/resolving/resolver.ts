@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { notFound, SecretName } from '#contracts';
 import type { EffectiveTool, ReplyOf, RevealSecrets, Setup, WorkflowSetup } from '#contracts';
+import { normaliseConversationTools } from '../definitions/normalise-async';
 import { WEBHOOK_SECRET } from '../secrets/secret-names';
 import { Vault } from '../secrets/vault';
+import { Transactions } from '../storage/transactions';
 import { loadTools } from '../tools/load-tools';
 import { loadWorkflow } from '../workflows/load-workflow';
 import { loadSetup, type SetupRequest } from './load-setup';
@@ -15,13 +17,16 @@ const SECRET_NAME = new RegExp(SecretName.pattern!);
 export class Resolver {
   constructor(
     private readonly cache: RevisionCache,
+    private readonly transactions: Transactions,
     private readonly vault: Vault,
   ) {}
 
   setup(tenantId: string, request: SetupRequest): Promise<Setup> {
-    return this.cache.get(tenantId, ['setup', request], (rows, revision) =>
-      loadSetup(rows, request, revision),
-    );
+    return this.cache.getAtRevision(tenantId, ['setup', request], async (revision) => {
+      // This may wait for the schema thread, so it must not hold a connection.
+      const added = await normaliseConversationTools(request.tools);
+      return this.transactions.read(tenantId, (rows) => loadSetup(rows, request, added, revision));
+    });
   }
 
   tool(tenantId: string, name: string): Promise<EffectiveTool> {

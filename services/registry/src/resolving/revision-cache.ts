@@ -39,10 +39,15 @@ export class RevisionCache {
     });
   }
 
-  async get<T>(
+  /** `load` runs in one transaction. */
+  get<T>(tenantId: string, request: unknown[], load: (rows: TenantRows) => Promise<T>): Promise<T> {
+    return this.getAtRevision(tenantId, request, () => this.transactions.read(tenantId, load));
+  }
+
+  async getAtRevision<T>(
     tenantId: string,
     request: unknown[],
-    load: (rows: TenantRows, revision: number) => Promise<T>,
+    load: (revision: number) => Promise<T>,
   ): Promise<T> {
     const revision = await this.revisionOf(tenantId);
     if (revision === undefined) throw notFound('tenant', tenantId);
@@ -51,7 +56,7 @@ export class RevisionCache {
     if (cached?.revision === revision) return cached.value as Promise<T>;
 
     // The promise is stored, so that a burst after a change loads once.
-    const value = this.transactions.read(tenantId, (rows) => load(rows, revision));
+    const value = load(revision);
     this.entries.set(key, { revision, value }, { size: key.length });
     const isStillHeld = (): boolean => this.entries.peek(key)?.value === value;
     try {

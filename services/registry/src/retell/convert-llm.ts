@@ -24,7 +24,7 @@ const REASONS = {
   begin_after_user_silence_ms: 'The agent waits for the caller however long that takes.',
 };
 
-interface Conversion {
+export interface Conversion {
   agent: AgentInput;
   tools: Map<string, ToolInput>;
   notes: ImportNote[];

@@ -6,9 +6,9 @@ import type { JsonObject } from '#json';
 import { Batches } from '../batches/batches';
 import type { BatchItem } from '../batches/check-batch';
 import { isLiteral } from '../definitions/credentials';
+import { convertRetellAsync } from '../definitions/normalise-async';
 import type { ToolBody } from '../tools/tool-body';
 import { toolKind } from '../tools/tool-kind';
-import { convertLlm } from './convert-llm';
 import { definitionOf } from './convert-tool';
 
 @Controller()
@@ -18,9 +18,9 @@ export class RetellImportController {
   @MessagePattern(ImportRetell.subject)
   async import(@Payload() request: PayloadOf<typeof ImportRetell>): Promise<ReplyOf<typeof ImportRetell>> {
     const { body } = request;
-    const converted = convertLlm(body);
+    const converted = await convertRetellAsync(body);
     const agent = definitionOf(body.agent, converted.agent);
-    const tools = [...converted.tools].map(([name, tool]) => definitionOf(name, tool));
+    const tools = converted.tools.map(([name, tool]) => definitionOf(name, tool));
     const items: BatchItem[] = [
       ...tools.map((definition, index): BatchItem => ({
         kind: 'tool',

@@ -1,11 +1,12 @@
 import { invalidField } from '#contracts';
-import { isJsonObject, type Json, type JsonObject, objectOf } from '#json';
+import { isJsonObject, type Json, type JsonObject, objectOf, ownValue, stringifyJson } from '#json';
 import { isOutputPath, placeholdersIn } from '#placeholders';
-import { checkValue, declaredParameterNames, normaliseSchema } from '#schema';
+import { checkValue, declaredParameterNames, isSlowToCompile, normaliseSchema } from '#schema';
 import { checkNoSecrets, choicesOf } from '../definitions/field-checks';
 import type { ToolBody } from './tool-body';
 
 const CONDITIONAL_KEYWORDS = ['allOf', 'anyOf', 'oneOf', 'if', '$ref'];
+const REFERENCE = /"\$(?:ref|dynamicRef|recursiveRef)":/;
 
 // In this file `at` is the path of the tool or of an agent's entry: empty, or ending with a dot.
 
@@ -71,11 +72,20 @@ function checkDefault(parameters: JsonObject, name: string, value: Json, field: 
   if (value === null || placeholdersIn(value).length > 0) return;
   // What depends on the other arguments cannot be judged yet.
   if (CONDITIONAL_KEYWORDS.some((keyword) => Object.hasOwn(parameters, keyword))) return;
-  const problem = checkValue(parameters, objectOf([[name, value]])).find(
+  const problem = checkValue(schemaForDefault(parameters, name), objectOf([[name, value]])).find(
     (found) =>
       found.field === name || found.field.startsWith(`${name}.`) || found.field.startsWith(`${name}[`),
   );
   if (problem) throw invalidField(field, `does not fit the parameter: ${problem.field} ${problem.message}`);
+}
+
+/** Overrides are checked on the event loop, so of a large schema only the one parameter is compiled where that will do. */
+function schemaForDefault(parameters: JsonObject, name: string): JsonObject {
+  const own = isJsonObject(parameters.properties) ? ownValue(parameters.properties, name) : undefined;
+  if (own === undefined || !isSlowToCompile(parameters) || REFERENCE.test(stringifyJson(own)))
+    return parameters;
+  const { $schema } = parameters;
+  return { ...($schema !== undefined && { $schema }), properties: objectOf([[name, own]]) };
 }
 
 function checkOutputs({ outputs = {} }: ToolBody, at: string): void {
