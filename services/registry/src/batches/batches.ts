@@ -2,7 +2,8 @@ import { Injectable } from '@nestjs/common';
 import type { ImportReport } from '#contracts';
 import { Vault } from '../secrets/vault';
 import { type ChangeRequest, type LockedRows, Transactions } from '../storage/transactions';
-import { type BatchItem, checkBatch } from './check-batch';
+import type { BatchItem } from './batch-item';
+import { checkBatch } from './check-batch';
 import { saveBatch } from './save-batch';
 
 /** Thrown to roll a dry run back. */

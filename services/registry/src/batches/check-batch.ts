@@ -1,31 +1,10 @@
-import { Type } from '@sinclair/typebox';
-import { invalidField, ToolbusError, Version } from '#contracts';
-import { type JsonObject, withoutKeys } from '#json';
+import { invalidField, ToolbusError } from '#contracts';
 import { describeProblems, paceSchemaWork } from '#schema';
-import { checkShape } from '../definitions/field-checks';
 import { normaliseAsync } from '../definitions/normalise-async';
-import { type AnyKind, KINDS } from '../kinds';
-import type { KindName } from '../storage/entities';
+import { KINDS } from '../kinds';
+import { type BatchItem, type CheckedItem, readItem } from './batch-item';
 
 const MAX_LISTED_ERRORS = 20;
-
-/** A definition that has not been checked yet. */
-export interface BatchItem {
-  kind: KindName;
-  /** The body of its PUT, with a `name`. A `version` is the number by which other items pin it. */
-  definition: JsonObject;
-  /** Where it is in the request, for errors, such as `bundle.tools[2]`. */
-  field: string;
-}
-
-export interface CheckedItem {
-  kind: AnyKind;
-  name: string;
-  version?: number;
-  created_at?: unknown;
-  body: object;
-  field: string;
-}
 
 /** All the items of one name. */
 export interface DefinitionHistory {
@@ -59,26 +38,6 @@ export async function checkBatch(items: BatchItem[]): Promise<DefinitionHistory[
     const [newest, ...older] = versions.sort((a, b) => b.version! - a.version!);
     return { newest: newest!, older: older.reverse() };
   });
-}
-
-const identityShapes = new Map(
-  KINDS.map((kind) => [kind, Type.Object({ name: kind.nameShape, version: Type.Optional(Version) })]),
-);
-
-export function checkItem(kind: AnyKind, item: BatchItem): CheckedItem {
-  const { input, ...identity } = readItem(kind, item);
-  return { ...identity, body: kind.normalise(input, identity.name) };
-}
-
-function readItem(
-  kind: AnyKind,
-  { definition, field }: BatchItem,
-): Omit<CheckedItem, 'body'> & { input: JsonObject } {
-  checkShape(identityShapes.get(kind)!, definition, '');
-  const { name, version, created_at } = definition as Pick<CheckedItem, 'name' | 'version' | 'created_at'>;
-  const input = withoutKeys(definition, ['name', 'version', 'created_at']);
-  checkShape(kind.operations.save.body!, input, '');
-  return { kind, name, version, created_at, field, input };
 }
 
 function checkIsDistinct({ name, version }: CheckedItem, others: CheckedItem[]): void {

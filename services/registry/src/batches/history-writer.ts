@@ -11,7 +11,8 @@ import type { AnyKind } from '../kinds';
 import { isLiteralName } from '../secrets/secret-names';
 import type { Vault } from '../secrets/vault';
 import type { TenantRows } from '../storage/transactions';
-import { type CheckedItem, type DefinitionHistory, locating } from './check-batch';
+import type { CheckedItem } from './batch-item';
+import { type DefinitionHistory, locating } from './check-batch';
 
 type Stored = StoredVersion<object>;
 

@@ -9,7 +9,8 @@ import { isLiteralName } from '../secrets/secret-names';
 import type { Vault } from '../secrets/vault';
 import { ByteLimit, MIB } from '../storage/byte-limit';
 import type { LockedRows } from '../storage/transactions';
-import { type CheckedItem, type DefinitionHistory, locating } from './check-batch';
+import type { CheckedItem } from './batch-item';
+import { type DefinitionHistory, locating } from './check-batch';
 import { HistoryWriter, type Written } from './history-writer';
 
 const SECRET_NAME = new RegExp(SecretName.pattern!);

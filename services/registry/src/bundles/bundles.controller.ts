@@ -4,7 +4,7 @@ import { BUNDLE_FORMAT, ExportBundle, ImportBundle, invalidField } from '#contra
 import type { Bundle, PayloadOf, ReplyOf } from '#contracts';
 import type { JsonObject } from '#json';
 import { Batches } from '../batches/batches';
-import type { BatchItem } from '../batches/check-batch';
+import type { BatchItem } from '../batches/batch-item';
 import type { Pin } from '../definitions/definition-kind';
 import { redactedDefinition } from '../definitions/definitions';
 import { choicesOf } from '../definitions/field-checks';

@@ -11,7 +11,8 @@ import {
 } from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
 import { type JsonObject, objectOf, ownValue } from '#json';
-import { type BatchItem, checkBatch } from '../batches/check-batch';
+import type { BatchItem } from '../batches/batch-item';
+import { checkBatch } from '../batches/check-batch';
 import { saveBatch } from '../batches/save-batch';
 import { isLiteral } from '../definitions/credentials';
 import { checkHeaderValue, checkShape } from '../definitions/field-checks';

@@ -1,6 +1,6 @@
 import type { Speech, ToolInput } from '#contracts';
 import { type JsonObject, parseStoredJson, stringifyJson } from '#json';
-import { checkItem } from '../batches/check-batch';
+import { checkItem } from '../batches/batch-item';
 import { toolKind } from '../tools/tool-kind';
 import { calTool, endCall, extractVariables, transferCall } from './builtin-tools';
 import { customFunction } from './custom-function';

@@ -4,7 +4,7 @@ import { ImportRetell, REDACTED, ToolbusError } from '#contracts';
 import type { ImportReport, PayloadOf, ReplyOf } from '#contracts';
 import type { JsonObject } from '#json';
 import { Batches } from '../batches/batches';
-import type { BatchItem } from '../batches/check-batch';
+import type { BatchItem } from '../batches/batch-item';
 import { isLiteral } from '../definitions/credentials';
 import { convertRetellAsync } from '../definitions/normalise-async';
 import type { ToolBody } from '../tools/tool-body';
