@@ -73,6 +73,7 @@ export const SETTINGS = {
 
   retentionDays: optional('TOOLBUS_RETENTION_DAYS', read.integer(1, 36_500)),
   drainMs: setting('TOOLBUS_DRAIN_MS', read.integer(0, HOUR_MS), 25_000),
+  tunesCollector: setting('TOOLBUS_TUNE_GC', read.flag, true),
   leaseMs: setting('TOOLBUS_LEASE_MS', read.integer(100, HOUR_MS), 6000),
   sweepMs: setting('TOOLBUS_SWEEP_MS', read.integer(10, HOUR_MS), 3000),
   /** How long the gateway keeps asking a service that is unavailable. */

@@ -8,6 +8,7 @@ import { type MetricsServer, startMetricsServer } from './metrics-server';
 import { Service } from './service';
 import type { ServiceDefinition } from './service-definition';
 import { resultWithin } from './result-within';
+import { tuneCollector } from './tune-collector';
 
 const PROBE_TIMEOUT_MS = 2000;
 const RESTART_MS = 500;
@@ -39,6 +40,7 @@ export async function startServices(
     env,
     definitions.map(({ name }) => name),
   );
+  if (config.tunesCollector) tuneCollector();
   const log = createLog(config.logLevel, logDestination);
   for (;;) {
     const group = new ServiceGroup(definitions, config, log);

@@ -3,6 +3,9 @@ const { join } = require('node:path');
 const { freePort, ServerProcess } = require('#servers');
 const { createDatabase, neutralEnv, startPostgres } = require('#testing');
 
+/** Toolbus tunes V8's garbage collector itself, so the others get the like. */
+const COLLECTOR_FLAGS = ['--heap-growing-percent=80', '--no-allocation-site-pretenuring'];
+
 /** Starts a program that ends with the scenario. Its output goes to a log of its name. */
 async function startProgram(bench, name, { program = process.execPath, args, env, cwd, readyText }) {
   const log = join(bench.directory, `${name}.log`);
@@ -24,7 +27,8 @@ async function startProgram(bench, name, { program = process.execPath, args, env
 /** Starts a script that serves on `PORT`, and prints "Listening" once it does. */
 async function startListener(bench, name, script, env) {
   const port = await freePort();
-  const recipe = { args: [script], env: { ...env, PORT: String(port) }, readyText: 'Listening' };
+  const args = [...COLLECTOR_FLAGS, script];
+  const recipe = { args, env: { ...env, PORT: String(port) }, readyText: 'Listening' };
   return { url: `http://127.0.0.1:${port}`, program: await startProgram(bench, name, recipe) };
 }
 
