@@ -28,7 +28,7 @@ export class IncomingBody implements ReplyBody {
     read: () => this.hasEnded || this.controller.resume(),
   });
   private readonly output: Readable;
-  private readonly chunks: AsyncIterator<Buffer, undefined>;
+  private wakeReader?: () => void;
   /** NaN without a Content-Length. */
   private bytesToCome: number;
   private hasEnded = false;
@@ -44,7 +44,7 @@ export class IncomingBody implements ReplyBody {
     decompressor?.on('error', () => this.cancel());
     if (decompressor && signal) addAbortSignal(signal, decompressor);
     this.output = decompressor ? this.received.pipe(decompressor) : this.received;
-    this.chunks = this.output[Symbol.asyncIterator]();
+    for (const event of ['readable', 'close']) this.output.on(event, () => this.wakeReader?.());
   }
 
   push(chunk: Buffer): void {
@@ -63,9 +63,16 @@ export class IncomingBody implements ReplyBody {
   }
 
   async read(): Promise<Buffer | undefined> {
-    const { value } = await this.chunks.next();
-    if (!value && this.failure) throw this.failure;
-    return value;
+    const { output } = this;
+    while (!output.destroyed) {
+      const chunk = output.read() as Buffer | null;
+      if (chunk) return chunk;
+      await new Promise<void>((resolve) => (this.wakeReader = resolve));
+    }
+    const failure = output.errored ?? this.failure;
+    if (failure) throw failure;
+    if (!output.readableEnded) throw new Error('The reply was not read to its end');
+    return undefined;
   }
 
   cancel(): void {

@@ -21,7 +21,10 @@ export async function admit(requested: StoredCall, secrets: JsonObject): Promise
   checkArgumentCount(requested.spec.arguments);
   const stored = await finalArguments(tool, requested.spec.arguments, scope, budget);
   const insertedBytes = budget.spentBytes || undefined;
-  const call = { ...requested, spec: { ...requested.spec, arguments: stored, insertedBytes } };
+  const call = {
+    ...requested,
+    spec: Object.assign({}, requested.spec, { arguments: stored, insertedBytes }),
+  };
   const input = withSecretInputs(tool, stored, { secrets, ...scope }, budget);
   const problems = await checkValueAsync(tool.parameters, input);
   if (problems.length > 0) {

@@ -14,7 +14,6 @@ type NewCallSpec = Omit<CallSpec, 'traceparent' | 'idempotencyKey'> & Partial<Ca
 /** A call that is not admitted or stored yet, in the current trace. */
 export function newCall({ context, ...origin }: Origin, spec: NewCallSpec): StoredCall {
   return {
-    ...origin,
     tenantId: context.tenant_id,
     status: 'queued',
     revision: 0,
@@ -27,6 +26,7 @@ export function newCall({ context, ...origin }: Origin, spec: NewCallSpec): Stor
     },
     // A model or agent node is paid for by its generations, and so starts out as counted.
     progress: { attempts: [], output: null, context, counted: spec.tool?.speaker && true },
+    ...origin,
   };
 }
 

@@ -8,7 +8,7 @@ import { type CallProgress, type Decision, type StoredCall, toolOf } from './sto
 const CANCELLED: Failure = { code: 'cancelled', message: 'The call was cancelled.' };
 
 export function withProgress(call: StoredCall, changes: Partial<CallProgress>): StoredCall {
-  return { ...call, progress: { ...call.progress, ...changes } };
+  return { ...call, progress: Object.assign({}, call.progress, changes) };
 }
 
 export function enqueue(call: StoredCall, dueInMs = 0): StoredCall {
@@ -24,7 +24,7 @@ export function end(call: StoredCall, status: CallStatus, error?: Failure, outpu
     lease: undefined,
     finishedAt: new Date(),
   } as const;
-  return { ...withProgress(call, outcome), ...ended };
+  return Object.assign({}, withProgress(call, outcome), ended);
 }
 
 function unknownOutcome({ error }: Attempt): Failure {
@@ -59,13 +59,13 @@ export function undoAttempt(call: StoredCall, policy: RetryPolicy): StoredCall {
 function closed(attempt: Attempt, result: AttemptResult): Attempt {
   const outcome = result.kind === 'succeeded' || result.kind === 'unknown' ? result.kind : 'failed';
   const error = result.kind === 'succeeded' ? undefined : result.error;
-  return {
-    ...attempt,
+  const ending = {
     finished_at: new Date().toISOString(),
     outcome,
     http_status: result.httpStatus,
     error,
-  };
+  } as const;
+  return Object.assign({}, attempt, ending);
 }
 
 export function finishAttempt(

@@ -39,9 +39,9 @@ export class ReplyMemory {
         // An attempt that makes several requests is done with the earlier reply.
         parsing?.release();
         const outcome = await this.egress.send({
-          ...request,
           maxBytes: LIMITS.toolReplyBytes,
           onBodyProgress,
+          ...request,
         });
         if (outcome.type === 'reply' && outcome.text.length > PARSE_FREELY_CHARS) {
           parsing = this.parsing.reserve(queue, outcome.text.length);

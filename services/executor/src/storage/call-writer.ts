@@ -97,12 +97,12 @@ export class CallWriter {
   /** Gives nothing if the id is taken. */
   async insert(call: StoredCall): Promise<StoredCall | undefined> {
     const row = {
-      ...changedRowOf(undefined, call),
       conversation_id: call.conversationId,
       tool: call.spec.tool?.name ?? '',
       retry_request_id: call.retryRequestId,
       created_at: call.createdAt,
       spec: SPEC_FORMAT.write(call.spec),
+      ...changedRowOf(undefined, call),
     };
     return (await this.insertRow(row)) ? { ...call, revision: row.revision } : undefined;
   }

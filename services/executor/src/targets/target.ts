@@ -34,7 +34,7 @@ export type SendOutcome = AttemptResult | typeof CLOSED_ELSEWHERE;
 
 export interface AttemptContext {
   /** Sends a request, and reads its reply within the size limit and this replica's memory. */
-  sendHttp: (request: Omit<EgressRequest, 'maxBytes'>) => Promise<EgressOutcome>;
+  sendHttp: (request: Omit<EgressRequest, 'maxBytes' | 'onBodyProgress'>) => Promise<EgressOutcome>;
   /** For a protocol that reads its own replies. It must await `onBodyProgress` as it does. */
   egress: Egress;
   onBodyProgress: (bytesSoFar: number) => Promise<void> | undefined;

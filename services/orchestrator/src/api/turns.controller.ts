@@ -48,7 +48,7 @@ export class TurnsController {
           change,
           setup,
           { variables },
-          { firstTurn: { ...identity, ...turn }, parentTraceparent },
+          { firstTurn: Object.assign({}, identity, turn), parentTraceparent },
         );
       });
       return { body };
@@ -62,10 +62,10 @@ export class TurnsController {
       await this.catchUpOnDecisions(change);
       // A turn that has to wait looks its definitions up when it starts, as the agent may change until then.
       await acceptTurn(change, {
-        ...identity,
-        ...turn,
         variables,
         setup: change.state.turn ? undefined : setup,
+        ...identity,
+        ...turn,
       });
     });
     return { body };

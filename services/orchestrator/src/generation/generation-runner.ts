@@ -104,7 +104,7 @@ export class GenerationRunner {
     if ('failure' in outcome)
       return { ...report, outcome: { type: 'failure', ...outcome, partialText: deltas.text } };
     const handoffTargets = await this.findHandoffTargets(job, setup, outcome.reply, signal);
-    return { ...report, outcome: { type: 'reply', reply: outcome.reply, setup, handoffTargets } };
+    return { outcome: { type: 'reply', reply: outcome.reply, setup, handoffTargets }, ...report };
   }
 
   /** An agent that cannot be had is left out, and the model is told so. */

@@ -47,7 +47,6 @@ export function queueTurn(change: Change, request: TurnRequest): void {
   const store = <T>(kind: PayloadKind, value: T | undefined): Ref<T> | undefined =>
     value === undefined ? undefined : payloads.store(kind, value);
   state.queue.push({
-    ...rest,
     input: store('text', input),
     variables: store('json', variables),
     toolChoice: store('tool_choice', toolChoice),
@@ -58,6 +57,7 @@ export function queueTurn(change: Change, request: TurnRequest): void {
     depth: 0,
     traceparent: childTraceparent(request.parentTraceparent),
     createdAt: change.timestamp,
+    ...rest,
   });
   change.writeTurn(request.id, { accepted: { fingerprint, eventsAfter: state.lastEventId } });
 }

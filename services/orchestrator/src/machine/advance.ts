@@ -106,13 +106,13 @@ async function startFollowUp(change: Change, { actions, ...followUp }: FollowUp)
 
 async function activate(change: Change, queued: QueuedTurn): Promise<ActiveTurn> {
   const turn = {
-    ...queued,
     steps: 0,
     output: { pieces: [], length: 0 },
     calls: [],
     usage: NO_USAGE,
     failedAttempts: 0,
     lostAttempts: 0,
+    ...queued,
   };
   change.state.turn = turn;
   change.emit('turn.started', turn.id, await turnView(change, turn, 'running'));

@@ -26,7 +26,9 @@ export async function finishTurn(
   else state.queue = state.queue.filter((queued) => queued !== source);
   stopGenerations(change, (generation) => generation.turnId === source.id);
 
-  const turn = { ...(await turnView(change, source, end.status)), ...end, finished_at: change.timestamp };
+  const turn = Object.assign(await turnView(change, source, end.status), end, {
+    finished_at: change.timestamp,
+  });
   // The finished turn holds these itself.
   payloads.release(...(source.output?.pieces ?? []), source.clientCalls, source.run?.output);
   const { event: eventId, bytes } = change.emit('turn.finished', turn.id, turn);

@@ -73,7 +73,7 @@ export async function openChat(
     state.openingTurnId = request.id;
     queueTurn(change, { ...request, type: 'opening', opening, setup });
   }
-  if (firstTurn && !(opening && isOpening)) queueTurn(change, { ...firstTurn, setup });
+  if (firstTurn && !(opening && isOpening)) queueTurn(change, Object.assign({}, firstTurn, { setup }));
 }
 
 export function openRun(change: Change, turn: Omit<TurnRequest, 'type'>, variables: InitialVariables): void {

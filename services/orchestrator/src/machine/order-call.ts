@@ -51,7 +51,7 @@ export async function callScopeOf(
   return {
     variables: effectiveVariables(variables, agentVariables).full,
     hidden_variables: variables.hidden.length > 0 ? variables.hidden : undefined,
-    system: { ...systemContext(state, timeZone), nested_in },
+    system: { nested_in, ...systemContext(state, timeZone) },
   };
 }
 
@@ -64,14 +64,14 @@ export async function orderCall(
   const { state, payloads } = change;
   const { depth, traceparent } = turn;
   const fields = {
-    ...wanted,
     context: state.context,
     conversation_id: state.id,
     turn_id: turn.id,
     agent: state.agent ?? undefined,
     ordered_at: change.timestamp,
+    ...wanted,
   };
-  const order = { ...fields, tool, scope: { ...scope, hidden_values: hiddenValues } };
+  const order = { tool, scope: Object.assign({}, scope, { hidden_values: hiddenValues }), ...fields };
   const stored: StoredOrder = {
     fields,
     tool: tool && payloads.store('tool', tool, NESTED_INLINE_BYTES),

@@ -20,8 +20,8 @@ export function readReplyParts(
     if (part.type !== 'call') return part;
     const { argumentsText, ...named } = part;
     const { arguments: values, fault } = readArguments(argumentsText);
-    const call = { ...named, id: derivedId(turnId, step, calls.length), arguments: values };
-    calls.push({ ...call, fault });
+    const call = { id: derivedId(turnId, step, calls.length), arguments: values, ...named };
+    calls.push({ fault, ...call });
     return call;
   });
   return { parts, calls };

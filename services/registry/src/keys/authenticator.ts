@@ -37,8 +37,8 @@ export class Authenticator {
     const grant = await this.find(sha256);
     if (!grant) throw new ToolbusError('unauthenticated', 'This key is unknown, revoked or expired.');
     const { tenant_id, key_id, scopes, revision, conversation_id } = grant;
-    const caller = { ...tenantContextOf(tenant_id, grant), key_id, revision };
+    const caller = { key_id, revision, ...tenantContextOf(tenant_id, grant) };
     // A browser's token has none of its key's scopes: it opens only the operations marked for browsers.
-    return conversation_id ? { ...caller, scopes: [], conversation_id } : { ...caller, scopes };
+    return conversation_id ? { scopes: [], conversation_id, ...caller } : { scopes, ...caller };
   }
 }

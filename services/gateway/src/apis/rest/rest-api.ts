@@ -48,9 +48,9 @@ export class RestApi implements Api {
     let events: ServerSentEvents | undefined;
     try {
       const answer = await this.pipeline.perform(operation, {
-        ...requestHeadOf(request, reply),
         body: bodyOf(request),
         readInput: (bytes) => inputOf(operation, request, bytes),
+        ...requestHeadOf(request, reply),
       });
       if (isEventStream(answer)) {
         const opened = (events = new ServerSentEvents(reply));

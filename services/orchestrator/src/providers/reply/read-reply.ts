@@ -33,9 +33,24 @@ const MAX_ERROR_BYTES = 128 * 1024;
 /** How much is read between two looks at the clock. */
 const STEP_BYTES = 8 * 1024;
 const LINGER_MS = 1000;
+/** Arguments that are too deep should fail as a call, which the model can correct. */
+const PARSING = { maxDepth: 4 * LIMITS.jsonDepth };
 
 function eventTooLarge(limit: string): ModelError {
   return new ModelError('too_large', `The model sent more than ${limit} in one event or unstreamed reply`);
+}
+
+function explained(error: unknown): unknown {
+  if (!(error instanceof JsonError)) return error;
+  return new ModelError('model_incomplete', "The model's reply holds JSON that is cut off or broken");
+}
+
+function parseShortEvent(text: string): Json {
+  try {
+    return parseJson(text, PARSING);
+  } catch (error) {
+    throw explained(error);
+  }
 }
 
 async function parseEvent(text: string, slice: TimeSlice): Promise<Json> {
@@ -48,13 +63,11 @@ async function parseEvent(text: string, slice: TimeSlice): Promise<Json> {
     }
   }
   try {
-    // Arguments that are too deep should fail as a call, which the model can correct.
-    const value = await parseJsonAsync(text, { maxDepth: 4 * LIMITS.jsonDepth });
+    const value = await parseJsonAsync(text, PARSING);
     // A provider's reader would otherwise build each lazy part in one piece.
     return scanner.values > MANY_VALUES ? await runInSlices(fullyBuilt(value)) : value;
   } catch (error) {
-    if (!(error instanceof JsonError)) throw error;
-    throw new ModelError('model_incomplete', "The model's reply holds JSON that is cut off or broken");
+    throw explained(error);
   } finally {
     if (slice.isOver) await slice.next();
   }
@@ -127,8 +140,12 @@ export async function readReply(
       if (reply.closed || !data.trim() || event === 'ping') continue;
       onProgress();
       if (data.trim() === '[DONE]') reply.closed = true;
-      else if (event !== 'error') reader.readEvent(payloadOf(await parseEvent(data, slice)));
-      else throw errorFromReply(data.startsWith('{') ? await parseEvent(data, slice) : data);
+      else if (event === 'error')
+        throw errorFromReply(data.startsWith('{') ? await parseEvent(data, slice) : data);
+      else
+        reader.readEvent(
+          payloadOf(data.length < STEP_BYTES ? parseShortEvent(data) : await parseEvent(data, slice)),
+        );
     }
   };
   try {
@@ -145,7 +162,7 @@ export async function readReply(
     else body.cancel();
   }
   if (splitter.json) reader.readWhole(payloadOf(await parseEvent(splitter.json, slice)));
-  else await readEvents(splitter.end());
+  else if (!reply.closed) await readEvents(splitter.end());
 }
 
 /** The body of an error status, as JSON if it is JSON, and otherwise as text. */
