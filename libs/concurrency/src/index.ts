@@ -1,2 +1,3 @@
 export { BytesByTenant, FairSemaphore } from './fair-semaphore';
 export { KeyedQueue } from './keyed-queue';
+export { RoundAllowance } from './round-allowance';

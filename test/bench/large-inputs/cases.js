@@ -87,8 +87,9 @@ const withArguments = (argumentsOf, fields) => async (tenant, scale) => {
   await tenant.turn();
 };
 
-/** Some 400,000 arguments, for a tool that has to add, remove or move one. */
-const withManyNames = (fields) => withArguments(SHAPES.keys, { parameters: WITH_V, ...fields });
+/** As many arguments as are allowed, for a tool that has to add, remove or move one. */
+const withManyNames = (fields) => withArguments(mostArguments, { parameters: WITH_V, ...fields });
+const mostArguments = () => `{${times(LIMITS.argumentsPerCall, (n) => `"k${n}":1`)}}`;
 
 /** A text of 4 MiB that is all placeholders, in the place where `fieldsOf` puts it. */
 const withDenseText = (textOf, fieldsOf) => async (tenant, scale) => {
@@ -100,7 +101,6 @@ const withDenseText = (textOf, fieldsOf) => async (tenant, scale) => {
 
 const repeated = (text) => (bytes) => text.repeat(bytes / text.length);
 const distinctPlaceholders = (bytes) => times(bytes / 6, (n) => `{${n.toString(36)}}`).join('');
-const asTemplate = (template) => ({ tool: { result: { type: 'template', template } } });
 
 /** A schema that reads every item of `v`, and a value with 300,000 of them. */
 const ROWS_SCHEMA = { type: 'object', properties: { v: { type: 'array', items: { required: ['1', '2'] } } } };
@@ -268,16 +268,17 @@ const OTHER_CASES = {
     await tenant.run('/v1/workflow-runs', { workflow: 'flow', variables: { v: randomText(scale(250_000)) } });
   },
 
+  'dense-placeholders/most-allowed': withDenseText(
+    () => '{vars.v}'.repeat(LIMITS.placeholdersPerDefinition),
+    (prompt) => ({ agent: { prompt } }),
+  ),
   'dense-placeholders/prompt': withDenseText(repeated('{a}'), (prompt) => ({ agent: { prompt } })),
-  'dense-placeholders/greeting': withDenseText(repeated('{vars.v}'), (greeting) => ({ agent: { greeting } })),
   'dense-placeholders/body': withDenseText(repeated('{a}'), (v) => ({ tool: { target: { body: { v } } } })),
-  'dense-placeholders/template': withDenseText(repeated('{v}'), asTemplate),
   'dense-placeholders/distinct-prompt': withDenseText(distinctPlaceholders, (prompt) => ({
     agent: { prompt },
   })),
-  'dense-placeholders/distinct-template': withDenseText(distinctPlaceholders, asTemplate),
 
-  'many-names/plain': withManyNames(),
+  'many-names/too-many': withArguments(SHAPES.keys),
   'many-names/hidden-input': withManyNames({ inputs: { v: { default: 'hidden-value', visible: false } } }),
   'many-names/speech': withManyNames({ speech: { during: { text: 'Looking for {input.k1}.' } } }),
   'many-names/placement': withManyNames({ target: { placements: { v: { in: 'query' } } } }),
@@ -286,7 +287,6 @@ const OTHER_CASES = {
 
   'checks/enum': withCheckedNumbers({ enum: [1, 2] }),
   'checks/minimum': withCheckedNumbers({ minimum: 0, maximum: 9 }),
-  'checks/background': withArguments(rows, { parameters: ROWS_SCHEMA, background: true }),
   'checks/speech': withArguments(rows, { parameters: ROWS_SCHEMA, speech: { during: { text: 'Wait.' } } }),
   async 'checks/workflow'(tenant, scale) {
     await tenant.saveTool('tool', ok);

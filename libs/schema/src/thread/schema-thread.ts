@@ -1,7 +1,6 @@
 import { once } from 'node:events';
-import { setImmediate as nextRound } from 'node:timers/promises';
 import { parentPort, Worker } from 'node:worker_threads';
-import { FairSemaphore } from '#concurrency';
+import { FairSemaphore, RoundAllowance } from '#concurrency';
 import { ToolbusError } from '#contracts';
 import { parseStoredJson, stringifyJson } from '#json';
 import { budgetOwner, lendBudget, type LentBudget, withLentBudget } from '../checking/time-limits';
@@ -39,7 +38,7 @@ export class SchemaThread<T extends Tasks> {
   private readonly turns = new FairSemaphore({ total: 1, perTenant: 1 });
   private worker?: Worker;
   private idleTimer?: NodeJS.Timeout;
-  private msThisRound = 0;
+  private readonly inlineMs = new RoundAllowance(MS_PER_ROUND);
 
   /** `workerFile` must call `serveTasks` with the same tasks. */
   constructor(
@@ -48,25 +47,21 @@ export class SchemaThread<T extends Tasks> {
   ) {}
 
   /** Quick work runs in this thread, since handing it over would cost more. */
-  async run<K extends keyof T & string>(
+  run<K extends keyof T & string>(
     task: K,
     args: Parameters<T[K]>,
     { isSlow }: { isSlow: boolean },
   ): Promise<ReturnType<T[K]>> {
     if (isSlow) return this.runInWorker(task, args);
-    while (this.msThisRound >= MS_PER_ROUND) await nextRound();
-    const start = performance.now();
-    try {
-      return (this.tasks[task] as T[K])(...args) as ReturnType<T[K]>;
-    } finally {
-      this.count(performance.now() - start);
-    }
-  }
-
-  private count(usedMs: number): void {
-    if (usedMs < UNCOUNTED_MS) return;
-    if (this.msThisRound === 0) setImmediate(() => (this.msThisRound = 0));
-    this.msThisRound += usedMs;
+    return this.inlineMs.whenFree(() => {
+      const start = performance.now();
+      try {
+        return (this.tasks[task] as T[K])(...args) as ReturnType<T[K]>;
+      } finally {
+        const usedMs = performance.now() - start;
+        if (usedMs > UNCOUNTED_MS) this.inlineMs.spend(usedMs);
+      }
+    });
   }
 
   private async runInWorker<R>(task: string, args: unknown[]): Promise<R> {

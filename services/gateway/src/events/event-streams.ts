@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
+import { RoundAllowance } from '#concurrency';
 import { Config } from '#config';
 import { ConversationFeed, ReadEvents } from '#contracts';
 import type { Reservation } from '../memory/budget';
@@ -15,6 +16,9 @@ import { charsOf, type EventPage } from './event-sequencer';
 
 /** The deltas that may wait for slow readers in this process. They are counted again after each eighth of it. */
 export const LIVE_BACKLOG_CHARS = 32_000_000;
+
+/** Writing to a socket copies the bytes, so many readers of a large event would stall the process together. */
+const largeEventBytes = new RoundAllowance(8 * 1024 * 1024);
 
 interface ConversationKey {
   tenant_id: string;
@@ -141,8 +145,10 @@ class SharedConversation implements EventSource {
     return this.readOnce(after, kind, 0);
   }
 
-  reserve(bytes: number): Promise<Reservation> {
-    return this.budgets.unsent.reserve(this.key.tenant_id, bytes, { signal: this.closed });
+  async reserve(bytes: number): Promise<Reservation> {
+    const reservation = await this.budgets.unsent.reserve(this.key.tenant_id, bytes, { signal: this.closed });
+    await largeEventBytes.whenFree(() => largeEventBytes.spend(bytes));
+    return reservation;
   }
 
   close(): void {

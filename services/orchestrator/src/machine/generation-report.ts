@@ -92,7 +92,7 @@ async function applyReply(
   const stateName = stateIn(setup, state.state)?.name ?? null;
   if (stateName !== state.state) enterState(change, turn, stateName);
 
-  const { parts, calls } = readReplyParts(reply, turn.id, turn.steps);
+  const { parts, calls } = await readReplyParts(reply, turn.id, turn.steps);
   turn.steps++;
   state.generated++;
   turn.failedAttempts = 0;

@@ -1,5 +1,5 @@
 import { derivedId, type Failure, hasCode } from '#contracts';
-import { isJsonObject, type JsonObject, parseJsonLazily } from '#json';
+import { isJsonObject, type JsonObject, parseJsonAsync } from '#json';
 import { checkArgumentCount } from '#schema';
 import type { CallPart, ReasoningPart, TextPart } from '../messages/message';
 import type { ModelReply } from '../providers';
@@ -7,30 +7,36 @@ import type { ModelReply } from '../providers';
 /** With a `fault`, the arguments are `{}`, which every provider accepts in a history. */
 export type RequestedCall = CallPart & { fault?: Failure };
 
+type ReplyPart = TextPart | ReasoningPart | CallPart;
+
 const QUOTED_CHARS = 2000;
 
 /** The parts to keep in the history, and the calls among them. Ids are derived, as providers omit and reuse theirs. */
-export function readReplyParts(
+export async function readReplyParts(
   reply: ModelReply,
   turnId: string,
   step: number,
-): { parts: (TextPart | ReasoningPart | CallPart)[]; calls: RequestedCall[] } {
+): Promise<{ parts: ReplyPart[]; calls: RequestedCall[] }> {
   const calls: RequestedCall[] = [];
-  const parts = reply.parts.map((part) => {
-    if (part.type !== 'call') return part;
+  const parts: ReplyPart[] = [];
+  for (const part of reply.parts) {
+    if (part.type !== 'call') {
+      parts.push(part);
+      continue;
+    }
     const { argumentsText, ...named } = part;
-    const { arguments: values, fault } = readArguments(argumentsText);
+    const { arguments: values, fault } = await readArguments(argumentsText);
     const call = { id: derivedId(turnId, step, calls.length), arguments: values, ...named };
     calls.push({ fault, ...call });
-    return call;
-  });
+    parts.push(call);
+  }
   return { parts, calls };
 }
 
-function readArguments(text: string): { arguments: JsonObject; fault?: Failure } {
+async function readArguments(text: string): Promise<{ arguments: JsonObject; fault?: Failure }> {
   let cause = 'they are not an object';
   try {
-    const value = text.trim() === '' ? null : parseJsonLazily(text);
+    const value = text.trim() === '' ? null : await parseJsonAsync(text);
     if (isJsonObject(value)) checkArgumentCount(value);
     if (value === null || isJsonObject(value)) return { arguments: value ?? {} };
   } catch (error) {
