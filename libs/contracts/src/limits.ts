@@ -20,6 +20,8 @@ export const LIMITS = {
   variablesBytes: 256 * KIB,
   /** All that placeholders insert into one text, value or request to a model. */
   insertsBytes: 8 * MIB,
+  /** In a request's body, or an object in it whose fields Toolbus reads, such as a target's `headers`. */
+  fieldsPerObject: 20_000,
   placeholdersPerDefinition: 20_000,
   /** At the top level of a call's arguments or a run's input. Nested ones are bounded by bytes alone. */
   argumentsPerCall: 20_000,

@@ -1,5 +1,5 @@
 export { checkValue, isUndecided } from './checking/check-value';
-export { contractChecker } from './checking/contract-checker';
+export { checkFieldCount, contractChecker, refusalOf } from './checking/contract-checker';
 export { withSchemaBudgetOf, paceSchemaWork } from './checking/time-limits';
 export { describeProblems, type Problem } from './explaining/problem';
 export { checkArgumentCount } from './parameters/argument-count';

@@ -359,6 +359,21 @@ const OTHER_CASES = {
     const messages = times(2 * scale(LIMITS.chatMessages / 2), message);
     await tenant.post('/openai/v1/chat/completions', { model: 'agent', messages });
   },
+  async 'openai/arguments'(tenant, scale) {
+    await tenant.saveAgent();
+    const call = {
+      id: 'a',
+      function: { name: 'tool', arguments: `{"v":${SHAPES.keys(scale(0.8 * BODY_BYTES))}}` },
+    };
+    const messages = [
+      { role: 'user', content: 'Hi' },
+      { role: 'assistant', tool_calls: [call] },
+      { role: 'tool', tool_call_id: 'a', content: 'Done' },
+    ];
+    await tenant.post('/openai/v1/chat/completions', { model: 'agent', messages });
+  },
+  'many-names/body': (tenant) => tenant.post('/v1/turns', SHAPES.keys(BODY_BYTES)),
+  'many-names/inputs': (tenant) => tenant.put('/v1/tools/tool', `{"inputs":${SHAPES.keys(BODY_BYTES)}}`),
   async 'mcp/arguments'(tenant, scale) {
     await tenant.saveTool('tool', ok);
     const params = `{"name":"tool","arguments":{"v":${SHAPES['integer-keys'](scale(BODY_BYTES))}}}`;

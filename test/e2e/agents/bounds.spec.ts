@@ -261,6 +261,18 @@ describe('counts that would stall a process', () => {
     ]);
   });
 
+  test('an object with too many fields is refused wherever they would be read', async () => {
+    const t = await stage();
+    const fields = named(LIMITS.fieldsPerObject + 1);
+    const replies = [
+      await t.api.send('POST', '/v1/turns', fields),
+      await t.api.send('POST', '/openai/v1/chat/completions', fields),
+      await t.api.send('PUT', '/v1/tools/wide', { mode: 'dry_run', inputs: fields }),
+      await t.api.send('PUT', '/v1/tools/wide', { mode: 'mock', mock: { output: fields } }),
+    ];
+    expect(replies.map(({ status }) => status)).toEqual([413, 413, 413, 201]);
+  });
+
   test('a definition with too many placeholders is refused', async () => {
     const t = await stage();
     const save = async (count: number) => {

@@ -1,7 +1,7 @@
 import type { TSchema } from '@sinclair/typebox';
 import { Closed, Id, LIMITS, notFound, type Operation, ToolbusError } from '#contracts';
 import { entriesOf, isJsonObject, type JsonObject, objectOf, stringifyJson } from '#json';
-import { contractChecker, describeProblems } from '#schema';
+import { checkFieldCount, contractChecker, refusalOf } from '#schema';
 import type { RawInput } from './api-request';
 
 export interface CheckedInput {
@@ -19,6 +19,7 @@ export function checkInput(
   { params = {}, query = {}, body = {} }: RawInput,
 ): CheckedInput {
   if (!isJsonObject(body)) throw new ToolbusError('invalid_request', 'The body must be a JSON object.');
+  checkFieldCount(body);
   assertWellFormedId(operation.params, 'id', params.id);
   assertWellFormedId(operation.body ?? NO_BODY, 'conversation_id', body.conversation_id);
   const input = {
@@ -47,7 +48,7 @@ function checked(schema: TSchema, given: JsonObject): JsonObject {
       ]),
   );
   const errors = contractChecker(schema)(value);
-  if (errors.length > 0) throw new ToolbusError('invalid_request', describeProblems(errors), { errors });
+  if (errors.length > 0) throw refusalOf(errors);
   return value;
 }
 

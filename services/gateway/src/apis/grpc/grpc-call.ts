@@ -40,7 +40,7 @@ export class GrpcCall implements ProcedureCall {
     return this.call.metadata.get(name)[0]?.toString();
   }
 
-  parse(bytes: Uint8Array = new Uint8Array()): Json {
+  parse(bytes: Uint8Array = new Uint8Array()): Promise<Json> {
     return this.proto.decode(this.rpc.request, bytes as Buffer);
   }
 

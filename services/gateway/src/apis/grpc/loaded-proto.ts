@@ -6,7 +6,7 @@ import {
 } from '@grpc/proto-loader';
 import { parse } from 'protobufjs';
 import { type ConversationEvent, OPERATIONS, ToolbusError } from '#contracts';
-import type { Json } from '#json';
+import { type Json, runInSlices } from '#json';
 import { oncePerEvent } from '../../events/event-cache';
 import { RequestBody } from '../../memory/memory-budgets';
 import { fromWire, toWire, type Wire } from './proto/conversion';
@@ -55,8 +55,8 @@ export class LoadedProto {
     return this.eventEncoders.get(rpc)!(event);
   }
 
-  decode(message: Message, bytes: Buffer): Json {
-    return fromWire(message, this.deserialize(message, bytes));
+  decode(message: Message, bytes: Buffer): Promise<Json> {
+    return runInSlices(fromWire(message, this.deserialize(message, bytes)));
   }
 
   private deserialize(message: Message, bytes: Buffer): Wire {

@@ -1,6 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { type ChatMessage, Choice, invalidField, LIMITS } from '#contracts';
-import { isJsonObject, JsonError, type JsonObject, parseJsonLazily } from '#json';
+import { isJsonObject, JsonError, type JsonObject, parseJsonInSteps, type Steps } from '#json';
 
 const Text = Type.String();
 const Part = Type.Object({ type: Text, text: Type.Optional(Text), refusal: Type.Optional(Text) });
@@ -26,7 +26,7 @@ interface Unanswered {
 }
 
 /** Moves each tool message into the call that it answers. */
-export function readMessages(given: OpenAiMessage[]): ChatMessage[] {
+export function* readMessages(given: OpenAiMessage[]): Steps<ChatMessage[]> {
   const messages: ChatMessage[] = [];
   let unanswered: Unanswered[] = [];
   for (const [index, message] of given.entries()) {
@@ -45,12 +45,11 @@ export function readMessages(given: OpenAiMessage[]): ChatMessage[] {
     }
     requireAnswered(unanswered);
     const toolCalls = message.role === 'assistant' ? (message.tool_calls ?? []) : [];
-    const calls = toolCalls.map(({ id, function: called }) => ({
-      id,
-      name: called.name,
-      arguments: argumentsOf(called.arguments),
-      result: '',
-    }));
+    const calls: Unanswered['call'][] = [];
+    for (const { id, function: called } of toolCalls) {
+      calls.push({ id, name: called.name, arguments: yield* argumentsOf(called.arguments), result: '' });
+      yield;
+    }
     unanswered = calls.map((call, position) => ({ call, field: `${field}.tool_calls[${position}]` }));
     const role = message.role === 'developer' ? 'system' : message.role;
     messages.push({ role, content, ...(calls.length > 0 && { calls }) });
@@ -81,9 +80,9 @@ function textOfContent({ content }: OpenAiMessage, field: string): string {
 }
 
 /** Another model may have written broken arguments, which must not block the chat for ever. */
-function argumentsOf(text = ''): JsonObject {
+function* argumentsOf(text = ''): Steps<JsonObject> {
   try {
-    const value = parseJsonLazily(text);
+    const value = yield* parseJsonInSteps(text);
     return isJsonObject(value) ? value : {};
   } catch (error) {
     if (error instanceof JsonError) return {};

@@ -18,9 +18,10 @@ import {
   jsonEquals,
   type JsonObject,
   objectOf,
+  runInSlices,
   stringifyJson,
 } from '#json';
-import { contractChecker, describeProblems } from '#schema';
+import { checkFieldCount, contractChecker, refusalOf } from '#schema';
 import { OpenAiMessage, readMessages } from './chat-messages';
 
 const FunctionTool = Type.Object({
@@ -58,11 +59,12 @@ interface ChatRequest {
   ignored: string[];
 }
 
-export function readChatRequest(given: Json = null): ChatRequest {
+export async function readChatRequest(given: Json = null): Promise<ChatRequest> {
   if (!isJsonObject(given)) throw new ToolbusError('invalid_request', 'The body must be a JSON object.');
+  checkFieldCount(given);
   const { honoured, ignored } = filterParameters(given);
   const errors = contractChecker(ChatBody)(honoured);
-  if (errors.length > 0) throw new ToolbusError('invalid_request', describeProblems(errors), { errors });
+  if (errors.length > 0) throw refusalOf(errors);
 
   const {
     model,
@@ -76,7 +78,7 @@ export function readChatRequest(given: Json = null): ChatRequest {
   const input = {
     ...alike,
     agent: model,
-    messages: readMessages(messages),
+    messages: await runInSlices(readMessages(messages)),
     tools: tools.map(({ function: { name, description, parameters } }) => ({
       name,
       ...(description && { description }),

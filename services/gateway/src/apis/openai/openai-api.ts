@@ -82,7 +82,7 @@ export class OpenAiApi implements Api {
     const head = requestHeadOf(request, reply);
     let chat!: ChatOptions;
     const readInput = async (bytes: Uint8Array | undefined): Promise<RawInput> => {
-      const { input, options, ignored } = readChatRequest(await readJson(bytes));
+      const { input, options, ignored } = await readChatRequest(await readJson(bytes));
       chat = options;
       if (ignored.length > 0) reply.header('toolbus-ignored', ignored.join(', '));
       // OpenAI's clients repeat a failed request unasked, and from here on the agent's tools may have run.

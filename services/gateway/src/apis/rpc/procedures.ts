@@ -1,6 +1,7 @@
 import type { TSchema } from '@sinclair/typebox';
 import { Closed, CreateTurn, invalidField, type Operation } from '#contracts';
 import { entriesOf, isJsonObject, type Json, mergeObjects, objectOf } from '#json';
+import { checkFieldCount } from '#schema';
 import type { RawInput } from '../../requests/api-request';
 import { fieldOf } from '../../requests/check-input';
 
@@ -29,6 +30,7 @@ export function summaryOf({ operation, isStream }: Procedure): string {
 }
 
 export function inputOf({ operation, isStream }: Procedure, flat: Json = {}): RawInput {
+  if (isJsonObject(flat)) checkFieldCount(flat);
   if (operation !== CreateTurn || !isJsonObject(flat)) return splitInput(operation, flat);
   if (isStream) return splitInput(operation, mergeObjects(flat, { stream: true }));
   if (flat.stream === true) throw invalidField('stream', 'needs the streaming form of turns.create');

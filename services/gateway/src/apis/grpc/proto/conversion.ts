@@ -1,5 +1,5 @@
 import { invalidField, LIMITS, ToolbusError } from '#contracts';
-import { ExactNumber, type Json, JsonError, parseJsonLazily, stringifyJson } from '#json';
+import { ExactNumber, type Json, JsonError, parseJsonInSteps, type Steps, stringifyJson } from '#json';
 import type { Field, FieldType, Message } from './messages';
 
 /** A message as the protobuf library reads and writes it. A field that is not set is absent. */
@@ -36,11 +36,13 @@ function digitsOf({ digits }: ExactNumber): string {
   );
 }
 
-export function fromWire(message: Message, wire: Wire, path = ''): Json {
+export function* fromWire(message: Message, wire: Wire, path = ''): Steps<Json> {
   const fields = message.isUnion ? message.fields.filter(({ name }) => name in wire) : message.fields;
-  const entries = fields
-    .map((field) => [field.key, readField(field, wire[field.name], path + field.name)] as const)
-    .filter(([, value]) => value !== undefined) as [string, Json][];
+  const entries: [string, Json][] = [];
+  for (const field of fields) {
+    const value = yield* readField(field, wire[field.name], path + field.name);
+    if (value !== undefined) entries.push([field.key, value]);
+  }
   if (!message.isUnion) return Object.fromEntries(entries);
   if (entries.length === 1) return entries[0]![1];
   throw invalidField(
@@ -49,25 +51,33 @@ export function fromWire(message: Message, wire: Wire, path = ''): Json {
   );
 }
 
-function readField({ type, label, isRequired }: Field, given: unknown, path: string): Json | undefined {
+function* readField(
+  { type, label, isRequired }: Field,
+  given: unknown,
+  path: string,
+): Steps<Json | undefined> {
   if (label === 'repeated') {
-    const items = ((given ?? []) as unknown[]).map((item, index) => read(type, item, `${path}[${index}]`));
+    const items: Json[] = [];
+    for (const item of (given ?? []) as unknown[]) {
+      items.push(yield* read(type, item, `${path}[${items.length}]`));
+      yield;
+    }
     return items.length > 0 || isRequired ? items : undefined;
   }
   if (label === 'optional') return given as Json | undefined;
-  if (given) return read(type, given, path);
+  if (given) return yield* read(type, given, path);
   return isRequired && typeof type === 'string' && type !== 'json' ? ZERO[type] : undefined;
 }
 
-function read(type: FieldType, given: unknown, path: string): Json {
-  if (type === 'json') return readJsonText(given as string, path);
-  return typeof type === 'string' ? (given as Json) : fromWire(type, given as Wire, `${path}.`);
+function* read(type: FieldType, given: unknown, path: string): Steps<Json> {
+  if (type === 'json') return yield* readJsonText(given as string, path);
+  return typeof type === 'string' ? (given as Json) : yield* fromWire(type, given as Wire, `${path}.`);
 }
 
 /** The same depth is allowed as in a REST body, where the field's own place counts too. */
-function readJsonText(text: string, field: string): Json {
+function* readJsonText(text: string, field: string): Steps<Json> {
   try {
-    return parseJsonLazily(text, { maxDepth: LIMITS.jsonDepth - field.split(/[.[]/).length });
+    return yield* parseJsonInSteps(text, { maxDepth: LIMITS.jsonDepth - field.split(/[.[]/).length });
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     const message = `cannot be read as JSON: ${error.message}`;

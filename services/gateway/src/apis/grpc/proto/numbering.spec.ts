@@ -1,6 +1,7 @@
 import { type TProperties, Type } from '@sinclair/typebox';
 import fc from 'fast-check';
 import { Closed } from '#contracts';
+import { runAtOnce } from '#json';
 import { fromWire } from './conversion';
 import { MessageCatalog } from './message-catalog';
 import { type FieldRecord, numberFields } from './numbering';
@@ -42,5 +43,5 @@ test('a field that becomes optional keeps its declaration, and can be left out',
   const first = release({ a: Type.String() });
   const second = release({ a: Type.Optional(Type.String()) }, first.record);
   expect([second.record, second.breaks]).toEqual([first.record, []]);
-  expect([fromWire(first.message, {}), fromWire(second.message, {})]).toEqual([{ a: '' }, {}]);
+  expect([fromWire(first.message, {}), fromWire(second.message, {})].map(runAtOnce)).toEqual([{ a: '' }, {}]);
 });
