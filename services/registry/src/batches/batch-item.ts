@@ -42,4 +42,3 @@ export function readItem(
   checkShape(kind.operations.save.body!, input, '');
   return { kind, name, version, created_at, field, input };
 }
-
