@@ -1,3 +1,4 @@
+import { setImmediate as nextRound } from 'node:timers/promises';
 import type { Config } from '#config';
 import { type Queryable, type SqlType, unnest } from '#database';
 import { stringifyJson } from '#json';
@@ -11,6 +12,9 @@ export interface Commit {
   revision: number;
   stateText: string;
 }
+
+/** A change this large has a statement to itself. */
+const HUGE_BYTES = 4 * 1024 * 1024;
 
 type Timing = Pick<Config, 'leaseMs' | 'sweepMs'>;
 
@@ -209,12 +213,16 @@ export async function commitChanges(
   commits: Commit[],
   timing: Timing,
 ): Promise<boolean[]> {
+  // The machine, the parameters and the driver each copy the rows, which must not add up to one stall.
+  const isHuge = commits.length === 1 && (commits[0] as Commit).change.bytes > HUGE_BYTES;
+  if (isHuge) await nextRound();
   const parameters = CONVERSATIONS.parameters(commits, timing);
   const tables = OTHER_TABLES.filter((table) => {
     const own = table.parameters(commits, timing);
     parameters.push(...own);
     return own.length > 0;
   });
+  if (isHuge) await nextRound();
   const saved = await database.query<{ id: string }>(statementFor(tables), parameters);
   const savedIds = new Set(saved.map(({ id }) => id));
   return commits.map(({ change }) => savedIds.has(change.state.id));

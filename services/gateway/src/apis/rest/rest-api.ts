@@ -1,7 +1,9 @@
 import cors from '@fastify/cors';
+import { setImmediate as nextRound } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { FollowConversation, type Operation, OPERATIONS, type TextFile } from '#contracts';
+import { stringifyJson } from '#json';
 import { Lifecycle } from '#runtime';
 import { Log, Tracing } from '#telemetry';
 import { isEventStream, publicErrorOf, type RawInput } from '../../requests/api-request';
@@ -10,7 +12,9 @@ import type { Api } from '../api';
 import { sendProblem } from '../http/problem';
 import { bodyOf, headerOf, readJson, readUrlValues } from '../http/read-request';
 import { ServerSentEvents } from '../http/server-sent-events';
-import { inServerSpan, requestHeadOf, routeOf, sendJson } from '../http/serving';
+import { inServerSpan, requestHeadOf, routeOf } from '../http/serving';
+
+const HUGE_REPLY_CHARS = 8 * 1024 * 1024;
 
 // Any origin is allowed: a request carries its own key, and no cookies are used.
 const CORS = {
@@ -63,7 +67,10 @@ export class RestApi implements Api {
         reply.header('content-disposition', `attachment; filename="${name}"`);
         reply.type(`${operation.mediaType}; charset=utf-8`).send(text);
       } else {
-        sendJson(reply.code(answer.status), answer.body);
+        const json = stringifyJson(answer.body);
+        // Writing a huge reply's JSON and encoding it must not add up to one stall.
+        if (json.length > HUGE_REPLY_CHARS) await nextRound();
+        reply.code(answer.status).type('application/json').send(json);
       }
     } catch (error) {
       const refusal = publicErrorOf(error, this.log);
