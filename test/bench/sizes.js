@@ -12,7 +12,7 @@ const FULL = {
   overloadMs: 18_000,
   replyBytes: 50_000,
   fanOutRounds: 5,
-  releaseRounds: 12,
+  releaseRounds: 20,
   /** Of each large input's full size. */
   inputShare: 1,
 };

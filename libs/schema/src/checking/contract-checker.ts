@@ -24,6 +24,10 @@ function hasTooManyFields(value: unknown): boolean {
   return isLazy(value) && isJsonObject(value) && memberCount(value) > LIMITS.fieldsPerObject;
 }
 
+function requireFewFields(value: unknown): void {
+  if (hasTooManyFields(value)) throw new TooManyFields();
+}
+
 /** For a request's body, before its fields are read. Throws `too_large`. */
 export function checkFieldCount(body: JsonObject): void {
   if (hasTooManyFields(body)) throw refusalOf([TOO_MANY_FIELDS]);
@@ -86,10 +90,8 @@ function newAjv(allErrors: boolean): Ajv {
   countBranchErrors(ajv);
   ajv.addKeyword({
     keyword: 'fewFields',
-    errors: false,
-    validate: (isRead: boolean, value: unknown) => {
-      if (isRead && hasTooManyFields(value)) throw new TooManyFields();
-      return true;
+    code: ({ gen, data, schema: isRead }) => {
+      if (isRead) gen.code(_`${gen.scopeValue('func', { ref: requireFewFields })}(${data})`);
     },
   });
   // To Ajv, an ExactNumber is an object.

@@ -12,7 +12,7 @@ export function withProgress(call: StoredCall, changes: Partial<CallProgress>): 
 }
 
 export function enqueue(call: StoredCall, dueInMs = 0): StoredCall {
-  return { ...call, status: 'queued', lease: undefined, dueInMs };
+  return Object.assign({}, call, { status: 'queued', lease: undefined, dueInMs } as const);
 }
 
 /** Once an attempt may have taken effect, the call can end only as `succeeded` or `unknown`. */
