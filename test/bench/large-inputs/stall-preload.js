@@ -10,7 +10,7 @@ const threadCpuMs = () => parseInt(readFileSync('/proc/thread-self/schedstat', '
 
 if (isMainThread) {
   // A synchronous write would itself stall while PostgreSQL flushes the same disk.
-  const log = createWriteStream(`${process.pid}.stalls`);
+  const log = createWriteStream(`${process.pid}.stalls`, { flags: 'a' });
   let last = { at: performance.now(), cpuMs: threadCpuMs() };
   setInterval(() => {
     const now = { at: performance.now(), cpuMs: threadCpuMs() };
