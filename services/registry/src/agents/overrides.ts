@@ -26,7 +26,7 @@ export function applyOverrides<T extends ToolBody>(tool: T, { entry, field }: Lo
   if (inputs) effective.inputs = mergeInputs(tool.inputs ?? {}, inputs);
   if (outputs) effective.outputs = mergeOutputs(tool.outputs ?? {}, outputs);
   if (speech) effective.speech = { ...tool.speech, ...speech };
-  checkSettings(effective, `${field}.`);
+  checkSettings(effective, `${field}.`, { isQuick: true });
 
   for (const override of ['headers', 'config'] as const) {
     if (!entry[override]) continue;

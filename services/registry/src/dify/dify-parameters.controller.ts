@@ -9,7 +9,7 @@ import { Definitions } from '../definitions/definitions';
 import { Versions } from '../definitions/versions';
 import { Vault } from '../secrets/vault';
 import { Transactions } from '../storage/transactions';
-import { normaliseTool } from '../tools/normalise-tool';
+import { normaliseAsync } from '../definitions/normalise-async';
 import type { ToolBody } from '../tools/tool-body';
 import { toolKind } from '../tools/tool-kind';
 import { parametersOfForm } from './form-parameters';
@@ -39,7 +39,7 @@ export class DifyParametersController {
     const app = await this.appOf(request.caller.tenant_id, name);
     const parameters = parametersOfForm(await this.readForm(app), app.target.callback !== undefined);
     return this.definitions.revise(request, toolKind, name, (tool) =>
-      Promise.resolve(normaliseTool({ ...tool, parameters }, name)),
+      normaliseAsync(toolKind, { ...tool, parameters }, name),
     );
   }
 

@@ -25,10 +25,13 @@ export function normaliseSettings<S extends Pick<ToolBody, 'outputs' | 'approval
   return normalised;
 }
 
-/** Checks the settings that an agent may override, so it runs again once overrides are applied. */
-export function checkSettings(tool: ToolBody, at: string): void {
+/**
+ * Checks the settings that an agent may override, so it runs again once overrides are applied. That happens on the
+ * event loop, so with `isQuick` a default that is slow to check is left to the check of each call.
+ */
+export function checkSettings(tool: ToolBody, at: string, { isQuick = false } = {}): void {
   checkMode(tool, at);
-  checkInputs(tool, at);
+  checkInputs(tool, at, isQuick);
   checkOutputs(tool, at);
 }
 
@@ -45,7 +48,7 @@ function checkMode({ mode = 'live', target, mock }: ToolBody, at: string): void 
   }
 }
 
-function checkInputs({ inputs = {}, parameters }: ToolBody, at: string): void {
+function checkInputs({ inputs = {}, parameters }: ToolBody, at: string, isQuick: boolean): void {
   const declared = new Set(declaredParameterNames(parameters));
   for (const [name, input] of Object.entries(inputs)) {
     const field = `${at}inputs.${name}`;
@@ -53,7 +56,8 @@ function checkInputs({ inputs = {}, parameters }: ToolBody, at: string): void {
       throw invalidField(field, `is not a parameter of the tool, which has: ${choicesOf(declared)}`);
     }
     if (input.visible !== false) checkNoSecrets(input.default, `${field}.default`);
-    if (input.default !== undefined) checkDefault(parameters, name, input.default, `${field}.default`);
+    if (input.default !== undefined)
+      checkDefault(parameters, name, input.default, `${field}.default`, isQuick);
     else if (input.visible === false && isRequired(parameters, name)) {
       throw invalidField(`${field}.default`, 'is needed, because the parameter is both required and hidden');
     }
@@ -68,18 +72,26 @@ function isRequired(schema: Json, name: string): boolean {
 }
 
 /** A value with placeholders is known only at the time of the call, and an optional null is dropped then. */
-function checkDefault(parameters: JsonObject, name: string, value: Json, field: string): void {
+function checkDefault(
+  parameters: JsonObject,
+  name: string,
+  value: Json,
+  field: string,
+  isQuick: boolean,
+): void {
   if (value === null || placeholdersIn(value).length > 0) return;
   // What depends on the other arguments cannot be judged yet.
   if (CONDITIONAL_KEYWORDS.some((keyword) => Object.hasOwn(parameters, keyword))) return;
-  const problem = checkValue(schemaForDefault(parameters, name), objectOf([[name, value]])).find(
+  const schema = isQuick ? schemaForDefault(parameters, name) : parameters;
+  if (isQuick && isSlowToCompile([schema, value])) return;
+  const problem = checkValue(schema, objectOf([[name, value]])).find(
     (found) =>
       found.field === name || found.field.startsWith(`${name}.`) || found.field.startsWith(`${name}[`),
   );
   if (problem) throw invalidField(field, `does not fit the parameter: ${problem.field} ${problem.message}`);
 }
 
-/** Overrides are checked on the event loop, so of a large schema only the one parameter is compiled where that will do. */
+/** Of a large schema, only the one parameter, where that can stand alone. */
 function schemaForDefault(parameters: JsonObject, name: string): JsonObject {
   const own = isJsonObject(parameters.properties) ? ownValue(parameters.properties, name) : undefined;
   if (own === undefined || !isSlowToCompile(parameters) || REFERENCE.test(stringifyJson(own)))

@@ -4,18 +4,18 @@ import { placeholdersIn } from '#placeholders';
 import { redactLiteral } from '../../definitions/credentials';
 import { DEFINITION_FORMAT } from '../../definitions/definition-format';
 import { checkShape } from '../../definitions/field-checks';
-import { normaliseTool } from '../../tools/normalise-tool';
+import { normaliseAsync } from '../../definitions/normalise-async';
 import type { ToolBody } from '../../tools/tool-body';
 import { toolKind } from '../../tools/tool-kind';
 
 /** The tool that the source now gives, with the user's edits. `was` and `is` are what the import generated. */
-export function withUserEdits(
+export async function withUserEdits(
   name: string,
   stored: ToolBody,
   was: string,
   is: string,
   notes: string[],
-): ToolBody {
+): Promise<ToolBody> {
   const [base, next] = [DEFINITION_FORMAT.read(was) as ToolBody, DEFINITION_FORMAT.read(is) as ToolBody];
   if (jsonEquals(stored as Json, base as Json)) return next;
 
@@ -25,7 +25,7 @@ export function withUserEdits(
   notes.push(...kept.map((path) => `The source has changed ${path}, and your edit of it is kept.`));
   try {
     checkShape(toolKind.operations.save.body!, merged, 'tool');
-    const body = normaliseTool(merged as ToolInput, name);
+    const body = (await normaliseAsync(toolKind, merged as ToolInput, name)) as ToolBody;
     const moved = Object.keys(body.inputs ?? {}).find(
       (input) => placeOf(base, input) !== placeOf(next, input),
     );

@@ -67,7 +67,7 @@ export async function planImport(
     try {
       if (stored && wasGenerated && wasGenerated !== generated) {
         await paceSchemaWork();
-        body = withUserEdits(name, stored.body, wasGenerated, generated, notes);
+        body = await withUserEdits(name, stored.body, wasGenerated, generated, notes);
       }
     } catch (error) {
       if (!(error instanceof ToolbusError)) throw error;
