@@ -1,9 +1,23 @@
+import { Bus } from '#bus';
 import { hasCallEnded } from '#contracts';
 import { type Client, type EndpointAnswer, type FakeEndpoint, fakeEndpoint, until } from '#testing';
+import { startToolbus, type TestToolbus } from '#testing';
 
 const endpoints: FakeEndpoint[] = [];
 
 afterEach(() => Promise.all(endpoints.splice(0).map((each) => each.stop())));
+
+/** For a test that takes the orchestrator's place, on the bus that the services in this process use. */
+export async function startWithoutOrchestrator(): Promise<{ toolbus: TestToolbus; bus: Bus }> {
+  const toolbus = await startToolbus({
+    services: ['gateway', 'registry', 'executor', 'synthesizer', 'billing'],
+  });
+  const requests = jest.spyOn(Bus.prototype, 'request');
+  await toolbus.tenant();
+  const bus = requests.mock.contexts[0] as Bus;
+  requests.mockRestore();
+  return { toolbus, bus };
+}
 
 /** An endpoint that is stopped after the test. */
 export async function endpoint(answer?: EndpointAnswer): Promise<FakeEndpoint> {

@@ -1,21 +1,24 @@
-import { Bus } from '#bus';
+import type { Bus } from '#bus';
 import { type CallOrder, CallRequested, newId } from '#contracts';
 import { Database } from '#database';
-import { gate, startToolbus, type TestTenant, type TestToolbus, until } from '#testing';
-import { call, ended, parameters, startCall, times, webhookTool } from './call-fixtures';
+import { gate, type TestTenant, type TestToolbus, until } from '#testing';
+import {
+  call,
+  ended,
+  parameters,
+  startCall,
+  startWithoutOrchestrator,
+  times,
+  webhookTool,
+} from './call-fixtures';
 
 let toolbus: TestToolbus;
 let busy: TestTenant;
 let quiet: TestTenant;
 let bus: Bus;
 
-// The test takes the orchestrator's place, on the bus that the services in this process use.
 beforeAll(async () => {
-  toolbus = await startToolbus({ services: ['gateway', 'registry', 'executor', 'synthesizer', 'billing'] });
-  const requests = jest.spyOn(Bus.prototype, 'request');
-  await toolbus.tenant();
-  bus = requests.mock.contexts[0] as Bus;
-  requests.mockRestore();
+  ({ toolbus, bus } = await startWithoutOrchestrator());
 });
 afterAll(() => toolbus?.stop());
 beforeEach(async () => {

@@ -2,22 +2,25 @@ import { Bus } from '#bus';
 import { CallChanged, type CallOrder, type CallRecord, CallRequested, EraseCalls, newId } from '#contracts';
 import { FollowNested, ReadCallRecords, ReadCalls, ToolbusError, WithdrawCall } from '#contracts';
 import { Database } from '#database';
-import { startToolbus, type TestTenant, type TestToolbus, until } from '#testing';
-import { call, ended, endpoint, parameters, times, webhookTool } from './call-fixtures';
+import { type TestTenant, type TestToolbus, until } from '#testing';
+import {
+  call,
+  ended,
+  endpoint,
+  parameters,
+  startWithoutOrchestrator,
+  times,
+  webhookTool,
+} from './call-fixtures';
 
 let toolbus: TestToolbus;
 let api: TestTenant;
 let bus: Bus;
 let published: jest.SpyInstance;
 
-// The test takes the orchestrator's place, on the bus that the services in this process use.
 beforeAll(async () => {
-  toolbus = await startToolbus({ services: ['gateway', 'registry', 'executor', 'synthesizer', 'billing'] });
+  ({ toolbus, bus } = await startWithoutOrchestrator());
   published = jest.spyOn(Bus.prototype, 'publish');
-  const requests = jest.spyOn(Bus.prototype, 'request');
-  await toolbus.tenant();
-  bus = requests.mock.contexts[0] as Bus;
-  requests.mockRestore();
 });
 afterAll(() => toolbus?.stop());
 beforeEach(async () => {
