@@ -35,7 +35,7 @@ const UNCOUNTED_MS = 0.5;
 
 /** Keeps slow schema work off the event loop. Its thread takes one job at a time, from each tenant in turn. */
 export class SchemaThread<T extends Tasks> {
-  private readonly turns = new FairSemaphore({ total: 1, perTenant: 1 });
+  private readonly semaphore = new FairSemaphore({ total: 1, perTenant: 1 });
   private worker?: Worker;
   private idleTimer?: NodeJS.Timeout;
   private readonly inlineMs = new RoundAllowance(MS_PER_ROUND);
@@ -66,7 +66,7 @@ export class SchemaThread<T extends Tasks> {
 
   private async runInWorker<R>(task: string, args: unknown[]): Promise<R> {
     const tenantId = budgetOwner() ?? '';
-    await this.turns.acquire(tenantId, 1);
+    await this.semaphore.acquire(tenantId, 1);
     try {
       const { json } = await lendBudget((budget) =>
         this.ask({ task, argumentsJson: stringifyJson(args), budget }),
@@ -75,7 +75,7 @@ export class SchemaThread<T extends Tasks> {
       if (refusal) throw new ToolbusError(refusal.code, refusal.message, refusal.extras);
       return result;
     } finally {
-      this.turns.release(tenantId, 1);
+      this.semaphore.release(tenantId, 1);
     }
   }
 

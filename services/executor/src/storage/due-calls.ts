@@ -36,13 +36,13 @@ const LARGE_ROW_BYTES = 32 * 1024;
 /** For the large calls that this replica has claimed and not yet dealt with. */
 const MAX_CLAIMED_BYTES = 8 * 1024 * 1024;
 
-/** SQL for the ids of the small `candidates`, and of the large ones that begin within `room` bytes. Tenants take turns. */
+/** SQL for the ids of the small `candidates`, and of the large ones that begin within `room` bytes. Tenants go round robin. */
 function fittingIds(candidates: string, room: string): string {
   return `ANY(ARRAY(
     SELECT id FROM (
-      SELECT id, bytes, sum(bytes) FILTER (WHERE bytes > ${LARGE_ROW_BYTES}) OVER (ORDER BY turn, due_at, id) AS total
+      SELECT id, bytes, sum(bytes) FILTER (WHERE bytes > ${LARGE_ROW_BYTES}) OVER (ORDER BY place, due_at, id) AS total
       FROM (
-        SELECT *, row_number() OVER (PARTITION BY tenant_id ORDER BY due_at, id) AS turn FROM (${candidates}) candidates
+        SELECT *, row_number() OVER (PARTITION BY tenant_id ORDER BY due_at, id) AS place FROM (${candidates}) candidates
       ) numbered
     ) sized WHERE bytes <= ${LARGE_ROW_BYTES} OR total - bytes < ${room}::int
   ))`;
