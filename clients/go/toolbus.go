@@ -44,6 +44,16 @@ func WithIdempotencyKey(ctx context.Context, key string) context.Context {
 	return metadata.AppendToOutgoingContext(ctx, "idempotency-key", key)
 }
 
+// IfMatch lets a change of a definition through only while that has this ETag, from the "etag" header of a reply.
+func IfMatch(ctx context.Context, etag string) context.Context {
+	return metadata.AppendToOutgoingContext(ctx, "if-match", etag)
+}
+
+// IfNew lets a save through only if there is no definition of that name.
+func IfNew(ctx context.Context) context.Context {
+	return metadata.AppendToOutgoingContext(ctx, "if-none-match", "*")
+}
+
 // ProblemOf gives Toolbus's refusal, or nil for another error, such as a deadline or a lost connection.
 func ProblemOf(err error) *toolbusv1.Problem {
 	for _, detail := range status.Convert(err).Details() {

@@ -230,6 +230,44 @@ describe('the Responses API', () => {
     });
   });
 
+  const done = (index, fields) => ({ ...item(fields), output_index: index });
+  const said = (index, text) => ({ ...PROTOCOLS.openai.say(text), output_index: index });
+  const second = { ...call, call_id: 'd' };
+  it.each([
+    ['no done for the reasoning', [said(1, 'Looking.'), done(1, message), done(2, call)], output, 1],
+    ['no done for the message', [done(0, reasoning), said(1, 'Looking.'), done(2, call)], output, 1],
+    ['no done and no places', [PROTOCOLS.openai.say('Look'), item(call)], output, 1],
+    ['no event for the message', [done(2, call)], output, 1],
+    ['no done at all', [said(1, 'Looking.')], output, 1],
+    [
+      'each done twice',
+      [done(1, { ...message, id: 'm' }), done(2, call)].flatMap((each) => [each, each]),
+      output,
+      1,
+    ],
+    ['other ids at the end', [done(1, message), done(2, { ...call, call_id: 'x' })], output, 1],
+    [
+      'arguments written anew at the end',
+      [done(1, message), done(2, { ...call, arguments: '{ }' })],
+      output,
+      1,
+    ],
+    ['no reasoning at the end', [done(0, reasoning), done(1, message), done(2, call)], [message, call], 1],
+    ['an empty end', [done(1, message), done(2, call)], [], 1],
+    [
+      'two equal calls, of which one has no done',
+      [done(0, message), done(2, second)],
+      [message, call, second],
+      2,
+    ],
+  ])('reads each item once from a stream with %s', async (_case, events, last, calls) => {
+    const { reply } = await ask(
+      stream(...events, { type: 'response.completed', response: { ...whole, output: last } }),
+    );
+    expect([reply.text, reply.calls.length]).toEqual(['Looking.', calls]);
+    expect(reply.parts.at(-1).type).not.toBe('reasoning');
+  });
+
   it('reports a failed response with what it used', async () => {
     const response = { ...whole, status: 'failed', error: { code: 'invalid_prompt', message: 'No' } };
     const { failure } = await ask(stream({ type: 'response.failed', response }));

@@ -185,7 +185,8 @@ type Agent struct {
 	Handoffs      []string               `protobuf:"bytes,13,rep,name=handoffs,proto3" json:"handoffs,omitempty"`
 	OnStart       []*ToolEntry           `protobuf:"bytes,14,rep,name=on_start,json=onStart,proto3" json:"on_start,omitempty"`
 	Greeting      *string                `protobuf:"bytes,15,opt,name=greeting,proto3,oneof" json:"greeting,omitempty"`
-	MaxSteps      *int64                 `protobuf:"varint,16,opt,name=max_steps,json=maxSteps,proto3,oneof" json:"max_steps,omitempty"` // Default: 10
+	MaxSteps      *int64                 `protobuf:"varint,16,opt,name=max_steps,json=maxSteps,proto3,oneof" json:"max_steps,omitempty"`       // Default: 10
+	MaxRepeats    *int64                 `protobuf:"varint,17,opt,name=max_repeats,json=maxRepeats,proto3,oneof" json:"max_repeats,omitempty"` // How often one turn may send the same call to a tool that is not idempotent. Default: 3
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -328,6 +329,13 @@ func (x *Agent) GetGreeting() string {
 func (x *Agent) GetMaxSteps() int64 {
 	if x != nil && x.MaxSteps != nil {
 		return *x.MaxSteps
+	}
+	return 0
+}
+
+func (x *Agent) GetMaxRepeats() int64 {
+	if x != nil && x.MaxRepeats != nil {
+		return *x.MaxRepeats
 	}
 	return 0
 }
@@ -981,9 +989,12 @@ type Call struct {
 	TraceId           string                 `protobuf:"bytes,15,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
 	CreatedAt         string                 `protobuf:"bytes,16,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`                                 // RFC 3339, in UTC
 	FinishedAt        *string                `protobuf:"bytes,17,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"`                        // RFC 3339, in UTC
-	PendingApprovals  []*NestedCall          `protobuf:"bytes,18,rep,name=pending_approvals,json=pendingApprovals,proto3" json:"pending_approvals,omitempty"`            // The calls inside its workflow that await approval, while nothing else there can go on
+	PendingApprovals  []*NestedCall          `protobuf:"bytes,18,rep,name=pending_approvals,json=pendingApprovals,proto3" json:"pending_approvals,omitempty"`            // The approvals that it waits for: inside its workflow, or of the call that it repeats
 	CallbackExpiresAt *string                `protobuf:"bytes,19,opt,name=callback_expires_at,json=callbackExpiresAt,proto3,oneof" json:"callback_expires_at,omitempty"` // RFC 3339, in UTC
 	RetriedAs         string                 `protobuf:"bytes,20,opt,name=retried_as,json=retriedAs,proto3" json:"retried_as,omitempty"`
+	RepeatOf          string                 `protobuf:"bytes,21,opt,name=repeat_of,json=repeatOf,proto3" json:"repeat_of,omitempty"`              // The earlier call that it repeats. It sent nothing itself
+	Resolution        *Resolution            `protobuf:"bytes,22,opt,name=resolution,proto3" json:"resolution,omitempty"`                          // What a person found out about an unknown or failed call
+	TookEffect        *bool                  `protobuf:"varint,23,opt,name=took_effect,json=tookEffect,proto3,oneof" json:"took_effect,omitempty"` // It did not succeed, but it had an effect, such as a node of its workflow
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
@@ -1156,6 +1167,27 @@ func (x *Call) GetRetriedAs() string {
 		return x.RetriedAs
 	}
 	return ""
+}
+
+func (x *Call) GetRepeatOf() string {
+	if x != nil {
+		return x.RepeatOf
+	}
+	return ""
+}
+
+func (x *Call) GetResolution() *Resolution {
+	if x != nil {
+		return x.Resolution
+	}
+	return nil
+}
+
+func (x *Call) GetTookEffect() bool {
+	if x != nil && x.TookEffect != nil {
+		return *x.TookEffect
+	}
+	return false
 }
 
 type CallPrices struct {
@@ -1768,6 +1800,7 @@ type ConversationToolObject struct {
 	TimeoutMs      *int64                       `protobuf:"varint,16,opt,name=timeout_ms,json=timeoutMs,proto3,oneof" json:"timeout_ms,omitempty"` // Default: 30000
 	Retry          *ConversationToolObjectRetry `protobuf:"bytes,17,opt,name=retry,proto3" json:"retry,omitempty"`
 	Idempotent     *bool                        `protobuf:"varint,18,opt,name=idempotent,proto3,oneof" json:"idempotent,omitempty"`
+	Once           *Once                        `protobuf:"bytes,19,opt,name=once,proto3" json:"once,omitempty"` // One of: true
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -1926,6 +1959,13 @@ func (x *ConversationToolObject) GetIdempotent() bool {
 		return *x.Idempotent
 	}
 	return false
+}
+
+func (x *ConversationToolObject) GetOnce() *Once {
+	if x != nil {
+		return x.Once
+	}
+	return nil
 }
 
 type ConversationToolObjectMock struct {
@@ -8945,6 +8985,7 @@ type ListCallsRequest struct {
 	Status         string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`       // One of: queued, awaiting_approval, running, succeeded, failed, unknown, rejected, cancelled, dry_run
 	Tool           string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
 	ConversationId string                 `protobuf:"bytes,5,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	NeedsAttention *bool                  `protobuf:"varint,6,opt,name=needs_attention,json=needsAttention,proto3,oneof" json:"needs_attention,omitempty"` // Only failed and unknown calls that are not resolved, retried or repeats
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -9012,6 +9053,13 @@ func (x *ListCallsRequest) GetConversationId() string {
 		return x.ConversationId
 	}
 	return ""
+}
+
+func (x *ListCallsRequest) GetNeedsAttention() bool {
+	if x != nil && x.NeedsAttention != nil {
+		return *x.NeedsAttention
+	}
+	return false
 }
 
 type ListCallsResponse struct {
@@ -11838,6 +11886,9 @@ type NestedCall struct {
 	CreatedAt         string                 `protobuf:"bytes,16,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`                                 // RFC 3339, in UTC
 	FinishedAt        *string                `protobuf:"bytes,17,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"`                        // RFC 3339, in UTC
 	CallbackExpiresAt *string                `protobuf:"bytes,18,opt,name=callback_expires_at,json=callbackExpiresAt,proto3,oneof" json:"callback_expires_at,omitempty"` // RFC 3339, in UTC
+	RepeatOf          string                 `protobuf:"bytes,19,opt,name=repeat_of,json=repeatOf,proto3" json:"repeat_of,omitempty"`                                    // The earlier call that it repeats. It sent nothing itself
+	Resolution        *Resolution            `protobuf:"bytes,20,opt,name=resolution,proto3" json:"resolution,omitempty"`                                                // What a person found out about an unknown or failed call
+	TookEffect        *bool                  `protobuf:"varint,21,opt,name=took_effect,json=tookEffect,proto3,oneof" json:"took_effect,omitempty"`                       // It did not succeed, but it had an effect, such as a node of its workflow
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
@@ -11998,6 +12049,27 @@ func (x *NestedCall) GetCallbackExpiresAt() string {
 	return ""
 }
 
+func (x *NestedCall) GetRepeatOf() string {
+	if x != nil {
+		return x.RepeatOf
+	}
+	return ""
+}
+
+func (x *NestedCall) GetResolution() *Resolution {
+	if x != nil {
+		return x.Resolution
+	}
+	return nil
+}
+
+func (x *NestedCall) GetTookEffect() bool {
+	if x != nil && x.TookEffect != nil {
+		return *x.TookEffect
+	}
+	return false
+}
+
 type Notification struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Id             string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -12106,6 +12178,148 @@ func (x *Notification) GetFinishedAt() string {
 	return ""
 }
 
+type Once struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Value:
+	//
+	//	*Once_Flag
+	//	*Once_Object
+	Value         isOnce_Value `protobuf_oneof:"value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Once) Reset() {
+	*x = Once{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Once) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Once) ProtoMessage() {}
+
+func (x *Once) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Once.ProtoReflect.Descriptor instead.
+func (*Once) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
+}
+
+func (x *Once) GetValue() isOnce_Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+func (x *Once) GetFlag() bool {
+	if x != nil {
+		if x, ok := x.Value.(*Once_Flag); ok {
+			return x.Flag
+		}
+	}
+	return false
+}
+
+func (x *Once) GetObject() *OnceSettings {
+	if x != nil {
+		if x, ok := x.Value.(*Once_Object); ok {
+			return x.Object
+		}
+	}
+	return nil
+}
+
+type isOnce_Value interface {
+	isOnce_Value()
+}
+
+type Once_Flag struct {
+	Flag bool `protobuf:"varint,1,opt,name=flag,proto3,oneof"` // One of: true
+}
+
+type Once_Object struct {
+	Object *OnceSettings `protobuf:"bytes,2,opt,name=object,proto3,oneof"`
+}
+
+func (*Once_Flag) isOnce_Value() {}
+
+func (*Once_Object) isOnce_Value() {}
+
+type OnceSettings struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`                                  // A text with placeholders. Default: the arguments, and the variables that the target reads
+	Per           string                 `protobuf:"bytes,2,opt,name=per,proto3" json:"per,omitempty"`                                  // One of: tenant, conversation, turn. Default: tenant
+	WithinMs      *int64                 `protobuf:"varint,3,opt,name=within_ms,json=withinMs,proto3,oneof" json:"within_ms,omitempty"` // Default: 86400000
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OnceSettings) Reset() {
+	*x = OnceSettings{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OnceSettings) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OnceSettings) ProtoMessage() {}
+
+func (x *OnceSettings) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OnceSettings.ProtoReflect.Descriptor instead.
+func (*OnceSettings) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
+}
+
+func (x *OnceSettings) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *OnceSettings) GetPer() string {
+	if x != nil {
+		return x.Per
+	}
+	return ""
+}
+
+func (x *OnceSettings) GetWithinMs() int64 {
+	if x != nil && x.WithinMs != nil {
+		return *x.WithinMs
+	}
+	return 0
+}
+
 type Outputs struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	SchemaJson    string                 `protobuf:"bytes,1,opt,name=schema_json,json=schemaJson,proto3" json:"schema_json,omitempty"`
@@ -12118,7 +12332,7 @@ type Outputs struct {
 
 func (x *Outputs) Reset() {
 	*x = Outputs{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12130,7 +12344,7 @@ func (x *Outputs) String() string {
 func (*Outputs) ProtoMessage() {}
 
 func (x *Outputs) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12143,7 +12357,7 @@ func (x *Outputs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outputs.ProtoReflect.Descriptor instead.
 func (*Outputs) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
 }
 
 func (x *Outputs) GetSchemaJson() string {
@@ -12200,7 +12414,7 @@ type PhoneLine struct {
 
 func (x *PhoneLine) Reset() {
 	*x = PhoneLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12212,7 +12426,7 @@ func (x *PhoneLine) String() string {
 func (*PhoneLine) ProtoMessage() {}
 
 func (x *PhoneLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12225,7 +12439,7 @@ func (x *PhoneLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneLine.ProtoReflect.Descriptor instead.
 func (*PhoneLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
 }
 
 func (x *PhoneLine) GetName() string {
@@ -12364,7 +12578,7 @@ type PhoneParties struct {
 
 func (x *PhoneParties) Reset() {
 	*x = PhoneParties{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12376,7 +12590,7 @@ func (x *PhoneParties) String() string {
 func (*PhoneParties) ProtoMessage() {}
 
 func (x *PhoneParties) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12389,7 +12603,7 @@ func (x *PhoneParties) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneParties.ProtoReflect.Descriptor instead.
 func (*PhoneParties) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
 }
 
 func (x *PhoneParties) GetFrom() string {
@@ -12420,7 +12634,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12432,7 +12646,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12445,7 +12659,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
 }
 
 func (x *Plan) GetName() string {
@@ -12502,7 +12716,7 @@ type Plugin struct {
 
 func (x *Plugin) Reset() {
 	*x = Plugin{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12514,7 +12728,7 @@ func (x *Plugin) String() string {
 func (*Plugin) ProtoMessage() {}
 
 func (x *Plugin) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12527,7 +12741,7 @@ func (x *Plugin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plugin.ProtoReflect.Descriptor instead.
 func (*Plugin) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
 }
 
 func (x *Plugin) GetName() string {
@@ -12569,7 +12783,7 @@ type PluginTools struct {
 
 func (x *PluginTools) Reset() {
 	*x = PluginTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12581,7 +12795,7 @@ func (x *PluginTools) String() string {
 func (*PluginTools) ProtoMessage() {}
 
 func (x *PluginTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12594,7 +12808,7 @@ func (x *PluginTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginTools.ProtoReflect.Descriptor instead.
 func (*PluginTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
 }
 
 func (x *PluginTools) GetName() string {
@@ -12628,7 +12842,7 @@ type Price struct {
 
 func (x *Price) Reset() {
 	*x = Price{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12640,7 +12854,7 @@ func (x *Price) String() string {
 func (*Price) ProtoMessage() {}
 
 func (x *Price) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12653,7 +12867,7 @@ func (x *Price) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Price.ProtoReflect.Descriptor instead.
 func (*Price) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
 }
 
 func (x *Price) GetInputMicrosPerMillionTokens() int64 {
@@ -12674,7 +12888,7 @@ func (x *Price) GetOutputMicrosPerMillionTokens() int64 {
 type Problem struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Status        int64                  `protobuf:"varint,1,opt,name=status,proto3" json:"status,omitempty"`
-	Code          string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`     // One of: invalid_request, unauthenticated, budget_exceeded, forbidden, plan_limit, not_found, conflict, too_large, invalid_arguments, idempotency_mismatch, rate_limited, internal, unavailable
+	Code          string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`     // One of: invalid_request, unauthenticated, budget_exceeded, forbidden, plan_limit, not_found, conflict, version_conflict, too_large, invalid_arguments, idempotency_mismatch, rate_limited, internal, unavailable
 	Detail        string                 `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"` // What to change
 	Errors        []*ProblemErrors       `protobuf:"bytes,4,rep,name=errors,proto3" json:"errors,omitempty"`
 	RetryAfterMs  *float64               `protobuf:"fixed64,5,opt,name=retry_after_ms,json=retryAfterMs,proto3,oneof" json:"retry_after_ms,omitempty"`
@@ -12684,7 +12898,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12696,7 +12910,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12709,7 +12923,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
 }
 
 func (x *Problem) GetStatus() int64 {
@@ -12757,7 +12971,7 @@ type ProblemErrors struct {
 
 func (x *ProblemErrors) Reset() {
 	*x = ProblemErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12769,7 +12983,7 @@ func (x *ProblemErrors) String() string {
 func (*ProblemErrors) ProtoMessage() {}
 
 func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12782,7 +12996,7 @@ func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProblemErrors.ProtoReflect.Descriptor instead.
 func (*ProblemErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
 }
 
 func (x *ProblemErrors) GetField() string {
@@ -12808,7 +13022,7 @@ type RefreshAgentToolsRequest struct {
 
 func (x *RefreshAgentToolsRequest) Reset() {
 	*x = RefreshAgentToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12820,7 +13034,7 @@ func (x *RefreshAgentToolsRequest) String() string {
 func (*RefreshAgentToolsRequest) ProtoMessage() {}
 
 func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12833,7 +13047,7 @@ func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsRequest.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
 }
 
 func (x *RefreshAgentToolsRequest) GetName() string {
@@ -12852,7 +13066,7 @@ type RefreshAgentToolsResponse struct {
 
 func (x *RefreshAgentToolsResponse) Reset() {
 	*x = RefreshAgentToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12864,7 +13078,7 @@ func (x *RefreshAgentToolsResponse) String() string {
 func (*RefreshAgentToolsResponse) ProtoMessage() {}
 
 func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12877,7 +13091,7 @@ func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsResponse.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
 }
 
 func (x *RefreshAgentToolsResponse) GetAgent() *Agent {
@@ -12898,7 +13112,7 @@ type RefreshImportRequest struct {
 
 func (x *RefreshImportRequest) Reset() {
 	*x = RefreshImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12910,7 +13124,7 @@ func (x *RefreshImportRequest) String() string {
 func (*RefreshImportRequest) ProtoMessage() {}
 
 func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12923,7 +13137,7 @@ func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportRequest.ProtoReflect.Descriptor instead.
 func (*RefreshImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
 }
 
 func (x *RefreshImportRequest) GetName() string {
@@ -12956,7 +13170,7 @@ type RefreshImportResponse struct {
 
 func (x *RefreshImportResponse) Reset() {
 	*x = RefreshImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12968,7 +13182,7 @@ func (x *RefreshImportResponse) String() string {
 func (*RefreshImportResponse) ProtoMessage() {}
 
 func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12981,7 +13195,7 @@ func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportResponse.ProtoReflect.Descriptor instead.
 func (*RefreshImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
 }
 
 func (x *RefreshImportResponse) GetToolImportReport() *ToolImportReport {
@@ -13000,7 +13214,7 @@ type RefreshToolParametersRequest struct {
 
 func (x *RefreshToolParametersRequest) Reset() {
 	*x = RefreshToolParametersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13012,7 +13226,7 @@ func (x *RefreshToolParametersRequest) String() string {
 func (*RefreshToolParametersRequest) ProtoMessage() {}
 
 func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13025,7 +13239,7 @@ func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersRequest.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
 }
 
 func (x *RefreshToolParametersRequest) GetName() string {
@@ -13044,7 +13258,7 @@ type RefreshToolParametersResponse struct {
 
 func (x *RefreshToolParametersResponse) Reset() {
 	*x = RefreshToolParametersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13056,7 +13270,7 @@ func (x *RefreshToolParametersResponse) String() string {
 func (*RefreshToolParametersResponse) ProtoMessage() {}
 
 func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13069,7 +13283,7 @@ func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersResponse.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
 }
 
 func (x *RefreshToolParametersResponse) GetTool() *Tool {
@@ -13089,7 +13303,7 @@ type RejectCallRequest struct {
 
 func (x *RejectCallRequest) Reset() {
 	*x = RejectCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13101,7 +13315,7 @@ func (x *RejectCallRequest) String() string {
 func (*RejectCallRequest) ProtoMessage() {}
 
 func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13114,7 +13328,7 @@ func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallRequest.ProtoReflect.Descriptor instead.
 func (*RejectCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
 }
 
 func (x *RejectCallRequest) GetId() string {
@@ -13140,7 +13354,7 @@ type RejectCallResponse struct {
 
 func (x *RejectCallResponse) Reset() {
 	*x = RejectCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13152,7 +13366,7 @@ func (x *RejectCallResponse) String() string {
 func (*RejectCallResponse) ProtoMessage() {}
 
 func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13165,7 +13379,7 @@ func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallResponse.ProtoReflect.Descriptor instead.
 func (*RejectCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
 }
 
 func (x *RejectCallResponse) GetCall() *Call {
@@ -13184,7 +13398,7 @@ type ResendDeadLetterRequest struct {
 
 func (x *ResendDeadLetterRequest) Reset() {
 	*x = ResendDeadLetterRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13196,7 +13410,7 @@ func (x *ResendDeadLetterRequest) String() string {
 func (*ResendDeadLetterRequest) ProtoMessage() {}
 
 func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13209,7 +13423,7 @@ func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
 }
 
 func (x *ResendDeadLetterRequest) GetId() int64 {
@@ -13227,7 +13441,7 @@ type ResendDeadLetterResponse struct {
 
 func (x *ResendDeadLetterResponse) Reset() {
 	*x = ResendDeadLetterResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13239,7 +13453,7 @@ func (x *ResendDeadLetterResponse) String() string {
 func (*ResendDeadLetterResponse) ProtoMessage() {}
 
 func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13252,7 +13466,7 @@ func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
 }
 
 type ResendNotificationRequest struct {
@@ -13264,7 +13478,7 @@ type ResendNotificationRequest struct {
 
 func (x *ResendNotificationRequest) Reset() {
 	*x = ResendNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13276,7 +13490,7 @@ func (x *ResendNotificationRequest) String() string {
 func (*ResendNotificationRequest) ProtoMessage() {}
 
 func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13289,7 +13503,7 @@ func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationRequest.ProtoReflect.Descriptor instead.
 func (*ResendNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
 }
 
 func (x *ResendNotificationRequest) GetId() string {
@@ -13307,7 +13521,7 @@ type ResendNotificationResponse struct {
 
 func (x *ResendNotificationResponse) Reset() {
 	*x = ResendNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13319,7 +13533,7 @@ func (x *ResendNotificationResponse) String() string {
 func (*ResendNotificationResponse) ProtoMessage() {}
 
 func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13332,7 +13546,171 @@ func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationResponse.ProtoReflect.Descriptor instead.
 func (*ResendNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
+}
+
+type Resolution struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Outcome       string                 `protobuf:"bytes,1,opt,name=outcome,proto3" json:"outcome,omitempty"` // One of: succeeded, failed
+	Note          *string                `protobuf:"bytes,2,opt,name=note,proto3,oneof" json:"note,omitempty"`
+	At            string                 `protobuf:"bytes,3,opt,name=at,proto3" json:"at,omitempty"` // RFC 3339, in UTC
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resolution) Reset() {
+	*x = Resolution{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resolution) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resolution) ProtoMessage() {}
+
+func (x *Resolution) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resolution.ProtoReflect.Descriptor instead.
+func (*Resolution) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
+}
+
+func (x *Resolution) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *Resolution) GetNote() string {
+	if x != nil && x.Note != nil {
+		return *x.Note
+	}
+	return ""
+}
+
+func (x *Resolution) GetAt() string {
+	if x != nil {
+		return x.At
+	}
+	return ""
+}
+
+type ResolveCallRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Outcome       string                 `protobuf:"bytes,2,opt,name=outcome,proto3" json:"outcome,omitempty"` // One of: succeeded, failed
+	Note          *string                `protobuf:"bytes,3,opt,name=note,proto3,oneof" json:"note,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResolveCallRequest) Reset() {
+	*x = ResolveCallRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResolveCallRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResolveCallRequest) ProtoMessage() {}
+
+func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResolveCallRequest.ProtoReflect.Descriptor instead.
+func (*ResolveCallRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
+}
+
+func (x *ResolveCallRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ResolveCallRequest) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *ResolveCallRequest) GetNote() string {
+	if x != nil && x.Note != nil {
+		return *x.Note
+	}
+	return ""
+}
+
+type ResolveCallResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Call          *Call                  `protobuf:"bytes,1,opt,name=call,proto3" json:"call,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResolveCallResponse) Reset() {
+	*x = ResolveCallResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResolveCallResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResolveCallResponse) ProtoMessage() {}
+
+func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResolveCallResponse.ProtoReflect.Descriptor instead.
+func (*ResolveCallResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
+}
+
+func (x *ResolveCallResponse) GetCall() *Call {
+	if x != nil {
+		return x.Call
+	}
+	return nil
 }
 
 type ResolveMeterEventRequest struct {
@@ -13345,7 +13723,7 @@ type ResolveMeterEventRequest struct {
 
 func (x *ResolveMeterEventRequest) Reset() {
 	*x = ResolveMeterEventRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13357,7 +13735,7 @@ func (x *ResolveMeterEventRequest) String() string {
 func (*ResolveMeterEventRequest) ProtoMessage() {}
 
 func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13370,7 +13748,7 @@ func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventRequest.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
 }
 
 func (x *ResolveMeterEventRequest) GetId() string {
@@ -13396,7 +13774,7 @@ type ResolveMeterEventResponse struct {
 
 func (x *ResolveMeterEventResponse) Reset() {
 	*x = ResolveMeterEventResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13408,7 +13786,7 @@ func (x *ResolveMeterEventResponse) String() string {
 func (*ResolveMeterEventResponse) ProtoMessage() {}
 
 func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13421,12 +13799,492 @@ func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventResponse.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
 }
 
 func (x *ResolveMeterEventResponse) GetMeterEvent() *MeterEvent {
 	if x != nil {
 		return x.MeterEvent
+	}
+	return nil
+}
+
+type RestoreAgentVersionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreAgentVersionRequest) Reset() {
+	*x = RestoreAgentVersionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreAgentVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreAgentVersionRequest) ProtoMessage() {}
+
+func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreAgentVersionRequest.ProtoReflect.Descriptor instead.
+func (*RestoreAgentVersionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
+}
+
+func (x *RestoreAgentVersionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RestoreAgentVersionRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type RestoreAgentVersionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Agent         *Agent                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreAgentVersionResponse) Reset() {
+	*x = RestoreAgentVersionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreAgentVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreAgentVersionResponse) ProtoMessage() {}
+
+func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreAgentVersionResponse.ProtoReflect.Descriptor instead.
+func (*RestoreAgentVersionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
+}
+
+func (x *RestoreAgentVersionResponse) GetAgent() *Agent {
+	if x != nil {
+		return x.Agent
+	}
+	return nil
+}
+
+type RestoreModelVersionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreModelVersionRequest) Reset() {
+	*x = RestoreModelVersionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreModelVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreModelVersionRequest) ProtoMessage() {}
+
+func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreModelVersionRequest.ProtoReflect.Descriptor instead.
+func (*RestoreModelVersionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+}
+
+func (x *RestoreModelVersionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RestoreModelVersionRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type RestoreModelVersionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Model         *Model                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreModelVersionResponse) Reset() {
+	*x = RestoreModelVersionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreModelVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreModelVersionResponse) ProtoMessage() {}
+
+func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreModelVersionResponse.ProtoReflect.Descriptor instead.
+func (*RestoreModelVersionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
+}
+
+func (x *RestoreModelVersionResponse) GetModel() *Model {
+	if x != nil {
+		return x.Model
+	}
+	return nil
+}
+
+type RestorePhoneLineVersionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestorePhoneLineVersionRequest) Reset() {
+	*x = RestorePhoneLineVersionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestorePhoneLineVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestorePhoneLineVersionRequest) ProtoMessage() {}
+
+func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestorePhoneLineVersionRequest.ProtoReflect.Descriptor instead.
+func (*RestorePhoneLineVersionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
+}
+
+func (x *RestorePhoneLineVersionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RestorePhoneLineVersionRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type RestorePhoneLineVersionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	PhoneLine     *PhoneLine             `protobuf:"bytes,1,opt,name=phone_line,json=phoneLine,proto3" json:"phone_line,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestorePhoneLineVersionResponse) Reset() {
+	*x = RestorePhoneLineVersionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestorePhoneLineVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestorePhoneLineVersionResponse) ProtoMessage() {}
+
+func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestorePhoneLineVersionResponse.ProtoReflect.Descriptor instead.
+func (*RestorePhoneLineVersionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
+}
+
+func (x *RestorePhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
+	if x != nil {
+		return x.PhoneLine
+	}
+	return nil
+}
+
+type RestoreToolVersionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreToolVersionRequest) Reset() {
+	*x = RestoreToolVersionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreToolVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreToolVersionRequest) ProtoMessage() {}
+
+func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreToolVersionRequest.ProtoReflect.Descriptor instead.
+func (*RestoreToolVersionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
+}
+
+func (x *RestoreToolVersionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RestoreToolVersionRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type RestoreToolVersionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tool          *Tool                  `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreToolVersionResponse) Reset() {
+	*x = RestoreToolVersionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreToolVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreToolVersionResponse) ProtoMessage() {}
+
+func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreToolVersionResponse.ProtoReflect.Descriptor instead.
+func (*RestoreToolVersionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
+}
+
+func (x *RestoreToolVersionResponse) GetTool() *Tool {
+	if x != nil {
+		return x.Tool
+	}
+	return nil
+}
+
+type RestoreWorkflowVersionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreWorkflowVersionRequest) Reset() {
+	*x = RestoreWorkflowVersionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreWorkflowVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreWorkflowVersionRequest) ProtoMessage() {}
+
+func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreWorkflowVersionRequest.ProtoReflect.Descriptor instead.
+func (*RestoreWorkflowVersionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
+}
+
+func (x *RestoreWorkflowVersionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RestoreWorkflowVersionRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type RestoreWorkflowVersionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Workflow      *Workflow              `protobuf:"bytes,1,opt,name=workflow,proto3" json:"workflow,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreWorkflowVersionResponse) Reset() {
+	*x = RestoreWorkflowVersionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreWorkflowVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreWorkflowVersionResponse) ProtoMessage() {}
+
+func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreWorkflowVersionResponse.ProtoReflect.Descriptor instead.
+func (*RestoreWorkflowVersionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
+}
+
+func (x *RestoreWorkflowVersionResponse) GetWorkflow() *Workflow {
+	if x != nil {
+		return x.Workflow
 	}
 	return nil
 }
@@ -13441,7 +14299,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13453,7 +14311,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13466,7 +14324,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
 }
 
 func (x *Result) GetType() string {
@@ -13495,7 +14353,7 @@ type RetellFormat struct {
 
 func (x *RetellFormat) Reset() {
 	*x = RetellFormat{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13507,7 +14365,7 @@ func (x *RetellFormat) String() string {
 func (*RetellFormat) ProtoMessage() {}
 
 func (x *RetellFormat) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13520,7 +14378,7 @@ func (x *RetellFormat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellFormat.ProtoReflect.Descriptor instead.
 func (*RetellFormat) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
 }
 
 func (x *RetellFormat) GetName() string {
@@ -13565,7 +14423,7 @@ type RetellImport struct {
 
 func (x *RetellImport) Reset() {
 	*x = RetellImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13577,7 +14435,7 @@ func (x *RetellImport) String() string {
 func (*RetellImport) ProtoMessage() {}
 
 func (x *RetellImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13590,7 +14448,7 @@ func (x *RetellImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellImport.ProtoReflect.Descriptor instead.
 func (*RetellImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
 }
 
 func (x *RetellImport) GetDryRun() bool {
@@ -13645,7 +14503,7 @@ type RetryCallRequest struct {
 
 func (x *RetryCallRequest) Reset() {
 	*x = RetryCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13657,7 +14515,7 @@ func (x *RetryCallRequest) String() string {
 func (*RetryCallRequest) ProtoMessage() {}
 
 func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13670,7 +14528,7 @@ func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallRequest.ProtoReflect.Descriptor instead.
 func (*RetryCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
 }
 
 func (x *RetryCallRequest) GetId() string {
@@ -13696,7 +14554,7 @@ type RetryCallResponse struct {
 
 func (x *RetryCallResponse) Reset() {
 	*x = RetryCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13708,7 +14566,7 @@ func (x *RetryCallResponse) String() string {
 func (*RetryCallResponse) ProtoMessage() {}
 
 func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13721,7 +14579,7 @@ func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallResponse.ProtoReflect.Descriptor instead.
 func (*RetryCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
 }
 
 func (x *RetryCallResponse) GetCall() *Call {
@@ -13746,14 +14604,15 @@ type SaveAgentRequest struct {
 	Handoffs      []string               `protobuf:"bytes,11,rep,name=handoffs,proto3" json:"handoffs,omitempty"`
 	OnStart       []*ToolEntry           `protobuf:"bytes,12,rep,name=on_start,json=onStart,proto3" json:"on_start,omitempty"`
 	Greeting      *string                `protobuf:"bytes,13,opt,name=greeting,proto3,oneof" json:"greeting,omitempty"`
-	MaxSteps      *int64                 `protobuf:"varint,14,opt,name=max_steps,json=maxSteps,proto3,oneof" json:"max_steps,omitempty"` // Default: 10
+	MaxSteps      *int64                 `protobuf:"varint,14,opt,name=max_steps,json=maxSteps,proto3,oneof" json:"max_steps,omitempty"`       // Default: 10
+	MaxRepeats    *int64                 `protobuf:"varint,15,opt,name=max_repeats,json=maxRepeats,proto3,oneof" json:"max_repeats,omitempty"` // How often one turn may send the same call to a tool that is not idempotent. Default: 3
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SaveAgentRequest) Reset() {
 	*x = SaveAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13765,7 +14624,7 @@ func (x *SaveAgentRequest) String() string {
 func (*SaveAgentRequest) ProtoMessage() {}
 
 func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13778,7 +14637,7 @@ func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentRequest.ProtoReflect.Descriptor instead.
 func (*SaveAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
 }
 
 func (x *SaveAgentRequest) GetName() string {
@@ -13879,6 +14738,13 @@ func (x *SaveAgentRequest) GetMaxSteps() int64 {
 	return 0
 }
 
+func (x *SaveAgentRequest) GetMaxRepeats() int64 {
+	if x != nil && x.MaxRepeats != nil {
+		return *x.MaxRepeats
+	}
+	return 0
+}
+
 type SaveAgentResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Agent         *Agent                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
@@ -13888,7 +14754,7 @@ type SaveAgentResponse struct {
 
 func (x *SaveAgentResponse) Reset() {
 	*x = SaveAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13900,7 +14766,7 @@ func (x *SaveAgentResponse) String() string {
 func (*SaveAgentResponse) ProtoMessage() {}
 
 func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13913,7 +14779,7 @@ func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentResponse.ProtoReflect.Descriptor instead.
 func (*SaveAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
 }
 
 func (x *SaveAgentResponse) GetAgent() *Agent {
@@ -13939,7 +14805,7 @@ type SaveModelRequest struct {
 
 func (x *SaveModelRequest) Reset() {
 	*x = SaveModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13951,7 +14817,7 @@ func (x *SaveModelRequest) String() string {
 func (*SaveModelRequest) ProtoMessage() {}
 
 func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13964,7 +14830,7 @@ func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelRequest.ProtoReflect.Descriptor instead.
 func (*SaveModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
 }
 
 func (x *SaveModelRequest) GetName() string {
@@ -14032,7 +14898,7 @@ type SaveModelResponse struct {
 
 func (x *SaveModelResponse) Reset() {
 	*x = SaveModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14044,7 +14910,7 @@ func (x *SaveModelResponse) String() string {
 func (*SaveModelResponse) ProtoMessage() {}
 
 func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14057,7 +14923,7 @@ func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelResponse.ProtoReflect.Descriptor instead.
 func (*SaveModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
 }
 
 func (x *SaveModelResponse) GetModel() *Model {
@@ -14090,7 +14956,7 @@ type SavePhoneLineRequest struct {
 
 func (x *SavePhoneLineRequest) Reset() {
 	*x = SavePhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14102,7 +14968,7 @@ func (x *SavePhoneLineRequest) String() string {
 func (*SavePhoneLineRequest) ProtoMessage() {}
 
 func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14115,7 +14981,7 @@ func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
 }
 
 func (x *SavePhoneLineRequest) GetName() string {
@@ -14232,7 +15098,7 @@ type SavePhoneLineResponse struct {
 
 func (x *SavePhoneLineResponse) Reset() {
 	*x = SavePhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14244,7 +15110,7 @@ func (x *SavePhoneLineResponse) String() string {
 func (*SavePhoneLineResponse) ProtoMessage() {}
 
 func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14257,7 +15123,7 @@ func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
 }
 
 func (x *SavePhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -14277,7 +15143,7 @@ type SaveSecretRequest struct {
 
 func (x *SaveSecretRequest) Reset() {
 	*x = SaveSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14289,7 +15155,7 @@ func (x *SaveSecretRequest) String() string {
 func (*SaveSecretRequest) ProtoMessage() {}
 
 func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14302,7 +15168,7 @@ func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretRequest.ProtoReflect.Descriptor instead.
 func (*SaveSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
 }
 
 func (x *SaveSecretRequest) GetName() string {
@@ -14328,7 +15194,7 @@ type SaveSecretResponse struct {
 
 func (x *SaveSecretResponse) Reset() {
 	*x = SaveSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14340,7 +15206,7 @@ func (x *SaveSecretResponse) String() string {
 func (*SaveSecretResponse) ProtoMessage() {}
 
 func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14353,7 +15219,7 @@ func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretResponse.ProtoReflect.Descriptor instead.
 func (*SaveSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
 }
 
 func (x *SaveSecretResponse) GetSecret() *Secret {
@@ -14382,13 +15248,14 @@ type SaveToolRequest struct {
 	Idempotent     *bool                    `protobuf:"varint,15,opt,name=idempotent,proto3,oneof" json:"idempotent,omitempty"`
 	Type           string                   `protobuf:"bytes,16,opt,name=type,proto3" json:"type,omitempty"`         // One of: function
 	Function       *SaveToolRequestFunction `protobuf:"bytes,17,opt,name=function,proto3" json:"function,omitempty"` // A function as OpenAI writes it, in place of `description` and `parameters`
+	Once           *Once                    `protobuf:"bytes,18,opt,name=once,proto3" json:"once,omitempty"`         // Lets a call take effect once for a business key, whatever asks for it. One of: true
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *SaveToolRequest) Reset() {
 	*x = SaveToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14400,7 +15267,7 @@ func (x *SaveToolRequest) String() string {
 func (*SaveToolRequest) ProtoMessage() {}
 
 func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14413,7 +15280,7 @@ func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
 }
 
 func (x *SaveToolRequest) GetName() string {
@@ -14535,6 +15402,13 @@ func (x *SaveToolRequest) GetFunction() *SaveToolRequestFunction {
 	return nil
 }
 
+func (x *SaveToolRequest) GetOnce() *Once {
+	if x != nil {
+		return x.Once
+	}
+	return nil
+}
+
 type SaveToolRequestFunction struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Name           *string                `protobuf:"bytes,1,opt,name=name,proto3,oneof" json:"name,omitempty"`
@@ -14547,7 +15421,7 @@ type SaveToolRequestFunction struct {
 
 func (x *SaveToolRequestFunction) Reset() {
 	*x = SaveToolRequestFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14559,7 +15433,7 @@ func (x *SaveToolRequestFunction) String() string {
 func (*SaveToolRequestFunction) ProtoMessage() {}
 
 func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14572,7 +15446,7 @@ func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestFunction.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
 }
 
 func (x *SaveToolRequestFunction) GetName() string {
@@ -14612,7 +15486,7 @@ type SaveToolRequestMock struct {
 
 func (x *SaveToolRequestMock) Reset() {
 	*x = SaveToolRequestMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14624,7 +15498,7 @@ func (x *SaveToolRequestMock) String() string {
 func (*SaveToolRequestMock) ProtoMessage() {}
 
 func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14637,7 +15511,7 @@ func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestMock.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
 }
 
 func (x *SaveToolRequestMock) GetOutputJson() string {
@@ -14657,7 +15531,7 @@ type SaveToolRequestRetry struct {
 
 func (x *SaveToolRequestRetry) Reset() {
 	*x = SaveToolRequestRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14669,7 +15543,7 @@ func (x *SaveToolRequestRetry) String() string {
 func (*SaveToolRequestRetry) ProtoMessage() {}
 
 func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14682,7 +15556,7 @@ func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestRetry.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
 }
 
 func (x *SaveToolRequestRetry) GetMaxAttempts() int64 {
@@ -14708,7 +15582,7 @@ type SaveToolResponse struct {
 
 func (x *SaveToolResponse) Reset() {
 	*x = SaveToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14720,7 +15594,7 @@ func (x *SaveToolResponse) String() string {
 func (*SaveToolResponse) ProtoMessage() {}
 
 func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14733,7 +15607,7 @@ func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
 }
 
 func (x *SaveToolResponse) GetTool() *Tool {
@@ -14756,7 +15630,7 @@ type SaveWorkflowRequest struct {
 
 func (x *SaveWorkflowRequest) Reset() {
 	*x = SaveWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14768,7 +15642,7 @@ func (x *SaveWorkflowRequest) String() string {
 func (*SaveWorkflowRequest) ProtoMessage() {}
 
 func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14781,7 +15655,7 @@ func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
 }
 
 func (x *SaveWorkflowRequest) GetName() string {
@@ -14828,7 +15702,7 @@ type SaveWorkflowResponse struct {
 
 func (x *SaveWorkflowResponse) Reset() {
 	*x = SaveWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14840,7 +15714,7 @@ func (x *SaveWorkflowResponse) String() string {
 func (*SaveWorkflowResponse) ProtoMessage() {}
 
 func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14853,7 +15727,7 @@ func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
 }
 
 func (x *SaveWorkflowResponse) GetWorkflow() *Workflow {
@@ -14873,7 +15747,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14885,7 +15759,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14898,7 +15772,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
 }
 
 func (x *Secret) GetName() string {
@@ -14925,7 +15799,7 @@ type Speech struct {
 
 func (x *Speech) Reset() {
 	*x = Speech{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14937,7 +15811,7 @@ func (x *Speech) String() string {
 func (*Speech) ProtoMessage() {}
 
 func (x *Speech) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14950,7 +15824,7 @@ func (x *Speech) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Speech.ProtoReflect.Descriptor instead.
 func (*Speech) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
 }
 
 func (x *Speech) GetDuring() *SpeechDuring {
@@ -14977,7 +15851,7 @@ type SpeechDuring struct {
 
 func (x *SpeechDuring) Reset() {
 	*x = SpeechDuring{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14989,7 +15863,7 @@ func (x *SpeechDuring) String() string {
 func (*SpeechDuring) ProtoMessage() {}
 
 func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15002,7 +15876,7 @@ func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpeechDuring.ProtoReflect.Descriptor instead.
 func (*SpeechDuring) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
 }
 
 func (x *SpeechDuring) GetText() string {
@@ -15033,7 +15907,7 @@ type Statement struct {
 
 func (x *Statement) Reset() {
 	*x = Statement{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15045,7 +15919,7 @@ func (x *Statement) String() string {
 func (*Statement) ProtoMessage() {}
 
 func (x *Statement) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15058,7 +15932,7 @@ func (x *Statement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statement.ProtoReflect.Descriptor instead.
 func (*Statement) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
 }
 
 func (x *Statement) GetTenantId() string {
@@ -15120,7 +15994,7 @@ type StatementTotals struct {
 
 func (x *StatementTotals) Reset() {
 	*x = StatementTotals{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15132,7 +16006,7 @@ func (x *StatementTotals) String() string {
 func (*StatementTotals) ProtoMessage() {}
 
 func (x *StatementTotals) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15145,7 +16019,7 @@ func (x *StatementTotals) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatementTotals.ProtoReflect.Descriptor instead.
 func (*StatementTotals) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
 }
 
 func (x *StatementTotals) GetToolCalls() int64 {
@@ -15227,7 +16101,7 @@ type StreamTurnRequest struct {
 
 func (x *StreamTurnRequest) Reset() {
 	*x = StreamTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15239,7 +16113,7 @@ func (x *StreamTurnRequest) String() string {
 func (*StreamTurnRequest) ProtoMessage() {}
 
 func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15252,7 +16126,7 @@ func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnRequest.ProtoReflect.Descriptor instead.
 func (*StreamTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
 }
 
 func (x *StreamTurnRequest) GetAgent() string {
@@ -15313,7 +16187,7 @@ type StreamTurnResponse struct {
 
 func (x *StreamTurnResponse) Reset() {
 	*x = StreamTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15325,7 +16199,7 @@ func (x *StreamTurnResponse) String() string {
 func (*StreamTurnResponse) ProtoMessage() {}
 
 func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15338,7 +16212,7 @@ func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnResponse.ProtoReflect.Descriptor instead.
 func (*StreamTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
 }
 
 func (x *StreamTurnResponse) GetEvent() *Event {
@@ -15360,7 +16234,7 @@ type SubmitCallResultRequest struct {
 
 func (x *SubmitCallResultRequest) Reset() {
 	*x = SubmitCallResultRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15372,7 +16246,7 @@ func (x *SubmitCallResultRequest) String() string {
 func (*SubmitCallResultRequest) ProtoMessage() {}
 
 func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15385,7 +16259,7 @@ func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequest.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
 }
 
 func (x *SubmitCallResultRequest) GetId() string {
@@ -15426,7 +16300,7 @@ type SubmitCallResultRequestError struct {
 
 func (x *SubmitCallResultRequestError) Reset() {
 	*x = SubmitCallResultRequestError{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15438,7 +16312,7 @@ func (x *SubmitCallResultRequestError) String() string {
 func (*SubmitCallResultRequestError) ProtoMessage() {}
 
 func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15451,7 +16325,7 @@ func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequestError.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequestError) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
 }
 
 func (x *SubmitCallResultRequestError) GetMessage() string {
@@ -15476,7 +16350,7 @@ type SubmitCallResultResponse struct {
 
 func (x *SubmitCallResultResponse) Reset() {
 	*x = SubmitCallResultResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15488,7 +16362,7 @@ func (x *SubmitCallResultResponse) String() string {
 func (*SubmitCallResultResponse) ProtoMessage() {}
 
 func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15501,7 +16375,7 @@ func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultResponse.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
 }
 
 type Subscription struct {
@@ -15519,7 +16393,7 @@ type Subscription struct {
 
 func (x *Subscription) Reset() {
 	*x = Subscription{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15531,7 +16405,7 @@ func (x *Subscription) String() string {
 func (*Subscription) ProtoMessage() {}
 
 func (x *Subscription) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15544,7 +16418,7 @@ func (x *Subscription) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subscription.ProtoReflect.Descriptor instead.
 func (*Subscription) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
 }
 
 func (x *Subscription) GetId() string {
@@ -15607,7 +16481,7 @@ type TakeWorkerCallsRequest struct {
 
 func (x *TakeWorkerCallsRequest) Reset() {
 	*x = TakeWorkerCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15619,7 +16493,7 @@ func (x *TakeWorkerCallsRequest) String() string {
 func (*TakeWorkerCallsRequest) ProtoMessage() {}
 
 func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15632,7 +16506,7 @@ func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsRequest.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
 }
 
 func (x *TakeWorkerCallsRequest) GetTools() string {
@@ -15665,7 +16539,7 @@ type TakeWorkerCallsResponse struct {
 
 func (x *TakeWorkerCallsResponse) Reset() {
 	*x = TakeWorkerCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15677,7 +16551,7 @@ func (x *TakeWorkerCallsResponse) String() string {
 func (*TakeWorkerCallsResponse) ProtoMessage() {}
 
 func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15690,7 +16564,7 @@ func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsResponse.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
 }
 
 func (x *TakeWorkerCallsResponse) GetEvent() *Event {
@@ -15725,7 +16599,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15737,7 +16611,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15750,7 +16624,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
 }
 
 func (x *Target) GetType() string {
@@ -15886,7 +16760,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15898,7 +16772,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15911,7 +16785,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
 }
 
 func (x *Tenant) GetId() string {
@@ -15968,7 +16842,7 @@ type TenantLimits struct {
 
 func (x *TenantLimits) Reset() {
 	*x = TenantLimits{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15980,7 +16854,7 @@ func (x *TenantLimits) String() string {
 func (*TenantLimits) ProtoMessage() {}
 
 func (x *TenantLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15993,7 +16867,7 @@ func (x *TenantLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantLimits.ProtoReflect.Descriptor instead.
 func (*TenantLimits) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
 }
 
 func (x *TenantLimits) GetToolCallsPerMonth() int64 {
@@ -16038,7 +16912,7 @@ type TestWorkflowNodeRequest struct {
 
 func (x *TestWorkflowNodeRequest) Reset() {
 	*x = TestWorkflowNodeRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16050,7 +16924,7 @@ func (x *TestWorkflowNodeRequest) String() string {
 func (*TestWorkflowNodeRequest) ProtoMessage() {}
 
 func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16063,7 +16937,7 @@ func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeRequest.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
 }
 
 func (x *TestWorkflowNodeRequest) GetName() string {
@@ -16117,7 +16991,7 @@ type TestWorkflowNodeResponse struct {
 
 func (x *TestWorkflowNodeResponse) Reset() {
 	*x = TestWorkflowNodeResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16129,7 +17003,7 @@ func (x *TestWorkflowNodeResponse) String() string {
 func (*TestWorkflowNodeResponse) ProtoMessage() {}
 
 func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16142,7 +17016,7 @@ func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeResponse.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
 }
 
 func (x *TestWorkflowNodeResponse) GetWorkflowRun() *WorkflowRun {
@@ -16162,7 +17036,7 @@ type TextFile struct {
 
 func (x *TextFile) Reset() {
 	*x = TextFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16174,7 +17048,7 @@ func (x *TextFile) String() string {
 func (*TextFile) ProtoMessage() {}
 
 func (x *TextFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16187,7 +17061,7 @@ func (x *TextFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextFile.ProtoReflect.Descriptor instead.
 func (*TextFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
 }
 
 func (x *TextFile) GetName() string {
@@ -16223,13 +17097,14 @@ type Tool struct {
 	TimeoutMs      *int64                 `protobuf:"varint,15,opt,name=timeout_ms,json=timeoutMs,proto3,oneof" json:"timeout_ms,omitempty"` // Default: 30000
 	Retry          *ToolRetry             `protobuf:"bytes,16,opt,name=retry,proto3" json:"retry,omitempty"`
 	Idempotent     *bool                  `protobuf:"varint,17,opt,name=idempotent,proto3,oneof" json:"idempotent,omitempty"`
+	Once           *Once                  `protobuf:"bytes,18,opt,name=once,proto3" json:"once,omitempty"` // Lets a call take effect once for a business key, whatever asks for it. One of: true
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16241,7 +17116,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16254,7 +17129,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
 }
 
 func (x *Tool) GetName() string {
@@ -16376,6 +17251,13 @@ func (x *Tool) GetIdempotent() bool {
 	return false
 }
 
+func (x *Tool) GetOnce() *Once {
+	if x != nil {
+		return x.Once
+	}
+	return nil
+}
+
 type ToolChoice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Value:
@@ -16389,7 +17271,7 @@ type ToolChoice struct {
 
 func (x *ToolChoice) Reset() {
 	*x = ToolChoice{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16401,7 +17283,7 @@ func (x *ToolChoice) String() string {
 func (*ToolChoice) ProtoMessage() {}
 
 func (x *ToolChoice) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16414,7 +17296,7 @@ func (x *ToolChoice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoice.ProtoReflect.Descriptor instead.
 func (*ToolChoice) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
 }
 
 func (x *ToolChoice) GetValue() isToolChoice_Value {
@@ -16469,7 +17351,7 @@ type ToolChoiceObject struct {
 
 func (x *ToolChoiceObject) Reset() {
 	*x = ToolChoiceObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16481,7 +17363,7 @@ func (x *ToolChoiceObject) String() string {
 func (*ToolChoiceObject) ProtoMessage() {}
 
 func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16494,7 +17376,7 @@ func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObject.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
 }
 
 func (x *ToolChoiceObject) GetType() string {
@@ -16528,7 +17410,7 @@ type ToolChoiceObjectAllowedTools struct {
 
 func (x *ToolChoiceObjectAllowedTools) Reset() {
 	*x = ToolChoiceObjectAllowedTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16540,7 +17422,7 @@ func (x *ToolChoiceObjectAllowedTools) String() string {
 func (*ToolChoiceObjectAllowedTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16553,7 +17435,7 @@ func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectAllowedTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
 }
 
 func (x *ToolChoiceObjectAllowedTools) GetMode() string {
@@ -16580,7 +17462,7 @@ type ToolChoiceObjectAllowedToolsTools struct {
 
 func (x *ToolChoiceObjectAllowedToolsTools) Reset() {
 	*x = ToolChoiceObjectAllowedToolsTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16592,7 +17474,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) String() string {
 func (*ToolChoiceObjectAllowedToolsTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16605,7 +17487,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
 }
 
 func (x *ToolChoiceObjectAllowedToolsTools) GetType() string {
@@ -16631,7 +17513,7 @@ type ToolChoiceObjectAllowedToolsToolsFunction struct {
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) Reset() {
 	*x = ToolChoiceObjectAllowedToolsToolsFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16643,7 +17525,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) String() string {
 func (*ToolChoiceObjectAllowedToolsToolsFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16656,7 +17538,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsToolsFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsToolsFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
 }
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) GetName() string {
@@ -16675,7 +17557,7 @@ type ToolChoiceObjectFunction struct {
 
 func (x *ToolChoiceObjectFunction) Reset() {
 	*x = ToolChoiceObjectFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16687,7 +17569,7 @@ func (x *ToolChoiceObjectFunction) String() string {
 func (*ToolChoiceObjectFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16700,7 +17582,7 @@ func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
 }
 
 func (x *ToolChoiceObjectFunction) GetName() string {
@@ -16723,7 +17605,7 @@ type ToolDraft struct {
 
 func (x *ToolDraft) Reset() {
 	*x = ToolDraft{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16735,7 +17617,7 @@ func (x *ToolDraft) String() string {
 func (*ToolDraft) ProtoMessage() {}
 
 func (x *ToolDraft) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16748,7 +17630,7 @@ func (x *ToolDraft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolDraft.ProtoReflect.Descriptor instead.
 func (*ToolDraft) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
 }
 
 func (x *ToolDraft) GetStatus() string {
@@ -16799,7 +17681,7 @@ type ToolEntry struct {
 
 func (x *ToolEntry) Reset() {
 	*x = ToolEntry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16811,7 +17693,7 @@ func (x *ToolEntry) String() string {
 func (*ToolEntry) ProtoMessage() {}
 
 func (x *ToolEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16824,7 +17706,7 @@ func (x *ToolEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntry.ProtoReflect.Descriptor instead.
 func (*ToolEntry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
 }
 
 func (x *ToolEntry) GetValue() isToolEntry_Value {
@@ -16881,13 +17763,14 @@ type ToolEntryObject struct {
 	Approval      *Approval              `protobuf:"bytes,9,opt,name=approval,proto3" json:"approval,omitempty"`
 	HeadersJson   string                 `protobuf:"bytes,10,opt,name=headers_json,json=headersJson,proto3" json:"headers_json,omitempty"`
 	ConfigJson    string                 `protobuf:"bytes,11,opt,name=config_json,json=configJson,proto3" json:"config_json,omitempty"`
+	Once          *Once                  `protobuf:"bytes,12,opt,name=once,proto3" json:"once,omitempty"` // Lets a call take effect once for a business key, whatever asks for it. One of: true
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ToolEntryObject) Reset() {
 	*x = ToolEntryObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16899,7 +17782,7 @@ func (x *ToolEntryObject) String() string {
 func (*ToolEntryObject) ProtoMessage() {}
 
 func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16912,7 +17795,7 @@ func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntryObject.ProtoReflect.Descriptor instead.
 func (*ToolEntryObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
 }
 
 func (x *ToolEntryObject) GetName() string {
@@ -16992,6 +17875,13 @@ func (x *ToolEntryObject) GetConfigJson() string {
 	return ""
 }
 
+func (x *ToolEntryObject) GetOnce() *Once {
+	if x != nil {
+		return x.Once
+	}
+	return nil
+}
+
 type ToolImport struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -17005,7 +17895,7 @@ type ToolImport struct {
 
 func (x *ToolImport) Reset() {
 	*x = ToolImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17017,7 +17907,7 @@ func (x *ToolImport) String() string {
 func (*ToolImport) ProtoMessage() {}
 
 func (x *ToolImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17030,7 +17920,7 @@ func (x *ToolImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImport.ProtoReflect.Descriptor instead.
 func (*ToolImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
 }
 
 func (x *ToolImport) GetName() string {
@@ -17084,7 +17974,7 @@ type ToolImportReport struct {
 
 func (x *ToolImportReport) Reset() {
 	*x = ToolImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17096,7 +17986,7 @@ func (x *ToolImportReport) String() string {
 func (*ToolImportReport) ProtoMessage() {}
 
 func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17109,7 +17999,7 @@ func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReport.ProtoReflect.Descriptor instead.
 func (*ToolImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
 }
 
 func (x *ToolImportReport) GetName() string {
@@ -17178,7 +18068,7 @@ type ToolImportReportGone struct {
 
 func (x *ToolImportReportGone) Reset() {
 	*x = ToolImportReportGone{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17190,7 +18080,7 @@ func (x *ToolImportReportGone) String() string {
 func (*ToolImportReportGone) ProtoMessage() {}
 
 func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17203,7 +18093,7 @@ func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportGone.ProtoReflect.Descriptor instead.
 func (*ToolImportReportGone) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
 }
 
 func (x *ToolImportReportGone) GetName() string {
@@ -17232,7 +18122,7 @@ type ToolImportReportSkipped struct {
 
 func (x *ToolImportReportSkipped) Reset() {
 	*x = ToolImportReportSkipped{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17244,7 +18134,7 @@ func (x *ToolImportReportSkipped) String() string {
 func (*ToolImportReportSkipped) ProtoMessage() {}
 
 func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17257,7 +18147,7 @@ func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportSkipped.ProtoReflect.Descriptor instead.
 func (*ToolImportReportSkipped) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
 }
 
 func (x *ToolImportReportSkipped) GetOperation() string {
@@ -17297,7 +18187,7 @@ type ToolMock struct {
 
 func (x *ToolMock) Reset() {
 	*x = ToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17309,7 +18199,7 @@ func (x *ToolMock) String() string {
 func (*ToolMock) ProtoMessage() {}
 
 func (x *ToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17322,7 +18212,7 @@ func (x *ToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMock.ProtoReflect.Descriptor instead.
 func (*ToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
 }
 
 func (x *ToolMock) GetOutputJson() string {
@@ -17346,7 +18236,7 @@ type ToolPreview struct {
 
 func (x *ToolPreview) Reset() {
 	*x = ToolPreview{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17358,7 +18248,7 @@ func (x *ToolPreview) String() string {
 func (*ToolPreview) ProtoMessage() {}
 
 func (x *ToolPreview) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17371,7 +18261,7 @@ func (x *ToolPreview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreview.ProtoReflect.Descriptor instead.
 func (*ToolPreview) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
 }
 
 func (x *ToolPreview) GetErrors() []*ToolPreviewErrors {
@@ -17426,7 +18316,7 @@ type ToolPreviewErrors struct {
 
 func (x *ToolPreviewErrors) Reset() {
 	*x = ToolPreviewErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17438,7 +18328,7 @@ func (x *ToolPreviewErrors) String() string {
 func (*ToolPreviewErrors) ProtoMessage() {}
 
 func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17451,7 +18341,7 @@ func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreviewErrors.ProtoReflect.Descriptor instead.
 func (*ToolPreviewErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
 }
 
 func (x *ToolPreviewErrors) GetField() string {
@@ -17478,7 +18368,7 @@ type ToolRetry struct {
 
 func (x *ToolRetry) Reset() {
 	*x = ToolRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17490,7 +18380,7 @@ func (x *ToolRetry) String() string {
 func (*ToolRetry) ProtoMessage() {}
 
 func (x *ToolRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17503,7 +18393,7 @@ func (x *ToolRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolRetry.ProtoReflect.Descriptor instead.
 func (*ToolRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
 }
 
 func (x *ToolRetry) GetMaxAttempts() int64 {
@@ -17529,7 +18419,7 @@ type Transfer struct {
 
 func (x *Transfer) Reset() {
 	*x = Transfer{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17541,7 +18431,7 @@ func (x *Transfer) String() string {
 func (*Transfer) ProtoMessage() {}
 
 func (x *Transfer) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17554,7 +18444,7 @@ func (x *Transfer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transfer.ProtoReflect.Descriptor instead.
 func (*Transfer) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
 }
 
 func (x *Transfer) GetNumber() string {
@@ -17582,13 +18472,14 @@ type Turn struct {
 	TraceId        string                 `protobuf:"bytes,14,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
 	CreatedAt      string                 `protobuf:"bytes,15,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`          // RFC 3339, in UTC
 	FinishedAt     *string                `protobuf:"bytes,16,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"` // RFC 3339, in UTC
+	Effects        []*TurnEffect          `protobuf:"bytes,17,rep,name=effects,proto3" json:"effects,omitempty"`                               // If an OpenAI-compatible request did not complete: its calls that took effect, or still may
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17600,7 +18491,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17613,7 +18504,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
 }
 
 func (x *Turn) GetId() string {
@@ -17728,6 +18619,65 @@ func (x *Turn) GetFinishedAt() string {
 	return ""
 }
 
+func (x *Turn) GetEffects() []*TurnEffect {
+	if x != nil {
+		return x.Effects
+	}
+	return nil
+}
+
+type TurnEffect struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	CallId        string                 `protobuf:"bytes,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	Tool          string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TurnEffect) Reset() {
+	*x = TurnEffect{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TurnEffect) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TurnEffect) ProtoMessage() {}
+
+func (x *TurnEffect) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TurnEffect.ProtoReflect.Descriptor instead.
+func (*TurnEffect) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
+}
+
+func (x *TurnEffect) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *TurnEffect) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
 type TurnToolCalls struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -17739,7 +18689,7 @@ type TurnToolCalls struct {
 
 func (x *TurnToolCalls) Reset() {
 	*x = TurnToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17751,7 +18701,7 @@ func (x *TurnToolCalls) String() string {
 func (*TurnToolCalls) ProtoMessage() {}
 
 func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17764,7 +18714,7 @@ func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnToolCalls.ProtoReflect.Descriptor instead.
 func (*TurnToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
 }
 
 func (x *TurnToolCalls) GetId() string {
@@ -17800,7 +18750,7 @@ type TurnUsage struct {
 
 func (x *TurnUsage) Reset() {
 	*x = TurnUsage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17812,7 +18762,7 @@ func (x *TurnUsage) String() string {
 func (*TurnUsage) ProtoMessage() {}
 
 func (x *TurnUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17825,7 +18775,7 @@ func (x *TurnUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnUsage.ProtoReflect.Descriptor instead.
 func (*TurnUsage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
 }
 
 func (x *TurnUsage) GetModelCalls() int64 {
@@ -17869,7 +18819,7 @@ type UpdateSubscriptionRequest struct {
 
 func (x *UpdateSubscriptionRequest) Reset() {
 	*x = UpdateSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17881,7 +18831,7 @@ func (x *UpdateSubscriptionRequest) String() string {
 func (*UpdateSubscriptionRequest) ProtoMessage() {}
 
 func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17894,7 +18844,7 @@ func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
 }
 
 func (x *UpdateSubscriptionRequest) GetId() string {
@@ -17941,7 +18891,7 @@ type UpdateSubscriptionResponse struct {
 
 func (x *UpdateSubscriptionResponse) Reset() {
 	*x = UpdateSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17953,7 +18903,7 @@ func (x *UpdateSubscriptionResponse) String() string {
 func (*UpdateSubscriptionResponse) ProtoMessage() {}
 
 func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17966,7 +18916,7 @@ func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
 }
 
 func (x *UpdateSubscriptionResponse) GetSubscription() *Subscription {
@@ -17989,7 +18939,7 @@ type UpdateTenantRequest struct {
 
 func (x *UpdateTenantRequest) Reset() {
 	*x = UpdateTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18001,7 +18951,7 @@ func (x *UpdateTenantRequest) String() string {
 func (*UpdateTenantRequest) ProtoMessage() {}
 
 func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18014,7 +18964,7 @@ func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantRequest.ProtoReflect.Descriptor instead.
 func (*UpdateTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
 }
 
 func (x *UpdateTenantRequest) GetId() string {
@@ -18061,7 +19011,7 @@ type UpdateTenantResponse struct {
 
 func (x *UpdateTenantResponse) Reset() {
 	*x = UpdateTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18073,7 +19023,7 @@ func (x *UpdateTenantResponse) String() string {
 func (*UpdateTenantResponse) ProtoMessage() {}
 
 func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18086,7 +19036,7 @@ func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantResponse.ProtoReflect.Descriptor instead.
 func (*UpdateTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
 }
 
 func (x *UpdateTenantResponse) GetTenant() *Tenant {
@@ -18111,7 +19061,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18123,7 +19073,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18136,7 +19086,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
 }
 
 func (x *Usage) GetMonth() string {
@@ -18207,7 +19157,7 @@ type UsageGroup struct {
 
 func (x *UsageGroup) Reset() {
 	*x = UsageGroup{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18219,7 +19169,7 @@ func (x *UsageGroup) String() string {
 func (*UsageGroup) ProtoMessage() {}
 
 func (x *UsageGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18232,7 +19182,7 @@ func (x *UsageGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageGroup.ProtoReflect.Descriptor instead.
 func (*UsageGroup) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
 }
 
 func (x *UsageGroup) GetDay() string {
@@ -18331,7 +19281,7 @@ type UsageLine struct {
 
 func (x *UsageLine) Reset() {
 	*x = UsageLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18343,7 +19293,7 @@ func (x *UsageLine) String() string {
 func (*UsageLine) ProtoMessage() {}
 
 func (x *UsageLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18356,7 +19306,7 @@ func (x *UsageLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageLine.ProtoReflect.Descriptor instead.
 func (*UsageLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
 }
 
 func (x *UsageLine) GetAgent() string {
@@ -18447,7 +19397,7 @@ type WorkerTarget struct {
 
 func (x *WorkerTarget) Reset() {
 	*x = WorkerTarget{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18459,7 +19409,7 @@ func (x *WorkerTarget) String() string {
 func (*WorkerTarget) ProtoMessage() {}
 
 func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18472,7 +19422,7 @@ func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerTarget.ProtoReflect.Descriptor instead.
 func (*WorkerTarget) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
 }
 
 func (x *WorkerTarget) GetType() string {
@@ -18511,7 +19461,7 @@ type Workflow struct {
 
 func (x *Workflow) Reset() {
 	*x = Workflow{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18523,7 +19473,7 @@ func (x *Workflow) String() string {
 func (*Workflow) ProtoMessage() {}
 
 func (x *Workflow) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18536,7 +19486,7 @@ func (x *Workflow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Workflow.ProtoReflect.Descriptor instead.
 func (*Workflow) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
 }
 
 func (x *Workflow) GetName() string {
@@ -18605,7 +19555,7 @@ type WorkflowNode struct {
 
 func (x *WorkflowNode) Reset() {
 	*x = WorkflowNode{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18617,7 +19567,7 @@ func (x *WorkflowNode) String() string {
 func (*WorkflowNode) ProtoMessage() {}
 
 func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18630,7 +19580,7 @@ func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNode.ProtoReflect.Descriptor instead.
 func (*WorkflowNode) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
 }
 
 func (x *WorkflowNode) GetId() string {
@@ -18706,7 +19656,7 @@ type WorkflowNodeWhen struct {
 
 func (x *WorkflowNodeWhen) Reset() {
 	*x = WorkflowNodeWhen{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18718,7 +19668,7 @@ func (x *WorkflowNodeWhen) String() string {
 func (*WorkflowNodeWhen) ProtoMessage() {}
 
 func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18731,7 +19681,7 @@ func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNodeWhen.ProtoReflect.Descriptor instead.
 func (*WorkflowNodeWhen) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
 }
 
 func (x *WorkflowNodeWhen) GetValueJson() string {
@@ -18761,7 +19711,7 @@ type WorkflowProgress struct {
 
 func (x *WorkflowProgress) Reset() {
 	*x = WorkflowProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18773,7 +19723,7 @@ func (x *WorkflowProgress) String() string {
 func (*WorkflowProgress) ProtoMessage() {}
 
 func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18786,7 +19736,7 @@ func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowProgress.ProtoReflect.Descriptor instead.
 func (*WorkflowProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
 }
 
 func (x *WorkflowProgress) GetName() string {
@@ -18845,7 +19795,7 @@ type WorkflowRun struct {
 
 func (x *WorkflowRun) Reset() {
 	*x = WorkflowRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18857,7 +19807,7 @@ func (x *WorkflowRun) String() string {
 func (*WorkflowRun) ProtoMessage() {}
 
 func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18870,7 +19820,7 @@ func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowRun.ProtoReflect.Descriptor instead.
 func (*WorkflowRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
 }
 
 func (x *WorkflowRun) GetId() string {
@@ -18985,7 +19935,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x12AccountCustomTools\x12\x12\n" +
 	"\x04used\x18\x01 \x01(\x03R\x04used\x12\x19\n" +
 	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01B\b\n" +
-	"\x06_limit\"\xec\x04\n" +
+	"\x06_limit\"\xa2\x05\n" +
 	"\x05Agent\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -19004,14 +19954,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\bhandoffs\x18\r \x03(\tR\bhandoffs\x120\n" +
 	"\bon_start\x18\x0e \x03(\v2\x15.toolbus.v1.ToolEntryR\aonStart\x12\x1f\n" +
 	"\bgreeting\x18\x0f \x01(\tH\x03R\bgreeting\x88\x01\x01\x12 \n" +
-	"\tmax_steps\x18\x10 \x01(\x03H\x04R\bmaxSteps\x88\x01\x01B\x0e\n" +
+	"\tmax_steps\x18\x10 \x01(\x03H\x04R\bmaxSteps\x88\x01\x01\x12$\n" +
+	"\vmax_repeats\x18\x11 \x01(\x03H\x05R\n" +
+	"maxRepeats\x88\x01\x01B\x0e\n" +
 	"\f_descriptionB\t\n" +
 	"\a_promptB\f\n" +
 	"\n" +
 	"_time_zoneB\v\n" +
 	"\t_greetingB\f\n" +
 	"\n" +
-	"_max_steps\"\x9d\x01\n" +
+	"_max_stepsB\x0e\n" +
+	"\f_max_repeats\"\x9d\x01\n" +
 	"\n" +
 	"AgentState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
@@ -19065,7 +20018,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"tools_json\x18\x03 \x01(\tR\ttoolsJson\x12\x1f\n" +
 	"\vagents_json\x18\x04 \x01(\tR\n" +
 	"agentsJson\x12%\n" +
-	"\x0eworkflows_json\x18\x05 \x01(\tR\rworkflowsJson\"\xcb\x06\n" +
+	"\x0eworkflows_json\x18\x05 \x01(\tR\rworkflowsJson\"\xd6\a\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x17\n" +
@@ -19091,13 +20044,20 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x11pending_approvals\x18\x12 \x03(\v2\x16.toolbus.v1.NestedCallR\x10pendingApprovals\x123\n" +
 	"\x13callback_expires_at\x18\x13 \x01(\tH\x05R\x11callbackExpiresAt\x88\x01\x01\x12\x1d\n" +
 	"\n" +
-	"retried_as\x18\x14 \x01(\tR\tretriedAsB\x0f\n" +
+	"retried_as\x18\x14 \x01(\tR\tretriedAs\x12\x1b\n" +
+	"\trepeat_of\x18\x15 \x01(\tR\brepeatOf\x126\n" +
+	"\n" +
+	"resolution\x18\x16 \x01(\v2\x16.toolbus.v1.ResolutionR\n" +
+	"resolution\x12$\n" +
+	"\vtook_effect\x18\x17 \x01(\bH\x06R\n" +
+	"tookEffect\x88\x01\x01B\x0f\n" +
 	"\r_tool_versionB\x11\n" +
 	"\x0f_output_omittedB\a\n" +
 	"\x05_textB\x16\n" +
 	"\x14_approval_expires_atB\x0e\n" +
 	"\f_finished_atB\x16\n" +
-	"\x14_callback_expires_at\"x\n" +
+	"\x14_callback_expires_atB\x0e\n" +
+	"\f_took_effect\"x\n" +
 	"\n" +
 	"CallPrices\x12(\n" +
 	"\rcustom_micros\x18\x01 \x01(\x03H\x00R\fcustomMicros\x88\x01\x01\x12.\n" +
@@ -19145,7 +20105,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x10ConversationTool\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12<\n" +
 	"\x06object\x18\x02 \x01(\v2\".toolbus.v1.ConversationToolObjectH\x00R\x06objectB\a\n" +
-	"\x05value\"\xb1\x06\n" +
+	"\x05value\"\xd7\x06\n" +
 	"\x16ConversationToolObject\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\aversion\x18\x02 \x01(\x03H\x00R\aversion\x88\x01\x01\x12%\n" +
@@ -19172,7 +20132,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x05retry\x18\x11 \x01(\v2'.toolbus.v1.ConversationToolObjectRetryR\x05retry\x12#\n" +
 	"\n" +
 	"idempotent\x18\x12 \x01(\bH\x04R\n" +
-	"idempotent\x88\x01\x01B\n" +
+	"idempotent\x88\x01\x01\x12$\n" +
+	"\x04once\x18\x13 \x01(\v2\x10.toolbus.v1.OnceR\x04onceB\n" +
 	"\n" +
 	"\b_versionB\x0e\n" +
 	"\f_descriptionB\r\n" +
@@ -19670,15 +20631,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x11.toolbus.v1.AgentR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\xb4\x01\n" +
+	"\f_next_cursor\"\xf6\x01\n" +
 	"\x10ListCallsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\x12\x12\n" +
 	"\x04tool\x18\x04 \x01(\tR\x04tool\x12'\n" +
-	"\x0fconversation_id\x18\x05 \x01(\tR\x0econversationIdB\b\n" +
+	"\x0fconversation_id\x18\x05 \x01(\tR\x0econversationId\x12,\n" +
+	"\x0fneeds_attention\x18\x06 \x01(\bH\x02R\x0eneedsAttention\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
-	"\a_cursor\"o\n" +
+	"\a_cursorB\x12\n" +
+	"\x10_needs_attention\"o\n" +
 	"\x11ListCallsResponse\x12$\n" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.CallR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -19959,7 +20922,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x05price\x18\n" +
 	" \x01(\v2\x11.toolbus.v1.PriceR\x05priceB\v\n" +
 	"\t_base_urlB\x11\n" +
-	"\x0f_context_tokens\"\xed\x05\n" +
+	"\x0f_context_tokens\"\xf8\x06\n" +
 	"\n" +
 	"NestedCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -19983,13 +20946,20 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_at\x18\x10 \x01(\tR\tcreatedAt\x12$\n" +
 	"\vfinished_at\x18\x11 \x01(\tH\x04R\n" +
 	"finishedAt\x88\x01\x01\x123\n" +
-	"\x13callback_expires_at\x18\x12 \x01(\tH\x05R\x11callbackExpiresAt\x88\x01\x01B\x0f\n" +
+	"\x13callback_expires_at\x18\x12 \x01(\tH\x05R\x11callbackExpiresAt\x88\x01\x01\x12\x1b\n" +
+	"\trepeat_of\x18\x13 \x01(\tR\brepeatOf\x126\n" +
+	"\n" +
+	"resolution\x18\x14 \x01(\v2\x16.toolbus.v1.ResolutionR\n" +
+	"resolution\x12$\n" +
+	"\vtook_effect\x18\x15 \x01(\bH\x06R\n" +
+	"tookEffect\x88\x01\x01B\x0f\n" +
 	"\r_tool_versionB\x11\n" +
 	"\x0f_output_omittedB\a\n" +
 	"\x05_textB\x16\n" +
 	"\x14_approval_expires_atB\x0e\n" +
 	"\f_finished_atB\x16\n" +
-	"\x14_callback_expires_at\"\xd6\x02\n" +
+	"\x14_callback_expires_atB\x0e\n" +
+	"\f_took_effect\"\xd6\x02\n" +
 	"\fNotification\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fsubscription_id\x18\x02 \x01(\tR\x0esubscriptionId\x12\x12\n" +
@@ -20002,7 +20972,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vfinished_at\x18\t \x01(\tH\x01R\n" +
 	"finishedAt\x88\x01\x01B\x12\n" +
 	"\x10_next_attempt_atB\x0e\n" +
-	"\f_finished_at\"\x99\x01\n" +
+	"\f_finished_at\"Y\n" +
+	"\x04Once\x12\x14\n" +
+	"\x04flag\x18\x01 \x01(\bH\x00R\x04flag\x122\n" +
+	"\x06object\x18\x02 \x01(\v2\x18.toolbus.v1.OnceSettingsH\x00R\x06objectB\a\n" +
+	"\x05value\"b\n" +
+	"\fOnceSettings\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x10\n" +
+	"\x03per\x18\x02 \x01(\tR\x03per\x12 \n" +
+	"\twithin_ms\x18\x03 \x01(\x03H\x00R\bwithinMs\x88\x01\x01B\f\n" +
+	"\n" +
+	"_within_ms\"\x99\x01\n" +
 	"\aOutputs\x12\x1f\n" +
 	"\vschema_json\x18\x01 \x01(\tR\n" +
 	"schemaJson\x12 \n" +
@@ -20097,13 +21077,52 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x18ResendDeadLetterResponse\"+\n" +
 	"\x19ResendNotificationRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\x1c\n" +
-	"\x1aResendNotificationResponse\"F\n" +
+	"\x1aResendNotificationResponse\"X\n" +
+	"\n" +
+	"Resolution\x12\x18\n" +
+	"\aoutcome\x18\x01 \x01(\tR\aoutcome\x12\x17\n" +
+	"\x04note\x18\x02 \x01(\tH\x00R\x04note\x88\x01\x01\x12\x0e\n" +
+	"\x02at\x18\x03 \x01(\tR\x02atB\a\n" +
+	"\x05_note\"`\n" +
+	"\x12ResolveCallRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
+	"\aoutcome\x18\x02 \x01(\tR\aoutcome\x12\x17\n" +
+	"\x04note\x18\x03 \x01(\tH\x00R\x04note\x88\x01\x01B\a\n" +
+	"\x05_note\";\n" +
+	"\x13ResolveCallResponse\x12$\n" +
+	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"F\n" +
 	"\x18ResolveMeterEventRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
 	"\breceived\x18\x02 \x01(\bR\breceived\"T\n" +
 	"\x19ResolveMeterEventResponse\x127\n" +
 	"\vmeter_event\x18\x01 \x01(\v2\x16.toolbus.v1.MeterEventR\n" +
-	"meterEvent\"8\n" +
+	"meterEvent\"J\n" +
+	"\x1aRestoreAgentVersionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\"F\n" +
+	"\x1bRestoreAgentVersionResponse\x12'\n" +
+	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"J\n" +
+	"\x1aRestoreModelVersionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\"F\n" +
+	"\x1bRestoreModelVersionResponse\x12'\n" +
+	"\x05model\x18\x01 \x01(\v2\x11.toolbus.v1.ModelR\x05model\"N\n" +
+	"\x1eRestorePhoneLineVersionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\"W\n" +
+	"\x1fRestorePhoneLineVersionResponse\x124\n" +
+	"\n" +
+	"phone_line\x18\x01 \x01(\v2\x15.toolbus.v1.PhoneLineR\tphoneLine\"I\n" +
+	"\x19RestoreToolVersionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\"B\n" +
+	"\x1aRestoreToolVersionResponse\x12$\n" +
+	"\x04tool\x18\x01 \x01(\v2\x10.toolbus.v1.ToolR\x04tool\"M\n" +
+	"\x1dRestoreWorkflowVersionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\"R\n" +
+	"\x1eRestoreWorkflowVersionResponse\x120\n" +
+	"\bworkflow\x18\x01 \x01(\v2\x14.toolbus.v1.WorkflowR\bworkflow\"8\n" +
 	"\x06Result\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x1a\n" +
 	"\btemplate\x18\x02 \x01(\tR\btemplate\"\xa0\x01\n" +
@@ -20129,7 +21148,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04wait\x18\x02 \x01(\bH\x00R\x04wait\x88\x01\x01B\a\n" +
 	"\x05_wait\"9\n" +
 	"\x11RetryCallResponse\x12$\n" +
-	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"\xbe\x04\n" +
+	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"\xf4\x04\n" +
 	"\x10SaveAgentRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x14\n" +
@@ -20145,14 +21164,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\bhandoffs\x18\v \x03(\tR\bhandoffs\x120\n" +
 	"\bon_start\x18\f \x03(\v2\x15.toolbus.v1.ToolEntryR\aonStart\x12\x1f\n" +
 	"\bgreeting\x18\r \x01(\tH\x03R\bgreeting\x88\x01\x01\x12 \n" +
-	"\tmax_steps\x18\x0e \x01(\x03H\x04R\bmaxSteps\x88\x01\x01B\x0e\n" +
+	"\tmax_steps\x18\x0e \x01(\x03H\x04R\bmaxSteps\x88\x01\x01\x12$\n" +
+	"\vmax_repeats\x18\x0f \x01(\x03H\x05R\n" +
+	"maxRepeats\x88\x01\x01B\x0e\n" +
 	"\f_descriptionB\t\n" +
 	"\a_promptB\f\n" +
 	"\n" +
 	"_time_zoneB\v\n" +
 	"\t_greetingB\f\n" +
 	"\n" +
-	"_max_steps\"<\n" +
+	"_max_stepsB\x0e\n" +
+	"\f_max_repeats\"<\n" +
 	"\x11SaveAgentResponse\x12'\n" +
 	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"\xa9\x02\n" +
 	"\x10SaveModelRequest\x12\x12\n" +
@@ -20194,7 +21216,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"@\n" +
 	"\x12SaveSecretResponse\x12*\n" +
-	"\x06secret\x18\x01 \x01(\v2\x12.toolbus.v1.SecretR\x06secret\"\xfc\x05\n" +
+	"\x06secret\x18\x01 \x01(\v2\x12.toolbus.v1.SecretR\x06secret\"\xa2\x06\n" +
 	"\x0fSaveToolRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x12\n" +
@@ -20219,7 +21241,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"idempotent\x18\x0f \x01(\bH\x03R\n" +
 	"idempotent\x88\x01\x01\x12\x12\n" +
 	"\x04type\x18\x10 \x01(\tR\x04type\x12?\n" +
-	"\bfunction\x18\x11 \x01(\v2#.toolbus.v1.SaveToolRequestFunctionR\bfunctionB\x0e\n" +
+	"\bfunction\x18\x11 \x01(\v2#.toolbus.v1.SaveToolRequestFunctionR\bfunction\x12$\n" +
+	"\x04once\x18\x12 \x01(\v2\x10.toolbus.v1.OnceR\x04onceB\x0e\n" +
 	"\f_descriptionB\r\n" +
 	"\v_backgroundB\r\n" +
 	"\v_timeout_msB\r\n" +
@@ -20381,7 +21404,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"2\n" +
 	"\bTextFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\xbf\x05\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xe5\x05\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -20407,7 +21430,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x05retry\x18\x10 \x01(\v2\x15.toolbus.v1.ToolRetryR\x05retry\x12#\n" +
 	"\n" +
 	"idempotent\x18\x11 \x01(\bH\x03R\n" +
-	"idempotent\x88\x01\x01B\x0e\n" +
+	"idempotent\x88\x01\x01\x12$\n" +
+	"\x04once\x18\x12 \x01(\v2\x10.toolbus.v1.OnceR\x04onceB\x0e\n" +
 	"\f_descriptionB\r\n" +
 	"\v_backgroundB\r\n" +
 	"\v_timeout_msB\r\n" +
@@ -20440,7 +21464,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\tToolEntry\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x125\n" +
 	"\x06object\x18\x02 \x01(\v2\x1b.toolbus.v1.ToolEntryObjectH\x00R\x06objectB\a\n" +
-	"\x05value\"\xb9\x03\n" +
+	"\x05value\"\xdf\x03\n" +
 	"\x0fToolEntryObject\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\aversion\x18\x02 \x01(\x03H\x00R\aversion\x88\x01\x01\x12%\n" +
@@ -20455,7 +21479,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\fheaders_json\x18\n" +
 	" \x01(\tR\vheadersJson\x12\x1f\n" +
 	"\vconfig_json\x18\v \x01(\tR\n" +
-	"configJsonB\n" +
+	"configJson\x12$\n" +
+	"\x04once\x18\f \x01(\v2\x10.toolbus.v1.OnceR\x04onceB\n" +
 	"\n" +
 	"\b_versionB\x0e\n" +
 	"\f_description\"\x92\x01\n" +
@@ -20506,7 +21531,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\r_max_attemptsB\r\n" +
 	"\v_backoff_ms\"\"\n" +
 	"\bTransfer\x12\x16\n" +
-	"\x06number\x18\x01 \x01(\tR\x06number\"\xf0\x04\n" +
+	"\x06number\x18\x01 \x01(\tR\x06number\"\xa2\x05\n" +
 	"\x04Turn\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x16\n" +
@@ -20528,10 +21553,15 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\x0f \x01(\tR\tcreatedAt\x12$\n" +
 	"\vfinished_at\x18\x10 \x01(\tH\x02R\n" +
-	"finishedAt\x88\x01\x01B\b\n" +
+	"finishedAt\x88\x01\x01\x120\n" +
+	"\aeffects\x18\x11 \x03(\v2\x16.toolbus.v1.TurnEffectR\aeffectsB\b\n" +
 	"\x06_agentB\b\n" +
 	"\x06_stateB\x0e\n" +
-	"\f_finished_at\"Z\n" +
+	"\f_finished_at\"9\n" +
+	"\n" +
+	"TurnEffect\x12\x17\n" +
+	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\"Z\n" +
 	"\rTurnToolCalls\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12%\n" +
@@ -20665,7 +21695,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_at\x18\f \x01(\tR\tcreatedAt\x12$\n" +
 	"\vfinished_at\x18\r \x01(\tH\x00R\n" +
 	"finishedAt\x88\x01\x01B\x0e\n" +
-	"\f_finished_at2\x8fI\n" +
+	"\f_finished_at2\xf9M\n" +
 	"\x0eToolbusService\x12K\n" +
 	"\n" +
 	"GetAccount\x12\x1d.toolbus.v1.GetAccountRequest\x1a\x1e.toolbus.v1.GetAccountResponse\x12N\n" +
@@ -20675,7 +21705,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"ListAgents\x12\x1d.toolbus.v1.ListAgentsRequest\x1a\x1e.toolbus.v1.ListAgentsResponse\x12`\n" +
 	"\x11ListAgentVersions\x12$.toolbus.v1.ListAgentVersionsRequest\x1a%.toolbus.v1.ListAgentVersionsResponse\x12`\n" +
-	"\x11RefreshAgentTools\x12$.toolbus.v1.RefreshAgentToolsRequest\x1a%.toolbus.v1.RefreshAgentToolsResponse\x12H\n" +
+	"\x11RefreshAgentTools\x12$.toolbus.v1.RefreshAgentToolsRequest\x1a%.toolbus.v1.RefreshAgentToolsResponse\x12f\n" +
+	"\x13RestoreAgentVersion\x12&.toolbus.v1.RestoreAgentVersionRequest\x1a'.toolbus.v1.RestoreAgentVersionResponse\x12H\n" +
 	"\tSaveAgent\x12\x1c.toolbus.v1.SaveAgentRequest\x1a\x1d.toolbus.v1.SaveAgentResponse\x12Q\n" +
 	"\fExportBundle\x12\x1f.toolbus.v1.ExportBundleRequest\x1a .toolbus.v1.ExportBundleResponse\x12Q\n" +
 	"\fImportBundle\x12\x1f.toolbus.v1.ImportBundleRequest\x1a .toolbus.v1.ImportBundleResponse\x12N\n" +
@@ -20687,7 +21718,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aGetCall\x12\x1a.toolbus.v1.GetCallRequest\x1a\x1b.toolbus.v1.GetCallResponse\x12H\n" +
 	"\tListCalls\x12\x1c.toolbus.v1.ListCallsRequest\x1a\x1d.toolbus.v1.ListCallsResponse\x12K\n" +
 	"\n" +
-	"RejectCall\x12\x1d.toolbus.v1.RejectCallRequest\x1a\x1e.toolbus.v1.RejectCallResponse\x12]\n" +
+	"RejectCall\x12\x1d.toolbus.v1.RejectCallRequest\x1a\x1e.toolbus.v1.RejectCallResponse\x12N\n" +
+	"\vResolveCall\x12\x1e.toolbus.v1.ResolveCallRequest\x1a\x1f.toolbus.v1.ResolveCallResponse\x12]\n" +
 	"\x10SubmitCallResult\x12#.toolbus.v1.SubmitCallResultRequest\x1a$.toolbus.v1.SubmitCallResultResponse\x12H\n" +
 	"\tRetryCall\x12\x1c.toolbus.v1.RetryCallRequest\x1a\x1d.toolbus.v1.RetryCallResponse\x12W\n" +
 	"\x0eInstallCatalog\x12!.toolbus.v1.InstallCatalogRequest\x1a\".toolbus.v1.InstallCatalogResponse\x12N\n" +
@@ -20722,7 +21754,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0fGetModelVersion\x12\".toolbus.v1.GetModelVersionRequest\x1a#.toolbus.v1.GetModelVersionResponse\x12K\n" +
 	"\n" +
 	"ListModels\x12\x1d.toolbus.v1.ListModelsRequest\x1a\x1e.toolbus.v1.ListModelsResponse\x12`\n" +
-	"\x11ListModelVersions\x12$.toolbus.v1.ListModelVersionsRequest\x1a%.toolbus.v1.ListModelVersionsResponse\x12H\n" +
+	"\x11ListModelVersions\x12$.toolbus.v1.ListModelVersionsRequest\x1a%.toolbus.v1.ListModelVersionsResponse\x12f\n" +
+	"\x13RestoreModelVersion\x12&.toolbus.v1.RestoreModelVersionRequest\x1a'.toolbus.v1.RestoreModelVersionResponse\x12H\n" +
 	"\tSaveModel\x12\x1c.toolbus.v1.SaveModelRequest\x1a\x1d.toolbus.v1.SaveModelResponse\x12Z\n" +
 	"\x0fGetNotification\x12\".toolbus.v1.GetNotificationRequest\x1a#.toolbus.v1.GetNotificationResponse\x12`\n" +
 	"\x11ListNotifications\x12$.toolbus.v1.ListNotificationsRequest\x1a%.toolbus.v1.ListNotificationsResponse\x12c\n" +
@@ -20731,7 +21764,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\fGetPhoneLine\x12\x1f.toolbus.v1.GetPhoneLineRequest\x1a .toolbus.v1.GetPhoneLineResponse\x12f\n" +
 	"\x13GetPhoneLineVersion\x12&.toolbus.v1.GetPhoneLineVersionRequest\x1a'.toolbus.v1.GetPhoneLineVersionResponse\x12W\n" +
 	"\x0eListPhoneLines\x12!.toolbus.v1.ListPhoneLinesRequest\x1a\".toolbus.v1.ListPhoneLinesResponse\x12l\n" +
-	"\x15ListPhoneLineVersions\x12(.toolbus.v1.ListPhoneLineVersionsRequest\x1a).toolbus.v1.ListPhoneLineVersionsResponse\x12T\n" +
+	"\x15ListPhoneLineVersions\x12(.toolbus.v1.ListPhoneLineVersionsRequest\x1a).toolbus.v1.ListPhoneLineVersionsResponse\x12r\n" +
+	"\x17RestorePhoneLineVersion\x12*.toolbus.v1.RestorePhoneLineVersionRequest\x1a+.toolbus.v1.RestorePhoneLineVersionResponse\x12T\n" +
 	"\rSavePhoneLine\x12 .toolbus.v1.SavePhoneLineRequest\x1a!.toolbus.v1.SavePhoneLineResponse\x12B\n" +
 	"\aGetPlan\x12\x1a.toolbus.v1.GetPlanRequest\x1a\x1b.toolbus.v1.GetPlanResponse\x12H\n" +
 	"\tListPlans\x12\x1c.toolbus.v1.ListPlansRequest\x1a\x1d.toolbus.v1.ListPlansResponse\x12Q\n" +
@@ -20761,7 +21795,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0eGetToolVersion\x12!.toolbus.v1.GetToolVersionRequest\x1a\".toolbus.v1.GetToolVersionResponse\x12H\n" +
 	"\tListTools\x12\x1c.toolbus.v1.ListToolsRequest\x1a\x1d.toolbus.v1.ListToolsResponse\x12]\n" +
 	"\x10ListToolVersions\x12#.toolbus.v1.ListToolVersionsRequest\x1a$.toolbus.v1.ListToolVersionsResponse\x12l\n" +
-	"\x15RefreshToolParameters\x12(.toolbus.v1.RefreshToolParametersRequest\x1a).toolbus.v1.RefreshToolParametersResponse\x12E\n" +
+	"\x15RefreshToolParameters\x12(.toolbus.v1.RefreshToolParametersRequest\x1a).toolbus.v1.RefreshToolParametersResponse\x12c\n" +
+	"\x12RestoreToolVersion\x12%.toolbus.v1.RestoreToolVersionRequest\x1a&.toolbus.v1.RestoreToolVersionResponse\x12E\n" +
 	"\bSaveTool\x12\x1b.toolbus.v1.SaveToolRequest\x1a\x1c.toolbus.v1.SaveToolResponse\x12K\n" +
 	"\n" +
 	"CancelTurn\x12\x1d.toolbus.v1.CancelTurnRequest\x1a\x1e.toolbus.v1.CancelTurnResponse\x12K\n" +
@@ -20782,7 +21817,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vGetWorkflow\x12\x1e.toolbus.v1.GetWorkflowRequest\x1a\x1f.toolbus.v1.GetWorkflowResponse\x12c\n" +
 	"\x12GetWorkflowVersion\x12%.toolbus.v1.GetWorkflowVersionRequest\x1a&.toolbus.v1.GetWorkflowVersionResponse\x12T\n" +
 	"\rListWorkflows\x12 .toolbus.v1.ListWorkflowsRequest\x1a!.toolbus.v1.ListWorkflowsResponse\x12i\n" +
-	"\x14ListWorkflowVersions\x12'.toolbus.v1.ListWorkflowVersionsRequest\x1a(.toolbus.v1.ListWorkflowVersionsResponse\x12Q\n" +
+	"\x14ListWorkflowVersions\x12'.toolbus.v1.ListWorkflowVersionsRequest\x1a(.toolbus.v1.ListWorkflowVersionsResponse\x12o\n" +
+	"\x16RestoreWorkflowVersion\x12).toolbus.v1.RestoreWorkflowVersionRequest\x1a*.toolbus.v1.RestoreWorkflowVersionResponse\x12Q\n" +
 	"\fSaveWorkflow\x12\x1f.toolbus.v1.SaveWorkflowRequest\x1a .toolbus.v1.SaveWorkflowResponse\x12]\n" +
 	"\x10TestWorkflowNode\x12#.toolbus.v1.TestWorkflowNodeRequest\x1a$.toolbus.v1.TestWorkflowNodeResponseB\x85\x01\n" +
 	"\x0ecom.toolbus.v1B\fToolbusProtoP\x01Z\x1ctoolbus/clients/go/toolbusv1\xa2\x02\x03TXX\xaa\x02\n" +
@@ -20801,7 +21837,7 @@ func file_toolbus_v1_toolbus_proto_rawDescGZIP() []byte {
 	return file_toolbus_v1_toolbus_proto_rawDescData
 }
 
-var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 308)
+var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 324)
 var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*Account)(nil),                                   // 0: toolbus.v1.Account
 	(*AccountCustomTools)(nil),                        // 1: toolbus.v1.AccountCustomTools
@@ -21014,112 +22050,128 @@ var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*Model)(nil),                                     // 208: toolbus.v1.Model
 	(*NestedCall)(nil),                                // 209: toolbus.v1.NestedCall
 	(*Notification)(nil),                              // 210: toolbus.v1.Notification
-	(*Outputs)(nil),                                   // 211: toolbus.v1.Outputs
-	(*PhoneLine)(nil),                                 // 212: toolbus.v1.PhoneLine
-	(*PhoneParties)(nil),                              // 213: toolbus.v1.PhoneParties
-	(*Plan)(nil),                                      // 214: toolbus.v1.Plan
-	(*Plugin)(nil),                                    // 215: toolbus.v1.Plugin
-	(*PluginTools)(nil),                               // 216: toolbus.v1.PluginTools
-	(*Price)(nil),                                     // 217: toolbus.v1.Price
-	(*Problem)(nil),                                   // 218: toolbus.v1.Problem
-	(*ProblemErrors)(nil),                             // 219: toolbus.v1.ProblemErrors
-	(*RefreshAgentToolsRequest)(nil),                  // 220: toolbus.v1.RefreshAgentToolsRequest
-	(*RefreshAgentToolsResponse)(nil),                 // 221: toolbus.v1.RefreshAgentToolsResponse
-	(*RefreshImportRequest)(nil),                      // 222: toolbus.v1.RefreshImportRequest
-	(*RefreshImportResponse)(nil),                     // 223: toolbus.v1.RefreshImportResponse
-	(*RefreshToolParametersRequest)(nil),              // 224: toolbus.v1.RefreshToolParametersRequest
-	(*RefreshToolParametersResponse)(nil),             // 225: toolbus.v1.RefreshToolParametersResponse
-	(*RejectCallRequest)(nil),                         // 226: toolbus.v1.RejectCallRequest
-	(*RejectCallResponse)(nil),                        // 227: toolbus.v1.RejectCallResponse
-	(*ResendDeadLetterRequest)(nil),                   // 228: toolbus.v1.ResendDeadLetterRequest
-	(*ResendDeadLetterResponse)(nil),                  // 229: toolbus.v1.ResendDeadLetterResponse
-	(*ResendNotificationRequest)(nil),                 // 230: toolbus.v1.ResendNotificationRequest
-	(*ResendNotificationResponse)(nil),                // 231: toolbus.v1.ResendNotificationResponse
-	(*ResolveMeterEventRequest)(nil),                  // 232: toolbus.v1.ResolveMeterEventRequest
-	(*ResolveMeterEventResponse)(nil),                 // 233: toolbus.v1.ResolveMeterEventResponse
-	(*Result)(nil),                                    // 234: toolbus.v1.Result
-	(*RetellFormat)(nil),                              // 235: toolbus.v1.RetellFormat
-	(*RetellImport)(nil),                              // 236: toolbus.v1.RetellImport
-	(*RetryCallRequest)(nil),                          // 237: toolbus.v1.RetryCallRequest
-	(*RetryCallResponse)(nil),                         // 238: toolbus.v1.RetryCallResponse
-	(*SaveAgentRequest)(nil),                          // 239: toolbus.v1.SaveAgentRequest
-	(*SaveAgentResponse)(nil),                         // 240: toolbus.v1.SaveAgentResponse
-	(*SaveModelRequest)(nil),                          // 241: toolbus.v1.SaveModelRequest
-	(*SaveModelResponse)(nil),                         // 242: toolbus.v1.SaveModelResponse
-	(*SavePhoneLineRequest)(nil),                      // 243: toolbus.v1.SavePhoneLineRequest
-	(*SavePhoneLineResponse)(nil),                     // 244: toolbus.v1.SavePhoneLineResponse
-	(*SaveSecretRequest)(nil),                         // 245: toolbus.v1.SaveSecretRequest
-	(*SaveSecretResponse)(nil),                        // 246: toolbus.v1.SaveSecretResponse
-	(*SaveToolRequest)(nil),                           // 247: toolbus.v1.SaveToolRequest
-	(*SaveToolRequestFunction)(nil),                   // 248: toolbus.v1.SaveToolRequestFunction
-	(*SaveToolRequestMock)(nil),                       // 249: toolbus.v1.SaveToolRequestMock
-	(*SaveToolRequestRetry)(nil),                      // 250: toolbus.v1.SaveToolRequestRetry
-	(*SaveToolResponse)(nil),                          // 251: toolbus.v1.SaveToolResponse
-	(*SaveWorkflowRequest)(nil),                       // 252: toolbus.v1.SaveWorkflowRequest
-	(*SaveWorkflowResponse)(nil),                      // 253: toolbus.v1.SaveWorkflowResponse
-	(*Secret)(nil),                                    // 254: toolbus.v1.Secret
-	(*Speech)(nil),                                    // 255: toolbus.v1.Speech
-	(*SpeechDuring)(nil),                              // 256: toolbus.v1.SpeechDuring
-	(*Statement)(nil),                                 // 257: toolbus.v1.Statement
-	(*StatementTotals)(nil),                           // 258: toolbus.v1.StatementTotals
-	(*StreamTurnRequest)(nil),                         // 259: toolbus.v1.StreamTurnRequest
-	(*StreamTurnResponse)(nil),                        // 260: toolbus.v1.StreamTurnResponse
-	(*SubmitCallResultRequest)(nil),                   // 261: toolbus.v1.SubmitCallResultRequest
-	(*SubmitCallResultRequestError)(nil),              // 262: toolbus.v1.SubmitCallResultRequestError
-	(*SubmitCallResultResponse)(nil),                  // 263: toolbus.v1.SubmitCallResultResponse
-	(*Subscription)(nil),                              // 264: toolbus.v1.Subscription
-	(*TakeWorkerCallsRequest)(nil),                    // 265: toolbus.v1.TakeWorkerCallsRequest
-	(*TakeWorkerCallsResponse)(nil),                   // 266: toolbus.v1.TakeWorkerCallsResponse
-	(*Target)(nil),                                    // 267: toolbus.v1.Target
-	(*Tenant)(nil),                                    // 268: toolbus.v1.Tenant
-	(*TenantLimits)(nil),                              // 269: toolbus.v1.TenantLimits
-	(*TestWorkflowNodeRequest)(nil),                   // 270: toolbus.v1.TestWorkflowNodeRequest
-	(*TestWorkflowNodeResponse)(nil),                  // 271: toolbus.v1.TestWorkflowNodeResponse
-	(*TextFile)(nil),                                  // 272: toolbus.v1.TextFile
-	(*Tool)(nil),                                      // 273: toolbus.v1.Tool
-	(*ToolChoice)(nil),                                // 274: toolbus.v1.ToolChoice
-	(*ToolChoiceObject)(nil),                          // 275: toolbus.v1.ToolChoiceObject
-	(*ToolChoiceObjectAllowedTools)(nil),              // 276: toolbus.v1.ToolChoiceObjectAllowedTools
-	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 277: toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 278: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	(*ToolChoiceObjectFunction)(nil),                  // 279: toolbus.v1.ToolChoiceObjectFunction
-	(*ToolDraft)(nil),                                 // 280: toolbus.v1.ToolDraft
-	(*ToolEntry)(nil),                                 // 281: toolbus.v1.ToolEntry
-	(*ToolEntryObject)(nil),                           // 282: toolbus.v1.ToolEntryObject
-	(*ToolImport)(nil),                                // 283: toolbus.v1.ToolImport
-	(*ToolImportReport)(nil),                          // 284: toolbus.v1.ToolImportReport
-	(*ToolImportReportGone)(nil),                      // 285: toolbus.v1.ToolImportReportGone
-	(*ToolImportReportSkipped)(nil),                   // 286: toolbus.v1.ToolImportReportSkipped
-	(*ToolMock)(nil),                                  // 287: toolbus.v1.ToolMock
-	(*ToolPreview)(nil),                               // 288: toolbus.v1.ToolPreview
-	(*ToolPreviewErrors)(nil),                         // 289: toolbus.v1.ToolPreviewErrors
-	(*ToolRetry)(nil),                                 // 290: toolbus.v1.ToolRetry
-	(*Transfer)(nil),                                  // 291: toolbus.v1.Transfer
-	(*Turn)(nil),                                      // 292: toolbus.v1.Turn
-	(*TurnToolCalls)(nil),                             // 293: toolbus.v1.TurnToolCalls
-	(*TurnUsage)(nil),                                 // 294: toolbus.v1.TurnUsage
-	(*UpdateSubscriptionRequest)(nil),                 // 295: toolbus.v1.UpdateSubscriptionRequest
-	(*UpdateSubscriptionResponse)(nil),                // 296: toolbus.v1.UpdateSubscriptionResponse
-	(*UpdateTenantRequest)(nil),                       // 297: toolbus.v1.UpdateTenantRequest
-	(*UpdateTenantResponse)(nil),                      // 298: toolbus.v1.UpdateTenantResponse
-	(*Usage)(nil),                                     // 299: toolbus.v1.Usage
-	(*UsageGroup)(nil),                                // 300: toolbus.v1.UsageGroup
-	(*UsageLine)(nil),                                 // 301: toolbus.v1.UsageLine
-	(*WorkerTarget)(nil),                              // 302: toolbus.v1.WorkerTarget
-	(*Workflow)(nil),                                  // 303: toolbus.v1.Workflow
-	(*WorkflowNode)(nil),                              // 304: toolbus.v1.WorkflowNode
-	(*WorkflowNodeWhen)(nil),                          // 305: toolbus.v1.WorkflowNodeWhen
-	(*WorkflowProgress)(nil),                          // 306: toolbus.v1.WorkflowProgress
-	(*WorkflowRun)(nil),                               // 307: toolbus.v1.WorkflowRun
+	(*Once)(nil),                                      // 211: toolbus.v1.Once
+	(*OnceSettings)(nil),                              // 212: toolbus.v1.OnceSettings
+	(*Outputs)(nil),                                   // 213: toolbus.v1.Outputs
+	(*PhoneLine)(nil),                                 // 214: toolbus.v1.PhoneLine
+	(*PhoneParties)(nil),                              // 215: toolbus.v1.PhoneParties
+	(*Plan)(nil),                                      // 216: toolbus.v1.Plan
+	(*Plugin)(nil),                                    // 217: toolbus.v1.Plugin
+	(*PluginTools)(nil),                               // 218: toolbus.v1.PluginTools
+	(*Price)(nil),                                     // 219: toolbus.v1.Price
+	(*Problem)(nil),                                   // 220: toolbus.v1.Problem
+	(*ProblemErrors)(nil),                             // 221: toolbus.v1.ProblemErrors
+	(*RefreshAgentToolsRequest)(nil),                  // 222: toolbus.v1.RefreshAgentToolsRequest
+	(*RefreshAgentToolsResponse)(nil),                 // 223: toolbus.v1.RefreshAgentToolsResponse
+	(*RefreshImportRequest)(nil),                      // 224: toolbus.v1.RefreshImportRequest
+	(*RefreshImportResponse)(nil),                     // 225: toolbus.v1.RefreshImportResponse
+	(*RefreshToolParametersRequest)(nil),              // 226: toolbus.v1.RefreshToolParametersRequest
+	(*RefreshToolParametersResponse)(nil),             // 227: toolbus.v1.RefreshToolParametersResponse
+	(*RejectCallRequest)(nil),                         // 228: toolbus.v1.RejectCallRequest
+	(*RejectCallResponse)(nil),                        // 229: toolbus.v1.RejectCallResponse
+	(*ResendDeadLetterRequest)(nil),                   // 230: toolbus.v1.ResendDeadLetterRequest
+	(*ResendDeadLetterResponse)(nil),                  // 231: toolbus.v1.ResendDeadLetterResponse
+	(*ResendNotificationRequest)(nil),                 // 232: toolbus.v1.ResendNotificationRequest
+	(*ResendNotificationResponse)(nil),                // 233: toolbus.v1.ResendNotificationResponse
+	(*Resolution)(nil),                                // 234: toolbus.v1.Resolution
+	(*ResolveCallRequest)(nil),                        // 235: toolbus.v1.ResolveCallRequest
+	(*ResolveCallResponse)(nil),                       // 236: toolbus.v1.ResolveCallResponse
+	(*ResolveMeterEventRequest)(nil),                  // 237: toolbus.v1.ResolveMeterEventRequest
+	(*ResolveMeterEventResponse)(nil),                 // 238: toolbus.v1.ResolveMeterEventResponse
+	(*RestoreAgentVersionRequest)(nil),                // 239: toolbus.v1.RestoreAgentVersionRequest
+	(*RestoreAgentVersionResponse)(nil),               // 240: toolbus.v1.RestoreAgentVersionResponse
+	(*RestoreModelVersionRequest)(nil),                // 241: toolbus.v1.RestoreModelVersionRequest
+	(*RestoreModelVersionResponse)(nil),               // 242: toolbus.v1.RestoreModelVersionResponse
+	(*RestorePhoneLineVersionRequest)(nil),            // 243: toolbus.v1.RestorePhoneLineVersionRequest
+	(*RestorePhoneLineVersionResponse)(nil),           // 244: toolbus.v1.RestorePhoneLineVersionResponse
+	(*RestoreToolVersionRequest)(nil),                 // 245: toolbus.v1.RestoreToolVersionRequest
+	(*RestoreToolVersionResponse)(nil),                // 246: toolbus.v1.RestoreToolVersionResponse
+	(*RestoreWorkflowVersionRequest)(nil),             // 247: toolbus.v1.RestoreWorkflowVersionRequest
+	(*RestoreWorkflowVersionResponse)(nil),            // 248: toolbus.v1.RestoreWorkflowVersionResponse
+	(*Result)(nil),                                    // 249: toolbus.v1.Result
+	(*RetellFormat)(nil),                              // 250: toolbus.v1.RetellFormat
+	(*RetellImport)(nil),                              // 251: toolbus.v1.RetellImport
+	(*RetryCallRequest)(nil),                          // 252: toolbus.v1.RetryCallRequest
+	(*RetryCallResponse)(nil),                         // 253: toolbus.v1.RetryCallResponse
+	(*SaveAgentRequest)(nil),                          // 254: toolbus.v1.SaveAgentRequest
+	(*SaveAgentResponse)(nil),                         // 255: toolbus.v1.SaveAgentResponse
+	(*SaveModelRequest)(nil),                          // 256: toolbus.v1.SaveModelRequest
+	(*SaveModelResponse)(nil),                         // 257: toolbus.v1.SaveModelResponse
+	(*SavePhoneLineRequest)(nil),                      // 258: toolbus.v1.SavePhoneLineRequest
+	(*SavePhoneLineResponse)(nil),                     // 259: toolbus.v1.SavePhoneLineResponse
+	(*SaveSecretRequest)(nil),                         // 260: toolbus.v1.SaveSecretRequest
+	(*SaveSecretResponse)(nil),                        // 261: toolbus.v1.SaveSecretResponse
+	(*SaveToolRequest)(nil),                           // 262: toolbus.v1.SaveToolRequest
+	(*SaveToolRequestFunction)(nil),                   // 263: toolbus.v1.SaveToolRequestFunction
+	(*SaveToolRequestMock)(nil),                       // 264: toolbus.v1.SaveToolRequestMock
+	(*SaveToolRequestRetry)(nil),                      // 265: toolbus.v1.SaveToolRequestRetry
+	(*SaveToolResponse)(nil),                          // 266: toolbus.v1.SaveToolResponse
+	(*SaveWorkflowRequest)(nil),                       // 267: toolbus.v1.SaveWorkflowRequest
+	(*SaveWorkflowResponse)(nil),                      // 268: toolbus.v1.SaveWorkflowResponse
+	(*Secret)(nil),                                    // 269: toolbus.v1.Secret
+	(*Speech)(nil),                                    // 270: toolbus.v1.Speech
+	(*SpeechDuring)(nil),                              // 271: toolbus.v1.SpeechDuring
+	(*Statement)(nil),                                 // 272: toolbus.v1.Statement
+	(*StatementTotals)(nil),                           // 273: toolbus.v1.StatementTotals
+	(*StreamTurnRequest)(nil),                         // 274: toolbus.v1.StreamTurnRequest
+	(*StreamTurnResponse)(nil),                        // 275: toolbus.v1.StreamTurnResponse
+	(*SubmitCallResultRequest)(nil),                   // 276: toolbus.v1.SubmitCallResultRequest
+	(*SubmitCallResultRequestError)(nil),              // 277: toolbus.v1.SubmitCallResultRequestError
+	(*SubmitCallResultResponse)(nil),                  // 278: toolbus.v1.SubmitCallResultResponse
+	(*Subscription)(nil),                              // 279: toolbus.v1.Subscription
+	(*TakeWorkerCallsRequest)(nil),                    // 280: toolbus.v1.TakeWorkerCallsRequest
+	(*TakeWorkerCallsResponse)(nil),                   // 281: toolbus.v1.TakeWorkerCallsResponse
+	(*Target)(nil),                                    // 282: toolbus.v1.Target
+	(*Tenant)(nil),                                    // 283: toolbus.v1.Tenant
+	(*TenantLimits)(nil),                              // 284: toolbus.v1.TenantLimits
+	(*TestWorkflowNodeRequest)(nil),                   // 285: toolbus.v1.TestWorkflowNodeRequest
+	(*TestWorkflowNodeResponse)(nil),                  // 286: toolbus.v1.TestWorkflowNodeResponse
+	(*TextFile)(nil),                                  // 287: toolbus.v1.TextFile
+	(*Tool)(nil),                                      // 288: toolbus.v1.Tool
+	(*ToolChoice)(nil),                                // 289: toolbus.v1.ToolChoice
+	(*ToolChoiceObject)(nil),                          // 290: toolbus.v1.ToolChoiceObject
+	(*ToolChoiceObjectAllowedTools)(nil),              // 291: toolbus.v1.ToolChoiceObjectAllowedTools
+	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 292: toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 293: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	(*ToolChoiceObjectFunction)(nil),                  // 294: toolbus.v1.ToolChoiceObjectFunction
+	(*ToolDraft)(nil),                                 // 295: toolbus.v1.ToolDraft
+	(*ToolEntry)(nil),                                 // 296: toolbus.v1.ToolEntry
+	(*ToolEntryObject)(nil),                           // 297: toolbus.v1.ToolEntryObject
+	(*ToolImport)(nil),                                // 298: toolbus.v1.ToolImport
+	(*ToolImportReport)(nil),                          // 299: toolbus.v1.ToolImportReport
+	(*ToolImportReportGone)(nil),                      // 300: toolbus.v1.ToolImportReportGone
+	(*ToolImportReportSkipped)(nil),                   // 301: toolbus.v1.ToolImportReportSkipped
+	(*ToolMock)(nil),                                  // 302: toolbus.v1.ToolMock
+	(*ToolPreview)(nil),                               // 303: toolbus.v1.ToolPreview
+	(*ToolPreviewErrors)(nil),                         // 304: toolbus.v1.ToolPreviewErrors
+	(*ToolRetry)(nil),                                 // 305: toolbus.v1.ToolRetry
+	(*Transfer)(nil),                                  // 306: toolbus.v1.Transfer
+	(*Turn)(nil),                                      // 307: toolbus.v1.Turn
+	(*TurnEffect)(nil),                                // 308: toolbus.v1.TurnEffect
+	(*TurnToolCalls)(nil),                             // 309: toolbus.v1.TurnToolCalls
+	(*TurnUsage)(nil),                                 // 310: toolbus.v1.TurnUsage
+	(*UpdateSubscriptionRequest)(nil),                 // 311: toolbus.v1.UpdateSubscriptionRequest
+	(*UpdateSubscriptionResponse)(nil),                // 312: toolbus.v1.UpdateSubscriptionResponse
+	(*UpdateTenantRequest)(nil),                       // 313: toolbus.v1.UpdateTenantRequest
+	(*UpdateTenantResponse)(nil),                      // 314: toolbus.v1.UpdateTenantResponse
+	(*Usage)(nil),                                     // 315: toolbus.v1.Usage
+	(*UsageGroup)(nil),                                // 316: toolbus.v1.UsageGroup
+	(*UsageLine)(nil),                                 // 317: toolbus.v1.UsageLine
+	(*WorkerTarget)(nil),                              // 318: toolbus.v1.WorkerTarget
+	(*Workflow)(nil),                                  // 319: toolbus.v1.Workflow
+	(*WorkflowNode)(nil),                              // 320: toolbus.v1.WorkflowNode
+	(*WorkflowNodeWhen)(nil),                          // 321: toolbus.v1.WorkflowNodeWhen
+	(*WorkflowProgress)(nil),                          // 322: toolbus.v1.WorkflowProgress
+	(*WorkflowRun)(nil),                               // 323: toolbus.v1.WorkflowRun
 }
 var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
-	268, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
-	269, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
+	283, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
+	284, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
 	1,   // 2: toolbus.v1.Account.custom_tools:type_name -> toolbus.v1.AccountCustomTools
-	281, // 3: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
+	296, // 3: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
 	3,   // 4: toolbus.v1.Agent.states:type_name -> toolbus.v1.AgentState
-	281, // 5: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
-	281, // 6: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
+	296, // 5: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
+	296, // 6: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
 	75,  // 7: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
 	205, // 8: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
 	8,   // 9: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
@@ -21128,405 +22180,431 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	79,  // 12: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
 	11,  // 13: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
 	209, // 14: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
-	13,  // 15: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
-	292, // 16: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
-	307, // 17: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	213, // 18: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
-	291, // 19: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
-	24,  // 20: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
-	211, // 21: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
-	234, // 22: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
-	255, // 23: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
-	7,   // 24: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
-	302, // 25: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
-	25,  // 26: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
-	26,  // 27: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
-	13,  // 28: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
-	23,  // 29: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
-	213, // 30: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
-	22,  // 31: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	269, // 32: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	269, // 33: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
-	280, // 34: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
-	211, // 35: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
-	234, // 36: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
-	42,  // 37: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
-	288, // 38: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
-	274, // 39: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	292, // 40: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
-	307, // 41: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	72,  // 42: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
-	74,  // 43: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
-	292, // 44: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
-	13,  // 45: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
-	12,  // 46: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
-	76,  // 47: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
-	22,  // 48: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	0,   // 49: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
-	2,   // 50: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
-	2,   // 51: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	13,  // 52: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
-	22,  // 53: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	283, // 54: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
-	208, // 55: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
-	208, // 56: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
-	210, // 57: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
-	212, // 58: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	212, // 59: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	214, // 60: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
-	272, // 61: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	257, // 62: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
-	264, // 63: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	268, // 64: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	272, // 65: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	257, // 66: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
-	300, // 67: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	273, // 68: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
-	273, // 69: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	292, // 70: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
-	300, // 71: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	299, // 72: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
-	303, // 73: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	307, // 74: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	303, // 75: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	12,  // 76: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
-	146, // 77: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
-	284, // 78: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	284, // 79: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	49,  // 80: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
-	236, // 81: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
-	152, // 82: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
-	49,  // 83: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
-	2,   // 84: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
-	2,   // 85: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
-	13,  // 86: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
-	215, // 87: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
-	22,  // 88: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
-	48,  // 89: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
-	283, // 90: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
-	4,   // 91: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
-	205, // 92: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
-	207, // 93: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
-	208, // 94: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
-	208, // 95: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
-	210, // 96: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
-	212, // 97: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
-	212, // 98: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
-	214, // 99: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
-	254, // 100: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
-	264, // 101: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
-	268, // 102: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
-	273, // 103: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
-	273, // 104: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
-	292, // 105: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
-	307, // 106: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
-	303, // 107: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
-	303, // 108: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
-	206, // 109: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
-	217, // 110: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
-	79,  // 111: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
-	11,  // 112: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
-	11,  // 113: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
-	269, // 114: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
-	14,  // 115: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
-	216, // 116: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
-	219, // 117: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
-	2,   // 118: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
-	284, // 119: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	273, // 120: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
-	13,  // 121: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
-	207, // 122: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
-	49,  // 123: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
-	143, // 124: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
-	13,  // 125: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
-	281, // 126: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
-	3,   // 127: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
-	281, // 128: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
-	2,   // 129: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
-	217, // 130: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
-	208, // 131: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
-	212, // 132: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	254, // 133: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
-	211, // 134: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
-	234, // 135: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
-	255, // 136: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
-	7,   // 137: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
-	267, // 138: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
-	249, // 139: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
-	250, // 140: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
-	248, // 141: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
-	273, // 142: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
-	304, // 143: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
-	303, // 144: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	256, // 145: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
-	80,  // 146: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
-	301, // 147: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
-	258, // 148: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
-	274, // 149: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	76,  // 150: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
-	262, // 151: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
-	76,  // 152: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
-	235, // 153: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
-	15,  // 154: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
-	269, // 155: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
-	307, // 156: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	211, // 157: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
-	234, // 158: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
-	255, // 159: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
-	7,   // 160: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
-	267, // 161: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
-	287, // 162: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
-	290, // 163: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
-	275, // 164: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
-	279, // 165: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
-	276, // 166: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
-	277, // 167: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	278, // 168: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	73,  // 169: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
-	79,  // 170: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
-	294, // 171: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
-	282, // 172: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
-	211, // 173: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
-	234, // 174: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
-	255, // 175: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
-	7,   // 176: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
-	149, // 177: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
-	286, // 178: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
-	285, // 179: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
-	79,  // 180: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
-	289, // 181: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
-	13,  // 182: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
-	293, // 183: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
-	294, // 184: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
-	306, // 185: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
-	291, // 186: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
-	79,  // 187: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
-	264, // 188: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	269, // 189: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	268, // 190: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	304, // 191: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
-	305, // 192: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
-	13,  // 193: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
-	79,  // 194: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
-	85,  // 195: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
-	50,  // 196: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
-	87,  // 197: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
-	89,  // 198: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
-	157, // 199: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
-	155, // 200: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
-	220, // 201: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
-	239, // 202: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
-	77,  // 203: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
-	139, // 204: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
-	9,   // 205: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
-	16,  // 206: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
-	27,  // 207: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
-	91,  // 208: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
-	159, // 209: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
-	226, // 210: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
-	261, // 211: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
-	237, // 212: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
-	150, // 213: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
-	161, // 214: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
-	29,  // 215: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
-	31,  // 216: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
-	52,  // 217: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
-	81,  // 218: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
-	83,  // 219: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
-	93,  // 220: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
-	153, // 221: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
-	163, // 222: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
-	54,  // 223: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
-	165, // 224: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
-	228, // 225: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
-	56,  // 226: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
-	95,  // 227: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
-	167, // 228: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
-	141, // 229: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
-	144, // 230: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
-	222, // 231: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
-	147, // 232: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
-	33,  // 233: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
-	58,  // 234: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
-	169, // 235: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
-	5,   // 236: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
-	171, // 237: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
-	173, // 238: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
-	232, // 239: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
-	60,  // 240: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
-	97,  // 241: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
-	99,  // 242: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
-	177, // 243: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
-	175, // 244: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
-	241, // 245: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
-	101, // 246: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
-	179, // 247: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
-	230, // 248: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
-	62,  // 249: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
-	103, // 250: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
-	105, // 251: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
-	183, // 252: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
-	181, // 253: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
-	243, // 254: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
-	107, // 255: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
-	185, // 256: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
-	64,  // 257: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
-	187, // 258: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
-	245, // 259: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
-	111, // 260: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
-	109, // 261: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
-	35,  // 262: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
-	66,  // 263: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
-	113, // 264: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
-	189, // 265: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
-	295, // 266: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
-	37,  // 267: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
-	115, // 268: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
-	119, // 269: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
-	117, // 270: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
-	121, // 271: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
-	191, // 272: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
-	297, // 273: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
-	39,  // 274: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
-	41,  // 275: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
-	68,  // 276: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
-	123, // 277: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
-	125, // 278: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
-	195, // 279: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
-	193, // 280: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
-	224, // 281: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
-	247, // 282: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
-	18,  // 283: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
-	44,  // 284: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
-	259, // 285: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
-	127, // 286: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
-	197, // 287: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
-	131, // 288: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
-	129, // 289: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
-	265, // 290: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
-	20,  // 291: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
-	46,  // 292: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
-	135, // 293: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
-	199, // 294: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
-	70,  // 295: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
-	133, // 296: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
-	137, // 297: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
-	203, // 298: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
-	201, // 299: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
-	252, // 300: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
-	270, // 301: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
-	86,  // 302: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
-	51,  // 303: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
-	88,  // 304: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
-	90,  // 305: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
-	158, // 306: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
-	156, // 307: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
-	221, // 308: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
-	240, // 309: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
-	78,  // 310: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
-	140, // 311: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
-	10,  // 312: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
-	17,  // 313: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
-	28,  // 314: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
-	92,  // 315: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
-	160, // 316: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
-	227, // 317: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
-	263, // 318: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
-	238, // 319: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
-	151, // 320: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
-	162, // 321: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
-	30,  // 322: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
-	32,  // 323: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
-	53,  // 324: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
-	82,  // 325: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
-	84,  // 326: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
-	94,  // 327: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
-	154, // 328: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
-	164, // 329: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
-	55,  // 330: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
-	166, // 331: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
-	229, // 332: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
-	57,  // 333: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
-	96,  // 334: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
-	168, // 335: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
-	142, // 336: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
-	145, // 337: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
-	223, // 338: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
-	148, // 339: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
-	34,  // 340: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
-	59,  // 341: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
-	170, // 342: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
-	6,   // 343: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
-	172, // 344: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
-	174, // 345: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
-	233, // 346: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
-	61,  // 347: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
-	98,  // 348: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
-	100, // 349: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
-	178, // 350: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
-	176, // 351: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
-	242, // 352: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
-	102, // 353: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
-	180, // 354: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
-	231, // 355: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
-	63,  // 356: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
-	104, // 357: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
-	106, // 358: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
-	184, // 359: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
-	182, // 360: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
-	244, // 361: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
-	108, // 362: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
-	186, // 363: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
-	65,  // 364: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
-	188, // 365: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
-	246, // 366: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
-	112, // 367: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
-	110, // 368: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
-	36,  // 369: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
-	67,  // 370: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
-	114, // 371: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
-	190, // 372: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
-	296, // 373: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
-	38,  // 374: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
-	116, // 375: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
-	120, // 376: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
-	118, // 377: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
-	122, // 378: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
-	192, // 379: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
-	298, // 380: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
-	40,  // 381: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
-	43,  // 382: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
-	69,  // 383: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
-	124, // 384: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
-	126, // 385: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
-	196, // 386: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
-	194, // 387: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
-	225, // 388: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
-	251, // 389: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
-	19,  // 390: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
-	45,  // 391: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
-	260, // 392: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
-	128, // 393: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
-	198, // 394: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
-	132, // 395: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
-	130, // 396: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
-	266, // 397: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
-	21,  // 398: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
-	47,  // 399: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
-	136, // 400: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
-	200, // 401: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
-	71,  // 402: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
-	134, // 403: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
-	138, // 404: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
-	204, // 405: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
-	202, // 406: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
-	253, // 407: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
-	271, // 408: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
-	302, // [302:409] is the sub-list for method output_type
-	195, // [195:302] is the sub-list for method input_type
-	195, // [195:195] is the sub-list for extension type_name
-	195, // [195:195] is the sub-list for extension extendee
-	0,   // [0:195] is the sub-list for field type_name
+	234, // 15: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
+	13,  // 16: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
+	307, // 17: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
+	323, // 18: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	215, // 19: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
+	306, // 20: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
+	24,  // 21: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
+	213, // 22: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
+	249, // 23: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
+	270, // 24: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
+	7,   // 25: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
+	318, // 26: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
+	25,  // 27: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
+	26,  // 28: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
+	211, // 29: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
+	13,  // 30: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
+	23,  // 31: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
+	215, // 32: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
+	22,  // 33: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	284, // 34: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	284, // 35: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
+	295, // 36: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
+	213, // 37: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
+	249, // 38: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
+	42,  // 39: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
+	303, // 40: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
+	289, // 41: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	307, // 42: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
+	323, // 43: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	72,  // 44: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
+	74,  // 45: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
+	307, // 46: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
+	13,  // 47: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
+	12,  // 48: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
+	76,  // 49: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
+	22,  // 50: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	0,   // 51: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
+	2,   // 52: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
+	2,   // 53: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	13,  // 54: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
+	22,  // 55: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	298, // 56: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
+	208, // 57: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
+	208, // 58: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
+	210, // 59: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
+	214, // 60: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	214, // 61: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	216, // 62: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
+	287, // 63: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	272, // 64: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
+	279, // 65: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	283, // 66: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	287, // 67: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	272, // 68: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
+	316, // 69: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	288, // 70: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
+	288, // 71: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	307, // 72: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
+	316, // 73: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	315, // 74: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
+	319, // 75: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	323, // 76: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	319, // 77: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	12,  // 78: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
+	146, // 79: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
+	299, // 80: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	299, // 81: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	49,  // 82: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
+	251, // 83: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
+	152, // 84: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
+	49,  // 85: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
+	2,   // 86: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
+	2,   // 87: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
+	13,  // 88: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
+	217, // 89: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
+	22,  // 90: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
+	48,  // 91: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
+	298, // 92: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
+	4,   // 93: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
+	205, // 94: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
+	207, // 95: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
+	208, // 96: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
+	208, // 97: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
+	210, // 98: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
+	214, // 99: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
+	214, // 100: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
+	216, // 101: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
+	269, // 102: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
+	279, // 103: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
+	283, // 104: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
+	288, // 105: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
+	288, // 106: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
+	307, // 107: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
+	323, // 108: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
+	319, // 109: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
+	319, // 110: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
+	206, // 111: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
+	219, // 112: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
+	79,  // 113: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
+	11,  // 114: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
+	234, // 115: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
+	11,  // 116: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
+	212, // 117: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
+	284, // 118: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
+	14,  // 119: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
+	218, // 120: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
+	221, // 121: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
+	2,   // 122: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
+	299, // 123: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	288, // 124: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
+	13,  // 125: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
+	13,  // 126: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
+	207, // 127: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
+	2,   // 128: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	208, // 129: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
+	214, // 130: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	288, // 131: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	319, // 132: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	49,  // 133: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
+	143, // 134: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
+	13,  // 135: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
+	296, // 136: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
+	3,   // 137: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
+	296, // 138: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
+	2,   // 139: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
+	219, // 140: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
+	208, // 141: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
+	214, // 142: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	269, // 143: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
+	213, // 144: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
+	249, // 145: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
+	270, // 146: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
+	7,   // 147: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
+	282, // 148: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
+	264, // 149: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
+	265, // 150: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
+	263, // 151: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
+	211, // 152: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
+	288, // 153: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
+	320, // 154: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
+	319, // 155: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	271, // 156: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
+	80,  // 157: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
+	317, // 158: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
+	273, // 159: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
+	289, // 160: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	76,  // 161: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
+	277, // 162: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
+	76,  // 163: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
+	250, // 164: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
+	15,  // 165: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
+	284, // 166: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
+	323, // 167: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	213, // 168: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
+	249, // 169: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
+	270, // 170: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
+	7,   // 171: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
+	282, // 172: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
+	302, // 173: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
+	305, // 174: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
+	211, // 175: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
+	290, // 176: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
+	294, // 177: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
+	291, // 178: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
+	292, // 179: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	293, // 180: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	73,  // 181: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
+	79,  // 182: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
+	310, // 183: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
+	297, // 184: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
+	213, // 185: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
+	249, // 186: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
+	270, // 187: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
+	7,   // 188: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
+	211, // 189: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
+	149, // 190: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
+	301, // 191: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
+	300, // 192: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
+	79,  // 193: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
+	304, // 194: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
+	13,  // 195: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
+	309, // 196: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
+	310, // 197: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
+	322, // 198: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
+	306, // 199: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
+	79,  // 200: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
+	308, // 201: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
+	279, // 202: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	284, // 203: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	283, // 204: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	320, // 205: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
+	321, // 206: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
+	13,  // 207: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
+	79,  // 208: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
+	85,  // 209: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
+	50,  // 210: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
+	87,  // 211: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
+	89,  // 212: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
+	157, // 213: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
+	155, // 214: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
+	222, // 215: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
+	239, // 216: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
+	254, // 217: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
+	77,  // 218: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
+	139, // 219: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
+	9,   // 220: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
+	16,  // 221: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
+	27,  // 222: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
+	91,  // 223: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
+	159, // 224: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
+	228, // 225: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
+	235, // 226: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
+	276, // 227: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
+	252, // 228: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
+	150, // 229: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
+	161, // 230: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
+	29,  // 231: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
+	31,  // 232: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
+	52,  // 233: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
+	81,  // 234: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
+	83,  // 235: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
+	93,  // 236: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
+	153, // 237: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
+	163, // 238: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
+	54,  // 239: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
+	165, // 240: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
+	230, // 241: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
+	56,  // 242: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
+	95,  // 243: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
+	167, // 244: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
+	141, // 245: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
+	144, // 246: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
+	224, // 247: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
+	147, // 248: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
+	33,  // 249: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
+	58,  // 250: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
+	169, // 251: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
+	5,   // 252: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
+	171, // 253: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
+	173, // 254: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
+	237, // 255: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
+	60,  // 256: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
+	97,  // 257: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
+	99,  // 258: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
+	177, // 259: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
+	175, // 260: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
+	241, // 261: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
+	256, // 262: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
+	101, // 263: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
+	179, // 264: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
+	232, // 265: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
+	62,  // 266: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
+	103, // 267: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
+	105, // 268: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
+	183, // 269: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
+	181, // 270: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
+	243, // 271: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
+	258, // 272: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
+	107, // 273: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
+	185, // 274: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
+	64,  // 275: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
+	187, // 276: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
+	260, // 277: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
+	111, // 278: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
+	109, // 279: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
+	35,  // 280: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
+	66,  // 281: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
+	113, // 282: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
+	189, // 283: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
+	311, // 284: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
+	37,  // 285: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
+	115, // 286: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
+	119, // 287: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
+	117, // 288: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
+	121, // 289: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
+	191, // 290: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
+	313, // 291: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
+	39,  // 292: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
+	41,  // 293: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
+	68,  // 294: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
+	123, // 295: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
+	125, // 296: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
+	195, // 297: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
+	193, // 298: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
+	226, // 299: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
+	245, // 300: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
+	262, // 301: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
+	18,  // 302: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
+	44,  // 303: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
+	274, // 304: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
+	127, // 305: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
+	197, // 306: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
+	131, // 307: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
+	129, // 308: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
+	280, // 309: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
+	20,  // 310: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
+	46,  // 311: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
+	135, // 312: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
+	199, // 313: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
+	70,  // 314: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
+	133, // 315: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
+	137, // 316: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
+	203, // 317: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
+	201, // 318: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
+	247, // 319: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
+	267, // 320: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
+	285, // 321: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
+	86,  // 322: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
+	51,  // 323: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
+	88,  // 324: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
+	90,  // 325: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
+	158, // 326: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
+	156, // 327: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
+	223, // 328: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
+	240, // 329: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
+	255, // 330: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
+	78,  // 331: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
+	140, // 332: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
+	10,  // 333: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
+	17,  // 334: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
+	28,  // 335: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
+	92,  // 336: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
+	160, // 337: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
+	229, // 338: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
+	236, // 339: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
+	278, // 340: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
+	253, // 341: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
+	151, // 342: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
+	162, // 343: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
+	30,  // 344: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
+	32,  // 345: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
+	53,  // 346: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
+	82,  // 347: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
+	84,  // 348: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
+	94,  // 349: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
+	154, // 350: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
+	164, // 351: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
+	55,  // 352: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
+	166, // 353: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
+	231, // 354: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
+	57,  // 355: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
+	96,  // 356: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
+	168, // 357: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
+	142, // 358: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
+	145, // 359: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
+	225, // 360: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
+	148, // 361: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
+	34,  // 362: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
+	59,  // 363: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
+	170, // 364: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
+	6,   // 365: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
+	172, // 366: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
+	174, // 367: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
+	238, // 368: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
+	61,  // 369: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
+	98,  // 370: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
+	100, // 371: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
+	178, // 372: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
+	176, // 373: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
+	242, // 374: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
+	257, // 375: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
+	102, // 376: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
+	180, // 377: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
+	233, // 378: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
+	63,  // 379: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
+	104, // 380: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
+	106, // 381: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
+	184, // 382: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
+	182, // 383: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
+	244, // 384: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
+	259, // 385: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
+	108, // 386: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
+	186, // 387: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
+	65,  // 388: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
+	188, // 389: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
+	261, // 390: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
+	112, // 391: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
+	110, // 392: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
+	36,  // 393: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
+	67,  // 394: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
+	114, // 395: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
+	190, // 396: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
+	312, // 397: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
+	38,  // 398: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
+	116, // 399: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
+	120, // 400: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
+	118, // 401: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
+	122, // 402: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
+	192, // 403: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
+	314, // 404: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
+	40,  // 405: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
+	43,  // 406: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
+	69,  // 407: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
+	124, // 408: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
+	126, // 409: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
+	196, // 410: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
+	194, // 411: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
+	227, // 412: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
+	246, // 413: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
+	266, // 414: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
+	19,  // 415: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
+	45,  // 416: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
+	275, // 417: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
+	128, // 418: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
+	198, // 419: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
+	132, // 420: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
+	130, // 421: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
+	281, // 422: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
+	21,  // 423: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
+	47,  // 424: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
+	136, // 425: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
+	200, // 426: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
+	71,  // 427: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
+	134, // 428: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
+	138, // 429: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
+	204, // 430: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
+	202, // 431: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
+	248, // 432: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
+	268, // 433: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
+	286, // 434: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
+	322, // [322:435] is the sub-list for method output_type
+	209, // [209:322] is the sub-list for method input_type
+	209, // [209:209] is the sub-list for extension type_name
+	209, // [209:209] is the sub-list for extension extendee
+	0,   // [0:209] is the sub-list for field type_name
 }
 
 func init() { file_toolbus_v1_toolbus_proto_init() }
@@ -21630,52 +22708,59 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[208].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[209].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[210].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[211].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[211].OneofWrappers = []any{
+		(*Once_Flag)(nil),
+		(*Once_Object)(nil),
+	}
 	file_toolbus_v1_toolbus_proto_msgTypes[212].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[213].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[214].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[218].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[222].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[226].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[216].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[220].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[224].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[228].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[234].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[235].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[237].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[239].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[241].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[243].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[247].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[248].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[250].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[252].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[255].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[259].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[264].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[254].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[256].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[258].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[262].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[263].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[265].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[267].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[269].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[270].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[273].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[274].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[274].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[279].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[282].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[284].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[285].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[288].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[289].OneofWrappers = []any{
 		(*ToolChoice_Text)(nil),
 		(*ToolChoice_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[281].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[296].OneofWrappers = []any{
 		(*ToolEntry_Text)(nil),
 		(*ToolEntry_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[282].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[288].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[290].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[292].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[295].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[300].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[301].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[297].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[303].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[305].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[307].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[311].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[316].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[317].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[319].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[323].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_toolbus_v1_toolbus_proto_rawDesc), len(file_toolbus_v1_toolbus_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   308,
+			NumMessages:   324,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -29,6 +29,7 @@ const (
 	ToolbusService_ListAgents_FullMethodName              = "/toolbus.v1.ToolbusService/ListAgents"
 	ToolbusService_ListAgentVersions_FullMethodName       = "/toolbus.v1.ToolbusService/ListAgentVersions"
 	ToolbusService_RefreshAgentTools_FullMethodName       = "/toolbus.v1.ToolbusService/RefreshAgentTools"
+	ToolbusService_RestoreAgentVersion_FullMethodName     = "/toolbus.v1.ToolbusService/RestoreAgentVersion"
 	ToolbusService_SaveAgent_FullMethodName               = "/toolbus.v1.ToolbusService/SaveAgent"
 	ToolbusService_ExportBundle_FullMethodName            = "/toolbus.v1.ToolbusService/ExportBundle"
 	ToolbusService_ImportBundle_FullMethodName            = "/toolbus.v1.ToolbusService/ImportBundle"
@@ -38,6 +39,7 @@ const (
 	ToolbusService_GetCall_FullMethodName                 = "/toolbus.v1.ToolbusService/GetCall"
 	ToolbusService_ListCalls_FullMethodName               = "/toolbus.v1.ToolbusService/ListCalls"
 	ToolbusService_RejectCall_FullMethodName              = "/toolbus.v1.ToolbusService/RejectCall"
+	ToolbusService_ResolveCall_FullMethodName             = "/toolbus.v1.ToolbusService/ResolveCall"
 	ToolbusService_SubmitCallResult_FullMethodName        = "/toolbus.v1.ToolbusService/SubmitCallResult"
 	ToolbusService_RetryCall_FullMethodName               = "/toolbus.v1.ToolbusService/RetryCall"
 	ToolbusService_InstallCatalog_FullMethodName          = "/toolbus.v1.ToolbusService/InstallCatalog"
@@ -72,6 +74,7 @@ const (
 	ToolbusService_GetModelVersion_FullMethodName         = "/toolbus.v1.ToolbusService/GetModelVersion"
 	ToolbusService_ListModels_FullMethodName              = "/toolbus.v1.ToolbusService/ListModels"
 	ToolbusService_ListModelVersions_FullMethodName       = "/toolbus.v1.ToolbusService/ListModelVersions"
+	ToolbusService_RestoreModelVersion_FullMethodName     = "/toolbus.v1.ToolbusService/RestoreModelVersion"
 	ToolbusService_SaveModel_FullMethodName               = "/toolbus.v1.ToolbusService/SaveModel"
 	ToolbusService_GetNotification_FullMethodName         = "/toolbus.v1.ToolbusService/GetNotification"
 	ToolbusService_ListNotifications_FullMethodName       = "/toolbus.v1.ToolbusService/ListNotifications"
@@ -81,6 +84,7 @@ const (
 	ToolbusService_GetPhoneLineVersion_FullMethodName     = "/toolbus.v1.ToolbusService/GetPhoneLineVersion"
 	ToolbusService_ListPhoneLines_FullMethodName          = "/toolbus.v1.ToolbusService/ListPhoneLines"
 	ToolbusService_ListPhoneLineVersions_FullMethodName   = "/toolbus.v1.ToolbusService/ListPhoneLineVersions"
+	ToolbusService_RestorePhoneLineVersion_FullMethodName = "/toolbus.v1.ToolbusService/RestorePhoneLineVersion"
 	ToolbusService_SavePhoneLine_FullMethodName           = "/toolbus.v1.ToolbusService/SavePhoneLine"
 	ToolbusService_GetPlan_FullMethodName                 = "/toolbus.v1.ToolbusService/GetPlan"
 	ToolbusService_ListPlans_FullMethodName               = "/toolbus.v1.ToolbusService/ListPlans"
@@ -109,6 +113,7 @@ const (
 	ToolbusService_ListTools_FullMethodName               = "/toolbus.v1.ToolbusService/ListTools"
 	ToolbusService_ListToolVersions_FullMethodName        = "/toolbus.v1.ToolbusService/ListToolVersions"
 	ToolbusService_RefreshToolParameters_FullMethodName   = "/toolbus.v1.ToolbusService/RefreshToolParameters"
+	ToolbusService_RestoreToolVersion_FullMethodName      = "/toolbus.v1.ToolbusService/RestoreToolVersion"
 	ToolbusService_SaveTool_FullMethodName                = "/toolbus.v1.ToolbusService/SaveTool"
 	ToolbusService_CancelTurn_FullMethodName              = "/toolbus.v1.ToolbusService/CancelTurn"
 	ToolbusService_CreateTurn_FullMethodName              = "/toolbus.v1.ToolbusService/CreateTurn"
@@ -127,6 +132,7 @@ const (
 	ToolbusService_GetWorkflowVersion_FullMethodName      = "/toolbus.v1.ToolbusService/GetWorkflowVersion"
 	ToolbusService_ListWorkflows_FullMethodName           = "/toolbus.v1.ToolbusService/ListWorkflows"
 	ToolbusService_ListWorkflowVersions_FullMethodName    = "/toolbus.v1.ToolbusService/ListWorkflowVersions"
+	ToolbusService_RestoreWorkflowVersion_FullMethodName  = "/toolbus.v1.ToolbusService/RestoreWorkflowVersion"
 	ToolbusService_SaveWorkflow_FullMethodName            = "/toolbus.v1.ToolbusService/SaveWorkflow"
 	ToolbusService_TestWorkflowNode_FullMethodName        = "/toolbus.v1.ToolbusService/TestWorkflowNode"
 )
@@ -151,6 +157,8 @@ type ToolbusServiceClient interface {
 	ListAgentVersions(ctx context.Context, in *ListAgentVersionsRequest, opts ...grpc.CallOption) (*ListAgentVersionsResponse, error)
 	// Move every pin of the agent to its tool's newest version
 	RefreshAgentTools(ctx context.Context, in *RefreshAgentToolsRequest, opts ...grpc.CallOption) (*RefreshAgentToolsResponse, error)
+	// Save an earlier version of the agent again, with its stored credentials
+	RestoreAgentVersion(ctx context.Context, in *RestoreAgentVersionRequest, opts ...grpc.CallOption) (*RestoreAgentVersionResponse, error)
 	// Save the agent. A changed body makes a new version
 	SaveAgent(ctx context.Context, in *SaveAgentRequest, opts ...grpc.CallOption) (*SaveAgentResponse, error)
 	// Give every definition, and the older versions that are pinned, without secrets
@@ -169,6 +177,8 @@ type ToolbusServiceClient interface {
 	ListCalls(ctx context.Context, in *ListCallsRequest, opts ...grpc.CallOption) (*ListCallsResponse, error)
 	// Refuse a call that awaits approval. The model is told the reason
 	RejectCall(ctx context.Context, in *RejectCallRequest, opts ...grpc.CallOption) (*RejectCallResponse, error)
+	// Record what became of an unknown call, or close a failed one
+	ResolveCall(ctx context.Context, in *ResolveCallRequest, opts ...grpc.CallOption) (*ResolveCallResponse, error)
 	// Give a worker's result. It is 409 once the attempt has ended
 	SubmitCallResult(ctx context.Context, in *SubmitCallResultRequest, opts ...grpc.CallOption) (*SubmitCallResultResponse, error)
 	// Make a new call from a failed or unknown one. A repeat gives that same new call
@@ -237,6 +247,8 @@ type ToolbusServiceClient interface {
 	ListModels(ctx context.Context, in *ListModelsRequest, opts ...grpc.CallOption) (*ListModelsResponse, error)
 	// List the model's versions, newest first
 	ListModelVersions(ctx context.Context, in *ListModelVersionsRequest, opts ...grpc.CallOption) (*ListModelVersionsResponse, error)
+	// Save an earlier version of the model again, with its stored credentials
+	RestoreModelVersion(ctx context.Context, in *RestoreModelVersionRequest, opts ...grpc.CallOption) (*RestoreModelVersionResponse, error)
 	// Save the model. A changed body makes a new version
 	SaveModel(ctx context.Context, in *SaveModelRequest, opts ...grpc.CallOption) (*SaveModelResponse, error)
 	// Read a notification
@@ -255,6 +267,8 @@ type ToolbusServiceClient interface {
 	ListPhoneLines(ctx context.Context, in *ListPhoneLinesRequest, opts ...grpc.CallOption) (*ListPhoneLinesResponse, error)
 	// List the phone line's versions, newest first
 	ListPhoneLineVersions(ctx context.Context, in *ListPhoneLineVersionsRequest, opts ...grpc.CallOption) (*ListPhoneLineVersionsResponse, error)
+	// Save an earlier version of the phone line again, with its stored credentials
+	RestorePhoneLineVersion(ctx context.Context, in *RestorePhoneLineVersionRequest, opts ...grpc.CallOption) (*RestorePhoneLineVersionResponse, error)
 	// Save the phone line. A changed body makes a new version
 	SavePhoneLine(ctx context.Context, in *SavePhoneLineRequest, opts ...grpc.CallOption) (*SavePhoneLineResponse, error)
 	// Read your plan, with the limits that apply to you
@@ -311,6 +325,8 @@ type ToolbusServiceClient interface {
 	ListToolVersions(ctx context.Context, in *ListToolVersionsRequest, opts ...grpc.CallOption) (*ListToolVersionsResponse, error)
 	// Save a Dify tool with the parameters of its app's input form
 	RefreshToolParameters(ctx context.Context, in *RefreshToolParametersRequest, opts ...grpc.CallOption) (*RefreshToolParametersResponse, error)
+	// Save an earlier version of the tool again, with its stored credentials
+	RestoreToolVersion(ctx context.Context, in *RestoreToolVersionRequest, opts ...grpc.CallOption) (*RestoreToolVersionResponse, error)
 	// Save the tool. A changed body makes a new version
 	SaveTool(ctx context.Context, in *SaveToolRequest, opts ...grpc.CallOption) (*SaveToolResponse, error)
 	// Cancel a turn and its unsent calls. A turn that has ended stays as it is
@@ -347,6 +363,8 @@ type ToolbusServiceClient interface {
 	ListWorkflows(ctx context.Context, in *ListWorkflowsRequest, opts ...grpc.CallOption) (*ListWorkflowsResponse, error)
 	// List the workflow's versions, newest first
 	ListWorkflowVersions(ctx context.Context, in *ListWorkflowVersionsRequest, opts ...grpc.CallOption) (*ListWorkflowVersionsResponse, error)
+	// Save an earlier version of the workflow again, with its stored credentials
+	RestoreWorkflowVersion(ctx context.Context, in *RestoreWorkflowVersionRequest, opts ...grpc.CallOption) (*RestoreWorkflowVersionResponse, error)
 	// Save the workflow. A changed body makes a new version
 	SaveWorkflow(ctx context.Context, in *SaveWorkflowRequest, opts ...grpc.CallOption) (*SaveWorkflowResponse, error)
 	// Really run one node, on the input and the outputs of other nodes that are given
@@ -425,6 +443,16 @@ func (c *toolbusServiceClient) RefreshAgentTools(ctx context.Context, in *Refres
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(RefreshAgentToolsResponse)
 	err := c.cc.Invoke(ctx, ToolbusService_RefreshAgentTools_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) RestoreAgentVersion(ctx context.Context, in *RestoreAgentVersionRequest, opts ...grpc.CallOption) (*RestoreAgentVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RestoreAgentVersionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_RestoreAgentVersion_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -515,6 +543,16 @@ func (c *toolbusServiceClient) RejectCall(ctx context.Context, in *RejectCallReq
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(RejectCallResponse)
 	err := c.cc.Invoke(ctx, ToolbusService_RejectCall_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ResolveCall(ctx context.Context, in *ResolveCallRequest, opts ...grpc.CallOption) (*ResolveCallResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ResolveCallResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ResolveCall_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -870,6 +908,16 @@ func (c *toolbusServiceClient) ListModelVersions(ctx context.Context, in *ListMo
 	return out, nil
 }
 
+func (c *toolbusServiceClient) RestoreModelVersion(ctx context.Context, in *RestoreModelVersionRequest, opts ...grpc.CallOption) (*RestoreModelVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RestoreModelVersionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_RestoreModelVersion_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) SaveModel(ctx context.Context, in *SaveModelRequest, opts ...grpc.CallOption) (*SaveModelResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SaveModelResponse)
@@ -954,6 +1002,16 @@ func (c *toolbusServiceClient) ListPhoneLineVersions(ctx context.Context, in *Li
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListPhoneLineVersionsResponse)
 	err := c.cc.Invoke(ctx, ToolbusService_ListPhoneLineVersions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) RestorePhoneLineVersion(ctx context.Context, in *RestorePhoneLineVersionRequest, opts ...grpc.CallOption) (*RestorePhoneLineVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RestorePhoneLineVersionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_RestorePhoneLineVersion_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1240,6 +1298,16 @@ func (c *toolbusServiceClient) RefreshToolParameters(ctx context.Context, in *Re
 	return out, nil
 }
 
+func (c *toolbusServiceClient) RestoreToolVersion(ctx context.Context, in *RestoreToolVersionRequest, opts ...grpc.CallOption) (*RestoreToolVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RestoreToolVersionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_RestoreToolVersion_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) SaveTool(ctx context.Context, in *SaveToolRequest, opts ...grpc.CallOption) (*SaveToolResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SaveToolResponse)
@@ -1438,6 +1506,16 @@ func (c *toolbusServiceClient) ListWorkflowVersions(ctx context.Context, in *Lis
 	return out, nil
 }
 
+func (c *toolbusServiceClient) RestoreWorkflowVersion(ctx context.Context, in *RestoreWorkflowVersionRequest, opts ...grpc.CallOption) (*RestoreWorkflowVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RestoreWorkflowVersionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_RestoreWorkflowVersion_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) SaveWorkflow(ctx context.Context, in *SaveWorkflowRequest, opts ...grpc.CallOption) (*SaveWorkflowResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SaveWorkflowResponse)
@@ -1478,6 +1556,8 @@ type ToolbusServiceServer interface {
 	ListAgentVersions(context.Context, *ListAgentVersionsRequest) (*ListAgentVersionsResponse, error)
 	// Move every pin of the agent to its tool's newest version
 	RefreshAgentTools(context.Context, *RefreshAgentToolsRequest) (*RefreshAgentToolsResponse, error)
+	// Save an earlier version of the agent again, with its stored credentials
+	RestoreAgentVersion(context.Context, *RestoreAgentVersionRequest) (*RestoreAgentVersionResponse, error)
 	// Save the agent. A changed body makes a new version
 	SaveAgent(context.Context, *SaveAgentRequest) (*SaveAgentResponse, error)
 	// Give every definition, and the older versions that are pinned, without secrets
@@ -1496,6 +1576,8 @@ type ToolbusServiceServer interface {
 	ListCalls(context.Context, *ListCallsRequest) (*ListCallsResponse, error)
 	// Refuse a call that awaits approval. The model is told the reason
 	RejectCall(context.Context, *RejectCallRequest) (*RejectCallResponse, error)
+	// Record what became of an unknown call, or close a failed one
+	ResolveCall(context.Context, *ResolveCallRequest) (*ResolveCallResponse, error)
 	// Give a worker's result. It is 409 once the attempt has ended
 	SubmitCallResult(context.Context, *SubmitCallResultRequest) (*SubmitCallResultResponse, error)
 	// Make a new call from a failed or unknown one. A repeat gives that same new call
@@ -1564,6 +1646,8 @@ type ToolbusServiceServer interface {
 	ListModels(context.Context, *ListModelsRequest) (*ListModelsResponse, error)
 	// List the model's versions, newest first
 	ListModelVersions(context.Context, *ListModelVersionsRequest) (*ListModelVersionsResponse, error)
+	// Save an earlier version of the model again, with its stored credentials
+	RestoreModelVersion(context.Context, *RestoreModelVersionRequest) (*RestoreModelVersionResponse, error)
 	// Save the model. A changed body makes a new version
 	SaveModel(context.Context, *SaveModelRequest) (*SaveModelResponse, error)
 	// Read a notification
@@ -1582,6 +1666,8 @@ type ToolbusServiceServer interface {
 	ListPhoneLines(context.Context, *ListPhoneLinesRequest) (*ListPhoneLinesResponse, error)
 	// List the phone line's versions, newest first
 	ListPhoneLineVersions(context.Context, *ListPhoneLineVersionsRequest) (*ListPhoneLineVersionsResponse, error)
+	// Save an earlier version of the phone line again, with its stored credentials
+	RestorePhoneLineVersion(context.Context, *RestorePhoneLineVersionRequest) (*RestorePhoneLineVersionResponse, error)
 	// Save the phone line. A changed body makes a new version
 	SavePhoneLine(context.Context, *SavePhoneLineRequest) (*SavePhoneLineResponse, error)
 	// Read your plan, with the limits that apply to you
@@ -1638,6 +1724,8 @@ type ToolbusServiceServer interface {
 	ListToolVersions(context.Context, *ListToolVersionsRequest) (*ListToolVersionsResponse, error)
 	// Save a Dify tool with the parameters of its app's input form
 	RefreshToolParameters(context.Context, *RefreshToolParametersRequest) (*RefreshToolParametersResponse, error)
+	// Save an earlier version of the tool again, with its stored credentials
+	RestoreToolVersion(context.Context, *RestoreToolVersionRequest) (*RestoreToolVersionResponse, error)
 	// Save the tool. A changed body makes a new version
 	SaveTool(context.Context, *SaveToolRequest) (*SaveToolResponse, error)
 	// Cancel a turn and its unsent calls. A turn that has ended stays as it is
@@ -1674,6 +1762,8 @@ type ToolbusServiceServer interface {
 	ListWorkflows(context.Context, *ListWorkflowsRequest) (*ListWorkflowsResponse, error)
 	// List the workflow's versions, newest first
 	ListWorkflowVersions(context.Context, *ListWorkflowVersionsRequest) (*ListWorkflowVersionsResponse, error)
+	// Save an earlier version of the workflow again, with its stored credentials
+	RestoreWorkflowVersion(context.Context, *RestoreWorkflowVersionRequest) (*RestoreWorkflowVersionResponse, error)
 	// Save the workflow. A changed body makes a new version
 	SaveWorkflow(context.Context, *SaveWorkflowRequest) (*SaveWorkflowResponse, error)
 	// Really run one node, on the input and the outputs of other nodes that are given
@@ -1709,6 +1799,9 @@ func (UnimplementedToolbusServiceServer) ListAgentVersions(context.Context, *Lis
 func (UnimplementedToolbusServiceServer) RefreshAgentTools(context.Context, *RefreshAgentToolsRequest) (*RefreshAgentToolsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RefreshAgentTools not implemented")
 }
+func (UnimplementedToolbusServiceServer) RestoreAgentVersion(context.Context, *RestoreAgentVersionRequest) (*RestoreAgentVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RestoreAgentVersion not implemented")
+}
 func (UnimplementedToolbusServiceServer) SaveAgent(context.Context, *SaveAgentRequest) (*SaveAgentResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SaveAgent not implemented")
 }
@@ -1735,6 +1828,9 @@ func (UnimplementedToolbusServiceServer) ListCalls(context.Context, *ListCallsRe
 }
 func (UnimplementedToolbusServiceServer) RejectCall(context.Context, *RejectCallRequest) (*RejectCallResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RejectCall not implemented")
+}
+func (UnimplementedToolbusServiceServer) ResolveCall(context.Context, *ResolveCallRequest) (*ResolveCallResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResolveCall not implemented")
 }
 func (UnimplementedToolbusServiceServer) SubmitCallResult(context.Context, *SubmitCallResultRequest) (*SubmitCallResultResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SubmitCallResult not implemented")
@@ -1838,6 +1934,9 @@ func (UnimplementedToolbusServiceServer) ListModels(context.Context, *ListModels
 func (UnimplementedToolbusServiceServer) ListModelVersions(context.Context, *ListModelVersionsRequest) (*ListModelVersionsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListModelVersions not implemented")
 }
+func (UnimplementedToolbusServiceServer) RestoreModelVersion(context.Context, *RestoreModelVersionRequest) (*RestoreModelVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RestoreModelVersion not implemented")
+}
 func (UnimplementedToolbusServiceServer) SaveModel(context.Context, *SaveModelRequest) (*SaveModelResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SaveModel not implemented")
 }
@@ -1864,6 +1963,9 @@ func (UnimplementedToolbusServiceServer) ListPhoneLines(context.Context, *ListPh
 }
 func (UnimplementedToolbusServiceServer) ListPhoneLineVersions(context.Context, *ListPhoneLineVersionsRequest) (*ListPhoneLineVersionsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListPhoneLineVersions not implemented")
+}
+func (UnimplementedToolbusServiceServer) RestorePhoneLineVersion(context.Context, *RestorePhoneLineVersionRequest) (*RestorePhoneLineVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RestorePhoneLineVersion not implemented")
 }
 func (UnimplementedToolbusServiceServer) SavePhoneLine(context.Context, *SavePhoneLineRequest) (*SavePhoneLineResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SavePhoneLine not implemented")
@@ -1949,6 +2051,9 @@ func (UnimplementedToolbusServiceServer) ListToolVersions(context.Context, *List
 func (UnimplementedToolbusServiceServer) RefreshToolParameters(context.Context, *RefreshToolParametersRequest) (*RefreshToolParametersResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RefreshToolParameters not implemented")
 }
+func (UnimplementedToolbusServiceServer) RestoreToolVersion(context.Context, *RestoreToolVersionRequest) (*RestoreToolVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RestoreToolVersion not implemented")
+}
 func (UnimplementedToolbusServiceServer) SaveTool(context.Context, *SaveToolRequest) (*SaveToolResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SaveTool not implemented")
 }
@@ -2002,6 +2107,9 @@ func (UnimplementedToolbusServiceServer) ListWorkflows(context.Context, *ListWor
 }
 func (UnimplementedToolbusServiceServer) ListWorkflowVersions(context.Context, *ListWorkflowVersionsRequest) (*ListWorkflowVersionsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListWorkflowVersions not implemented")
+}
+func (UnimplementedToolbusServiceServer) RestoreWorkflowVersion(context.Context, *RestoreWorkflowVersionRequest) (*RestoreWorkflowVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RestoreWorkflowVersion not implemented")
 }
 func (UnimplementedToolbusServiceServer) SaveWorkflow(context.Context, *SaveWorkflowRequest) (*SaveWorkflowResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SaveWorkflow not implemented")
@@ -2152,6 +2260,24 @@ func _ToolbusService_RefreshAgentTools_Handler(srv interface{}, ctx context.Cont
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ToolbusServiceServer).RefreshAgentTools(ctx, req.(*RefreshAgentToolsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_RestoreAgentVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestoreAgentVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).RestoreAgentVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_RestoreAgentVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).RestoreAgentVersion(ctx, req.(*RestoreAgentVersionRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -2314,6 +2440,24 @@ func _ToolbusService_RejectCall_Handler(srv interface{}, ctx context.Context, de
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ToolbusServiceServer).RejectCall(ctx, req.(*RejectCallRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ResolveCall_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResolveCallRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ResolveCall(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ResolveCall_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ResolveCall(ctx, req.(*ResolveCallRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -2923,6 +3067,24 @@ func _ToolbusService_ListModelVersions_Handler(srv interface{}, ctx context.Cont
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_RestoreModelVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestoreModelVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).RestoreModelVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_RestoreModelVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).RestoreModelVersion(ctx, req.(*RestoreModelVersionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_SaveModel_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(SaveModelRequest)
 	if err := dec(in); err != nil {
@@ -3081,6 +3243,24 @@ func _ToolbusService_ListPhoneLineVersions_Handler(srv interface{}, ctx context.
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ToolbusServiceServer).ListPhoneLineVersions(ctx, req.(*ListPhoneLineVersionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_RestorePhoneLineVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestorePhoneLineVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).RestorePhoneLineVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_RestorePhoneLineVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).RestorePhoneLineVersion(ctx, req.(*RestorePhoneLineVersionRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -3589,6 +3769,24 @@ func _ToolbusService_RefreshToolParameters_Handler(srv interface{}, ctx context.
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_RestoreToolVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestoreToolVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).RestoreToolVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_RestoreToolVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).RestoreToolVersion(ctx, req.(*RestoreToolVersionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_SaveTool_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(SaveToolRequest)
 	if err := dec(in); err != nil {
@@ -3899,6 +4097,24 @@ func _ToolbusService_ListWorkflowVersions_Handler(srv interface{}, ctx context.C
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_RestoreWorkflowVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestoreWorkflowVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).RestoreWorkflowVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_RestoreWorkflowVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).RestoreWorkflowVersion(ctx, req.(*RestoreWorkflowVersionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_SaveWorkflow_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(SaveWorkflowRequest)
 	if err := dec(in); err != nil {
@@ -3971,6 +4187,10 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_RefreshAgentTools_Handler,
 		},
 		{
+			MethodName: "RestoreAgentVersion",
+			Handler:    _ToolbusService_RestoreAgentVersion_Handler,
+		},
+		{
 			MethodName: "SaveAgent",
 			Handler:    _ToolbusService_SaveAgent_Handler,
 		},
@@ -4005,6 +4225,10 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RejectCall",
 			Handler:    _ToolbusService_RejectCall_Handler,
+		},
+		{
+			MethodName: "ResolveCall",
+			Handler:    _ToolbusService_ResolveCall_Handler,
 		},
 		{
 			MethodName: "SubmitCallResult",
@@ -4139,6 +4363,10 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_ListModelVersions_Handler,
 		},
 		{
+			MethodName: "RestoreModelVersion",
+			Handler:    _ToolbusService_RestoreModelVersion_Handler,
+		},
+		{
 			MethodName: "SaveModel",
 			Handler:    _ToolbusService_SaveModel_Handler,
 		},
@@ -4173,6 +4401,10 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListPhoneLineVersions",
 			Handler:    _ToolbusService_ListPhoneLineVersions_Handler,
+		},
+		{
+			MethodName: "RestorePhoneLineVersion",
+			Handler:    _ToolbusService_RestorePhoneLineVersion_Handler,
 		},
 		{
 			MethodName: "SavePhoneLine",
@@ -4287,6 +4519,10 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_RefreshToolParameters_Handler,
 		},
 		{
+			MethodName: "RestoreToolVersion",
+			Handler:    _ToolbusService_RestoreToolVersion_Handler,
+		},
+		{
 			MethodName: "SaveTool",
 			Handler:    _ToolbusService_SaveTool_Handler,
 		},
@@ -4349,6 +4585,10 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListWorkflowVersions",
 			Handler:    _ToolbusService_ListWorkflowVersions_Handler,
+		},
+		{
+			MethodName: "RestoreWorkflowVersion",
+			Handler:    _ToolbusService_RestoreWorkflowVersion_Handler,
 		},
 		{
 			MethodName: "SaveWorkflow",

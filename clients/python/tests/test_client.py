@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from toolbus import Context, ToolbusError, ToolError, TurnError, connect, tool
+from toolbus import Context, ToolbusError, ToolError, TurnError, connect, etag_of, tool
 
 
 def script(bus, *replies):
@@ -174,3 +174,12 @@ def test_errors_say_what_to_change(bus, cable):
     assert refusal.value.status == 401
     with pytest.raises(TypeError, match=r"\*names"):
         tool(lambda *names: names)
+
+
+def test_a_save_can_be_conditional(bus):
+    mock = {"mode": "mock", "mock": {"output": 1}}
+    first = bus.request("PUT", "/v1/tools/pay", mock, if_none_match="*")
+    bus.request("PUT", "/v1/tools/pay", {**mock, "once": True}, if_match=etag_of(first))
+    with pytest.raises(ToolbusError) as refusal:
+        bus.request("PUT", "/v1/tools/pay", mock, if_match=etag_of(first))
+    assert refusal.value.code == "version_conflict"

@@ -7,6 +7,7 @@ export const ERROR_STATUS = {
   plan_limit: 403,
   not_found: 404,
   conflict: 409,
+  version_conflict: 412,
   too_large: 413,
   invalid_arguments: 422,
   idempotency_mismatch: 422,

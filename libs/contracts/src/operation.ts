@@ -18,6 +18,10 @@ interface OperationFields<A, P, Q, B, S, R> {
   browser?: boolean;
   /** It takes an `Idempotency-Key`, and the owner gives the same answer to a repeated `request_id`. */
   repeatable?: boolean;
+  /** It takes `If-Match` and `If-None-Match`. */
+  conditional?: boolean;
+  /** Its response is a definition, whose `ETag` goes with it. */
+  hasEtag?: boolean;
   /** It serves one API that follows another product's protocol, and is not among the `OPERATIONS` that REST, gRPC and NATS offer. */
   unlisted?: boolean;
   /** How long its owner may take, where that is longer than usual. */
@@ -35,11 +39,19 @@ interface OperationFields<A, P, Q, B, S, R> {
   ownerReply?: R;
 }
 
+/** The values of `If-Match` and `If-None-Match`: entity tags, or `*`. */
+const Preconditions = Type.Object({
+  match: Type.Optional(Type.Array(Type.String())),
+  none_match: Type.Optional(Type.Array(Type.String())),
+});
+export type Preconditions = Static<typeof Preconditions>;
+
 export interface OperationRequest<A = Access, P = unknown, Q = unknown, B = unknown> {
   /** The id of what the request creates. It is derived from the `Idempotency-Key` where there is one. */
   request_id: string;
   /** A hash of the path and body, sent only with an `Idempotency-Key`. */
   fingerprint?: string;
+  preconditions?: Preconditions;
   caller: A extends 'operator' ? undefined : Caller;
   params: P;
   query: Q;
@@ -80,6 +92,7 @@ export function defineOperation<
   const payload = Type.Object({
     request_id: Id,
     fingerprint: Type.Optional(Type.String()),
+    ...(fields.conditional && { preconditions: Type.Optional(Preconditions) }),
     ...(fields.access !== 'operator' && { caller: Caller }),
     params,
     query,

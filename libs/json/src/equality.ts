@@ -16,6 +16,15 @@ export function canonicalJson(value: Json): string {
   return `{${members.join()}}`;
 }
 
+/** Sorting the keys of a larger value would stall the process. */
+const SORTED_CHARS = 256 * 1024;
+
+/** As `canonicalJson`, but a large value is taken as it was written. */
+export function comparableJson(value: Json): string {
+  const text = stringifyJson(value);
+  return text.length > SORTED_CHARS ? text : canonicalJson(value);
+}
+
 /** By value: neither key order nor the way a number is written matters. A lazy value stays text. */
 export function jsonEquals(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;

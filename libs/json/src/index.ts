@@ -1,6 +1,6 @@
 export { compareNumbers, isMultipleOf, isWholeNumber } from './decimal';
 export { editJson, type JsonEditor, REMOVE } from './edit';
-export { canonicalJson, jsonEquals } from './equality';
+export { canonicalJson, comparableJson, jsonEquals } from './equality';
 export { ExactNumber, isJsonNumber, isJsonObject } from './json-value';
 export type { Json, JsonNumber, JsonObject } from './json-value';
 export { isLazy, memberAt, memberCount } from './lazy';

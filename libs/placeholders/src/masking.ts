@@ -1,4 +1,5 @@
 import { editJson, type Json, type JsonEditor, runAtOnce, runInSlices, type Steps, textOf } from '#json';
+import { echoesOf } from './secret-parts';
 
 /** What a model reads in place of a value that is hidden from it. */
 export const HIDDEN = '[hidden]';
@@ -35,12 +36,6 @@ export function redactor(secretValues: string[]): Redactor {
     json: (value) => runAtOnce(redact(value)),
     jsonAsync: (value) => runInSlices(redact(value)),
   };
-}
-
-/** HTTP trims a header's value, and an endpoint may echo a credential without its scheme. */
-function echoesOf(secret: string): string[] {
-  const trimmed = secret.trim();
-  return [secret, trimmed, trimmed.replace(/^(?:Bearer|Basic|Token) +/i, '')].filter((echo) => echo !== '');
 }
 
 /** A text as it is, and as the common JSON writers and URL encoders would write it. */

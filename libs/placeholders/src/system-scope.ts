@@ -23,6 +23,9 @@ const ON_DEMAND = {
   calendar: fromLocalTime(calendarFrom),
 };
 
+/** Stands in for the times where two calls are compared. */
+export const TIMELESS: JsonObject = { now: '', time: '', hour: '', calendar: '' };
+
 /** What `{system.*}` reads. `now` is RFC 3339 with the zone's offset, to the second. */
 export function systemScope(context: SystemContext, now: Date): JsonObject {
   const scope: JsonObject = { now: timeIn(context.time_zone, now) };

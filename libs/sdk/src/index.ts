@@ -1,5 +1,6 @@
 export type { Agent, AgentInput, Call, Conversation, Message, Model, ModelInput } from '#contracts';
 export type { Tool, ToolInput, Turn, Workflow, WorkflowInput } from '#contracts';
+export { etagOf } from '#contracts';
 export { ExactNumber, type Json, type JsonObject, parseJson } from '#json';
 export { connect, type ConnectOptions, type OpenOptions, type ServeOptions, type Toolbus } from './toolbus';
 export type { ToolbusEvent } from './conversations/events';
@@ -7,7 +8,7 @@ export type { Generation } from './conversations/generation';
 export type { GenOptions, Sequence } from './conversations/sequence';
 export { ConnectionError, type ErrorCode, ToolbusError, TurnError } from './errors';
 export { stringifyJson } from './http/json-body';
-export type { RequestOptions } from './http/transport';
+export type { Conditions, RequestOptions } from './http/transport';
 export type { ArgumentsOf } from './tools/arguments';
 export { type FunctionTool, tool, type ToolContext, ToolError } from './tools/function-tool';
 export type { Worker } from './tools/worker';

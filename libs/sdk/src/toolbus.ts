@@ -1,7 +1,7 @@
 import type { Agent, AgentInput, Conversation, Model, ModelInput, Secret } from '#contracts';
 import type { Tool, ToolEntry, ToolInput, Workflow, WorkflowInput } from '#contracts';
 import { Sequence } from './conversations/sequence';
-import { type Request, type RequestOptions, Transport } from './http/transport';
+import { type Conditions, type Request, type RequestOptions, Transport } from './http/transport';
 import { Calls } from './resources/calls';
 import { Definitions, Saved } from './resources/definitions';
 import { definitionOf, type FunctionTool } from './tools/function-tool';
@@ -123,7 +123,7 @@ export class Toolbus {
     method: Request['method'],
     path: string,
     body?: unknown,
-    options: RequestOptions = {},
+    options: RequestOptions & Conditions = {},
   ): Promise<T> {
     const patienceMs = method === 'POST' && options.idempotencyKey === undefined ? 0 : undefined;
     return this.transport.json({ ...options, method, path, body, patienceMs });

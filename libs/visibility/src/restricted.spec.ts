@@ -4,12 +4,12 @@ import {
   fillRestrictedText,
   hiddenValuesIn,
   hideEchoes,
-  hideKeys,
   visibleToModel,
 } from './restricted';
+import { restrictVariables } from './variables';
 
 const scope = combine([
-  ['vars', hideKeys({ name: 'Kim', pin: 'PIN-31415' }, ['pin'])],
+  ['vars', restrictVariables({ name: 'Kim', pin: 'PIN-31415' }, { hidden_variables: ['pin'] })],
   ['nodes', combine([['find', hideEchoes({ note: 'Sent PIN-31415' }, [{ value: 'PIN-31415' }])]])],
 ]);
 

@@ -1,7 +1,7 @@
 import type { HiddenValue } from '#contracts';
 import { entriesOf, isJsonObject, type Json, jsonEquals, type JsonObject } from '#json';
-import { objectOf, ownValue, textOf, withoutKeys } from '#json';
-import { fillText, fillWith, HIDDEN, placeholdersIn, valueAt } from '#placeholders';
+import { objectOf, ownValue, textOf } from '#json';
+import { fillText, fillWith, HIDDEN, type InsertBudget, placeholdersIn, valueAt } from '#placeholders';
 import { echoMask } from './call-result/echoes';
 
 /** A value together with what a model may see of it. Passing the pair on is what keeps a hidden part hidden. */
@@ -13,15 +13,6 @@ export interface Restricted<T extends Json = Json> {
 
 export function visibleToModel<T extends Json>({ full, visible = full }: Restricted<T>): T {
   return visible;
-}
-
-/** An agent's prompt and its tools' descriptions show each variable that they name, as their author chose to. */
-export function visibleInPrompt(variables: Restricted<JsonObject>): JsonObject {
-  return variables.full;
-}
-
-export function hideKeys(full: JsonObject, names: string[]): Restricted<JsonObject> {
-  return { full, visible: names.length > 0 ? withoutKeys(full, names) : undefined };
 }
 
 /** Hides each place where the value repeats a hidden one. */
@@ -45,8 +36,12 @@ export function derive<T extends Json, U extends Json>(
 }
 
 /** Fills a text for the user. The model's copy has `[hidden]` for each value that it may not see. */
-export function fillRestrictedText(template: string, scope: Restricted<JsonObject>): Restricted<string> {
-  const full = fillText(template, scope.full);
+export function fillRestrictedText(
+  template: string,
+  scope: Restricted<JsonObject>,
+  budget?: InsertBudget,
+): Restricted<string> {
+  const full = fillText(template, scope.full, budget);
   if (scope.visible === undefined) return { full };
   const visible = fillWith(template, (path) => {
     if (valueAt(scope.full, path) === undefined) return undefined;

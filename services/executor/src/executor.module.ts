@@ -12,6 +12,8 @@ import { CallbacksController } from './callbacks/callbacks.controller';
 import { CallChanges } from './calls/call-changes';
 import { NestedCalls } from './nested/nested-calls';
 import { NestedChangesController } from './nested/nested-changes.controller';
+import { Repeats } from './repeats/repeats';
+import { Resolutions } from './repeats/resolutions';
 import { CallGauges, CallMetrics } from './reporting/call-metrics';
 import { CallSpans } from './reporting/call-spans';
 import { CallUpdates } from './reporting/call-updates';
@@ -31,6 +33,7 @@ import { CallEraser } from './storage/call-eraser';
 import { CallReader } from './storage/call-reader';
 import { CallWriter } from './storage/call-writer';
 import { DueCalls } from './storage/due-calls';
+import { OnceKeys } from './storage/once-keys';
 import { WorkerAttempts } from './targets/worker/worker-attempts';
 import { WorkerResultsController } from './targets/worker/worker-results.controller';
 
@@ -46,7 +49,7 @@ const running = [
   Secrets,
   WorkerAttempts,
 ];
-const storage = [CallChanges, CallWriter, CallReader, CallEraser, DueCalls];
+const storage = [CallChanges, CallWriter, CallReader, CallEraser, DueCalls, OnceKeys];
 const reporting = [CallUpdates, CallGauges, CallMetrics, CallSpans, UsageRelay, outboxGauges('executor')];
 
 @Module({
@@ -57,6 +60,6 @@ const reporting = [CallUpdates, CallGauges, CallMetrics, CallSpans, UsageRelay, 
     NestedChangesController,
     WorkerResultsController,
   ],
-  providers: [...admission, ...scheduling, ...running, ...storage, ...reporting],
+  providers: [...admission, ...scheduling, ...running, Repeats, Resolutions, ...storage, ...reporting],
 })
 export class ExecutorModule {}

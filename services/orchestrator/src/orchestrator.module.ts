@@ -9,6 +9,7 @@ import { TurnsController } from './api/turns.controller';
 import { CallSweeper } from './calls/call-sweeper';
 import { CallUpdatesController } from './calls/call-updates.controller';
 import { ExecutorClient } from './calls/executor-client';
+import { InheritedCalls } from './calls/inherited-calls';
 import { CompletionsController } from './completions/completions.controller';
 import { EarlierCompletions } from './completions/earlier-completions';
 import { Conversations } from './conversations/conversations';
@@ -36,7 +37,7 @@ import { WorkflowRunsController } from './workflows/workflow-runs.controller';
 
 const storage = [ConversationRows, EventRows, Histories, PayloadRows, TurnRows, Setups];
 const core = [Conversations, Effects, ExecutorClient];
-const requests = [EarlierCompletions, TurnCanceller, TurnReader, TurnStarter];
+const requests = [EarlierCompletions, InheritedCalls, TurnCanceller, TurnReader, TurnStarter];
 const generation = [GenerationRunner, Leases, ModelCalls, ModelKeys, PromptBuilder, PromptMemory];
 const background = [CallSweeper, Eraser, LostGenerations, Retention, UsageRelay];
 const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];

@@ -2,12 +2,13 @@ import {
   type Call,
   type CallRecord,
   type CallStatus,
+  hasText,
   LIMITS,
   type Synthesis,
   TOOL_DEFAULTS,
 } from '#contracts';
 import { type Json, type Steps, stringifyJson, textOf } from '#json';
-import { type CallScope, type ModelView, modelViewOf, userViewOf } from '#visibility';
+import { type CallScope, credentialRedactor, type ModelView, modelViewOf, userViewOf } from '#visibility';
 import { cutText, renderTemplate } from './template';
 
 /** All the texts of one batch, as JSON. The other half of a bus message is left to the calls that they belong to. */
@@ -29,7 +30,14 @@ const HEADLINES_BY_CODE = new Map([
   ['invalid_arguments', 'The call was not made.'],
   ['missing_variable', 'The call was not made, and other arguments will not help.'],
   ['invalid_output', 'The call was made, but its result is not as expected. Do not repeat it.'],
+  ['reply_discarded', 'The call was not made.'],
+  ['once_mismatch', 'The call was not made. Do not try it with other arguments.'],
+  ['repeated_call', 'The call was not made again. Answer without it.'],
 ]);
+
+const DONE_BEFORE = 'This was done before, and has not been done again.';
+const MADE_BEFORE = 'This same call was made before, and has not been made again. This is how it ended:';
+const NO_OUTPUT = 'Its result is not available.';
 
 /** What the user and the model are told of a call that has ended. The same record always gives the same. */
 export function* synthesize(record: CallRecord): Steps<{ call: Call; synthesis: Synthesis }> {
@@ -37,10 +45,12 @@ export function* synthesize(record: CallRecord): Steps<{ call: Call; synthesis: 
   const maxChars = outputs?.max_chars ?? TOOL_DEFAULTS.max_chars;
   const userView = yield* userViewOf(record);
   const view = yield* modelViewOf(record, userView);
+  const message = record.lacks_output ? NO_OUTPUT : yield* toolMessage(call, view, maxChars);
   const synthesis = {
-    model_content: yield* toolMessage(call, view, maxChars),
+    model_content: withRepeatNote(call, message),
     variables: userView.captured,
     hidden_variables: view.hiddenVariables.length > 0 ? view.hiddenVariables : undefined,
+    hidden_parts: view.hiddenParts.length > 0 ? view.hiddenParts : undefined,
     visible_output: yield* view.outputForWorkflow(),
   };
   const text = yield* userText(record, userView.scope);
@@ -48,8 +58,14 @@ export function* synthesize(record: CallRecord): Steps<{ call: Call; synthesis: 
   const history_text =
     result?.type === 'template'
       ? cutText(yield* renderTemplate(result.template, userView.scope, maxChars, view), maxChars)
-      : synthesis.model_content;
+      : message;
   return { call: { ...call, text }, synthesis: { ...synthesis, history_text } };
+}
+
+/** Tells a model that a repeat had no effect of its own. */
+export function withRepeatNote({ repeat_of, status, error }: Call, message: string): string {
+  if (!repeat_of || error?.code === 'repeated_call') return message;
+  return `${status === 'succeeded' ? DONE_BEFORE : MADE_BEFORE}\n${message}`;
 }
 
 /** The user's text of each call. Templates can make texts far larger than their records, so later ones may get none. */
@@ -66,12 +82,15 @@ export function* userTexts(records: CallRecord[]): Steps<(string | null)[]> {
   return texts;
 }
 
-/** The direct or template result, with nothing hidden. Only a success has one. */
-function* userText({ call, result }: CallRecord, scope: CallScope): Steps<string | undefined> {
-  if (call.status !== 'succeeded') return undefined;
-  if (result?.type === 'template')
-    return yield* renderTemplate(result.template, scope, LIMITS.toolReplyBytes);
-  return result?.type === 'direct' ? textOf(call.output) : undefined;
+/** The direct or template result, with nothing hidden but credentials. Only a success has one. */
+function* userText(record: CallRecord, scope: CallScope): Steps<string | undefined> {
+  if (!hasText(record)) return undefined;
+  const { call, result } = record;
+  const text =
+    result?.type === 'template'
+      ? yield* renderTemplate(result.template, scope, LIMITS.toolReplyBytes)
+      : textOf(call.output);
+  return record.scope.credentials ? credentialRedactor(scope.vars, record.scope).text(text) : text;
 }
 
 /** A success as it is, with no wrapper, and anything else as a report in words. */

@@ -2,10 +2,10 @@ import { Controller } from '@nestjs/common';
 import { EventPattern, MessagePattern, Payload } from '@nestjs/microservices';
 import { Bus } from '#bus';
 import { CallChanged, CallSynthesized, hasCallEnded, RenderCallForModel, RenderCallTexts } from '#contracts';
-import { type PayloadOf, type ReplyOf, SynthesizeSample } from '#contracts';
+import { type PayloadOf, type ReplyOf, SynthesizeCall, SynthesizeSample } from '#contracts';
 import { runInSlices } from '#json';
 import { Tracing } from '#telemetry';
-import { synthesize, userTexts } from './synthesize';
+import { synthesize, userTexts, withRepeatNote } from './synthesize';
 
 @Controller()
 export class SynthesizerController {
@@ -32,7 +32,14 @@ export class SynthesizerController {
     @Payload() record: PayloadOf<typeof RenderCallForModel>,
   ): Promise<ReplyOf<typeof RenderCallForModel>> {
     const { history_text, model_content } = (await runInSlices(synthesize(record))).synthesis;
-    return { text: history_text ?? model_content };
+    return { text: history_text === undefined ? model_content : withRepeatNote(record.call, history_text) };
+  }
+
+  @MessagePattern(SynthesizeCall.subject)
+  async synthesizeCall(
+    @Payload() record: PayloadOf<typeof SynthesizeCall>,
+  ): Promise<ReplyOf<typeof SynthesizeCall>> {
+    return (await runInSlices(synthesize(record))).synthesis;
   }
 
   @MessagePattern(SynthesizeSample.subject)

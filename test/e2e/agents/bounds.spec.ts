@@ -143,7 +143,7 @@ test('of a history past its limit, the model gets the instructions and the newes
 test('a turn of 14 direct results of 4 MB can be read, listed and followed, and so can each call', async () => {
   const t = await stage();
   await t.tool('dump', { result: { type: 'direct' } }, { body: 'x'.repeat(4 * MB) });
-  await t.agent({ tools: ['dump'] }, [many(14, 'dump')]);
+  await t.agent({ tools: ['dump'], max_repeats: 20 }, [many(14, 'dump')]);
   const turn = await t.turn();
 
   expect([turn.status, turn.stop_reason, turn.calls.length]).toEqual(['completed', 'direct', 14]);
@@ -161,7 +161,7 @@ test('a turn of 14 direct results of 4 MB can be read, listed and followed, and 
 test('results that are too large together reach the model cut, with a note', async () => {
   const t = await stage();
   await t.tool('dump', { outputs: { max_chars: MB } }, { body: 'x'.repeat(MB) });
-  const model = await t.agent({ tools: ['dump'] }, [many(20, 'dump'), 'Read.']);
+  const model = await t.agent({ tools: ['dump'], max_repeats: 20 }, [many(20, 'dump'), 'Read.']);
   expect((await t.turn()).output).toBe('Read.');
   const results = model.requests[1].messages
     .filter(({ role }) => role === 'tool')
@@ -309,7 +309,7 @@ test("48 of a model's calls whose defaults grow to 1 MB all end", async () => {
   const t = await stage();
   const inputs = { text: { default: '{vars.v}'.repeat(4) } };
   const endpoint = await t.tool('grows', { parameters: object({ text: string }, []), inputs });
-  await t.agent({ tools: ['grows'] }, [many(48, 'grows'), 'Done.']);
+  await t.agent({ tools: ['grows'], max_repeats: 48 }, [many(48, 'grows'), 'Done.']);
   const { id } = await t.turn({ variables, wait: false });
   await until(
     'the turn to end',

@@ -74,16 +74,6 @@ test('a fork takes the history, state and variables as they were after a turn', 
   ).toBe(400);
 });
 
-test('a fork in the middle of a step leaves out the calls that have no result', async () => {
-  const t = await stage();
-  const endpoint = await t.tool('refund', { approval: true });
-  await t.agent({ tools: ['refund'] }, [calling('refund'), 'In the fork.']);
-  const fork = await t.api.post(`${pathOf(await t.turn())}/fork`);
-  const turn = await t.next({ conversation_id: fork.id });
-  expect(contents(await t.messages(turn))).toEqual(['user: Hello', 'user: Go on', 'assistant: In the fork.']);
-  expect(endpoint.requests).toEqual([]);
-});
-
 test('context_tokens leaves out the oldest whole exchanges', async () => {
   const t = await stage();
   await t.tool('a', {}, { body: 'x'.repeat(400) });

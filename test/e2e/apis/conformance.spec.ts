@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { OPERATIONS } from '#contracts';
+import { etagOf, OPERATIONS } from '#contracts';
 import { parseJson, stringifyJson } from '#json';
-import { fakeCollector, type FakeCollector, gate, until } from '#testing';
+import { fakeCollector, type FakeCollector, fakeEndpoint, gate, until } from '#testing';
 import { calling, object, string, useToolbus } from '../agents/stage';
 import { bearer, type ApiClient, type Headers, type OpenClient } from './api-client';
 import { openGrpc } from './grpc-client';
@@ -54,6 +54,27 @@ describe.each(APIS)('through %s', (_name, open) => {
       },
     };
   }
+
+  test('a tool with once is saved on a condition and restored, and its calls repeat and are resolved', async () => {
+    const { ok, refusal, using } = await connectClient();
+    const shop = await using(fakeEndpoint({ drop: true }));
+    const tool = { name: 'pay', target: { type: 'webhook', url: shop.url }, once: true };
+    const first = await ok('tools.save', tool, { 'if-none-match': '*' });
+    const read = { 'if-match': etagOf(first) };
+    expect((await ok('tools.save', { ...tool, once: { per: 'turn' } }, read)).once).toMatchObject({
+      per: 'turn',
+    });
+    expect(await refusal('tools.save', tool, read)).toBe('412 version_conflict');
+    expect(await ok('tools.restore_version', { name: 'pay', version: 1 })).toMatchObject({
+      version: 3,
+      once: true,
+    });
+
+    const { id } = await ok('calls.create', { tool: 'pay' });
+    expect((await ok('calls.create', { tool: 'pay' })).repeat_of).toBe(id);
+    expect((await ok('calls.list', { needs_attention: true })).data).toMatchObject([{ id }]);
+    expect((await ok('calls.resolve', { id, outcome: 'failed' })).resolution.outcome).toBe('failed');
+  });
 
   test('a workflow is saved, run, and tested by the node', async () => {
     const { ok, tool, refusal } = await connectClient();

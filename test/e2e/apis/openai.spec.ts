@@ -310,7 +310,7 @@ test('a repeat joins the first request, and a failed turn is not repeated by the
   expect([(await chunks({}, key)).text, (await chunks({}, key)).text]).toEqual(['Booked.', 'Booked.']);
   await expect(ask({}, key)).rejects.toMatchObject({ status: 422, code: 'idempotency_mismatch' });
   await expect(ask()).rejects.toMatchObject({
-    status: 502,
+    status: 424,
     message: expect.stringContaining('No such model'),
   });
   await expect(chunks()).rejects.toThrow('No such model');

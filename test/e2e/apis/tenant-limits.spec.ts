@@ -50,7 +50,7 @@ test("runaway checks in a step soon get little time, and another tenant's still 
   const endpoint = await t.tool('check', { parameters });
   await other.tool('check', { parameters });
   const calls = Array(16).fill({ name: 'check', arguments: { code: `${'a'.repeat(60)}!` } });
-  await t.agent({ tools: ['check'] }, [{ calls }, 'None fit.']);
+  await t.agent({ tools: ['check'], max_repeats: 16 }, [{ calls }, 'None fit.']);
 
   const grant = jest.spyOn(CpuBudget.prototype, 'grant');
   const turn = await t.turn();

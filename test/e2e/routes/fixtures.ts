@@ -116,7 +116,10 @@ export function fixturesFor({ ids, workerToken, outsideUrl }: Belongings): Recor
       { ...byName('mine_spare', body), stranger: ['tools', 'models'].includes(kind) ? 201 : 400 },
     ],
     [`${kind}.list`, list],
-    ...['get', 'get_version', 'list_versions'].map((verb) => [`${kind}.${verb}`, byName('mine')]),
+    ...['get', 'get_version', 'list_versions', 'restore_version'].map((verb) => [
+      `${kind}.${verb}`,
+      byName('mine'),
+    ]),
     [`${kind}.delete`, byName('mine_spare')],
   ]);
   return {
@@ -167,6 +170,7 @@ export function fixturesFor({ ids, workerToken, outsideUrl }: Belongings): Recor
     'calls.list': { ...list, query: `?conversation_id=${ids.conversation}` },
     'calls.get': byId(ids.failed),
     'calls.retry': byId(ids.failed),
+    'calls.resolve': byId(ids.failed, { outcome: 'failed' }),
     'calls.approve': byId(ids.toApprove),
     'calls.reject': byId(ids.toReject),
     'calls.cancel': byId(ids.toCancel),

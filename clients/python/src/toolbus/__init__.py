@@ -2,6 +2,7 @@
 
 from .client import Toolbus, connect
 from .errors import SignatureError, ToolbusError, ToolError, TurnError
+from .etags import etag_of
 from .events import Event
 from .sequence import Generation, Sequence
 from .tools import Context, Tool, tool
@@ -21,6 +22,7 @@ __all__ = [
     "TurnError",
     "Worker",
     "connect",
+    "etag_of",
     "tool",
     "verify_webhook",
 ]

@@ -63,12 +63,23 @@ class Toolbus:
         return worker
 
     def request(
-        self, method: str, path: str, body: JsonObject | None = None, *, idempotency_key: str | None = None
+        self,
+        method: str,
+        path: str,
+        body: JsonObject | None = None,
+        *,
+        idempotency_key: str | None = None,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
     ) -> Any:
         """Any other route. A POST is tried again only with a key, as not every route takes one."""
         method = method.upper()
         patience = 0 if method == "POST" and idempotency_key is None else None
-        return self._transport.json(method, path, body, key=idempotency_key, patience=patience)
+        given = {"if-match": if_match, "if-none-match": if_none_match}
+        conditions = {name: value for name, value in given.items() if value is not None}
+        return self._transport.json(
+            method, path, body, key=idempotency_key, patience=patience, conditions=conditions
+        )
 
     def close(self) -> None:
         """Waits for the calls that run, then lets go of its connections. A script need not call it."""

@@ -54,13 +54,14 @@ class Transport:
         *,
         key: str | None = None,
         patience: float | None = None,
+        conditions: dict[str, str] | None = None,
     ) -> Any:
         """Only for what is harmless to repeat under one Idempotency-Key."""
         key = key or str(uuid.uuid4())
         retries = Retries(self.patience if patience is None else patience)
         while True:
             try:
-                with self._open(method, path, body, key, "application/json") as response:
+                with self._open(method, path, body, key, "application/json", conditions) as response:
                     return loads(response.read() or b"null")
             except ToolbusError as error:
                 retries.after(error)
@@ -84,13 +85,20 @@ class Transport:
 
     @contextmanager
     def _open(
-        self, method: str, path: str, body: JsonObject | None, key: str | None, expected_type: str
+        self,
+        method: str,
+        path: str,
+        body: JsonObject | None,
+        key: str | None,
+        expected_type: str,
+        conditions: dict[str, str] | None = None,
     ) -> Iterator[httpx.Response]:
         content = None if body is None else dumps(body)
         if content and len(content) > REQUEST_BYTES:
             raise ToolbusError("too_large", f"A request must be at most {REQUEST_BYTES} bytes as JSON.")
         headers = {"content-type": "application/json"} if content else {}
-        if key and method == "POST":
+        headers.update(conditions or {})
+        if key and (method == "POST" or conditions):
             headers["idempotency-key"] = key
         try:
             with self._http.stream(method, path, content=content, headers=headers) as response:

@@ -9,9 +9,10 @@ import {
   versionFields,
 } from './definition-operations';
 import { Headers } from './targets';
-import { overridableToolFields } from './tools';
+import { Once, overridableToolFields } from './tools';
 
 export const DEFAULT_MAX_STEPS = 10;
+export const DEFAULT_MAX_REPEATS = 3;
 
 export function transitionToolName(state: string): string {
   return `transition_to_${state}`;
@@ -29,6 +30,8 @@ export const ToolEntry = Type.Union([
     ...overridableToolFields,
     headers: Type.Optional(Headers),
     config: Type.Optional(AnyObject),
+    /** It holds beside the tool's own. */
+    once: Type.Optional(Once),
   }),
 ]);
 export type ToolEntry = Static<typeof ToolEntry>;
@@ -64,6 +67,14 @@ const agentFields = {
   on_start: Type.Optional(ToolEntries),
   greeting: Type.Optional(Type.String({ maxLength: 10_000 })),
   max_steps: Type.Optional(Type.Integer({ minimum: 1, maximum: 200, default: DEFAULT_MAX_STEPS })),
+  max_repeats: Type.Optional(
+    Type.Integer({
+      minimum: 1,
+      maximum: 200,
+      default: DEFAULT_MAX_REPEATS,
+      description: 'How often one turn may send the same call to a tool that is not idempotent',
+    }),
+  ),
 };
 
 export const AgentInput = Closed({ ...agentFields, ...ignoredVersionFields }, { title: 'AgentInput' });

@@ -2,7 +2,7 @@ import { Type } from '@sinclair/typebox';
 import { CallRecord } from '../internal/call-messages';
 import { defineOperation } from '../operation';
 import { AnyObject, ById, Closed, Id, Name, Page, pageQuery } from '../shapes';
-import { Call, CallStatus } from './calls';
+import { Call, CallStatus, ResolvedOutcome } from './calls';
 import { Mode } from './tools';
 
 const wait = Type.Optional(Type.Boolean({ default: true }));
@@ -48,6 +48,11 @@ export const ListCalls = defineOperation({
     status: Type.Optional(CallStatus),
     tool: Type.Optional(Name),
     conversation_id: Type.Optional(Id),
+    needs_attention: Type.Optional(
+      Type.Boolean({
+        description: 'Only failed and unknown calls that are not resolved, retried or repeats',
+      }),
+    ),
   }),
   response: Page(Call),
   ownerReply: Page(CallRecord),
@@ -97,4 +102,16 @@ export const RejectCall = defineOperation({
   repeatable: true,
   params: ById,
   body: Closed({ reason: Type.Optional(Type.String({ maxLength: 10_000 })) }),
+});
+
+export const ResolveCall = defineOperation({
+  ...oneCall,
+  id: 'calls.resolve',
+  summary: 'Record what became of an unknown call, or close a failed one',
+  method: 'POST',
+  path: '/v1/calls/{id}/resolve',
+  access: ['approve'],
+  repeatable: true,
+  params: ById,
+  body: Closed({ outcome: ResolvedOutcome, note: Type.Optional(Type.String({ maxLength: 10_000 })) }),
 });

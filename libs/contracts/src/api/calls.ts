@@ -29,6 +29,15 @@ export const Attempt = Type.Object(
 );
 export type Attempt = Static<typeof Attempt>;
 
+export const ResolvedOutcome = Choice(['succeeded', 'failed']);
+export type ResolvedOutcome = Static<typeof ResolvedOutcome>;
+
+export const Resolution = Type.Object(
+  { outcome: ResolvedOutcome, note: Type.Optional(Type.String()), at: Timestamp },
+  { title: 'Resolution', description: 'What a person found out about an unknown or failed call' },
+);
+export type Resolution = Static<typeof Resolution>;
+
 const callFields = {
   id: Id,
   conversation_id: Type.Optional(Id),
@@ -48,6 +57,16 @@ const callFields = {
   error: Type.Optional(Failure),
   attempts: Type.Array(Attempt),
   retry_of: Type.Optional(Id),
+  repeat_of: Type.Optional(
+    Type.String({
+      pattern: Id.pattern,
+      description: 'The earlier call that it repeats. It sent nothing itself',
+    }),
+  ),
+  resolution: Type.Optional(Resolution),
+  took_effect: Type.Optional(
+    Type.Boolean({ description: 'It did not succeed, but it had an effect, such as a node of its workflow' }),
+  ),
   approval_expires_at: Type.Optional(Timestamp),
   callback_expires_at: Type.Optional(Timestamp),
   trace_id: Type.String(),
@@ -56,7 +75,7 @@ const callFields = {
 };
 
 export const PendingApprovals = Type.Array(Type.Object(callFields, { title: 'NestedCall' }), {
-  description: 'The calls inside its workflow that await approval, while nothing else there can go on',
+  description: 'The approvals that it waits for: inside its workflow, or of the call that it repeats',
 });
 export type PendingApprovals = Static<typeof PendingApprovals>;
 
@@ -74,4 +93,19 @@ export type Call = Static<typeof Call>;
 /** The calls that somebody must approve or reject before this one can go on. */
 export function pendingApprovalsOf(call: Call): PendingApprovals {
   return call.status === 'awaiting_approval' ? [call] : (call.pending_approvals ?? []);
+}
+
+/** For a call that has ended: making it again could repeat an effect. */
+export function mayHaveTakenEffect({
+  status,
+  took_effect,
+  resolution,
+}: Pick<Call, 'status' | 'took_effect' | 'resolution'>): boolean {
+  if (resolution) return resolution.outcome === 'succeeded';
+  return status === 'succeeded' || status === 'unknown' || took_effect === true;
+}
+
+/** Whether a person can retry or resolve it. */
+export function isUnsuccessful(status: CallStatus): boolean {
+  return status === 'failed' || status === 'unknown';
 }

@@ -9,6 +9,11 @@ export const Version = Type.Integer({ minimum: 1, maximum: 2 ** 31 - 1 });
 export const versionFields = { version: Version, created_at: Timestamp };
 export const ignoredVersionFields = { name: Ignored, version: Ignored, created_at: Ignored };
 
+/** A definition's `ETag`. Numbers start again after a deletion, so the time is a part of it. */
+export function etagOf({ version, created_at }: { version: number; created_at: string }): string {
+  return `"${version}-${Date.parse(created_at)}"`;
+}
+
 type Empty = Static<typeof Nothing>;
 type Paging = Static<typeof PageQuery>;
 type Scoped<P, Q, B, R> = Operation<readonly Scope[], P, Q, B, R>;
@@ -17,6 +22,7 @@ export interface DefinitionOperations<I, D> {
   save: Scoped<{ name: string }, Empty, I, D>;
   get: Scoped<{ name: string }, Empty, Empty, D>;
   getVersion: Scoped<{ name: string; version: number }, Empty, Empty, D>;
+  restore: Scoped<{ name: string; version: number }, Empty, Empty, D>;
   listVersions: Scoped<{ name: string }, Paging, Empty, PageOf<D>>;
   list: Scoped<Empty, Paging, Empty, PageOf<D>>;
   delete: Scoped<{ name: string }, Empty, Empty, Empty>;
@@ -33,7 +39,7 @@ export function defineDefinitionOperations<I extends TSchema, D extends TSchema>
   const resource = plural.replaceAll(' ', '_');
   const path = `/v1/${plural.replaceAll(' ', '-')}`;
   const named = { path: `${path}/{name}`, params: Closed({ name }) };
-  const write = { owner: 'registry', access: ['define'] as readonly Scope[] } as const;
+  const write = { owner: 'registry', access: ['define'] as readonly Scope[], conditional: true } as const;
   const read = { owner: 'registry', access: ['define', 'read'] as readonly Scope[], method: 'GET' } as const;
   return {
     save: defineOperation({
@@ -45,6 +51,7 @@ export function defineDefinitionOperations<I extends TSchema, D extends TSchema>
       body: input,
       statuses: [200, 201],
       response: definition,
+      hasEtag: true,
     }),
     get: defineOperation({
       ...read,
@@ -52,6 +59,7 @@ export function defineDefinitionOperations<I extends TSchema, D extends TSchema>
       id: `${resource}.get`,
       summary: `Read the ${kind}'s newest version`,
       response: definition,
+      hasEtag: true,
     }),
     getVersion: defineOperation({
       ...read,
@@ -60,6 +68,18 @@ export function defineDefinitionOperations<I extends TSchema, D extends TSchema>
       path: `${named.path}/versions/{version}`,
       params: Closed({ name, version: Version }),
       response: definition,
+      hasEtag: true,
+    }),
+    restore: defineOperation({
+      ...write,
+      id: `${resource}.restore_version`,
+      summary: `Save an earlier version of the ${kind} again, with its stored credentials`,
+      method: 'POST',
+      path: `${named.path}/versions/{version}/restore`,
+      params: Closed({ name, version: Version }),
+      repeatable: true,
+      response: definition,
+      hasEtag: true,
     }),
     listVersions: defineOperation({
       ...read,

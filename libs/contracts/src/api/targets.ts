@@ -3,6 +3,9 @@ import { AnyJson, AnyObject, Choice, Closed, Id, MapOf, Name, Tagged } from '../
 
 export const Headers = MapOf(Type.String({ maxLength: 16_384 }), { maxProperties: 64 });
 
+/** A header of such a name holds a credential. */
+export const CREDENTIAL_HEADER = /auth|key|token|secret|cookie|password/i;
+
 export const RetellFormat = Closed(
   {
     name: Type.String({ minLength: 1, maxLength: 128 }),

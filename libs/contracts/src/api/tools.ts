@@ -11,6 +11,7 @@ export const TOOL_DEFAULTS = {
   backoff_ms: 200,
   max_chars: 100_000,
   approval_timeout_ms: DAY_MS,
+  once_within_ms: DAY_MS,
 } as const;
 
 /** What every provider accepts. A model knows a tool of any other name by an alias. */
@@ -58,6 +59,25 @@ export const Approval = Type.Union([
   }),
 ]);
 
+export const OnceSettings = Closed({
+  key: Type.Optional(
+    Type.String({
+      minLength: 1,
+      maxLength: 1024,
+      description:
+        'A text with placeholders. Default: the arguments, and the variables that the target reads',
+    }),
+  ),
+  per: Type.Optional(Choice(['tenant', 'conversation', 'turn'], { default: 'tenant' })),
+  within_ms: Type.Optional(Type.Integer({ minimum: 1, maximum: 3660 * DAY_MS, default: DAY_MS })),
+});
+export type OnceSettings = Static<typeof OnceSettings>;
+
+export const Once = Type.Union([Type.Literal(true), OnceSettings], {
+  description: 'Lets a call take effect once for a business key, whatever asks for it',
+});
+export type Once = Static<typeof Once>;
+
 /** The settings that an agent may override for its own use of a tool. */
 export const overridableToolFields = {
   description: Type.Optional(Type.String({ maxLength: 100_000 })),
@@ -89,7 +109,14 @@ export const toolFields = {
     }),
   ),
   idempotent: Type.Optional(Type.Boolean()),
+  once: Type.Optional(Once),
 };
+
+/** Whether sending a call twice is harmless. A built-in tool is saved with `idempotent` set. */
+export function isIdempotent({ idempotent, target }: { idempotent?: boolean; target?: Target }): boolean {
+  // Only a plain webhook's GET is safe: on a workflow platform, even a GET runs a flow.
+  return idempotent ?? (target?.type === 'webhook' && target.method === 'GET');
+}
 
 export const ToolInput = Closed(
   {

@@ -66,6 +66,12 @@ export const Turn = Type.Object(
     workflow: Type.Optional(WorkflowProgress),
     transfer: Type.Optional(Transfer),
     error: Type.Optional(Failure),
+    effects: Type.Optional(
+      Type.Array(Type.Object({ call_id: Id, tool: Type.String() }, { title: 'TurnEffect' }), {
+        description:
+          'If an OpenAI-compatible request did not complete: its calls that took effect, or still may',
+      }),
+    ),
     trace_id: Type.String(),
     created_at: Timestamp,
     finished_at: Type.Optional(Timestamp),

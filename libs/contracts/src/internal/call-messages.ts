@@ -5,7 +5,7 @@ import { WorkContext } from '../caller';
 import { defineBroadcast, defineEvent, defineRequest } from '../messaging';
 import { AnyJson, AnyObject, Id, Nothing, Nullable, Timestamp } from '../shapes';
 import { upgradeCallOrder, upgradeCallRecord } from './format-1-events';
-import { EffectiveTool } from './registry-messages';
+import { EffectiveTool, VariableMarks } from './registry-messages';
 
 /** What `{system.*}` is made from. */
 export const SystemContext = Type.Object({
@@ -21,6 +21,28 @@ export type SystemContext = Static<typeof SystemContext>;
 /** The variables that were captured from a hidden output. */
 const HiddenVariables = Type.Optional(Type.Array(Type.String()));
 
+/** For those of them that are hidden only in part: the paths of those parts, such as `vars.card.number`. */
+const HiddenParts = Type.Optional(Type.Array(Type.String()));
+
+/** What decides who may see each variable. */
+export const VariableRestrictions = Type.Object({
+  hidden_variables: HiddenVariables,
+  hidden_parts: HiddenParts,
+  ...VariableMarks.properties,
+  /** The variables that a model chose or has read. Filling a hidden input does not hide them again. */
+  shown_variables: Type.Optional(Type.Array(Type.String())),
+});
+export type VariableRestrictions = Static<typeof VariableRestrictions>;
+
+/** What `once.per` refers to, where that is more than the call's own conversation and turn. */
+export const CallOrigin = Type.Object({
+  conversation_id: Id,
+  turn_id: Id,
+  /** The conversations that this one is a fork of, directly or not. */
+  forked_from: Type.Optional(Type.Array(Id)),
+});
+export type CallOrigin = Static<typeof CallOrigin>;
+
 const HiddenValue = Type.Object({
   value: AnyJson,
   /** The parameter or variable that holds it. */
@@ -34,7 +56,7 @@ export type HiddenValue = Static<typeof HiddenValue>;
  */
 export const VariableScope = Type.Object({
   variables: AnyObject,
-  hidden_variables: HiddenVariables,
+  ...VariableRestrictions.properties,
   /** Hidden values that a workflow has put into the arguments. */
   hidden_values: Type.Optional(Type.Array(HiddenValue)),
   system: SystemContext,
@@ -58,6 +80,11 @@ export const CallOrder = Type.Object({
   /** The outgoing Idempotency-Key. Default: the call's id. */
   idempotency_key: Type.Optional(Id),
   scope: VariableScope,
+  origin: Type.Optional(CallOrigin),
+  /** The arguments without the times that a workflow has put into them, for `once` to compare. */
+  timeless_arguments: Type.Optional(AnyObject),
+  /** The same call, made earlier. With a `refusal` it is only named. Without, it ended `unknown` and may bar this one. */
+  earlier_call_id: Type.Optional(Id),
   ordered_at: Timestamp,
 });
 export type CallOrder = Static<typeof CallOrder>;
@@ -72,6 +99,8 @@ export const CallRecord = Type.Object({
   outputs: Type.Optional(Outputs),
   result: Type.Optional(Result),
   scope: VariableScope,
+  /** It repeats a call whose output is not known. */
+  lacks_output: Type.Optional(Type.Boolean()),
 });
 export type CallRecord = Static<typeof CallRecord>;
 
@@ -85,6 +114,7 @@ export const Synthesis = Type.Object({
   /** Captured from the output of a call that succeeded. */
   variables: AnyObject,
   hidden_variables: HiddenVariables,
+  hidden_parts: HiddenParts,
 });
 export type Synthesis = Static<typeof Synthesis>;
 
@@ -160,6 +190,9 @@ export const RenderCallForModel = defineRequest(
   Type.Object({ text: Type.String() }),
 );
 
+/** For a call that has ended, and whose update went to another conversation. */
+export const SynthesizeCall = defineRequest('synthesizer', 'calls.synthesize', CallRecord, Synthesis);
+
 /** For a call that was never made. */
 export const SynthesizeSample = defineRequest(
   'synthesizer',
@@ -168,8 +201,10 @@ export const SynthesizeSample = defineRequest(
   Type.Object({ model_content: Type.String(), text: Type.Optional(Type.String()), variables: AnyObject }),
 );
 
-function hasText({ call, result }: CallRecord): boolean {
-  return call.status === 'succeeded' && (result?.type === 'direct' || result?.type === 'template');
+/** Whether the call has a direct or template result. */
+export function hasText({ call, result, lacks_output }: CallRecord): boolean {
+  const isShaped = result?.type === 'direct' || result?.type === 'template';
+  return isShaped && call.status === 'succeeded' && !lacks_output;
 }
 
 /** The calls as a client sees them. The synthesizer is asked only if one of them has a text. */

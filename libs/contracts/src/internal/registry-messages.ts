@@ -3,7 +3,7 @@ import { Agent } from '../api/agents';
 import { ConversationTool } from '../api/conversations';
 import { Model } from '../api/models';
 import { PhoneLine } from '../api/phone-lines';
-import { toolFields } from '../api/tools';
+import { Once, toolFields } from '../api/tools';
 import { Workflow } from '../api/workflows';
 import { Caller, WorkContext } from '../caller';
 import { defineRequest } from '../messaging';
@@ -13,6 +13,16 @@ export const ModelOrAgent = Type.Object({
   model: Type.Optional(Type.String()),
   agent: Type.Optional(Type.String()),
 });
+
+/** Paths such as `vars.account.id`. */
+const VariablePaths = Type.Optional(Type.Array(Type.String()));
+
+/** The variables that definitions put where a model must not see them. */
+export const VariableMarks = Type.Object({ hidden_inputs: VariablePaths, credentials: VariablePaths });
+export type VariableMarks = Static<typeof VariableMarks>;
+
+export const VariableUses = Type.Object({ ...VariableMarks.properties, read: VariablePaths });
+export type VariableUses = Static<typeof VariableUses>;
 
 /**
  * A tool as it will run: overrides applied, `parameters` a checked JSON Schema, and every secret a
@@ -25,10 +35,18 @@ export const EffectiveTool = Type.Object({
   parameters: AnyObject,
   /** Who answers, where this stands for a workflow's model or agent node. Such a node counts as no tool call. */
   speaker: Type.Optional(ModelOrAgent),
+  /** What an agent's or a conversation's entry has added beside `once`. */
+  added_once: Type.Optional(Once),
+  /** For a workflow's tool: the variables that its nodes use, at any depth. */
+  nested_uses: Type.Optional(VariableUses),
 });
 export type EffectiveTool = Static<typeof EffectiveTool>;
 
-export const WorkflowSetup = Type.Object({ definition: Workflow, tools: Type.Array(EffectiveTool) });
+export const WorkflowSetup = Type.Object({
+  definition: Workflow,
+  tools: Type.Array(EffectiveTool),
+  marks: Type.Optional(VariableMarks),
+});
 export type WorkflowSetup = Static<typeof WorkflowSetup>;
 
 /** All that a turn runs on. Edges' `parameters` are checked JSON Schemas, and secrets are references. */
@@ -45,6 +63,8 @@ export const Setup = Type.Object({
   on_start: Type.Array(EffectiveTool),
   /** The agent's `handoffs`, each with its `description` where the agent exists and has one. */
   handoffs: Type.Array(Type.Object({ name: Name, description: Type.Optional(Type.String()) })),
+  /** Of its own tools, and of the workflows and agents that it can reach. */
+  marks: Type.Optional(VariableMarks),
 });
 export type Setup = Static<typeof Setup>;
 
@@ -84,8 +104,21 @@ export const ResolveTool = defineRequest(
 export const RevealSecrets = defineRequest(
   'registry',
   'secrets.reveal',
-  Type.Object({ tenant_id: Id, names: Type.Array(Type.String()) }),
-  Type.Object({ secrets: MapOf(Type.String()), webhook_secret: Type.String() }),
+  Type.Object({
+    tenant_id: Id,
+    names: Type.Array(Type.String()),
+    /** Asks for a `snapshot`, for work whose result may echo a value that has been replaced by then. */
+    take_snapshot: Type.Optional(Type.Boolean()),
+    snapshot: Type.Optional(Type.String()),
+  }),
+  Type.Object({
+    secrets: MapOf(Type.String()),
+    webhook_secret: Type.String(),
+    /** The sets of values in the request's `snapshot`. */
+    earlier: Type.Optional(Type.Array(MapOf(Type.String()))),
+    /** Those and the present values, encrypted. Only the registry can read it. */
+    snapshot: Type.Optional(Type.String()),
+  }),
 );
 
 /** The newest version. Fails with `not_found`. */

@@ -4,7 +4,7 @@ import { RunStatus } from '../api/workflow-runs';
 import { WorkContext } from '../caller';
 import { defineEvent, defineRequest } from '../messaging';
 import { AnyJson, AnyObject, Id } from '../shapes';
-import { VariableScope } from './call-messages';
+import { CallOrigin, VariableScope } from './call-messages';
 import { ModelOrAgent } from './registry-messages';
 
 /** How the work behind a call stands. It holds nothing that is hidden from models. */
@@ -13,6 +13,8 @@ export const NestedReport = Type.Object({
   output: AnyJson,
   error: Type.Optional(Failure),
   pending_approvals: Type.Optional(PendingApprovals),
+  /** It did not succeed, but one of its calls did. */
+  took_effect: Type.Optional(Type.Boolean()),
 });
 export type NestedReport = Static<typeof NestedReport>;
 
@@ -28,6 +30,7 @@ export const FollowNested = defineRequest(
     speaker: Type.Optional(ModelOrAgent),
     input: AnyObject,
     scope: VariableScope,
+    origin: Type.Optional(CallOrigin),
     cancel: Type.Boolean(),
   }),
   NestedReport,

@@ -20,9 +20,17 @@ export interface RequestOptions {
   signal?: AbortSignal;
 }
 
-export type Query = Record<string, string | number | undefined>;
+/** For a change of a definition. If one does not hold, the change fails with `version_conflict`. */
+export interface Conditions {
+  /** Only if nobody has saved or deleted it since. Take it from `etagOf`. */
+  ifMatch?: string;
+  /** With `*`, only if it is new. */
+  ifNoneMatch?: string;
+}
 
-export interface Request extends RequestOptions {
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface Request extends RequestOptions, Conditions {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
   query?: Query;
@@ -101,12 +109,15 @@ export class Transport {
   }
 
   private send(request: Request): Promise<IncomingMessage> {
-    const { method, signal, idempotencyKey, waits, passive } = request;
+    const { method, signal, idempotencyKey, ifMatch, ifNoneMatch, waits, passive } = request;
+    const takesKey = method === 'POST' || (ifMatch ?? ifNoneMatch) !== undefined;
     const body = request.body === undefined ? undefined : encode(request.body);
     const headers = {
       authorization: `Bearer ${this.apiKey}`,
       ...(body && { 'content-type': 'application/json' }),
-      ...(idempotencyKey !== undefined && method === 'POST' && { 'idempotency-key': idempotencyKey }),
+      ...(idempotencyKey !== undefined && takesKey && { 'idempotency-key': idempotencyKey }),
+      ...(ifMatch !== undefined && { 'if-match': ifMatch }),
+      ...(ifNoneMatch !== undefined && { 'if-none-match': ifNoneMatch }),
     };
     const options = { method, path: this.pathOf(request), headers, signal, ...(passive && { agent: false }) };
     return new Promise((resolve, reject) => {

@@ -1,4 +1,4 @@
-import type { Call, CallStatus, Mode } from '#contracts';
+import type { Call, CallStatus, Mode, ResolvedOutcome } from '#contracts';
 import type { RequestOptions, Transport } from '../http/transport';
 
 type Waiting = RequestOptions & { wait?: boolean };
@@ -23,7 +23,9 @@ export class Calls {
     return this.transport.json({ method: 'GET', path: pathOf(id) });
   }
 
-  list(filter: { status?: CallStatus; tool?: string; conversation_id?: string } = {}): AsyncGenerator<Call> {
+  list(
+    filter: { status?: CallStatus; tool?: string; conversation_id?: string; needs_attention?: boolean } = {},
+  ): AsyncGenerator<Call> {
     return this.transport.pages('/v1/calls', filter);
   }
 
@@ -33,6 +35,11 @@ export class Calls {
 
   reject(id: string, reason?: string): Promise<Call> {
     return this.change(id, 'reject', { reason });
+  }
+
+  /** Records what became of an `unknown` call, or closes a failed one. `failed` frees its `once` key. */
+  resolve(id: string, outcome: ResolvedOutcome, note?: string): Promise<Call> {
+    return this.change(id, 'resolve', { outcome, note });
   }
 
   cancel(id: string): Promise<Call> {

@@ -9,8 +9,11 @@ import {
   objectOf,
 } from '#json';
 import { ownValue, parseStoredJson, type Steps, stringifyJson, textOf, withoutKeys } from '#json';
-import { HIDDEN, placeholdersIn, systemScope, valueAt } from '#placeholders';
-import { EchoMask } from './echoes';
+import { HIDDEN, placeholdersIn, REDACTED, systemScope, valueAt } from '#placeholders';
+import { visibleToModel } from '../restricted';
+import { credentialsIn, restrictVariables, variableNameOf } from '../variables';
+import { EchoMask, maskMessage } from './echoes';
+import { hiddenPartsOf } from './hidden-parts';
 import { splitByPaths } from './hidden-paths';
 
 /** What a result template can name. */
@@ -32,6 +35,8 @@ export interface UserView {
 export interface ModelView {
   /** Those of the captured variables that hold something hidden. */
   hiddenVariables: string[];
+  /** The hidden paths in those of them that are hidden only in part. */
+  hiddenParts: string[];
   output(): Steps<Json>;
   /** For a path that the user's scope has, such as `input` or `vars.id`. It gives `[hidden]` for a hidden one. */
   valueAt(path: string): Steps<Json>;
@@ -57,51 +62,64 @@ export function* userViewOf(record: CallRecord): Steps<UserView> {
 export function* modelViewOf(record: CallRecord, { scope: whole, captured }: UserView): Steps<ModelView> {
   const { variables, hidden_variables: earlierHidden = [], hidden_values = [] } = record.scope;
   const output = yield* splitByPaths(whole.output, record.outputs?.hidden);
-  const capturedVisibly =
-    output.visible === whole.output ? captured : yield* capturedVariables(record, output.visible);
-  const newlyHidden = Object.keys(captured).filter(
-    (name) => !jsonEquals(captured[name], ownValue(capturedVisibly, name)),
-  );
+  const capturedFrom = function* (visible: Json): Steps<JsonObject> {
+    return visible === whole.output ? captured : yield* capturedVariables(record, visible);
+  };
+  const differingIn = (visible: JsonObject): string[] =>
+    Object.keys(captured).filter((name) => !jsonEquals(captured[name], ownValue(visible, name)));
   const inputs = hiddenInputsOf(record);
   const echoed = [
     ...hiddenInputValues(inputs, whole.input, { vars: variables, system: whole.system }),
     ...hidden_values,
     ...scalarsAmong(variables, earlierHidden),
-    ...scalarsAmong(captured, newlyHidden),
+    ...scalarsAmong(captured, differingIn(yield* capturedFrom(output.visible))),
+    ...credentialsIn(whole.vars, record.scope).map((value) => ({ value })),
   ];
-  const earlier = yield* withoutSources(inputs, 'vars', variables);
+  const mask = new EchoMask(echoed);
+  let maskedOutput: Json | undefined;
+  const visibleOutput = function* (): Steps<Json> {
+    return (maskedOutput ??= yield* mask.apply(output.visible));
+  };
+
+  // A variable is hidden too where it was captured from the echo of a hidden value.
+  const capturedVisibly = Object.keys(captured).length > 0 ? yield* capturedFrom(yield* visibleOutput()) : {};
+  const newlyHidden = differingIn(capturedVisibly);
+  const earlier = yield* withoutSources(
+    inputs,
+    'vars',
+    visibleToModel(restrictVariables(variables, record.scope)),
+  );
   const scope: CallScope = {
     output: output.visible,
     input: inputs.names.length > 0 ? withoutKeys(whole.input, inputs.names) : whole.input,
-    vars: mergeObjects(withoutKeys(earlier, [...earlierHidden, ...newlyHidden]), capturedVisibly),
+    vars: mergeObjects(withoutKeys(earlier, newlyHidden), capturedVisibly),
     system: yield* withoutSources(inputs, 'system', whole.system),
   };
-  const mask = new EchoMask(echoed);
-  let maskedOutput: Json | undefined;
   return {
     hiddenVariables: newlyHidden,
-    *output() {
-      return (maskedOutput ??= yield* mask.apply(scope.output));
-    },
+    hiddenParts: newlyHidden.flatMap((name) =>
+      hiddenPartsOf(name, captured[name], ownValue(capturedVisibly, name)),
+    ),
+    output: visibleOutput,
     *valueAt(path) {
       const value = valueAt(scope, path);
       if (value === undefined) return HIDDEN;
-      return yield* value === scope.output ? this.output() : mask.apply(value);
+      return yield* value === scope.output ? visibleOutput() : mask.apply(value);
     },
     *message(text) {
       const hiddenOutput = { value: parseStoredJson<Json>(`[${output.hidden.join()}]`) };
-      return textOf(yield* new EchoMask([...echoed, hiddenOutput]).apply(text));
+      return textOf(yield* maskMessage(text, [...echoed, hiddenOutput]));
     },
     *outputForWorkflow() {
       if (!record.scope.system.nested_in) return undefined;
-      const visible = yield* this.output();
+      const visible = yield* visibleOutput();
       return jsonEquals(visible, whole.output) ? undefined : visible;
     },
   };
 }
 
 /** `outputs.variables`, for those paths that the output has. Only a success sets any. */
-function* capturedVariables({ call, outputs }: CallRecord, given: Json): Steps<JsonObject> {
+function* capturedVariables({ call, outputs, scope }: CallRecord, given: Json): Steps<JsonObject> {
   if (call.status !== 'succeeded' || !outputs?.variables) return {};
   const paths = Object.entries(outputs.variables);
   const output = paths.some(([, path]) => path.includes('[]')) ? yield* fullyBuilt(given) : given;
@@ -113,6 +131,8 @@ function* capturedVariables({ call, outputs }: CallRecord, given: Json): Steps<J
     yield;
     if (value === undefined) continue;
     const json = stringifyJson(value);
+    // A reply that hands a credential back unchanged has had it redacted, which must not replace the credential.
+    if (json.includes(REDACTED) && scope.credentials?.some((each) => variableNameOf(each) === name)) continue;
     // Read back, so that a large list is text again.
     found.push([name, output === given ? value : parseStoredJson(json)]);
     size += json.length;
@@ -156,7 +176,7 @@ function* withoutSources(
   return (yield* splitByPaths(mergeObjects(values), paths)).visible as JsonObject;
 }
 
-/** An object that holds something hidden also holds what is not, so its parts are not sought elsewhere. */
+/** The hidden parts of an object are sought only in the results of tools that read them, as `hidden_values`. */
 function scalarsAmong(variables: JsonObject, names: string[]): HiddenValue[] {
   return names.flatMap((name) => {
     const value = ownValue(variables, name);

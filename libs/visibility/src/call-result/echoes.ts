@@ -14,6 +14,11 @@ const SEARCH_BUDGET = 2_000_000_000;
 const COST_OF_STARTING_A_SEARCH = 200;
 const COST_OF_KEEPING_A_FORM = 2000;
 
+/** An error's message cuts a longer key short. */
+const QUOTED_KEY_CHARS = 100;
+/** A key of this form names a field, where any other may be data, such as an account's number. */
+const FIELD_NAME = /^[A-Za-z_$@][A-Za-z_-]*\d?$/;
+
 const WORD_BEFORE = /[\p{sc=Latin}\p{N}]$/u;
 const WORD_AFTER = /^[\p{sc=Latin}\p{N}]/u;
 const ESCAPE_BEFORE = /(?:%[0-9a-f]{2}|\\[nrt]|\\u[0-9a-f]{4})$/i;
@@ -24,6 +29,11 @@ export function echoMask(hidden: HiddenValue[]): (value: Json) => Json {
   return (value) => runAtOnce(mask.apply(value));
 }
 
+/** For an error's message, which may quote any key of a hidden value too. */
+export function maskMessage(message: string, hidden: HiddenValue[]): Steps<Json> {
+  return new EchoMask(hidden, { masksFieldNames: true }).apply(message);
+}
+
 /** Puts `[hidden]` wherever a value repeats a hidden one, raw or encoded. All its uses share one budget. */
 export class EchoMask {
   private budget = SEARCH_BUDGET;
@@ -31,7 +41,10 @@ export class EchoMask {
   private unencoded?: string[];
   private readonly forms: string[] = [];
 
-  constructor(private readonly hidden: HiddenValue[]) {}
+  constructor(
+    private readonly hidden: HiddenValue[],
+    private readonly options = { masksFieldNames: false },
+  ) {}
 
   *apply(value: Json): Steps<Json> {
     const { hidden } = this;
@@ -58,6 +71,11 @@ export class EchoMask {
     };
     const collector: JsonEditor = {
       child: () => collector,
+      key: (key) => {
+        if (this.options.masksFieldNames || !FIELD_NAME.test(key))
+          for (const text of [key, key.slice(0, QUOTED_KEY_CHARS)]) collect(text, minCharsOf(text));
+        return key;
+      },
       string: (text) => collect(text, minCharsOf(text)),
       number: (digits) => collect(digits, MIN_NUMBER_CHARS),
     };

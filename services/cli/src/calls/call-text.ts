@@ -16,21 +16,23 @@ export function adviceFor(call: Call): string | undefined {
     (pending) => `Decide with: toolbus calls approve ${pending.id} (or reject)`,
   );
   if (decisions.length > 0) return decisions.join('\n');
-  if (status === 'unknown')
-    return `It may have taken effect. Check, and if it has not: toolbus calls retry ${id}`;
+  if (status === 'unknown' && !call.resolution)
+    return `It may have taken effect. Check, and if it has not: toolbus calls retry ${id}\nIf it has: toolbus calls resolve ${id} succeeded`;
   return undefined;
 }
 
 export function statusLine(call: Call): string {
   const line = `Call ${call.id} ${call.status}${call.error ? ` (${failureText(call.error)})` : ''}`;
-  return [line, adviceFor(call)].filter(Boolean).join('\n');
+  const repeat = call.repeat_of && `It repeats the call ${call.repeat_of}, and sent nothing.`;
+  const resolved = call.resolution && `Resolved as ${call.resolution.outcome}.`;
+  return [line, repeat, resolved, adviceFor(call)].filter(Boolean).join('\n');
 }
 
 export function callTable(calls: Call[]): string {
-  const rows = calls.map(({ id, created_at, status, tool, arguments: args }) => [
+  const rows = calls.map(({ id, created_at, status, tool, arguments: args, repeat_of }) => [
     id,
     created_at,
-    status,
+    repeat_of ? `${status} (repeat)` : status,
     excerpt(tool, ARGUMENT_CHARS),
     excerpt(stringifyJson(args), ARGUMENT_CHARS),
   ]);
@@ -49,6 +51,9 @@ export function callDetails(call: Call): string {
     ['Arguments', stringifyJson(call.arguments)],
     ['Output', call.output === null ? undefined : stringifyJson(call.output)],
     ...call.attempts.map((attempt) => [`Attempt ${attempt.number}`, attemptText(attempt)]),
+    ['Repeat of', call.repeat_of],
+    ['Resolved as', call.resolution?.outcome],
+    ['Note', call.resolution?.note && excerpt(call.resolution.note, FAILURE_CHARS)],
     ['Retry of', call.retry_of],
     ['Retried as', call.retried_as],
     ['Conversation', call.conversation_id],

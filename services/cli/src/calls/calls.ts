@@ -10,6 +10,7 @@ import {
   type Mode,
   pendingApprovalsOf,
   RejectCall,
+  ResolveCall,
   RetryCall,
 } from '#contracts';
 import { textOf } from '#json';
@@ -68,6 +69,12 @@ export const reject: Work<{ reason?: string }> = async (api, { reason, json }, i
   else printToStderr(statusLine(call));
 };
 
+export const resolve: Work<{ note?: string }> = async (api, { note, json }, id, outcome) => {
+  const call = await api.request<Call>(ResolveCall, { params: { id }, body: { outcome, note } });
+  if (json) printJson(call);
+  else printToStderr(statusLine(call));
+};
+
 export const show: Work<object> = async (api, { json }, id) => {
   const call = await api.request<Call>(GetCall, { params: { id } });
   if (json) printJson(call);
@@ -78,11 +85,21 @@ interface ListOptions {
   status?: CallStatus;
   tool?: string;
   conversation?: string;
+  needsAttention?: boolean;
   limit: number;
 }
 
-export const list: Work<ListOptions> = async (api, { status, tool, conversation, limit, json }) => {
-  const page = await api.list<Call>(ListCalls, { status, tool, conversation_id: conversation }, limit);
+export const list: Work<ListOptions> = async (
+  api,
+  { status, tool, conversation, needsAttention, limit, json },
+) => {
+  const query = {
+    status,
+    tool,
+    conversation_id: conversation,
+    needs_attention: needsAttention ? 'true' : undefined,
+  };
+  const page = await api.list<Call>(ListCalls, query, limit);
   if (json) return printJson(page);
   if (page.data.length === 0) return printToStderr('There are no such calls.');
   print(callTable(page.data));

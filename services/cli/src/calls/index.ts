@@ -1,5 +1,5 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
-import { CallStatus, Mode } from '#contracts';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import { CallStatus, Mode, ResolvedOutcome } from '#contracts';
 import { clientCommand, withVariables } from '../client/client-command';
 
 const work = (): Promise<typeof import('./calls.js')> => import('./calls.js');
@@ -22,6 +22,7 @@ export function callsCommand(): Command {
     .addOption(new Option('--status <status>', 'only these').choices(CallStatus.enum as string[]))
     .option('--tool <name>', 'only those of this tool')
     .option('--conversation <id>', 'only those of this conversation')
+    .option('--needs-attention', 'only failed and unknown ones that nobody has dealt with')
     .option('--limit <count>', 'at most this many', countOf, 50);
   const show = about('show', 'show one call with its attempts');
   const approve = about('approve', 'let a call that awaits approval run').option(...NO_WAIT);
@@ -30,13 +31,17 @@ export function callsCommand(): Command {
     'told to the model',
   );
   const retry = about('retry', 'send a failed or unknown call again, as a new call').option(...NO_WAIT);
+  const resolve = about('resolve', 'record what became of an unknown call, or close a failed one')
+    .addArgument(new Argument('<outcome>', 'what really happened').choices(ResolvedOutcome.enum as string[]))
+    .option('--note <text>', 'how you found out');
   return new Command('calls')
-    .description('list, approve, reject and retry calls')
+    .description('list, approve, reject, retry and resolve calls')
     .addCommand(clientCommand(list, async () => (await work()).list))
     .addCommand(clientCommand(show, async () => (await work()).show))
     .addCommand(clientCommand(approve, async () => (await work()).approve))
     .addCommand(clientCommand(reject, async () => (await work()).reject))
-    .addCommand(clientCommand(retry, async () => (await work()).retry));
+    .addCommand(clientCommand(retry, async () => (await work()).retry))
+    .addCommand(clientCommand(resolve, async () => (await work()).resolve));
 }
 
 function about(name: string, description: string): Command {

@@ -48,6 +48,7 @@ export const EXIT_FOR_ERROR: Record<ErrorCode, number> = {
   idempotency_mismatch: EXIT.badInput,
   not_found: EXIT.badInput,
   conflict: EXIT.badInput,
+  version_conflict: EXIT.badInput,
   too_large: EXIT.badInput,
   unauthenticated: EXIT.denied,
   forbidden: EXIT.denied,

@@ -7,9 +7,10 @@ import { CallUpdates } from '../reporting/call-updates';
 import { SchedulerWakeup } from '../scheduling/scheduler-wakeup';
 import { CallReader } from '../storage/call-reader';
 
-function notAwaitingApproval({ status, progress: { decision, error } }: StoredCall): ToolbusError {
+function notAwaitingApproval({ status, spec, progress: { decision, error } }: StoredCall): ToolbusError {
   let reason = `it is ${status}`;
   if (decision) reason = `it has already been ${decision.approved ? 'approved' : 'rejected'}`;
+  else if (spec.repeatOf) reason = `it repeats the call ${spec.repeatOf}, and follows the decision on that`;
   else if (error?.code === 'approval_expired') reason = 'the time to decide has passed';
   return new ToolbusError('conflict', `The call does not await approval: ${reason}.`);
 }

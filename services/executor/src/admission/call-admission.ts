@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
-import { isOutage, LIMITS } from '#contracts';
-import { stringifyJson } from '#json';
+import { hasCallEnded, isOutage, LIMITS } from '#contracts';
+import { type JsonObject, stringifyJson } from '#json';
 import { fillText, InsertBudget } from '#placeholders';
 import { Lifecycle } from '#runtime';
 import { Log } from '#telemetry';
@@ -9,6 +9,8 @@ import { CallChanges, type Changed } from '../calls/call-changes';
 import { failureOf } from '../calls/failures';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { end, enqueue, needsBudget, withProgress } from '../calls/transitions';
+import { needsOnceClaim, onceClaimOf } from '../repeats/once-claim';
+import { Repeats } from '../repeats/repeats';
 import { AttemptPreparer } from '../running/attempt-preparer';
 import { AttemptStarter } from '../running/attempt-starter';
 import { Secrets } from '../running/secrets';
@@ -16,6 +18,7 @@ import { MemoryBudget, MIB } from '../scheduling/memory-budget';
 import { SchedulerWakeup } from '../scheduling/scheduler-wakeup';
 import { Slots } from '../scheduling/slots';
 import { queueOf } from '../scheduling/tool-queue';
+import { KeyTaken } from '../storage/once-keys';
 import { type Admission, admit } from './admit';
 import { scopeOf, secretInputNames } from './final-arguments';
 import { MonthlyBudget } from './monthly-budget';
@@ -31,6 +34,7 @@ export class CallAdmission {
   constructor(
     private readonly secrets: Secrets,
     private readonly changes: CallChanges,
+    private readonly repeats: Repeats,
     private readonly budget: MonthlyBudget,
     private readonly preparer: AttemptPreparer,
     private readonly starter: AttemptStarter,
@@ -46,14 +50,21 @@ export class CallAdmission {
     return this.memory.run(queueOf(requested), LIMITS.insertsBytes, work, maxWaitMs);
   }
 
-  /** Stores nothing. Throws only in an outage: any other error would recur, so it fails the call. */
-  async validate(requested: StoredCall): Promise<Admission> {
+  /**
+   * Stores nothing. Throws only in an outage: any other error would recur, so it fails the call.
+   * @param compared The arguments that `once` compares.
+   */
+  async validate(requested: StoredCall, compared = requested.spec.arguments): Promise<Admission> {
     try {
       const names = secretInputNames(toolOf(requested));
       const secrets = names.length > 0 ? (await this.secrets.reveal(requested.tenantId, names)).secrets : {};
       const admission = await admit(requested, secrets);
       if (admission.call.status === 'awaiting_approval') await this.preparer.checkSize(admission.call);
-      return admission;
+      if (hasCallEnded(admission.call.status) || !needsOnceClaim(admission.call)) return admission;
+      return {
+        ...admission,
+        call: await this.repeats.checkKeys(await this.withClaim(admission.call, compared)),
+      };
     } catch (error) {
       if (isOutage(error)) throw error;
       return { call: end(requested, 'failed', failureOf(error, requested.id, this.log)), problems: [] };
@@ -62,6 +73,24 @@ export class CallAdmission {
 
   /** Resolves once the call has committed. `changed` is false if it was there already. */
   async accept(admitted: StoredCall): Promise<Changed> {
+    for (let call = admitted; ; call = await this.repeats.checkKeys(admitted)) {
+      try {
+        return await this.store(call);
+      } catch (error) {
+        if (!(error instanceof KeyTaken)) throw error;
+      }
+    }
+  }
+
+  /** A manual retry has its original's claim. */
+  private async withClaim(call: StoredCall, compared: JsonObject): Promise<StoredCall> {
+    if (call.spec.once) return call;
+    const { webhook_secret } = await this.secrets.reveal(call.tenantId, []);
+    return { ...call, spec: { ...call.spec, once: await onceClaimOf(call, compared, webhook_secret) } };
+  }
+
+  private async store(admitted: StoredCall): Promise<Changed> {
+    if (admitted.spec.repeatOf && !hasCallEnded(admitted.status)) return this.repeats.create(admitted);
     if (admitted.status !== 'queued') return this.changes.create(admitted);
     if (needsBudget(admitted)) return this.acceptLimited(admitted);
     if (this.takeSlot(admitted)) return this.starter.start(admitted);

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { type CallOrder, type Failure, hasCode } from '#contracts';
+import { type CallOrder, type Failure, hasCallEnded, hasCode } from '#contracts';
 import { CallChanges, type Changed } from '../calls/call-changes';
 import { abandonCall, cancelCall } from '../calls/cancel-call';
-import type { StoredCall } from '../calls/stored-call';
+import { isErased, type StoredCall } from '../calls/stored-call';
 import { end } from '../calls/transitions';
+import { Repeats } from '../repeats/repeats';
 import { CallUpdates } from '../reporting/call-updates';
 import { CallEraser } from '../storage/call-eraser';
 import { CallReader } from '../storage/call-reader';
@@ -12,6 +13,11 @@ import { callFromOrder } from './new-call';
 import { OrderBacklog } from './order-backlog';
 
 const NO_TOOL: Failure = { code: 'unknown_tool', message: 'There is no such tool.' };
+const ERASED: Failure = {
+  code: 'call_erased',
+  message:
+    'This call was made before under the same Idempotency-Key, and has since been erased. It was not made again.',
+};
 
 /** Runs, withdraws and erases the calls that conversations order. */
 @Injectable()
@@ -19,6 +25,7 @@ export class ConversationCalls {
   constructor(
     private readonly admission: CallAdmission,
     private readonly backlog: OrderBacklog,
+    private readonly repeats: Repeats,
     private readonly changes: CallChanges,
     private readonly reader: CallReader,
     private readonly eraser: CallEraser,
@@ -29,10 +36,8 @@ export class ConversationCalls {
     const requested = callFromOrder(order);
     const refusal = order.refusal ?? (order.tool ? undefined : NO_TOOL);
     const admit = async (): Promise<void> => {
-      const admitted = refusal
-        ? refused(requested, refusal)
-        : (await this.admission.validate(requested)).call;
-      await this.publishIfUnchanged(this.admission.accept(admitted));
+      const admitted = refusal ? refused(requested, refusal, order) : await this.validate(requested, order);
+      await this.publishIfUnchanged(requested, this.admission.accept(admitted));
     };
     if (mayGrowLarge(requested))
       this.backlog.add(order, () => this.admission.withMemoryFor(requested, admit));
@@ -43,9 +48,10 @@ export class ConversationCalls {
   withdraw(order: CallOrder): Promise<void> {
     const requested = callFromOrder(order);
     const tombstone = order.refusal
-      ? refused(requested, order.refusal)
+      ? refused(requested, order.refusal, order)
       : (cancelCall(requested) ?? requested);
     return this.publishIfUnchanged(
+      requested,
       this.changes
         .create(tombstone)
         .then((first) => (first.changed ? first : this.changes.apply(first.call, cancelCall))),
@@ -55,24 +61,38 @@ export class ConversationCalls {
   /** Cancels what is open and wipes what has ended. Gives the number of calls that still await an outcome. */
   async erase(tenantId: string, conversationId: string): Promise<number> {
     for await (const open of this.reader.openIn(tenantId, conversationId)) {
-      await Promise.all(open.map((call) => this.publishIfUnchanged(this.changes.apply(call, abandonCall))));
+      await Promise.all(
+        open.map((call) => this.publishIfUnchanged(call, this.changes.apply(call, abandonCall))),
+      );
     }
     return this.eraser.eraseConversation(tenantId, conversationId);
   }
 
+  private async validate(requested: StoredCall, order: CallOrder): Promise<StoredCall> {
+    const { call } = await this.admission.validate(requested, order.timeless_arguments);
+    const wouldBeSent = !hasCallEnded(call.status) && !call.spec.repeatOf;
+    return wouldBeSent && order.earlier_call_id
+      ? this.repeats.checkUnknown(call, order.earlier_call_id)
+      : call;
+  }
+
   /** A request that changes nothing is a repeat, whose sender has missed an update, so that is published again. */
-  private async publishIfUnchanged(work: Promise<Changed>): Promise<void> {
+  private async publishIfUnchanged(requested: StoredCall, work: Promise<Changed>): Promise<void> {
     try {
       const { call, changed } = await work;
       if (!changed) await this.updates.publish(call);
     } catch (error) {
-      // The call was erased, and nobody waits for it.
       if (!hasCode(error, 'not_found')) throw error;
+      // A turn whose Idempotency-Key has outlived its first conversation would otherwise wait for ever.
+      const tombstone = await this.reader.findOrTombstone(requested.tenantId, requested.id);
+      if (tombstone && isErased(tombstone))
+        await this.updates.publish({ ...end(requested, 'failed', ERASED), revision: tombstone.revision + 1 });
     }
   }
 }
 
 /** It is marked, so that a manual retry cannot run what was not allowed. */
-function refused(requested: StoredCall, refusal: Failure): StoredCall {
-  return end({ ...requested, spec: { ...requested.spec, refused: true } }, 'failed', refusal);
+function refused(requested: StoredCall, refusal: Failure, order: CallOrder): StoredCall {
+  const spec = { ...requested.spec, refused: true, repeatOf: order.earlier_call_id };
+  return end({ ...requested, spec }, 'failed', refusal);
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { callbackOf, type CallOrder, derivedId, withCurrentBilling, type WorkContext } from '#contracts';
 import { childTraceparent, currentTraceparent } from '#telemetry';
 import type { CallSpec, StoredCall } from '../calls/stored-call';
+import { originOf } from '../repeats/once-claim';
 
 interface Origin {
   id: string;
@@ -43,6 +44,7 @@ export function callFromOrder(order: CallOrder): StoredCall {
       turnId: order.turn_id,
       idempotencyKey: order.idempotency_key ?? id,
       agent,
+      origin: order.origin,
     },
   );
 }
@@ -51,9 +53,18 @@ export function callFromOrder(order: CallOrder): StoredCall {
 export function manualRetryOf(original: StoredCall, caller: WorkContext): StoredCall {
   const { id, conversationId, spec, progress } = original;
   const followsUnknown = original.status === 'unknown' || spec.followsUnknown;
+  const once = spec.once && { ...spec.once, retries: [...(spec.once.retries ?? []), id] };
   return newCall(
     { id: retryIdOf(id), context: withCurrentBilling(progress.context, caller), conversationId },
-    { ...spec, turnId: undefined, fingerprint: undefined, retryOf: id, followsUnknown },
+    {
+      ...spec,
+      turnId: undefined,
+      fingerprint: undefined,
+      retryOf: id,
+      followsUnknown,
+      once,
+      origin: originOf(original),
+    },
   );
 }
 

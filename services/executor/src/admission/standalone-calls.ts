@@ -4,6 +4,7 @@ import {
   hasCode,
   idempotencyMismatch,
   invalidField,
+  isUnsuccessful,
   LIMITS,
   ResolveTool,
   ToolbusError,
@@ -12,7 +13,7 @@ import {
 import type { CreateCall, EffectiveTool, Mode, PayloadOf, RetryCall } from '#contracts';
 import { stringifyJson } from '#json';
 import { describeProblems, type Problem } from '#schema';
-import type { StoredCall } from '../calls/stored-call';
+import { isErased, type StoredCall } from '../calls/stored-call';
 import { CallReader } from '../storage/call-reader';
 import { CallAdmission, mayGrowLarge } from './call-admission';
 import { MonthlyBudget } from './monthly-budget';
@@ -37,6 +38,16 @@ function invalidArguments(problems: Problem[]): ToolbusError {
     message,
   }));
   return new ToolbusError('invalid_arguments', describeProblems(errors), { errors });
+}
+
+function requireRetriable({ status, spec, progress }: StoredCall): void {
+  const conflict = (detail: string): ToolbusError => new ToolbusError('conflict', detail);
+  if (!isUnsuccessful(status))
+    throw conflict(`Only a failed or unknown call can be retried; this one is ${status}.`);
+  if (spec.refused)
+    throw conflict('This call was refused before it reached a tool. Make a new call instead.');
+  if (progress.resolution?.outcome === 'succeeded')
+    throw conflict('This call was resolved as succeeded, so a retry would repeat its effect.');
 }
 
 /** Calls that a client makes itself. Where a conversation's call would be stored as failed, these are refused. */
@@ -69,7 +80,7 @@ export class StandaloneCalls {
     });
     if (call.spec.fingerprint !== fingerprint) throw idempotencyMismatch();
     const { error, decision, attempts } = call.progress;
-    if (!error || decision || attempts.length > 0) return call;
+    if (!error || decision || attempts.length > 0 || call.spec.repeatOf) return call;
     // It passed the budget check, and then lost the race for the last of the budget.
     if (error.code === 'budget_exceeded') throw new ToolbusError('budget_exceeded', error.message);
     if (error.code === 'too_large' && onInvalid === 'refuse')
@@ -78,27 +89,21 @@ export class StandaloneCalls {
   }
 
   async retry({ request_id, fingerprint, caller, params }: PayloadOf<typeof RetryCall>): Promise<StoredCall> {
-    const original = await this.reader.get(caller.tenant_id, params.id);
+    const original = await this.reader.firstOf(await this.reader.get(caller.tenant_id, params.id));
+    if (isErased(original)) {
+      const detail =
+        'The call that this one repeats has been erased. Resolve this one as failed, and make a new call.';
+      throw new ToolbusError('conflict', detail);
+    }
     const earlier = fingerprint && (await this.reader.findRetryBy(caller.tenant_id, request_id));
     if (earlier && earlier.spec.fingerprint !== fingerprint) throw idempotencyMismatch();
-    if (original.status !== 'failed' && original.status !== 'unknown') {
-      throw new ToolbusError(
-        'conflict',
-        `Only a failed or unknown call can be retried; this one is ${original.status}.`,
-      );
-    }
-    if (original.spec.refused) {
-      throw new ToolbusError(
-        'conflict',
-        'This call was refused before it reached a tool. Make a new call instead.',
-      );
-    }
+    requireRetriable(original);
     const requested = manualRetryOf(original, caller);
     const asked = { ...requested, retryRequestId: request_id, spec: { ...requested.spec, fingerprint } };
     return this.acceptOnce(requested.tenantId, requested.id, 'refuse', () => Promise.resolve(asked));
   }
 
-  /** A repeat gets the first call, even if the tool has changed or the budget has run out since. */
+  /** A repeated request gets the first call, even if the tool has changed or the budget has run out since. */
   private acceptOnce(
     tenantId: string,
     id: string,
@@ -122,7 +127,7 @@ export class StandaloneCalls {
   private async validate(requested: StoredCall, onInvalid: OnInvalidArguments): Promise<StoredCall> {
     const { call, problems } = await this.admission.validate(requested);
     if (problems.length > 0 && onInvalid === 'refuse') throw invalidArguments(problems);
-    await this.budget.check(call);
+    if (!call.spec.repeatOf) await this.budget.check(call);
     return call;
   }
 

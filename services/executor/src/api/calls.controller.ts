@@ -6,8 +6,10 @@ import {
   CreateCall,
   CreateModelCall,
   GetCall,
+  isUnsuccessful,
   ListCalls,
   RejectCall,
+  ResolveCall,
   RetryCall,
 } from '#contracts';
 import type { CallRecord, PayloadOf, ReplyOf } from '#contracts';
@@ -17,6 +19,7 @@ import { StandaloneCalls } from '../admission/standalone-calls';
 import { CallChanges } from '../calls/call-changes';
 import { abandonCall } from '../calls/cancel-call';
 import type { StoredCall } from '../calls/stored-call';
+import { Resolutions } from '../repeats/resolutions';
 import { toRecord } from '../reporting/call-views';
 import { CallReader } from '../storage/call-reader';
 
@@ -28,6 +31,7 @@ export class CallsController {
   constructor(
     private readonly standaloneCalls: StandaloneCalls,
     private readonly approvals: Approvals,
+    private readonly resolutions: Resolutions,
     private readonly changes: CallChanges,
     private readonly reader: CallReader,
   ) {}
@@ -79,8 +83,13 @@ export class CallsController {
     return { body: toRecord(await this.approvals.record(request, false)) };
   }
 
+  @MessagePattern(ResolveCall.subject)
+  async resolve(@Payload() request: PayloadOf<typeof ResolveCall>): OneCall {
+    return { body: toRecord(await this.resolutions.record(request)) };
+  }
+
   private async withRetries(tenantId: string, calls: StoredCall[]): Promise<CallRecord[]> {
-    const retriable = calls.filter(({ status }) => status === 'failed' || status === 'unknown');
+    const retriable = calls.filter(({ status }) => isUnsuccessful(status));
     const retryIds = new Map(retriable.map(({ id }) => [id, retryIdOf(id)]));
     const made = await this.reader.existing(tenantId, [...retryIds.values()]);
     return calls.map(toRecord).map((record) => {

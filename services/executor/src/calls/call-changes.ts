@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { hasCallEnded, notFound } from '#contracts';
 import { missingCallbackResult } from '../callbacks/callback-wait';
@@ -14,18 +15,23 @@ export interface Changed {
   changed: boolean;
 }
 
-/** Every change of a call goes through here. A write that meets a newer revision reads it and tries again. */
+/**
+ * Every change of a call goes through here. A write that meets a newer revision reads it and tries again.
+ * Emits `keyHolderChanged` for a change that the call's repeats must follow.
+ */
 @Injectable()
-export class CallChanges {
+export class CallChanges extends EventEmitter<{ keyHolderChanged: [StoredCall] }> {
   constructor(
     private readonly writer: CallWriter,
     private readonly reader: CallReader,
     private readonly updates: CallUpdates,
     private readonly spans: CallSpans,
     private readonly metrics: CallMetrics,
-  ) {}
+  ) {
+    super();
+  }
 
-  /** Stores a new call. If its id is taken, nothing changes and the earlier call is given. */
+  /** Stores a new call. If its id is taken, nothing changes and the earlier call is given. Throws `KeyTaken`. */
   async create(call: StoredCall): Promise<Changed> {
     const stored = await this.writer.insert(call);
     if (!stored) return { call: await this.current(call), changed: false };
@@ -51,6 +57,8 @@ export class CallChanges {
   }
 
   private async report(before: StoredCall | undefined, call: StoredCall): Promise<void> {
+    // Only a resolution changes a call that has ended, and nobody waits for that.
+    if (before && hasCallEnded(before.status)) return;
     this.metrics.record(before, call);
     this.spans.recordChange(before, call);
     if (call.progress.cancelRequested) this.updates.signalWorkerAttempt(call);
@@ -59,7 +67,9 @@ export class CallChanges {
     if (ended && callbackWait && !callbackDigest && before?.status === 'running')
       this.spans.recordAttempt(before, missingCallbackResult(call), callbackWait.traceparent);
     const hasWaited = before !== undefined && awaitsApproval(before);
-    if (ended || hasWaited || awaitsApproval(call)) await this.updates.publish(call, { retry: hasWaited });
+    if (!ended && !hasWaited && !awaitsApproval(call)) return;
+    if (before && call.spec.once && !call.spec.repeatOf) this.emit('keyHolderChanged', call);
+    await this.updates.publish(call, { retry: hasWaited });
   }
 }
 

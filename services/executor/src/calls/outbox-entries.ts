@@ -39,7 +39,7 @@ export function notificationEntryOf(
   if (status !== 'awaiting_approval' && status !== 'unknown') return undefined;
   const type = `call.${status}` as const;
   const subscriptions = progress.context.billing?.subscribers?.[type];
-  if (!subscriptions || before?.status === status || spec.tool?.speaker) return undefined;
+  if (!subscriptions || before?.status === status || spec.tool?.speaker || spec.repeatOf) return undefined;
   const data = {
     call_id: id,
     tool: spec.toolName,

@@ -1,4 +1,4 @@
-import { type Attempt, type EffectiveTool, TOOL_DEFAULTS } from '#contracts';
+import { type Attempt, type EffectiveTool, isIdempotent, TOOL_DEFAULTS } from '#contracts';
 import type { FailedAttempt } from './attempt-result';
 
 const MAX_WAIT_MS = 3_600_000;
@@ -12,13 +12,11 @@ export interface RetryPolicy {
   backoffMs: number;
 }
 
-export function retryPolicy(
-  { idempotent, retry }: EffectiveTool,
-  target: Pick<RetryPolicy, 'idempotent' | 'canLookUp'>,
-): RetryPolicy {
+export function retryPolicy(tool: EffectiveTool, { canLookUp }: Pick<RetryPolicy, 'canLookUp'>): RetryPolicy {
+  const { retry } = tool;
   return {
-    idempotent: idempotent ?? target.idempotent,
-    canLookUp: target.canLookUp,
+    idempotent: isIdempotent(tool),
+    canLookUp,
     maxAttempts: retry?.max_attempts ?? TOOL_DEFAULTS.max_attempts,
     backoffMs: retry?.backoff_ms ?? TOOL_DEFAULTS.backoff_ms,
   };

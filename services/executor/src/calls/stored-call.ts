@@ -1,13 +1,27 @@
 import type {
   Attempt,
+  CallOrigin,
   CallStatus,
   EffectiveTool,
   Failure,
   PendingApprovals,
+  Resolution,
+  ResolvedOutcome,
   VariableScope,
   WorkContext,
 } from '#contracts';
 import type { Json, JsonObject } from '#json';
+
+/** A call's `once` keys. All are digests, so they can outlive the call. */
+export interface OnceClaim {
+  keys: { digest: string; withinMs: number }[];
+  /** The keys that it would have in the conversations that its own is a fork of. It meets them, but takes none. */
+  inherited?: string[];
+  /** Of its arguments and the variables that its target reads. */
+  request: string;
+  /** The calls that it retries, directly or not. It may take a key that one of them holds. */
+  retries?: string[];
+}
 
 /** What was asked for. It never changes, and holds no secret. */
 export interface CallSpec {
@@ -31,6 +45,11 @@ export interface CallSpec {
   retryOf?: string;
   /** One of the calls that it retries, directly or not, ended `unknown`. */
   followsUnknown?: boolean;
+  origin?: CallOrigin;
+  /** Set for a live call with valid arguments to a tool with `once`. */
+  once?: OnceClaim;
+  /** The call that it repeats. A repeat is never sent. */
+  repeatOf?: string;
   fingerprint?: string;
   /** Signed to make the callback URL's token, which is itself never stored. */
   callbackNonce?: string;
@@ -64,10 +83,17 @@ export interface CallProgress {
   callbackAbandoned?: boolean;
   /** A hash of the callback that ended it. */
   callbackDigest?: string;
-  /** The calls inside its workflow that await approval. `CallReader` searches stored text for this name. */
+  /** The approvals that it waits for, other than its own. `CallReader` searches stored text for this name. */
   pendingApprovals?: PendingApprovals;
   /** How often in a row the orchestrator has answered with an error when asked about its workflow. */
   failedFollows?: number;
+  /** It did not succeed, but had an effect. */
+  tookEffect?: boolean;
+  resolution?: Resolution & { requestId: string; fingerprint?: string };
+  /** It repeats a call whose output has been erased, or never came. */
+  lacksOutput?: boolean;
+  /** The secrets that it was sent with, encrypted by the registry, while its result may still echo them. */
+  secretsSnapshot?: string;
 }
 
 export interface StoredCall {
@@ -87,6 +113,22 @@ export interface StoredCall {
   finishedAt?: Date;
   spec: CallSpec;
   progress: CallProgress;
+}
+
+/** All that is kept of a call that has been erased. */
+export interface Tombstone {
+  id: string;
+  status: CallStatus;
+  revision: number;
+  resolvedAs?: ResolvedOutcome;
+}
+
+export function isErased(call: StoredCall | Tombstone): call is Tombstone {
+  return !('spec' in call);
+}
+
+export function resolvedOutcomeOf(call: StoredCall | Tombstone): ResolvedOutcome | undefined {
+  return isErased(call) ? call.resolvedAs : call.progress.resolution?.outcome;
 }
 
 /** Gives the call's next state, or nothing where it does not apply to this one. */

@@ -1,4 +1,4 @@
-import { hasCallEnded, hasMonthlyLimit, withCurrentBilling } from '#contracts';
+import { hasCallEnded, hasMonthlyLimit, isUnsuccessful, withCurrentBilling } from '#contracts';
 import type { Attempt, CallStatus, Failure, WorkContext } from '#contracts';
 import type { Json } from '#json';
 import type { AttemptResult } from './attempt-result';
@@ -24,7 +24,11 @@ export function end(call: StoredCall, status: CallStatus, error?: Failure, outpu
     lease: undefined,
     finishedAt: new Date(),
   } as const;
-  return Object.assign({}, withProgress(call, outcome), ended);
+  const progress: Partial<CallProgress> = outcome;
+  // The endpoint accepted the call, and only its reply is wrong.
+  if (!unknownAttempt && error?.code === 'invalid_output') progress.tookEffect = true;
+  if (call.progress.secretsSnapshot) progress.secretsSnapshot = undefined;
+  return Object.assign({}, withProgress(call, progress), ended);
 }
 
 function unknownOutcome({ error }: Attempt): Failure {
@@ -119,4 +123,11 @@ export function decide(
   if (decision.approved) return enqueueOrMock(decided);
   const message = reason ? `The call was rejected: ${reason}` : 'The call was rejected.';
   return end(decided, 'rejected', { code: 'rejected', message });
+}
+
+/** The first resolution is final. */
+export function resolve(call: StoredCall, resolution: CallProgress['resolution']): StoredCall | undefined {
+  return isUnsuccessful(call.status) && !call.progress.resolution
+    ? withProgress(call, { resolution })
+    : undefined;
 }

@@ -1,4 +1,11 @@
 import { BlockFormat1Writes1798520000000 } from './block-format-1-writes';
 import { CreateCalls1798200000000 } from './create-calls';
+import { CreateOnceKeys1798700000001 } from './create-once-keys';
+import { IndexCallsNeedingAttention1798700000002 } from './index-calls-needing-attention';
 
-export const migrations = [CreateCalls1798200000000, BlockFormat1Writes1798520000000];
+export const migrations = [
+  CreateCalls1798200000000,
+  BlockFormat1Writes1798520000000,
+  CreateOnceKeys1798700000001,
+  IndexCallsNeedingAttention1798700000002,
+];

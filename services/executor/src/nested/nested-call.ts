@@ -1,7 +1,8 @@
-import type { Failure, HiddenValue, NestedReport, PendingApprovals } from '#contracts';
+import type { Failure, NestedReport, PendingApprovals, VariableScope } from '#contracts';
 import { entriesOf, type Json, jsonEquals, stringifyJson } from '#json';
 import { hiddenNames } from '../admission/final-arguments';
 import type { AttemptResult } from '../calls/attempt-result';
+import { restrictedScopeOf } from '../calls/restricted-scope';
 import { retryPolicy, type RetryPolicy } from '../calls/retry-policy';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { finishAttempt, withProgress } from '../calls/transitions';
@@ -17,15 +18,17 @@ export function isNested({ spec }: StoredCall): boolean {
 
 /** A run retries its own nodes, and running it again would repeat those that had finished. */
 export function nestedPolicy(call: StoredCall): RetryPolicy {
-  return { ...retryPolicy(toolOf(call), { idempotent: false, canLookUp: false }), idempotent: false };
+  return { ...retryPolicy(toolOf(call), { canLookUp: false }), idempotent: false };
 }
 
-/** The values in the input that the run must not show to its own models. */
-export function hiddenInInput(call: StoredCall): HiddenValue[] {
-  const { arguments: input, scope } = call.spec;
+/** Its `hidden_values` are those in the input that the run must not show to its own models. */
+export function scopeForRun(call: StoredCall): VariableScope {
+  const { arguments: input } = call.spec;
+  const scope = restrictedScopeOf(call.spec);
   const names = hiddenNames(toolOf(call));
   const own = entriesOf(input).filter(([name]) => names.includes(name));
-  return [...own.map(([name, value]) => ({ name, value })), ...(scope.hidden_values ?? [])];
+  const hidden_values = [...own.map(([name, value]) => ({ name, value })), ...(scope.hidden_values ?? [])];
+  return { ...scope, hidden_values };
 }
 
 /** Only a `timeout_ms` that the tool states applies, as a run may wait a day for an approval. */
@@ -55,7 +58,11 @@ export function applyReport(
 ): StoredCall | undefined {
   if (call.status !== 'running') return undefined;
   const pendingApprovals = report.pending_approvals && firstThatFit(report.pending_approvals);
-  const reported = withProgress(call, { pendingApprovals, failedFollows: undefined });
+  const reported = withProgress(call, {
+    pendingApprovals,
+    failedFollows: undefined,
+    tookEffect: report.took_effect,
+  });
   if (result) {
     const ended = finishAttempt(reported, result, nestedPolicy(call));
     return report.status === 'cancelled' && call.progress.cancelRequested

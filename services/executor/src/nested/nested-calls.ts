@@ -8,11 +8,12 @@ import { Log, withTraceparent } from '#telemetry';
 import { CallChanges } from '../calls/call-changes';
 import { failureOf } from '../calls/failures';
 import { type StoredCall, toolOf } from '../calls/stored-call';
+import { originOf } from '../repeats/once-claim';
 import { CallSpans } from '../reporting/call-spans';
 import { checkedResult } from '../running/checked-result';
 import { MemoryBudget, MIB } from '../scheduling/memory-budget';
 import { queueOf } from '../scheduling/tool-queue';
-import { applyFailedFollow, applyReport, hiddenInInput, isOverdue, resultOf } from './nested-call';
+import { applyFailedFollow, applyReport, isOverdue, resultOf, scopeForRun } from './nested-call';
 
 const NO_SECRETS = redactor([]);
 
@@ -67,7 +68,8 @@ export class NestedCalls {
         workflow: (tool.target as WorkflowTarget).name,
         speaker: tool.speaker,
         input: spec.arguments,
-        scope: { ...spec.scope, hidden_values: hiddenInInput(running) },
+        scope: scopeForRun(running),
+        origin: originOf(running),
         cancel: overdue || Boolean(progress.cancelRequested),
       }),
     );

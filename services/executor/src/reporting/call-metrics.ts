@@ -11,6 +11,7 @@ export class CallMetrics {
   private readonly calls;
   private readonly errors;
   private readonly retries;
+  private readonly repeats;
   private readonly callDurations;
   private readonly attemptDurations;
   private readonly tools;
@@ -20,6 +21,11 @@ export class CallMetrics {
     this.calls = metrics.counter('toolbus_calls_total', 'Calls that have ended.', ['tool', 'status']);
     this.errors = metrics.counter('toolbus_failed_attempts_total', 'Attempts without success.', ['code']);
     this.retries = metrics.counter('toolbus_call_retries_total', "Attempts after a call's first.", ['tool']);
+    this.repeats = metrics.counter(
+      'toolbus_repeated_calls_total',
+      'Repeats of earlier calls, which sent nothing.',
+      ['tool'],
+    );
     this.callDurations = metrics.durations(
       'toolbus_call_duration_seconds',
       'From acceptance to outcome, with every wait.',
@@ -31,6 +37,7 @@ export class CallMetrics {
     this.tools = metrics.labelLimiter((tool) => {
       for (const status of CALL_STATUSES.filter(hasCallEnded)) this.calls.inc({ tool, status }, 0);
       this.retries.inc({ tool }, 0);
+      this.repeats.inc({ tool }, 0);
     });
   }
 
@@ -41,7 +48,8 @@ export class CallMetrics {
     const attempt = progress.attempts.at(-1);
     if (attempt?.finished_at && !before?.progress.attempts[attempt.number - 1]?.finished_at)
       this.recordAttempt(tool, attempt, attempt.finished_at, spec.traceparent);
-    if (!finishedAt || (before && hasCallEnded(before.status))) return;
+    if (!finishedAt) return;
+    if (spec.repeatOf) return this.repeats.inc({ tool });
     this.calls.inc({ tool, status });
     this.callDurations.observe({ tool }, finishedAt.getTime() - createdAt.getTime(), spec.traceparent);
   }

@@ -5,6 +5,7 @@ import { type Json, stringifyJson } from '#json';
 import { Tracing } from '#telemetry';
 import type { AttemptResult } from '../calls/attempt-result';
 import type { StoredCall } from '../calls/stored-call';
+import { shownArguments } from './call-views';
 
 /** A shorter wait for a slot is not worth a line in the trace. */
 const NOTABLE_WAIT_MS = 250;
@@ -34,7 +35,7 @@ function toolNameOf({ spec }: StoredCall): string {
 
 /**
  * A `call` span from acceptance to outcome. Under it are its waits, and one `execute_tool` span for each
- * attempt, or one for a call that ended without any.
+ * attempt, or one for a call that ended without any. A repeat has none.
  */
 @Injectable()
 export class CallSpans {
@@ -62,7 +63,7 @@ export class CallSpans {
     if (before) this.recordWait(before, call, now);
     if (!hasCallEnded(call.status)) return;
     const { attempts, error } = call.progress;
-    if (attempts.length === 0) this.recordUnsent(call, now);
+    if (attempts.length === 0 && !call.spec.repeatOf) this.recordUnsent(call, now);
     this.tracing.recordSpan(`call ${toolNameOf(call)}`, {
       parent: call.spec.traceparent,
       traceparent: traceparentFrom(call, call.id),
@@ -73,6 +74,7 @@ export class CallSpans {
         'toolbus.call.id': call.id,
         'toolbus.call.status': call.status,
         'toolbus.call.attempts': attempts.length,
+        'toolbus.call.repeat_of': call.spec.repeatOf,
         'toolbus.tenant.id': call.tenantId,
       },
     });
@@ -135,7 +137,7 @@ export class CallSpans {
         'toolbus.tenant.id': tenantId,
         ...details.attributes,
         ...(captureContent && {
-          'gen_ai.tool.call.arguments': stringifyJson(spec.arguments),
+          'gen_ai.tool.call.arguments': stringifyJson(shownArguments(spec)),
           'gen_ai.tool.call.result': stringifyJson(output ?? null),
         }),
       },

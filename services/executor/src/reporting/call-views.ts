@@ -1,9 +1,19 @@
 import type { Call, CallRecord } from '#contracts';
+import type { JsonObject } from '#json';
 import { traceIdOf } from '#telemetry';
-import type { StoredCall } from '../calls/stored-call';
+import { credentialRedactor } from '#visibility';
+import { markedScopeOf, restrictedScopeOf } from '../calls/restricted-scope';
+import type { CallSpec, StoredCall } from '../calls/stored-call';
 
-function toCall(call: StoredCall): Call {
+export function shownArguments(spec: CallSpec): JsonObject {
+  const scope = markedScopeOf(spec);
+  if (!scope.credentials) return spec.arguments;
+  return credentialRedactor(scope.variables, scope).json(spec.arguments) as JsonObject;
+}
+
+export function toCall(call: StoredCall): Call {
   const { spec, progress, status } = call;
+  const { resolution } = progress;
   return {
     id: call.id,
     conversation_id: call.conversationId,
@@ -11,11 +21,14 @@ function toCall(call: StoredCall): Call {
     tool: spec.toolName,
     tool_version: spec.tool?.version ?? null,
     status,
-    arguments: spec.arguments,
+    arguments: shownArguments(spec),
     output: progress.output,
     error: progress.error,
     attempts: progress.attempts,
     retry_of: spec.retryOf,
+    repeat_of: spec.repeatOf,
+    resolution: resolution && { outcome: resolution.outcome, note: resolution.note, at: resolution.at },
+    took_effect: progress.tookEffect,
     pending_approvals: progress.pendingApprovals,
     approval_expires_at: status === 'awaiting_approval' ? progress.approvalExpiresAt : undefined,
     callback_expires_at: status === 'running' ? progress.callbackWait?.expiresAt : undefined,
@@ -26,7 +39,7 @@ function toCall(call: StoredCall): Call {
 }
 
 export function toRecord(call: StoredCall): CallRecord {
-  const { tool, scope } = call.spec;
+  const { tool } = call.spec;
   return {
     tenant_id: call.tenantId,
     revision: call.revision,
@@ -34,6 +47,7 @@ export function toRecord(call: StoredCall): CallRecord {
     inputs: tool?.inputs,
     outputs: tool?.outputs,
     result: tool?.result,
-    scope,
+    scope: restrictedScopeOf(call.spec),
+    lacks_output: call.progress.lacksOutput,
   };
 }

@@ -5,10 +5,12 @@ import type { JsonObject } from '#json';
 import { redactor, secretNamesIn } from '#placeholders';
 import { withSchemaBudgetOf } from '#schema';
 import { Log } from '#telemetry';
+import { credentialsIn } from '#visibility';
 import { CallInsertBudget, scopeOf, secretInputNames, withSecretInputs } from '../admission/final-arguments';
 import { callbackToken } from '../callbacks/callback-token';
 import { type AttemptResult, CLOSED_ELSEWHERE } from '../calls/attempt-result';
 import { failureOf, UnsendableCall } from '../calls/failures';
+import { markedScopeOf } from '../calls/restricted-scope';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { isNested } from '../nested/nested-call';
 import { RequestMemory } from '../scheduling/request-memory';
@@ -24,6 +26,8 @@ export interface PreparedAttempt {
   run(action: 'send' | 'lookUp', context: AttemptContext): Promise<SendOutcome>;
   /** Frees the memory that is reserved for the request. */
   release(): void;
+  /** To be stored with the attempt, where its result comes in a request of its own. */
+  secretsSnapshot?: string;
 }
 
 type Preparation =
@@ -48,15 +52,17 @@ export class AttemptPreparer {
   async prepare(call: StoredCall): Promise<Preparation> {
     const concealed: string[] = [];
     try {
-      const revealed = await this.reveal(call);
+      const isAnsweredApart = Boolean(call.spec.callbackNonce) || targetOf(call).type === 'worker';
+      const revealed = await this.reveal(call, isAnsweredApart);
       const queue = queueOf(call);
       if (this.memory.callsThatFit(queue) === 0) return { type: 'no_memory' };
       const token = callbackToken(call, revealed.webhook_secret);
-      concealed.push(...Object.values(revealed.secrets), ...(token ? [token] : []));
+      concealed.push(...Object.values(revealed.secrets), ...credentialsOf(call), ...(token ? [token] : []));
       const { request, insertedBytes } = this.build(call, revealed, token);
       const run = this.runnerOf(call, request, [...concealed, ...(request.derivedSecrets ?? [])]);
       const release = this.memory.tryReserve(queue, call.spec, insertedBytes);
-      return release ? { type: 'ready', attempt: { run, release } } : { type: 'no_memory' };
+      if (!release) return { type: 'no_memory' };
+      return { type: 'ready', attempt: { run, release, secretsSnapshot: revealed.snapshot } };
     } catch (error) {
       if (isOutage(error)) return { type: 'outage' };
       const { code, message } = failureOf(error, call.id, this.log);
@@ -78,14 +84,22 @@ export class AttemptPreparer {
 
   /** Checks and redacts a result that arrives in a request of its own: a worker's, or a callback. */
   async check(call: StoredCall, result: AttemptResult): Promise<AttemptResult> {
-    const { secrets } = await this.reveal(call);
-    const redact = redactor([...Object.values(secrets), ...basicSecretsOf(call, secrets)]);
+    const { secrets, earlier = [] } = await this.reveal(call);
+    const sent = [secrets, ...earlier].flatMap((each) => [
+      ...Object.values(each),
+      ...basicSecretsOf(call, each),
+    ]);
+    const redact = redactor([...sent, ...credentialsOf(call)]);
     return checkedResult(result, toolOf(call), redact);
   }
 
-  private reveal(call: StoredCall): Promise<Revealed> {
+  private reveal(call: StoredCall, takesSnapshot = false): Promise<Revealed> {
     const names = [...secretNamesIn(targetOf(call)), ...secretInputNames(toolOf(call))];
-    return this.secrets.reveal(call.tenantId, names);
+    const take_snapshot = (takesSnapshot && names.length > 0) || undefined;
+    return this.secrets.reveal(call.tenantId, names, {
+      snapshot: call.progress.secretsSnapshot,
+      take_snapshot,
+    });
   }
 
   private build(
@@ -141,11 +155,15 @@ export class AttemptPreparer {
   }
 }
 
+function credentialsOf({ spec }: StoredCall): string[] {
+  return credentialsIn(spec.scope.variables, markedScopeOf(spec));
+}
+
 function basicSecretsOf(call: StoredCall, secrets: JsonObject): string[] {
   const target = targetOf(call);
   // A secret that was deleted while the job ran must not cost its result.
   const isWhole =
     'basic_auth' in target &&
     secretNamesIn(target.basic_auth ?? '').every((name) => Object.hasOwn(secrets, name));
-  return isWhole ? basicSecrets(target, { ...scopeOf(call.spec), secrets }) : [];
+  return isWhole ? basicSecrets(target, { ...scopeOf(call.spec), input: call.spec.arguments, secrets }) : [];
 }

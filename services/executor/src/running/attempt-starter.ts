@@ -5,7 +5,7 @@ import { isOutage, newId } from '#contracts';
 import { Lifecycle, retryDuringOutage } from '#runtime';
 import { CallChanges, type Changed } from '../calls/call-changes';
 import type { StoredCall } from '../calls/stored-call';
-import { end, enqueue, isStillQueued, startAttempt, undoAttempt } from '../calls/transitions';
+import { end, enqueue, isStillQueued, startAttempt, undoAttempt, withProgress } from '../calls/transitions';
 import { isNested } from '../nested/nested-call';
 import { NestedCalls } from '../nested/nested-calls';
 import { SchedulerWakeup } from '../scheduling/scheduler-wakeup';
@@ -49,7 +49,7 @@ export class AttemptStarter {
 
       attempt = prepared.attempt;
       const askedAt = performance.now();
-      const written = await this.recordAttempt(queued, lease);
+      const written = await this.recordAttempt(queued, lease, attempt);
       running = written.call.lease === lease;
       if (running) this.lifecycle.track(this.runner.run(written.call, lease, attempt, askedAt));
       return written;
@@ -76,9 +76,19 @@ export class AttemptStarter {
     return this.changes.apply(seen, (call) => (isStillQueued(call, seen) ? next(call) : undefined));
   }
 
-  private async recordAttempt(queued: StoredCall, lease: string): Promise<Changed> {
+  private async recordAttempt(
+    queued: StoredCall,
+    lease: string,
+    { secretsSnapshot }: PreparedAttempt,
+  ): Promise<Changed> {
     try {
-      return await this.write(queued, (call) => startAttempt(call, lease, this.config.leaseMs));
+      return await this.write(queued, (call) =>
+        startAttempt(
+          secretsSnapshot ? withProgress(call, { secretsSnapshot }) : call,
+          lease,
+          this.config.leaseMs,
+        ),
+      );
     } catch (error) {
       if (isOutage(error)) this.lifecycle.track(this.undoIfRecorded(queued, lease));
       throw error;

@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Bus } from '#bus';
-import { type ReplyOf, RevealSecrets } from '#contracts';
+import { type PayloadOf, type ReplyOf, RevealSecrets } from '#contracts';
 
 const REVEAL_TIMEOUT_MS = 3000;
+
+type SnapshotOptions = Pick<PayloadOf<typeof RevealSecrets>, 'snapshot' | 'take_snapshot'>;
 
 @Injectable()
 export class Secrets {
@@ -12,10 +14,14 @@ export class Secrets {
 
   constructor(private readonly bus: Bus) {}
 
-  async reveal(tenantId: string, names: string[]): Promise<ReplyOf<typeof RevealSecrets>> {
+  async reveal(
+    tenantId: string,
+    names: string[],
+    options?: SnapshotOptions,
+  ): Promise<ReplyOf<typeof RevealSecrets>> {
     const known = names.length === 0 && this.signingSecrets.get(tenantId);
     if (known) return { secrets: {}, webhook_secret: known };
-    const request = { tenant_id: tenantId, names: [...new Set(names)] };
+    const request = { tenant_id: tenantId, names: [...new Set(names)], ...options };
     const revealed = await this.bus.request(RevealSecrets, request, { timeoutMs: REVEAL_TIMEOUT_MS });
     this.signingSecrets.set(tenantId, revealed.webhook_secret);
     return revealed;

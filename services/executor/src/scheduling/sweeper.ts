@@ -8,6 +8,7 @@ import type { StoredCall } from '../calls/stored-call';
 import { expireApproval, finishAttempt } from '../calls/transitions';
 import { isNested } from '../nested/nested-call';
 import { NestedCalls } from '../nested/nested-calls';
+import { Repeats } from '../repeats/repeats';
 import { CallSpans } from '../reporting/call-spans';
 import { Leases } from '../running/leases';
 import { DueCalls } from '../storage/due-calls';
@@ -58,6 +59,7 @@ export class Sweeper implements OnModuleInit {
     private readonly leases: Leases,
     private readonly changes: CallChanges,
     private readonly nested: NestedCalls,
+    private readonly repeats: Repeats,
     private readonly spans: CallSpans,
     private readonly wakeup: SchedulerWakeup,
     private readonly lifecycle: Lifecycle,
@@ -85,6 +87,7 @@ export class Sweeper implements OnModuleInit {
   }
 
   private async recover(revoked: StoredCall): Promise<void> {
+    if (revoked.spec.repeatOf) return void (await this.repeats.follow(revoked));
     if (isNested(revoked)) return this.nested.follow(revoked);
     if (shouldAwaitCallback(revoked, EXECUTOR_LOST)) return this.awaitOrExpire(revoked);
     // Any other running call has no lease only between its revocation and this write.

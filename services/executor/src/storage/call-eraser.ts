@@ -2,26 +2,29 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#config';
 import { Database } from '#database';
 import { Lifecycle } from '#runtime';
+import { OnceKeys } from './once-keys';
 
 const BATCH = 1000;
-/** An erased call's id is kept this long, so that a late duplicate of its request cannot run. */
-const TOMBSTONE_DAYS = 30;
 const SWEEPS_PER_CLEANING = 10;
 
 const WIPE = `spec = NULL, progress = NULL, tool = '', conversation_id = NULL, retry_request_id = NULL,
   finished_at = NULL, erased_at = now()`;
 
-function olderThanDays(column: string): string {
-  return `id = ANY(ARRAY(
-    SELECT id FROM calls WHERE ${column} < now() - $1::float8 * interval '1 day'
-    ORDER BY ${column} LIMIT ${BATCH} FOR UPDATE SKIP LOCKED))`;
-}
+const WIPE_EXPIRED = `
+  UPDATE calls SET ${WIPE} WHERE id = ANY(ARRAY(
+    SELECT id FROM calls WHERE finished_at < now() - $1::float8 * interval '1 day'
+    ORDER BY finished_at LIMIT ${BATCH} FOR UPDATE SKIP LOCKED))
+  RETURNING id`;
 
-/** Wipes calls that have ended, on request or by age. */
+/**
+ * Wipes calls that have ended, on request or by age. The id and status stay for good, as the ledger's entry does:
+ * a call that got the same id again would repeat the effect, and not be counted.
+ */
 @Injectable()
 export class CallEraser implements OnModuleInit {
   constructor(
     private readonly database: Database,
+    private readonly keys: OnceKeys,
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
   ) {}
@@ -44,16 +47,8 @@ export class CallEraser implements OnModuleInit {
 
   private async expire(): Promise<boolean> {
     const { retentionDays } = this.config;
-    const deleted = await this.count(`DELETE FROM calls WHERE ${olderThanDays('erased_at')}`, TOMBSTONE_DAYS);
-    if (retentionDays === undefined) return deleted === BATCH;
-    const wiped = await this.count(
-      `UPDATE calls SET ${WIPE} WHERE ${olderThanDays('finished_at')}`,
-      retentionDays,
-    );
-    return deleted === BATCH || wiped === BATCH;
-  }
-
-  private async count(statement: string, days: number): Promise<number> {
-    return (await this.database.query(`${statement} RETURNING id`, [days])).length;
+    const deletedKeys = await this.keys.deleteExpired(BATCH);
+    const wiped = retentionDays === undefined ? [] : await this.database.query(WIPE_EXPIRED, [retentionDays]);
+    return deletedKeys === BATCH || wiped.length === BATCH;
   }
 }

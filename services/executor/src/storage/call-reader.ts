@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
 import { Id, notFound } from '#contracts';
-import type { ListCalls, PageOf, PayloadOf, ReadCalls, ReplyOf } from '#contracts';
+import type { ListCalls, PageOf, PayloadOf, ReadCalls, ReplyOf, ResolvedOutcome } from '#contracts';
 import { Database, decodeCursor, encodeCursor } from '#database';
-import type { CallProgress, StoredCall } from '../calls/stored-call';
+import { type CallProgress, isErased, type StoredCall, type Tombstone } from '../calls/stored-call';
 import { CALL_BYTES, CALL_COLUMNS, type CallRow, fromRow, PROGRESS_FORMAT } from './call-row';
 
 const DEFAULT_PAGE_SIZE = 50;
@@ -21,10 +21,16 @@ const STATUSES = `
     ELSE false END AS awaits_approval
   FROM calls WHERE tenant_id = $1 AND spec IS NOT NULL AND id = ANY($2)`;
 
+// A retry that was never sent leaves an unknown call as much in doubt as it was.
+const NEEDS_ATTENTION = `
+  status IN ('failed', 'unknown') AND resolution IS NULL AND repeat_of IS NULL AND NOT EXISTS (
+    SELECT FROM calls retry
+    WHERE retry.retry_of = calls.id AND (calls.status = 'failed' OR retry.status NOT IN ('rejected', 'cancelled')))`;
+
 type CallStatusRow = ReplyOf<typeof ReadCalls>['calls'][number];
 type ListQuery = PayloadOf<typeof ListCalls>['query'];
 
-/** Reads a tenant's calls. An erased call does not exist here. */
+/** Reads a tenant's calls. An erased call does not exist here, except as a tombstone. */
 @Injectable()
 export class CallReader {
   constructor(private readonly database: Database) {}
@@ -37,6 +43,28 @@ export class CallReader {
     const call = await this.find(tenantId, id);
     if (!call) throw notFound('call', id);
     return call;
+  }
+
+  async findOrTombstone(tenantId: string, id: string): Promise<StoredCall | Tombstone | undefined> {
+    const [row] = await this.database.query<CallRow & { resolution: ResolvedOutcome | null }>(
+      `SELECT ${CALL_COLUMNS}, resolution FROM calls WHERE tenant_id = $1 AND id = $2`,
+      [tenantId, id],
+    );
+    if (!row || row.spec) return row && fromRow(row);
+    return {
+      id: row.id,
+      status: row.status,
+      revision: row.revision,
+      resolvedAs: row.resolution ?? undefined,
+    };
+  }
+
+  /** The call that a repeat goes back to, or else the call itself. */
+  async firstOf(call: StoredCall): Promise<StoredCall | Tombstone> {
+    const { repeatOf } = call.spec;
+    const earlier = repeatOf && (await this.findOrTombstone(call.tenantId, repeatOf));
+    if (!earlier) return call;
+    return isErased(earlier) ? earlier : this.firstOf(earlier);
   }
 
   /** Gives nothing once the lease has ended. */
@@ -71,14 +99,13 @@ export class CallReader {
   }
 
   /** The conversation's calls that have not ended, a batch at a time. */
-  async *openIn(tenantId: string, conversationId: string): AsyncGenerator<StoredCall[]> {
-    const condition = 'conversation_id = $2 AND finished_at IS NULL AND ($3::uuid IS NULL OR id > $3)';
-    for (let after: string | undefined; ;) {
-      const calls = await this.selectBatch(tenantId, condition, 'id', [conversationId, after]);
-      if (calls.length === 0) return;
-      after = calls.at(-1)?.id;
-      yield calls;
-    }
+  openIn(tenantId: string, conversationId: string): AsyncGenerator<StoredCall[]> {
+    return this.openWith(tenantId, 'conversation_id', conversationId);
+  }
+
+  /** The repeats that wait for a call, a batch at a time. */
+  openRepeatsOf(tenantId: string, id: string): AsyncGenerator<StoredCall[]> {
+    return this.openWith(tenantId, 'repeat_of', id);
   }
 
   async list(tenantId: string, query: ListQuery): Promise<PageOf<StoredCall>> {
@@ -91,6 +118,7 @@ export class CallReader {
     }
     // Spelt out, so that a prepared plan can use the partial index.
     if (status && status !== 'succeeded') conditions.push(`status <> 'succeeded'`);
+    if (query.needs_attention) conditions.push(NEEDS_ATTENTION);
     if (cursor !== undefined) {
       const { at, id } = decodeCursor(cursor, Cursor);
       conditions.push(`(created_at, id) < (${bind(new Date(at))}, ${bind(id)})`);
@@ -109,6 +137,16 @@ export class CallReader {
     const last = rows.at(-1);
     const next_cursor = last?.has_next ? encodeCursor({ at: last.created_at.getTime(), id: last.id }) : null;
     return { data: rows.map(fromRow), next_cursor };
+  }
+
+  private async *openWith(tenantId: string, column: string, value: string): AsyncGenerator<StoredCall[]> {
+    const condition = `${column} = $2 AND finished_at IS NULL AND ($3::uuid IS NULL OR id > $3)`;
+    for (let after: string | undefined; ;) {
+      const calls = await this.selectBatch(tenantId, condition, 'id', [value, after]);
+      if (calls.length === 0) return;
+      after = calls.at(-1)?.id;
+      yield calls;
+    }
   }
 
   /** Stops at the call that passes `BATCH_BYTES`, so one of any size can be read. */

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import type { CallStatus, UsageEntry } from '#contracts';
+import type { CallStatus, ResolvedOutcome, UsageEntry } from '#contracts';
 import { batched, Database, storedFormat, type Unnest, unnest } from '#database';
 import { notificationEntryOf, usageEntryOf } from '../calls/outbox-entries';
 import type { StoredCall } from '../calls/stored-call';
 import { inMs, PROGRESS_FORMAT, SPEC_FORMAT } from './call-row';
+import { isKeyViolation, KeyTaken, type KeyWrite, keyWriteOf } from './once-keys';
 
 const OUTBOX_FORMAT = storedFormat<UsageEntry>();
 
@@ -16,6 +17,7 @@ interface ChangedRow {
   due_in_ms?: number;
   finished_at?: Date;
   progress: string;
+  resolution?: ResolvedOutcome;
   outbox_entry?: string;
 }
 
@@ -23,6 +25,8 @@ interface NewRow extends ChangedRow {
   conversation_id?: string;
   tool: string;
   retry_request_id?: string;
+  retry_of?: string;
+  repeat_of?: string;
   created_at: Date;
   spec: string;
 }
@@ -36,6 +40,7 @@ const CHANGED_COLUMNS = {
   due_in_ms: 'float8',
   finished_at: 'timestamptz',
   progress: 'text',
+  resolution: 'text',
   outbox_entry: 'text',
 } as const;
 
@@ -45,6 +50,8 @@ const newRows = unnest<NewRow>('given', {
   conversation_id: 'uuid',
   tool: 'text',
   retry_request_id: 'uuid',
+  retry_of: 'uuid',
+  repeat_of: 'uuid',
   created_at: 'timestamptz',
   spec: 'text',
 });
@@ -62,13 +69,12 @@ const INSERT = `
     SELECT * FROM ${newRows.sql(1)}
   ), written AS (
     INSERT INTO calls (id, tenant_id, status, revision, lease, due_at, finished_at, progress,
-      conversation_id, tool, retry_request_id, created_at, spec)
+      conversation_id, tool, retry_request_id, retry_of, repeat_of, created_at, spec)
     SELECT id, tenant_id, status, revision, lease, ${inMs('due_in_ms')}, finished_at, progress,
-      conversation_id, tool, retry_request_id, created_at, spec
+      conversation_id, tool, retry_request_id, retry_of, repeat_of, created_at, spec
     FROM given ORDER BY id
     ON CONFLICT (id) DO NOTHING RETURNING id
-  ), outbox AS (${ADD_TO_OUTBOX})
-  SELECT id FROM written`;
+  ), outbox AS (${ADD_TO_OUTBOX})`;
 
 // $1 is the array of ids. Naming it keeps the planner to the primary key.
 const UPDATE = `
@@ -78,15 +84,15 @@ const UPDATE = `
     SELECT id FROM calls WHERE id = ANY($1) ORDER BY id FOR UPDATE
   ), written AS (
     UPDATE calls SET status = given.status, revision = given.revision, lease = given.lease,
-      due_at = coalesce(${inMs('due_in_ms')}, due_at), finished_at = given.finished_at, progress = given.progress
+      due_at = coalesce(${inMs('due_in_ms')}, due_at), finished_at = given.finished_at,
+      progress = given.progress, resolution = given.resolution
     FROM given JOIN locked USING (id)
     WHERE calls.id = ANY($1) AND calls.id = given.id AND calls.tenant_id = given.tenant_id
       AND calls.revision = given.revision - 1
     RETURNING calls.id
-  ), outbox AS (${ADD_TO_OUTBOX})
-  SELECT id FROM written`;
+  ), outbox AS (${ADD_TO_OUTBOX})`;
 
-/** Writes a call, and in the same statement the usage or notification that the change causes. */
+/** Writes a call, and in the same statement what the change does to usage, notifications and `once` keys. */
 @Injectable()
 export class CallWriter {
   private readonly insertRow = this.inBatches(INSERT, newRows);
@@ -94,30 +100,54 @@ export class CallWriter {
 
   constructor(private readonly database: Database) {}
 
-  /** Gives nothing if the id is taken. */
+  /** Gives nothing if the id is taken. Throws `KeyTaken`. */
   async insert(call: StoredCall): Promise<StoredCall | undefined> {
     const row = {
       conversation_id: call.conversationId,
       tool: call.spec.tool?.name ?? '',
       retry_request_id: call.retryRequestId,
+      retry_of: call.spec.retryOf,
+      repeat_of: call.spec.repeatOf,
       created_at: call.createdAt,
       spec: SPEC_FORMAT.write(call.spec),
       ...changedRowOf(undefined, call),
     };
-    return (await this.insertRow(row)) ? { ...call, revision: row.revision } : undefined;
+    const keys = keyWriteOf(undefined, call);
+    const isWritten = await (keys ? this.writeWithKeys(INSERT, newRows, row, keys) : this.insertRow(row));
+    return isWritten ? { ...call, revision: row.revision } : undefined;
   }
 
   /** Gives nothing if the call has changed since `before`. */
   async update(before: StoredCall, after: StoredCall): Promise<StoredCall | undefined> {
     const row = changedRowOf(before, after);
-    return (await this.updateRow(row)) ? { ...after, revision: row.revision } : undefined;
+    const keys = keyWriteOf(before, after);
+    const isWritten = await (keys ? this.writeWithKeys(UPDATE, changedRows, row, keys) : this.updateRow(row));
+    return isWritten ? { ...after, revision: row.revision } : undefined;
+  }
+
+  /** It goes alone, because a key that is taken fails the whole statement. */
+  private async writeWithKeys<Row>(
+    write: string,
+    columns: Unnest<Row>,
+    row: Row,
+    keys: KeyWrite,
+  ): Promise<boolean> {
+    const statement = `${write}, ${keys.sql(columns.width + 1)} TABLE written`;
+    try {
+      return (
+        (await this.database.query(statement, [...columns.parameters([row]), ...keys.parameters])).length > 0
+      );
+    } catch (error) {
+      throw isKeyViolation(error) ? new KeyTaken() : error;
+    }
   }
 
   /** The function that it gives says whether the row was written. */
   private inBatches<Row extends ChangedRow & { spec?: string }>(
-    statement: string,
+    write: string,
     columns: Unnest<Row>,
   ): (row: Row) => Promise<boolean> {
+    const statement = `${write} TABLE written`;
     const run = async (rows: Row[]): Promise<boolean[]> => {
       const written = await this.database.query<{ id: string }>(statement, columns.parameters(rows));
       const ids = new Set(written.map(({ id }) => id));
@@ -143,6 +173,7 @@ function changedRowOf(before: StoredCall | undefined, after: StoredCall): Change
     due_in_ms: after.dueInMs,
     finished_at: after.finishedAt,
     progress: PROGRESS_FORMAT.write(after.progress),
+    resolution: after.progress.resolution?.outcome,
     outbox_entry: entry && OUTBOX_FORMAT.write(entry),
   };
 }

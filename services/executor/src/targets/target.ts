@@ -57,8 +57,8 @@ export interface PreparedRequest {
 }
 
 export interface TargetSender<T extends Target = Target> {
-  /** `idempotent` holds for a tool that does not say. `canLookUp` promises a `lookUp`. */
-  traits(target: T): { idempotent: boolean; canLookUp: boolean };
+  /** Whether its prepared requests have a `lookUp`. */
+  canLookUp?(target: T): boolean;
   /** Runs before each attempt is recorded, and sends nothing. Throws `UnsendableCall`, `MissingVariable` or `too_large`. */
   prepare(target: T, call: CallContext): PreparedRequest;
 }

@@ -41,7 +41,6 @@ export function policyOf(call: StoredCall): RetryPolicy {
   if (isNested(call)) return nestedPolicy(call);
   const target = targetOf(call);
   // A newer replica may have started a call to a type of target that this one does not know.
-  const traits =
-    target.type in SENDERS ? senderOf(target).traits(target) : { idempotent: false, canLookUp: false };
-  return retryPolicy(toolOf(call), traits);
+  const canLookUp = target.type in SENDERS && Boolean(senderOf(target).canLookUp?.(target));
+  return retryPolicy(toolOf(call), { canLookUp });
 }

@@ -16,6 +16,7 @@ import {
   pendingApprovalsOf,
   RejectCall,
   RenderCallTexts,
+  ResolveCall,
   RetryCall,
 } from '#contracts';
 import { stringifyJson } from '#json';
@@ -39,7 +40,7 @@ export class CallHandlers {
     handle(CreateCall, (request, client) => this.create(request, client)),
     handle(RetryCall, (request, client) => this.retry(request, client)),
     handle(ListCalls, (request, { signal }) => this.list(request, signal)),
-    ...[GetCall, CancelCall, ApproveCall, RejectCall].map((operation) =>
+    ...[GetCall, CancelCall, ApproveCall, RejectCall, ResolveCall].map((operation) =>
       handle(operation as typeof GetCall, async (request, { signal }) => {
         const { body } = await this.services.forward(operation as typeof GetCall, request, signal);
         return this.reply(200, body, signal);

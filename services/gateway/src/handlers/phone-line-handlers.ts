@@ -4,13 +4,13 @@ import { type Caller, type PhoneLine, PhoneLineOperations, phoneLinePath, Toolbu
 import { handle } from '../requests/api-request';
 import { ServiceClient } from '../requests/service-client';
 
-const { save, get, getVersion, list, listVersions } = PhoneLineOperations;
+const { save, get, getVersion, restore, list, listVersions } = PhoneLineOperations;
 
 /** Adds to each line the URL that Twilio is to call. */
 @Injectable()
 export class PhoneLineHandlers {
   readonly handlers = [
-    ...[save, get, getVersion].map((operation) =>
+    ...[save, get, getVersion, restore].map((operation) =>
       handle(operation, async (request, { signal }) => {
         if (operation === save) this.requirePublicUrl();
         const { status, body } = await this.services.forward(operation, request, signal);

@@ -12,6 +12,8 @@ import type { RequestBody } from '../memory/memory-budgets';
 export interface ApiRequest {
   key: string | undefined;
   idempotencyKey?: string;
+  /** Takes the name in lower case. Absent in an API that has no conditional operations. */
+  header?(name: string): string | undefined;
   /** Absent where the API has parsed the body itself. */
   body?: RequestBody;
   /** Called with the body's bytes once the key is accepted, so that an unauthenticated body is never parsed. */
@@ -33,6 +35,7 @@ export interface RawInput {
 export interface Reply<Body = unknown> {
   status: number;
   body: Body;
+  etag?: string;
 }
 
 /** Returns a promise if the client cannot take more yet. It resolves once the client can, or has gone. */

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setImmediate as nextRound } from 'node:timers/promises';
-import { type Caller, derivedId, invalidField, newId, type Operation } from '#contracts';
+import { type Caller, derivedId, invalidField, newId, type Operation, type Preconditions } from '#contracts';
 import { stringifyJson } from '#json';
 import type { CheckedInput } from './check-input';
 
@@ -14,11 +14,16 @@ export async function identifyRequest(
   caller: Caller | undefined,
   { params, body }: CheckedInput,
   idempotencyKey: string | undefined,
+  preconditions?: Preconditions,
 ): Promise<{ request_id: string; fingerprint?: string }> {
-  if (idempotencyKey === undefined || !operation.repeatable || !caller) return { request_id: newId() };
+  // A conditional change whose reply was lost would otherwise conflict with itself.
+  const takesKey = operation.repeatable || preconditions;
+  if (idempotencyKey === undefined || !takesKey || !caller) return { request_id: newId() };
   // A browser's idempotency keys are scoped to its conversation, so they cannot collide with the tenant's.
   const keySpace = caller.conversation_id ?? caller.tenant_id;
-  const request = await withSortedKeys(stringifyJson([params, body]));
+  const request = await withSortedKeys(
+    stringifyJson([params, body, ...(preconditions ? [preconditions] : [])]),
+  );
   return {
     request_id: derivedId(caller.tenant_id, keySpace, operation.id, unquoted(idempotencyKey)),
     fingerprint: createHash('sha256').update(request).digest('hex'),

@@ -25,6 +25,7 @@ import type { Answer, ApiRequest, Client, Handler } from './api-request';
 import { assertPermitted, Authenticator, holderNameOf } from './authenticator';
 import { answerForBrowser, confineToConversation } from './browser-access';
 import { checkInput } from './check-input';
+import { preconditionsOf, withEtag } from './preconditions';
 import { identifyRequest } from './request-identity';
 import { ServiceClient } from './service-client';
 
@@ -122,6 +123,7 @@ export class RequestPipeline {
           Reflect.deleteProperty(request.body as object, field);
       };
       const answering = this.answer(operation, request, { keySha256, signal, onSubmitted });
+      if (operation.hasEtag) return withEtag(await answering);
       return await (caller?.conversation_id ? answerForBrowser(operation, answering) : answering);
     } finally {
       parsing?.release();
@@ -146,9 +148,11 @@ async function readRequest(
   apiRequest: ApiRequest,
 ): Promise<OperationRequest> {
   const input = checkInput(operation, await apiRequest.readInput(apiRequest.body?.take()));
+  const preconditions = preconditionsOf(operation, apiRequest);
   const request = {
     caller,
-    ...(await identifyRequest(operation, caller, input, apiRequest.idempotencyKey)),
+    preconditions,
+    ...(await identifyRequest(operation, caller, input, apiRequest.idempotencyKey, preconditions)),
     ...input,
   };
   return caller?.conversation_id

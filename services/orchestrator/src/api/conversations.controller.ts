@@ -15,6 +15,7 @@ import {
   ListConversations,
 } from '#contracts';
 import { type PayloadOf, ReadEvents, type ReplyOf, ToolbusError, workContextOf } from '#contracts';
+import type { JsonObject } from '#json';
 import { currentTraceparent } from '#telemetry';
 import { Conversations } from '../conversations/conversations';
 import { Setups } from '../definitions/setups';
@@ -22,11 +23,12 @@ import { withWorkerGroups } from '../definitions/worker-groups';
 import { Eraser } from '../erasure/eraser';
 import { hangUp } from '../machine/accept';
 import type { Command } from '../machine/advance';
-import { forkConversation, openChat } from '../machine/new-conversation';
+import { forkConversation } from '../machine/fork';
+import { openChat } from '../machine/new-conversation';
 import { bytesOf } from '../machine/payloads';
 import type { Checkpoint, Conversation, ConversationState } from '../machine/state';
 import { deleteConversation } from '../machine/stop-work';
-import { checkpointOf } from '../machine/turn-view';
+import { redactorOf } from '../machine/variables';
 import { ConversationRows } from '../storage/conversation-rows';
 import { EventRows } from '../storage/event-rows';
 import { Histories } from '../storage/histories';
@@ -68,10 +70,8 @@ export class ConversationsController {
     const { caller, params, body } = request;
     return this.open(request, async (change) => {
       const parent = await this.rows.get(keyFor(caller, params.id));
-      const checkpoint = body.after_turn
-        ? await this.checkpointAfter(parent.state, body.after_turn)
-        : checkpointOf(parent.state);
-      await forkConversation(change, parent, checkpoint, await this.histories.sizeOf(parent.state));
+      const earlier = body.after_turn ? await this.checkpointAfter(parent.state, body.after_turn) : undefined;
+      await forkConversation(change, parent, await this.histories.sizeOf(parent.state), earlier);
     });
   }
 
@@ -175,13 +175,14 @@ async function conversationView(
   { state, payloads }: Conversation,
   updatedAt: Date,
 ): Promise<ConversationView> {
+  const variables = await payloads.read(state.variables);
   return {
     id: state.id,
     status: state.ended ? 'ended' : 'open',
     agent: state.agent,
     model: state.model,
     state: state.state,
-    variables: (await payloads.read(state.variables)).values,
+    variables: redactorOf(variables).json(variables.values) as JsonObject,
     phone: state.phone,
     opening_turn_id: state.openingTurnId,
     greeting: state.greeting && (await payloads.read(state.greeting)),

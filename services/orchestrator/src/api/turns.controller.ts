@@ -3,12 +3,14 @@ import { MessagePattern, Payload } from '@nestjs/microservices';
 import { CancelTurn, CreateTurn, GetTurn, invalidField, isOutage, IsTurnBusy, ListTurns } from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
 import { ExecutorClient } from '../calls/executor-client';
+import { InheritedCalls } from '../calls/inherited-calls';
 import { Setups, setupRequestOf } from '../definitions/setups';
 import { acceptTurn } from '../machine/accept';
 import { applyDecisions } from '../machine/call-update';
 import type { Change } from '../machine/change';
 import { openChat } from '../machine/new-conversation';
 import { isAwaitingApproval } from '../machine/turn-view';
+import { markVariables } from '../machine/variables';
 import { requirePossibleChoice } from '../prompts/tool-choice';
 import { ConversationRows } from '../storage/conversation-rows';
 import { TurnRows } from '../storage/turn-rows';
@@ -29,6 +31,7 @@ export class TurnsController {
     private readonly conversationRows: ConversationRows,
     private readonly setups: Setups,
     private readonly executor: ExecutorClient,
+    private readonly inheritedCalls: InheritedCalls,
   ) {}
 
   @MessagePattern(CreateTurn.subject)
@@ -59,7 +62,9 @@ export class TurnsController {
         caller.revision,
       );
       requirePossibleChoice(toolChoice, setup);
+      await markVariables(change, setup.marks);
       await this.catchUpOnDecisions(change);
+      await this.inheritedCalls.catchUp(change);
       // A turn that has to wait looks its definitions up when it starts, as the agent may change until then.
       await acceptTurn(change, {
         variables,

@@ -12,7 +12,7 @@ import { turnsOfClientCalls } from './client-history';
 /** Older turns stay as the client tells them, which bounds the reads of one request. */
 const RESTORED_TURNS = 100;
 
-interface EarlierTurn extends Required<CompletionOrigin> {
+interface EarlierTurn extends Required<Omit<CompletionOrigin, 'effects'>> {
   conversation: Conversation;
   checkpoint: Checkpoint;
 }
@@ -72,7 +72,7 @@ export class EarlierCompletions {
   private async resumptionOf(turn: EarlierTurn, room: { bytes: number }): Promise<Resumption> {
     const { state, payloads } = turn.conversation;
     requireOpen(state);
-    const { messageCount, variables, ...forkable } = turn.checkpoint;
+    const { messageCount, variables, inheritedCalls, ...forkable } = turn.checkpoint;
     const before = await this.read(turn, 0, turn.clientMessages.start, room);
     const openingResults = before.filter(({ role }) => role === 'late_result');
     return { ...forkable, variables: await payloads.read(variables), openingResults };

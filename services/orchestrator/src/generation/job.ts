@@ -12,6 +12,7 @@ type Copied =
   | 'model'
   | 'tools'
   | 'phone'
+  | 'parent'
   | 'createdAt'
   | 'historyEpoch'
   | 'historyBytes'
@@ -30,9 +31,20 @@ export interface Job {
 }
 
 export function jobOf({ state, payloads }: Conversation, generation: Generation): Job {
-  const { id, context, model, tools, phone, createdAt, historyEpoch, historyBytes, lastEventId, turn } =
-    state;
-  const mayCall = !generation.speech && !areCallsBlocked(state);
+  const {
+    id,
+    context,
+    model,
+    tools,
+    phone,
+    parent,
+    createdAt,
+    historyEpoch,
+    historyBytes,
+    lastEventId,
+    turn,
+  } = state;
+  const mayCall = !generation.speech && !turn?.mustAnswer && !areCallsBlocked(state);
   const clientsChoice = turn?.steps === 0 ? turn.toolChoice : undefined;
   return {
     generation: { ...generation },
@@ -42,6 +54,7 @@ export function jobOf({ state, payloads }: Conversation, generation: Generation)
       model,
       tools,
       phone,
+      parent,
       createdAt,
       historyEpoch,
       historyBytes,

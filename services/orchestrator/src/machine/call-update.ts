@@ -6,13 +6,15 @@ import {
   LIMITS,
   type PayloadOf,
 } from '#contracts';
-import { pendingApprovalsOf, type Synthesis } from '#contracts';
+import { mayHaveTakenEffect, pendingApprovalsOf, type Synthesis } from '#contracts';
+import type { HistoryMessage } from '../messages/history-message';
 import type { Change } from './change';
 import { stopGenerations } from './generations';
 import { NOTES } from './model-notes';
 import { readOrder } from './order-call';
+import { noteResultInTurn, trackUnknown } from './repeats';
 import { speakDuring } from './speech';
-import type { ConversationState, OpenCall, ResultAction, StepResult, StoredOrder } from './state';
+import type { ConversationState, LateResult, OpenCall, ResultAction, StepResult, StoredOrder } from './state';
 import { endingOf, noteToModel, stepResultOf } from './step-result';
 import { listCall } from './turn-view';
 import { captureVariables } from './variables';
@@ -82,6 +84,12 @@ async function applyResult(change: Change, open: OpenCall, call: Call, synthesis
   const turn = state.turn?.id === open.turnId ? state.turn : undefined;
   const stored = payloads.inEvent(change.emit('call.finished', open.turnId, call), call);
   if (turn) listCall(change, turn, open.position, call, stored);
+  if (turn) noteResultInTurn(turn, open, call);
+  trackUnknown(state, open.effectSignature, call);
+  if (state.completionOrigin?.effects && !mayHaveTakenEffect(call))
+    state.completionOrigin.effects = state.completionOrigin.effects.filter(
+      ({ call_id }) => call_id !== call.id,
+    );
 
   const order = await payloads.read(open.order);
   const tool = order.tool && (await payloads.read(order.tool));
@@ -99,7 +107,7 @@ async function applyResult(change: Change, open: OpenCall, call: Call, synthesis
 
 async function queueLateResult(
   change: Change,
-  { detached, signature }: OpenCall,
+  { detached, signature, effectSignature }: OpenCall,
   { call, order, tool }: { call: Call; order: StoredOrder; tool: EffectiveTool | undefined },
   { text, action }: StepResult,
 ): Promise<void> {
@@ -108,12 +116,26 @@ async function queueLateResult(
   const isSaid = startsTurn && action.type === 'direct' && !state.ended;
   const note = isSaid ? `\n\n${NOTES.alreadySaid(await payloads.read(action.visibleText))}` : '';
   const content = NOTES.result(order.fields.tool_name, (await payloads.take(text)) + note);
-  const part = { type: 'result', callId: call.id, text: content } as const;
-  state.inbox.push({
-    message: payloads.store('message', { role: 'late_result', parts: [part], createdAt: change.timestamp }),
-    lateResult: call.status === 'cancelled' ? {} : { signature, blocksCalls: detached?.blocksCalls },
-  });
+  const details =
+    call.status === 'cancelled' ? {} : { signature, effectSignature, blocksCalls: detached?.blocksCalls };
+  addLateResult(change, call.id, content, details);
   if (startsTurn) scheduleFollowUp(state, call.id, order, action);
+}
+
+/** The message joins the history when the running turn ends. */
+export function addLateResult(
+  { state, payloads, timestamp }: Change,
+  callId: string,
+  text: string,
+  details: Omit<LateResult, 'callId'>,
+): void {
+  const part = { type: 'result', callId, text } as const;
+  const message = payloads.store('message', {
+    role: 'late_result',
+    parts: [part],
+    createdAt: timestamp,
+  } satisfies HistoryMessage);
+  state.inbox.push({ message, lateResult: { callId, ...details } });
 }
 
 /** Has a turn start for a result that came between turns. Results that come close together share one. */

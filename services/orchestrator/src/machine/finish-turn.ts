@@ -3,7 +3,7 @@ import type { JsonObject } from '#json';
 import type { Change } from './change';
 import { stopGenerations } from './generations';
 import type { ActiveTurn, Ending, QueuedTurn } from './state';
-import { checkpointOf, turnView } from './turn-view';
+import { forkPointOf, turnView } from './turn-view';
 
 type TurnEnd = Pick<Turn, 'status' | 'error' | 'transfer'> & { stop_reason?: StopReason };
 
@@ -29,10 +29,13 @@ export async function finishTurn(
   const turn = Object.assign(await turnView(change, source, end.status), end, {
     finished_at: change.timestamp,
   });
+  const effects =
+    source.type === 'completion' && end.status !== 'completed' && state.completionOrigin?.effects;
+  if (effects && effects.length > 0) turn.effects = effects;
   // The finished turn holds these itself.
   payloads.release(...(source.output?.pieces ?? []), source.clientCalls, source.run?.output);
   const { event: eventId, bytes } = change.emit('turn.finished', turn.id, turn);
-  change.writeTurn(turn.id, { finished: { turn, eventId, checkpoint: checkpointOf(state) } });
+  change.writeTurn(turn.id, { finished: { turn, eventId, checkpoint: forkPointOf(state) } });
   change.effects.push({ type: 'report_finished_turn', turn, source, bytes });
   notifySubscribers(change, turn);
 }
@@ -65,7 +68,7 @@ function notifySubscribers({ state, usage, timestamp }: Change, turn: Turn): voi
     ? { run_id: id, workflow: turn.workflow?.name ?? null, ...outcome }
     : { turn_id: id, conversation_id, agent, stop_reason, ...outcome };
   usage.push({
-    id: derivedId(id, 'finished notice'),
+    id: derivedId(id, conversation_id, 'finished notice'),
     tenant_id: state.context.tenant_id,
     occurred_at: timestamp,
     amounts: {},

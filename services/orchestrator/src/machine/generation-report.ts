@@ -18,6 +18,7 @@ import { addToOutput } from './output';
 import { readReplyParts } from './requested-calls';
 import { MAX_LOST_ATTEMPTS, retryDelayMs } from './retry-delay';
 import type { ActiveTurn, Generation } from './state';
+import { markVariables } from './variables';
 import { beginAgentRun } from './workflow/agent-run';
 
 export type GenerationOutcome =
@@ -92,11 +93,13 @@ async function applyReply(
   const stateName = stateIn(setup, state.state)?.name ?? null;
   if (stateName !== state.state) enterState(change, turn, stateName);
 
-  const { parts, calls } = await readReplyParts(reply, turn.id, turn.steps);
+  const { parts, calls } = await readReplyParts(reply, turn, state.id);
   turn.steps++;
   state.generated++;
   turn.failedAttempts = 0;
   turn.setup = pinSetup(change, setup);
+  if (turn.mustAnswer) turn.mustAnswer = undefined;
+  await markVariables(change, setup.marks);
   turn.maxSteps ??= setup.agent?.max_steps ?? DEFAULT_MAX_STEPS;
   const outputOffset = addToOutput(change, turn, text).offset;
   if (text || calls.length > 0)

@@ -6,6 +6,10 @@ export const NOTES = {
   stillRunning:
     'The user spoke before this call had finished. It is still running and its result will follow. Do not call it again.',
   stillAwaitsApproval: 'This call awaits approval. Its result will follow. Do not call it again.',
+  runningAtFork:
+    'This call has been made and is still running. Its result will follow. Do not call it again.',
+  erasedBeforeResult:
+    '[Not from the user. A call that had no result yet has been erased. It may have taken effect, so do not repeat it.]',
   approvedLater:
     'This call has not run yet: it awaits approval, and will run by itself once a person gives it. You will not get its result. Tell the user so, and do not call it again.',
   leftToClient: 'This call was handed to the client, which has given no result.',

@@ -3,17 +3,18 @@ import {
   derivedId,
   type PhoneParties,
   type Setup,
+  type VariableRestrictions,
   type WorkContext,
 } from '#contracts';
 import { type JsonObject, mergeObjects } from '#json';
 import { DRAFT_INSTRUCTIONS } from '../drafts/read-draft';
 import type { NewMessage } from '../messages/history-message';
 import { textParts } from '../messages/message';
-import { queueTurn, requireChat, type TurnRequest } from './accept';
+import { queueTurn, type TurnRequest } from './accept';
 import type { Change } from './change';
 import { greetingOf, openingOf } from './opening';
-import type { Checkpoint, Conversation, ConversationState, ForkableState, Variables } from './state';
-import { NO_VARIABLES, requireVariablesFit } from './variables';
+import type { ConversationState, ForkableState, Variables } from './state';
+import { initialVariables, markVariables, NO_VARIABLES, requireVariablesFit } from './variables';
 
 export function blankState(id: string, context: WorkContext, now: Date): ConversationState {
   return {
@@ -38,9 +39,8 @@ export function blankState(id: string, context: WorkContext, now: Date): Convers
   };
 }
 
-interface InitialVariables {
+interface InitialVariables extends VariableRestrictions {
   variables?: JsonObject;
-  hidden_variables?: string[];
 }
 
 interface ChatSettings extends InitialVariables {
@@ -58,6 +58,7 @@ export async function openChat(
 ): Promise<void> {
   const { state, payloads } = change;
   setInitialVariables(change, settings);
+  await markVariables(change, setup.marks);
   state.agent = setup.agent?.name ?? null;
   state.state = setup.agent?.starting_state ?? null;
   state.model = settings.model ?? null;
@@ -126,6 +127,7 @@ export async function openCompletion(change: Change, setup: Setup, completion: C
     const values = mergeObjects(variables, earlier.values);
     requireVariablesFit(values);
     Object.assign(state, forkable, { variables: payloads.store('variables', { ...earlier, values }) });
+    await markVariables(change, setup.marks);
   } else {
     const withoutGreeting = { ...setup, agent: setup.agent && { ...setup.agent, greeting: undefined } };
     await openChat(change, withoutGreeting, { variables }, { parentTraceparent: turn.parentTraceparent });
@@ -138,30 +140,7 @@ export async function openCompletion(change: Change, setup: Setup, completion: C
   });
 }
 
-export async function forkConversation(
-  change: Change,
-  parent: Conversation,
-  checkpoint: Checkpoint,
-  historyBytes: number,
-): Promise<void> {
-  requireChat(parent.state);
-  const { id, model, tools, phone } = parent.state;
-  Object.assign(change.state, checkpoint, {
-    forkedFrom: id,
-    model,
-    phone,
-    historyBytes,
-    variables: change.payloads.store('variables', await parent.payloads.read(checkpoint.variables)),
-    tools: tools && change.payloads.store('conversation_tools', await parent.payloads.read(tools)),
-  });
-  change.copiedHistory = { conversationId: id, messageCount: checkpoint.messageCount, bytes: historyBytes };
-}
-
-function setInitialVariables(
-  change: Change,
-  { variables = {}, hidden_variables = [] }: InitialVariables,
-): void {
+function setInitialVariables(change: Change, { variables = {}, ...restrictions }: InitialVariables): void {
   requireVariablesFit(variables);
-  const initial = { ...NO_VARIABLES, values: variables, hidden: hidden_variables };
-  change.state.variables = change.payloads.store('variables', initial);
+  change.state.variables = change.payloads.store('variables', initialVariables(variables, restrictions));
 }

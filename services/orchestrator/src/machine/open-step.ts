@@ -1,4 +1,12 @@
-import { type Edge, type Failure, LIMITS, type Setup, type VariableScope } from '#contracts';
+import {
+  DEFAULT_MAX_REPEATS,
+  type Edge,
+  type EffectiveTool,
+  type Failure,
+  LIMITS,
+  type Setup,
+  type VariableScope,
+} from '#contracts';
 import { entriesOf, type JsonObject, objectOf } from '#json';
 import { checkValueAsync, declaredParameterNames, describeProblems, dropOptionalNullsAsync } from '#schema';
 import { clientCallId } from '../completions/client-call-ids';
@@ -6,16 +14,24 @@ import { type Offer, type Offers, offersOf } from '../prompts/offers';
 import type { Change } from './change';
 import { pinSetup } from './generations';
 import { NOTES } from './model-notes';
-import { areCallsBlocked, callScopeOf, orderCall, signatureOf } from './order-call';
+import { areCallsBlocked, callScopeOf, orderCall } from './order-call';
+import { countCall, effectSignatureOf, isStillPending, signatureOf } from './repeats';
 import type { RequestedCall } from './requested-calls';
 import type { ActiveTurn, ConversationState, OpenCall, StepCall, StepResult } from './state';
 import { endingReasonOf, noteToModel } from './step-result';
-import { inheritVariables, setEdgeVariables } from './variables';
+import { inheritVariables, markVariables, setEdgeVariables } from './variables';
 
 /** The agents that the model asked to hand off to, each with its definitions where it exists. */
 export type HandoffTargets = ReadonlyMap<string, Setup>;
 
 type ToolOffer = Extract<Offer, { kind: 'tool' }>;
+
+/** What the calls of one reply share. */
+interface StepContext {
+  offers: Offers;
+  scope: VariableScope;
+  maxRepeats: number;
+}
 
 /** Starts the calls of one reply. Transitions and hand-offs take effect at once. */
 export async function openStep(
@@ -31,6 +47,7 @@ export async function openStep(
     agentVariables: setup.agent?.variables,
     timeZone: setup.agent?.time_zone,
   });
+  const context = { offers, scope, maxRepeats: setup.agent?.max_repeats ?? DEFAULT_MAX_REPEATS };
   const entries = requested.map((call) => ({
     call,
     offer: offers.get(call.name),
@@ -42,7 +59,7 @@ export async function openStep(
   const clientCalls: ClientCall[] = [];
   for (const { call, offer, stepCall } of entries) {
     if (!offer || offer.kind === 'tool')
-      stepCall.result = await startCall(change, turn, call, offer, offers, scope);
+      stepCall.result = await startCall(change, turn, call, offer, context);
     else if (offer.kind === 'client')
       stepCall.result = await leaveToClient(change, turn, call, offer.parameters, clientCalls);
   }
@@ -66,8 +83,7 @@ async function startCall(
   turn: ActiveTurn,
   call: RequestedCall,
   offer: ToolOffer | undefined,
-  offers: Offers,
-  scope: VariableScope,
+  { offers, scope, maxRepeats }: StepContext,
 ): Promise<StepResult | undefined> {
   const { state } = change;
   const refusal = offer ? (call.fault ?? refusalIn(state)) : unknownTool(call.name, offers);
@@ -81,6 +97,13 @@ async function startCall(
   const inBackground = !refusal && !isCompletion && offer && (await runsInBackground(offer, call.arguments));
   if (inBackground && isUnderWay(state, call, () => true)) return noteToModel(change, NOTES.joined);
 
+  const effectSignature =
+    offer && !refusal ? effectSignatureOf(offer.tool, call.arguments, scope.variables) : undefined;
+  if (offer && effectSignature && !joinsByOnce(offer.tool) && isStillPending(state, effectSignature)) {
+    turn.mustAnswer = true;
+    return noteToModel(change, NOTES.joined);
+  }
+
   const wanted = {
     id: call.id,
     tool_name: call.name,
@@ -88,11 +111,19 @@ async function startCall(
     arguments: call.arguments,
     refusal,
     scope,
+    ...(effectSignature && (await countCall(change, turn, effectSignature, maxRepeats))),
   };
   const open = await orderCall(change, turn, wanted);
+  if (wanted.refusal) return undefined;
+  open.effectSignature = effectSignature;
   if (!inBackground) return undefined;
   open.detached = { blocksCalls: false, startsTurn: true };
   return noteToModel(change, NOTES.background);
+}
+
+/** The executor then has a repeat wait for the first call, which gives the model its result. */
+function joinsByOnce({ once, added_once }: EffectiveTool): boolean {
+  return [once, added_once].some((each) => each === true || (each && each.per !== 'turn'));
 }
 
 /** Arguments that will be refused are waited for, so that the model can correct them in this turn. */
@@ -193,6 +224,7 @@ async function handOff(
   change.emit('agent.changed', turn.id, { from: state.agent, agent: to.agent.name });
   state.agent = to.agent.name;
   turn.setup = pinSetup(change, to);
+  await markVariables(change, to.marks);
   const startingState = to.agent.starting_state ?? null;
   if (startingState !== state.state) enterState(change, turn, startingState);
   return noteToModel(change, NOTES.handedOff(to.agent.name));

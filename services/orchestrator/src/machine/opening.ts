@@ -1,13 +1,13 @@
 import { derivedId, hasCode, type Setup } from '#contracts';
 import { systemScope } from '#placeholders';
-import { combine, fillRestrictedText, type Restricted } from '#visibility';
+import { combine, derive, fillRestrictedText, type Restricted } from '#visibility';
 import type { Change } from './change';
 import { completed, failed, finishTurn } from './finish-turn';
 import { callScopeOf, orderCall } from './order-call';
 import { say } from './output';
 import type { Ref } from './payloads';
 import type { ActiveTurn, Opening } from './state';
-import { effectiveVariables, systemContext } from './variables';
+import { effectiveVariables, redactorOf, systemContext } from './variables';
 
 export function openingOf({ agent, on_start }: Setup, mustSpeak: boolean): Opening | undefined {
   if (!agent || (on_start.length === 0 && !agent.greeting)) return undefined;
@@ -50,9 +50,10 @@ export async function greetingOf(
   opening: Opening,
   template: string,
 ): Promise<Restricted<string>> {
+  const variables = await payloads.read(state.variables);
   const scope = combine([
-    ['vars', effectiveVariables(await payloads.read(state.variables), opening.agentVariables)],
+    ['vars', effectiveVariables(variables, opening.agentVariables)],
     ['system', { full: systemScope(systemContext(state, opening.timeZone), now) }],
   ]);
-  return fillRestrictedText(template, scope);
+  return derive(fillRestrictedText(template, scope), redactorOf(variables, opening.agentVariables).text);
 }

@@ -1,10 +1,11 @@
-import { hash } from 'node:crypto';
-import type { Call, CallOrder, EffectiveTool, VariableScope } from '#contracts';
-import { canonicalJson, type JsonObject, stringifyJson } from '#json';
+import type { Call, CallOrder, CallOrigin, EffectiveTool, VariableScope } from '#contracts';
+import type { JsonObject } from '#json';
 import { checkValueAsync } from '#schema';
 import { traceIdOf } from '#telemetry';
+import { credentialRedactor } from '#visibility';
 import type { Change } from './change';
 import { bytesOf, NESTED_INLINE_BYTES, type Payloads } from './payloads';
+import { hasEffect, signatureOf } from './repeats';
 import { speakDuring } from './speech';
 import type {
   ActiveTurn,
@@ -16,7 +17,7 @@ import type {
   WantedCall,
 } from './state';
 import { listCall } from './turn-view';
-import { effectiveVariables, systemContext } from './variables';
+import { restrictionsOf, systemContext, valuesOf } from './variables';
 
 /** An interrupted call is in flight, or has a result that the model has not read. */
 export function areCallsBlocked(state: ConversationState): boolean {
@@ -25,19 +26,6 @@ export function areCallsBlocked(state: ConversationState): boolean {
 
 export function hasInterruptedCall({ calls }: ConversationState): boolean {
   return calls.some((call) => call.detached?.blocksCalls);
-}
-
-/** Larger arguments are compared as they were written, because sorting their keys would stall the process. */
-const SORTED_CHARS = 256 * 1024;
-
-/** The same for calls of one tool with equal arguments. */
-export function signatureOf(toolName: string, args: JsonObject): string {
-  const text = stringifyJson([toolName, args]);
-  return hash(
-    'sha256',
-    text.length > SORTED_CHARS ? text : canonicalJson([toolName, args]),
-    'base64url',
-  ).slice(0, 22);
 }
 
 /** `workflow` is set for the calls of a run's nodes. */
@@ -49,9 +37,9 @@ export async function callScopeOf(
   const variables = await payloads.read(state.variables);
   const nested_in = workflow ? [...(state.nestedIn ?? []), `workflow ${workflow}`] : state.nestedIn;
   return {
-    variables: effectiveVariables(variables, agentVariables).full,
-    hidden_variables: variables.hidden.length > 0 ? variables.hidden : undefined,
+    variables: valuesOf(variables, agentVariables),
     system: { nested_in, ...systemContext(state, timeZone) },
+    ...restrictionsOf(variables),
   };
 }
 
@@ -68,6 +56,7 @@ export async function orderCall(
     conversation_id: state.id,
     turn_id: turn.id,
     agent: state.agent ?? undefined,
+    origin: originOf(state, turn),
     ordered_at: change.timestamp,
     ...wanted,
   };
@@ -91,6 +80,8 @@ export async function orderCall(
     revision: 0,
   };
   state.calls.push(open);
+  if (state.completionOrigin && tool && !order.refusal && hasEffect(tool))
+    (state.completionOrigin.effects ??= []).push({ call_id: order.id, tool: tool.name });
   change.effects.push({
     type: 'send_call',
     order,
@@ -135,7 +126,15 @@ export function withdrawCalls(change: Change, matches: (call: OpenCall) => boole
   }
 }
 
+/** Gives nothing where the call's own conversation and turn say it all. */
+function originOf(state: ConversationState, turn: ActiveTurn): CallOrigin | undefined {
+  const { id, origin, forkedFrom, olderAncestors = [] } = state;
+  if (origin || !forkedFrom) return origin;
+  return { conversation_id: id, turn_id: turn.id, forked_from: [forkedFrom, ...olderAncestors] };
+}
+
 function callAsOrdered(order: CallOrder, traceparent: string): Call {
+  const { arguments: args, scope } = order;
   return {
     id: order.id,
     conversation_id: order.conversation_id,
@@ -143,7 +142,9 @@ function callAsOrdered(order: CallOrder, traceparent: string): Call {
     tool: order.tool_name,
     tool_version: order.tool?.version ?? null,
     status: 'queued',
-    arguments: order.arguments,
+    arguments: scope.credentials
+      ? (credentialRedactor(scope.variables, scope).json(args) as JsonObject)
+      : args,
     output: null,
     attempts: [],
     trace_id: traceIdOf(traceparent),

@@ -2,6 +2,15 @@ import { type CallOrder, type EffectiveTool, hasCode } from '#contracts';
 import { type Json, type JsonObject, mergeObjects, objectOf, stringifyJson, withoutKeys } from '#json';
 import { fillText, type InsertBudget, systemScope } from '#placeholders';
 import { checkValueAsync, dropOptionalNullsAsync, visibleParameters } from '#schema';
+import {
+  combine,
+  credentialRedactor,
+  derive,
+  fillRestrictedText,
+  hideEchoes,
+  type Restricted,
+} from '#visibility';
+import { restrictVariables, visibleToModel } from '#visibility';
 import type { Change } from './change';
 import { beginGeneration } from './generations';
 import { NOTES } from './model-notes';
@@ -13,13 +22,15 @@ export async function speakDuring(change: Change, order: CallOrder): Promise<voi
   if (!during || turn?.id !== order.turn_id || turn.type === 'completion') return;
 
   if (during.text !== undefined) {
-    const text = await filledSpeech(change, order, during.text);
+    const text = (await filledSpeech(change, order, during.text))?.full;
     const isSaid = change.events.some((event) => event.name === 'speech' && event.data.text === text);
     if (text !== undefined && !isSaid) change.emit('speech', turn.id, { text });
   } else if (during.prompt !== undefined && !startsSpeech(change)) {
     const prompt = await filledSpeech(change, order, during.prompt);
     if (prompt === undefined) return;
-    const note = NOTES.speech(order.tool_name, stringifyJson(order.arguments), prompt);
+    // A workflow's node can have hidden values in its arguments.
+    const args = visibleToModel(hideEchoes(order.arguments, order.scope.hidden_values));
+    const note = NOTES.speech(order.tool_name, stringifyJson(args), visibleToModel(prompt));
     beginGeneration(change, turn, {
       speech: { callId: order.id, instruction: change.payloads.store('text', note) },
     });
@@ -35,13 +46,31 @@ async function filledSpeech(
   { now, speechBudget }: Change,
   { tool, scope, arguments: args }: CallOrder,
   template: string,
-): Promise<string | undefined> {
+): Promise<Restricted<string> | undefined> {
   const given = tool && (await acceptedArguments(tool, args));
   if (!tool || !given) return undefined;
-  const known = { vars: scope.variables, system: systemScope(scope.system, now) };
+  const vars = restrictVariables(scope.variables, scope);
+  const system = systemScope(scope.system, now);
   try {
-    const input = mergeObjects(visibleDefaults(tool, known, speechBudget), given);
-    return fillText(template, { ...known, input }, speechBudget);
+    const defaults = derive(vars, (values) => visibleDefaults(tool, { vars: values, system }, speechBudget));
+    const shown = hideEchoes(given, scope.hidden_values);
+    const input = derive(
+      combine([
+        ['defaults', defaults],
+        ['given', shown],
+      ]),
+      (both) => mergeObjects(both.defaults as JsonObject, both.given as JsonObject),
+    );
+    const filled = fillRestrictedText(
+      template,
+      combine([
+        ['vars', vars],
+        ['input', input],
+        ['system', { full: system }],
+      ]),
+      speechBudget,
+    );
+    return derive(filled, credentialRedactor(scope.variables, scope).text);
   } catch (error) {
     if (hasCode(error, 'too_large')) return undefined;
     throw error;

@@ -1,6 +1,14 @@
-import type { Call, CallOrder, ConversationTool, EffectiveTool, Failure, HiddenValue } from '#contracts';
+import type {
+  Call,
+  CallOrder,
+  CallOrigin,
+  ConversationTool,
+  EffectiveTool,
+  Failure,
+  HiddenValue,
+} from '#contracts';
 import type { NodeProgress, PhoneParties, Setup, ToolChoice, Transfer, Turn, TurnUsage } from '#contracts';
-import type { VariableScope, WorkContext, Workflow, WorkflowNode } from '#contracts';
+import type { VariableMarks, VariableScope, WorkContext, Workflow, WorkflowNode } from '#contracts';
 import type { Json, JsonObject } from '#json';
 import type { Restricted } from '#visibility';
 import type { HistoryMessage, NewMessage } from '../messages/history-message';
@@ -31,9 +39,13 @@ export interface ConversationState extends ForkableState {
   /** Of the request that opened it, where that had an Idempotency-Key. */
   fingerprint?: string;
   forkedFrom?: string;
+  /** The conversations that `forkedFrom` is itself a fork of, nearest first. */
+  olderAncestors?: string[];
   completionOrigin?: CompletionOrigin;
   /** The call whose work it does. */
   parent?: { callId: string; conversationId?: string };
+  /** For nested work: the turn that a client asked for. */
+  origin?: CallOrigin;
   /** The workflows and agents that it runs inside, outermost first. */
   nestedIn?: string[];
   openingTurnId?: string;
@@ -65,6 +77,18 @@ export interface ForkableState {
   variables: Ref<Variables>;
   /** How many replies the model has given. */
   generated: number;
+  /** The model's calls that may have taken effect, and so must not be sent again. */
+  unknownCalls?: { id: string; effectSignature: string }[];
+  inheritedCalls?: InheritedCall[];
+}
+
+/** A call of the conversation that this one was forked from, whose result the history still lacks. */
+export interface InheritedCall {
+  id: string;
+  conversationId: string;
+  effectSignature?: string;
+  /** The variables that it sets have been set. */
+  isCaptured?: boolean;
 }
 
 /** Where a fork can start. */
@@ -79,6 +103,12 @@ export interface Variables {
   fromEdges: string[];
   /** The names that were captured from hidden outputs. */
   hidden: string[];
+  /** The hidden paths in those of them that are hidden only in part. */
+  hiddenParts?: string[];
+  /** The names that were captured from outputs that a model has read. */
+  shown?: string[];
+  /** From all the definitions that the conversation has run on. */
+  marks?: VariableMarks;
   /** The defaults of agents that have handed the conversation on. */
   inherited: JsonObject;
 }
@@ -95,6 +125,8 @@ export interface CompletionOrigin {
   agent: string;
   /** The positions of the messages that the client sent, once they have joined the history. */
   clientMessages?: { start: number; end: number };
+  /** The calls that have taken effect or still may, and that a repeat of the request would make again. */
+  effects?: Turn['effects'];
 }
 
 export interface Ending {
@@ -150,6 +182,10 @@ export interface ActiveTurn extends QueuedTurn {
   calls: Ref<Call>[];
   /** The calls that go back to a completion's client. */
   clientCalls?: Ref<NonNullable<Turn['tool_calls']>>;
+  /** For each effect signature: the places in `calls` at which the model has made that call. */
+  sentCalls?: Record<string, number[]>;
+  /** The model has repeated a call that it must not, so its next reply can make none. */
+  mustAnswer?: boolean;
   usage: TurnUsage;
   /** The calls of the model's last reply, until all have a result. */
   step?: StepCall[];
@@ -207,7 +243,12 @@ export interface FollowUp {
 interface InboxEntry {
   message: Ref<HistoryMessage>;
   /** Set for a call's result. Until the model has read it, the same call is not made again. */
-  lateResult?: { signature?: string; blocksCalls?: boolean };
+  lateResult?: LateResult;
+}
+
+export interface LateResult extends Pick<OpenCall, 'signature' | 'effectSignature'> {
+  callId?: string;
+  blocksCalls?: boolean;
 }
 
 // Calls
@@ -215,7 +256,15 @@ interface InboxEntry {
 /** What a model, a node or an opening asks for. */
 export interface WantedCall extends Pick<
   CallOrder,
-  'id' | 'tool_name' | 'tool' | 'arguments' | 'refusal' | 'idempotency_key' | 'scope'
+  | 'id'
+  | 'tool_name'
+  | 'tool'
+  | 'arguments'
+  | 'refusal'
+  | 'idempotency_key'
+  | 'scope'
+  | 'timeless_arguments'
+  | 'earlier_call_id'
 > {
   hiddenValues?: HiddenValue[];
 }
@@ -232,6 +281,8 @@ export interface OpenCall {
   node?: { position: number; index: number };
   /** A digest of the tool's name and the arguments, by which a repeat is recognised. */
   signature?: string;
+  /** Set for a model's call that is not harmless to repeat. It also covers the variables that the tool reads. */
+  effectSignature?: string;
   /** Of the executor's last update. */
   revision: number;
   awaitsApproval?: boolean;
@@ -283,7 +334,9 @@ export interface Run {
   input: Ref<Restricted>;
   /** In the order of the plan's. */
   nodes: RunNode[];
-  /** The nodes' outgoing Idempotency-Keys come from this. Default: the turn's id. */
+  /** The ids of the nodes' calls come from this. Default: the turn's id. */
+  idSeed?: string;
+  /** The nodes' outgoing Idempotency-Keys come from this. Default: the same as for their ids. */
   keySeed?: string;
   /** By its placeholders, so far. */
   insertedBytes: number;

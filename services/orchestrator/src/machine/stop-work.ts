@@ -99,6 +99,8 @@ export async function deleteConversation(change: Change): Promise<void> {
   state.deletion = 'erasing';
   state.variables = { value: NO_VARIABLES };
   state.inbox = [];
+  state.unknownCalls = state.inheritedCalls = undefined;
+  if (state.completionOrigin) state.completionOrigin.effects = undefined;
   state.messageCount = state.historyBytes = 0;
   state.historyEpoch++;
   state.tools = state.lastSetup = state.phone = state.greeting = state.followUp = state.ended = undefined;

@@ -3,6 +3,7 @@ import { traceIdOf } from '#telemetry';
 import { startOf } from '../messages/message';
 import { bytesOf, jsonBytes, type Ref } from './payloads';
 import type { ActiveTurn, Checkpoint, Conversation, ConversationState, QueuedTurn } from './state';
+import { redactorOf } from './variables';
 import { progressOf } from './workflow/run';
 
 export const NO_USAGE: TurnUsage = {
@@ -50,7 +51,9 @@ export async function turnView(
     agent: state.agent,
     state: state.state,
     usage: turn.usage ?? NO_USAGE,
-    workflow: turn.run && (await progressOf(payloads, turn.id, turn.run)),
+    workflow:
+      turn.run &&
+      (await progressOf(payloads, turn.id, turn.run, redactorOf(await payloads.read(state.variables)))),
     trace_id: traceIdOf(turn.traceparent),
     created_at: turn.createdAt,
   };
@@ -95,10 +98,28 @@ export function checkpointOf({
   state,
   variables,
   generated,
+  unknownCalls,
   messageCount,
   turn,
 }: ConversationState): Checkpoint {
   // An open step's message has calls without results, which no model accepts.
   const unanswered = turn?.step && !turn.opening ? 1 : 0;
-  return { agent, state, variables, generated, messageCount: messageCount - unanswered };
+  return { agent, state, variables, generated, unknownCalls, messageCount: messageCount - unanswered };
+}
+
+/** Where a fork would start now. The calls whose results have not joined the history go with it. */
+export function forkPointOf(state: ConversationState): Checkpoint {
+  const { id: conversationId, calls, inbox, inheritedCalls = [] } = state;
+  const checkpoint = checkpointOf(state);
+  const unreported = [
+    ...inheritedCalls,
+    // A workflow's node has no message in the history.
+    ...calls.flatMap(({ id, node, effectSignature }) =>
+      node ? [] : { id, conversationId, effectSignature },
+    ),
+    ...inbox.flatMap(({ lateResult: { callId: id, effectSignature } = {} }) =>
+      id ? { id, conversationId, effectSignature, isCaptured: true } : [],
+    ),
+  ];
+  return unreported.length > 0 ? { ...checkpoint, inheritedCalls: unreported } : checkpoint;
 }

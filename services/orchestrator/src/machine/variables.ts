@@ -1,6 +1,14 @@
 import { LIMITS, type Synthesis, type SystemContext, ToolbusError } from '#contracts';
-import { entriesOf, type JsonObject, mergeObjects, objectOf, withoutKeys } from '#json';
-import { hideKeys, type Restricted } from '#visibility';
+import type { VariableMarks, VariableRestrictions } from '#contracts';
+import { entriesOf, jsonEquals, type JsonObject, mergeObjects, objectOf, withoutKeys } from '#json';
+import type { Redactor } from '#placeholders';
+import {
+  credentialRedactor,
+  type Restricted,
+  restrictVariables,
+  variableNameOf,
+  withMarks,
+} from '#visibility';
 import { jsonBytes } from './payloads';
 import type { Conversation, ConversationState, Variables } from './state';
 
@@ -20,11 +28,61 @@ export function requireVariablesFit(values: JsonObject): void {
 }
 
 /** What `{vars.*}` reads: the conversation's own values over the agent's defaults. */
+export function valuesOf(variables: Variables, agentVariables?: JsonObject): JsonObject {
+  return mergeObjects(variables.inherited, agentVariables, variables.values);
+}
+
 export function effectiveVariables(
   variables: Variables,
   agentVariables?: JsonObject,
 ): Restricted<JsonObject> {
-  return hideKeys(mergeObjects(variables.inherited, agentVariables, variables.values), variables.hidden);
+  return restrictVariables(valuesOf(variables, agentVariables), restrictionsOf(variables));
+}
+
+export function restrictionsOf({
+  hidden,
+  hiddenParts,
+  shown = [],
+  fromEdges,
+  marks,
+}: Variables): VariableRestrictions {
+  return {
+    hidden_variables: unlessEmpty(hidden),
+    hidden_parts: unlessEmpty(hiddenParts),
+    shown_variables: unlessEmpty([...shown, ...fromEdges]),
+    hidden_inputs: marks?.hidden_inputs,
+    credentials: marks?.credentials,
+  };
+}
+
+/** The variables that a conversation opens with. Nested work gets those of its call, as restricted as they were. */
+export function initialVariables(values: JsonObject, restrictions: VariableRestrictions): Variables {
+  const { hidden_variables = [], hidden_parts, shown_variables, hidden_inputs, credentials } = restrictions;
+  const marks = (hidden_inputs ?? credentials) && { hidden_inputs, credentials };
+  return {
+    ...NO_VARIABLES,
+    values,
+    hidden: hidden_variables,
+    hiddenParts: hidden_parts,
+    shown: shown_variables,
+    marks,
+  };
+}
+
+/** Takes the credentials out of what a user or a client is shown. */
+export function redactorOf(variables: Variables, agentVariables?: JsonObject): Redactor {
+  return credentialRedactor(valuesOf(variables, agentVariables), variables.marks ?? {});
+}
+
+/** To be called for each setup before anything runs on it. */
+export async function markVariables(
+  conversation: Conversation,
+  added: VariableMarks | undefined,
+): Promise<void> {
+  if (!added) return;
+  const variables = await read(conversation);
+  const marks = withMarks(variables.marks ?? {}, added);
+  if (!jsonEquals(marks, variables.marks)) write(conversation, { ...variables, marks });
 }
 
 export function systemContext(
@@ -35,18 +93,20 @@ export function systemContext(
 }
 
 export async function setClientVariables(conversation: Conversation, values: JsonObject): Promise<void> {
-  write(conversation, withTrustedValues(await read(conversation), values, []));
+  write(conversation, withTrustedValues(await read(conversation), values));
 }
 
 /** Gives false where the values do not fit. Their names are then unset, because an earlier value would be wrong. */
 export async function captureVariables(conversation: Conversation, synthesis: Synthesis): Promise<boolean> {
   const names = Object.keys(synthesis.variables);
   if (names.length === 0) return true;
-  const next = withTrustedValues(
-    await read(conversation),
-    synthesis.variables,
-    synthesis.hidden_variables ?? [],
-  );
+  const { hidden_variables: hidden = [], hidden_parts: hiddenParts } = synthesis;
+  const shown = names.filter((name) => !hidden.includes(name));
+  const next = withTrustedValues(await read(conversation), synthesis.variables, {
+    hidden,
+    hiddenParts,
+    shown,
+  });
   const fits = fitsLimit(next.values);
   write(conversation, fits ? next : { ...next, values: withoutKeys(next.values, names) });
   return fits;
@@ -80,14 +140,27 @@ export async function inheritVariables(
 }
 
 /** For values from the client or a tool, which no transition may overwrite afterwards. */
-function withTrustedValues(variables: Variables, values: JsonObject, hidden: string[]): Variables {
-  const isUntouched = (name: string): boolean => !Object.hasOwn(values, name);
+function withTrustedValues(
+  variables: Variables,
+  values: JsonObject,
+  { hidden = [], hiddenParts = [], shown = [] }: Partial<Variables> = {},
+): Variables {
+  const isUntouched = (name = ''): boolean => !Object.hasOwn(values, name);
   return {
     ...variables,
     values: mergeObjects(variables.values, values),
     fromEdges: variables.fromEdges.filter(isUntouched),
     hidden: [...variables.hidden.filter(isUntouched), ...hidden],
+    hiddenParts: unlessEmpty([
+      ...(variables.hiddenParts ?? []).filter((path) => isUntouched(variableNameOf(path))),
+      ...hiddenParts,
+    ]),
+    shown: unlessEmpty([...(variables.shown ?? []).filter(isUntouched), ...shown]),
   };
+}
+
+function unlessEmpty(names: string[] = []): string[] | undefined {
+  return names.length > 0 ? names : undefined;
 }
 
 function read({ state, payloads }: Conversation): Promise<Variables> {

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Model, Setup } from '#contracts';
 import { InsertBudget, systemScope } from '#placeholders';
-import { visibleInPrompt } from '#visibility';
+import { visibleInPrompt, withMarks } from '#visibility';
 import { Setups } from '../definitions/setups';
 import type { Job } from '../generation/job';
 import type { GenerationOutcome } from '../machine/generation-report';
-import { effectiveVariables, systemContext } from '../machine/variables';
+import { restrictionsOf, systemContext, valuesOf } from '../machine/variables';
 import type { HistoryMessage } from '../messages/history-message';
 import { callsIn, textOfParts, textParts } from '../messages/message';
 import type { ModelRequest } from '../providers';
@@ -52,8 +52,13 @@ export class PromptBuilder {
 async function promptOf(job: Job, setup: Setup, model: Model, history: HistoryMessage[]): Promise<Prompt> {
   const { conversation, generation, payloads, clientTools, toolChoice } = job;
   const { agent } = setup;
+  const variables = await payloads.read(conversation.variables);
+  // A turn that had to wait runs on definitions that have not marked the conversation's variables yet.
+  const restrictions = withMarks(restrictionsOf(variables), setup.marks);
   const scope = {
-    vars: visibleInPrompt(effectiveVariables(await payloads.read(conversation.variables), agent?.variables)),
+    vars: visibleInPrompt(valuesOf(variables, agent?.variables), restrictions, {
+      isNested: Boolean(conversation.parent),
+    }),
     system: systemScope(systemContext(conversation, agent?.time_zone), new Date()),
   };
   const budget = new InsertBudget();

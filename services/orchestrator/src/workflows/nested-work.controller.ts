@@ -2,6 +2,7 @@ import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { conversationOpenedBy, derivedId, type Failure, FollowNested, LIMITS } from '#contracts';
 import {
+  mayHaveTakenEffect,
   type NestedReport,
   type PayloadOf,
   pendingApprovalsOf,
@@ -11,7 +12,7 @@ import {
 } from '#contracts';
 import { textOf } from '#json';
 import { currentTraceparent } from '#telemetry';
-import { hideEchoes } from '#visibility';
+import { hideEchoes, withMarks } from '#visibility';
 import { Conversations } from '../conversations/conversations';
 import { Setups } from '../definitions/setups';
 import type { Change } from '../machine/change';
@@ -80,6 +81,7 @@ export class NestedWorkController {
     const input = async (change: Change): Promise<void> => {
       const { state } = change;
       state.parent = { callId: call_id, conversationId: conversation_id };
+      state.origin = request.origin;
       state.nestedIn = speaker ? [...above, name] : above;
       if (from !== undefined && to !== undefined) state.phone = { from, to };
       await this.open(change, request, turnId);
@@ -113,15 +115,16 @@ export class NestedWorkController {
     const run = newRun(change.payloads, setup, runInput, { timeZone: scope.system.time_zone });
     // A retry by hand keeps its key, and so do the nodes.
     run.keySeed = derivedId(request.idempotency_key, 'nested');
-    openRun(change, { id, run, parentTraceparent }, scope);
+    openRun(change, { id, run, parentTraceparent }, withMarks(scope, setup.marks));
   }
 
   private async reportOn(tenantId: string, turn: Turn, { speaker }: Request): Promise<NestedReport> {
     const status = runStatusOf(turn);
     if (status === 'awaiting_approval')
       return { status, output: null, pending_approvals: turn.calls.flatMap(pendingApprovalsOf) };
-    if (status !== 'succeeded') return { status, output: null, error: turn.error };
-    if (turn.stop_reason === 'max_steps') return NO_ANSWER;
+    const took_effect = (status !== 'unknown' && turn.calls.some(mayHaveTakenEffect)) || undefined;
+    if (status !== 'succeeded') return { status, output: null, error: turn.error, took_effect };
+    if (turn.stop_reason === 'max_steps') return { ...NO_ANSWER, took_effect };
     return {
       status,
       output: speaker ? await this.visibleText(tenantId, turn) : (turn.workflow?.output ?? null),

@@ -38,7 +38,7 @@ export class WorkflowRunsController {
     const { turn } = await this.starter.inNewConversation(request, async (change, identity) => {
       const setup = await this.setups.workflow(request.caller.tenant_id, workflow);
       const run = newRun(change.payloads, setup, { full: await checkedInput(setup, input) });
-      openRun(change, { ...identity, run }, { variables });
+      openRun(change, { ...identity, run }, { variables, ...setup.marks });
     });
     return { body: turn };
   }
@@ -53,7 +53,7 @@ export class WorkflowRunsController {
       const setup = await this.setups.workflow(caller.tenant_id, params.name);
       if (!setup.definition.nodes.some(({ id }) => id === params.node)) throw notFound('node', params.node);
       const run = nodeTestRun(change.payloads, setup, params.node, input, nodes);
-      openRun(change, { ...identity, run }, { variables });
+      openRun(change, { ...identity, run }, { variables, ...setup.marks });
     });
     return { body: turn };
   }

@@ -1,4 +1,5 @@
 import { type EffectiveTool, type Inputs, invalidField, type Outputs } from '#contracts';
+import { checkOnce } from '../tools/check-once';
 import type { FindTool } from '../tools/load-tools';
 import { checkSettings } from '../tools/settings';
 import { targetTypeOf } from '../tools/targets/target-types';
@@ -21,12 +22,14 @@ export function applyOverrides<T extends ToolBody>(tool: T, { entry, field }: Lo
   const { name, version, ...overrides } = entry;
   if (Object.keys(overrides).length === 0) return tool;
 
-  const { inputs, outputs, speech, headers, config, ...replaced } = overrides;
+  const { inputs, outputs, speech, headers, config, once, ...replaced } = overrides;
   const effective: T = { ...tool, ...replaced };
   if (inputs) effective.inputs = mergeInputs(tool.inputs ?? {}, inputs);
   if (outputs) effective.outputs = mergeOutputs(tool.outputs ?? {}, outputs);
   if (speech) effective.speech = { ...tool.speech, ...speech };
+  if (once) effective.added_once = once;
   checkSettings(effective, `${field}.`, { isQuick: true });
+  checkOnce(once, effective, `${field}.`);
 
   for (const override of ['headers', 'config'] as const) {
     if (!entry[override]) continue;

@@ -2,10 +2,9 @@ import { createHash } from 'node:crypto';
 import { invalidField, REDACTED } from '#contracts';
 import type { Json } from '#json';
 import { secretNamesIn } from '#placeholders';
-import { literalNameIn } from '../definitions/credentials';
 import type { Pin } from '../definitions/definition-kind';
 import { isSameBody } from '../definitions/same-body';
-import { credentialSlotsOf, storeVersion } from '../definitions/save-version';
+import { credentialSlotsOf, storeVersion, withLiteralsRevealed } from '../definitions/save-version';
 import { type StoredVersion, Versions } from '../definitions/versions';
 import type { AnyKind } from '../kinds';
 import { isLiteralName } from '../secrets/secret-names';
@@ -44,7 +43,7 @@ export class HistoryWriter {
   async write({ older, newest }: DefinitionHistory): Promise<Written> {
     const { kind, name } = newest;
     const before = await new Versions<object>(this.rows, kind.name).newest(name);
-    const [revealed] = await this.revealed(kind, before ? [before] : []);
+    const [revealed] = await withLiteralsRevealed(this.rows, this.vault, kind, before ? [before] : []);
     const olderItems = older.map((each) => this.withPinsMoved(each));
     const matches = await this.findStored(kind, name, olderItems);
 
@@ -79,7 +78,12 @@ export class HistoryWriter {
     const matches = items.map((): Matches => ({}));
     if (items.length === 0) return matches;
     for await (const page of new Versions<object>(this.rows, kind.name).scanHistory(name)) {
-      for (const { version, created_at, body } of await this.revealed(kind, page)) {
+      for (const { version, created_at, body } of await withLiteralsRevealed(
+        this.rows,
+        this.vault,
+        kind,
+        page,
+      )) {
         items.forEach((item, index) => {
           const found = matches[index]!;
           if (isSameBody(fillRedacted(item, undefined, item.version), body)) found.equal ??= version;
@@ -107,19 +111,6 @@ export class HistoryWriter {
   private withPinsMoved(item: CheckedItem): CheckedItem {
     const body = item.kind.mapPins?.(item.body, (pin) => this.numbers.get(keyOf(pin)) ?? pin.version);
     return body ? { ...item, body } : item;
-  }
-
-  /** The versions with their literal credentials as they were given, to compare with items. */
-  private async revealed(kind: AnyKind, versions: Stored[]): Promise<Stored[]> {
-    const references = versions.flatMap(({ body }) => [...credentialSlotsOf(kind, body).values()]);
-    const values = await this.vault.read(
-      this.rows,
-      references.flatMap((reference) => literalNameIn(reference) ?? []),
-    );
-    return versions.map((version) => ({
-      ...version,
-      body: kind.mapCredentials(version.body, ({ value }) => values.get(literalNameIn(value) ?? '') ?? value),
-    }));
   }
 }
 

@@ -1,9 +1,8 @@
-import { invalidField, REDACTED } from '#contracts';
+import { CREDENTIAL_HEADER, invalidField, REDACTED } from '#contracts';
 import { entriesOf, type JsonObject, mergeObjects, objectOf } from '#json';
 import { placeholdersIn, secretNamesIn } from '#placeholders';
 import { isLiteralName, newLiteralName } from '../secrets/secret-names';
 
-export const CREDENTIAL_HEADER = /auth|key|token|secret|cookie|password/i;
 const FILLED_PATH = /^(secrets|vars|input|system|callback)[.[]/;
 
 export interface Location {

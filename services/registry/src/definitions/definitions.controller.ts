@@ -7,7 +7,7 @@ import { Definitions } from './definitions';
 
 type Request<Body = unknown> = OperationRequest<Scope[], { name: string; version: number }, Paging, Body>;
 
-/** The handlers of the six operations that every kind has. */
+/** The handlers of the operations that every kind has. */
 export function definitionsController<Input, Body extends object>(kind: DefinitionKind<Input, Body>): Type {
   const { operations } = kind;
 
@@ -28,6 +28,11 @@ export function definitionsController<Input, Body extends object>(kind: Definiti
     @MessagePattern(operations.getVersion.subject)
     async getVersion(@Payload() { caller, params }: Request): Promise<OperationReply> {
       return { body: await this.definitions.getVersion(caller, kind, params) };
+    }
+
+    @MessagePattern(operations.restore.subject)
+    restore(@Payload() request: Request): Promise<OperationReply> {
+      return this.definitions.restore(request, kind, request.params);
     }
 
     @MessagePattern(operations.listVersions.subject)

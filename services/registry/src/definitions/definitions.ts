@@ -7,7 +7,8 @@ import { type ChangeRequest, type TenantRows, Transactions } from '../storage/tr
 import { redactLiteral } from './credentials';
 import type { DefinitionKind, Versioned } from './definition-kind';
 import { normaliseAsync } from './normalise-async';
-import { ownerOf, saveVersion } from './save-version';
+import { checkPreconditions } from './preconditions';
+import { ownerOf, saveVersion, withLiteralsRevealed } from './save-version';
 import { checkUnused } from './uses';
 import { flatten, type StoredVersion, Versions } from './versions';
 
@@ -29,6 +30,7 @@ export class Definitions {
   ): Promise<OperationReply<Versioned<Body>>> {
     const body = await normaliseAsync(kind, input, name);
     return this.transactions.change(request, async (rows) => {
+      await checkPreconditions(rows, kind.name, name, request.preconditions);
       const { saved, isNew } = await saveVersion(rows, this.vault, kind, name, body);
       return { status: isNew ? 201 : 200, body: redactedDefinition(kind, saved) };
     });
@@ -46,6 +48,23 @@ export class Definitions {
       if (!newest) throw notFound(kind.name, name);
       const body = await edit(kind.mapCredentials(newest.body, redactLiteral), rows);
       const { saved } = await saveVersion(rows, this.vault, kind, name, body);
+      return { body: redactedDefinition(kind, saved) };
+    });
+  }
+
+  /** Saves an earlier version as the newest. A client could not, because it never sees the credentials. */
+  restore<Body extends object>(
+    request: ChangeRequest,
+    kind: Kind<Body>,
+    wanted: { name: string; version: number },
+  ): Promise<OperationReply<Versioned<Body>>> {
+    const { name, version } = wanted;
+    return this.transactions.change(request, async (rows) => {
+      await checkPreconditions(rows, kind.name, name, request.preconditions);
+      const { items } = await new Versions<Body>(rows, kind.name).one(wanted);
+      const [earlier] = await withLiteralsRevealed(rows, this.vault, kind, items);
+      if (!earlier) throw notFound(`version ${version} of the ${kind.name}`, name);
+      const { saved } = await saveVersion(rows, this.vault, kind, name, earlier.body);
       return { body: redactedDefinition(kind, saved) };
     });
   }
@@ -103,6 +122,7 @@ export class Definitions {
     name: string,
   ): Promise<OperationReply<object>> {
     return this.transactions.change(request, async (rows) => {
+      await checkPreconditions(rows, kind, name, request.preconditions);
       const { affected } = await rows.manager.delete(DefinitionRow, {
         tenant_id: rows.tenant_id,
         kind,

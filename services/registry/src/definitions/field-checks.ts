@@ -1,7 +1,7 @@
 import type { TSchema } from '@sinclair/typebox';
 import { invalidField, LIMITS, ToolbusError } from '#contracts';
-import type { Json } from '#json';
-import { hasMorePlaceholdersThan, secretNamesIn } from '#placeholders';
+import { entriesOf, isJsonObject, type Json } from '#json';
+import { hasMorePlaceholdersThan, placeholderFault, secretNamesIn } from '#placeholders';
 import { contractChecker, describeProblems } from '#schema';
 
 export function checkShape(shape: TSchema, value: unknown, field: string): void {
@@ -19,6 +19,15 @@ export function checkNoSecrets(value: unknown, field: string): void {
     field,
     `cannot use {secrets.${name}}; secrets work in a target, an agent's headers, a hidden input's default, a model's api_key and a phone line's auth_token`,
   );
+}
+
+/** For a value that is filled and then sent. The message never quotes it, since it may be a credential. */
+export function checkPlaceholders(value: unknown, field: string): void {
+  const fault = typeof value === 'string' && placeholderFault(value);
+  if (fault) throw invalidField(field, fault);
+  if (Array.isArray(value)) value.forEach((item, index) => checkPlaceholders(item, `${field}[${index}]`));
+  else if (isJsonObject(value))
+    for (const [key, member] of entriesOf(value)) checkPlaceholders(member, `${field}.${key}`);
 }
 
 /** Each filling reads all of a text's placeholders in one piece. */

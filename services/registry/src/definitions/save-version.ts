@@ -73,3 +73,21 @@ export function credentialSlotsOf<Body extends object>(
   });
   return slots;
 }
+
+/** The versions with their literal credentials as they were given. */
+export async function withLiteralsRevealed<Body extends object>(
+  rows: TenantRows,
+  vault: Vault,
+  kind: DefinitionKind<unknown, Body>,
+  versions: StoredVersion<Body>[],
+): Promise<StoredVersion<Body>[]> {
+  const references = versions.flatMap(({ body }) => [...credentialSlotsOf(kind, body).values()]);
+  const values = await vault.read(
+    rows,
+    references.flatMap((reference) => literalNameIn(reference) ?? []),
+  );
+  return versions.map((version) => ({
+    ...version,
+    body: kind.mapCredentials(version.body, ({ value }) => values.get(literalNameIn(value) ?? '') ?? value),
+  }));
+}

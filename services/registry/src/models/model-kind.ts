@@ -3,7 +3,7 @@ import type { Model, ModelInput } from '#contracts';
 import { placeholdersIn } from '#placeholders';
 import { mapCredentialFields } from '../definitions/credentials';
 import type { BodyOf, DefinitionKind } from '../definitions/definition-kind';
-import { checkHttpUrl, checkNoSecrets, checkShape } from '../definitions/field-checks';
+import { checkHttpUrl, checkNoSecrets, checkPlaceholders, checkShape } from '../definitions/field-checks';
 import { secretsUsedIn } from '../definitions/uses';
 
 export type ModelBody = BodyOf<Model>;
@@ -36,6 +36,7 @@ function checkBaseUrl({ provider, base_url }: ModelBody): void {
 
 function checkApiKey({ api_key = '' }: ModelBody): void {
   if (/[^ -~]/.test(api_key)) throw invalidField('api_key', 'must be one line of printable ASCII');
+  checkPlaceholders(api_key, 'api_key');
   const variable = placeholdersIn(api_key).find((path) => /^(vars|input|system)\./.test(path));
   if (variable)
     throw invalidField('api_key', `cannot use {${variable}}; give the key itself or a {secrets.NAME}`);

@@ -5,6 +5,7 @@ import type { LocatedEntry } from '../agents/entries';
 import { resolveEntry } from '../agents/overrides';
 import { isLiteral, mapCredentialFields } from '../definitions/credentials';
 import { checkNoSecrets } from '../definitions/field-checks';
+import { checkOnce } from '../tools/check-once';
 import type { FindTool } from '../tools/load-tools';
 import { checkSettings, normaliseSettings } from '../tools/settings';
 
@@ -14,8 +15,9 @@ export type AddedTool = { own: EffectiveTool } | LocatedEntry;
 /** The checks that need no saved definition. */
 export function normaliseAddedTool({ entry, field }: LocatedEntry): AddedTool {
   if (isOwnTool(entry)) return { own: resolveOwnTool(entry, field) };
-  const { outputs } = entry;
-  return { entry: outputs ? { ...entry, ...normaliseSettings({ outputs }, `${field}.`) } : entry, field };
+  // Its approval is left as it is: anything but `true` is refused later.
+  const { approval, ...settings } = entry;
+  return { entry: { ...entry, ...normaliseSettings(settings, `${field}.`) }, field };
 }
 
 /**
@@ -51,5 +53,6 @@ function resolveOwnTool(tool: OwnTool, field: string): EffectiveTool {
   const parameters = normaliseParameters(tool.parameters, `${at}parameters`);
   const effective = { ...normaliseSettings(tool, at), parameters, version: null };
   checkSettings(effective, at);
+  checkOnce(effective.once, effective, at);
   return effective;
 }

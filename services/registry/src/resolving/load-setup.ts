@@ -13,6 +13,7 @@ import type { TenantRows } from '../storage/transactions';
 import { loadTools } from '../tools/load-tools';
 import { loadWorkflow } from '../workflows/load-workflow';
 import { type AddedTool, resolveConversationEntry } from './conversation-tools';
+import { agentsNamed, type Reference, VariableUseFinder } from './variable-use-finder';
 
 export interface SetupRequest {
   agent?: string;
@@ -31,7 +32,9 @@ export async function loadSetup(
   const modelName = request.model ?? agent?.model;
   if (!agent && modelName === undefined) throw invalidField('agent', 'is required, unless model is given');
   const model = modelName === undefined ? undefined : await loadNewest<ModelBody>(rows, 'model', modelName);
-  const workflow = agent?.workflow === undefined ? undefined : await loadWorkflow(rows, agent.workflow);
+  const finder = new VariableUseFinder(rows);
+  const workflow =
+    agent?.workflow === undefined ? undefined : await loadWorkflow(rows, agent.workflow, finder);
 
   if (added.length > 0) checkOfferedNames(agent ?? {}, request.tools);
   const entries = [...(agent ? entriesOfAgent(agent) : []), ...added.filter((each) => 'entry' in each)];
@@ -42,20 +45,26 @@ export async function loadSetup(
   const resolve = (list: ToolEntry[] | undefined, field: string): Setup['tools'] =>
     locateEntries(list, field).map((located) => resolveEntry(located, findTool));
 
+  const tools = await finder.withNestedUses([
+    ...resolve(agent?.tools, 'tools'),
+    ...added.map((each) => ('entry' in each ? resolveConversationEntry(each, findTool) : each.own)),
+  ]);
+  const states: Setup['states'] = [];
+  for (const [index, { name, tools: own }] of (agent?.states ?? []).entries())
+    states.push({ name, tools: await finder.withNestedUses(resolve(own, `states[${index}].tools`)) });
+  const on_start = await finder.withNestedUses(resolve(agent?.on_start, 'on_start'));
+  const reached: Reference[] = agentsNamed(agent?.handoffs);
+  if (workflow) reached.push({ kind: 'workflow', name: workflow.definition.name });
+
   const setup = {
     agent,
     model,
     workflow,
-    tools: [
-      ...resolve(agent?.tools, 'tools'),
-      ...added.map((each) => ('entry' in each ? resolveConversationEntry(each, findTool) : each.own)),
-    ],
-    states: (agent?.states ?? []).map((state, index) => ({
-      name: state.name,
-      tools: resolve(state.tools, `states[${index}].tools`),
-    })),
-    on_start: resolve(agent?.on_start, 'on_start'),
+    tools,
+    states,
+    on_start,
     handoffs: await loadHandoffs(rows, agent?.handoffs ?? []),
+    marks: await finder.marksOf([...tools, ...on_start, ...states.flatMap((state) => state.tools)], reached),
   };
   // With the revision in it, a replaced secret gives a new digest too.
   const digest = createHash('sha256')

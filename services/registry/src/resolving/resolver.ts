@@ -1,14 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { notFound, SecretName } from '#contracts';
-import type { EffectiveTool, ReplyOf, RevealSecrets, Setup, WorkflowSetup } from '#contracts';
+import type { EffectiveTool, PayloadOf, ReplyOf, RevealSecrets, Setup, WorkflowSetup } from '#contracts';
 import { normaliseConversationTools } from '../definitions/normalise-async';
 import { WEBHOOK_SECRET } from '../secrets/secret-names';
+import { openSnapshot, takeSnapshot } from '../secrets/snapshots';
 import { Vault } from '../secrets/vault';
 import { Transactions } from '../storage/transactions';
 import { loadTools } from '../tools/load-tools';
 import { loadWorkflow } from '../workflows/load-workflow';
 import { loadSetup, type SetupRequest } from './load-setup';
 import { RevisionCache } from './revision-cache';
+import { VariableUseFinder } from './variable-use-finder';
 
 const SECRET_NAME = new RegExp(SecretName.pattern!);
 
@@ -34,7 +36,8 @@ export class Resolver {
       const findTool = await loadTools(rows, [{ name }]);
       const tool = findTool({ name });
       if (!tool) throw notFound('tool', name);
-      return tool;
+      const [completed = tool] = await new VariableUseFinder(rows).withNestedUses([tool]);
+      return completed;
     });
   }
 
@@ -42,7 +45,17 @@ export class Resolver {
     return this.cache.get(tenantId, ['workflow', name], (rows) => loadWorkflow(rows, name));
   }
 
-  secrets(tenantId: string, names: string[]): Promise<ReplyOf<typeof RevealSecrets>> {
+  async secrets(request: PayloadOf<typeof RevealSecrets>): Promise<ReplyOf<typeof RevealSecrets>> {
+    const { tenant_id, names, snapshot, take_snapshot } = request;
+    const current = await this.currentSecrets(tenant_id, names);
+    if (!snapshot && !take_snapshot) return current;
+    const { keyring } = this.vault;
+    const earlier = snapshot ? openSnapshot(keyring, tenant_id, snapshot) : [];
+    const next = take_snapshot ? takeSnapshot(keyring, tenant_id, earlier, current.secrets) : undefined;
+    return { ...current, earlier, snapshot: next };
+  }
+
+  private currentSecrets(tenantId: string, names: string[]): Promise<ReplyOf<typeof RevealSecrets>> {
     return this.cache.get(tenantId, ['secrets', names], async (rows) => {
       const values = await this.vault.read(rows, [
         WEBHOOK_SECRET,

@@ -29,9 +29,7 @@ export class ResolvingController {
   }
 
   @MessagePattern(RevealSecrets.subject)
-  secrets(
-    @Payload() { tenant_id, names }: PayloadOf<typeof RevealSecrets>,
-  ): Promise<ReplyOf<typeof RevealSecrets>> {
-    return this.resolver.secrets(tenant_id, names);
+  secrets(@Payload() request: PayloadOf<typeof RevealSecrets>): Promise<ReplyOf<typeof RevealSecrets>> {
+    return this.resolver.secrets(request);
   }
 }

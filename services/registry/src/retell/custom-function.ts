@@ -1,7 +1,6 @@
-import type { Outputs, ToolInput, WebhookTarget } from '#contracts';
+import { CREDENTIAL_HEADER, type Outputs, type ToolInput, type WebhookTarget } from '#contracts';
 import { objectOf, textOf } from '#json';
 import { isOutputPath } from '#placeholders';
-import { CREDENTIAL_HEADER } from '../definitions/credentials';
 import { checkHeaders } from '../tools/targets/headers';
 import { parametersOf } from './parameters';
 import type { Source } from './source';

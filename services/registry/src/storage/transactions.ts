@@ -1,13 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { type Caller, notFound, type OperationReply, type Plan } from '#contracts';
+import {
+  type Caller,
+  idempotencyMismatch,
+  notFound,
+  type OperationReply,
+  type Plan,
+  type Preconditions,
+} from '#contracts';
 import { Database, type Queryable, storedFormat } from '#database';
 import { planOf, type PlanRow } from '../plans/plan-rows';
 import { ReceiptRow } from './entities';
 
 const RECEIPT_MS = 10 * 60_000;
 
-const RECEIPT_FORMAT = storedFormat<OperationReply<unknown>>();
+const RECEIPT_FORMAT = storedFormat<OperationReply<unknown> & { fingerprint?: string }>();
 
 /** One tenant's rows, inside a transaction. */
 export interface TenantRows {
@@ -22,6 +29,8 @@ export interface LockedRows extends TenantRows, Queryable {
 
 export interface ChangeRequest {
   request_id: string;
+  fingerprint?: string;
+  preconditions?: Preconditions;
   caller: Caller;
 }
 
@@ -52,16 +61,21 @@ export class Transactions {
 
   /** Makes a change once. A repeat gets the first answer, and so cannot undo what came between. */
   change<B>(
-    { caller, request_id }: ChangeRequest,
+    { caller, request_id, fingerprint }: ChangeRequest,
     work: (rows: LockedRows) => Promise<OperationReply<B>>,
   ): Promise<OperationReply<B>> {
     return this.lock(caller.tenant_id, async (rows) => {
       const key = { tenant_id: caller.tenant_id, request_id };
       const receipt = await rows.manager.findOneBy(ReceiptRow, key);
-      if (receipt) return RECEIPT_FORMAT.read(receipt.reply) as OperationReply<B>;
+      if (receipt) {
+        const { fingerprint: first, ...reply } = RECEIPT_FORMAT.read(receipt.reply);
+        if (first !== fingerprint) throw idempotencyMismatch();
+        return reply as OperationReply<B>;
+      }
       const reply = await work(rows);
       const expires_at = new Date(Date.now() + RECEIPT_MS);
-      await rows.manager.insert(ReceiptRow, { ...key, reply: RECEIPT_FORMAT.write(reply), expires_at });
+      const text = RECEIPT_FORMAT.write({ ...reply, fingerprint });
+      await rows.manager.insert(ReceiptRow, { ...key, reply: text, expires_at });
       return reply;
     });
   }

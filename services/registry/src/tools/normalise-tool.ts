@@ -1,5 +1,7 @@
 import { invalidField, type ToolInput } from '#contracts';
 import { normaliseParameters } from '#schema';
+import { checkPlaceholders } from '../definitions/field-checks';
+import { checkOnce } from './check-once';
 import { checkSettings, normaliseSettings } from './settings';
 import { targetTypeOf } from './targets/target-types';
 import type { ToolBody } from './tool-body';
@@ -12,7 +14,9 @@ export function normaliseTool(input: ToolInput, name: string): ToolBody {
     ...normaliseSettings(filled, ''),
     parameters: normaliseParameters(filled.parameters, field),
   };
+  checkPlaceholders(tool.target, 'target');
   checkSettings(tool, '');
+  checkOnce(tool.once, tool, '');
   if (tool.target) targetTypeOf(tool.target).check(tool.target, tool, 'target.');
   return tool;
 }

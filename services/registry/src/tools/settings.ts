@@ -2,7 +2,7 @@ import { invalidField } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, objectOf, ownValue, stringifyJson } from '#json';
 import { isOutputPath, placeholdersIn } from '#placeholders';
 import { checkValue, declaredParameterNames, isSlowToCompile, normaliseSchema } from '#schema';
-import { checkNoSecrets, choicesOf } from '../definitions/field-checks';
+import { checkNoSecrets, checkPlaceholders, choicesOf } from '../definitions/field-checks';
 import type { ToolBody } from './tool-body';
 
 const CONDITIONAL_KEYWORDS = ['allOf', 'anyOf', 'oneOf', 'if', '$ref'];
@@ -10,11 +10,12 @@ const REFERENCE = /"\$(?:ref|dynamicRef|recursiveRef)":/;
 
 // In this file `at` is the path of the tool or of an agent's entry: empty, or ending with a dot.
 
-export function normaliseSettings<S extends Pick<ToolBody, 'outputs' | 'approval'>>(
-  settings: S,
-  at: string,
-): S {
+type Settings = Pick<ToolBody, 'inputs' | 'outputs' | 'approval'> & { headers?: object; config?: object };
+
+export function normaliseSettings<S extends Settings>(settings: S, at: string): S {
   const { outputs, approval } = settings;
+  for (const field of ['inputs', 'headers', 'config'] as const)
+    checkPlaceholders(settings[field], at + field);
   const normalised = { ...settings };
   if (outputs?.schema) {
     normalised.outputs = { ...outputs, schema: normaliseSchema(outputs.schema, `${at}outputs.schema`) };

@@ -2,7 +2,7 @@ import { invalidField, type Workflow, type WorkflowInput, type WorkflowNode } fr
 import { needsOf, nodeIdsIn } from '#placeholders';
 import { normaliseParameters, normaliseSchema } from '#schema';
 import type { BodyOf } from '../definitions/definition-kind';
-import { checkNoSecrets, choicesOf } from '../definitions/field-checks';
+import { checkNoSecrets, checkPlaceholders, choicesOf } from '../definitions/field-checks';
 
 export type WorkflowBody = BodyOf<Workflow>;
 
@@ -25,6 +25,7 @@ function normaliseNode(node: WorkflowNode, field: string): WorkflowNode {
   if (!node.tool && !node.prompt)
     throw invalidField(`${field}.prompt`, 'is required for a model or an agent');
   checkNoSecrets(node, field);
+  checkPlaceholders(node.arguments, `${field}.arguments`);
   if (!node.when) return node;
   return {
     ...node,

@@ -31,10 +31,7 @@ const TOOLS: Partial<Record<BuiltinName, BuiltinTool>> = {
 };
 
 export const builtin: TargetSender<BuiltinTarget> = {
-  traits: ({ name }) => ({
-    idempotent: isBuiltinName(name) && BUILTINS[name].idempotent,
-    canLookUp: isBuiltinName(name) && TOOLS[name]?.canLookUp === true,
-  }),
+  canLookUp: ({ name }) => isBuiltinName(name) && TOOLS[name]?.canLookUp === true,
 
   prepare({ name, config = {} }, call) {
     const request = isBuiltinName(name) && BUILTINS[name].request;

@@ -10,9 +10,6 @@ import { fillUrl, splitUrl } from '../webhook/webhook-url';
 const INTERNAL_ERROR = -32603;
 
 export const mcp: TargetSender<McpTarget> = {
-  // A server's hints are untrusted, so only the tool's own `idempotent` allows a second sending.
-  traits: () => ({ idempotent: false, canLookUp: false }),
-
   prepare(target, call) {
     const url = fillUrl(splitUrl(target.url), call.scope, call.budget);
     const given = headersOf(target, call);

@@ -24,9 +24,6 @@ interface Platform<T> {
 
 export function platformSender<T extends Target>(platform: Platform<T>): TargetSender<T> {
   return {
-    // Even a GET runs a flow.
-    traits: () => ({ idempotent: false, canLookUp: false }),
-
     prepare(target, call) {
       const { callbackUrl } = call;
       const given = callbackUrl ? mergeObjects(call.input, { [CALLBACK_ARGUMENT]: callbackUrl }) : call.input;

@@ -71,7 +71,7 @@ export function headersOf(
   const given = headers ? entriesOf(withoutAbsentInputs(headers, absentInputs(call)) as JsonObject) : [];
   if (api_key !== undefined) given.unshift(['authorization', `Bearer ${api_key}`]);
   if (basic_auth !== undefined)
-    given.unshift(['authorization', `Basic ${basicCredentials(basic_auth, call.scope, call.budget).token}`]);
+    given.unshift(['authorization', `Basic ${basicToken(basic_auth, call.scope, call.budget)}`]);
   return Object.fromEntries(
     given.map(([name, template]) => [
       name.toLowerCase(),
@@ -81,14 +81,9 @@ export function headersOf(
 }
 
 /** Without a colon, the whole is the user name, as for APIs that take their key there. */
-export function basicCredentials(
-  template: string,
-  scope: JsonObject,
-  budget?: InsertBudget,
-): { token: string; password: string } {
-  const [user, ...rest] = fillStrictText(template, scope, undefined, budget).trim().split(':');
-  const password = rest.join(':');
-  return { token: Buffer.from(`${user}:${password}`).toString('base64'), password };
+function basicToken(template: string, scope: JsonObject, budget?: InsertBudget): string {
+  const filled = fillStrictText(template, scope, undefined, budget).trim();
+  return Buffer.from(filled.includes(':') ? filled : `${filled}:`).toString('base64');
 }
 
 function withPlacedHeaders(

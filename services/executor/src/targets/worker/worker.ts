@@ -3,8 +3,6 @@ import type { AttemptResult, FailedAttempt, FailureKind } from '../../calls/atte
 import type { TargetSender } from '../target';
 
 export const worker: TargetSender<WorkerTarget> = {
-  traits: () => ({ idempotent: false, canLookUp: false }),
-
   prepare: (target, { tool, input }) => ({
     send: ({ runOnWorker }) =>
       runOnWorker({ group: target.group, function: target.function ?? tool.name, arguments: input }),

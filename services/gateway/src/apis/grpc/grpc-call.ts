@@ -48,13 +48,13 @@ export class GrpcCall implements ProcedureCall {
     this.holder = holder;
   }
 
-  reply({ status, body }: Reply): void {
+  reply({ status, body, etag }: Reply): void {
     const response = this.proto.encodeReply(this.rpc, body ?? {});
     if (response.length > SMALL_MESSAGE_BYTES && !this.call.cancelled) {
       // grpc-js emits this at the end of every call.
       this.call.once('cancelled', this.unsent.add(this.holder, response.length).release);
     }
-    this.sendHeaders(status);
+    this.sendHeaders(status, etag);
     this.responses.next(response);
     this.responses.complete();
   }
@@ -88,9 +88,10 @@ export class GrpcCall implements ProcedureCall {
     this.responses.error(grpcStatusOf(refusal, this.proto));
   }
 
-  private sendHeaders(status: number): void {
+  private sendHeaders(status: number, etag?: string): void {
     const headers = new Metadata();
     headers.set('toolbus-status', String(status));
+    if (etag) headers.set('etag', etag);
     this.call.sendMetadata(headers);
   }
 }

@@ -13,6 +13,7 @@ export const GRPC_STATUS: Record<ErrorCode, status> = {
   plan_limit: status.PERMISSION_DENIED,
   not_found: status.NOT_FOUND,
   conflict: status.FAILED_PRECONDITION,
+  version_conflict: status.ABORTED,
   too_large: status.RESOURCE_EXHAUSTED,
   invalid_arguments: status.INVALID_ARGUMENT,
   idempotency_mismatch: status.INVALID_ARGUMENT,

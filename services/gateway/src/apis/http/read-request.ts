@@ -45,14 +45,18 @@ export function decode(bytes: Uint8Array | undefined): string {
   }
 }
 
-/** A URL holds only text. What is not a whole number stays text, for the schema to refuse. */
+/** A URL holds only text. What is not of its field's type stays text, for the schema to refuse. */
 export function readUrlValues(schema: TSchema, values: unknown): Record<string, unknown> {
   const isList = fieldOf(schema, 'cursor') !== undefined;
   return Object.fromEntries(
-    Object.entries(values as object).flatMap(([name, value]: [string, unknown]) => {
+    Object.entries(values as object).flatMap(([name, value]: [string, unknown]): [string, unknown][] => {
       // Forms and URL templates send a filter that is not set as `status=`.
       if (value === '' && isList && fieldOf(schema, name)) return [];
-      const isInteger = fieldOf(schema, name)?.type === 'integer' && /^-?\d+$/.test(String(value));
+      const type: unknown = fieldOf(schema, name)?.type;
+      // Python writes `True`.
+      if (type === 'boolean' && /^(true|false)$/i.test(String(value)))
+        return [[name, /^t/i.test(String(value))]];
+      const isInteger = type === 'integer' && /^-?\d+$/.test(String(value));
       return [[name, isInteger ? Number(value) : value]];
     }),
   );

@@ -11,6 +11,8 @@ const RequestHeaders = Type.Object(
   {
     Authorization: Type.String({ description: 'Bearer <key>' }),
     'Idempotency-Key': optionalText('A repeat with the same key and body joins the first request'),
+    'If-Match': optionalText('Changes a definition only if it still has this ETag'),
+    'If-None-Match': optionalText('With *, saves a definition only if it is new'),
     [TIMEOUT_HEADER]: optionalText(`When a wait or a stream ends. Default: ${NATS_TIMEOUT_MS.default}`),
     traceparent: optionalText('W3C Trace Context'),
   },
@@ -20,6 +22,7 @@ const RequestHeaders = Type.Object(
 const ReplyHeaders = Type.Object(
   {
     [STATUS_HEADER]: Type.String({ description: 'The HTTP status that REST would give' }),
+    ETag: optionalText('Of the definition in the reply'),
     'Nats-Service-Error': optionalText("A refusal's code"),
   },
   { title: 'ReplyHeaders' },

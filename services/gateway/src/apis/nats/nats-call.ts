@@ -49,9 +49,9 @@ export class NatsCall implements ProcedureCall {
     return readJson(data);
   }
 
-  reply({ status, body }: Reply): void {
+  reply({ status, body, etag }: Reply): void {
     clearTimeout(this.timer);
-    if (this.inbox.trySend(status, body ?? {})) return;
+    if (this.inbox.trySend(status, body ?? {}, { etag })) return;
     const { id } = body as { id?: string };
     throw new ToolbusError(
       'too_large',
@@ -79,7 +79,9 @@ export class NatsCall implements ProcedureCall {
     const problem = problemOf(refusal);
 
     const trySend = (data: object): boolean =>
-      this.inbox.trySend(problem.status, this.isStream ? { name: 'error', data } : data, problem.code);
+      this.inbox.trySend(problem.status, this.isStream ? { name: 'error', data } : data, {
+        errorCode: problem.code,
+      });
     if (trySend(problem)) return;
     trySend({ ...problem, detail: `${problem.detail.slice(0, SHORT_DETAIL_CHARS)}...`, errors: undefined });
   }
@@ -102,6 +104,11 @@ export class NatsCall implements ProcedureCall {
 /** Headers count towards the broker's limit. */
 const HEADER_ROOM = 256;
 
+interface ReplyDetails {
+  errorCode?: string;
+  etag?: string;
+}
+
 /** The reply subject of one request. */
 export class Inbox {
   private unflushedBytes = 0;
@@ -120,14 +127,15 @@ export class Inbox {
   }
 
   /** Gives false, and sends nothing, if the body is too large for the broker. */
-  trySend(status: number, body: unknown, errorCode?: string): boolean {
-    return this.trySendBytes(status, Buffer.from(stringifyJson(body)), errorCode);
+  trySend(status: number, body: unknown, details?: ReplyDetails): boolean {
+    return this.trySendBytes(status, Buffer.from(stringifyJson(body)), details);
   }
 
-  trySendBytes(status: number, data: Buffer, errorCode?: string): boolean {
+  trySendBytes(status: number, data: Buffer, { errorCode, etag }: ReplyDetails = {}): boolean {
     if (data.length > this.maxBytes) return false;
     const headers = createHeaders();
     headers.set(STATUS_HEADER, String(status));
+    if (etag) headers.set('ETag', etag);
     if (errorCode) {
       // The convention of NATS's service framework, which its clients and command line know.
       headers.set('Nats-Service-Error', errorCode);

@@ -1,5 +1,6 @@
 import {
   ERROR_STATUS,
+  hasTurnEnded,
   pendingApprovalsOf,
   type ToolbusError,
   type Turn,
@@ -71,7 +72,7 @@ function secondsOf(timestamp: string): number {
 }
 
 export interface OpenAiError {
-  error: { message: string; type: string; param: string | null; code: string };
+  error: { message: string; type: string; param: string | null; code: string; toolbus?: object };
 }
 
 const TYPES = new Map([
@@ -87,11 +88,29 @@ export function errorOf({ code, message, extras }: ToolbusError): OpenAiError {
   };
 }
 
-/** Nothing for a turn that has completed or awaits approval. */
-export function failureOf(turn: Turn): { status: number; body: OpenAiError } | undefined {
+/** Clients repeat a request after a 409 or a 5xx, whatever `X-Should-Retry` says, and not after this. */
+const FAILED_DEPENDENCY = 424;
+const MAX_NAMED_EFFECTS = 10;
+
+/** Nothing for a turn that has completed or awaits approval. `hasKey`: a repeat would join this turn. */
+export function failureOf(turn: Turn, hasKey = false): { status: number; body: OpenAiError } | undefined {
   if (turn.status === 'completed' || turn.status === 'waiting') return undefined;
-  const { status, code, message } = causeOf(turn);
-  return { status, body: { error: { message, type: typeOf(status), param: null, code } } };
+  const cause = causeOf(turn);
+  const { id: turn_id, conversation_id, effects } = turn;
+  const mustNotRepeat = effects !== undefined || (!hasTurnEnded(turn.status) && !hasKey);
+  const status = mustNotRepeat ? FAILED_DEPENDENCY : cause.status;
+  const message = effects ? `${cause.message} ${warningOf(effects)}` : cause.message;
+  const error = { message, type: typeOf(cause.status), param: null, code: cause.code };
+  return {
+    status,
+    body: { error: mustNotRepeat ? { ...error, toolbus: { turn_id, conversation_id, effects } } : error },
+  };
+}
+
+function warningOf(effects: NonNullable<Turn['effects']>): string {
+  const named = effects.slice(0, MAX_NAMED_EFFECTS).map(({ tool, call_id }) => `${tool} (${call_id})`);
+  const others = effects.length > named.length ? ` and ${effects.length - named.length} more` : '';
+  return `Do not repeat the request: these calls have taken effect, or still may: ${named.join(', ')}${others}.`;
 }
 
 function causeOf({ id, status, error }: Turn): { status: number; code: string; message: string } {

@@ -97,7 +97,7 @@ export class OpenAiApi implements Api {
     if (isEventStream(answer)) return this.stream(answer, chat, reply);
 
     const turn = answer.body as Turn;
-    const failure = failureOf(turn);
+    const failure = failureOf(turn, head.idempotencyKey !== undefined);
     reply.header('x-request-id', turn.id).code(failure?.status ?? 200);
     sendJson(reply, failure?.body ?? completionOf(turn, chat.model));
   }

@@ -27,6 +27,11 @@ const IDEMPOTENCY_KEY = {
   description: 'A repeat with the same key and body joins the first request',
   schema: Type.String({ minLength: 1, maxLength: IDEMPOTENCY_KEY_CHARS }),
 };
+const PRECONDITIONS = [
+  { name: 'If-Match', description: 'Only if the definition still has this ETag' },
+  { name: 'If-None-Match', description: 'With *, only if there is no such definition' },
+].map((header) => ({ ...header, in: 'header', schema: Type.String() }));
+const ETAG = { ETag: { description: 'For If-Match', schema: Type.String() } };
 const LAST_EVENT_ID = { name: 'Last-Event-ID', in: 'header', schema: Type.Integer({ minimum: 0 }) };
 
 function openApiDocument(operations: readonly Operation[]): object {
@@ -69,7 +74,11 @@ function describe(operation: Operation, schemas: SchemaComponents): object {
   const { id, summary, body, statuses } = operation;
   const successes = statuses.map((status) => [
     status,
-    { description: STATUS_CODES[status], content: contentOf(operation, status, schemas) },
+    {
+      description: STATUS_CODES[status],
+      headers: operation.hasEtag && ETAG,
+      content: contentOf(operation, status, schemas),
+    },
   ]);
   return {
     operationId: id,
@@ -79,7 +88,8 @@ function describe(operation: Operation, schemas: SchemaComponents): object {
     parameters: [
       ...parametersOf(operation.params, 'path'),
       ...parametersOf(operation.query, 'query'),
-      ...(operation.repeatable ? [IDEMPOTENCY_KEY] : []),
+      ...(operation.repeatable || operation.conditional ? [IDEMPOTENCY_KEY] : []),
+      ...(operation.conditional ? PRECONDITIONS : []),
       ...(operation === FollowConversation ? [LAST_EVENT_ID] : []),
     ],
     requestBody: body && {

@@ -20,7 +20,7 @@ const HUGE_REPLY_CHARS = 8 * 1024 * 1024;
 const CORS = {
   origin: '*',
   methods: ['GET', 'POST'],
-  exposedHeaders: ['retry-after'],
+  exposedHeaders: ['retry-after', 'etag'],
   maxAge: 7200,
   strictPreflight: false,
 };
@@ -54,6 +54,7 @@ export class RestApi implements Api {
       const answer = await this.pipeline.perform(operation, {
         body: bodyOf(request),
         readInput: (bytes) => inputOf(operation, request, bytes),
+        header: (name) => headerOf(request, name),
         ...requestHeadOf(request, reply),
       });
       if (isEventStream(answer)) {
@@ -70,6 +71,7 @@ export class RestApi implements Api {
         const json = stringifyJson(answer.body);
         // Writing a huge reply's JSON and encoding it must not add up to one stall.
         if (json.length > HUGE_REPLY_CHARS) await nextRound();
+        if (answer.etag) reply.header('etag', answer.etag);
         reply.code(answer.status).type('application/json').send(json);
       }
     } catch (error) {

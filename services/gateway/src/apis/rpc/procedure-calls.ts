@@ -57,6 +57,7 @@ export class ProcedureCalls {
     const answer = await this.pipeline.perform(procedure.operation, {
       key: bearerKeyIn(call.header('authorization')),
       idempotencyKey: call.header('idempotency-key'),
+      header: (name) => call.header(name),
       body: call.body,
       readInput: async (bytes) => inputOf(procedure, await call.parse(bytes)),
       onAuthenticated: (holder) => call.onAuthenticated?.(holder),

@@ -1,18 +1,18 @@
-import type { Setup, WorkflowSetup } from '#contracts';
-import { entriesOf, isJsonObject, type Json, type JsonObject, objectOf } from '#json';
+import { derivedId, type Setup, type WorkflowSetup } from '#contracts';
+import { entriesOf, isJsonObject, type Json, type JsonObject, objectOf, runAtOnce, textOf } from '#json';
 import { checkValueAsync, declaredParameterNames, describeProblems } from '#schema';
-import { derive } from '#visibility';
+import { combine, derive, hiddenValuesIn, maskMessage } from '#visibility';
 import type { Change } from '../change';
 import { completed, failed, finishTurn } from '../finish-turn';
 import type { ActiveTurn } from '../state';
-import { effectiveVariables } from '../variables';
+import { effectiveVariables, markVariables } from '../variables';
 import { nestingRefusal, newRun } from './run';
 
 /** Has an agent that is a workflow answer the user's last message. */
 export async function beginAgentRun(
   change: Change,
   turn: ActiveTurn,
-  { agent }: Setup,
+  { agent, marks }: Setup,
   workflow: WorkflowSetup,
   message: string,
 ): Promise<void> {
@@ -23,6 +23,7 @@ export async function beginAgentRun(
   const refusal = nestingRefusal(state.nestedIn, `workflow ${workflowName}`);
   if (refusal) return finishTurn(change, turn, failed(refusal));
 
+  await markVariables(change, marks);
   const variables = effectiveVariables(await payloads.read(state.variables), agent?.variables);
   const receiver = receiverOf(parameters, variables.full);
   const declared = new Set(declaredParameterNames(parameters));
@@ -33,13 +34,18 @@ export async function beginAgentRun(
   });
   const problems = await checkValueAsync(parameters, input.full);
   if (problems.length > 0) {
-    const detail = `The turn's input and variables do not fit the workflow's parameters: ${describeProblems(problems)}`;
+    // A model may read the error, as the client or through a node.
+    const hidden = hiddenValuesIn('{input}', combine([['input', input]]));
+    const faults = textOf(runAtOnce(maskMessage(describeProblems(problems), hidden)));
+    const detail = `The turn's input and variables do not fit the workflow's parameters: ${faults}`;
     return finishTurn(change, turn, failed({ code: 'invalid_arguments', message: detail }));
   }
   turn.run = newRun(payloads, workflow, input, {
     agentVariables: agent?.variables,
     timeZone: agent?.time_zone,
   });
+  // A turn's id can recur once its first conversation has been deleted.
+  turn.run.idSeed = derivedId(turn.id, state.id);
 }
 
 /** The message goes to `message`, or else to the first text parameter that no variable fills. */

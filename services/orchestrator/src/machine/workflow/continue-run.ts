@@ -8,7 +8,7 @@ import { completed, endConversation, failed, finishTurn } from '../finish-turn';
 import { callScopeOf, hasInterruptedCall, orderCall, withdrawCalls } from '../order-call';
 import { say } from '../output';
 import type { ActiveTurn, Run, RunNode, RunPlan } from '../state';
-import { effectiveVariables, systemContext } from '../variables';
+import { effectiveVariables, redactorOf, systemContext } from '../variables';
 import { NODE_TYPES } from './node-types';
 import { refused } from './node-types/node-type';
 import { hasNodeEnded, nodeCallId, readNodeOutput } from './run';
@@ -89,12 +89,14 @@ async function startNode(change: Change, open: OpenRun, node: PlannedNode): Prom
   const type = NODE_TYPES[state.type];
   const context = { node: definition, run, plan, payloads: change.payloads, scope };
   const index = state.calls.length;
+  const { idSeed = turn.id, keySeed = idSeed } = run;
+  const called = await type.toolOf(context);
   const call = await orderCall(change, turn, {
-    id: nodeCallId(turn.id, definition.id, index),
-    idempotency_key: nodeCallId(run.keySeed ?? turn.id, definition.id, index),
+    id: nodeCallId(idSeed, definition.id, index),
+    idempotency_key: nodeCallId(keySeed, definition.id, index),
     scope: (open.callScope ??= await callScopeOf(change, plan, plan.workflow.name)),
-    ...(await type.toolOf(context)),
-    ...(verdict === 'run' ? type.argumentsOf(context) : refused(verdict)),
+    ...called,
+    ...(verdict === 'run' ? type.argumentsOf(context, called.tool) : refused(verdict)),
   });
   call.node = { position: node.position, index };
   state.calls.push({});
@@ -155,7 +157,8 @@ async function succeed(change: Change, open: OpenRun): Promise<void> {
   const scope = await readScope(change, open, template);
   if (!reserveInserts(run, template, scope.full))
     return finishTurn(change, turn, failed(withSucceededNodes(INSERTS_TOO_LARGE, open)));
-  const filled = derive(scope, (values) => fillValue(template, values));
+  const redact = redactorOf(await change.payloads.read(change.state.variables), plan.agentVariables);
+  const filled = derive(scope, (values) => redact.json(fillValue(template, values)));
   // A model may be reading the result of a nested run.
   const output = change.state.parent ? { full: visibleToModel(filled) } : filled;
   run.output = change.payloads.store('json', output.full);

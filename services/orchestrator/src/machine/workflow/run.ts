@@ -1,7 +1,7 @@
 import { derivedId, type Failure, hasCallEnded, LIMITS, type NodeProgress, ToolbusError } from '#contracts';
 import type { WorkflowProgress, WorkflowSetup } from '#contracts';
 import { type Json, type JsonObject, objectOf, ownValue } from '#json';
-import { needsOf } from '#placeholders';
+import { needsOf, type Redactor } from '#placeholders';
 import { checkArgumentCount, checkValueAsync, describeProblems, dropOptionalNullsAsync } from '#schema';
 import type { Restricted } from '#visibility';
 import { NESTED_INLINE_BYTES, type Payloads } from '../payloads';
@@ -92,7 +92,12 @@ export async function readNodeOutput(
 }
 
 /** A run as the API shows it. */
-export async function progressOf(payloads: Payloads, turnId: string, run: Run): Promise<WorkflowProgress> {
+export async function progressOf(
+  payloads: Payloads,
+  turnId: string,
+  run: Run,
+  redact: Redactor,
+): Promise<WorkflowProgress> {
   const { workflow, nodes } = await payloads.read(run.plan);
   const shown = await Promise.all(
     nodes.map(async ({ definition: { id } }, position): Promise<[string, Json]> => {
@@ -106,7 +111,7 @@ export async function progressOf(payloads: Payloads, turnId: string, run: Run): 
       const progress: NodeProgress = {
         status,
         output,
-        call_id: call && nodeCallId(turnId, id, 0),
+        call_id: call && nodeCallId(run.idSeed ?? turnId, id, 0),
         error: outcome?.error,
       };
       return [id, progress as Json];
@@ -115,7 +120,7 @@ export async function progressOf(payloads: Payloads, turnId: string, run: Run): 
   return {
     name: workflow.name,
     version: workflow.version,
-    input: (await payloads.read(run.input)).full as JsonObject,
+    input: redact.json((await payloads.read(run.input)).full) as JsonObject,
     output: run.output ? await payloads.read(run.output) : null,
     nodes: objectOf(shown) as WorkflowProgress['nodes'],
   };

@@ -1,4 +1,4 @@
-import { signatureOf } from '../../machine/order-call';
+import { signatureOf } from '../../machine/repeats';
 import {
   bytesOf,
   jsonBytes,

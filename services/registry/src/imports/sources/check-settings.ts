@@ -1,7 +1,7 @@
 import { invalidField, type OpenApiSettings } from '#contracts';
 import { placeholdersIn } from '#placeholders';
 import { isLiteral, mapCredentialFields, type ReplaceCredential } from '../../definitions/credentials';
-import { checkHeaderValue, checkHttpUrl } from '../../definitions/field-checks';
+import { checkHeaderValue, checkHttpUrl, checkPlaceholders } from '../../definitions/field-checks';
 import { checkHeaders, hasHeader } from '../../tools/targets/headers';
 import { checkUrlTemplate } from '../../tools/targets/url-template';
 import type { Source } from '../converting/source';
@@ -9,6 +9,7 @@ import type { Source } from '../converting/source';
 /** Settings are stored and shown as they are, and many tools share one credential. */
 const refuseLiteral: ReplaceCredential = ({ field, value }) => {
   checkHeaderValue(value, field);
+  checkPlaceholders(value, field);
   if (!isLiteral(value)) return value;
   throw invalidField(field, 'must name a secret: PUT /v1/secrets/NAME, and then write {secrets.NAME} here');
 };

@@ -18,10 +18,10 @@ interface NodeContext {
 export interface NodeType {
   /** The tool to call. A node that is refused has one too. */
   toolOf(context: NodeContext): Promise<Pick<WantedCall, 'tool_name' | 'tool'>>;
-  argumentsOf(context: NodeContext): NodeArguments;
+  argumentsOf(context: NodeContext, tool: WantedCall['tool']): NodeArguments;
 }
 
-type NodeArguments = Pick<WantedCall, 'arguments' | 'hiddenValues' | 'refusal'>;
+type NodeArguments = Pick<WantedCall, 'arguments' | 'timeless_arguments' | 'hiddenValues' | 'refusal'>;
 
 /** The node's call is recorded as failed, and is not sent. */
 export function refused(refusal: Failure): NodeArguments {

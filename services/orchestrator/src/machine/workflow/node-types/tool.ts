@@ -1,4 +1,5 @@
-import { MissingVariable } from '#placeholders';
+import type { JsonObject } from '#json';
+import { MissingVariable, placeholdersIn, TIMELESS } from '#placeholders';
 import { hiddenValuesIn } from '#visibility';
 import { fillArguments, INSERTS_TOO_LARGE, reserveInserts } from '../templates';
 import { type NodeType, refused } from './node-type';
@@ -10,12 +11,13 @@ export const toolNode: NodeType = {
     return { tool_name: node.tool ?? node.id, tool: found && (await payloads.read(found.tool)) };
   },
 
-  argumentsOf({ node: { arguments: template = {} }, run, scope }) {
+  argumentsOf({ node: { arguments: template = {} }, run, scope }, tool) {
     if (!reserveInserts(run, template, scope.full)) return refused(INSERTS_TOO_LARGE);
     const hidden = hiddenValuesIn(template, scope);
     try {
       return {
         arguments: fillArguments(template, scope.full),
+        timeless_arguments: (tool?.once ?? tool?.added_once) && timelessArguments(template, scope.full),
         hiddenValues: hidden.length > 0 ? hidden : undefined,
       };
     } catch (error) {
@@ -25,3 +27,9 @@ export const toolNode: NodeType = {
     }
   },
 };
+
+/** Gives nothing where they are the arguments themselves. */
+function timelessArguments(template: JsonObject, scope: JsonObject): JsonObject | undefined {
+  if (!placeholdersIn(template).some((path) => path.startsWith('system'))) return undefined;
+  return fillArguments(template, { ...scope, system: { ...(scope.system as JsonObject), ...TIMELESS } });
+}
