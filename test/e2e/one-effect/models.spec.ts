@@ -81,9 +81,9 @@ describe('a model that keeps asking for one call', () => {
 });
 
 describe('a call that ended unknown', () => {
-  async function inDoubt() {
+  async function inDoubt(drops = 1) {
     const t = await stage();
-    const shop = await t.tool('refund', {}, ({ index }) => ({ drop: index === 0, body: 'Refunded.' }));
+    const shop = await t.tool('refund', {}, ({ index }) => ({ drop: index < drops, body: 'Refunded.' }));
     await t.agent({ tools: ['refund'] }, callsThenReports('refund', ORDER));
     const turn = await t.turn();
     return { t, shop, turn, address: `/v1/calls/${turn.calls[0].id}` };
@@ -98,6 +98,14 @@ describe('a call that ended unknown', () => {
     expect(shop.requests).toHaveLength(1);
     await t.api.post(`${address}/resolve`, { outcome: 'failed' });
     expect(outcomes(await t.next(turn))).toEqual(['succeeded']);
+    expect(shop.requests).toHaveLength(2);
+  });
+
+  test('is not sent again while its retry by hand is in doubt', async () => {
+    const { t, shop, turn, address } = await inDoubt(2);
+    await t.api.post(`${address}/resolve`, { outcome: 'failed' });
+    await t.api.post(`${address}/retry`);
+    expect(outcomes(await t.next(turn))).toEqual(['repeated_call']);
     expect(shop.requests).toHaveLength(2);
   });
 

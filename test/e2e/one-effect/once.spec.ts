@@ -454,6 +454,65 @@ describe('a retry by hand', () => {
   });
 });
 
+describe('a call that is resolved as succeeded', () => {
+  test.each([[{ status: 400 }], [{ drop: true }]])(
+    'keeps its key whatever becomes of its retry, after %j',
+    async (reply) => {
+      const t = await stage();
+      const shop = await t.tool('refund', REFUND, first({ drop: true }, reply));
+      const original = await call(t.api, 'refund', ORDER);
+      const retried = await retry(t.api, original);
+      await resolve(t.api, original, 'succeeded');
+      await expect(retry(t.api, retried)).rejects.toThrow('409');
+      await resolve(t.api, retried, 'failed');
+      expect(await call(t.api, 'refund', ORDER)).toMatchObject({
+        status: 'succeeded',
+        repeat_of: original.id,
+      });
+      expect(shop.requests).toHaveLength(2);
+    },
+  );
+
+  test('gets its key back from a duplicate that is then rejected', async () => {
+    const t = await stage();
+    const shop = await t.tool('refund', REFUND, first({ status: 500 }));
+    const original = await call(t.api, 'refund', ORDER);
+    await t.tool('refund', { ...REFUND, approval: true });
+    const duplicate = await call(t.api, 'refund', ORDER);
+    await resolve(t.api, original, 'succeeded');
+    await t.api.post(`/v1/calls/${duplicate.id}/reject`);
+    expect(await call(t.api, 'refund', ORDER)).toMatchObject({ status: 'succeeded', repeat_of: original.id });
+    expect(shop.requests).toHaveLength(1);
+  });
+});
+
+test('the key of an erased unknown call can be freed without its arguments', async () => {
+  const t = await stage();
+  await t.tool('refund', REFUND, first({ drop: true }));
+  await t.agent({ tools: ['refund'] }, callsThenReports('refund', ORDER));
+  await t.api.delete(`/v1/conversations/${(await t.turn()).conversation_id}`);
+  const other = await call(t.api, 'refund', { ...ORDER, amount: 6 });
+  expect(other).toMatchObject({ status: 'unknown', attempts: [] });
+  await resolve(t.api, other, 'failed');
+  expect((await call(t.api, 'refund', ORDER)).status).toBe('succeeded');
+});
+
+test("a workflow that is cancelled during its agent's call keeps its key", async () => {
+  const t = await stage();
+  const held = gate();
+  const shop = await t.tool('refund', {}, async (request) => (await held.wait(), numbered(request)));
+  await t.agent({ tools: ['refund'] }, callsThenReports('refund', ORDER));
+  await t.api.put('/v1/workflows/flow', { nodes: [{ id: 'a', agent: 'agent', prompt: 'Refund it.' }] });
+  await t.api.put('/v1/tools/flow', { target: { type: 'workflow', name: 'flow' }, once: true });
+  const original = await startCall(t.api, 'flow', {});
+  await held.reached;
+  await t.api.post(`/v1/calls/${original.id}/cancel`);
+  expect(await ended(t.api, original)).toMatchObject({ status: 'cancelled', took_effect: true });
+  held.open();
+  expect((await call(t.api, 'flow', {})).repeat_of).toBe(original.id);
+  expect(shop.requests).toHaveLength(1);
+});
+
 test('a tool without once leaves no key', async () => {
   const t = await stage();
   const shop = await t.tool('refund');

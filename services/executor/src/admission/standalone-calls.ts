@@ -40,14 +40,16 @@ function invalidArguments(problems: Problem[]): ToolbusError {
   return new ToolbusError('invalid_arguments', describeProblems(errors), { errors });
 }
 
-function requireRetriable({ status, spec, progress }: StoredCall): void {
+function requireRetriable({ status, spec }: StoredCall, hasSucceeded: boolean): void {
   const conflict = (detail: string): ToolbusError => new ToolbusError('conflict', detail);
   if (!isUnsuccessful(status))
     throw conflict(`Only a failed or unknown call can be retried; this one is ${status}.`);
   if (spec.refused)
     throw conflict('This call was refused before it reached a tool. Make a new call instead.');
-  if (progress.resolution?.outcome === 'succeeded')
-    throw conflict('This call was resolved as succeeded, so a retry would repeat its effect.');
+  if (hasSucceeded)
+    throw conflict(
+      'This call, or one that it retries, was resolved as succeeded, so a retry would repeat its effect.',
+    );
 }
 
 /** Calls that a client makes itself. Where a conversation's call would be stored as failed, these are refused. */
@@ -97,7 +99,7 @@ export class StandaloneCalls {
     }
     const earlier = fingerprint && (await this.reader.findRetryBy(caller.tenant_id, request_id));
     if (earlier && earlier.spec.fingerprint !== fingerprint) throw idempotencyMismatch();
-    requireRetriable(original);
+    requireRetriable(original, await this.reader.isResolvedAsSucceeded(original));
     const requested = manualRetryOf(original, caller);
     const asked = { ...requested, retryRequestId: request_id, spec: { ...requested.spec, fingerprint } };
     return this.acceptOnce(requested.tenantId, requested.id, 'refuse', () => Promise.resolve(asked));

@@ -5,7 +5,7 @@ import { stringifyJson } from '#json';
 import { Lifecycle } from '#runtime';
 import { retryIdOf } from '../admission/new-call';
 import { CallChanges, type Changed } from '../calls/call-changes';
-import { resolvedOutcomeOf, type StoredCall, type Tombstone } from '../calls/stored-call';
+import { isErased, resolvedOutcomeOf, type StoredCall, type Tombstone } from '../calls/stored-call';
 import { end } from '../calls/transitions';
 import { MemoryBudget, MIB } from '../scheduling/memory-budget';
 import { queueOf } from '../scheduling/tool-queue';
@@ -18,6 +18,14 @@ const STILL_UNKNOWN: Failure = {
   message:
     'This same call was sent before and may have taken effect. It can be made again once a person has checked.',
 };
+
+function isInDoubt(call: StoredCall | Tombstone): boolean {
+  return (
+    !hasCallEnded(call.status) ||
+    call.status === 'unknown' ||
+    (!isErased(call) && call.progress.tookEffect === true)
+  );
+}
 
 /** Recognises calls that repeat an earlier one, and keeps each in step with that first call. */
 @Injectable()
@@ -46,23 +54,24 @@ export class Repeats implements OnModuleInit {
     if (!first || holders.some(({ id }) => id === call.id)) return call;
     const other = holders.find(({ request }) => request !== once?.request);
     if (!other) return asRepeatOf(call, first.id);
+    // Nobody may know its arguments any more, and only a repeat can resolve it.
+    if (await this.isErasedInDoubt(call.tenantId, other.id)) return asRepeatOf(call, other.id);
     const message = `The call ${other.id} has the same once key, and other arguments or variables. Nothing was sent.`;
     return end(call, 'failed', { code: 'once_mismatch', message });
   }
 
   /** For a model's repeat of a call that ended `unknown`. It goes on only if a person has found that that one failed. */
   async checkUnknown(call: StoredCall, unknownId: string): Promise<StoredCall> {
-    let latest: StoredCall | Tombstone | undefined;
+    let inDoubt: string | undefined;
     for (let id = unknownId; ; id = retryIdOf(id)) {
-      const next = await this.reader.findOrTombstone(call.tenantId, id);
-      if (!next) break;
-      // A retry that failed says nothing about the call before it.
-      if (!latest || next.status === 'succeeded' || resolvedOutcomeOf(next)) latest = next;
+      const sent = await this.reader.findOrTombstone(call.tenantId, id);
+      if (!sent) return inDoubt ? end(asRepeatOf(call, inDoubt), 'failed', STILL_UNKNOWN) : call;
+      const resolved = resolvedOutcomeOf(sent);
+      if ((resolved ?? sent.status) === 'succeeded') return asRepeatOf(call, id);
+      // A person speaks for the calls before a retry too. The retry's own failure does not.
+      if (resolved) inDoubt = undefined;
+      else if (isInDoubt(sent)) inDoubt ??= id;
     }
-    const outcome = latest && (resolvedOutcomeOf(latest) ?? latest.status);
-    if (!latest || outcome === 'failed' || outcome === 'rejected' || outcome === 'cancelled') return call;
-    const repeat = asRepeatOf(call, latest.id);
-    return outcome === 'succeeded' ? repeat : end(repeat, 'failed', STILL_UNKNOWN);
   }
 
   /** Stores a new repeat. */
@@ -78,6 +87,12 @@ export class Repeats implements OnModuleInit {
   /** The sweeper calls this on a timer too, so a lost update only delays a repeat. */
   follow(repeat: StoredCall): Promise<Changed> {
     return this.withFirst(repeat, (first) => this.update(repeat, first));
+  }
+
+  private async isErasedInDoubt(tenantId: string, id: string): Promise<boolean> {
+    if ((await this.reader.existing(tenantId, [id])).size > 0) return false;
+    const erased = await this.reader.findOrTombstone(tenantId, id);
+    return erased?.status === 'unknown' && !resolvedOutcomeOf(erased);
   }
 
   private async updateRepeatsOf(first: StoredCall): Promise<void> {

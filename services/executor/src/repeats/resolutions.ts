@@ -31,7 +31,7 @@ export class Resolutions {
 
     // The repeat is all that is left by which to free the key, and so it shows the resolution too.
     const { outcome } = request.body;
-    if (!isUnsuccessful(first.status)) throw notResolvable(first.status);
+    for (const { status } of [first, named]) if (!isUnsuccessful(status)) throw notResolvable(status);
     if (!(await this.keys.resolveErased(named, first.id, outcome))) throw resolvedBefore();
     return this.resolveStored(named, request);
   }

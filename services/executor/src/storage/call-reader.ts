@@ -27,6 +27,12 @@ const NEEDS_ATTENTION = `
     SELECT FROM calls retry
     WHERE retry.retry_of = calls.id AND (calls.status = 'failed' OR retry.status NOT IN ('rejected', 'cancelled')))`;
 
+const RESOLVED_AS_SUCCEEDED = `
+  WITH RECURSIVE chain AS (
+    SELECT retry_of, resolution FROM calls WHERE tenant_id = $1 AND id = $2
+    UNION ALL SELECT calls.retry_of, calls.resolution FROM chain JOIN calls ON calls.id = chain.retry_of
+  ) SELECT FROM chain WHERE resolution = 'succeeded'`;
+
 type CallStatusRow = ReplyOf<typeof ReadCalls>['calls'][number];
 type ListQuery = PayloadOf<typeof ListCalls>['query'];
 
@@ -65,6 +71,11 @@ export class CallReader {
     const earlier = repeatOf && (await this.findOrTombstone(call.tenantId, repeatOf));
     if (!earlier) return call;
     return isErased(earlier) ? earlier : this.firstOf(earlier);
+  }
+
+  /** Whether a person has said so of this call, or of one that it retries. */
+  async isResolvedAsSucceeded({ tenantId, id }: StoredCall): Promise<boolean> {
+    return (await this.database.query(RESOLVED_AS_SUCCEEDED, [tenantId, id])).length > 0;
   }
 
   /** Gives nothing once the lease has ended. */

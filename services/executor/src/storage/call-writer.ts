@@ -88,7 +88,7 @@ const UPDATE = `
       progress = given.progress, resolution = given.resolution
     FROM given JOIN locked USING (id)
     WHERE calls.id = ANY($1) AND calls.id = given.id AND calls.tenant_id = given.tenant_id
-      AND calls.revision = given.revision - 1
+      AND calls.revision = given.revision - 1 AND calls.spec IS NOT NULL
     RETURNING calls.id
   ), outbox AS (${ADD_TO_OUTBOX})`;
 

@@ -51,13 +51,20 @@ const keepKeys = (first: number): string => `${wanted(first)}, kept AS (
       open_call_id = nullif(old.open_call_id, excluded.ended_call_id), ended_call_id = excluded.ended_call_id,
       expires_at = excluded.expires_at, request = CASE WHEN old.open_call_id IS NULL THEN excluded.request ELSE old.request END
     WHERE excluded.ended_call_id IN (old.open_call_id, old.ended_call_id)
-      OR (old.open_call_id IS NULL
-        AND (old.expires_at <= now() OR old.ended_call_id IN (SELECT unnest(retries) FROM claim)))
+      OR old.expires_at <= now()
+      OR (old.open_call_id IS NULL AND old.ended_call_id IN (SELECT unnest(retries) FROM claim))
   )`;
 
-const freeKeys = (first: number): string => `${wanted(first)}, freed AS (
+// Where a call that this one retries was resolved as succeeded, the key goes back to that call.
+const freeKeys = (first: number): string => `${wanted(first)}, done AS (
+    SELECT id FROM calls WHERE id = ANY($${first + 2}::uuid[]) AND resolution = 'succeeded' LIMIT 1
+  ), freed AS (
     UPDATE once_keys SET open_call_id = nullif(open_call_id, wanted.id),
-      expires_at = CASE WHEN ended_call_id = ANY(retries || wanted.id) THEN '-infinity' ELSE expires_at END
+      ended_call_id = CASE WHEN ended_call_id = wanted.id THEN coalesce((TABLE done), wanted.id) ELSE ended_call_id END,
+      expires_at = CASE
+        WHEN (ended_call_id = ANY(retries || wanted.id)) IS NOT TRUE THEN expires_at
+        WHEN EXISTS (TABLE done) THEN least(expires_at, ${inMs('within_ms')})
+        ELSE '-infinity' END
     FROM wanted WHERE ${isWanted(first)}
   )`;
 

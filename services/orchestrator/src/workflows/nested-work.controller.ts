@@ -2,6 +2,7 @@ import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { conversationOpenedBy, derivedId, type Failure, FollowNested, LIMITS } from '#contracts';
 import {
+  type Call,
   mayHaveTakenEffect,
   type NestedReport,
   type PayloadOf,
@@ -38,6 +39,11 @@ const NO_ANSWER: NestedReport = {
   output: null,
   error: { code: 'max_steps', message: 'The agent used up its max_steps without an answer.' },
 };
+
+/** A cancelled chat turn ends at once, while its calls in flight go on. */
+function hasOrMayHaveEffect(call: Call): boolean {
+  return call.status === 'queued' || call.status === 'running' || mayHaveTakenEffect(call);
+}
 
 /** The work behind a call, a workflow or a node's model or agent, is a turn in a conversation of its own. */
 @Controller()
@@ -122,7 +128,7 @@ export class NestedWorkController {
     const status = runStatusOf(turn);
     if (status === 'awaiting_approval')
       return { status, output: null, pending_approvals: turn.calls.flatMap(pendingApprovalsOf) };
-    const took_effect = (status !== 'unknown' && turn.calls.some(mayHaveTakenEffect)) || undefined;
+    const took_effect = (status !== 'unknown' && turn.calls.some(hasOrMayHaveEffect)) || undefined;
     if (status !== 'succeeded') return { status, output: null, error: turn.error, took_effect };
     if (turn.stop_reason === 'max_steps') return { ...NO_ANSWER, took_effect };
     return {

@@ -100,11 +100,21 @@ export function failureOf(turn: Turn, hasKey = false): { status: number; body: O
   const mustNotRepeat = effects !== undefined || (!hasTurnEnded(turn.status) && !hasKey);
   const status = mustNotRepeat ? FAILED_DEPENDENCY : cause.status;
   const message = effects ? `${cause.message} ${warningOf(effects)}` : cause.message;
-  const error = { message, type: typeOf(cause.status), param: null, code: cause.code };
+  const error = { message, type: typeOf(status), param: null, code: cause.code };
   return {
     status,
     body: { error: mustNotRepeat ? { ...error, toolbus: { turn_id, conversation_id, effects } } : error },
   };
+}
+
+/** LangChain's JavaScript client repeats a request after any status that is not on its list, which lacks 424. */
+export function statusFor(userAgent: string | undefined, status: number): number {
+  return status === FAILED_DEPENDENCY && userAgent?.startsWith('langchainjs') ? 400 : status;
+}
+
+/** For a stream that breaks off while its turn goes on. The AI SDK repeats the request after a `server_error`. */
+export function streamErrorOf(cause: ToolbusError): OpenAiError {
+  return { error: { ...errorOf(cause).error, type: typeOf(FAILED_DEPENDENCY) } };
 }
 
 function warningOf(effects: NonNullable<Turn['effects']>): string {

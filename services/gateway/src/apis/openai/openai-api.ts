@@ -25,7 +25,7 @@ import { bodyOf, readJson } from '../http/read-request';
 import { ServerSentEvents } from '../http/server-sent-events';
 import { inServerSpan, requestHeadOf, routeOf, sendJson } from '../http/serving';
 import { type ChatOptions, readChatRequest } from './chat-request';
-import { completionOf, errorOf, failureOf, modelOf } from './completion';
+import { completionOf, errorOf, failureOf, modelOf, statusFor, streamErrorOf } from './completion';
 import { CompletionChunks, frameOf } from './completion-chunks';
 
 type Serve = (request: FastifyRequest, reply: FastifyReply) => Promise<void>;
@@ -98,7 +98,9 @@ export class OpenAiApi implements Api {
 
     const turn = answer.body as Turn;
     const failure = failureOf(turn, head.idempotencyKey !== undefined);
-    reply.header('x-request-id', turn.id).code(failure?.status ?? 200);
+    reply
+      .header('x-request-id', turn.id)
+      .code(statusFor(request.headers['user-agent'], failure?.status ?? 200));
     sendJson(reply, failure?.body ?? completionOf(turn, chat.model));
   }
 
@@ -112,7 +114,7 @@ export class OpenAiApi implements Api {
       });
       events.end();
     } catch (error) {
-      events.end(frameOf(errorOf(publicErrorOf(error, this.log))));
+      events.end(frameOf(streamErrorOf(publicErrorOf(error, this.log))));
     }
   }
 }
