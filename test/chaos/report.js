@@ -33,6 +33,7 @@ function describeRun(evidence, violations, { withRecovery }) {
     `Turns accepted: ${tally(asked.map(({ style }) => style))}`,
     `Turns with follow-ups: ${tally(turns.map(({ finished }) => finished?.stop_reason ?? finished?.status ?? 'open'))}`,
     `Calls: ${tally(calls.map(({ status }) => status))}`,
+    `Repeats, which sent nothing: ${tally(calls.filter((call) => call.repeat_of).map(({ status }) => status))}`,
     `Tool calls started: ${started.length}, billed: ${billed}`,
     `Requests at the endpoint: ${tally(requests.map(({ tool }) => (tools[tool].idempotent ? 'idempotent' : 'not idempotent')))}`,
     `Unknown: ${tally(causesOfUnknowns(indexed(evidence)))}`,

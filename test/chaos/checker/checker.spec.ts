@@ -128,7 +128,13 @@ const withRuns =
     }
   };
 
+const withRepeat = (fields) => (e) =>
+  e.calls.push({ ...e.calls[0], id: 'repeat', repeat_of: 'booking', attempts: [], ...fields });
+
 test('sound evidence breaks no rule', () => {
+  expect(check(changed(withRepeat({}))).filter((each) => JSON.stringify(each).includes('untrue'))).toEqual(
+    [],
+  );
   expect(check(soundEvidence())).toEqual([]);
   expect(check(changed(withRuns({})))).toEqual([]);
 });
@@ -175,6 +181,10 @@ test.each<[string, string, (evidence) => unknown]>([
   ['untrue outcome', 'nobody rejected', unsentPaymentIs('rejected')],
   ['untrue outcome', 'nobody cancelled', unsentPaymentIs('cancelled')],
   ['untrue outcome', 'never failed', unsentPaymentIs('failed')],
+  ['untrue outcome', 'is a repeat, and was sent', withRepeat({ attempts: [{ number: 1 }] })],
+  ['untrue outcome', 'no call of its intent', withRepeat({ repeat_of: 'payment' })],
+  ['untrue outcome', 'ended otherwise', withRepeat({ output: 'other' })],
+  ['untrue outcome', 'not in doubt', withRepeat({ status: 'failed', error: { code: 'repeated_call' } })],
   ['call count', 'is billed 3', (e) => e.tenants[0].usage.tool_calls++],
   ['call count', 'counts 0 times', (e) => e.ledger.shift()],
   ['over limit', '2 calls of 1', (e) => e.tenants[0].limits.tool_calls_per_month--],

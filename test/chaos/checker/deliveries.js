@@ -1,9 +1,10 @@
 // What the endpoint received, against what Toolbus says of each call.
+const { isDeepStrictEqual } = require('node:util');
 const { groupBy, hasEnded } = require('./indexed');
 
 function* checkDeliveries(facts) {
   const { requests, tools, calls, callWith } = facts;
-  // By what was asked for and not by key, so that a second call for the same booking counts too.
+  // By the business key and not by the call's id, so that a second call for the same booking counts too.
   for (const [ref, copies] of groupBy(requests, (request) => request.ref)) {
     if (copies.length > 1 && !tools[copies[0].tool].idempotent)
       yield ['sent twice', `${copies[0].tool} ${ref} arrived ${copies.length} times`];
@@ -16,9 +17,23 @@ function* checkDeliveries(facts) {
   }
   const cancelled = new Set(facts.asks.flatMap((ask) => (ask.cancelled ? ask.ids : [])));
   for (const call of calls.filter((each) => tools[each.tool] && hasEnded(each))) {
-    const fault = outcomeFault(call, facts, cancelled.has(call.turn_id ?? call.id));
+    const fault = call.repeat_of
+      ? repeatFault(call, facts)
+      : outcomeFault(call, facts, cancelled.has(call.turn_id ?? call.id));
     if (fault) yield ['untrue outcome', `Call ${call.id} is ${call.status}, but ${fault}`];
   }
+}
+
+function repeatFault(repeat, { callWith, requestsOf }) {
+  const first = callWith(repeat.repeat_of);
+  if (repeat.attempts.length + requestsOf(repeat.id).length > 0) return 'it is a repeat, and was sent';
+  if (first?.arguments.ref !== repeat.arguments.ref || first.tenant !== repeat.tenant)
+    return 'it repeats no call of its intent';
+  if (repeat.error?.code === 'repeated_call')
+    return first.status === 'unknown' ? undefined : 'its first call is not in doubt';
+  return isDeepStrictEqual([repeat.status, repeat.output], [first.status, first.output])
+    ? undefined
+    : 'its first call ended otherwise';
 }
 
 function outcomeFault(call, { requestsOf, decisionsOn, tools }, wasCancelled) {

@@ -24,7 +24,7 @@ const unknownAttemptsOf = ({ attempts }) => attempts.filter(({ outcome }) => out
 function* checkUnknowns(facts) {
   for (const call of facts.calls) {
     const attempts = unknownAttemptsOf(call);
-    if (call.status === 'unknown' && attempts.length === 0)
+    if (call.status === 'unknown' && attempts.length === 0 && !call.repeat_of)
       yield ['unexplained unknown', `Call ${call.id} has no attempt in doubt`];
     for (const attempt of attempts.filter((each) => !causeOf(call, each, facts))) {
       yield [
@@ -38,7 +38,7 @@ function* checkUnknowns(facts) {
 /** The cause of each call that ended `unknown`. */
 function causesOfUnknowns(facts) {
   return facts.calls
-    .filter(({ status }) => status === 'unknown')
+    .filter(({ status, repeat_of }) => status === 'unknown' && !repeat_of)
     .map(
       (call) => unknownAttemptsOf(call).map((attempt) => causeOf(call, attempt, facts))[0] ?? 'unexplained',
     );

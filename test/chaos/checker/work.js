@@ -63,7 +63,7 @@ function endingFault({ told: turn, ref, planned, cancelled, interruptible }, { e
     return followsStop ? undefined : 'could make no calls, although no turn had been stopped';
   }
   const wanted = planned.filter(({ tool }) => !MOVES[tool]).map((call) => call.ref);
-  const made = turn.calls.map((call) => call.arguments.ref);
+  const made = turn.calls.flatMap((call) => (call.error?.code === 'repeated_call' ? [] : call.arguments.ref));
   if (turn.stop_reason !== 'end_call' && !isDeepStrictEqual(made, wanted))
     return `made [${made}] instead of [${wanted}]`;
   for (const name of planned.flatMap(({ tool }) => MOVES[tool] ?? [])) {

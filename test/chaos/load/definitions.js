@@ -7,6 +7,7 @@ const TOOLS = {
   confirm: { result: { type: 'template', template: 'Confirmed as {receipt}.' } },
   report: { background: true },
   pay: { approval: true },
+  refund: { once: { key: '{input.ref}' } },
 };
 
 const node = (id, tool, needs) => ({

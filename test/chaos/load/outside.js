@@ -4,6 +4,7 @@ const { fakeEndpoint, fakeModel } = require('#testing');
 const { randomOf } = require('../random');
 const { TOOLS } = require('./definitions');
 
+const IN_DOUBT = /^The outcome of this call is unknown/;
 const UNRECORDED = { record: false };
 
 /** Faults for the next few requests, one each. */
@@ -42,9 +43,12 @@ async function startEndpoint(seed) {
   return { url: server.url, stop: server.stop, requests, faultQueue };
 }
 
+const isOneBooking = ({ steps }) => steps.flat().length === 1 && steps[0][0].tool === 'book';
+
 /**
  * A user's message is a plan: `{ref, steps}`, where a step lists `{tool, ref}`. The model takes the first step that
- * the history lacks, so whatever Toolbus forgets or repeats shows at the endpoint.
+ * the history lacks, so whatever Toolbus forgets or repeats shows at the endpoint. Told that its one call is
+ * in doubt, it asks for that again.
  */
 function follow({ messages, tools = [], tool_choice: choice }) {
   const asked = messages.findLastIndex(({ role }) => role === 'user');
@@ -52,7 +56,10 @@ function follow({ messages, tools = [], tool_choice: choice }) {
   if (!lastLine.startsWith('{"ref"')) return { text: 'Very well.' };
   const plan = JSON.parse(lastLine);
   const since = messages.slice(asked + 1);
-  const step = plan.steps[since.filter((message) => message.tool_calls).length];
+  const taken = since.filter((message) => message.tool_calls).length;
+  const insists =
+    isOneBooking(plan) && taken === 1 && choice !== 'none' && IN_DOUBT.test(since.at(-1).content);
+  const step = plan.steps[insists ? 0 : taken];
   if (!step) {
     const receipts = since.flatMap(({ content }) => content?.match(/receipt-\d+\./g) ?? []);
     return { text: ['Done', plan.ref, ...receipts].join(' ') };

@@ -13,11 +13,14 @@ class Visitor {
     Object.assign(this, { name, tenant, api, random, journal });
   }
 
-  /** `steps` lists the tools of each step. `meanwhile` runs once the turn is accepted. */
-  turn(steps, { interrupt, meanwhile, ...expected } = {}) {
+  /**
+   * `steps` lists the tools of each step. `meanwhile` runs once the turn is accepted. With an `intent`, every call
+   * has that business key in place of one of its own.
+   */
+  turn(steps, { interrupt, meanwhile, intent, ...expected } = {}) {
     const ref = this.nextRef();
     const plan = steps.map((tools, step) =>
-      tools.map((tool, place) => ({ tool, ref: `${ref}.${step}.${place}` })),
+      tools.map((tool, place) => ({ tool, ref: intent ?? `${ref}.${step}.${place}` })),
     );
     const style = meanwhile ? 'asynchronous' : this.random.weighted(STYLES);
     const where = this.conversationId ? { conversation_id: this.conversationId } : { agent: 'desk' };
@@ -33,14 +36,18 @@ class Visitor {
     });
   }
 
-  call(tool, { cancelled = false } = {}) {
+  call(tool, { cancelled = false, intent } = {}) {
     const ref = this.nextRef();
+    const args = { ref: intent ?? ref };
     const wait = !cancelled && this.random.chance(0.6);
     const style = wait ? 'blocking' : 'asynchronous';
-    return this.runToEnd({ kind: 'call', ref, style, cancelled, planned: [{ tool, ref }] }, async (ask) => {
-      const call = await this.start(ask, '/v1/calls', { tool, arguments: { ref }, wait });
-      return this.awaitCall(cancelled ? await this.api.post(`/v1/calls/${call.id}/cancel`, {}) : call);
-    });
+    return this.runToEnd(
+      { kind: 'call', ref, style, cancelled, planned: [{ tool, ...args }] },
+      async (ask) => {
+        const call = await this.start(ask, '/v1/calls', { tool, arguments: args, wait });
+        return this.awaitCall(cancelled ? await this.api.post(`/v1/calls/${call.id}/cancel`, {}) : call);
+      },
+    );
   }
 
   run() {

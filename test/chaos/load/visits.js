@@ -13,6 +13,14 @@ function disturbed(expected, act) {
   };
 }
 
+/** One refund, asked for under new Idempotency-Keys: twice at once, by a turn, and again afterwards. */
+async function impatientRefund(visitor) {
+  const options = { intent: visitor.nextRef() };
+  const ask = () => visitor.call('refund', options);
+  await allOf([ask(), ask(), visitor.turn([['refund']], options)]);
+  await ask();
+}
+
 /** What a visitor may do next, and how often. */
 const EPISODES = {
   talk: [2, plan()],
@@ -39,6 +47,11 @@ const EPISODES = {
   queuedTurns: [
     1,
     (visitor) => allOf([['book'], ['look_up'], ['confirm']].map((step) => visitor.turn([step]))),
+  ],
+  impatientClient: [1, impatientRefund],
+  loopingModel: [
+    1,
+    (visitor) => visitor.turn([['refund', 'refund'], ['refund']], { intent: visitor.nextRef() }),
   ],
   loneCall: [3, (visitor) => visitor.call(visitor.random.pick(['look_up', 'book', 'book', 'pay']))],
   cancelledCall: [1, (visitor) => visitor.call(visitor.random.pick(['book', 'pay']), { cancelled: true })],

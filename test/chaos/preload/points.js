@@ -4,6 +4,7 @@ const HANDLE = 'libs/bus/src/receiving/handlers#Handlers.invoke';
 const ACKNOWLEDGE = 'libs/bus/src/receiving/event-receiver#EventReceiver.acknowledge';
 const SEND = 'libs/egress/src/egress#Egress.send';
 const COMMIT = 'services/orchestrator/src/storage/commit-changes#commitChanges';
+const UPDATE_REPEATS = 'services/executor/src/repeats/repeats#Repeats.updateRepeatsOf';
 const GENERATE = 'services/orchestrator/src/generation/model-calls#ModelCalls.make';
 
 const about = (name) => (message) => message.subject.endsWith(`.${name}`);
@@ -45,6 +46,7 @@ const POINTS = {
     'attempt sent, outcome not committed': { after: SEND, when: isBooking },
     'outcome committed, not published': { before: PUBLISH },
     'outcome published': { after: PUBLISH },
+    'outcome committed, repeats not told': { before: UPDATE_REPEATS },
     'usage relayed, not deleted': { after: REQUEST, when: about('usage.record') },
   },
   synthesizer: {

@@ -25,6 +25,13 @@ const SAFEGUARDS = {
     faults: ['kill executor: attempt sent, outcome not committed'],
     breaks: 'sent twice',
   },
+  'once-key': {
+    service: 'executor',
+    target: 'services/executor/src/repeats/once-claim#needsOnceClaim',
+    wrapper: () => false,
+    faults: ['kill executor: attempt sent, outcome not committed'],
+    breaks: 'sent twice',
+  },
   fencing: {
     service: 'executor',
     target: 'services/executor/src/running/attempt-runner#AttemptRunner.record',
