@@ -124,6 +124,7 @@ test('a model drafts a mock tool from words, which cannot take the name of anoth
   await shown('The tool as the model sees it', 'sku');
   await press('Next: calling');
   await press('Mock', 'radio');
+  visit.allowErrors(412);
   await press('Save');
   await visit.sees('Is taken by another tool');
   await fill('Name', 'stock');

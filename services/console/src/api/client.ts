@@ -2,6 +2,7 @@ import { v4 as randomUUID } from 'uuid';
 import { LIMITS } from '#contracts';
 import { parseStoredJson, stringifyJson } from '#json';
 import { ToolbusError } from '#sdk/errors';
+import type { Conditions } from '#sdk/http/transport';
 import { errorOfReply } from '#sdk/http/problem';
 import { currentKey, dropRefusedKey } from '../session/key-store';
 
@@ -9,7 +10,7 @@ import { currentKey, dropRefusedKey } from '../session/key-store';
 export type Query = Record<string, string | number | boolean | null | undefined>;
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
-export interface RequestOptions {
+export interface RequestOptions extends Conditions {
   query?: Query;
   signal?: AbortSignal;
   /** Default: a new one, kept until the same request has had a definite answer. */
@@ -18,18 +19,19 @@ export interface RequestOptions {
   key?: string;
 }
 
-/** The Idempotency-Keys of POSTs that may have been accepted, so that "try again" cannot repeat their work. */
+/** The Idempotency-Keys of changes that are under way or may have been accepted, so that a repeat joins them. */
 const unanswered = new Map<string, string>();
 
 export const api = {
   get: <T>(path: string, options?: RequestOptions): Promise<T> => request('GET', path, undefined, options),
+  post: <T>(path: string, body: unknown = {}, options?: RequestOptions): Promise<T> =>
+    change('POST', path, body, options),
   put: <T>(path: string, body: unknown, options?: RequestOptions): Promise<T> =>
-    request('PUT', path, body, options),
+    change('PUT', path, body, options),
   patch: <T>(path: string, body: unknown, options?: RequestOptions): Promise<T> =>
-    request('PATCH', path, body, options),
+    change('PATCH', path, body, options),
   delete: (path: string, options?: RequestOptions): Promise<void> =>
-    request('DELETE', path, undefined, options),
-  post,
+    change('DELETE', path, undefined, options),
 };
 
 /** Encodes what is inserted: path`/v1/tools/${name}`. */
@@ -37,14 +39,28 @@ export function path(parts: TemplateStringsArray, ...values: (string | number)[]
   return String.raw(parts, ...values.map(encodeURIComponent));
 }
 
-async function post<T>(path: string, body: unknown = {}, options: RequestOptions = {}): Promise<T> {
-  const sameRequest = stringifyJson([path, options.query, body]);
+async function change<T>(
+  method: Method,
+  path: string,
+  body: unknown,
+  options: RequestOptions = {},
+): Promise<T> {
+  const sameRequest = stringifyJson([
+    method,
+    path,
+    options.query,
+    options.ifMatch,
+    options.ifNoneMatch,
+    body,
+  ]);
   const idempotencyKey = options.idempotencyKey ?? unanswered.get(sameRequest) ?? randomUUID();
-  unanswered.delete(sameRequest);
+  unanswered.set(sameRequest, idempotencyKey);
   try {
-    return await request<T>('POST', path, body, { ...options, idempotencyKey });
+    const reply = await request<T>(method, path, body, { ...options, idempotencyKey });
+    unanswered.delete(sameRequest);
+    return reply;
   } catch (error) {
-    if (isTemporary(error)) unanswered.set(sameRequest, idempotencyKey);
+    if (!isTemporary(error)) unanswered.delete(sameRequest);
     throw error;
   }
 }
@@ -73,11 +89,13 @@ export async function open(
   body: unknown,
   options: RequestOptions,
 ): Promise<Response> {
-  const { query = {}, signal, idempotencyKey, key = currentKey() } = options;
+  const { query = {}, signal, idempotencyKey, ifMatch, ifNoneMatch, key = currentKey() } = options;
   const headers = {
     authorization: `Bearer ${key}`,
     ...(body !== undefined && { 'content-type': 'application/json' }),
     ...(idempotencyKey && { 'idempotency-key': idempotencyKey }),
+    ...(ifMatch && { 'if-match': ifMatch }),
+    ...(ifNoneMatch && { 'if-none-match': ifNoneMatch }),
   };
   const sent = fetch(path + searchOf(query), {
     method,

@@ -7,7 +7,9 @@ import {
   useQueryClient,
 } from '@tanstack/react-query';
 import type { UseMutationResult, UseQueryOptions, UseQueryResult } from '@tanstack/react-query';
+import { useState } from 'react';
 import { LIMITS, type PageOf } from '#contracts';
+import { stringifyJson } from '#json';
 import { toast } from '../kit/toast';
 import { api, isTemporary, type Query } from './client';
 
@@ -110,13 +112,14 @@ interface ActionOptions<Result, Input> {
   onSuccess?: (result: Result, input: Input) => void;
 }
 
-/** A change. It stays pending until what the page shows has been read again. */
+/** A change. It stays pending until what the page shows has been read again, and is not started twice meanwhile. */
 export function useAction<Result, Input = void>(
   perform: (input: Input) => Promise<Result>,
   { refresh = [''], done, inlineError, onSuccess }: ActionOptions<Result, Input> = {},
 ): UseMutationResult<Result, Error, Input> {
   const client = useQueryClient();
-  return useMutation({
+  const [pending] = useState(() => new Map<string, Promise<Result>>());
+  const mutation = useMutation({
     mutationFn: perform,
     onSuccess: async (result, input) => {
       await client.invalidateQueries({
@@ -131,4 +134,18 @@ export function useAction<Result, Input = void>(
       if (!inlineError) toast.error(error.message);
     },
   });
+  // `isPending` comes only with the next render, which a second press can overtake.
+  const mutateAsync: typeof mutation.mutateAsync = (...given) => {
+    const sameInput = stringifyJson([given[0]]);
+    const running =
+      pending.get(sameInput) ?? mutation.mutateAsync(...given).finally(() => pending.delete(sameInput));
+    pending.set(sameInput, running);
+    return running;
+  };
+  // The mutation's own `error` holds a failure.
+  return {
+    ...mutation,
+    mutateAsync,
+    mutate: (...given) => void mutateAsync(...given).catch(() => undefined),
+  };
 }

@@ -17,6 +17,7 @@ import {
   sentenceOf,
   toast,
 } from '../kit';
+import { ConflictDialog } from './conflict-dialog';
 import styles from './definitions.module.css';
 import type { Editing } from './editing';
 import { resourceOf } from './kinds';
@@ -43,7 +44,7 @@ export function EditorPage<Body extends Parts>({
   const queries = useQueryClient();
 
   async function destroy(): Promise<void> {
-    await api.delete(resourceOf(kind, name));
+    await api.delete(resourceOf(kind, name), { ifMatch: editing.etag });
     draft.discard();
     // Leaves first, or the page would say that nothing has this name.
     await navigate(`/${kind}s`);
@@ -117,6 +118,7 @@ export function EditorPage<Body extends Parts>({
         <JsonView label="Definition" value={draft.value} maxHeight={480} />
       </Dialog>
       {dialog === 'versions' && <VersionsDialog editing={editing} onClose={close} />}
+      {editing.conflict && <ConflictDialog name={name} conflict={editing.conflict} />}
       <DiscardDialog draft={draft} open={dialog === 'discard'} onClose={close} />
       <ConfirmDialog
         open={dialog === 'delete'}

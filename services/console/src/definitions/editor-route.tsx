@@ -1,5 +1,5 @@
 import { SearchX } from 'lucide-react';
-import { Fragment, type ReactNode } from 'react';
+import { Fragment, type ReactNode, useState } from 'react';
 import { useParams, useSearchParams } from 'react-router';
 import { Empty, Loaded, Page, sentenceOf } from '../kit';
 import type { Kind } from './kinds';
@@ -15,8 +15,11 @@ export function EditorRoute({ kind, children }: EditorRouteProps): ReactNode {
   const name = useParams().name!;
   const [search] = useSearchParams();
   const library = useLibrary();
+  // An editor stays open when somebody else deletes its definition, so that its edits can still be saved.
+  const [opened, setOpened] = useState<string>();
   if (library.data) {
-    const isKnown = search.has('new') || namesOf(library.data[`${kind}s`]).includes(name);
+    const isKnown = opened === name || search.has('new') || namesOf(library.data[`${kind}s`]).includes(name);
+    if (isKnown && opened !== name) setOpened(name);
     if (isKnown) return <Fragment key={name}>{children(name, library.data)}</Fragment>;
   }
   return (

@@ -7,6 +7,7 @@ export interface Parts {
 
 const LABELS = new Map([
   ['max_steps', 'Most model replies in a turn'],
+  ['max_repeats', 'Most repeats of a call in a turn'],
   ['time_zone', 'Time zone'],
   ['starting_state', 'The starting state'],
 ]);

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { useCan, usePages } from '../api';
-import { Button, Dialog, PagedTable, RelativeTime } from '../kit';
+import { api, useAction, useCan, usePages } from '../api';
+import { Button, Dialog, ErrorNotice, PagedTable, RelativeTime } from '../kit';
 import type { Editing } from './editing';
 import { bodyOf, resourceOf, type Versioned } from './kinds';
 
@@ -11,8 +11,13 @@ export function VersionsDialog<Body>({
   editing: Editing<Body>;
   onClose: () => void;
 }): ReactNode {
-  const versions = usePages<Versioned>(`${resourceOf(editing.kind, editing.name)}/versions`);
+  const address = `${resourceOf(editing.kind, editing.name)}/versions`;
+  const versions = usePages<Versioned>(address);
   const canDefine = useCan('define');
+  const rollback = useAction(
+    (version: number) => api.post(`${address}/${version}/restore`, {}, { ifMatch: editing.etag }),
+    { refresh: [`/v1/${editing.kind}s`], inlineError: true, done: 'Rolled back', onSuccess: onClose },
+  );
 
   function load(old: Versioned): void {
     editing.remove(
@@ -24,6 +29,7 @@ export function VersionsDialog<Body>({
 
   return (
     <Dialog open title="Versions" onOpenChange={onClose}>
+      <ErrorNotice error={rollback.error} />
       <PagedTable
         label="Versions"
         list={versions}
@@ -36,9 +42,20 @@ export function VersionsDialog<Body>({
             hideHeader: true,
             align: 'right',
             cell: (old) => (
-              <Button size="small" disabled={!canDefine} onClick={() => load(old)}>
-                Load version {old.version}
-              </Button>
+              <div className="row wrap">
+                <Button size="small" disabled={!canDefine} onClick={() => load(old)}>
+                  Load version {old.version}
+                </Button>
+                <Button
+                  size="small"
+                  title="Saves it again, with the keys that it had. Save or discard your edits first."
+                  disabled={!canDefine || editing.draft.isDirty || old.version === editing.version}
+                  busy={rollback.isPending && rollback.variables === old.version}
+                  onClick={() => rollback.mutate(old.version)}
+                >
+                  Roll back to {old.version}
+                </Button>
+              </div>
             ),
           },
         ]}

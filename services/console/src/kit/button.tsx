@@ -11,7 +11,10 @@ interface Look {
 
 type ButtonProps = ComponentProps<'button'> & Look & { busy?: boolean };
 
-/** While `busy` it ignores presses but keeps the focus, which `disabled` would drop. */
+/**
+ * While `busy` it ignores presses but keeps the focus, which `disabled` would drop. One that can be busy also takes
+ * a double click as one press, since its action may have ended between the two.
+ */
 export function Button({
   variant = 'secondary',
   size = 'normal',
@@ -27,7 +30,9 @@ export function Button({
       type="button"
       className={clsx('button', `button-${variant}`, `button-${size}`, className)}
       aria-disabled={busy || undefined}
-      onClick={busy ? (event) => event.preventDefault() : onClick}
+      onClick={(event) =>
+        busy || (busy === false && event.detail > 1) ? event.preventDefault() : onClick?.(event)
+      }
       {...rest}
     >
       {busy ? <LoaderCircle className="spin" /> : Icon && <Icon />}

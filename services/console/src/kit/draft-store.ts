@@ -6,6 +6,8 @@ export interface StoredDraft<T> {
   value: T;
   /** What was saved, as JSON, when the editing began. */
   base: string;
+  /** For a definition: the ETag of that, or null if it was new. */
+  etag?: string | null;
 }
 
 const known = new Map<string, StoredDraft<unknown> | undefined>();

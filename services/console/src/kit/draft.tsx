@@ -1,9 +1,9 @@
 import { type ReactNode, useState, useSyncExternalStore } from 'react';
-import { stringifyJson } from '#json';
+import { parseStoredJson, stringifyJson } from '#json';
 import { useSession } from '../session/session';
 import { Button } from './button';
 import { ConfirmDialog } from './dialog';
-import { readDraft, watchDrafts, writeDraft } from './draft-store';
+import { readDraft, type StoredDraft, watchDrafts, writeDraft } from './draft-store';
 import { Notice } from './states';
 
 export interface Draft<T> {
@@ -15,13 +15,19 @@ export interface Draft<T> {
   wasRestored: boolean;
   /** They were restored, and what is saved has changed since they began. */
   isStale: boolean;
+  /** The ETag of the definition that the edits began from. Null where they began from none. */
+  etag: string | null;
+  /** What was saved when the edits began. */
+  readBase(): T;
   discard(): void;
   /** Call it after a save, with the value that was sent. What has been typed since then stays. */
-  markSaved(sent: T): void;
+  markSaved(sent: T, etag?: string): void;
+  /** Goes on with `value`, as edits to a version that somebody else has saved. */
+  rebase(value: T, base: T, etag: string | null): void;
 }
 
 /** Edits to `saved`, which must be JSON. They outlast a failed save, a reload and leaving the page. */
-export function useDraft<T>(name: string, saved: T): Draft<T> {
+export function useDraft<T>(name: string, saved: T, savedEtag: string | null = null): Draft<T> {
   const session = useSession();
   const key = `${session.holder === 'tenant' ? session.account.tenant.id : 'operator'}.${name}`;
   const stored = useSyncExternalStore(watchDrafts, () => readDraft<T>(key));
@@ -30,10 +36,10 @@ export function useDraft<T>(name: string, saved: T): Draft<T> {
   const isDirty = stored !== undefined && stringifyJson(stored.value) !== savedText;
 
   function set(next: T | ((current: T) => T)): void {
-    const current = readDraft<T>(key) ?? { value: saved, base: savedText };
+    const current = readDraft<T>(key) ?? { value: saved, base: savedText, etag: savedEtag };
     const value = typeof next === 'function' ? (next as (current: T) => T)(current.value) : next;
     setEditedKey(key);
-    writeDraft(key, stringifyJson(value) === savedText ? undefined : { value, base: current.base });
+    writeDraft(key, stringifyJson(value) === savedText ? undefined : { ...current, value });
   }
 
   return {
@@ -43,13 +49,29 @@ export function useDraft<T>(name: string, saved: T): Draft<T> {
     isDirty,
     wasRestored: isDirty && editedKey !== key,
     isStale: isDirty && editedKey !== key && stored.base !== savedText,
+    etag: stored ? etagOfBase(stored, savedText, savedEtag) : savedEtag,
+    readBase: () => (stored ? parseStoredJson<T>(stored.base) : saved),
     discard: () => writeDraft(key, undefined),
-    markSaved(sent) {
+    rebase: (value, base, etag) => writeDraft(key, { value, base: stringifyJson(base), etag }),
+    markSaved(sent, etag) {
       const current = readDraft<T>(key);
       const base = stringifyJson(sent);
-      writeDraft(key, current && stringifyJson(current.value) !== base ? { ...current, base } : undefined);
+      writeDraft(
+        key,
+        current && stringifyJson(current.value) !== base ? { ...current, base, etag } : undefined,
+      );
     },
   };
+}
+
+/** An older console stored no ETag. Null then makes the save conflict with whatever has been saved since. */
+function etagOfBase(
+  { base, etag }: StoredDraft<unknown>,
+  savedText: string,
+  savedEtag: string | null,
+): string | null {
+  if (etag !== undefined) return etag;
+  return base === savedText ? savedEtag : null;
 }
 
 export function DraftNotice({
@@ -66,7 +88,7 @@ export function DraftNotice({
   return (
     <Notice tone={draft.isStale ? 'warning' : 'accent'} action={discard}>
       Your unsaved edits were restored.
-      {draft.isStale && ' Another version has been saved since, and saving will replace it.'}
+      {draft.isStale && ' Another version has been saved since.'}
     </Notice>
   );
 }

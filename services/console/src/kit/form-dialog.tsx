@@ -34,7 +34,7 @@ export function FormDialog<Values extends FieldValues>({
     if (closesWhileSaving || !form.isSaving) onClose();
   }
   const footer = (
-    <CancelOrSubmit onCancel={close} busy={form.isSaving || isLoading}>
+    <CancelOrSubmit onCancel={close} busy={form.isSaving || Boolean(isLoading)}>
       {submitLabel}
     </CancelOrSubmit>
   );

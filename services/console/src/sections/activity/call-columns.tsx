@@ -1,9 +1,10 @@
 import { clsx } from 'clsx';
 import type { Call } from '#contracts';
 import { path } from '../../api';
-import { type Column, RelativeTime, StatusBadge } from '../../kit';
+import { type Column, RelativeTime } from '../../kit';
 import styles from './activity.module.css';
 import { CallActions } from './calls/call-actions';
+import { CallBadges } from './calls/call-outcome';
 import { durationOf, excerptOf } from './calls/summaries';
 
 export const CALL_ROWS = {
@@ -13,7 +14,7 @@ export const CALL_ROWS = {
 
 export const CALL_COLUMNS = {
   tool: { header: 'Tool', cell: ({ tool }) => <span className={styles.name}>{tool || '(no name)'}</span> },
-  status: { header: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
+  status: { header: 'Status', cell: (call) => <CallBadges call={call} /> },
   arguments: {
     header: 'Arguments',
     cell: (call) => <span className={clsx(styles.excerpt, 'mono')}>{excerptOf(call.arguments)}</span>,

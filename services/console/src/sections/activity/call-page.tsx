@@ -2,13 +2,14 @@ import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { type Call, hasCallEnded } from '#contracts';
 import { path } from '../../api';
-import { Card, Facts, Loaded, Page, RelativeTime, StatusBadge, TraceLink } from '../../kit';
+import { Card, Facts, Loaded, Page, RelativeTime, TraceLink } from '../../kit';
 import { toolLink } from '../tools/links';
 import styles from './activity.module.css';
 import { Attempts } from './calls/attempts';
 import { CallActions, CancelButton } from './calls/call-actions';
 import { CallCard } from './calls/call-card';
 import { CallData, CallProblem } from './calls/call-data';
+import { CallBadges } from './calls/call-outcome';
 import { durationOf, shortId } from './calls/summaries';
 import { useCall } from './calls/use-call';
 
@@ -25,7 +26,7 @@ export function CallPage(): ReactNode {
     <Page
       title={call?.tool || 'Call'}
       parent={{ to: '/activity', label: 'Calls' }}
-      badge={call && <StatusBadge status={call.status} />}
+      badge={call && <CallBadges call={call} />}
       actions={actions}
     >
       <Loaded query={query}>{(loaded) => <CallReport call={loaded} />}</Loaded>
@@ -76,6 +77,7 @@ function factsOf(call: Call): Record<string, ReactNode> {
     Expires: expiry && <RelativeTime time={expiry} />,
     Conversation: linkTo('conversations', conversation_id),
     Turn: turn_id && <span className="mono">{shortId(turn_id)}</span>,
+    'Repeat of': linkTo('calls', call.repeat_of),
     'Retry of': linkTo('calls', call.retry_of),
     'Retried as': linkTo('calls', call.retried_as),
     Trace: <TraceLink traceId={call.trace_id} />,

@@ -12,7 +12,7 @@ const FAILURE_COLUMNS = [
   error,
   { ...attempts, width: 100 },
   { ...started, width: 150 },
-  { ...actions, width: 120 },
+  { ...actions, width: 220 },
 ];
 
 export function ApprovalInbox(): ReactNode {
@@ -47,7 +47,7 @@ export function FailureInbox(): ReactNode {
       {!canRetry && <Notice>Retrying needs a key with the run scope, which yours lacks.</Notice>}
       <Card
         title="Outcome unknown"
-        description="These may have taken effect, so Toolbus did not repeat them. Check the other system before you retry one."
+        description="These may have taken effect, so Toolbus did not repeat them. Check the other system, then resolve or retry each."
         flush
       >
         <PagedTable
@@ -57,7 +57,7 @@ export function FailureInbox(): ReactNode {
           {...table}
         />
       </Card>
-      <Card title="Failed" description="A call leaves this list once it has been retried." flush>
+      <Card title="Failed" description="A call leaves this list once it has been retried or resolved." flush>
         <PagedTable
           label="Failed calls"
           list={failed}

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { DEFAULT_MAX_STEPS } from '#contracts';
+import { DEFAULT_MAX_REPEATS, DEFAULT_MAX_STEPS } from '#contracts';
 import { Editable } from '../../definitions/editable';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { TemplateEditor } from '../../definitions/template-editor';
@@ -76,6 +76,14 @@ export function OpeningTab({ editing, library }: AgentProps): ReactNode {
             value={agent.max_steps}
             error={editing.errorOf('max_steps')}
             onChange={(max_steps) => patch({ max_steps })}
+          />
+          <NumberField
+            label="Most repeats of a call in a turn"
+            hint="For tools that are not safe to send twice."
+            placeholder={String(DEFAULT_MAX_REPEATS)}
+            value={agent.max_repeats}
+            error={editing.errorOf('max_repeats')}
+            onChange={(max_repeats) => patch({ max_repeats })}
           />
         </Editable>
       </Card>

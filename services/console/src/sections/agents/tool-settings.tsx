@@ -1,11 +1,12 @@
 import { type ReactNode, useState } from 'react';
-import type { Inputs, Mode, Result, Tool, ToolEntry } from '#contracts';
+import { type Inputs, isIdempotent, type Mode, type Result, type Tool, type ToolEntry } from '#contracts';
 import { type JsonObject, ownValue } from '#json';
 import { path, useAll, useCan } from '../../api';
 import { Editable } from '../../definitions/editable';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { JsonSetting } from '../../definitions/json-setting';
 import { type Library, named, schemaOfTool } from '../../definitions/library';
+import { OnceFields } from '../../definitions/once-fields';
 import { parametersOf, withKey } from '../../definitions/parameters';
 import { ValueField } from '../../definitions/value-fields';
 import { textOfValue } from '../../definitions/value-text';
@@ -136,6 +137,14 @@ export function ToolSettings({ library, entry: given, onApply, onClose }: ToolSe
             patch({ speech: unlessEmpty({ ...speech, during: text ? { text } : undefined }) })
           }
         />
+        <OnceFields
+          value={entry.once}
+          isSuggested={tool !== undefined && !tool.once && !isIdempotent(tool)}
+          onChange={(once) => patch({ once })}
+        />
+        {tool?.once && (
+          <p className="muted small">The tool takes effect once by itself, whatever is set here.</p>
+        )}
         <InputOverrides
           tool={tool}
           library={library}

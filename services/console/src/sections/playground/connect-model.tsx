@@ -83,7 +83,7 @@ function formFor(presetId: string): ModelForm {
 }
 
 async function saveIfItAnswers(name: string, definition: ModelInput, canTry: boolean): Promise<void> {
-  await api.put(path`/v1/models/${name}`, definition);
+  await api.put(path`/v1/models/${name}`, definition, { ifNoneMatch: '*' });
   if (!canTry) return;
   try {
     await greet(name);

@@ -3,7 +3,8 @@ import { Link } from 'react-router';
 import { type Call, hasCallEnded, type Tool } from '#contracts';
 import type { JsonObject } from '#json';
 import { api, path, useAction, useCan, useGet } from '../../api';
-import { Button, formatDuration, JsonView, Notice, StatusBadge, toast } from '../../kit';
+import { Button, formatDuration, JsonView, Notice, toast } from '../../kit';
+import { CallBadges, CallHistory } from '../activity/calls/call-outcome';
 import { Captioned, ModelText, UserText } from './editor/previews';
 import { bodyOfVersion, jsonText } from './editor/tool-form';
 import type { Editor } from './editor/use-editor';
@@ -40,10 +41,11 @@ export function TestResult({ trial, editor }: { trial: Trial; editor: Editor }):
   return (
     <>
       <div className="row wrap" role="status">
-        <StatusBadge status={call.status} />
+        <CallBadges call={call} />
         <span className="grow muted small">{facts.filter(Boolean).join(' · ')}</span>
         {canRead && <Link to={path`/activity/calls/${call.id}`}>Open the call</Link>}
       </div>
+      <CallHistory call={call} />
       {call.error && (
         <Notice tone={call.status === 'unknown' ? 'warning' : 'danger'}>{call.error.message}</Notice>
       )}

@@ -2,8 +2,9 @@ import { useQueryClient } from '@tanstack/react-query';
 import { Activity, Copy, MessagesSquare, RefreshCw, Trash2, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useNavigate, useParams } from 'react-router';
-import type { Tool } from '#contracts';
+import { etagOf, type Tool } from '#contracts';
 import { api, path, useAction, useCan, useGet } from '../../api';
+import { ConflictDialog } from '../../definitions/conflict-dialog';
 import { Badge, Button, ButtonLink, ConfirmDialog, copyText, DraftNotice, ErrorNotice } from '../../kit';
 import { DiscardDialog, Loaded, Menu, type MenuItem, Page, Tabs, toast } from '../../kit';
 import { Steps } from './editor/steps';
@@ -99,6 +100,7 @@ function SavedTool({ tool }: { tool: Tool }): ReactNode {
     <Page title={tool.name} parent={PARENT} badge={badges} actions={actions}>
       <DraftNotice draft={draft} />
       <ErrorNotice error={editor.saveError} />
+      {editor.conflict && <ConflictDialog name={tool.name} conflict={editor.conflict} />}
       <Tabs
         label="Parts of the tool"
         tabs={tabs}
@@ -121,7 +123,7 @@ function ToolMenu({ tool, editor: { draft, isReadOnly } }: { tool: Tool; editor:
   });
 
   async function remove(): Promise<void> {
-    await api.delete(address);
+    await api.delete(address, { ifMatch: etagOf(tool) });
     draft.discard();
     await navigate('/tools');
     // This page may still be mounted, and must not ask for the tool again.

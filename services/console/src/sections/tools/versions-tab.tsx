@@ -1,9 +1,9 @@
 import { History } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { REDACTED, type Tool } from '#contracts';
+import { etagOf, REDACTED, type Tool } from '#contracts';
 import { api, path, useAction, useCan, usePages } from '../../api';
+import { Differences } from '../../definitions/differences';
 import { Button, Card, ConfirmDialog, JsonView, Loaded, RelativeTime, Segmented } from '../../kit';
-import { Differences } from './differences';
 import { bodyOfVersion, jsonText } from './editor/tool-form';
 import { TOOL_PATHS } from './links';
 import styles from './tools.module.css';
@@ -73,7 +73,8 @@ function Version(props: VersionsProps & { chosen: Tool; previous?: Tool }): Reac
   const [view, setView] = useState(views[0]!.value);
   const [isConfirming, setConfirming] = useState(false);
   const body = bodyOfVersion(chosen);
-  const rollback = useAction(() => api.put<Tool>(path`/v1/tools/${tool.name}`, body), {
+  const address = path`/v1/tools/${tool.name}/versions/${chosen.version}/restore`;
+  const rollback = useAction(() => api.post<Tool>(address, {}, { ifMatch: etagOf(tool) }), {
     refresh: TOOL_PATHS,
     inlineError: true,
     done: `Rolled back to version ${chosen.version}`,
@@ -107,8 +108,7 @@ function Version(props: VersionsProps & { chosen: Tool; previous?: Tool }): Reac
         onConfirm={() => rollback.mutateAsync()}
       >
         It is saved as a new version, so the history stays. Agents that pin a version keep theirs.
-        {jsonText(body.target).includes(REDACTED) &&
-          " Stored keys are not rolled back: the current ones go to this version's address."}
+        {jsonText(body.target).includes(REDACTED) && ' Its stored keys come back with it.'}
         {hasEdits && ' Your unsaved edits are discarded.'}
       </ConfirmDialog>
     </Card>

@@ -1,7 +1,7 @@
 import { Check, RotateCw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
-import type { Call } from '#contracts';
+import { type Call, isUnsuccessful, mayHaveTakenEffect, type ResolvedOutcome } from '#contracts';
 import { api, path, useAction, useCan } from '../../../api';
 import {
   Button,
@@ -11,6 +11,8 @@ import {
   ErrorNotice,
   JsonView,
   Notice,
+  type Option,
+  RadioCards,
   TextArea,
 } from '../../../kit';
 
@@ -25,7 +27,7 @@ interface ActionProps {
 
 /** What this key can do about the call. */
 export function CallActions(props: ActionProps): ReactNode {
-  const { status, retried_as } = props.call;
+  const { status, retried_as, repeat_of, resolution } = props.call;
   const canApprove = useCan('approve');
   const canRun = useCan('run');
   if (status === 'awaiting_approval' && canApprove) {
@@ -36,7 +38,58 @@ export function CallActions(props: ActionProps): ReactNode {
       </>
     );
   }
-  return (status === 'failed' || status === 'unknown') && !retried_as && canRun && <RetryButton {...props} />;
+  if (!isUnsuccessful(status)) return null;
+  // A repeat that is unknown can be all that is left of its first call, and so the only way to free the key.
+  const canResolve = canApprove && !resolution && (status === 'unknown' || !(retried_as ?? repeat_of));
+  const canRetry = canRun && !retried_as && !repeat_of && resolution?.outcome !== 'succeeded';
+  return (
+    <>
+      {canResolve && <ResolveButton {...props} />}
+      {canRetry && <RetryButton {...props} />}
+    </>
+  );
+}
+
+const OUTCOMES: Option<ResolvedOutcome>[] = [
+  { value: 'succeeded', label: 'It took effect', description: 'A repeat still sends nothing.' },
+  { value: 'failed', label: 'It had no effect', description: 'The same call can be made again.' },
+];
+
+function ResolveButton({ call, size }: ActionProps): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  // Where the call is in doubt, neither answer is a safe default.
+  const isInDoubt = call.status === 'unknown' || call.took_effect;
+  const [outcome, setOutcome] = useState<ResolvedOutcome | ''>(isInDoubt ? '' : 'failed');
+  const [note, setNote] = useState('');
+  const resolve = useAction(
+    async () => {
+      if (!outcome) throw new Error('Choose what happened.');
+      await api.post(path`/v1/calls/${call.id}/resolve`, { outcome, note: note.trim() || undefined });
+    },
+    { refresh: REFRESH, done: 'Resolved', inlineError: true, onSuccess: () => setOpen(false) },
+  );
+  return (
+    <>
+      <Button size={size} onClick={() => setOpen(true)}>
+        Resolve
+      </Button>
+      <ActionDialog
+        {...{ call, isOpen, setOpen }}
+        action={resolve}
+        title={`Resolve this call to ${call.tool}`}
+        description={`Record what the other system shows${call.repeat_of ? ' of the first call' : ''}. Nothing is sent, and it cannot be changed later.`}
+        confirmLabel="Resolve"
+      >
+        <RadioCards<ResolvedOutcome | ''>
+          label="What happened"
+          options={OUTCOMES}
+          value={outcome}
+          onChange={setOutcome}
+        />
+        <TextArea label="Note" optional value={note} onChange={setNote} />
+      </ActionDialog>
+    </>
+  );
 }
 
 function ApproveButton({ call, size, confirmsApproval }: ActionProps): ReactNode {
@@ -108,7 +161,7 @@ function RetryButton({ call, size }: ActionProps): ReactNode {
     inlineError: true,
     onSuccess: ({ id }) => void navigate(path`/activity/calls/${id}`),
   });
-  const mayHaveRun = call.status === 'unknown' || call.attempts.some(({ outcome }) => outcome === 'unknown');
+  const mayHaveRun = mayHaveTakenEffect(call);
   return (
     <>
       <Button size={size} icon={RotateCw} onClick={() => setOpen(true)}>

@@ -4,10 +4,10 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import { type Call, hasCallEnded } from '#contracts';
 import { path, useCan } from '../../../api';
-import { StatusBadge } from '../../../kit';
 import { Attempts } from './attempts';
 import { CallActions } from './call-actions';
 import { CallData, CallProblem } from './call-data';
+import { CallBadges } from './call-outcome';
 import styles from './calls.module.css';
 import { durationOf, excerptOf } from './summaries';
 import { useCall } from './use-call';
@@ -32,7 +32,10 @@ export function CallCard({ call: told, showsAttempts }: { call: Call; showsAttem
         <span className={clsx(styles.tool, 'strong truncate')}>{call.tool}</span>
         <span className="grow mono muted truncate">{!isOpen && excerptOf(call.arguments)}</span>
         <span className="muted small nowrap">{durationOf(call.created_at, call.finished_at)}</span>
-        <StatusBadge status={hasCallEnded(call.status) || awaitsApproval ? call.status : 'running'} />
+        <CallBadges
+          call={call}
+          status={hasCallEnded(call.status) || awaitsApproval ? call.status : 'running'}
+        />
         <ChevronRight className={styles.chevron} />
       </button>
       {isOpen && (

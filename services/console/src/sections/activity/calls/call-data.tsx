@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Call } from '#contracts';
 import { CodeBlock, JsonView, Notice } from '../../../kit';
+import { CallHistory } from './call-outcome';
 
 export function CallData({ call, maxHeight }: { call: Call; maxHeight?: number }): ReactNode {
   const outputLabel = call.status === 'dry_run' ? 'What would be sent' : 'Output';
@@ -34,12 +35,18 @@ function Labelled({ label, children }: { label: string; children: ReactNode }): 
   );
 }
 
-export function CallProblem({ call: { status, error } }: { call: Call }): ReactNode {
-  if (!error) return null;
+export function CallProblem({ call }: { call: Call }): ReactNode {
+  const { status, error, resolution } = call;
+  const tone = status === 'failed' ? 'danger' : status === 'unknown' ? 'warning' : 'neutral';
   return (
-    <Notice tone={status === 'failed' ? 'danger' : status === 'unknown' ? 'warning' : 'neutral'}>
-      {status === 'unknown' && <strong>This call may have taken effect. </strong>}
-      {error.message} <span className="mono">({error.code})</span>
-    </Notice>
+    <>
+      <CallHistory call={call} />
+      {error && (
+        <Notice tone={resolution ? 'neutral' : tone}>
+          {status === 'unknown' && !resolution && <strong>This call may have taken effect. </strong>}
+          {error.message} <span className="mono">({error.code})</span>
+        </Notice>
+      )}
+    </>
   );
 }

@@ -1,6 +1,9 @@
 import type { ReactNode } from 'react';
-import type { Model, Secret } from '#contracts';
-import { api, path, useAction, useAll } from '../../../api';
+import { etagOf, type Model, type Secret } from '#contracts';
+import { path, useAction, useAll } from '../../../api';
+import { conflictIn, saveOver } from '../../../definitions/conditional-save';
+import { ConflictDialog } from '../../../definitions/conflict-dialog';
+import { bodyOf } from '../../../definitions/kinds';
 import {
   Button,
   type Form,
@@ -26,7 +29,8 @@ interface ModelDialogProps {
 export function ModelDialog({ saved, onSaved, onClose }: ModelDialogProps): ReactNode {
   const models = useAll<Model>('/v1/models');
   const save = useAction(
-    (values: ModelForm) => api.put<Model>(path`/v1/models/${nameOf(values)}`, readForm(values, saved).body),
+    ({ name, body, over }: { name: string; body: object; over?: Model }) =>
+      saveOver<Model>(path`/v1/models/${name}`, body, over ? etagOf(over) : null),
     {
       refresh: ['/v1/models'],
       done: 'Model saved',
@@ -44,8 +48,10 @@ export function ModelDialog({ saved, onSaved, onClose }: ModelDialogProps): Reac
       const isTaken = !saved && models.data?.some(({ name }) => name === nameOf(values));
       return isTaken ? { ...faults, name: 'A model has this name already. Choose another.' } : faults;
     },
-    save: save.mutateAsync,
+    save: (values) =>
+      save.mutateAsync({ name: nameOf(values), body: readForm(values, saved).body, over: saved }),
   });
+  const conflict = conflictIn<Model>(save.error);
   const { preset } = form.values;
   const isScripted = preset.provider === 'scripted';
 
@@ -58,6 +64,21 @@ export function ModelDialog({ saved, onSaved, onClose }: ModelDialogProps): Reac
       isLoading={models.isLoading}
       onClose={onClose}
     >
+      {conflict && save.variables && (
+        <ConflictDialog
+          name={save.variables.name}
+          conflict={{
+            base: saved ? bodyOf(saved) : {},
+            mine: save.variables.body,
+            theirs: conflict.current && bodyOf(conflict.current),
+            save: (body) =>
+              form.submit((values) =>
+                save.mutateAsync({ name: nameOf(values), body, over: conflict.current }),
+              ),
+            dismiss: save.reset,
+          }}
+        />
+      )}
       <div className="split">
         <div className="stack">
           <SelectField

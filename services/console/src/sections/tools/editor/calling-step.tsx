@@ -1,12 +1,13 @@
 import { FlaskConical, ListChecks, Zap } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
-import { type Mode, REDACTED } from '#contracts';
+import { isIdempotent, type Mode, REDACTED } from '#contracts';
 import { mergeObjects, textOf } from '#json';
 import { Card, type Option, RadioCards, Segmented, SelectField, TextField } from '../../../kit';
 import { Disclosure } from '../disclosure';
 import { TARGET_LABELS } from '../labels';
 import styles from '../tools.module.css';
 import { JsonField } from './json-field';
+import { OnceSetting } from './once-setting';
 import { SampleField } from './sample-field';
 import { type Source, SOURCES, type ToolForm } from './tool-form';
 import type { Editor } from './use-editor';
@@ -87,6 +88,7 @@ export function CallingStep({ editor }: { editor: Editor }): ReactNode {
         <>
           {sources}
           {target}
+          {(editor.body.once || !isIdempotent(editor.body)) && <OnceSetting editor={editor} />}
         </>
       ) : (
         <Disclosure title="Endpoint for when it goes live" reveal={Boolean(errorAt('target'))}>

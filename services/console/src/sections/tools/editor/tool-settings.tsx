@@ -1,10 +1,11 @@
 import type { ReactNode } from 'react';
-import { type Speech, TOOL_DEFAULTS, type ToolInput } from '#contracts';
+import { isIdempotent, type Speech, TOOL_DEFAULTS, type ToolInput } from '#contracts';
 import { mergeObjects, withoutKeys } from '#json';
 import { unlessEmpty } from '../../../definitions/emptiness';
 import { Card, JsonView, KeyValueEditor, NumberField, Switch, TextField } from '../../../kit';
 import { EditorLayout } from './editor-layout';
 import { InputSettings } from './input-settings';
+import { OnceSetting } from './once-setting';
 import { OutputSettings } from './output-settings';
 import { ModelPreview } from './previews';
 import type { Editor } from './use-editor';
@@ -51,9 +52,9 @@ export function ToolSettings({ editor }: { editor: Editor }): ReactNode {
   );
 }
 
-function Delivery({ editor: { form, body, errorAt }, change }: PartProps): ReactNode {
-  const { timeout_ms, retry, idempotent, approval } = form.rest;
-  const isGet = body.target?.type === 'webhook' && body.target.method === 'GET';
+function Delivery({ editor, change }: PartProps): ReactNode {
+  const { form, body, errorAt } = editor;
+  const { timeout_ms, retry, approval } = form.rest;
   const condition = typeof approval === 'object' ? approval.when : undefined;
   return (
     <Card title="Delivery">
@@ -76,9 +77,10 @@ function Delivery({ editor: { form, body, errorAt }, change }: PartProps): React
       <Switch
         label="Safe to send twice"
         hint="Only then is a call retried when it may already have arrived."
-        checked={idempotent ?? isGet}
+        checked={isIdempotent(body)}
         onChange={(next) => change({ idempotent: next })}
       />
+      <OnceSetting editor={editor} />
       <Switch
         label="Needs approval"
         hint={

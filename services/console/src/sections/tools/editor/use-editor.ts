@@ -1,7 +1,9 @@
 import { useState } from 'react';
-import { LIMITS, Name, type PageOf, type Tool, type ToolInput } from '#contracts';
+import { etagOf, Name, type Tool, type ToolInput } from '#contracts';
 import { type Json, type JsonObject, objectOf, ownValue, stringifyJson } from '#json';
-import { api, fieldError, path, useAction, useCan } from '../../../api';
+import { fieldError, path, useAction, useCan } from '../../../api';
+import { conflictIn, saveOver } from '../../../definitions/conditional-save';
+import type { Conflict } from '../../../definitions/conflict-dialog';
 import { type Draft, useDraft } from '../../../kit';
 import { type Fault, faultsOf, refusalOf } from '../forms/faults';
 import { fieldsOf, type SchemaField } from '../forms/schema-fields';
@@ -17,7 +19,7 @@ const BLANK = formOf('', { parameters: { type: 'object', properties: {} } });
 const PLACES: [RegExp, Place][] = [
   [/^(name|description|parameters)/, 'parameters'],
   [/^target\.(headers|callback)/, 'settings'],
-  [/^(target|mode|mock)/, 'calling'],
+  [/^(target|mode|mock|once)/, 'calling'],
   [/^result/, 'result'],
 ];
 
@@ -38,6 +40,7 @@ export interface Editor {
   save: () => void;
   isSaving: boolean;
   saveError: Error | null;
+  conflict?: Conflict;
 }
 
 interface EditorOptions {
@@ -51,6 +54,7 @@ export function useEditor({ saved, onSaved, onFault }: EditorOptions): Editor {
   const draft = useDraft(
     saved ? `tool.${saved.name}` : 'new-tool',
     saved ? formOf(saved.name, bodyOfVersion(saved)) : BLANK,
+    saved && etagOf(saved),
   );
   const form = draft.value;
   const { body, faults: unread } = bodyOf(form);
@@ -61,34 +65,57 @@ export function useEditor({ saved, onSaved, onFault }: EditorOptions): Editor {
   const [sentText, setSentText] = useState<string>();
 
   const saving = useAction(
-    async (sent: ToolForm) => {
+    async ({ sent, etag }: { sent: ToolForm; etag: string | null }) => {
       const { body, faults } = bodyOf(sent);
-      if (!saved) faults.unshift(...(await faultsOfName(sent.name)));
+      if (!saved) faults.unshift(...faultsOfName(sent.name));
       if (faults.length > 0) throw refusalOf(faults);
-      return api.put<Tool>(path`/v1/tools/${sent.name}`, body);
+      return saveOver<Tool>(path`/v1/tools/${sent.name}`, body, etag).catch((error: unknown) => {
+        throw !saved && conflictIn(error)
+          ? refusalOf([{ field: 'name', message: 'is taken by another tool' }])
+          : error;
+      });
     },
     {
       refresh: TOOL_PATHS,
       inlineError: true,
       done: 'Tool saved',
-      onSuccess(tool, sent) {
-        draft.markSaved(sent);
+      onSuccess(tool, { sent }) {
+        draft.markSaved(sent, etagOf(tool));
         onSaved?.(tool);
       },
     },
   );
 
-  function save(): void {
-    setSentText(stringifyJson(form));
-    saving.mutate(form, {
-      onError(error) {
-        const [fault] = faultsOf(error);
-        if (fault) onFault(PLACES.find(([fields]) => fields.test(fault.field))?.[1] ?? 'settings');
+  function save(sent: ToolForm, etag: string | null): void {
+    setSentText(stringifyJson(sent));
+    saving.mutate(
+      { sent, etag },
+      {
+        onError(error) {
+          const [fault] = faultsOf(error);
+          if (fault) onFault(PLACES.find(([fields]) => fields.test(fault.field))?.[1] ?? 'settings');
+        },
       },
-    });
+    );
+  }
+
+  function conflictWith(current: Tool | undefined): Conflict {
+    const theirs = current && formOf(form.name, bodyOfVersion(current));
+    return {
+      base: bodyOf(draft.readBase()).body,
+      mine: body,
+      theirs: theirs && bodyOf(theirs).body,
+      save(merged) {
+        const [sent, etag] = [formOf(form.name, merged), current ? etagOf(current) : null];
+        draft.rebase(sent, theirs ?? BLANK, etag);
+        save(sent, etag);
+      },
+      dismiss: saving.reset,
+    };
   }
 
   const saveError = sentText === stringifyJson(form) ? saving.error : null;
+  const conflict = conflictIn<Tool>(saveError);
   const blocking = [
     ...unread.filter(({ field }) => /^(parameters|outputs)/.test(field)),
     ...(preview.shown?.errors ?? []),
@@ -105,24 +132,16 @@ export function useEditor({ saved, onSaved, onFault }: EditorOptions): Editor {
     previewFault: blocking.length > 0 ? refusalOf(blocking) : (preview.error ?? undefined),
     faults,
     errorAt: (field) => fieldError(refusalOf(faults), field),
-    save,
+    save: () => save(form, draft.etag),
     isSaving: saving.isPending,
     saveError,
+    conflict: conflict && conflictWith(conflict.current),
   };
 }
 
-/** Saving under a name that is taken would replace that tool. */
-async function faultsOfName(name: string): Promise<Fault[]> {
-  if (!new RegExp(Name.pattern!).test(name) || /^\.\.?$/.test(name))
-    return [{ field: 'name', message: `must be ${Name.description}` }];
-  let cursor: string | null = null;
-  do {
-    const page: PageOf<Tool> = await api.get('/v1/tools', { query: { cursor, limit: LIMITS.pageSize } });
-    if (page.data.some((tool) => tool.name === name))
-      return [{ field: 'name', message: 'is taken by another tool' }];
-    cursor = page.next_cursor;
-  } while (cursor);
-  return [];
+function faultsOfName(name: string): Fault[] {
+  const isValid = new RegExp(Name.pattern!).test(name) && !/^\.\.?$/.test(name);
+  return isValid ? [] : [{ field: 'name', message: `must be ${Name.description}` }];
 }
 
 function sampleArguments({ parameters = {}, inputs }: ToolInput): JsonObject {

@@ -1,24 +1,24 @@
 import { structuredPatch } from 'diff';
 import { Fragment, type ReactNode, useMemo } from 'react';
-import type { ToolInput } from '#contracts';
-import { stringifyJson } from '#json';
-import { sentenceOf } from '../../kit';
-import { jsonText } from './editor/tool-form';
-import styles from './tools.module.css';
+import { type JsonObject, stringifyJson } from '#json';
+import { sentenceOf } from '../kit';
+import styles from './definitions.module.css';
 
 const LONGEST_MS = 1000;
 const LABELS: Record<string, string> = {
   mock: 'Sample reply',
   timeout_ms: 'Time limit for an attempt (ms)',
   idempotent: 'Safe to send twice',
+  once: 'Takes effect once',
   background: 'Run in the background',
 };
 const TAGS: Record<string, 'ins' | 'del'> = { '+': 'ins', '-': 'del' };
 
-/** Field by field, because the order of a tool's own fields means nothing. */
-export function Differences({ before, after }: { before: ToolInput; after: ToolInput }): ReactNode {
-  const fields = Object.keys({ ...after, ...before }) as (keyof ToolInput)[];
-  const changed = fields.filter((field) => jsonText(before[field]) !== jsonText(after[field]));
+/** Field by field, because the order of a definition's own fields means nothing. */
+export function Differences(bodies: Record<'before' | 'after', object>): ReactNode {
+  const { before, after } = bodies as Record<'before' | 'after', JsonObject>;
+  const fields = Object.keys({ ...after, ...before });
+  const changed = fields.filter((field) => linesOf(before[field]) !== linesOf(after[field]));
   if (changed.length === 0)
     return <p className="muted">No difference shows. A stored key may have changed.</p>;
   return changed.map((field) => (

@@ -1,0 +1,34 @@
+import { api, hasCode } from '../api';
+import type { Versioned } from './kinds';
+
+/** Somebody else has saved or deleted the definition since the edits began. */
+export class SaveConflict<D extends Versioned = Versioned> extends Error {
+  /** @param current Absent if it has been deleted. */
+  constructor(readonly current: D | undefined) {
+    super(
+      `Nothing was saved, because somebody else has ${current ? 'saved another version' : 'deleted this'}.`,
+    );
+  }
+}
+
+/** Saves only over the version that has this ETag, or with null only what is new. Throws `SaveConflict`. */
+export async function saveOver<D extends Versioned>(
+  address: string,
+  body: object,
+  etag: string | null,
+): Promise<D> {
+  try {
+    return await api.put<D>(address, body, etag ? { ifMatch: etag } : { ifNoneMatch: '*' });
+  } catch (error) {
+    if (!hasCode(error, 'version_conflict')) throw error;
+    const current = await api.get<D>(address).catch((cause: unknown) => {
+      if (hasCode(cause, 'not_found')) return undefined;
+      throw cause;
+    });
+    throw new SaveConflict(current);
+  }
+}
+
+export function conflictIn<D extends Versioned>(error: unknown): SaveConflict<D> | undefined {
+  return error instanceof SaveConflict ? (error as SaveConflict<D>) : undefined;
+}

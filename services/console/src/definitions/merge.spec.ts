@@ -1,0 +1,66 @@
+import { mergeEdits } from './merge';
+
+const merge = (base: object, mine: object, theirs: object, takesTheirs?: () => boolean) =>
+  mergeEdits({ base, mine, theirs }, takesTheirs);
+
+test('edits of different fields, at any depth, are both kept', () => {
+  const base = { description: 'a', target: { type: 'webhook', url: 'x' }, background: true };
+  const mine = { description: 'b', target: { type: 'webhook', url: 'y' }, background: true };
+  const theirs = { description: 'a', target: { type: 'webhook', url: 'x', method: 'PUT' }, approval: true };
+  expect(merge(base, mine, theirs)).toEqual({
+    merged: { description: 'b', target: { type: 'webhook', url: 'y', method: 'PUT' }, approval: true },
+    clashes: [],
+  });
+});
+
+test('lists are merged by name, and texts by line', () => {
+  const base = { tools: ['a', '10', 'b'], nodes: [{ id: 'x' }, { id: 'y' }], prompt: '1\n2\n3\n4\n5' };
+  const mine = {
+    tools: ['a', '10', 'c'],
+    nodes: [{ id: 'x', tool: 't' }, { id: 'y' }],
+    prompt: 'one\n2\n3\n4\n5',
+  };
+  const theirs = {
+    tools: [{ name: 'a', approval: true }, '10', 'b', 'd'],
+    nodes: [{ id: 'x' }],
+    prompt: '1\n2\n3\n4\nfive',
+  };
+  expect(merge(base, mine, theirs)).toEqual({
+    merged: {
+      tools: [{ name: 'a', approval: true }, '10', 'c', 'd'],
+      nodes: [{ id: 'x', tool: 't' }],
+      prompt: 'one\n2\n3\n4\nfive',
+    },
+    clashes: [],
+  });
+});
+
+test.each([
+  ['a value', { n: 1 }, { n: 2 }, { n: 3 }, 'n'],
+  [
+    'an edit of what was removed',
+    { nodes: [{ id: 'x' }] },
+    { nodes: [{ id: 'x', tool: 't' }] },
+    { nodes: [] },
+    'nodes.x',
+  ],
+  ['two orders', { l: ['a', 'b', 'c'] }, { l: ['b', 'a', 'c'] }, { l: ['a', 'c', 'b'] }, 'l'],
+  ['one line', { prompt: 'a\nb' }, { prompt: 'a\nc' }, { prompt: 'a\nd' }, 'prompt'],
+  [
+    'targets of two types',
+    { target: { type: 'a', url: 'x' } },
+    { target: { type: 'a', url: 'y' } },
+    { target: { type: 'b' } },
+    'target',
+  ],
+])('%s clashes, and either side can be taken', (_, base, mine, theirs, path) => {
+  expect(merge(base, mine, theirs)).toMatchObject({ merged: mine, clashes: [{ path }] });
+  expect(merge(base, mine, theirs, () => true).merged).toEqual(theirs);
+});
+
+test('their order of a list is kept beside my additions', () => {
+  expect(merge({ l: ['a', 'b'] }, { l: ['a', 'b', 'c'] }, { l: ['b', 'a'] })).toEqual({
+    merged: { l: ['b', 'a', 'c'] },
+    clashes: [],
+  });
+});

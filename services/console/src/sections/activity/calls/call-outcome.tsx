@@ -1,0 +1,39 @@
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { Call } from '#contracts';
+import { path } from '../../../api';
+import { Badge, Notice, RelativeTime, StatusBadge } from '../../../kit';
+
+/** The status, and what it would not tell by itself. */
+export function CallBadges({ call, status = call.status }: { call: Call; status?: string }): ReactNode {
+  return (
+    <span className="row">
+      <StatusBadge status={status} />
+      {call.repeat_of && <Badge>Repeat</Badge>}
+      {call.resolution && <Badge>Resolved</Badge>}
+    </span>
+  );
+}
+
+/** Says that a call repeats another, and how a person has resolved it. */
+export function CallHistory({ call: { repeat_of, resolution, took_effect } }: { call: Call }): ReactNode {
+  return (
+    <>
+      {repeat_of && (
+        <Notice>
+          This repeats <Link to={path`/activity/calls/${repeat_of}`}>an earlier call</Link>. It sent nothing
+          and is not counted.
+        </Notice>
+      )}
+      {took_effect && !resolution && (
+        <Notice tone="warning">It did not succeed, but it had an effect.</Notice>
+      )}
+      {resolution && (
+        <Notice>
+          Resolved <RelativeTime time={resolution.at} />:{' '}
+          {resolution.outcome === 'succeeded' ? 'it took effect' : 'it had no effect'}. {resolution.note}
+        </Notice>
+      )}
+    </>
+  );
+}
