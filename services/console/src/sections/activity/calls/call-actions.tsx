@@ -84,7 +84,10 @@ function ResolveButton({ call, size }: ActionProps): ReactNode {
           label="What happened"
           options={OUTCOMES}
           value={outcome}
-          onChange={setOutcome}
+          onChange={(chosen) => {
+            setOutcome(chosen);
+            if (resolve.error) resolve.reset();
+          }}
         />
         <TextArea label="Note" optional value={note} onChange={setNote} />
       </ActionDialog>
