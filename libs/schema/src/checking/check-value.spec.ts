@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { isLazy, parseJson, parseStoredJson, stringifyJson } from '#json';
 import { checkValue, checkValueAsync, dropOptionalNulls, isUndecided, normaliseSchema } from '#schema';
+import { compileSchema } from './compile-schema';
 
 const exact = (value): any => (typeof value === 'string' ? parseJson(value) : value);
 const check = (schema, value) => checkValue(normaliseSchema(exact(schema), 'schema'), value);
@@ -160,15 +161,15 @@ describe('costly schemas', () => {
     expect(isUndecided(check({ anyOf: [branch, branch] }, value))).toBe(true);
   });
 
-  it('checks many unique objects, and many items against a huge enum', () => {
-    const ids = Array.from({ length: 20_000 }, (_, id) => id);
-    expect(
-      said(
-        { uniqueItems: true },
-        ids.map((id) => ({ id })),
-      ),
-    ).toEqual([]);
-    expect(said({ items: { enum: ids } }, ids)).toEqual([]);
+  const rows = Array.from({ length: 500 }, (_, id) => ({ id }));
+  it.each([
+    ['uniqueItems', { uniqueItems: true }],
+    ['enum', { items: { enum: rows } }],
+  ])('does not compare every pair of items for %s', (_keyword, schema) => {
+    const read = jest.fn(Reflect.get);
+    expect(compileSchema(schema).validate(rows.map((row) => new Proxy(row, { get: read })))).toBe(true);
+    const reads = read.mock.calls.filter(([, name]) => name === 'id');
+    expect(reads.length).toBeLessThan(5 * rows.length);
   });
 });
 

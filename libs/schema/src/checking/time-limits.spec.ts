@@ -1,3 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { checkValue, isUndecided, normaliseSchema, withSchemaBudgetOf, paceSchemaWork } from '#schema';
 import { compileSchema } from './compile-schema';
@@ -37,6 +39,20 @@ describe('a CPU budget', () => {
     budget.charge(3000, 200);
     expect(grants(200)).toEqual([0, 10]);
     expect(grants(60_000)).toEqual([200, 200]);
+  });
+});
+
+describe('a time limit', () => {
+  test('is not used up by full garbage collections', () => {
+    setFlagsFromString('--expose-gc');
+    const collectGarbage = runInNewContext('gc');
+    let tries = 0;
+    const work = () => {
+      tries++;
+      while (tries === 1) collectGarbage();
+      return 'done';
+    };
+    expect(withinCpuBudget(200, work)).toBe('done');
   });
 });
 

@@ -1,11 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { GCProfiler } from 'node:v8';
 import { createContext, Script } from 'node:vm';
 import { LRUCache } from 'lru-cache';
 
 export class TimeLimitExceeded extends Error {}
 
-/** The time-out counts wall time. On a busy machine it can fire before the CPU time is used, so work is retried. */
+/** The time-out counts wall time. A busy machine or a garbage collection can use that up, so work is retried. */
 const MAX_TRIES = 4;
 
 const context = createContext({ work: undefined });
@@ -16,8 +17,9 @@ const callWork = new Script('work()');
  * Only V8's own time-out can stop a running regular expression. Arming it costs about 0.1 ms.
  */
 function withinCpuTime<T>(limitMs: number, work: () => T): T {
-  const before = process.cpuUsage();
-  for (let tries = 0; tries < MAX_TRIES; tries++) {
+  let usedMs = 0;
+  for (let tries = 0; tries < MAX_TRIES && usedMs < 0.75 * limitMs; tries++) {
+    const stopTiming = timeOwnWork();
     context.work = work;
     try {
       return callWork.runInContext(context, { timeout: Math.ceil(limitMs) * 2 ** tries }) as T;
@@ -27,10 +29,26 @@ function withinCpuTime<T>(limitMs: number, work: () => T): T {
       if (code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
     } finally {
       context.work = undefined;
+      usedMs += stopTiming();
     }
-    if (process.cpuUsage(before).user / 1000 >= 0.75 * limitMs) break;
   }
   throw new TimeLimitExceeded();
+}
+
+/** Leaves out full garbage collections, whose length depends on all that the process holds. */
+function timeOwnWork(): () => number {
+  const [elapsedMs, collections] = [timeThread(), new GCProfiler()];
+  collections.start();
+  return () => {
+    const full = collections.stop().statistics.filter(({ gcType }) => gcType === 'MarkSweepCompact');
+    return elapsedMs(full.reduce((ms, { cost }) => ms + cost / 1000, 0));
+  };
+}
+
+/** The clock also counts other processes, and the CPU time other threads, so the lesser is nearer the truth. */
+function timeThread(): (pausedMs?: number) => number {
+  const [start, cpu] = [performance.now(), process.cpuUsage()];
+  return (pausedMs = 0) => Math.min(performance.now() - start - pausedMs, process.cpuUsage(cpu).user / 1000);
 }
 
 /** Together these stay below the time that a lease lasts without renewal. */
@@ -170,12 +188,10 @@ function currentBudget(): CpuBudget | undefined {
 }
 
 function charging<T>(budget: CpuBudget, work: () => T): T {
-  const [start, cpu] = [performance.now(), process.cpuUsage()];
+  const elapsedMs = timeThread();
   try {
     return work();
   } finally {
-    const end = performance.now();
-    // The clock also counts other processes, and the CPU time other threads.
-    budget.charge(Math.min(end - start, process.cpuUsage(cpu).user / 1000), end);
+    budget.charge(elapsedMs(), performance.now());
   }
 }
