@@ -169,26 +169,27 @@ func (x *AccountCustomTools) GetLimit() int64 {
 }
 
 type Agent struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
-	CreatedAt     string                 `protobuf:"bytes,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
-	Description   *string                `protobuf:"bytes,4,opt,name=description,proto3,oneof" json:"description,omitempty"`
-	Model         string                 `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
-	Workflow      string                 `protobuf:"bytes,6,opt,name=workflow,proto3" json:"workflow,omitempty"`
-	Prompt        *string                `protobuf:"bytes,7,opt,name=prompt,proto3,oneof" json:"prompt,omitempty"`
-	VariablesJson string                 `protobuf:"bytes,8,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
-	TimeZone      *string                `protobuf:"bytes,9,opt,name=time_zone,json=timeZone,proto3,oneof" json:"time_zone,omitempty"` // An IANA name. Default: UTC
-	Tools         []*ToolEntry           `protobuf:"bytes,10,rep,name=tools,proto3" json:"tools,omitempty"`
-	StartingState string                 `protobuf:"bytes,11,opt,name=starting_state,json=startingState,proto3" json:"starting_state,omitempty"`
-	States        []*AgentState          `protobuf:"bytes,12,rep,name=states,proto3" json:"states,omitempty"`
-	Handoffs      []string               `protobuf:"bytes,13,rep,name=handoffs,proto3" json:"handoffs,omitempty"`
-	OnStart       []*ToolEntry           `protobuf:"bytes,14,rep,name=on_start,json=onStart,proto3" json:"on_start,omitempty"`
-	Greeting      *string                `protobuf:"bytes,15,opt,name=greeting,proto3,oneof" json:"greeting,omitempty"`
-	MaxSteps      *int64                 `protobuf:"varint,16,opt,name=max_steps,json=maxSteps,proto3,oneof" json:"max_steps,omitempty"`       // Default: 10
-	MaxRepeats    *int64                 `protobuf:"varint,17,opt,name=max_repeats,json=maxRepeats,proto3,oneof" json:"max_repeats,omitempty"` // How often one turn may send the same call to a tool that is not idempotent. Default: 3
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Name             string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version          int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	CreatedAt        string                 `protobuf:"bytes,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
+	Description      *string                `protobuf:"bytes,4,opt,name=description,proto3,oneof" json:"description,omitempty"`
+	Model            string                 `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
+	Workflow         string                 `protobuf:"bytes,6,opt,name=workflow,proto3" json:"workflow,omitempty"`
+	Prompt           *string                `protobuf:"bytes,7,opt,name=prompt,proto3,oneof" json:"prompt,omitempty"`
+	VariablesJson    string                 `protobuf:"bytes,8,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
+	TimeZone         *string                `protobuf:"bytes,9,opt,name=time_zone,json=timeZone,proto3,oneof" json:"time_zone,omitempty"` // An IANA name. Default: UTC
+	Tools            []*ToolEntry           `protobuf:"bytes,10,rep,name=tools,proto3" json:"tools,omitempty"`
+	StartingState    string                 `protobuf:"bytes,11,opt,name=starting_state,json=startingState,proto3" json:"starting_state,omitempty"`
+	States           []*AgentState          `protobuf:"bytes,12,rep,name=states,proto3" json:"states,omitempty"`
+	Handoffs         []string               `protobuf:"bytes,13,rep,name=handoffs,proto3" json:"handoffs,omitempty"`
+	OnStart          []*ToolEntry           `protobuf:"bytes,14,rep,name=on_start,json=onStart,proto3" json:"on_start,omitempty"`
+	Greeting         *string                `protobuf:"bytes,15,opt,name=greeting,proto3,oneof" json:"greeting,omitempty"`
+	MaxSteps         *int64                 `protobuf:"varint,16,opt,name=max_steps,json=maxSteps,proto3,oneof" json:"max_steps,omitempty"`                    // Default: 10
+	MaxRepeats       *int64                 `protobuf:"varint,17,opt,name=max_repeats,json=maxRepeats,proto3,oneof" json:"max_repeats,omitempty"`              // How often one turn may send the same call to a tool that is not idempotent. Default: 3
+	OutputSchemaJson string                 `protobuf:"bytes,18,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Agent) Reset() {
@@ -338,6 +339,13 @@ func (x *Agent) GetMaxRepeats() int64 {
 		return *x.MaxRepeats
 	}
 	return 0
+}
+
+func (x *Agent) GetOutputSchemaJson() string {
+	if x != nil {
+		return x.OutputSchemaJson
+	}
+	return ""
 }
 
 type AgentState struct {
@@ -995,6 +1003,7 @@ type Call struct {
 	RepeatOf          string                 `protobuf:"bytes,21,opt,name=repeat_of,json=repeatOf,proto3" json:"repeat_of,omitempty"`              // The earlier call that it repeats. It sent nothing itself
 	Resolution        *Resolution            `protobuf:"bytes,22,opt,name=resolution,proto3" json:"resolution,omitempty"`                          // What a person found out about an unknown or failed call
 	TookEffect        *bool                  `protobuf:"varint,23,opt,name=took_effect,json=tookEffect,proto3,oneof" json:"took_effect,omitempty"` // It did not succeed, but it had an effect, such as a node of its workflow
+	Repairs           []*Repair              `protobuf:"bytes,24,rep,name=repairs,proto3" json:"repairs,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
@@ -1188,6 +1197,13 @@ func (x *Call) GetTookEffect() bool {
 		return *x.TookEffect
 	}
 	return false
+}
+
+func (x *Call) GetRepairs() []*Repair {
+	if x != nil {
+		return x.Repairs
+	}
+	return nil
 }
 
 type CallPrices struct {
@@ -1801,6 +1817,7 @@ type ConversationToolObject struct {
 	Retry          *ConversationToolObjectRetry `protobuf:"bytes,17,opt,name=retry,proto3" json:"retry,omitempty"`
 	Idempotent     *bool                        `protobuf:"varint,18,opt,name=idempotent,proto3,oneof" json:"idempotent,omitempty"`
 	Once           *Once                        `protobuf:"bytes,19,opt,name=once,proto3" json:"once,omitempty"` // One of: true
+	Examples       []*ToolExample               `protobuf:"bytes,20,rep,name=examples,proto3" json:"examples,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -1964,6 +1981,13 @@ func (x *ConversationToolObject) GetIdempotent() bool {
 func (x *ConversationToolObject) GetOnce() *Once {
 	if x != nil {
 		return x.Once
+	}
+	return nil
+}
+
+func (x *ConversationToolObject) GetExamples() []*ToolExample {
+	if x != nil {
+		return x.Examples
 	}
 	return nil
 }
@@ -3175,16 +3199,17 @@ func (x *CreateToolPreviewResponse) GetToolPreview() *ToolPreview {
 
 // Give either `agent` or `conversation_id`
 type CreateTurnRequest struct {
-	state          protoimpl.MessageState `protogen:"open.v1"`
-	Agent          string                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
-	ConversationId string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
-	Input          *string                `protobuf:"bytes,3,opt,name=input,proto3,oneof" json:"input,omitempty"`
-	VariablesJson  string                 `protobuf:"bytes,4,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
-	ToolChoice     *ToolChoice            `protobuf:"bytes,5,opt,name=tool_choice,json=toolChoice,proto3" json:"tool_choice,omitempty"` // One of: auto, none, required
-	Wait           *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"`                        // Default: true
-	Interrupt      *bool                  `protobuf:"varint,7,opt,name=interrupt,proto3,oneof" json:"interrupt,omitempty"`              // Default: false
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Agent            string                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	ConversationId   string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	Input            *string                `protobuf:"bytes,3,opt,name=input,proto3,oneof" json:"input,omitempty"`
+	VariablesJson    string                 `protobuf:"bytes,4,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
+	ToolChoice       *ToolChoice            `protobuf:"bytes,5,opt,name=tool_choice,json=toolChoice,proto3" json:"tool_choice,omitempty"`                     // One of: auto, none, required
+	Wait             *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"`                                            // Default: true
+	Interrupt        *bool                  `protobuf:"varint,7,opt,name=interrupt,proto3,oneof" json:"interrupt,omitempty"`                                  // Default: false
+	OutputSchemaJson string                 `protobuf:"bytes,8,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *CreateTurnRequest) Reset() {
@@ -3264,6 +3289,13 @@ func (x *CreateTurnRequest) GetInterrupt() bool {
 		return *x.Interrupt
 	}
 	return false
+}
+
+func (x *CreateTurnRequest) GetOutputSchemaJson() string {
+	if x != nil {
+		return x.OutputSchemaJson
+	}
+	return ""
 }
 
 type CreateTurnResponse struct {
@@ -11762,6 +11794,10 @@ type Model struct {
 	OptionsJson   string                 `protobuf:"bytes,8,opt,name=options_json,json=optionsJson,proto3" json:"options_json,omitempty"`
 	ContextTokens *int64                 `protobuf:"varint,9,opt,name=context_tokens,json=contextTokens,proto3,oneof" json:"context_tokens,omitempty"`
 	Price         *Price                 `protobuf:"bytes,10,opt,name=price,proto3" json:"price,omitempty"` // Whole micro-units of money: 3 dollars a million tokens is 3000000
+	HeadersJson   string                 `protobuf:"bytes,11,opt,name=headers_json,json=headersJson,proto3" json:"headers_json,omitempty"`
+	Fallbacks     []string               `protobuf:"bytes,12,rep,name=fallbacks,proto3" json:"fallbacks,omitempty"`                            // The models to ask, in order, while this one is unavailable
+	PatienceMs    *int64                 `protobuf:"varint,13,opt,name=patience_ms,json=patienceMs,proto3,oneof" json:"patience_ms,omitempty"` // How long an outage is waited out before a turn fails. Default: 60000
+	Repair        *bool                  `protobuf:"varint,14,opt,name=repair,proto3,oneof" json:"repair,omitempty"`                           // Correct the model's arguments where only one reading fits the schema. Default: false
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -11866,6 +11902,34 @@ func (x *Model) GetPrice() *Price {
 	return nil
 }
 
+func (x *Model) GetHeadersJson() string {
+	if x != nil {
+		return x.HeadersJson
+	}
+	return ""
+}
+
+func (x *Model) GetFallbacks() []string {
+	if x != nil {
+		return x.Fallbacks
+	}
+	return nil
+}
+
+func (x *Model) GetPatienceMs() int64 {
+	if x != nil && x.PatienceMs != nil {
+		return *x.PatienceMs
+	}
+	return 0
+}
+
+func (x *Model) GetRepair() bool {
+	if x != nil && x.Repair != nil {
+		return *x.Repair
+	}
+	return false
+}
+
 type NestedCall struct {
 	state             protoimpl.MessageState `protogen:"open.v1"`
 	Id                string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -11889,6 +11953,7 @@ type NestedCall struct {
 	RepeatOf          string                 `protobuf:"bytes,19,opt,name=repeat_of,json=repeatOf,proto3" json:"repeat_of,omitempty"`                                    // The earlier call that it repeats. It sent nothing itself
 	Resolution        *Resolution            `protobuf:"bytes,20,opt,name=resolution,proto3" json:"resolution,omitempty"`                                                // What a person found out about an unknown or failed call
 	TookEffect        *bool                  `protobuf:"varint,21,opt,name=took_effect,json=tookEffect,proto3,oneof" json:"took_effect,omitempty"`                       // It did not succeed, but it had an effect, such as a node of its workflow
+	Repairs           []*Repair              `protobuf:"bytes,22,rep,name=repairs,proto3" json:"repairs,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
@@ -12068,6 +12133,13 @@ func (x *NestedCall) GetTookEffect() bool {
 		return *x.TookEffect
 	}
 	return false
+}
+
+func (x *NestedCall) GetRepairs() []*Repair {
+	if x != nil {
+		return x.Repairs
+	}
+	return nil
 }
 
 type Notification struct {
@@ -12833,11 +12905,13 @@ func (x *PluginTools) GetParametersJson() string {
 }
 
 type Price struct {
-	state                        protoimpl.MessageState `protogen:"open.v1"`
-	InputMicrosPerMillionTokens  int64                  `protobuf:"varint,1,opt,name=input_micros_per_million_tokens,json=inputMicrosPerMillionTokens,proto3" json:"input_micros_per_million_tokens,omitempty"`
-	OutputMicrosPerMillionTokens int64                  `protobuf:"varint,2,opt,name=output_micros_per_million_tokens,json=outputMicrosPerMillionTokens,proto3" json:"output_micros_per_million_tokens,omitempty"`
-	unknownFields                protoimpl.UnknownFields
-	sizeCache                    protoimpl.SizeCache
+	state                            protoimpl.MessageState `protogen:"open.v1"`
+	InputMicrosPerMillionTokens      int64                  `protobuf:"varint,1,opt,name=input_micros_per_million_tokens,json=inputMicrosPerMillionTokens,proto3" json:"input_micros_per_million_tokens,omitempty"`
+	OutputMicrosPerMillionTokens     int64                  `protobuf:"varint,2,opt,name=output_micros_per_million_tokens,json=outputMicrosPerMillionTokens,proto3" json:"output_micros_per_million_tokens,omitempty"`
+	CacheReadMicrosPerMillionTokens  *int64                 `protobuf:"varint,3,opt,name=cache_read_micros_per_million_tokens,json=cacheReadMicrosPerMillionTokens,proto3,oneof" json:"cache_read_micros_per_million_tokens,omitempty"`
+	CacheWriteMicrosPerMillionTokens *int64                 `protobuf:"varint,4,opt,name=cache_write_micros_per_million_tokens,json=cacheWriteMicrosPerMillionTokens,proto3,oneof" json:"cache_write_micros_per_million_tokens,omitempty"`
+	unknownFields                    protoimpl.UnknownFields
+	sizeCache                        protoimpl.SizeCache
 }
 
 func (x *Price) Reset() {
@@ -12880,6 +12954,20 @@ func (x *Price) GetInputMicrosPerMillionTokens() int64 {
 func (x *Price) GetOutputMicrosPerMillionTokens() int64 {
 	if x != nil {
 		return x.OutputMicrosPerMillionTokens
+	}
+	return 0
+}
+
+func (x *Price) GetCacheReadMicrosPerMillionTokens() int64 {
+	if x != nil && x.CacheReadMicrosPerMillionTokens != nil {
+		return *x.CacheReadMicrosPerMillionTokens
+	}
+	return 0
+}
+
+func (x *Price) GetCacheWriteMicrosPerMillionTokens() int64 {
+	if x != nil && x.CacheWriteMicrosPerMillionTokens != nil {
+		return *x.CacheWriteMicrosPerMillionTokens
 	}
 	return 0
 }
@@ -13389,6 +13477,58 @@ func (x *RejectCallResponse) GetCall() *Call {
 	return nil
 }
 
+type Repair struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"` // In the arguments, such as `items[0].count`. Empty for the whole call
+	Message       string                 `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Repair) Reset() {
+	*x = Repair{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Repair) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Repair) ProtoMessage() {}
+
+func (x *Repair) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Repair.ProtoReflect.Descriptor instead.
+func (*Repair) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
+}
+
+func (x *Repair) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Repair) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 type ResendDeadLetterRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -13398,7 +13538,7 @@ type ResendDeadLetterRequest struct {
 
 func (x *ResendDeadLetterRequest) Reset() {
 	*x = ResendDeadLetterRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13410,7 +13550,7 @@ func (x *ResendDeadLetterRequest) String() string {
 func (*ResendDeadLetterRequest) ProtoMessage() {}
 
 func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13423,7 +13563,7 @@ func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
 }
 
 func (x *ResendDeadLetterRequest) GetId() int64 {
@@ -13441,7 +13581,7 @@ type ResendDeadLetterResponse struct {
 
 func (x *ResendDeadLetterResponse) Reset() {
 	*x = ResendDeadLetterResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13453,7 +13593,7 @@ func (x *ResendDeadLetterResponse) String() string {
 func (*ResendDeadLetterResponse) ProtoMessage() {}
 
 func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13466,7 +13606,7 @@ func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
 }
 
 type ResendNotificationRequest struct {
@@ -13478,7 +13618,7 @@ type ResendNotificationRequest struct {
 
 func (x *ResendNotificationRequest) Reset() {
 	*x = ResendNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13490,7 +13630,7 @@ func (x *ResendNotificationRequest) String() string {
 func (*ResendNotificationRequest) ProtoMessage() {}
 
 func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13503,7 +13643,7 @@ func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationRequest.ProtoReflect.Descriptor instead.
 func (*ResendNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
 }
 
 func (x *ResendNotificationRequest) GetId() string {
@@ -13521,7 +13661,7 @@ type ResendNotificationResponse struct {
 
 func (x *ResendNotificationResponse) Reset() {
 	*x = ResendNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13533,7 +13673,7 @@ func (x *ResendNotificationResponse) String() string {
 func (*ResendNotificationResponse) ProtoMessage() {}
 
 func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13546,7 +13686,7 @@ func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationResponse.ProtoReflect.Descriptor instead.
 func (*ResendNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
 }
 
 type Resolution struct {
@@ -13560,7 +13700,7 @@ type Resolution struct {
 
 func (x *Resolution) Reset() {
 	*x = Resolution{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13572,7 +13712,7 @@ func (x *Resolution) String() string {
 func (*Resolution) ProtoMessage() {}
 
 func (x *Resolution) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13585,7 +13725,7 @@ func (x *Resolution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resolution.ProtoReflect.Descriptor instead.
 func (*Resolution) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
 }
 
 func (x *Resolution) GetOutcome() string {
@@ -13620,7 +13760,7 @@ type ResolveCallRequest struct {
 
 func (x *ResolveCallRequest) Reset() {
 	*x = ResolveCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13632,7 +13772,7 @@ func (x *ResolveCallRequest) String() string {
 func (*ResolveCallRequest) ProtoMessage() {}
 
 func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13645,7 +13785,7 @@ func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallRequest.ProtoReflect.Descriptor instead.
 func (*ResolveCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
 }
 
 func (x *ResolveCallRequest) GetId() string {
@@ -13678,7 +13818,7 @@ type ResolveCallResponse struct {
 
 func (x *ResolveCallResponse) Reset() {
 	*x = ResolveCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13690,7 +13830,7 @@ func (x *ResolveCallResponse) String() string {
 func (*ResolveCallResponse) ProtoMessage() {}
 
 func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13703,7 +13843,7 @@ func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallResponse.ProtoReflect.Descriptor instead.
 func (*ResolveCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
 }
 
 func (x *ResolveCallResponse) GetCall() *Call {
@@ -13723,7 +13863,7 @@ type ResolveMeterEventRequest struct {
 
 func (x *ResolveMeterEventRequest) Reset() {
 	*x = ResolveMeterEventRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13735,7 +13875,7 @@ func (x *ResolveMeterEventRequest) String() string {
 func (*ResolveMeterEventRequest) ProtoMessage() {}
 
 func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13748,7 +13888,7 @@ func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventRequest.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
 }
 
 func (x *ResolveMeterEventRequest) GetId() string {
@@ -13774,7 +13914,7 @@ type ResolveMeterEventResponse struct {
 
 func (x *ResolveMeterEventResponse) Reset() {
 	*x = ResolveMeterEventResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13786,7 +13926,7 @@ func (x *ResolveMeterEventResponse) String() string {
 func (*ResolveMeterEventResponse) ProtoMessage() {}
 
 func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13799,7 +13939,7 @@ func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventResponse.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
 }
 
 func (x *ResolveMeterEventResponse) GetMeterEvent() *MeterEvent {
@@ -13819,7 +13959,7 @@ type RestoreAgentVersionRequest struct {
 
 func (x *RestoreAgentVersionRequest) Reset() {
 	*x = RestoreAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13831,7 +13971,7 @@ func (x *RestoreAgentVersionRequest) String() string {
 func (*RestoreAgentVersionRequest) ProtoMessage() {}
 
 func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13844,7 +13984,7 @@ func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
 }
 
 func (x *RestoreAgentVersionRequest) GetName() string {
@@ -13870,7 +14010,7 @@ type RestoreAgentVersionResponse struct {
 
 func (x *RestoreAgentVersionResponse) Reset() {
 	*x = RestoreAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13882,7 +14022,7 @@ func (x *RestoreAgentVersionResponse) String() string {
 func (*RestoreAgentVersionResponse) ProtoMessage() {}
 
 func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13895,7 +14035,7 @@ func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
 }
 
 func (x *RestoreAgentVersionResponse) GetAgent() *Agent {
@@ -13915,7 +14055,7 @@ type RestoreModelVersionRequest struct {
 
 func (x *RestoreModelVersionRequest) Reset() {
 	*x = RestoreModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13927,7 +14067,7 @@ func (x *RestoreModelVersionRequest) String() string {
 func (*RestoreModelVersionRequest) ProtoMessage() {}
 
 func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13940,7 +14080,7 @@ func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
 }
 
 func (x *RestoreModelVersionRequest) GetName() string {
@@ -13966,7 +14106,7 @@ type RestoreModelVersionResponse struct {
 
 func (x *RestoreModelVersionResponse) Reset() {
 	*x = RestoreModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13978,7 +14118,7 @@ func (x *RestoreModelVersionResponse) String() string {
 func (*RestoreModelVersionResponse) ProtoMessage() {}
 
 func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13991,7 +14131,7 @@ func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
 }
 
 func (x *RestoreModelVersionResponse) GetModel() *Model {
@@ -14011,7 +14151,7 @@ type RestorePhoneLineVersionRequest struct {
 
 func (x *RestorePhoneLineVersionRequest) Reset() {
 	*x = RestorePhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14023,7 +14163,7 @@ func (x *RestorePhoneLineVersionRequest) String() string {
 func (*RestorePhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14036,7 +14176,7 @@ func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
 }
 
 func (x *RestorePhoneLineVersionRequest) GetName() string {
@@ -14062,7 +14202,7 @@ type RestorePhoneLineVersionResponse struct {
 
 func (x *RestorePhoneLineVersionResponse) Reset() {
 	*x = RestorePhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14074,7 +14214,7 @@ func (x *RestorePhoneLineVersionResponse) String() string {
 func (*RestorePhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14087,7 +14227,7 @@ func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
 }
 
 func (x *RestorePhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
@@ -14107,7 +14247,7 @@ type RestoreToolVersionRequest struct {
 
 func (x *RestoreToolVersionRequest) Reset() {
 	*x = RestoreToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14119,7 +14259,7 @@ func (x *RestoreToolVersionRequest) String() string {
 func (*RestoreToolVersionRequest) ProtoMessage() {}
 
 func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14132,7 +14272,7 @@ func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
 }
 
 func (x *RestoreToolVersionRequest) GetName() string {
@@ -14158,7 +14298,7 @@ type RestoreToolVersionResponse struct {
 
 func (x *RestoreToolVersionResponse) Reset() {
 	*x = RestoreToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14170,7 +14310,7 @@ func (x *RestoreToolVersionResponse) String() string {
 func (*RestoreToolVersionResponse) ProtoMessage() {}
 
 func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14183,7 +14323,7 @@ func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
 }
 
 func (x *RestoreToolVersionResponse) GetTool() *Tool {
@@ -14203,7 +14343,7 @@ type RestoreWorkflowVersionRequest struct {
 
 func (x *RestoreWorkflowVersionRequest) Reset() {
 	*x = RestoreWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14215,7 +14355,7 @@ func (x *RestoreWorkflowVersionRequest) String() string {
 func (*RestoreWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14228,7 +14368,7 @@ func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
 }
 
 func (x *RestoreWorkflowVersionRequest) GetName() string {
@@ -14254,7 +14394,7 @@ type RestoreWorkflowVersionResponse struct {
 
 func (x *RestoreWorkflowVersionResponse) Reset() {
 	*x = RestoreWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14266,7 +14406,7 @@ func (x *RestoreWorkflowVersionResponse) String() string {
 func (*RestoreWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14279,7 +14419,7 @@ func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
 }
 
 func (x *RestoreWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -14299,7 +14439,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14311,7 +14451,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14324,7 +14464,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
 }
 
 func (x *Result) GetType() string {
@@ -14353,7 +14493,7 @@ type RetellFormat struct {
 
 func (x *RetellFormat) Reset() {
 	*x = RetellFormat{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14365,7 +14505,7 @@ func (x *RetellFormat) String() string {
 func (*RetellFormat) ProtoMessage() {}
 
 func (x *RetellFormat) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14378,7 +14518,7 @@ func (x *RetellFormat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellFormat.ProtoReflect.Descriptor instead.
 func (*RetellFormat) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
 }
 
 func (x *RetellFormat) GetName() string {
@@ -14423,7 +14563,7 @@ type RetellImport struct {
 
 func (x *RetellImport) Reset() {
 	*x = RetellImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14435,7 +14575,7 @@ func (x *RetellImport) String() string {
 func (*RetellImport) ProtoMessage() {}
 
 func (x *RetellImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14448,7 +14588,7 @@ func (x *RetellImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellImport.ProtoReflect.Descriptor instead.
 func (*RetellImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
 }
 
 func (x *RetellImport) GetDryRun() bool {
@@ -14503,7 +14643,7 @@ type RetryCallRequest struct {
 
 func (x *RetryCallRequest) Reset() {
 	*x = RetryCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14515,7 +14655,7 @@ func (x *RetryCallRequest) String() string {
 func (*RetryCallRequest) ProtoMessage() {}
 
 func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14528,7 +14668,7 @@ func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallRequest.ProtoReflect.Descriptor instead.
 func (*RetryCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
 }
 
 func (x *RetryCallRequest) GetId() string {
@@ -14554,7 +14694,7 @@ type RetryCallResponse struct {
 
 func (x *RetryCallResponse) Reset() {
 	*x = RetryCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14566,7 +14706,7 @@ func (x *RetryCallResponse) String() string {
 func (*RetryCallResponse) ProtoMessage() {}
 
 func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14579,7 +14719,7 @@ func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallResponse.ProtoReflect.Descriptor instead.
 func (*RetryCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
 }
 
 func (x *RetryCallResponse) GetCall() *Call {
@@ -14590,29 +14730,30 @@ func (x *RetryCallResponse) GetCall() *Call {
 }
 
 type SaveAgentRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Description   *string                `protobuf:"bytes,2,opt,name=description,proto3,oneof" json:"description,omitempty"`
-	Model         string                 `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`
-	Workflow      string                 `protobuf:"bytes,4,opt,name=workflow,proto3" json:"workflow,omitempty"`
-	Prompt        *string                `protobuf:"bytes,5,opt,name=prompt,proto3,oneof" json:"prompt,omitempty"`
-	VariablesJson string                 `protobuf:"bytes,6,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
-	TimeZone      *string                `protobuf:"bytes,7,opt,name=time_zone,json=timeZone,proto3,oneof" json:"time_zone,omitempty"` // An IANA name. Default: UTC
-	Tools         []*ToolEntry           `protobuf:"bytes,8,rep,name=tools,proto3" json:"tools,omitempty"`
-	StartingState string                 `protobuf:"bytes,9,opt,name=starting_state,json=startingState,proto3" json:"starting_state,omitempty"`
-	States        []*AgentState          `protobuf:"bytes,10,rep,name=states,proto3" json:"states,omitempty"`
-	Handoffs      []string               `protobuf:"bytes,11,rep,name=handoffs,proto3" json:"handoffs,omitempty"`
-	OnStart       []*ToolEntry           `protobuf:"bytes,12,rep,name=on_start,json=onStart,proto3" json:"on_start,omitempty"`
-	Greeting      *string                `protobuf:"bytes,13,opt,name=greeting,proto3,oneof" json:"greeting,omitempty"`
-	MaxSteps      *int64                 `protobuf:"varint,14,opt,name=max_steps,json=maxSteps,proto3,oneof" json:"max_steps,omitempty"`       // Default: 10
-	MaxRepeats    *int64                 `protobuf:"varint,15,opt,name=max_repeats,json=maxRepeats,proto3,oneof" json:"max_repeats,omitempty"` // How often one turn may send the same call to a tool that is not idempotent. Default: 3
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Name             string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description      *string                `protobuf:"bytes,2,opt,name=description,proto3,oneof" json:"description,omitempty"`
+	Model            string                 `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`
+	Workflow         string                 `protobuf:"bytes,4,opt,name=workflow,proto3" json:"workflow,omitempty"`
+	Prompt           *string                `protobuf:"bytes,5,opt,name=prompt,proto3,oneof" json:"prompt,omitempty"`
+	VariablesJson    string                 `protobuf:"bytes,6,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
+	TimeZone         *string                `protobuf:"bytes,7,opt,name=time_zone,json=timeZone,proto3,oneof" json:"time_zone,omitempty"` // An IANA name. Default: UTC
+	Tools            []*ToolEntry           `protobuf:"bytes,8,rep,name=tools,proto3" json:"tools,omitempty"`
+	StartingState    string                 `protobuf:"bytes,9,opt,name=starting_state,json=startingState,proto3" json:"starting_state,omitempty"`
+	States           []*AgentState          `protobuf:"bytes,10,rep,name=states,proto3" json:"states,omitempty"`
+	Handoffs         []string               `protobuf:"bytes,11,rep,name=handoffs,proto3" json:"handoffs,omitempty"`
+	OnStart          []*ToolEntry           `protobuf:"bytes,12,rep,name=on_start,json=onStart,proto3" json:"on_start,omitempty"`
+	Greeting         *string                `protobuf:"bytes,13,opt,name=greeting,proto3,oneof" json:"greeting,omitempty"`
+	MaxSteps         *int64                 `protobuf:"varint,14,opt,name=max_steps,json=maxSteps,proto3,oneof" json:"max_steps,omitempty"`                    // Default: 10
+	MaxRepeats       *int64                 `protobuf:"varint,15,opt,name=max_repeats,json=maxRepeats,proto3,oneof" json:"max_repeats,omitempty"`              // How often one turn may send the same call to a tool that is not idempotent. Default: 3
+	OutputSchemaJson string                 `protobuf:"bytes,16,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *SaveAgentRequest) Reset() {
 	*x = SaveAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14624,7 +14765,7 @@ func (x *SaveAgentRequest) String() string {
 func (*SaveAgentRequest) ProtoMessage() {}
 
 func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14637,7 +14778,7 @@ func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentRequest.ProtoReflect.Descriptor instead.
 func (*SaveAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
 }
 
 func (x *SaveAgentRequest) GetName() string {
@@ -14745,6 +14886,13 @@ func (x *SaveAgentRequest) GetMaxRepeats() int64 {
 	return 0
 }
 
+func (x *SaveAgentRequest) GetOutputSchemaJson() string {
+	if x != nil {
+		return x.OutputSchemaJson
+	}
+	return ""
+}
+
 type SaveAgentResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Agent         *Agent                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
@@ -14754,7 +14902,7 @@ type SaveAgentResponse struct {
 
 func (x *SaveAgentResponse) Reset() {
 	*x = SaveAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14766,7 +14914,7 @@ func (x *SaveAgentResponse) String() string {
 func (*SaveAgentResponse) ProtoMessage() {}
 
 func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14779,7 +14927,7 @@ func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentResponse.ProtoReflect.Descriptor instead.
 func (*SaveAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
 }
 
 func (x *SaveAgentResponse) GetAgent() *Agent {
@@ -14799,13 +14947,17 @@ type SaveModelRequest struct {
 	OptionsJson   string                 `protobuf:"bytes,6,opt,name=options_json,json=optionsJson,proto3" json:"options_json,omitempty"`
 	ContextTokens *int64                 `protobuf:"varint,7,opt,name=context_tokens,json=contextTokens,proto3,oneof" json:"context_tokens,omitempty"`
 	Price         *Price                 `protobuf:"bytes,8,opt,name=price,proto3" json:"price,omitempty"` // Whole micro-units of money: 3 dollars a million tokens is 3000000
+	HeadersJson   string                 `protobuf:"bytes,9,opt,name=headers_json,json=headersJson,proto3" json:"headers_json,omitempty"`
+	Fallbacks     []string               `protobuf:"bytes,10,rep,name=fallbacks,proto3" json:"fallbacks,omitempty"`                            // The models to ask, in order, while this one is unavailable
+	PatienceMs    *int64                 `protobuf:"varint,11,opt,name=patience_ms,json=patienceMs,proto3,oneof" json:"patience_ms,omitempty"` // How long an outage is waited out before a turn fails. Default: 60000
+	Repair        *bool                  `protobuf:"varint,12,opt,name=repair,proto3,oneof" json:"repair,omitempty"`                           // Correct the model's arguments where only one reading fits the schema. Default: false
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SaveModelRequest) Reset() {
 	*x = SaveModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14817,7 +14969,7 @@ func (x *SaveModelRequest) String() string {
 func (*SaveModelRequest) ProtoMessage() {}
 
 func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14830,7 +14982,7 @@ func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelRequest.ProtoReflect.Descriptor instead.
 func (*SaveModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
 }
 
 func (x *SaveModelRequest) GetName() string {
@@ -14889,6 +15041,34 @@ func (x *SaveModelRequest) GetPrice() *Price {
 	return nil
 }
 
+func (x *SaveModelRequest) GetHeadersJson() string {
+	if x != nil {
+		return x.HeadersJson
+	}
+	return ""
+}
+
+func (x *SaveModelRequest) GetFallbacks() []string {
+	if x != nil {
+		return x.Fallbacks
+	}
+	return nil
+}
+
+func (x *SaveModelRequest) GetPatienceMs() int64 {
+	if x != nil && x.PatienceMs != nil {
+		return *x.PatienceMs
+	}
+	return 0
+}
+
+func (x *SaveModelRequest) GetRepair() bool {
+	if x != nil && x.Repair != nil {
+		return *x.Repair
+	}
+	return false
+}
+
 type SaveModelResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Model         *Model                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
@@ -14898,7 +15078,7 @@ type SaveModelResponse struct {
 
 func (x *SaveModelResponse) Reset() {
 	*x = SaveModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14910,7 +15090,7 @@ func (x *SaveModelResponse) String() string {
 func (*SaveModelResponse) ProtoMessage() {}
 
 func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14923,7 +15103,7 @@ func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelResponse.ProtoReflect.Descriptor instead.
 func (*SaveModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
 }
 
 func (x *SaveModelResponse) GetModel() *Model {
@@ -14956,7 +15136,7 @@ type SavePhoneLineRequest struct {
 
 func (x *SavePhoneLineRequest) Reset() {
 	*x = SavePhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14968,7 +15148,7 @@ func (x *SavePhoneLineRequest) String() string {
 func (*SavePhoneLineRequest) ProtoMessage() {}
 
 func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14981,7 +15161,7 @@ func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
 }
 
 func (x *SavePhoneLineRequest) GetName() string {
@@ -15098,7 +15278,7 @@ type SavePhoneLineResponse struct {
 
 func (x *SavePhoneLineResponse) Reset() {
 	*x = SavePhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15110,7 +15290,7 @@ func (x *SavePhoneLineResponse) String() string {
 func (*SavePhoneLineResponse) ProtoMessage() {}
 
 func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15123,7 +15303,7 @@ func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
 }
 
 func (x *SavePhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -15143,7 +15323,7 @@ type SaveSecretRequest struct {
 
 func (x *SaveSecretRequest) Reset() {
 	*x = SaveSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15155,7 +15335,7 @@ func (x *SaveSecretRequest) String() string {
 func (*SaveSecretRequest) ProtoMessage() {}
 
 func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15168,7 +15348,7 @@ func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretRequest.ProtoReflect.Descriptor instead.
 func (*SaveSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
 }
 
 func (x *SaveSecretRequest) GetName() string {
@@ -15194,7 +15374,7 @@ type SaveSecretResponse struct {
 
 func (x *SaveSecretResponse) Reset() {
 	*x = SaveSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15206,7 +15386,7 @@ func (x *SaveSecretResponse) String() string {
 func (*SaveSecretResponse) ProtoMessage() {}
 
 func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15219,7 +15399,7 @@ func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretResponse.ProtoReflect.Descriptor instead.
 func (*SaveSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
 }
 
 func (x *SaveSecretResponse) GetSecret() *Secret {
@@ -15249,13 +15429,14 @@ type SaveToolRequest struct {
 	Type           string                   `protobuf:"bytes,16,opt,name=type,proto3" json:"type,omitempty"`         // One of: function
 	Function       *SaveToolRequestFunction `protobuf:"bytes,17,opt,name=function,proto3" json:"function,omitempty"` // A function as OpenAI writes it, in place of `description` and `parameters`
 	Once           *Once                    `protobuf:"bytes,18,opt,name=once,proto3" json:"once,omitempty"`         // Lets a call take effect once for a business key, whatever asks for it. One of: true
+	Examples       []*ToolExample           `protobuf:"bytes,19,rep,name=examples,proto3" json:"examples,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *SaveToolRequest) Reset() {
 	*x = SaveToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15267,7 +15448,7 @@ func (x *SaveToolRequest) String() string {
 func (*SaveToolRequest) ProtoMessage() {}
 
 func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15280,7 +15461,7 @@ func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
 }
 
 func (x *SaveToolRequest) GetName() string {
@@ -15409,6 +15590,13 @@ func (x *SaveToolRequest) GetOnce() *Once {
 	return nil
 }
 
+func (x *SaveToolRequest) GetExamples() []*ToolExample {
+	if x != nil {
+		return x.Examples
+	}
+	return nil
+}
+
 type SaveToolRequestFunction struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Name           *string                `protobuf:"bytes,1,opt,name=name,proto3,oneof" json:"name,omitempty"`
@@ -15421,7 +15609,7 @@ type SaveToolRequestFunction struct {
 
 func (x *SaveToolRequestFunction) Reset() {
 	*x = SaveToolRequestFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15433,7 +15621,7 @@ func (x *SaveToolRequestFunction) String() string {
 func (*SaveToolRequestFunction) ProtoMessage() {}
 
 func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15446,7 +15634,7 @@ func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestFunction.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
 }
 
 func (x *SaveToolRequestFunction) GetName() string {
@@ -15486,7 +15674,7 @@ type SaveToolRequestMock struct {
 
 func (x *SaveToolRequestMock) Reset() {
 	*x = SaveToolRequestMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15498,7 +15686,7 @@ func (x *SaveToolRequestMock) String() string {
 func (*SaveToolRequestMock) ProtoMessage() {}
 
 func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15511,7 +15699,7 @@ func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestMock.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
 }
 
 func (x *SaveToolRequestMock) GetOutputJson() string {
@@ -15531,7 +15719,7 @@ type SaveToolRequestRetry struct {
 
 func (x *SaveToolRequestRetry) Reset() {
 	*x = SaveToolRequestRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15543,7 +15731,7 @@ func (x *SaveToolRequestRetry) String() string {
 func (*SaveToolRequestRetry) ProtoMessage() {}
 
 func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15556,7 +15744,7 @@ func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestRetry.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
 }
 
 func (x *SaveToolRequestRetry) GetMaxAttempts() int64 {
@@ -15582,7 +15770,7 @@ type SaveToolResponse struct {
 
 func (x *SaveToolResponse) Reset() {
 	*x = SaveToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15594,7 +15782,7 @@ func (x *SaveToolResponse) String() string {
 func (*SaveToolResponse) ProtoMessage() {}
 
 func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15607,7 +15795,7 @@ func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
 }
 
 func (x *SaveToolResponse) GetTool() *Tool {
@@ -15630,7 +15818,7 @@ type SaveWorkflowRequest struct {
 
 func (x *SaveWorkflowRequest) Reset() {
 	*x = SaveWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15642,7 +15830,7 @@ func (x *SaveWorkflowRequest) String() string {
 func (*SaveWorkflowRequest) ProtoMessage() {}
 
 func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15655,7 +15843,7 @@ func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
 }
 
 func (x *SaveWorkflowRequest) GetName() string {
@@ -15702,7 +15890,7 @@ type SaveWorkflowResponse struct {
 
 func (x *SaveWorkflowResponse) Reset() {
 	*x = SaveWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15714,7 +15902,7 @@ func (x *SaveWorkflowResponse) String() string {
 func (*SaveWorkflowResponse) ProtoMessage() {}
 
 func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15727,7 +15915,7 @@ func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
 }
 
 func (x *SaveWorkflowResponse) GetWorkflow() *Workflow {
@@ -15747,7 +15935,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15759,7 +15947,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15772,7 +15960,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
 }
 
 func (x *Secret) GetName() string {
@@ -15789,6 +15977,58 @@ func (x *Secret) GetUpdatedAt() string {
 	return ""
 }
 
+type SkippedModel struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Model         string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	Error         *Failure               `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SkippedModel) Reset() {
+	*x = SkippedModel{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SkippedModel) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SkippedModel) ProtoMessage() {}
+
+func (x *SkippedModel) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SkippedModel.ProtoReflect.Descriptor instead.
+func (*SkippedModel) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
+}
+
+func (x *SkippedModel) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *SkippedModel) GetError() *Failure {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
 type Speech struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	During        *SpeechDuring          `protobuf:"bytes,1,opt,name=during,proto3" json:"during,omitempty"`
@@ -15799,7 +16039,7 @@ type Speech struct {
 
 func (x *Speech) Reset() {
 	*x = Speech{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15811,7 +16051,7 @@ func (x *Speech) String() string {
 func (*Speech) ProtoMessage() {}
 
 func (x *Speech) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15824,7 +16064,7 @@ func (x *Speech) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Speech.ProtoReflect.Descriptor instead.
 func (*Speech) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
 }
 
 func (x *Speech) GetDuring() *SpeechDuring {
@@ -15851,7 +16091,7 @@ type SpeechDuring struct {
 
 func (x *SpeechDuring) Reset() {
 	*x = SpeechDuring{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15863,7 +16103,7 @@ func (x *SpeechDuring) String() string {
 func (*SpeechDuring) ProtoMessage() {}
 
 func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15876,7 +16116,7 @@ func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpeechDuring.ProtoReflect.Descriptor instead.
 func (*SpeechDuring) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
 }
 
 func (x *SpeechDuring) GetText() string {
@@ -15907,7 +16147,7 @@ type Statement struct {
 
 func (x *Statement) Reset() {
 	*x = Statement{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15919,7 +16159,7 @@ func (x *Statement) String() string {
 func (*Statement) ProtoMessage() {}
 
 func (x *Statement) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15932,7 +16172,7 @@ func (x *Statement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statement.ProtoReflect.Descriptor instead.
 func (*Statement) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
 }
 
 func (x *Statement) GetTenantId() string {
@@ -15994,7 +16234,7 @@ type StatementTotals struct {
 
 func (x *StatementTotals) Reset() {
 	*x = StatementTotals{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16006,7 +16246,7 @@ func (x *StatementTotals) String() string {
 func (*StatementTotals) ProtoMessage() {}
 
 func (x *StatementTotals) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16019,7 +16259,7 @@ func (x *StatementTotals) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatementTotals.ProtoReflect.Descriptor instead.
 func (*StatementTotals) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
 }
 
 func (x *StatementTotals) GetToolCalls() int64 {
@@ -16087,21 +16327,22 @@ func (x *StatementTotals) GetAmountMicros() int64 {
 
 // Give either `agent` or `conversation_id`
 type StreamTurnRequest struct {
-	state          protoimpl.MessageState `protogen:"open.v1"`
-	Agent          string                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
-	ConversationId string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
-	Input          *string                `protobuf:"bytes,3,opt,name=input,proto3,oneof" json:"input,omitempty"`
-	VariablesJson  string                 `protobuf:"bytes,4,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
-	ToolChoice     *ToolChoice            `protobuf:"bytes,5,opt,name=tool_choice,json=toolChoice,proto3" json:"tool_choice,omitempty"` // One of: auto, none, required
-	Wait           *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"`                        // Default: true
-	Interrupt      *bool                  `protobuf:"varint,7,opt,name=interrupt,proto3,oneof" json:"interrupt,omitempty"`              // Default: false
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Agent            string                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	ConversationId   string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	Input            *string                `protobuf:"bytes,3,opt,name=input,proto3,oneof" json:"input,omitempty"`
+	VariablesJson    string                 `protobuf:"bytes,4,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
+	ToolChoice       *ToolChoice            `protobuf:"bytes,5,opt,name=tool_choice,json=toolChoice,proto3" json:"tool_choice,omitempty"`                     // One of: auto, none, required
+	Wait             *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"`                                            // Default: true
+	Interrupt        *bool                  `protobuf:"varint,7,opt,name=interrupt,proto3,oneof" json:"interrupt,omitempty"`                                  // Default: false
+	OutputSchemaJson string                 `protobuf:"bytes,8,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *StreamTurnRequest) Reset() {
 	*x = StreamTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16113,7 +16354,7 @@ func (x *StreamTurnRequest) String() string {
 func (*StreamTurnRequest) ProtoMessage() {}
 
 func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16126,7 +16367,7 @@ func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnRequest.ProtoReflect.Descriptor instead.
 func (*StreamTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
 }
 
 func (x *StreamTurnRequest) GetAgent() string {
@@ -16178,6 +16419,13 @@ func (x *StreamTurnRequest) GetInterrupt() bool {
 	return false
 }
 
+func (x *StreamTurnRequest) GetOutputSchemaJson() string {
+	if x != nil {
+		return x.OutputSchemaJson
+	}
+	return ""
+}
+
 type StreamTurnResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Event         *Event                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
@@ -16187,7 +16435,7 @@ type StreamTurnResponse struct {
 
 func (x *StreamTurnResponse) Reset() {
 	*x = StreamTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16199,7 +16447,7 @@ func (x *StreamTurnResponse) String() string {
 func (*StreamTurnResponse) ProtoMessage() {}
 
 func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16212,7 +16460,7 @@ func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnResponse.ProtoReflect.Descriptor instead.
 func (*StreamTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
 }
 
 func (x *StreamTurnResponse) GetEvent() *Event {
@@ -16234,7 +16482,7 @@ type SubmitCallResultRequest struct {
 
 func (x *SubmitCallResultRequest) Reset() {
 	*x = SubmitCallResultRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16246,7 +16494,7 @@ func (x *SubmitCallResultRequest) String() string {
 func (*SubmitCallResultRequest) ProtoMessage() {}
 
 func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16259,7 +16507,7 @@ func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequest.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
 }
 
 func (x *SubmitCallResultRequest) GetId() string {
@@ -16300,7 +16548,7 @@ type SubmitCallResultRequestError struct {
 
 func (x *SubmitCallResultRequestError) Reset() {
 	*x = SubmitCallResultRequestError{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16312,7 +16560,7 @@ func (x *SubmitCallResultRequestError) String() string {
 func (*SubmitCallResultRequestError) ProtoMessage() {}
 
 func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16325,7 +16573,7 @@ func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequestError.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequestError) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
 }
 
 func (x *SubmitCallResultRequestError) GetMessage() string {
@@ -16350,7 +16598,7 @@ type SubmitCallResultResponse struct {
 
 func (x *SubmitCallResultResponse) Reset() {
 	*x = SubmitCallResultResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16362,7 +16610,7 @@ func (x *SubmitCallResultResponse) String() string {
 func (*SubmitCallResultResponse) ProtoMessage() {}
 
 func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16375,7 +16623,7 @@ func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultResponse.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
 }
 
 type Subscription struct {
@@ -16393,7 +16641,7 @@ type Subscription struct {
 
 func (x *Subscription) Reset() {
 	*x = Subscription{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16405,7 +16653,7 @@ func (x *Subscription) String() string {
 func (*Subscription) ProtoMessage() {}
 
 func (x *Subscription) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16418,7 +16666,7 @@ func (x *Subscription) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subscription.ProtoReflect.Descriptor instead.
 func (*Subscription) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
 }
 
 func (x *Subscription) GetId() string {
@@ -16481,7 +16729,7 @@ type TakeWorkerCallsRequest struct {
 
 func (x *TakeWorkerCallsRequest) Reset() {
 	*x = TakeWorkerCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16493,7 +16741,7 @@ func (x *TakeWorkerCallsRequest) String() string {
 func (*TakeWorkerCallsRequest) ProtoMessage() {}
 
 func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16506,7 +16754,7 @@ func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsRequest.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
 }
 
 func (x *TakeWorkerCallsRequest) GetTools() string {
@@ -16539,7 +16787,7 @@ type TakeWorkerCallsResponse struct {
 
 func (x *TakeWorkerCallsResponse) Reset() {
 	*x = TakeWorkerCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16551,7 +16799,7 @@ func (x *TakeWorkerCallsResponse) String() string {
 func (*TakeWorkerCallsResponse) ProtoMessage() {}
 
 func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16564,7 +16812,7 @@ func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsResponse.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
 }
 
 func (x *TakeWorkerCallsResponse) GetEvent() *Event {
@@ -16599,7 +16847,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16611,7 +16859,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16624,7 +16872,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
 }
 
 func (x *Target) GetType() string {
@@ -16760,7 +17008,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16772,7 +17020,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16785,7 +17033,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
 }
 
 func (x *Tenant) GetId() string {
@@ -16842,7 +17090,7 @@ type TenantLimits struct {
 
 func (x *TenantLimits) Reset() {
 	*x = TenantLimits{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16854,7 +17102,7 @@ func (x *TenantLimits) String() string {
 func (*TenantLimits) ProtoMessage() {}
 
 func (x *TenantLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16867,7 +17115,7 @@ func (x *TenantLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantLimits.ProtoReflect.Descriptor instead.
 func (*TenantLimits) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
 }
 
 func (x *TenantLimits) GetToolCallsPerMonth() int64 {
@@ -16912,7 +17160,7 @@ type TestWorkflowNodeRequest struct {
 
 func (x *TestWorkflowNodeRequest) Reset() {
 	*x = TestWorkflowNodeRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16924,7 +17172,7 @@ func (x *TestWorkflowNodeRequest) String() string {
 func (*TestWorkflowNodeRequest) ProtoMessage() {}
 
 func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16937,7 +17185,7 @@ func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeRequest.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
 }
 
 func (x *TestWorkflowNodeRequest) GetName() string {
@@ -16991,7 +17239,7 @@ type TestWorkflowNodeResponse struct {
 
 func (x *TestWorkflowNodeResponse) Reset() {
 	*x = TestWorkflowNodeResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17003,7 +17251,7 @@ func (x *TestWorkflowNodeResponse) String() string {
 func (*TestWorkflowNodeResponse) ProtoMessage() {}
 
 func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17016,7 +17264,7 @@ func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeResponse.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
 }
 
 func (x *TestWorkflowNodeResponse) GetWorkflowRun() *WorkflowRun {
@@ -17036,7 +17284,7 @@ type TextFile struct {
 
 func (x *TextFile) Reset() {
 	*x = TextFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17048,7 +17296,7 @@ func (x *TextFile) String() string {
 func (*TextFile) ProtoMessage() {}
 
 func (x *TextFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17061,7 +17309,7 @@ func (x *TextFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextFile.ProtoReflect.Descriptor instead.
 func (*TextFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
 }
 
 func (x *TextFile) GetName() string {
@@ -17098,13 +17346,14 @@ type Tool struct {
 	Retry          *ToolRetry             `protobuf:"bytes,16,opt,name=retry,proto3" json:"retry,omitempty"`
 	Idempotent     *bool                  `protobuf:"varint,17,opt,name=idempotent,proto3,oneof" json:"idempotent,omitempty"`
 	Once           *Once                  `protobuf:"bytes,18,opt,name=once,proto3" json:"once,omitempty"` // Lets a call take effect once for a business key, whatever asks for it. One of: true
+	Examples       []*ToolExample         `protobuf:"bytes,19,rep,name=examples,proto3" json:"examples,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17116,7 +17365,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17129,7 +17378,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
 }
 
 func (x *Tool) GetName() string {
@@ -17258,6 +17507,13 @@ func (x *Tool) GetOnce() *Once {
 	return nil
 }
 
+func (x *Tool) GetExamples() []*ToolExample {
+	if x != nil {
+		return x.Examples
+	}
+	return nil
+}
+
 type ToolChoice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Value:
@@ -17271,7 +17527,7 @@ type ToolChoice struct {
 
 func (x *ToolChoice) Reset() {
 	*x = ToolChoice{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17283,7 +17539,7 @@ func (x *ToolChoice) String() string {
 func (*ToolChoice) ProtoMessage() {}
 
 func (x *ToolChoice) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17296,7 +17552,7 @@ func (x *ToolChoice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoice.ProtoReflect.Descriptor instead.
 func (*ToolChoice) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
 }
 
 func (x *ToolChoice) GetValue() isToolChoice_Value {
@@ -17351,7 +17607,7 @@ type ToolChoiceObject struct {
 
 func (x *ToolChoiceObject) Reset() {
 	*x = ToolChoiceObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17363,7 +17619,7 @@ func (x *ToolChoiceObject) String() string {
 func (*ToolChoiceObject) ProtoMessage() {}
 
 func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17376,7 +17632,7 @@ func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObject.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
 }
 
 func (x *ToolChoiceObject) GetType() string {
@@ -17410,7 +17666,7 @@ type ToolChoiceObjectAllowedTools struct {
 
 func (x *ToolChoiceObjectAllowedTools) Reset() {
 	*x = ToolChoiceObjectAllowedTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17422,7 +17678,7 @@ func (x *ToolChoiceObjectAllowedTools) String() string {
 func (*ToolChoiceObjectAllowedTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17435,7 +17691,7 @@ func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectAllowedTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
 }
 
 func (x *ToolChoiceObjectAllowedTools) GetMode() string {
@@ -17462,7 +17718,7 @@ type ToolChoiceObjectAllowedToolsTools struct {
 
 func (x *ToolChoiceObjectAllowedToolsTools) Reset() {
 	*x = ToolChoiceObjectAllowedToolsTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17474,7 +17730,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) String() string {
 func (*ToolChoiceObjectAllowedToolsTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17487,7 +17743,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
 }
 
 func (x *ToolChoiceObjectAllowedToolsTools) GetType() string {
@@ -17513,7 +17769,7 @@ type ToolChoiceObjectAllowedToolsToolsFunction struct {
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) Reset() {
 	*x = ToolChoiceObjectAllowedToolsToolsFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17525,7 +17781,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) String() string {
 func (*ToolChoiceObjectAllowedToolsToolsFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17538,7 +17794,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsToolsFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsToolsFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
 }
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) GetName() string {
@@ -17557,7 +17813,7 @@ type ToolChoiceObjectFunction struct {
 
 func (x *ToolChoiceObjectFunction) Reset() {
 	*x = ToolChoiceObjectFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17569,7 +17825,7 @@ func (x *ToolChoiceObjectFunction) String() string {
 func (*ToolChoiceObjectFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17582,7 +17838,7 @@ func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
 }
 
 func (x *ToolChoiceObjectFunction) GetName() string {
@@ -17605,7 +17861,7 @@ type ToolDraft struct {
 
 func (x *ToolDraft) Reset() {
 	*x = ToolDraft{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17617,7 +17873,7 @@ func (x *ToolDraft) String() string {
 func (*ToolDraft) ProtoMessage() {}
 
 func (x *ToolDraft) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17630,7 +17886,7 @@ func (x *ToolDraft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolDraft.ProtoReflect.Descriptor instead.
 func (*ToolDraft) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
 }
 
 func (x *ToolDraft) GetStatus() string {
@@ -17681,7 +17937,7 @@ type ToolEntry struct {
 
 func (x *ToolEntry) Reset() {
 	*x = ToolEntry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17693,7 +17949,7 @@ func (x *ToolEntry) String() string {
 func (*ToolEntry) ProtoMessage() {}
 
 func (x *ToolEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17706,7 +17962,7 @@ func (x *ToolEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntry.ProtoReflect.Descriptor instead.
 func (*ToolEntry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
 }
 
 func (x *ToolEntry) GetValue() isToolEntry_Value {
@@ -17770,7 +18026,7 @@ type ToolEntryObject struct {
 
 func (x *ToolEntryObject) Reset() {
 	*x = ToolEntryObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17782,7 +18038,7 @@ func (x *ToolEntryObject) String() string {
 func (*ToolEntryObject) ProtoMessage() {}
 
 func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17795,7 +18051,7 @@ func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntryObject.ProtoReflect.Descriptor instead.
 func (*ToolEntryObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
 }
 
 func (x *ToolEntryObject) GetName() string {
@@ -17882,6 +18138,58 @@ func (x *ToolEntryObject) GetOnce() *Once {
 	return nil
 }
 
+type ToolExample struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Input         string                 `protobuf:"bytes,1,opt,name=input,proto3" json:"input,omitempty"` // What a user said
+	ArgumentsJson string                 `protobuf:"bytes,2,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolExample) Reset() {
+	*x = ToolExample{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolExample) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolExample) ProtoMessage() {}
+
+func (x *ToolExample) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolExample.ProtoReflect.Descriptor instead.
+func (*ToolExample) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
+}
+
+func (x *ToolExample) GetInput() string {
+	if x != nil {
+		return x.Input
+	}
+	return ""
+}
+
+func (x *ToolExample) GetArgumentsJson() string {
+	if x != nil {
+		return x.ArgumentsJson
+	}
+	return ""
+}
+
 type ToolImport struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -17895,7 +18203,7 @@ type ToolImport struct {
 
 func (x *ToolImport) Reset() {
 	*x = ToolImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17907,7 +18215,7 @@ func (x *ToolImport) String() string {
 func (*ToolImport) ProtoMessage() {}
 
 func (x *ToolImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17920,7 +18228,7 @@ func (x *ToolImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImport.ProtoReflect.Descriptor instead.
 func (*ToolImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
 }
 
 func (x *ToolImport) GetName() string {
@@ -17974,7 +18282,7 @@ type ToolImportReport struct {
 
 func (x *ToolImportReport) Reset() {
 	*x = ToolImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17986,7 +18294,7 @@ func (x *ToolImportReport) String() string {
 func (*ToolImportReport) ProtoMessage() {}
 
 func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17999,7 +18307,7 @@ func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReport.ProtoReflect.Descriptor instead.
 func (*ToolImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
 }
 
 func (x *ToolImportReport) GetName() string {
@@ -18068,7 +18376,7 @@ type ToolImportReportGone struct {
 
 func (x *ToolImportReportGone) Reset() {
 	*x = ToolImportReportGone{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18080,7 +18388,7 @@ func (x *ToolImportReportGone) String() string {
 func (*ToolImportReportGone) ProtoMessage() {}
 
 func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18093,7 +18401,7 @@ func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportGone.ProtoReflect.Descriptor instead.
 func (*ToolImportReportGone) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
 }
 
 func (x *ToolImportReportGone) GetName() string {
@@ -18122,7 +18430,7 @@ type ToolImportReportSkipped struct {
 
 func (x *ToolImportReportSkipped) Reset() {
 	*x = ToolImportReportSkipped{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18134,7 +18442,7 @@ func (x *ToolImportReportSkipped) String() string {
 func (*ToolImportReportSkipped) ProtoMessage() {}
 
 func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18147,7 +18455,7 @@ func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportSkipped.ProtoReflect.Descriptor instead.
 func (*ToolImportReportSkipped) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
 }
 
 func (x *ToolImportReportSkipped) GetOperation() string {
@@ -18187,7 +18495,7 @@ type ToolMock struct {
 
 func (x *ToolMock) Reset() {
 	*x = ToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18199,7 +18507,7 @@ func (x *ToolMock) String() string {
 func (*ToolMock) ProtoMessage() {}
 
 func (x *ToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18212,7 +18520,7 @@ func (x *ToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMock.ProtoReflect.Descriptor instead.
 func (*ToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
 }
 
 func (x *ToolMock) GetOutputJson() string {
@@ -18236,7 +18544,7 @@ type ToolPreview struct {
 
 func (x *ToolPreview) Reset() {
 	*x = ToolPreview{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18248,7 +18556,7 @@ func (x *ToolPreview) String() string {
 func (*ToolPreview) ProtoMessage() {}
 
 func (x *ToolPreview) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18261,7 +18569,7 @@ func (x *ToolPreview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreview.ProtoReflect.Descriptor instead.
 func (*ToolPreview) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
 }
 
 func (x *ToolPreview) GetErrors() []*ToolPreviewErrors {
@@ -18316,7 +18624,7 @@ type ToolPreviewErrors struct {
 
 func (x *ToolPreviewErrors) Reset() {
 	*x = ToolPreviewErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18328,7 +18636,7 @@ func (x *ToolPreviewErrors) String() string {
 func (*ToolPreviewErrors) ProtoMessage() {}
 
 func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18341,7 +18649,7 @@ func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreviewErrors.ProtoReflect.Descriptor instead.
 func (*ToolPreviewErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
 }
 
 func (x *ToolPreviewErrors) GetField() string {
@@ -18368,7 +18676,7 @@ type ToolRetry struct {
 
 func (x *ToolRetry) Reset() {
 	*x = ToolRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18380,7 +18688,7 @@ func (x *ToolRetry) String() string {
 func (*ToolRetry) ProtoMessage() {}
 
 func (x *ToolRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18393,7 +18701,7 @@ func (x *ToolRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolRetry.ProtoReflect.Descriptor instead.
 func (*ToolRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
 }
 
 func (x *ToolRetry) GetMaxAttempts() int64 {
@@ -18419,7 +18727,7 @@ type Transfer struct {
 
 func (x *Transfer) Reset() {
 	*x = Transfer{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18431,7 +18739,7 @@ func (x *Transfer) String() string {
 func (*Transfer) ProtoMessage() {}
 
 func (x *Transfer) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18444,7 +18752,7 @@ func (x *Transfer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transfer.ProtoReflect.Descriptor instead.
 func (*Transfer) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
 }
 
 func (x *Transfer) GetNumber() string {
@@ -18459,7 +18767,7 @@ type Turn struct {
 	Id             string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	ConversationId string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
 	Status         string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`                           // One of: queued, running, waiting, completed, failed, cancelled
-	StopReason     string                 `protobuf:"bytes,4,opt,name=stop_reason,json=stopReason,proto3" json:"stop_reason,omitempty"` // One of: answer, direct, dry_run, silent, end_call, transfer_call, max_steps, interrupted, tool_calls
+	StopReason     string                 `protobuf:"bytes,4,opt,name=stop_reason,json=stopReason,proto3" json:"stop_reason,omitempty"` // One of: answer, direct, dry_run, silent, end_call, transfer_call, max_steps, interrupted, tool_calls, length, refusal
 	Output         string                 `protobuf:"bytes,5,opt,name=output,proto3" json:"output,omitempty"`                           // The text said to the user, speech during calls aside
 	Calls          []*Call                `protobuf:"bytes,6,rep,name=calls,proto3" json:"calls,omitempty"`
 	ToolCalls      []*TurnToolCalls       `protobuf:"bytes,7,rep,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"` // Calls that were handed back to an OpenAI-compatible client, for its own tools
@@ -18473,13 +18781,16 @@ type Turn struct {
 	CreatedAt      string                 `protobuf:"bytes,15,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`          // RFC 3339, in UTC
 	FinishedAt     *string                `protobuf:"bytes,16,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"` // RFC 3339, in UTC
 	Effects        []*TurnEffect          `protobuf:"bytes,17,rep,name=effects,proto3" json:"effects,omitempty"`                               // If an OpenAI-compatible request did not complete: its calls that took effect, or still may
+	DataJson       string                 `protobuf:"bytes,18,opt,name=data_json,json=dataJson,proto3" json:"data_json,omitempty"`
+	Model          *string                `protobuf:"bytes,19,opt,name=model,proto3,oneof" json:"model,omitempty"` // The model that gave its latest reply
+	SkippedModels  []*SkippedModel        `protobuf:"bytes,20,rep,name=skipped_models,json=skippedModels,proto3" json:"skipped_models,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18491,7 +18802,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18504,7 +18815,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
 }
 
 func (x *Turn) GetId() string {
@@ -18626,6 +18937,27 @@ func (x *Turn) GetEffects() []*TurnEffect {
 	return nil
 }
 
+func (x *Turn) GetDataJson() string {
+	if x != nil {
+		return x.DataJson
+	}
+	return ""
+}
+
+func (x *Turn) GetModel() string {
+	if x != nil && x.Model != nil {
+		return *x.Model
+	}
+	return ""
+}
+
+func (x *Turn) GetSkippedModels() []*SkippedModel {
+	if x != nil {
+		return x.SkippedModels
+	}
+	return nil
+}
+
 type TurnEffect struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	CallId        string                 `protobuf:"bytes,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
@@ -18636,7 +18968,7 @@ type TurnEffect struct {
 
 func (x *TurnEffect) Reset() {
 	*x = TurnEffect{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18648,7 +18980,7 @@ func (x *TurnEffect) String() string {
 func (*TurnEffect) ProtoMessage() {}
 
 func (x *TurnEffect) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18661,7 +18993,7 @@ func (x *TurnEffect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnEffect.ProtoReflect.Descriptor instead.
 func (*TurnEffect) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
 }
 
 func (x *TurnEffect) GetCallId() string {
@@ -18689,7 +19021,7 @@ type TurnToolCalls struct {
 
 func (x *TurnToolCalls) Reset() {
 	*x = TurnToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18701,7 +19033,7 @@ func (x *TurnToolCalls) String() string {
 func (*TurnToolCalls) ProtoMessage() {}
 
 func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18714,7 +19046,7 @@ func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnToolCalls.ProtoReflect.Descriptor instead.
 func (*TurnToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
 }
 
 func (x *TurnToolCalls) GetId() string {
@@ -18739,18 +19071,20 @@ func (x *TurnToolCalls) GetArgumentsJson() string {
 }
 
 type TurnUsage struct {
-	state           protoimpl.MessageState `protogen:"open.v1"`
-	ModelCalls      int64                  `protobuf:"varint,1,opt,name=model_calls,json=modelCalls,proto3" json:"model_calls,omitempty"`
-	InputTokens     int64                  `protobuf:"varint,2,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
-	OutputTokens    int64                  `protobuf:"varint,3,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
-	ModelCostMicros int64                  `protobuf:"varint,4,opt,name=model_cost_micros,json=modelCostMicros,proto3" json:"model_cost_micros,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	ModelCalls       int64                  `protobuf:"varint,1,opt,name=model_calls,json=modelCalls,proto3" json:"model_calls,omitempty"`
+	InputTokens      int64                  `protobuf:"varint,2,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
+	OutputTokens     int64                  `protobuf:"varint,3,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
+	ModelCostMicros  int64                  `protobuf:"varint,4,opt,name=model_cost_micros,json=modelCostMicros,proto3" json:"model_cost_micros,omitempty"`
+	CacheReadTokens  *int64                 `protobuf:"varint,5,opt,name=cache_read_tokens,json=cacheReadTokens,proto3,oneof" json:"cache_read_tokens,omitempty"`
+	CacheWriteTokens *int64                 `protobuf:"varint,6,opt,name=cache_write_tokens,json=cacheWriteTokens,proto3,oneof" json:"cache_write_tokens,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *TurnUsage) Reset() {
 	*x = TurnUsage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18762,7 +19096,7 @@ func (x *TurnUsage) String() string {
 func (*TurnUsage) ProtoMessage() {}
 
 func (x *TurnUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18775,7 +19109,7 @@ func (x *TurnUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnUsage.ProtoReflect.Descriptor instead.
 func (*TurnUsage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
 }
 
 func (x *TurnUsage) GetModelCalls() int64 {
@@ -18806,6 +19140,20 @@ func (x *TurnUsage) GetModelCostMicros() int64 {
 	return 0
 }
 
+func (x *TurnUsage) GetCacheReadTokens() int64 {
+	if x != nil && x.CacheReadTokens != nil {
+		return *x.CacheReadTokens
+	}
+	return 0
+}
+
+func (x *TurnUsage) GetCacheWriteTokens() int64 {
+	if x != nil && x.CacheWriteTokens != nil {
+		return *x.CacheWriteTokens
+	}
+	return 0
+}
+
 type UpdateSubscriptionRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -18819,7 +19167,7 @@ type UpdateSubscriptionRequest struct {
 
 func (x *UpdateSubscriptionRequest) Reset() {
 	*x = UpdateSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18831,7 +19179,7 @@ func (x *UpdateSubscriptionRequest) String() string {
 func (*UpdateSubscriptionRequest) ProtoMessage() {}
 
 func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18844,7 +19192,7 @@ func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
 }
 
 func (x *UpdateSubscriptionRequest) GetId() string {
@@ -18891,7 +19239,7 @@ type UpdateSubscriptionResponse struct {
 
 func (x *UpdateSubscriptionResponse) Reset() {
 	*x = UpdateSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18903,7 +19251,7 @@ func (x *UpdateSubscriptionResponse) String() string {
 func (*UpdateSubscriptionResponse) ProtoMessage() {}
 
 func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18916,7 +19264,7 @@ func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
 }
 
 func (x *UpdateSubscriptionResponse) GetSubscription() *Subscription {
@@ -18939,7 +19287,7 @@ type UpdateTenantRequest struct {
 
 func (x *UpdateTenantRequest) Reset() {
 	*x = UpdateTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18951,7 +19299,7 @@ func (x *UpdateTenantRequest) String() string {
 func (*UpdateTenantRequest) ProtoMessage() {}
 
 func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18964,7 +19312,7 @@ func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantRequest.ProtoReflect.Descriptor instead.
 func (*UpdateTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
 }
 
 func (x *UpdateTenantRequest) GetId() string {
@@ -19011,7 +19359,7 @@ type UpdateTenantResponse struct {
 
 func (x *UpdateTenantResponse) Reset() {
 	*x = UpdateTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19023,7 +19371,7 @@ func (x *UpdateTenantResponse) String() string {
 func (*UpdateTenantResponse) ProtoMessage() {}
 
 func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19036,7 +19384,7 @@ func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantResponse.ProtoReflect.Descriptor instead.
 func (*UpdateTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
 }
 
 func (x *UpdateTenantResponse) GetTenant() *Tenant {
@@ -19061,7 +19409,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19073,7 +19421,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19086,7 +19434,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
 }
 
 func (x *Usage) GetMonth() string {
@@ -19157,7 +19505,7 @@ type UsageGroup struct {
 
 func (x *UsageGroup) Reset() {
 	*x = UsageGroup{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19169,7 +19517,7 @@ func (x *UsageGroup) String() string {
 func (*UsageGroup) ProtoMessage() {}
 
 func (x *UsageGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19182,7 +19530,7 @@ func (x *UsageGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageGroup.ProtoReflect.Descriptor instead.
 func (*UsageGroup) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
 }
 
 func (x *UsageGroup) GetDay() string {
@@ -19281,7 +19629,7 @@ type UsageLine struct {
 
 func (x *UsageLine) Reset() {
 	*x = UsageLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19293,7 +19641,7 @@ func (x *UsageLine) String() string {
 func (*UsageLine) ProtoMessage() {}
 
 func (x *UsageLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19306,7 +19654,7 @@ func (x *UsageLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageLine.ProtoReflect.Descriptor instead.
 func (*UsageLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
 }
 
 func (x *UsageLine) GetAgent() string {
@@ -19397,7 +19745,7 @@ type WorkerTarget struct {
 
 func (x *WorkerTarget) Reset() {
 	*x = WorkerTarget{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19409,7 +19757,7 @@ func (x *WorkerTarget) String() string {
 func (*WorkerTarget) ProtoMessage() {}
 
 func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19422,7 +19770,7 @@ func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerTarget.ProtoReflect.Descriptor instead.
 func (*WorkerTarget) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
 }
 
 func (x *WorkerTarget) GetType() string {
@@ -19461,7 +19809,7 @@ type Workflow struct {
 
 func (x *Workflow) Reset() {
 	*x = Workflow{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19473,7 +19821,7 @@ func (x *Workflow) String() string {
 func (*Workflow) ProtoMessage() {}
 
 func (x *Workflow) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19486,7 +19834,7 @@ func (x *Workflow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Workflow.ProtoReflect.Descriptor instead.
 func (*Workflow) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
 }
 
 func (x *Workflow) GetName() string {
@@ -19539,23 +19887,24 @@ func (x *Workflow) GetOutputJson() string {
 }
 
 type WorkflowNode struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Tool          string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
-	ArgumentsJson string                 `protobuf:"bytes,3,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
-	Model         string                 `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
-	Agent         string                 `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
-	Prompt        string                 `protobuf:"bytes,6,opt,name=prompt,proto3" json:"prompt,omitempty"`
-	Needs         []string               `protobuf:"bytes,7,rep,name=needs,proto3" json:"needs,omitempty"`
-	When          *WorkflowNodeWhen      `protobuf:"bytes,8,opt,name=when,proto3" json:"when,omitempty"`
-	OnError       string                 `protobuf:"bytes,9,opt,name=on_error,json=onError,proto3" json:"on_error,omitempty"` // One of: fail, continue. Default: fail
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Id               string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Tool             string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	ArgumentsJson    string                 `protobuf:"bytes,3,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
+	Model            string                 `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
+	Agent            string                 `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
+	Prompt           string                 `protobuf:"bytes,6,opt,name=prompt,proto3" json:"prompt,omitempty"`
+	Needs            []string               `protobuf:"bytes,7,rep,name=needs,proto3" json:"needs,omitempty"`
+	When             *WorkflowNodeWhen      `protobuf:"bytes,8,opt,name=when,proto3" json:"when,omitempty"`
+	OnError          string                 `protobuf:"bytes,9,opt,name=on_error,json=onError,proto3" json:"on_error,omitempty"`                               // One of: fail, continue. Default: fail
+	OutputSchemaJson string                 `protobuf:"bytes,10,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *WorkflowNode) Reset() {
 	*x = WorkflowNode{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19567,7 +19916,7 @@ func (x *WorkflowNode) String() string {
 func (*WorkflowNode) ProtoMessage() {}
 
 func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19580,7 +19929,7 @@ func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNode.ProtoReflect.Descriptor instead.
 func (*WorkflowNode) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
 }
 
 func (x *WorkflowNode) GetId() string {
@@ -19646,6 +19995,13 @@ func (x *WorkflowNode) GetOnError() string {
 	return ""
 }
 
+func (x *WorkflowNode) GetOutputSchemaJson() string {
+	if x != nil {
+		return x.OutputSchemaJson
+	}
+	return ""
+}
+
 type WorkflowNodeWhen struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ValueJson     string                 `protobuf:"bytes,1,opt,name=value_json,json=valueJson,proto3" json:"value_json,omitempty"`
@@ -19656,7 +20012,7 @@ type WorkflowNodeWhen struct {
 
 func (x *WorkflowNodeWhen) Reset() {
 	*x = WorkflowNodeWhen{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19668,7 +20024,7 @@ func (x *WorkflowNodeWhen) String() string {
 func (*WorkflowNodeWhen) ProtoMessage() {}
 
 func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19681,7 +20037,7 @@ func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNodeWhen.ProtoReflect.Descriptor instead.
 func (*WorkflowNodeWhen) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
 }
 
 func (x *WorkflowNodeWhen) GetValueJson() string {
@@ -19711,7 +20067,7 @@ type WorkflowProgress struct {
 
 func (x *WorkflowProgress) Reset() {
 	*x = WorkflowProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19723,7 +20079,7 @@ func (x *WorkflowProgress) String() string {
 func (*WorkflowProgress) ProtoMessage() {}
 
 func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19736,7 +20092,7 @@ func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowProgress.ProtoReflect.Descriptor instead.
 func (*WorkflowProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
 }
 
 func (x *WorkflowProgress) GetName() string {
@@ -19795,7 +20151,7 @@ type WorkflowRun struct {
 
 func (x *WorkflowRun) Reset() {
 	*x = WorkflowRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19807,7 +20163,7 @@ func (x *WorkflowRun) String() string {
 func (*WorkflowRun) ProtoMessage() {}
 
 func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19820,7 +20176,7 @@ func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowRun.ProtoReflect.Descriptor instead.
 func (*WorkflowRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
 }
 
 func (x *WorkflowRun) GetId() string {
@@ -19935,7 +20291,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x12AccountCustomTools\x12\x12\n" +
 	"\x04used\x18\x01 \x01(\x03R\x04used\x12\x19\n" +
 	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01B\b\n" +
-	"\x06_limit\"\xa2\x05\n" +
+	"\x06_limit\"\xd0\x05\n" +
 	"\x05Agent\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -19956,7 +20312,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\bgreeting\x18\x0f \x01(\tH\x03R\bgreeting\x88\x01\x01\x12 \n" +
 	"\tmax_steps\x18\x10 \x01(\x03H\x04R\bmaxSteps\x88\x01\x01\x12$\n" +
 	"\vmax_repeats\x18\x11 \x01(\x03H\x05R\n" +
-	"maxRepeats\x88\x01\x01B\x0e\n" +
+	"maxRepeats\x88\x01\x01\x12,\n" +
+	"\x12output_schema_json\x18\x12 \x01(\tR\x10outputSchemaJsonB\x0e\n" +
 	"\f_descriptionB\t\n" +
 	"\a_promptB\f\n" +
 	"\n" +
@@ -20018,7 +20375,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"tools_json\x18\x03 \x01(\tR\ttoolsJson\x12\x1f\n" +
 	"\vagents_json\x18\x04 \x01(\tR\n" +
 	"agentsJson\x12%\n" +
-	"\x0eworkflows_json\x18\x05 \x01(\tR\rworkflowsJson\"\xd6\a\n" +
+	"\x0eworkflows_json\x18\x05 \x01(\tR\rworkflowsJson\"\x84\b\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x17\n" +
@@ -20050,7 +20407,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"resolution\x18\x16 \x01(\v2\x16.toolbus.v1.ResolutionR\n" +
 	"resolution\x12$\n" +
 	"\vtook_effect\x18\x17 \x01(\bH\x06R\n" +
-	"tookEffect\x88\x01\x01B\x0f\n" +
+	"tookEffect\x88\x01\x01\x12,\n" +
+	"\arepairs\x18\x18 \x03(\v2\x12.toolbus.v1.RepairR\arepairsB\x0f\n" +
 	"\r_tool_versionB\x11\n" +
 	"\x0f_output_omittedB\a\n" +
 	"\x05_textB\x16\n" +
@@ -20105,7 +20463,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x10ConversationTool\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12<\n" +
 	"\x06object\x18\x02 \x01(\v2\".toolbus.v1.ConversationToolObjectH\x00R\x06objectB\a\n" +
-	"\x05value\"\xd7\x06\n" +
+	"\x05value\"\x8c\a\n" +
 	"\x16ConversationToolObject\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\aversion\x18\x02 \x01(\x03H\x00R\aversion\x88\x01\x01\x12%\n" +
@@ -20133,7 +20491,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"idempotent\x18\x12 \x01(\bH\x04R\n" +
 	"idempotent\x88\x01\x01\x12$\n" +
-	"\x04once\x18\x13 \x01(\v2\x10.toolbus.v1.OnceR\x04onceB\n" +
+	"\x04once\x18\x13 \x01(\v2\x10.toolbus.v1.OnceR\x04once\x123\n" +
+	"\bexamples\x18\x14 \x03(\v2\x17.toolbus.v1.ToolExampleR\bexamplesB\n" +
 	"\n" +
 	"\b_versionB\x0e\n" +
 	"\f_descriptionB\r\n" +
@@ -20242,7 +20601,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\voutput_json\x18\x03 \x01(\tR\n" +
 	"outputJson\"W\n" +
 	"\x19CreateToolPreviewResponse\x12:\n" +
-	"\ftool_preview\x18\x01 \x01(\v2\x17.toolbus.v1.ToolPreviewR\vtoolPreview\"\xaa\x02\n" +
+	"\ftool_preview\x18\x01 \x01(\v2\x17.toolbus.v1.ToolPreviewR\vtoolPreview\"\xd8\x02\n" +
 	"\x11CreateTurnRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x19\n" +
@@ -20251,7 +20610,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vtool_choice\x18\x05 \x01(\v2\x16.toolbus.v1.ToolChoiceR\n" +
 	"toolChoice\x12\x17\n" +
 	"\x04wait\x18\x06 \x01(\bH\x01R\x04wait\x88\x01\x01\x12!\n" +
-	"\tinterrupt\x18\a \x01(\bH\x02R\tinterrupt\x88\x01\x01B\b\n" +
+	"\tinterrupt\x18\a \x01(\bH\x02R\tinterrupt\x88\x01\x01\x12,\n" +
+	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJsonB\b\n" +
 	"\x06_inputB\a\n" +
 	"\x05_waitB\f\n" +
 	"\n" +
@@ -20907,7 +21267,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_at\x18\v \x01(\tR\tcreatedAtB\f\n" +
 	"\n" +
 	"_timestampB\b\n" +
-	"\x06_error\"\xd7\x02\n" +
+	"\x06_error\"\xf6\x03\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -20920,9 +21280,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\foptions_json\x18\b \x01(\tR\voptionsJson\x12*\n" +
 	"\x0econtext_tokens\x18\t \x01(\x03H\x01R\rcontextTokens\x88\x01\x01\x12'\n" +
 	"\x05price\x18\n" +
-	" \x01(\v2\x11.toolbus.v1.PriceR\x05priceB\v\n" +
+	" \x01(\v2\x11.toolbus.v1.PriceR\x05price\x12!\n" +
+	"\fheaders_json\x18\v \x01(\tR\vheadersJson\x12\x1c\n" +
+	"\tfallbacks\x18\f \x03(\tR\tfallbacks\x12$\n" +
+	"\vpatience_ms\x18\r \x01(\x03H\x02R\n" +
+	"patienceMs\x88\x01\x01\x12\x1b\n" +
+	"\x06repair\x18\x0e \x01(\bH\x03R\x06repair\x88\x01\x01B\v\n" +
 	"\t_base_urlB\x11\n" +
-	"\x0f_context_tokens\"\xf8\x06\n" +
+	"\x0f_context_tokensB\x0e\n" +
+	"\f_patience_msB\t\n" +
+	"\a_repair\"\xa6\a\n" +
 	"\n" +
 	"NestedCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -20952,7 +21319,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"resolution\x18\x14 \x01(\v2\x16.toolbus.v1.ResolutionR\n" +
 	"resolution\x12$\n" +
 	"\vtook_effect\x18\x15 \x01(\bH\x06R\n" +
-	"tookEffect\x88\x01\x01B\x0f\n" +
+	"tookEffect\x88\x01\x01\x12,\n" +
+	"\arepairs\x18\x16 \x03(\v2\x12.toolbus.v1.RepairR\arepairsB\x0f\n" +
 	"\r_tool_versionB\x11\n" +
 	"\x0f_output_omittedB\a\n" +
 	"\x05_textB\x16\n" +
@@ -21036,10 +21404,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vPluginTools\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12'\n" +
-	"\x0fparameters_json\x18\x03 \x01(\tR\x0eparametersJson\"\x95\x01\n" +
+	"\x0fparameters_json\x18\x03 \x01(\tR\x0eparametersJson\"\x92\x03\n" +
 	"\x05Price\x12D\n" +
 	"\x1finput_micros_per_million_tokens\x18\x01 \x01(\x03R\x1binputMicrosPerMillionTokens\x12F\n" +
-	" output_micros_per_million_tokens\x18\x02 \x01(\x03R\x1coutputMicrosPerMillionTokens\"\xbe\x01\n" +
+	" output_micros_per_million_tokens\x18\x02 \x01(\x03R\x1coutputMicrosPerMillionTokens\x12R\n" +
+	"$cache_read_micros_per_million_tokens\x18\x03 \x01(\x03H\x00R\x1fcacheReadMicrosPerMillionTokens\x88\x01\x01\x12T\n" +
+	"%cache_write_micros_per_million_tokens\x18\x04 \x01(\x03H\x01R cacheWriteMicrosPerMillionTokens\x88\x01\x01B'\n" +
+	"%_cache_read_micros_per_million_tokensB(\n" +
+	"&_cache_write_micros_per_million_tokens\"\xbe\x01\n" +
 	"\aProblem\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\x03R\x06status\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x16\n" +
@@ -21071,7 +21443,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06reason\x18\x02 \x01(\tH\x00R\x06reason\x88\x01\x01B\t\n" +
 	"\a_reason\":\n" +
 	"\x12RejectCallResponse\x12$\n" +
-	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\")\n" +
+	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"6\n" +
+	"\x06Repair\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\")\n" +
 	"\x17ResendDeadLetterRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\"\x1a\n" +
 	"\x18ResendDeadLetterResponse\"+\n" +
@@ -21148,7 +21523,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04wait\x18\x02 \x01(\bH\x00R\x04wait\x88\x01\x01B\a\n" +
 	"\x05_wait\"9\n" +
 	"\x11RetryCallResponse\x12$\n" +
-	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"\xf4\x04\n" +
+	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"\xa2\x05\n" +
 	"\x10SaveAgentRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x14\n" +
@@ -21166,7 +21541,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\bgreeting\x18\r \x01(\tH\x03R\bgreeting\x88\x01\x01\x12 \n" +
 	"\tmax_steps\x18\x0e \x01(\x03H\x04R\bmaxSteps\x88\x01\x01\x12$\n" +
 	"\vmax_repeats\x18\x0f \x01(\x03H\x05R\n" +
-	"maxRepeats\x88\x01\x01B\x0e\n" +
+	"maxRepeats\x88\x01\x01\x12,\n" +
+	"\x12output_schema_json\x18\x10 \x01(\tR\x10outputSchemaJsonB\x0e\n" +
 	"\f_descriptionB\t\n" +
 	"\a_promptB\f\n" +
 	"\n" +
@@ -21176,7 +21552,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"_max_stepsB\x0e\n" +
 	"\f_max_repeats\"<\n" +
 	"\x11SaveAgentResponse\x12'\n" +
-	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"\xa9\x02\n" +
+	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"\xc8\x03\n" +
 	"\x10SaveModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bprovider\x18\x02 \x01(\tR\bprovider\x12\x14\n" +
@@ -21185,9 +21561,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aapi_key\x18\x05 \x01(\tR\x06apiKey\x12!\n" +
 	"\foptions_json\x18\x06 \x01(\tR\voptionsJson\x12*\n" +
 	"\x0econtext_tokens\x18\a \x01(\x03H\x01R\rcontextTokens\x88\x01\x01\x12'\n" +
-	"\x05price\x18\b \x01(\v2\x11.toolbus.v1.PriceR\x05priceB\v\n" +
+	"\x05price\x18\b \x01(\v2\x11.toolbus.v1.PriceR\x05price\x12!\n" +
+	"\fheaders_json\x18\t \x01(\tR\vheadersJson\x12\x1c\n" +
+	"\tfallbacks\x18\n" +
+	" \x03(\tR\tfallbacks\x12$\n" +
+	"\vpatience_ms\x18\v \x01(\x03H\x02R\n" +
+	"patienceMs\x88\x01\x01\x12\x1b\n" +
+	"\x06repair\x18\f \x01(\bH\x03R\x06repair\x88\x01\x01B\v\n" +
 	"\t_base_urlB\x11\n" +
-	"\x0f_context_tokens\"<\n" +
+	"\x0f_context_tokensB\x0e\n" +
+	"\f_patience_msB\t\n" +
+	"\a_repair\"<\n" +
 	"\x11SaveModelResponse\x12'\n" +
 	"\x05model\x18\x01 \x01(\v2\x11.toolbus.v1.ModelR\x05model\"\xc6\x04\n" +
 	"\x14SavePhoneLineRequest\x12\x12\n" +
@@ -21216,7 +21600,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"@\n" +
 	"\x12SaveSecretResponse\x12*\n" +
-	"\x06secret\x18\x01 \x01(\v2\x12.toolbus.v1.SecretR\x06secret\"\xa2\x06\n" +
+	"\x06secret\x18\x01 \x01(\v2\x12.toolbus.v1.SecretR\x06secret\"\xd7\x06\n" +
 	"\x0fSaveToolRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x12\n" +
@@ -21242,7 +21626,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"idempotent\x88\x01\x01\x12\x12\n" +
 	"\x04type\x18\x10 \x01(\tR\x04type\x12?\n" +
 	"\bfunction\x18\x11 \x01(\v2#.toolbus.v1.SaveToolRequestFunctionR\bfunction\x12$\n" +
-	"\x04once\x18\x12 \x01(\v2\x10.toolbus.v1.OnceR\x04onceB\x0e\n" +
+	"\x04once\x18\x12 \x01(\v2\x10.toolbus.v1.OnceR\x04once\x123\n" +
+	"\bexamples\x18\x13 \x03(\v2\x17.toolbus.v1.ToolExampleR\bexamplesB\x0e\n" +
 	"\f_descriptionB\r\n" +
 	"\v_backgroundB\r\n" +
 	"\v_timeout_msB\r\n" +
@@ -21279,7 +21664,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06Secret\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
-	"updated_at\x18\x02 \x01(\tR\tupdatedAt\"_\n" +
+	"updated_at\x18\x02 \x01(\tR\tupdatedAt\"O\n" +
+	"\fSkippedModel\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x12)\n" +
+	"\x05error\x18\x02 \x01(\v2\x13.toolbus.v1.FailureR\x05error\"_\n" +
 	"\x06Speech\x120\n" +
 	"\x06during\x18\x01 \x01(\v2\x18.toolbus.v1.SpeechDuringR\x06during\x12\x19\n" +
 	"\x05after\x18\x02 \x01(\bH\x00R\x05after\x88\x01\x01B\b\n" +
@@ -21307,7 +21695,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x11model_cost_micros\x18\a \x01(\x03R\x0fmodelCostMicros\x12\x1d\n" +
 	"\n" +
 	"fee_micros\x18\b \x01(\x03R\tfeeMicros\x12#\n" +
-	"\ramount_micros\x18\t \x01(\x03R\famountMicros\"\xaa\x02\n" +
+	"\ramount_micros\x18\t \x01(\x03R\famountMicros\"\xd8\x02\n" +
 	"\x11StreamTurnRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x19\n" +
@@ -21316,7 +21704,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vtool_choice\x18\x05 \x01(\v2\x16.toolbus.v1.ToolChoiceR\n" +
 	"toolChoice\x12\x17\n" +
 	"\x04wait\x18\x06 \x01(\bH\x01R\x04wait\x88\x01\x01\x12!\n" +
-	"\tinterrupt\x18\a \x01(\bH\x02R\tinterrupt\x88\x01\x01B\b\n" +
+	"\tinterrupt\x18\a \x01(\bH\x02R\tinterrupt\x88\x01\x01\x12,\n" +
+	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJsonB\b\n" +
 	"\x06_inputB\a\n" +
 	"\x05_waitB\f\n" +
 	"\n" +
@@ -21404,7 +21793,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"2\n" +
 	"\bTextFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\xe5\x05\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\x9a\x06\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -21431,7 +21820,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"idempotent\x18\x11 \x01(\bH\x03R\n" +
 	"idempotent\x88\x01\x01\x12$\n" +
-	"\x04once\x18\x12 \x01(\v2\x10.toolbus.v1.OnceR\x04onceB\x0e\n" +
+	"\x04once\x18\x12 \x01(\v2\x10.toolbus.v1.OnceR\x04once\x123\n" +
+	"\bexamples\x18\x13 \x03(\v2\x17.toolbus.v1.ToolExampleR\bexamplesB\x0e\n" +
 	"\f_descriptionB\r\n" +
 	"\v_backgroundB\r\n" +
 	"\v_timeout_msB\r\n" +
@@ -21483,7 +21873,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04once\x18\f \x01(\v2\x10.toolbus.v1.OnceR\x04onceB\n" +
 	"\n" +
 	"\b_versionB\x0e\n" +
-	"\f_description\"\x92\x01\n" +
+	"\f_description\"J\n" +
+	"\vToolExample\x12\x14\n" +
+	"\x05input\x18\x01 \x01(\tR\x05input\x12%\n" +
+	"\x0earguments_json\x18\x02 \x01(\tR\rargumentsJson\"\x92\x01\n" +
 	"\n" +
 	"ToolImport\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
@@ -21531,7 +21924,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\r_max_attemptsB\r\n" +
 	"\v_backoff_ms\"\"\n" +
 	"\bTransfer\x12\x16\n" +
-	"\x06number\x18\x01 \x01(\tR\x06number\"\xa2\x05\n" +
+	"\x06number\x18\x01 \x01(\tR\x06number\"\xa5\x06\n" +
 	"\x04Turn\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x16\n" +
@@ -21554,10 +21947,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_at\x18\x0f \x01(\tR\tcreatedAt\x12$\n" +
 	"\vfinished_at\x18\x10 \x01(\tH\x02R\n" +
 	"finishedAt\x88\x01\x01\x120\n" +
-	"\aeffects\x18\x11 \x03(\v2\x16.toolbus.v1.TurnEffectR\aeffectsB\b\n" +
+	"\aeffects\x18\x11 \x03(\v2\x16.toolbus.v1.TurnEffectR\aeffects\x12\x1b\n" +
+	"\tdata_json\x18\x12 \x01(\tR\bdataJson\x12\x19\n" +
+	"\x05model\x18\x13 \x01(\tH\x03R\x05model\x88\x01\x01\x12?\n" +
+	"\x0eskipped_models\x18\x14 \x03(\v2\x18.toolbus.v1.SkippedModelR\rskippedModelsB\b\n" +
 	"\x06_agentB\b\n" +
 	"\x06_stateB\x0e\n" +
-	"\f_finished_at\"9\n" +
+	"\f_finished_atB\b\n" +
+	"\x06_model\"9\n" +
 	"\n" +
 	"TurnEffect\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
@@ -21565,13 +21962,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\rTurnToolCalls\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12%\n" +
-	"\x0earguments_json\x18\x03 \x01(\tR\rargumentsJson\"\xa0\x01\n" +
+	"\x0earguments_json\x18\x03 \x01(\tR\rargumentsJson\"\xb1\x02\n" +
 	"\tTurnUsage\x12\x1f\n" +
 	"\vmodel_calls\x18\x01 \x01(\x03R\n" +
 	"modelCalls\x12!\n" +
 	"\finput_tokens\x18\x02 \x01(\x03R\vinputTokens\x12#\n" +
 	"\routput_tokens\x18\x03 \x01(\x03R\foutputTokens\x12*\n" +
-	"\x11model_cost_micros\x18\x04 \x01(\x03R\x0fmodelCostMicros\"\x94\x01\n" +
+	"\x11model_cost_micros\x18\x04 \x01(\x03R\x0fmodelCostMicros\x12/\n" +
+	"\x11cache_read_tokens\x18\x05 \x01(\x03H\x00R\x0fcacheReadTokens\x88\x01\x01\x121\n" +
+	"\x12cache_write_tokens\x18\x06 \x01(\x03H\x01R\x10cacheWriteTokens\x88\x01\x01B\x14\n" +
+	"\x12_cache_read_tokensB\x15\n" +
+	"\x13_cache_write_tokens\"\x94\x01\n" +
 	"\x19UpdateSubscriptionRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x16\n" +
@@ -21651,7 +22052,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x05nodes\x18\x06 \x03(\v2\x18.toolbus.v1.WorkflowNodeR\x05nodes\x12\x1f\n" +
 	"\voutput_json\x18\a \x01(\tR\n" +
 	"outputJsonB\x0e\n" +
-	"\f_description\"\x80\x02\n" +
+	"\f_description\"\xae\x02\n" +
 	"\fWorkflowNode\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12%\n" +
@@ -21661,7 +22062,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06prompt\x18\x06 \x01(\tR\x06prompt\x12\x14\n" +
 	"\x05needs\x18\a \x03(\tR\x05needs\x120\n" +
 	"\x04when\x18\b \x01(\v2\x1c.toolbus.v1.WorkflowNodeWhenR\x04when\x12\x19\n" +
-	"\bon_error\x18\t \x01(\tR\aonError\"T\n" +
+	"\bon_error\x18\t \x01(\tR\aonError\x12,\n" +
+	"\x12output_schema_json\x18\n" +
+	" \x01(\tR\x10outputSchemaJson\"T\n" +
 	"\x10WorkflowNodeWhen\x12\x1d\n" +
 	"\n" +
 	"value_json\x18\x01 \x01(\tR\tvalueJson\x12!\n" +
@@ -21837,7 +22240,7 @@ func file_toolbus_v1_toolbus_proto_rawDescGZIP() []byte {
 	return file_toolbus_v1_toolbus_proto_rawDescData
 }
 
-var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 324)
+var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 327)
 var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*Account)(nil),                                   // 0: toolbus.v1.Account
 	(*AccountCustomTools)(nil),                        // 1: toolbus.v1.AccountCustomTools
@@ -22069,109 +22472,112 @@ var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*RefreshToolParametersResponse)(nil),             // 227: toolbus.v1.RefreshToolParametersResponse
 	(*RejectCallRequest)(nil),                         // 228: toolbus.v1.RejectCallRequest
 	(*RejectCallResponse)(nil),                        // 229: toolbus.v1.RejectCallResponse
-	(*ResendDeadLetterRequest)(nil),                   // 230: toolbus.v1.ResendDeadLetterRequest
-	(*ResendDeadLetterResponse)(nil),                  // 231: toolbus.v1.ResendDeadLetterResponse
-	(*ResendNotificationRequest)(nil),                 // 232: toolbus.v1.ResendNotificationRequest
-	(*ResendNotificationResponse)(nil),                // 233: toolbus.v1.ResendNotificationResponse
-	(*Resolution)(nil),                                // 234: toolbus.v1.Resolution
-	(*ResolveCallRequest)(nil),                        // 235: toolbus.v1.ResolveCallRequest
-	(*ResolveCallResponse)(nil),                       // 236: toolbus.v1.ResolveCallResponse
-	(*ResolveMeterEventRequest)(nil),                  // 237: toolbus.v1.ResolveMeterEventRequest
-	(*ResolveMeterEventResponse)(nil),                 // 238: toolbus.v1.ResolveMeterEventResponse
-	(*RestoreAgentVersionRequest)(nil),                // 239: toolbus.v1.RestoreAgentVersionRequest
-	(*RestoreAgentVersionResponse)(nil),               // 240: toolbus.v1.RestoreAgentVersionResponse
-	(*RestoreModelVersionRequest)(nil),                // 241: toolbus.v1.RestoreModelVersionRequest
-	(*RestoreModelVersionResponse)(nil),               // 242: toolbus.v1.RestoreModelVersionResponse
-	(*RestorePhoneLineVersionRequest)(nil),            // 243: toolbus.v1.RestorePhoneLineVersionRequest
-	(*RestorePhoneLineVersionResponse)(nil),           // 244: toolbus.v1.RestorePhoneLineVersionResponse
-	(*RestoreToolVersionRequest)(nil),                 // 245: toolbus.v1.RestoreToolVersionRequest
-	(*RestoreToolVersionResponse)(nil),                // 246: toolbus.v1.RestoreToolVersionResponse
-	(*RestoreWorkflowVersionRequest)(nil),             // 247: toolbus.v1.RestoreWorkflowVersionRequest
-	(*RestoreWorkflowVersionResponse)(nil),            // 248: toolbus.v1.RestoreWorkflowVersionResponse
-	(*Result)(nil),                                    // 249: toolbus.v1.Result
-	(*RetellFormat)(nil),                              // 250: toolbus.v1.RetellFormat
-	(*RetellImport)(nil),                              // 251: toolbus.v1.RetellImport
-	(*RetryCallRequest)(nil),                          // 252: toolbus.v1.RetryCallRequest
-	(*RetryCallResponse)(nil),                         // 253: toolbus.v1.RetryCallResponse
-	(*SaveAgentRequest)(nil),                          // 254: toolbus.v1.SaveAgentRequest
-	(*SaveAgentResponse)(nil),                         // 255: toolbus.v1.SaveAgentResponse
-	(*SaveModelRequest)(nil),                          // 256: toolbus.v1.SaveModelRequest
-	(*SaveModelResponse)(nil),                         // 257: toolbus.v1.SaveModelResponse
-	(*SavePhoneLineRequest)(nil),                      // 258: toolbus.v1.SavePhoneLineRequest
-	(*SavePhoneLineResponse)(nil),                     // 259: toolbus.v1.SavePhoneLineResponse
-	(*SaveSecretRequest)(nil),                         // 260: toolbus.v1.SaveSecretRequest
-	(*SaveSecretResponse)(nil),                        // 261: toolbus.v1.SaveSecretResponse
-	(*SaveToolRequest)(nil),                           // 262: toolbus.v1.SaveToolRequest
-	(*SaveToolRequestFunction)(nil),                   // 263: toolbus.v1.SaveToolRequestFunction
-	(*SaveToolRequestMock)(nil),                       // 264: toolbus.v1.SaveToolRequestMock
-	(*SaveToolRequestRetry)(nil),                      // 265: toolbus.v1.SaveToolRequestRetry
-	(*SaveToolResponse)(nil),                          // 266: toolbus.v1.SaveToolResponse
-	(*SaveWorkflowRequest)(nil),                       // 267: toolbus.v1.SaveWorkflowRequest
-	(*SaveWorkflowResponse)(nil),                      // 268: toolbus.v1.SaveWorkflowResponse
-	(*Secret)(nil),                                    // 269: toolbus.v1.Secret
-	(*Speech)(nil),                                    // 270: toolbus.v1.Speech
-	(*SpeechDuring)(nil),                              // 271: toolbus.v1.SpeechDuring
-	(*Statement)(nil),                                 // 272: toolbus.v1.Statement
-	(*StatementTotals)(nil),                           // 273: toolbus.v1.StatementTotals
-	(*StreamTurnRequest)(nil),                         // 274: toolbus.v1.StreamTurnRequest
-	(*StreamTurnResponse)(nil),                        // 275: toolbus.v1.StreamTurnResponse
-	(*SubmitCallResultRequest)(nil),                   // 276: toolbus.v1.SubmitCallResultRequest
-	(*SubmitCallResultRequestError)(nil),              // 277: toolbus.v1.SubmitCallResultRequestError
-	(*SubmitCallResultResponse)(nil),                  // 278: toolbus.v1.SubmitCallResultResponse
-	(*Subscription)(nil),                              // 279: toolbus.v1.Subscription
-	(*TakeWorkerCallsRequest)(nil),                    // 280: toolbus.v1.TakeWorkerCallsRequest
-	(*TakeWorkerCallsResponse)(nil),                   // 281: toolbus.v1.TakeWorkerCallsResponse
-	(*Target)(nil),                                    // 282: toolbus.v1.Target
-	(*Tenant)(nil),                                    // 283: toolbus.v1.Tenant
-	(*TenantLimits)(nil),                              // 284: toolbus.v1.TenantLimits
-	(*TestWorkflowNodeRequest)(nil),                   // 285: toolbus.v1.TestWorkflowNodeRequest
-	(*TestWorkflowNodeResponse)(nil),                  // 286: toolbus.v1.TestWorkflowNodeResponse
-	(*TextFile)(nil),                                  // 287: toolbus.v1.TextFile
-	(*Tool)(nil),                                      // 288: toolbus.v1.Tool
-	(*ToolChoice)(nil),                                // 289: toolbus.v1.ToolChoice
-	(*ToolChoiceObject)(nil),                          // 290: toolbus.v1.ToolChoiceObject
-	(*ToolChoiceObjectAllowedTools)(nil),              // 291: toolbus.v1.ToolChoiceObjectAllowedTools
-	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 292: toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 293: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	(*ToolChoiceObjectFunction)(nil),                  // 294: toolbus.v1.ToolChoiceObjectFunction
-	(*ToolDraft)(nil),                                 // 295: toolbus.v1.ToolDraft
-	(*ToolEntry)(nil),                                 // 296: toolbus.v1.ToolEntry
-	(*ToolEntryObject)(nil),                           // 297: toolbus.v1.ToolEntryObject
-	(*ToolImport)(nil),                                // 298: toolbus.v1.ToolImport
-	(*ToolImportReport)(nil),                          // 299: toolbus.v1.ToolImportReport
-	(*ToolImportReportGone)(nil),                      // 300: toolbus.v1.ToolImportReportGone
-	(*ToolImportReportSkipped)(nil),                   // 301: toolbus.v1.ToolImportReportSkipped
-	(*ToolMock)(nil),                                  // 302: toolbus.v1.ToolMock
-	(*ToolPreview)(nil),                               // 303: toolbus.v1.ToolPreview
-	(*ToolPreviewErrors)(nil),                         // 304: toolbus.v1.ToolPreviewErrors
-	(*ToolRetry)(nil),                                 // 305: toolbus.v1.ToolRetry
-	(*Transfer)(nil),                                  // 306: toolbus.v1.Transfer
-	(*Turn)(nil),                                      // 307: toolbus.v1.Turn
-	(*TurnEffect)(nil),                                // 308: toolbus.v1.TurnEffect
-	(*TurnToolCalls)(nil),                             // 309: toolbus.v1.TurnToolCalls
-	(*TurnUsage)(nil),                                 // 310: toolbus.v1.TurnUsage
-	(*UpdateSubscriptionRequest)(nil),                 // 311: toolbus.v1.UpdateSubscriptionRequest
-	(*UpdateSubscriptionResponse)(nil),                // 312: toolbus.v1.UpdateSubscriptionResponse
-	(*UpdateTenantRequest)(nil),                       // 313: toolbus.v1.UpdateTenantRequest
-	(*UpdateTenantResponse)(nil),                      // 314: toolbus.v1.UpdateTenantResponse
-	(*Usage)(nil),                                     // 315: toolbus.v1.Usage
-	(*UsageGroup)(nil),                                // 316: toolbus.v1.UsageGroup
-	(*UsageLine)(nil),                                 // 317: toolbus.v1.UsageLine
-	(*WorkerTarget)(nil),                              // 318: toolbus.v1.WorkerTarget
-	(*Workflow)(nil),                                  // 319: toolbus.v1.Workflow
-	(*WorkflowNode)(nil),                              // 320: toolbus.v1.WorkflowNode
-	(*WorkflowNodeWhen)(nil),                          // 321: toolbus.v1.WorkflowNodeWhen
-	(*WorkflowProgress)(nil),                          // 322: toolbus.v1.WorkflowProgress
-	(*WorkflowRun)(nil),                               // 323: toolbus.v1.WorkflowRun
+	(*Repair)(nil),                                    // 230: toolbus.v1.Repair
+	(*ResendDeadLetterRequest)(nil),                   // 231: toolbus.v1.ResendDeadLetterRequest
+	(*ResendDeadLetterResponse)(nil),                  // 232: toolbus.v1.ResendDeadLetterResponse
+	(*ResendNotificationRequest)(nil),                 // 233: toolbus.v1.ResendNotificationRequest
+	(*ResendNotificationResponse)(nil),                // 234: toolbus.v1.ResendNotificationResponse
+	(*Resolution)(nil),                                // 235: toolbus.v1.Resolution
+	(*ResolveCallRequest)(nil),                        // 236: toolbus.v1.ResolveCallRequest
+	(*ResolveCallResponse)(nil),                       // 237: toolbus.v1.ResolveCallResponse
+	(*ResolveMeterEventRequest)(nil),                  // 238: toolbus.v1.ResolveMeterEventRequest
+	(*ResolveMeterEventResponse)(nil),                 // 239: toolbus.v1.ResolveMeterEventResponse
+	(*RestoreAgentVersionRequest)(nil),                // 240: toolbus.v1.RestoreAgentVersionRequest
+	(*RestoreAgentVersionResponse)(nil),               // 241: toolbus.v1.RestoreAgentVersionResponse
+	(*RestoreModelVersionRequest)(nil),                // 242: toolbus.v1.RestoreModelVersionRequest
+	(*RestoreModelVersionResponse)(nil),               // 243: toolbus.v1.RestoreModelVersionResponse
+	(*RestorePhoneLineVersionRequest)(nil),            // 244: toolbus.v1.RestorePhoneLineVersionRequest
+	(*RestorePhoneLineVersionResponse)(nil),           // 245: toolbus.v1.RestorePhoneLineVersionResponse
+	(*RestoreToolVersionRequest)(nil),                 // 246: toolbus.v1.RestoreToolVersionRequest
+	(*RestoreToolVersionResponse)(nil),                // 247: toolbus.v1.RestoreToolVersionResponse
+	(*RestoreWorkflowVersionRequest)(nil),             // 248: toolbus.v1.RestoreWorkflowVersionRequest
+	(*RestoreWorkflowVersionResponse)(nil),            // 249: toolbus.v1.RestoreWorkflowVersionResponse
+	(*Result)(nil),                                    // 250: toolbus.v1.Result
+	(*RetellFormat)(nil),                              // 251: toolbus.v1.RetellFormat
+	(*RetellImport)(nil),                              // 252: toolbus.v1.RetellImport
+	(*RetryCallRequest)(nil),                          // 253: toolbus.v1.RetryCallRequest
+	(*RetryCallResponse)(nil),                         // 254: toolbus.v1.RetryCallResponse
+	(*SaveAgentRequest)(nil),                          // 255: toolbus.v1.SaveAgentRequest
+	(*SaveAgentResponse)(nil),                         // 256: toolbus.v1.SaveAgentResponse
+	(*SaveModelRequest)(nil),                          // 257: toolbus.v1.SaveModelRequest
+	(*SaveModelResponse)(nil),                         // 258: toolbus.v1.SaveModelResponse
+	(*SavePhoneLineRequest)(nil),                      // 259: toolbus.v1.SavePhoneLineRequest
+	(*SavePhoneLineResponse)(nil),                     // 260: toolbus.v1.SavePhoneLineResponse
+	(*SaveSecretRequest)(nil),                         // 261: toolbus.v1.SaveSecretRequest
+	(*SaveSecretResponse)(nil),                        // 262: toolbus.v1.SaveSecretResponse
+	(*SaveToolRequest)(nil),                           // 263: toolbus.v1.SaveToolRequest
+	(*SaveToolRequestFunction)(nil),                   // 264: toolbus.v1.SaveToolRequestFunction
+	(*SaveToolRequestMock)(nil),                       // 265: toolbus.v1.SaveToolRequestMock
+	(*SaveToolRequestRetry)(nil),                      // 266: toolbus.v1.SaveToolRequestRetry
+	(*SaveToolResponse)(nil),                          // 267: toolbus.v1.SaveToolResponse
+	(*SaveWorkflowRequest)(nil),                       // 268: toolbus.v1.SaveWorkflowRequest
+	(*SaveWorkflowResponse)(nil),                      // 269: toolbus.v1.SaveWorkflowResponse
+	(*Secret)(nil),                                    // 270: toolbus.v1.Secret
+	(*SkippedModel)(nil),                              // 271: toolbus.v1.SkippedModel
+	(*Speech)(nil),                                    // 272: toolbus.v1.Speech
+	(*SpeechDuring)(nil),                              // 273: toolbus.v1.SpeechDuring
+	(*Statement)(nil),                                 // 274: toolbus.v1.Statement
+	(*StatementTotals)(nil),                           // 275: toolbus.v1.StatementTotals
+	(*StreamTurnRequest)(nil),                         // 276: toolbus.v1.StreamTurnRequest
+	(*StreamTurnResponse)(nil),                        // 277: toolbus.v1.StreamTurnResponse
+	(*SubmitCallResultRequest)(nil),                   // 278: toolbus.v1.SubmitCallResultRequest
+	(*SubmitCallResultRequestError)(nil),              // 279: toolbus.v1.SubmitCallResultRequestError
+	(*SubmitCallResultResponse)(nil),                  // 280: toolbus.v1.SubmitCallResultResponse
+	(*Subscription)(nil),                              // 281: toolbus.v1.Subscription
+	(*TakeWorkerCallsRequest)(nil),                    // 282: toolbus.v1.TakeWorkerCallsRequest
+	(*TakeWorkerCallsResponse)(nil),                   // 283: toolbus.v1.TakeWorkerCallsResponse
+	(*Target)(nil),                                    // 284: toolbus.v1.Target
+	(*Tenant)(nil),                                    // 285: toolbus.v1.Tenant
+	(*TenantLimits)(nil),                              // 286: toolbus.v1.TenantLimits
+	(*TestWorkflowNodeRequest)(nil),                   // 287: toolbus.v1.TestWorkflowNodeRequest
+	(*TestWorkflowNodeResponse)(nil),                  // 288: toolbus.v1.TestWorkflowNodeResponse
+	(*TextFile)(nil),                                  // 289: toolbus.v1.TextFile
+	(*Tool)(nil),                                      // 290: toolbus.v1.Tool
+	(*ToolChoice)(nil),                                // 291: toolbus.v1.ToolChoice
+	(*ToolChoiceObject)(nil),                          // 292: toolbus.v1.ToolChoiceObject
+	(*ToolChoiceObjectAllowedTools)(nil),              // 293: toolbus.v1.ToolChoiceObjectAllowedTools
+	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 294: toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 295: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	(*ToolChoiceObjectFunction)(nil),                  // 296: toolbus.v1.ToolChoiceObjectFunction
+	(*ToolDraft)(nil),                                 // 297: toolbus.v1.ToolDraft
+	(*ToolEntry)(nil),                                 // 298: toolbus.v1.ToolEntry
+	(*ToolEntryObject)(nil),                           // 299: toolbus.v1.ToolEntryObject
+	(*ToolExample)(nil),                               // 300: toolbus.v1.ToolExample
+	(*ToolImport)(nil),                                // 301: toolbus.v1.ToolImport
+	(*ToolImportReport)(nil),                          // 302: toolbus.v1.ToolImportReport
+	(*ToolImportReportGone)(nil),                      // 303: toolbus.v1.ToolImportReportGone
+	(*ToolImportReportSkipped)(nil),                   // 304: toolbus.v1.ToolImportReportSkipped
+	(*ToolMock)(nil),                                  // 305: toolbus.v1.ToolMock
+	(*ToolPreview)(nil),                               // 306: toolbus.v1.ToolPreview
+	(*ToolPreviewErrors)(nil),                         // 307: toolbus.v1.ToolPreviewErrors
+	(*ToolRetry)(nil),                                 // 308: toolbus.v1.ToolRetry
+	(*Transfer)(nil),                                  // 309: toolbus.v1.Transfer
+	(*Turn)(nil),                                      // 310: toolbus.v1.Turn
+	(*TurnEffect)(nil),                                // 311: toolbus.v1.TurnEffect
+	(*TurnToolCalls)(nil),                             // 312: toolbus.v1.TurnToolCalls
+	(*TurnUsage)(nil),                                 // 313: toolbus.v1.TurnUsage
+	(*UpdateSubscriptionRequest)(nil),                 // 314: toolbus.v1.UpdateSubscriptionRequest
+	(*UpdateSubscriptionResponse)(nil),                // 315: toolbus.v1.UpdateSubscriptionResponse
+	(*UpdateTenantRequest)(nil),                       // 316: toolbus.v1.UpdateTenantRequest
+	(*UpdateTenantResponse)(nil),                      // 317: toolbus.v1.UpdateTenantResponse
+	(*Usage)(nil),                                     // 318: toolbus.v1.Usage
+	(*UsageGroup)(nil),                                // 319: toolbus.v1.UsageGroup
+	(*UsageLine)(nil),                                 // 320: toolbus.v1.UsageLine
+	(*WorkerTarget)(nil),                              // 321: toolbus.v1.WorkerTarget
+	(*Workflow)(nil),                                  // 322: toolbus.v1.Workflow
+	(*WorkflowNode)(nil),                              // 323: toolbus.v1.WorkflowNode
+	(*WorkflowNodeWhen)(nil),                          // 324: toolbus.v1.WorkflowNodeWhen
+	(*WorkflowProgress)(nil),                          // 325: toolbus.v1.WorkflowProgress
+	(*WorkflowRun)(nil),                               // 326: toolbus.v1.WorkflowRun
 }
 var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
-	283, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
-	284, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
+	285, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
+	286, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
 	1,   // 2: toolbus.v1.Account.custom_tools:type_name -> toolbus.v1.AccountCustomTools
-	296, // 3: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
+	298, // 3: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
 	3,   // 4: toolbus.v1.Agent.states:type_name -> toolbus.v1.AgentState
-	296, // 5: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
-	296, // 6: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
+	298, // 5: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
+	298, // 6: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
 	75,  // 7: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
 	205, // 8: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
 	8,   // 9: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
@@ -22180,431 +22586,438 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	79,  // 12: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
 	11,  // 13: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
 	209, // 14: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
-	234, // 15: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
-	13,  // 16: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
-	307, // 17: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
-	323, // 18: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	215, // 19: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
-	306, // 20: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
-	24,  // 21: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
-	213, // 22: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
-	249, // 23: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
-	270, // 24: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
-	7,   // 25: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
-	318, // 26: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
-	25,  // 27: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
-	26,  // 28: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
-	211, // 29: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
-	13,  // 30: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
-	23,  // 31: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
-	215, // 32: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
-	22,  // 33: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	284, // 34: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	284, // 35: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
-	295, // 36: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
-	213, // 37: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
-	249, // 38: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
-	42,  // 39: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
-	303, // 40: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
-	289, // 41: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	307, // 42: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
-	323, // 43: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	72,  // 44: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
-	74,  // 45: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
-	307, // 46: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
-	13,  // 47: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
-	12,  // 48: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
-	76,  // 49: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
-	22,  // 50: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	0,   // 51: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
-	2,   // 52: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
-	2,   // 53: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	13,  // 54: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
-	22,  // 55: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	298, // 56: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
-	208, // 57: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
-	208, // 58: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
-	210, // 59: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
-	214, // 60: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	214, // 61: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	216, // 62: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
-	287, // 63: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	272, // 64: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
-	279, // 65: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	283, // 66: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	287, // 67: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	272, // 68: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
-	316, // 69: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	288, // 70: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
-	288, // 71: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	307, // 72: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
-	316, // 73: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	315, // 74: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
-	319, // 75: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	323, // 76: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	319, // 77: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	12,  // 78: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
-	146, // 79: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
-	299, // 80: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	299, // 81: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	49,  // 82: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
-	251, // 83: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
-	152, // 84: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
-	49,  // 85: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
-	2,   // 86: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
-	2,   // 87: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
-	13,  // 88: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
-	217, // 89: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
-	22,  // 90: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
-	48,  // 91: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
-	298, // 92: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
-	4,   // 93: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
-	205, // 94: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
-	207, // 95: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
-	208, // 96: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
-	208, // 97: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
-	210, // 98: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
-	214, // 99: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
-	214, // 100: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
-	216, // 101: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
-	269, // 102: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
-	279, // 103: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
-	283, // 104: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
-	288, // 105: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
-	288, // 106: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
-	307, // 107: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
-	323, // 108: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
-	319, // 109: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
-	319, // 110: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
-	206, // 111: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
-	219, // 112: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
-	79,  // 113: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
-	11,  // 114: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
-	234, // 115: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
-	11,  // 116: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
-	212, // 117: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
-	284, // 118: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
-	14,  // 119: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
-	218, // 120: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
-	221, // 121: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
-	2,   // 122: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
-	299, // 123: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	288, // 124: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
-	13,  // 125: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
-	13,  // 126: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
-	207, // 127: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
-	2,   // 128: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	208, // 129: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
-	214, // 130: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	288, // 131: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	319, // 132: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	49,  // 133: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
-	143, // 134: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
-	13,  // 135: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
-	296, // 136: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
-	3,   // 137: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
-	296, // 138: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
-	2,   // 139: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
-	219, // 140: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
-	208, // 141: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
-	214, // 142: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	269, // 143: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
-	213, // 144: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
-	249, // 145: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
-	270, // 146: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
-	7,   // 147: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
-	282, // 148: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
-	264, // 149: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
-	265, // 150: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
-	263, // 151: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
-	211, // 152: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
-	288, // 153: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
-	320, // 154: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
-	319, // 155: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	271, // 156: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
-	80,  // 157: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
-	317, // 158: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
-	273, // 159: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
-	289, // 160: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	76,  // 161: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
-	277, // 162: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
-	76,  // 163: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
-	250, // 164: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
-	15,  // 165: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
-	284, // 166: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
-	323, // 167: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	213, // 168: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
-	249, // 169: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
-	270, // 170: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
-	7,   // 171: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
-	282, // 172: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
-	302, // 173: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
-	305, // 174: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
-	211, // 175: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
-	290, // 176: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
-	294, // 177: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
-	291, // 178: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
-	292, // 179: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	293, // 180: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	73,  // 181: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
-	79,  // 182: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
-	310, // 183: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
-	297, // 184: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
-	213, // 185: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
-	249, // 186: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
-	270, // 187: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
-	7,   // 188: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
-	211, // 189: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
-	149, // 190: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
-	301, // 191: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
-	300, // 192: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
-	79,  // 193: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
-	304, // 194: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
-	13,  // 195: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
-	309, // 196: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
-	310, // 197: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
-	322, // 198: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
-	306, // 199: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
-	79,  // 200: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
-	308, // 201: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
-	279, // 202: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	284, // 203: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	283, // 204: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	320, // 205: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
-	321, // 206: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
-	13,  // 207: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
-	79,  // 208: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
-	85,  // 209: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
-	50,  // 210: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
-	87,  // 211: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
-	89,  // 212: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
-	157, // 213: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
-	155, // 214: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
-	222, // 215: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
-	239, // 216: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
-	254, // 217: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
-	77,  // 218: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
-	139, // 219: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
-	9,   // 220: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
-	16,  // 221: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
-	27,  // 222: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
-	91,  // 223: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
-	159, // 224: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
-	228, // 225: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
-	235, // 226: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
-	276, // 227: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
-	252, // 228: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
-	150, // 229: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
-	161, // 230: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
-	29,  // 231: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
-	31,  // 232: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
-	52,  // 233: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
-	81,  // 234: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
-	83,  // 235: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
-	93,  // 236: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
-	153, // 237: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
-	163, // 238: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
-	54,  // 239: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
-	165, // 240: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
-	230, // 241: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
-	56,  // 242: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
-	95,  // 243: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
-	167, // 244: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
-	141, // 245: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
-	144, // 246: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
-	224, // 247: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
-	147, // 248: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
-	33,  // 249: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
-	58,  // 250: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
-	169, // 251: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
-	5,   // 252: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
-	171, // 253: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
-	173, // 254: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
-	237, // 255: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
-	60,  // 256: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
-	97,  // 257: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
-	99,  // 258: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
-	177, // 259: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
-	175, // 260: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
-	241, // 261: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
-	256, // 262: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
-	101, // 263: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
-	179, // 264: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
-	232, // 265: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
-	62,  // 266: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
-	103, // 267: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
-	105, // 268: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
-	183, // 269: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
-	181, // 270: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
-	243, // 271: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
-	258, // 272: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
-	107, // 273: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
-	185, // 274: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
-	64,  // 275: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
-	187, // 276: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
-	260, // 277: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
-	111, // 278: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
-	109, // 279: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
-	35,  // 280: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
-	66,  // 281: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
-	113, // 282: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
-	189, // 283: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
-	311, // 284: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
-	37,  // 285: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
-	115, // 286: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
-	119, // 287: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
-	117, // 288: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
-	121, // 289: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
-	191, // 290: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
-	313, // 291: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
-	39,  // 292: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
-	41,  // 293: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
-	68,  // 294: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
-	123, // 295: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
-	125, // 296: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
-	195, // 297: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
-	193, // 298: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
-	226, // 299: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
-	245, // 300: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
-	262, // 301: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
-	18,  // 302: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
-	44,  // 303: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
-	274, // 304: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
-	127, // 305: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
-	197, // 306: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
-	131, // 307: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
-	129, // 308: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
-	280, // 309: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
-	20,  // 310: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
-	46,  // 311: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
-	135, // 312: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
-	199, // 313: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
-	70,  // 314: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
-	133, // 315: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
-	137, // 316: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
-	203, // 317: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
-	201, // 318: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
-	247, // 319: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
-	267, // 320: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
-	285, // 321: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
-	86,  // 322: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
-	51,  // 323: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
-	88,  // 324: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
-	90,  // 325: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
-	158, // 326: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
-	156, // 327: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
-	223, // 328: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
-	240, // 329: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
-	255, // 330: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
-	78,  // 331: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
-	140, // 332: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
-	10,  // 333: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
-	17,  // 334: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
-	28,  // 335: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
-	92,  // 336: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
-	160, // 337: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
-	229, // 338: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
-	236, // 339: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
-	278, // 340: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
-	253, // 341: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
-	151, // 342: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
-	162, // 343: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
-	30,  // 344: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
-	32,  // 345: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
-	53,  // 346: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
-	82,  // 347: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
-	84,  // 348: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
-	94,  // 349: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
-	154, // 350: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
-	164, // 351: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
-	55,  // 352: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
-	166, // 353: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
-	231, // 354: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
-	57,  // 355: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
-	96,  // 356: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
-	168, // 357: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
-	142, // 358: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
-	145, // 359: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
-	225, // 360: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
-	148, // 361: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
-	34,  // 362: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
-	59,  // 363: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
-	170, // 364: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
-	6,   // 365: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
-	172, // 366: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
-	174, // 367: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
-	238, // 368: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
-	61,  // 369: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
-	98,  // 370: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
-	100, // 371: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
-	178, // 372: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
-	176, // 373: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
-	242, // 374: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
-	257, // 375: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
-	102, // 376: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
-	180, // 377: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
-	233, // 378: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
-	63,  // 379: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
-	104, // 380: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
-	106, // 381: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
-	184, // 382: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
-	182, // 383: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
-	244, // 384: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
-	259, // 385: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
-	108, // 386: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
-	186, // 387: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
-	65,  // 388: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
-	188, // 389: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
-	261, // 390: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
-	112, // 391: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
-	110, // 392: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
-	36,  // 393: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
-	67,  // 394: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
-	114, // 395: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
-	190, // 396: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
-	312, // 397: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
-	38,  // 398: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
-	116, // 399: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
-	120, // 400: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
-	118, // 401: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
-	122, // 402: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
-	192, // 403: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
-	314, // 404: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
-	40,  // 405: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
-	43,  // 406: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
-	69,  // 407: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
-	124, // 408: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
-	126, // 409: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
-	196, // 410: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
-	194, // 411: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
-	227, // 412: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
-	246, // 413: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
-	266, // 414: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
-	19,  // 415: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
-	45,  // 416: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
-	275, // 417: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
-	128, // 418: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
-	198, // 419: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
-	132, // 420: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
-	130, // 421: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
-	281, // 422: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
-	21,  // 423: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
-	47,  // 424: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
-	136, // 425: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
-	200, // 426: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
-	71,  // 427: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
-	134, // 428: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
-	138, // 429: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
-	204, // 430: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
-	202, // 431: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
-	248, // 432: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
-	268, // 433: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
-	286, // 434: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
-	322, // [322:435] is the sub-list for method output_type
-	209, // [209:322] is the sub-list for method input_type
-	209, // [209:209] is the sub-list for extension type_name
-	209, // [209:209] is the sub-list for extension extendee
-	0,   // [0:209] is the sub-list for field type_name
+	235, // 15: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
+	230, // 16: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
+	13,  // 17: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
+	310, // 18: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
+	326, // 19: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	215, // 20: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
+	309, // 21: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
+	24,  // 22: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
+	213, // 23: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
+	250, // 24: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
+	272, // 25: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
+	7,   // 26: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
+	321, // 27: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
+	25,  // 28: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
+	26,  // 29: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
+	211, // 30: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
+	300, // 31: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
+	13,  // 32: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
+	23,  // 33: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
+	215, // 34: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
+	22,  // 35: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	286, // 36: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	286, // 37: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
+	297, // 38: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
+	213, // 39: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
+	250, // 40: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
+	42,  // 41: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
+	306, // 42: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
+	291, // 43: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	310, // 44: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
+	326, // 45: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	72,  // 46: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
+	74,  // 47: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
+	310, // 48: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
+	13,  // 49: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
+	12,  // 50: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
+	76,  // 51: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
+	22,  // 52: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	0,   // 53: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
+	2,   // 54: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
+	2,   // 55: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	13,  // 56: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
+	22,  // 57: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	301, // 58: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
+	208, // 59: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
+	208, // 60: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
+	210, // 61: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
+	214, // 62: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	214, // 63: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	216, // 64: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
+	289, // 65: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	274, // 66: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
+	281, // 67: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	285, // 68: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	289, // 69: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	274, // 70: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
+	319, // 71: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	290, // 72: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
+	290, // 73: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	310, // 74: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
+	319, // 75: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	318, // 76: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
+	322, // 77: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	326, // 78: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	322, // 79: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	12,  // 80: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
+	146, // 81: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
+	302, // 82: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	302, // 83: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	49,  // 84: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
+	252, // 85: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
+	152, // 86: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
+	49,  // 87: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
+	2,   // 88: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
+	2,   // 89: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
+	13,  // 90: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
+	217, // 91: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
+	22,  // 92: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
+	48,  // 93: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
+	301, // 94: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
+	4,   // 95: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
+	205, // 96: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
+	207, // 97: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
+	208, // 98: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
+	208, // 99: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
+	210, // 100: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
+	214, // 101: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
+	214, // 102: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
+	216, // 103: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
+	270, // 104: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
+	281, // 105: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
+	285, // 106: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
+	290, // 107: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
+	290, // 108: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
+	310, // 109: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
+	326, // 110: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
+	322, // 111: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
+	322, // 112: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
+	206, // 113: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
+	219, // 114: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
+	79,  // 115: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
+	11,  // 116: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
+	235, // 117: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
+	230, // 118: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
+	11,  // 119: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
+	212, // 120: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
+	286, // 121: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
+	14,  // 122: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
+	218, // 123: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
+	221, // 124: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
+	2,   // 125: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
+	302, // 126: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	290, // 127: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
+	13,  // 128: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
+	13,  // 129: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
+	207, // 130: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
+	2,   // 131: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	208, // 132: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
+	214, // 133: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	290, // 134: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	322, // 135: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	49,  // 136: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
+	143, // 137: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
+	13,  // 138: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
+	298, // 139: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
+	3,   // 140: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
+	298, // 141: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
+	2,   // 142: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
+	219, // 143: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
+	208, // 144: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
+	214, // 145: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	270, // 146: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
+	213, // 147: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
+	250, // 148: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
+	272, // 149: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
+	7,   // 150: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
+	284, // 151: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
+	265, // 152: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
+	266, // 153: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
+	264, // 154: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
+	211, // 155: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
+	300, // 156: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
+	290, // 157: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
+	323, // 158: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
+	322, // 159: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	79,  // 160: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
+	273, // 161: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
+	80,  // 162: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
+	320, // 163: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
+	275, // 164: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
+	291, // 165: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	76,  // 166: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
+	279, // 167: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
+	76,  // 168: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
+	251, // 169: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
+	15,  // 170: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
+	286, // 171: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
+	326, // 172: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	213, // 173: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
+	250, // 174: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
+	272, // 175: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
+	7,   // 176: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
+	284, // 177: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
+	305, // 178: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
+	308, // 179: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
+	211, // 180: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
+	300, // 181: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
+	292, // 182: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
+	296, // 183: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
+	293, // 184: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
+	294, // 185: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	295, // 186: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	73,  // 187: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
+	79,  // 188: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
+	313, // 189: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
+	299, // 190: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
+	213, // 191: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
+	250, // 192: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
+	272, // 193: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
+	7,   // 194: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
+	211, // 195: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
+	149, // 196: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
+	304, // 197: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
+	303, // 198: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
+	79,  // 199: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
+	307, // 200: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
+	13,  // 201: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
+	312, // 202: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
+	313, // 203: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
+	325, // 204: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
+	309, // 205: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
+	79,  // 206: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
+	311, // 207: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
+	271, // 208: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
+	281, // 209: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	286, // 210: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	285, // 211: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	323, // 212: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
+	324, // 213: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
+	13,  // 214: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
+	79,  // 215: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
+	85,  // 216: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
+	50,  // 217: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
+	87,  // 218: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
+	89,  // 219: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
+	157, // 220: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
+	155, // 221: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
+	222, // 222: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
+	240, // 223: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
+	255, // 224: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
+	77,  // 225: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
+	139, // 226: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
+	9,   // 227: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
+	16,  // 228: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
+	27,  // 229: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
+	91,  // 230: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
+	159, // 231: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
+	228, // 232: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
+	236, // 233: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
+	278, // 234: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
+	253, // 235: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
+	150, // 236: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
+	161, // 237: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
+	29,  // 238: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
+	31,  // 239: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
+	52,  // 240: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
+	81,  // 241: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
+	83,  // 242: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
+	93,  // 243: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
+	153, // 244: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
+	163, // 245: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
+	54,  // 246: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
+	165, // 247: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
+	231, // 248: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
+	56,  // 249: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
+	95,  // 250: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
+	167, // 251: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
+	141, // 252: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
+	144, // 253: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
+	224, // 254: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
+	147, // 255: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
+	33,  // 256: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
+	58,  // 257: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
+	169, // 258: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
+	5,   // 259: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
+	171, // 260: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
+	173, // 261: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
+	238, // 262: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
+	60,  // 263: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
+	97,  // 264: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
+	99,  // 265: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
+	177, // 266: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
+	175, // 267: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
+	242, // 268: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
+	257, // 269: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
+	101, // 270: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
+	179, // 271: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
+	233, // 272: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
+	62,  // 273: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
+	103, // 274: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
+	105, // 275: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
+	183, // 276: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
+	181, // 277: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
+	244, // 278: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
+	259, // 279: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
+	107, // 280: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
+	185, // 281: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
+	64,  // 282: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
+	187, // 283: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
+	261, // 284: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
+	111, // 285: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
+	109, // 286: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
+	35,  // 287: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
+	66,  // 288: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
+	113, // 289: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
+	189, // 290: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
+	314, // 291: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
+	37,  // 292: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
+	115, // 293: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
+	119, // 294: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
+	117, // 295: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
+	121, // 296: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
+	191, // 297: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
+	316, // 298: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
+	39,  // 299: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
+	41,  // 300: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
+	68,  // 301: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
+	123, // 302: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
+	125, // 303: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
+	195, // 304: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
+	193, // 305: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
+	226, // 306: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
+	246, // 307: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
+	263, // 308: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
+	18,  // 309: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
+	44,  // 310: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
+	276, // 311: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
+	127, // 312: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
+	197, // 313: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
+	131, // 314: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
+	129, // 315: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
+	282, // 316: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
+	20,  // 317: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
+	46,  // 318: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
+	135, // 319: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
+	199, // 320: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
+	70,  // 321: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
+	133, // 322: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
+	137, // 323: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
+	203, // 324: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
+	201, // 325: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
+	248, // 326: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
+	268, // 327: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
+	287, // 328: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
+	86,  // 329: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
+	51,  // 330: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
+	88,  // 331: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
+	90,  // 332: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
+	158, // 333: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
+	156, // 334: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
+	223, // 335: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
+	241, // 336: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
+	256, // 337: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
+	78,  // 338: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
+	140, // 339: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
+	10,  // 340: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
+	17,  // 341: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
+	28,  // 342: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
+	92,  // 343: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
+	160, // 344: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
+	229, // 345: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
+	237, // 346: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
+	280, // 347: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
+	254, // 348: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
+	151, // 349: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
+	162, // 350: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
+	30,  // 351: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
+	32,  // 352: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
+	53,  // 353: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
+	82,  // 354: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
+	84,  // 355: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
+	94,  // 356: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
+	154, // 357: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
+	164, // 358: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
+	55,  // 359: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
+	166, // 360: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
+	232, // 361: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
+	57,  // 362: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
+	96,  // 363: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
+	168, // 364: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
+	142, // 365: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
+	145, // 366: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
+	225, // 367: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
+	148, // 368: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
+	34,  // 369: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
+	59,  // 370: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
+	170, // 371: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
+	6,   // 372: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
+	172, // 373: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
+	174, // 374: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
+	239, // 375: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
+	61,  // 376: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
+	98,  // 377: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
+	100, // 378: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
+	178, // 379: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
+	176, // 380: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
+	243, // 381: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
+	258, // 382: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
+	102, // 383: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
+	180, // 384: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
+	234, // 385: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
+	63,  // 386: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
+	104, // 387: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
+	106, // 388: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
+	184, // 389: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
+	182, // 390: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
+	245, // 391: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
+	260, // 392: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
+	108, // 393: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
+	186, // 394: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
+	65,  // 395: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
+	188, // 396: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
+	262, // 397: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
+	112, // 398: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
+	110, // 399: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
+	36,  // 400: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
+	67,  // 401: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
+	114, // 402: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
+	190, // 403: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
+	315, // 404: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
+	38,  // 405: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
+	116, // 406: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
+	120, // 407: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
+	118, // 408: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
+	122, // 409: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
+	192, // 410: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
+	317, // 411: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
+	40,  // 412: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
+	43,  // 413: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
+	69,  // 414: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
+	124, // 415: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
+	126, // 416: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
+	196, // 417: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
+	194, // 418: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
+	227, // 419: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
+	247, // 420: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
+	267, // 421: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
+	19,  // 422: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
+	45,  // 423: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
+	277, // 424: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
+	128, // 425: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
+	198, // 426: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
+	132, // 427: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
+	130, // 428: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
+	283, // 429: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
+	21,  // 430: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
+	47,  // 431: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
+	136, // 432: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
+	200, // 433: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
+	71,  // 434: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
+	134, // 435: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
+	138, // 436: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
+	204, // 437: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
+	202, // 438: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
+	249, // 439: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
+	269, // 440: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
+	288, // 441: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
+	329, // [329:442] is the sub-list for method output_type
+	216, // [216:329] is the sub-list for method input_type
+	216, // [216:216] is the sub-list for extension type_name
+	216, // [216:216] is the sub-list for extension extendee
+	0,   // [0:216] is the sub-list for field type_name
 }
 
 func init() { file_toolbus_v1_toolbus_proto_init() }
@@ -22716,51 +23129,53 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[213].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[214].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[216].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[219].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[220].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[224].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[228].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[234].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[235].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[250].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[252].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[254].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[256].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[258].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[262].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[236].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[251].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[253].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[255].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[257].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[259].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[263].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[265].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[267].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[270].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[274].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[279].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[282].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[264].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[266].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[268].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[272].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[276].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[281].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[284].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[285].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[288].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[289].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[286].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[287].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[290].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[291].OneofWrappers = []any{
 		(*ToolChoice_Text)(nil),
 		(*ToolChoice_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[296].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[298].OneofWrappers = []any{
 		(*ToolEntry_Text)(nil),
 		(*ToolEntry_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[297].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[303].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[305].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[307].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[311].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[316].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[317].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[299].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[306].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[308].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[310].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[313].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[314].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[319].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[323].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[320].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[322].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[326].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_toolbus_v1_toolbus_proto_rawDesc), len(file_toolbus_v1_toolbus_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   324,
+			NumMessages:   327,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

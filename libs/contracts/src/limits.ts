@@ -14,6 +14,8 @@ export const LIMITS = {
   modelOutputBytes: 4 * MIB,
   /** How long a model may send nothing. Some reason for minutes before their first token. */
   modelSilenceMs: 300_000,
+  fallbacksPerModel: 8,
+  examplesPerTool: 20,
   busMessageBytes: 64 * MIB,
   jsonDepth: MAX_JSON_DEPTH,
   schemaBytes: 256 * KIB,

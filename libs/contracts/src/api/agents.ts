@@ -8,6 +8,7 @@ import {
   Version,
   versionFields,
 } from './definition-operations';
+import { OutputSchema } from './output-schema';
 import { Headers } from './targets';
 import { Once, overridableToolFields } from './tools';
 
@@ -66,6 +67,7 @@ const agentFields = {
   handoffs: Type.Optional(Type.Array(Name, { maxItems: LIMITS.toolsPerStep })),
   on_start: Type.Optional(ToolEntries),
   greeting: Type.Optional(Type.String({ maxLength: 10_000 })),
+  output_schema: Type.Optional(OutputSchema),
   max_steps: Type.Optional(Type.Integer({ minimum: 1, maximum: 200, default: DEFAULT_MAX_STEPS })),
   max_repeats: Type.Optional(
     Type.Integer({

@@ -38,6 +38,17 @@ export const Resolution = Type.Object(
 );
 export type Resolution = Static<typeof Resolution>;
 
+export const Repair = Type.Object(
+  {
+    path: Type.String({
+      description: 'In the arguments, such as `items[0].count`. Empty for the whole call',
+    }),
+    message: Type.String(),
+  },
+  { title: 'Repair', description: 'A slip of the model that was corrected' },
+);
+export type Repair = Static<typeof Repair>;
+
 const callFields = {
   id: Id,
   conversation_id: Type.Optional(Id),
@@ -46,6 +57,7 @@ const callFields = {
   tool_version: Nullable(Type.Integer({ description: 'Null for a tool that is not saved' })),
   status: CallStatus,
   arguments: AnyObject,
+  repairs: Type.Optional(Type.Array(Repair)),
   /** What the endpoint answered: the result, or an error's body. Null until then. */
   output: AnyJson,
   output_omitted: Type.Optional(

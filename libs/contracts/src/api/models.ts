@@ -1,12 +1,22 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { LIMITS } from '../limits';
 import { AnyObject, Choice, Closed, Count, ModelName } from '../shapes';
 import { defineDefinitionOperations, ignoredVersionFields, versionFields } from './definition-operations';
+import { Headers } from './targets';
+
+export const DEFAULT_PATIENCE_MS = 60_000;
 
 export const ProviderName = Choice(['openai-compatible', 'openai', 'anthropic', 'scripted']);
 export type ProviderName = Static<typeof ProviderName>;
 
 export const Price = Closed(
-  { input_micros_per_million_tokens: Count, output_micros_per_million_tokens: Count },
+  {
+    input_micros_per_million_tokens: Count,
+    output_micros_per_million_tokens: Count,
+    /** Each defaults to the price of other input. */
+    cache_read_micros_per_million_tokens: Type.Optional(Count),
+    cache_write_micros_per_million_tokens: Type.Optional(Count),
+  },
   { description: 'Whole micro-units of money: 3 dollars a million tokens is 3000000' },
 );
 export type Price = Static<typeof Price>;
@@ -28,9 +38,30 @@ const modelFields = {
   model: Type.String({ minLength: 1, maxLength: 256, description: "The provider's name for the model" }),
   base_url: Type.Optional(Type.String({ maxLength: 2048 })),
   api_key: Type.Optional(Type.String({ minLength: 1, maxLength: 16_384 })),
+  headers: Type.Optional(Headers),
   options: Type.Optional(AnyObject),
   context_tokens: Type.Optional(Type.Integer({ minimum: 1, maximum: 100_000_000 })),
   price: Type.Optional(Price),
+  fallbacks: Type.Optional(
+    Type.Array(ModelName, {
+      maxItems: LIMITS.fallbacksPerModel,
+      description: 'The models to ask, in order, while this one is unavailable',
+    }),
+  ),
+  patience_ms: Type.Optional(
+    Type.Integer({
+      minimum: 0,
+      maximum: 3_600_000,
+      default: DEFAULT_PATIENCE_MS,
+      description: 'How long an outage is waited out before a turn fails',
+    }),
+  ),
+  repair: Type.Optional(
+    Type.Boolean({
+      default: false,
+      description: "Correct the model's arguments where only one reading fits the schema",
+    }),
+  ),
 };
 
 export const ModelInput = Closed({ ...modelFields, ...ignoredVersionFields }, { title: 'ModelInput' });

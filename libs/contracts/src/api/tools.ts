@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { LIMITS } from '../limits';
 import { AnyJson, AnyObject, Choice, Closed, MapOf, Name, Tagged } from '../shapes';
 import { defineDefinitionOperations, ignoredVersionFields, versionFields } from './definition-operations';
 import { Target } from './targets';
@@ -78,6 +79,12 @@ export const Once = Type.Union([Type.Literal(true), OnceSettings], {
 });
 export type Once = Static<typeof Once>;
 
+export const ToolExample = Closed({
+  input: Type.Optional(Type.String({ minLength: 1, maxLength: 10_000, description: 'What a user said' })),
+  arguments: AnyObject,
+});
+export type ToolExample = Static<typeof ToolExample>;
+
 /** The settings that an agent may override for its own use of a tool. */
 export const overridableToolFields = {
   description: Type.Optional(Type.String({ maxLength: 100_000 })),
@@ -92,6 +99,7 @@ export const overridableToolFields = {
 export const toolFields = {
   ...overridableToolFields,
   parameters: Type.Optional(AnyObject),
+  examples: Type.Optional(Type.Array(ToolExample, { maxItems: LIMITS.examplesPerTool })),
   target: Type.Optional(Target),
   mock: Type.Optional(Closed({ output: AnyJson })),
   background: Type.Optional(Type.Boolean()),

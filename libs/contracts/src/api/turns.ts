@@ -1,6 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { defineOperation } from '../operation';
 import {
+  AnyJson,
   AnyObject,
   ById,
   Choice,
@@ -14,6 +15,7 @@ import {
   Timestamp,
 } from '../shapes';
 import { Call, Failure } from './calls';
+import { OutputSchema } from './output-schema';
 import { WorkflowProgress } from './workflows';
 
 export const TurnStatus = Choice(['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled']);
@@ -33,6 +35,8 @@ export const StopReason = Choice([
   'max_steps',
   'interrupted',
   'tool_calls',
+  'length',
+  'refusal',
 ]);
 export type StopReason = Static<typeof StopReason>;
 
@@ -44,8 +48,17 @@ export const TurnUsage = Type.Object({
   input_tokens: Count,
   output_tokens: Count,
   model_cost_micros: Count,
+  /** These two are parts of `input_tokens`, and are left out where they are 0. */
+  cache_read_tokens: Type.Optional(Count),
+  cache_write_tokens: Type.Optional(Count),
 });
 export type TurnUsage = Static<typeof TurnUsage>;
+
+export const SkippedModel = Type.Object(
+  { model: Type.String(), error: Failure },
+  { title: 'SkippedModel', description: 'A model in whose place a fallback was asked, and why' },
+);
+export type SkippedModel = Static<typeof SkippedModel>;
 
 export const Turn = Type.Object(
   {
@@ -54,6 +67,8 @@ export const Turn = Type.Object(
     status: TurnStatus,
     stop_reason: Nullable(StopReason),
     output: Type.String({ description: 'The text said to the user, speech during calls aside' }),
+    /** The answer, parsed, where an `output_schema` applies. */
+    data: Type.Optional(AnyJson),
     calls: Type.Array(Call),
     tool_calls: Type.Optional(
       Type.Array(Type.Object({ id: Type.String(), name: Type.String(), arguments: AnyObject }), {
@@ -62,6 +77,8 @@ export const Turn = Type.Object(
     ),
     agent: Nullable(Type.String()),
     state: Nullable(Type.String()),
+    model: Type.Optional(Type.String({ description: 'The model that gave its latest reply' })),
+    skipped_models: Type.Optional(Type.Array(SkippedModel)),
     usage: TurnUsage,
     workflow: Type.Optional(WorkflowProgress),
     transfer: Type.Optional(Transfer),
@@ -106,6 +123,7 @@ export const TurnInput = Closed(
     input: Type.Optional(Type.String()),
     variables: Type.Optional(AnyObject),
     tool_choice: Type.Optional(ToolChoice),
+    output_schema: Type.Optional(OutputSchema),
     stream: Type.Optional(Type.Boolean({ default: false })),
     wait: Type.Optional(Type.Boolean({ default: true })),
     interrupt: Type.Optional(Type.Boolean({ default: false })),

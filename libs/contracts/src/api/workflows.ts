@@ -3,6 +3,7 @@ import { LIMITS } from '../limits';
 import { AnyJson, AnyObject, Choice, Closed, Id, MapOf, ModelName, Name } from '../shapes';
 import { CALL_STATUSES, Failure } from './calls';
 import { defineDefinitionOperations, ignoredVersionFields, versionFields } from './definition-operations';
+import { OutputSchema } from './output-schema';
 
 export const NodeId = Type.String({
   pattern: '^[A-Za-z0-9_-]{1,64}$',
@@ -17,6 +18,7 @@ export const WorkflowNode = Closed(
     model: Type.Optional(ModelName),
     agent: Type.Optional(Name),
     prompt: Type.Optional(Type.String({ minLength: 1, maxLength: 100_000 })),
+    output_schema: Type.Optional(OutputSchema),
     needs: Type.Optional(Type.Array(NodeId, { maxItems: LIMITS.nodesPerWorkflow })),
     when: Type.Optional(Closed({ value: AnyJson, matches: AnyObject })),
     on_error: Type.Optional(Choice(['fail', 'continue'], { default: 'fail' })),

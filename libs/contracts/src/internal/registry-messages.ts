@@ -57,6 +57,8 @@ export const Setup = Type.Object({
   /** One of these two is set. */
   model: Type.Optional(Model),
   workflow: Type.Optional(WorkflowSetup),
+  /** Those of the model's `fallbacks` that exist. Their own are not followed. */
+  fallbacks: Type.Optional(Type.Array(Model)),
   /** The agent's general tools, then the conversation's own. */
   tools: Type.Array(EffectiveTool),
   states: Type.Array(Type.Object({ name: Name, tools: Type.Array(EffectiveTool) })),

@@ -1,4 +1,4 @@
-import type { Model } from '#contracts';
+import type { Model, ToolExample } from '#contracts';
 import type { JsonObject } from '#json';
 import type { ModelMessage, ProviderData, ReasoningPart, TextPart } from '../messages/message';
 
@@ -6,16 +6,22 @@ export interface OfferedTool {
   name: string;
   description?: string;
   parameters: JsonObject;
+  /** Each fits `parameters`. */
+  examples?: ToolExample[];
 }
 
 /** Tools go by their own names throughout. Aliases exist only on the wire. */
 export interface ModelRequest {
-  /** Its `api_key` is the secret's value. */
+  /** Its `api_key` and `headers` hold the secrets' values. */
   model: Model;
   system: string;
   messages: ModelMessage[];
   tools: OfferedTool[];
   toolChoice?: 'auto' | 'none' | 'required' | { type: 'function'; function: { name: string } };
+  /** What a reply without calls must fit. `system` asks for it already, and the caller validates. */
+  outputSchema?: JsonObject;
+  /** The reply ends before the first of these texts. */
+  stop?: string[];
   /** How many steps the conversation has generated before this one. */
   position: number;
   signal: AbortSignal;
@@ -33,6 +39,9 @@ export interface UnparsedCall {
 export interface TokenCounts {
   input_tokens: number;
   output_tokens: number;
+  /** These two are parts of `input_tokens`. */
+  cache_read_tokens?: number;
+  cache_write_tokens?: number;
 }
 
 export interface ModelReply {
@@ -41,16 +50,25 @@ export interface ModelReply {
   providerData?: ProviderData;
   /** Absent where the provider reported none. */
   usage?: TokenCounts;
+  /** In the provider's own words. */
   finishReason?: string;
+  /** Set where the reply was cut off at a token limit, or the model or a filter declined to give it. */
+  endedBy?: 'length' | 'refusal';
   responseId?: string;
   responseModel?: string;
 }
 
 export interface ModelFailure {
+  /**
+   * With `context_overflow` the provider has refused the request for its length. With `call_rejected` it has
+   * checked the model's call itself, and `message` says what was wrong.
+   */
   code: string;
   message: string;
   retryable: boolean;
   retryAfterMs?: number;
+  /** With `context_overflow`: what the provider said of its window and of the request, where it did. */
+  overflow?: { windowTokens?: number; requestTokens?: number };
   /** The provider began to answer, so it has probably charged for the attempt. */
   started: boolean;
   usage?: TokenCounts;
