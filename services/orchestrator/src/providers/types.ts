@@ -14,6 +14,8 @@ export interface OfferedTool {
 export interface ModelRequest {
   /** Its `api_key` and `headers` hold the secrets' values. */
   model: Model;
+  /** The secrets' values that were filled into `model`. They are redacted from all that comes back. */
+  secrets?: string[];
   system: string;
   messages: ModelMessage[];
   tools: OfferedTool[];
@@ -67,6 +69,8 @@ export interface ModelFailure {
   message: string;
   retryable: boolean;
   retryAfterMs?: number;
+  /** With `model_error`: this model cannot be had, and waiting will not help. Another model may answer. */
+  isUnusable?: boolean;
   /** With `context_overflow`: what the provider said of its window and of the request, where it did. */
   overflow?: { windowTokens?: number; requestTokens?: number };
   /** The provider began to answer, so it has probably charged for the attempt. */
