@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { LIMITS } from '#contracts';
 import { until } from '#testing';
+import { block, item } from './events';
 import { assistant, chunk, frames, modelRig, stream, user } from './rig';
 
 const MIB = 2 ** 20;
@@ -13,9 +14,7 @@ const times = (count: number, make: (n: number) => unknown) =>
 /** Never ends its reply, so a test passes only if the generation fails without waiting for the end. */
 const unending = (body: string) => (_request, response) => void response.write(body);
 const fragment = (fields) => chunk({ tool_calls: [fields] });
-const block = (index, content_block) => ({ type: 'content_block_start', index, content_block });
 const delta = (fields) => ({ type: 'content_block_delta', index: 0, delta: fields });
-const item = (fields) => ({ type: 'response.output_item.done', item: fields });
 
 /** For each kind of output: the events that open it, and the event that adds a text to it. */
 const OUTPUTS: Record<string, [kind: string, start: object[], add: (text: string) => object][]> = {

@@ -1,25 +1,9 @@
 import fc from 'fast-check';
 import { until } from '#testing';
-import { answered, chunk, force, frames, modelRig, stock, stream, user } from './rig';
+import { block, delta, item, PROTOCOLS, stop } from './events';
+import { answered, force, frames, modelRig, stock, stream, user } from './rig';
 
 const KEY = 'sk-live-4f9a2c7e1b';
-const block = (index, content_block) => ({ type: 'content_block_start', index, content_block });
-const delta = (index, fields) => ({ type: 'content_block_delta', index, delta: fields });
-const stop = (stop_reason, usage = {}) => ({ type: 'message_delta', delta: { stop_reason }, usage });
-const item = (fields) => ({ type: 'response.output_item.done', item: fields });
-
-const PROTOCOLS = {
-  'openai-compatible': { say: (content) => chunk({ content }), end: [chunk({}, 'stop'), '[DONE]'] },
-  openai: {
-    say: (text) => ({ type: 'response.output_text.delta', delta: text }),
-    end: [{ type: 'response.completed', response: { output: [] } }],
-  },
-  anthropic: {
-    say: (text) => delta(0, { type: 'text_delta', text }),
-    end: [stop('end_turn'), { type: 'message_stop' }],
-  },
-};
-
 const FIELDS =
   `choices delta message content tool_calls function name arguments index id usage output item response
   content_block input partial_json finish_reason stop_reason reasoning_details status`.split(/\s+/);
@@ -75,6 +59,7 @@ describe.each(Object.entries(PROTOCOLS))('%s', (provider, { say, end }) => {
       message,
       retryable,
       started: false,
+      isUnusable: status === 404 || reason === 'pay' || undefined,
       retryAfterMs: retryable ? 7000 : undefined,
     });
     expect(requests).toHaveLength(1);
@@ -307,7 +292,12 @@ describe('the Messages API', () => {
   it('reads calls and cumulative usage, and replays thinking in its place', async () => {
     const { reply } = await ask(thoughtful);
     expect(reply.calls.map((call) => call.argumentsText)).toEqual(['{"n":7300000000000000123}', '{}']);
-    expect(reply.usage).toEqual({ input_tokens: 125, output_tokens: 40 });
+    expect(reply.usage).toEqual({
+      input_tokens: 125,
+      output_tokens: 40,
+      cache_read_tokens: 100,
+      cache_write_tokens: 20,
+    });
     const { sent } = await ask(ok, { path: '', messages: [...answered(reply), user('And?')] });
     const result = (id) => ({ type: 'tool_result', tool_use_id: id, content: 'done' });
     expect(sent.body.messages.slice(1).map(({ content }) => content)).toEqual([

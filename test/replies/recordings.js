@@ -23,12 +23,14 @@ function chatExpectation(payloads) {
     };
   });
   const usage = payloads.findLast((payload) => payload.usage)?.usage;
+  const cached = usage?.prompt_tokens_details?.cached_tokens;
   return {
     text: joined(messages, (message) => message.content),
     calls,
     usage: usage && {
       input_tokens: usage.prompt_tokens,
       output_tokens: usage.total_tokens - usage.prompt_tokens,
+      ...(cached > 0 && { cache_read_tokens: cached }),
     },
   };
 }
@@ -47,6 +49,8 @@ function anthropicExpectation(payloads) {
     usage: {
       input_tokens: usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens,
       output_tokens: usage.output_tokens,
+      ...(usage.cache_read_input_tokens > 0 && { cache_read_tokens: usage.cache_read_input_tokens }),
+      ...(usage.cache_creation_input_tokens > 0 && { cache_write_tokens: usage.cache_creation_input_tokens }),
     },
   };
 }

@@ -45,10 +45,10 @@ export async function generate(
     return { reply: redaction.reply(reply.build(wire)) };
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
-    const { code, retryable, retryAfterMs } = error;
+    const { code, retryable, details } = error;
     const { started, usage } = reply;
     return {
-      failure: { code, message: redaction.message(error.message), retryable, retryAfterMs, started, usage },
+      failure: { code, message: redaction.message(error.message), retryable, ...details, started, usage },
     };
   }
 }

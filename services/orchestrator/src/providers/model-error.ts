@@ -1,15 +1,23 @@
-import { isJsonObject, type Json, stringifyJson } from '#json';
-import { objectIn, textIn } from './json-fields';
+import type { ModelFailure } from './types';
 
 type ModelErrorCode =
-  'model_error' | 'model_unavailable' | 'model_incomplete' | 'egress_blocked' | 'too_large' | 'aborted';
+  | 'model_error'
+  | 'model_unavailable'
+  | 'model_incomplete'
+  | 'context_overflow'
+  | 'call_rejected'
+  | 'egress_blocked'
+  | 'too_large'
+  | 'aborted'
+  // This one never leaves the providers: it becomes a reply that was ended by a refusal.
+  | 'content_filter';
 
-/** Why an attempt gave no reply. Its message may still hold the API key. */
+/** Why an attempt gave no reply. Its message may still hold a credential. */
 export class ModelError extends Error {
   constructor(
     readonly code: ModelErrorCode,
     message: string,
-    readonly retryAfterMs?: number,
+    readonly details: Pick<ModelFailure, 'retryAfterMs' | 'isUnusable' | 'overflow'> = {},
   ) {
     super(message);
   }
@@ -19,55 +27,11 @@ export class ModelError extends Error {
   }
 }
 
-const TRANSIENT_ERRORS = new Set([
-  'overloaded_error',
-  'api_error',
-  'timeout_error',
-  'rate_limit_error',
-  'rate_limit_exceeded',
-]);
-
-function isTransientStatus(status: number): boolean {
-  return status === 408 || status === 429 || status >= 500;
-}
-
-/** Servers nest their error in `error`, in a list, or not at all. */
-function errorIn(body: Json): Json {
-  const first = Array.isArray(body) ? (body[0] ?? body) : body;
-  return objectIn(first).error ?? first;
-}
-
-function messageOf(error: Json): string {
-  const message = isJsonObject(error) ? (error.message ?? error.detail ?? error) : error;
-  return typeof message === 'string' ? message : stringifyJson(message);
-}
-
-export function errorFromStatus(status: number, body: Json, retryAfterMs?: number): ModelError {
-  const error = errorIn(body);
-  const message = `The model answered ${status}: ${messageOf(error).trim() || 'no reason given'}`;
-  // OpenAI reports an empty account as 429, and waiting does not refill it.
-  return isTransientStatus(status) && objectIn(error).code !== 'insufficient_quota'
-    ? new ModelError('model_unavailable', message, retryAfterMs)
-    : new ModelError('model_error', message);
-}
-
-/** For an error that arrives under status 200. */
-export function errorFromReply(body: Json): ModelError {
-  const error = errorIn(body);
-  const { type, code } = objectIn(error);
-  const isTransient =
-    TRANSIENT_ERRORS.has(textIn(type)) ||
-    TRANSIENT_ERRORS.has(textIn(code)) ||
-    (typeof code === 'number' && code < 600 && isTransientStatus(code));
-  return new ModelError(
-    isTransient ? 'model_unavailable' : 'model_error',
-    `The model failed: ${messageOf(error)}`,
-  );
+/** For a fault in the model's definition or account, which another model does not share. */
+export function unusableModel(message: string): ModelError {
+  return new ModelError('model_error', message, { isUnusable: true });
 }
 
 export function unrecognisedReply(): ModelError {
-  return new ModelError(
-    'model_error',
-    "The reply is not in this provider's format. Check the model's provider and base_url",
-  );
+  return unusableModel("The reply is not in this provider's format. Check the model's provider and base_url");
 }

@@ -1,5 +1,6 @@
-import { type Egress, EgressError, retryAfterMs } from '#egress';
-import { errorFromStatus, ModelError, unrecognisedReply } from './model-error';
+import { type Egress, EgressError } from '#egress';
+import { errorFromStatus } from './errors/classify';
+import { ModelError, unrecognisedReply } from './model-error';
 import type { Provider } from './provider';
 import { readErrorBody, readReply } from './reply/read-reply';
 import type { ReplyBuilder } from './reply/reply-builder';
@@ -47,8 +48,7 @@ export async function postToModel(
       signal: stop.signal,
     });
     if (response.status >= 300) {
-      const waitMs = retryAfterMs(response.headers['retry-after']);
-      throw errorFromStatus(response.status, await readErrorBody(response.body), waitMs);
+      throw errorFromStatus(response.status, await readErrorBody(response.body), response.headers);
     }
     reply.started = true;
     if (response.status === 204) throw unrecognisedReply();
@@ -58,6 +58,7 @@ export async function postToModel(
   } catch (thrown) {
     const cause: unknown = stop.signal.aborted ? stop.signal.reason : thrown;
     const error = cause instanceof EgressError ? errorFromEgress(cause, reply.started) : cause;
+    if (error instanceof ModelError && error.code === 'content_filter') return reply.endByFilter();
     // A stream that breaks after its finish reason has lost only the usage.
     if (!(reply.complete && error instanceof ModelError && error.code === 'model_incomplete')) throw error;
   } finally {

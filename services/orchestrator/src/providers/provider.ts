@@ -15,6 +15,8 @@ export interface Provider {
 export interface ReplyReader {
   /** Reads one server-sent event of a streamed reply. */
   readEvent(event: JsonObject): void;
+  /** Reads the `[DONE]` that ends a stream. */
+  readDone?(): void;
   /** Reads a reply that was not streamed. */
   readWhole(body: JsonObject): void;
 }

@@ -4,9 +4,9 @@ import type { ReplyReader } from '../provider';
 import { argumentsIn, countIn, listIn, objectIn, textIn } from '../json-fields';
 import type { StreamedFields } from '../reply/bounded-output';
 import type { ReplyBuilder, StreamedCall } from '../reply/reply-builder';
+import { tokenCounts } from '../reply/token-counts';
 
-const INPUT_COUNTS = ['input_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens'];
-const CUT_SHORT = new Set(['max_tokens', 'model_context_window_exceeded', 'refusal']);
+const COUNTS = ['input_tokens', 'output_tokens', 'cache_read_input_tokens', 'cache_creation_input_tokens'];
 
 export class MessagesReader implements ReplyReader {
   private readonly calls = new Map<number | undefined, StreamedCall>();
@@ -79,15 +79,13 @@ export class MessagesReader implements ReplyReader {
 
   /** Each count is the total so far, and the input excludes what was cached. */
   private readUsage(usage: JsonObject): void {
-    for (const name of [...INPUT_COUNTS, 'output_tokens']) {
+    for (const name of COUNTS) {
       const count = countIn(usage[name]);
       if (count !== undefined) this.counts.set(name, count);
     }
     if (this.counts.size === 0) return;
-    this.reply.usage = {
-      input_tokens: INPUT_COUNTS.reduce((sum, name) => sum + (this.counts.get(name) ?? 0), 0),
-      output_tokens: this.counts.get('output_tokens') ?? 0,
-    };
+    const [input = 0, output = 0, read = 0, written = 0] = COUNTS.map((name) => this.counts.get(name));
+    this.reply.usage = tokenCounts(input + read + written, output, read, written);
   }
 
   private readStop({ stop_reason }: JsonObject): void {
@@ -96,7 +94,7 @@ export class MessagesReader implements ReplyReader {
     this.reply.finish(reason);
     const call = this.trailingCall;
     // The API closes the `input` of a call that it cut off, which would pass for whole arguments.
-    if (CUT_SHORT.has(reason) && call && this.unstreamed.delete(call)) {
+    if (this.reply.endedBy && call && this.unstreamed.delete(call)) {
       call.arguments.replace(call.arguments.toString().slice(0, -1) || '{');
     }
   }

@@ -1,59 +1,64 @@
 import { isJsonObject, type Json, type JsonObject } from '#json';
-import { errorFromReply, ModelError, unrecognisedReply } from '../model-error';
+import { errorFromReply } from '../errors/classify';
+import { unrecognisedReply } from '../model-error';
 import type { ReplyReader } from '../provider';
-import { countIn, listIn, objectIn, textIn } from '../json-fields';
+import { listIn, objectIn, textIn } from '../json-fields';
 import type { StreamedFields } from '../reply/bounded-output';
 import type { ReplyBuilder } from '../reply/reply-builder';
 import { CallJoiner } from './call-joiner';
+import { usageIn } from './usage';
 
-const BROKEN_OFF = new Set(['error', 'abort', 'insufficient_system_resource']);
-const CUT_SHORT = new Set(['length', 'model_length', 'content_filter']);
-
-function textOfContent(content: Json | undefined): string {
-  if (!Array.isArray(content)) return textIn(content);
-  return content.map((part) => textIn(objectIn(part).text)).join('');
+/** The texts under `field` in a content that is a list of parts. */
+function textOfParts(content: Json | undefined, field: string): string {
+  return listIn(content)
+    .map((part) => textIn(objectIn(part)[field]))
+    .join('');
 }
 
 export class ChatReader implements ReplyReader {
   private readonly calls: CallJoiner;
   private lastDetail?: { type?: Json; index?: Json; fields: StreamedFields };
+  /** The latest chunk gave the usage of the whole reply. */
+  private endsWithUsage = false;
 
   constructor(private readonly reply: ReplyBuilder) {
     this.calls = new CallJoiner(reply);
   }
 
   readEvent(chunk: JsonObject): void {
+    const before = this.reply.usage;
     const choice = this.choiceOf(chunk);
     const delta = objectIn(choice.delta ?? (this.reply.isEmpty ? choice.message : {}));
     this.readMessage(delta);
     for (const fragment of listIn(delta.tool_calls)) this.calls.addFragment(objectIn(fragment));
     this.readFinish(choice);
+    // Some servers give a running count in every chunk, which says nothing of the end.
+    const isRunningCount = before?.output_tokens && (delta.content || listIn(delta.tool_calls).length > 0);
+    this.endsWithUsage = this.reply.usage !== before && !isRunningCount;
+  }
+
+  /** Snowflake gives no finish reason. A proxy that loses its upstream sends `[DONE]` too, but no usage. */
+  readDone(): void {
+    if (this.endsWithUsage) this.reply.close();
   }
 
   readWhole(completion: JsonObject): void {
     const choice = this.choiceOf(completion);
-    if (!isJsonObject(choice.message)) throw unrecognisedReply();
-    this.readMessage(choice.message);
-    for (const call of listIn(choice.message.tool_calls)) this.calls.addWhole(objectIn(call));
+    // A filter's choice may have a reason and no message.
+    if (!isJsonObject(choice.message) && !textIn(choice.finish_reason)) throw unrecognisedReply();
+    const message = objectIn(choice.message);
+    this.readMessage(message);
+    for (const call of listIn(message.tool_calls)) this.calls.addWhole(objectIn(call));
     this.readFinish(choice);
     this.reply.close();
   }
 
   private choiceOf(completion: JsonObject): JsonObject {
     this.reply.identify(completion);
-    this.readUsage(objectIn(completion.usage));
+    this.reply.usage = usageIn(completion) ?? this.reply.usage;
     const choice = objectIn(listIn(completion.choices).find((other) => !objectIn(other).index));
     if (choice.error) throw errorFromReply(choice);
     return choice;
-  }
-
-  private readUsage(usage: JsonObject): void {
-    const input = countIn(usage.prompt_tokens);
-    const output = countIn(usage.completion_tokens);
-    if (input === undefined || output === undefined) return;
-    // xAI and Gemini charge for reasoning but count it only in the total.
-    const total = countIn(usage.total_tokens) ?? 0;
-    this.reply.usage = { input_tokens: input, output_tokens: Math.max(output, total - input) };
   }
 
   private readMessage({
@@ -64,7 +69,9 @@ export class ChatReader implements ReplyReader {
     extra_content,
   }: JsonObject): void {
     const { fields } = this.reply;
-    this.reply.addText(textOfContent(content) + textIn(refusal));
+    const refusalText = textIn(refusal) + textOfParts(content, 'refusal');
+    if (refusalText) this.reply.endedBy = 'refusal';
+    this.reply.addText(textIn(content) + textOfParts(content, 'text') + refusalText);
     if (typeof reasoning_content === 'string') {
       fields.appendText('reasoning_content', reasoning_content);
     }
@@ -87,10 +94,7 @@ export class ChatReader implements ReplyReader {
 
   private readFinish(choice: JsonObject): void {
     const reason = textIn(choice.finish_reason);
-    if (!reason) return;
-    if (BROKEN_OFF.has(reason))
-      throw new ModelError('model_incomplete', `The model broke off with "${reason}"`);
-    this.reply.finish(reason);
-    this.reply.cutShort = CUT_SHORT.has(reason);
+    // OpenRouter's own reason hides a refusal or a malformed call.
+    if (reason) this.reply.finish(reason, textIn(choice.native_finish_reason));
   }
 }

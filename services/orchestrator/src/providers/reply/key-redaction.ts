@@ -63,6 +63,7 @@ export class KeyRedaction {
       providerData: reply.providerData && this.providerData(reply.providerData),
       usage: reply.usage,
       finishReason: label(reply.finishReason),
+      endedBy: reply.endedBy,
       responseId: label(reply.responseId),
       responseModel: label(reply.responseModel),
     };

@@ -10,8 +10,10 @@ import {
   parseJsonAsync,
   runInSlices,
 } from '#json';
+import { errorFromReply } from '../errors/classify';
+import { jsonOrText } from '../errors/error-report';
 import { objectIn } from '../json-fields';
-import { errorFromReply, ModelError, unrecognisedReply } from '../model-error';
+import { ModelError, unrecognisedReply } from '../model-error';
 import type { ReplyReader } from '../provider';
 import { TimeSlice } from '../time-slice';
 import { JsonScanner } from './json-scanner';
@@ -139,8 +141,10 @@ export async function readReply(
     for (const { event, data } of events) {
       if (reply.closed || !data.trim() || event === 'ping') continue;
       onProgress();
-      if (data.trim() === '[DONE]') reply.closed = true;
-      else if (event === 'error')
+      if (data.trim() === '[DONE]') {
+        reader.readDone?.();
+        reply.closed = true;
+      } else if (event === 'error')
         throw errorFromReply(data.startsWith('{') ? await parseEvent(data, slice) : data);
       else
         reader.readEvent(
@@ -169,9 +173,5 @@ export async function readReply(
 export async function readErrorBody(body: ReplyBody): Promise<Json> {
   // The status says enough if the body breaks off.
   const { text } = await readText(body, MAX_ERROR_BYTES).catch(() => ({ text: '' }));
-  try {
-    return parseJson(text) ?? text;
-  } catch {
-    return text;
-  }
+  return jsonOrText(text);
 }

@@ -4,6 +4,7 @@ import { textIn } from '../json-fields';
 import type { WireRequest } from '../request/wire-request';
 import type { ModelReply, TokenCounts } from '../types';
 import { OutputMeter, StreamedFields, StreamedText } from './bounded-output';
+import { endingOf } from './finish-reasons';
 
 export interface StreamedCall {
   type: 'call';
@@ -27,13 +28,12 @@ export class ReplyBuilder {
   complete = false;
   /** Nothing more will follow. */
   closed = false;
-  /** The provider ended the reply before the model did, as at a token limit. */
-  cutShort = false;
+  endedBy?: ModelReply['endedBy'];
   usage?: TokenCounts;
   readonly meter = new OutputMeter();
   /** Provider data of the message as a whole. */
   readonly fields = new StreamedFields(this.meter);
-  private readonly parts: StreamedPart[] = [];
+  private parts: StreamedPart[] = [];
   private finishReason?: string;
   private responseId?: string;
   private responseModel?: string;
@@ -72,9 +72,19 @@ export class ReplyBuilder {
     return this.add({ type: 'reasoning', block: new StreamedFields(this.meter).setAll(block) }).block;
   }
 
-  finish(reason: string): void {
+  /** `upstreamReason` is that of the provider behind a gateway. */
+  finish(reason: string, upstreamReason = ''): void {
     this.finishReason = reason.slice(0, LABEL_LENGTH);
+    const ending = endingOf(upstreamReason.slice(0, LABEL_LENGTH)) ?? endingOf(this.finishReason);
+    this.endedBy ??= ending;
     this.complete = true;
+  }
+
+  /** A content filter has answered with an error. Whether a call had come whole cannot be known. */
+  endByFilter(): void {
+    this.parts = this.parts.filter((part) => part.type === 'text');
+    if (!this.started) this.usage = { input_tokens: 0, output_tokens: 0 };
+    this.finish('content_filter');
   }
 
   close(): void {
@@ -108,13 +118,14 @@ export class ReplyBuilder {
     }
     const lastCall = callsIn(parts).at(-1);
     // Blank arguments would run as {}, but these were cut off before they began.
-    if (this.cutShort && lastCall && !lastCall.argumentsText.trim()) lastCall.argumentsText = '{';
-    const { usage, finishReason, responseId, responseModel } = this;
+    if (this.endedBy && lastCall && !lastCall.argumentsText.trim()) lastCall.argumentsText = '{';
+    const { usage, finishReason, endedBy, responseId, responseModel } = this;
     return {
       parts,
       providerData: providerDataOf(this.fields),
       usage,
       finishReason,
+      endedBy,
       responseId,
       responseModel,
     };

@@ -1,6 +1,6 @@
 import type { Model } from '#contracts';
 import type { JsonObject } from '#json';
-import { ModelError } from '../model-error';
+import { ModelError, unusableModel } from '../model-error';
 import { TimeSlice } from '../time-slice';
 import type { ModelRequest, OfferedTool } from '../types';
 import { alternating, paragraphs } from './alternation';
@@ -27,13 +27,13 @@ export interface WireRequest {
 function baseUrlOf(model: Model, defaultBaseUrl = ''): URL {
   const url = URL.parse(model.base_url ?? defaultBaseUrl);
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
-  throw new ModelError('model_error', "Set the model's base_url to an http or https URL");
+  throw unusableModel("Set the model's base_url to an http or https URL");
 }
 
 function apiKeyOf(model: Model): string | undefined {
   const key = model.api_key?.trim();
   if (!key || /^[ -~]+$/.test(key)) return key || undefined;
-  throw new ModelError('model_error', "The model's api_key may hold only printable ASCII characters");
+  throw unusableModel("The model's api_key may hold only printable ASCII characters");
 }
 
 /** A named tool is forced by offering it alone, as llama.cpp takes a named choice for `auto`. */

@@ -1,9 +1,11 @@
 import { hash } from 'node:crypto';
 import { type JsonObject, stringifyJson } from '#json';
-import { errorFromReply, ModelError, unrecognisedReply } from '../model-error';
+import { errorFromReply } from '../errors/classify';
+import { ModelError, unrecognisedReply } from '../model-error';
 import type { ReplyReader } from '../provider';
 import { argumentsIn, countIn, listIn, objectIn, textIn } from '../json-fields';
 import type { ReplyBuilder } from '../reply/reply-builder';
+import { tokenCounts } from '../reply/token-counts';
 
 /** These bound what a faulty server can make the reader hold. */
 const MAX_PLACES = 10_000;
@@ -26,7 +28,9 @@ export class ResponsesReader implements ReplyReader {
   readEvent(event: JsonObject): void {
     switch (event.type) {
       case 'response.output_text.delta':
+        return this.readDelta(textIn(event.delta), countIn(event.output_index));
       case 'response.refusal.delta':
+        this.reply.endedBy = 'refusal';
         return this.readDelta(textIn(event.delta), countIn(event.output_index));
       case 'response.output_item.done':
         return this.readFinished(objectIn(event.item), countIn(event.output_index));
@@ -80,7 +84,8 @@ export class ResponsesReader implements ReplyReader {
     }
   }
 
-  private readMessage({ phase }: JsonObject, unreadText: string): void {
+  private readMessage({ phase, content }: JsonObject, unreadText: string): void {
+    if (listIn(content).some((part) => objectIn(part).refusal)) this.reply.endedBy = 'refusal';
     this.addText(unreadText);
     if (phase) this.reply.fields.set('phase', phase);
   }
@@ -111,17 +116,19 @@ export class ResponsesReader implements ReplyReader {
     const { reply } = this;
     const status = textIn(response.status) || 'completed';
     const usage = objectIn(response.usage);
-    const [input_tokens, output_tokens] = [countIn(usage.input_tokens), countIn(usage.output_tokens)];
-    if (input_tokens !== undefined && output_tokens !== undefined)
-      reply.usage = { input_tokens, output_tokens };
+    const [input, output] = [countIn(usage.input_tokens), countIn(usage.output_tokens)];
+    const { cached_tokens, cache_write_tokens } = objectIn(usage.input_tokens_details);
+    if (input !== undefined && output !== undefined) {
+      reply.usage = tokenCounts(input, output, countIn(cached_tokens), countIn(cache_write_tokens));
+    }
     if (status === 'failed') throw errorFromReply(response.error ?? 'no reason given');
     if (status !== 'completed' && status !== 'incomplete') {
       throw new ModelError('model_incomplete', `The model's reply is ${status}`);
     }
     this.readMissing(listIn(response.output).map(objectIn));
     reply.identify(response);
-    reply.cutShort = status === 'incomplete';
     reply.finish(textIn(objectIn(response.incomplete_details).reason) || status);
+    if (status === 'incomplete') reply.endedBy ??= 'length';
     reply.close();
   }
 }

@@ -1,0 +1,63 @@
+import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '#json';
+import { listIn, objectIn, textIn } from '../json-fields';
+
+/** What a provider says of an error, in whichever form it came. */
+export interface ErrorReport {
+  message: string;
+  /** Every `type`, `code` and `status` that is a word, in lower case. */
+  labels: string[];
+  /** The HTTP status that the error itself names. */
+  status?: number;
+  /** The error's own fields, over those of its cause. */
+  fields: JsonObject;
+}
+
+/** Only the start of a message is reported, and matching all of a huge one would block the event loop. */
+const MAX_MESSAGE_CHARS = 128 * 1024;
+
+/** Servers nest their error in `error`, in a list, or not at all. */
+function errorIn(body: Json): Json {
+  const first = Array.isArray(body) ? (body[0] ?? body) : body;
+  const { error, message } = objectIn(first);
+  // Beside a message, a text in `error` is only its heading.
+  return typeof error === 'string' && message ? first : (error ?? first);
+}
+
+function messageOf(error: Json): string {
+  const message = isJsonObject(error) ? (error.message ?? error.detail ?? error) : error;
+  return (typeof message === 'string' ? message : stringifyJson(message)).slice(0, MAX_MESSAGE_CHARS).trim();
+}
+
+export function jsonOrText(text: string): Json {
+  try {
+    return parseJson(text) ?? text;
+  } catch {
+    return text;
+  }
+}
+
+/** OpenRouter says only "Provider returned error", and passes on that provider's body in `metadata.raw`. */
+function causeOf(error: Json): Json | undefined {
+  const { raw } = objectIn(objectIn(error).metadata);
+  if (!raw) return undefined;
+  return errorIn(typeof raw === 'string' ? jsonOrText(raw.slice(0, MAX_MESSAGE_CHARS)) : raw);
+}
+
+function isErrorStatus(value: number): boolean {
+  return value >= 400 && value < 600;
+}
+
+export function reportIn(body: Json): ErrorReport {
+  const error = errorIn(body);
+  const cause = causeOf(error);
+  const [own, caused] = [objectIn(error), objectIn(cause)];
+  const marks = [own, caused, objectIn(own.innererror), ...listIn(own.details).slice(0, 8).map(objectIn)]
+    .flatMap(({ type, code, status, status_code, reason }) => [type, code, status, status_code, reason])
+    .filter((mark) => typeof mark === 'string' || typeof mark === 'number');
+  return {
+    message: cause === undefined ? messageOf(error) : `${messageOf(error)}: ${messageOf(cause)}`,
+    labels: marks.map((mark) => textIn(mark).toLowerCase()),
+    status: marks.map(Number).find(isErrorStatus),
+    fields: { ...caused, ...own },
+  };
+}
