@@ -3024,6 +3024,7 @@ type CreateToolPreviewRequest struct {
 	Outputs        *Outputs                        `protobuf:"bytes,3,opt,name=outputs,proto3" json:"outputs,omitempty"`
 	Result         *Result                         `protobuf:"bytes,4,opt,name=result,proto3" json:"result,omitempty"`
 	Sample         *CreateToolPreviewRequestSample `protobuf:"bytes,5,opt,name=sample,proto3" json:"sample,omitempty"` // A call that has succeeded. Its arguments are those after defaults
+	Examples       []*ToolExample                  `protobuf:"bytes,6,rep,name=examples,proto3" json:"examples,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -3089,6 +3090,13 @@ func (x *CreateToolPreviewRequest) GetResult() *Result {
 func (x *CreateToolPreviewRequest) GetSample() *CreateToolPreviewRequestSample {
 	if x != nil {
 		return x.Sample
+	}
+	return nil
+}
+
+func (x *CreateToolPreviewRequest) GetExamples() []*ToolExample {
+	if x != nil {
+		return x.Examples
 	}
 	return nil
 }
@@ -18538,6 +18546,7 @@ type ToolPreview struct {
 	ModelContent          *string                `protobuf:"bytes,4,opt,name=model_content,json=modelContent,proto3,oneof" json:"model_content,omitempty"` // The sample's tool message
 	Text                  *string                `protobuf:"bytes,5,opt,name=text,proto3,oneof" json:"text,omitempty"`                                     // The sample's direct or template result
 	VariablesJson         string                 `protobuf:"bytes,6,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
+	VisibleExamples       []*ToolExample         `protobuf:"bytes,7,rep,name=visible_examples,json=visibleExamples,proto3" json:"visible_examples,omitempty"`
 	unknownFields         protoimpl.UnknownFields
 	sizeCache             protoimpl.SizeCache
 }
@@ -18612,6 +18621,13 @@ func (x *ToolPreview) GetVariablesJson() string {
 		return x.VariablesJson
 	}
 	return ""
+}
+
+func (x *ToolPreview) GetVisibleExamples() []*ToolExample {
+	if x != nil {
+		return x.VisibleExamples
+	}
+	return nil
 }
 
 type ToolPreviewErrors struct {
@@ -20587,14 +20603,15 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\"O\n" +
 	"\x17CreateToolDraftResponse\x124\n" +
 	"\n" +
-	"tool_draft\x18\x01 \x01(\v2\x15.toolbus.v1.ToolDraftR\ttoolDraft\"\x83\x02\n" +
+	"tool_draft\x18\x01 \x01(\v2\x15.toolbus.v1.ToolDraftR\ttoolDraft\"\xb8\x02\n" +
 	"\x18CreateToolPreviewRequest\x12'\n" +
 	"\x0fparameters_json\x18\x01 \x01(\tR\x0eparametersJson\x12\x1f\n" +
 	"\vinputs_json\x18\x02 \x01(\tR\n" +
 	"inputsJson\x12-\n" +
 	"\aoutputs\x18\x03 \x01(\v2\x13.toolbus.v1.OutputsR\aoutputs\x12*\n" +
 	"\x06result\x18\x04 \x01(\v2\x12.toolbus.v1.ResultR\x06result\x12B\n" +
-	"\x06sample\x18\x05 \x01(\v2*.toolbus.v1.CreateToolPreviewRequestSampleR\x06sample\"\x8f\x01\n" +
+	"\x06sample\x18\x05 \x01(\v2*.toolbus.v1.CreateToolPreviewRequestSampleR\x06sample\x123\n" +
+	"\bexamples\x18\x06 \x03(\v2\x17.toolbus.v1.ToolExampleR\bexamples\"\x8f\x01\n" +
 	"\x1eCreateToolPreviewRequestSample\x12%\n" +
 	"\x0earguments_json\x18\x01 \x01(\tR\rargumentsJson\x12%\n" +
 	"\x0evariables_json\x18\x02 \x01(\tR\rvariablesJson\x12\x1f\n" +
@@ -21904,14 +21921,15 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\"+\n" +
 	"\bToolMock\x12\x1f\n" +
 	"\voutput_json\x18\x01 \x01(\tR\n" +
-	"outputJson\"\xaa\x02\n" +
+	"outputJson\"\xee\x02\n" +
 	"\vToolPreview\x125\n" +
 	"\x06errors\x18\x01 \x03(\v2\x1d.toolbus.v1.ToolPreviewErrorsR\x06errors\x12'\n" +
 	"\x0fparameters_json\x18\x02 \x01(\tR\x0eparametersJson\x126\n" +
 	"\x17visible_parameters_json\x18\x03 \x01(\tR\x15visibleParametersJson\x12(\n" +
 	"\rmodel_content\x18\x04 \x01(\tH\x00R\fmodelContent\x88\x01\x01\x12\x17\n" +
 	"\x04text\x18\x05 \x01(\tH\x01R\x04text\x88\x01\x01\x12%\n" +
-	"\x0evariables_json\x18\x06 \x01(\tR\rvariablesJsonB\x10\n" +
+	"\x0evariables_json\x18\x06 \x01(\tR\rvariablesJson\x12B\n" +
+	"\x10visible_examples\x18\a \x03(\v2\x17.toolbus.v1.ToolExampleR\x0fvisibleExamplesB\x10\n" +
 	"\x0e_model_contentB\a\n" +
 	"\x05_text\"C\n" +
 	"\x11ToolPreviewErrors\x12\x14\n" +
@@ -22613,411 +22631,413 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	213, // 39: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
 	250, // 40: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
 	42,  // 41: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
-	306, // 42: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
-	291, // 43: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	310, // 44: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
-	326, // 45: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	72,  // 46: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
-	74,  // 47: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
-	310, // 48: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
-	13,  // 49: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
-	12,  // 50: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
-	76,  // 51: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
-	22,  // 52: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	0,   // 53: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
-	2,   // 54: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
-	2,   // 55: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	13,  // 56: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
-	22,  // 57: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	301, // 58: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
-	208, // 59: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
-	208, // 60: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
-	210, // 61: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
-	214, // 62: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	214, // 63: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	216, // 64: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
-	289, // 65: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	274, // 66: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
-	281, // 67: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	285, // 68: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	289, // 69: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	274, // 70: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
-	319, // 71: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	290, // 72: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
-	290, // 73: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	310, // 74: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
-	319, // 75: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	318, // 76: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
-	322, // 77: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	326, // 78: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	322, // 79: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	12,  // 80: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
-	146, // 81: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
-	302, // 82: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	302, // 83: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	49,  // 84: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
-	252, // 85: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
-	152, // 86: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
-	49,  // 87: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
-	2,   // 88: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
-	2,   // 89: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
-	13,  // 90: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
-	217, // 91: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
-	22,  // 92: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
-	48,  // 93: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
-	301, // 94: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
-	4,   // 95: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
-	205, // 96: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
-	207, // 97: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
-	208, // 98: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
-	208, // 99: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
-	210, // 100: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
-	214, // 101: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
-	214, // 102: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
-	216, // 103: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
-	270, // 104: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
-	281, // 105: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
-	285, // 106: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
-	290, // 107: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
-	290, // 108: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
-	310, // 109: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
-	326, // 110: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
-	322, // 111: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
-	322, // 112: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
-	206, // 113: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
-	219, // 114: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
-	79,  // 115: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
-	11,  // 116: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
-	235, // 117: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
-	230, // 118: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
-	11,  // 119: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
-	212, // 120: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
-	286, // 121: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
-	14,  // 122: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
-	218, // 123: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
-	221, // 124: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
-	2,   // 125: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
-	302, // 126: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	290, // 127: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
-	13,  // 128: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
-	13,  // 129: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
-	207, // 130: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
-	2,   // 131: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	208, // 132: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
-	214, // 133: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	290, // 134: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	322, // 135: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	49,  // 136: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
-	143, // 137: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
-	13,  // 138: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
-	298, // 139: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
-	3,   // 140: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
-	298, // 141: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
-	2,   // 142: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
-	219, // 143: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
-	208, // 144: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
-	214, // 145: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	270, // 146: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
-	213, // 147: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
-	250, // 148: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
-	272, // 149: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
-	7,   // 150: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
-	284, // 151: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
-	265, // 152: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
-	266, // 153: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
-	264, // 154: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
-	211, // 155: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
-	300, // 156: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
-	290, // 157: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
-	323, // 158: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
-	322, // 159: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	79,  // 160: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
-	273, // 161: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
-	80,  // 162: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
-	320, // 163: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
-	275, // 164: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
-	291, // 165: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	76,  // 166: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
-	279, // 167: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
-	76,  // 168: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
-	251, // 169: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
-	15,  // 170: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
-	286, // 171: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
-	326, // 172: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	213, // 173: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
-	250, // 174: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
-	272, // 175: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
-	7,   // 176: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
-	284, // 177: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
-	305, // 178: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
-	308, // 179: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
-	211, // 180: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
-	300, // 181: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
-	292, // 182: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
-	296, // 183: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
-	293, // 184: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
-	294, // 185: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	295, // 186: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	73,  // 187: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
-	79,  // 188: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
-	313, // 189: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
-	299, // 190: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
-	213, // 191: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
-	250, // 192: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
-	272, // 193: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
-	7,   // 194: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
-	211, // 195: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
-	149, // 196: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
-	304, // 197: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
-	303, // 198: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
-	79,  // 199: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
-	307, // 200: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
-	13,  // 201: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
-	312, // 202: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
-	313, // 203: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
-	325, // 204: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
-	309, // 205: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
-	79,  // 206: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
-	311, // 207: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
-	271, // 208: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
-	281, // 209: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	286, // 210: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	285, // 211: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	323, // 212: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
-	324, // 213: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
-	13,  // 214: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
-	79,  // 215: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
-	85,  // 216: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
-	50,  // 217: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
-	87,  // 218: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
-	89,  // 219: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
-	157, // 220: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
-	155, // 221: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
-	222, // 222: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
-	240, // 223: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
-	255, // 224: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
-	77,  // 225: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
-	139, // 226: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
-	9,   // 227: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
-	16,  // 228: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
-	27,  // 229: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
-	91,  // 230: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
-	159, // 231: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
-	228, // 232: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
-	236, // 233: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
-	278, // 234: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
-	253, // 235: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
-	150, // 236: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
-	161, // 237: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
-	29,  // 238: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
-	31,  // 239: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
-	52,  // 240: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
-	81,  // 241: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
-	83,  // 242: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
-	93,  // 243: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
-	153, // 244: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
-	163, // 245: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
-	54,  // 246: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
-	165, // 247: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
-	231, // 248: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
-	56,  // 249: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
-	95,  // 250: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
-	167, // 251: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
-	141, // 252: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
-	144, // 253: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
-	224, // 254: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
-	147, // 255: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
-	33,  // 256: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
-	58,  // 257: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
-	169, // 258: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
-	5,   // 259: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
-	171, // 260: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
-	173, // 261: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
-	238, // 262: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
-	60,  // 263: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
-	97,  // 264: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
-	99,  // 265: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
-	177, // 266: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
-	175, // 267: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
-	242, // 268: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
-	257, // 269: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
-	101, // 270: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
-	179, // 271: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
-	233, // 272: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
-	62,  // 273: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
-	103, // 274: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
-	105, // 275: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
-	183, // 276: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
-	181, // 277: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
-	244, // 278: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
-	259, // 279: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
-	107, // 280: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
-	185, // 281: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
-	64,  // 282: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
-	187, // 283: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
-	261, // 284: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
-	111, // 285: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
-	109, // 286: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
-	35,  // 287: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
-	66,  // 288: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
-	113, // 289: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
-	189, // 290: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
-	314, // 291: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
-	37,  // 292: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
-	115, // 293: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
-	119, // 294: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
-	117, // 295: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
-	121, // 296: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
-	191, // 297: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
-	316, // 298: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
-	39,  // 299: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
-	41,  // 300: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
-	68,  // 301: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
-	123, // 302: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
-	125, // 303: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
-	195, // 304: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
-	193, // 305: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
-	226, // 306: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
-	246, // 307: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
-	263, // 308: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
-	18,  // 309: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
-	44,  // 310: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
-	276, // 311: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
-	127, // 312: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
-	197, // 313: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
-	131, // 314: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
-	129, // 315: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
-	282, // 316: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
-	20,  // 317: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
-	46,  // 318: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
-	135, // 319: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
-	199, // 320: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
-	70,  // 321: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
-	133, // 322: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
-	137, // 323: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
-	203, // 324: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
-	201, // 325: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
-	248, // 326: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
-	268, // 327: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
-	287, // 328: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
-	86,  // 329: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
-	51,  // 330: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
-	88,  // 331: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
-	90,  // 332: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
-	158, // 333: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
-	156, // 334: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
-	223, // 335: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
-	241, // 336: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
-	256, // 337: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
-	78,  // 338: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
-	140, // 339: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
-	10,  // 340: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
-	17,  // 341: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
-	28,  // 342: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
-	92,  // 343: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
-	160, // 344: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
-	229, // 345: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
-	237, // 346: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
-	280, // 347: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
-	254, // 348: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
-	151, // 349: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
-	162, // 350: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
-	30,  // 351: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
-	32,  // 352: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
-	53,  // 353: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
-	82,  // 354: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
-	84,  // 355: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
-	94,  // 356: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
-	154, // 357: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
-	164, // 358: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
-	55,  // 359: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
-	166, // 360: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
-	232, // 361: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
-	57,  // 362: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
-	96,  // 363: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
-	168, // 364: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
-	142, // 365: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
-	145, // 366: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
-	225, // 367: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
-	148, // 368: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
-	34,  // 369: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
-	59,  // 370: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
-	170, // 371: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
-	6,   // 372: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
-	172, // 373: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
-	174, // 374: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
-	239, // 375: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
-	61,  // 376: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
-	98,  // 377: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
-	100, // 378: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
-	178, // 379: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
-	176, // 380: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
-	243, // 381: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
-	258, // 382: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
-	102, // 383: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
-	180, // 384: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
-	234, // 385: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
-	63,  // 386: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
-	104, // 387: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
-	106, // 388: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
-	184, // 389: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
-	182, // 390: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
-	245, // 391: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
-	260, // 392: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
-	108, // 393: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
-	186, // 394: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
-	65,  // 395: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
-	188, // 396: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
-	262, // 397: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
-	112, // 398: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
-	110, // 399: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
-	36,  // 400: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
-	67,  // 401: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
-	114, // 402: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
-	190, // 403: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
-	315, // 404: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
-	38,  // 405: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
-	116, // 406: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
-	120, // 407: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
-	118, // 408: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
-	122, // 409: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
-	192, // 410: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
-	317, // 411: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
-	40,  // 412: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
-	43,  // 413: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
-	69,  // 414: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
-	124, // 415: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
-	126, // 416: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
-	196, // 417: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
-	194, // 418: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
-	227, // 419: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
-	247, // 420: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
-	267, // 421: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
-	19,  // 422: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
-	45,  // 423: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
-	277, // 424: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
-	128, // 425: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
-	198, // 426: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
-	132, // 427: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
-	130, // 428: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
-	283, // 429: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
-	21,  // 430: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
-	47,  // 431: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
-	136, // 432: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
-	200, // 433: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
-	71,  // 434: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
-	134, // 435: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
-	138, // 436: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
-	204, // 437: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
-	202, // 438: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
-	249, // 439: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
-	269, // 440: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
-	288, // 441: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
-	329, // [329:442] is the sub-list for method output_type
-	216, // [216:329] is the sub-list for method input_type
-	216, // [216:216] is the sub-list for extension type_name
-	216, // [216:216] is the sub-list for extension extendee
-	0,   // [0:216] is the sub-list for field type_name
+	300, // 42: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
+	306, // 43: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
+	291, // 44: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	310, // 45: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
+	326, // 46: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	72,  // 47: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
+	74,  // 48: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
+	310, // 49: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
+	13,  // 50: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
+	12,  // 51: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
+	76,  // 52: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
+	22,  // 53: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	0,   // 54: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
+	2,   // 55: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
+	2,   // 56: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	13,  // 57: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
+	22,  // 58: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	301, // 59: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
+	208, // 60: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
+	208, // 61: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
+	210, // 62: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
+	214, // 63: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	214, // 64: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	216, // 65: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
+	289, // 66: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	274, // 67: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
+	281, // 68: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	285, // 69: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	289, // 70: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	274, // 71: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
+	319, // 72: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	290, // 73: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
+	290, // 74: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	310, // 75: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
+	319, // 76: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	318, // 77: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
+	322, // 78: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	326, // 79: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	322, // 80: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	12,  // 81: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
+	146, // 82: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
+	302, // 83: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	302, // 84: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	49,  // 85: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
+	252, // 86: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
+	152, // 87: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
+	49,  // 88: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
+	2,   // 89: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
+	2,   // 90: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
+	13,  // 91: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
+	217, // 92: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
+	22,  // 93: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
+	48,  // 94: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
+	301, // 95: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
+	4,   // 96: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
+	205, // 97: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
+	207, // 98: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
+	208, // 99: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
+	208, // 100: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
+	210, // 101: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
+	214, // 102: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
+	214, // 103: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
+	216, // 104: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
+	270, // 105: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
+	281, // 106: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
+	285, // 107: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
+	290, // 108: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
+	290, // 109: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
+	310, // 110: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
+	326, // 111: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
+	322, // 112: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
+	322, // 113: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
+	206, // 114: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
+	219, // 115: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
+	79,  // 116: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
+	11,  // 117: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
+	235, // 118: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
+	230, // 119: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
+	11,  // 120: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
+	212, // 121: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
+	286, // 122: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
+	14,  // 123: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
+	218, // 124: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
+	221, // 125: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
+	2,   // 126: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
+	302, // 127: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	290, // 128: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
+	13,  // 129: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
+	13,  // 130: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
+	207, // 131: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
+	2,   // 132: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	208, // 133: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
+	214, // 134: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	290, // 135: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	322, // 136: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	49,  // 137: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
+	143, // 138: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
+	13,  // 139: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
+	298, // 140: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
+	3,   // 141: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
+	298, // 142: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
+	2,   // 143: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
+	219, // 144: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
+	208, // 145: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
+	214, // 146: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	270, // 147: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
+	213, // 148: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
+	250, // 149: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
+	272, // 150: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
+	7,   // 151: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
+	284, // 152: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
+	265, // 153: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
+	266, // 154: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
+	264, // 155: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
+	211, // 156: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
+	300, // 157: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
+	290, // 158: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
+	323, // 159: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
+	322, // 160: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	79,  // 161: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
+	273, // 162: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
+	80,  // 163: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
+	320, // 164: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
+	275, // 165: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
+	291, // 166: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	76,  // 167: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
+	279, // 168: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
+	76,  // 169: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
+	251, // 170: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
+	15,  // 171: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
+	286, // 172: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
+	326, // 173: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	213, // 174: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
+	250, // 175: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
+	272, // 176: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
+	7,   // 177: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
+	284, // 178: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
+	305, // 179: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
+	308, // 180: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
+	211, // 181: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
+	300, // 182: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
+	292, // 183: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
+	296, // 184: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
+	293, // 185: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
+	294, // 186: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	295, // 187: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	73,  // 188: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
+	79,  // 189: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
+	313, // 190: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
+	299, // 191: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
+	213, // 192: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
+	250, // 193: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
+	272, // 194: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
+	7,   // 195: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
+	211, // 196: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
+	149, // 197: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
+	304, // 198: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
+	303, // 199: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
+	79,  // 200: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
+	307, // 201: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
+	300, // 202: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
+	13,  // 203: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
+	312, // 204: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
+	313, // 205: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
+	325, // 206: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
+	309, // 207: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
+	79,  // 208: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
+	311, // 209: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
+	271, // 210: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
+	281, // 211: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	286, // 212: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	285, // 213: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	323, // 214: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
+	324, // 215: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
+	13,  // 216: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
+	79,  // 217: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
+	85,  // 218: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
+	50,  // 219: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
+	87,  // 220: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
+	89,  // 221: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
+	157, // 222: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
+	155, // 223: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
+	222, // 224: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
+	240, // 225: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
+	255, // 226: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
+	77,  // 227: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
+	139, // 228: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
+	9,   // 229: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
+	16,  // 230: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
+	27,  // 231: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
+	91,  // 232: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
+	159, // 233: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
+	228, // 234: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
+	236, // 235: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
+	278, // 236: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
+	253, // 237: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
+	150, // 238: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
+	161, // 239: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
+	29,  // 240: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
+	31,  // 241: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
+	52,  // 242: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
+	81,  // 243: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
+	83,  // 244: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
+	93,  // 245: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
+	153, // 246: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
+	163, // 247: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
+	54,  // 248: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
+	165, // 249: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
+	231, // 250: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
+	56,  // 251: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
+	95,  // 252: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
+	167, // 253: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
+	141, // 254: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
+	144, // 255: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
+	224, // 256: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
+	147, // 257: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
+	33,  // 258: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
+	58,  // 259: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
+	169, // 260: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
+	5,   // 261: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
+	171, // 262: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
+	173, // 263: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
+	238, // 264: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
+	60,  // 265: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
+	97,  // 266: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
+	99,  // 267: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
+	177, // 268: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
+	175, // 269: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
+	242, // 270: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
+	257, // 271: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
+	101, // 272: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
+	179, // 273: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
+	233, // 274: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
+	62,  // 275: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
+	103, // 276: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
+	105, // 277: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
+	183, // 278: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
+	181, // 279: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
+	244, // 280: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
+	259, // 281: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
+	107, // 282: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
+	185, // 283: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
+	64,  // 284: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
+	187, // 285: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
+	261, // 286: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
+	111, // 287: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
+	109, // 288: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
+	35,  // 289: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
+	66,  // 290: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
+	113, // 291: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
+	189, // 292: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
+	314, // 293: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
+	37,  // 294: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
+	115, // 295: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
+	119, // 296: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
+	117, // 297: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
+	121, // 298: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
+	191, // 299: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
+	316, // 300: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
+	39,  // 301: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
+	41,  // 302: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
+	68,  // 303: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
+	123, // 304: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
+	125, // 305: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
+	195, // 306: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
+	193, // 307: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
+	226, // 308: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
+	246, // 309: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
+	263, // 310: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
+	18,  // 311: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
+	44,  // 312: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
+	276, // 313: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
+	127, // 314: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
+	197, // 315: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
+	131, // 316: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
+	129, // 317: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
+	282, // 318: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
+	20,  // 319: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
+	46,  // 320: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
+	135, // 321: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
+	199, // 322: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
+	70,  // 323: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
+	133, // 324: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
+	137, // 325: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
+	203, // 326: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
+	201, // 327: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
+	248, // 328: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
+	268, // 329: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
+	287, // 330: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
+	86,  // 331: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
+	51,  // 332: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
+	88,  // 333: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
+	90,  // 334: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
+	158, // 335: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
+	156, // 336: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
+	223, // 337: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
+	241, // 338: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
+	256, // 339: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
+	78,  // 340: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
+	140, // 341: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
+	10,  // 342: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
+	17,  // 343: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
+	28,  // 344: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
+	92,  // 345: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
+	160, // 346: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
+	229, // 347: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
+	237, // 348: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
+	280, // 349: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
+	254, // 350: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
+	151, // 351: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
+	162, // 352: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
+	30,  // 353: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
+	32,  // 354: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
+	53,  // 355: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
+	82,  // 356: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
+	84,  // 357: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
+	94,  // 358: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
+	154, // 359: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
+	164, // 360: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
+	55,  // 361: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
+	166, // 362: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
+	232, // 363: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
+	57,  // 364: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
+	96,  // 365: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
+	168, // 366: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
+	142, // 367: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
+	145, // 368: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
+	225, // 369: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
+	148, // 370: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
+	34,  // 371: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
+	59,  // 372: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
+	170, // 373: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
+	6,   // 374: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
+	172, // 375: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
+	174, // 376: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
+	239, // 377: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
+	61,  // 378: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
+	98,  // 379: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
+	100, // 380: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
+	178, // 381: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
+	176, // 382: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
+	243, // 383: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
+	258, // 384: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
+	102, // 385: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
+	180, // 386: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
+	234, // 387: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
+	63,  // 388: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
+	104, // 389: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
+	106, // 390: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
+	184, // 391: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
+	182, // 392: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
+	245, // 393: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
+	260, // 394: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
+	108, // 395: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
+	186, // 396: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
+	65,  // 397: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
+	188, // 398: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
+	262, // 399: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
+	112, // 400: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
+	110, // 401: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
+	36,  // 402: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
+	67,  // 403: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
+	114, // 404: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
+	190, // 405: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
+	315, // 406: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
+	38,  // 407: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
+	116, // 408: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
+	120, // 409: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
+	118, // 410: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
+	122, // 411: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
+	192, // 412: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
+	317, // 413: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
+	40,  // 414: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
+	43,  // 415: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
+	69,  // 416: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
+	124, // 417: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
+	126, // 418: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
+	196, // 419: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
+	194, // 420: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
+	227, // 421: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
+	247, // 422: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
+	267, // 423: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
+	19,  // 424: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
+	45,  // 425: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
+	277, // 426: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
+	128, // 427: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
+	198, // 428: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
+	132, // 429: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
+	130, // 430: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
+	283, // 431: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
+	21,  // 432: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
+	47,  // 433: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
+	136, // 434: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
+	200, // 435: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
+	71,  // 436: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
+	134, // 437: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
+	138, // 438: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
+	204, // 439: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
+	202, // 440: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
+	249, // 441: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
+	269, // 442: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
+	288, // 443: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
+	331, // [331:444] is the sub-list for method output_type
+	218, // [218:331] is the sub-list for method input_type
+	218, // [218:218] is the sub-list for extension type_name
+	218, // [218:218] is the sub-list for extension extendee
+	0,   // [0:218] is the sub-list for field type_name
 }
 
 func init() { file_toolbus_v1_toolbus_proto_init() }

@@ -16,6 +16,8 @@ export const LIMITS = {
   modelSilenceMs: 300_000,
   fallbacksPerModel: 8,
   examplesPerTool: 20,
+  /** How many repairs of its arguments a call lists. The others are counted. */
+  repairsPerCall: 20,
   busMessageBytes: 64 * MIB,
   jsonDepth: MAX_JSON_DEPTH,
   schemaBytes: 256 * KIB,

@@ -3,6 +3,7 @@ import { CallRecord } from '../internal/call-messages';
 import { defineOperation } from '../operation';
 import { AnyObject, ById, Closed, Id, Name, Page, PageQuery, Timestamp } from '../shapes';
 import { CallStatus } from './calls';
+import { ToolExample } from './tools';
 
 // For the APIs whose callers are models. Nothing hidden is in these views, so whoever may run may also list.
 
@@ -10,6 +11,7 @@ export const VisibleTool = Type.Object({
   name: Name,
   description: Type.Optional(Type.String()),
   parameters: AnyObject,
+  examples: Type.Optional(Type.Array(ToolExample)),
   idempotent: Type.Optional(Type.Boolean()),
 });
 export type VisibleTool = Static<typeof VisibleTool>;

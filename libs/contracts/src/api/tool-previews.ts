@@ -1,12 +1,13 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { defineOperation } from '../operation';
 import { AnyJson, AnyObject, Closed } from '../shapes';
-import { toolFields } from './tools';
+import { ToolExample, toolFields } from './tools';
 
-const { parameters, inputs, outputs, result } = toolFields;
+const { parameters, examples, inputs, outputs, result } = toolFields;
 
 export const ToolPreviewInput = Closed({
   parameters,
+  examples,
   inputs,
   outputs,
   result,
@@ -26,6 +27,7 @@ export const ToolPreview = Type.Object(
     }),
     parameters: Type.Optional(AnyObject),
     visible_parameters: Type.Optional(AnyObject),
+    visible_examples: Type.Optional(Type.Array(ToolExample)),
     model_content: Type.Optional(Type.String({ description: "The sample's tool message" })),
     text: Type.Optional(Type.String({ description: "The sample's direct or template result" })),
     variables: Type.Optional(AnyObject),

@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { stringifyJson } from '#json';
 import { LIMITS } from '../limits';
 import { AnyJson, AnyObject, Choice, Closed, MapOf, Name, Tagged } from '../shapes';
 import { defineDefinitionOperations, ignoredVersionFields, versionFields } from './definition-operations';
@@ -84,6 +85,18 @@ export const ToolExample = Closed({
   arguments: AnyObject,
 });
 export type ToolExample = Static<typeof ToolExample>;
+
+/** For a model or a protocol that has no field for examples. */
+export function descriptionWithExamples(
+  description: string | undefined,
+  examples: ToolExample[] = [],
+): string | undefined {
+  if (examples.length === 0) return description;
+  const lines = examples.map(
+    ({ input, arguments: args }) => `- ${input ? `For ${stringifyJson(input)}: ` : ''}${stringifyJson(args)}`,
+  );
+  return `${description ? `${description}\n\n` : ''}Examples of arguments:\n${lines.join('\n')}`;
+}
 
 /** The settings that an agent may override for its own use of a tool. */
 export const overridableToolFields = {

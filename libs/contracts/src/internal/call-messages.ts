@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { Call, Failure, CallStatus } from '../api/calls';
+import { Call, Failure, CallStatus, Repair } from '../api/calls';
 import { Inputs, Outputs, Result } from '../api/tools';
 import { WorkContext } from '../caller';
 import { defineBroadcast, defineEvent, defineRequest } from '../messaging';
@@ -75,6 +75,7 @@ export const CallOrder = Type.Object({
   /** Absent only with a `refusal`. */
   tool: Type.Optional(EffectiveTool),
   arguments: AnyObject,
+  repairs: Type.Optional(Type.Array(Repair)),
   /** The call is recorded as failed for this reason, and not run. */
   refusal: Type.Optional(Failure),
   /** The outgoing Idempotency-Key. Default: the call's id. */

@@ -59,7 +59,7 @@ export const Setup = Type.Object({
   workflow: Type.Optional(WorkflowSetup),
   /** Those of the model's `fallbacks` that exist. Their own are not followed. */
   fallbacks: Type.Optional(Type.Array(Model)),
-  /** The agent's general tools, then the conversation's own. */
+  /** The agent's general tools, then the conversation's own. Here and in `states`, `examples` hold nothing hidden. */
   tools: Type.Array(EffectiveTool),
   states: Type.Array(Type.Object({ name: Name, tools: Type.Array(EffectiveTool) })),
   on_start: Type.Array(EffectiveTool),

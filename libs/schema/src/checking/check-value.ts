@@ -45,11 +45,32 @@ export function runBounded<T>(
   valueSize: number,
   work: (compiled: CompiledSchema) => T,
 ): T | undefined {
-  try {
+  return unlessTooSlow(() => {
     const ready = compileSchema(schema, valueSize <= MAX_FULLY_EXPLAINED_SIZE);
     if (!ready.mayBeSuperlinear && ready.key.length * valueSize < SURELY_QUICK) return work(ready);
-    const limitMs = BASE_LIMIT_MS + (ready.key.length + valueSize) / SIZE_PER_EXTRA_MS;
-    return withinCpuBudget(limitMs, () => work(ready), ready);
+    return withinCpuBudget(limitMsFor(ready, valueSize), () => work(ready), ready);
+  });
+}
+
+/** As `runBounded`, for work that may be slow on any schema. Running out of time does not shorten the schema's checks. */
+export function runTimed<T>(
+  schema: JsonObject,
+  valueSize: number,
+  work: (compiled: CompiledSchema) => T,
+): T | undefined {
+  return unlessTooSlow(() => {
+    const ready = compileSchema(schema, valueSize <= MAX_FULLY_EXPLAINED_SIZE);
+    return withinCpuBudget(limitMsFor(ready, valueSize), () => work(ready), ready.document);
+  });
+}
+
+function limitMsFor({ key }: CompiledSchema, valueSize: number): number {
+  return BASE_LIMIT_MS + (key.length + valueSize) / SIZE_PER_EXTRA_MS;
+}
+
+function unlessTooSlow<T>(work: () => T): T | undefined {
+  try {
+    return work();
   } catch (error) {
     if (!(error instanceof TimeLimitExceeded) && (error as Error).name !== 'RangeError') throw error;
     return undefined;

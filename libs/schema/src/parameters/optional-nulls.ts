@@ -2,7 +2,7 @@ import { editJson, isJsonObject, type Json, type JsonEditor, type JsonObject, ow
 import { REMOVE, runAtOnce, stringifyJson } from '#json';
 import { runBounded } from '../checking/check-value';
 import { reachable, type SchemaDocument } from '../structure/schema-document';
-import { listIn, membersOf, schemasIn } from '../structure/subschemas';
+import { itemSchema, listIn, membersOf, schemasIn } from '../structure/subschemas';
 
 /** The schemas of one value: those it must match, and those it may match as well. */
 interface Applying {
@@ -91,10 +91,6 @@ class NullDropper implements JsonEditor {
 
 function propertySchema({ properties }: JsonObject, key: string): Json | undefined {
   return isJsonObject(properties) ? ownValue(properties, key) : undefined;
-}
-
-function itemSchema({ prefixItems, items, additionalItems }: JsonObject, index: number): Json | undefined {
-  return Array.isArray(items) ? (items[index] ?? additionalItems) : (listIn(prefixItems)[index] ?? items);
 }
 
 function acceptsNull(document: SchemaDocument, schema: Json | undefined): boolean {

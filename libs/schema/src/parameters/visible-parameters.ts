@@ -15,10 +15,14 @@ export function declaredParameterNames(schema: JsonObject): string[] {
   return [...new Set(names)];
 }
 
+export function hiddenParameterNames(inputs: Inputs = {}): string[] {
+  return Object.keys(inputs).filter((name) => inputs[name]?.visible === false);
+}
+
 /** The schema for the model: no trace of a hidden parameter, and one with a default is not required. */
 export function visibleParameters(schema: JsonObject, inputs: Inputs | undefined): JsonObject {
   const settings = Object.entries(inputs ?? {});
-  const hidden = settings.filter(([, input]) => input.visible === false).map(([name]) => name);
+  const hidden = hiddenParameterNames(inputs);
   const defaulted = settings.filter(([, input]) => input.default !== undefined).map(([name]) => name);
   if (hidden.length + defaulted.length === 0) return schema;
 

@@ -62,3 +62,10 @@ export function membersOf(value: Json | undefined): [string, Json][] {
 export function listIn(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
 }
+
+export function itemSchema(
+  { prefixItems, items, additionalItems }: JsonObject,
+  index: number,
+): Json | undefined {
+  return Array.isArray(items) ? (items[index] ?? additionalItems) : (listIn(prefixItems)[index] ?? items);
+}

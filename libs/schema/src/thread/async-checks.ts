@@ -1,7 +1,9 @@
 // What a service calls for a request: each gives the result of its namesake, and leaves large input to a thread.
+import { hasCode } from '#contracts';
 import { type Json, type JsonObject, stringifyJson } from '#json';
 import { MAX_FULLY_EXPLAINED_SIZE, measure } from '../checking/large-values';
 import type { Problem } from '../explaining/problem';
+import type { RepairedArguments } from '../repairing/repair-arguments';
 import { SchemaThread } from './schema-thread';
 import { TASKS } from './tasks';
 
@@ -27,6 +29,18 @@ export function checkValueAsync(schema: JsonObject, value: Json): Promise<Proble
 export async function dropOptionalNullsAsync(schema: JsonObject, args: JsonObject): Promise<JsonObject> {
   if (!stringifyJson(args).includes('":null')) return args;
   return thread.run('dropOptionalNulls', [schema, args], { isSlow: isSlowToCheck(schema, args) });
+}
+
+export async function repairArgumentsAsync(
+  schema: JsonObject,
+  text: string,
+): Promise<RepairedArguments | undefined> {
+  try {
+    return await thread.run('repairArguments', [schema, text], { isSlow: isSlowToCheck(schema, text) });
+  } catch (error) {
+    if (hasCode(error, 'too_large')) return undefined;
+    throw error;
+  }
 }
 
 export function normaliseParametersAsync(given: JsonObject | undefined, field: string): Promise<JsonObject> {

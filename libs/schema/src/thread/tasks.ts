@@ -1,5 +1,6 @@
 import { checkValue } from '../checking/check-value';
 import { dropOptionalNulls } from '../parameters/optional-nulls';
+import { repairArguments } from '../repairing/repair-arguments';
 import { normaliseParameters } from '../saving/normalise-parameters';
 
-export const TASKS = { checkValue, dropOptionalNulls, normaliseParameters };
+export const TASKS = { checkValue, dropOptionalNulls, normaliseParameters, repairArguments };

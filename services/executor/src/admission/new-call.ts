@@ -39,6 +39,7 @@ export function callFromOrder(order: CallOrder): StoredCall {
       toolName: order.tool_name,
       tool,
       arguments: order.arguments,
+      repairs: order.repairs,
       scope,
       orderedAt: order.ordered_at,
       turnId: order.turn_id,

@@ -5,6 +5,7 @@ import type {
   EffectiveTool,
   Failure,
   PendingApprovals,
+  Repair,
   Resolution,
   ResolvedOutcome,
   VariableScope,
@@ -32,6 +33,8 @@ export interface CallSpec {
   /** The conversation did not allow it. */
   refused?: boolean;
   arguments: JsonObject;
+  /** What was corrected in the model's call. A manual retry sends the same arguments, and so keeps them. */
+  repairs?: Repair[];
   /** What placeholders inserted into the defaults. It counts against the limit for the request. */
   insertedBytes?: number;
   scope: VariableScope;

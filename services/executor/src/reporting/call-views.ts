@@ -1,14 +1,17 @@
 import type { Call, CallRecord } from '#contracts';
-import type { JsonObject } from '#json';
+import type { Json, JsonObject } from '#json';
 import { traceIdOf } from '#telemetry';
 import { credentialRedactor } from '#visibility';
 import { markedScopeOf, restrictedScopeOf } from '../calls/restricted-scope';
 import type { CallSpec, StoredCall } from '../calls/stored-call';
 
 export function shownArguments(spec: CallSpec): JsonObject {
+  return withoutCredentials(spec.arguments, spec);
+}
+
+function withoutCredentials<T extends Json>(value: T, spec: CallSpec): T {
   const scope = markedScopeOf(spec);
-  if (!scope.credentials) return spec.arguments;
-  return credentialRedactor(scope.variables, scope).json(spec.arguments) as JsonObject;
+  return scope.credentials ? (credentialRedactor(scope.variables, scope).json(value) as T) : value;
 }
 
 export function toCall(call: StoredCall): Call {
@@ -22,6 +25,7 @@ export function toCall(call: StoredCall): Call {
     tool_version: spec.tool?.version ?? null,
     status,
     arguments: shownArguments(spec),
+    repairs: spec.repairs && withoutCredentials(spec.repairs, spec),
     output: progress.output,
     error: progress.error,
     attempts: progress.attempts,

@@ -3,12 +3,12 @@ import { AgentOperations, CreateModelCall, GetCall, GetVisibleAgent, GetVisibleC
 import { hasCallEnded, LIMITS, ListVisibleAgents, ListVisibleTools, pendingApprovalsOf } from '#contracts';
 import { type Caller, hasCode, RenderCallForModel, ResolveTool, ToolOperations } from '#contracts';
 import type { Agent, CallRecord, PayloadOf, Tool, VisibleAgent, VisibleCall, VisibleTool } from '#contracts';
-import { visibleParameters } from '#schema';
+import { visibleExamples, visibleParameters } from '#schema';
 import { handle, type Reply } from '../requests/api-request';
 import { ServiceClient } from '../requests/service-client';
 import { CallHandlers } from './call-handlers';
 
-type ListedTool = Pick<Tool, 'name' | 'description' | 'parameters' | 'inputs' | 'idempotent'>;
+type ListedTool = Pick<Tool, 'name' | 'description' | 'parameters' | 'examples' | 'inputs' | 'idempotent'>;
 
 /** For the APIs whose callers are models (MCP and OpenAI-compatible), which must never receive a hidden value. */
 @Injectable()
@@ -19,7 +19,7 @@ export class ModelViewHandlers {
       const tools = await Promise.all(
         body.data.map((tool) => this.resolveWorkflowTool(request.caller, tool, signal)),
       );
-      return { status: 200, body: { ...body, data: tools.map(visibleTool) } };
+      return { status: 200, body: { ...body, data: await Promise.all(tools.map(visibleTool)) } };
     }),
     handle(ListVisibleAgents, (request, { signal }) => this.listAgents(request, signal)),
     handle(GetVisibleAgent, async (request, { signal }) => {
@@ -92,8 +92,10 @@ export class ModelViewHandlers {
   }
 }
 
-function visibleTool({ name, description, parameters = {}, inputs, idempotent }: ListedTool): VisibleTool {
-  return { name, description, parameters: visibleParameters(parameters, inputs), idempotent };
+async function visibleTool(tool: ListedTool): Promise<VisibleTool> {
+  const { name, description, parameters = {}, inputs, idempotent } = tool;
+  const examples = await visibleExamples(tool);
+  return { name, description, parameters: visibleParameters(parameters, inputs), examples, idempotent };
 }
 
 function visibleAgent({ name, created_at }: Agent): VisibleAgent {

@@ -13,7 +13,7 @@ import type { Change } from './change';
 import { applyDraft } from './drafting';
 import { completed, failed, finishTurn } from './finish-turn';
 import { pinSetup } from './generations';
-import { enterState, type HandoffTargets, openStep } from './open-step';
+import { enterState, type HandoffTargets, openStep, repairerFor } from './open-step';
 import { addToOutput } from './output';
 import { readReplyParts } from './requested-calls';
 import { MAX_LOST_ATTEMPTS, retryDelayMs } from './retry-delay';
@@ -93,7 +93,8 @@ async function applyReply(
   const stateName = stateIn(setup, state.state)?.name ?? null;
   if (stateName !== state.state) enterState(change, turn, stateName);
 
-  const { parts, calls } = await readReplyParts(reply, turn, state.id);
+  const repair = setup.model?.repair ? await repairerFor(change, turn, setup) : undefined;
+  const { parts, calls } = await readReplyParts(reply, turn, state.id, repair);
   turn.steps++;
   state.generated++;
   turn.failedAttempts = 0;

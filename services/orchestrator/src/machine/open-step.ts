@@ -11,6 +11,7 @@ import { entriesOf, type JsonObject, objectOf } from '#json';
 import { checkValueAsync, declaredParameterNames, describeProblems, dropOptionalNullsAsync } from '#schema';
 import { clientCallId } from '../completions/client-call-ids';
 import { type Offer, type Offers, offersOf } from '../prompts/offers';
+import { callRepairer, type RepairCall } from './call-repairs';
 import type { Change } from './change';
 import { pinSetup } from './generations';
 import { NOTES } from './model-notes';
@@ -33,6 +34,15 @@ interface StepContext {
   maxRepeats: number;
 }
 
+async function currentOffers({ state, payloads }: Change, turn: ActiveTurn, setup: Setup): Promise<Offers> {
+  return offersOf(setup, state.state, turn.clientTools && (await payloads.read(turn.clientTools)));
+}
+
+/** For the reply of a model that has `repair`. */
+export async function repairerFor(change: Change, turn: ActiveTurn, setup: Setup): Promise<RepairCall> {
+  return callRepairer(await currentOffers(change, turn, setup), setup);
+}
+
 /** Starts the calls of one reply. Transitions and hand-offs take effect at once. */
 export async function openStep(
   change: Change,
@@ -41,8 +51,8 @@ export async function openStep(
   setup: Setup,
   handoffTargets: HandoffTargets,
 ): Promise<void> {
-  const { state, payloads } = change;
-  const offers = offersOf(setup, state.state, turn.clientTools && (await payloads.read(turn.clientTools)));
+  const { payloads } = change;
+  const offers = await currentOffers(change, turn, setup);
   const scope = await callScopeOf(change, {
     agentVariables: setup.agent?.variables,
     timeZone: setup.agent?.time_zone,
@@ -109,6 +119,7 @@ async function startCall(
     tool_name: call.name,
     tool: offer?.tool,
     arguments: call.arguments,
+    repairs: call.repairs,
     refusal,
     scope,
     ...(effectSignature && (await countCall(change, turn, effectSignature, maxRepeats))),

@@ -1,5 +1,5 @@
 import type { Call, CallOrder, CallOrigin, EffectiveTool, VariableScope } from '#contracts';
-import type { JsonObject } from '#json';
+import type { Json, JsonObject } from '#json';
 import { checkValueAsync } from '#schema';
 import { traceIdOf } from '#telemetry';
 import { credentialRedactor } from '#visibility';
@@ -134,7 +134,9 @@ function originOf(state: ConversationState, turn: ActiveTurn): CallOrigin | unde
 }
 
 function callAsOrdered(order: CallOrder, traceparent: string): Call {
-  const { arguments: args, scope } = order;
+  const { arguments: args, repairs, scope } = order;
+  const shown = <T extends Json>(value: T): T =>
+    scope.credentials ? (credentialRedactor(scope.variables, scope).json(value) as T) : value;
   return {
     id: order.id,
     conversation_id: order.conversation_id,
@@ -142,9 +144,8 @@ function callAsOrdered(order: CallOrder, traceparent: string): Call {
     tool: order.tool_name,
     tool_version: order.tool?.version ?? null,
     status: 'queued',
-    arguments: scope.credentials
-      ? (credentialRedactor(scope.variables, scope).json(args) as JsonObject)
-      : args,
+    arguments: shown(args),
+    repairs: repairs && shown(repairs),
     output: null,
     attempts: [],
     trace_id: traceIdOf(traceparent),

@@ -260,6 +260,7 @@ export interface WantedCall extends Pick<
   | 'tool_name'
   | 'tool'
   | 'arguments'
+  | 'repairs'
   | 'refusal'
   | 'idempotency_key'
   | 'scope'

@@ -83,6 +83,7 @@ export function shortenedCall(call: Call, room: number): Call {
   return {
     ...shortened,
     arguments: {},
+    repairs: undefined,
     error: call.error && { ...call.error, message: startOf(call.error.message, SHORT_CALL_BYTES / 4) },
     attempts: call.attempts.map(({ error, ...attempt }) => attempt),
     pending_approvals: call.pending_approvals?.map((pending) => ({

@@ -38,7 +38,7 @@ const hasPlaceholders = new WeakMap<JsonObject, boolean>();
 
 /** A tool with the variables in its description, and in those of its parameters, filled in. */
 export function describedTool(
-  { name, description, parameters }: OfferedTool,
+  { name, description, parameters, examples }: OfferedTool,
   scope: JsonObject,
   budget: InsertBudget,
 ): OfferedTool {
@@ -53,5 +53,6 @@ export function describedTool(
     name,
     description: description && fillText(description, scope, budget),
     parameters: hasPlaceholders.get(parameters) ? (fill(parameters) as JsonObject) : parameters,
+    examples,
   };
 }

@@ -47,9 +47,9 @@ export function everyOfferedName(setup: Setup): Set<string> {
 function listOffers(setup: Setup, state: AgentState | undefined): Offer[] {
   const stateTools = setup.states.find(({ name }) => name === state?.name)?.tools ?? [];
   return [
-    ...[...setup.tools, ...stateTools].map((tool): Offer => {
+    ...[...setup.tools, ...stateTools].map(({ examples, ...tool }): Offer => {
       const parameters = visibleParameters(tool.parameters, tool.inputs);
-      return { kind: 'tool', tool, name: tool.name, description: tool.description, parameters };
+      return { kind: 'tool', tool, name: tool.name, description: tool.description, parameters, examples };
     }),
     ...(state?.edges ?? []).map((edge): Offer => {
       const { description = `Move on to the state "${edge.to}".`, parameters = NO_PARAMETERS } = edge;

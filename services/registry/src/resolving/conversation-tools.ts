@@ -6,6 +6,7 @@ import { resolveEntry } from '../agents/overrides';
 import { isLiteral, mapCredentialFields } from '../definitions/credentials';
 import { checkNoSecrets } from '../definitions/field-checks';
 import { checkOnce } from '../tools/check-once';
+import { checkExamples } from '../tools/examples';
 import type { FindTool } from '../tools/load-tools';
 import { checkSettings, normaliseSettings } from '../tools/settings';
 
@@ -54,5 +55,6 @@ function resolveOwnTool(tool: OwnTool, field: string): EffectiveTool {
   const effective = { ...normaliseSettings(tool, at), parameters, version: null };
   checkSettings(effective, at);
   checkOnce(effective.once, effective, at);
+  checkExamples(effective, at);
   return effective;
 }

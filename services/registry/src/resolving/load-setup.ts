@@ -10,6 +10,7 @@ import { flatten, Versions } from '../definitions/versions';
 import type { ModelBody } from '../models/model-kind';
 import type { KindName } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
+import { withVisibleExamples } from '../tools/examples';
 import { loadTools } from '../tools/load-tools';
 import { loadWorkflow } from '../workflows/load-workflow';
 import { type AddedTool, resolveConversationEntry } from './conversation-tools';
@@ -44,14 +45,16 @@ export async function loadSetup(
   );
   const resolve = (list: ToolEntry[] | undefined, field: string): Setup['tools'] =>
     locateEntries(list, field).map((located) => resolveEntry(located, findTool));
+  const offered = async (list: Setup['tools']): Promise<Setup['tools']> =>
+    withVisibleExamples(await finder.withNestedUses(list));
 
-  const tools = await finder.withNestedUses([
+  const tools = await offered([
     ...resolve(agent?.tools, 'tools'),
     ...added.map((each) => ('entry' in each ? resolveConversationEntry(each, findTool) : each.own)),
   ]);
   const states: Setup['states'] = [];
   for (const [index, { name, tools: own }] of (agent?.states ?? []).entries())
-    states.push({ name, tools: await finder.withNestedUses(resolve(own, `states[${index}].tools`)) });
+    states.push({ name, tools: await offered(resolve(own, `states[${index}].tools`)) });
   const on_start = await finder.withNestedUses(resolve(agent?.on_start, 'on_start'));
   const reached: Reference[] = agentsNamed(agent?.handoffs);
   if (workflow) reached.push({ kind: 'workflow', name: workflow.definition.name });

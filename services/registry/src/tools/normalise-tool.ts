@@ -2,6 +2,7 @@ import { invalidField, type ToolInput } from '#contracts';
 import { normaliseParameters } from '#schema';
 import { checkPlaceholders } from '../definitions/field-checks';
 import { checkOnce } from './check-once';
+import { checkExamples } from './examples';
 import { checkSettings, normaliseSettings } from './settings';
 import { targetTypeOf } from './targets/target-types';
 import type { ToolBody } from './tool-body';
@@ -17,6 +18,7 @@ export function normaliseTool(input: ToolInput, name: string): ToolBody {
   checkPlaceholders(tool.target, 'target');
   checkSettings(tool, '');
   checkOnce(tool.once, tool, '');
+  checkExamples(tool, '');
   if (tool.target) targetTypeOf(tool.target).check(tool.target, tool, 'target.');
   return tool;
 }

@@ -3,6 +3,9 @@ import { checkOverridingAgents } from '../agents/check-overriding-agents';
 import { mapCredentialFields } from '../definitions/credentials';
 import type { BodyOf, DefinitionKind } from '../definitions/definition-kind';
 import { checkDefined } from '../definitions/uses';
+import { Versions } from '../definitions/versions';
+import type { WorkflowBody } from '../workflows/normalise-workflow';
+import { checkExamplesOfWorkflowTool } from './examples';
 import { normaliseTool } from './normalise-tool';
 import { secretsOfTool, type ToolBody } from './tool-body';
 
@@ -15,6 +18,10 @@ export const toolKind: DefinitionKind<ToolInput, BodyOf<Tool>> = {
   async link(tool: ToolBody, name, rows) {
     await checkOverridingAgents(rows, name, tool);
     if (tool.target?.type !== 'workflow') return secretsOfTool(tool);
+    if (tool.examples) {
+      const workflow = await new Versions<WorkflowBody>(rows, 'workflow').newest(tool.target.name);
+      await checkExamplesOfWorkflowTool(tool, workflow?.body.parameters);
+    }
     return [await checkDefined(rows, { kind: 'workflow', name: tool.target.name, field: 'target.name' })];
   },
 

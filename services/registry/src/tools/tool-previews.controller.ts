@@ -1,7 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { CreateToolPreview, hasCode, type PayloadOf, type ReplyOf } from '#contracts';
-import { visibleParameters } from '#schema';
+import { visibleExamples, visibleParameters } from '#schema';
 import { normaliseAsync } from '../definitions/normalise-async';
 import { toolKind } from './tool-kind';
 
@@ -13,12 +13,14 @@ export class ToolPreviewsController {
   ): Promise<ReplyOf<typeof CreateToolPreview>> {
     const { sample, ...settings } = body;
     try {
-      const { parameters = {}, inputs } = await normaliseAsync(
-        toolKind,
-        { ...settings, mode: 'dry_run' },
-        'preview',
-      );
-      return { body: { errors: [], parameters, visible_parameters: visibleParameters(parameters, inputs) } };
+      const {
+        parameters = {},
+        inputs,
+        examples,
+      } = await normaliseAsync(toolKind, { ...settings, mode: 'dry_run' }, 'preview');
+      const visible_parameters = visibleParameters(parameters, inputs);
+      const visible_examples = await visibleExamples({ parameters, inputs, examples });
+      return { body: { errors: [], parameters, visible_parameters, visible_examples } };
     } catch (error) {
       if (hasCode(error, 'invalid_request') && error.extras.errors)
         return { body: { errors: error.extras.errors } };

@@ -11,6 +11,7 @@ import {
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import {
   CreateModelCall,
+  descriptionWithExamples,
   GetVisibleCall,
   LIMITS,
   ListVisibleTools,
@@ -93,9 +94,15 @@ async function readCall(request: McpRequest, id: string): Promise<VisibleCall> {
   }
 }
 
-function toolOf({ name, description, parameters, idempotent }: VisibleTool): Tool {
+/** MCP has no field for examples, and every client passes the description on to its model. */
+function toolOf({ name, description, parameters, examples, idempotent }: VisibleTool): Tool {
   const annotations = idempotent === undefined ? undefined : { idempotentHint: idempotent };
-  return { name, description, inputSchema: inputSchemaOf(parameters) as Tool['inputSchema'], annotations };
+  return {
+    name,
+    description: descriptionWithExamples(description, examples),
+    inputSchema: inputSchemaOf(parameters) as Tool['inputSchema'],
+    annotations,
+  };
 }
 
 /** The official client refuses the whole list if one schema lacks `type`, or has `true` or `false` for a property. */
