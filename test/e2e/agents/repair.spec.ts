@@ -63,6 +63,18 @@ test('a hidden parameter is neither set nor named', async () => {
   expect(shop.requests[0].body).toEqual({ count: 1, accountId: 7, account_id: 'mine' });
 });
 
+test.each(['{"count":2,"skus":["A1"', '{"count":2,"skus":"A1"}', ''])(
+  'the call %j, at which a reply was cut off, is not made',
+  async (text) => {
+    const t = await stage();
+    const shop = await t.tool('order', { parameters: { ...parameters, required: [] } });
+    const calls = [SLIPPED, text].map((args) => ({ name: 'order', arguments: args }));
+    await t.agent({ tools: ['order'] }, [{ calls, finishReason: 'length' }, 'Sorry.'], repair);
+    expect(outcomes(await t.turn())).toEqual(['succeeded', 'invalid_arguments']);
+    expect(shop.requests).toHaveLength(1);
+  },
+);
+
 test('a transition is repaired, and a tool of another state is not taken for a misspelling', async () => {
   const t = await stage();
   await t.tool('pay');

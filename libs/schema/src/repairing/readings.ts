@@ -25,7 +25,8 @@ type Outcome = Reading | 'none' | 'several';
 const NUMERAL = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const OPENS_JSON = /^\s*(?:[[{]|```)/;
 const MEANS_NOTHING = /^(?:null|none|)$/i;
-const MAY_BE_SEVERAL = /[,;\n]/;
+/** Items with commas between them, or one in quotes that may not be part of it. */
+const UNCLEAR_ITEM = /[,;\n]|^["']/;
 const MAX_NAME_CHARS = 64;
 
 /** Finds the one way, if there is one, in which a value can be read as what a schema expects. */
@@ -148,9 +149,9 @@ export class Reader {
     const item = this.readAnew(expected, value, false);
     if (!isReading(item)) return item;
     if (typeof item.value === 'string' && !expected.every(({ choices }) => choices.length > 0)) {
-      // This is a list that is encoded, and perhaps cut off, or one that is written with commas.
+      // This is a list that is encoded, and perhaps cut off.
       if (OPENS_JSON.test(item.value)) return 'none';
-      if (MAY_BE_SEVERAL.test(item.value)) return 'several';
+      if (UNCLEAR_ITEM.test(item.value)) return 'several';
     }
     const list = { ...item, value: [item.value], slips: item.slips.map((slip) => inside(0, slip)) };
     return withSlip(list, 'A lone value was read as a list of one.');

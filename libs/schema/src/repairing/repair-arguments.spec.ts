@@ -83,6 +83,7 @@ describe('a value', () => {
     [{ enum: ['celsius'] }, '"celcius"'],
     [list(string), '"a, b"'],
     [list(string), '""'],
+    [list(string), `"'a'"`],
     [list(string), '"None"'],
     [list(string), '"[\\"A1\\", \\"B"'],
     [list({}), 'null'],

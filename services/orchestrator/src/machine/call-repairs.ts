@@ -4,7 +4,7 @@ import { repairArgumentsAsync, Spellings } from '#schema';
 import { everyOfferedName, type Offer, type Offers } from '../prompts/offers';
 import type { UnparsedCall } from '../providers';
 
-export interface RepairedCall {
+interface RepairedCall {
   name: string;
   /** Absent where they stay as the model wrote them. */
   arguments?: JsonObject;
@@ -19,7 +19,7 @@ const NAMESPACE = /^functions[.:]/;
 const MAX_NAME_CHARS = 200;
 
 /** The offer with this name, or else the only one that it misspells. A tool of another state is no misspelling. */
-export function offerMeantBy(name: string, offers: Offers, setup: Setup): Offer | undefined {
+function offerMeantBy(name: string, offers: Offers, setup: Setup): Offer | undefined {
   if (offers.has(name) || name.length > MAX_NAME_CHARS) return offers.get(name);
   const names = new Set([...offers.keys(), ...everyOfferedName(setup)]);
   if (names.has(name)) return undefined;
@@ -32,7 +32,8 @@ export function offerMeantBy(name: string, offers: Offers, setup: Setup): Offer 
 export function callRepairer(offers: Offers, setup: Setup): RepairCall {
   return async ({ name, argumentsText }) => {
     const offer = offerMeantBy(name, offers, setup);
-    if (!offer) return undefined;
+    // The agent to hand off to has been fetched by the name as it was written.
+    if (!offer || (offer.kind === 'handoff' && offer.name !== name)) return undefined;
     const repaired = await repairArgumentsAsync(offer.parameters, argumentsText);
     const renamed =
       offer.name === name ? [] : [{ path: '', message: `The tool was named ${JSON.stringify(name)}.` }];
