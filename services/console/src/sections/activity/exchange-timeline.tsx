@@ -3,7 +3,7 @@ import { Card, RelativeTime, StatusBadge, TraceLink } from '../../kit';
 import styles from './activity.module.css';
 import type { Exchange, Step } from './history/exchanges';
 import { StepView } from './history/step-view';
-import { TurnProblem, turnSummary } from './history/turn-outcome';
+import { TurnOutcome, turnSummary } from './history/turn-outcome';
 
 const ACTORS: Record<Step['kind'], string> = {
   user: 'User',
@@ -36,7 +36,7 @@ export function ExchangeTimeline({ exchange: { turn, number, steps } }: { exchan
           </li>
         ))}
       </ol>
-      {turn && <TurnProblem turn={turn} />}
+      {turn && <TurnOutcome turn={turn} />}
       {turn && (
         <div className={styles.turnFoot}>
           <span className="muted small">{turnSummary(turn)}</span>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Editable } from '../../definitions/editable';
 import { pageOf } from '../../definitions/kinds';
+import { OutputSchemaSetting } from '../../definitions/output-schema-setting';
 import { ButtonLink, Card, Notice, SelectField } from '../../kit';
 import { toolNamesOf } from './agent-edits';
 import type { AgentProps } from './agent-props';
@@ -25,7 +26,14 @@ export function PromptTab({ editing, library }: AgentProps): ReactNode {
             Each turn runs the workflow and says its output, so this agent has no prompt, tools or states.
           </Notice>
         ) : (
-          <PromptEditor editing={editing} library={library} />
+          <>
+            <PromptEditor editing={editing} library={library} />
+            <OutputSchemaSetting
+              value={agent.output_schema}
+              error={editing.errorOf('output_schema')}
+              onChange={(output_schema) => editing.draft.patch({ output_schema })}
+            />
+          </>
         )}
       </Editable>
       {!agent.workflow && (
@@ -54,10 +62,14 @@ function Answerer({ editing, library }: AgentProps): ReactNode {
   function choose(choice: string): void {
     const [kind, name] = choice.split(' ');
     if (kind === 'model') return editing.draft.patch({ model: name, workflow: undefined });
-    const { model, prompt, tools, states, starting_state, handoffs, ...kept } = agent;
+    const { model, prompt, tools, states, starting_state, handoffs, output_schema, ...kept } = agent;
     const after = { ...kept, workflow: name };
-    if (![prompt, tools, states, handoffs].some((part) => part?.length)) return editing.draft.set(after);
-    editing.remove('Removed the prompt, tools, states and hand-offs, which a workflow does not use.', after);
+    if (!output_schema && ![prompt, tools, states, handoffs].some((part) => part?.length))
+      return editing.draft.set(after);
+    editing.remove(
+      'Removed the prompt, tools, states, hand-offs and answer schema, which a workflow does not use.',
+      after,
+    );
   }
 
   return (

@@ -4,7 +4,7 @@ import type { Turn } from '#contracts';
 import { IconButton } from '../../kit';
 import type { Exchange } from '../activity/history/exchanges';
 import { StepView } from '../activity/history/step-view';
-import { TurnProblem, turnSummary } from '../activity/history/turn-outcome';
+import { TurnOutcome, turnSummary } from '../activity/history/turn-outcome';
 import styles from './playground.module.css';
 import type { Sender } from './use-sender';
 
@@ -34,7 +34,7 @@ export function ChatLog({ exchanges, sent, onFork }: LogProps): ReactNode {
                 <StepView key={step.key} step={step} />
               ),
             )}
-            {turn && <TurnProblem turn={turn} />}
+            {turn && <TurnOutcome turn={turn} />}
             {turn && <TurnFoot turn={turn} onFork={onFork} />}
           </div>
         );

@@ -83,7 +83,9 @@ function formFor(presetId: string): ModelForm {
 }
 
 async function saveIfItAnswers(name: string, definition: ModelInput, canTry: boolean): Promise<void> {
-  await api.put(path`/v1/models/${name}`, definition, { ifNoneMatch: '*' });
+  // A wrong address would otherwise be waited out as an outage.
+  const first = canTry ? { ...definition, patience_ms: 0 } : definition;
+  await api.put(path`/v1/models/${name}`, first, { ifNoneMatch: '*' });
   if (!canTry) return;
   try {
     await greet(name);
@@ -91,6 +93,7 @@ async function saveIfItAnswers(name: string, definition: ModelInput, canTry: boo
     await api.delete(path`/v1/models/${name}`);
     throw error;
   }
+  await api.put(path`/v1/models/${name}`, definition);
 }
 
 async function greet(model: string): Promise<void> {

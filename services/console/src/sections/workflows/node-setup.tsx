@@ -6,6 +6,7 @@ import { Editable } from '../../definitions/editable';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { named, namesOf, schemaOfTool } from '../../definitions/library';
 import { NameField } from '../../definitions/name-field';
+import { OutputSchemaSetting } from '../../definitions/output-schema-setting';
 import { parametersOf } from '../../definitions/parameters';
 import { TemplateEditor } from '../../definitions/template-editor';
 import { ValueFields } from '../../definitions/value-fields';
@@ -69,14 +70,20 @@ export function NodeSetup({
           />
         </>
       ) : (
-        <TemplateEditor
-          prose
-          label="Prompt"
-          hint="Type { to insert the input or another node's output."
-          paths={paths}
-          value={node.prompt ?? ''}
-          onChange={(text) => patch({ prompt: unlessEmpty(text) })}
-        />
+        <>
+          <TemplateEditor
+            prose
+            label="Prompt"
+            hint="Type { to insert the input or another node's output."
+            paths={paths}
+            value={node.prompt ?? ''}
+            onChange={(text) => patch({ prompt: unlessEmpty(text) })}
+          />
+          <OutputSchemaSetting
+            value={node.output_schema}
+            onChange={(output_schema) => patch({ output_schema })}
+          />
+        </>
       )}
       <div className="stack tight" role="group" aria-label="Waits for">
         <h3>Waits for</h3>

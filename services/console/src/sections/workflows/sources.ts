@@ -21,7 +21,12 @@ export function sourcesOf(id: string, props: WorkflowProps): string[] {
   const later = downstreamOf(workflow, id);
   const ofNode = (node: WorkflowNode): string[] => {
     const at = `nodes.${node.id}`;
-    const declared = namesOf(parametersOf(named(props.library.tools, node.tool)?.outputs?.schema));
+    const { tools, agents } = props.library;
+    const schema =
+      node.output_schema ??
+      named(agents, node.agent)?.output_schema ??
+      named(tools, node.tool)?.outputs?.schema;
+    const declared = namesOf(parametersOf(schema));
     return [...pathsIn(sampleOf(node, props), at, DEEPEST), ...declared.map((key) => `${at}.${key}`)].slice(
       0,
       MOST_PATHS_OF_A_NODE,

@@ -10,19 +10,35 @@ export function CallBadges({ call, status = call.status }: { call: Call; status?
     <span className="row">
       <StatusBadge status={status} />
       {call.repeat_of && <Badge>Repeat</Badge>}
+      {call.repairs && <Badge>Repaired</Badge>}
       {call.resolution && <Badge>Resolved</Badge>}
     </span>
   );
 }
 
-/** Says that a call repeats another, and how a person has resolved it. */
-export function CallHistory({ call: { repeat_of, resolution, took_effect } }: { call: Call }): ReactNode {
+/** Says that a call repeats another, what was repaired in it, and how a person has resolved it. */
+export function CallHistory({
+  call: { repeat_of, repairs, resolution, took_effect },
+}: {
+  call: Call;
+}): ReactNode {
   return (
     <>
       {repeat_of && (
         <Notice>
           This repeats <Link to={path`/activity/calls/${repeat_of}`}>an earlier call</Link>. It sent nothing
           and is not counted.
+        </Notice>
+      )}
+      {repairs && (
+        <Notice>
+          <strong>The model's call was repaired.</strong>
+          {repairs.map((repair, index) => (
+            <p key={index}>
+              {repair.path && <span className="mono">{repair.path}: </span>}
+              {repair.message}
+            </p>
+          ))}
         </Notice>
       )}
       {took_effect && !resolution && (

@@ -4,18 +4,23 @@ import { path, useAction, useAll } from '../../../api';
 import { conflictIn, saveOver } from '../../../definitions/conditional-save';
 import { ConflictDialog } from '../../../definitions/conflict-dialog';
 import { bodyOf } from '../../../definitions/kinds';
+import { namesOf } from '../../../definitions/library';
 import {
   Button,
   type Form,
   FormDialog,
   FormText,
   FormTextArea,
+  KeyValueEditor,
+  type Pair,
   SelectField,
+  Switch,
   TextField,
   useField,
   useForm,
 } from '../../../kit';
 import { formOf, type ModelForm, nameOf, readForm, withPreset } from './model-form';
+import { OutageFields } from './outage-fields';
 import { PRESETS } from './presets';
 
 interface ModelDialogProps {
@@ -114,6 +119,7 @@ export function ModelDialog({ saved, onSaved, onClose }: ModelDialogProps): Reac
                 placeholder={preset.provider === 'openai-compatible' ? 'https://…/v1' : "The provider's own"}
                 hint="A private address must be listed in TOOLBUS_EGRESS_ALLOW."
               />
+              <HeadersField form={form} />
             </>
           )}
           {!saved && (
@@ -127,31 +133,21 @@ export function ModelDialog({ saved, onSaved, onClose }: ModelDialogProps): Reac
               hint="What agents call this model. By default, its ID."
             />
           )}
+          <RepairField form={form} />
         </div>
         <div className="stack">
-          <FormText
-            form={form}
-            name="inputPrice"
-            label="Input price"
-            optional
-            inputMode="decimal"
-            hint="For a million tokens."
-          />
-          <FormText
-            form={form}
-            name="outputPrice"
-            label="Output price"
-            optional
-            inputMode="decimal"
-            hint="For a million tokens."
-          />
+          <PriceFields form={form} />
           <FormText
             form={form}
             name="context_tokens"
             label="Context size"
             optional
             inputMode="numeric"
-            hint="Past this many tokens, the oldest exchanges are left out."
+            hint="Past this many tokens, old results and exchanges are shortened or left out."
+          />
+          <OutageFields
+            form={form}
+            others={namesOf(models.data ?? []).filter((name) => name !== saved?.name)}
           />
           <FormTextArea
             form={form}
@@ -166,6 +162,56 @@ export function ModelDialog({ saved, onSaved, onClose }: ModelDialogProps): Reac
         </div>
       </div>
     </FormDialog>
+  );
+}
+
+const PRICES = [
+  ['inputPrice', 'Input price'],
+  ['outputPrice', 'Output price'],
+  ['cacheReadPrice', 'Cache read price'],
+  ['cacheWritePrice', 'Cache write price'],
+] as const;
+
+function PriceFields({ form }: { form: Form<ModelForm> }): ReactNode {
+  return (
+    <div className="stack tight">
+      <div className="halves">
+        {PRICES.map(([name, label]) => (
+          <FormText key={name} form={form} name={name} label={label} inputMode="decimal" />
+        ))}
+      </div>
+      <p className="field-hint">
+        Optional, and for a million tokens. A cache price left empty is the input price.
+      </p>
+    </div>
+  );
+}
+
+function HeadersField({ form }: { form: Form<ModelForm> }): ReactNode {
+  const { value, error, onChange, ref } = useField<Pair[], ModelForm>(form, 'headers');
+  return (
+    <div ref={ref} className="stack tight">
+      <KeyValueEditor
+        label="Headers"
+        noun="header"
+        hint="Sent with each request. A value may hold {secrets.NAME}."
+        pairs={value}
+        onChange={onChange}
+      />
+      {error && <p className="field-error">{error}</p>}
+    </div>
+  );
+}
+
+function RepairField({ form }: { form: Form<ModelForm> }): ReactNode {
+  const { value, onChange } = useField<boolean, ModelForm>(form, 'repair');
+  return (
+    <Switch
+      label="Repair slips in its calls"
+      hint='Such as "2" for a number, where only one reading fits the schema.'
+      checked={value}
+      onChange={onChange}
+    />
   );
 }
 

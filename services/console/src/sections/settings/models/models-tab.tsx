@@ -1,7 +1,7 @@
 import { Cpu, Pencil, Play, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type Model, type Price, REDACTED } from '#contracts';
-import { api, path, useAction, useCan, usePages } from '../../../api';
+import { api, path, useAction, useAll, useCan, usePages } from '../../../api';
 import { Button, type Column, ConfirmDialog, Empty, Menu, PagedTable, RelativeTime } from '../../../kit';
 import { AddModelDialog } from '../add-model-dialog';
 import { amountText } from '../amount-text';
@@ -12,6 +12,7 @@ import { TryModelDialog } from './try-model-dialog';
 
 export function ModelsTab(): ReactNode {
   const models = usePages<Model>('/v1/models');
+  const allModels = useAll<Model>('/v1/models').data ?? [];
   const [canDefine, canRun] = [useCan('define'), useCan('run')];
   const [isAdding, setAdding] = useState(false);
   const [open, setOpen] = useState<{ dialog: 'edit' | 'try' | 'delete'; model: Model }>();
@@ -35,6 +36,7 @@ export function ModelsTab(): ReactNode {
       header: 'Price for a million tokens',
       cell: ({ price }) => (price ? priceText(price) : <span className="muted">None</span>),
     },
+    { header: 'Fallbacks', cell: (model) => <Fallbacks model={model} allModels={allModels} /> },
     { header: 'Changed', cell: ({ created_at }) => <RelativeTime time={created_at} /> },
     {
       header: 'Actions',
@@ -102,9 +104,26 @@ export function ModelsTab(): ReactNode {
           confirmLabel="Delete model"
           onConfirm={() => remove.mutateAsync(open.model.name)}
         >
-          Every version of it is erased. A model that is in use cannot be deleted.
+          Every version of it is erased. A model that is in use, also as a fallback, cannot be deleted.
         </ConfirmDialog>
       )}
+    </>
+  );
+}
+
+function Fallbacks({
+  model: { name, fallbacks = [] },
+  allModels,
+}: {
+  model: Model;
+  allModels: Model[];
+}): ReactNode {
+  const users = allModels.filter((other) => other.fallbacks?.includes(name)).map((other) => other.name);
+  if (fallbacks.length + users.length === 0) return <span className="muted">None</span>;
+  return (
+    <>
+      <div>{fallbacks.join(', ')}</div>
+      {users.length > 0 && <div className="muted">Used by {users.join(', ')}</div>}
     </>
   );
 }

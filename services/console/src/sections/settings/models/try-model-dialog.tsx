@@ -3,6 +3,7 @@ import { type Conversation, hasTurnEnded, type Turn } from '#contracts';
 import { api, path, useAction, useGet } from '../../../api';
 import { Button, CodeBlock, Dialog, ErrorNotice, Facts, FormText, Notice, TraceLink } from '../../../kit';
 import { formatCount, formatDuration, formatMoney, useForm } from '../../../kit';
+import { TurnWarnings } from '../../activity/history/turn-outcome';
 
 const POLL_MS = 1000;
 
@@ -55,7 +56,8 @@ function Outcome({ turn }: { turn: Turn }): ReactNode {
   const { input_tokens, output_tokens, model_cost_micros } = turn.usage;
   return (
     <>
-      <Notice tone="success">The model answered.</Notice>
+      {!turn.skipped_models?.length && <Notice tone="success">The model answered.</Notice>}
+      <TurnWarnings turn={turn} />
       <CodeBlock label="Reply" text={turn.output} maxHeight={160} />
       <Facts
         facts={{

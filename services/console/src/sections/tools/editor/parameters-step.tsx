@@ -5,6 +5,7 @@ import { Button, Card, Segmented, TextArea, TextField } from '../../../kit';
 import { jsonIn } from '../forms/faults';
 import { propertiesOf } from '../forms/schema-fields';
 import { DescribeDialog } from './describe-dialog';
+import { ExamplesCard } from './examples-card';
 import { JsonField } from './json-field';
 import { fitsRows, ParameterRows } from './parameter-rows';
 import { jsonText } from './tool-form';
@@ -84,6 +85,7 @@ export function ParametersStep({ editor }: { editor: Editor }): ReactNode {
           />
         )}
       </Card>
+      <ExamplesCard editor={editor} />
       <DescribeDialog open={isDescribing} onOpenChange={setDescribing} onDrafted={take} />
     </>
   );

@@ -58,7 +58,11 @@ function PreviewCard({
 }
 
 export function ModelPreview({ editor, withReply }: { editor: Editor; withReply?: boolean }): ReactNode {
-  const { visible_parameters: parameters, model_content } = editor.preview.shown ?? {};
+  const {
+    visible_parameters: parameters,
+    visible_examples: examples,
+    model_content,
+  } = editor.preview.shown ?? {};
   const { description, target } = editor.body;
   const { name } = editor.form;
   return (
@@ -66,7 +70,7 @@ export function ModelPreview({ editor, withReply }: { editor: Editor; withReply?
       <JsonView
         label="The tool as the model sees it"
         maxHeight={withReply ? 300 : 460}
-        value={{ name, description, parameters }}
+        value={{ name, description, parameters, examples }}
       />
       {name !== '' && !PORTABLE_TOOL_NAME.test(name) && (
         <p className="muted small">

@@ -1,4 +1,4 @@
-import type { Inputs, Mode, Result, Target, Tool, ToolInput } from '#contracts';
+import type { Inputs, Mode, Result, Target, Tool, ToolExample, ToolInput } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, objectOf, ownValue, stringifyJson } from '#json';
 import { withoutKeys } from '#json';
 import { unlessEmpty } from '../../../definitions/emptiness';
@@ -25,11 +25,17 @@ export interface InputForm {
   defaultText?: string;
 }
 
+export interface ExampleForm {
+  input: string;
+  arguments: string;
+}
+
 /** A tool while it is edited. JSON is held as text, which need not parse yet. */
 export interface ToolForm {
   name: string;
   description: string;
   parameters: string;
+  examples?: ExampleForm[];
   mode?: Mode;
   source: Source | 'other';
   /** The target's fields, other than its type and headers, for any of `SOURCES`. */
@@ -65,6 +71,7 @@ export function formOf(name: string, body: ToolInput): ToolForm {
   const {
     description = '',
     parameters,
+    examples,
     mode,
     target,
     mock,
@@ -79,6 +86,7 @@ export function formOf(name: string, body: ToolInput): ToolForm {
     name,
     description,
     parameters: jsonText(parameters),
+    examples: examples?.map(({ input = '', arguments: args }) => ({ input, arguments: jsonText(args) })),
     mode,
     source: isSource(type) ? type : 'other',
     endpoint: withoutKeys(endpoint, ['type', 'headers']),
@@ -105,6 +113,7 @@ export function bodyOf(form: ToolForm): { body: ToolInput; faults: Fault[] } {
   const body = {
     description: form.description || undefined,
     parameters,
+    examples: form.examples?.map((example, index) => exampleOf(example, `examples[${index}]`, faults)),
     mode: form.mode,
     target,
     mock: output === undefined ? undefined : { output },
@@ -126,6 +135,10 @@ export function objectIn(text: string, field: string, faults: Fault[]): JsonObje
   if (value === undefined || isJsonObject(value)) return value;
   faults.push({ field, message: 'must be a JSON object' });
   return undefined;
+}
+
+function exampleOf({ input, arguments: text }: ExampleForm, field: string, faults: Fault[]): ToolExample {
+  return { input: input || undefined, arguments: objectIn(text, `${field}.arguments`, faults) ?? {} };
 }
 
 function targetOf(form: ToolForm, faults: Fault[]): Target | undefined {

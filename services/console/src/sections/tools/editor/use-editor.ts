@@ -17,7 +17,7 @@ export type Place = Step | 'settings';
 const BLANK = formOf('', { parameters: { type: 'object', properties: {} } });
 
 const PLACES: [RegExp, Place][] = [
-  [/^(name|description|parameters)/, 'parameters'],
+  [/^(name|description|parameters|examples)/, 'parameters'],
   [/^target\.(headers|callback)/, 'settings'],
   [/^(target|mode|mock|once)/, 'calling'],
   [/^result/, 'result'],
@@ -117,7 +117,7 @@ export function useEditor({ saved, onSaved, onFault }: EditorOptions): Editor {
   const saveError = sentText === stringifyJson(form) ? saving.error : null;
   const conflict = conflictIn<Tool>(saveError);
   const blocking = [
-    ...unread.filter(({ field }) => /^(parameters|outputs)/.test(field)),
+    ...unread.filter(({ field }) => /^(parameters|examples|outputs)/.test(field)),
     ...(preview.shown?.errors ?? []),
   ];
   const faults = faultsOf(saveError).length > 0 ? faultsOf(saveError) : blocking;

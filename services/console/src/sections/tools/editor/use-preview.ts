@@ -15,8 +15,8 @@ export interface Preview {
 
 /** Asks the server, whose own code decides what a model sees. */
 export function usePreview(tool: ToolInput, sample: ToolPreviewInput['sample']): Preview {
-  const { parameters, inputs, outputs, result } = tool;
-  const wanted = stringifyJson({ parameters, inputs, outputs, result, sample });
+  const { parameters, examples, inputs, outputs, result } = tool;
+  const wanted = stringifyJson({ parameters, examples, inputs, outputs, result, sample });
   const [asked, setAsked] = useState(wanted);
   useEffect(() => {
     const timer = setTimeout(() => setAsked(wanted), TYPING_PAUSE_MS);
