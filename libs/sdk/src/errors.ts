@@ -36,13 +36,15 @@ export class ConnectionError extends ToolbusError {
   }
 }
 
-/** A turn that failed or was cancelled. */
+/** A turn that failed, was cancelled, or ended without the data that was asked for. */
 export class TurnError extends Error {
   override name = 'TurnError';
   readonly code: string;
 
   constructor(readonly turn: Turn) {
-    super(turn.error?.message ?? `The turn was ${turn.status}.`);
-    this.code = turn.error?.code ?? turn.status;
+    const reason = turn.status === 'completed' ? turn.stop_reason : null;
+    const ending = reason ? `ended with "${reason}" and has no data` : `was ${turn.status}`;
+    super(turn.error?.message ?? `The turn ${ending}.`);
+    this.code = turn.error?.code ?? (reason ? 'no_data' : turn.status);
   }
 }

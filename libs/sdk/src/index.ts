@@ -1,5 +1,14 @@
 export type { Agent, AgentInput, Call, Conversation, Message, Model, ModelInput } from '#contracts';
-export type { Tool, ToolInput, Turn, Workflow, WorkflowInput } from '#contracts';
+export type {
+  Repair,
+  StopReason,
+  Tool,
+  ToolExample,
+  ToolInput,
+  Turn,
+  Workflow,
+  WorkflowInput,
+} from '#contracts';
 export { etagOf } from '#contracts';
 export { ExactNumber, type Json, type JsonObject, parseJson } from '#json';
 export { connect, type ConnectOptions, type OpenOptions, type ServeOptions, type Toolbus } from './toolbus';

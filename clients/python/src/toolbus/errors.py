@@ -21,10 +21,13 @@ class ToolbusError(Exception):
 
 
 class TurnError(Exception):
-    """A turn that failed or was cancelled."""
+    """A turn that failed, was cancelled, or ended without the data that was asked for."""
 
     def __init__(self, turn: JsonObject) -> None:
         error = turn.get("error", {})
+        if turn["status"] == "completed":
+            message = f'The turn ended with "{turn["stop_reason"]}" and has no data.'
+            error = {"code": "no_data", "message": message}
         super().__init__(error.get("message", f"The turn was {turn['status']}."))
         self.code: str = error.get("code", turn["status"])
         self.turn = turn

@@ -38,6 +38,13 @@ class Generation:
             raise TurnError(turn)
         return str(turn["output"])
 
+    def data(self) -> Any:
+        """The answer, parsed, where an output_schema applies. Raises TurnError if the turn has none."""
+        turn = self.turn()
+        if "data" not in turn:
+            raise TurnError(turn)
+        return turn["data"]
+
     def stream(self) -> Iterator[str]:
         """The same text as it comes."""
         yield from text_pieces(self.events())
@@ -95,7 +102,7 @@ class Sequence:
     def gen(
         self, role: Literal["assistant"] = "assistant", *, idempotency_key: str | None = None, **fields: Any
     ) -> Generation:
-        """Runs the model and its tools. Fields are a turn's: input, variables, tool_choice and interrupt."""
+        """Runs the model and its tools. Fields are a turn's, such as input, variables and output_schema."""
         if role != "assistant":
             raise ValueError('role must be "assistant": use append for the others.')
         body = {**fields, "conversation_id": self.id, "stream": True}

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Turn, TurnInput } from '#contracts';
+import type { Json } from '#json';
 import { TurnError } from '../errors';
 import type { RequestOptions, Transport } from '../http/transport';
 import { resumedEvents, type ToolbusEvent } from './events';
@@ -32,6 +33,13 @@ export class Generation {
     const turn = await this.finished;
     if (turn.status !== 'completed') throw new TurnError(turn);
     return turn.output;
+  }
+
+  /** The answer, parsed, where an `output_schema` applies. Throws a `TurnError` if the turn has none. */
+  async data<T = Json>(): Promise<T> {
+    const turn = await this.finished;
+    if (turn.data === undefined) throw new TurnError(turn);
+    return turn.data as T;
   }
 
   /** The same text as it comes. */

@@ -8,6 +8,8 @@ import { Generation } from './generation';
 export interface GenOptions extends RequestOptions, Pick<TurnInput, 'input' | 'tool_choice' | 'interrupt'> {
   role?: 'assistant';
   variables?: object;
+  /** A JSON Schema for the answer, which `data()` then gives. */
+  output_schema?: object;
 }
 
 /** One conversation. */

@@ -49,6 +49,10 @@ export function callDetails(call: Call): string {
     ['Status', call.status],
     ['Error', call.error && failureText(call.error)],
     ['Arguments', stringifyJson(call.arguments)],
+    ...(call.repairs ?? []).map(({ path, message }) => [
+      'Repaired',
+      excerpt(path ? `${path}: ${message}` : message, FAILURE_CHARS),
+    ]),
     ['Output', call.output === null ? undefined : stringifyJson(call.output)],
     ...call.attempts.map((attempt) => [`Attempt ${attempt.number}`, attemptText(attempt)]),
     ['Repeat of', call.repeat_of],

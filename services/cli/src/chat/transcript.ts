@@ -1,9 +1,15 @@
-import type { Call, Turn } from '#contracts';
+import type { Call, StopReason, Turn } from '#contracts';
 import { type JsonObject, stringifyJson, textOf } from '#json';
 import { failureText } from '../calls/call-text';
 import { excerpt } from '../client/printing';
 
 const NOTE_CHARS = 200;
+
+const STOP_NOTES: Partial<Record<StopReason, string>> = {
+  max_steps: '! The turn stopped at max_steps',
+  length: "! The answer was cut off at the model's token limit",
+  refusal: "! The model, or its provider's filter, declined to answer",
+};
 
 export interface Page {
   /** Part of what the agent says. */
@@ -46,7 +52,7 @@ export class Transcript {
   }
 
   /** Deltas can be lost, and the turn's output is always whole. */
-  private finish({ output, status, error, stop_reason }: Turn): void {
+  private finish({ output, status, error, stop_reason, model, skipped_models = [] }: Turn): void {
     if (output.startsWith(this.shown)) this.say(output.slice(this.shown.length));
     else if (output.trim() !== this.shown.trim() && output !== '') {
       this.note('! The whole answer follows');
@@ -54,11 +60,14 @@ export class Transcript {
     }
     this.endLine();
     this.shown = '';
+    for (const skipped of skipped_models)
+      this.note(`! The model ${skipped.model} was passed over (${failureText(skipped.error)})`);
+    if (skipped_models.length > 0 && model) this.note(`=> model ${model}`);
     if (status !== 'completed')
       this.note(
         `! The turn ${status === 'failed' ? 'failed' : 'was cancelled'}${error ? ` (${failureText(error)})` : ''}`,
       );
-    else if (stop_reason === 'max_steps') this.note('! The turn stopped at max_steps');
+    else if (stop_reason) this.note(STOP_NOTES[stop_reason]);
   }
 
   private note(line: string | undefined): void {
@@ -75,7 +84,7 @@ function noteFor(name: string, data: JsonObject): string | undefined {
     case 'speech':
       return `(${brief(data.text)})`;
     case 'call.started':
-      return `-> ${brief(call.tool)} ${brief(stringifyJson(call.arguments))}`;
+      return `-> ${brief(call.tool)} ${brief(stringifyJson(call.arguments))}${call.repairs ? ' (repaired)' : ''}`;
     case 'call.awaiting_approval':
       // Shown in full, because the user approves or rejects the call by it.
       return `?  ${brief(call.tool)} awaits approval: ${stringifyJson(call.arguments)}`;
