@@ -173,6 +173,45 @@ test("a Cal.com tool keeps its key as a secret, and books in the agent's zone", 
   expect(cal.bookings).toMatchObject([{ start: '2047-03-05T00:30:00.000Z' }]);
 });
 
+test("an exported agent's settings for silence go to a phone line, or are reported", async () => {
+  const { api, moveIn, send } = await mover();
+  const exported = {
+    reminder_trigger_ms: 12_000,
+    reminder_max_count: 0,
+    end_call_after_silence_ms: 7_200_000,
+    user_dtmf_options: { timeout_ms: 2500, digit_limit: 4 },
+    retellLlmData: { begin_message: 'Hello.' },
+  };
+  const reported = ({ not_carried_over }: any) => not_carried_over.map(({ path }: any) => path.slice(4));
+  const withoutLine = await moveIn(exported, { dry_run: true });
+  expect(reported(withoutLine)).toHaveLength(5);
+  expect(withoutLine.not_carried_over[0].reason).toContain('reminder_after_ms');
+
+  const refusal = await send(exported, { phone_line: { name: 'main' } });
+  expect([refusal.status, refusal.body.errors[0].field]).toEqual([400, 'phone_line.auth_token']);
+
+  const phone_line = { name: 'main', auth_token: 'twilio-token-4471', keypad_timeout_ms: 900 };
+  const reply = await moveIn(exported, { phone_line });
+  expect(reported(reply)).toEqual([
+    'end_call_after_silence_ms',
+    'user_dtmf_options.timeout_ms',
+    'user_dtmf_options.digit_limit',
+  ]);
+  expect(JSON.stringify(reply)).not.toContain(phone_line.auth_token);
+  const saved = await api.get('/v1/phone-lines/main');
+  expect(saved).toMatchObject({
+    agent: 'moved',
+    reminder_after_ms: 12_000,
+    max_reminders: 0,
+    keypad_timeout_ms: 900,
+  });
+
+  const later = { ...exported, end_call_after_silence_ms: 60_000 };
+  expect((await send(later, { phone_line: saved })).status).toBe(409);
+  const { changes } = await moveIn(later, { phone_line: saved, replace: true });
+  expect(changes.at(-1).differences).toEqual([{ field: 'hang_up_after_ms', after: 60_000 }]);
+});
+
 test('tools of one name in different states keep their own endpoints, and that name', async () => {
   const hook = await endpoint();
   const { model, moveIn, turn } = await mover([calling('save_b'), { text: 'Done' }]);

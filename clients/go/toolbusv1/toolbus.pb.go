@@ -8301,6 +8301,7 @@ type ImportRetellRequest struct {
 	ToolPrefix    string                 `protobuf:"bytes,7,opt,name=tool_prefix,json=toolPrefix,proto3" json:"tool_prefix,omitempty"`
 	Replace       *bool                  `protobuf:"varint,8,opt,name=replace,proto3,oneof" json:"replace,omitempty"` // Allow new versions of definitions that exist
 	DryRun        *bool                  `protobuf:"varint,9,opt,name=dry_run,json=dryRun,proto3,oneof" json:"dry_run,omitempty"`
+	PhoneLineJson string                 `protobuf:"bytes,10,opt,name=phone_line_json,json=phoneLineJson,proto3" json:"phone_line_json,omitempty"` // A phone line to save for the agent, with Retell's settings for silence: the body of its PUT, with a `name`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -8396,6 +8397,13 @@ func (x *ImportRetellRequest) GetDryRun() bool {
 		return *x.DryRun
 	}
 	return false
+}
+
+func (x *ImportRetellRequest) GetPhoneLineJson() string {
+	if x != nil {
+		return x.PhoneLineJson
+	}
+	return ""
 }
 
 type ImportRetellResponse struct {
@@ -12488,6 +12496,18 @@ type PhoneLine struct {
 	UnavailableMessage    string                 `protobuf:"bytes,16,opt,name=unavailable_message,json=unavailableMessage,proto3" json:"unavailable_message,omitempty"`          // One line of text. Default: Sorry, I cannot take your call right now.
 	FallbackNumber        string                 `protobuf:"bytes,17,opt,name=fallback_number,json=fallbackNumber,proto3" json:"fallback_number,omitempty"`                      // "+", the country code and the number
 	VoiceUrl              *string                `protobuf:"bytes,18,opt,name=voice_url,json=voiceUrl,proto3,oneof" json:"voice_url,omitempty"`                                  // The webhook for the Twilio number's calls
+	HoldAfterMs           *int64                 `protobuf:"varint,19,opt,name=hold_after_ms,json=holdAfterMs,proto3,oneof" json:"hold_after_ms,omitempty"`                      // The silence before `hold_message`, while an answer is awaited. Default: 4000
+	HoldMessage           string                 `protobuf:"bytes,20,opt,name=hold_message,json=holdMessage,proto3" json:"hold_message,omitempty"`                               // One line of text. Default: One moment, please.
+	HoldRepeatMs          *int64                 `protobuf:"varint,21,opt,name=hold_repeat_ms,json=holdRepeatMs,proto3,oneof" json:"hold_repeat_ms,omitempty"`                   // The silence before each `hold_repeat_message`. Default: 6000
+	HoldRepeatMessage     string                 `protobuf:"bytes,22,opt,name=hold_repeat_message,json=holdRepeatMessage,proto3" json:"hold_repeat_message,omitempty"`           // One line of text. Default: Thank you for waiting.
+	ApprovalMessage       string                 `protobuf:"bytes,23,opt,name=approval_message,json=approvalMessage,proto3" json:"approval_message,omitempty"`                   // One line of text. Default: This needs to be approved first. Please stay on the line.
+	MaxHoldMs             *int64                 `protobuf:"varint,24,opt,name=max_hold_ms,json=maxHoldMs,proto3,oneof" json:"max_hold_ms,omitempty"`                            // How long a caller who says nothing is kept on hold. Default: 600000
+	ResumeAfterMs         *int64                 `protobuf:"varint,25,opt,name=resume_after_ms,json=resumeAfterMs,proto3,oneof" json:"resume_after_ms,omitempty"`                // The wait for words after an interruption or another sound. Default: 3000
+	ReminderAfterMs       *int64                 `protobuf:"varint,26,opt,name=reminder_after_ms,json=reminderAfterMs,proto3,oneof" json:"reminder_after_ms,omitempty"`          // The silence before `reminder_message`, on the caller's turn. Default: 7000
+	ReminderMessage       string                 `protobuf:"bytes,27,opt,name=reminder_message,json=reminderMessage,proto3" json:"reminder_message,omitempty"`                   // One line of text. Default: Are you still there?
+	MaxReminders          *int64                 `protobuf:"varint,28,opt,name=max_reminders,json=maxReminders,proto3,oneof" json:"max_reminders,omitempty"`                     // Default: 3
+	HangUpAfterMs         *int64                 `protobuf:"varint,29,opt,name=hang_up_after_ms,json=hangUpAfterMs,proto3,oneof" json:"hang_up_after_ms,omitempty"`              // How long a caller may be silent. Unset, until `reminder_after_ms` after the last reminder
+	GoodbyeMessage        string                 `protobuf:"bytes,30,opt,name=goodbye_message,json=goodbyeMessage,proto3" json:"goodbye_message,omitempty"`                      // One line of text. Default: I cannot hear you, so I will hang up now. Goodbye.
 	unknownFields         protoimpl.UnknownFields
 	sizeCache             protoimpl.SizeCache
 }
@@ -12644,6 +12664,90 @@ func (x *PhoneLine) GetFallbackNumber() string {
 func (x *PhoneLine) GetVoiceUrl() string {
 	if x != nil && x.VoiceUrl != nil {
 		return *x.VoiceUrl
+	}
+	return ""
+}
+
+func (x *PhoneLine) GetHoldAfterMs() int64 {
+	if x != nil && x.HoldAfterMs != nil {
+		return *x.HoldAfterMs
+	}
+	return 0
+}
+
+func (x *PhoneLine) GetHoldMessage() string {
+	if x != nil {
+		return x.HoldMessage
+	}
+	return ""
+}
+
+func (x *PhoneLine) GetHoldRepeatMs() int64 {
+	if x != nil && x.HoldRepeatMs != nil {
+		return *x.HoldRepeatMs
+	}
+	return 0
+}
+
+func (x *PhoneLine) GetHoldRepeatMessage() string {
+	if x != nil {
+		return x.HoldRepeatMessage
+	}
+	return ""
+}
+
+func (x *PhoneLine) GetApprovalMessage() string {
+	if x != nil {
+		return x.ApprovalMessage
+	}
+	return ""
+}
+
+func (x *PhoneLine) GetMaxHoldMs() int64 {
+	if x != nil && x.MaxHoldMs != nil {
+		return *x.MaxHoldMs
+	}
+	return 0
+}
+
+func (x *PhoneLine) GetResumeAfterMs() int64 {
+	if x != nil && x.ResumeAfterMs != nil {
+		return *x.ResumeAfterMs
+	}
+	return 0
+}
+
+func (x *PhoneLine) GetReminderAfterMs() int64 {
+	if x != nil && x.ReminderAfterMs != nil {
+		return *x.ReminderAfterMs
+	}
+	return 0
+}
+
+func (x *PhoneLine) GetReminderMessage() string {
+	if x != nil {
+		return x.ReminderMessage
+	}
+	return ""
+}
+
+func (x *PhoneLine) GetMaxReminders() int64 {
+	if x != nil && x.MaxReminders != nil {
+		return *x.MaxReminders
+	}
+	return 0
+}
+
+func (x *PhoneLine) GetHangUpAfterMs() int64 {
+	if x != nil && x.HangUpAfterMs != nil {
+		return *x.HangUpAfterMs
+	}
+	return 0
+}
+
+func (x *PhoneLine) GetGoodbyeMessage() string {
+	if x != nil {
+		return x.GoodbyeMessage
 	}
 	return ""
 }
@@ -14565,6 +14669,7 @@ type RetellImport struct {
 	AgentJson      string                 `protobuf:"bytes,4,opt,name=agent_json,json=agentJson,proto3" json:"agent_json,omitempty"`
 	ToolsJson      string                 `protobuf:"bytes,5,opt,name=tools_json,json=toolsJson,proto3" json:"tools_json,omitempty"`
 	NotCarriedOver []*ImportNote          `protobuf:"bytes,6,rep,name=not_carried_over,json=notCarriedOver,proto3" json:"not_carried_over,omitempty"`
+	PhoneLineJson  string                 `protobuf:"bytes,7,opt,name=phone_line_json,json=phoneLineJson,proto3" json:"phone_line_json,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -14639,6 +14744,13 @@ func (x *RetellImport) GetNotCarriedOver() []*ImportNote {
 		return x.NotCarriedOver
 	}
 	return nil
+}
+
+func (x *RetellImport) GetPhoneLineJson() string {
+	if x != nil {
+		return x.PhoneLineJson
+	}
+	return ""
 }
 
 type RetryCallRequest struct {
@@ -15138,6 +15250,18 @@ type SavePhoneLineRequest struct {
 	ErrorMessage          string                 `protobuf:"bytes,13,opt,name=error_message,json=errorMessage,proto3" json:"error_message,omitempty"`                           // One line of text. Default: Sorry, something went wrong. Please say that again.
 	UnavailableMessage    string                 `protobuf:"bytes,14,opt,name=unavailable_message,json=unavailableMessage,proto3" json:"unavailable_message,omitempty"`         // One line of text. Default: Sorry, I cannot take your call right now.
 	FallbackNumber        string                 `protobuf:"bytes,15,opt,name=fallback_number,json=fallbackNumber,proto3" json:"fallback_number,omitempty"`                     // "+", the country code and the number
+	HoldAfterMs           *int64                 `protobuf:"varint,16,opt,name=hold_after_ms,json=holdAfterMs,proto3,oneof" json:"hold_after_ms,omitempty"`                     // The silence before `hold_message`, while an answer is awaited. Default: 4000
+	HoldMessage           string                 `protobuf:"bytes,17,opt,name=hold_message,json=holdMessage,proto3" json:"hold_message,omitempty"`                              // One line of text. Default: One moment, please.
+	HoldRepeatMs          *int64                 `protobuf:"varint,18,opt,name=hold_repeat_ms,json=holdRepeatMs,proto3,oneof" json:"hold_repeat_ms,omitempty"`                  // The silence before each `hold_repeat_message`. Default: 6000
+	HoldRepeatMessage     string                 `protobuf:"bytes,19,opt,name=hold_repeat_message,json=holdRepeatMessage,proto3" json:"hold_repeat_message,omitempty"`          // One line of text. Default: Thank you for waiting.
+	ApprovalMessage       string                 `protobuf:"bytes,20,opt,name=approval_message,json=approvalMessage,proto3" json:"approval_message,omitempty"`                  // One line of text. Default: This needs to be approved first. Please stay on the line.
+	MaxHoldMs             *int64                 `protobuf:"varint,21,opt,name=max_hold_ms,json=maxHoldMs,proto3,oneof" json:"max_hold_ms,omitempty"`                           // How long a caller who says nothing is kept on hold. Default: 600000
+	ResumeAfterMs         *int64                 `protobuf:"varint,22,opt,name=resume_after_ms,json=resumeAfterMs,proto3,oneof" json:"resume_after_ms,omitempty"`               // The wait for words after an interruption or another sound. Default: 3000
+	ReminderAfterMs       *int64                 `protobuf:"varint,23,opt,name=reminder_after_ms,json=reminderAfterMs,proto3,oneof" json:"reminder_after_ms,omitempty"`         // The silence before `reminder_message`, on the caller's turn. Default: 7000
+	ReminderMessage       string                 `protobuf:"bytes,24,opt,name=reminder_message,json=reminderMessage,proto3" json:"reminder_message,omitempty"`                  // One line of text. Default: Are you still there?
+	MaxReminders          *int64                 `protobuf:"varint,25,opt,name=max_reminders,json=maxReminders,proto3,oneof" json:"max_reminders,omitempty"`                    // Default: 3
+	HangUpAfterMs         *int64                 `protobuf:"varint,26,opt,name=hang_up_after_ms,json=hangUpAfterMs,proto3,oneof" json:"hang_up_after_ms,omitempty"`             // How long a caller may be silent. Unset, until `reminder_after_ms` after the last reminder
+	GoodbyeMessage        string                 `protobuf:"bytes,27,opt,name=goodbye_message,json=goodbyeMessage,proto3" json:"goodbye_message,omitempty"`                     // One line of text. Default: I cannot hear you, so I will hang up now. Goodbye.
 	unknownFields         protoimpl.UnknownFields
 	sizeCache             protoimpl.SizeCache
 }
@@ -15273,6 +15397,90 @@ func (x *SavePhoneLineRequest) GetUnavailableMessage() string {
 func (x *SavePhoneLineRequest) GetFallbackNumber() string {
 	if x != nil {
 		return x.FallbackNumber
+	}
+	return ""
+}
+
+func (x *SavePhoneLineRequest) GetHoldAfterMs() int64 {
+	if x != nil && x.HoldAfterMs != nil {
+		return *x.HoldAfterMs
+	}
+	return 0
+}
+
+func (x *SavePhoneLineRequest) GetHoldMessage() string {
+	if x != nil {
+		return x.HoldMessage
+	}
+	return ""
+}
+
+func (x *SavePhoneLineRequest) GetHoldRepeatMs() int64 {
+	if x != nil && x.HoldRepeatMs != nil {
+		return *x.HoldRepeatMs
+	}
+	return 0
+}
+
+func (x *SavePhoneLineRequest) GetHoldRepeatMessage() string {
+	if x != nil {
+		return x.HoldRepeatMessage
+	}
+	return ""
+}
+
+func (x *SavePhoneLineRequest) GetApprovalMessage() string {
+	if x != nil {
+		return x.ApprovalMessage
+	}
+	return ""
+}
+
+func (x *SavePhoneLineRequest) GetMaxHoldMs() int64 {
+	if x != nil && x.MaxHoldMs != nil {
+		return *x.MaxHoldMs
+	}
+	return 0
+}
+
+func (x *SavePhoneLineRequest) GetResumeAfterMs() int64 {
+	if x != nil && x.ResumeAfterMs != nil {
+		return *x.ResumeAfterMs
+	}
+	return 0
+}
+
+func (x *SavePhoneLineRequest) GetReminderAfterMs() int64 {
+	if x != nil && x.ReminderAfterMs != nil {
+		return *x.ReminderAfterMs
+	}
+	return 0
+}
+
+func (x *SavePhoneLineRequest) GetReminderMessage() string {
+	if x != nil {
+		return x.ReminderMessage
+	}
+	return ""
+}
+
+func (x *SavePhoneLineRequest) GetMaxReminders() int64 {
+	if x != nil && x.MaxReminders != nil {
+		return *x.MaxReminders
+	}
+	return 0
+}
+
+func (x *SavePhoneLineRequest) GetHangUpAfterMs() int64 {
+	if x != nil && x.HangUpAfterMs != nil {
+		return *x.HangUpAfterMs
+	}
+	return 0
+}
+
+func (x *SavePhoneLineRequest) GetGoodbyeMessage() string {
+	if x != nil {
+		return x.GoodbyeMessage
 	}
 	return ""
 }
@@ -20936,7 +21144,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\fImportReport\x12\x17\n" +
 	"\adry_run\x18\x01 \x01(\bR\x06dryRun\x126\n" +
 	"\achanges\x18\x02 \x03(\v2\x1c.toolbus.v1.DefinitionChangeR\achanges\x12'\n" +
-	"\x0fmissing_secrets\x18\x03 \x03(\tR\x0emissingSecrets\"\xe9\x02\n" +
+	"\x0fmissing_secrets\x18\x03 \x03(\tR\x0emissingSecrets\"\x91\x03\n" +
 	"\x13ImportRetellRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x19\n" +
@@ -20947,7 +21155,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vtool_prefix\x18\a \x01(\tR\n" +
 	"toolPrefix\x12\x1d\n" +
 	"\areplace\x18\b \x01(\bH\x02R\areplace\x88\x01\x01\x12\x1c\n" +
-	"\adry_run\x18\t \x01(\bH\x03R\x06dryRun\x88\x01\x01B\x12\n" +
+	"\adry_run\x18\t \x01(\bH\x03R\x06dryRun\x88\x01\x01\x12&\n" +
+	"\x0fphone_line_json\x18\n" +
+	" \x01(\tR\rphoneLineJsonB\x12\n" +
 	"\x10_retell_agent_idB\f\n" +
 	"\n" +
 	"_time_zoneB\n" +
@@ -21375,7 +21585,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06hidden\x18\x03 \x03(\tR\x06hidden\x12%\n" +
 	"\x0evariables_json\x18\x04 \x01(\tR\rvariablesJsonB\f\n" +
 	"\n" +
-	"_max_chars\"\xa4\x05\n" +
+	"_max_chars\"\xab\n" +
+	"\n" +
 	"\tPhoneLine\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -21397,10 +21608,29 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\rerror_message\x18\x0f \x01(\tR\ferrorMessage\x12/\n" +
 	"\x13unavailable_message\x18\x10 \x01(\tR\x12unavailableMessage\x12'\n" +
 	"\x0ffallback_number\x18\x11 \x01(\tR\x0efallbackNumber\x12 \n" +
-	"\tvoice_url\x18\x12 \x01(\tH\x01R\bvoiceUrl\x88\x01\x01B\x14\n" +
+	"\tvoice_url\x18\x12 \x01(\tH\x01R\bvoiceUrl\x88\x01\x01\x12'\n" +
+	"\rhold_after_ms\x18\x13 \x01(\x03H\x02R\vholdAfterMs\x88\x01\x01\x12!\n" +
+	"\fhold_message\x18\x14 \x01(\tR\vholdMessage\x12)\n" +
+	"\x0ehold_repeat_ms\x18\x15 \x01(\x03H\x03R\fholdRepeatMs\x88\x01\x01\x12.\n" +
+	"\x13hold_repeat_message\x18\x16 \x01(\tR\x11holdRepeatMessage\x12)\n" +
+	"\x10approval_message\x18\x17 \x01(\tR\x0fapprovalMessage\x12#\n" +
+	"\vmax_hold_ms\x18\x18 \x01(\x03H\x04R\tmaxHoldMs\x88\x01\x01\x12+\n" +
+	"\x0fresume_after_ms\x18\x19 \x01(\x03H\x05R\rresumeAfterMs\x88\x01\x01\x12/\n" +
+	"\x11reminder_after_ms\x18\x1a \x01(\x03H\x06R\x0freminderAfterMs\x88\x01\x01\x12)\n" +
+	"\x10reminder_message\x18\x1b \x01(\tR\x0freminderMessage\x12(\n" +
+	"\rmax_reminders\x18\x1c \x01(\x03H\aR\fmaxReminders\x88\x01\x01\x12,\n" +
+	"\x10hang_up_after_ms\x18\x1d \x01(\x03H\bR\rhangUpAfterMs\x88\x01\x01\x12'\n" +
+	"\x0fgoodbye_message\x18\x1e \x01(\tR\x0egoodbyeMessageB\x14\n" +
 	"\x12_keypad_timeout_msB\f\n" +
 	"\n" +
-	"_voice_url\"2\n" +
+	"_voice_urlB\x10\n" +
+	"\x0e_hold_after_msB\x11\n" +
+	"\x0f_hold_repeat_msB\x0e\n" +
+	"\f_max_hold_msB\x12\n" +
+	"\x10_resume_after_msB\x14\n" +
+	"\x12_reminder_after_msB\x10\n" +
+	"\x0e_max_remindersB\x13\n" +
+	"\x11_hang_up_after_ms\"2\n" +
 	"\fPhoneParties\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x02 \x01(\tR\x02to\"\x86\x02\n" +
@@ -21525,7 +21755,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\bagent_id\x18\x03 \x01(\tH\x01R\aagentId\x88\x01\x01\x12\x17\n" +
 	"\aapi_key\x18\x04 \x01(\tR\x06apiKeyB\x0f\n" +
 	"\r_args_at_rootB\v\n" +
-	"\t_agent_id\"\x88\x02\n" +
+	"\t_agent_id\"\xb0\x02\n" +
 	"\fRetellImport\x12\x17\n" +
 	"\adry_run\x18\x01 \x01(\bR\x06dryRun\x126\n" +
 	"\achanges\x18\x02 \x03(\v2\x1c.toolbus.v1.DefinitionChangeR\achanges\x12'\n" +
@@ -21534,7 +21764,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"agent_json\x18\x04 \x01(\tR\tagentJson\x12\x1d\n" +
 	"\n" +
 	"tools_json\x18\x05 \x01(\tR\ttoolsJson\x12@\n" +
-	"\x10not_carried_over\x18\x06 \x03(\v2\x16.toolbus.v1.ImportNoteR\x0enotCarriedOver\"D\n" +
+	"\x10not_carried_over\x18\x06 \x03(\v2\x16.toolbus.v1.ImportNoteR\x0enotCarriedOver\x12&\n" +
+	"\x0fphone_line_json\x18\a \x01(\tR\rphoneLineJson\"D\n" +
 	"\x10RetryCallRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
 	"\x04wait\x18\x02 \x01(\bH\x00R\x04wait\x88\x01\x01B\a\n" +
@@ -21590,7 +21821,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\f_patience_msB\t\n" +
 	"\a_repair\"<\n" +
 	"\x11SaveModelResponse\x12'\n" +
-	"\x05model\x18\x01 \x01(\v2\x11.toolbus.v1.ModelR\x05model\"\xc6\x04\n" +
+	"\x05model\x18\x01 \x01(\v2\x11.toolbus.v1.ModelR\x05model\"\xcd\t\n" +
 	"\x14SavePhoneLineRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x1d\n" +
@@ -21608,8 +21839,27 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x11keypad_timeout_ms\x18\f \x01(\x03H\x00R\x0fkeypadTimeoutMs\x88\x01\x01\x12#\n" +
 	"\rerror_message\x18\r \x01(\tR\ferrorMessage\x12/\n" +
 	"\x13unavailable_message\x18\x0e \x01(\tR\x12unavailableMessage\x12'\n" +
-	"\x0ffallback_number\x18\x0f \x01(\tR\x0efallbackNumberB\x14\n" +
-	"\x12_keypad_timeout_ms\"M\n" +
+	"\x0ffallback_number\x18\x0f \x01(\tR\x0efallbackNumber\x12'\n" +
+	"\rhold_after_ms\x18\x10 \x01(\x03H\x01R\vholdAfterMs\x88\x01\x01\x12!\n" +
+	"\fhold_message\x18\x11 \x01(\tR\vholdMessage\x12)\n" +
+	"\x0ehold_repeat_ms\x18\x12 \x01(\x03H\x02R\fholdRepeatMs\x88\x01\x01\x12.\n" +
+	"\x13hold_repeat_message\x18\x13 \x01(\tR\x11holdRepeatMessage\x12)\n" +
+	"\x10approval_message\x18\x14 \x01(\tR\x0fapprovalMessage\x12#\n" +
+	"\vmax_hold_ms\x18\x15 \x01(\x03H\x03R\tmaxHoldMs\x88\x01\x01\x12+\n" +
+	"\x0fresume_after_ms\x18\x16 \x01(\x03H\x04R\rresumeAfterMs\x88\x01\x01\x12/\n" +
+	"\x11reminder_after_ms\x18\x17 \x01(\x03H\x05R\x0freminderAfterMs\x88\x01\x01\x12)\n" +
+	"\x10reminder_message\x18\x18 \x01(\tR\x0freminderMessage\x12(\n" +
+	"\rmax_reminders\x18\x19 \x01(\x03H\x06R\fmaxReminders\x88\x01\x01\x12,\n" +
+	"\x10hang_up_after_ms\x18\x1a \x01(\x03H\aR\rhangUpAfterMs\x88\x01\x01\x12'\n" +
+	"\x0fgoodbye_message\x18\x1b \x01(\tR\x0egoodbyeMessageB\x14\n" +
+	"\x12_keypad_timeout_msB\x10\n" +
+	"\x0e_hold_after_msB\x11\n" +
+	"\x0f_hold_repeat_msB\x0e\n" +
+	"\f_max_hold_msB\x12\n" +
+	"\x10_resume_after_msB\x14\n" +
+	"\x12_reminder_after_msB\x10\n" +
+	"\x0e_max_remindersB\x13\n" +
+	"\x11_hang_up_after_ms\"M\n" +
 	"\x15SavePhoneLineResponse\x124\n" +
 	"\n" +
 	"phone_line\x18\x01 \x01(\v2\x15.toolbus.v1.PhoneLineR\tphoneLine\"=\n" +

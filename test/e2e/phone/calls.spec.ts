@@ -34,6 +34,10 @@ describe('a phone line', () => {
     ['voice', 'a\u0000b'],
     ['variables', { key: '{secrets.KEY}' }],
     ['fallback_number', '555 0100'],
+    ['hold_repeat_ms', 0],
+    ['hang_up_after_ms', 2 ** 31],
+    ['max_reminders', -1],
+    ['hold_message', ''],
   ])('refuses %s: %j', async (field, value) => {
     const { api, agent } = await stage();
     await agent({}, []);
@@ -145,7 +149,7 @@ describe('a call', () => {
     lookUp.open();
     expect(await call.listen()).toBe('Bike shop. Hello, Kim.');
     await sent(call, 'We close at six.');
-    expect(call.session.messages.at(-1)).toEqual({ type: 'text', token: 'six.', last: false });
+    expect(call.session.messages.at(-1)).toEqual({ type: 'text', token: ' six.', last: false });
     hold.open();
     expect(await call.listen()).toBe('We close at six.');
     expect(model.requests[0].messages[0].content).toContain('+12025550143 called +12025550100.');
@@ -203,6 +207,28 @@ describe('a call', () => {
     const brisk = await dial({ keypad_timeout_ms: 1 });
     brisk.press('7');
     expect(await brisk.listen()).toBe('Got [keypad: 7]');
+  });
+
+  test('hears keys that are pressed while the agent speaks', async () => {
+    const { agent, dial, sent } = await stage();
+    await agent({ greeting: 'Key in your number.' }, (request) => `Got ${request.messages.at(-1).content}`);
+    const call = await dial();
+    await sent(call, 'Key in');
+    call.press('12#');
+    await sent(call, 'Got [keypad: 12#]');
+  });
+
+  test('speaks Markdown as plain words, and cuts the Markdown where it is interrupted', async () => {
+    const { agent, dial, sent } = await stage();
+    const model = await agent({}, ['## Hours\n* **Monday**: nine to five\n* **Friday**: closed', 'Yes.']);
+    const call = await dial();
+    call.say('When?');
+    await sent(call, 'closed');
+    expect(call.session.unplayed).toBe('Hours.\nMonday: nine to five.\nFriday: closed');
+    await call.interruptAfter('to five');
+    call.say('Really?');
+    await sent(call, 'Yes.');
+    expect(spoken(model.requests[1])[1]).toBe('assistant: ## Hours\n* **Monday**: nine to five');
   });
 
   test('starts a broken answer again, apologises for a failed one, and goes on', async () => {

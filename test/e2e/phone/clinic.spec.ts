@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { fakeCal, fakeModel, type ModelScript, neutralEnv, PROJECT_ROOT, until } from '#testing';
 import { calling, contents, offered } from '../agents/stage';
-import { usePhone } from './line';
+import { PATIENT_LINE, usePhone } from './line';
 
 const EXAMPLE = join(PROJECT_ROOT, 'examples/clinic');
 const PATIENTS_KEY = 'patients-key-5d1e';
@@ -50,6 +50,8 @@ async function ringClinic(script: ModelScript) {
     STAFF_NUMBER,
   };
   const { stdout } = await promisify(execFile)(process.execPath, [join(EXAMPLE, 'set-up.js')], { env });
+  const [line] = (await api.get('/v1/phone-lines')).data;
+  await api.put(`/v1/phone-lines/${line.name}`, { ...line, ...PATIENT_LINE });
   return { ...phone, cal, model, call: await twilio.dial(/https:\S+/.exec(stdout)![0]) };
 }
 

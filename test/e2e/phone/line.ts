@@ -2,6 +2,16 @@ import { conversationIdOf } from '../../../services/gateway/src/apis/twilio/phon
 import { FAKE_PUBLIC_URL, type FakeCall, FakeTwilio, type ToolbusOptions, until } from '#testing';
 import { contents, useToolbus } from '../agents/stage';
 
+const HOUR_MS = 3_600_000;
+
+/** Nothing is said to fill a silence, however slow the machine is. */
+export const PATIENT_LINE = {
+  hold_after_ms: HOUR_MS,
+  hold_repeat_ms: HOUR_MS,
+  resume_after_ms: HOUR_MS,
+  reminder_after_ms: HOUR_MS,
+};
+
 /** A stage with a Twilio account, which must have nothing to complain of when the test ends. */
 export function usePhone(options: ToolbusOptions = {}) {
   const accounts: FakeTwilio[] = [];
@@ -18,7 +28,12 @@ export function usePhone(options: ToolbusOptions = {}) {
     const twilio = new FakeTwilio(toolbus.urls);
     accounts.push(twilio);
     const line = (fields: object = {}) =>
-      api.put('/v1/phone-lines/main', { agent: 'agent', auth_token: twilio.authToken, ...fields });
+      api.put('/v1/phone-lines/main', {
+        agent: 'agent',
+        auth_token: twilio.authToken,
+        ...PATIENT_LINE,
+        ...fields,
+      });
     const conversationOf = ({ form }: FakeCall) => ({
       conversation_id: conversationIdOf({
         caller: { tenant_id: api.id },

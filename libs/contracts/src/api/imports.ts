@@ -18,6 +18,13 @@ export const RetellImportInput = Closed({
   tool_prefix: Type.Optional(
     Type.String({ pattern: '^[A-Za-z0-9_-]{1,32}$', description: '1 to 32 of letters, digits, "_" and "-"' }),
   ),
+  phone_line: Type.Optional(
+    Type.Unsafe<Static<typeof AnyObject>>({
+      type: 'object',
+      description:
+        "A phone line to save for the agent, with Retell's settings for silence: the body of its PUT, with a `name`",
+    }),
+  ),
   replace: Type.Optional(Type.Boolean({ description: 'Allow new versions of definitions that exist' })),
   dry_run: Type.Optional(Type.Boolean()),
 });
@@ -39,6 +46,7 @@ export const ImportRetell = defineOperation({
       ...ImportReport.properties,
       agent: AnyObject,
       tools: Type.Array(AnyObject),
+      phone_line: Type.Optional(AnyObject),
       not_carried_over: Type.Array(ImportNote),
     },
     { title: 'RetellImport' },

@@ -57,17 +57,24 @@ export class FakeCall {
   }
 
   say(voicePrompt: string, { last = true } = {}): void {
+    if (!last && this.attributes.partialPrompts !== 'true') return;
     this.session.send({ type: 'prompt', voicePrompt, lang: 'en-US', last });
   }
 
   press(keys: string): void {
-    if (this.connects.at(-1)?.children[0]?.attributes.dtmfDetection !== 'true') return;
+    const { dtmfDetection, reportInputDuringAgentSpeech = 'none' } = this.attributes;
+    const isLost = this.session.unplayed !== '' && !['dtmf', 'any'].includes(reportInputDuringAgentSpeech);
+    if (dtmfDetection !== 'true' || isLost) return;
     for (const digit of keys) this.session.send({ type: 'dtmf', digit });
   }
 
   hangUp(): Promise<CallOutcome> {
     this.session?.close({ SessionStatus: 'completed' });
     return this.outcome;
+  }
+
+  private get attributes(): Record<string, string> {
+    return this.connects.at(-1)?.children[0]?.attributes ?? {};
   }
 
   private async follow(url: string, fields: Record<string, string>): Promise<CallOutcome> {

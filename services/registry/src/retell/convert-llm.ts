@@ -1,8 +1,9 @@
 import { invalidField, LIMITS } from '#contracts';
 import type { AgentInput, AgentState, Edge, ImportNote, RetellImportInput, ToolInput } from '#contracts';
-import { objectOf, parseStoredJson, stringifyJson, textOf } from '#json';
+import { type JsonObject, objectOf, parseStoredJson, stringifyJson, textOf } from '#json';
 import { checkTimeZone } from '../definitions/field-checks';
 import { ConfigReader } from './config-reader';
+import { withAgentSettings } from './line-settings';
 import { withTranslatedDescriptions } from './parameters';
 import type { Source } from './source';
 import { ImportedTools } from './tool-names';
@@ -21,19 +22,24 @@ const REASONS = {
   knowledge_base_ids: NO_KNOWLEDGE,
   kb_config: NO_KNOWLEDGE,
   mcps: 'MCP servers are not imported.',
-  begin_after_user_silence_ms: 'The agent waits for the caller however long that takes.',
+  begin_after_user_silence_ms:
+    "A caller who does not begin hears the phone line's reminder_message, after its reminder_after_ms.",
 };
 
 export interface Conversion {
   agent: AgentInput;
   tools: Map<string, ToolInput>;
+  phoneLine?: JsonObject;
   notes: ImportNote[];
 }
 
 /** Throws for what is no Retell configuration. What Retell accepts and Toolbus cannot follow becomes a note. */
 export function convertLlm(request: RetellImportInput): Conversion {
   const notes: ImportNote[] = [];
-  const { llm, agentId, agentZone } = unwrap(new ConfigReader(request.llm, 'llm', notes));
+  const { llm, agentId, agentZone, phoneLine } = unwrap(
+    new ConfigReader(request.llm, 'llm', notes),
+    request.phone_line,
+  );
   const defaults = defaultsOf(llm);
   const time_zone =
     request.time_zone ??
@@ -81,21 +87,30 @@ export function convertLlm(request: RetellImportInput): Conversion {
   };
   llm.skip('llm_id', 'version', 'is_published', 'last_modification_timestamp');
   llm.reportUnread(REASONS);
-  return { agent: parseStoredJson<AgentInput>(stringifyJson(agent)), tools: importedTools.tools, notes };
+  return {
+    agent: parseStoredJson<AgentInput>(stringifyJson(agent)),
+    tools: importedTools.tools,
+    phoneLine,
+    notes,
+  };
 }
 
 /** The dashboard exports an agent, with its LLM inside. */
-function unwrap(given: ConfigReader): { llm: ConfigReader; agentId?: string; agentZone?: string } {
+function unwrap(
+  given: ConfigReader,
+  phoneLine: JsonObject | undefined,
+): { llm: ConfigReader; agentId?: string; agentZone?: string; phoneLine?: JsonObject } {
   if (given.object('retellLlmData')) {
     const agent = {
       agentId: given.text('agent_id') || undefined,
       agentZone: given.text('timezone') || undefined,
+      phoneLine: withAgentSettings(given, phoneLine),
     };
     given.skip('response_engine', 'version', 'is_published', 'last_modification_timestamp');
-    given.reportUnread({}, "It is a setting of Retell's agent, and only the LLM is imported.");
+    given.reportUnread({}, "It is a setting of Retell's agent that is not imported.");
     return { llm: given.part('retellLlmData'), ...agent };
   }
-  if (SIGNS_OF_AN_LLM.some((key) => given.value(key) !== undefined)) return { llm: given };
+  if (SIGNS_OF_AN_LLM.some((key) => given.value(key) !== undefined)) return { llm: given, phoneLine };
   throw invalidField(
     'llm',
     'must be a Retell LLM, with general_prompt, general_tools or states; a conversation flow cannot be imported',

@@ -7,7 +7,8 @@ import { Batches } from '../batches/batches';
 import type { BatchItem } from '../batches/batch-item';
 import { isLiteral } from '../definitions/credentials';
 import { convertRetellAsync } from '../definitions/normalise-async';
-import type { ToolBody } from '../tools/tool-body';
+import type { AnyKind } from '../kinds';
+import { phoneLineKind } from '../phone-lines/phone-line-kind';
 import { toolKind } from '../tools/tool-kind';
 import { definitionOf } from './convert-tool';
 
@@ -29,18 +30,24 @@ export class RetellImportController {
       })),
       { kind: 'agent', definition: agent, field: 'agent' },
     ];
+    const line = converted.phoneLine && { ...converted.phoneLine, agent: body.agent };
+    if (line) items.push({ kind: 'phone line', definition: line, field: 'phone_line' });
     const check = body.replace ? undefined : checkNoneReplaced;
     const report = await this.batches.save(request, items, body.dry_run, check);
     return {
-      body: { ...report, agent, tools: tools.map(withoutCredentials), not_carried_over: converted.notes },
+      body: {
+        ...report,
+        agent,
+        tools: tools.map((tool) => withoutCredentials(toolKind, tool)),
+        phone_line: line && withoutCredentials(phoneLineKind, line),
+        not_carried_over: converted.notes,
+      },
     };
   }
 }
 
-function withoutCredentials(tool: JsonObject): JsonObject {
-  return toolKind.mapCredentials(tool as ToolBody, ({ value }) =>
-    isLiteral(value) ? REDACTED : value,
-  ) as JsonObject;
+function withoutCredentials(kind: AnyKind, definition: JsonObject): JsonObject {
+  return kind.mapCredentials(definition, ({ value }) => (isLiteral(value) ? REDACTED : value)) as JsonObject;
 }
 
 /** Retell's agents each have their own tools, so two often use one name for different things. */

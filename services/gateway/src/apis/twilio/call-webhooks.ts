@@ -4,16 +4,20 @@ import { Config } from '#config';
 import { Lifecycle } from '#runtime';
 import { Log } from '#telemetry';
 import { publicErrorOf } from '../../requests/api-request';
+import { unlessUnavailable } from '../../waiting/wait';
 import { actionOf, callPath, type PhoneCall, socketUrlOf } from './phone-call';
 import { PhoneConversations } from './phone-conversations';
 import { type Resumption, resumptionAskedBy } from './relay-protocol';
 import { connect, leave, rejectCall } from './twiml';
+import { within } from './within';
 
 const RECONNECTS_IN_A_ROW = 3;
 /** A session that lasted this long did work, so the failures before it are forgotten. */
 const WORKING_SESSION_SECONDS = 30;
 /** The session, perhaps on another replica, may still be making a turn of the caller's last words. */
 const LAST_WORDS_MS = 2000;
+/** The caller hears nothing between sessions, so a longer wait for the orchestrator is left to a new session. */
+const READ_MS = 2000;
 
 /** Tells Twilio what to do with a call. A refusal is TwiML too, so that the caller hears it. */
 @Injectable()
@@ -35,23 +39,30 @@ export class CallWebhooks {
   /** `failures` counts the sessions just before this one that broke off. */
   afterSession(call: PhoneCall, form: URLSearchParams, failures: number): Promise<string> {
     return this.orReject(call, async () => {
-      if (form.get('CallStatus') === 'completed' || form.get('SessionStatus') === 'completed') {
+      const handoff = form.get('HandoffData') ?? '';
+      const hasHungUp = form.get('CallStatus') === 'completed' || form.get('SessionStatus') === 'completed';
+      if (hasHungUp || handoff === 'silence') {
         this.endSoon(call);
         return leave();
       }
-      const handoff = form.get('HandoffData') ?? '';
       const resumption = resumptionAskedBy(handoff);
       if (resumption) return this.connect(call, 0, resumption);
 
-      const { status, transfer, last_event_id } = await this.conversations.read(call);
-      if (status === 'ended') return leave(transfer?.number);
+      const conversation = await within(READ_MS, unlessUnavailable(this.conversations.read(call)));
+      if (conversation?.status === 'ended') return leave(conversation.transfer?.number);
+      const wasCut = form.get('SessionStatus') === 'failed';
+      const mayBeTransfer = !conversation && handoff === 'ended';
       const inARow = Number(form.get('SessionDuration')) >= WORKING_SESSION_SECONDS ? 1 : failures + 1;
-      if (form.get('SessionStatus') !== 'failed' || inARow > RECONNECTS_IN_A_ROW) {
+      if (!(wasCut || mayBeTransfer) || inARow > RECONNECTS_IN_A_ROW) {
         this.endSoon(call);
         return rejectCall(call.line);
       }
-      this.log.warn({ call_sid: call.sid, twilio_error: form.get('ErrorCode') }, 'A phone session broke off');
-      return this.connect(call, inARow, { after: last_event_id, wasCut: true });
+      if (wasCut)
+        this.log.warn(
+          { call_sid: call.sid, twilio_error: form.get('ErrorCode') },
+          'A phone session broke off',
+        );
+      return this.connect(call, inARow, { after: conversation?.last_event_id, wasCut });
     });
   }
 

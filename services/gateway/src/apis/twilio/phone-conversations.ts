@@ -51,16 +51,14 @@ export class PhoneConversations {
     return this.eventStreams.followConversation(key, after, { signal });
   }
 
-  async startTurn(call: PhoneCall, input: string): Promise<void> {
+  /** Gives the turn's id. */
+  async startTurn(call: PhoneCall, input: string): Promise<string> {
     // A changed limit or a deleted line holds from the next turn on.
     const { caller } = await this.resolve(call.caller.tenant_id, call.line.name);
     await this.pipeline.checkRateLimit(caller, NEVER);
     const body = { conversation_id: conversationIdOf(call), input, interrupt: true };
-    await this.services.request(
-      CreateTurn,
-      { request_id: newId(), caller, params: {}, query: {}, body },
-      NEVER,
-    );
+    const request = { request_id: newId(), caller, params: {}, query: {}, body };
+    return (await this.services.request(CreateTurn, request, NEVER)).body.turn.id;
   }
 
   async hangUp(call: PhoneCall): Promise<void> {

@@ -1,7 +1,9 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { MapOf, Tagged } from '#contracts';
+import { Choice, MapOf, Tagged } from '#contracts';
 import { JsonError, parseJsonLazily } from '#json';
 import { contractChecker } from '#schema';
+
+const NEWEST = 'newest';
 
 /** Twilio adds fields as it pleases, so only those that are used are checked. */
 const Incoming = Tagged([
@@ -17,7 +19,11 @@ const Incoming = Tagged([
   }),
   Type.Object({ type: Type.Literal('interrupt'), utteranceUntilInterrupt: Type.Optional(Type.String()) }),
   Type.Object({ type: Type.Literal('dtmf'), digit: Type.String({ maxLength: 1 }) }),
-  Type.Object({ type: Type.Literal('info'), name: Type.Literal('tokensPlayed'), value: Type.String() }),
+  Type.Object({
+    type: Type.Literal('info'),
+    name: Choice(['tokensPlayed', 'agentSpeaking', 'clientSpeaking']),
+    value: Type.String(),
+  }),
   Type.Object({ type: Type.Literal('error'), description: Type.String() }),
 ]);
 export type Incoming = Static<typeof Incoming>;
@@ -25,11 +31,12 @@ export type Incoming = Static<typeof Incoming>;
 export type Outgoing = { type: 'text'; token: string; last: boolean } | { type: 'end'; handoffData: Handoff };
 
 /** Why a session was ended. `moving:7` asks for another, which goes on after the conversation's event 7. */
-export type Handoff = 'ended' | 'unavailable' | `moving:${number}`;
+export type Handoff = 'ended' | 'silence' | 'unavailable' | `moving:${number}`;
 
 /** Where a session takes up a conversation that an earlier one began. */
 export interface Resumption {
-  after: number;
+  /** Left out where the orchestrator could not be asked. The session then goes on from the newest event. */
+  after?: number;
   /** The earlier one broke off, so words may have been lost in both directions. */
   wasCut: boolean;
 }
@@ -52,9 +59,11 @@ export function resumptionAskedBy(handoff: string): Resumption | undefined {
 
 /** Twilio hands a session's parameters back in its `setup` message. */
 export function parametersOf({ after, wasCut }: Resumption): Record<string, string> {
-  return { after: String(after), was_cut: String(wasCut) };
+  return { after: String(after ?? NEWEST), was_cut: String(wasCut) };
 }
 
 export function resumptionIn({ after = '', was_cut }: Record<string, string> = {}): Resumption {
-  return { after: /^\d{1,9}$/.test(after) ? Number(after) : 0, wasCut: was_cut === 'true' };
+  const wasCut = was_cut === 'true';
+  if (after === NEWEST) return { wasCut };
+  return { after: /^\d{1,9}$/.test(after) ? Number(after) : 0, wasCut };
 }

@@ -4,10 +4,12 @@ import { type ConversationEvent, type Failure, PHONE_LINE_DEFAULTS, type Turn } 
 import type { Lifecycle } from '#runtime';
 import type { Log, Tracing } from '#telemetry';
 import { publicErrorOf } from '../../requests/api-request';
+import { ConversationActivity } from './conversation-activity';
 import type { PhoneCall } from './phone-call';
 import type { PhoneConversations } from './phone-conversations';
 import { type Handoff, type Incoming, type Resumption, resumptionIn } from './relay-protocol';
 import { RelaySocket } from './relay-socket';
+import { SilenceWatch } from './silence-watch';
 import { type Cut, Speaker } from './speech/speaker';
 
 const WAITING_REQUESTS = 100;
@@ -15,16 +17,21 @@ const WAITING_REQUESTS = 100;
 const WAITING_INPUT_CHARS = 256 * 1024;
 /** Asking the caller to try again would not help after these. */
 const LASTING_FAILURES = ['budget_exceeded', 'not_found'];
+/** After these the caller expects to have heard something. */
+const ANSWERED: Turn['stop_reason'][] = ['answer', 'length', 'refusal'];
+const GO_ON = '[a noise interrupted you and the caller said nothing: go on from where you stopped]';
 
 /** One WebSocket of a call: the caller's words become turns, and the conversation's events become speech. */
 export class RelaySession {
   private readonly socket: RelaySocket;
   private readonly speaker: Speaker;
   private readonly keypad: Keypad;
+  private readonly activity = new ConversationActivity();
+  private readonly watch: SilenceWatch;
   private readonly settings;
   private readonly over = new AbortController();
   private handoff?: Handoff;
-  private lastEventId = 0;
+  private lastEventId?: number;
   private requests: Promise<void> = Promise.resolve();
   private waitingRequests = 0;
   private waitingInputChars = 0;
@@ -37,12 +44,17 @@ export class RelaySession {
     private readonly log: Log,
   ) {
     this.settings = { ...PHONE_LINE_DEFAULTS, ...call.line };
-    this.socket = new RelaySocket(socket, call.sid, (message) => this.receive(message));
+    this.socket = new RelaySocket(socket, call.sid, (message) => {
+      this.receive(message);
+      this.watch.review();
+    });
     this.keypad = new Keypad(this.settings.keypad_timeout_ms, (input) => this.answer(input));
     this.speaker = new Speaker({
       send: (token, last) => this.socket.send({ type: 'text', token, last }),
       cut: (cut) => this.cut(cut),
+      goOn: (turnId) => this.goOn(turnId),
     });
+    this.watch = new SilenceWatch(this.settings, this.speaker, this.activity, (handoff) => this.end(handoff));
   }
 
   async serve(lifecycle: Lifecycle): Promise<void> {
@@ -50,24 +62,46 @@ export class RelaySession {
     const setup = await this.socket.setup;
     if (setup) {
       const handoffData = await this.relayEvents(resumptionIn(setup.customParameters), lifecycle);
+      this.watch.stop();
+      this.speaker.keepOnlyHeard();
+      if (handoffData.startsWith('moving')) this.watch.speakBeforeMove();
       await this.untilSpoken(lifecycle.stopping);
       this.socket.send({ type: 'end', handoffData });
     }
     await this.socket.finish();
+    this.speaker.keepOnlyHeard();
     this.keypad.flush();
     await this.requests;
   }
 
   private async relayEvents({ after, wasCut }: Resumption, lifecycle: Lifecycle): Promise<Handoff> {
     this.lastEventId = after;
+    const endRequest = this.activity.beginRequest();
+    if (wasCut) this.speaker.announce(this.settings.error_message);
+    this.watch.start();
     try {
-      this.speaker.openingTurnId = (await this.conversations.read(this.call)).opening_turn_id;
-      const events = await this.conversations.follow(this.call, after, this.over.signal);
-      if (wasCut) this.speaker.announce(this.settings.error_message);
-      await events.pipeTo((event) => void this.relay(event));
+      const reading = this.conversations.read(this.call);
+      // A turn that got ahead of this read would be taken for one that an earlier session had spoken.
+      if (after === undefined)
+        this.requests = Promise.allSettled([this.requests, reading]).then(() => undefined);
+      const { opening_turn_id, last_event_id, status } = await reading;
+      if (after === undefined && status === 'ended') return (this.handoff ??= 'ended');
+      this.speaker.openingTurnId = opening_turn_id;
+      this.lastEventId ??= last_event_id;
+      // From the first event, since those that an earlier session spoke show what is still running.
+      const events = await this.conversations.follow(this.call, 0, this.over.signal);
+      if (last_event_id === 0) endRequest();
+      this.watch.review();
+      await events.pipeTo((event) => {
+        this.activity.receive(event);
+        if ('id' in event && event.id === last_event_id) endRequest();
+        if (!('id' in event) || event.id > this.lastEventId!) this.relay(event);
+        this.watch.review();
+      });
     } catch (error) {
       const { code } = publicErrorOf(error, this.log);
-      if (code === 'unavailable' && lifecycle.draining) this.handoff ??= `moving:${this.lastEventId}`;
+      const canMove = lifecycle.draining && this.lastEventId !== undefined;
+      if (code === 'unavailable' && canMove) this.handoff ??= `moving:${this.lastEventId!}`;
     }
     return (this.handoff ??= 'unavailable');
   }
@@ -75,37 +109,68 @@ export class RelaySession {
   private relay(event: ConversationEvent): void {
     if ('id' in event) this.lastEventId = event.id;
     this.speaker.receive(event);
+    if (event.name === 'call.awaiting_approval') this.watch.noteApproval(event.data.id as string);
     if (event.name !== 'turn.finished') return;
     const { status, stop_reason, error } = event.data as unknown as Turn;
     // `conversation.ended` comes before the turn's end, which may still bring words to say.
     if (stop_reason === 'end_call' || stop_reason === 'transfer_call') this.end('ended');
     else if (status === 'failed' || stop_reason === 'max_steps') this.apologise(error);
+    else if (ANSWERED.includes(stop_reason) && this.speaker.wasSpeechless(event.turn_id))
+      this.apologise(error);
   }
 
   private receive(message: Incoming): void {
-    if (message.type === 'interrupt') this.speaker.interrupt(message.utteranceUntilInterrupt ?? '');
-    else if (message.type === 'info') this.speaker.playlist.markPlayed(message.value);
-    else if (message.type === 'dtmf') this.keypad.press(message.digit);
-    else if (message.type === 'error')
-      this.log.warn({ twilio_error: message.description }, 'Twilio reported an error');
-    else if (message.type === 'prompt' && message.last !== false && message.voicePrompt.trim() !== '') {
-      this.keypad.flush();
-      this.answer(message.voicePrompt.trim());
+    switch (message.type) {
+      case 'interrupt':
+        this.watch.noteInterruption();
+        return this.speaker.interrupt(message.utteranceUntilInterrupt ?? '');
+      case 'info':
+        if (message.name === 'tokensPlayed') return this.speaker.playlist.markPlayed(message.value);
+        if (message.name === 'agentSpeaking')
+          return this.speaker.playlist.markPlaying(message.value === 'on');
+        return this.watch.noteVoice(message.value === 'on');
+      case 'dtmf':
+        this.watch.noteKey();
+        return this.keypad.press(message.digit);
+      case 'error':
+        return this.log.warn({ twilio_error: message.description }, 'Twilio reported an error');
+      case 'prompt':
+        if (message.voicePrompt.trim() === '') return;
+        if (message.last === false) return this.watch.noteSound();
+        this.keypad.flush();
+        return this.answer(message.voicePrompt.trim());
+      case 'setup':
     }
   }
 
   private answer(input: string): void {
     // While the call moves to another replica, that one will speak the answer.
-    if (this.handoff === 'ended' || this.handoff === 'unavailable') return;
+    if (this.handoff && !this.handoff.startsWith('moving')) return;
+    this.watch.noteWords();
+    this.speaker.yieldToCaller();
+    this.startTurn(input);
+    this.watch.review();
+  }
+
+  /** The result of a call that the stopped turn had made starts a turn by itself. */
+  private goOn(stoppedTurnId: string): void {
+    if (!this.activity.hasOpenCall(stoppedTurnId)) this.startTurn(GO_ON);
+  }
+
+  private startTurn(input: string): void {
     this.waitingInputChars += input.length;
     if (this.waitingInputChars > WAITING_INPUT_CHARS) return this.end('unavailable');
-    this.speaker.yieldToCaller();
+    const endRequest = this.activity.beginRequest();
     this.request(
       'turns.create',
-      () =>
-        this.conversations
-          .startTurn(this.call, input)
-          .finally(() => (this.waitingInputChars -= input.length)),
+      async () => {
+        try {
+          this.activity.expectTurn(await this.conversations.startTurn(this.call, input));
+        } finally {
+          this.waitingInputChars -= input.length;
+          endRequest();
+        }
+      },
       (failure) => {
         // The conversation has ended, and the event that says so is on its way.
         if (failure.code !== 'conflict') this.apologise(failure);
@@ -135,6 +200,7 @@ export class RelaySession {
         onFailure?.(refusal);
       }
       this.waitingRequests--;
+      this.watch.review();
     });
   }
 
@@ -145,6 +211,7 @@ export class RelaySession {
 
   private end(handoff: Handoff): void {
     this.handoff ??= handoff;
+    this.watch.stop();
     this.over.abort();
   }
 

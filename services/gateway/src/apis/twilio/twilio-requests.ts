@@ -1,15 +1,24 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
+import { LRUCache } from 'lru-cache';
 import { Config } from '#config';
-import { hasCode, Id, invalidField, Name, ToolbusError } from '#contracts';
+import { hasCode, Id, invalidField, isOutage, Name, ToolbusError } from '#contracts';
 import { contractChecker } from '#schema';
 import type { RequestBody } from '../../memory/memory-budgets';
+import { unlessUnavailable } from '../../waiting/wait';
 import { headerOf } from '../http/read-request';
 import { type PhoneCall, type ResolvedLine, socketUrlOf } from './phone-call';
 import { PhoneConversations } from './phone-conversations';
+import { within } from './within';
 
 const FORM_BYTES = 64 * 1024;
+/** A call in progress hears nothing while its line is looked up. Until it is answered, it hears ringing. */
+const KNOWN_LINE_LOOKUP_MS = 1000;
+const UNKNOWN_LINE_LOOKUP_MS = 4000;
+/** Twilio's default limit on the length of a call. */
+const LONGEST_CALL_MS = 4 * 60 * 60_000;
+const KNOWN_LINES = 1000;
 const CALL_SID = /^CA[0-9a-f]{32}$/i;
 
 export interface TwilioRoute {
@@ -21,6 +30,12 @@ export type TwilioRequest = FastifyRequest<TwilioRoute>;
 /** Twilio sends no key. Its signature, made with the line's token, stands in for one. */
 @Injectable()
 export class TwilioRequests {
+  /** Lets a call in progress reconnect, or be told goodbye, while the registry cannot be reached. */
+  private readonly knownLines = new LRUCache<string, ResolvedLine>({
+    max: KNOWN_LINES,
+    ttl: LONGEST_CALL_MS,
+  });
+
   constructor(
     private readonly config: Config,
     private readonly conversations: PhoneConversations,
@@ -47,10 +62,22 @@ export class TwilioRequests {
     return { call: { ...resolved, sid }, form };
   }
 
-  private async find({ tenant, line }: TwilioRoute['Params']): Promise<ResolvedLine | undefined> {
+  private async find({ tenant, line, sid }: TwilioRoute['Params']): Promise<ResolvedLine | undefined> {
     if (contractChecker(Id)(tenant).length > 0 || contractChecker(Name)(line).length > 0) return undefined;
+    const tenantId = tenant.toLowerCase();
+    const key = `${tenantId} ${line}`;
+    const resolving = this.conversations.resolve(tenantId, line).then(
+      (resolved) => {
+        this.knownLines.set(key, resolved);
+        return resolved;
+      },
+      (error: unknown) => {
+        if (!isOutage(error)) this.knownLines.delete(key);
+        throw error;
+      },
+    );
     try {
-      return await this.conversations.resolve(tenant.toLowerCase(), line);
+      return await (sid === undefined ? resolving : promptly(resolving, this.knownLines.get(key)));
     } catch (error) {
       if (hasCode(error, 'not_found')) return undefined;
       throw error;
@@ -63,6 +90,13 @@ export class TwilioRequests {
     const url = (request.ws ? socketUrlOf(publicUrl) : publicUrl) + request.url;
     return isSignedWith(line.auth_token, { url, form, signature: headerOf(request, 'x-twilio-signature') });
   }
+}
+
+async function promptly(resolving: Promise<ResolvedLine>, known?: ResolvedLine): Promise<ResolvedLine> {
+  const timeoutMs = known ? KNOWN_LINE_LOOKUP_MS : UNKNOWN_LINE_LOOKUP_MS;
+  const resolved = (await within(timeoutMs, unlessUnavailable(resolving))) ?? known;
+  if (!resolved) throw new ToolbusError('unavailable', 'The phone line could not be looked up in time.');
+  return resolved;
 }
 
 interface SignedRequest {

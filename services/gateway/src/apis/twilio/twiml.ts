@@ -19,7 +19,9 @@ export function connect(line: PhoneLine, { socketUrl, actionUrl, resumption }: S
     hints: line.hints,
     interruptSensitivity: line.interrupt_sensitivity,
     dtmfDetection: true,
-    events: 'tokens-played',
+    reportInputDuringAgentSpeech: 'any',
+    partialPrompts: true,
+    events: 'speaker-events tokens-played',
   });
   for (const [name, value] of Object.entries(resumption ? parametersOf(resumption) : {})) {
     relay.ele('Parameter', { name, value });

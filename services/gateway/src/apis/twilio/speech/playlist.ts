@@ -1,12 +1,19 @@
 import { endOfReport, type Letter, lettersOf } from './alignment';
 
 /** Slower than voices speak, since a pause before hanging up is better than a lost word. */
-const LETTER_MS = 100;
-const WORD_MS = 450;
+const SLOW: Pace = { letterMs: 100, wordMs: 450 };
+/** Faster than voices speak, since a holding phrase that comes early only waits its turn. */
+const FAST: Pace = { letterMs: 50, wordMs: 150 };
 const LATENCY_MS = 1500;
 const WHOLE_WORD = /[\p{N}\p{Script=Han}]/u;
 const SENTENCE_END = /[\p{Sentence_Terminal}\n]/u;
 const KEPT_LETTERS = 100_000;
+
+interface Pace {
+  letterMs: number;
+  /** For a character that is spoken as a word. */
+  wordMs: number;
+}
 
 /** A position in a turn's output. */
 export interface Position {
@@ -26,6 +33,21 @@ export class Playlist {
   private hasReports = false;
   private startsSentence = true;
   private silentAt = 0;
+  private earliestSilentAt = 0;
+  private reportedAt = 0;
+  private isPlaying = false;
+  /** The sounds before this one were heard, whatever an interruption reports. */
+  private surelyHeard = 0;
+
+  /** When the voice fell silent, or the earliest that it will. */
+  get quietAt(): number {
+    return Math.max(this.earliestSilentAt, this.confirmedUntil);
+  }
+
+  /** Until when Twilio's own reports show the voice to be speaking. */
+  get confirmedUntil(): number {
+    return this.isPlaying ? Math.max(this.silentAt, this.reportedAt) + LATENCY_MS : this.reportedAt;
+  }
 
   /** An estimate, which Twilio's reports correct. */
   get remainingMs(): number {
@@ -45,7 +67,11 @@ export class Playlist {
       this.startsSentence ||= SENTENCE_END.test(character);
       index += character.length;
     }
-    this.silentAt = Math.max(this.silentAt, Date.now()) + durationOf(this.sounds.slice(start));
+    const added = this.sounds.slice(start);
+    // Punctuation makes no sound, so it must not restart the count of a silence.
+    if (added.length === 0 && start < KEPT_LETTERS) return;
+    this.silentAt = Math.max(this.silentAt, Date.now()) + durationOf(added, SLOW);
+    this.earliestSilentAt = Math.max(this.earliestSilentAt, Date.now()) + durationOf(added, FAST);
   }
 
   endUtterance(): void {
@@ -65,7 +91,22 @@ export class Playlist {
     // The report covers the next unplayed text, so a match far ahead would be a coincidence.
     const count = endOfReport(unplayed.slice(0, 2 * text.length + 40), text);
     this.played += count;
-    this.silentAt = Date.now() + durationOf(unplayed.slice(count));
+    this.reportedAt = Date.now();
+    this.silentAt = this.reportedAt + durationOf(unplayed.slice(count), SLOW);
+    this.earliestSilentAt = this.reportedAt + durationOf(unplayed.slice(count), FAST);
+  }
+
+  markPlaying(isPlaying: boolean): void {
+    this.isPlaying = isPlaying;
+    this.reportedAt = Date.now();
+    if (!isPlaying) this.earliestSilentAt = this.reportedAt;
+  }
+
+  /** Holding phrases repeat, so an interruption of one must not be placed in an earlier one. */
+  markAllHeard(): void {
+    this.surelyHeard = this.hasReports ? this.played : this.sounds.length;
+    // A phrase that has no letters would otherwise be due again at once.
+    this.earliestSilentAt = Math.max(this.earliestSilentAt, Date.now());
   }
 
   /** For when the caller has spoken without interrupting, which without reports shows that all was played. */
@@ -73,16 +114,20 @@ export class Playlist {
     const count = this.hasReports && this.played < this.sounds.length ? this.sentenceBeingPlayed() : Infinity;
     this.sounds = this.sounds.slice(count);
     this.played = Math.max(this.played - count, 0);
+    this.surelyHeard = Math.max(this.surelyHeard - count, 0);
+    this.earliestSilentAt = Math.min(this.earliestSilentAt, Date.now());
   }
 
   /** Twilio drops all that it has not played. Gives the first unheard position of each turn. */
   interrupt(heardText: string): Position[] {
-    const unheard = this.sounds.slice(endOfReport(this.sounds, heardText, this.sentenceBeingPlayed()));
+    const atLeast = Math.max(this.surelyHeard, this.sentenceBeingPlayed());
+    const unheard = this.sounds.slice(endOfReport(this.sounds, heardText, atLeast));
     const firsts = new Map<string, Position>();
     for (const { position } of unheard)
       if (position && !firsts.has(position.turnId)) firsts.set(position.turnId, position);
     this.sounds = [];
-    this.played = this.silentAt = 0;
+    this.played = this.surelyHeard = this.silentAt = 0;
+    this.markPlaying(false);
     return [...firsts.values()];
   }
 
@@ -95,6 +140,6 @@ export class Playlist {
   }
 }
 
-function durationOf(sounds: Sound[]): number {
-  return sounds.reduce((sum, { letter }) => sum + (WHOLE_WORD.test(letter) ? WORD_MS : LETTER_MS), 0);
+function durationOf(sounds: Sound[], { letterMs, wordMs }: Pace): number {
+  return sounds.reduce((sum, { letter }) => sum + (WHOLE_WORD.test(letter) ? wordMs : letterMs), 0);
 }

@@ -1,12 +1,19 @@
 import fc from 'fast-check';
 import { Speaker } from './speaker';
 
+function talkOver(speaker: Speaker, report: string) {
+  speaker.interrupt(report);
+  speaker.keepOnlyHeard();
+}
+
 function listen() {
   const heard: Record<string, string> = {};
   const tokens: string[] = [];
+  const goOn = jest.fn();
   const speaker = new Speaker({
     send: (token, last) => void tokens.push(token + (last ? '|' : '')),
     cut: (cut) => void (heard[cut.turn_id] = cut.heard),
+    goOn,
   });
   const receive = (name: string, turn_id: string, data: object = {}) =>
     speaker.receive({ name, turn_id, data } as any);
@@ -18,7 +25,7 @@ function listen() {
     begin(id, output);
     receive('turn.finished', id, { output });
   };
-  return { speaker, heard, receive, begin, turn, sent: () => tokens.join('') };
+  return { speaker, heard, goOn, receive, begin, turn, sent: () => tokens.join('') };
 }
 
 describe('an interruption', () => {
@@ -31,12 +38,18 @@ describe('an interruption', () => {
     ['Yesterday was full. Yes, today works.', 'Yesterday was full Yes', 'Yesterday was full. Yes,'],
     ['Say no more. No, really.', 'No', 'Say no more. No,'],
     ['Go on, go on, go on.', 'Go on go on', 'Go on, go on,'],
+    [
+      'See [the map](https://example.com/it) or *call us* now.',
+      'See the map or call',
+      'See [the map](https://example.com/it) or *call',
+    ],
+    ['It is **$19** today.', 'It is', 'It is'],
     ['Nothing was heard.', '', ''],
     ['Nothing was heard.', 'zzz', ''],
   ])('of %j reported as %j keeps %j', (output, report, kept) => {
     const { speaker, turn, heard } = listen();
     turn('a', output);
-    speaker.interrupt(report);
+    talkOver(speaker, report);
     expect(heard).toEqual({ a: kept });
   });
 
@@ -54,7 +67,7 @@ describe('an interruption', () => {
         .flat()
         .slice(0, at % (turns.flat().length + 1))
         .map(([text]) => text);
-      speaker.interrupt(reported.join('  ').toUpperCase());
+      talkOver(speaker, reported.join('  ').toUpperCase());
       const kept = outputs.map((output, n) => heard[n] ?? output);
       kept.forEach((text, n) => expect(outputs[n].startsWith(text)).toBe(true));
       expect(kept.join(' ').match(/[\p{L}\p{N}]+/gu) ?? []).toEqual(reported);
@@ -68,7 +81,7 @@ describe('an interruption', () => {
     if (hasReports) speaker.playlist.markPlayed('It is on Friday at ten.');
     speaker.yieldToCaller();
     turn('b', 'It is on Friday at ten.');
-    speaker.interrupt('It is on Friday');
+    talkOver(speaker, 'It is on Friday');
     expect(heard).toEqual({ b: 'It is on Friday' });
   });
 
@@ -77,12 +90,23 @@ describe('an interruption', () => {
     begin('a', 'Sure.');
     receive('speech', 'a', { text: 'One moment.' });
     receive('text.delta', 'a', { text: '\n\nIt is' });
-    speaker.interrupt('One');
+    talkOver(speaker, 'One');
     receive('text.delta', 'a', { text: ' ready.' });
     expect(heard).toEqual({ a: 'Sure.' });
     delete heard.a;
     receive('turn.finished', 'a', { output: 'Sure.\n\nIt is ready.' });
-    expect([heard, sent()]).toEqual([{ a: 'Sure.' }, 'Sure.|One moment.|\n\nIt is|']);
+    expect([heard, sent()]).toEqual([{ a: 'Sure.' }, 'Sure.|One moment.|\nIt is|']);
+  });
+
+  test.each(['', 'One', 'One moment'])('of a repeated holding phrase at %j cuts nothing', (report) => {
+    const { speaker, receive, heard } = listen();
+    receive('turn.started', 'a');
+    speaker.breakSilence('One moment.');
+    receive('text.delta', 'a', { text: 'One is left. I will order it.' });
+    receive('call.started', 'a');
+    speaker.breakSilence('One moment.');
+    talkOver(speaker, report);
+    expect(heard).toEqual({});
   });
 
   test('of voided text keeps none of the new attempt', () => {
@@ -90,8 +114,47 @@ describe('an interruption', () => {
     begin('a', 'It costs about');
     receive('text.reset', 'a', { output: '' });
     receive('text.delta', 'a', { text: 'Ten euros.' });
-    speaker.interrupt('It costs');
+    talkOver(speaker, 'It costs');
     expect(heard).toEqual({ a: '' });
+  });
+});
+
+describe('a noise', () => {
+  test('has the broken sentence said again, with what came meanwhile, and cuts nothing', () => {
+    const { speaker, turn, heard, sent } = listen();
+    turn('a', 'Yes. It is **$19.90** a month.');
+    speaker.interrupt('Yes It is 19 90 a');
+    turn('b', 'It has shipped.');
+    const before = sent();
+    speaker.resume();
+    expect([before, sent().slice(before.length), heard]).toEqual([
+      'Yes. It is $19.90 a month.|',
+      'It is $19.90 a month.|It has shipped.|',
+      {},
+    ]);
+  });
+
+  test.each([
+    [{}, [['a']]],
+    [{ workflow: { name: 'book' } }, []],
+  ])('stops a running turn at once, and asks for the rest unless it is a workflow: %j', (fields, asked) => {
+    const { speaker, begin, receive, heard, goOn } = listen();
+    begin('a', 'We close at');
+    speaker.interrupt('We close');
+    expect(heard).toEqual({ a: 'We close' });
+    speaker.resume();
+    receive('turn.finished', 'a', { output: 'We close', ...fields });
+    expect(goOn.mock.calls).toEqual(asked);
+  });
+
+  test('that keeps coming is given in to', () => {
+    const { speaker, turn, heard, sent } = listen();
+    turn('a', 'We close at six.');
+    for (let count = 0; count < 10; count++) {
+      speaker.interrupt('We');
+      speaker.resume();
+    }
+    expect([sent(), heard]).toEqual(['We close at six.|'.repeat(6), { a: 'We' }]);
   });
 });
 
