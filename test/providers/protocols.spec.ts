@@ -308,7 +308,7 @@ describe('the Messages API', () => {
         redacted,
         { ...use, id: 'id-1' },
       ],
-      [result('id-0'), result('id-1'), { type: 'text', text: 'And?' }],
+      [result('id-0'), result('id-1'), { type: 'text', text: 'And?', cache_control: { type: 'ephemeral' } }],
     ]);
     expect(sent).toMatchObject({
       path: '/v1/messages',

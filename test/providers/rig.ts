@@ -31,6 +31,12 @@ export function answered(reply) {
   return [user('Hi'), { role: 'assistant', parts, providerData: reply.providerData }, ...results];
 }
 
+/** Refuses each request whose text matches, and gives `answer` to the others. */
+export const refusing =
+  (pattern: RegExp, message: string, answer, status = 400) =>
+  ({ text }) =>
+    pattern.test(text) ? { status, body: { error: { message } } } : answer;
+
 export const frames = (...events) =>
   events.map((event) => `data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`).join('');
 export const stream = (...events) => ({
@@ -41,10 +47,12 @@ export const chunk = (delta, finish_reason: string | null = null) => ({
   choices: [{ index: 0, delta, finish_reason }],
 });
 
+const VENDOR_DOMAINS = ['googleapis.com', 'openai.com', 'deepseek.com', 'mistral.ai', 'openrouter.ai'];
+
 /** Gives `ask`, which runs one generation against a loopback server. Every host name leads to that server. */
 export function modelRig(provider: string) {
   const egress = new Egress({
-    allow: ['model.test', 'other.test', 'loopback.googleapis.com'],
+    allow: ['model.test', 'other.test', ...VENDOR_DOMAINS.map((domain) => `loopback.${domain}`)],
     resolve: async () => [{ address: '127.0.0.1', family: 4 }],
   });
   let endpoint: FakeEndpoint;

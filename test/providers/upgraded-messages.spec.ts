@@ -59,12 +59,14 @@ describe.each([
   ({ provider, stored, toOwnModel, toOtherModel }) => {
     const ask = modelRig(provider);
 
-    it('is sent byte for byte as before, to its own model and to another', async () => {
+    it('is sent as before, but for cache marks, to its own model and to another', async () => {
       const { host } = (await ask({})).sent.headers;
       const message = { role: 'assistant', ...upgradeAssistantMessage(stored(`${provider} ${host} m`)) };
       const fields = { tools: [], messages: [user('Hi'), message, ...results] };
-      expect((await ask({}, fields)).sent.text).toBe(toOwnModel);
-      expect((await ask({}, { ...fields, model: { model: 'other' } })).sent.text).toBe(toOtherModel);
+      const bodyFor = async (model) =>
+        (await ask({}, { ...fields, model: { model, options: { cache_control: null } } })).sent.body;
+      expect(await bodyFor('m')).toEqual(JSON.parse(toOwnModel));
+      expect(await bodyFor('other')).toEqual(JSON.parse(toOtherModel));
     });
   },
 );

@@ -8,6 +8,7 @@ import { Tracing } from '#telemetry';
 import { type Part, textParts } from '../messages/message';
 import {
   generate,
+  telemetryNameOf,
   type UnparsedCall,
   type ModelOutcome,
   type ModelReply,
@@ -31,10 +32,10 @@ export class ModelCalls {
   }
 
   make(request: ModelRequest, conversationId: string): Promise<ModelOutcome> {
-    const { provider, model } = request.model;
+    const { model } = request.model;
     const attributes = {
       'gen_ai.operation.name': 'chat',
-      'gen_ai.provider.name': provider,
+      'gen_ai.provider.name': telemetryNameOf(request.model),
       'gen_ai.request.model': model,
       'gen_ai.conversation.id': conversationId,
     };
@@ -57,6 +58,8 @@ function replyAttributes({ usage, finishReason, responseId, responseModel }: Mod
     'gen_ai.response.model': responseModel,
     'gen_ai.response.finish_reasons': finishReason === undefined ? undefined : [finishReason],
     'gen_ai.usage.input_tokens': usage?.input_tokens,
+    'gen_ai.usage.cache_read.input_tokens': usage?.cache_read_tokens,
+    'gen_ai.usage.cache_write.input_tokens': usage?.cache_write_tokens,
     'gen_ai.usage.output_tokens': usage?.output_tokens,
   };
 }

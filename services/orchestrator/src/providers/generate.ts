@@ -7,7 +7,9 @@ import { postToModel } from './post-to-model';
 import type { Provider } from './provider';
 import { KeyRedaction } from './reply/key-redaction';
 import { ReplyBuilder } from './reply/reply-builder';
-import { forcesCall, toWireRequest, withCallAskedInPrompt } from './request/wire-request';
+import { credentialsOf, mergedHeaders } from './request/headers';
+import { forcesCall, toWireRequest, type WireRequest, withWorkaround } from './request/wire-request';
+import { applicable, type Workaround, workaroundFor } from './request/workarounds';
 import { responses } from './responses';
 import { scriptedOutcome } from './scripted';
 import type { ModelOutcome, ModelRequest } from './types';
@@ -18,8 +20,10 @@ const PROVIDERS: Record<Exclude<ProviderName, 'scripted'>, Provider> = {
   anthropic,
 };
 
-function refusesToolChoice(error: unknown): boolean {
-  return error instanceof ModelError && error.code === 'model_error' && /tool.choice/i.test(error.message);
+/** Each workaround is tried at most once. */
+function workaroundsLeft(wire: WireRequest, ofProvider: Workaround[]): Workaround[] {
+  const all = [...applicable({ askCallInPrompt: forcesCall(wire) }), ...ofProvider];
+  return all.filter((workaround) => !wire.workarounds.includes(workaround));
 }
 
 /** One attempt at a model's next reply. Whether to try again is the caller's decision. */
@@ -31,16 +35,24 @@ export async function generate(
   const { model, signal } = request;
   if (model.provider === 'scripted') return scriptedOutcome(request);
   const provider = PROVIDERS[model.provider];
-  const redaction = new KeyRedaction(model.api_key, request.onText);
-  const reply = new ReplyBuilder((text) => redaction.stream(text));
+  const redaction = new KeyRedaction(credentialsOf(request), request.onText);
+  const newReply = (): ReplyBuilder => new ReplyBuilder((text) => redaction.stream(text));
+  let reply = newReply();
   try {
-    const wire = await toWireRequest(request, provider.defaultBaseUrl);
-    const options = { provider, egress, signal, silenceMs };
-    await postToModel(wire, reply, options).catch((error: unknown) => {
-      // Which models refuse a forced call changes too often to list, and a refused request is not charged.
-      if (reply.started || !forcesCall(wire) || !refusesToolChoice(error)) throw error;
-      return postToModel(withCallAskedInPrompt(wire), reply, options);
-    });
+    let wire = await toWireRequest(request, provider.defaultBaseUrl);
+    for (;;) {
+      const http = provider.buildRequest(wire);
+      const headers = mergedHeaders(http.headers, wire.headers);
+      try {
+        await postToModel({ ...http, headers }, reply, { provider, egress, signal, silenceMs });
+        break;
+      } catch (error) {
+        const workaround = reply.isEmpty && workaroundFor(error, workaroundsLeft(wire, http.workarounds));
+        if (!workaround) throw error;
+        wire = withWorkaround(wire, workaround);
+        reply = newReply();
+      }
+    }
     redaction.endStream();
     return { reply: redaction.reply(reply.build(wire)) };
   } catch (error) {

@@ -2,3 +2,4 @@ export { generate } from './generate';
 export { wireNames } from './request/wire-names';
 export type * from './types';
 export { upgradeAssistantMessage } from './upgrade-message';
+export { telemetryNameOf } from './vendors';

@@ -5,7 +5,7 @@ import type { Provider } from './provider';
 import { readErrorBody, readReply } from './reply/read-reply';
 import type { ReplyBuilder } from './reply/reply-builder';
 import { encodeBody } from './request/encode-body';
-import type { WireRequest } from './request/wire-request';
+import type { HttpRequest } from './request/http-request';
 
 interface PostOptions {
   provider: Provider;
@@ -25,11 +25,10 @@ function errorFromEgress({ reason, message }: EgressError, started: boolean): Mo
 
 /** Sends one request and reads the answer into `reply`. Throws a ModelError unless the reply is complete. */
 export async function postToModel(
-  request: WireRequest,
+  { url, headers, body }: HttpRequest,
   reply: ReplyBuilder,
   { provider, egress, signal, silenceMs }: PostOptions,
 ): Promise<void> {
-  const { url, headers, body } = provider.buildRequest(request);
   const encoded = await encodeBody(body);
   const stop = new AbortController();
   const silence = setTimeout(() => {

@@ -1,12 +1,25 @@
 import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
-import { type JsonObject, mergeObjects } from '#json';
+import { type Json, type JsonObject, mergeObjects } from '#json';
 import { countIn, objectIn } from '../json-fields';
 import type { Provider } from '../provider';
+import { cacheMarkOf, markedMessages } from '../request/cache-marks';
+import { withExamplesDescribed } from '../request/examples';
 import { bodyOf, type HttpRequest, urlUnder } from '../request/http-request';
+import { schemaToEnforce } from '../request/output-format';
+import {
+  fillsReasoning,
+  NO_REASONING,
+  reasoningWorkarounds,
+  withReasoningFilled,
+} from '../request/reasoning-filler';
 import { calledNames, partsToReplay, type WireMessage } from '../request/wire-message';
 import { forcesCall, type WireRequest, withCallAskedInPrompt } from '../request/wire-request';
+import { applicable } from '../request/workarounds';
 import type { OfferedTool } from '../types';
+import { isClaude } from '../vendors';
+import { claudeOutputSchema } from './output-schema';
 import { MessagesReader } from './reader';
+import { BINDING_BETA, lenientThinking, withThinkingPaused } from './thinking';
 
 /** Anthropic's Messages API. */
 export const anthropic: Provider = {
@@ -16,9 +29,9 @@ export const anthropic: Provider = {
 };
 
 const API_VERSION = '2023-06-01';
-const BINDING_BETA = 'thinking-binding-controls-2026-08-01';
 const ANSWER_TOKENS = 4096;
 const CHOICES = { auto: 'auto', none: 'none', required: 'any' };
+const BLANK_THINKING = { type: 'thinking', thinking: NO_REASONING, signature: '' };
 
 type Block = ContentBlockParam | JsonObject;
 
@@ -35,14 +48,20 @@ function blocksOf(message: WireMessage): Block[] {
   });
 }
 
+function withLastMarked(items: object[], mark: Json | undefined): object[] {
+  return mark && items.length > 0 ? items.with(-1, { ...items.at(-1), cache_control: mark }) : items;
+}
+
 /** A step's results, and whatever the user said next, share one message. */
-function apiMessages(messages: WireMessage[]): { role: string; content: Block[] }[] {
-  const joined: { role: string; content: Block[] }[] = [];
-  for (const message of messages) {
+function apiMessages(request: WireRequest, mark: Json | undefined): { role: string; content: object[] }[] {
+  const marked = markedMessages(request);
+  const joined: { role: string; content: object[] }[] = [];
+  for (const [index, message] of withReasoningFilled(request, BLANK_THINKING).entries()) {
     const role = message.role === 'assistant' ? 'assistant' : 'user';
+    const content = withLastMarked(blocksOf(message), marked.includes(index) ? mark : undefined);
     const last = joined.at(-1);
-    if (last?.role === role) last.content.push(...blocksOf(message));
-    else joined.push({ role, content: blocksOf(message) });
+    if (last?.role === role) last.content.push(...content);
+    else joined.push({ role, content });
   }
   return joined;
 }
@@ -53,30 +72,37 @@ function declaredTools({ tools, messages }: WireRequest): OfferedTool[] {
   return calledNames(messages).map((name) => ({ name, parameters: { type: 'object' } }));
 }
 
-/**
- * Thinking is bound to the prompt, tools and history before it, all of which change between steps.
- * This asks the API to drop a block that no longer fits, rather than refuse the request.
- */
-function lenientThinking({ messages, options }: WireRequest): JsonObject | undefined {
-  const replaysThinking = messages.some(
-    (message) => message.role === 'assistant' && message.parts.some((part) => part.type === 'reasoning'),
-  );
-  if (!replaysThinking) return undefined;
-  const thinking = objectIn(options.thinking ?? { type: 'adaptive' });
-  if (thinking.type !== 'adaptive' && thinking.type !== 'enabled') return undefined;
-  return mergeObjects({ block_binding: { prefix_mismatch_behavior: 'drop_block' } }, thinking);
+function apiTool(tool: OfferedTool, { workarounds }: WireRequest): object {
+  const shown: OfferedTool = workarounds.includes('describeExamples') ? withExamplesDescribed(tool) : tool;
+  const { name, description, parameters, examples = [] } = shown;
+  const input_examples = examples.length > 0 ? examples.map((example) => example.arguments) : undefined;
+  return { name, description, input_schema: parameters, input_examples };
+}
+
+function outputConfigOf(request: WireRequest): JsonObject | undefined {
+  const { output_config, thinking } = request.options;
+  // With thinking turned off and a format, Claude may skip a call that it needs.
+  const combinesWithTools = isClaude(request) && objectIn(thinking).type !== 'disabled';
+  const given = schemaToEnforce(request, { combinesWithTools, option: output_config });
+  const schema = given && claudeOutputSchema(given);
+  return schema && mergeObjects(objectIn(output_config), { format: { type: 'json_schema', schema } });
+}
+
+function withThinkingRules(given: WireRequest): WireRequest {
+  const request = fillsReasoning(given) ? given : withThinkingPaused(given);
+  // Manual thinking rules out a forced call.
+  const isManual = objectIn(request.options.thinking).type === 'enabled';
+  return isManual && forcesCall(request) ? withCallAskedInPrompt(request) : request;
 }
 
 function buildRequest(given: WireRequest): HttpRequest {
-  const { type, budget_tokens } = objectIn(given.options.thinking);
-  // Manual thinking rules out a forced call.
-  const request = type === 'enabled' && forcesCall(given) ? withCallAskedInPrompt(given) : given;
-  const { model, baseUrl, apiKey, system, messages, options, toolChoice } = request;
-  const tools = declaredTools(request).map(({ parameters, ...tool }) => ({
-    ...tool,
-    input_schema: parameters,
-  }));
+  const request = withThinkingRules(given);
+  const { model, baseUrl, apiKey, system, options, toolChoice } = request;
+  const thinkingTokens = countIn(objectIn(options.thinking).budget_tokens) ?? 0;
+  const tools = declaredTools(request).map((tool) => apiTool(tool, request));
+  const mark = cacheMarkOf(request);
   const thinking = lenientThinking(request);
+  const output_config = outputConfigOf(request);
   return {
     url: urlUnder(baseUrl, /\/v1\/?$/.test(baseUrl.pathname) ? '/messages' : '/v1/messages'),
     headers: {
@@ -84,13 +110,23 @@ function buildRequest(given: WireRequest): HttpRequest {
       'anthropic-version': API_VERSION,
       ...(thinking && { 'anthropic-beta': BINDING_BETA }),
     },
-    body: bodyOf({ max_tokens: ANSWER_TOKENS + (countIn(budget_tokens) ?? 0) }, options, {
+    body: bodyOf({}, options, {
       model,
-      system: system || null,
-      messages: apiMessages(messages),
-      tools: tools.length > 0 ? tools : null,
+      tools: tools.length > 0 ? withLastMarked(tools, mark) : null,
+      system: system && mark ? withLastMarked([{ type: 'text', text: system }], mark) : system || null,
+      messages: apiMessages(request, mark),
       tool_choice: tools.length > 0 ? { type: CHOICES[toolChoice] } : null,
-      ...(thinking && { thinking }),
+      max_tokens: options.max_tokens === undefined ? ANSWER_TOKENS + thinkingTokens : options.max_tokens,
+      thinking: thinking ?? options.thinking,
+      output_config: output_config ?? options.output_config,
     }),
+    workarounds: [
+      ...applicable({
+        describeExamples: request.tools.some((tool) => tool.examples?.length),
+        omitCacheMarks: mark,
+        omitFormat: output_config,
+      }),
+      ...reasoningWorkarounds(request),
+    ],
   };
 }

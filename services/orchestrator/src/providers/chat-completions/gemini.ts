@@ -16,8 +16,13 @@ const PLACEHOLDER_SIGNATURE = {
   extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } },
 };
 
-export function isGemini({ baseUrl }: WireRequest): boolean {
-  return baseUrl.hostname.endsWith('.googleapis.com');
+export function isGemini({ vendor }: WireRequest): boolean {
+  return vendor?.startsWith('gcp.') ?? false;
+}
+
+/** A proxy that is not known may pass the request on to Google as it is. */
+export function needsSignatures(request: WireRequest): boolean {
+  return isGemini(request) || (!request.vendor && /gemini/i.test(request.model));
 }
 
 function withOpenApiKeywords(schema: JsonObject): JsonObject {

@@ -5,7 +5,7 @@ const KEY = 'sk-sk-4f9a2c7e';
 
 function streamed(key: string, deltas: string[]): string[] {
   const out: string[] = [];
-  const redaction = new KeyRedaction(key, (text) => out.push(text));
+  const redaction = new KeyRedaction([key], (text) => out.push(text));
   deltas.forEach((delta) => redaction.stream(delta));
   redaction.endStream();
   return out;
@@ -27,7 +27,7 @@ it('delays no ordinary word, and leaves a dummy key alone', () => {
 });
 
 it('redacts calls, and a message before cutting it', () => {
-  const redaction = new KeyRedaction(KEY, () => undefined);
+  const redaction = new KeyRedaction([KEY], () => undefined);
   const call = {
     type: 'call' as const,
     name: 'note',
@@ -42,7 +42,7 @@ it('redacts a key that spans two text parts', () => {
   const call = { type: 'call' as const, name: 'note', argumentsText: '{}' };
   const text = (text: string) => ({ type: 'text' as const, text });
   const parts = [text(`Use ${KEY.slice(0, 5)}`), call, text(`${KEY.slice(5)} now`)];
-  expect(new KeyRedaction(KEY, () => undefined).reply({ parts }).parts).toEqual([
+  expect(new KeyRedaction([KEY], () => undefined).reply({ parts }).parts).toEqual([
     text('Use [redacted] now'),
     call,
   ]);

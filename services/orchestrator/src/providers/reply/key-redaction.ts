@@ -2,61 +2,69 @@ import type { JsonObject } from '#json';
 import { REDACTED, type Redactor, redactor } from '#placeholders';
 import { type ProviderData, textOfParts } from '../../messages/message';
 import type { ModelReply } from '../types';
+import { partialMatchLength } from './partial-match';
 
 const MESSAGE_LENGTH = 1000;
 /** Shorter keys are the dummies that local servers take, such as "none". Replies may use those words. */
 const SHORTEST_REAL_KEY = 8;
 /** Text is held back only from this many characters of the key on, so ordinary words are never late. */
 const SHORTEST_HELD_TEXT = 4;
-/** Text that matches this much of the key is held back without a full comparison, which would be quadratic. */
-const COMPARED_LENGTH = 64;
 
-/** The length of the longest end of `text` that could be the start of `key`. */
-function overlap(text: string, key: string): number {
-  for (let start = Math.max(0, text.length - key.length + 1); start < text.length; start++) {
-    if (text[start] === key[0] && key.startsWith(text.slice(start, start + COMPARED_LENGTH)))
-      return text.length - start;
-  }
-  return 0;
-}
-
-/** Keeps the API key out of all that a provider sends back, even where a stream splits it. */
-export class KeyRedaction {
-  private readonly key: string;
-  private readonly redact: Redactor;
+/** Keeps one key out of streamed text, however that is split. */
+class StreamRedaction {
   /** The end of the streamed text that may be the start of the key, and how much of it has gone out. */
   private open = '';
   private shown = 0;
 
-  constructor(
-    apiKey: string | undefined,
-    private readonly onText: (text: string) => void,
-  ) {
-    this.key = apiKey?.trim() ?? '';
-    this.redact = redactor(this.key ? [this.key] : []);
-  }
+  constructor(private readonly key: string) {}
 
-  stream(delta: string): void {
-    if (this.key.length < SHORTEST_REAL_KEY) return this.onText(delta);
+  /** Gives the text that may go out now. */
+  push(delta: string): string {
     const pieces = (this.open + delta).split(this.key);
     const last = pieces.pop() ?? '';
     const before = pieces
       .map((piece, index) => piece.slice(index === 0 ? this.shown : 0) + REDACTED)
       .join('');
     const from = pieces.length > 0 ? 0 : this.shown;
-    const openAt = last.length - overlap(last, this.key);
+    const openAt = last.length - partialMatchLength(last, this.key);
     const to = Math.max(from, last.length - openAt < SHORTEST_HELD_TEXT ? last.length : openAt);
     this.open = last.slice(openAt);
     this.shown = to - openAt;
-    this.emit(before + last.slice(from, to));
+    return before + last.slice(from, to);
+  }
+
+  end(): string {
+    return this.open.slice(this.shown);
+  }
+}
+
+/** Keeps the API key and other credentials out of all that a provider sends back. */
+export class KeyRedaction {
+  private readonly redact: Redactor;
+  private readonly streams: StreamRedaction[];
+
+  constructor(
+    private readonly keys: string[],
+    private readonly onText: (text: string) => void,
+  ) {
+    // The longest comes first, in case it holds another.
+    const realKeys = keys
+      .filter(({ length }) => length >= SHORTEST_REAL_KEY)
+      .sort((a, b) => b.length - a.length);
+    this.redact = redactor(realKeys);
+    this.streams = realKeys.map((key) => new StreamRedaction(key));
+  }
+
+  stream(delta: string): void {
+    this.emit(this.streams.reduce((text, stream) => stream.push(text), delta));
   }
 
   endStream(): void {
-    this.emit(this.open.slice(this.shown));
+    this.emit(this.streams.reduce((text, stream) => stream.push(text) + stream.end(), ''));
   }
 
   reply(reply: ModelReply): ModelReply {
-    if (this.key.length < SHORTEST_REAL_KEY) return reply;
+    if (this.streams.length === 0) return reply;
     const label = (value?: string): string | undefined => value && this.redact.text(value);
     return {
       parts: this.parts(reply.parts),
@@ -72,8 +80,9 @@ export class KeyRedaction {
   /** Cut after redacting, so that no cut leaves half a key. */
   message(message: string): string {
     // This is more than redacting can shrink to the final length, and spares the work on a huge message.
-    const start = message.slice(0, MESSAGE_LENGTH * (this.key.length + 1));
-    return this.redact.text(start).slice(0, MESSAGE_LENGTH).toWellFormed();
+    const longest = Math.max(0, ...this.keys.map(({ length }) => length));
+    const start = message.slice(0, MESSAGE_LENGTH * (longest + 1));
+    return redactor(this.keys).text(start).slice(0, MESSAGE_LENGTH).toWellFormed();
   }
 
   private parts(parts: ModelReply['parts']): ModelReply['parts'] {

@@ -91,7 +91,7 @@ export class ReplyBuilder {
     this.complete = this.closed = true;
   }
 
-  build({ ownNames, source }: WireRequest): ModelReply {
+  build({ ownNames, parameterAliases, source }: WireRequest): ModelReply {
     const providerDataOf = (streamed: StreamedFields): ProviderData | undefined => {
       const fields = streamed.toJson();
       return Object.keys(fields).length > 0 ? { source, fields } : undefined;
@@ -108,10 +108,11 @@ export class ReplyBuilder {
         const [name, argumentsText] = [part.name.toString(), part.arguments.toString()];
         // Some servers pad a stream with calls that have neither a name nor arguments.
         if (!name && !argumentsText) continue;
+        const ownName = ownNames.get(name) ?? name;
         parts.push({
           type: 'call',
-          name: ownNames.get(name) ?? name,
-          argumentsText,
+          name: ownName,
+          argumentsText: parameterAliases.get(ownName)?.fromWire(argumentsText) ?? argumentsText,
           providerData: providerDataOf(part.fields),
         });
       }

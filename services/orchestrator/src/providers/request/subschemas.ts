@@ -39,12 +39,16 @@ export function withKeywords(schema: JsonObject, keep: (keyword: string) => bool
   return objectOf(entriesOf(schema).filter(([keyword]) => keep(keyword)));
 }
 
+/** The key that one step of a `$ref` stands for. */
+export function pointerKey(step: string): string {
+  return unescape(step).replaceAll('~1', '/').replaceAll('~0', '~');
+}
+
 /** What a `$ref` such as `#/$defs/address` points to. Anchors and ids are not followed. */
 export function referredSchema(root: JsonObject, reference: Json | undefined): JsonObject | undefined {
   if (typeof reference !== 'string' || !/^#(\/|$)/.test(reference)) return undefined;
   let found: Json | undefined = root;
-  for (const step of unescape(reference).split('/').slice(1)) {
-    const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
+  for (const key of reference.split('/').slice(1).map(pointerKey)) {
     if (Array.isArray(found)) found = found[Number(key)];
     else found = isJsonObject(found) && Object.hasOwn(found, key) ? found[key] : undefined;
   }

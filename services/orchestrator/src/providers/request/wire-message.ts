@@ -7,6 +7,7 @@ import {
   textOfParts,
   type TextPart,
 } from '../../messages/message';
+import type { ParameterAliases } from './parameter-aliases';
 import { wireCallId } from './wire-names';
 
 interface WireCall {
@@ -26,10 +27,11 @@ export type WireMessage =
   | { role: 'assistant'; parts: WirePart[]; fields?: JsonObject }
   | { role: 'tool'; callId: string; text: string; isError?: boolean };
 
-/** `names` has the wire name of each tool, and `source` identifies the model that is asked. */
+/** `names` and `aliases` go by each tool's own name, and `source` identifies the model that is asked. */
 export function toWireMessages(
   messages: ModelMessage[],
   names: Map<string, string>,
+  aliases: Map<string, ParameterAliases>,
   source: string,
 ): WireMessage[] {
   const ownFields = (data?: ProviderData): JsonObject | undefined =>
@@ -45,7 +47,7 @@ export function toWireMessages(
           type: 'call',
           id: wireCallId(part.id),
           name,
-          arguments: part.arguments,
+          arguments: aliases.get(part.name)?.toWire(part.arguments) ?? part.arguments,
           fields: ownFields(part.providerData),
         });
       } else if (part.type === 'reasoning' && ownFields(part.providerData)) {

@@ -17,18 +17,23 @@ function aliasOf(name: string, attempt: number): string {
 }
 
 /**
- * The name that the model knows each tool by. An alias ends in a digest of the name, so it stays the same
- * while other tools come and go, unless one of them takes that very name.
+ * An alias for each name that does not match `allowed`. It ends in a digest of the name, so it stays the same
+ * while other names come and go, unless one of them is that very alias.
  */
-export function wireNames(provider: ProviderName, names: string[]): Map<string, string> {
-  const needsAlias = (name: string): boolean => provider !== 'scripted' && !PORTABLE_TOOL_NAME.test(name);
-  const wire = new Map(names.map((name) => [name, name]));
+export function aliasesOf(names: string[], allowed: RegExp): Map<string, string> {
+  const aliases = new Map<string, string>();
   const taken = new Set(names);
-  for (const name of [...wire.keys()].filter(needsAlias).sort()) {
+  for (const name of [...taken].filter((other) => !allowed.test(other)).sort()) {
     let alias = aliasOf(name, 0);
     for (let attempt = 1; taken.has(alias); attempt++) alias = aliasOf(name, attempt);
     taken.add(alias);
-    wire.set(name, alias);
+    aliases.set(name, alias);
   }
-  return wire;
+  return aliases;
+}
+
+/** The name that the model knows each tool by. */
+export function wireNames(provider: ProviderName, names: string[]): Map<string, string> {
+  const aliases = provider === 'scripted' ? undefined : aliasesOf(names, PORTABLE_TOOL_NAME);
+  return new Map(names.map((name) => [name, aliases?.get(name) ?? name]));
 }

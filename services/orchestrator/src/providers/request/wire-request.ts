@@ -3,10 +3,14 @@ import type { JsonObject } from '#json';
 import { ModelError, unusableModel } from '../model-error';
 import { TimeSlice } from '../time-slice';
 import type { ModelRequest, OfferedTool } from '../types';
+import { isClaude, type Vendor, vendorOf } from '../vendors';
 import { alternating, paragraphs } from './alternation';
+import { apiKeyOf, headersOf } from './headers';
+import { ParameterAliases } from './parameter-aliases';
 import { portableParameters } from './portable-schema';
 import { calledNames, toWireMessages, type WireMessage } from './wire-message';
 import { wireNames } from './wire-names';
+import type { Workaround } from './workarounds';
 
 /** A request as every provider gets it: roles alternate, and names and schemas are ones that all APIs accept. */
 export interface WireRequest {
@@ -14,12 +18,19 @@ export interface WireRequest {
   messages: WireMessage[];
   model: string;
   baseUrl: URL;
+  vendor?: Vendor;
   apiKey?: string;
+  headers: [name: string, value: string][];
   options: JsonObject;
   tools: OfferedTool[];
   toolChoice: 'auto' | 'none' | 'required';
+  outputSchema?: JsonObject;
+  /** What the server's refusals of this request have called for. */
+  workarounds: Workaround[];
   /** The tools' own names, by wire name. */
   ownNames: Map<string, string>;
+  /** By each tool's own name. */
+  parameterAliases: Map<string, ParameterAliases>;
   /** The provider, host and model. Signatures and encrypted reasoning are valid only where they were made. */
   source: string;
 }
@@ -30,12 +41,6 @@ function baseUrlOf(model: Model, defaultBaseUrl = ''): URL {
   throw unusableModel("Set the model's base_url to an http or https URL");
 }
 
-function apiKeyOf(model: Model): string | undefined {
-  const key = model.api_key?.trim();
-  if (!key || /^[ -~]+$/.test(key)) return key || undefined;
-  throw unusableModel("The model's api_key may hold only printable ASCII characters");
-}
-
 /** A named tool is forced by offering it alone, as llama.cpp takes a named choice for `auto`. */
 function offerOf({ tools, toolChoice = 'auto' }: ModelRequest): Pick<WireRequest, 'tools' | 'toolChoice'> {
   if (typeof toolChoice === 'string') return { tools, toolChoice: tools.length > 0 ? toolChoice : 'none' };
@@ -43,6 +48,17 @@ function offerOf({ tools, toolChoice = 'auto' }: ModelRequest): Pick<WireRequest
   const forced = tools.find((tool) => tool.name === name);
   if (!forced) throw new ModelError('model_error', `tool_choice names ${name}, which is not on offer`);
   return { tools: [forced], toolChoice: 'required' };
+}
+
+function wireTool(tool: OfferedTool, name: string, aliases?: ParameterAliases): OfferedTool {
+  return {
+    name,
+    description: tool.description,
+    parameters: portableParameters(aliases?.schema ?? tool.parameters),
+    examples: tool.examples?.map((example) =>
+      aliases ? { ...example, arguments: aliases.toWire(example.arguments as JsonObject) } : example,
+    ),
+  };
 }
 
 export async function toWireRequest(request: ModelRequest, defaultBaseUrl?: string): Promise<WireRequest> {
@@ -57,24 +73,34 @@ export async function toWireRequest(request: ModelRequest, defaultBaseUrl?: stri
     ...request.tools.map((tool) => tool.name),
     ...calledNames(messages),
   ]);
+  const vendor = vendorOf(baseUrl);
+  const parameterAliases = new Map<string, ParameterAliases>();
+  if (model.provider === 'anthropic' || isClaude({ vendor, model: model.model })) {
+    for (const { name, parameters } of request.tools) {
+      const aliases = ParameterAliases.of(parameters);
+      if (aliases) parameterAliases.set(name, aliases);
+      if (slice.isOver) await slice.next();
+    }
+  }
   const wireTools: OfferedTool[] = [];
-  for (const { name, description, parameters } of tools) {
-    wireTools.push({
-      name: names.get(name) ?? name,
-      description,
-      parameters: portableParameters(parameters),
-    });
+  for (const tool of tools) {
+    wireTools.push(wireTool(tool, names.get(tool.name) ?? tool.name, parameterAliases.get(tool.name)));
     if (slice.isOver) await slice.next();
   }
   return {
     model: model.model,
     baseUrl,
+    vendor,
     apiKey: apiKeyOf(model),
+    headers: headersOf(model),
     options: (model.options ?? {}) as JsonObject,
     system,
-    messages: toWireMessages(messages, names, source),
+    messages: toWireMessages(messages, names, parameterAliases, source),
     tools: wireTools,
     toolChoice,
+    outputSchema: request.outputSchema,
+    workarounds: [],
+    parameterAliases,
     ownNames: new Map([...names].map(([own, wire]) => [wire, own])),
     source,
   };
@@ -88,4 +114,9 @@ export function forcesCall(request: WireRequest): boolean {
 export function withCallAskedInPrompt(request: WireRequest): WireRequest {
   const system = paragraphs([request.system, 'Your next reply must call one of the tools.']);
   return { ...request, system, toolChoice: 'auto' };
+}
+
+export function withWorkaround(request: WireRequest, workaround: Workaround): WireRequest {
+  const changed = workaround === 'askCallInPrompt' ? withCallAskedInPrompt(request) : request;
+  return { ...changed, workarounds: [...request.workarounds, workaround] };
 }

@@ -1,10 +1,16 @@
 import type { FunctionTool, ResponseInputItem } from 'openai/resources/responses/responses';
-import type { JsonObject } from '#json';
+import { type JsonObject, mergeObjects } from '#json';
+import { objectIn } from '../json-fields';
 import type { Provider } from '../provider';
 import { wellFormedJson } from '../request/encode-body';
+import { withExamplesDescribed } from '../request/examples';
 import { bearerHeader, bodyOf, type HttpRequest, urlUnder } from '../request/http-request';
+import { hasObjectRoot, namedSchema, schemaToEnforce } from '../request/output-format';
+import { NO_REASONING, reasoningWorkarounds, withReasoningFilled } from '../request/reasoning-filler';
 import { partsToReplay, type WireMessage } from '../request/wire-message';
 import type { WireRequest } from '../request/wire-request';
+import { applicable } from '../request/workarounds';
+import { isOpenAiHost } from '../vendors';
 import { ResponsesReader } from './reader';
 
 /** OpenAI's Responses API. */
@@ -12,6 +18,13 @@ export const responses: Provider = {
   defaultBaseUrl: 'https://api.openai.com/v1',
   buildRequest,
   createReader: (reply) => new ResponsesReader(reply),
+};
+
+const OPENAI_MODEL = /^(gpt-\d|o\d)/;
+const BLANK_REASONING = {
+  type: 'reasoning',
+  summary: [],
+  content: [{ type: 'reasoning_text', text: NO_REASONING }],
 };
 
 type Item = ResponseInputItem | JsonObject;
@@ -38,19 +51,34 @@ function* inputItems(messages: WireMessage[]): Generator<Item> {
   for (const message of messages) yield* itemsOf(message);
 }
 
+function textConfigOf(request: WireRequest): JsonObject | undefined {
+  const { text } = request.options;
+  const combinesWithTools = isOpenAiHost(request) || OPENAI_MODEL.test(request.model);
+  const schema = schemaToEnforce(request, { combinesWithTools, option: text });
+  if (!schema || !hasObjectRoot(schema)) return undefined;
+  return mergeObjects(objectIn(text), { format: { type: 'json_schema', ...namedSchema(schema) } });
+}
+
 function buildRequest(request: WireRequest): HttpRequest {
-  const { model, baseUrl, system, messages, options, toolChoice } = request;
+  const { model, baseUrl, system, options, toolChoice } = request;
   // Strict is this API's default, and would make every optional parameter required.
-  const tools = request.tools.map((tool): FunctionTool => ({ type: 'function', ...tool, strict: false }));
+  const tools = request.tools.map((tool): FunctionTool => ({
+    type: 'function',
+    ...withExamplesDescribed(tool),
+    strict: false,
+  }));
+  const text = textConfigOf(request);
   return {
     url: urlUnder(baseUrl, '/responses'),
     headers: bearerHeader(request.apiKey),
     body: bodyOf({ store: false }, options, {
       model,
-      instructions: system || null,
-      input: inputItems(messages),
       tools: tools.length > 0 ? tools : null,
+      instructions: system || null,
+      input: inputItems(withReasoningFilled(request, BLANK_REASONING)),
       tool_choice: tools.length > 0 ? toolChoice : null,
+      text: text ?? options.text,
     }),
+    workarounds: [...reasoningWorkarounds(request), ...applicable({ omitFormat: text })],
   };
 }

@@ -92,12 +92,20 @@ export class ResponsesReader implements ReplyReader {
 
   private readOther(item: JsonObject): void {
     const { type = null, id = null, call_id = null, summary = [], encrypted_content } = item;
+    // DeepSeek and local servers give their reasoning as text.
+    const content = listIn(item.content);
     if (type === 'function_call') {
       const [name, text] = [textIn(item.name), argumentsIn(item.arguments)];
       this.reply.addCall(name, text);
       this.items.push({ type, call_id: textIn(call_id).slice(0, MAX_ID_CHARS), name, arguments: text });
-    } else if (type === 'reasoning' && encrypted_content) {
-      this.reply.addReasoning({ type, id, summary, encrypted_content });
+    } else if (type === 'reasoning' && (encrypted_content || content.length > 0)) {
+      this.reply.addReasoning({
+        type,
+        ...(id ? { id } : {}),
+        summary,
+        ...(content.length > 0 && { content }),
+        ...(encrypted_content ? { encrypted_content } : {}),
+      });
       this.items.push({ type, id });
     }
   }

@@ -29,7 +29,7 @@ export const PRESETS: readonly Preset[] = [
     id: 'gemini',
     label: 'Google Gemini',
     baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
-    exampleModel: 'gemini-2.5-flash',
+    exampleModel: 'gemini-flash-latest',
   },
   {
     ...hosted,
