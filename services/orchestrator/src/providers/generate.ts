@@ -36,11 +36,11 @@ export async function generate(
   if (model.provider === 'scripted') return scriptedOutcome(request);
   const provider = PROVIDERS[model.provider];
   const redaction = new KeyRedaction(credentialsOf(request), request.onText);
-  const newReply = (): ReplyBuilder => new ReplyBuilder((text) => redaction.stream(text));
-  let reply = newReply();
+  let reply: ReplyBuilder | undefined;
   try {
     let wire = await toWireRequest(request, provider.defaultBaseUrl);
     for (;;) {
+      reply = new ReplyBuilder(wire, (text) => redaction.stream(text));
       const http = provider.buildRequest(wire);
       const headers = mergedHeaders(http.headers, wire.headers);
       try {
@@ -50,15 +50,15 @@ export async function generate(
         const workaround = reply.isEmpty && workaroundFor(error, workaroundsLeft(wire, http.workarounds));
         if (!workaround) throw error;
         wire = withWorkaround(wire, workaround);
-        reply = newReply();
       }
     }
+    const built = reply.build();
     redaction.endStream();
-    return { reply: redaction.reply(reply.build(wire)) };
+    return { reply: redaction.reply(built) };
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
     const { code, retryable, details } = error;
-    const { started, usage } = reply;
+    const { started = false, usage } = reply ?? {};
     return {
       failure: { code, message: redaction.message(error.message), retryable, ...details, started, usage },
     };

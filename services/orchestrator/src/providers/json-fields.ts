@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, stringifyJson } from '#json';
+import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '#json';
 
 // A server may put anything anywhere, so a field of the wrong type reads as an empty one.
 
@@ -25,4 +25,13 @@ export function countIn(value: Json | undefined): number | undefined {
 export function argumentsIn(value: Json | undefined): string {
   if (value === undefined || value === null) return '';
   return typeof value === 'string' ? value : stringifyJson(value);
+}
+
+/** The value that a text stands for, if it is JSON. */
+export function jsonIn(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
 }

@@ -64,11 +64,14 @@ export class ChatReader implements ReplyReader {
   private readMessage({
     content,
     refusal,
+    reasoning,
     reasoning_content,
     reasoning_details,
     extra_content,
   }: JsonObject): void {
     const { fields } = this.reply;
+    const hasThinkingPart = listIn(content).some((part) => objectIn(part).thinking);
+    if (reasoning || reasoning_content || hasThinkingPart) this.reply.sawReasoning();
     const refusalText = textIn(refusal) + textOfParts(content, 'refusal');
     if (refusalText) this.reply.endedBy = 'refusal';
     this.reply.addText(textIn(content) + textOfParts(content, 'text') + refusalText);

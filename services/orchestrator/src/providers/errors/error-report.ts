@@ -1,5 +1,5 @@
-import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '#json';
-import { listIn, objectIn, textIn } from '../json-fields';
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from '#json';
+import { jsonIn, listIn, objectIn, textIn } from '../json-fields';
 
 /** What a provider says of an error, in whichever form it came. */
 export interface ErrorReport {
@@ -28,19 +28,11 @@ function messageOf(error: Json): string {
   return (typeof message === 'string' ? message : stringifyJson(message)).slice(0, MAX_MESSAGE_CHARS).trim();
 }
 
-export function jsonOrText(text: string): Json {
-  try {
-    return parseJson(text) ?? text;
-  } catch {
-    return text;
-  }
-}
-
 /** OpenRouter says only "Provider returned error", and passes on that provider's body in `metadata.raw`. */
 function causeOf(error: Json): Json | undefined {
   const { raw } = objectIn(objectIn(error).metadata);
   if (!raw) return undefined;
-  return errorIn(typeof raw === 'string' ? jsonOrText(raw.slice(0, MAX_MESSAGE_CHARS)) : raw);
+  return errorIn(jsonIn(textIn(raw).slice(0, MAX_MESSAGE_CHARS)) ?? raw);
 }
 
 function isErrorStatus(value: number): boolean {

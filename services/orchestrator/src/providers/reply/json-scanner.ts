@@ -21,6 +21,11 @@ export class JsonScanner {
     return this.state === 'closed';
   }
 
+  /** The text so far ends inside an object or a list. */
+  get isNested(): boolean {
+    return this.depth > 0;
+  }
+
   scan(text: string): this {
     for (let index = 0; index < text.length; index++) {
       const code = text.charCodeAt(index);

@@ -11,8 +11,7 @@ import {
   runInSlices,
 } from '#json';
 import { errorFromReply } from '../errors/classify';
-import { jsonOrText } from '../errors/error-report';
-import { objectIn } from '../json-fields';
+import { jsonIn, objectIn } from '../json-fields';
 import { ModelError, unrecognisedReply } from '../model-error';
 import type { ReplyReader } from '../provider';
 import { TimeSlice } from '../time-slice';
@@ -150,6 +149,7 @@ export async function readReply(
         reader.readEvent(
           payloadOf(data.length < STEP_BYTES ? parseShortEvent(data) : await parseEvent(data, slice)),
         );
+      reply.closeIfLongPastStop();
     }
   };
   try {
@@ -173,5 +173,5 @@ export async function readReply(
 export async function readErrorBody(body: ReplyBody): Promise<Json> {
   // The status says enough if the body breaks off.
   const { text } = await readText(body, MAX_ERROR_BYTES).catch(() => ({ text: '' }));
-  return jsonOrText(text);
+  return jsonIn(text) ?? text;
 }

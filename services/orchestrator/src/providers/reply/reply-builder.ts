@@ -2,6 +2,8 @@ import type { JsonObject } from '#json';
 import { callsIn, type ProviderData } from '../../messages/message';
 import { textIn } from '../json-fields';
 import type { WireRequest } from '../request/wire-request';
+import { AnswerText } from '../text/answer-text';
+import { afterUnopenedThinking } from '../text/thinking-tags';
 import type { ModelReply, TokenCounts } from '../types';
 import { OutputMeter, StreamedFields, StreamedText } from './bounded-output';
 import { endingOf } from './finish-reasons';
@@ -19,6 +21,9 @@ type StreamedPart =
 const LABEL_LENGTH = 256;
 /** About how many JSON values a stored part has. */
 const VALUES_PER_PART = 4;
+/** A reply is read this far past a stop text, since its usage comes last. */
+const BYTES_PAST_STOP = 512;
+const BYTES_PER_TOKEN = 4;
 
 /** Collects a reply as it arrives. Throws `too_large` as soon as it passes a limit. */
 export class ReplyBuilder {
@@ -37,8 +42,18 @@ export class ReplyBuilder {
   private finishReason?: string;
   private responseId?: string;
   private responseModel?: string;
+  private readonly answer: AnswerText;
+  private textBytes = 0;
+  private isFiltered = false;
+  /** How much had come when a stop text was reached. */
+  private stoppedAt?: { parts: number; textBytes: number };
 
-  constructor(private readonly onText: (text: string) => void) {}
+  constructor(
+    private readonly request: WireRequest,
+    private readonly onText: (text: string) => void,
+  ) {
+    this.answer = new AnswerText(request);
+  }
 
   get isEmpty(): boolean {
     return this.parts.length === 0;
@@ -52,10 +67,27 @@ export class ReplyBuilder {
 
   addText(text: string): void {
     if (!text) return;
-    const last = this.parts.at(-1);
-    const part = last?.type === 'text' ? last : this.add({ type: 'text', text: this.streamedText('') });
-    part.text.append(text);
-    this.onText(text);
+    // Text counts as it arrives, even if it is then held back or dropped.
+    const bytes = Buffer.byteLength(text);
+    this.meter.add(bytes);
+    this.textBytes += bytes;
+    if (this.stoppedAt) return;
+    if (this.parts.at(-1)?.type !== 'text')
+      this.add({ type: 'text', text: new StreamedText(new OutputMeter()) });
+    this.say(this.answer.push(text));
+  }
+
+  sawReasoning(): void {
+    this.answer.thinking.sawReasoning();
+  }
+
+  /** Gives up on the usage of a model that writes on and on after a stop text. */
+  closeIfLongPastStop(): void {
+    if (!this.stoppedAt || this.finishReason || this.textBytes - this.stoppedAt.textBytes <= BYTES_PAST_STOP)
+      return;
+    const written = Math.ceil(this.textBytes / BYTES_PER_TOKEN);
+    this.usage &&= { ...this.usage, output_tokens: Math.max(this.usage.output_tokens, written) };
+    this.close();
   }
 
   addCall(name = '', argumentsText = ''): StreamedCall {
@@ -69,6 +101,7 @@ export class ReplyBuilder {
   }
 
   addReasoning(block: JsonObject): StreamedFields {
+    this.sawReasoning();
     return this.add({ type: 'reasoning', block: new StreamedFields(this.meter).setAll(block) }).block;
   }
 
@@ -84,6 +117,7 @@ export class ReplyBuilder {
   endByFilter(): void {
     this.parts = this.parts.filter((part) => part.type === 'text');
     if (!this.started) this.usage = { input_tokens: 0, output_tokens: 0 };
+    this.isFiltered = true;
     this.finish('content_filter');
   }
 
@@ -91,7 +125,9 @@ export class ReplyBuilder {
     this.complete = this.closed = true;
   }
 
-  build({ ownNames, parameterAliases, source }: WireRequest): ModelReply {
+  build(): ModelReply {
+    this.endText();
+    const { ownNames, parameterAliases, source } = this.request;
     const providerDataOf = (streamed: StreamedFields): ProviderData | undefined => {
       const fields = streamed.toJson();
       return Object.keys(fields).length > 0 ? { source, fields } : undefined;
@@ -102,8 +138,10 @@ export class ReplyBuilder {
       if (part.type === 'reasoning') {
         parts.push({ type: 'reasoning', providerData: { source, fields: part.block.toJson() } });
       } else if (part.type === 'text') {
-        if (previous?.type === 'text') previous.text += part.text.toString();
-        else parts.push({ type: 'text', text: part.text.toString() });
+        // Thinking whose opening tag is missing may have been streamed, but is not kept.
+        const text = parts.length === 0 ? afterUnopenedThinking(part.text.toString()) : part.text.toString();
+        if (previous?.type === 'text') previous.text += text;
+        else if (text) parts.push({ type: 'text', text });
       } else {
         const [name, argumentsText] = [part.name.toString(), part.arguments.toString()];
         // Some servers pad a stream with calls that have neither a name nor arguments.
@@ -130,6 +168,35 @@ export class ReplyBuilder {
       responseId,
       responseModel,
     };
+  }
+
+  private say(text: string): void {
+    if (text) {
+      this.parts.findLast((part) => part.type === 'text')?.text.append(text);
+      this.onText(text);
+    }
+    if (!this.answer.stops.isReached) return;
+    this.stoppedAt ??= {
+      parts: this.parts.findLastIndex(({ type }) => type === 'text') + 1,
+      textBytes: this.textBytes,
+    };
+    this.complete = true;
+  }
+
+  private endText(): void {
+    if (!this.stoppedAt) {
+      const { text, calls } = this.answer.end(this.endedBy !== undefined);
+      // Beside real calls, those in the text are copies, and running both would repeat an effect.
+      const hasCalls = callsIn(this.parts).some(({ name }) => name.length > 0);
+      if (!hasCalls && !this.isFiltered) {
+        for (const { name, argumentsText } of calls) this.addCall(name, argumentsText);
+      }
+      this.say(text);
+    }
+    if (!this.stoppedAt) return;
+    this.parts = this.parts.slice(0, this.stoppedAt.parts);
+    this.finishReason = 'stop';
+    if (this.endedBy === 'length') this.endedBy = undefined;
   }
 
   private add<P extends StreamedPart>(part: P): P {

@@ -25,6 +25,7 @@ export interface WireRequest {
   tools: OfferedTool[];
   toolChoice: 'auto' | 'none' | 'required';
   outputSchema?: JsonObject;
+  stop?: string[];
   /** What the server's refusals of this request have called for. */
   workarounds: Workaround[];
   /** The tools' own names, by wire name. */
@@ -99,6 +100,7 @@ export async function toWireRequest(request: ModelRequest, defaultBaseUrl?: stri
     tools: wireTools,
     toolChoice,
     outputSchema: request.outputSchema,
+    stop: request.stop,
     workarounds: [],
     parameterAliases,
     ownNames: new Map([...names].map(([own, wire]) => [wire, own])),

@@ -32,6 +32,8 @@ export class ResponsesReader implements ReplyReader {
       case 'response.refusal.delta':
         this.reply.endedBy = 'refusal';
         return this.readDelta(textIn(event.delta), countIn(event.output_index));
+      case 'response.reasoning_text.delta':
+        return this.reply.sawReasoning();
       case 'response.output_item.done':
         return this.readFinished(objectIn(event.item), countIn(event.output_index));
       case 'response.completed':
