@@ -51,6 +51,8 @@ export const LIMITS = {
   historyBytes: 32 * MIB,
   /** In one OpenAI-compatible request. */
   chatMessages: 4096,
+  stopTexts: 16,
+  stopTextChars: 256,
   queuedTurns: 32,
   /** The turns and messages that wait in one conversation. */
   queuedBytes: 32 * MIB,

@@ -11,5 +11,5 @@ export { normaliseParameters } from './saving/normalise-parameters';
 export { normaliseSchema } from './saving/normalise-schema';
 export { mapSubschemas } from './structure/subschemas';
 export { checkValueAsync, dropOptionalNullsAsync, repairArgumentsAsync } from './thread/async-checks';
-export { isSlowToCompile, normaliseParametersAsync } from './thread/async-checks';
+export { isSlowToCompile, normaliseParametersAsync, normaliseSchemaAsync } from './thread/async-checks';
 export { SchemaThread, serveTasks } from './thread/schema-thread';

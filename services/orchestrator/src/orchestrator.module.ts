@@ -15,7 +15,7 @@ import { EarlierCompletions } from './completions/earlier-completions';
 import { Conversations } from './conversations/conversations';
 import { Effects } from './conversations/effects';
 import { TurnTelemetry } from './conversations/turn-telemetry';
-import { ModelKeys } from './definitions/model-keys';
+import { ModelSecrets } from './definitions/model-secrets';
 import { Setups } from './definitions/setups';
 import { ToolDraftsController } from './drafts/tool-drafts.controller';
 import { Eraser } from './erasure/eraser';
@@ -24,6 +24,7 @@ import { GenerationRunner } from './generation/generation-runner';
 import { Leases } from './generation/leases';
 import { LostGenerations } from './generation/lost-generations';
 import { ModelCalls } from './generation/model-calls';
+import { ModelCircuits } from './generation/model-circuits';
 import { ModelMetrics } from './generation/model-metrics';
 import { PromptMemory } from './generation/prompt-memory';
 import { PromptBuilder } from './prompts/prompt-builder';
@@ -38,7 +39,8 @@ import { WorkflowRunsController } from './workflows/workflow-runs.controller';
 const storage = [ConversationRows, EventRows, Histories, PayloadRows, TurnRows, Setups];
 const core = [Conversations, Effects, ExecutorClient];
 const requests = [EarlierCompletions, InheritedCalls, TurnCanceller, TurnReader, TurnStarter];
-const generation = [GenerationRunner, Leases, ModelCalls, ModelKeys, PromptBuilder, PromptMemory];
+const generation = [GenerationRunner, Leases, PromptBuilder, PromptMemory];
+const models = [ModelCalls, ModelCircuits, ModelSecrets];
 const background = [CallSweeper, Eraser, LostGenerations, Retention, UsageRelay];
 const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
 
@@ -53,6 +55,6 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     TurnsController,
     WorkflowRunsController,
   ],
-  providers: [...storage, ...core, ...requests, ...generation, ...background, ...telemetry],
+  providers: [...storage, ...core, ...requests, ...generation, ...models, ...background, ...telemetry],
 })
 export class OrchestratorModule {}

@@ -72,7 +72,7 @@ test('waiting input is bounded in bytes, stays out of the state, and is all answ
   const t = await stage();
   const slow = gate();
   const model = await t.agent({}, (_, index) => (index === 0 ? slow.wait().then(() => 'First.') : 'Next.'), {
-    context_tokens: 100,
+    context_tokens: 3_000_000,
   });
   const { conversation_id } = await t.turn({ wait: false });
   await slow.reached;

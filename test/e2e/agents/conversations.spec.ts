@@ -74,24 +74,6 @@ test('a fork takes the history, state and variables as they were after a turn', 
   ).toBe(400);
 });
 
-test('context_tokens leaves out the oldest whole exchanges', async () => {
-  const t = await stage();
-  await t.tool('a', {}, { body: 'x'.repeat(400) });
-  const script = [{ calls: [{ name: 'a' }, { name: 'a' }] }, 'One.', 'Two.', 'Three.'];
-  const model = await t.agent({ prompt: 'Help.', tools: ['a'] }, script, { context_tokens: 150 });
-  const turn = await t.turn();
-  await t.next(turn, { input: 'Second' });
-  await t.next(turn, { input: 'Third' });
-  expect(model.requests[1].messages).toHaveLength(5);
-  expect(contents(model.requests[3].messages)).toEqual([
-    'system: Help.',
-    'user: Second',
-    'assistant: Two.',
-    'user: Third',
-  ]);
-  expect(await t.messages(turn)).toHaveLength(9);
-});
-
 test('conversations, turns and messages come in pages', async () => {
   const t = await stage();
   await t.agent({}, () => 'Hi.');

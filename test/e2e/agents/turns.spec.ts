@@ -267,22 +267,16 @@ describe('a model that fails', () => {
     expect((await replay.next('text.reset')).data).toEqual({ output: 'Wait.' });
   });
 
-  test('fails the turn after four attempts, or at once where it refuses; the conversation goes on', async () => {
+  test('fails the turn when its patience ends, or at once where it refuses; the conversation goes on', async () => {
     const t = await stage();
     const busy = { error: { status: 500, message: 'backend busy' } };
-    const model = await t.agent({}, [
-      busy,
-      busy,
-      busy,
-      busy,
-      { error: { status: 401, message: 'bad key' } },
-      'Back.',
-    ]);
+    const script = [busy, { error: { status: 401, message: 'bad key' } }, 'Back.'];
+    const model = await t.agent({}, script, { patience_ms: 0 });
     const first = await t.turn();
     expect([first.status, first.error.code, model.requests.length]).toEqual([
       'failed',
       'model_unavailable',
-      4,
+      1,
     ]);
     expect((await t.next(first)).error).toEqual({
       code: 'model_error',

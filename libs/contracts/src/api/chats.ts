@@ -29,6 +29,8 @@ export const ChatInput = Closed({
   tools: Type.Array(ClientTool),
   tool_choice: Type.Optional(ToolChoice),
   parallel_tool_calls: Type.Optional(Type.Boolean()),
+  output_schema: Type.Optional(AnyObject),
+  stop: Type.Optional(Type.Array(Type.String())),
   variables: Type.Optional(AnyObject),
   stream: Type.Optional(Type.Boolean()),
 });

@@ -9,9 +9,11 @@ import { Caller, WorkContext } from '../caller';
 import { defineRequest } from '../messaging';
 import { AnyObject, Id, MapOf, Name, Nullable } from '../shapes';
 
-export const ModelOrAgent = Type.Object({
+/** Who answers for a workflow's model or agent node, and in what form. */
+export const Speaker = Type.Object({
   model: Type.Optional(Type.String()),
   agent: Type.Optional(Type.String()),
+  output_schema: Type.Optional(AnyObject),
 });
 
 /** Paths such as `vars.account.id`. */
@@ -34,7 +36,7 @@ export const EffectiveTool = Type.Object({
   version: Nullable(Type.Integer()),
   parameters: AnyObject,
   /** Who answers, where this stands for a workflow's model or agent node. Such a node counts as no tool call. */
-  speaker: Type.Optional(ModelOrAgent),
+  speaker: Type.Optional(Speaker),
   /** What an agent's or a conversation's entry has added beside `once`. */
   added_once: Type.Optional(Once),
   /** For a workflow's tool: the variables that its nodes use, at any depth. */
@@ -57,7 +59,7 @@ export const Setup = Type.Object({
   /** One of these two is set. */
   model: Type.Optional(Model),
   workflow: Type.Optional(WorkflowSetup),
-  /** Those of the model's `fallbacks` that exist. Their own are not followed. */
+  /** The model's `fallbacks`. Their own are not followed. */
   fallbacks: Type.Optional(Type.Array(Model)),
   /** The agent's general tools, then the conversation's own. Here and in `states`, `examples` hold nothing hidden. */
   tools: Type.Array(EffectiveTool),

@@ -5,7 +5,7 @@ import { WorkContext } from '../caller';
 import { defineEvent, defineRequest } from '../messaging';
 import { AnyJson, AnyObject, Id } from '../shapes';
 import { CallOrigin, VariableScope } from './call-messages';
-import { ModelOrAgent } from './registry-messages';
+import { Speaker } from './registry-messages';
 
 /** How the work behind a call stands. It holds nothing that is hidden from models. */
 export const NestedReport = Type.Object({
@@ -27,7 +27,7 @@ export const FollowNested = defineRequest(
     call_id: Id,
     idempotency_key: Id,
     workflow: Type.String(),
-    speaker: Type.Optional(ModelOrAgent),
+    speaker: Type.Optional(Speaker),
     input: AnyObject,
     scope: VariableScope,
     origin: Type.Optional(CallOrigin),

@@ -46,3 +46,7 @@ export async function repairArgumentsAsync(
 export function normaliseParametersAsync(given: JsonObject | undefined, field: string): Promise<JsonObject> {
   return thread.run('normaliseParameters', [given, field], { isSlow: isSlowToCompile(given) });
 }
+
+export function normaliseSchemaAsync(given: JsonObject, field: string): Promise<JsonObject> {
+  return thread.run('normaliseSchema', [given, field], { isSlow: isSlowToCompile(given) });
+}

@@ -93,7 +93,7 @@ function conversationView(conversation: JsonObject): JsonObject {
 
 function turnView(turn: JsonObject): JsonObject {
   return {
-    ...progressOf(turn, ['stop_reason', 'output', 'agent', 'state']),
+    ...progressOf(turn, ['stop_reason', 'output', 'data', 'agent', 'state']),
     calls: (turn.calls as JsonObject[]).map(callView),
   };
 }

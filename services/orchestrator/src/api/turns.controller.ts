@@ -11,6 +11,7 @@ import type { Change } from '../machine/change';
 import { openChat } from '../machine/new-conversation';
 import { isAwaitingApproval } from '../machine/turn-view';
 import { markVariables } from '../machine/variables';
+import { checkedOutputSchema } from '../prompts/output-schema';
 import { requirePossibleChoice } from '../prompts/tool-choice';
 import { ConversationRows } from '../storage/conversation-rows';
 import { TurnRows } from '../storage/turn-rows';
@@ -38,6 +39,7 @@ export class TurnsController {
   async create(@Payload() request: PayloadOf<typeof CreateTurn>): Promise<ReplyOf<typeof CreateTurn>> {
     const { caller } = request;
     const { agent, conversation_id, input, variables, tool_choice: toolChoice, interrupt } = request.body;
+    const { output_schema } = request.body;
     if ((agent === undefined) === (conversation_id === undefined))
       throw invalidField('agent', 'or conversation_id must be given, and not both.');
     const turn = { type: 'message', input, toolChoice, interrupt } as const;
@@ -46,12 +48,13 @@ export class TurnsController {
       const body = await this.starter.inNewConversation(request, async (change, identity) => {
         const setup = await this.setups.current({ tenantId: caller.tenant_id, agent }, caller.revision);
         requirePossibleChoice(toolChoice, setup);
+        const outputSchema = await checkedOutputSchema(output_schema, setup);
         const { parentTraceparent } = identity;
         await openChat(
           change,
           setup,
           { variables },
-          { firstTurn: Object.assign({}, identity, turn), parentTraceparent },
+          { firstTurn: Object.assign({ outputSchema }, identity, turn), parentTraceparent },
         );
       });
       return { body };
@@ -68,6 +71,7 @@ export class TurnsController {
       // A turn that has to wait looks its definitions up when it starts, as the agent may change until then.
       await acceptTurn(change, {
         variables,
+        outputSchema: await checkedOutputSchema(output_schema, setup),
         setup: change.state.turn ? undefined : setup,
         ...identity,
         ...turn,

@@ -4,6 +4,7 @@ import { CreateCompletionTurn, type PayloadOf, type ReplyOf } from '#contracts';
 import { TurnStarter } from '../api/turn-starter';
 import { Setups } from '../definitions/setups';
 import { openCompletion } from '../machine/new-conversation';
+import { checkedOutputSchema } from '../prompts/output-schema';
 import { requirePossibleChoice } from '../prompts/tool-choice';
 import { clientHistory } from './client-history';
 import { checkedClientTools } from './client-tools';
@@ -38,6 +39,8 @@ export class CompletionsController {
         ...identity,
         toolChoice,
         clientTools,
+        outputSchema: await checkedOutputSchema(body.output_schema, setup, 'response_format'),
+        stop: body.stop,
         oneCallAtATime: body.parallel_tool_calls === false || undefined,
       };
       const history = clientHistory(identity.id, body.messages, messagesByTurn);

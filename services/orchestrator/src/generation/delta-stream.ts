@@ -14,14 +14,21 @@ export class DeltaStream {
     private readonly bus: Bus,
     private readonly job: Job,
     private readonly lease: Lease,
+    /** For text that clients are not to get as it comes. */
+    private readonly isWithheld: boolean,
   ) {}
+
+  /** All that clients have got, or will. */
+  get streamed(): string {
+    return this.isWithheld ? '' : this.text;
+  }
 
   add(delta: string): void {
     const { generation, conversation, separator } = this.job;
     if (delta === '') return;
     const isFirst = this.text === '';
     this.text += delta;
-    if (generation.speech) return;
+    if (this.isWithheld) return;
     this.unsent += isFirst ? separator + delta : delta;
     if (!this.lease.isCertain || this.lease.signal.aborted) return;
     const data = { text: this.unsent };

@@ -1,26 +1,38 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { type Failure, ReserveBudget, type Setup, ToolbusError } from '#contracts';
+import { type Model, ReserveBudget, type Setup, ToolbusError } from '#contracts';
 import { MissingVariable } from '#placeholders';
 import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Log, withTraceparent } from '#telemetry';
-import { ModelKeys } from '../definitions/model-keys';
+import { ModelSecrets } from '../definitions/model-secrets';
 import { Setups, setupRequestOf } from '../definitions/setups';
 import type { GenerationReport } from '../machine/generation-report';
 import type { HandoffTargets } from '../machine/open-step';
 import { callsIn } from '../messages/message';
+import { ContextOverflow } from '../prompts/context/fit-request';
+import { learnWindow } from '../prompts/context/window';
 import { offersOf } from '../prompts/offers';
 import { type Prompt, PromptBuilder, type WorkflowOutcome } from '../prompts/prompt-builder';
-import type { ModelReply } from '../providers';
+import type { ModelFailure, ModelReply } from '../providers';
 import { DeltaStream } from './delta-stream';
 import type { Job } from './job';
 import { type Lease, Leases } from './leases';
 import { ModelCalls } from './model-calls';
+import { candidatesOf, silenceLimitOf } from './model-choice';
+import { ModelCircuits } from './model-circuits';
 import { ModelMetrics } from './model-metrics';
 import { PromptMemory } from './prompt-memory';
-import { needsReservation, noUsage, reservationFor, usageOf } from './usage';
+import { needsReservation, noUsage, reportedTokens, reservationFor, usageOf } from './usage';
 
 export type ReportGeneration = (report: GenerationReport) => Promise<void>;
+
+interface Choice {
+  setup: Setup;
+  /** Its secrets are still placeholders. */
+  model: Model;
+}
+
+type Prepared = Choice & { prompt: Prompt };
 
 /** Runs a generation in the process that committed it: builds the prompt, asks the model, and reports the outcome. */
 @Injectable()
@@ -29,7 +41,8 @@ export class GenerationRunner {
     private readonly prompts: PromptBuilder,
     private readonly memory: PromptMemory,
     private readonly setups: Setups,
-    private readonly keys: ModelKeys,
+    private readonly secrets: ModelSecrets,
+    private readonly circuits: ModelCircuits,
     private readonly modelCalls: ModelCalls,
     private readonly metrics: ModelMetrics,
     private readonly leases: Leases,
@@ -55,56 +68,89 @@ export class GenerationRunner {
   private async generate(job: Job, lease: Lease): Promise<GenerationReport> {
     const { id, delayMs } = job.generation;
     const { signal } = lease;
-    let prompt: Prompt | WorkflowOutcome;
+    let choice: Choice | undefined;
+    let prepared: Prepared | WorkflowOutcome;
     let freeMemory: (() => void) | undefined;
     try {
       if (delayMs) await this.modelCalls.backOff(delayMs, signal);
-      prompt = await retryDuringOutage(signal, async () => {
+      prepared = await retryDuringOutage(signal, async () => {
         freeMemory ??= await this.memory.reserve(job, signal);
-        return this.prepare(job);
+        const { conversation, payloads } = job;
+        const setup = choice?.setup ?? (await this.setups.forTurn(conversation, payloads, job.setup));
+        choice ??= this.choose(job, setup);
+        return choice ? this.prepare(job, choice) : this.prompts.handToWorkflow(job, setup);
       });
       signal.throwIfAborted();
     } catch (error) {
       freeMemory?.();
-      const failure = { ...this.failureOf(error, signal), retryable: signal.aborted, started: false };
-      return { id, outcome: { type: 'failure', failure, partialText: '' }, usage: noUsage(job) };
+      const failure = { ...this.failureOf(error, signal), started: false };
+      const asked = choice && { setup: choice.setup, model: choice.model.name };
+      return { id, outcome: { type: 'failure', failure, partialText: '', asked }, usage: noUsage(job) };
     }
     try {
-      return 'workflow' in prompt ? { id, outcome: prompt } : await this.askModel(job, prompt, lease);
+      return 'workflow' in prepared ? { id, outcome: prepared } : await this.askModel(job, prepared, lease);
     } finally {
       freeMemory?.();
     }
   }
 
-  private async prepare(job: Job): Promise<Prompt | WorkflowOutcome> {
-    const { tenant_id, limits } = job.conversation.context;
-    const prompt = await this.prompts.build(job);
-    if ('workflow' in prompt) return prompt;
-    const model = await this.keys.withKey(tenant_id, prompt.setup, prompt.model);
-    if (needsReservation(limits)) await this.bus.request(ReserveBudget, reservationFor(job, prompt));
-    return { ...prompt, model };
+  /** Gives nothing for an agent that is a workflow. */
+  private choose(job: Job, setup: Setup): Choice | undefined {
+    const candidates = candidatesOf(job, setup);
+    const model = this.circuits.choose(job.conversation.context.tenant_id, candidates);
+    if (!model) return undefined;
+    this.metrics.countChoice(model, candidates.slice(0, candidates.indexOf(model)), setup);
+    return { setup, model };
   }
 
-  private async askModel(job: Job, prompt: Prompt, lease: Lease): Promise<GenerationReport> {
-    const { setup, ...request } = prompt;
+  private async prepare(job: Job, choice: Choice): Promise<Prepared> {
+    const { tenant_id, limits } = job.conversation.context;
+    const { setup, model } = choice;
+    const prompt = await this.prompts.build(job, setup, model);
+    const revealed = await this.secrets.reveal(tenant_id, setup, model);
+    if (needsReservation(limits)) await this.bus.request(ReserveBudget, reservationFor(job, prompt));
+    return { ...choice, prompt: { ...prompt, ...revealed } };
+  }
+
+  private async askModel(
+    job: Job,
+    { setup, model, prompt }: Prepared,
+    lease: Lease,
+  ): Promise<GenerationReport> {
+    const { conversation, generation } = job;
     const { signal } = lease;
-    const deltas = new DeltaStream(this.bus, job, lease);
-    const measurement = this.metrics.measure(prompt.model, job.generation);
+    const { outputSchema } = prompt;
+    // An answer to a schema may yet be refused, and a client cannot take back what it has parsed.
+    const deltas = new DeltaStream(this.bus, job, lease, Boolean(generation.speech ?? outputSchema));
+    const measurement = this.metrics.measure(model, generation);
     const onText = (text: string): void => {
       measurement.noteText(text);
       deltas.add(text);
     };
-    const outcome = await this.modelCalls.make({ signal, onText, ...request }, job.conversation.id);
+    const silenceMs = silenceLimitOf(job, setup, model);
+    const outcome = await this.modelCalls.make({ signal, onText, ...prompt }, conversation.id, silenceMs);
+    this.circuits.record(conversation.context.tenant_id, model, outcome);
+    const { contextLimit, canShorten } = learnWindow(prompt, outcome, conversation.contextLimits);
     const report = {
-      id: job.generation.id,
+      id: generation.id,
       usage: usageOf(job, prompt, outcome, deltas.text),
+      tokens: reportedTokens(outcome),
+      contextLimit,
       unsentText: deltas.unsent,
     };
     measurement.end(outcome, report.usage);
-    if ('failure' in outcome)
-      return { ...report, outcome: { type: 'failure', ...outcome, partialText: deltas.text } };
+    if ('failure' in outcome) {
+      const asked = { setup, model: model.name };
+      return {
+        ...report,
+        outcome: { type: 'failure', ...outcome, partialText: deltas.streamed, asked, canShorten },
+      };
+    }
     const handoffTargets = await this.findHandoffTargets(job, setup, outcome.reply, signal);
-    return { outcome: { type: 'reply', reply: outcome.reply, setup, handoffTargets }, ...report };
+    return {
+      outcome: { type: 'reply', reply: outcome.reply, setup, model, handoffTargets, outputSchema },
+      ...report,
+    };
   }
 
   /** An agent that cannot be had is left out, and the model is told so. */
@@ -130,17 +176,17 @@ export class GenerationRunner {
     return targets;
   }
 
-  private failureOf(error: unknown, signal: AbortSignal): Failure {
-    if (signal.aborted) return { code: 'aborted', message: 'The generation was stopped.' };
-    if (error instanceof ToolbusError) return { code: error.code, message: error.message };
+  private failureOf(error: unknown, signal: AbortSignal): Omit<ModelFailure, 'started'> {
+    if (signal.aborted) return { code: 'aborted', message: 'The generation was stopped.', retryable: true };
+    if (error instanceof ToolbusError) return { code: error.code, message: error.message, retryable: false };
+    if (error instanceof ContextOverflow)
+      return { code: 'context_overflow', message: error.message, retryable: false };
     if (error instanceof MissingVariable) {
-      const message = `The model's api_key needs {${error.path}}, which is not set. Save it with PUT /v1/secrets/{name}.`;
-      return { code: 'missing_variable', message };
+      const message = `The model's api_key or headers need {${error.path}}, which is not set. Save it with PUT /v1/secrets/{name}.`;
+      return { code: 'missing_variable', message, retryable: false, isUnusable: true };
     }
     this.log.error({ err: error }, 'Could not prepare a generation');
-    return {
-      code: 'internal',
-      message: 'Toolbus could not prepare the request to the model. Its log has the cause.',
-    };
+    const message = 'Toolbus could not prepare the request to the model. Its log has the cause.';
+    return { code: 'internal', message, retryable: false };
   }
 }

@@ -1,4 +1,5 @@
 import type { ToolChoice } from '#contracts';
+import type { JsonObject } from '#json';
 import { areCallsBlocked } from '../machine/order-call';
 import { separatorAfter } from '../machine/output';
 import type { Payloads, Ref } from '../machine/payloads';
@@ -16,6 +17,7 @@ type Copied =
   | 'createdAt'
   | 'historyEpoch'
   | 'historyBytes'
+  | 'contextLimits'
   | 'lastEventId';
 
 /** A generation, with a copy of its conversation's state as it stood when the generation began. */
@@ -26,6 +28,11 @@ export interface Job {
   setup?: PinnedSetup;
   toolChoice?: Ref<ToolChoice>;
   clientTools?: Ref<OfferedTool[]>;
+  outputSchema?: Ref<JsonObject>;
+  stop?: Ref<string[]>;
+  /** What the model is told of its last reply. */
+  correction?: Ref<string>;
+  isCompletion: boolean;
   /** Goes before the first delta. */
   separator: string;
 }
@@ -41,6 +48,7 @@ export function jobOf({ state, payloads }: Conversation, generation: Generation)
     createdAt,
     historyEpoch,
     historyBytes,
+    contextLimits,
     lastEventId,
     turn,
   } = state;
@@ -58,6 +66,7 @@ export function jobOf({ state, payloads }: Conversation, generation: Generation)
       createdAt,
       historyEpoch,
       historyBytes,
+      contextLimits,
       lastEventId,
       ...checkpointOf(state),
     },
@@ -65,6 +74,10 @@ export function jobOf({ state, payloads }: Conversation, generation: Generation)
     setup: turn?.setup,
     toolChoice: mayCall ? clientsChoice : { value: 'none' },
     clientTools: turn?.clientTools,
+    outputSchema: turn?.outputSchema,
+    stop: turn?.stop,
+    correction: turn?.correction?.note,
+    isCompletion: turn?.type === 'completion',
     separator: separatorAfter(turn?.output),
   };
 }

@@ -5,10 +5,12 @@ import type { UsageEntry } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Log, withTraceparent } from '#telemetry';
 import { Conversations } from '../conversations/conversations';
+import { Setups } from '../definitions/setups';
 import { PromptBuilder } from '../prompts/prompt-builder';
 import { ConversationRows } from '../storage/conversation-rows';
 import { type Job, jobOf } from './job';
 import { type ExpiredLease, Leases } from './leases';
+import { candidatesOf } from './model-choice';
 import { PromptMemory } from './prompt-memory';
 import { noUsage, usageOfLost } from './usage';
 
@@ -21,6 +23,7 @@ export class LostGenerations {
   constructor(
     private readonly rows: ConversationRows,
     private readonly conversations: Conversations,
+    private readonly setups: Setups,
     private readonly prompts: PromptBuilder,
     private readonly memory: PromptMemory,
     private readonly log: Log,
@@ -50,8 +53,9 @@ export class LostGenerations {
   private async estimate(job: Job): Promise<UsageEntry | undefined> {
     const freeMemory = await this.memory.reserve(job);
     try {
-      const prompt = await this.prompts.build(job);
-      return 'workflow' in prompt ? undefined : usageOfLost(job, prompt);
+      const setup = await this.setups.forTurn(job.conversation, job.payloads, job.setup);
+      const [model] = candidatesOf(job, setup);
+      return model && usageOfLost(job, await this.prompts.build(job, setup, model));
     } catch (error) {
       if (isOutage(error)) throw error;
       // Its agent or model has been deleted, so there is nothing to estimate from.

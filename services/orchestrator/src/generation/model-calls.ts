@@ -31,7 +31,7 @@ export class ModelCalls {
     );
   }
 
-  make(request: ModelRequest, conversationId: string): Promise<ModelOutcome> {
+  make(request: ModelRequest, conversationId: string, silenceMs: number): Promise<ModelOutcome> {
     const { model } = request.model;
     const attributes = {
       'gen_ai.operation.name': 'chat',
@@ -40,7 +40,7 @@ export class ModelCalls {
       'gen_ai.conversation.id': conversationId,
     };
     return this.tracing.inSpan(`chat ${model}`, { kind: SpanKind.CLIENT, attributes }, async (span) => {
-      const outcome = await generate(request, this.egress);
+      const outcome = await generate(request, this.egress, silenceMs);
       if (!span.isRecording()) return outcome;
       if ('reply' in outcome) span.setAttributes(replyAttributes(outcome.reply));
       else if (outcome.failure.code !== 'aborted') {

@@ -11,19 +11,26 @@ export function needsReservation(limits: TenantLimits): boolean {
 
 export function reservationFor(job: Job, prompt: Prompt): PayloadOf<typeof ReserveBudget> {
   const { tenant_id, limits } = job.conversation.context;
+  const { price } = prompt.model;
   const tokens = expectedTokens(job, prompt);
+  const allWritten = { ...tokens, cache_write_tokens: tokens.input_tokens };
   return {
     tenant_id,
     limits,
     id: job.generation.id,
     tokens: tokens.input_tokens + tokens.output_tokens,
-    spend_micros: costMicros(prompt.model.price, tokens),
+    // Writing to the provider's cache can cost more than plain input.
+    spend_micros: Math.max(costMicros(price, tokens), costMicros(price, allWritten)),
   };
 }
 
 /** For a generation that used nothing. It only releases the reservation, if there can be one. */
 export function noUsage(job: Job): UsageEntry | undefined {
   return needsReservation(job.conversation.context.limits) ? entryOf(job, {}) : undefined;
+}
+
+export function reportedTokens(outcome: ModelOutcome): TokenCounts | undefined {
+  return 'reply' in outcome ? outcome.reply.usage : outcome.failure.usage;
 }
 
 export function usageOf(
@@ -33,7 +40,7 @@ export function usageOf(
   text: string,
 ): UsageEntry | undefined {
   const { model } = prompt;
-  const reported = 'reply' in outcome ? outcome.reply.usage : outcome.failure.usage;
+  const reported = reportedTokens(outcome);
   if (reported) return counted(job, model, reported);
   // A provider charges for a request that it has begun, whether or not anybody reads the answer.
   if ('failure' in outcome && !outcome.failure.started && outcome.failure.code !== 'aborted')
@@ -55,7 +62,13 @@ function expectedTokens({ conversation }: Job, prompt: Prompt): TokenCounts {
 }
 
 function counted(job: Job, model: Model, tokens: TokenCounts): UsageEntry {
-  const amounts = { model_calls: 1, ...tokens, model_cost_micros: costMicros(model.price, tokens) };
+  const { input_tokens, output_tokens } = tokens;
+  const amounts = {
+    model_calls: 1,
+    input_tokens,
+    output_tokens,
+    model_cost_micros: costMicros(model.price, tokens),
+  };
   return { model: model.name, ...entryOf(job, amounts) };
 }
 
@@ -75,8 +88,12 @@ const MILLION = 1_000_000n;
 /** Rounded up to a whole micro-unit, once per generation. */
 export function costMicros(price: Price | undefined, tokens: TokenCounts): number {
   if (!price) return 0;
+  const { cache_read_tokens: read = 0, cache_write_tokens: written = 0 } = tokens;
+  const plainPrice = price.input_micros_per_million_tokens;
   const perMillion =
-    BigInt(tokens.input_tokens) * BigInt(price.input_micros_per_million_tokens) +
+    BigInt(tokens.input_tokens - read - written) * BigInt(plainPrice) +
+    BigInt(read) * BigInt(price.cache_read_micros_per_million_tokens ?? plainPrice) +
+    BigInt(written) * BigInt(price.cache_write_micros_per_million_tokens ?? plainPrice) +
     BigInt(tokens.output_tokens) * BigInt(price.output_micros_per_million_tokens);
   return Math.min(Number((perMillion + MILLION - 1n) / MILLION), Number.MAX_SAFE_INTEGER);
 }

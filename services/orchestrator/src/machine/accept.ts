@@ -19,6 +19,8 @@ export interface TurnRequest extends Pick<
   input?: string;
   variables?: JsonObject;
   toolChoice?: ToolChoice;
+  outputSchema?: JsonObject;
+  stop?: string[];
   clientMessages?: NewMessage[];
   clientTools?: OfferedTool[];
   opening?: Opening;
@@ -42,14 +44,16 @@ export async function acceptTurn(change: Change, request: TurnRequest): Promise<
 
 export function queueTurn(change: Change, request: TurnRequest): void {
   const { state, payloads } = change;
-  const { fingerprint, input, variables, toolChoice, clientMessages, clientTools, opening, setup, ...rest } =
-    request;
+  const { fingerprint, input, variables, toolChoice, outputSchema, stop, ...others } = request;
+  const { clientMessages, clientTools, opening, setup, ...rest } = others;
   const store = <T>(kind: PayloadKind, value: T | undefined): Ref<T> | undefined =>
     value === undefined ? undefined : payloads.store(kind, value);
   state.queue.push({
     input: store('text', input),
     variables: store('json', variables),
     toolChoice: store('tool_choice', toolChoice),
+    outputSchema: store('json', outputSchema),
+    stop: store('json', stop),
     clientMessages: store('messages', clientMessages),
     clientTools: store('client_tools', clientTools),
     opening: store('opening', opening),
@@ -97,7 +101,7 @@ export function requireOpen(state: ConversationState): void {
 }
 
 function requireRoomInQueue({ queue, inbox }: ConversationState): void {
-  const turns = queue.flatMap(({ input, variables, toolChoice }) => [input, variables, toolChoice]);
+  const turns = queue.flatMap((turn) => [turn.input, turn.variables, turn.toolChoice, turn.outputSchema]);
   const messages = inbox.filter(({ lateResult }) => !lateResult).map(({ message }) => message);
   if (bytesOf(...turns, ...messages) <= LIMITS.queuedBytes) return;
   const detail = `The turns and messages that wait in a conversation may take ${LIMITS.queuedBytes} bytes together. Send this when the running turn has ended.`;

@@ -49,7 +49,7 @@ async function makeProgress(change: Change): Promise<boolean> {
     if (!isStepComplete(state, turn.step)) return false;
     await closeStep(change, turn, turn.step);
   } else if (turn.opening) await continueOpening(change, turn, turn.opening);
-  else turn.generationId = beginGeneration(change, turn, { delayMs: turn.retryDelayMs }).id;
+  else turn.generationId = beginGeneration(change, turn, turn.outage?.next ?? {}).id;
   return true;
 }
 
@@ -110,7 +110,6 @@ async function activate(change: Change, queued: QueuedTurn): Promise<ActiveTurn>
     output: { pieces: [], length: 0 },
     calls: [],
     usage: NO_USAGE,
-    failedAttempts: 0,
     lostAttempts: 0,
     ...queued,
   };

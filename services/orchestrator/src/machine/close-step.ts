@@ -18,6 +18,7 @@ export function isStepComplete({ generations }: ConversationState, step: StepCal
 /** Adds the step's results to the history, in the order of the calls, and acts on them. */
 export async function closeStep(change: Change, turn: ActiveTurn, step: AnsweredCall[]): Promise<void> {
   const { payloads } = change;
+  if (turn.givesData) for (const { result } of step) result.action = leftToModel(result.action);
   const actions = step.map(({ result }) => result.action);
   const goesOn = modelGoesOn(stopReasonOf(turn, actions));
   const texts = await Promise.all(step.map(({ result }) => payloads.take(result.text)));
@@ -32,6 +33,11 @@ export async function closeStep(change: Change, turn: ActiveTurn, step: Answered
   }
   turn.step = undefined;
   await actOnResults(change, turn, actions);
+}
+
+/** Only the model can give an answer that fits a schema. */
+function leftToModel(action: ResultAction): ResultAction {
+  return action.type === 'direct' || action.type === 'silent' ? { type: 'model' } : action;
 }
 
 export function appendResult(

@@ -19,7 +19,6 @@ export async function applyDraft(change: Change, turn: ActiveTurn, reply: string
     const message = `The model's draft was still invalid after ${REPAIRS} repairs. ${draft.fault}`;
     return finishTurn(change, turn, failed({ code: 'invalid_draft', message }));
   }
-  turn.failedAttempts = 0;
   if (reply.trim()) change.append({ role: 'assistant', parts: textParts(reply), turnId: turn.id });
   const request = `${draft.fault}\nCorrect this, and answer with the whole JSON object again.`;
   change.append({ role: 'user', parts: textParts(request), turnId: turn.id });

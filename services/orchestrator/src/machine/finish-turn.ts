@@ -5,7 +5,7 @@ import { stopGenerations } from './generations';
 import type { ActiveTurn, Ending, QueuedTurn } from './state';
 import { forkPointOf, turnView } from './turn-view';
 
-type TurnEnd = Pick<Turn, 'status' | 'error' | 'transfer'> & { stop_reason?: StopReason };
+type TurnEnd = Pick<Turn, 'status' | 'error' | 'transfer' | 'data'> & { stop_reason?: StopReason };
 
 export function completed(reason: StopReason): TurnEnd {
   return { status: 'completed', stop_reason: reason };

@@ -1,29 +1,29 @@
 import {
   DEFAULT_MAX_STEPS,
-  LIMITS,
   type Setup,
   type TurnUsage,
   type UsageEntry,
   type WorkflowSetup,
 } from '#contracts';
-import { callsIn, startOf, textOfParts, textParts } from '../messages/message';
-import { stateIn } from '../prompts/offers';
-import type { ModelFailure, ModelReply } from '../providers';
+import { startOf, textOfParts, textParts } from '../messages/message';
+import type { TokenCounts } from '../providers';
 import type { Change } from './change';
 import { applyDraft } from './drafting';
-import { completed, failed, finishTurn } from './finish-turn';
+import { applyFailure, type FailureOutcome } from './failed-attempt';
+import { failed, finishTurn } from './finish-turn';
 import { pinSetup } from './generations';
-import { enterState, type HandoffTargets, openStep, repairerFor } from './open-step';
-import { addToOutput } from './output';
-import { readReplyParts } from './requested-calls';
-import { MAX_LOST_ATTEMPTS, retryDelayMs } from './retry-delay';
-import type { ActiveTurn, Generation } from './state';
-import { markVariables } from './variables';
+import { applyReply, type ReplyOutcome } from './model-reply';
+import { modelsOf, withSkipped } from './outage';
+import { addToOutput, voidDeltas } from './output';
+import type { ActiveTurn, ContextLimit, Generation } from './state';
 import { beginAgentRun } from './workflow/agent-run';
 
+/** Bounds the damage of a turn that kills each process which takes it on. */
+const MAX_LOST_ATTEMPTS = 10;
+
 export type GenerationOutcome =
-  | { type: 'reply'; reply: ModelReply; setup: Setup; handoffTargets: HandoffTargets }
-  | { type: 'failure'; failure: ModelFailure; partialText: string }
+  | ReplyOutcome
+  | FailureOutcome
   /** The agent turned out to be a workflow, so no model was asked. */
   | { type: 'workflow'; setup: Setup; workflow: WorkflowSetup; message: string }
   /** Its process stopped answering. */
@@ -33,6 +33,9 @@ export interface GenerationReport {
   id: string;
   outcome: GenerationOutcome;
   usage?: UsageEntry;
+  /** As the provider reported them. */
+  tokens?: TokenCounts;
+  contextLimit?: ContextLimit;
   /** Deltas that were held back while the lease was in doubt. */
   unsentText?: string;
 }
@@ -43,76 +46,70 @@ export async function applyGenerationReport(change: Change, report: GenerationRe
   const { turn } = change.state;
   if (!generation || turn?.id !== generation.turnId) return;
   const { outcome } = report;
+  if (report.contextLimit) keepContextLimit(change, report.contextLimit);
   if (generation.speech) {
     const text = outcome.type === 'reply' ? textOfParts(outcome.reply.parts).trim() : '';
     if (text && !generation.stopped) change.emit('speech', turn.id, { text });
     return;
   }
 
-  turn.generationId = turn.retryDelayMs = undefined;
+  turn.generationId = undefined;
   if (report.unsentText) change.emitLive('text.delta', turn.id, { text: report.unsentText });
   if (outcome.type === 'lost') await startAgain(change, turn);
-  else if (outcome.type === 'workflow') {
-    if (!turn.stopping) await beginAgentRun(change, turn, outcome.setup, outcome.workflow, outcome.message);
-  } else if (turn.stopping)
-    keepSaidText(
-      change,
-      turn,
-      outcome.type === 'reply' ? textOfParts(outcome.reply.parts) : outcome.partialText,
-    );
-  else if (outcome.type === 'failure') await retryOrFail(change, turn, outcome.failure, outcome.partialText);
-  else if (change.state.kind === 'draft') await applyDraft(change, turn, textOfParts(outcome.reply.parts));
-  else await applyReply(change, turn, outcome);
+  else if (outcome.type === 'failure') await takeFailure(change, turn, outcome);
+  else if (outcome.type === 'reply') await takeReply(change, turn, outcome);
+  else if (!turn.stopping)
+    await beginAgentRun(change, turn, outcome.setup, outcome.workflow, outcome.message);
 }
 
 /** Ends the generation's lease and counts its usage. Gives nothing where that has been done already. */
-export function closeGeneration(change: Change, { id, usage }: GenerationReport): Generation | undefined {
+export function closeGeneration(
+  change: Change,
+  { id, usage, tokens }: GenerationReport,
+): Generation | undefined {
   const { state } = change;
   const generation = state.generations.find((each) => each.id === id);
   if (!generation) return undefined;
   state.generations = state.generations.filter((other) => other !== generation);
   change.endedGenerations.push(id);
   if (usage) change.usage.push(usage);
-  if (usage && state.turn?.id === generation.turnId) state.turn.usage = plus(state.turn.usage, usage.amounts);
+  if (usage && state.turn?.id === generation.turnId)
+    state.turn.usage = plus(state.turn.usage, usage.amounts, tokens);
   return generation;
 }
 
-async function applyReply(
-  change: Change,
-  turn: ActiveTurn,
-  { reply, setup, handoffTargets }: Extract<GenerationOutcome, { type: 'reply' }>,
-): Promise<void> {
-  const text = textOfParts(reply.parts);
-  const callCount = callsIn(reply.parts).length;
-  if (callCount > LIMITS.callsPerStep) {
-    const message = `The model asked for ${callCount} calls at once, and the limit is ${LIMITS.callsPerStep}.`;
-    if (text) await voidDeltas(change, turn);
-    return finishTurn(change, turn, failed({ code: 'too_many_calls', message }));
-  }
-  const { state } = change;
-  const stateName = stateIn(setup, state.state)?.name ?? null;
-  if (stateName !== state.state) enterState(change, turn, stateName);
+function keepContextLimit({ state }: Change, limit: ContextLimit): void {
+  state.contextLimits = [...(state.contextLimits ?? []).filter(({ model }) => model !== limit.model), limit];
+}
 
-  const repair = setup.model?.repair ? await repairerFor(change, turn, setup) : undefined;
-  const { parts, calls } = await readReplyParts(reply, turn, state.id, repair);
-  turn.steps++;
-  state.generated++;
-  turn.failedAttempts = 0;
+/** From its first attempt on, a turn keeps its definitions. */
+function keepSetup(change: Change, turn: ActiveTurn, setup: Setup): void {
   turn.setup = pinSetup(change, setup);
-  if (turn.mustAnswer) turn.mustAnswer = undefined;
-  await markVariables(change, setup.marks);
   turn.maxSteps ??= setup.agent?.max_steps ?? DEFAULT_MAX_STEPS;
-  const outputOffset = addToOutput(change, turn, text).offset;
-  if (text || calls.length > 0)
-    change.append({
-      role: 'assistant',
-      parts,
-      providerData: reply.providerData,
-      turnId: turn.id,
-      outputOffset,
-    });
-  if (calls.length > 0) await openStep(change, turn, calls, setup, handoffTargets);
-  else await finishTurn(change, turn, completed('answer'));
+  turn.givesData = Boolean(turn.outputSchema ?? setup.agent?.output_schema) || undefined;
+}
+
+async function takeFailure(change: Change, turn: ActiveTurn, outcome: FailureOutcome): Promise<void> {
+  if (turn.stopping) return keepSaidText(change, turn, outcome.partialText);
+  if (outcome.partialText) await voidDeltas(change, turn);
+  if (outcome.asked) keepSetup(change, turn, outcome.asked.setup);
+  await applyFailure(change, turn, outcome);
+}
+
+async function takeReply(change: Change, turn: ActiveTurn, outcome: ReplyOutcome): Promise<void> {
+  const { reply, setup, model, outputSchema } = outcome;
+  const names = modelsOf(setup).map(({ name }) => name);
+  turn.model = model.name;
+  turn.skippedModels = withSkipped(
+    turn.skippedModels,
+    names.slice(0, names.indexOf(model.name)),
+    turn.outage,
+  );
+  turn.outage = undefined;
+  if (turn.stopping) return keepSaidText(change, turn, outputSchema ? '' : textOfParts(reply.parts));
+  keepSetup(change, turn, setup);
+  if (change.state.kind === 'draft') await applyDraft(change, turn, textOfParts(reply.parts));
+  else await applyReply(change, turn, outcome);
 }
 
 /** The calls of a reply that was interrupted are not made. */
@@ -122,17 +119,6 @@ function keepSaidText(change: Change, turn: ActiveTurn, text: string): void {
   if (heard) change.append({ role: 'assistant', parts: textParts(heard), turnId: turn.id, outputOffset });
 }
 
-async function retryOrFail(
-  change: Change,
-  turn: ActiveTurn,
-  failure: ModelFailure,
-  partialText: string,
-): Promise<void> {
-  if (partialText) await voidDeltas(change, turn);
-  turn.retryDelayMs = retryDelayMs(failure, ++turn.failedAttempts, Math.random());
-  if (turn.retryDelayMs === undefined) await finishTurn(change, turn, failed(failure));
-}
-
 async function startAgain(change: Change, turn: ActiveTurn): Promise<void> {
   await voidDeltas(change, turn);
   if (++turn.lostAttempts < MAX_LOST_ATTEMPTS || turn.stopping) return;
@@ -140,17 +126,13 @@ async function startAgain(change: Change, turn: ActiveTurn): Promise<void> {
   await finishTurn(change, turn, failed({ code: 'generation_lost', message }));
 }
 
-async function voidDeltas(change: Change, turn: ActiveTurn): Promise<void> {
-  change.emit('text.reset', turn.id, {
-    output: (await change.payloads.readAll(turn.output.pieces)).join(''),
-  });
-}
-
-function plus(usage: TurnUsage, amounts: UsageEntry['amounts']): TurnUsage {
+function plus(usage: TurnUsage, amounts: UsageEntry['amounts'], tokens: TokenCounts | undefined): TurnUsage {
   return {
     model_calls: usage.model_calls + (amounts.model_calls ?? 0),
     input_tokens: usage.input_tokens + (amounts.input_tokens ?? 0),
     output_tokens: usage.output_tokens + (amounts.output_tokens ?? 0),
     model_cost_micros: usage.model_cost_micros + (amounts.model_cost_micros ?? 0),
+    cache_read_tokens: (usage.cache_read_tokens ?? 0) + (tokens?.cache_read_tokens ?? 0) || undefined,
+    cache_write_tokens: (usage.cache_write_tokens ?? 0) + (tokens?.cache_write_tokens ?? 0) || undefined,
   };
 }

@@ -43,7 +43,8 @@ const setupOf = (hasOpening): any => ({
     max_steps: 4,
     greeting: hasOpening ? 'Hello.' : undefined,
   },
-  model: { provider: 'scripted' },
+  model: { name: 'main', provider: 'scripted' },
+  fallbacks: [{ name: 'spare', provider: 'scripted' }],
   tools,
   states: [],
   on_start: hasOpening ? [tools[0], tools[1], tools[2]] : [],
@@ -139,7 +140,14 @@ class World {
 
   reply(id, text, names: string[]) {
     const parts = [...textParts(text), ...names.map((name) => ({ type: 'call', name, argumentsText: '{}' }))];
-    return this.report(id, { type: 'reply', reply: { parts }, setup: this.setup, handoffTargets: new Map() });
+    const { setup } = this;
+    return this.report(id, {
+      type: 'reply',
+      reply: { parts },
+      setup,
+      model: setup.model,
+      handoffTargets: new Map(),
+    });
   }
 
   async announce(open: any, wanted: string, output: unknown = null) {
@@ -225,8 +233,10 @@ async function play(world: World, { kind, index, flag, calls, status }: any, pos
     );
   if (kind === 'reply' && generation)
     await world.reply(generation.id, flag ? `Some words.${PADDING}` : '', calls);
-  if (kind === 'fail' && generation)
-    await world.report(generation.id, { type: 'failure', failure, partialText: 'So' });
+  if (kind === 'fail' && generation) {
+    const asked = { setup: world.setup, model: generation.models?.[0] ?? 'main' };
+    await world.report(generation.id, { type: 'failure', failure, partialText: 'So', asked });
+  }
   if (kind === 'lose' && generation) await world.report(generation.id, { type: 'lost' });
   if (kind === 'update' && state.calls.length > 0) await world.announce(pick(state.calls, index), status);
 

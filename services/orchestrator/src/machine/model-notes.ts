@@ -21,6 +21,12 @@ export const NOTES = {
   noRoomForResult: 'The rest of this result was left out, because the results together are too large.',
   turnFailed: 'The turn failed before the result of this call could be read. Do not call it again.',
   oneMovePerStep: 'Only one transition or hand-off can be made at a time, and another was made first.',
+  emptyReply:
+    '[Not from the user. Your last reply was empty. Reply now, and do not repeat a call that has been made.]',
+  rejectedCall: (reason: string): string =>
+    `[Not from the user. Your last reply was refused, and no call was made. Correct it and reply again.]\n${reason}`,
+  unfitAnswer: (answer: string, fault: string): string =>
+    `[Not from the user. Your last answer was refused. Answer again, with only JSON that fits the schema.]\n${fault}\nYour answer was:\n${answer}`,
   moved: (state: string): string => `You are now in the state "${state}". Follow its instructions.`,
   handedOff: (agent: string): string =>
     `The conversation has been handed to "${agent}", which is now you. Follow your instructions.`,

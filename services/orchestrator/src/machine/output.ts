@@ -49,3 +49,10 @@ export function cutToFit(text: string, bytes: number): string {
   while (start !== '' && jsonBytes(start) > bytes) start = startOf(start, Math.floor(start.length / 2));
   return start + CUT_MARKER;
 }
+
+/** Tells clients to forget the text that has been streamed since the output last grew. */
+export async function voidDeltas(change: Change, turn: ActiveTurn): Promise<void> {
+  change.emit('text.reset', turn.id, {
+    output: (await change.payloads.readAll(turn.output.pieces)).join(''),
+  });
+}

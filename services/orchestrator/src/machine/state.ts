@@ -7,7 +7,16 @@ import type {
   Failure,
   HiddenValue,
 } from '#contracts';
-import type { NodeProgress, PhoneParties, Setup, ToolChoice, Transfer, Turn, TurnUsage } from '#contracts';
+import type {
+  NodeProgress,
+  PhoneParties,
+  Setup,
+  SkippedModel,
+  ToolChoice,
+  Transfer,
+  Turn,
+  TurnUsage,
+} from '#contracts';
 import type { VariableMarks, VariableScope, WorkContext, Workflow, WorkflowNode } from '#contracts';
 import type { Json, JsonObject } from '#json';
 import type { Restricted } from '#visibility';
@@ -58,6 +67,7 @@ export interface ConversationState extends ForkableState {
   historyBytes?: number;
   /** Rises when a stored message is changed, which voids every cached history. */
   historyEpoch: number;
+  contextLimits?: ContextLimit[];
   turn?: ActiveTurn;
   queue: QueuedTurn[];
   calls: OpenCall[];
@@ -67,6 +77,14 @@ export interface ConversationState extends ForkableState {
   followUp?: FollowUp;
   ended?: Ending;
   deletion?: 'erasing' | 'erased';
+}
+
+/** How large a request to a model may be, as its provider has shown. */
+export interface ContextLimit {
+  model: string;
+  version: number;
+  /** As `requestTokens` counts. */
+  tokens: number;
 }
 
 /** What a fork takes over, beside the history. */
@@ -161,6 +179,10 @@ export interface QueuedTurn {
   clientTools?: Ref<OfferedTool[]>;
   oneCallAtATime?: boolean;
   toolChoice?: Ref<ToolChoice>;
+  /** In place of the agent's. */
+  outputSchema?: Ref<JsonObject>;
+  /** The texts at which a completion's client wants a reply to end. */
+  stop?: Ref<string[]>;
   interrupt?: boolean;
   /** Set until the greeting has been said. */
   opening?: Ref<Opening>;
@@ -184,18 +206,47 @@ export interface ActiveTurn extends QueuedTurn {
   clientCalls?: Ref<NonNullable<Turn['tool_calls']>>;
   /** For each effect signature: the places in `calls` at which the model has made that call. */
   sentCalls?: Record<string, number[]>;
-  /** The model has repeated a call that it must not, so its next reply can make none. */
+  /** The model's next reply can make no call: it has repeated one that it must not, or is to correct its answer. */
   mustAnswer?: boolean;
   usage: TurnUsage;
   /** The calls of the model's last reply, until all have a result. */
   step?: StepCall[];
   generationId?: string;
-  failedAttempts: number;
+  /** The model that gave the latest reply. */
+  model?: string;
+  skippedModels?: SkippedModel[];
+  /** The attempts that have failed since the latest reply. */
+  outage?: Outage;
+  correction?: Correction;
+  /** Its answer must fit a schema, so nothing else joins its output. */
+  givesData?: boolean;
   lostAttempts: number;
-  retryDelayMs?: number;
   stopping?: 'interrupted' | 'cancelled';
   /** How much of the output the user heard before interrupting. */
   heardLength?: number;
+}
+
+/** Set while the model's latest replies could not be used. */
+export interface Correction {
+  /** What the model is told of the last one. */
+  note: Ref<string>;
+  emptyReplies: number;
+  rejectedCalls: number;
+}
+
+export interface Outage {
+  /** Times are in milliseconds since 1970. */
+  since: number;
+  failed: FailedModel[];
+  next: Pick<Generation, 'models' | 'delayMs'>;
+}
+
+export interface FailedModel extends SkippedModel {
+  attempts: number;
+  /** Those of them whose reply broke off. */
+  brokenReplies: number;
+  /** Absent where asking it again would not help. */
+  retryAt?: number;
 }
 
 /** What has been said to the user. */
@@ -227,6 +278,8 @@ export interface Generation {
   turnId: string;
   traceparent: string;
   delayMs?: number;
+  /** After a failure: the models that it may ask. */
+  models?: string[];
   stopped?: boolean;
   /** Set when it only produces the words to say while this call runs. */
   speech?: { callId: string; instruction: Ref<string> };

@@ -50,6 +50,8 @@ export async function turnView(
     tool_calls: turn.clientCalls && (await payloads.read(turn.clientCalls)),
     agent: state.agent,
     state: state.state,
+    model: turn.model,
+    skipped_models: turn.skippedModels,
     usage: turn.usage ?? NO_USAGE,
     workflow:
       turn.run &&

@@ -1,4 +1,4 @@
-import type { Setup } from '#contracts';
+import type { Model, Setup } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, mapValues } from '#json';
 import { fillText, type InsertBudget, placeholdersIn } from '#placeholders';
 import { type OfferedTool, wireNames } from '../providers';
@@ -9,17 +9,18 @@ const MENTION = /(?<![\p{L}\p{N}_.+@-])@([\w.-]+)/gu;
 
 export function systemPrompt(
   setup: Setup,
+  { provider }: Model,
   stateName: string | null,
   scope: JsonObject,
   budget: InsertBudget,
 ): string {
   const template = [setup.agent?.prompt, stateIn(setup, stateName)?.prompt].filter(Boolean).join('\n\n');
   // Mentions come first, so that an "@" in a variable's value is never read as one.
-  return fillText(template.includes('@') ? nameTools(template, setup) : template, scope, budget);
+  return fillText(template.includes('@') ? nameTools(template, setup, provider) : template, scope, budget);
 }
 
-function nameTools(template: string, setup: Setup): string {
-  const names = wireNames(setup.model?.provider ?? 'scripted', [...everyOfferedName(setup)]);
+function nameTools(template: string, setup: Setup, provider: Model['provider']): string {
+  const names = wireNames(provider, [...everyOfferedName(setup)]);
   // Only these lengths are looked up, so that a long run of dashes costs no more than other text.
   const lengths = [...new Set([...names.keys()].map((name) => name.length))].sort((a, b) => b - a);
   return template.replace(MENTION, (mention, word: string) => {

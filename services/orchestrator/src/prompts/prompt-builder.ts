@@ -1,84 +1,97 @@
 import { Injectable } from '@nestjs/common';
 import type { Model, Setup } from '#contracts';
+import { textOf } from '#json';
 import { InsertBudget, systemScope } from '#placeholders';
 import { visibleInPrompt, withMarks } from '#visibility';
-import { Setups } from '../definitions/setups';
 import type { Job } from '../generation/job';
 import type { GenerationOutcome } from '../machine/generation-report';
 import { restrictionsOf, systemContext, valuesOf } from '../machine/variables';
-import type { HistoryMessage } from '../messages/history-message';
+import { type HistoryMessage, isUnheard, type NewMessage } from '../messages/history-message';
 import { callsIn, textOfParts, textParts } from '../messages/message';
 import type { ModelRequest } from '../providers';
 import { Histories } from '../storage/histories';
+import { fitRequest } from './context/fit-request';
 import { describedTool, systemPrompt } from './instructions';
-import { fromFirstExchange, modelMessages, trimToFit } from './model-history';
+import { fromFirstExchange } from './model-history';
 import { offersOf } from './offers';
-import { inputTokens, maxOutputTokens } from './token-estimate';
+import { withOutputSchema } from './output-schema';
+import { withSteadyTime } from './prompt-time';
 import { applyChoice } from './tool-choice';
 
-export interface Prompt extends Pick<
-  ModelRequest,
-  'system' | 'messages' | 'tools' | 'toolChoice' | 'position'
-> {
-  setup: Setup;
-  model: Model;
-}
+export type Prompt = Omit<ModelRequest, 'signal' | 'onText'>;
 
 export type WorkflowOutcome = Extract<GenerationOutcome, { type: 'workflow' }>;
 
 /** Gathers what a generation sends to its model. */
 @Injectable()
 export class PromptBuilder {
-  constructor(
-    private readonly setups: Setups,
-    private readonly histories: Histories,
-  ) {}
+  constructor(private readonly histories: Histories) {}
 
-  /** Throws `too_large` where placeholders insert too much, or the newest exchange alone is past the limit. */
-  async build(job: Job): Promise<Prompt | WorkflowOutcome> {
-    const { conversation, payloads } = job;
-    const [setup, recent] = await Promise.all([
-      this.setups.forTurn(conversation, payloads, job.setup),
-      this.histories.recent(conversation),
-    ]);
-    const messages = recent.map(({ message }) => message);
-    const history = messages.length < conversation.messageCount ? fromFirstExchange(messages) : messages;
-    if (setup.model) return promptOf(job, setup, setup.model, history);
+  /** Throws `too_large` where placeholders insert too much, and `ContextOverflow` where the model has no room. */
+  async build(job: Job, setup: Setup, model: Model): Promise<Prompt> {
+    const { conversation, generation, payloads } = job;
+    const { agent } = setup;
+    const context = systemContext(conversation, agent?.time_zone);
+    const heard = (await this.historyOf(job)).filter((message) => !isUnheard(message));
+    const { promptTime, messages } = withSteadyTime(setup, heard, {
+      now: new Date(),
+      isUndated: job.isCompletion,
+      describe: (time) => textOf(systemScope(context, time).time ?? ''),
+    });
+    const variables = await payloads.read(conversation.variables);
+    // A turn that had to wait runs on definitions that have not marked the conversation's variables yet.
+    const restrictions = withMarks(restrictionsOf(variables), setup.marks);
+    const scope = {
+      vars: visibleInPrompt(valuesOf(variables, agent?.variables), restrictions, {
+        isNested: Boolean(conversation.parent),
+      }),
+      system: systemScope(context, promptTime),
+    };
+    const budget = new InsertBudget();
+    const schema = job.outputSchema ? await payloads.read(job.outputSchema) : agent?.output_schema;
+    const outputSchema = generation.speech ? undefined : schema;
+    const system = withOutputSchema(
+      systemPrompt(setup, model, conversation.state, scope, budget),
+      outputSchema,
+    );
+    const offers = offersOf(
+      setup,
+      conversation.state,
+      job.clientTools && (await payloads.read(job.clientTools)),
+    );
+    // A client's own tools are its text, and no template.
+    const tools = [...offers.values()].map((offer) =>
+      describedTool(offer, offer.kind === 'client' ? {} : scope, budget),
+    );
+    const parts = { system, tools, messages, closing: await closingMessages(job), offers };
+    return {
+      model,
+      system,
+      messages: fitRequest(parts, model, conversation.contextLimits),
+      ...applyChoice(job.toolChoice && (await payloads.read(job.toolChoice)), tools),
+      outputSchema,
+      stop: job.stop && (await payloads.read(job.stop)),
+      position: conversation.generated,
+    };
+  }
+
+  /** For an agent that has no model. */
+  async handToWorkflow(job: Job, setup: Setup): Promise<WorkflowOutcome> {
     if (!setup.workflow) throw new Error('The setup has neither a model nor a workflow.');
-    return { type: 'workflow', setup, workflow: setup.workflow, message: unansweredMessage(history) };
+    const message = unansweredMessage(await this.historyOf(job));
+    return { type: 'workflow', setup, workflow: setup.workflow, message };
+  }
+
+  private async historyOf({ conversation }: Job): Promise<HistoryMessage[]> {
+    const messages = (await this.histories.recent(conversation)).map(({ message }) => message);
+    return messages.length < conversation.messageCount ? fromFirstExchange(messages) : messages;
   }
 }
 
-async function promptOf(job: Job, setup: Setup, model: Model, history: HistoryMessage[]): Promise<Prompt> {
-  const { conversation, generation, payloads, clientTools, toolChoice } = job;
-  const { agent } = setup;
-  const variables = await payloads.read(conversation.variables);
-  // A turn that had to wait runs on definitions that have not marked the conversation's variables yet.
-  const restrictions = withMarks(restrictionsOf(variables), setup.marks);
-  const scope = {
-    vars: visibleInPrompt(valuesOf(variables, agent?.variables), restrictions, {
-      isNested: Boolean(conversation.parent),
-    }),
-    system: systemScope(systemContext(conversation, agent?.time_zone), new Date()),
-  };
-  const budget = new InsertBudget();
-  const system = systemPrompt(setup, conversation.state, scope, budget);
-  const offers = offersOf(setup, conversation.state, clientTools && (await payloads.read(clientTools)));
-  // A client's own tools are its text, and no template.
-  const tools = [...offers.values()].map((offer) =>
-    describedTool(offer, offer.kind === 'client' ? {} : scope, budget),
-  );
-
-  let kept = history;
-  if (model.context_tokens !== undefined) {
-    const taken = inputTokens({ system, tools, messages: [] }) + (maxOutputTokens(model) ?? 0);
-    kept = trimToFit(history, model.context_tokens - taken);
-  }
-  const messages = modelMessages(kept);
-  if (generation.speech)
-    messages.push({ role: 'user', parts: textParts(await payloads.read(generation.speech.instruction)) });
-  const choice = applyChoice(toolChoice && (await payloads.read(toolChoice)), tools);
-  return { setup, model, system, messages, ...choice, position: conversation.generated };
+/** What only this request says after the history. */
+async function closingMessages({ generation: { speech }, correction, payloads }: Job): Promise<NewMessage[]> {
+  const note = speech?.instruction ?? correction;
+  return note ? [{ role: 'user', parts: textParts(await payloads.read(note)) }] : [];
 }
 
 /** What a workflow is to answer. After a hand-off, it is the message that the agent before was working on. */

@@ -1,53 +1,9 @@
-import fc from 'fast-check';
 import { InsertBudget } from '#placeholders';
 import { costMicros } from '../generation/usage';
-import { retryDelayMs } from '../machine/retry-delay';
+import { textOfParts } from '../messages/message';
 import { systemPrompt } from './instructions';
-import { trimToFit } from './model-history';
-import { expectedOutputTokens, messageTokens } from './token-estimate';
-
-describe('trimToFit', () => {
-  const exchange = fc.record({ size: fc.nat(200), calls: fc.nat(3), hasNote: fc.boolean() });
-  const messagesOf = ({ size, calls, hasNote }): any[] => {
-    const ids = Array.from({ length: calls }, (_, at) => `call ${at}`);
-    const asked = {
-      role: 'assistant',
-      parts: ids.map((id) => ({ type: 'call', id, name: 'a', arguments: {} })),
-    };
-    return [
-      { role: 'user', parts: [{ type: 'text', text: 'x'.repeat(size) }] },
-      ...(calls > 0
-        ? [asked, ...ids.map((call_id) => ({ role: 'tool', call_id, parts: [{ type: 'text', text: 'ok' }] }))]
-        : []),
-      { role: 'assistant', parts: [{ type: 'text', text: 'Done.' }] },
-      ...(hasNote ? [{ role: 'system', parts: [{ type: 'text', text: 'Note' }] }] : []),
-    ];
-  };
-
-  test('keeps the most whole exchanges that fit, at least one, and every system message', () => {
-    const property = fc.property(fc.array(exchange, { minLength: 1 }), fc.nat(400), (shapes, tokens) => {
-      const exchanges = shapes.map(messagesOf);
-      const candidates = exchanges.map((_, dropped) =>
-        exchanges.flatMap((messages, at) =>
-          messages.filter(({ role }) => at >= dropped || role === 'system'),
-        ),
-      );
-      const fits = (messages) => messages.reduce((sum, message) => sum + messageTokens(message), 0) <= tokens;
-      expect(trimToFit(exchanges.flat(), tokens)).toEqual(candidates.find(fits) ?? candidates.at(-1));
-    });
-    fc.assert(property, { seed: 7 });
-  });
-
-  test('leaves out a message that was too long to be answered, and keeps a result that is unread', () => {
-    const history: any[] = [
-      { role: 'user', parts: [{ type: 'text', text: 'x'.repeat(4000) }] },
-      { role: 'late_result', parts: [{ type: 'text', text: 'Booked' }] },
-      { role: 'user', parts: [{ type: 'text', text: 'Well?' }] },
-    ];
-    expect(trimToFit(history, 1)).toEqual(history.slice(1));
-    expect(trimToFit([history[0], history[2]], 100)).toEqual([history[2]]);
-  });
-});
+import { withSteadyTime } from './prompt-time';
+import { expectedOutputTokens } from './token-estimate';
 
 test('a cost is exact where a double would round', () => {
   const price = { input_micros_per_million_tokens: 9_000_000_000_001, output_micros_per_million_tokens: 0 };
@@ -55,17 +11,63 @@ test('a cost is exact where a double would round', () => {
   expect(costMicros(undefined, { input_tokens: 1, output_tokens: 1 })).toBe(0);
 });
 
-test('a retry waits for Retry-After, unless that is too long for a conversation', () => {
-  const failure = { code: 'model_unavailable', message: '', retryable: true, started: false };
-  expect([1, 2, 3, 4].map((attempts) => retryDelayMs(failure, attempts, 1))).toEqual([
-    250,
-    500,
-    1000,
-    undefined,
-  ]);
-  expect(retryDelayMs({ ...failure, retryAfterMs: 7000 }, 1, 0)).toBe(7000);
-  expect(retryDelayMs({ ...failure, retryAfterMs: 31_000 }, 1, 0)).toBeUndefined();
-  expect(retryDelayMs({ ...failure, retryable: false }, 1, 0)).toBeUndefined();
+test('cached input has its own prices, which default to that of other input', () => {
+  const plain = { input_micros_per_million_tokens: 3_000_000, output_micros_per_million_tokens: 15_000_000 };
+  const cached = {
+    cache_read_micros_per_million_tokens: 300_000,
+    cache_write_micros_per_million_tokens: 3_750_000,
+  };
+  const tokens = {
+    input_tokens: 101_010,
+    cache_read_tokens: 100_000,
+    cache_write_tokens: 1000,
+    output_tokens: 2,
+  };
+  expect(costMicros({ ...plain, ...cached }, tokens)).toBe(30_000 + 3750 + 30 + 30);
+  expect(costMicros(plain, tokens)).toBe(303_030 + 30);
+});
+
+describe('the time in a prompt', () => {
+  const setup: any = { agent: { prompt: 'It is {system.time}.' }, tools: [], states: [] };
+  const at = (time) => new Date(`2027-01-04T${time}Z`);
+  const said = (role, time): any => ({
+    role,
+    parts: [{ type: 'text', text: role }],
+    createdAt: at(time).toISOString(),
+  });
+  const describe = (time) => time.toISOString().slice(11, 16);
+  const timed = (history, now, given = setup, isUndated = false) => {
+    const { promptTime, messages } = withSteadyTime(given, history, { now: at(now), isUndated, describe });
+    return [describe(promptTime), ...messages.map(({ parts }) => textOfParts(parts))];
+  };
+  const history = [said('user', '09:01:10'), said('assistant', '09:01:12'), said('user', '09:07:00')];
+
+  test('stays for a quarter of an hour, while notes that stay too tell how it moves on', () => {
+    expect(timed(history.slice(0, 1), '09:01:11')).toEqual(['09:01', 'user']);
+    const second = ['09:01', 'user', 'assistant', 'user', 'It is now 09:07.'];
+    expect(timed(history, '09:07:00')).toEqual(second);
+    const longer = [...history, said('assistant', '09:07:02'), said('user', '09:07:30')];
+    expect(timed(longer, '09:07:30')).toEqual([...second, 'assistant', 'user']);
+    expect(timed([...history, said('user', '09:16:00')], '09:16:01')).toEqual([
+      '09:16',
+      'user',
+      'assistant',
+      'user',
+      'user',
+    ]);
+  });
+
+  test("comes last for a client's own history, and is not told where no prompt names it", () => {
+    expect(timed(history, '09:07:00', setup, true)).toEqual([
+      '09:00',
+      'user',
+      'assistant',
+      'user',
+      'It is now 09:07.',
+    ]);
+    const plain = { ...setup, agent: { prompt: '{system.calendar}' } };
+    expect(timed(history, '09:07:00', plain)).toEqual(['09:07', 'user', 'assistant', 'user']);
+  });
 });
 
 test('the reply of one request is never expected to take most of a monthly limit', () => {
@@ -84,5 +86,5 @@ test.each(
 )('a mention names the longest tool that only punctuation follows: %s', (_, prompt, expected) => {
   const tools = ['a', 'a.b', 'a.b-'].map((name) => ({ name, parameters: {} }));
   const setup: any = { agent: { prompt }, tools, states: [], handoffs: [] };
-  expect(systemPrompt(setup, null, {}, new InsertBudget())).toBe(expected);
+  expect(systemPrompt(setup, { provider: 'scripted' } as any, null, {}, new InsertBudget())).toBe(expected);
 });

@@ -1,3 +1,4 @@
+// Averages, for usage that a provider does not report. What must fit a window is measured in context/ instead.
 import type { Model, TenantLimits } from '#contracts';
 import { stringifyJson } from '#json';
 import type { NewMessage } from '../messages/history-message';
@@ -12,7 +13,7 @@ function textTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 }
 
-export function messageTokens(message: NewMessage): number {
+function messageTokens(message: NewMessage): number {
   const calls = message.role === 'assistant' ? callsIn(message.parts) : [];
   const callTexts = calls.map((call) => call.name + stringifyJson(call.arguments));
   return TOKENS_PER_MESSAGE + textTokens(textOfParts(message.parts) + callTexts.join(''));

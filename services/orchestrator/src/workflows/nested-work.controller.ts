@@ -8,6 +8,7 @@ import {
   type PayloadOf,
   pendingApprovalsOf,
   runStatusOf,
+  type StopReason,
   ToolbusError,
   type Turn,
 } from '#contracts';
@@ -22,6 +23,7 @@ import { cutToFit } from '../machine/output';
 import { cancelTurn } from '../machine/stop-work';
 import { checkedInput, nestingRefusal, newRun } from '../machine/workflow/run';
 import { textOfParts } from '../messages/message';
+import { checkedOutputSchema } from '../prompts/output-schema';
 import { ConversationRows } from '../storage/conversation-rows';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
@@ -34,10 +36,16 @@ const ERASED: NestedReport = {
   error: { code: 'conversation_deleted', message: 'The run was deleted before its outcome had been read.' },
 };
 
-const NO_ANSWER: NestedReport = {
-  status: 'failed',
-  output: null,
-  error: { code: 'max_steps', message: 'The agent used up its max_steps without an answer.' },
+/** A turn that ends for one of these reasons has no answer that later nodes can rely on. */
+const UNANSWERED: Partial<Record<StopReason, Failure>> = {
+  max_steps: { code: 'max_steps', message: 'The agent used up its max_steps without an answer.' },
+  length: { code: 'length', message: "The model's answer was cut off at its token limit." },
+  refusal: { code: 'refusal', message: 'The model refused to answer.' },
+};
+
+const NO_DATA: Failure = {
+  code: 'invalid_answer',
+  message: "The agent's turn ended without an answer that fits the output_schema.",
 };
 
 /** A cancelled chat turn ends at once, while its calls in flight go on. */
@@ -106,14 +114,16 @@ export class NestedWorkController {
     const { context, speaker, input, scope } = request;
     const parentTraceparent = currentTraceparent();
     if (speaker) {
-      const setup = await this.setups.current({ tenantId: context.tenant_id, ...speaker });
+      const { model, agent, output_schema } = speaker;
+      const setup = await this.setups.current({ tenantId: context.tenant_id, model, agent });
       const firstTurn = {
         id,
         type: 'message',
         input: textOf(input.prompt ?? ''),
+        outputSchema: await checkedOutputSchema(output_schema, setup),
         parentTraceparent,
       } as const;
-      const settings = { ...scope, model: speaker.model, phone: change.state.phone };
+      const settings = { ...scope, model, phone: change.state.phone };
       return openChat(change, setup, settings, { firstTurn, parentTraceparent });
     }
     const setup = await this.setups.workflow(context.tenant_id, request.workflow);
@@ -130,7 +140,9 @@ export class NestedWorkController {
       return { status, output: null, pending_approvals: turn.calls.flatMap(pendingApprovalsOf) };
     const took_effect = (status !== 'unknown' && turn.calls.some(hasOrMayHaveEffect)) || undefined;
     if (status !== 'succeeded') return { status, output: null, error: turn.error, took_effect };
-    if (turn.stop_reason === 'max_steps') return { ...NO_ANSWER, took_effect };
+    if (turn.data !== undefined) return { status, output: turn.data };
+    const error = (turn.stop_reason && UNANSWERED[turn.stop_reason]) ?? (speaker?.output_schema && NO_DATA);
+    if (error) return { status: 'failed', output: null, error, took_effect };
     return {
       status,
       output: speaker ? await this.visibleText(tenantId, turn) : (turn.workflow?.output ?? null),

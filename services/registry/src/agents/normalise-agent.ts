@@ -1,6 +1,6 @@
 import { type AgentInput, type AgentState, invalidField, LIMITS } from '#contracts';
 import { stringifyJson } from '#json';
-import { normaliseParameters } from '#schema';
+import { normaliseParameters, normaliseSchema } from '#schema';
 import { checkTimeZone, choicesOf } from '../definitions/field-checks';
 import { normaliseSettings } from '../tools/settings';
 import { type AgentBody, entriesOfAgent, mapEntries } from './entries';
@@ -13,7 +13,12 @@ export function normaliseAgent({ name, version, created_at, ...given }: AgentInp
   checkStates(given);
   checkOfferedNames(given);
   const agent = mapEntries(given, (entry, { field }) => normaliseSettings(entry, field));
-  return agent.states ? { ...agent, states: agent.states.map(normaliseEdges) } : agent;
+  const { states, output_schema } = agent;
+  return {
+    ...agent,
+    ...(states && { states: states.map(normaliseEdges) }),
+    ...(output_schema && { output_schema: normaliseSchema(output_schema, 'output_schema') }),
+  };
 }
 
 function checkModelOrWorkflow(agent: AgentBody): void {
@@ -21,7 +26,9 @@ function checkModelOrWorkflow(agent: AgentBody): void {
     throw invalidField('model', 'or workflow must be given, and not both');
   }
   if (agent.workflow === undefined) return;
-  const unused = (['prompt', 'tools', 'states', 'handoffs'] as const).find((field) => agent[field]?.length);
+  const unused = agent.output_schema
+    ? 'output_schema'
+    : (['prompt', 'tools', 'states', 'handoffs'] as const).find((field) => agent[field]?.length);
   if (unused) throw invalidField(unused, 'is for a model, so an agent with a workflow cannot have it');
 }
 

@@ -4,7 +4,8 @@ import { placeholdersIn } from '#placeholders';
 import { mapCredentialFields } from '../definitions/credentials';
 import type { BodyOf, DefinitionKind } from '../definitions/definition-kind';
 import { checkHttpUrl, checkNoSecrets, checkPlaceholders, checkShape } from '../definitions/field-checks';
-import { secretsUsedIn } from '../definitions/uses';
+import { checkDefined, secretsUsedIn } from '../definitions/uses';
+import { checkHeaders } from '../tools/targets/headers';
 
 export type ModelBody = BodyOf<Model>;
 
@@ -13,15 +14,25 @@ export const modelKind: DefinitionKind<ModelInput, ModelBody> = {
   nameShape: ModelName,
   operations: ModelOperations,
 
-  normalise({ name, version, created_at, ...model }) {
+  normalise({ name, version, created_at, ...model }, ownName) {
     if (model.provider !== 'scripted') checkNoSecrets(model.options, 'options');
     else if (model.options) checkShape(ScriptedOptions, model.options, 'options');
     checkBaseUrl(model);
-    checkApiKey(model);
+    checkSentText(model.api_key ?? '', 'api_key');
+    checkHeaders(model.headers ?? {}, 'headers');
+    for (const [header, value] of Object.entries(model.headers ?? {}))
+      checkSentText(value, `headers.${header}`);
+    checkFallbacks(model, ownName);
     return model;
   },
 
-  link: async (model) => secretsUsedIn(model.api_key, 'api_key'),
+  async link({ api_key, headers, fallbacks = [] }, _name, rows) {
+    const uses = [...secretsUsedIn(api_key, 'api_key'), ...secretsUsedIn(headers, 'headers')];
+    for (const [index, name] of fallbacks.entries())
+      uses.push(await checkDefined(rows, { kind: 'model', name, field: `fallbacks[${index}]` }));
+    return uses;
+  },
+
   mapCredentials: (model, replace) => mapCredentialFields(model, { field: '', slot: '' }, replace),
 };
 
@@ -34,10 +45,19 @@ function checkBaseUrl({ provider, base_url }: ModelBody): void {
   checkHttpUrl(base_url, 'base_url');
 }
 
-function checkApiKey({ api_key = '' }: ModelBody): void {
-  if (/[^ -~]/.test(api_key)) throw invalidField('api_key', 'must be one line of printable ASCII');
-  checkPlaceholders(api_key, 'api_key');
-  const variable = placeholdersIn(api_key).find((path) => /^(vars|input|system)\./.test(path));
+/** For a text that goes into a header of each request. */
+function checkSentText(text: string, field: string): void {
+  if (/[^ -~]/.test(text)) throw invalidField(field, 'must be one line of printable ASCII');
+  checkPlaceholders(text, field);
+  const variable = placeholdersIn(text).find((path) => /^(vars|input|system)\./.test(path));
   if (variable)
-    throw invalidField('api_key', `cannot use {${variable}}; give the key itself or a {secrets.NAME}`);
+    throw invalidField(field, `cannot use {${variable}}; give the value itself or a {secrets.NAME}`);
+}
+
+function checkFallbacks({ fallbacks = [] }: ModelBody, ownName: string): void {
+  fallbacks.forEach((name, index) => {
+    const field = `fallbacks[${index}]`;
+    if (name === ownName) throw invalidField(field, 'is this model itself; name another');
+    if (fallbacks.indexOf(name) < index) throw invalidField(field, `is "${name}" again; keep one`);
+  });
 }

@@ -33,6 +33,8 @@ export async function loadSetup(
   const modelName = request.model ?? agent?.model;
   if (!agent && modelName === undefined) throw invalidField('agent', 'is required, unless model is given');
   const model = modelName === undefined ? undefined : await loadNewest<ModelBody>(rows, 'model', modelName);
+  const fallbacks: Versioned<ModelBody>[] = [];
+  for (const name of model?.fallbacks ?? []) fallbacks.push(await loadNewest<ModelBody>(rows, 'model', name));
   const finder = new VariableUseFinder(rows);
   const workflow =
     agent?.workflow === undefined ? undefined : await loadWorkflow(rows, agent.workflow, finder);
@@ -62,6 +64,7 @@ export async function loadSetup(
   const setup = {
     agent,
     model,
+    fallbacks,
     workflow,
     tools,
     states,

@@ -24,12 +24,15 @@ function normaliseNode(node: WorkflowNode, field: string): WorkflowNode {
     throw invalidField(`${field}.arguments`, 'are for a tool; a model or an agent takes a prompt');
   if (!node.tool && !node.prompt)
     throw invalidField(`${field}.prompt`, 'is required for a model or an agent');
+  if (node.tool && node.output_schema)
+    throw invalidField(`${field}.output_schema`, 'is for a model or an agent; a tool has outputs.schema');
   checkNoSecrets(node, field);
   checkPlaceholders(node.arguments, `${field}.arguments`);
-  if (!node.when) return node;
+  const { when, output_schema } = node;
   return {
     ...node,
-    when: { ...node.when, matches: normaliseSchema(node.when.matches, `${field}.when.matches`) },
+    ...(when && { when: { ...when, matches: normaliseSchema(when.matches, `${field}.when.matches`) } }),
+    ...(output_schema && { output_schema: normaliseSchema(output_schema, `${field}.output_schema`) }),
   };
 }
 

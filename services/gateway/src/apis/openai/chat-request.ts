@@ -2,6 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import {
   AnyObject,
   type ChatInput,
+  Choice,
   Closed,
   invalidField,
   LIMITS,
@@ -17,6 +18,7 @@ import {
   type Json,
   jsonEquals,
   type JsonObject,
+  mergeObjects,
   objectOf,
   runInSlices,
   stringifyJson,
@@ -33,12 +35,23 @@ const FunctionTool = Type.Object({
   }),
 });
 
+const ResponseFormat = Type.Object({
+  type: Choice(['text', 'json_object', 'json_schema']),
+  json_schema: Type.Optional(
+    Type.Object({ description: Type.Optional(Nullable(Type.String())), schema: Type.Optional(AnyObject) }),
+  ),
+});
+
+const StopText = Type.String({ maxLength: LIMITS.stopTextChars });
+
 const ChatBody = Closed({
   model: Type.String({ maxLength: 256 }),
   messages: Type.Array(OpenAiMessage, { minItems: 1, maxItems: LIMITS.chatMessages }),
   tools: Type.Optional(Type.Array(FunctionTool, { maxItems: LIMITS.toolsPerStep })),
   tool_choice: Type.Optional(ToolChoice),
   parallel_tool_calls: Type.Optional(Type.Boolean()),
+  response_format: Type.Optional(ResponseFormat),
+  stop: Type.Optional(Type.Union([StopText, Type.Array(StopText, { maxItems: LIMITS.stopTexts })])),
   metadata: Type.Optional(AnyObject),
   stream: Type.Optional(Type.Boolean()),
   stream_options: Type.Optional(Type.Object({ include_usage: Type.Optional(Nullable(Type.Boolean())) })),
@@ -72,9 +85,13 @@ export async function readChatRequest(given: Json = null): Promise<ChatRequest> 
     tools = [],
     metadata,
     stream_options,
+    response_format,
+    stop = [],
     ...alike
   } = honoured as unknown as Static<typeof ChatBody>;
   if (!AGENT_NAME.test(model)) throw notFound('agent', model);
+  const output_schema = response_format && schemaOf(response_format);
+  const stopTexts = [stop].flat().filter(Boolean);
   const input = {
     ...alike,
     agent: model,
@@ -85,8 +102,19 @@ export async function readChatRequest(given: Json = null): Promise<ChatRequest> 
       ...(parameters && { parameters }),
     })),
     ...(metadata && { variables: metadata }),
+    ...(output_schema && { output_schema }),
+    ...(stopTexts.length > 0 && { stop: stopTexts }),
   };
   return { input, options: { model, includesUsage: stream_options?.include_usage === true }, ignored };
+}
+
+function schemaOf({ type, json_schema }: Static<typeof ResponseFormat>): JsonObject | undefined {
+  if (type === 'text') return undefined;
+  if (type === 'json_object') return { type: 'object' };
+  if (!json_schema)
+    throw invalidField('response_format.json_schema', 'is required for the type json_schema.');
+  const { description, schema = { type: 'object' } } = json_schema;
+  return description ? mergeObjects({ description }, schema) : schema;
 }
 
 /** They tune or label a generation, and an agent's model has its own `options` for that. */
@@ -118,8 +146,6 @@ const UNSUPPORTED = new Map<string, Json | undefined>([
   ['logprobs', false],
   ['modalities', ['text']],
   ['n', 1],
-  ['response_format', { type: 'text' }],
-  ['stop', []],
   ['top_logprobs', 0],
   ['web_search_options', undefined],
 ]);

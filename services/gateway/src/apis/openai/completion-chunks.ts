@@ -2,7 +2,16 @@ import type { ConversationEvent, Turn } from '#contracts';
 import { stringifyJson } from '#json';
 import { AppendOnlyText } from './append-only-text';
 import type { ChatOptions } from './chat-request';
-import { contentOf, detailsOf, failureOf, finishReasonOf, headOf, toolCallsOf, usageOf } from './completion';
+import {
+  contentOf,
+  detailsOf,
+  failureOf,
+  finishReasonOf,
+  headOf,
+  refusalOf,
+  toolCallsOf,
+  usageOf,
+} from './completion';
 
 export function frameOf(data: object): string {
   return `data: ${stringifyJson(data)}\n\n`;
@@ -40,7 +49,7 @@ export class CompletionChunks {
     return [
       rest,
       ...(toolCallsOf(turn) ?? []).map((call, index) => this.chunk({ tool_calls: [{ index, ...call }] })),
-      this.chunk({}, finishReasonOf(turn), toolbus),
+      this.chunk({ refusal: refusalOf(turn) }, finishReasonOf(turn), toolbus),
       this.options.includesUsage ? frameOf({ ...this.head, choices: [], usage: usageOf(turn) }) : '',
       'data: [DONE]\n\n',
     ].join('');

@@ -21,7 +21,7 @@ export function completionOf(turn: Turn, model: string): object {
   const message = {
     role: 'assistant',
     content: text === '' && tool_calls ? null : text,
-    refusal: null,
+    refusal: refusalOf(turn) ?? null,
     tool_calls,
   };
   return {
@@ -30,6 +30,11 @@ export function completionOf(turn: Turn, model: string): object {
     usage: usageOf(turn),
     toolbus: detailsOf(turn),
   };
+}
+
+/** The model's own words are in the content too, for clients that read only that. */
+export function refusalOf({ stop_reason, output }: Turn): string | undefined {
+  return stop_reason === 'refusal' ? output || 'The model refused to answer.' : undefined;
 }
 
 export function headOf({ id, created_at }: Turn, model: string, object: string): object {
@@ -46,21 +51,24 @@ export function toolCallsOf({ tool_calls }: Turn): object[] | undefined {
 
 export function finishReasonOf({ tool_calls, stop_reason }: Turn): string {
   if (tool_calls) return 'tool_calls';
-  return stop_reason === 'max_steps' ? 'length' : 'stop';
+  if (stop_reason === 'refusal') return 'content_filter';
+  return stop_reason === 'max_steps' || stop_reason === 'length' ? 'length' : 'stop';
 }
 
-export function usageOf({ usage: { input_tokens, output_tokens } }: Turn): object {
+export function usageOf({ usage }: Turn): object {
+  const { input_tokens, output_tokens, cache_read_tokens: cached_tokens } = usage;
   return {
     prompt_tokens: input_tokens,
     completion_tokens: output_tokens,
     total_tokens: input_tokens + output_tokens,
+    prompt_tokens_details: cached_tokens && { cached_tokens },
   };
 }
 
 /** Ids only: a turn's calls hold what is hidden from models. */
-export function detailsOf({ id, conversation_id, trace_id, stop_reason, calls }: Turn): object {
+export function detailsOf({ id, conversation_id, trace_id, stop_reason, model, calls }: Turn): object {
   const awaiting_approval = calls.flatMap((call) => pendingApprovalsOf(call).map((pending) => pending.id));
-  return { turn_id: id, conversation_id, trace_id, stop_reason, awaiting_approval };
+  return { turn_id: id, conversation_id, trace_id, stop_reason, model, awaiting_approval };
 }
 
 export function modelOf({ name, created_at }: VisibleAgent): object {

@@ -69,15 +69,7 @@ export interface TurnV1 extends Pick<
 }
 
 type UnchangedProgress =
-  | 'steps'
-  | 'maxSteps'
-  | 'usage'
-  | 'generationId'
-  | 'failedAttempts'
-  | 'lostAttempts'
-  | 'retryDelayMs'
-  | 'stopping'
-  | 'heardLength';
+  'steps' | 'maxSteps' | 'usage' | 'generationId' | 'lostAttempts' | 'stopping' | 'heardLength';
 
 export interface ActiveTurnV1 extends TurnV1, Pick<Current.ActiveTurn, UnchangedProgress> {
   output: string;

@@ -5,14 +5,14 @@ import { type NodeType, refused } from './node-type';
 
 /** Sends a prompt to a model or an agent, which answers in a nested conversation. */
 export const promptNode: NodeType = {
-  async toolOf({ node: { id, model, agent }, plan }) {
+  async toolOf({ node: { id, model, agent, output_schema }, plan }) {
     const target = { type: 'workflow' as const, name: plan.workflow.name };
     const tool = {
       name: id,
       version: null,
       parameters: { type: 'object' },
       target,
-      speaker: { model, agent },
+      speaker: { model, agent, output_schema },
     };
     return { tool_name: id, tool };
   },
