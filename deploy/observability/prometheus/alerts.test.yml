@@ -122,6 +122,18 @@ tests:
           - exp_labels: { severity: warning, model: small }
             exp_annotations: { summary: 40% of the requests to small fail. }
 
+  - name: a model that is passed over for minutes is reported, and one that soon came back is not
+    interval: 1m
+    input_series:
+      - { series: 'toolbus_model_passed_over_total{model="large"}', values: 0+30x10 }
+      - { series: 'toolbus_model_passed_over_total{model="small"}', values: 0+0x7 30+0x2 }
+    alert_rule_test:
+      - alertname: ToolbusModelPassedOver
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: warning, model: large }
+            exp_annotations: { summary: 'large keeps failing, and fallbacks answer in its place.' }
+
   - name: a model is slow when most of its replies are
     interval: 1m
     input_series:

@@ -80,6 +80,13 @@ groups:
         annotations:
           summary: '{{ $value | humanizePercentage }} of the requests to {{ $labels.model }} fail.'
 
+      - alert: ToolbusModelPassedOver
+        expr: sum by (model) (rate(toolbus_model_passed_over_total[2m])) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.model }} keeps failing, and fallbacks answer in its place.'
+
       - alert: ToolbusModelSlow
         expr: histogram_quantile(0.5, sum by (model, le) (rate(toolbus_model_first_token_seconds_bucket[10m]))) > 5
         for: 10m

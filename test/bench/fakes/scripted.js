@@ -15,13 +15,14 @@ async function startScriptedServer(bench) {
     const body = await buffer(request).catch(() => undefined);
     if (!body) return;
     const reply = await handlers[request.url.split(/[/?]/)[1]](body);
+    if (reply.status) return void response.writeHead(reply.status).end();
     const type = reply.startsWith('data:') ? 'text/event-stream' : 'application/json';
     response.writeHead(200, { 'content-type': type }).end(reply);
   });
   await once(server.listen({ host: '127.0.0.1', port: 0, backlog: 8192 }), 'listening');
   bench.atEnd(() => server.close().closeAllConnections());
   return {
-    /** Gives a URL whose every request is answered with the text that `handler(body)` gives. */
+    /** Gives a URL whose every request is answered with the text, or the `{status}`, that `handler(body)` gives. */
     urlOf: (handler) => `http://127.0.0.1:${server.address().port}/${handlers.push(handler) - 1}`,
   };
 }
@@ -40,15 +41,18 @@ function streamedTextReply(deltas) {
   return `${events.join('')}${event({ delta: {}, finish_reason: 'stop' })}data: [DONE]\n\n`;
 }
 
+/** Each call is a `{name, arguments}`, with its arguments as text. */
+function toolCallReply(calls) {
+  const tool_calls = calls.map((call, index) => ({ id: `call_${index}`, type: 'function', function: call }));
+  return completion({ content: null, tool_calls }, 'tool_calls');
+}
+
 /** A model that calls a tool `count` times in one reply, and answers once it sees a result. */
 function callingModel(name, count = 1, argumentsOf = (index) => `{"n":${index}}`) {
-  const tool_calls = Array.from({ length: count }, (_, index) => ({
-    id: `call_${index}`,
-    type: 'function',
-    function: { name, arguments: argumentsOf(index) },
-  }));
-  const calls = completion({ content: null, tool_calls }, 'tool_calls');
+  const calls = toolCallReply(
+    Array.from({ length: count }, (_, index) => ({ name, arguments: argumentsOf(index) })),
+  );
   return (body) => (body.includes('"role":"tool"') ? textReply('Done.') : calls);
 }
 
-module.exports = { callingModel, startScriptedServer, streamedTextReply, textReply };
+module.exports = { callingModel, startScriptedServer, streamedTextReply, textReply, toolCallReply };

@@ -66,9 +66,14 @@ class ScriptedTenant {
   }
 
   /** Saves the agent that `turn` talks to, with `handler` as its model. */
-  async saveAgent(fields = {}, handler = () => textReply('Done.')) {
+  async saveAgent(fields = {}, handler = () => textReply('Done.'), modelFields = {}) {
     const base_url = this.server.urlOf(handler);
-    await this.put('/v1/models/scripted', { provider: 'openai-compatible', model: 'fake', base_url });
+    await this.put('/v1/models/scripted', {
+      provider: 'openai-compatible',
+      model: 'fake',
+      base_url,
+      ...modelFields,
+    });
     await this.put('/v1/agents/agent', { model: 'scripted', ...fields });
   }
 }

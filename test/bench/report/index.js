@@ -4,6 +4,7 @@ const { format, resolveConfig } = require('prettier');
 const { PROJECT_ROOT } = require('#testing');
 const { BOUNDS_TABLES, BOUNDS_TARGETS } = require('./bounds');
 const { drawChart } = require('./chart');
+const { MODEL_TABLES, MODEL_TARGETS } = require('./models');
 const { SCENARIO_TABLES } = require('./scenarios');
 const { describeSystems, systemsOf } = require('./systems');
 const { describeTargets, TARGETS } = require('./targets');
@@ -37,6 +38,10 @@ const PARTS = [
   {
     machine: 'bounds-machine',
     sections: { ...BOUNDS_TABLES, 'bounds-targets': (run) => describeTargets(BOUNDS_TARGETS, run) },
+  },
+  {
+    machine: 'models-machine',
+    sections: { ...MODEL_TABLES, 'models-targets': (run) => describeTargets(MODEL_TARGETS, run) },
   },
 ];
 

@@ -4,7 +4,9 @@ const { flood } = require('./flood');
 const { history } = require('./history');
 const { largeInputs } = require('./large-inputs');
 const { openTurns } = require('./open-turns');
+const { outage } = require('./outage');
 const { overload } = require('./overload');
+const { prefix } = require('./prefix');
 const { release } = require('./release');
 const { replicas } = require('./replicas');
 const { sideBySide, SYSTEM_NAMES } = require('./side-by-side');
@@ -22,6 +24,8 @@ const SCENARIOS = [
   { names: ['release'], run: release },
   { names: ['fan-out'], run: fanOut },
   { names: ['large-inputs'], run: largeInputs },
+  { names: ['prefix'], run: prefix },
+  { names: ['outage'], run: outage },
   // Last, because the disk stays busy for a while after it.
   { names: VARIANT_NAMES, run: variants },
 ];

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SERVICES } from '#contracts';
-import { type FakeCollector, fakeCollector, gate, temporaryDirectory, until } from '#testing';
+import { type FakeCollector, fakeCollector, fakeModel, gate, temporaryDirectory, until } from '#testing';
 import { calling, contents, object, string, useToolbus } from './stage';
 
 let collector: FakeCollector;
@@ -50,6 +50,27 @@ test('six processes run a tool turn, in one connected trace that holds no conten
   const chats = spans.filter(({ name }) => name === 'chat fake');
   expect(chats.map(({ attributes }) => attributes['gen_ai.usage.input_tokens'])).toEqual([10, 10]);
   expect(collector.text()).not.toMatch(/Troms|Drizzle|coat|outside/);
+});
+
+test('a turn that dies on its fallback goes on there, and repeats no call', async () => {
+  const t = await stage();
+  const refund = await t.tool('refund');
+  const dying = gate();
+  const spare = await t.using(fakeModel([{ text: '{"ok"', hold: dying }, '{"ok":true}']));
+  await t.api.put('/v1/models/spare', spare.definition);
+  const script = [calling('refund'), { error: { status: 503 } }];
+  await t.agent({ tools: ['refund'] }, script, { fallbacks: ['spare'] });
+  const turn = await t.turn({ output_schema: object({ ok: { type: 'boolean' } }), wait: false });
+  await dying.reached;
+
+  await t.toolbus.kill('orchestrator');
+  await t.toolbus.start('orchestrator');
+
+  expect(await t.finished(turn)).toMatchObject({ data: { ok: true }, model: 'spare' });
+  expect(refund.requests).toHaveLength(1);
+  await t.usage(({ model_calls }) => model_calls === 3);
+  const { data } = await t.api.get('/v1/usage/breakdown?group_by=model');
+  expect(data.find(({ model }) => model === 'spare').model_calls).toBe(2);
 });
 
 test('a generation that dies with its process starts again, and a queued turn and a background call go on', async () => {

@@ -75,7 +75,7 @@ function requiredTokens(messages: NewMessage[]): number {
 }
 
 function noteRoom(room: number): number {
-  return Math.min(room / 4, MAX_NOTE_TOKENS);
+  return Math.min(room / 5, MAX_NOTE_TOKENS);
 }
 
 /** Keeps the newest system messages that fit, or else a client that keeps adding them would end the conversation. */
@@ -120,8 +120,8 @@ function exchangeOf(messages: NewMessage[]): Exchange {
 }
 
 /**
- * Replays how the history grew, and makes room each time that it overflowed. Each time goes down to half of the
- * room, so the next turns come to the same result, and a provider's cache of the request's start still hits.
+ * Replays how the history grew, and makes room each time that it overflowed. Each time frees far more than
+ * it must, so the next turns come to the same result, and a provider's cache of the request's start still hits.
  */
 function planTrim(older: Exchange[], newest: Exchange, room: number): Trim {
   const trim = { dropped: 0, shortened: 0 };
@@ -135,8 +135,11 @@ function planTrim(older: Exchange[], newest: Exchange, room: number): Trim {
       }
       // Large results may not push out what the user has said: they are cut to half of the room first.
       const needed = Math.max(requiredTokens(next.messages), Math.min(next.whole, room / 2));
-      const limit = size + needed > room ? Math.min(room / 2, room - needed) : Infinity;
-      for (; trim.dropped < trim.shortened && size > limit; trim.dropped++) {
+      const overflows = (): boolean => size + needed > room;
+      // The exchange just before is what the user most often refers to, so it goes only if it must.
+      const droppable = overflows() ? count - 1 : 0;
+      const mustDrop = (): boolean => overflows() || (trim.dropped < droppable && size > room / 3);
+      for (; trim.dropped < trim.shortened && mustDrop(); trim.dropped++) {
         const { short, instructions } = older[trim.dropped] as Exchange;
         size -= short - instructions - (trim.dropped === 0 ? noteRoom(room) : 0);
       }

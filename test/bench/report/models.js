@@ -1,0 +1,68 @@
+const { count, percent, table } = require('./format');
+
+const LEAST_REPEATED = 0.85;
+
+function trimmingOf({ trimmed, dropsExchanges }) {
+  if (trimmed === undefined) return 'None';
+  return dropsExchanges ? 'Exchanges left out' : 'Results shortened';
+}
+
+function describePrefix({ results: { prefix } }) {
+  if (!prefix) return undefined;
+  const rows = prefix.map((row) => [
+    `\`${row.provider}\``,
+    row.context_tokens ? count(row.context_tokens) : '',
+    trimmingOf(row),
+    percent(row.all),
+    row.trimmed === undefined ? '' : `${percent(row.trimmed)} over ${row.trimmedRequests}`,
+  ]);
+  return table(
+    ['Provider', '`context_tokens`', 'Trimming', 'Repeated, all 40 requests', 'From the first trim on'],
+    rows,
+  );
+}
+
+function describeOutage({ results: { outage } }) {
+  if (!outage) return undefined;
+  const { turns, failed, webhooks, byFallback, refused, hasReturned } = outage;
+  return table(
+    [
+      'Turns',
+      'Failed',
+      'Webhook requests',
+      'Answered by the fallback',
+      'Requests that got 503',
+      'Back on the first model',
+    ],
+    [[...[turns, failed, webhooks, byFallback, refused].map(count), hasReturned ? 'Yes' : 'No']],
+  );
+}
+
+function judgePrefix(rows) {
+  const least = Math.min(...rows.flatMap(({ all, trimmed = all }) => [all, trimmed]));
+  return [`${percent(least)} at the least`, least >= LEAST_REPEATED];
+}
+
+function judgeOutage({ outageMs, turns, failed, webhooks }) {
+  return [
+    `Over ${outageMs / 1000} s: ${count(failed)} failed, ${count(webhooks)} calls for ${count(turns)} turns`,
+    failed === 0 && webhooks === turns,
+  ];
+}
+
+const MODEL_TARGETS = [
+  {
+    measure: "Bytes that repeat the previous request's start",
+    reach: `${percent(LEAST_REPEATED)}, also while trimming`,
+    judge: ({ prefix }) => prefix && judgePrefix(prefix),
+  },
+  {
+    measure: 'An outage of the first model, under load',
+    reach: 'No turn fails, and no call is repeated',
+    judge: ({ outage }) => outage && judgeOutage(outage),
+  },
+];
+
+const MODEL_TABLES = { prefix: describePrefix, outage: describeOutage };
+
+module.exports = { MODEL_TABLES, MODEL_TARGETS };
