@@ -1,4 +1,4 @@
-import { fakeCollector, type FakeCollector, gate, metricsAddresses, scrape } from '#testing';
+import { fakeCollector, type FakeCollector, fakeModel, gate, metricsAddresses, scrape } from '#testing';
 import { startToolbus, type TestToolbus, until } from '#testing';
 import { calling, useToolbus } from './agents/stage';
 
@@ -50,6 +50,21 @@ describe('metrics', () => {
     });
     const exemplars = series.filter((line) => line.includes(`# {trace_id="${turn.trace_id}"}`));
     expect(exemplars).toContainEqual(expect.stringMatching(/^toolbus_turn_duration_seconds_bucket/));
+  });
+
+  test('a model that is passed over is counted, and so are the requests to its fallback', async () => {
+    const t = await stage();
+    const spare = await t.using(fakeModel(() => 'Here.'));
+    await t.api.put('/v1/models/spare', spare.definition);
+    const limited = { error: { status: 429, headers: { 'retry-after': '600' } } };
+    await t.agent({}, [limited], { model: 'limited', fallbacks: ['spare'] });
+    for (let count = 0; count < 3; count++) await t.turn();
+
+    const { sum } = await read(t.toolbus);
+    const counts = ['fallbacks', 'passed_over'].map((name) =>
+      sum(`toolbus_model_${name}_total`, { model: 'limited' }),
+    );
+    expect(counts).toEqual([3, 2]);
   });
 
   test('the backlog has the calls that are due, and not those that back off or await approval', async () => {
