@@ -114,9 +114,4 @@ describe('the Messages API', () => {
     const { reply } = await ask(stream(block(0, { type: 'thinking', thinking: 'Hm' }), stop(reason)));
     expect(reply).toMatchObject({ text: '', endedBy });
   });
-
-  it('discards a reply that missed its schema', async () => {
-    const { failure } = await ask(stream(stop('schema_enforcement_failed', { output_tokens: 9 })));
-    expect(failure).toMatchObject({ code: 'call_rejected', usage: { output_tokens: 9 } });
-  });
 });

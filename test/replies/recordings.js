@@ -41,7 +41,11 @@ function anthropicExpectation(payloads) {
   const usage = Object.assign({}, ...payloads.map((event) => event.usage ?? event.message?.usage));
   const calls = blocks.filter(({ type }) => type === 'tool_use');
   return {
-    text: joined(blocks, (block) => (block.text ?? '') + joined(deltasOf(block), ({ delta }) => delta.text)),
+    // Claude's older models think aloud before a call.
+    text: joined(
+      blocks,
+      (block) => (block.text ?? '') + joined(deltasOf(block), ({ delta }) => delta.text),
+    ).replace(/^<thinking>[^]*?<\/thinking>\s*/, ''),
     calls: calls.map((block) => {
       const streamed = joined(deltasOf(block), ({ delta }) => delta.partial_json);
       return { name: block.name, arguments: streamed ? JSON.parse(streamed) : block.input };

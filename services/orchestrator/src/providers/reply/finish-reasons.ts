@@ -13,9 +13,6 @@ export function endingOf(reason: string): ModelReply['endedBy'] {
   if (MALFORMED_CALL.test(reason)) {
     throw new ModelError('call_rejected', 'The call was malformed, or named a tool that is not on offer.');
   }
-  if (reason === 'schema_enforcement_failed') {
-    throw new ModelError('call_rejected', 'The reply did not match its schema.');
-  }
   if (BROKEN_OFF.test(reason))
     throw new ModelError('model_incomplete', `The model broke off with "${reason}"`);
   if (LENGTH.test(reason)) return 'length';

@@ -195,8 +195,9 @@ export class ReplyBuilder {
     }
     if (!this.stoppedAt) return;
     this.parts = this.parts.slice(0, this.stoppedAt.parts);
-    this.finishReason = 'stop';
-    if (this.endedBy === 'length') this.endedBy = undefined;
+    // The limit was reached only after the reply had ended. A reason that disowns the reply still holds.
+    if (this.endedBy === 'length') this.endedBy = this.finishReason = undefined;
+    this.finishReason ??= 'stop';
   }
 
   private add<P extends StreamedPart>(part: P): P {
