@@ -57,6 +57,21 @@ test('the preview and the MCP door show them without hidden parameters', async (
   );
 });
 
+test('a model gets none of what an agent hides, and no example that then misfits', async () => {
+  const t = await stage();
+  await t.tool('find', {
+    parameters: { ...object({ name: string, code: string }), minProperties: 1 },
+    examples: [{ arguments: { name: 'Mug', code: 'X-1' } }, { input: 'By code', arguments: { code: 'X-2' } }],
+  });
+  const model = await t.agent({ tools: [{ name: 'find', inputs: { code: { visible: false } } }] }, [
+    'Hello.',
+  ]);
+  await t.turn();
+  const sent = JSON.stringify(model.requests[0]);
+  expect(sent).toContain('Mug');
+  expect(sent).not.toMatch(/X-1|X-2|By code/);
+});
+
 test('they are part of a version and of a bundle', async () => {
   const [from, to] = [await stage(), await stage()];
   await from.api.put('/v1/tools/stock', { ...tool, examples: undefined });

@@ -183,3 +183,21 @@ def test_a_save_can_be_conditional(bus):
     with pytest.raises(ToolbusError) as refusal:
         bus.request("PUT", "/v1/tools/pay", mock, if_match=etag_of(first))
     assert refusal.value.code == "version_conflict"
+
+
+def test_a_turn_gives_its_data_and_a_served_function_its_examples(bus):
+    script(bus, '{"total": 12}', "Twelve.")
+    seq = bus.open("main")
+    assert seq.gen(input="The total?", output_schema={"type": "object"}).data() == {"total": 12}
+    with pytest.raises(TurnError) as raised:
+        seq.gen(input="In words?").data()
+    assert raised.value.code == "no_data"
+
+    examples = [{"input": "For two", "arguments": {"guests": 2}}]
+
+    @tool(examples=examples)
+    def book(guests: int):
+        return guests
+
+    bus.serve([book])
+    assert bus.request("GET", "/v1/tools/book")["examples"] == examples

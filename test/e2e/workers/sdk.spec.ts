@@ -311,3 +311,18 @@ test('errors are typed and name what to change', async () => {
     ConnectionError,
   );
 });
+
+test('a turn gives its data, and a served function its examples', async () => {
+  const { bus, agent, api } = await client();
+  await agent({}, ['{"total":12}', 'Twelve.']);
+  const seq = await bus.open({ agent: 'agent' });
+  const output_schema = object({ total: { type: 'integer' } }, ['total']);
+  expect(await seq.gen({ input: 'The total?', output_schema }).data()).toEqual({ total: 12 });
+  await expect(seq.gen({ input: 'In words?' }).data()).rejects.toMatchObject({ code: 'no_data' });
+
+  const examples = [{ input: 'For two', arguments: { guests: 2 } }];
+  await bus.serve([
+    tool({ name: 'book', parameters: z.object({ guests: z.int() }), examples, fn: () => null }),
+  ]);
+  expect((await api.get('/v1/tools/book')).examples).toEqual(examples);
+});
