@@ -100,7 +100,7 @@ test('a model gets headers, fallbacks, patience, repair and cached prices, and k
   await inspect(visit, 'model-list');
 
   await edit();
-  await press(page, 'Remove the fallback spare');
+  await press(page, 'Remove fallback 1. spare');
   await submit(page, 'Save model');
   expect(await tenant.get('/v1/models/main')).toMatchObject({ ...settings, fallbacks: ['backup'] });
 

@@ -18,7 +18,7 @@ export function OutageFields({ form, others }: { form: Form<ModelForm>; others: 
             <Button
               key={name}
               size="small"
-              aria-label={`Remove the fallback ${name}`}
+              aria-label={`Remove fallback ${index + 1}. ${name}`}
               onClick={() => onChange(fallbacks.toSpliced(index, 1))}
             >
               {index + 1}. {name}
