@@ -1,6 +1,6 @@
 import { until } from '#testing';
 import { PROTOCOLS } from './events';
-import { chunk, frames, modelRig, stock, stream } from './rig';
+import { chunk, frames, modelRig, stock, stream, user } from './rig';
 
 const ARGUMENTS = '{"sku":"1","count":7300000000000000123}';
 const CALL = `{"name":"stock","arguments":${ARGUMENTS}}`;
@@ -55,10 +55,14 @@ describe.each(Object.entries(PROTOCOLS))('%s', (provider, { say, call, end, cut,
     `[TOOL_CALLS]stock[ARGS]${ARGUMENTS}`,
     `<|python_tag|>{"type": "function", "name": "stock", "parameters": ${ARGUMENTS}}<|eom_id|>`,
     `{"tool_calls":[{"id":"a","function":{"name":"functions.stock","arguments":${JSON.stringify(ARGUMENTS)}}}]}`,
+    `[{"index": 0, "id": "a", "type": "function", "function": ${CALL}}]`,
+    `{"arguments": ${ARGUMENTS}, "name": "stock"}`,
     `<function=stock>${ARGUMENTS}</function>`,
     '<tool_call>\n<function=stock>\n<parameter=sku>\n1\n</parameter>\n<parameter=count>\n7300000000000000123\n</parameter>\n</function>\n</tool_call>',
     '<tool_call>stock\n<arg_key>sku</arg_key><arg_value>1</arg_value><arg_key>count</arg_key><arg_value>7300000000000000123</arg_value></tool_call>',
     `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>stock<｜tool▁sep｜>${ARGUMENTS}<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
+    '<｜DSML｜tool_calls>\n<｜DSML｜invoke name="stock">\n<｜DSML｜parameter name="sku" string="true">1</｜DSML｜parameter>\n<｜DSML｜parameter name="count" string="false">7300000000000000123</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜tool_calls>',
+    `<seed:tool_call><function=stock>${ARGUMENTS}</function></seed:tool_call>`,
     "[stock(sku='1', count=7300000000000000123)]",
   ])('takes %j for a call', async (text) => {
     for (const outcome of await bothWays(text)) {
@@ -98,7 +102,26 @@ describe.each(Object.entries(PROTOCOLS))('%s', (provider, { say, call, end, cut,
     ' Write <think> and </think> around it, or `</think>` alone.',
     'It ends with </think>\nand then answers.',
     '<thin',
+    '<think> is the tag that opens a thought.',
+    'It ends with this tag:\n</think>\nThe answer follows.',
+    'Close it with <code></think></code> or **</think>**.',
+    'In XML: <think depth="1">Hm</think><say>Hi</say>',
   ])('leaves %j as it is', (text) => expectAnswer(text, text));
+
+  it('keeps tags that the prompt asks for or asks about', async () => {
+    const graded = '<reasoning>It is polite.</reasoning><grade>5</grade>';
+    await expectAnswer(graded, graded, { system: 'Give <reasoning>, then <grade>.' });
+    await expectAnswer(graded, '<grade>5</grade>');
+    await expectAnswer('<think>Hm</think>Yes', 'Yes', { system: 'Think in <think> tags.' });
+    const explained = 'Thinking ends here.\n</think>\nThen comes the answer.';
+    await expectAnswer(explained, explained, { messages: [user('What is </think> for?')] });
+    await expectAnswer(`<think>Hm</think>${explained}`, explained);
+  });
+
+  it('never completes a written call that was cut off after its arguments', async () => {
+    const { reply } = await ask(stream(say(CALL.slice(0, -1)), ...cut));
+    expect(() => JSON.parse(reply.calls[0].argumentsText)).toThrow(SyntaxError);
+  });
 
   it('takes nothing for a call if none is allowed, or if it fits the output schema', async () => {
     await expectAnswer(CALL, CALL, { toolChoice: 'none' });
@@ -111,6 +134,9 @@ describe.each(Object.entries(PROTOCOLS))('%s', (provider, { say, call, end, cut,
     [['We', ' open']],
     [['{"town"', ':1}']],
     [['{"name": "Ada', '"}']],
+    [['[{"id": 1, "town"', ':1}]']],
+    [['{"type": "Feature", "id": "a", "geometry"', ':1}']],
+    [['{"input": "Hi', '"}']],
     [['```python', '\n']],
     [['<b', '>']],
     [['[1', ']']],

@@ -3,7 +3,6 @@ import { callsIn, type ProviderData } from '../../messages/message';
 import { textIn } from '../json-fields';
 import type { WireRequest } from '../request/wire-request';
 import { AnswerText } from '../text/answer-text';
-import { afterUnopenedThinking } from '../text/thinking-tags';
 import type { ModelReply, TokenCounts } from '../types';
 import { OutputMeter, StreamedFields, StreamedText } from './bounded-output';
 import { endingOf } from './finish-reasons';
@@ -139,7 +138,8 @@ export class ReplyBuilder {
         parts.push({ type: 'reasoning', providerData: { source, fields: part.block.toJson() } });
       } else if (part.type === 'text') {
         // Thinking whose opening tag is missing may have been streamed, but is not kept.
-        const text = parts.length === 0 ? afterUnopenedThinking(part.text.toString()) : part.text.toString();
+        const said = part.text.toString();
+        const text = parts.length === 0 ? this.answer.thinking.afterUnopened(said) : said;
         if (previous?.type === 'text') previous.text += text;
         else if (text) parts.push({ type: 'text', text });
       } else {

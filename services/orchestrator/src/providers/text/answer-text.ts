@@ -31,7 +31,7 @@ export class AnswerText {
   private readonly possibleCall: PossibleCall;
 
   constructor(private readonly request: WireRequest) {
-    this.thinking = new ThinkingTags(request.model);
+    this.thinking = new ThinkingTags(request);
     this.stops = new StopTexts(request.stop);
     this.callable = callableIn(request);
     this.possibleCall = new PossibleCall(this.callable);

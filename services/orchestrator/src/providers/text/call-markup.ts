@@ -2,6 +2,9 @@
 
 export const FENCES = ['```json', '```tool_call', '```tool_code', '```xml', '```'];
 
+/** DeepSeek writes `<invoke>` markup with this before the name of each tag. */
+export const DEEPSEEK_TAG_PREFIX = '｜DSML｜';
+
 export const OPENING_MARKERS = [
   '<tool_call>',
   '<tool_calls>',
@@ -9,6 +12,7 @@ export const OPENING_MARKERS = [
   '<function_calls>',
   '<TOOLCALL>',
   '<minimax:tool_call>',
+  '<seed:tool_call>',
   '[TOOL_CALLS]',
   '<|tool_call|>',
   '<|python_tag|>',

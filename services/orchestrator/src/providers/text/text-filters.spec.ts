@@ -34,7 +34,7 @@ it('drops exactly the thinking, however the text is split', () => {
     answer,
     sizes,
     (thoughts, text, size) => {
-      const filter = new ThinkingTags('m');
+      const filter = new ThinkingTags({ model: 'm', system: '', messages: [] });
       const whole = thoughts.map((one) => ` <think>${one}</think>\n`).join('') + text;
       expect(pushed(filter, whole, size) + filter.end(false)).toBe(text);
     },

@@ -4,6 +4,7 @@ import { JsonScanner } from '../reply/json-scanner';
 import {
   ARGUMENT_KEYS,
   CLOSING_MARKERS,
+  DEEPSEEK_TAG_PREFIX,
   FENCES,
   IGNORED_KEYS,
   NAME_KEYS,
@@ -24,7 +25,7 @@ const MARKERS = [...OPENING_MARKERS, ...CLOSING_MARKERS, ...FENCES];
 const SEPARATORS = /[\s;,]+/y;
 const XML_NAME = /<function=([^\s<>{]+)>?\s*|<invoke name="([^"]+)">\s*/y;
 const XML_ARGUMENT =
-  /<parameter(?:=| name=")([^">]+)"?>\n?([^]*?)\n?<\/parameter>\s*|<arg_key>([^<]+)<\/arg_key>\s*<arg_value>([^]*?)<\/arg_value>\s*/y;
+  /<parameter(?:=| name=")([^">]+)"?(?: string="\w+")?>\n?([^]*?)\n?<\/parameter>\s*|<arg_key>([^<]+)<\/arg_key>\s*<arg_value>([^]*?)<\/arg_value>\s*/y;
 /** Mistral, DeepSeek, Kimi and GLM write the name, a separator of their own, and then the arguments. */
 const BARE_NAME =
   /(?:function<｜tool▁sep｜>)?([\w.-]+)(?::\d+)?\s*(?:\[ARGS\]|<｜tool▁sep｜>|<\|tool_call_argument_begin\|>|```json)?\s*/y;
@@ -118,7 +119,9 @@ class CallParser {
     if (json !== undefined) return this.callsIn(jsonIn(json));
     // A call that was cut off is still no answer. Its arguments do not parse, so the model is told.
     const name = this.toolNamed(this.take(UNCLOSED_CALL)?.[1]);
-    return name ? [{ name, argumentsText: this.takeRest() || '{' }] : undefined;
+    if (!name) return undefined;
+    const rest = this.takeRest().trimEnd();
+    return [{ name, argumentsText: (jsonIn(rest) === undefined ? rest : rest.slice(0, -1)) || '{' }];
   }
 
   private callsIn(value: Json | undefined): WrittenCall[] | undefined {
@@ -167,5 +170,5 @@ class CallParser {
 
 /** The calls that a text consists of, if it holds nothing else and each is of a tool on offer. */
 export function writtenCalls(text: string, callable: Callable): WrittenCall[] | undefined {
-  return new CallParser(text, callable).parse();
+  return new CallParser(text.replaceAll(DEEPSEEK_TAG_PREFIX, ''), callable).parse();
 }
