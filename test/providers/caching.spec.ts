@@ -66,15 +66,34 @@ describe("Claude's cache marks", () => {
 
 describe('cache marks in Chat Completions', () => {
   const ask = modelRig('openai-compatible');
+  const ok = stream(...PROTOCOLS['openai-compatible'].end);
+  const fields = { model: { model: 'anthropic/claude-haiku-4.5' }, system: 'Be brief' };
 
-  it('go only to Claude at OpenRouter', async () => {
-    const sentTo = async (host, model) =>
-      (await ask({}, { host, model: { model }, system: 'Be brief' })).sent;
-    const { messages } = (await sentTo('loopback.openrouter.ai', 'anthropic/claude-haiku-4.5')).body;
+  it.each(['loopback.openrouter.ai', 'model.test'])('go only to Claude at %s', async (host) => {
+    const { messages } = (await ask(ok, { ...fields, host })).sent.body;
     expect(messages.map(({ content }) => content)).toEqual(
       ['Be brief', 'Hi'].map((text) => [{ type: 'text', text, cache_control: MARK }]),
     );
-    expect(marksIn(await sentTo('loopback.openrouter.ai', 'other'))).toBe(0);
-    expect(marksIn(await sentTo('model.test', 'claude-haiku-4-5'))).toBe(0);
+    expect(marksIn((await ask(ok, { ...fields, host, model: {} })).sent)).toBe(0);
+  });
+
+  it.each(['messages[0].content must be a string', 'cannot unmarshal array into field messages.content'])(
+    'are left out after "%s"',
+    async (message) => {
+      const { reply, requests } = await ask(refusing(/cache_control/, message, ok), fields);
+      expect([Boolean(reply), requests.map(marksIn)]).toEqual([true, [2, 0]]);
+    },
+  );
+});
+
+describe('the cache mark in the Responses API', () => {
+  const ask = modelRig('openai');
+  const ok = stream(...PROTOCOLS.openai.end);
+
+  it('goes only to Claude, and is left out if the server refuses it', async () => {
+    const answer = refusing(/cache_control/, "Unknown parameter: 'cache_control'.", ok);
+    const { requests } = await ask(answer, { model: { model: 'claude-haiku-4-5' } });
+    expect(requests.map(({ body }) => body.cache_control)).toEqual([MARK, undefined]);
+    expect(marksIn((await ask(ok)).sent)).toBe(0);
   });
 });

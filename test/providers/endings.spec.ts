@@ -53,6 +53,22 @@ describe('Chat Completions', () => {
     );
   });
 
+  it('takes no count of zero for the final usage, and lets an empty chunk follow that', async () => {
+    const uncounted = { ...chunk({ content: 'Your' }), usage: { prompt_tokens: 0, completion_tokens: 0 } };
+    expect((await ask(stream(uncounted, uncounted, '[DONE]'))).failure.code).toBe('model_incomplete');
+    const whole = stream(uncounted, { choices: [], usage: counts }, chunk({ content: '' }), '[DONE]');
+    expect((await ask(whole)).reply).toMatchObject({ text: 'Your', usage: { output_tokens: 5 } });
+  });
+
+  it.each([null, 'stop'])('fails a stream that Groq stopped early, with the reason %s', async (reason) => {
+    const last = { ...chunk({}, reason), x_groq: { error: 'over_capacity', usage: counts } };
+    expect((await ask(stream(chunk({ content: 'Your' }), last, '[DONE]'))).failure).toMatchObject({
+      retryable: true,
+      message: expect.stringContaining('over_capacity'),
+      usage: { output_tokens: 5 },
+    });
+  });
+
   it.each([
     [{ usage: { ...counts, prompt_tokens_details: { cached_tokens: 60, cache_write_tokens: 30 } } }, 60, 30],
     [{ usage: { ...counts, prompt_cache_hit_tokens: 60 } }, 60, undefined],
@@ -93,6 +109,19 @@ describe('the Responses API', () => {
     [{ body: { output: [{ type: 'reasoning' }], status: 'incomplete' } }, '', 'length'],
   ])('reads how a reply ended (%#)', async (answer, text, endedBy) => {
     expect((await ask(answer)).reply).toMatchObject({ text, endedBy });
+  });
+
+  it("reads OpenRouter's type of a failure", async () => {
+    const response = { error: { message: 'No' }, error_type: 'provider_overloaded' };
+    expect((await ask(stream({ type: 'response.failed', response }))).failure.code).toBe('model_unavailable');
+  });
+
+  // To search all of the streamed text for each message would take minutes.
+  it('reads a last event that lists thousands of messages which were never streamed', async () => {
+    const text = 'a'.repeat(4_000_000);
+    const output = Array(15_000).fill({ type: 'message', content: [{ text: 'ab' }] });
+    const answer = stream(PROTOCOLS.openai.say(text), { type: 'response.completed', response: { output } });
+    expect((await ask(answer)).reply.text.length).toBe(text.length);
   });
 
   it('counts cached tokens', async () => {

@@ -9,6 +9,8 @@ const OVERFLOWS: [server: string, status: number, error: object | string, window
   ['OpenAI', 400, { code: 'context_length_exceeded', message: 'Input tokens exceed the configured limit of 8192 tokens. Your messages resulted in 9100 tokens.' }, 8192, 9100],
   ['OpenAI', 400, 'Your input exceeds the context window of this model.', _, _],
   ['OpenAI', 429, 'Request too large for m in organization o on tokens per min (TPM): Limit 8192, Requested 9100.', 8192, 9100],
+  ['OpenAI', 400, { code: 'string_above_max_length', message: "Invalid 'messages[1].content': string too long." }, _, _],
+  ['OpenRouter', 400, { message: 'No', metadata: { error_type: 'context_length_exceeded' } }, _, _],
   ['Anthropic', 400, 'prompt is too long: 9100 tokens > 8192 maximum', 8192, 9100],
   ['Anthropic', 400, 'input length and `max_tokens` exceed context limit: 8000 + 1100 > 8192, decrease input length', 8192, 9100],
   ['Anthropic', 413, { type: 'request_too_large', message: 'Request exceeds the maximum size' }, _, _],
@@ -74,6 +76,9 @@ describe.each(Object.entries(PROTOCOLS))('%s', (provider, { say, call }) => {
     { status: 'UNAVAILABLE' },
     { code: '503' },
     { status_code: 498 },
+    { error: 'service_unavailable_error', message: 'No' },
+    { message: 'Internal Server Error' },
+    { metadata: { error_type: 'provider_unavailable' } },
     { metadata: { raw: { error: { type: 'overloaded_error' } } } },
   ])('may try again after %j inside a stream', async (error) => {
     expect(await inStream(error)).toMatchObject({
@@ -111,6 +116,22 @@ describe.each(Object.entries(PROTOCOLS))('%s', (provider, { say, call }) => {
     expect((await refused(429, error, headers)).retryAfterMs).toBe(waitMs);
   });
 
+  it.each([
+    [400, { code: 'string_above_max_length', message: "Invalid 'tools[0].description': string too long." }],
+    [422, { detail: [{ msg: 'Extra inputs', input: 'My prompt is too long. Insufficient balance?' }] }],
+    [400, "1 validation error: {'msg': 'Extra inputs', 'input': 'What is our content management policy?'}"],
+  ])('takes %i %j for no more than a bad request', async (status, error) => {
+    const { code, isUnusable } = await refused(status, error);
+    expect([code, isUnusable]).toEqual(['model_error', _]);
+  });
+
+  it.each([
+    [503, { code: 'model_not_found', message: 'No channel is available for the model' }],
+    [429, 'Request too large for m in organization o on output tokens per minute (OTPM)'],
+  ])('takes %i %j for an outage', async (status, error) => {
+    expect((await refused(status, error)).code).toBe('model_unavailable');
+  });
+
   it("gives the cause behind OpenRouter's error", async () => {
     const failure = await refused(400, { message: 'Provider returned error', metadata: { raw: 'bad tool' } });
     expect(failure.message).toBe('The model answered 400: Provider returned error: bad tool');
@@ -120,6 +141,7 @@ describe.each(Object.entries(PROTOCOLS))('%s', (provider, { say, call }) => {
   it.each([
     [400, { code: 'content_filter', innererror: { code: 'ResponsibleAIPolicyViolation' } }],
     [400, { message: 'Output blocked by content filtering policy' }],
+    [403, { message: 'No', metadata: { error_type: 'refusal' } }],
     [403, { message: 'Flagged', metadata: { reasons: ['violence'], flagged_input: 'Hi' } }],
   ])("takes a filter's %i for a refusal, and runs no call", async (status, error) => {
     const usage = { input_tokens: 0, output_tokens: 0 };

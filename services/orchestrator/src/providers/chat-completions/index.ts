@@ -104,7 +104,7 @@ function buildRequest(given: WireRequest): HttpRequest {
   const { model, baseUrl, vendor, options, toolChoice, workarounds } = request;
   const format = responseFormatOf(request);
   const hasTools = sendsTools(request, Boolean(format ?? options.response_format));
-  const mark = vendor === 'openrouter' && isClaude(request) ? cacheMarkOf(request) : undefined;
+  const mark = isClaude(request) ? cacheMarkOf(request) : undefined;
   // Mistral refuses the field, and reports usage without being asked.
   const asksForUsage =
     options.stream !== false &&

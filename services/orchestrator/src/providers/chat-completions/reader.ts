@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from '#json';
 import { errorFromReply } from '../errors/classify';
-import { unrecognisedReply } from '../model-error';
+import { ModelError, unrecognisedReply } from '../model-error';
 import type { ReplyReader } from '../provider';
 import { listIn, objectIn, textIn } from '../json-fields';
 import type { StreamedFields } from '../reply/bounded-output';
@@ -18,7 +18,7 @@ function textOfParts(content: Json | undefined, field: string): string {
 export class ChatReader implements ReplyReader {
   private readonly calls: CallJoiner;
   private lastDetail?: { type?: Json; index?: Json; fields: StreamedFields };
-  /** The latest chunk gave the usage of the whole reply. */
+  /** The usage of the whole reply has come, and nothing has been written since. */
   private endsWithUsage = false;
 
   constructor(private readonly reply: ReplyBuilder) {
@@ -32,9 +32,11 @@ export class ChatReader implements ReplyReader {
     this.readMessage(delta);
     for (const fragment of listIn(delta.tool_calls)) this.calls.addFragment(objectIn(fragment));
     this.readFinish(choice);
+    const { usage } = this.reply;
+    const hasCount = usage !== before && Boolean(usage?.output_tokens);
+    const hasOutput = Boolean(delta.content) || listIn(delta.tool_calls).length > 0;
     // Some servers give a running count in every chunk, which says nothing of the end.
-    const isRunningCount = before?.output_tokens && (delta.content || listIn(delta.tool_calls).length > 0);
-    this.endsWithUsage = this.reply.usage !== before && !isRunningCount;
+    this.endsWithUsage = hasOutput ? hasCount && !before?.output_tokens : hasCount || this.endsWithUsage;
   }
 
   /** Snowflake gives no finish reason. A proxy that loses its upstream sends `[DONE]` too, but no usage. */
@@ -58,6 +60,8 @@ export class ChatReader implements ReplyReader {
     this.reply.usage = usageIn(completion) ?? this.reply.usage;
     const choice = objectIn(listIn(completion.choices).find((other) => !objectIn(other).index));
     if (choice.error) throw errorFromReply(choice);
+    const stoppedFor = textIn(objectIn(completion.x_groq).error);
+    if (stoppedFor) throw new ModelError('model_incomplete', `The model broke off with "${stoppedFor}"`);
     return choice;
   }
 

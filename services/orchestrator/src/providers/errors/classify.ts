@@ -25,6 +25,7 @@ const CONTENT_FILTER: Signs = {
     'bio_policy',
     'cyber_policy',
     'data_inspection_failed',
+    'refusal',
   ],
   wording:
     /content (filtering|management) policy|ContentPolicyViolation|content exists risk|flagged as potentially violating/i,
@@ -39,6 +40,9 @@ const UNUSABLE: Signs = {
     'budget_exceeded',
     'authentication_error',
     'permission_error',
+    'authentication',
+    'permission_denied',
+    'payment_required',
     'invalid_api_key',
     'api_key_invalid',
     'not_found_error',
@@ -54,7 +58,10 @@ const TRANSIENT: Signs = {
   labels: [
     'overloaded_error',
     'server_is_overloaded',
+    'provider_overloaded',
+    'provider_unavailable',
     'api_error',
+    'server',
     'server_error',
     'internal_error',
     'internal_server_error',
@@ -71,15 +78,16 @@ const TRANSIENT: Signs = {
     'resource_exhausted',
     'slow_down',
   ],
-  wording: /overloaded|temporarily unavailable|(throttling|ServiceUnavailable|InternalServer)Exception/i,
+  wording:
+    /overloaded|(service|temporarily).?unavailable|internal.?server.?(error|exception)|throttlingException/i,
 };
 
 const UNUSABLE_STATUSES = new Set([401, 402, 403, 404, 410]);
 /** 498 is Groq's "no capacity". */
 const TRANSIENT_STATUSES = new Set([408, 429, 498]);
 
-function shows({ labels, message }: ErrorReport, signs: Signs): boolean {
-  return labels.some((label) => signs.labels.includes(label)) || signs.wording.test(message);
+function shows({ labels, wording }: ErrorReport, signs: Signs): boolean {
+  return labels.some((label) => signs.labels.includes(label)) || signs.wording.test(wording);
 }
 
 function isTransient(report: ErrorReport): boolean {
@@ -106,8 +114,10 @@ function classified(report: ErrorReport, heading: string, headers: ReplyHeaders 
   if (shows(report, CONTENT_FILTER) || objectIn(report.fields.metadata).flagged_input !== undefined) {
     return new ModelError('content_filter', message);
   }
-  // This comes first because OpenAI reports an empty account as 429, and waiting does not refill it.
-  if (shows(report, UNUSABLE) || UNUSABLE_STATUSES.has(report.status ?? 0)) return unusableModel(message);
+  const { status = 0 } = report;
+  // OpenAI reports an empty account as 429, and waiting does not refill it. Under 5xx a gateway may yet find another route.
+  if (UNUSABLE_STATUSES.has(status) || (status < 500 && shows(report, UNUSABLE)))
+    return unusableModel(message);
   return isTransient(report)
     ? new ModelError('model_unavailable', message, { retryAfterMs: retryDelayMs(report, headers) })
     : new ModelError('model_error', message);

@@ -8,7 +8,7 @@ const LABELS = new Set([
   'model_context_window_exceeded',
   'exceed_context_size_error',
   'request_too_large',
-  'string_above_max_length',
+  'payload_too_large',
   'tokens_limit_reached',
 ]);
 
@@ -21,9 +21,10 @@ const WORDINGS = [
   /(input|prompt) token count .{0,30}exceeds/i,
   /maximum allowed input length|range of input length|exceeded model token limit|configured context size/i,
   /reduce the length of the messages|too many input tokens/i,
+  /'(input|(messages|input)\[\d+\]\.(content|output)[^']{0,20})': string too long/,
   /`inputs` tokens \+ `max_new_tokens` must be/,
   // The request alone passes the limit for a whole minute, so no wait lets it through.
-  /request too large for .{0,200}tokens per min/i,
+  /request too large for .{0,200}(?<!output )tokens per min/i,
 ];
 
 /** Each pattern is written with `#` for the number that it finds. */
@@ -56,14 +57,14 @@ function numberIn(message: string, candidates: RegExp[]): number | undefined {
 }
 
 /** What the provider says of its window and of the request, if it has refused the request for its length. */
-export function overflowIn({ message, labels, fields, status }: ErrorReport): ModelFailure['overflow'] {
+export function overflowIn({ wording, labels, fields, status }: ErrorReport): ModelFailure['overflow'] {
   const isOverflow =
     status === 413 ||
     labels.some((label) => LABELS.has(label)) ||
-    WORDINGS.some((wording) => wording.test(message));
+    WORDINGS.some((pattern) => pattern.test(wording));
   if (!isOverflow) return undefined;
   return {
-    windowTokens: countIn(fields.n_ctx) || numberIn(message, WINDOW),
-    requestTokens: countIn(fields.n_prompt_tokens) || numberIn(message, REQUEST),
+    windowTokens: countIn(fields.n_ctx) || numberIn(wording, WINDOW),
+    requestTokens: countIn(fields.n_prompt_tokens) || numberIn(wording, REQUEST),
   };
 }

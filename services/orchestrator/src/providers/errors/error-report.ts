@@ -4,6 +4,8 @@ import { jsonIn, listIn, objectIn, textIn } from '../json-fields';
 /** What a provider says of an error, in whichever form it came. */
 export interface ErrorReport {
   message: string;
+  /** The message up to where it quotes the request, whose words say nothing of the error. */
+  wording: string;
   /** Every `type`, `code` and `status` that is a word, in lower case. */
   labels: string[];
   /** The HTTP status that the error itself names. */
@@ -14,6 +16,9 @@ export interface ErrorReport {
 
 /** Only the start of a message is reported, and matching all of a huge one would block the event loop. */
 const MAX_MESSAGE_CHARS = 128 * 1024;
+/** Servers that validate with Pydantic repeat the input that they refuse. */
+const QUOTED_INPUT = /["']input["']:|input_value=/;
+const MARK_FIELDS = ['type', 'code', 'status', 'status_code', 'reason', 'error', 'error_type'];
 
 /** Servers nest their error in `error`, in a list, or not at all. */
 function errorIn(body: Json): Json {
@@ -43,11 +48,21 @@ export function reportIn(body: Json): ErrorReport {
   const error = errorIn(body);
   const cause = causeOf(error);
   const [own, caused] = [objectIn(error), objectIn(cause)];
-  const marks = [own, caused, objectIn(own.innererror), ...listIn(own.details).slice(0, 8).map(objectIn)]
-    .flatMap(({ type, code, status, status_code, reason }) => [type, code, status, status_code, reason])
+  const details = listIn(own.details).slice(0, 8);
+  const marks = [
+    own,
+    caused,
+    own.innererror,
+    own.metadata,
+    ...details,
+    { error_type: objectIn(body).error_type ?? null },
+  ]
+    .flatMap((part) => MARK_FIELDS.map((field) => objectIn(part)[field]))
     .filter((mark) => typeof mark === 'string' || typeof mark === 'number');
+  const message = cause === undefined ? messageOf(error) : `${messageOf(error)}: ${messageOf(cause)}`;
   return {
-    message: cause === undefined ? messageOf(error) : `${messageOf(error)}: ${messageOf(cause)}`,
+    message,
+    wording: message.split(QUOTED_INPUT, 1)[0] ?? '',
     labels: marks.map((mark) => textIn(mark).toLowerCase()),
     status: marks.map(Number).find(isErrorStatus),
     fields: { ...caused, ...own },

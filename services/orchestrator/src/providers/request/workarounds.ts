@@ -8,8 +8,8 @@ const REFUSALS = {
   askCallInPrompt: /tool.choice/i,
   omitStreamOptions: /stream.options|include_usage/i,
   describeExamples: /input.examples/i,
-  // A mark turns the system text into a list, which is all that some servers complain of.
-  omitCacheMarks: /cache.?(control|point)|caching|\bsystem\b/i,
+  // A mark turns a text into a list, which is all that some servers complain of.
+  omitCacheMarks: /cache.?(control|point)|caching|\b(system|content)\b/i,
   fillReasoning: /(reasoning|thinking).{0,60}(passed back|is missing)|missing .?reasoning/i,
   omitReasoningFiller: /reasoning/i,
   omitFormat: /format|schema|grammar|structured|mime.type/i,

@@ -2,6 +2,7 @@ import type { FunctionTool, ResponseInputItem } from 'openai/resources/responses
 import { type JsonObject, mergeObjects } from '#json';
 import { objectIn } from '../json-fields';
 import type { Provider } from '../provider';
+import { cacheMarkOf } from '../request/cache-marks';
 import { wellFormedJson } from '../request/encode-body';
 import { withExamplesDescribed } from '../request/examples';
 import { bearerHeader, bodyOf, type HttpRequest, urlUnder } from '../request/http-request';
@@ -10,7 +11,7 @@ import { NO_REASONING, reasoningWorkarounds, withReasoningFilled } from '../requ
 import { partsToReplay, type WireMessage } from '../request/wire-message';
 import type { WireRequest } from '../request/wire-request';
 import { applicable } from '../request/workarounds';
-import { isOpenAiHost } from '../vendors';
+import { isClaude, isOpenAiHost } from '../vendors';
 import { ResponsesReader } from './reader';
 
 /** OpenAI's Responses API. */
@@ -68,10 +69,12 @@ function buildRequest(request: WireRequest): HttpRequest {
     strict: false,
   }));
   const text = textConfigOf(request);
+  // At the top of a request, a mark stands for one on its newest message.
+  const cache_control = isClaude(request) ? cacheMarkOf(request) : undefined;
   return {
     url: urlUnder(baseUrl, '/responses'),
     headers: bearerHeader(request.apiKey),
-    body: bodyOf({ store: false }, options, {
+    body: bodyOf({ store: false, cache_control }, options, {
       model,
       tools: tools.length > 0 ? tools : null,
       instructions: system || null,
@@ -79,6 +82,9 @@ function buildRequest(request: WireRequest): HttpRequest {
       tool_choice: tools.length > 0 ? toolChoice : null,
       text: text ?? options.text,
     }),
-    workarounds: [...reasoningWorkarounds(request), ...applicable({ omitFormat: text })],
+    workarounds: [
+      ...reasoningWorkarounds(request),
+      ...applicable({ omitCacheMarks: cache_control, omitFormat: text }),
+    ],
   };
 }

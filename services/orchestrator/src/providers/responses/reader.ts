@@ -10,6 +10,8 @@ import { tokenCounts } from '../reply/token-counts';
 /** These bound what a faulty server can make the reader hold. */
 const MAX_PLACES = 10_000;
 const MAX_ID_CHARS = 256;
+/** How far into the streamed text a message is looked for. Without a bound, many messages would take quadratic time. */
+const MAX_SKIPPED_CHARS = 1024;
 
 /**
  * Text is taken from deltas as it comes. All else is taken from finished items, which are whole. Servers leave out
@@ -74,7 +76,7 @@ export class ResponsesReader implements ReplyReader {
     for (const [index, item] of output.entries()) {
       if (item.type === 'message') {
         const text = textOfMessage(item);
-        const at = unmatchedText.indexOf(text);
+        const at = unmatchedText.slice(0, text.length + MAX_SKIPPED_CHARS).indexOf(text);
         // What differs from the text that was streamed is not said again.
         this.readMessage(
           item,
@@ -131,7 +133,8 @@ export class ResponsesReader implements ReplyReader {
     if (input !== undefined && output !== undefined) {
       reply.usage = tokenCounts(input, output, countIn(cached_tokens), countIn(cache_write_tokens));
     }
-    if (status === 'failed') throw errorFromReply(response.error ?? 'no reason given');
+    if (status === 'failed')
+      throw errorFromReply({ error: response.error ?? '', error_type: response.error_type ?? null });
     if (status !== 'completed' && status !== 'incomplete') {
       throw new ModelError('model_incomplete', `The model's reply is ${status}`);
     }
