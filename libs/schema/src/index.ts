@@ -13,3 +13,4 @@ export { mapSubschemas } from './structure/subschemas';
 export { checkValueAsync, dropOptionalNullsAsync, repairArgumentsAsync } from './thread/async-checks';
 export { isSlowToCompile, normaliseParametersAsync, normaliseSchemaAsync } from './thread/async-checks';
 export { SchemaThread, serveTasks } from './thread/schema-thread';
+export { withoutFence } from './repairing/loose-json';

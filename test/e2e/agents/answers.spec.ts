@@ -61,7 +61,10 @@ describe('why an answer stopped', () => {
   test('a model that stays empty fails the turn, unless it has done something', async () => {
     const t = await stage();
     const refund = await t.tool('refund');
-    await t.agent({ tools: ['refund'] }, (_, index) => (index === 3 ? calling('refund') : ''));
+    await t.agent(
+      { tools: ['refund'] },
+      (_, index) => ({ 0: calling('unknown'), 4: calling('refund') })[index] ?? '',
+    );
     const first = await t.turn();
     expect([first.status, first.error.code]).toEqual(['failed', 'model_empty']);
     expect(await t.next(first)).toMatchObject({ status: 'completed', stop_reason: 'silent' });
@@ -86,6 +89,7 @@ describe('why an answer stopped', () => {
     await t.agent({}, () => 'One two END three');
     const { completions } = openAiOf(t).chat;
     const whole = await completions.create({ ...chat, stop: 'END' });
+    expect((await completions.create({ ...chat, stop: 'One' })).choices[0]!.message.content).toBe('');
     const streamed = await completions.stream({ ...chat, stop: ['x', 'two END'] }).finalChatCompletion();
     expect([whole, streamed].map(({ choices }) => choices[0])).toMatchObject([
       { finish_reason: 'stop', message: { content: 'One two ' } },
@@ -209,6 +213,16 @@ describe('output_schema', () => {
     expect(await completions.stream(request).finalContent()).toBe(FITTING);
     const loose = await completions.create({ ...chat, response_format: { type: 'json_object' } });
     expect(loose.choices[0]!.message.content).toBe(FITTING);
+  });
+
+  test('a turn with a schema is not handed to a workflow', async () => {
+    const t = await stage();
+    const find = await t.tool('find');
+    await t.api.put('/v1/workflows/flow', { nodes: [{ id: 'a', tool: 'find' }] });
+    await t.api.put('/v1/agents/flow', { workflow: 'flow' });
+    await t.agent({ handoffs: ['flow'] }, [calling('handoff_to_flow'), FITTING]);
+    expect(await t.turn({ output_schema: order })).toMatchObject({ agent: 'agent', output: FITTING });
+    expect(find.requests).toEqual([]);
   });
 
   test('a schema that is faulty, or cannot apply, is refused by its field', async () => {

@@ -1,4 +1,4 @@
-import { calling, contents, useToolbus } from './stage';
+import { calling, contents, offered, useToolbus } from './stage';
 
 const stage = useToolbus();
 const words = (count: number) => 'word '.repeat(count);
@@ -39,6 +39,34 @@ test('a message that cannot fit fails its turn with the cause, and is not sent',
   expect(model.requests.map(({ messages }) => messages[0].content)).toEqual(['I am Ada', 'I am Ada']);
 });
 
+test('a turn with no room to show its call fails, rather than make the call again', async () => {
+  const t = await stage();
+  const refund = await t.tool('refund');
+  await t.agent({ tools: ['refund'] }, refunding, { context_tokens: 4000 });
+  const turn = await t.turn({ input: `${words(2720)}order 1` });
+  expect([turn.error.code, refund.requests.length]).toEqual(['context_overflow', 1]);
+});
+
+test('a model that cannot be shown all its calls can make no more', async () => {
+  const t = await stage();
+  await t.tool('refund', {}, { body: words(100) });
+  const calls = Array.from({ length: 40 }, (_, order) => ({ name: 'refund', arguments: { order } }));
+  const model = await t.agent({ tools: ['refund'] }, [{ calls }, 'Done.'], { context_tokens: 1500 });
+  await t.turn();
+  expect(model.requests.map(offered)).toEqual([['refund'], []]);
+});
+
+test("a schema's second copy and a quoted miss stay within context_tokens too", async () => {
+  const t = await stage();
+  const model = await t.agent({}, (_, index) => (index % 2 === 0 ? words(400) : '{}'), {
+    context_tokens: 3000,
+  });
+  const output_schema = { type: 'object', description: words(500) };
+  const first = await t.turn({ input: words(700), output_schema });
+  expect((await t.next(first, { input: words(700), output_schema })).data).toEqual({});
+  expect(Math.max(...model.requests.map((request) => JSON.stringify(request).length / 4))).toBeLessThan(3000);
+});
+
 describe.each([
   [
     'with figures',
@@ -65,6 +93,15 @@ describe.each([
 
     const fork = await t.api.post(`/v1/conversations/${turns[0].conversation_id}/fork`, {});
     expect((await t.next({ conversation_id: fork.id })).output).toBe('Done.');
+  });
+
+  test('repeats no call where the prompt leaves little room', async () => {
+    const t = await stage();
+    const refund = await t.tool('refund');
+    await t.agent({ prompt: words(1380), tools: ['refund'] }, within(refunding));
+    const first = await t.turn({ input: 'Refund order 0' });
+    for (let order = 1; order < 8; order++) await t.next(first, { input: `Refund order ${order}` });
+    expect(refund.requests.map(({ body }) => body.order).join('')).toBe('01234567');
   });
 
   test('fails only the turn whose own message is too long', async () => {

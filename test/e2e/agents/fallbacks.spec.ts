@@ -129,6 +129,27 @@ test('a model that hangs gives way to its fallback', async () => {
   ]);
 });
 
+test('a fallback that hangs gives way to the first model, which is back', async () => {
+  const t = await stage();
+  const never = gate();
+  await spareOf(t, [() => never.wait().then(() => 'Late.')]);
+  await t.agent({}, [busy, 'Back.'], { fallbacks: ['spare'], patience_ms: 1000 });
+  expect((await t.turn()).output).toBe('Back.');
+  never.open();
+});
+
+test('the fallback that makes a call also speaks during it', async () => {
+  const t = await stage();
+  const slow = gate();
+  await t.tool('find', { speech: { during: { prompt: 'Say so.' } } }, () => slow.wait().then(() => ({})));
+  await spareOf(t, [calling('find'), 'Looking.', 'Found.']);
+  await t.agent({ tools: ['find'] }, () => busy, { fallbacks: ['spare'] });
+  const stream = await t.stream();
+  expect((await stream.next('speech')).data.text).toBe('Looking.');
+  slow.open();
+  expect((await stream.next('turn.finished')).data.output).toBe('Found.');
+});
+
 test('a revoked key goes to the fallback, a faulty request does not, and a failed turn names every cause', async () => {
   const t = await stage();
   const revoked = { error: { status: 401, message: 'bad key' } };

@@ -323,7 +323,12 @@ test('what cannot be honoured is refused by name, or reported as ignored', async
   const asked = { role: 'assistant', tool_calls: [{ id: 'a', function: { name: 'f' } }] };
   const faults: [object, string][] = [
     [{ n: 2 }, 'n'],
-    [{ response_format: { type: 'json_object' } }, 'response_format'],
+    [{ response_format: { type: 'json_schema' } }, 'response_format.json_schema'],
+    [
+      { response_format: { type: 'json_schema', json_schema: { schema: { type: 'text' } } } },
+      'response_format.json_schema.schema.type',
+    ],
+    [{ stop: 5 }, 'stop'],
     [{ temprature: 1 }, 'temprature'],
     [{ messages: [] }, 'messages'],
     [{ messages: [{ role: 'user', content: [{ type: 'image_url' }] }] }, 'messages[0].content[0]'],

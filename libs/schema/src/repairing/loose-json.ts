@@ -37,7 +37,7 @@ function parsed(text: string): Json | undefined {
   }
 }
 
-function withoutFence(text: string): string {
+export function withoutFence(text: string): string {
   if (!text.startsWith(FENCE) || !text.endsWith(FENCE)) return text;
   return text.slice(FENCE.length, -FENCE.length).replace(/^json\w?/i, '');
 }

@@ -39,7 +39,11 @@ export class CompletionsController {
         ...identity,
         toolChoice,
         clientTools,
-        outputSchema: await checkedOutputSchema(body.output_schema, setup, 'response_format'),
+        outputSchema: await checkedOutputSchema(
+          body.output_schema,
+          setup,
+          'response_format.json_schema.schema',
+        ),
         stop: body.stop,
         oneCallAtATime: body.parallel_tool_calls === false || undefined,
       };

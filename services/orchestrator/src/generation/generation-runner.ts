@@ -66,13 +66,14 @@ export class GenerationRunner {
   }
 
   private async generate(job: Job, lease: Lease): Promise<GenerationReport> {
-    const { id, delayMs } = job.generation;
+    const { id, retry } = job.generation;
+    const delayMs = retry ? retry.notBefore - Date.now() : 0;
     const { signal } = lease;
     let choice: Choice | undefined;
     let prepared: Prepared | WorkflowOutcome;
     let freeMemory: (() => void) | undefined;
     try {
-      if (delayMs) await this.modelCalls.backOff(delayMs, signal);
+      if (delayMs > 0) await this.modelCalls.backOff(delayMs, signal);
       prepared = await retryDuringOutage(signal, async () => {
         freeMemory ??= await this.memory.reserve(job, signal);
         const { conversation, payloads } = job;
@@ -127,7 +128,7 @@ export class GenerationRunner {
       measurement.noteText(text);
       deltas.add(text);
     };
-    const silenceMs = silenceLimitOf(job, setup, model);
+    const silenceMs = silenceLimitOf(job, setup);
     const outcome = await this.modelCalls.make({ signal, onText, ...prompt }, conversation.id, silenceMs);
     this.circuits.record(conversation.context.tenant_id, model, outcome);
     const { contextLimit, canShorten } = learnWindow(prompt, outcome, conversation.contextLimits);

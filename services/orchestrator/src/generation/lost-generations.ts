@@ -51,6 +51,8 @@ export class LostGenerations {
   }
 
   private async estimate(job: Job): Promise<UsageEntry | undefined> {
+    // It was still backing off, so it has asked nothing.
+    if ((job.generation.retry?.notBefore ?? 0) > Date.now()) return noUsage(job);
     const freeMemory = await this.memory.reserve(job);
     try {
       const setup = await this.setups.forTurn(job.conversation, job.payloads, job.setup);

@@ -63,11 +63,11 @@ export class ModelMetrics {
     for (const { model } of passedOver) this.passedOver.inc({ model: this.models.labelOf(model) });
   }
 
-  measure({ model: id }: Model, { delayMs, traceparent }: Generation): Measurement {
+  measure({ model: id }: Model, { retry, traceparent }: Generation): Measurement {
     const model = this.models.labelOf(id);
     const start = performance.now();
     let hasText = false;
-    if (delayMs !== undefined) this.retries.inc({ model });
+    if (retry) this.retries.inc({ model });
     return {
       noteText: (text) => {
         if (hasText || text === '') return;

@@ -49,7 +49,7 @@ async function makeProgress(change: Change): Promise<boolean> {
     if (!isStepComplete(state, turn.step)) return false;
     await closeStep(change, turn, turn.step);
   } else if (turn.opening) await continueOpening(change, turn, turn.opening);
-  else turn.generationId = beginGeneration(change, turn, turn.outage?.next ?? {}).id;
+  else turn.generationId = beginGeneration(change, turn, { retry: turn.outage?.next }).id;
   return true;
 }
 

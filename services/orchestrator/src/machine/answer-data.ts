@@ -1,11 +1,8 @@
 import { hasCode } from '#contracts';
 import { type Json, JsonError, type JsonObject, parseJsonAsync } from '#json';
-import { checkValueAsync, describeProblems } from '#schema';
+import { checkValueAsync, describeProblems, withoutFence } from '#schema';
 import { textOfParts } from '../messages/message';
 import type { ModelReply } from '../providers';
-
-const FENCE_START = /^```(?:json)?/i;
-const FENCE_END = '```';
 
 /** The JSON of an answer that fits the schema, or else what the model must correct. */
 export async function readAnswerData(
@@ -14,7 +11,7 @@ export async function readAnswerData(
 ): Promise<{ text: string; data: Json } | { fault: string }> {
   if (endedBy === 'length')
     return { fault: 'The answer was cut off at the token limit, so it must be shorter.' };
-  const text = withoutFence(textOfParts(parts).trim());
+  const text = withoutFence(textOfParts(parts).trim()).trim();
   try {
     const data = await parseJsonAsync(text);
     const problems = await checkValueAsync(schema, data);
@@ -25,9 +22,4 @@ export async function readAnswerData(
     if (!(error instanceof JsonError) && !hasCode(error, 'too_large')) throw error;
     return { fault: `The answer is not valid JSON: ${error.message}` };
   }
-}
-
-function withoutFence(text: string): string {
-  if (!FENCE_START.test(text) || !text.endsWith(FENCE_END)) return text;
-  return text.slice(0, -FENCE_END.length).replace(FENCE_START, '').trim();
 }

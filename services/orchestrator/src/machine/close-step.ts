@@ -76,6 +76,10 @@ function modelGoesOn(reason: StopReason | undefined): boolean {
   return reason === undefined || reason === 'tool_calls';
 }
 
+export function maxStepsOf(turn: ActiveTurn): number {
+  return turn.maxSteps ?? DEFAULT_MAX_STEPS;
+}
+
 function stopReasonOf(turn: ActiveTurn, actions: ResultAction[]): StopReason | undefined {
   const has = (type: ResultAction['type']): boolean => actions.some((action) => action.type === type);
   const endings = actions.flatMap((action) => (action.type === 'ending' ? [action.ending.reason] : []));
@@ -84,6 +88,6 @@ function stopReasonOf(turn: ActiveTurn, actions: ResultAction[]): StopReason | u
   if (turn.opening) return undefined;
   if (has('client')) return 'tool_calls';
   if (has('dry_run')) return 'dry_run';
-  if (has('model')) return turn.steps >= (turn.maxSteps ?? DEFAULT_MAX_STEPS) ? 'max_steps' : undefined;
+  if (has('model')) return turn.steps >= maxStepsOf(turn) ? 'max_steps' : undefined;
   return has('direct') ? 'direct' : 'silent';
 }

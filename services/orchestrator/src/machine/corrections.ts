@@ -1,6 +1,7 @@
-import { DEFAULT_MAX_STEPS, type Failure } from '#contracts';
+import type { Failure } from '#contracts';
 import { startOf } from '../messages/message';
 import type { Change } from './change';
+import { maxStepsOf } from './close-step';
 import { completed, failed, finishTurn } from './finish-turn';
 import { NOTES } from './model-notes';
 import type { ActiveTurn, Correction } from './state';
@@ -24,17 +25,15 @@ function tellModel({ payloads }: Change, turn: ActiveTurn, note: string): Correc
   return turn.correction;
 }
 
-function maxStepsOf(turn: ActiveTurn): number {
-  return turn.maxSteps ?? DEFAULT_MAX_STEPS;
-}
-
 // Each of these leaves the turn to ask the model again, or ends it.
 
 export async function correctEmptyReply(change: Change, turn: ActiveTurn): Promise<void> {
   if (++tellModel(change, turn, NOTES.emptyReply).emptyReplies < MAX_EMPTY_REPLIES) return;
+  const calls = await change.payloads.readAll(turn.calls);
+  const hasCalled = calls.some(({ status, attempts }) => status !== 'failed' || attempts.length > 0);
   // Nobody has asked a question that a follow-up must answer.
-  const hasActed = turn.output.length > 0 || turn.calls.length > 0 || turn.type === 'follow_up';
-  await finishTurn(change, turn, hasActed && !turn.givesData ? completed('silent') : failed(MODEL_EMPTY));
+  const mayBeSilent = !turn.givesData && (turn.output.length > 0 || hasCalled || turn.type === 'follow_up');
+  await finishTurn(change, turn, mayBeSilent ? completed('silent') : failed(MODEL_EMPTY));
 }
 
 /** For a call that the provider has checked itself, and refused. */

@@ -23,7 +23,7 @@ export async function applyFailure(change: Change, turn: ActiveTurn, outcome: Fa
   if (!asked) return failure.retryable ? undefined : finishTurn(change, turn, failed(failure));
   if (canShorten || failure.code === 'call_rejected') {
     // The model is there, so there is nothing to wait for.
-    if (turn.outage) turn.outage.next = { models: [asked.model] };
+    if (turn.outage) turn.outage.next = { ...turn.outage.next, models: [asked.model] };
     return canShorten ? undefined : correctRejectedCall(change, turn, failure.message);
   }
   const models = modelsOf(asked.setup).map(({ name }) => name);

@@ -5,7 +5,7 @@ import type { ActiveTurn, Generation, PinnedSetup } from './state';
 export function beginGeneration(
   change: Change,
   turn: ActiveTurn,
-  fields: Pick<Generation, 'delayMs' | 'models' | 'speech'>,
+  fields: Pick<Generation, 'retry' | 'speech'>,
 ): Generation {
   const generation = { id: newId(), turnId: turn.id, traceparent: turn.traceparent, ...fields };
   change.state.generations.push(generation);

@@ -234,7 +234,7 @@ async function play(world: World, { kind, index, flag, calls, status }: any, pos
   if (kind === 'reply' && generation)
     await world.reply(generation.id, flag ? `Some words.${PADDING}` : '', calls);
   if (kind === 'fail' && generation) {
-    const asked = { setup: world.setup, model: generation.models?.[0] ?? 'main' };
+    const asked = { setup: world.setup, model: generation.retry?.models[0] ?? 'main' };
     await world.report(generation.id, { type: 'failure', failure, partialText: 'So', asked });
   }
   if (kind === 'lose' && generation) await world.report(generation.id, { type: 'lost' });

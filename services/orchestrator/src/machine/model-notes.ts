@@ -21,6 +21,7 @@ export const NOTES = {
   noRoomForResult: 'The rest of this result was left out, because the results together are too large.',
   turnFailed: 'The turn failed before the result of this call could be read. Do not call it again.',
   oneMovePerStep: 'Only one transition or hand-off can be made at a time, and another was made first.',
+  cannotGiveData: 'That agent cannot answer in the required form, so the conversation stays with you.',
   emptyReply:
     '[Not from the user. Your last reply was empty. Reply now, and do not repeat a call that has been made.]',
   rejectedCall: (reason: string): string =>

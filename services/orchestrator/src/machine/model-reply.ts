@@ -41,7 +41,7 @@ export async function applyReply(change: Change, turn: ActiveTurn, outcome: Repl
   state.generated++;
   await markVariables(change, setup.marks);
 
-  if (callCount === 0 && text.trim() === '' && !reply.endedBy) {
+  if (callCount === 0 && text.trim() === '' && !reply.endedBy && !reply.reachedStop) {
     if (isStreamed) await voidDeltas(change, turn);
     return correctEmptyReply(change, turn);
   }

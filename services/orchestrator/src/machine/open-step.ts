@@ -225,6 +225,7 @@ async function handOff(
 ): Promise<StepResult> {
   if (!to?.agent)
     return noteToModel(change, 'That agent does not exist, so the conversation stays with you.', true);
+  if (to.workflow && turn.outputSchema) return noteToModel(change, NOTES.cannotGiveData, true);
   if (!(await inheritVariables(change, from.agent?.variables)))
     return noteToModel(
       change,

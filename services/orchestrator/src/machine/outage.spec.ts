@@ -19,7 +19,7 @@ function attempts(
     now += takesMs;
     outage = afterFailure(outage, { models, model, failure, patienceMs, now, jitter: 1 });
     if (!outage) return asked;
-    [model, now] = [outage.next.models[0], now + outage.next.delayMs];
+    [model, now] = [outage.next.models[0], Math.max(now, outage.next.notBefore)];
   }
 }
 

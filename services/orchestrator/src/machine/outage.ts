@@ -1,7 +1,7 @@
 import { DEFAULT_PATIENCE_MS, type Model, type Setup, type SkippedModel } from '#contracts';
 import { startOf } from '../messages/message';
 import type { ModelFailure } from '../providers';
-import type { FailedModel, Outage } from './state';
+import type { FailedModel, NextAttempt, Outage } from './state';
 
 /** A caller would rather hear an apology than wait longer. */
 const PHONE_PATIENCE_MS = 8000;
@@ -9,7 +9,7 @@ const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 8000;
 /** The provider charges for each reply that breaks off. */
 const MAX_BROKEN_REPLIES = 4;
-const QUOTED_CHARS = 300;
+const CAUSE_CHARS = 300;
 
 const PASSED_OVER = {
   code: 'model_unavailable',
@@ -52,7 +52,7 @@ export function afterFailure(outage: Outage | undefined, attempt: FailedAttempt)
   const before = earlier.find((each) => each.model === model);
   const attempts = (before?.attempts ?? 0) + 1;
   const brokenReplies = (before?.brokenReplies ?? 0) + (failure.code === 'model_incomplete' ? 1 : 0);
-  const error = { code: failure.code, message: startOf(failure.message, QUOTED_CHARS) };
+  const error = { code: failure.code, message: startOf(failure.message, CAUSE_CHARS) };
   const retryAt =
     brokenReplies < MAX_BROKEN_REPLIES ? retryTime(attempt, attempts, since + patienceMs) : undefined;
   const latest = { model, error, attempts, brokenReplies, retryAt };
@@ -73,12 +73,13 @@ function retryTime(
 }
 
 /** Each model is asked once without a wait. After that, the one that is due first is. */
-function nextAttempt(models: string[], failed: FailedModel[], now: number): Outage['next'] | undefined {
+function nextAttempt(models: string[], failed: FailedModel[], now: number): NextAttempt | undefined {
   const untried = models.filter((name) => !failed.some(({ model }) => model === name));
-  if (untried.length > 0) return { models: untried, delayMs: 0 };
-  const retryAt = Math.min(...failed.map((each) => each.retryAt ?? Infinity));
-  const due = failed.find((each) => each.retryAt === retryAt);
-  return due && { models: [due.model], delayMs: Math.max(retryAt - now, 0) };
+  const waiting = failed.flatMap(({ model, retryAt }) => (retryAt === undefined ? [] : { model, retryAt }));
+  const isLastResort = untried.length + waiting.length === 1;
+  if (untried.length > 0) return { models: untried, notBefore: now, isLastResort };
+  const [due] = waiting.sort((a, b) => a.retryAt - b.retryAt);
+  return due && { models: [due.model], notBefore: due.retryAt, isLastResort };
 }
 
 /** Adds the models that come before the one which was asked, each with its latest known cause. */

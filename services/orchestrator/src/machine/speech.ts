@@ -32,7 +32,7 @@ export async function speakDuring(change: Change, order: CallOrder): Promise<voi
     const args = visibleToModel(hideEchoes(order.arguments, order.scope.hidden_values));
     const note = NOTES.speech(order.tool_name, stringifyJson(args), visibleToModel(prompt));
     beginGeneration(change, turn, {
-      speech: { callId: order.id, instruction: change.payloads.store('text', note) },
+      speech: { callId: order.id, instruction: change.payloads.store('text', note), model: turn.model },
     });
   }
 }

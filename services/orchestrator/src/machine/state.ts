@@ -238,7 +238,15 @@ export interface Outage {
   /** Times are in milliseconds since 1970. */
   since: number;
   failed: FailedModel[];
-  next: Pick<Generation, 'models' | 'delayMs'>;
+  next: NextAttempt;
+}
+
+export interface NextAttempt {
+  /** The models that it may ask. */
+  models: string[];
+  notBefore: number;
+  /** No other model can be asked after it. */
+  isLastResort: boolean;
 }
 
 export interface FailedModel extends SkippedModel {
@@ -277,12 +285,11 @@ export interface Generation {
   id: string;
   turnId: string;
   traceparent: string;
-  delayMs?: number;
-  /** After a failure: the models that it may ask. */
-  models?: string[];
+  /** Set after a failure. */
+  retry?: NextAttempt;
   stopped?: boolean;
   /** Set when it only produces the words to say while this call runs. */
-  speech?: { callId: string; instruction: Ref<string> };
+  speech?: { callId: string; instruction: Ref<string>; model?: string };
 }
 
 /** The turn that is to answer results which came between turns. */

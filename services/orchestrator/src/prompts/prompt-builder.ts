@@ -12,7 +12,7 @@ import type { ModelRequest } from '../providers';
 import { Histories } from '../storage/histories';
 import { fitRequest } from './context/fit-request';
 import { describedTool, systemPrompt } from './instructions';
-import { fromFirstExchange } from './model-history';
+import { fromFirstExchange, modelMessages } from './model-history';
 import { offersOf } from './offers';
 import { withOutputSchema } from './output-schema';
 import { withSteadyTime } from './prompt-time';
@@ -63,12 +63,21 @@ export class PromptBuilder {
     const tools = [...offers.values()].map((offer) =>
       describedTool(offer, offer.kind === 'client' ? {} : scope, budget),
     );
-    const parts = { system, tools, messages, closing: await closingMessages(job), offers };
+    const parts = {
+      system,
+      tools,
+      outputSchema,
+      offers,
+      history: messages,
+      closing: await closingMessages(job),
+    };
+    const fitted = fitRequest(parts, model, conversation.contextLimits);
+    const choice = job.toolChoice && (await payloads.read(job.toolChoice));
     return {
       model,
       system,
-      messages: fitRequest(parts, model, conversation.contextLimits),
-      ...applyChoice(job.toolChoice && (await payloads.read(job.toolChoice)), tools),
+      messages: modelMessages(fitted.messages),
+      ...applyChoice(fitted.hidesEffects ? 'none' : choice, tools),
       outputSchema,
       stop: job.stop && (await payloads.read(job.stop)),
       position: conversation.generated,
@@ -88,7 +97,6 @@ export class PromptBuilder {
   }
 }
 
-/** What only this request says after the history. */
 async function closingMessages({ generation: { speech }, correction, payloads }: Job): Promise<NewMessage[]> {
   const note = speech?.instruction ?? correction;
   return note ? [{ role: 'user', parts: textParts(await payloads.read(note)) }] : [];

@@ -14,9 +14,10 @@ const tellsTime = new WeakMap<Setup, boolean>();
 function namesTimeOfDay(setup: Setup): boolean {
   let names = tellsTime.get(setup);
   if (names === undefined) {
-    const { agent, tools, states } = setup;
+    const { agent, tools, states, handoffs } = setup;
     const texts = [
       agent?.prompt,
+      handoffs,
       agent?.states?.map(({ prompt, edges }) => [prompt, edges]),
       [...tools, ...states.flatMap((state) => state.tools)].map((tool) => [
         tool.description,

@@ -9,14 +9,14 @@ const BYTES_PER_TOKEN = 4;
 const TOKENS_PER_MESSAGE = 4;
 const USUAL_REPLY_TOKENS = 256;
 
-function textTokens(text: string): number {
+function usualTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 }
 
-function messageTokens(message: NewMessage): number {
+function usualMessageTokens(message: NewMessage): number {
   const calls = message.role === 'assistant' ? callsIn(message.parts) : [];
   const callTexts = calls.map((call) => call.name + stringifyJson(call.arguments));
-  return TOKENS_PER_MESSAGE + textTokens(textOfParts(message.parts) + callTexts.join(''));
+  return TOKENS_PER_MESSAGE + usualTokens(textOfParts(message.parts) + callTexts.join(''));
 }
 
 export function inputTokens({
@@ -24,12 +24,12 @@ export function inputTokens({
   tools,
   messages,
 }: Pick<ModelRequest, 'system' | 'tools' | 'messages'>): number {
-  const preamble = textTokens(system + (tools.length > 0 ? stringifyJson(tools) : ''));
-  return messages.reduce((sum, message) => sum + messageTokens(message), preamble);
+  const preamble = usualTokens(system + (tools.length > 0 ? stringifyJson(tools) : ''));
+  return messages.reduce((sum, message) => sum + usualMessageTokens(message), preamble);
 }
 
 export function outputTokens(parts: ModelReply['parts']): number {
-  return textTokens(
+  return usualTokens(
     textOfParts(parts) +
       callsIn(parts)
         .map((call) => call.name + call.argumentsText)

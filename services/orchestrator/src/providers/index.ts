@@ -1,3 +1,4 @@
+export { requiredMaxTokens } from './anthropic';
 export { generate } from './generate';
 export { wireNames } from './request/wire-names';
 export type * from './types';

@@ -31,6 +31,7 @@ export function scriptedOutcome(request: ModelRequest): ModelOutcome {
       parts: [...textParts(text), ...calls],
       usage: { input_tokens: 0, output_tokens: 0 },
       finishReason: calls.length > 0 ? 'tool_calls' : 'stop',
+      reachedStop: stops.isReached || undefined,
       responseModel: model.model,
     },
   };

@@ -56,6 +56,8 @@ export interface ModelReply {
   finishReason?: string;
   /** Set where the reply was cut off at a token limit, or the model or a filter declined to give it. */
   endedBy?: 'length' | 'refusal';
+  /** It ends at one of the request's `stop` texts. */
+  reachedStop?: boolean;
   responseId?: string;
   responseModel?: string;
 }

@@ -131,9 +131,14 @@ function warningOf(effects: NonNullable<Turn['effects']>): string {
   return `Do not repeat the request: these calls have taken effect, or still may: ${named.join(', ')}${others}.`;
 }
 
+const STATUS_BY_CAUSE = new Map([
+  ['budget_exceeded', 402],
+  ['context_overflow', 400],
+]);
+
 function causeOf({ id, status, error }: Turn): { status: number; code: string; message: string } {
   if (status === 'cancelled') return { status: 409, code: 'cancelled', message: 'The turn was cancelled.' };
-  if (error) return { status: error.code === 'budget_exceeded' ? 402 : 502, ...error };
+  if (error) return { status: STATUS_BY_CAUSE.get(error.code) ?? 502, ...error };
   const message = `The turn goes on, but this gateway can wait no longer. GET /v1/turns/${id} reads it.`;
   return { status: 503, code: 'unavailable', message };
 }

@@ -1,4 +1,4 @@
-import { derivedId, type Setup, type WorkflowSetup } from '#contracts';
+import { derivedId, type Failure, type Setup, type WorkflowSetup } from '#contracts';
 import { entriesOf, isJsonObject, type Json, type JsonObject, objectOf, runAtOnce, textOf } from '#json';
 import { checkValueAsync, declaredParameterNames, describeProblems } from '#schema';
 import { combine, derive, hiddenValuesIn, maskMessage } from '#visibility';
@@ -7,6 +7,12 @@ import { completed, failed, finishTurn } from '../finish-turn';
 import type { ActiveTurn } from '../state';
 import { effectiveVariables, markVariables } from '../variables';
 import { nestingRefusal, newRun } from './run';
+
+/** The agent can change while a turn is queued. */
+const NO_MODEL: Failure = {
+  code: 'invalid_answer',
+  message: "The turn's output_schema is for a model's answer, and its agent now runs a workflow.",
+};
 
 /** Has an agent that is a workflow answer the user's last message. */
 export async function beginAgentRun(
@@ -20,7 +26,7 @@ export async function beginAgentRun(
   // A late result from before a hand-off is no reason to act on the same message again.
   if (turn.depth > 0 && turn.steps === 0) return finishTurn(change, turn, completed('silent'));
   const { name: workflowName, parameters = {} } = workflow.definition;
-  const refusal = nestingRefusal(state.nestedIn, `workflow ${workflowName}`);
+  const refusal = turn.outputSchema ? NO_MODEL : nestingRefusal(state.nestedIn, `workflow ${workflowName}`);
   if (refusal) return finishTurn(change, turn, failed(refusal));
 
   await markVariables(change, marks);

@@ -18,7 +18,7 @@ const exchange = (id, result, question = `Question ${id}`) => [
   said('assistant', 'Done.'),
 ];
 const words = (count) => 'word '.repeat(count);
-const fit = (history, budget) => fitHistory(history, [], budget, new Set(['look_up']));
+const fit = (history, budget) => fitHistory(history, [], budget, new Set(['look_up'])).messages;
 const textsOf = (messages) => messages.map(({ parts }) => textOfParts(parts));
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 
@@ -33,7 +33,7 @@ test('whatever fills a history, it fits, ends with what was asked, and pairs eac
   const property = fc.property(
     older,
     steps,
-    fc.integer({ min: 150, max: 20_000 }),
+    fc.integer({ min: 1000, max: 20_000 }),
     (shapes, last, budget) => {
       const history = [
         said('system', 'Be brief.'),
@@ -48,7 +48,7 @@ test('whatever fills a history, it fits, ends with what was asked, and pairs eac
         said('user', 'And now?'),
         ...stepsOf(last, 'last'),
       ];
-      const fitted = fitHistory(history, [said('user', 'Closing')], budget, new Set());
+      const fitted = fitHistory(history, [said('user', 'Closing')], budget, new Set()).messages;
       expect(historyTokens(fitted)).toBeLessThanOrEqual(budget);
       const texts = textsOf(fitted);
       expect([texts[0], texts.includes('And now?'), texts.at(-1)]).toEqual(['Be brief.', true, 'Closing']);
@@ -119,6 +119,19 @@ test('a turn of very many steps keeps its question, its last step, and a note of
     expect.stringContaining('Also: refund'),
     'Refunded 199.',
   ]);
+});
+
+test("a turn's own call stays in view, however little room there is", () => {
+  const history = [...exchange(0, 'Refunded.'), said('user', 'Now'), ...step(1, [`Refunded. ${words(500)}`])];
+  expect(textsOf(fit(history, -50))).toEqual(['Now', '', expect.stringMatching(/^Refunded\./)]);
+});
+
+test('a step that is too wide is listed in all the room there is, and says if an effect is missing', () => {
+  const wide = (count, name) => [said('user', 'Now'), ...step(1, Array(count).fill(words(200)), name)];
+  const fitted = (count, name) => fitHistory(wide(count, name), [], 3000, new Set(['look_up']));
+  expect(textsOf(fitted(32, 'refund').messages)[1].match(/gave:/g)).toHaveLength(32);
+  const cases = [fitted(32, 'refund'), fitted(128, 'refund'), fitted(128, 'look_up')];
+  expect(cases.map(({ hidesEffects }) => hidesEffects)).toEqual([false, true, false]);
 });
 
 test.each([

@@ -1,10 +1,12 @@
 import { stringifyJson } from '#json';
 import type { NewMessage } from '../../messages/history-message';
 import { callsIn, textParts } from '../../messages/message';
+import { messageTokens } from './sizes';
 import { startWithin, textTokens } from './text-tokens';
 
 const HEADING =
   '[Not from the user. Earlier messages were left out. They held these calls: do not repeat them.]';
+const HEADING_TOKENS = messageTokens({ role: 'user', parts: textParts(HEADING) });
 const ARGUMENT_TOKENS = 40;
 const RESULT_TOKENS = 30;
 const LATE_RESULT_TOKENS = 60;
@@ -44,8 +46,7 @@ function entriesIn(messages: readonly NewMessage[], harmlessTools: ReadonlySet<s
 
 function countsOf(entries: Entry[]): string[] {
   const counts = new Map<string, number>();
-  for (const { tool, hasEffect } of entries)
-    if (tool && hasEffect) counts.set(tool, (counts.get(tool) ?? 0) + 1);
+  for (const { tool } of entries) if (tool) counts.set(tool, (counts.get(tool) ?? 0) + 1);
   return counts.size > 0
     ? [`- Also: ${[...counts].map(([tool, count]) => `${tool} (${count})`).join(', ')}`]
     : [];
@@ -59,20 +60,21 @@ export function leftOutCallsNote(
   messages: readonly NewMessage[],
   harmlessTools: ReadonlySet<string>,
   tokens: number,
-): NewMessage[] {
+): { messages: NewMessage[]; hidesEffects: boolean } {
   const entries = entriesIn(messages, harmlessTools);
   const lines = new Map<Entry, string>();
-  let room = (tokens - textTokens(HEADING)) * LISTED_SHARE;
+  let room = (tokens - HEADING_TOKENS) * LISTED_SHARE;
   for (const entry of entries.toReversed().sort((a, b) => Number(b.hasEffect) - Number(a.hasEffect))) {
     const line = entry.describe();
     room -= textTokens(line) + 1;
     if (room < 0) break;
     lines.set(entry, line);
   }
-  const body = [
-    ...countsOf(entries.filter((entry) => !lines.has(entry))),
-    ...entries.flatMap((entry) => lines.get(entry) ?? []),
-  ];
-  if (body.length === 0) return [];
-  return [{ role: 'user', parts: textParts(startWithin([HEADING, ...body].join('\n'), tokens)) }];
+  const unlisted = entries.filter((entry) => entry.hasEffect && !lines.has(entry));
+  const listed = entries.flatMap((entry) => lines.get(entry) ?? []);
+  const note = [[...countsOf(unlisted), ...listed], listed]
+    .filter((body) => body.length > 0)
+    .map((body): NewMessage => ({ role: 'user', parts: textParts([HEADING, ...body].join('\n')) }))
+    .find((message) => messageTokens(message) <= tokens);
+  return { messages: note ? [note] : [], hidesEffects: unlisted.length > 0 };
 }

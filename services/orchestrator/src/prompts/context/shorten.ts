@@ -35,7 +35,7 @@ export function shortResult(message: NewMessage): NewMessage {
   return short;
 }
 
-/** For a message that could never be sent whole. Its calls lose their arguments. */
+/** Its calls lose their arguments. */
 export function cutMessage(message: NewMessage, tokens: number): NewMessage {
   return withParts(message, (part) => {
     if (part.type === 'call') return { ...part, arguments: {} };

@@ -1,4 +1,4 @@
-import { stringifyJson } from '#json';
+import { type JsonObject, stringifyJson } from '#json';
 import type { NewMessage } from '../../messages/history-message';
 import type { Part } from '../../messages/message';
 import type { ModelRequest, OfferedTool } from '../../providers';
@@ -9,6 +9,8 @@ const MESSAGE_TOKENS = 8;
 const CALL_TOKENS = 32;
 const RESULT_TOKENS = 16;
 const TOOL_TOKENS = 16;
+/** For the system message, and lines that make the roles alternate. */
+const REQUEST_TOKENS = 24;
 /** Reasoning is often encrypted, and so reads as far more tokens than it holds. */
 const REASONING_CHARS_PER_TOKEN = 4;
 
@@ -39,13 +41,20 @@ export function historyTokens(messages: readonly NewMessage[]): number {
   return sum(messages, messageTokens);
 }
 
+function schemaTokens(schema: JsonObject): number {
+  return remembered(schema, () => textTokens(stringifyJson(schema)));
+}
+
 function toolTokens({ parameters, ...rest }: OfferedTool): number {
-  const schemaTokens = remembered(parameters, () => textTokens(stringifyJson(parameters)));
-  return TOOL_TOKENS + schemaTokens + textTokens(stringifyJson(rest));
+  return TOOL_TOKENS + schemaTokens(parameters) + textTokens(stringifyJson(rest));
 }
 
 /** What a request takes of a model's window, erring high. */
-export function requestTokens(request: Pick<ModelRequest, 'system' | 'tools' | 'messages'>): number {
-  const { system, tools, messages } = request;
-  return MESSAGE_TOKENS + textTokens(system) + sum(tools, toolTokens) + historyTokens(messages);
+export function requestTokens(
+  request: Pick<ModelRequest, 'system' | 'tools' | 'messages' | 'outputSchema'>,
+): number {
+  const { system, tools, messages, outputSchema } = request;
+  // The schema is in the prompt, and a provider may add its own copy.
+  const format = outputSchema ? schemaTokens(outputSchema) : 0;
+  return REQUEST_TOKENS + textTokens(system) + format + sum(tools, toolTokens) + historyTokens(messages);
 }

@@ -1,4 +1,5 @@
 import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
+import type { Model } from '#contracts';
 import { type Json, type JsonObject, mergeObjects } from '#json';
 import { countIn, objectIn } from '../json-fields';
 import type { Provider } from '../provider';
@@ -95,10 +96,18 @@ function withThinkingRules(given: WireRequest): WireRequest {
   return isManual && forcesCall(request) ? withCallAskedInPrompt(request) : request;
 }
 
+function maxTokensFor({ thinking }: JsonObject): number {
+  return ANSWER_TOKENS + (countIn(objectIn(thinking).budget_tokens) ?? 0);
+}
+
+/** What is sent where `options` set no limit. Only this API demands one. */
+export function requiredMaxTokens({ provider, options = {} }: Model): number | undefined {
+  return provider === 'anthropic' ? maxTokensFor(options) : undefined;
+}
+
 function buildRequest(given: WireRequest): HttpRequest {
   const request = withThinkingRules(given);
   const { model, baseUrl, apiKey, system, options, toolChoice } = request;
-  const thinkingTokens = countIn(objectIn(options.thinking).budget_tokens) ?? 0;
   const tools = declaredTools(request).map((tool) => apiTool(tool, request));
   const mark = cacheMarkOf(request);
   const thinking = lenientThinking(request);
@@ -116,7 +125,7 @@ function buildRequest(given: WireRequest): HttpRequest {
       system: system && mark ? withLastMarked([{ type: 'text', text: system }], mark) : system || null,
       messages: apiMessages(request, mark),
       tool_choice: tools.length > 0 ? { type: CHOICES[toolChoice] } : null,
-      max_tokens: options.max_tokens === undefined ? ANSWER_TOKENS + thinkingTokens : options.max_tokens,
+      max_tokens: options.max_tokens === undefined ? maxTokensFor(options) : options.max_tokens,
       thinking: thinking ?? options.thinking,
       output_config: output_config ?? options.output_config,
     }),

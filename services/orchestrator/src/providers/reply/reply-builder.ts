@@ -165,6 +165,7 @@ export class ReplyBuilder {
       usage,
       finishReason,
       endedBy,
+      reachedStop: this.stoppedAt && true,
       responseId,
       responseModel,
     };
