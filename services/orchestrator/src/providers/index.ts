@@ -1,6 +1,7 @@
 export { requiredMaxTokens } from './anthropic';
 export { generate } from './generate';
 export { wireNames } from './request/wire-names';
+export { sentParameters } from './sent-parameters';
 export type * from './types';
 export { upgradeAssistantMessage } from './upgrade-message';
 export { telemetryNameOf } from './vendors';

@@ -24,7 +24,7 @@ export function fitRequest(parts: RequestParts, model: Model, learned: ContextLi
   const allowance = inputAllowance(model);
   const limit = Math.min(allowance, knownLimit(learned, model));
   if (limit === Infinity) return { messages: [...history, ...closing] };
-  const fixed = requestTokens({ ...parts, messages: [] });
+  const fixed = requestTokens({ ...parts, model, messages: [] });
   const fitted = fitHistory(history, closing, limit - fixed, harmlessIn(offers));
   const needed = historyTokens(fitted.messages);
   if (fixed + needed <= allowance) return fitted;

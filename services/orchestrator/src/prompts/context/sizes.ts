@@ -1,7 +1,8 @@
+import type { Model } from '#contracts';
 import { type JsonObject, stringifyJson } from '#json';
 import type { NewMessage } from '../../messages/history-message';
-import type { Part } from '../../messages/message';
-import type { ModelRequest, OfferedTool } from '../../providers';
+import type { Part, ProviderData } from '../../messages/message';
+import { type ModelRequest, type OfferedTool, sentParameters } from '../../providers';
 import { textTokens } from './text-tokens';
 
 /** What a provider's format adds: roles, ids and field names. */
@@ -22,11 +23,15 @@ function remembered(key: object, measure: () => number): number {
   return tokens;
 }
 
+function reasoningTokens(data: ProviderData | undefined): number {
+  return data ? Math.ceil(stringifyJson(data.fields).length / REASONING_CHARS_PER_TOKEN) : 0;
+}
+
 function partTokens(part: Part): number {
   if (part.type === 'text') return textTokens(part.text);
   if (part.type === 'result') return RESULT_TOKENS + textTokens(part.text);
   if (part.type === 'call') return CALL_TOKENS + textTokens(part.name + stringifyJson(part.arguments));
-  return Math.ceil(stringifyJson(part.providerData.fields).length / REASONING_CHARS_PER_TOKEN);
+  return reasoningTokens(part.providerData);
 }
 
 export function sum<T>(items: readonly T[], amountOf: (item: T) => number): number {
@@ -34,7 +39,11 @@ export function sum<T>(items: readonly T[], amountOf: (item: T) => number): numb
 }
 
 export function messageTokens(message: NewMessage): number {
-  return remembered(message, () => MESSAGE_TOKENS + sum<Part>(message.parts, partTokens));
+  const data = message.role === 'assistant' ? message.providerData : undefined;
+  return remembered(
+    message,
+    () => MESSAGE_TOKENS + reasoningTokens(data) + sum<Part>(message.parts, partTokens),
+  );
 }
 
 export function historyTokens(messages: readonly NewMessage[]): number {
@@ -45,16 +54,22 @@ function schemaTokens(schema: JsonObject): number {
   return remembered(schema, () => textTokens(stringifyJson(schema)));
 }
 
-function toolTokens({ parameters, ...rest }: OfferedTool): number {
-  return TOOL_TOKENS + schemaTokens(parameters) + textTokens(stringifyJson(rest));
+function toolTokens({ parameters, ...rest }: OfferedTool, model: Model): number {
+  return TOOL_TOKENS + schemaTokens(sentParameters(model, parameters)) + textTokens(stringifyJson(rest));
 }
 
 /** What a request takes of a model's window, erring high. */
 export function requestTokens(
-  request: Pick<ModelRequest, 'system' | 'tools' | 'messages' | 'outputSchema'>,
+  request: Pick<ModelRequest, 'model' | 'system' | 'tools' | 'messages' | 'outputSchema'>,
 ): number {
-  const { system, tools, messages, outputSchema } = request;
-  // The schema is in the prompt, and a provider may add its own copy.
-  const format = outputSchema ? schemaTokens(outputSchema) : 0;
-  return REQUEST_TOKENS + textTokens(system) + format + sum(tools, toolTokens) + historyTokens(messages);
+  const { model, system, tools, messages, outputSchema } = request;
+  // The schema is in `system` too, and some providers add their format to the prompt.
+  const formatTokens = outputSchema ? schemaTokens(outputSchema) : 0;
+  return (
+    REQUEST_TOKENS +
+    textTokens(system) +
+    formatTokens +
+    sum(tools, (tool) => toolTokens(tool, model)) +
+    historyTokens(messages)
+  );
 }

@@ -16,7 +16,7 @@ const PLACEHOLDER_SIGNATURE = {
   extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } },
 };
 
-export function isGemini({ vendor }: WireRequest): boolean {
+export function isGemini({ vendor }: Pick<WireRequest, 'vendor'>): boolean {
   return vendor?.startsWith('gcp.') ?? false;
 }
 

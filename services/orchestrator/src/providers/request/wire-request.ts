@@ -51,6 +51,10 @@ function offerOf({ tools, toolChoice = 'auto' }: ModelRequest): Pick<WireRequest
   return { tools: [forced], toolChoice: 'required' };
 }
 
+export function needsAliases({ provider, model }: Model, vendor: Vendor | undefined): boolean {
+  return provider === 'anthropic' || isClaude({ vendor, model });
+}
+
 function wireTool(tool: OfferedTool, name: string, aliases?: ParameterAliases): OfferedTool {
   return {
     name,
@@ -76,7 +80,7 @@ export async function toWireRequest(request: ModelRequest, defaultBaseUrl?: stri
   ]);
   const vendor = vendorOf(baseUrl);
   const parameterAliases = new Map<string, ParameterAliases>();
-  if (model.provider === 'anthropic' || isClaude({ vendor, model: model.model })) {
+  if (needsAliases(model, vendor)) {
     for (const { name, parameters } of request.tools) {
       const aliases = ParameterAliases.of(parameters);
       if (aliases) parameterAliases.set(name, aliases);
