@@ -1,6 +1,9 @@
 const { count, percent, table } = require('./format');
 
 const LEAST_REPEATED = 0.85;
+const LONGEST_SILENCE_MS = 10_000;
+
+const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
 
 function trimmingOf({ trimmed, dropsExchanges }) {
   if (trimmed === undefined) return 'None';
@@ -38,6 +41,14 @@ function describeOutage({ results: { outage } }) {
   );
 }
 
+function describeSilence({ results: { silence } }) {
+  if (!silence) return undefined;
+  return table(
+    ['What the caller waits for', 'Longest silence, with reports of playback', 'Without'],
+    silence.map(({ name, reportedMs, unreportedMs }) => [name, seconds(reportedMs), seconds(unreportedMs)]),
+  );
+}
+
 function judgePrefix(rows) {
   const least = Math.min(...rows.flatMap(({ all, trimmed = all }) => [all, trimmed]));
   return [`${percent(least)} at the least`, least >= LEAST_REPEATED];
@@ -48,6 +59,11 @@ function judgeOutage({ outageMs, turns, failed, webhooks }) {
     `Over ${outageMs / 1000} s: ${count(failed)} failed, ${count(webhooks)} calls for ${count(turns)} turns`,
     failed === 0 && webhooks === turns,
   ];
+}
+
+function judgeSilence(rows) {
+  const longestMs = Math.max(...rows.flatMap(({ reportedMs, unreportedMs }) => [reportedMs, unreportedMs]));
+  return [seconds(longestMs), longestMs <= LONGEST_SILENCE_MS];
 }
 
 const MODEL_TARGETS = [
@@ -61,8 +77,13 @@ const MODEL_TARGETS = [
     reach: 'No turn fails, and no call is repeated',
     judge: ({ outage }) => outage && judgeOutage(outage),
   },
+  {
+    measure: 'The longest silence on the phone',
+    reach: `At most ${seconds(LONGEST_SILENCE_MS)}`,
+    judge: ({ silence }) => silence && judgeSilence(silence),
+  },
 ];
 
-const MODEL_TABLES = { prefix: describePrefix, outage: describeOutage };
+const MODEL_TABLES = { prefix: describePrefix, outage: describeOutage, silence: describeSilence };
 
 module.exports = { MODEL_TABLES, MODEL_TARGETS };

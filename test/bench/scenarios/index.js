@@ -10,6 +10,7 @@ const { prefix } = require('./prefix');
 const { release } = require('./release');
 const { replicas } = require('./replicas');
 const { sideBySide, SYSTEM_NAMES } = require('./side-by-side');
+const { silence } = require('./silence');
 const { VARIANT_NAMES, variants } = require('./variants');
 
 /** Names that share a `run` are measured together, in interleaved rounds. */
@@ -26,6 +27,7 @@ const SCENARIOS = [
   { names: ['large-inputs'], run: largeInputs },
   { names: ['prefix'], run: prefix },
   { names: ['outage'], run: outage },
+  { names: ['silence'], run: silence },
   // Last, because the disk stays busy for a while after it.
   { names: VARIANT_NAMES, run: variants },
 ];
