@@ -1,4 +1,5 @@
 import { PHONE_LINE_DEFAULTS } from '#contracts';
+import { FakeRelaySession, twilioSid } from '#testing';
 import { usePhone } from './line';
 
 const stage = usePhone({ processes: true, env: { TOOLBUS_PATIENCE_MS: '600000' } });
@@ -18,3 +19,30 @@ test.each(['orchestrator', 'NATS'])('a caller is held and reconnected while %s i
   await (what === 'NATS' ? toolbus.nats.start() : toolbus.start('orchestrator'));
   await sent(call, 'Yes.');
 });
+
+test.each(['replaced', 'deleted'])(
+  'a token that was %s opens no call while the registry is down',
+  async (how) => {
+    const { api, toolbus, agent, line, twilio, sent } = await stage();
+    await agent({ greeting: 'Hello.' }, []);
+    const { voice_url } = await line();
+    const call = await twilio.dial(voice_url);
+    await sent(call, 'Hello.');
+    await (how === 'replaced' ? line({ auth_token: 'another' }) : api.send('DELETE', '/v1/phone-lines/main'));
+    await toolbus.kill('registry');
+    const callSid = twilioSid('CA');
+    const answer = twilio.post(voice_url, { ...call.form, CallSid: callSid });
+    const url = call.connects[0].children[0].attributes.url.replace(call.form.CallSid, callSid);
+    const unanswered = await FakeRelaySession.open(twilio.route(url), twilio.sign(url));
+    unanswered.send({ type: 'setup', callSid });
+    unanswered.send({ type: 'prompt', voicePrompt: 'Hello', last: true });
+    // Only the call in progress gets by on the line as it was last read.
+    call.session.close({ SessionStatus: 'failed' });
+    await call.connected(2);
+    await call.hangUp();
+    await toolbus.start('registry');
+    expect((await answer).status).toBe(403);
+    expect(await unanswered.ended).toMatchObject({ HandoffData: 'unavailable' });
+    expect((await api.get('/v1/conversations')).data).toHaveLength(1);
+  },
+);

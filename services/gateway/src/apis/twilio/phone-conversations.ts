@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { CheckBudget, CreateConversation, CreateTurn, derivedId, GetConversation } from '#contracts';
+import { CheckBudget, CreateConversation, CreateTurn, derivedId, GetCall, GetConversation } from '#contracts';
 import { HangUp, hasMonthlyLimit, InterruptConversation, newId, ResolvePhoneLine } from '#contracts';
 import type { Conversation, PhoneParties } from '#contracts';
 import { RequestPipeline } from '../../requests/request-pipeline';
@@ -44,6 +44,11 @@ export class PhoneConversations {
 
   read(call: PhoneCall): Promise<Conversation> {
     return this.services.read(GetConversation, call.caller, conversationIdOf(call), NEVER);
+  }
+
+  async awaitsApproval({ caller }: PhoneCall, toolCallId: string, signal: AbortSignal): Promise<boolean> {
+    const { call } = await this.services.read(GetCall, caller, toolCallId, signal);
+    return call.status === 'awaiting_approval';
   }
 
   follow(call: PhoneCall, after: number, signal: AbortSignal): Promise<EventStream> {

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import fc from 'fast-check';
 import { PHONE_LINE_DEFAULTS as DEFAULTS, ToolbusError } from '#contracts';
+import { type Gate, gate } from '#testing';
 import { RelaySession } from './relay-session';
 
 const TICK_MS = 100;
@@ -16,8 +17,12 @@ beforeEach(() => void jest.useFakeTimers());
 afterEach(() => void jest.useRealTimers());
 
 /** A session between a Twilio that plays text on the fake clock, and an orchestrator that the test speaks for. */
-function ring(line: object = {}, voice: Voice = { letterMs: 70, waitsForLast: true, reports: false }) {
-  const call = { texts: [] as string[], inputs: [] as string[], longestSilenceMs: 0, handoff: '' };
+function ring(
+  line: object = {},
+  voice: Voice = { letterMs: 70, waitsForLast: true, reports: false },
+  { after = 0, pending = [] as string[], following = undefined as Gate | undefined } = {},
+) {
+  const call = { texts: [] as string[], inputs: [] as string[], longestSilenceMs: 0, handoff: '', heard: '' };
   let [utterance, held, queue, playing, played] = ['', '', [] as string[], '', ''];
   let [playsUntil, soundAt, isVoiceOn, eventId] = [0, Date.now(), false, 0];
   let sink: (event: object) => void;
@@ -43,6 +48,7 @@ function ring(line: object = {}, voice: Voice = { letterMs: 70, waitsForLast: tr
     if (Date.now() >= playsUntil) {
       if (playing) report('tokensPlayed', playing);
       played += playing;
+      call.heard += playing;
       playing = queue.shift() ?? '';
       playsUntil = Date.now() + playing.replace(/\P{L}/gu, '').length * voice.letterMs;
       if (isVoiceOn !== (playing !== '')) report('agentSpeaking', playing ? 'on' : 'off');
@@ -60,17 +66,21 @@ function ring(line: object = {}, voice: Voice = { letterMs: 70, waitsForLast: tr
   };
 
   const conversations = {
-    read: async () => ({ last_event_id: 0 }),
+    read: async () => ({ last_event_id: after }),
+    awaitsApproval: async (_call: unknown, id: string) => pending.includes(id),
     cut: async () => undefined,
     startTurn: async (_call: unknown, input: string) => `turn ${call.inputs.push(input)}`,
-    follow: async (_call: unknown, _after: number, signal: AbortSignal) => ({
-      pipeTo: (given: typeof sink) =>
-        new Promise<void>((resolve, reject) => {
-          sink = given;
-          stopEvents = reject;
-          signal.addEventListener('abort', () => resolve());
-        }),
-    }),
+    follow: async (_call: unknown, _after: number, signal: AbortSignal) => {
+      await following?.wait();
+      return {
+        pipeTo: (given: typeof sink) =>
+          new Promise<void>((resolve, reject) => {
+            sink = given;
+            stopEvents = reject;
+            signal.addEventListener('abort', () => resolve());
+          }),
+      };
+    },
   };
   const tracing = { inSpan: (_name: string, _options: object, work: () => unknown) => work() };
   const lifecycle = { stopping: new AbortController().signal, draining: true };
@@ -82,7 +92,7 @@ function ring(line: object = {}, voice: Voice = { letterMs: 70, waitsForLast: tr
     console as any,
   );
   void session.serve(lifecycle as any);
-  tell({ type: 'setup', callSid: 'CA1' });
+  tell({ type: 'setup', callSid: 'CA1', customParameters: { after: String(after) } });
 
   return Object.assign(call, {
     tell,
@@ -124,7 +134,7 @@ test('at the default settings no silence passes 10 s, whatever the agent and the
     fc.record({ type: fc.constant('write'), text }),
     fc.record({
       type: fc.constant('finish'),
-      text: fc.constantFrom('answer', 'silent', 'length', 'refusal', 'failed'),
+      text: fc.constantFrom('answer', 'silent', 'length', 'refusal', 'failed', 'end_call'),
     }),
     fc.record({
       type: fc.constantFrom('say', 'cough', 'call', 'approval', 'result', 'retry', 'mumble'),
@@ -260,4 +270,90 @@ test.each([
   call.drain();
   await call.pass(10_000);
   expect([call.texts, call.handoff]).toEqual([texts, 'moving:0']);
+});
+
+describe.each([55, 100])('at %i ms a letter, and with no reports of playback', (letterMs) => {
+  const words = 'Thank you for calling us today. '.repeat(30).trim();
+
+  test.each(['end_call', 'transfer_call'])(
+    'long last words before %s leave no long silence',
+    async (stop_reason) => {
+      const call = ring({}, { letterMs, waitsForLast: true, reports: false });
+      await call.pass(0);
+      call.emit('turn.finished', { output: words, stop_reason });
+      await call.pass(120_000);
+      expect([call.handoff, call.heard.match(/today/g)?.length]).toEqual(['ended', 30]);
+      expect(call.longestSilenceMs).toBeLessThanOrEqual(8000);
+    },
+  );
+
+  test('a move after a long answer leaves the next session time to speak', async () => {
+    const call = ring({}, { letterMs, waitsForLast: true, reports: false });
+    await call.pass(0);
+    call.emit('turn.finished', { output: words, stop_reason: 'answer' });
+    call.drain();
+    await call.pass(120_000);
+    expect([call.handoff, call.texts.at(-1)]).toEqual(['moving:1', DEFAULTS.reminder_message]);
+    expect(call.longestSilenceMs).toBeLessThanOrEqual(8000);
+  });
+});
+
+test.each([
+  [true, 'Thank you for calling us today. '.repeat(30).trim()],
+  [false, 'Thank you for calling us today, and have a pleasant evening. Goodbye.'],
+])('nothing follows last words that are reported (%s) or short', async (reports, output) => {
+  const call = ring({}, { letterMs: 70, waitsForLast: true, reports });
+  await call.pass(0);
+  call.emit('turn.finished', { output, stop_reason: 'end_call' });
+  await call.pass(120_000);
+  expect([call.handoff, call.texts]).toEqual(['ended', [output]]);
+});
+
+test('a caller who awaits an approver is not taken for a silent one', async () => {
+  const call = ring({ hang_up_after_ms: 10_000 });
+  await call.pass(0);
+  call.emit('call.started', { id: 'a' });
+  call.emit('call.awaiting_approval', { id: 'a' });
+  await call.pass(300_000);
+  expect([new Set(call.texts), call.handoff, call.inputs]).toEqual([
+    new Set([DEFAULTS.approval_message, DEFAULTS.hold_repeat_message]),
+    '',
+    [],
+  ]);
+});
+
+test.each([
+  [['a'], [DEFAULTS.approval_message]],
+  [[], []],
+])(
+  'where an approval began before the session and %j await one still, it says %j',
+  async (pending, texts) => {
+    const call = ring({}, undefined, { after: 2, pending });
+    await call.pass(0);
+    call.emit('call.started', { id: 'a' });
+    call.emit('call.awaiting_approval', { id: 'a' });
+    await call.pass(1000);
+    expect(call.texts).toEqual(texts);
+  },
+);
+
+test('words that were voided do not pass for an answer', async () => {
+  const call = ring();
+  await call.pass(0);
+  call.emit('turn.started');
+  call.emit('text.delta', { text: 'It is' });
+  call.emit('text.reset', { output: '' });
+  call.emit('turn.finished', { output: '', stop_reason: 'refusal' });
+  expect(call.texts).toEqual(['It is', DEFAULTS.error_message]);
+});
+
+test('no turn starts before its events are followed', async () => {
+  const following = gate();
+  const call = ring({}, undefined, { following });
+  call.say('Hello');
+  await call.pass(1000);
+  expect(call.inputs).toEqual([]);
+  following.open();
+  await call.pass(0);
+  expect(call.inputs).toEqual(['Hello']);
 });

@@ -19,6 +19,8 @@ const WAITING_INPUT_CHARS = 256 * 1024;
 const LASTING_FAILURES = ['budget_exceeded', 'not_found'];
 /** After these the caller expects to have heard something. */
 const ANSWERED: Turn['stop_reason'][] = ['answer', 'length', 'refusal'];
+/** About as long as a holding phrase takes to say. */
+const PHRASE_MS = 2000;
 const GO_ON = '[a noise interrupted you and the caller said nothing: go on from where you stopped]';
 
 /** One WebSocket of a call: the caller's words become turns, and the conversation's events become speech. */
@@ -32,7 +34,9 @@ export class RelaySession {
   private readonly over = new AbortController();
   private handoff?: Handoff;
   private lastEventId?: number;
-  private requests: Promise<void> = Promise.resolve();
+  private allowRequests!: () => void;
+  /** A turn that began before its events were followed would not be streamed, or would pass for one already spoken. */
+  private requests = new Promise<void>((resolve) => (this.allowRequests = resolve));
   private waitingRequests = 0;
   private waitingInputChars = 0;
 
@@ -64,13 +68,17 @@ export class RelaySession {
       const handoffData = await this.relayEvents(resumptionIn(setup.customParameters), lifecycle);
       this.watch.stop();
       this.speaker.keepOnlyHeard();
-      if (handoffData.startsWith('moving')) this.watch.speakBeforeMove();
       await this.untilSpoken(lifecycle.stopping);
+      if (handoffData.startsWith('moving')) {
+        this.watch.speakBeforeMove();
+        await this.untilSpoken(lifecycle.stopping);
+      }
       this.socket.send({ type: 'end', handoffData });
     }
     await this.socket.finish();
     this.speaker.keepOnlyHeard();
     this.keypad.flush();
+    this.allowRequests();
     await this.requests;
   }
 
@@ -80,22 +88,20 @@ export class RelaySession {
     if (wasCut) this.speaker.announce(this.settings.error_message);
     this.watch.start();
     try {
-      const reading = this.conversations.read(this.call);
-      // A turn that got ahead of this read would be taken for one that an earlier session had spoken.
-      if (after === undefined)
-        this.requests = Promise.allSettled([this.requests, reading]).then(() => undefined);
-      const { opening_turn_id, last_event_id, status } = await reading;
+      const { opening_turn_id, last_event_id, status } = await this.conversations.read(this.call);
       if (after === undefined && status === 'ended') return (this.handoff ??= 'ended');
       this.speaker.openingTurnId = opening_turn_id;
       this.lastEventId ??= last_event_id;
       // From the first event, since those that an earlier session spoke show what is still running.
       const events = await this.conversations.follow(this.call, 0, this.over.signal);
+      this.allowRequests();
       if (last_event_id === 0) endRequest();
       this.watch.review();
       await events.pipeTo((event) => {
         this.activity.receive(event);
         if ('id' in event && event.id === last_event_id) endRequest();
         if (!('id' in event) || event.id > this.lastEventId!) this.relay(event);
+        else if (event.name === 'call.awaiting_approval') void this.recallApproval(event.data.id as string);
         this.watch.review();
       });
     } catch (error) {
@@ -117,6 +123,15 @@ export class RelaySession {
     else if (status === 'failed' || stop_reason === 'max_steps') this.apologise(error);
     else if (ANSWERED.includes(stop_reason) && this.speaker.wasSpeechless(event.turn_id))
       this.apologise(error);
+  }
+
+  /** An earlier session may not have got to announce it. No event tells of a decision, so the executor is asked. */
+  private async recallApproval(id: string): Promise<void> {
+    const isPending = await this.conversations
+      .awaitsApproval(this.call, id, this.over.signal)
+      .catch(() => false);
+    if (isPending) this.watch.noteApproval(id);
+    this.watch.review();
   }
 
   private receive(message: Incoming): void {
@@ -215,12 +230,24 @@ export class RelaySession {
     this.over.abort();
   }
 
-  /** Twilio does not promise to finish speaking once it is told to end. */
+  /**
+   * Twilio does not promise to finish speaking once it is told to end. Where it does not report how far it has got,
+   * the wait can outlast long words by far, so it is filled with phrases that may be cut off.
+   */
   private async untilSpoken(stopping: AbortSignal): Promise<void> {
     this.speaker.flush();
     const { playlist } = this.speaker;
+    const { hold_repeat_ms, hold_repeat_message } = this.settings;
+    let filledAt = 0;
     while (this.socket.isOpen && !stopping.aborted && playlist.remainingMs > 0) {
-      await this.socket.untilMessage(playlist.remainingMs, stopping);
+      const untilFillMs = Math.max(playlist.quietAt, filledAt) + hold_repeat_ms - Date.now();
+      if (playlist.remainingMs < PHRASE_MS) await this.socket.untilMessage(playlist.remainingMs, stopping);
+      else if (untilFillMs > 0)
+        await this.socket.untilMessage(Math.min(untilFillMs, playlist.remainingMs), stopping);
+      else {
+        this.socket.send({ type: 'text', token: hold_repeat_message, last: true });
+        filledAt = Date.now();
+      }
     }
   }
 }

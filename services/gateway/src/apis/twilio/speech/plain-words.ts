@@ -7,8 +7,9 @@ const HELD_CHARS = 2000;
 const CONVERTED_CHARS = 20_000;
 
 /** A line that ends while it still matches is a rule, a table's divider or a code fence. */
-const ONLY_MARKERS = /^[\s>#*+\-_=`~|:•]*(?:\[[ xX]?\]?)?$|^\s*(?:```|~~~)[\w+#-]*\s*$/;
-const BLOCK_MARKERS = /^\s*(?:(?:>|[-*+•]\s|#{1,6}\s)\s*)*(?:\[[ xX]\]\s)?/;
+const ONLY_MARKERS = /^[\s>#*+\-_=`~|:•]*(?:\[[ xX]?\]?)?$|^\s*(?:```|~~~)(?:[a-z][\w+#-]*)?\s*$/i;
+/** Before a number, ">" is likelier to compare than to quote. */
+const BLOCK_MARKERS = /^\s*(?:(?:>(?!=|\s?[\d\p{Sc}])|[-*+•]\s|#{1,6}\s)\s*)*(?:\[[ xX]\]\s)?/u;
 /** Chinese and Japanese have no spaces at which to stop. */
 const WIDE_PUNCTUATION = /[。、，！？]/;
 const ENDS_IN_PAUSE = /[\p{Terminal_Punctuation}…>]/u;

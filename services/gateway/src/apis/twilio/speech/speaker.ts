@@ -229,6 +229,7 @@ export class Speaker {
       this.flush();
       this.playlist.voidFrom({ turnId: turn.id, offset });
       this.rewind(turn, offset);
+      turn.hasWords = LETTER.test(turn.said);
     }
     this.say(turn, kept.slice(turn.said.length));
   }
