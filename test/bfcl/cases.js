@@ -5,17 +5,26 @@ const { entriesOf, isJsonObject, mapValues, objectOf, parseJson, withoutKeys } =
 const JSON_TYPES = { dict: 'object', float: 'number', tuple: 'array' };
 const MAY_BE_LEFT_OUT = '';
 
-/** Each case's functions, with JSON Schema's names for types, and the calls that its answer accepts. */
+/**
+ * Each case's messages, its functions with JSON Schema's names for types, the acceptable values of each
+ * expected call, and calls made of those values.
+ */
 function readCases(folder) {
   return readdirSync(folder)
+    .sort()
     .filter((file) => /^BFCL_.*\.json$/.test(file))
     .flatMap((file) => {
       const answers = readLines(join(folder, 'possible_answer', file));
-      return readLines(join(folder, file)).map(({ id, function: functions }) => ({
-        id,
-        functions: functions.map((given) => ({ ...given, parameters: schemaOf(given.parameters) })),
-        calls: answers.find((answer) => answer.id === id).ground_truth.flatMap(callsOf),
-      }));
+      return readLines(join(folder, file)).map(({ id, question, function: functions }) => {
+        const expected = answers.find((answer) => answer.id === id).ground_truth.map(expectedCallOf);
+        return {
+          id,
+          messages: question[0],
+          functions: functions.map((given) => ({ ...given, parameters: schemaOf(given.parameters) })),
+          expected,
+          calls: expected.flatMap(callsOf),
+        };
+      });
     });
 }
 
@@ -32,9 +41,13 @@ function schemaOf(given) {
   });
 }
 
-/** An answer lists the acceptable values of each argument. The nth call takes the nth of each. */
-function callsOf(answer) {
+function expectedCallOf(answer) {
   const [[tool, choices]] = entriesOf(answer);
+  return { tool, choices };
+}
+
+/** An answer lists the acceptable values of each argument. The nth call takes the nth of each. */
+function callsOf({ tool, choices }) {
   return Array.from({ length: widthOf(choices) }, (_, nth) => ({ tool, arguments: choose(choices, nth) }));
 }
 

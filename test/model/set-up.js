@@ -41,4 +41,4 @@ function modelFile(repository) {
   return file;
 }
 
-module.exports = { llamaServer, modelFile };
+module.exports = { CACHE, llamaServer, modelFile };

@@ -1,0 +1,47 @@
+const { fakeEndpoint, gate, until } = require('#testing');
+const { MODEL, SLOWEST_MS } = require('../llama-server');
+
+/** Runs a question as a turn, and gives the first call that reaches the webhook. */
+async function firstDeliveredCall(toolbus, { baseUrl, options, maxSteps, repair, examplesOf }, question) {
+  // The webhook answers only once the turn is cancelled, so that no time goes on the model's next reply.
+  const cancelled = gate();
+  const webhook = await fakeEndpoint(() => cancelled.wait().then(() => ({ body: {} })));
+  try {
+    const api = await toolbus.tenant();
+    const model = { provider: 'openai-compatible', model: MODEL, base_url: baseUrl, options, repair };
+    await api.put('/v1/models/small', model);
+    for (const tool of question.functions) {
+      await api.put(`/v1/tools/${tool.name}`, {
+        description: tool.description,
+        parameters: tool.parameters,
+        examples: examplesOf?.(question, tool),
+        target: { type: 'webhook', url: `${webhook.url}/${tool.name}` },
+      });
+    }
+    const textOf = (wanted) => question.messages.find(({ role }) => role === wanted)?.content;
+    await api.put('/v1/agents/asked', {
+      model: 'small',
+      prompt: textOf('system'),
+      tools: question.functions.map(({ name }) => name),
+      max_steps: maxSteps,
+    });
+
+    const { id } = await api.post('/v1/turns', { agent: 'asked', input: textOf('user'), wait: false });
+    const isOver = async () => webhook.requests.length > 0 || (await api.get(`/v1/turns/${id}`)).finished_at;
+    await until('a call or the end of the turn', isOver, SLOWEST_MS);
+    const [delivered] = webhook.requests;
+    if (!delivered) return void assertModelWasReached(await api.get(`/v1/turns/${id}`));
+    await api.post(`/v1/turns/${id}/cancel`);
+    return { tool: delivered.path.slice(1), arguments: JSON.parse(delivered.text) };
+  } finally {
+    cancelled.open();
+    await webhook.stop();
+  }
+}
+
+/** An outage says nothing about the model's answers, and must not pass as a miss. */
+function assertModelWasReached({ error }) {
+  if (error?.code === 'model_unavailable') throw new Error(error.message);
+}
+
+module.exports = { firstDeliveredCall };
