@@ -53,7 +53,7 @@ test('the preview and the MCP door show them without hidden parameters', async (
   const list = { jsonrpc: '2.0', id: 1, method: 'tools/list' };
   const { body } = await api.send('POST', '/mcp', list, { accept: 'application/json, text/event-stream' });
   expect(body.result.tools[0].description).toBe(
-    'Stock\n\nExamples of arguments:\n- For "Any mugs?": {"sku":"MUG-1"}\n- {"sku":"CUP-2"}',
+    'Stock\n\nExample arguments:\n- For "Any mugs?": {"sku":"MUG-1"}\n- {"sku":"CUP-2"}',
   );
 });
 

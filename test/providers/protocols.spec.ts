@@ -208,7 +208,7 @@ describe('the Responses API', () => {
       input: [
         user('Hi'),
         reasoning,
-        { role: 'assistant', content: 'Looking.', phase: 'commentary' },
+        { type: 'message', role: 'assistant', content: 'Looking.', phase: 'commentary' },
         { type: 'function_call', call_id: 'id-0', name: 'stock', arguments: '{}' },
         { type: 'function_call_output', call_id: 'id-0', output: 'done' },
       ],

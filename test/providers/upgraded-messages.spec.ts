@@ -28,7 +28,7 @@ const withFields = (source: string) => ({
   opaque: { source, fields: { reasoning_content: 'Hm' } },
 });
 
-// The bodies are those that release 0.1.0 (a5b7ade) sends for these messages.
+// The bodies are those that release 0.1.0 (a5b7ade) sends for these messages, plus the type of an answer's item.
 describe.each([
   {
     provider: 'anthropic',
@@ -42,9 +42,9 @@ describe.each([
     provider: 'openai',
     stored: withBlocks,
     toOwnModel:
-      '{"stream":true,"store":false,"model":"m","input":[{"role":"user","content":"Hi"},{"id":"r1"},{"role":"assistant","content":"One.","phase":"commentary"},{"type":"function_call","call_id":"a","name":"stock","arguments":"{\\"sku\\":\\"a\\"}"},{"id":"r2"},{"role":"assistant","content":" Two.","phase":"commentary"},{"type":"function_call","call_id":"b","name":"stock","arguments":"{\\"sku\\":\\"b\\"}"},{"type":"function_call_output","call_id":"a","output":"ok"},{"type":"function_call_output","call_id":"b","output":"ok"}]}',
+      '{"stream":true,"store":false,"model":"m","input":[{"role":"user","content":"Hi"},{"id":"r1"},{"type":"message","role":"assistant","content":"One.","phase":"commentary"},{"type":"function_call","call_id":"a","name":"stock","arguments":"{\\"sku\\":\\"a\\"}"},{"id":"r2"},{"type":"message","role":"assistant","content":" Two.","phase":"commentary"},{"type":"function_call","call_id":"b","name":"stock","arguments":"{\\"sku\\":\\"b\\"}"},{"type":"function_call_output","call_id":"a","output":"ok"},{"type":"function_call_output","call_id":"b","output":"ok"}]}',
     toOtherModel:
-      '{"stream":true,"store":false,"model":"other","input":[{"role":"user","content":"Hi"},{"role":"assistant","content":"One. Two."},{"type":"function_call","call_id":"a","name":"stock","arguments":"{\\"sku\\":\\"a\\"}"},{"type":"function_call","call_id":"b","name":"stock","arguments":"{\\"sku\\":\\"b\\"}"},{"type":"function_call_output","call_id":"a","output":"ok"},{"type":"function_call_output","call_id":"b","output":"ok"}]}',
+      '{"stream":true,"store":false,"model":"other","input":[{"role":"user","content":"Hi"},{"type":"message","role":"assistant","content":"One. Two."},{"type":"function_call","call_id":"a","name":"stock","arguments":"{\\"sku\\":\\"a\\"}"},{"type":"function_call","call_id":"b","name":"stock","arguments":"{\\"sku\\":\\"b\\"}"},{"type":"function_call_output","call_id":"a","output":"ok"},{"type":"function_call_output","call_id":"b","output":"ok"}]}',
   },
   {
     provider: 'openai-compatible',

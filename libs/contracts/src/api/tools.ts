@@ -95,7 +95,7 @@ export function descriptionWithExamples(
   const lines = examples.map(
     ({ input, arguments: args }) => `- ${input ? `For ${stringifyJson(input)}: ` : ''}${stringifyJson(args)}`,
   );
-  return `${description ? `${description}\n\n` : ''}Examples of arguments:\n${lines.join('\n')}`;
+  return `${description ? `${description}\n\n` : ''}Example arguments:\n${lines.join('\n')}`;
 }
 
 /** The settings that an agent may override for its own use of a tool. */

@@ -1,21 +1,8 @@
-import type { ToolExample } from '#contracts';
-import { stringifyJson } from '#json';
+import { descriptionWithExamples } from '#contracts';
 import type { OfferedTool } from '../types';
-import { paragraphs } from './alternation';
-
-function examplesText(examples: ToolExample[]): string {
-  const lines = examples.map(
-    ({ input, arguments: values }) =>
-      `- ${input ? `For ${stringifyJson(input)}: ` : ''}${stringifyJson(values)}`,
-  );
-  return ['Example arguments:', ...lines].join('\n');
-}
 
 /** For an API that has no field for examples. */
-export function withExamplesDescribed({
-  examples = [],
-  ...tool
-}: OfferedTool): Omit<OfferedTool, 'examples'> {
-  if (examples.length === 0) return tool;
-  return { ...tool, description: paragraphs([tool.description ?? '', examplesText(examples)]) };
+export function withExamplesDescribed({ examples, ...tool }: OfferedTool): Omit<OfferedTool, 'examples'> {
+  const description = descriptionWithExamples(tool.description, examples);
+  return description === undefined ? tool : { ...tool, description };
 }

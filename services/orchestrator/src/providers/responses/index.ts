@@ -38,7 +38,10 @@ function itemsOf(message: WireMessage): Item[] {
   const phase = message.fields?.phase;
   return partsToReplay(message.parts).map((part): Item => {
     if (part.type === 'reasoning') return part.block;
-    if (part.type === 'text') return { role: 'assistant', content: part.text, ...(phase ? { phase } : {}) };
+    if (part.type === 'text') {
+      // OpenAI's API needs no type here, but llama.cpp refuses an earlier answer without one.
+      return { type: 'message', role: 'assistant', content: part.text, ...(phase ? { phase } : {}) };
+    }
     return {
       type: 'function_call',
       call_id: part.id,
