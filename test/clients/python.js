@@ -1,4 +1,4 @@
-// Lints, type-checks and tests clients/python, against a Toolbus that it starts.
+// Lints, type-checks and tests clients/python, against a Toolbus that it starts. Also lints the model converter.
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const { join } = require('node:path');
@@ -6,6 +6,7 @@ const { startToolbus } = require('#testing');
 
 const CLIENT = join(__dirname, '../../clients/python');
 const VENV = join(__dirname, '../../.cache/python');
+const LINTED = ['--config', 'pyproject.toml', '.', join(__dirname, '../model')];
 
 async function run(program, args, env) {
   console.log(`== ${args.join(' ')}`);
@@ -21,8 +22,8 @@ async function main() {
   if (!(await run('python3', ['-m', 'venv', VENV]))) return;
   if (!(await runModule(['pip', 'install', '--quiet', '--disable-pip-version-check', '-e', '.[dev]'])))
     return;
-  await runModule(['ruff', 'check']);
-  await runModule(['ruff', 'format', '--check']);
+  await runModule(['ruff', 'check', ...LINTED]);
+  await runModule(['ruff', 'format', '--check', ...LINTED]);
   await runModule(['mypy']);
   const toolbus = await startToolbus();
   try {

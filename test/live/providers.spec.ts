@@ -25,7 +25,12 @@ describe('the providers that test:live tries', () => {
       { name: 'OPENAI', model: { provider: 'openai', model: expect.any(String), api_key: 'first' } },
       {
         name: 'MISTRAL',
-        model: { provider: 'openai-compatible', model: 'mine', base_url: 'http://127.0.0.1:2/v1', api_key: 'second' },
+        model: {
+          provider: 'openai-compatible',
+          model: 'mine',
+          base_url: 'http://127.0.0.1:2/v1',
+          api_key: 'second',
+        },
       },
     ]);
     expect(skipped).toHaveLength(6);

@@ -8,7 +8,8 @@ const NOTHING_TRIED = 2;
 
 async function tryProviders(chosen) {
   // A provider's error may quote the key.
-  const print = (line) => console.log(chosen.reduce((text, { model }) => text.replaceAll(model.api_key, '[key]'), line));
+  const print = (line) =>
+    console.log(chosen.reduce((text, { model }) => text.replaceAll(model.api_key, '[key]'), line));
   const toolbus = await startToolbus({ env: { TOOLBUS_LEASE_MS: '30000' } });
   try {
     for (const { name, model } of chosen) {

@@ -7,7 +7,11 @@ const { askWeather, completeTurn } = require('./turns');
 const WINDOW_TOKENS = 768;
 
 /** llama.cpp serves all three APIs. Each has its own name for the limit on a reply. */
-const TOKEN_LIMITS = { 'openai-compatible': 'max_tokens', openai: 'max_output_tokens', anthropic: 'max_tokens' };
+const TOKEN_LIMITS = {
+  'openai-compatible': 'max_tokens',
+  openai: 'max_output_tokens',
+  anthropic: 'max_tokens',
+};
 const PROVIDERS = Object.keys(TOKEN_LIMITS);
 
 const READING = {
@@ -77,7 +81,10 @@ function historyPastWindow(api, url, provider) {
     let turn;
     for (const code of [4172, 9035, 6628, 7391]) {
       const where = turn ? { conversation_id: turn.conversation_id } : { agent: 'chat' };
-      turn = await completeTurn(api, { ...where, input: `${filler}My code is now ${code}. What is my code?` });
+      turn = await completeTurn(api, {
+        ...where,
+        input: `${filler}My code is now ${code}. What is my code?`,
+      });
       assert.match(turn.output, new RegExp(String(code)));
     }
     assert.ok(refusals > 0, 'The history never passed the window.');

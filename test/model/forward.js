@@ -12,7 +12,11 @@ async function forward({ path, text }, url) {
     // llama.cpp closes a connection that has been idle for a few seconds.
     reset: true,
   });
-  return { status: statusCode, headers: { 'content-type': headers['content-type'] }, body: await body.text() };
+  return {
+    status: statusCode,
+    headers: { 'content-type': headers['content-type'] },
+    body: await body.text(),
+  };
 }
 
 module.exports = { forward };

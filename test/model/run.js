@@ -5,7 +5,8 @@ const { MODEL, serveModel } = require('./llama-server');
 
 async function main(wanted = '') {
   const checks = [...CHECKS].filter(([name]) => name.includes(wanted));
-  if (checks.length === 0) throw new Error(`No check is named so. There are:\n${[...CHECKS.keys()].join('\n')}`);
+  if (checks.length === 0)
+    throw new Error(`No check is named so. There are:\n${[...CHECKS.keys()].join('\n')}`);
   const model = await serveModel(WINDOW_TOKENS);
   let toolbus;
   try {

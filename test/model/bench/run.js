@@ -16,7 +16,6 @@ const USAGE = `Usage: npm run bench:model -- <folder with BFCL_*.json and possib
   --setups <names>        some of ${SETUPS.join(',')}; each is compared with the first
   --misses                prints each miss`;
 
-// One call a reply makes "the first call" the same on every run.
 const OPTIONS = { temperature: 0, max_tokens: 256, parallel_tool_calls: false };
 const MAX_STEPS = 3;
 
@@ -32,14 +31,16 @@ function readArguments() {
   });
   const setups = values.setups.split(',');
   const first = Number(values.first);
-  const isKnown = setups.every((name) => SETUPS.includes(name)) && ['held-out', 'tuning'].includes(values.set);
+  const isKnown =
+    setups.every((name) => SETUPS.includes(name)) && ['held-out', 'tuning'].includes(values.set);
   if (positionals.length !== 1 || !isKnown || !(first >= 1)) throw new Error(USAGE);
   return { ...values, folder: positionals[0], setups, first };
 }
 
 function askersOf(toolbus, baseUrl, examplePool) {
   const shared = { baseUrl, options: OPTIONS, maxSteps: MAX_STEPS };
-  const through = (settings) => (question) => firstDeliveredCall(toolbus, { ...shared, ...settings }, question);
+  const through = (settings) => (question) =>
+    firstDeliveredCall(toolbus, { ...shared, ...settings }, question);
   return {
     bare: (question) => firstBareCall(shared, question),
     toolbus: through({}),
@@ -67,7 +68,9 @@ async function main() {
   const { folder, set, first, setups, misses: printsMisses } = readArguments();
   const sets = readQuestions(folder);
   // Neighbours by id often share their tools, whose prompt llama.cpp then need not read again.
-  const questions = sets[set].slice(0, first).sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
+  const questions = sets[set]
+    .slice(0, first)
+    .sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
   if (questions.length === 0) throw new Error(`${folder} has no questions for the ${set} set.`);
 
   const store = await startReplyStore();
@@ -81,7 +84,8 @@ async function main() {
         const call = await askers[name](question);
         const miss = missOf(question, call);
         misses.get(name).push(miss);
-        if (miss && printsMisses) console.log(`${question.id} ${name}: ${miss} ${JSON.stringify(call) ?? ''}`);
+        if (miss && printsMisses)
+          console.log(`${question.id} ${name}: ${miss} ${JSON.stringify(call) ?? ''}`);
       }
       if (index % 10 === 9) console.error(`Asked ${index + 1} of ${questions.length}.`);
     }

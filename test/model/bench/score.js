@@ -4,7 +4,11 @@ const { isDeepStrictEqual } = require('node:util');
 const MAY_BE_LEFT_OUT = '';
 
 const isObject = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
-const plainText = (text) => text.replace(/[ ,./\-_*^]/g, '').toLowerCase().replaceAll("'", '"');
+const plainText = (text) =>
+  text
+    .replace(/[ ,./\-_*^]/g, '')
+    .toLowerCase()
+    .replaceAll("'", '"');
 const plain = (value) => (typeof value === 'string' ? plainText(value) : value);
 const isAlike = (value, choice) => isDeepStrictEqual(plain(value), plain(choice));
 

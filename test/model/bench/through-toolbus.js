@@ -1,3 +1,4 @@
+const { hasCallEnded } = require('#contracts');
 const { fakeEndpoint, gate, until } = require('#testing');
 const { MODEL, SLOWEST_MS } = require('../llama-server');
 
@@ -27,16 +28,25 @@ async function firstDeliveredCall(toolbus, { baseUrl, options, maxSteps, repair,
     });
 
     const { id } = await api.post('/v1/turns', { agent: 'asked', input: textOf('user'), wait: false });
-    const isOver = async () => webhook.requests.length > 0 || (await api.get(`/v1/turns/${id}`)).finished_at;
-    await until('a call or the end of the turn', isOver, SLOWEST_MS);
-    const [delivered] = webhook.requests;
-    if (!delivered) return void assertModelWasReached(await api.get(`/v1/turns/${id}`));
+    const outcome = async () => {
+      const turn = await api.get(`/v1/turns/${id}`);
+      const delivered = deliveryOfFirstCall(turn, webhook.requests);
+      return (delivered || turn.finished_at) && { turn, delivered };
+    };
+    const { turn, delivered } = await until('a call or the end of the turn', outcome, SLOWEST_MS);
+    if (!delivered) return void assertModelWasReached(turn);
     await api.post(`/v1/turns/${id}/cancel`);
     return { tool: delivered.path.slice(1), arguments: JSON.parse(delivered.text) };
   } finally {
     cancelled.open();
     await webhook.stop();
   }
+}
+
+/** The calls of one reply are sent side by side. The model's order decides, as it does in the bare loop. */
+function deliveryOfFirstCall({ calls }, requests) {
+  const first = calls.find(({ status }) => !hasCallEnded(status));
+  return first && requests.find(({ headers }) => headers['webhook-id'] === first.id);
 }
 
 /** An outage says nothing about the model's answers, and must not pass as a miss. */
