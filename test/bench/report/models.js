@@ -5,7 +5,8 @@ const LONGEST_SILENCE_MS = 10_000;
 
 const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
 
-function trimmingOf({ trimmed, dropsExchanges }) {
+function trimmingOf({ trimmed, dropsExchanges, isCramped }) {
+  if (isCramped) return 'Room for one exchange';
   if (trimmed === undefined) return 'None';
   return dropsExchanges ? 'Exchanges left out' : 'Results shortened';
 }
@@ -70,7 +71,12 @@ const MODEL_TARGETS = [
   {
     measure: "Bytes that repeat the previous request's start",
     reach: `${percent(LEAST_REPEATED)}, also while trimming`,
-    judge: ({ prefix }) => prefix && judgePrefix(prefix),
+    judge: ({ prefix }) => prefix && judgePrefix(prefix.filter(({ isCramped }) => !isCramped)),
+  },
+  {
+    measure: 'The same, with room for only one exchange',
+    reach: percent(LEAST_REPEATED),
+    judge: ({ prefix }) => prefix && judgePrefix(prefix.filter(({ isCramped }) => isCramped)),
   },
   {
     measure: 'An outage of the first model, under load',

@@ -9,6 +9,10 @@ const QUESTION = 'I bought these last week as a present and have heard nothing s
 const ANSWER = 'It left our warehouse on Monday, and should be with you by Friday. '.repeat(4);
 /** The smaller two make Toolbus shorten results, and also leave out exchanges. */
 const WINDOWS = [undefined, 12_000, 6000];
+/** As much as Toolbus keeps free for a reply of the other APIs, in the smallest window. */
+const CLAUDE_REPLY_TOKENS = 750;
+/** Claude's default `max_tokens` takes half of this window, which leaves room for just one exchange. */
+const CRAMPED = { provider: 'anthropic', context_tokens: 6000 };
 
 const field = (description) => ({ type: 'string', description });
 const TOOL = {
@@ -58,7 +62,8 @@ function repeatedShare(requests, from) {
   return sum(shared) / sum(counted.map(({ length }) => length));
 }
 
-async function converse(toolbus, server, provider, context_tokens) {
+async function converse(toolbus, server, settings) {
+  const { provider, context_tokens } = settings;
   const tenant = await toolbus.addScriptedTenant(server);
   const tools = Array.from({ length: TOOLS }, (_, index) => `find_order_${index}`);
   for (const name of tools) await tenant.saveTool(name, (body) => resultOf(JSON.parse(body).order), TOOL);
@@ -68,7 +73,7 @@ async function converse(toolbus, server, provider, context_tokens) {
     const call = { name: tools[(index / 2) % TOOLS], arguments: `{"order":"A${index}"}` };
     return REPLIES[provider](index % 2 === 0 && call);
   };
-  await tenant.saveAgent({ prompt: PROMPT, tools }, model, { provider, context_tokens });
+  await tenant.saveAgent({ prompt: PROMPT, tools }, model, settings);
   const { id: conversation_id } = await tenant.post('/v1/conversations', { agent: 'agent' });
   for (let turn = 0; turn < TURNS; turn++)
     await tenant.run('/v1/turns', { conversation_id, input: `${QUESTION}Where is order A${turn * 2}?` });
@@ -91,8 +96,12 @@ async function prefix(bench) {
   const toolbus = await Toolbus.start(bench, 'prefix');
   const server = await startScriptedServer(bench);
   const results = [];
-  for (const provider of Object.keys(REPLIES))
-    for (const window of WINDOWS) results.push(await converse(toolbus, server, provider, window));
+  for (const provider of Object.keys(REPLIES)) {
+    const options = provider === 'anthropic' ? { max_tokens: CLAUDE_REPLY_TOKENS } : {};
+    for (const context_tokens of WINDOWS)
+      results.push(await converse(toolbus, server, { provider, context_tokens, options }));
+  }
+  results.push({ ...(await converse(toolbus, server, CRAMPED)), isCramped: true });
   return { prefix: results };
 }
 
