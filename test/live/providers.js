@@ -19,10 +19,12 @@ const variableOf = (name, setting) => `${PREFIX}${name}_${setting}`;
 
 /**
  * The model to try for each provider that has a key, and the key variables of the rest. It reads only
- * TOOLBUS_LIVE_* variables, so a key that is set for another purpose is never spent.
+ * TOOLBUS_LIVE_* variables, so a key that is set for another purpose is never spent. It removes them from `env`,
+ * so that install scripts and servers do not inherit them.
  */
-function selectProviders(env) {
-  assertAllKnown(Object.keys(env).filter((variable) => variable.startsWith(PREFIX)));
+function takeProviders(env) {
+  const variables = Object.keys(env).filter((variable) => variable.startsWith(PREFIX));
+  assertAllKnown(variables);
   const chosen = [];
   const skipped = [];
   for (const [name, defaults] of Object.entries(HOSTED)) {
@@ -33,6 +35,7 @@ function selectProviders(env) {
     if (model.api_key) chosen.push({ name, model });
     else skipped.push({ name, variable: variableOf(name, 'KEY') });
   }
+  for (const variable of variables) delete env[variable];
   return { chosen, skipped };
 }
 
@@ -46,4 +49,4 @@ function assertAllKnown(variables) {
   throw new Error(`Unknown: ${unknown.join(', ')}. The variables are ${form}.`);
 }
 
-module.exports = { selectProviders };
+module.exports = { takeProviders };

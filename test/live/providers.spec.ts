@@ -1,8 +1,8 @@
-import { selectProviders } from './providers';
+import { takeProviders } from './providers';
 
 describe('the providers that test:live tries', () => {
   it('are none without a TOOLBUS_LIVE_* key, whatever other keys are set', () => {
-    const { chosen, skipped } = selectProviders({
+    const { chosen, skipped } = takeProviders({
       OPENAI_API_KEY: 'for something else',
       ANTHROPIC_API_KEY: 'for something else',
       TOOLBUS_LIVE_GEMINI_KEY: ' ',
@@ -14,7 +14,7 @@ describe('the providers that test:live tries', () => {
   });
 
   it('each get their own key and overrides, and nothing from other variables', () => {
-    const { chosen, skipped } = selectProviders({
+    const { chosen, skipped } = takeProviders({
       TOOLBUS_LIVE_OPENAI_KEY: 'first\n',
       OPENAI_BASE_URL: 'http://127.0.0.1:1/v1',
       TOOLBUS_LIVE_MISTRAL_KEY: 'second',
@@ -36,8 +36,14 @@ describe('the providers that test:live tries', () => {
     expect(skipped).toHaveLength(6);
   });
 
+  it('leave no key for child processes to inherit', () => {
+    const env = { TOOLBUS_LIVE_OPENAI_KEY: 'private', PATH: '/bin' };
+    expect(takeProviders(env).chosen).toHaveLength(1);
+    expect(env).toEqual({ PATH: '/bin' });
+  });
+
   it('are not tried if a variable is misspelt, and its value is not shown', () => {
-    const select = () => selectProviders({ TOOLBUS_LIVE_OPENAI_API_KEY: 'private' });
+    const select = () => takeProviders({ TOOLBUS_LIVE_OPENAI_API_KEY: 'private' });
     expect(select).toThrow(/^Unknown: TOOLBUS_LIVE_OPENAI_API_KEY\./);
     expect(select).not.toThrow(/private/);
   });

@@ -1,12 +1,16 @@
 // Runs a tool turn through Toolbus against each hosted provider whose key is in a TOOLBUS_LIVE_* variable.
-const { startToolbus } = require('#testing');
-const { askWeather } = require('../model/turns');
-const { selectProviders } = require('./providers');
+const { run } = require('../../scripts/bootstrap/project');
+const { takeProviders } = require('./providers');
 
 const FAILED = 1;
 const NOTHING_TRIED = 2;
 
 async function tryProviders(chosen) {
+  run(process.execPath, ['scripts/prepare-tests.js'], 'Toolbus could not be set up.');
+  // These exist only once it is built.
+  const { startToolbus } = require('#testing');
+  const { askWeather } = require('../model/turns');
+
   // A provider's error may quote the key.
   const print = (line) =>
     console.log(chosen.reduce((text, { model }) => text.replaceAll(model.api_key, '[key]'), line));
@@ -30,7 +34,7 @@ async function tryProviders(chosen) {
 }
 
 async function main() {
-  const { chosen, skipped } = selectProviders(process.env);
+  const { chosen, skipped } = takeProviders(process.env);
   for (const { name, variable } of skipped) console.log(`skipped  ${name}: ${variable} is not set`);
   if (chosen.length === 0) throw new Error('No provider has a key, so nothing was tried.');
   await tryProviders(chosen);

@@ -51,6 +51,7 @@ function describeSilence({ results: { silence } }) {
 }
 
 function judgePrefix(rows) {
+  if (rows.length === 0) return undefined;
   const least = Math.min(...rows.flatMap(({ all, trimmed = all }) => [all, trimmed]));
   return [`${percent(least)} at the least`, least >= LEAST_REPEATED];
 }

@@ -17,7 +17,7 @@ function fileOf(text) {
 }
 
 /**
- * A proxy on loopback that keeps the model's replies on disk by request. It starts llama.cpp for the first
+ * A proxy on loopback that keeps the model's replies, but no errors, on disk by request. It starts llama.cpp for the first
  * request that it has no reply to.
  */
 async function startReplyStore() {
@@ -27,16 +27,20 @@ async function startReplyStore() {
 
   async function ask(request, file) {
     const { url } = await (server ??= serveModel(WINDOW_TOKENS));
-    writeFileSync(`${file}.${process.pid}`, JSON.stringify(await forward(request, url)));
+    const reply = await forward(request, url);
+    if (reply.status !== 200) return reply;
+    writeFileSync(`${file}.${process.pid}`, JSON.stringify(reply));
     renameSync(`${file}.${process.pid}`, file);
+    return reply;
   }
 
   async function answer(request) {
     const file = fileOf(request.text);
+    if (existsSync(file)) return JSON.parse(readFileSync(file, 'utf8'));
     // A client that has timed out asks again, and then waits for the reply that is under way.
-    if (!existsSync(file) && !asking.has(file)) asking.set(file, ask(request, file));
-    await asking.get(file);
-    return JSON.parse(readFileSync(file, 'utf8'));
+    const reply = asking.get(file) ?? ask(request, file).finally(() => asking.delete(file));
+    asking.set(file, reply);
+    return reply;
   }
 
   const proxy = await fakeEndpoint(answer, { record: false });

@@ -1,7 +1,7 @@
 // Asks a real model the questions of the Berkeley Function Calling Leaderboard, with and without Toolbus.
-const { parseArgs } = require('node:util');
 const { startToolbus } = require('#testing');
 const { MODEL } = require('../llama-server');
+const { readArguments } = require('./arguments');
 const { firstBareCall } = require('./bare-loop');
 const { examplesFor } = require('./examples');
 const { readQuestions } = require('./questions');
@@ -9,33 +9,8 @@ const { startReplyStore } = require('./reply-store');
 const { missOf } = require('./score');
 const { firstDeliveredCall } = require('./through-toolbus');
 
-const SETUPS = ['bare', 'toolbus', 'repair', 'examples'];
-const USAGE = `Usage: npm run bench:model -- <folder with BFCL_*.json and possible_answer/> [options]
-  --set held-out|tuning   which questions (held-out)
-  --first <count>         only so many of them
-  --setups <names>        some of ${SETUPS.join(',')}; each is compared with the first
-  --misses                prints each miss`;
-
 const OPTIONS = { temperature: 0, max_tokens: 256, parallel_tool_calls: false };
 const MAX_STEPS = 3;
-
-function readArguments() {
-  const { values, positionals } = parseArgs({
-    allowPositionals: true,
-    options: {
-      set: { type: 'string', default: 'held-out' },
-      first: { type: 'string', default: 'Infinity' },
-      setups: { type: 'string', default: SETUPS.join() },
-      misses: { type: 'boolean' },
-    },
-  });
-  const setups = values.setups.split(',');
-  const first = Number(values.first);
-  const isKnown =
-    setups.every((name) => SETUPS.includes(name)) && ['held-out', 'tuning'].includes(values.set);
-  if (positionals.length !== 1 || !isKnown || !(first >= 1)) throw new Error(USAGE);
-  return { ...values, folder: positionals[0], setups, first };
-}
 
 function askersOf(toolbus, baseUrl, examplePool) {
   const shared = { baseUrl, options: OPTIONS, maxSteps: MAX_STEPS };
@@ -75,9 +50,10 @@ async function main() {
 
   const store = await startReplyStore();
   const env = { TOOLBUS_LEASE_MS: '30000', TOOLBUS_SWEEP_MS: '5000' };
-  const toolbus = setups.some((name) => name !== 'bare') ? await startToolbus({ env }) : undefined;
+  let toolbus;
   const misses = new Map(setups.map((name) => [name, []]));
   try {
+    if (setups.some((name) => name !== 'bare')) toolbus = await startToolbus({ env });
     const askers = askersOf(toolbus, store.baseUrl, sets.tuning);
     for (const [index, question] of questions.entries()) {
       for (const name of misses.keys()) {

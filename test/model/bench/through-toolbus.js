@@ -2,6 +2,8 @@ const { hasCallEnded } = require('#contracts');
 const { fakeEndpoint, gate, until } = require('#testing');
 const { MODEL, SLOWEST_MS } = require('../llama-server');
 
+const SERVER_FAILURES = new Set(['model_unavailable', 'model_error', 'model_incomplete']);
+
 /** Runs a question as a turn, and gives the first call that reaches the webhook. */
 async function firstDeliveredCall(toolbus, { baseUrl, options, maxSteps, repair, examplesOf }, question) {
   // The webhook answers only once the turn is cancelled, so that no time goes on the model's next reply.
@@ -49,9 +51,9 @@ function deliveryOfFirstCall({ calls }, requests) {
   return first && requests.find(({ headers }) => headers['webhook-id'] === first.id);
 }
 
-/** An outage says nothing about the model's answers, and must not pass as a miss. */
+/** A server's failure says nothing about the model's answers, and must not pass as a miss. */
 function assertModelWasReached({ error }) {
-  if (error?.code === 'model_unavailable') throw new Error(error.message);
+  if (SERVER_FAILURES.has(error?.code)) throw new Error(error.message);
 }
 
 module.exports = { firstDeliveredCall };
