@@ -42,11 +42,14 @@ function modelReplies() {
 async function openShop(toolbus) {
   const endpoint = await fakeEndpoint(shopAnswers(), { record: false });
   const model = await fakeModel(modelReplies(), { record: false });
+  const downModel = await fakeModel(() => ({ error: { status: 503 } }), { record: false });
   const tool = (name) => ({ target: { type: 'webhook', url: `${endpoint.url}/${name}` }, ...TOOLS[name] });
   const shop = await toolbus.tenant();
   for (const name of Object.keys(TOOLS)) await shop.put(`/v1/tools/${name}`, tool(name));
   await shop.put('/v1/models/main', { ...model.definition, price: PRICE });
   await shop.put('/v1/agents/shop', { model: 'main', tools: Object.keys(TOOLS) });
+  await shop.put('/v1/models/down', { ...downModel.definition, fallbacks: ['main'] });
+  await shop.put('/v1/agents/with_fallback', { model: 'down', tools: ['search'] });
   const poor = await toolbus.tenant({ limits: { tool_calls_per_month: 1 } });
   await poor.put('/v1/tools/search', tool('search'));
   const free = await toolbus.tenant({ plan: 'starter' });
@@ -75,13 +78,14 @@ async function openShop(toolbus) {
   async function round() {
     const turns = Promise.all([
       refund(),
+      shop.post('/v1/turns', { agent: 'with_fallback', input: 'search' }),
       ...['search', 'search', 'broken', 'charge', 'nonsense', 'slow', 'slow', 'slow', 'slow'].map(turn),
     ]);
     const refusals = [poor.send('POST', '/v1/calls', { tool: 'search', arguments: {} }), exceedPlan()];
     return (await Promise.all([turns, ...refusals]))[0];
   }
 
-  return { shop, refund, round, stop: () => Promise.all([endpoint.stop(), model.stop()]) };
+  return { shop, refund, round, stop: () => Promise.all([endpoint.stop(), model.stop(), downModel.stop()]) };
 }
 
 async function makeDeadLetter(toolbus) {

@@ -443,6 +443,12 @@ const WAITING = {
   },
 };
 
+/** Cache marks and the optional type of a message are not part of the history, and the release sent neither. */
+function withoutAdditions(history) {
+  const isAddition = (key, value) => key === 'cache_control' || (key === 'type' && value === 'message');
+  return JSON.parse(JSON.stringify(history), (key, value) => (isAddition(key, value) ? undefined : value));
+}
+
 /** A fork has the same history, so today's code must send the model what the release sent it for the original. */
 function reasoningOf(provider) {
   return {
@@ -456,7 +462,7 @@ function reasoningOf(provider) {
           'Done',
         );
         const { body } = actor.fakes.reasoningModel.requests.findLast((each) => each.body.model === provider);
-        return body.messages ?? body.input;
+        return withoutAdditions(body.messages ?? body.input);
       };
       await historySent(id);
       const fork = await actor.tenant.post(`/v1/conversations/${id}/fork`, {});
