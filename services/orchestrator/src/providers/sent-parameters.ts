@@ -6,16 +6,11 @@ import { portableParameters } from './request/portable-schema';
 import { needsAliases } from './request/wire-request';
 import { vendorOf } from './vendors';
 
-const geminiCopies = new WeakMap<JsonObject, JsonObject>();
-
 /** A tool's schema as the model gets it, which can be many times the size of its own. */
 export function sentParameters(model: Model, parameters: JsonObject): JsonObject {
   const url = URL.parse(model.base_url ?? '');
   const vendor = url ? vendorOf(url) : undefined;
   const aliases = needsAliases(model, vendor) ? ParameterAliases.of(parameters) : undefined;
   const portable = portableParameters(aliases?.schema ?? parameters);
-  if (model.provider !== 'openai-compatible' || !isGemini({ vendor })) return portable;
-  const copy = geminiCopies.get(portable) ?? geminiSchema(portable);
-  geminiCopies.set(portable, copy);
-  return copy;
+  return model.provider === 'openai-compatible' && isGemini({ vendor }) ? geminiSchema(portable) : portable;
 }

@@ -16,6 +16,8 @@ const PLACEHOLDER_SIGNATURE = {
   extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } },
 };
 
+const copies = new WeakMap<JsonObject, JsonObject>();
+
 export function isGemini({ vendor }: Pick<WireRequest, 'vendor'>): boolean {
   return vendor?.startsWith('gcp.') ?? false;
 }
@@ -44,7 +46,13 @@ function withOpenApiKeywords(schema: JsonObject): JsonObject {
 }
 
 /** Gemini reads a subset of OpenAPI schemas. */
-export function geminiSchema(root: JsonObject): JsonObject {
+export function geminiSchema(schema: JsonObject): JsonObject {
+  const copy = copies.get(schema) ?? toOpenApiSubset(schema);
+  copies.set(schema, copy);
+  return copy;
+}
+
+function toOpenApiSubset(root: JsonObject): JsonObject {
   let references = 0;
   let inlinedLength = 0;
   const convert = (given: JsonObject, followed: JsonObject[]): JsonObject => {
