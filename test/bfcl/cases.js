@@ -78,4 +78,4 @@ function listOf(value) {
   return Array.isArray(value) ? value : [value];
 }
 
-module.exports = { readCases };
+module.exports = { MAY_BE_LEFT_OUT, readCases };

@@ -1,9 +1,8 @@
 // The rules of the leaderboard's own checker (bfcl_eval's ast_checker), applied to one call.
 const { isDeepStrictEqual } = require('node:util');
+const { isJsonObject } = require('#json');
+const { MAY_BE_LEFT_OUT } = require('../../bfcl/cases');
 
-const MAY_BE_LEFT_OUT = '';
-
-const isObject = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
 const plainText = (text) =>
   text
     .replace(/[ ,./\-_*^]/g, '')
@@ -44,7 +43,7 @@ function neededNames(choices) {
 
 /** The checker is lenient with text one level down and no further. It takes [] for a list left out. */
 function fits(value, choice, schema) {
-  if (isObject(value)) return objectFits(value, choice);
+  if (isJsonObject(value)) return objectFits(value, choice);
   if (typeof value === 'string' && choice === MAY_BE_LEFT_OUT && schema.type && schema.type !== 'string') {
     return false;
   }
@@ -59,7 +58,7 @@ function fits(value, choice, schema) {
 }
 
 function objectFits(value, choices) {
-  if (!isObject(value) || !isObject(choices)) return false;
+  if (!isJsonObject(value) || !isJsonObject(choices)) return false;
   const isAccepted = ([name, item]) =>
     Object.hasOwn(choices, name) && [choices[name]].flat().some((choice) => isAlike(item, choice));
   const isGiven = (name) => Object.hasOwn(value, name) || [choices[name]].flat().includes(MAY_BE_LEFT_OUT);
