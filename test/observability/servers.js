@@ -47,12 +47,12 @@ async function startJaeger(program) {
     'collector.http-server.host-port',
     'collector.grpc-server.host-port',
     'http-server.host-port',
-    'processor.jaeger-binary.server-host-port',
-    'processor.jaeger-compact.server-host-port',
-    'processor.zipkin-compact.server-host-port',
   ];
   const at = {};
   for (const flag of listeners) at[flag] = await freeAddress();
+  // Nothing is sent to Jaeger's UDP listeners, so the system may choose their ports.
+  for (const format of ['jaeger-binary', 'jaeger-compact', 'zipkin-compact'])
+    at[`processor.${format}.server-host-port`] = '127.0.0.1:0';
   const url = `http://${at['query.http-server.host-port']}`;
   const args = Object.entries(at).map(([flag, address]) => `--${flag}=${address}`);
   args.push(`--reporter.grpc.host-port=${at['collector.grpc-server.host-port']}`);
