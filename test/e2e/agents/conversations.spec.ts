@@ -1,5 +1,5 @@
 import { gate, until } from '#testing';
-import { calling, contents, offered, useToolbus } from './stage';
+import { calling, contents, object, offered, string, useToolbus } from './stage';
 
 const stage = useToolbus({ env: { TOOLBUS_RETENTION_DAYS: '30', TOOLBUS_SWEEP_MS: '150' } });
 const pathOf = (turn: any) => `/v1/conversations/${turn.conversation_id}`;
@@ -115,6 +115,18 @@ describe('erasing', () => {
     );
     return found.flat().length > 0;
   }
+
+  test("deleting leaves none of a call's repairs, which quote the model", async () => {
+    const t = await stage();
+    await t.tool('hire', { parameters: object({ bike_size: string }, ['bike_size']) });
+    await t.agent({ tools: ['hire'] }, [calling('hire', { BikeSize: 'M' }), 'Done.'], { repair: true });
+    const turn = await t.turn();
+    expect(turn.calls[0].repairs).toEqual([{ path: 'bike_size', message: 'It was named "BikeSize".' }]);
+    expect(await isStored(t, 'BikeSize')).toBe(true);
+
+    await t.api.delete(pathOf(turn));
+    await until('the repairs to be erased', async () => !(await isStored(t, 'BikeSize')));
+  });
 
   test('deleting cancels the work and leaves none of its contents, also of a call that was in flight', async () => {
     const t = await stage();

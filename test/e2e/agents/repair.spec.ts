@@ -104,6 +104,18 @@ test("an OpenAI client's own tool gets the repaired call", async () => {
   });
 });
 
+test('a fork reads the repaired call, and does not make it again', async () => {
+  const t = await stage();
+  const shop = await t.tool('order', { parameters });
+  const model = await t.agent({ tools: ['order'] }, [calling('order', SLIPPED), 'Done.', 'Yes.'], repair);
+  const { conversation_id } = await t.turn();
+  const fork = await t.api.post(`/v1/conversations/${conversation_id}/fork`, {});
+  expect((await t.next({ conversation_id: fork.id })).output).toBe('Yes.');
+  const asked = model.requests[2].messages.find(({ tool_calls }) => tool_calls).tool_calls[0].function;
+  expect(asked).toEqual({ name: 'order', arguments: JSON.stringify(MEANT) });
+  expect(shop.requests).toHaveLength(1);
+});
+
 test('a manual retry sends the repaired arguments, and lists the repairs', async () => {
   const t = await stage();
   const shop = await t.tool('order', { parameters }, { status: 400 });

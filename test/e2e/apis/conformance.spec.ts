@@ -284,6 +284,25 @@ describe.each(APIS)('through %s', (_name, open) => {
     expect(span).toMatchObject({ kind: 'server', attributes: { 'toolbus.operation': 'turns.create' } });
   });
 
+  test('a model is saved with a fallback and repair, and a turn gives its repairs and its data', async () => {
+    const { api, tool, agent, ok, using } = await connectClient();
+    const counted = object({ count: { type: 'integer' } }, ['count']);
+    const shop = await tool('order', { parameters: counted });
+    await agent({}, [calling('order', { count: '2' }), '{"count":2}'], { repair: true });
+    const down = await using(fakeEndpoint({ status: 503 }));
+    const model = { provider: 'openai-compatible', model: 'm', base_url: down.url, fallbacks: ['fake'] };
+    await ok('models.save', { name: 'main', ...model, repair: true });
+    await ok('agents.save', { name: 'clerk', model: 'main', tools: ['order'] });
+    const turn = await ok('turns.create', { agent: 'clerk', input: 'Two', output_schema: counted });
+
+    const repairs = [{ path: 'count', message: 'A string was read as a number.' }];
+    expect(turn).toMatchObject({ model: 'fake', data: { count: 2 }, calls: [{ repairs }] });
+    expect(withoutZeros(turn)).toEqual(withoutZeros(await api.get(`/v1/turns/${turn.id}`)));
+    expect((await ok('calls.get', { id: turn.calls[0].id })).repairs).toEqual(repairs);
+    expect((await ok('models.get', { name: 'main' })).repair).toBe(true);
+    expect(shop.requests.map(({ body }) => body)).toEqual([{ count: 2 }]);
+  });
+
   test('a streamed turn gives its events in order, and ends', async () => {
     const { tool, agent, follow } = await connectClient();
     await tool('weather');
