@@ -43,6 +43,10 @@ async function inspect(visit: Visit, name: string) {
   await page.setViewportSize({ width: 390, height: 1400 });
   await visit.screenshot(`${name}-phone`);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(390);
+  // What the header or its title cuts off does not widen the document.
+  const overflows = (parts) => parts.map((part) => part.scrollWidth - part.clientWidth);
+  const header = page.locator('.page-header, .page-header h1');
+  expect([name, await header.evaluateAll(overflows)]).toEqual([name, [0, 0]]);
   await page.setViewportSize(laptop);
 }
 

@@ -44,7 +44,7 @@ export function Page({
           <h1 className="truncate">{title}</h1>
           {badge}
         </div>
-        {actions && <div className="row">{actions}</div>}
+        {actions && <div className="row wrap">{actions}</div>}
       </div>
       <div className="page-body">
         {description && <p className="muted">{description}</p>}
