@@ -1,5 +1,6 @@
+import { AsyncResource } from 'node:async_hooks';
 import { randomInt } from 'node:crypto';
-import { createSocket } from 'node:dgram';
+import { createSocket, type Socket } from 'node:dgram';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { SetupError } from './setup-error';
@@ -8,6 +9,9 @@ import { SetupError } from './setup-error';
 const FIRST_PORT = 15_000;
 const LAST_PORT = 32_000;
 const TRIES = 200;
+
+// An open socket keeps the async context that made it alive. Under Jest, a caller's holds its whole test file.
+const createLock = AsyncResource.bind((): Socket => createSocket('udp4').unref());
 
 /** A loopback TCP port that nothing listens on. While this process lives, no caller in any process is given it again. */
 export async function freePort(reserved: number[] = []): Promise<number> {
@@ -24,7 +28,7 @@ export async function freePort(reserved: number[] = []): Promise<number> {
  * serves as its lock: it is not in the server's way, and is released however this process ends.
  */
 async function claim(port: number): Promise<boolean> {
-  const lock = createSocket('udp4').unref();
+  const lock = createLock();
   try {
     await once(lock.bind(port, '127.0.0.1'), 'listening');
     return true;
