@@ -27,5 +27,7 @@ module.exports = {
   globalTeardown: '<rootDir>/libs/testing/src/jest/global-teardown.ts',
   // Most tests wait on servers, so no core is left idle for the parent.
   maxWorkers: Math.min(availableParallelism(), 8),
+  // A worker's heap grows with the files that it has run, to over 2 GB. Past this size it is replaced between files.
+  workerIdleMemoryLimit: '1GB',
   testTimeout: 120_000,
 };
