@@ -33,6 +33,9 @@ type Account struct {
 	CustomTools   *AccountCustomTools    `protobuf:"bytes,5,opt,name=custom_tools,json=customTools,proto3" json:"custom_tools,omitempty"`
 	PublicUrl     *string                `protobuf:"bytes,6,opt,name=public_url,json=publicUrl,proto3,oneof" json:"public_url,omitempty"` // The gateway's address from outside
 	TraceUrl      *string                `protobuf:"bytes,7,opt,name=trace_url,json=traceUrl,proto3,oneof" json:"trace_url,omitempty"`    // Shows a trace, once `{trace_id}` is filled in
+	Tools         []string               `protobuf:"bytes,8,rep,name=tools,proto3" json:"tools,omitempty"`
+	Agents        []string               `protobuf:"bytes,9,rep,name=agents,proto3" json:"agents,omitempty"`
+	User          string                 `protobuf:"bytes,10,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -116,6 +119,27 @@ func (x *Account) GetTraceUrl() string {
 	return ""
 }
 
+func (x *Account) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *Account) GetAgents() []string {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
+}
+
+func (x *Account) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type AccountCustomTools struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Used          int64                  `protobuf:"varint,1,opt,name=used,proto3" json:"used,omitempty"`
@@ -188,6 +212,7 @@ type Agent struct {
 	MaxSteps         *int64                 `protobuf:"varint,16,opt,name=max_steps,json=maxSteps,proto3,oneof" json:"max_steps,omitempty"`                    // Default: 10
 	MaxRepeats       *int64                 `protobuf:"varint,17,opt,name=max_repeats,json=maxRepeats,proto3,oneof" json:"max_repeats,omitempty"`              // How often one turn may send the same call to a tool that is not idempotent. Default: 3
 	OutputSchemaJson string                 `protobuf:"bytes,18,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
+	CreatedBy        *Author                `protobuf:"bytes,19,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -348,6 +373,13 @@ func (x *Agent) GetOutputSchemaJson() string {
 	return ""
 }
 
+func (x *Agent) GetCreatedBy() *Author {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return nil
+}
+
 type AgentState struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -423,6 +455,9 @@ type ApiKey struct {
 	Scopes        []string               `protobuf:"bytes,3,rep,name=scopes,proto3" json:"scopes,omitempty"`
 	Prefix        string                 `protobuf:"bytes,4,opt,name=prefix,proto3" json:"prefix,omitempty"`                        // The first characters of the key, to recognise it by
 	CreatedAt     string                 `protobuf:"bytes,5,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
+	Tools         []string               `protobuf:"bytes,6,rep,name=tools,proto3" json:"tools,omitempty"`
+	Agents        []string               `protobuf:"bytes,7,rep,name=agents,proto3" json:"agents,omitempty"`
+	User          string                 `protobuf:"bytes,8,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -488,6 +523,27 @@ func (x *ApiKey) GetPrefix() string {
 func (x *ApiKey) GetCreatedAt() string {
 	if x != nil {
 		return x.CreatedAt
+	}
+	return ""
+}
+
+func (x *ApiKey) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *ApiKey) GetAgents() []string {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
+}
+
+func (x *ApiKey) GetUser() string {
+	if x != nil {
+		return x.User
 	}
 	return ""
 }
@@ -902,20 +958,189 @@ func (x *Attempt) GetError() *Failure {
 	return nil
 }
 
-type Bundle struct {
+type AuditEntry struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Format        int64                  `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`                                   // The version of the bundle's format: 1
-	ModelsJson    string                 `protobuf:"bytes,2,opt,name=models_json,json=modelsJson,proto3" json:"models_json,omitempty"`          // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
-	ToolsJson     string                 `protobuf:"bytes,3,opt,name=tools_json,json=toolsJson,proto3" json:"tools_json,omitempty"`             // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
-	AgentsJson    string                 `protobuf:"bytes,4,opt,name=agents_json,json=agentsJson,proto3" json:"agents_json,omitempty"`          // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
-	WorkflowsJson string                 `protobuf:"bytes,5,opt,name=workflows_json,json=workflowsJson,proto3" json:"workflows_json,omitempty"` // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	At            string                 `protobuf:"bytes,2,opt,name=at,proto3" json:"at,omitempty"`         // RFC 3339, in UTC
+	Action        string                 `protobuf:"bytes,3,opt,name=action,proto3" json:"action,omitempty"` // The operation, such as `tools.save` or `calls.approve`
+	Target        string                 `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"` // The name or id of what it acted on. For a user, the id's digest
+	KeyId         *string                `protobuf:"bytes,5,opt,name=key_id,json=keyId,proto3,oneof" json:"key_id,omitempty"`
+	KeyName       *string                `protobuf:"bytes,6,opt,name=key_name,json=keyName,proto3,oneof" json:"key_name,omitempty"`
+	Actor         *string                `protobuf:"bytes,7,opt,name=actor,proto3,oneof" json:"actor,omitempty"`                             // The person for whom the key acted, from `Toolbus-Actor`
+	UserDigest    *string                `protobuf:"bytes,8,opt,name=user_digest,json=userDigest,proto3,oneof" json:"user_digest,omitempty"` // Stands for the user whom it concerns
+	DetailsJson   string                 `protobuf:"bytes,9,opt,name=details_json,json=detailsJson,proto3" json:"details_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
+func (x *AuditEntry) Reset() {
+	*x = AuditEntry{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuditEntry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuditEntry) ProtoMessage() {}
+
+func (x *AuditEntry) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuditEntry.ProtoReflect.Descriptor instead.
+func (*AuditEntry) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *AuditEntry) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetAt() string {
+	if x != nil {
+		return x.At
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetKeyId() string {
+	if x != nil && x.KeyId != nil {
+		return *x.KeyId
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetKeyName() string {
+	if x != nil && x.KeyName != nil {
+		return *x.KeyName
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetActor() string {
+	if x != nil && x.Actor != nil {
+		return *x.Actor
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetUserDigest() string {
+	if x != nil && x.UserDigest != nil {
+		return *x.UserDigest
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetDetailsJson() string {
+	if x != nil {
+		return x.DetailsJson
+	}
+	return ""
+}
+
+type Author struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	KeyId         string                 `protobuf:"bytes,1,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	KeyName       *string                `protobuf:"bytes,2,opt,name=key_name,json=keyName,proto3,oneof" json:"key_name,omitempty"`
+	Actor         *string                `protobuf:"bytes,3,opt,name=actor,proto3,oneof" json:"actor,omitempty"` // The person for whom the key acted, from `Toolbus-Actor`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Author) Reset() {
+	*x = Author{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Author) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Author) ProtoMessage() {}
+
+func (x *Author) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Author.ProtoReflect.Descriptor instead.
+func (*Author) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Author) GetKeyId() string {
+	if x != nil {
+		return x.KeyId
+	}
+	return ""
+}
+
+func (x *Author) GetKeyName() string {
+	if x != nil && x.KeyName != nil {
+		return *x.KeyName
+	}
+	return ""
+}
+
+func (x *Author) GetActor() string {
+	if x != nil && x.Actor != nil {
+		return *x.Actor
+	}
+	return ""
+}
+
+type Bundle struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Format         int64                  `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`                                      // The version of the bundle's format: 1
+	ModelsJson     string                 `protobuf:"bytes,2,opt,name=models_json,json=modelsJson,proto3" json:"models_json,omitempty"`             // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	ToolsJson      string                 `protobuf:"bytes,3,opt,name=tools_json,json=toolsJson,proto3" json:"tools_json,omitempty"`                // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	AgentsJson     string                 `protobuf:"bytes,4,opt,name=agents_json,json=agentsJson,proto3" json:"agents_json,omitempty"`             // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	WorkflowsJson  string                 `protobuf:"bytes,5,opt,name=workflows_json,json=workflowsJson,proto3" json:"workflows_json,omitempty"`    // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	ConnectorsJson string                 `protobuf:"bytes,6,opt,name=connectors_json,json=connectorsJson,proto3" json:"connectors_json,omitempty"` // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
 func (x *Bundle) Reset() {
 	*x = Bundle{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[12]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -927,7 +1152,7 @@ func (x *Bundle) String() string {
 func (*Bundle) ProtoMessage() {}
 
 func (x *Bundle) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[12]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -940,7 +1165,7 @@ func (x *Bundle) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bundle.ProtoReflect.Descriptor instead.
 func (*Bundle) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{12}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Bundle) GetFormat() int64 {
@@ -978,39 +1203,52 @@ func (x *Bundle) GetWorkflowsJson() string {
 	return ""
 }
 
+func (x *Bundle) GetConnectorsJson() string {
+	if x != nil {
+		return x.ConnectorsJson
+	}
+	return ""
+}
+
 type Call struct {
-	state             protoimpl.MessageState `protogen:"open.v1"`
-	Id                string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	ConversationId    string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
-	TurnId            string                 `protobuf:"bytes,3,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
-	Tool              string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
-	ToolVersion       *int64                 `protobuf:"varint,5,opt,name=tool_version,json=toolVersion,proto3,oneof" json:"tool_version,omitempty"`
-	Status            string                 `protobuf:"bytes,6,opt,name=status,proto3" json:"status,omitempty"` // One of: queued, awaiting_approval, running, succeeded, failed, unknown, rejected, cancelled, dry_run
-	ArgumentsJson     string                 `protobuf:"bytes,7,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
-	OutputJson        string                 `protobuf:"bytes,8,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
-	OutputOmitted     *bool                  `protobuf:"varint,9,opt,name=output_omitted,json=outputOmitted,proto3,oneof" json:"output_omitted,omitempty"` // The turn that lists this call had no room for its output. Read the call
-	Text              *string                `protobuf:"bytes,10,opt,name=text,proto3,oneof" json:"text,omitempty"`                                        // The direct or template result
-	Error             *Failure               `protobuf:"bytes,11,opt,name=error,proto3" json:"error,omitempty"`
-	Attempts          []*Attempt             `protobuf:"bytes,12,rep,name=attempts,proto3" json:"attempts,omitempty"`
-	RetryOf           string                 `protobuf:"bytes,13,opt,name=retry_of,json=retryOf,proto3" json:"retry_of,omitempty"`
-	ApprovalExpiresAt *string                `protobuf:"bytes,14,opt,name=approval_expires_at,json=approvalExpiresAt,proto3,oneof" json:"approval_expires_at,omitempty"` // RFC 3339, in UTC
-	TraceId           string                 `protobuf:"bytes,15,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
-	CreatedAt         string                 `protobuf:"bytes,16,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`                                 // RFC 3339, in UTC
-	FinishedAt        *string                `protobuf:"bytes,17,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"`                        // RFC 3339, in UTC
-	PendingApprovals  []*NestedCall          `protobuf:"bytes,18,rep,name=pending_approvals,json=pendingApprovals,proto3" json:"pending_approvals,omitempty"`            // The approvals that it waits for: inside its workflow, or of the call that it repeats
-	CallbackExpiresAt *string                `protobuf:"bytes,19,opt,name=callback_expires_at,json=callbackExpiresAt,proto3,oneof" json:"callback_expires_at,omitempty"` // RFC 3339, in UTC
-	RetriedAs         string                 `protobuf:"bytes,20,opt,name=retried_as,json=retriedAs,proto3" json:"retried_as,omitempty"`
-	RepeatOf          string                 `protobuf:"bytes,21,opt,name=repeat_of,json=repeatOf,proto3" json:"repeat_of,omitempty"`              // The earlier call that it repeats. It sent nothing itself
-	Resolution        *Resolution            `protobuf:"bytes,22,opt,name=resolution,proto3" json:"resolution,omitempty"`                          // What a person found out about an unknown or failed call
-	TookEffect        *bool                  `protobuf:"varint,23,opt,name=took_effect,json=tookEffect,proto3,oneof" json:"took_effect,omitempty"` // It did not succeed, but it had an effect, such as a node of its workflow
-	Repairs           []*Repair              `protobuf:"bytes,24,rep,name=repairs,proto3" json:"repairs,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	state               protoimpl.MessageState `protogen:"open.v1"`
+	Id                  string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	ConversationId      string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	TurnId              string                 `protobuf:"bytes,3,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
+	Tool                string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
+	ToolVersion         *int64                 `protobuf:"varint,5,opt,name=tool_version,json=toolVersion,proto3,oneof" json:"tool_version,omitempty"`
+	Status              string                 `protobuf:"bytes,6,opt,name=status,proto3" json:"status,omitempty"` // One of: queued, awaiting_approval, awaiting_connection, running, succeeded, failed, unknown, rejected, cancelled, dry_run
+	ArgumentsJson       string                 `protobuf:"bytes,7,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
+	OutputJson          string                 `protobuf:"bytes,8,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
+	OutputOmitted       *bool                  `protobuf:"varint,9,opt,name=output_omitted,json=outputOmitted,proto3,oneof" json:"output_omitted,omitempty"` // The turn that lists this call had no room for its output. Read the call
+	Text                *string                `protobuf:"bytes,10,opt,name=text,proto3,oneof" json:"text,omitempty"`                                        // The direct or template result
+	Error               *Failure               `protobuf:"bytes,11,opt,name=error,proto3" json:"error,omitempty"`
+	Attempts            []*Attempt             `protobuf:"bytes,12,rep,name=attempts,proto3" json:"attempts,omitempty"`
+	RetryOf             string                 `protobuf:"bytes,13,opt,name=retry_of,json=retryOf,proto3" json:"retry_of,omitempty"`
+	ApprovalExpiresAt   *string                `protobuf:"bytes,14,opt,name=approval_expires_at,json=approvalExpiresAt,proto3,oneof" json:"approval_expires_at,omitempty"` // RFC 3339, in UTC
+	TraceId             string                 `protobuf:"bytes,15,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	CreatedAt           string                 `protobuf:"bytes,16,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`                                 // RFC 3339, in UTC
+	FinishedAt          *string                `protobuf:"bytes,17,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"`                        // RFC 3339, in UTC
+	PendingApprovals    []*NestedCall          `protobuf:"bytes,18,rep,name=pending_approvals,json=pendingApprovals,proto3" json:"pending_approvals,omitempty"`            // The approvals that it waits for: inside its workflow, or of the call that it repeats
+	CallbackExpiresAt   *string                `protobuf:"bytes,19,opt,name=callback_expires_at,json=callbackExpiresAt,proto3,oneof" json:"callback_expires_at,omitempty"` // RFC 3339, in UTC
+	RetriedAs           string                 `protobuf:"bytes,20,opt,name=retried_as,json=retriedAs,proto3" json:"retried_as,omitempty"`
+	RepeatOf            string                 `protobuf:"bytes,21,opt,name=repeat_of,json=repeatOf,proto3" json:"repeat_of,omitempty"`              // The earlier call that it repeats. It sent nothing itself
+	Resolution          *Resolution            `protobuf:"bytes,22,opt,name=resolution,proto3" json:"resolution,omitempty"`                          // What a person found out about an unknown or failed call
+	TookEffect          *bool                  `protobuf:"varint,23,opt,name=took_effect,json=tookEffect,proto3,oneof" json:"took_effect,omitempty"` // It did not succeed, but it had an effect, such as a node of its workflow
+	Repairs             []*Repair              `protobuf:"bytes,24,rep,name=repairs,proto3" json:"repairs,omitempty"`
+	User                string                 `protobuf:"bytes,25,opt,name=user,proto3" json:"user,omitempty"`                                                                  // Your own id for an end user: 1 to 200 printable characters
+	Decision            *Decision              `protobuf:"bytes,26,opt,name=decision,proto3" json:"decision,omitempty"`                                                          // Who approved or rejected a call
+	Connector           *string                `protobuf:"bytes,27,opt,name=connector,proto3,oneof" json:"connector,omitempty"`                                                  // What its user must connect, while it awaits that
+	ConnectUrl          *string                `protobuf:"bytes,28,opt,name=connect_url,json=connectUrl,proto3,oneof" json:"connect_url,omitempty"`                              // Where they do so. Only keys with `run` and the browser's token see it
+	ConnectionExpiresAt *string                `protobuf:"bytes,29,opt,name=connection_expires_at,json=connectionExpiresAt,proto3,oneof" json:"connection_expires_at,omitempty"` // RFC 3339, in UTC
+	PendingConnections  []*NestedCall          `protobuf:"bytes,30,rep,name=pending_connections,json=pendingConnections,proto3" json:"pending_connections,omitempty"`            // The calls that await a connection: inside its workflow, or the one that it repeats
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[13]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1022,7 +1260,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[13]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1035,7 +1273,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{13}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Call) GetId() string {
@@ -1206,6 +1444,48 @@ func (x *Call) GetRepairs() []*Repair {
 	return nil
 }
 
+func (x *Call) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Call) GetDecision() *Decision {
+	if x != nil {
+		return x.Decision
+	}
+	return nil
+}
+
+func (x *Call) GetConnector() string {
+	if x != nil && x.Connector != nil {
+		return *x.Connector
+	}
+	return ""
+}
+
+func (x *Call) GetConnectUrl() string {
+	if x != nil && x.ConnectUrl != nil {
+		return *x.ConnectUrl
+	}
+	return ""
+}
+
+func (x *Call) GetConnectionExpiresAt() string {
+	if x != nil && x.ConnectionExpiresAt != nil {
+		return *x.ConnectionExpiresAt
+	}
+	return ""
+}
+
+func (x *Call) GetPendingConnections() []*NestedCall {
+	if x != nil {
+		return x.PendingConnections
+	}
+	return nil
+}
+
 type CallPrices struct {
 	state             protoimpl.MessageState `protogen:"open.v1"`
 	CustomMicros      *int64                 `protobuf:"varint,1,opt,name=custom_micros,json=customMicros,proto3,oneof" json:"custom_micros,omitempty"`
@@ -1216,7 +1496,7 @@ type CallPrices struct {
 
 func (x *CallPrices) Reset() {
 	*x = CallPrices{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[14]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1228,7 +1508,7 @@ func (x *CallPrices) String() string {
 func (*CallPrices) ProtoMessage() {}
 
 func (x *CallPrices) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[14]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1241,7 +1521,7 @@ func (x *CallPrices) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallPrices.ProtoReflect.Descriptor instead.
 func (*CallPrices) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{14}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *CallPrices) GetCustomMicros() int64 {
@@ -1267,7 +1547,7 @@ type Callback struct {
 
 func (x *Callback) Reset() {
 	*x = Callback{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1279,7 +1559,7 @@ func (x *Callback) String() string {
 func (*Callback) ProtoMessage() {}
 
 func (x *Callback) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1292,7 +1572,7 @@ func (x *Callback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Callback.ProtoReflect.Descriptor instead.
 func (*Callback) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{15}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Callback) GetTimeoutMs() int64 {
@@ -1311,7 +1591,7 @@ type CancelCallRequest struct {
 
 func (x *CancelCallRequest) Reset() {
 	*x = CancelCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1323,7 +1603,7 @@ func (x *CancelCallRequest) String() string {
 func (*CancelCallRequest) ProtoMessage() {}
 
 func (x *CancelCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1336,7 +1616,7 @@ func (x *CancelCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelCallRequest.ProtoReflect.Descriptor instead.
 func (*CancelCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{16}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *CancelCallRequest) GetId() string {
@@ -1355,7 +1635,7 @@ type CancelCallResponse struct {
 
 func (x *CancelCallResponse) Reset() {
 	*x = CancelCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1367,7 +1647,7 @@ func (x *CancelCallResponse) String() string {
 func (*CancelCallResponse) ProtoMessage() {}
 
 func (x *CancelCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1380,7 +1660,7 @@ func (x *CancelCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelCallResponse.ProtoReflect.Descriptor instead.
 func (*CancelCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{17}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *CancelCallResponse) GetCall() *Call {
@@ -1399,7 +1679,7 @@ type CancelTurnRequest struct {
 
 func (x *CancelTurnRequest) Reset() {
 	*x = CancelTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1411,7 +1691,7 @@ func (x *CancelTurnRequest) String() string {
 func (*CancelTurnRequest) ProtoMessage() {}
 
 func (x *CancelTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1424,7 +1704,7 @@ func (x *CancelTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelTurnRequest.ProtoReflect.Descriptor instead.
 func (*CancelTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{18}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *CancelTurnRequest) GetId() string {
@@ -1443,7 +1723,7 @@ type CancelTurnResponse struct {
 
 func (x *CancelTurnResponse) Reset() {
 	*x = CancelTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1455,7 +1735,7 @@ func (x *CancelTurnResponse) String() string {
 func (*CancelTurnResponse) ProtoMessage() {}
 
 func (x *CancelTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1468,7 +1748,7 @@ func (x *CancelTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelTurnResponse.ProtoReflect.Descriptor instead.
 func (*CancelTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{19}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *CancelTurnResponse) GetTurn() *Turn {
@@ -1487,7 +1767,7 @@ type CancelWorkflowRunRequest struct {
 
 func (x *CancelWorkflowRunRequest) Reset() {
 	*x = CancelWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1499,7 +1779,7 @@ func (x *CancelWorkflowRunRequest) String() string {
 func (*CancelWorkflowRunRequest) ProtoMessage() {}
 
 func (x *CancelWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1512,7 +1792,7 @@ func (x *CancelWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*CancelWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{20}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *CancelWorkflowRunRequest) GetId() string {
@@ -1531,7 +1811,7 @@ type CancelWorkflowRunResponse struct {
 
 func (x *CancelWorkflowRunResponse) Reset() {
 	*x = CancelWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1543,7 +1823,7 @@ func (x *CancelWorkflowRunResponse) String() string {
 func (*CancelWorkflowRunResponse) ProtoMessage() {}
 
 func (x *CancelWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1556,7 +1836,7 @@ func (x *CancelWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*CancelWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{21}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *CancelWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -1564,6 +1844,390 @@ func (x *CancelWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
 		return x.WorkflowRun
 	}
 	return nil
+}
+
+type ConfirmConnectionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Confirmation  string                 `protobuf:"bytes,3,opt,name=confirmation,proto3" json:"confirmation,omitempty"` // From the query of `return_url`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfirmConnectionRequest) Reset() {
+	*x = ConfirmConnectionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfirmConnectionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfirmConnectionRequest) ProtoMessage() {}
+
+func (x *ConfirmConnectionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfirmConnectionRequest.ProtoReflect.Descriptor instead.
+func (*ConfirmConnectionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *ConfirmConnectionRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ConfirmConnectionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ConfirmConnectionRequest) GetConfirmation() string {
+	if x != nil {
+		return x.Confirmation
+	}
+	return ""
+}
+
+type ConfirmConnectionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Connection    *Connection            `protobuf:"bytes,1,opt,name=connection,proto3" json:"connection,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfirmConnectionResponse) Reset() {
+	*x = ConfirmConnectionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfirmConnectionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfirmConnectionResponse) ProtoMessage() {}
+
+func (x *ConfirmConnectionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfirmConnectionResponse.ProtoReflect.Descriptor instead.
+func (*ConfirmConnectionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *ConfirmConnectionResponse) GetConnection() *Connection {
+	if x != nil {
+		return x.Connection
+	}
+	return nil
+}
+
+type Connection struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	User          string                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`                                  // Your own id for an end user: 1 to 200 printable characters
+	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`                              // It needs consent again once the service has ended it. One of: connected, needs_consent
+	Scopes        []string               `protobuf:"bytes,4,rep,name=scopes,proto3" json:"scopes,omitempty"`                              // As the service granted them
+	ExpiresAt     *string                `protobuf:"bytes,5,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"` // Of the present access token
+	CreatedAt     string                 `protobuf:"bytes,6,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`       // RFC 3339, in UTC
+	UpdatedAt     string                 `protobuf:"bytes,7,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"`       // RFC 3339, in UTC
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Connection) Reset() {
+	*x = Connection{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Connection) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Connection) ProtoMessage() {}
+
+func (x *Connection) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Connection.ProtoReflect.Descriptor instead.
+func (*Connection) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *Connection) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Connection) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Connection) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *Connection) GetScopes() []string {
+	if x != nil {
+		return x.Scopes
+	}
+	return nil
+}
+
+func (x *Connection) GetExpiresAt() string {
+	if x != nil && x.ExpiresAt != nil {
+		return *x.ExpiresAt
+	}
+	return ""
+}
+
+func (x *Connection) GetCreatedAt() string {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return ""
+}
+
+func (x *Connection) GetUpdatedAt() string {
+	if x != nil {
+		return x.UpdatedAt
+	}
+	return ""
+}
+
+type Connector struct {
+	state                   protoimpl.MessageState `protogen:"open.v1"`
+	Name                    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version                 int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	CreatedAt               string                 `protobuf:"bytes,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
+	CreatedBy               *Author                `protobuf:"bytes,4,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	Type                    string                 `protobuf:"bytes,5,opt,name=type,proto3" json:"type,omitempty"`                                                 // With `key`, each user has a token that never changes. One of: oauth2, key
+	Preset                  string                 `protobuf:"bytes,6,opt,name=preset,proto3" json:"preset,omitempty"`                                             // Fills in that service's URLs and habits. One of: github, google, microsoft, slack
+	Issuer                  string                 `protobuf:"bytes,7,opt,name=issuer,proto3" json:"issuer,omitempty"`                                             // Its URLs are discovered
+	Resource                string                 `protobuf:"bytes,8,opt,name=resource,proto3" json:"resource,omitempty"`                                         // An MCP server's URL. Its issuer is discovered, and a client is registered there
+	AuthorizationUrl        string                 `protobuf:"bytes,9,opt,name=authorization_url,json=authorizationUrl,proto3" json:"authorization_url,omitempty"` // Where a user consents
+	TokenUrl                string                 `protobuf:"bytes,10,opt,name=token_url,json=tokenUrl,proto3" json:"token_url,omitempty"`                        // Where tokens come from
+	RevocationUrl           string                 `protobuf:"bytes,11,opt,name=revocation_url,json=revocationUrl,proto3" json:"revocation_url,omitempty"`         // Told when a connection is deleted
+	ClientId                string                 `protobuf:"bytes,12,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
+	ClientSecret            string                 `protobuf:"bytes,13,opt,name=client_secret,json=clientSecret,proto3" json:"client_secret,omitempty"` // The secret itself, or a `{secrets.NAME}`
+	ClientAuth              string                 `protobuf:"bytes,14,opt,name=client_auth,json=clientAuth,proto3" json:"client_auth,omitempty"`       // How the client's secret is sent to the token URL. One of: post, basic
+	Scopes                  []string               `protobuf:"bytes,15,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	AuthorizationParamsJson string                 `protobuf:"bytes,16,opt,name=authorization_params_json,json=authorizationParamsJson,proto3" json:"authorization_params_json,omitempty"` // Added to the consent URL
+	Grant                   string                 `protobuf:"bytes,17,opt,name=grant,proto3" json:"grant,omitempty"`                                                                      // One of: authorization_code, client_credentials. Default: authorization_code
+	ReturnUrl               string                 `protobuf:"bytes,18,opt,name=return_url,json=returnUrl,proto3" json:"return_url,omitempty"`                                             // Where a user lands after consent. The connection counts once the tenant's server confirms it
+	RedirectUri             *string                `protobuf:"bytes,19,opt,name=redirect_uri,json=redirectUri,proto3,oneof" json:"redirect_uri,omitempty"`                                 // To be registered with the service
+	unknownFields           protoimpl.UnknownFields
+	sizeCache               protoimpl.SizeCache
+}
+
+func (x *Connector) Reset() {
+	*x = Connector{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Connector) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Connector) ProtoMessage() {}
+
+func (x *Connector) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Connector.ProtoReflect.Descriptor instead.
+func (*Connector) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *Connector) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Connector) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Connector) GetCreatedAt() string {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return ""
+}
+
+func (x *Connector) GetCreatedBy() *Author {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return nil
+}
+
+func (x *Connector) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *Connector) GetPreset() string {
+	if x != nil {
+		return x.Preset
+	}
+	return ""
+}
+
+func (x *Connector) GetIssuer() string {
+	if x != nil {
+		return x.Issuer
+	}
+	return ""
+}
+
+func (x *Connector) GetResource() string {
+	if x != nil {
+		return x.Resource
+	}
+	return ""
+}
+
+func (x *Connector) GetAuthorizationUrl() string {
+	if x != nil {
+		return x.AuthorizationUrl
+	}
+	return ""
+}
+
+func (x *Connector) GetTokenUrl() string {
+	if x != nil {
+		return x.TokenUrl
+	}
+	return ""
+}
+
+func (x *Connector) GetRevocationUrl() string {
+	if x != nil {
+		return x.RevocationUrl
+	}
+	return ""
+}
+
+func (x *Connector) GetClientId() string {
+	if x != nil {
+		return x.ClientId
+	}
+	return ""
+}
+
+func (x *Connector) GetClientSecret() string {
+	if x != nil {
+		return x.ClientSecret
+	}
+	return ""
+}
+
+func (x *Connector) GetClientAuth() string {
+	if x != nil {
+		return x.ClientAuth
+	}
+	return ""
+}
+
+func (x *Connector) GetScopes() []string {
+	if x != nil {
+		return x.Scopes
+	}
+	return nil
+}
+
+func (x *Connector) GetAuthorizationParamsJson() string {
+	if x != nil {
+		return x.AuthorizationParamsJson
+	}
+	return ""
+}
+
+func (x *Connector) GetGrant() string {
+	if x != nil {
+		return x.Grant
+	}
+	return ""
+}
+
+func (x *Connector) GetReturnUrl() string {
+	if x != nil {
+		return x.ReturnUrl
+	}
+	return ""
+}
+
+func (x *Connector) GetRedirectUri() string {
+	if x != nil && x.RedirectUri != nil {
+		return *x.RedirectUri
+	}
+	return ""
 }
 
 type Conversation struct {
@@ -1582,13 +2246,14 @@ type Conversation struct {
 	LastEventId   int64                  `protobuf:"varint,12,opt,name=last_event_id,json=lastEventId,proto3" json:"last_event_id,omitempty"`
 	CreatedAt     string                 `protobuf:"bytes,13,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
 	UpdatedAt     string                 `protobuf:"bytes,14,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"` // RFC 3339, in UTC
+	User          string                 `protobuf:"bytes,15,opt,name=user,proto3" json:"user,omitempty"`                            // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Conversation) Reset() {
 	*x = Conversation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1600,7 +2265,7 @@ func (x *Conversation) String() string {
 func (*Conversation) ProtoMessage() {}
 
 func (x *Conversation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1613,7 +2278,7 @@ func (x *Conversation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversation.ProtoReflect.Descriptor instead.
 func (*Conversation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{22}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Conversation) GetId() string {
@@ -1714,6 +2379,13 @@ func (x *Conversation) GetUpdatedAt() string {
 	return ""
 }
 
+func (x *Conversation) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type ConversationTool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Value:
@@ -1727,7 +2399,7 @@ type ConversationTool struct {
 
 func (x *ConversationTool) Reset() {
 	*x = ConversationTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1739,7 +2411,7 @@ func (x *ConversationTool) String() string {
 func (*ConversationTool) ProtoMessage() {}
 
 func (x *ConversationTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1752,7 +2424,7 @@ func (x *ConversationTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationTool.ProtoReflect.Descriptor instead.
 func (*ConversationTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{23}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ConversationTool) GetValue() isConversationTool_Value {
@@ -1824,7 +2496,7 @@ type ConversationToolObject struct {
 
 func (x *ConversationToolObject) Reset() {
 	*x = ConversationToolObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1836,7 +2508,7 @@ func (x *ConversationToolObject) String() string {
 func (*ConversationToolObject) ProtoMessage() {}
 
 func (x *ConversationToolObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1849,7 +2521,7 @@ func (x *ConversationToolObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationToolObject.ProtoReflect.Descriptor instead.
 func (*ConversationToolObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{24}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ConversationToolObject) GetName() string {
@@ -2001,7 +2673,7 @@ type ConversationToolObjectMock struct {
 
 func (x *ConversationToolObjectMock) Reset() {
 	*x = ConversationToolObjectMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2013,7 +2685,7 @@ func (x *ConversationToolObjectMock) String() string {
 func (*ConversationToolObjectMock) ProtoMessage() {}
 
 func (x *ConversationToolObjectMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2026,7 +2698,7 @@ func (x *ConversationToolObjectMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationToolObjectMock.ProtoReflect.Descriptor instead.
 func (*ConversationToolObjectMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{25}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ConversationToolObjectMock) GetOutputJson() string {
@@ -2046,7 +2718,7 @@ type ConversationToolObjectRetry struct {
 
 func (x *ConversationToolObjectRetry) Reset() {
 	*x = ConversationToolObjectRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2058,7 +2730,7 @@ func (x *ConversationToolObjectRetry) String() string {
 func (*ConversationToolObjectRetry) ProtoMessage() {}
 
 func (x *ConversationToolObjectRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2071,7 +2743,7 @@ func (x *ConversationToolObjectRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationToolObjectRetry.ProtoReflect.Descriptor instead.
 func (*ConversationToolObjectRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{26}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ConversationToolObjectRetry) GetMaxAttempts() int64 {
@@ -2095,13 +2767,14 @@ type CreateCallRequest struct {
 	VariablesJson string                 `protobuf:"bytes,3,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
 	Mode          string                 `protobuf:"bytes,4,opt,name=mode,proto3" json:"mode,omitempty"`        // One of: live, mock, dry_run
 	Wait          *bool                  `protobuf:"varint,5,opt,name=wait,proto3,oneof" json:"wait,omitempty"` // Default: true
+	User          string                 `protobuf:"bytes,6,opt,name=user,proto3" json:"user,omitempty"`        // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateCallRequest) Reset() {
 	*x = CreateCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2113,7 +2786,7 @@ func (x *CreateCallRequest) String() string {
 func (*CreateCallRequest) ProtoMessage() {}
 
 func (x *CreateCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2126,7 +2799,7 @@ func (x *CreateCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateCallRequest.ProtoReflect.Descriptor instead.
 func (*CreateCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{27}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *CreateCallRequest) GetTool() string {
@@ -2164,6 +2837,13 @@ func (x *CreateCallRequest) GetWait() bool {
 	return false
 }
 
+func (x *CreateCallRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type CreateCallResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Call          *Call                  `protobuf:"bytes,1,opt,name=call,proto3" json:"call,omitempty"`
@@ -2173,7 +2853,7 @@ type CreateCallResponse struct {
 
 func (x *CreateCallResponse) Reset() {
 	*x = CreateCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2185,7 +2865,7 @@ func (x *CreateCallResponse) String() string {
 func (*CreateCallResponse) ProtoMessage() {}
 
 func (x *CreateCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2198,7 +2878,7 @@ func (x *CreateCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateCallResponse.ProtoReflect.Descriptor instead.
 func (*CreateCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{28}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *CreateCallResponse) GetCall() *Call {
@@ -2206,6 +2886,110 @@ func (x *CreateCallResponse) GetCall() *Call {
 		return x.Call
 	}
 	return nil
+}
+
+type CreateConnectionLinkRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateConnectionLinkRequest) Reset() {
+	*x = CreateConnectionLinkRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateConnectionLinkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateConnectionLinkRequest) ProtoMessage() {}
+
+func (x *CreateConnectionLinkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateConnectionLinkRequest.ProtoReflect.Descriptor instead.
+func (*CreateConnectionLinkRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *CreateConnectionLinkRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *CreateConnectionLinkRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type CreateConnectionLinkResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	ExpiresAt     string                 `protobuf:"bytes,2,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"` // RFC 3339, in UTC
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateConnectionLinkResponse) Reset() {
+	*x = CreateConnectionLinkResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateConnectionLinkResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateConnectionLinkResponse) ProtoMessage() {}
+
+func (x *CreateConnectionLinkResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateConnectionLinkResponse.ProtoReflect.Descriptor instead.
+func (*CreateConnectionLinkResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *CreateConnectionLinkResponse) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *CreateConnectionLinkResponse) GetExpiresAt() string {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return ""
 }
 
 // Give either `agent` or `model`
@@ -2217,13 +3001,14 @@ type CreateConversationRequest struct {
 	VariablesJson string                 `protobuf:"bytes,4,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
 	Phone         *PhoneParties          `protobuf:"bytes,5,opt,name=phone,proto3" json:"phone,omitempty"`      // Fills `{system.from}` and `{system.to}`
 	Wait          *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"` // Wait for `on_start` and the greeting. Default: true
+	User          string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`        // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateConversationRequest) Reset() {
 	*x = CreateConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2235,7 +3020,7 @@ func (x *CreateConversationRequest) String() string {
 func (*CreateConversationRequest) ProtoMessage() {}
 
 func (x *CreateConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2248,7 +3033,7 @@ func (x *CreateConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationRequest.ProtoReflect.Descriptor instead.
 func (*CreateConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{29}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *CreateConversationRequest) GetAgent() string {
@@ -2293,6 +3078,13 @@ func (x *CreateConversationRequest) GetWait() bool {
 	return false
 }
 
+func (x *CreateConversationRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type CreateConversationResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Conversation  *Conversation          `protobuf:"bytes,1,opt,name=conversation,proto3" json:"conversation,omitempty"`
@@ -2302,7 +3094,7 @@ type CreateConversationResponse struct {
 
 func (x *CreateConversationResponse) Reset() {
 	*x = CreateConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2314,7 +3106,7 @@ func (x *CreateConversationResponse) String() string {
 func (*CreateConversationResponse) ProtoMessage() {}
 
 func (x *CreateConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2327,7 +3119,7 @@ func (x *CreateConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationResponse.ProtoReflect.Descriptor instead.
 func (*CreateConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{30}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *CreateConversationResponse) GetConversation() *Conversation {
@@ -2347,7 +3139,7 @@ type CreateConversationTokenRequest struct {
 
 func (x *CreateConversationTokenRequest) Reset() {
 	*x = CreateConversationTokenRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2359,7 +3151,7 @@ func (x *CreateConversationTokenRequest) String() string {
 func (*CreateConversationTokenRequest) ProtoMessage() {}
 
 func (x *CreateConversationTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2372,7 +3164,7 @@ func (x *CreateConversationTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationTokenRequest.ProtoReflect.Descriptor instead.
 func (*CreateConversationTokenRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{31}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *CreateConversationTokenRequest) GetId() string {
@@ -2400,7 +3192,7 @@ type CreateConversationTokenResponse struct {
 
 func (x *CreateConversationTokenResponse) Reset() {
 	*x = CreateConversationTokenResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2412,7 +3204,7 @@ func (x *CreateConversationTokenResponse) String() string {
 func (*CreateConversationTokenResponse) ProtoMessage() {}
 
 func (x *CreateConversationTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2425,7 +3217,7 @@ func (x *CreateConversationTokenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationTokenResponse.ProtoReflect.Descriptor instead.
 func (*CreateConversationTokenResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{32}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *CreateConversationTokenResponse) GetToken() string {
@@ -2453,13 +3245,16 @@ type CreateKeyRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Scopes        []string               `protobuf:"bytes,2,rep,name=scopes,proto3" json:"scopes,omitempty"` // Default: the asking key's
+	Tools         []string               `protobuf:"bytes,3,rep,name=tools,proto3" json:"tools,omitempty"`
+	Agents        []string               `protobuf:"bytes,4,rep,name=agents,proto3" json:"agents,omitempty"`
+	User          string                 `protobuf:"bytes,5,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateKeyRequest) Reset() {
 	*x = CreateKeyRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2471,7 +3266,7 @@ func (x *CreateKeyRequest) String() string {
 func (*CreateKeyRequest) ProtoMessage() {}
 
 func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2484,7 +3279,7 @@ func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateKeyRequest.ProtoReflect.Descriptor instead.
 func (*CreateKeyRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{33}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *CreateKeyRequest) GetName() string {
@@ -2501,6 +3296,27 @@ func (x *CreateKeyRequest) GetScopes() []string {
 	return nil
 }
 
+func (x *CreateKeyRequest) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *CreateKeyRequest) GetAgents() []string {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
+}
+
+func (x *CreateKeyRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type CreateKeyResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -2509,13 +3325,16 @@ type CreateKeyResponse struct {
 	Prefix        string                 `protobuf:"bytes,4,opt,name=prefix,proto3" json:"prefix,omitempty"`                        // The first characters of the key, to recognise it by
 	CreatedAt     string                 `protobuf:"bytes,5,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
 	ApiKey        string                 `protobuf:"bytes,6,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
+	Tools         []string               `protobuf:"bytes,7,rep,name=tools,proto3" json:"tools,omitempty"`
+	Agents        []string               `protobuf:"bytes,8,rep,name=agents,proto3" json:"agents,omitempty"`
+	User          string                 `protobuf:"bytes,9,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateKeyResponse) Reset() {
 	*x = CreateKeyResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2527,7 +3346,7 @@ func (x *CreateKeyResponse) String() string {
 func (*CreateKeyResponse) ProtoMessage() {}
 
 func (x *CreateKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2540,7 +3359,7 @@ func (x *CreateKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateKeyResponse.ProtoReflect.Descriptor instead.
 func (*CreateKeyResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{34}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *CreateKeyResponse) GetId() string {
@@ -2585,6 +3404,27 @@ func (x *CreateKeyResponse) GetApiKey() string {
 	return ""
 }
 
+func (x *CreateKeyResponse) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *CreateKeyResponse) GetAgents() []string {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
+}
+
+func (x *CreateKeyResponse) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type CreateSubscriptionRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
@@ -2597,7 +3437,7 @@ type CreateSubscriptionRequest struct {
 
 func (x *CreateSubscriptionRequest) Reset() {
 	*x = CreateSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2609,7 +3449,7 @@ func (x *CreateSubscriptionRequest) String() string {
 func (*CreateSubscriptionRequest) ProtoMessage() {}
 
 func (x *CreateSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2622,7 +3462,7 @@ func (x *CreateSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*CreateSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{35}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *CreateSubscriptionRequest) GetUrl() string {
@@ -2669,7 +3509,7 @@ type CreateSubscriptionResponse struct {
 
 func (x *CreateSubscriptionResponse) Reset() {
 	*x = CreateSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2681,7 +3521,7 @@ func (x *CreateSubscriptionResponse) String() string {
 func (*CreateSubscriptionResponse) ProtoMessage() {}
 
 func (x *CreateSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2694,7 +3534,7 @@ func (x *CreateSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*CreateSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{36}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *CreateSubscriptionResponse) GetId() string {
@@ -2753,6 +3593,166 @@ func (x *CreateSubscriptionResponse) GetSecret() string {
 	return ""
 }
 
+type CreateTenantKeyRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateTenantKeyRequest) Reset() {
+	*x = CreateTenantKeyRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateTenantKeyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateTenantKeyRequest) ProtoMessage() {}
+
+func (x *CreateTenantKeyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateTenantKeyRequest.ProtoReflect.Descriptor instead.
+func (*CreateTenantKeyRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *CreateTenantKeyRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *CreateTenantKeyRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type CreateTenantKeyResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Scopes        []string               `protobuf:"bytes,3,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	Tools         []string               `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
+	Agents        []string               `protobuf:"bytes,5,rep,name=agents,proto3" json:"agents,omitempty"`
+	User          string                 `protobuf:"bytes,6,opt,name=user,proto3" json:"user,omitempty"`                            // Your own id for an end user: 1 to 200 printable characters
+	Prefix        string                 `protobuf:"bytes,7,opt,name=prefix,proto3" json:"prefix,omitempty"`                        // The first characters of the key, to recognise it by
+	CreatedAt     string                 `protobuf:"bytes,8,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
+	ApiKey        string                 `protobuf:"bytes,9,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateTenantKeyResponse) Reset() {
+	*x = CreateTenantKeyResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateTenantKeyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateTenantKeyResponse) ProtoMessage() {}
+
+func (x *CreateTenantKeyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateTenantKeyResponse.ProtoReflect.Descriptor instead.
+func (*CreateTenantKeyResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *CreateTenantKeyResponse) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *CreateTenantKeyResponse) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CreateTenantKeyResponse) GetScopes() []string {
+	if x != nil {
+		return x.Scopes
+	}
+	return nil
+}
+
+func (x *CreateTenantKeyResponse) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *CreateTenantKeyResponse) GetAgents() []string {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
+}
+
+func (x *CreateTenantKeyResponse) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *CreateTenantKeyResponse) GetPrefix() string {
+	if x != nil {
+		return x.Prefix
+	}
+	return ""
+}
+
+func (x *CreateTenantKeyResponse) GetCreatedAt() string {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return ""
+}
+
+func (x *CreateTenantKeyResponse) GetApiKey() string {
+	if x != nil {
+		return x.ApiKey
+	}
+	return ""
+}
+
 type CreateTenantRequest struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	Name             string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -2765,7 +3765,7 @@ type CreateTenantRequest struct {
 
 func (x *CreateTenantRequest) Reset() {
 	*x = CreateTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2777,7 +3777,7 @@ func (x *CreateTenantRequest) String() string {
 func (*CreateTenantRequest) ProtoMessage() {}
 
 func (x *CreateTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2790,7 +3790,7 @@ func (x *CreateTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTenantRequest.ProtoReflect.Descriptor instead.
 func (*CreateTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{37}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *CreateTenantRequest) GetName() string {
@@ -2837,7 +3837,7 @@ type CreateTenantResponse struct {
 
 func (x *CreateTenantResponse) Reset() {
 	*x = CreateTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2849,7 +3849,7 @@ func (x *CreateTenantResponse) String() string {
 func (*CreateTenantResponse) ProtoMessage() {}
 
 func (x *CreateTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2862,7 +3862,7 @@ func (x *CreateTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTenantResponse.ProtoReflect.Descriptor instead.
 func (*CreateTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{38}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *CreateTenantResponse) GetId() string {
@@ -2931,7 +3931,7 @@ type CreateToolDraftRequest struct {
 
 func (x *CreateToolDraftRequest) Reset() {
 	*x = CreateToolDraftRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2943,7 +3943,7 @@ func (x *CreateToolDraftRequest) String() string {
 func (*CreateToolDraftRequest) ProtoMessage() {}
 
 func (x *CreateToolDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2956,7 +3956,7 @@ func (x *CreateToolDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolDraftRequest.ProtoReflect.Descriptor instead.
 func (*CreateToolDraftRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{39}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *CreateToolDraftRequest) GetModel() string {
@@ -2982,7 +3982,7 @@ type CreateToolDraftResponse struct {
 
 func (x *CreateToolDraftResponse) Reset() {
 	*x = CreateToolDraftResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2994,7 +3994,7 @@ func (x *CreateToolDraftResponse) String() string {
 func (*CreateToolDraftResponse) ProtoMessage() {}
 
 func (x *CreateToolDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3007,7 +4007,7 @@ func (x *CreateToolDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolDraftResponse.ProtoReflect.Descriptor instead.
 func (*CreateToolDraftResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{40}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *CreateToolDraftResponse) GetToolDraft() *ToolDraft {
@@ -3031,7 +4031,7 @@ type CreateToolPreviewRequest struct {
 
 func (x *CreateToolPreviewRequest) Reset() {
 	*x = CreateToolPreviewRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3043,7 +4043,7 @@ func (x *CreateToolPreviewRequest) String() string {
 func (*CreateToolPreviewRequest) ProtoMessage() {}
 
 func (x *CreateToolPreviewRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3056,7 +4056,7 @@ func (x *CreateToolPreviewRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolPreviewRequest.ProtoReflect.Descriptor instead.
 func (*CreateToolPreviewRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{41}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *CreateToolPreviewRequest) GetParametersJson() string {
@@ -3112,7 +4112,7 @@ type CreateToolPreviewRequestSample struct {
 
 func (x *CreateToolPreviewRequestSample) Reset() {
 	*x = CreateToolPreviewRequestSample{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3124,7 +4124,7 @@ func (x *CreateToolPreviewRequestSample) String() string {
 func (*CreateToolPreviewRequestSample) ProtoMessage() {}
 
 func (x *CreateToolPreviewRequestSample) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3137,7 +4137,7 @@ func (x *CreateToolPreviewRequestSample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolPreviewRequestSample.ProtoReflect.Descriptor instead.
 func (*CreateToolPreviewRequestSample) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{42}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *CreateToolPreviewRequestSample) GetArgumentsJson() string {
@@ -3170,7 +4170,7 @@ type CreateToolPreviewResponse struct {
 
 func (x *CreateToolPreviewResponse) Reset() {
 	*x = CreateToolPreviewResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3182,7 +4182,7 @@ func (x *CreateToolPreviewResponse) String() string {
 func (*CreateToolPreviewResponse) ProtoMessage() {}
 
 func (x *CreateToolPreviewResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3195,7 +4195,7 @@ func (x *CreateToolPreviewResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolPreviewResponse.ProtoReflect.Descriptor instead.
 func (*CreateToolPreviewResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{43}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *CreateToolPreviewResponse) GetToolPreview() *ToolPreview {
@@ -3216,13 +4216,14 @@ type CreateTurnRequest struct {
 	Wait             *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"`                                            // Default: true
 	Interrupt        *bool                  `protobuf:"varint,7,opt,name=interrupt,proto3,oneof" json:"interrupt,omitempty"`                                  // Default: false
 	OutputSchemaJson string                 `protobuf:"bytes,8,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
+	User             string                 `protobuf:"bytes,9,opt,name=user,proto3" json:"user,omitempty"`                                                   // Your own id for an end user: 1 to 200 printable characters
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *CreateTurnRequest) Reset() {
 	*x = CreateTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3234,7 +4235,7 @@ func (x *CreateTurnRequest) String() string {
 func (*CreateTurnRequest) ProtoMessage() {}
 
 func (x *CreateTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3247,7 +4248,7 @@ func (x *CreateTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTurnRequest.ProtoReflect.Descriptor instead.
 func (*CreateTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{44}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *CreateTurnRequest) GetAgent() string {
@@ -3306,6 +4307,13 @@ func (x *CreateTurnRequest) GetOutputSchemaJson() string {
 	return ""
 }
 
+func (x *CreateTurnRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type CreateTurnResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Turn          *Turn                  `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
@@ -3315,7 +4323,7 @@ type CreateTurnResponse struct {
 
 func (x *CreateTurnResponse) Reset() {
 	*x = CreateTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3327,7 +4335,7 @@ func (x *CreateTurnResponse) String() string {
 func (*CreateTurnResponse) ProtoMessage() {}
 
 func (x *CreateTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3340,7 +4348,7 @@ func (x *CreateTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTurnResponse.ProtoReflect.Descriptor instead.
 func (*CreateTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{45}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *CreateTurnResponse) GetTurn() *Turn {
@@ -3356,13 +4364,14 @@ type CreateWorkflowRunRequest struct {
 	InputJson     string                 `protobuf:"bytes,2,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
 	VariablesJson string                 `protobuf:"bytes,3,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
 	Wait          *bool                  `protobuf:"varint,4,opt,name=wait,proto3,oneof" json:"wait,omitempty"` // Default: true
+	User          string                 `protobuf:"bytes,5,opt,name=user,proto3" json:"user,omitempty"`        // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateWorkflowRunRequest) Reset() {
 	*x = CreateWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3374,7 +4383,7 @@ func (x *CreateWorkflowRunRequest) String() string {
 func (*CreateWorkflowRunRequest) ProtoMessage() {}
 
 func (x *CreateWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3387,7 +4396,7 @@ func (x *CreateWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*CreateWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{46}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *CreateWorkflowRunRequest) GetWorkflow() string {
@@ -3418,6 +4427,13 @@ func (x *CreateWorkflowRunRequest) GetWait() bool {
 	return false
 }
 
+func (x *CreateWorkflowRunRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type CreateWorkflowRunResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	WorkflowRun   *WorkflowRun           `protobuf:"bytes,1,opt,name=workflow_run,json=workflowRun,proto3" json:"workflow_run,omitempty"`
@@ -3427,7 +4443,7 @@ type CreateWorkflowRunResponse struct {
 
 func (x *CreateWorkflowRunResponse) Reset() {
 	*x = CreateWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3439,7 +4455,7 @@ func (x *CreateWorkflowRunResponse) String() string {
 func (*CreateWorkflowRunResponse) ProtoMessage() {}
 
 func (x *CreateWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3452,7 +4468,7 @@ func (x *CreateWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*CreateWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{47}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *CreateWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -3477,7 +4493,7 @@ type DeadLetter struct {
 
 func (x *DeadLetter) Reset() {
 	*x = DeadLetter{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3489,7 +4505,7 @@ func (x *DeadLetter) String() string {
 func (*DeadLetter) ProtoMessage() {}
 
 func (x *DeadLetter) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3502,7 +4518,7 @@ func (x *DeadLetter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeadLetter.ProtoReflect.Descriptor instead.
 func (*DeadLetter) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{48}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *DeadLetter) GetId() int64 {
@@ -3554,6 +4570,90 @@ func (x *DeadLetter) GetCreatedAt() string {
 	return ""
 }
 
+type Decision struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Approved      bool                   `protobuf:"varint,1,opt,name=approved,proto3" json:"approved,omitempty"`
+	At            string                 `protobuf:"bytes,2,opt,name=at,proto3" json:"at,omitempty"` // RFC 3339, in UTC
+	KeyId         string                 `protobuf:"bytes,3,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	KeyName       *string                `protobuf:"bytes,4,opt,name=key_name,json=keyName,proto3,oneof" json:"key_name,omitempty"`
+	Actor         *string                `protobuf:"bytes,5,opt,name=actor,proto3,oneof" json:"actor,omitempty"` // The person for whom the key acted, from `Toolbus-Actor`
+	Reason        *string                `protobuf:"bytes,6,opt,name=reason,proto3,oneof" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Decision) Reset() {
+	*x = Decision{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Decision) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Decision) ProtoMessage() {}
+
+func (x *Decision) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Decision.ProtoReflect.Descriptor instead.
+func (*Decision) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{59}
+}
+
+func (x *Decision) GetApproved() bool {
+	if x != nil {
+		return x.Approved
+	}
+	return false
+}
+
+func (x *Decision) GetAt() string {
+	if x != nil {
+		return x.At
+	}
+	return ""
+}
+
+func (x *Decision) GetKeyId() string {
+	if x != nil {
+		return x.KeyId
+	}
+	return ""
+}
+
+func (x *Decision) GetKeyName() string {
+	if x != nil && x.KeyName != nil {
+		return *x.KeyName
+	}
+	return ""
+}
+
+func (x *Decision) GetActor() string {
+	if x != nil && x.Actor != nil {
+		return *x.Actor
+	}
+	return ""
+}
+
+func (x *Decision) GetReason() string {
+	if x != nil && x.Reason != nil {
+		return *x.Reason
+	}
+	return ""
+}
+
 type DefinitionChange struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
@@ -3567,7 +4667,7 @@ type DefinitionChange struct {
 
 func (x *DefinitionChange) Reset() {
 	*x = DefinitionChange{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3579,7 +4679,7 @@ func (x *DefinitionChange) String() string {
 func (*DefinitionChange) ProtoMessage() {}
 
 func (x *DefinitionChange) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3592,7 +4692,7 @@ func (x *DefinitionChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DefinitionChange.ProtoReflect.Descriptor instead.
 func (*DefinitionChange) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{49}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *DefinitionChange) GetKind() string {
@@ -3639,7 +4739,7 @@ type DeleteAgentRequest struct {
 
 func (x *DeleteAgentRequest) Reset() {
 	*x = DeleteAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3651,7 +4751,7 @@ func (x *DeleteAgentRequest) String() string {
 func (*DeleteAgentRequest) ProtoMessage() {}
 
 func (x *DeleteAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3664,7 +4764,7 @@ func (x *DeleteAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteAgentRequest.ProtoReflect.Descriptor instead.
 func (*DeleteAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{50}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *DeleteAgentRequest) GetName() string {
@@ -3682,7 +4782,7 @@ type DeleteAgentResponse struct {
 
 func (x *DeleteAgentResponse) Reset() {
 	*x = DeleteAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3694,7 +4794,7 @@ func (x *DeleteAgentResponse) String() string {
 func (*DeleteAgentResponse) ProtoMessage() {}
 
 func (x *DeleteAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3707,7 +4807,175 @@ func (x *DeleteAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteAgentResponse.ProtoReflect.Descriptor instead.
 func (*DeleteAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{51}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{62}
+}
+
+type DeleteConnectionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteConnectionRequest) Reset() {
+	*x = DeleteConnectionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteConnectionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteConnectionRequest) ProtoMessage() {}
+
+func (x *DeleteConnectionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteConnectionRequest.ProtoReflect.Descriptor instead.
+func (*DeleteConnectionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{63}
+}
+
+func (x *DeleteConnectionRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *DeleteConnectionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type DeleteConnectionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteConnectionResponse) Reset() {
+	*x = DeleteConnectionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteConnectionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteConnectionResponse) ProtoMessage() {}
+
+func (x *DeleteConnectionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteConnectionResponse.ProtoReflect.Descriptor instead.
+func (*DeleteConnectionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{64}
+}
+
+type DeleteConnectorRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteConnectorRequest) Reset() {
+	*x = DeleteConnectorRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteConnectorRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteConnectorRequest) ProtoMessage() {}
+
+func (x *DeleteConnectorRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteConnectorRequest.ProtoReflect.Descriptor instead.
+func (*DeleteConnectorRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{65}
+}
+
+func (x *DeleteConnectorRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type DeleteConnectorResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteConnectorResponse) Reset() {
+	*x = DeleteConnectorResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteConnectorResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteConnectorResponse) ProtoMessage() {}
+
+func (x *DeleteConnectorResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteConnectorResponse.ProtoReflect.Descriptor instead.
+func (*DeleteConnectorResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{66}
 }
 
 type DeleteConversationRequest struct {
@@ -3719,7 +4987,7 @@ type DeleteConversationRequest struct {
 
 func (x *DeleteConversationRequest) Reset() {
 	*x = DeleteConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3731,7 +4999,7 @@ func (x *DeleteConversationRequest) String() string {
 func (*DeleteConversationRequest) ProtoMessage() {}
 
 func (x *DeleteConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3744,7 +5012,7 @@ func (x *DeleteConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConversationRequest.ProtoReflect.Descriptor instead.
 func (*DeleteConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{52}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *DeleteConversationRequest) GetId() string {
@@ -3762,7 +5030,7 @@ type DeleteConversationResponse struct {
 
 func (x *DeleteConversationResponse) Reset() {
 	*x = DeleteConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3774,7 +5042,7 @@ func (x *DeleteConversationResponse) String() string {
 func (*DeleteConversationResponse) ProtoMessage() {}
 
 func (x *DeleteConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3787,7 +5055,7 @@ func (x *DeleteConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConversationResponse.ProtoReflect.Descriptor instead.
 func (*DeleteConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{53}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{68}
 }
 
 type DeleteDeadLetterRequest struct {
@@ -3799,7 +5067,7 @@ type DeleteDeadLetterRequest struct {
 
 func (x *DeleteDeadLetterRequest) Reset() {
 	*x = DeleteDeadLetterRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3811,7 +5079,7 @@ func (x *DeleteDeadLetterRequest) String() string {
 func (*DeleteDeadLetterRequest) ProtoMessage() {}
 
 func (x *DeleteDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3824,7 +5092,7 @@ func (x *DeleteDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*DeleteDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{54}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *DeleteDeadLetterRequest) GetId() int64 {
@@ -3842,7 +5110,7 @@ type DeleteDeadLetterResponse struct {
 
 func (x *DeleteDeadLetterResponse) Reset() {
 	*x = DeleteDeadLetterResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3854,7 +5122,7 @@ func (x *DeleteDeadLetterResponse) String() string {
 func (*DeleteDeadLetterResponse) ProtoMessage() {}
 
 func (x *DeleteDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3867,7 +5135,7 @@ func (x *DeleteDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*DeleteDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{55}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{70}
 }
 
 type DeleteImportRequest struct {
@@ -3879,7 +5147,7 @@ type DeleteImportRequest struct {
 
 func (x *DeleteImportRequest) Reset() {
 	*x = DeleteImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3891,7 +5159,7 @@ func (x *DeleteImportRequest) String() string {
 func (*DeleteImportRequest) ProtoMessage() {}
 
 func (x *DeleteImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3904,7 +5172,7 @@ func (x *DeleteImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteImportRequest.ProtoReflect.Descriptor instead.
 func (*DeleteImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{56}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *DeleteImportRequest) GetName() string {
@@ -3922,7 +5190,7 @@ type DeleteImportResponse struct {
 
 func (x *DeleteImportResponse) Reset() {
 	*x = DeleteImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3934,7 +5202,7 @@ func (x *DeleteImportResponse) String() string {
 func (*DeleteImportResponse) ProtoMessage() {}
 
 func (x *DeleteImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3947,7 +5215,7 @@ func (x *DeleteImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteImportResponse.ProtoReflect.Descriptor instead.
 func (*DeleteImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{57}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{72}
 }
 
 type DeleteKeyRequest struct {
@@ -3959,7 +5227,7 @@ type DeleteKeyRequest struct {
 
 func (x *DeleteKeyRequest) Reset() {
 	*x = DeleteKeyRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3971,7 +5239,7 @@ func (x *DeleteKeyRequest) String() string {
 func (*DeleteKeyRequest) ProtoMessage() {}
 
 func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3984,7 +5252,7 @@ func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteKeyRequest.ProtoReflect.Descriptor instead.
 func (*DeleteKeyRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{58}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *DeleteKeyRequest) GetId() string {
@@ -4002,7 +5270,7 @@ type DeleteKeyResponse struct {
 
 func (x *DeleteKeyResponse) Reset() {
 	*x = DeleteKeyResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4014,7 +5282,7 @@ func (x *DeleteKeyResponse) String() string {
 func (*DeleteKeyResponse) ProtoMessage() {}
 
 func (x *DeleteKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4027,7 +5295,7 @@ func (x *DeleteKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteKeyResponse.ProtoReflect.Descriptor instead.
 func (*DeleteKeyResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{59}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{74}
 }
 
 type DeleteModelRequest struct {
@@ -4039,7 +5307,7 @@ type DeleteModelRequest struct {
 
 func (x *DeleteModelRequest) Reset() {
 	*x = DeleteModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4051,7 +5319,7 @@ func (x *DeleteModelRequest) String() string {
 func (*DeleteModelRequest) ProtoMessage() {}
 
 func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4064,7 +5332,7 @@ func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelRequest.ProtoReflect.Descriptor instead.
 func (*DeleteModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{60}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *DeleteModelRequest) GetName() string {
@@ -4082,7 +5350,7 @@ type DeleteModelResponse struct {
 
 func (x *DeleteModelResponse) Reset() {
 	*x = DeleteModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4094,7 +5362,7 @@ func (x *DeleteModelResponse) String() string {
 func (*DeleteModelResponse) ProtoMessage() {}
 
 func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4107,7 +5375,7 @@ func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelResponse.ProtoReflect.Descriptor instead.
 func (*DeleteModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{61}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{76}
 }
 
 type DeletePhoneLineRequest struct {
@@ -4119,7 +5387,7 @@ type DeletePhoneLineRequest struct {
 
 func (x *DeletePhoneLineRequest) Reset() {
 	*x = DeletePhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4131,7 +5399,7 @@ func (x *DeletePhoneLineRequest) String() string {
 func (*DeletePhoneLineRequest) ProtoMessage() {}
 
 func (x *DeletePhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4144,7 +5412,7 @@ func (x *DeletePhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeletePhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*DeletePhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{62}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *DeletePhoneLineRequest) GetName() string {
@@ -4162,7 +5430,7 @@ type DeletePhoneLineResponse struct {
 
 func (x *DeletePhoneLineResponse) Reset() {
 	*x = DeletePhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4174,7 +5442,7 @@ func (x *DeletePhoneLineResponse) String() string {
 func (*DeletePhoneLineResponse) ProtoMessage() {}
 
 func (x *DeletePhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4187,7 +5455,7 @@ func (x *DeletePhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeletePhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*DeletePhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{63}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{78}
 }
 
 type DeleteSecretRequest struct {
@@ -4199,7 +5467,7 @@ type DeleteSecretRequest struct {
 
 func (x *DeleteSecretRequest) Reset() {
 	*x = DeleteSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4211,7 +5479,7 @@ func (x *DeleteSecretRequest) String() string {
 func (*DeleteSecretRequest) ProtoMessage() {}
 
 func (x *DeleteSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4224,7 +5492,7 @@ func (x *DeleteSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSecretRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{64}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *DeleteSecretRequest) GetName() string {
@@ -4242,7 +5510,7 @@ type DeleteSecretResponse struct {
 
 func (x *DeleteSecretResponse) Reset() {
 	*x = DeleteSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4254,7 +5522,7 @@ func (x *DeleteSecretResponse) String() string {
 func (*DeleteSecretResponse) ProtoMessage() {}
 
 func (x *DeleteSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4267,7 +5535,7 @@ func (x *DeleteSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSecretResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{65}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{80}
 }
 
 type DeleteSubscriptionRequest struct {
@@ -4279,7 +5547,7 @@ type DeleteSubscriptionRequest struct {
 
 func (x *DeleteSubscriptionRequest) Reset() {
 	*x = DeleteSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4291,7 +5559,7 @@ func (x *DeleteSubscriptionRequest) String() string {
 func (*DeleteSubscriptionRequest) ProtoMessage() {}
 
 func (x *DeleteSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4304,7 +5572,7 @@ func (x *DeleteSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{66}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{81}
 }
 
 func (x *DeleteSubscriptionRequest) GetId() string {
@@ -4322,7 +5590,7 @@ type DeleteSubscriptionResponse struct {
 
 func (x *DeleteSubscriptionResponse) Reset() {
 	*x = DeleteSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4334,7 +5602,7 @@ func (x *DeleteSubscriptionResponse) String() string {
 func (*DeleteSubscriptionResponse) ProtoMessage() {}
 
 func (x *DeleteSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4347,7 +5615,87 @@ func (x *DeleteSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{67}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{82}
+}
+
+type DeleteTenantRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteTenantRequest) Reset() {
+	*x = DeleteTenantRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteTenantRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteTenantRequest) ProtoMessage() {}
+
+func (x *DeleteTenantRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteTenantRequest.ProtoReflect.Descriptor instead.
+func (*DeleteTenantRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{83}
+}
+
+func (x *DeleteTenantRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type DeleteTenantResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteTenantResponse) Reset() {
+	*x = DeleteTenantResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteTenantResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteTenantResponse) ProtoMessage() {}
+
+func (x *DeleteTenantResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteTenantResponse.ProtoReflect.Descriptor instead.
+func (*DeleteTenantResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{84}
 }
 
 type DeleteToolRequest struct {
@@ -4359,7 +5707,7 @@ type DeleteToolRequest struct {
 
 func (x *DeleteToolRequest) Reset() {
 	*x = DeleteToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4371,7 +5719,7 @@ func (x *DeleteToolRequest) String() string {
 func (*DeleteToolRequest) ProtoMessage() {}
 
 func (x *DeleteToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4384,7 +5732,7 @@ func (x *DeleteToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteToolRequest.ProtoReflect.Descriptor instead.
 func (*DeleteToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{68}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{85}
 }
 
 func (x *DeleteToolRequest) GetName() string {
@@ -4402,7 +5750,7 @@ type DeleteToolResponse struct {
 
 func (x *DeleteToolResponse) Reset() {
 	*x = DeleteToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4414,7 +5762,7 @@ func (x *DeleteToolResponse) String() string {
 func (*DeleteToolResponse) ProtoMessage() {}
 
 func (x *DeleteToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4427,7 +5775,87 @@ func (x *DeleteToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteToolResponse.ProtoReflect.Descriptor instead.
 func (*DeleteToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{69}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{86}
+}
+
+type DeleteUserRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteUserRequest) Reset() {
+	*x = DeleteUserRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteUserRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteUserRequest) ProtoMessage() {}
+
+func (x *DeleteUserRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteUserRequest.ProtoReflect.Descriptor instead.
+func (*DeleteUserRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{87}
+}
+
+func (x *DeleteUserRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type DeleteUserResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteUserResponse) Reset() {
+	*x = DeleteUserResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteUserResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteUserResponse) ProtoMessage() {}
+
+func (x *DeleteUserResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteUserResponse.ProtoReflect.Descriptor instead.
+func (*DeleteUserResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{88}
 }
 
 type DeleteWorkflowRequest struct {
@@ -4439,7 +5867,7 @@ type DeleteWorkflowRequest struct {
 
 func (x *DeleteWorkflowRequest) Reset() {
 	*x = DeleteWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4451,7 +5879,7 @@ func (x *DeleteWorkflowRequest) String() string {
 func (*DeleteWorkflowRequest) ProtoMessage() {}
 
 func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4464,7 +5892,7 @@ func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{70}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{89}
 }
 
 func (x *DeleteWorkflowRequest) GetName() string {
@@ -4482,7 +5910,7 @@ type DeleteWorkflowResponse struct {
 
 func (x *DeleteWorkflowResponse) Reset() {
 	*x = DeleteWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4494,7 +5922,7 @@ func (x *DeleteWorkflowResponse) String() string {
 func (*DeleteWorkflowResponse) ProtoMessage() {}
 
 func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4507,7 +5935,7 @@ func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{71}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{90}
 }
 
 type Difference struct {
@@ -4521,7 +5949,7 @@ type Difference struct {
 
 func (x *Difference) Reset() {
 	*x = Difference{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4533,7 +5961,7 @@ func (x *Difference) String() string {
 func (*Difference) ProtoMessage() {}
 
 func (x *Difference) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4546,7 +5974,7 @@ func (x *Difference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Difference.ProtoReflect.Descriptor instead.
 func (*Difference) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{72}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{91}
 }
 
 func (x *Difference) GetField() string {
@@ -4583,7 +6011,7 @@ type DraftedTool struct {
 
 func (x *DraftedTool) Reset() {
 	*x = DraftedTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4595,7 +6023,7 @@ func (x *DraftedTool) String() string {
 func (*DraftedTool) ProtoMessage() {}
 
 func (x *DraftedTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4608,7 +6036,7 @@ func (x *DraftedTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DraftedTool.ProtoReflect.Descriptor instead.
 func (*DraftedTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{73}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{92}
 }
 
 func (x *DraftedTool) GetName() string {
@@ -4655,7 +6083,7 @@ type DraftedToolMock struct {
 
 func (x *DraftedToolMock) Reset() {
 	*x = DraftedToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4667,7 +6095,7 @@ func (x *DraftedToolMock) String() string {
 func (*DraftedToolMock) ProtoMessage() {}
 
 func (x *DraftedToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4680,7 +6108,7 @@ func (x *DraftedToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DraftedToolMock.ProtoReflect.Descriptor instead.
 func (*DraftedToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{74}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{93}
 }
 
 func (x *DraftedToolMock) GetOutputJson() string {
@@ -4701,7 +6129,7 @@ type Edge struct {
 
 func (x *Edge) Reset() {
 	*x = Edge{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4713,7 +6141,7 @@ func (x *Edge) String() string {
 func (*Edge) ProtoMessage() {}
 
 func (x *Edge) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4726,7 +6154,7 @@ func (x *Edge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Edge.ProtoReflect.Descriptor instead.
 func (*Edge) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{75}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{94}
 }
 
 func (x *Edge) GetTo() string {
@@ -4765,7 +6193,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4777,7 +6205,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4790,7 +6218,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{76}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{95}
 }
 
 func (x *Event) GetId() int64 {
@@ -4850,7 +6278,7 @@ type ExportBundleRequest struct {
 
 func (x *ExportBundleRequest) Reset() {
 	*x = ExportBundleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4862,7 +6290,7 @@ func (x *ExportBundleRequest) String() string {
 func (*ExportBundleRequest) ProtoMessage() {}
 
 func (x *ExportBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4875,7 +6303,7 @@ func (x *ExportBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportBundleRequest.ProtoReflect.Descriptor instead.
 func (*ExportBundleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{77}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{96}
 }
 
 type ExportBundleResponse struct {
@@ -4887,7 +6315,7 @@ type ExportBundleResponse struct {
 
 func (x *ExportBundleResponse) Reset() {
 	*x = ExportBundleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4899,7 +6327,7 @@ func (x *ExportBundleResponse) String() string {
 func (*ExportBundleResponse) ProtoMessage() {}
 
 func (x *ExportBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4912,7 +6340,7 @@ func (x *ExportBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportBundleResponse.ProtoReflect.Descriptor instead.
 func (*ExportBundleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{78}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{97}
 }
 
 func (x *ExportBundleResponse) GetBundle() *Bundle {
@@ -4932,7 +6360,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4944,7 +6372,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4957,7 +6385,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{79}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{98}
 }
 
 func (x *Failure) GetCode() string {
@@ -4987,7 +6415,7 @@ type FeeLine struct {
 
 func (x *FeeLine) Reset() {
 	*x = FeeLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4999,7 +6427,7 @@ func (x *FeeLine) String() string {
 func (*FeeLine) ProtoMessage() {}
 
 func (x *FeeLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5012,7 +6440,7 @@ func (x *FeeLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeeLine.ProtoReflect.Descriptor instead.
 func (*FeeLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{80}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{99}
 }
 
 func (x *FeeLine) GetPlan() string {
@@ -5060,7 +6488,7 @@ type FollowConversationRequest struct {
 
 func (x *FollowConversationRequest) Reset() {
 	*x = FollowConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5072,7 +6500,7 @@ func (x *FollowConversationRequest) String() string {
 func (*FollowConversationRequest) ProtoMessage() {}
 
 func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5085,7 +6513,7 @@ func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationRequest.ProtoReflect.Descriptor instead.
 func (*FollowConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{81}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *FollowConversationRequest) GetId() string {
@@ -5111,7 +6539,7 @@ type FollowConversationResponse struct {
 
 func (x *FollowConversationResponse) Reset() {
 	*x = FollowConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5123,7 +6551,7 @@ func (x *FollowConversationResponse) String() string {
 func (*FollowConversationResponse) ProtoMessage() {}
 
 func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5136,7 +6564,7 @@ func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationResponse.ProtoReflect.Descriptor instead.
 func (*FollowConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{82}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{101}
 }
 
 func (x *FollowConversationResponse) GetEvent() *Event {
@@ -5156,7 +6584,7 @@ type ForkConversationRequest struct {
 
 func (x *ForkConversationRequest) Reset() {
 	*x = ForkConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5168,7 +6596,7 @@ func (x *ForkConversationRequest) String() string {
 func (*ForkConversationRequest) ProtoMessage() {}
 
 func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5181,7 +6609,7 @@ func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationRequest.ProtoReflect.Descriptor instead.
 func (*ForkConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{83}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{102}
 }
 
 func (x *ForkConversationRequest) GetId() string {
@@ -5207,7 +6635,7 @@ type ForkConversationResponse struct {
 
 func (x *ForkConversationResponse) Reset() {
 	*x = ForkConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5219,7 +6647,7 @@ func (x *ForkConversationResponse) String() string {
 func (*ForkConversationResponse) ProtoMessage() {}
 
 func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5232,7 +6660,7 @@ func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationResponse.ProtoReflect.Descriptor instead.
 func (*ForkConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{84}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{103}
 }
 
 func (x *ForkConversationResponse) GetConversation() *Conversation {
@@ -5250,7 +6678,7 @@ type GetAccountRequest struct {
 
 func (x *GetAccountRequest) Reset() {
 	*x = GetAccountRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5262,7 +6690,7 @@ func (x *GetAccountRequest) String() string {
 func (*GetAccountRequest) ProtoMessage() {}
 
 func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5275,7 +6703,7 @@ func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountRequest.ProtoReflect.Descriptor instead.
 func (*GetAccountRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{85}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{104}
 }
 
 type GetAccountResponse struct {
@@ -5287,7 +6715,7 @@ type GetAccountResponse struct {
 
 func (x *GetAccountResponse) Reset() {
 	*x = GetAccountResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5299,7 +6727,7 @@ func (x *GetAccountResponse) String() string {
 func (*GetAccountResponse) ProtoMessage() {}
 
 func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5312,7 +6740,7 @@ func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountResponse.ProtoReflect.Descriptor instead.
 func (*GetAccountResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{86}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{105}
 }
 
 func (x *GetAccountResponse) GetAccount() *Account {
@@ -5331,7 +6759,7 @@ type GetAgentRequest struct {
 
 func (x *GetAgentRequest) Reset() {
 	*x = GetAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5343,7 +6771,7 @@ func (x *GetAgentRequest) String() string {
 func (*GetAgentRequest) ProtoMessage() {}
 
 func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5356,7 +6784,7 @@ func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{87}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{106}
 }
 
 func (x *GetAgentRequest) GetName() string {
@@ -5375,7 +6803,7 @@ type GetAgentResponse struct {
 
 func (x *GetAgentResponse) Reset() {
 	*x = GetAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5387,7 +6815,7 @@ func (x *GetAgentResponse) String() string {
 func (*GetAgentResponse) ProtoMessage() {}
 
 func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5400,7 +6828,7 @@ func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{88}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{107}
 }
 
 func (x *GetAgentResponse) GetAgent() *Agent {
@@ -5420,7 +6848,7 @@ type GetAgentVersionRequest struct {
 
 func (x *GetAgentVersionRequest) Reset() {
 	*x = GetAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5432,7 +6860,7 @@ func (x *GetAgentVersionRequest) String() string {
 func (*GetAgentVersionRequest) ProtoMessage() {}
 
 func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5445,7 +6873,7 @@ func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{89}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{108}
 }
 
 func (x *GetAgentVersionRequest) GetName() string {
@@ -5471,7 +6899,7 @@ type GetAgentVersionResponse struct {
 
 func (x *GetAgentVersionResponse) Reset() {
 	*x = GetAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5483,7 +6911,7 @@ func (x *GetAgentVersionResponse) String() string {
 func (*GetAgentVersionResponse) ProtoMessage() {}
 
 func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5496,12 +6924,148 @@ func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{90}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{109}
 }
 
 func (x *GetAgentVersionResponse) GetAgent() *Agent {
 	if x != nil {
 		return x.Agent
+	}
+	return nil
+}
+
+type GetAuditCsvRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Action        string                 `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
+	Target        string                 `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
+	KeyId         string                 `protobuf:"bytes,3,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	Actor         string                 `protobuf:"bytes,4,opt,name=actor,proto3" json:"actor,omitempty"`
+	User          string                 `protobuf:"bytes,5,opt,name=user,proto3" json:"user,omitempty"`       // Your own id for an end user: 1 to 200 printable characters
+	From          *string                `protobuf:"bytes,6,opt,name=from,proto3,oneof" json:"from,omitempty"` // RFC 3339, or a day in UTC
+	To            *string                `protobuf:"bytes,7,opt,name=to,proto3,oneof" json:"to,omitempty"`     // RFC 3339, or a day in UTC
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetAuditCsvRequest) Reset() {
+	*x = GetAuditCsvRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetAuditCsvRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetAuditCsvRequest) ProtoMessage() {}
+
+func (x *GetAuditCsvRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetAuditCsvRequest.ProtoReflect.Descriptor instead.
+func (*GetAuditCsvRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{110}
+}
+
+func (x *GetAuditCsvRequest) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *GetAuditCsvRequest) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *GetAuditCsvRequest) GetKeyId() string {
+	if x != nil {
+		return x.KeyId
+	}
+	return ""
+}
+
+func (x *GetAuditCsvRequest) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *GetAuditCsvRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *GetAuditCsvRequest) GetFrom() string {
+	if x != nil && x.From != nil {
+		return *x.From
+	}
+	return ""
+}
+
+func (x *GetAuditCsvRequest) GetTo() string {
+	if x != nil && x.To != nil {
+		return *x.To
+	}
+	return ""
+}
+
+type GetAuditCsvResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TextFile      *TextFile              `protobuf:"bytes,1,opt,name=text_file,json=textFile,proto3" json:"text_file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetAuditCsvResponse) Reset() {
+	*x = GetAuditCsvResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetAuditCsvResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetAuditCsvResponse) ProtoMessage() {}
+
+func (x *GetAuditCsvResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetAuditCsvResponse.ProtoReflect.Descriptor instead.
+func (*GetAuditCsvResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{111}
+}
+
+func (x *GetAuditCsvResponse) GetTextFile() *TextFile {
+	if x != nil {
+		return x.TextFile
 	}
 	return nil
 }
@@ -5515,7 +7079,7 @@ type GetCallRequest struct {
 
 func (x *GetCallRequest) Reset() {
 	*x = GetCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5527,7 +7091,7 @@ func (x *GetCallRequest) String() string {
 func (*GetCallRequest) ProtoMessage() {}
 
 func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5540,7 +7104,7 @@ func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallRequest.ProtoReflect.Descriptor instead.
 func (*GetCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{91}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{112}
 }
 
 func (x *GetCallRequest) GetId() string {
@@ -5559,7 +7123,7 @@ type GetCallResponse struct {
 
 func (x *GetCallResponse) Reset() {
 	*x = GetCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5571,7 +7135,7 @@ func (x *GetCallResponse) String() string {
 func (*GetCallResponse) ProtoMessage() {}
 
 func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5584,12 +7148,196 @@ func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallResponse.ProtoReflect.Descriptor instead.
 func (*GetCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{92}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{113}
 }
 
 func (x *GetCallResponse) GetCall() *Call {
 	if x != nil {
 		return x.Call
+	}
+	return nil
+}
+
+type GetConnectorRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetConnectorRequest) Reset() {
+	*x = GetConnectorRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetConnectorRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetConnectorRequest) ProtoMessage() {}
+
+func (x *GetConnectorRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetConnectorRequest.ProtoReflect.Descriptor instead.
+func (*GetConnectorRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{114}
+}
+
+func (x *GetConnectorRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type GetConnectorResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Connector     *Connector             `protobuf:"bytes,1,opt,name=connector,proto3" json:"connector,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetConnectorResponse) Reset() {
+	*x = GetConnectorResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetConnectorResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetConnectorResponse) ProtoMessage() {}
+
+func (x *GetConnectorResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetConnectorResponse.ProtoReflect.Descriptor instead.
+func (*GetConnectorResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{115}
+}
+
+func (x *GetConnectorResponse) GetConnector() *Connector {
+	if x != nil {
+		return x.Connector
+	}
+	return nil
+}
+
+type GetConnectorVersionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetConnectorVersionRequest) Reset() {
+	*x = GetConnectorVersionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetConnectorVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetConnectorVersionRequest) ProtoMessage() {}
+
+func (x *GetConnectorVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetConnectorVersionRequest.ProtoReflect.Descriptor instead.
+func (*GetConnectorVersionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{116}
+}
+
+func (x *GetConnectorVersionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GetConnectorVersionRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type GetConnectorVersionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Connector     *Connector             `protobuf:"bytes,1,opt,name=connector,proto3" json:"connector,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetConnectorVersionResponse) Reset() {
+	*x = GetConnectorVersionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetConnectorVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetConnectorVersionResponse) ProtoMessage() {}
+
+func (x *GetConnectorVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetConnectorVersionResponse.ProtoReflect.Descriptor instead.
+func (*GetConnectorVersionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{117}
+}
+
+func (x *GetConnectorVersionResponse) GetConnector() *Connector {
+	if x != nil {
+		return x.Connector
 	}
 	return nil
 }
@@ -5603,7 +7351,7 @@ type GetConversationRequest struct {
 
 func (x *GetConversationRequest) Reset() {
 	*x = GetConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5615,7 +7363,7 @@ func (x *GetConversationRequest) String() string {
 func (*GetConversationRequest) ProtoMessage() {}
 
 func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5628,7 +7376,7 @@ func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationRequest.ProtoReflect.Descriptor instead.
 func (*GetConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{93}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{118}
 }
 
 func (x *GetConversationRequest) GetId() string {
@@ -5647,7 +7395,7 @@ type GetConversationResponse struct {
 
 func (x *GetConversationResponse) Reset() {
 	*x = GetConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5659,7 +7407,7 @@ func (x *GetConversationResponse) String() string {
 func (*GetConversationResponse) ProtoMessage() {}
 
 func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5672,7 +7420,7 @@ func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationResponse.ProtoReflect.Descriptor instead.
 func (*GetConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{94}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{119}
 }
 
 func (x *GetConversationResponse) GetConversation() *Conversation {
@@ -5691,7 +7439,7 @@ type GetImportRequest struct {
 
 func (x *GetImportRequest) Reset() {
 	*x = GetImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5703,7 +7451,7 @@ func (x *GetImportRequest) String() string {
 func (*GetImportRequest) ProtoMessage() {}
 
 func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5716,7 +7464,7 @@ func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportRequest.ProtoReflect.Descriptor instead.
 func (*GetImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{95}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{120}
 }
 
 func (x *GetImportRequest) GetName() string {
@@ -5735,7 +7483,7 @@ type GetImportResponse struct {
 
 func (x *GetImportResponse) Reset() {
 	*x = GetImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5747,7 +7495,7 @@ func (x *GetImportResponse) String() string {
 func (*GetImportResponse) ProtoMessage() {}
 
 func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5760,7 +7508,7 @@ func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportResponse.ProtoReflect.Descriptor instead.
 func (*GetImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{96}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{121}
 }
 
 func (x *GetImportResponse) GetToolImport() *ToolImport {
@@ -5779,7 +7527,7 @@ type GetModelRequest struct {
 
 func (x *GetModelRequest) Reset() {
 	*x = GetModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5791,7 +7539,7 @@ func (x *GetModelRequest) String() string {
 func (*GetModelRequest) ProtoMessage() {}
 
 func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5804,7 +7552,7 @@ func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelRequest.ProtoReflect.Descriptor instead.
 func (*GetModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{97}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{122}
 }
 
 func (x *GetModelRequest) GetName() string {
@@ -5823,7 +7571,7 @@ type GetModelResponse struct {
 
 func (x *GetModelResponse) Reset() {
 	*x = GetModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5835,7 +7583,7 @@ func (x *GetModelResponse) String() string {
 func (*GetModelResponse) ProtoMessage() {}
 
 func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5848,7 +7596,7 @@ func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelResponse.ProtoReflect.Descriptor instead.
 func (*GetModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{98}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{123}
 }
 
 func (x *GetModelResponse) GetModel() *Model {
@@ -5868,7 +7616,7 @@ type GetModelVersionRequest struct {
 
 func (x *GetModelVersionRequest) Reset() {
 	*x = GetModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5880,7 +7628,7 @@ func (x *GetModelVersionRequest) String() string {
 func (*GetModelVersionRequest) ProtoMessage() {}
 
 func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5893,7 +7641,7 @@ func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{99}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *GetModelVersionRequest) GetName() string {
@@ -5919,7 +7667,7 @@ type GetModelVersionResponse struct {
 
 func (x *GetModelVersionResponse) Reset() {
 	*x = GetModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5931,7 +7679,7 @@ func (x *GetModelVersionResponse) String() string {
 func (*GetModelVersionResponse) ProtoMessage() {}
 
 func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5944,7 +7692,7 @@ func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{100}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *GetModelVersionResponse) GetModel() *Model {
@@ -5963,7 +7711,7 @@ type GetNotificationRequest struct {
 
 func (x *GetNotificationRequest) Reset() {
 	*x = GetNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5975,7 +7723,7 @@ func (x *GetNotificationRequest) String() string {
 func (*GetNotificationRequest) ProtoMessage() {}
 
 func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5988,7 +7736,7 @@ func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationRequest.ProtoReflect.Descriptor instead.
 func (*GetNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{101}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{126}
 }
 
 func (x *GetNotificationRequest) GetId() string {
@@ -6007,7 +7755,7 @@ type GetNotificationResponse struct {
 
 func (x *GetNotificationResponse) Reset() {
 	*x = GetNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6019,7 +7767,7 @@ func (x *GetNotificationResponse) String() string {
 func (*GetNotificationResponse) ProtoMessage() {}
 
 func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6032,7 +7780,7 @@ func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationResponse.ProtoReflect.Descriptor instead.
 func (*GetNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{102}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *GetNotificationResponse) GetNotification() *Notification {
@@ -6051,7 +7799,7 @@ type GetPhoneLineRequest struct {
 
 func (x *GetPhoneLineRequest) Reset() {
 	*x = GetPhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6063,7 +7811,7 @@ func (x *GetPhoneLineRequest) String() string {
 func (*GetPhoneLineRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6076,7 +7824,7 @@ func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{103}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *GetPhoneLineRequest) GetName() string {
@@ -6095,7 +7843,7 @@ type GetPhoneLineResponse struct {
 
 func (x *GetPhoneLineResponse) Reset() {
 	*x = GetPhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6107,7 +7855,7 @@ func (x *GetPhoneLineResponse) String() string {
 func (*GetPhoneLineResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6120,7 +7868,7 @@ func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{104}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *GetPhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -6140,7 +7888,7 @@ type GetPhoneLineVersionRequest struct {
 
 func (x *GetPhoneLineVersionRequest) Reset() {
 	*x = GetPhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6152,7 +7900,7 @@ func (x *GetPhoneLineVersionRequest) String() string {
 func (*GetPhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6165,7 +7913,7 @@ func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{105}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
 }
 
 func (x *GetPhoneLineVersionRequest) GetName() string {
@@ -6191,7 +7939,7 @@ type GetPhoneLineVersionResponse struct {
 
 func (x *GetPhoneLineVersionResponse) Reset() {
 	*x = GetPhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6203,7 +7951,7 @@ func (x *GetPhoneLineVersionResponse) String() string {
 func (*GetPhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6216,7 +7964,7 @@ func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{106}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
 }
 
 func (x *GetPhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
@@ -6234,7 +7982,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6246,7 +7994,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6259,7 +8007,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{107}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
 }
 
 type GetPlanResponse struct {
@@ -6271,7 +8019,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6283,7 +8031,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6296,7 +8044,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{108}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
 }
 
 func (x *GetPlanResponse) GetPlan() *Plan {
@@ -6315,7 +8063,7 @@ type GetStatementCsvRequest struct {
 
 func (x *GetStatementCsvRequest) Reset() {
 	*x = GetStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6327,7 +8075,7 @@ func (x *GetStatementCsvRequest) String() string {
 func (*GetStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6340,7 +8088,7 @@ func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{109}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *GetStatementCsvRequest) GetMonth() string {
@@ -6359,7 +8107,7 @@ type GetStatementCsvResponse struct {
 
 func (x *GetStatementCsvResponse) Reset() {
 	*x = GetStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6371,7 +8119,7 @@ func (x *GetStatementCsvResponse) String() string {
 func (*GetStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6384,7 +8132,7 @@ func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{110}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
 }
 
 func (x *GetStatementCsvResponse) GetTextFile() *TextFile {
@@ -6403,7 +8151,7 @@ type GetStatementRequest struct {
 
 func (x *GetStatementRequest) Reset() {
 	*x = GetStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6415,7 +8163,7 @@ func (x *GetStatementRequest) String() string {
 func (*GetStatementRequest) ProtoMessage() {}
 
 func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6428,7 +8176,7 @@ func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{111}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *GetStatementRequest) GetMonth() string {
@@ -6447,7 +8195,7 @@ type GetStatementResponse struct {
 
 func (x *GetStatementResponse) Reset() {
 	*x = GetStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6459,7 +8207,7 @@ func (x *GetStatementResponse) String() string {
 func (*GetStatementResponse) ProtoMessage() {}
 
 func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6472,7 +8220,7 @@ func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{112}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *GetStatementResponse) GetStatement() *Statement {
@@ -6491,7 +8239,7 @@ type GetSubscriptionRequest struct {
 
 func (x *GetSubscriptionRequest) Reset() {
 	*x = GetSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6503,7 +8251,7 @@ func (x *GetSubscriptionRequest) String() string {
 func (*GetSubscriptionRequest) ProtoMessage() {}
 
 func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6516,7 +8264,7 @@ func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{113}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
 }
 
 func (x *GetSubscriptionRequest) GetId() string {
@@ -6535,7 +8283,7 @@ type GetSubscriptionResponse struct {
 
 func (x *GetSubscriptionResponse) Reset() {
 	*x = GetSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6547,7 +8295,7 @@ func (x *GetSubscriptionResponse) String() string {
 func (*GetSubscriptionResponse) ProtoMessage() {}
 
 func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6560,7 +8308,7 @@ func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{114}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *GetSubscriptionResponse) GetSubscription() *Subscription {
@@ -6579,7 +8327,7 @@ type GetTenantRequest struct {
 
 func (x *GetTenantRequest) Reset() {
 	*x = GetTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6591,7 +8339,7 @@ func (x *GetTenantRequest) String() string {
 func (*GetTenantRequest) ProtoMessage() {}
 
 func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6604,7 +8352,7 @@ func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{115}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *GetTenantRequest) GetId() string {
@@ -6623,7 +8371,7 @@ type GetTenantResponse struct {
 
 func (x *GetTenantResponse) Reset() {
 	*x = GetTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6635,7 +8383,7 @@ func (x *GetTenantResponse) String() string {
 func (*GetTenantResponse) ProtoMessage() {}
 
 func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6648,7 +8396,7 @@ func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{116}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *GetTenantResponse) GetTenant() *Tenant {
@@ -6668,7 +8416,7 @@ type GetTenantStatementCsvRequest struct {
 
 func (x *GetTenantStatementCsvRequest) Reset() {
 	*x = GetTenantStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6680,7 +8428,7 @@ func (x *GetTenantStatementCsvRequest) String() string {
 func (*GetTenantStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6693,7 +8441,7 @@ func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{117}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
 }
 
 func (x *GetTenantStatementCsvRequest) GetId() string {
@@ -6719,7 +8467,7 @@ type GetTenantStatementCsvResponse struct {
 
 func (x *GetTenantStatementCsvResponse) Reset() {
 	*x = GetTenantStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6731,7 +8479,7 @@ func (x *GetTenantStatementCsvResponse) String() string {
 func (*GetTenantStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6744,7 +8492,7 @@ func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{118}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *GetTenantStatementCsvResponse) GetTextFile() *TextFile {
@@ -6764,7 +8512,7 @@ type GetTenantStatementRequest struct {
 
 func (x *GetTenantStatementRequest) Reset() {
 	*x = GetTenantStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6776,7 +8524,7 @@ func (x *GetTenantStatementRequest) String() string {
 func (*GetTenantStatementRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6789,7 +8537,7 @@ func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{119}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *GetTenantStatementRequest) GetId() string {
@@ -6815,7 +8563,7 @@ type GetTenantStatementResponse struct {
 
 func (x *GetTenantStatementResponse) Reset() {
 	*x = GetTenantStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6827,7 +8575,7 @@ func (x *GetTenantStatementResponse) String() string {
 func (*GetTenantStatementResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6840,7 +8588,7 @@ func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{120}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
 }
 
 func (x *GetTenantStatementResponse) GetStatement() *Statement {
@@ -6859,13 +8607,14 @@ type GetTenantUsageBreakdownRequest struct {
 	To            string                 `protobuf:"bytes,5,opt,name=to,proto3" json:"to,omitempty"`                          // A day in UTC, as 2027-01-31
 	Limit         *int64                 `protobuf:"varint,6,opt,name=limit,proto3,oneof" json:"limit,omitempty"`             // Default: 50
 	Cursor        *string                `protobuf:"bytes,7,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"`            // The `next_cursor` of the page before
+	User          string                 `protobuf:"bytes,8,opt,name=user,proto3" json:"user,omitempty"`                      // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetTenantUsageBreakdownRequest) Reset() {
 	*x = GetTenantUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6877,7 +8626,7 @@ func (x *GetTenantUsageBreakdownRequest) String() string {
 func (*GetTenantUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6890,7 +8639,7 @@ func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{121}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
 }
 
 func (x *GetTenantUsageBreakdownRequest) GetId() string {
@@ -6942,6 +8691,13 @@ func (x *GetTenantUsageBreakdownRequest) GetCursor() string {
 	return ""
 }
 
+func (x *GetTenantUsageBreakdownRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type GetTenantUsageBreakdownResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*UsageGroup          `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -6952,7 +8708,7 @@ type GetTenantUsageBreakdownResponse struct {
 
 func (x *GetTenantUsageBreakdownResponse) Reset() {
 	*x = GetTenantUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6964,7 +8720,7 @@ func (x *GetTenantUsageBreakdownResponse) String() string {
 func (*GetTenantUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6977,7 +8733,7 @@ func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{122}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
 }
 
 func (x *GetTenantUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -7003,7 +8759,7 @@ type GetToolRequest struct {
 
 func (x *GetToolRequest) Reset() {
 	*x = GetToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7015,7 +8771,7 @@ func (x *GetToolRequest) String() string {
 func (*GetToolRequest) ProtoMessage() {}
 
 func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7028,7 +8784,7 @@ func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolRequest.ProtoReflect.Descriptor instead.
 func (*GetToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{123}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
 }
 
 func (x *GetToolRequest) GetName() string {
@@ -7047,7 +8803,7 @@ type GetToolResponse struct {
 
 func (x *GetToolResponse) Reset() {
 	*x = GetToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7059,7 +8815,7 @@ func (x *GetToolResponse) String() string {
 func (*GetToolResponse) ProtoMessage() {}
 
 func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7072,7 +8828,7 @@ func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolResponse.ProtoReflect.Descriptor instead.
 func (*GetToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{124}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
 }
 
 func (x *GetToolResponse) GetTool() *Tool {
@@ -7092,7 +8848,7 @@ type GetToolVersionRequest struct {
 
 func (x *GetToolVersionRequest) Reset() {
 	*x = GetToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7104,7 +8860,7 @@ func (x *GetToolVersionRequest) String() string {
 func (*GetToolVersionRequest) ProtoMessage() {}
 
 func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7117,7 +8873,7 @@ func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{125}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
 }
 
 func (x *GetToolVersionRequest) GetName() string {
@@ -7143,7 +8899,7 @@ type GetToolVersionResponse struct {
 
 func (x *GetToolVersionResponse) Reset() {
 	*x = GetToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7155,7 +8911,7 @@ func (x *GetToolVersionResponse) String() string {
 func (*GetToolVersionResponse) ProtoMessage() {}
 
 func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7168,7 +8924,7 @@ func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{126}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
 }
 
 func (x *GetToolVersionResponse) GetTool() *Tool {
@@ -7187,7 +8943,7 @@ type GetTurnRequest struct {
 
 func (x *GetTurnRequest) Reset() {
 	*x = GetTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7199,7 +8955,7 @@ func (x *GetTurnRequest) String() string {
 func (*GetTurnRequest) ProtoMessage() {}
 
 func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7212,7 +8968,7 @@ func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnRequest.ProtoReflect.Descriptor instead.
 func (*GetTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{127}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
 }
 
 func (x *GetTurnRequest) GetId() string {
@@ -7231,7 +8987,7 @@ type GetTurnResponse struct {
 
 func (x *GetTurnResponse) Reset() {
 	*x = GetTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7243,7 +8999,7 @@ func (x *GetTurnResponse) String() string {
 func (*GetTurnResponse) ProtoMessage() {}
 
 func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7256,7 +9012,7 @@ func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnResponse.ProtoReflect.Descriptor instead.
 func (*GetTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{128}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
 }
 
 func (x *GetTurnResponse) GetTurn() *Turn {
@@ -7274,13 +9030,14 @@ type GetUsageBreakdownRequest struct {
 	To            string                 `protobuf:"bytes,4,opt,name=to,proto3" json:"to,omitempty"`                          // A day in UTC, as 2027-01-31
 	Limit         *int64                 `protobuf:"varint,5,opt,name=limit,proto3,oneof" json:"limit,omitempty"`             // Default: 50
 	Cursor        *string                `protobuf:"bytes,6,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"`            // The `next_cursor` of the page before
+	User          string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`                      // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetUsageBreakdownRequest) Reset() {
 	*x = GetUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7292,7 +9049,7 @@ func (x *GetUsageBreakdownRequest) String() string {
 func (*GetUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7305,7 +9062,7 @@ func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
 }
 
 func (x *GetUsageBreakdownRequest) GetGroupBy() string {
@@ -7350,6 +9107,13 @@ func (x *GetUsageBreakdownRequest) GetCursor() string {
 	return ""
 }
 
+func (x *GetUsageBreakdownRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type GetUsageBreakdownResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*UsageGroup          `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -7360,7 +9124,7 @@ type GetUsageBreakdownResponse struct {
 
 func (x *GetUsageBreakdownResponse) Reset() {
 	*x = GetUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7372,7 +9136,7 @@ func (x *GetUsageBreakdownResponse) String() string {
 func (*GetUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7385,7 +9149,7 @@ func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
 }
 
 func (x *GetUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -7405,13 +9169,14 @@ func (x *GetUsageBreakdownResponse) GetNextCursor() string {
 type GetUsageRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Month         string                 `protobuf:"bytes,1,opt,name=month,proto3" json:"month,omitempty"` // A month in UTC, as 2027-01
+	User          string                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`   // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetUsageRequest) Reset() {
 	*x = GetUsageRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7423,7 +9188,7 @@ func (x *GetUsageRequest) String() string {
 func (*GetUsageRequest) ProtoMessage() {}
 
 func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7436,12 +9201,19 @@ func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
 }
 
 func (x *GetUsageRequest) GetMonth() string {
 	if x != nil {
 		return x.Month
+	}
+	return ""
+}
+
+func (x *GetUsageRequest) GetUser() string {
+	if x != nil {
+		return x.User
 	}
 	return ""
 }
@@ -7455,7 +9227,7 @@ type GetUsageResponse struct {
 
 func (x *GetUsageResponse) Reset() {
 	*x = GetUsageResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7467,7 +9239,7 @@ func (x *GetUsageResponse) String() string {
 func (*GetUsageResponse) ProtoMessage() {}
 
 func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7480,12 +9252,180 @@ func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
 }
 
 func (x *GetUsageResponse) GetUsage() *Usage {
 	if x != nil {
 		return x.Usage
+	}
+	return nil
+}
+
+type GetUserDefaultRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetUserDefaultRequest) Reset() {
+	*x = GetUserDefaultRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetUserDefaultRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetUserDefaultRequest) ProtoMessage() {}
+
+func (x *GetUserDefaultRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetUserDefaultRequest.ProtoReflect.Descriptor instead.
+func (*GetUserDefaultRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
+}
+
+type GetUserDefaultResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	UserDefaults  *UserDefaults          `protobuf:"bytes,1,opt,name=user_defaults,json=userDefaults,proto3" json:"user_defaults,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetUserDefaultResponse) Reset() {
+	*x = GetUserDefaultResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetUserDefaultResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetUserDefaultResponse) ProtoMessage() {}
+
+func (x *GetUserDefaultResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetUserDefaultResponse.ProtoReflect.Descriptor instead.
+func (*GetUserDefaultResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
+}
+
+func (x *GetUserDefaultResponse) GetUserDefaults() *UserDefaults {
+	if x != nil {
+		return x.UserDefaults
+	}
+	return nil
+}
+
+type GetUserRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetUserRequest) Reset() {
+	*x = GetUserRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetUserRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetUserRequest) ProtoMessage() {}
+
+func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetUserRequest.ProtoReflect.Descriptor instead.
+func (*GetUserRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
+}
+
+func (x *GetUserRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type GetUserResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	User          *User                  `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetUserResponse) Reset() {
+	*x = GetUserResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetUserResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetUserResponse) ProtoMessage() {}
+
+func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetUserResponse.ProtoReflect.Descriptor instead.
+func (*GetUserResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
+}
+
+func (x *GetUserResponse) GetUser() *User {
+	if x != nil {
+		return x.User
 	}
 	return nil
 }
@@ -7499,7 +9439,7 @@ type GetWorkflowRequest struct {
 
 func (x *GetWorkflowRequest) Reset() {
 	*x = GetWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7511,7 +9451,7 @@ func (x *GetWorkflowRequest) String() string {
 func (*GetWorkflowRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7524,7 +9464,7 @@ func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
 }
 
 func (x *GetWorkflowRequest) GetName() string {
@@ -7543,7 +9483,7 @@ type GetWorkflowResponse struct {
 
 func (x *GetWorkflowResponse) Reset() {
 	*x = GetWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7555,7 +9495,7 @@ func (x *GetWorkflowResponse) String() string {
 func (*GetWorkflowResponse) ProtoMessage() {}
 
 func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7568,7 +9508,7 @@ func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
 }
 
 func (x *GetWorkflowResponse) GetWorkflow() *Workflow {
@@ -7587,7 +9527,7 @@ type GetWorkflowRunRequest struct {
 
 func (x *GetWorkflowRunRequest) Reset() {
 	*x = GetWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7599,7 +9539,7 @@ func (x *GetWorkflowRunRequest) String() string {
 func (*GetWorkflowRunRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7612,7 +9552,7 @@ func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
 }
 
 func (x *GetWorkflowRunRequest) GetId() string {
@@ -7631,7 +9571,7 @@ type GetWorkflowRunResponse struct {
 
 func (x *GetWorkflowRunResponse) Reset() {
 	*x = GetWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7643,7 +9583,7 @@ func (x *GetWorkflowRunResponse) String() string {
 func (*GetWorkflowRunResponse) ProtoMessage() {}
 
 func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7656,7 +9596,7 @@ func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
 }
 
 func (x *GetWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -7676,7 +9616,7 @@ type GetWorkflowVersionRequest struct {
 
 func (x *GetWorkflowVersionRequest) Reset() {
 	*x = GetWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7688,7 +9628,7 @@ func (x *GetWorkflowVersionRequest) String() string {
 func (*GetWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7701,7 +9641,7 @@ func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
 }
 
 func (x *GetWorkflowVersionRequest) GetName() string {
@@ -7727,7 +9667,7 @@ type GetWorkflowVersionResponse struct {
 
 func (x *GetWorkflowVersionResponse) Reset() {
 	*x = GetWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7739,7 +9679,7 @@ func (x *GetWorkflowVersionResponse) String() string {
 func (*GetWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7752,7 +9692,7 @@ func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
 }
 
 func (x *GetWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -7772,7 +9712,7 @@ type ImportBundleRequest struct {
 
 func (x *ImportBundleRequest) Reset() {
 	*x = ImportBundleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7784,7 +9724,7 @@ func (x *ImportBundleRequest) String() string {
 func (*ImportBundleRequest) ProtoMessage() {}
 
 func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7797,7 +9737,7 @@ func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleRequest.ProtoReflect.Descriptor instead.
 func (*ImportBundleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
 }
 
 func (x *ImportBundleRequest) GetBundle() *Bundle {
@@ -7823,7 +9763,7 @@ type ImportBundleResponse struct {
 
 func (x *ImportBundleResponse) Reset() {
 	*x = ImportBundleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7835,7 +9775,7 @@ func (x *ImportBundleResponse) String() string {
 func (*ImportBundleResponse) ProtoMessage() {}
 
 func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7848,7 +9788,7 @@ func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleResponse.ProtoReflect.Descriptor instead.
 func (*ImportBundleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
 }
 
 func (x *ImportBundleResponse) GetImportReport() *ImportReport {
@@ -7874,7 +9814,7 @@ type ImportMcpRequest struct {
 
 func (x *ImportMcpRequest) Reset() {
 	*x = ImportMcpRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7886,7 +9826,7 @@ func (x *ImportMcpRequest) String() string {
 func (*ImportMcpRequest) ProtoMessage() {}
 
 func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7899,7 +9839,7 @@ func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpRequest.ProtoReflect.Descriptor instead.
 func (*ImportMcpRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
 }
 
 func (x *ImportMcpRequest) GetName() string {
@@ -7967,7 +9907,7 @@ type ImportMcpResponse struct {
 
 func (x *ImportMcpResponse) Reset() {
 	*x = ImportMcpResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7979,7 +9919,7 @@ func (x *ImportMcpResponse) String() string {
 func (*ImportMcpResponse) ProtoMessage() {}
 
 func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7992,7 +9932,7 @@ func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpResponse.ProtoReflect.Descriptor instead.
 func (*ImportMcpResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
 }
 
 func (x *ImportMcpResponse) GetToolImportReport() *ToolImportReport {
@@ -8012,7 +9952,7 @@ type ImportNote struct {
 
 func (x *ImportNote) Reset() {
 	*x = ImportNote{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8024,7 +9964,7 @@ func (x *ImportNote) String() string {
 func (*ImportNote) ProtoMessage() {}
 
 func (x *ImportNote) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8037,7 +9977,7 @@ func (x *ImportNote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportNote.ProtoReflect.Descriptor instead.
 func (*ImportNote) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
 }
 
 func (x *ImportNote) GetPath() string {
@@ -8074,7 +10014,7 @@ type ImportOpenApiRequest struct {
 
 func (x *ImportOpenApiRequest) Reset() {
 	*x = ImportOpenApiRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8086,7 +10026,7 @@ func (x *ImportOpenApiRequest) String() string {
 func (*ImportOpenApiRequest) ProtoMessage() {}
 
 func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8099,7 +10039,7 @@ func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiRequest.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
 }
 
 func (x *ImportOpenApiRequest) GetName() string {
@@ -8195,7 +10135,7 @@ type ImportOpenApiResponse struct {
 
 func (x *ImportOpenApiResponse) Reset() {
 	*x = ImportOpenApiResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8207,7 +10147,7 @@ func (x *ImportOpenApiResponse) String() string {
 func (*ImportOpenApiResponse) ProtoMessage() {}
 
 func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8220,7 +10160,7 @@ func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiResponse.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
 }
 
 func (x *ImportOpenApiResponse) GetToolImportReport() *ToolImportReport {
@@ -8241,7 +10181,7 @@ type ImportReport struct {
 
 func (x *ImportReport) Reset() {
 	*x = ImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8253,7 +10193,7 @@ func (x *ImportReport) String() string {
 func (*ImportReport) ProtoMessage() {}
 
 func (x *ImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8266,7 +10206,7 @@ func (x *ImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportReport.ProtoReflect.Descriptor instead.
 func (*ImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
 }
 
 func (x *ImportReport) GetDryRun() bool {
@@ -8308,7 +10248,7 @@ type ImportRetellRequest struct {
 
 func (x *ImportRetellRequest) Reset() {
 	*x = ImportRetellRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8320,7 +10260,7 @@ func (x *ImportRetellRequest) String() string {
 func (*ImportRetellRequest) ProtoMessage() {}
 
 func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8333,7 +10273,7 @@ func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellRequest.ProtoReflect.Descriptor instead.
 func (*ImportRetellRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
 }
 
 func (x *ImportRetellRequest) GetAgent() string {
@@ -8415,7 +10355,7 @@ type ImportRetellResponse struct {
 
 func (x *ImportRetellResponse) Reset() {
 	*x = ImportRetellResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8427,7 +10367,7 @@ func (x *ImportRetellResponse) String() string {
 func (*ImportRetellResponse) ProtoMessage() {}
 
 func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8440,7 +10380,7 @@ func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellResponse.ProtoReflect.Descriptor instead.
 func (*ImportRetellResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
 }
 
 func (x *ImportRetellResponse) GetRetellImport() *RetellImport {
@@ -8466,7 +10406,7 @@ type ImportedTool struct {
 
 func (x *ImportedTool) Reset() {
 	*x = ImportedTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8478,7 +10418,7 @@ func (x *ImportedTool) String() string {
 func (*ImportedTool) ProtoMessage() {}
 
 func (x *ImportedTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8491,7 +10431,7 @@ func (x *ImportedTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportedTool.ProtoReflect.Descriptor instead.
 func (*ImportedTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
 }
 
 func (x *ImportedTool) GetName() string {
@@ -8562,7 +10502,7 @@ type InstallCatalogRequest struct {
 
 func (x *InstallCatalogRequest) Reset() {
 	*x = InstallCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8574,7 +10514,7 @@ func (x *InstallCatalogRequest) String() string {
 func (*InstallCatalogRequest) ProtoMessage() {}
 
 func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8587,7 +10527,7 @@ func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogRequest.ProtoReflect.Descriptor instead.
 func (*InstallCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
 }
 
 func (x *InstallCatalogRequest) GetName() string {
@@ -8627,7 +10567,7 @@ type InstallCatalogResponse struct {
 
 func (x *InstallCatalogResponse) Reset() {
 	*x = InstallCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8639,7 +10579,7 @@ func (x *InstallCatalogResponse) String() string {
 func (*InstallCatalogResponse) ProtoMessage() {}
 
 func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8652,7 +10592,7 @@ func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogResponse.ProtoReflect.Descriptor instead.
 func (*InstallCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
 }
 
 func (x *InstallCatalogResponse) GetInstallation() *Installation {
@@ -8672,7 +10612,7 @@ type Installation struct {
 
 func (x *Installation) Reset() {
 	*x = Installation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8684,7 +10624,7 @@ func (x *Installation) String() string {
 func (*Installation) ProtoMessage() {}
 
 func (x *Installation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8697,7 +10637,7 @@ func (x *Installation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Installation.ProtoReflect.Descriptor instead.
 func (*Installation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
 }
 
 func (x *Installation) GetChanges() []*DefinitionChange {
@@ -8725,7 +10665,7 @@ type InterruptConversationRequest struct {
 
 func (x *InterruptConversationRequest) Reset() {
 	*x = InterruptConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8737,7 +10677,7 @@ func (x *InterruptConversationRequest) String() string {
 func (*InterruptConversationRequest) ProtoMessage() {}
 
 func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8750,7 +10690,7 @@ func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationRequest.ProtoReflect.Descriptor instead.
 func (*InterruptConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
 }
 
 func (x *InterruptConversationRequest) GetId() string {
@@ -8782,7 +10722,7 @@ type InterruptConversationResponse struct {
 
 func (x *InterruptConversationResponse) Reset() {
 	*x = InterruptConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8794,7 +10734,7 @@ func (x *InterruptConversationResponse) String() string {
 func (*InterruptConversationResponse) ProtoMessage() {}
 
 func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8807,7 +10747,7 @@ func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationResponse.ProtoReflect.Descriptor instead.
 func (*InterruptConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
 }
 
 type ListAgentVersionsRequest struct {
@@ -8821,7 +10761,7 @@ type ListAgentVersionsRequest struct {
 
 func (x *ListAgentVersionsRequest) Reset() {
 	*x = ListAgentVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8833,7 +10773,7 @@ func (x *ListAgentVersionsRequest) String() string {
 func (*ListAgentVersionsRequest) ProtoMessage() {}
 
 func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8846,7 +10786,7 @@ func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
 }
 
 func (x *ListAgentVersionsRequest) GetName() string {
@@ -8880,7 +10820,7 @@ type ListAgentVersionsResponse struct {
 
 func (x *ListAgentVersionsResponse) Reset() {
 	*x = ListAgentVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8892,7 +10832,7 @@ func (x *ListAgentVersionsResponse) String() string {
 func (*ListAgentVersionsResponse) ProtoMessage() {}
 
 func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8905,7 +10845,7 @@ func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
 }
 
 func (x *ListAgentVersionsResponse) GetData() []*Agent {
@@ -8932,7 +10872,7 @@ type ListAgentsRequest struct {
 
 func (x *ListAgentsRequest) Reset() {
 	*x = ListAgentsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8944,7 +10884,7 @@ func (x *ListAgentsRequest) String() string {
 func (*ListAgentsRequest) ProtoMessage() {}
 
 func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8957,7 +10897,7 @@ func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
 }
 
 func (x *ListAgentsRequest) GetLimit() int64 {
@@ -8984,7 +10924,7 @@ type ListAgentsResponse struct {
 
 func (x *ListAgentsResponse) Reset() {
 	*x = ListAgentsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8996,7 +10936,7 @@ func (x *ListAgentsResponse) String() string {
 func (*ListAgentsResponse) ProtoMessage() {}
 
 func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9009,7 +10949,7 @@ func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
 }
 
 func (x *ListAgentsResponse) GetData() []*Agent {
@@ -9026,21 +10966,182 @@ func (x *ListAgentsResponse) GetNextCursor() string {
 	return ""
 }
 
+type ListAuditRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	Action        string                 `protobuf:"bytes,3,opt,name=action,proto3" json:"action,omitempty"`
+	Target        string                 `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`
+	KeyId         string                 `protobuf:"bytes,5,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	Actor         string                 `protobuf:"bytes,6,opt,name=actor,proto3" json:"actor,omitempty"`
+	User          string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`       // Your own id for an end user: 1 to 200 printable characters
+	From          *string                `protobuf:"bytes,8,opt,name=from,proto3,oneof" json:"from,omitempty"` // RFC 3339, or a day in UTC
+	To            *string                `protobuf:"bytes,9,opt,name=to,proto3,oneof" json:"to,omitempty"`     // RFC 3339, or a day in UTC
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAuditRequest) Reset() {
+	*x = ListAuditRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAuditRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAuditRequest) ProtoMessage() {}
+
+func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
+func (*ListAuditRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
+}
+
+func (x *ListAuditRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListAuditRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetKeyId() string {
+	if x != nil {
+		return x.KeyId
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetFrom() string {
+	if x != nil && x.From != nil {
+		return *x.From
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetTo() string {
+	if x != nil && x.To != nil {
+		return *x.To
+	}
+	return ""
+}
+
+type ListAuditResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*AuditEntry          `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAuditResponse) Reset() {
+	*x = ListAuditResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAuditResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAuditResponse) ProtoMessage() {}
+
+func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
+func (*ListAuditResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
+}
+
+func (x *ListAuditResponse) GetData() []*AuditEntry {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListAuditResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
 type ListCallsRequest struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Limit          *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
 	Cursor         *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
-	Status         string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`       // One of: queued, awaiting_approval, running, succeeded, failed, unknown, rejected, cancelled, dry_run
+	Status         string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`       // One of: queued, awaiting_approval, awaiting_connection, running, succeeded, failed, unknown, rejected, cancelled, dry_run
 	Tool           string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
 	ConversationId string                 `protobuf:"bytes,5,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
 	NeedsAttention *bool                  `protobuf:"varint,6,opt,name=needs_attention,json=needsAttention,proto3,oneof" json:"needs_attention,omitempty"` // Only failed and unknown calls that are not resolved, retried or repeats
+	User           string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`                                                  // Your own id for an end user: 1 to 200 printable characters
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ListCallsRequest) Reset() {
 	*x = ListCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9052,7 +11153,7 @@ func (x *ListCallsRequest) String() string {
 func (*ListCallsRequest) ProtoMessage() {}
 
 func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9065,7 +11166,7 @@ func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsRequest.ProtoReflect.Descriptor instead.
 func (*ListCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
 }
 
 func (x *ListCallsRequest) GetLimit() int64 {
@@ -9110,6 +11211,13 @@ func (x *ListCallsRequest) GetNeedsAttention() bool {
 	return false
 }
 
+func (x *ListCallsRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type ListCallsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*Call                `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -9120,7 +11228,7 @@ type ListCallsResponse struct {
 
 func (x *ListCallsResponse) Reset() {
 	*x = ListCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9132,7 +11240,7 @@ func (x *ListCallsResponse) String() string {
 func (*ListCallsResponse) ProtoMessage() {}
 
 func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9145,7 +11253,7 @@ func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsResponse.ProtoReflect.Descriptor instead.
 func (*ListCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
 }
 
 func (x *ListCallsResponse) GetData() []*Call {
@@ -9170,7 +11278,7 @@ type ListCatalogRequest struct {
 
 func (x *ListCatalogRequest) Reset() {
 	*x = ListCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9182,7 +11290,7 @@ func (x *ListCatalogRequest) String() string {
 func (*ListCatalogRequest) ProtoMessage() {}
 
 func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9195,7 +11303,7 @@ func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogRequest.ProtoReflect.Descriptor instead.
 func (*ListCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
 }
 
 type ListCatalogResponse struct {
@@ -9208,7 +11316,7 @@ type ListCatalogResponse struct {
 
 func (x *ListCatalogResponse) Reset() {
 	*x = ListCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9220,7 +11328,7 @@ func (x *ListCatalogResponse) String() string {
 func (*ListCatalogResponse) ProtoMessage() {}
 
 func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9233,7 +11341,7 @@ func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogResponse.ProtoReflect.Descriptor instead.
 func (*ListCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
 }
 
 func (x *ListCatalogResponse) GetData() []*Plugin {
@@ -9250,18 +11358,347 @@ func (x *ListCatalogResponse) GetNextCursor() string {
 	return ""
 }
 
+type ListConnectionsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`               // Your own id for an end user: 1 to 200 printable characters
+	Limit         *int64                 `protobuf:"varint,2,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,3,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListConnectionsRequest) Reset() {
+	*x = ListConnectionsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListConnectionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListConnectionsRequest) ProtoMessage() {}
+
+func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListConnectionsRequest.ProtoReflect.Descriptor instead.
+func (*ListConnectionsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
+}
+
+func (x *ListConnectionsRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ListConnectionsRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListConnectionsRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+type ListConnectionsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*Connection          `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListConnectionsResponse) Reset() {
+	*x = ListConnectionsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListConnectionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListConnectionsResponse) ProtoMessage() {}
+
+func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListConnectionsResponse.ProtoReflect.Descriptor instead.
+func (*ListConnectionsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
+}
+
+func (x *ListConnectionsResponse) GetData() []*Connection {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListConnectionsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
+type ListConnectorVersionsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Limit         *int64                 `protobuf:"varint,2,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,3,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListConnectorVersionsRequest) Reset() {
+	*x = ListConnectorVersionsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListConnectorVersionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListConnectorVersionsRequest) ProtoMessage() {}
+
+func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListConnectorVersionsRequest.ProtoReflect.Descriptor instead.
+func (*ListConnectorVersionsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
+}
+
+func (x *ListConnectorVersionsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ListConnectorVersionsRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListConnectorVersionsRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+type ListConnectorVersionsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*Connector           `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListConnectorVersionsResponse) Reset() {
+	*x = ListConnectorVersionsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListConnectorVersionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListConnectorVersionsResponse) ProtoMessage() {}
+
+func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListConnectorVersionsResponse.ProtoReflect.Descriptor instead.
+func (*ListConnectorVersionsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
+}
+
+func (x *ListConnectorVersionsResponse) GetData() []*Connector {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListConnectorVersionsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
+type ListConnectorsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListConnectorsRequest) Reset() {
+	*x = ListConnectorsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListConnectorsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListConnectorsRequest) ProtoMessage() {}
+
+func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListConnectorsRequest.ProtoReflect.Descriptor instead.
+func (*ListConnectorsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
+}
+
+func (x *ListConnectorsRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListConnectorsRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+type ListConnectorsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*Connector           `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListConnectorsResponse) Reset() {
+	*x = ListConnectorsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListConnectorsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListConnectorsResponse) ProtoMessage() {}
+
+func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListConnectorsResponse.ProtoReflect.Descriptor instead.
+func (*ListConnectorsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
+}
+
+func (x *ListConnectorsResponse) GetData() []*Connector {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListConnectorsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
 type ListConversationsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
 	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
 	Agent         string                 `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	User          string                 `protobuf:"bytes,4,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListConversationsRequest) Reset() {
 	*x = ListConversationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9273,7 +11710,7 @@ func (x *ListConversationsRequest) String() string {
 func (*ListConversationsRequest) ProtoMessage() {}
 
 func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9286,7 +11723,7 @@ func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsRequest.ProtoReflect.Descriptor instead.
 func (*ListConversationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
 }
 
 func (x *ListConversationsRequest) GetLimit() int64 {
@@ -9310,6 +11747,13 @@ func (x *ListConversationsRequest) GetAgent() string {
 	return ""
 }
 
+func (x *ListConversationsRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type ListConversationsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*Conversation        `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -9320,7 +11764,7 @@ type ListConversationsResponse struct {
 
 func (x *ListConversationsResponse) Reset() {
 	*x = ListConversationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9332,7 +11776,7 @@ func (x *ListConversationsResponse) String() string {
 func (*ListConversationsResponse) ProtoMessage() {}
 
 func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9345,7 +11789,7 @@ func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsResponse.ProtoReflect.Descriptor instead.
 func (*ListConversationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
 }
 
 func (x *ListConversationsResponse) GetData() []*Conversation {
@@ -9372,7 +11816,7 @@ type ListDeadLettersRequest struct {
 
 func (x *ListDeadLettersRequest) Reset() {
 	*x = ListDeadLettersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9384,7 +11828,7 @@ func (x *ListDeadLettersRequest) String() string {
 func (*ListDeadLettersRequest) ProtoMessage() {}
 
 func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9397,7 +11841,7 @@ func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersRequest.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
 }
 
 func (x *ListDeadLettersRequest) GetLimit() int64 {
@@ -9424,7 +11868,7 @@ type ListDeadLettersResponse struct {
 
 func (x *ListDeadLettersResponse) Reset() {
 	*x = ListDeadLettersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9436,7 +11880,7 @@ func (x *ListDeadLettersResponse) String() string {
 func (*ListDeadLettersResponse) ProtoMessage() {}
 
 func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9449,7 +11893,7 @@ func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersResponse.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
 }
 
 func (x *ListDeadLettersResponse) GetData() []*DeadLetter {
@@ -9476,7 +11920,7 @@ type ListImportsRequest struct {
 
 func (x *ListImportsRequest) Reset() {
 	*x = ListImportsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9488,7 +11932,7 @@ func (x *ListImportsRequest) String() string {
 func (*ListImportsRequest) ProtoMessage() {}
 
 func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9501,7 +11945,7 @@ func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsRequest.ProtoReflect.Descriptor instead.
 func (*ListImportsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
 }
 
 func (x *ListImportsRequest) GetLimit() int64 {
@@ -9528,7 +11972,7 @@ type ListImportsResponse struct {
 
 func (x *ListImportsResponse) Reset() {
 	*x = ListImportsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9540,7 +11984,7 @@ func (x *ListImportsResponse) String() string {
 func (*ListImportsResponse) ProtoMessage() {}
 
 func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9553,7 +11997,7 @@ func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsResponse.ProtoReflect.Descriptor instead.
 func (*ListImportsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
 }
 
 func (x *ListImportsResponse) GetData() []*ToolImport {
@@ -9580,7 +12024,7 @@ type ListKeysRequest struct {
 
 func (x *ListKeysRequest) Reset() {
 	*x = ListKeysRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9592,7 +12036,7 @@ func (x *ListKeysRequest) String() string {
 func (*ListKeysRequest) ProtoMessage() {}
 
 func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9605,7 +12049,7 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
 }
 
 func (x *ListKeysRequest) GetLimit() int64 {
@@ -9632,7 +12076,7 @@ type ListKeysResponse struct {
 
 func (x *ListKeysResponse) Reset() {
 	*x = ListKeysResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9644,7 +12088,7 @@ func (x *ListKeysResponse) String() string {
 func (*ListKeysResponse) ProtoMessage() {}
 
 func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9657,7 +12101,7 @@ func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
 func (*ListKeysResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
 }
 
 func (x *ListKeysResponse) GetData() []*ApiKey {
@@ -9685,7 +12129,7 @@ type ListMessagesRequest struct {
 
 func (x *ListMessagesRequest) Reset() {
 	*x = ListMessagesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9697,7 +12141,7 @@ func (x *ListMessagesRequest) String() string {
 func (*ListMessagesRequest) ProtoMessage() {}
 
 func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9710,7 +12154,7 @@ func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesRequest.ProtoReflect.Descriptor instead.
 func (*ListMessagesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
 }
 
 func (x *ListMessagesRequest) GetId() string {
@@ -9744,7 +12188,7 @@ type ListMessagesResponse struct {
 
 func (x *ListMessagesResponse) Reset() {
 	*x = ListMessagesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9756,7 +12200,7 @@ func (x *ListMessagesResponse) String() string {
 func (*ListMessagesResponse) ProtoMessage() {}
 
 func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9769,7 +12213,7 @@ func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesResponse.ProtoReflect.Descriptor instead.
 func (*ListMessagesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
 }
 
 func (x *ListMessagesResponse) GetData() []*Message {
@@ -9798,7 +12242,7 @@ type ListMeterEventsRequest struct {
 
 func (x *ListMeterEventsRequest) Reset() {
 	*x = ListMeterEventsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9810,7 +12254,7 @@ func (x *ListMeterEventsRequest) String() string {
 func (*ListMeterEventsRequest) ProtoMessage() {}
 
 func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9823,7 +12267,7 @@ func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
 }
 
 func (x *ListMeterEventsRequest) GetTenantId() string {
@@ -9864,7 +12308,7 @@ type ListMeterEventsResponse struct {
 
 func (x *ListMeterEventsResponse) Reset() {
 	*x = ListMeterEventsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9876,7 +12320,7 @@ func (x *ListMeterEventsResponse) String() string {
 func (*ListMeterEventsResponse) ProtoMessage() {}
 
 func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9889,7 +12333,7 @@ func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
 }
 
 func (x *ListMeterEventsResponse) GetData() []*MeterEvent {
@@ -9917,7 +12361,7 @@ type ListModelVersionsRequest struct {
 
 func (x *ListModelVersionsRequest) Reset() {
 	*x = ListModelVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9929,7 +12373,7 @@ func (x *ListModelVersionsRequest) String() string {
 func (*ListModelVersionsRequest) ProtoMessage() {}
 
 func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9942,7 +12386,7 @@ func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
 }
 
 func (x *ListModelVersionsRequest) GetName() string {
@@ -9976,7 +12420,7 @@ type ListModelVersionsResponse struct {
 
 func (x *ListModelVersionsResponse) Reset() {
 	*x = ListModelVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9988,7 +12432,7 @@ func (x *ListModelVersionsResponse) String() string {
 func (*ListModelVersionsResponse) ProtoMessage() {}
 
 func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10001,7 +12445,7 @@ func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
 }
 
 func (x *ListModelVersionsResponse) GetData() []*Model {
@@ -10028,7 +12472,7 @@ type ListModelsRequest struct {
 
 func (x *ListModelsRequest) Reset() {
 	*x = ListModelsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10040,7 +12484,7 @@ func (x *ListModelsRequest) String() string {
 func (*ListModelsRequest) ProtoMessage() {}
 
 func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10053,7 +12497,7 @@ func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
 }
 
 func (x *ListModelsRequest) GetLimit() int64 {
@@ -10080,7 +12524,7 @@ type ListModelsResponse struct {
 
 func (x *ListModelsResponse) Reset() {
 	*x = ListModelsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10092,7 +12536,7 @@ func (x *ListModelsResponse) String() string {
 func (*ListModelsResponse) ProtoMessage() {}
 
 func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10105,7 +12549,7 @@ func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
 }
 
 func (x *ListModelsResponse) GetData() []*Model {
@@ -10125,7 +12569,7 @@ func (x *ListModelsResponse) GetNextCursor() string {
 type ListNotificationsRequest struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	SubscriptionId string                 `protobuf:"bytes,1,opt,name=subscription_id,json=subscriptionId,proto3" json:"subscription_id,omitempty"`
-	Type           string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`           // One of: call.awaiting_approval, call.unknown, turn.finished, workflow_run.finished, limit.approaching, limit.reached
+	Type           string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`           // One of: call.awaiting_approval, call.awaiting_connection, call.unknown, turn.finished, workflow_run.finished, connection.lost, limit.approaching, limit.reached
 	Status         string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`       // One of: pending, delivered, failed, cancelled
 	Limit          *int64                 `protobuf:"varint,4,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
 	Cursor         *string                `protobuf:"bytes,5,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
@@ -10135,7 +12579,7 @@ type ListNotificationsRequest struct {
 
 func (x *ListNotificationsRequest) Reset() {
 	*x = ListNotificationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10147,7 +12591,7 @@ func (x *ListNotificationsRequest) String() string {
 func (*ListNotificationsRequest) ProtoMessage() {}
 
 func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10160,7 +12604,7 @@ func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsRequest.ProtoReflect.Descriptor instead.
 func (*ListNotificationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
 }
 
 func (x *ListNotificationsRequest) GetSubscriptionId() string {
@@ -10208,7 +12652,7 @@ type ListNotificationsResponse struct {
 
 func (x *ListNotificationsResponse) Reset() {
 	*x = ListNotificationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10220,7 +12664,7 @@ func (x *ListNotificationsResponse) String() string {
 func (*ListNotificationsResponse) ProtoMessage() {}
 
 func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10233,7 +12677,7 @@ func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsResponse.ProtoReflect.Descriptor instead.
 func (*ListNotificationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
 }
 
 func (x *ListNotificationsResponse) GetData() []*Notification {
@@ -10261,7 +12705,7 @@ type ListPhoneLineVersionsRequest struct {
 
 func (x *ListPhoneLineVersionsRequest) Reset() {
 	*x = ListPhoneLineVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10273,7 +12717,7 @@ func (x *ListPhoneLineVersionsRequest) String() string {
 func (*ListPhoneLineVersionsRequest) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10286,7 +12730,7 @@ func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
 }
 
 func (x *ListPhoneLineVersionsRequest) GetName() string {
@@ -10320,7 +12764,7 @@ type ListPhoneLineVersionsResponse struct {
 
 func (x *ListPhoneLineVersionsResponse) Reset() {
 	*x = ListPhoneLineVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10332,7 +12776,7 @@ func (x *ListPhoneLineVersionsResponse) String() string {
 func (*ListPhoneLineVersionsResponse) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10345,7 +12789,7 @@ func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
 }
 
 func (x *ListPhoneLineVersionsResponse) GetData() []*PhoneLine {
@@ -10372,7 +12816,7 @@ type ListPhoneLinesRequest struct {
 
 func (x *ListPhoneLinesRequest) Reset() {
 	*x = ListPhoneLinesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10384,7 +12828,7 @@ func (x *ListPhoneLinesRequest) String() string {
 func (*ListPhoneLinesRequest) ProtoMessage() {}
 
 func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10397,7 +12841,7 @@ func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
 }
 
 func (x *ListPhoneLinesRequest) GetLimit() int64 {
@@ -10424,7 +12868,7 @@ type ListPhoneLinesResponse struct {
 
 func (x *ListPhoneLinesResponse) Reset() {
 	*x = ListPhoneLinesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10436,7 +12880,7 @@ func (x *ListPhoneLinesResponse) String() string {
 func (*ListPhoneLinesResponse) ProtoMessage() {}
 
 func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10449,7 +12893,7 @@ func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
 }
 
 func (x *ListPhoneLinesResponse) GetData() []*PhoneLine {
@@ -10476,7 +12920,7 @@ type ListPlansRequest struct {
 
 func (x *ListPlansRequest) Reset() {
 	*x = ListPlansRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10488,7 +12932,7 @@ func (x *ListPlansRequest) String() string {
 func (*ListPlansRequest) ProtoMessage() {}
 
 func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10501,7 +12945,7 @@ func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansRequest.ProtoReflect.Descriptor instead.
 func (*ListPlansRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
 }
 
 func (x *ListPlansRequest) GetLimit() int64 {
@@ -10528,7 +12972,7 @@ type ListPlansResponse struct {
 
 func (x *ListPlansResponse) Reset() {
 	*x = ListPlansResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10540,7 +12984,7 @@ func (x *ListPlansResponse) String() string {
 func (*ListPlansResponse) ProtoMessage() {}
 
 func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10553,7 +12997,7 @@ func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansResponse.ProtoReflect.Descriptor instead.
 func (*ListPlansResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
 }
 
 func (x *ListPlansResponse) GetData() []*Plan {
@@ -10580,7 +13024,7 @@ type ListSecretsRequest struct {
 
 func (x *ListSecretsRequest) Reset() {
 	*x = ListSecretsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10592,7 +13036,7 @@ func (x *ListSecretsRequest) String() string {
 func (*ListSecretsRequest) ProtoMessage() {}
 
 func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10605,7 +13049,7 @@ func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsRequest.ProtoReflect.Descriptor instead.
 func (*ListSecretsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
 }
 
 func (x *ListSecretsRequest) GetLimit() int64 {
@@ -10632,7 +13076,7 @@ type ListSecretsResponse struct {
 
 func (x *ListSecretsResponse) Reset() {
 	*x = ListSecretsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10644,7 +13088,7 @@ func (x *ListSecretsResponse) String() string {
 func (*ListSecretsResponse) ProtoMessage() {}
 
 func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10657,7 +13101,7 @@ func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsResponse.ProtoReflect.Descriptor instead.
 func (*ListSecretsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
 }
 
 func (x *ListSecretsResponse) GetData() []*Secret {
@@ -10684,7 +13128,7 @@ type ListSubscriptionsRequest struct {
 
 func (x *ListSubscriptionsRequest) Reset() {
 	*x = ListSubscriptionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10696,7 +13140,7 @@ func (x *ListSubscriptionsRequest) String() string {
 func (*ListSubscriptionsRequest) ProtoMessage() {}
 
 func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10709,7 +13153,7 @@ func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
 }
 
 func (x *ListSubscriptionsRequest) GetLimit() int64 {
@@ -10736,7 +13180,7 @@ type ListSubscriptionsResponse struct {
 
 func (x *ListSubscriptionsResponse) Reset() {
 	*x = ListSubscriptionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10748,7 +13192,7 @@ func (x *ListSubscriptionsResponse) String() string {
 func (*ListSubscriptionsResponse) ProtoMessage() {}
 
 func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10761,7 +13205,7 @@ func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
 }
 
 func (x *ListSubscriptionsResponse) GetData() []*Subscription {
@@ -10788,7 +13232,7 @@ type ListTenantsRequest struct {
 
 func (x *ListTenantsRequest) Reset() {
 	*x = ListTenantsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10800,7 +13244,7 @@ func (x *ListTenantsRequest) String() string {
 func (*ListTenantsRequest) ProtoMessage() {}
 
 func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10813,7 +13257,7 @@ func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsRequest.ProtoReflect.Descriptor instead.
 func (*ListTenantsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
 }
 
 func (x *ListTenantsRequest) GetLimit() int64 {
@@ -10840,7 +13284,7 @@ type ListTenantsResponse struct {
 
 func (x *ListTenantsResponse) Reset() {
 	*x = ListTenantsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10852,7 +13296,7 @@ func (x *ListTenantsResponse) String() string {
 func (*ListTenantsResponse) ProtoMessage() {}
 
 func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10865,7 +13309,7 @@ func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsResponse.ProtoReflect.Descriptor instead.
 func (*ListTenantsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
 }
 
 func (x *ListTenantsResponse) GetData() []*Tenant {
@@ -10893,7 +13337,7 @@ type ListToolVersionsRequest struct {
 
 func (x *ListToolVersionsRequest) Reset() {
 	*x = ListToolVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10905,7 +13349,7 @@ func (x *ListToolVersionsRequest) String() string {
 func (*ListToolVersionsRequest) ProtoMessage() {}
 
 func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10918,7 +13362,7 @@ func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
 }
 
 func (x *ListToolVersionsRequest) GetName() string {
@@ -10952,7 +13396,7 @@ type ListToolVersionsResponse struct {
 
 func (x *ListToolVersionsResponse) Reset() {
 	*x = ListToolVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10964,7 +13408,7 @@ func (x *ListToolVersionsResponse) String() string {
 func (*ListToolVersionsResponse) ProtoMessage() {}
 
 func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10977,7 +13421,7 @@ func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
 }
 
 func (x *ListToolVersionsResponse) GetData() []*Tool {
@@ -11004,7 +13448,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11016,7 +13460,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11029,7 +13473,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
 }
 
 func (x *ListToolsRequest) GetLimit() int64 {
@@ -11056,7 +13500,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11068,7 +13512,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11081,7 +13525,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
 }
 
 func (x *ListToolsResponse) GetData() []*Tool {
@@ -11109,7 +13553,7 @@ type ListTurnsRequest struct {
 
 func (x *ListTurnsRequest) Reset() {
 	*x = ListTurnsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11121,7 +13565,7 @@ func (x *ListTurnsRequest) String() string {
 func (*ListTurnsRequest) ProtoMessage() {}
 
 func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11134,7 +13578,7 @@ func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsRequest.ProtoReflect.Descriptor instead.
 func (*ListTurnsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
 }
 
 func (x *ListTurnsRequest) GetId() string {
@@ -11168,7 +13612,7 @@ type ListTurnsResponse struct {
 
 func (x *ListTurnsResponse) Reset() {
 	*x = ListTurnsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11180,7 +13624,7 @@ func (x *ListTurnsResponse) String() string {
 func (*ListTurnsResponse) ProtoMessage() {}
 
 func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11193,7 +13637,7 @@ func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsResponse.ProtoReflect.Descriptor instead.
 func (*ListTurnsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
 }
 
 func (x *ListTurnsResponse) GetData() []*Turn {
@@ -11210,17 +13654,130 @@ func (x *ListTurnsResponse) GetNextCursor() string {
 	return ""
 }
 
+type ListUsersRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	Prefix        string                 `protobuf:"bytes,3,opt,name=prefix,proto3" json:"prefix,omitempty"`       // Only ids that start with this
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListUsersRequest) Reset() {
+	*x = ListUsersRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListUsersRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListUsersRequest) ProtoMessage() {}
+
+func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListUsersRequest.ProtoReflect.Descriptor instead.
+func (*ListUsersRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
+}
+
+func (x *ListUsersRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListUsersRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+func (x *ListUsersRequest) GetPrefix() string {
+	if x != nil {
+		return x.Prefix
+	}
+	return ""
+}
+
+type ListUsersResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*User                `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListUsersResponse) Reset() {
+	*x = ListUsersResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListUsersResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListUsersResponse) ProtoMessage() {}
+
+func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListUsersResponse.ProtoReflect.Descriptor instead.
+func (*ListUsersResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
+}
+
+func (x *ListUsersResponse) GetData() []*User {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListUsersResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
 type ListWorkflowRunsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
 	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	User          string                 `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`           // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListWorkflowRunsRequest) Reset() {
 	*x = ListWorkflowRunsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11232,7 +13789,7 @@ func (x *ListWorkflowRunsRequest) String() string {
 func (*ListWorkflowRunsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11245,7 +13802,7 @@ func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
 }
 
 func (x *ListWorkflowRunsRequest) GetLimit() int64 {
@@ -11262,6 +13819,13 @@ func (x *ListWorkflowRunsRequest) GetCursor() string {
 	return ""
 }
 
+func (x *ListWorkflowRunsRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type ListWorkflowRunsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*WorkflowRun         `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -11272,7 +13836,7 @@ type ListWorkflowRunsResponse struct {
 
 func (x *ListWorkflowRunsResponse) Reset() {
 	*x = ListWorkflowRunsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11284,7 +13848,7 @@ func (x *ListWorkflowRunsResponse) String() string {
 func (*ListWorkflowRunsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11297,7 +13861,7 @@ func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
 }
 
 func (x *ListWorkflowRunsResponse) GetData() []*WorkflowRun {
@@ -11325,7 +13889,7 @@ type ListWorkflowVersionsRequest struct {
 
 func (x *ListWorkflowVersionsRequest) Reset() {
 	*x = ListWorkflowVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11337,7 +13901,7 @@ func (x *ListWorkflowVersionsRequest) String() string {
 func (*ListWorkflowVersionsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11350,7 +13914,7 @@ func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
 }
 
 func (x *ListWorkflowVersionsRequest) GetName() string {
@@ -11384,7 +13948,7 @@ type ListWorkflowVersionsResponse struct {
 
 func (x *ListWorkflowVersionsResponse) Reset() {
 	*x = ListWorkflowVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11396,7 +13960,7 @@ func (x *ListWorkflowVersionsResponse) String() string {
 func (*ListWorkflowVersionsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11409,7 +13973,7 @@ func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
 }
 
 func (x *ListWorkflowVersionsResponse) GetData() []*Workflow {
@@ -11436,7 +14000,7 @@ type ListWorkflowsRequest struct {
 
 func (x *ListWorkflowsRequest) Reset() {
 	*x = ListWorkflowsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11448,7 +14012,7 @@ func (x *ListWorkflowsRequest) String() string {
 func (*ListWorkflowsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11461,7 +14025,7 @@ func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
 }
 
 func (x *ListWorkflowsRequest) GetLimit() int64 {
@@ -11488,7 +14052,7 @@ type ListWorkflowsResponse struct {
 
 func (x *ListWorkflowsResponse) Reset() {
 	*x = ListWorkflowsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11500,7 +14064,7 @@ func (x *ListWorkflowsResponse) String() string {
 func (*ListWorkflowsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11513,7 +14077,7 @@ func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
 }
 
 func (x *ListWorkflowsResponse) GetData() []*Workflow {
@@ -11544,7 +14108,7 @@ type Message struct {
 
 func (x *Message) Reset() {
 	*x = Message{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11556,7 +14120,7 @@ func (x *Message) String() string {
 func (*Message) ProtoMessage() {}
 
 func (x *Message) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11569,7 +14133,7 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Message.ProtoReflect.Descriptor instead.
 func (*Message) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
 }
 
 func (x *Message) GetRole() string {
@@ -11625,7 +14189,7 @@ type MessageToolCalls struct {
 
 func (x *MessageToolCalls) Reset() {
 	*x = MessageToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11637,7 +14201,7 @@ func (x *MessageToolCalls) String() string {
 func (*MessageToolCalls) ProtoMessage() {}
 
 func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11650,7 +14214,7 @@ func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageToolCalls.ProtoReflect.Descriptor instead.
 func (*MessageToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
 }
 
 func (x *MessageToolCalls) GetId() string {
@@ -11693,7 +14257,7 @@ type MeterEvent struct {
 
 func (x *MeterEvent) Reset() {
 	*x = MeterEvent{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11705,7 +14269,7 @@ func (x *MeterEvent) String() string {
 func (*MeterEvent) ProtoMessage() {}
 
 func (x *MeterEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11718,7 +14282,7 @@ func (x *MeterEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MeterEvent.ProtoReflect.Descriptor instead.
 func (*MeterEvent) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
 }
 
 func (x *MeterEvent) GetId() string {
@@ -11814,13 +14378,14 @@ type Model struct {
 	Fallbacks     []string               `protobuf:"bytes,12,rep,name=fallbacks,proto3" json:"fallbacks,omitempty"`                            // The models to ask, in order, while this one is unavailable
 	PatienceMs    *int64                 `protobuf:"varint,13,opt,name=patience_ms,json=patienceMs,proto3,oneof" json:"patience_ms,omitempty"` // How long an outage is waited out before a turn fails. Default: 60000
 	Repair        *bool                  `protobuf:"varint,14,opt,name=repair,proto3,oneof" json:"repair,omitempty"`                           // Correct the model's arguments where only one reading fits the schema. Default: false
+	CreatedBy     *Author                `protobuf:"bytes,15,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11832,7 +14397,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11845,7 +14410,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
 }
 
 func (x *Model) GetName() string {
@@ -11946,37 +14511,49 @@ func (x *Model) GetRepair() bool {
 	return false
 }
 
+func (x *Model) GetCreatedBy() *Author {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return nil
+}
+
 type NestedCall struct {
-	state             protoimpl.MessageState `protogen:"open.v1"`
-	Id                string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	ConversationId    string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
-	TurnId            string                 `protobuf:"bytes,3,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
-	Tool              string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
-	ToolVersion       *int64                 `protobuf:"varint,5,opt,name=tool_version,json=toolVersion,proto3,oneof" json:"tool_version,omitempty"`
-	Status            string                 `protobuf:"bytes,6,opt,name=status,proto3" json:"status,omitempty"` // One of: queued, awaiting_approval, running, succeeded, failed, unknown, rejected, cancelled, dry_run
-	ArgumentsJson     string                 `protobuf:"bytes,7,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
-	OutputJson        string                 `protobuf:"bytes,8,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
-	OutputOmitted     *bool                  `protobuf:"varint,9,opt,name=output_omitted,json=outputOmitted,proto3,oneof" json:"output_omitted,omitempty"` // The turn that lists this call had no room for its output. Read the call
-	Text              *string                `protobuf:"bytes,10,opt,name=text,proto3,oneof" json:"text,omitempty"`                                        // The direct or template result
-	Error             *Failure               `protobuf:"bytes,11,opt,name=error,proto3" json:"error,omitempty"`
-	Attempts          []*Attempt             `protobuf:"bytes,12,rep,name=attempts,proto3" json:"attempts,omitempty"`
-	RetryOf           string                 `protobuf:"bytes,13,opt,name=retry_of,json=retryOf,proto3" json:"retry_of,omitempty"`
-	ApprovalExpiresAt *string                `protobuf:"bytes,14,opt,name=approval_expires_at,json=approvalExpiresAt,proto3,oneof" json:"approval_expires_at,omitempty"` // RFC 3339, in UTC
-	TraceId           string                 `protobuf:"bytes,15,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
-	CreatedAt         string                 `protobuf:"bytes,16,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`                                 // RFC 3339, in UTC
-	FinishedAt        *string                `protobuf:"bytes,17,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"`                        // RFC 3339, in UTC
-	CallbackExpiresAt *string                `protobuf:"bytes,18,opt,name=callback_expires_at,json=callbackExpiresAt,proto3,oneof" json:"callback_expires_at,omitempty"` // RFC 3339, in UTC
-	RepeatOf          string                 `protobuf:"bytes,19,opt,name=repeat_of,json=repeatOf,proto3" json:"repeat_of,omitempty"`                                    // The earlier call that it repeats. It sent nothing itself
-	Resolution        *Resolution            `protobuf:"bytes,20,opt,name=resolution,proto3" json:"resolution,omitempty"`                                                // What a person found out about an unknown or failed call
-	TookEffect        *bool                  `protobuf:"varint,21,opt,name=took_effect,json=tookEffect,proto3,oneof" json:"took_effect,omitempty"`                       // It did not succeed, but it had an effect, such as a node of its workflow
-	Repairs           []*Repair              `protobuf:"bytes,22,rep,name=repairs,proto3" json:"repairs,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	state               protoimpl.MessageState `protogen:"open.v1"`
+	Id                  string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	ConversationId      string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	TurnId              string                 `protobuf:"bytes,3,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
+	Tool                string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
+	ToolVersion         *int64                 `protobuf:"varint,5,opt,name=tool_version,json=toolVersion,proto3,oneof" json:"tool_version,omitempty"`
+	Status              string                 `protobuf:"bytes,6,opt,name=status,proto3" json:"status,omitempty"` // One of: queued, awaiting_approval, awaiting_connection, running, succeeded, failed, unknown, rejected, cancelled, dry_run
+	ArgumentsJson       string                 `protobuf:"bytes,7,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
+	OutputJson          string                 `protobuf:"bytes,8,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
+	OutputOmitted       *bool                  `protobuf:"varint,9,opt,name=output_omitted,json=outputOmitted,proto3,oneof" json:"output_omitted,omitempty"` // The turn that lists this call had no room for its output. Read the call
+	Text                *string                `protobuf:"bytes,10,opt,name=text,proto3,oneof" json:"text,omitempty"`                                        // The direct or template result
+	Error               *Failure               `protobuf:"bytes,11,opt,name=error,proto3" json:"error,omitempty"`
+	Attempts            []*Attempt             `protobuf:"bytes,12,rep,name=attempts,proto3" json:"attempts,omitempty"`
+	RetryOf             string                 `protobuf:"bytes,13,opt,name=retry_of,json=retryOf,proto3" json:"retry_of,omitempty"`
+	ApprovalExpiresAt   *string                `protobuf:"bytes,14,opt,name=approval_expires_at,json=approvalExpiresAt,proto3,oneof" json:"approval_expires_at,omitempty"` // RFC 3339, in UTC
+	TraceId             string                 `protobuf:"bytes,15,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	CreatedAt           string                 `protobuf:"bytes,16,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`                                 // RFC 3339, in UTC
+	FinishedAt          *string                `protobuf:"bytes,17,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"`                        // RFC 3339, in UTC
+	CallbackExpiresAt   *string                `protobuf:"bytes,18,opt,name=callback_expires_at,json=callbackExpiresAt,proto3,oneof" json:"callback_expires_at,omitempty"` // RFC 3339, in UTC
+	RepeatOf            string                 `protobuf:"bytes,19,opt,name=repeat_of,json=repeatOf,proto3" json:"repeat_of,omitempty"`                                    // The earlier call that it repeats. It sent nothing itself
+	Resolution          *Resolution            `protobuf:"bytes,20,opt,name=resolution,proto3" json:"resolution,omitempty"`                                                // What a person found out about an unknown or failed call
+	TookEffect          *bool                  `protobuf:"varint,21,opt,name=took_effect,json=tookEffect,proto3,oneof" json:"took_effect,omitempty"`                       // It did not succeed, but it had an effect, such as a node of its workflow
+	Repairs             []*Repair              `protobuf:"bytes,22,rep,name=repairs,proto3" json:"repairs,omitempty"`
+	User                string                 `protobuf:"bytes,23,opt,name=user,proto3" json:"user,omitempty"`                                                                  // Your own id for an end user: 1 to 200 printable characters
+	Decision            *Decision              `protobuf:"bytes,24,opt,name=decision,proto3" json:"decision,omitempty"`                                                          // Who approved or rejected a call
+	Connector           *string                `protobuf:"bytes,25,opt,name=connector,proto3,oneof" json:"connector,omitempty"`                                                  // What its user must connect, while it awaits that
+	ConnectUrl          *string                `protobuf:"bytes,26,opt,name=connect_url,json=connectUrl,proto3,oneof" json:"connect_url,omitempty"`                              // Where they do so. Only keys with `run` and the browser's token see it
+	ConnectionExpiresAt *string                `protobuf:"bytes,27,opt,name=connection_expires_at,json=connectionExpiresAt,proto3,oneof" json:"connection_expires_at,omitempty"` // RFC 3339, in UTC
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *NestedCall) Reset() {
 	*x = NestedCall{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11988,7 +14565,7 @@ func (x *NestedCall) String() string {
 func (*NestedCall) ProtoMessage() {}
 
 func (x *NestedCall) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12001,7 +14578,7 @@ func (x *NestedCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NestedCall.ProtoReflect.Descriptor instead.
 func (*NestedCall) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
 }
 
 func (x *NestedCall) GetId() string {
@@ -12158,11 +14735,46 @@ func (x *NestedCall) GetRepairs() []*Repair {
 	return nil
 }
 
+func (x *NestedCall) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *NestedCall) GetDecision() *Decision {
+	if x != nil {
+		return x.Decision
+	}
+	return nil
+}
+
+func (x *NestedCall) GetConnector() string {
+	if x != nil && x.Connector != nil {
+		return *x.Connector
+	}
+	return ""
+}
+
+func (x *NestedCall) GetConnectUrl() string {
+	if x != nil && x.ConnectUrl != nil {
+		return *x.ConnectUrl
+	}
+	return ""
+}
+
+func (x *NestedCall) GetConnectionExpiresAt() string {
+	if x != nil && x.ConnectionExpiresAt != nil {
+		return *x.ConnectionExpiresAt
+	}
+	return ""
+}
+
 type Notification struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Id             string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	SubscriptionId string                 `protobuf:"bytes,2,opt,name=subscription_id,json=subscriptionId,proto3" json:"subscription_id,omitempty"`
-	Type           string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`           // One of: call.awaiting_approval, call.unknown, turn.finished, workflow_run.finished, limit.approaching, limit.reached
+	Type           string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`           // One of: call.awaiting_approval, call.awaiting_connection, call.unknown, turn.finished, workflow_run.finished, connection.lost, limit.approaching, limit.reached
 	Timestamp      string                 `protobuf:"bytes,4,opt,name=timestamp,proto3" json:"timestamp,omitempty"` // RFC 3339, in UTC
 	DataJson       string                 `protobuf:"bytes,5,opt,name=data_json,json=dataJson,proto3" json:"data_json,omitempty"`
 	Status         string                 `protobuf:"bytes,6,opt,name=status,proto3" json:"status,omitempty"` // One of: pending, delivered, failed, cancelled
@@ -12175,7 +14787,7 @@ type Notification struct {
 
 func (x *Notification) Reset() {
 	*x = Notification{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12187,7 +14799,7 @@ func (x *Notification) String() string {
 func (*Notification) ProtoMessage() {}
 
 func (x *Notification) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12200,7 +14812,7 @@ func (x *Notification) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notification.ProtoReflect.Descriptor instead.
 func (*Notification) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
 }
 
 func (x *Notification) GetId() string {
@@ -12279,7 +14891,7 @@ type Once struct {
 
 func (x *Once) Reset() {
 	*x = Once{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12291,7 +14903,7 @@ func (x *Once) String() string {
 func (*Once) ProtoMessage() {}
 
 func (x *Once) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12304,7 +14916,7 @@ func (x *Once) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Once.ProtoReflect.Descriptor instead.
 func (*Once) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
 }
 
 func (x *Once) GetValue() isOnce_Value {
@@ -12350,8 +14962,8 @@ func (*Once_Object) isOnce_Value() {}
 
 type OnceSettings struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Key           string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`                                  // A text with placeholders. Default: the arguments, and the variables that the target reads
-	Per           string                 `protobuf:"bytes,2,opt,name=per,proto3" json:"per,omitempty"`                                  // One of: tenant, conversation, turn. Default: tenant
+	Key           string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`                                  // A text with placeholders. Default: the arguments, the variables that the target reads, and the user
+	Per           string                 `protobuf:"bytes,2,opt,name=per,proto3" json:"per,omitempty"`                                  // One of: tenant, user, conversation, turn. Default: tenant
 	WithinMs      *int64                 `protobuf:"varint,3,opt,name=within_ms,json=withinMs,proto3,oneof" json:"within_ms,omitempty"` // Default: 86400000
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -12359,7 +14971,7 @@ type OnceSettings struct {
 
 func (x *OnceSettings) Reset() {
 	*x = OnceSettings{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12371,7 +14983,7 @@ func (x *OnceSettings) String() string {
 func (*OnceSettings) ProtoMessage() {}
 
 func (x *OnceSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12384,7 +14996,7 @@ func (x *OnceSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OnceSettings.ProtoReflect.Descriptor instead.
 func (*OnceSettings) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
 }
 
 func (x *OnceSettings) GetKey() string {
@@ -12420,7 +15032,7 @@ type Outputs struct {
 
 func (x *Outputs) Reset() {
 	*x = Outputs{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12432,7 +15044,7 @@ func (x *Outputs) String() string {
 func (*Outputs) ProtoMessage() {}
 
 func (x *Outputs) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12445,7 +15057,7 @@ func (x *Outputs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outputs.ProtoReflect.Descriptor instead.
 func (*Outputs) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
 }
 
 func (x *Outputs) GetSchemaJson() string {
@@ -12508,13 +15120,14 @@ type PhoneLine struct {
 	MaxReminders          *int64                 `protobuf:"varint,28,opt,name=max_reminders,json=maxReminders,proto3,oneof" json:"max_reminders,omitempty"`                     // Default: 3
 	HangUpAfterMs         *int64                 `protobuf:"varint,29,opt,name=hang_up_after_ms,json=hangUpAfterMs,proto3,oneof" json:"hang_up_after_ms,omitempty"`              // How long a caller may be silent. Unset, until `reminder_after_ms` after the last reminder
 	GoodbyeMessage        string                 `protobuf:"bytes,30,opt,name=goodbye_message,json=goodbyeMessage,proto3" json:"goodbye_message,omitempty"`                      // One line of text. Default: I cannot hear you, so I will hang up now. Goodbye.
+	CreatedBy             *Author                `protobuf:"bytes,31,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
 	unknownFields         protoimpl.UnknownFields
 	sizeCache             protoimpl.SizeCache
 }
 
 func (x *PhoneLine) Reset() {
 	*x = PhoneLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12526,7 +15139,7 @@ func (x *PhoneLine) String() string {
 func (*PhoneLine) ProtoMessage() {}
 
 func (x *PhoneLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12539,7 +15152,7 @@ func (x *PhoneLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneLine.ProtoReflect.Descriptor instead.
 func (*PhoneLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
 }
 
 func (x *PhoneLine) GetName() string {
@@ -12752,6 +15365,13 @@ func (x *PhoneLine) GetGoodbyeMessage() string {
 	return ""
 }
 
+func (x *PhoneLine) GetCreatedBy() *Author {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return nil
+}
+
 type PhoneParties struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	From          string                 `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`
@@ -12762,7 +15382,7 @@ type PhoneParties struct {
 
 func (x *PhoneParties) Reset() {
 	*x = PhoneParties{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12774,7 +15394,7 @@ func (x *PhoneParties) String() string {
 func (*PhoneParties) ProtoMessage() {}
 
 func (x *PhoneParties) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12787,7 +15407,7 @@ func (x *PhoneParties) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneParties.ProtoReflect.Descriptor instead.
 func (*PhoneParties) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
 }
 
 func (x *PhoneParties) GetFrom() string {
@@ -12818,7 +15438,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12830,7 +15450,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12843,7 +15463,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
 }
 
 func (x *Plan) GetName() string {
@@ -12900,7 +15520,7 @@ type Plugin struct {
 
 func (x *Plugin) Reset() {
 	*x = Plugin{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12912,7 +15532,7 @@ func (x *Plugin) String() string {
 func (*Plugin) ProtoMessage() {}
 
 func (x *Plugin) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12925,7 +15545,7 @@ func (x *Plugin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plugin.ProtoReflect.Descriptor instead.
 func (*Plugin) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
 }
 
 func (x *Plugin) GetName() string {
@@ -12967,7 +15587,7 @@ type PluginTools struct {
 
 func (x *PluginTools) Reset() {
 	*x = PluginTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12979,7 +15599,7 @@ func (x *PluginTools) String() string {
 func (*PluginTools) ProtoMessage() {}
 
 func (x *PluginTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12992,7 +15612,7 @@ func (x *PluginTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginTools.ProtoReflect.Descriptor instead.
 func (*PluginTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
 }
 
 func (x *PluginTools) GetName() string {
@@ -13028,7 +15648,7 @@ type Price struct {
 
 func (x *Price) Reset() {
 	*x = Price{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13040,7 +15660,7 @@ func (x *Price) String() string {
 func (*Price) ProtoMessage() {}
 
 func (x *Price) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13053,7 +15673,7 @@ func (x *Price) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Price.ProtoReflect.Descriptor instead.
 func (*Price) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
 }
 
 func (x *Price) GetInputMicrosPerMillionTokens() int64 {
@@ -13098,7 +15718,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13110,7 +15730,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13123,7 +15743,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
 }
 
 func (x *Problem) GetStatus() int64 {
@@ -13171,7 +15791,7 @@ type ProblemErrors struct {
 
 func (x *ProblemErrors) Reset() {
 	*x = ProblemErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13183,7 +15803,7 @@ func (x *ProblemErrors) String() string {
 func (*ProblemErrors) ProtoMessage() {}
 
 func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13196,7 +15816,7 @@ func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProblemErrors.ProtoReflect.Descriptor instead.
 func (*ProblemErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
 }
 
 func (x *ProblemErrors) GetField() string {
@@ -13222,7 +15842,7 @@ type RefreshAgentToolsRequest struct {
 
 func (x *RefreshAgentToolsRequest) Reset() {
 	*x = RefreshAgentToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13234,7 +15854,7 @@ func (x *RefreshAgentToolsRequest) String() string {
 func (*RefreshAgentToolsRequest) ProtoMessage() {}
 
 func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13247,7 +15867,7 @@ func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsRequest.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
 }
 
 func (x *RefreshAgentToolsRequest) GetName() string {
@@ -13266,7 +15886,7 @@ type RefreshAgentToolsResponse struct {
 
 func (x *RefreshAgentToolsResponse) Reset() {
 	*x = RefreshAgentToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13278,7 +15898,7 @@ func (x *RefreshAgentToolsResponse) String() string {
 func (*RefreshAgentToolsResponse) ProtoMessage() {}
 
 func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13291,7 +15911,7 @@ func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsResponse.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
 }
 
 func (x *RefreshAgentToolsResponse) GetAgent() *Agent {
@@ -13312,7 +15932,7 @@ type RefreshImportRequest struct {
 
 func (x *RefreshImportRequest) Reset() {
 	*x = RefreshImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13324,7 +15944,7 @@ func (x *RefreshImportRequest) String() string {
 func (*RefreshImportRequest) ProtoMessage() {}
 
 func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13337,7 +15957,7 @@ func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportRequest.ProtoReflect.Descriptor instead.
 func (*RefreshImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
 }
 
 func (x *RefreshImportRequest) GetName() string {
@@ -13370,7 +15990,7 @@ type RefreshImportResponse struct {
 
 func (x *RefreshImportResponse) Reset() {
 	*x = RefreshImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13382,7 +16002,7 @@ func (x *RefreshImportResponse) String() string {
 func (*RefreshImportResponse) ProtoMessage() {}
 
 func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13395,7 +16015,7 @@ func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportResponse.ProtoReflect.Descriptor instead.
 func (*RefreshImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
 }
 
 func (x *RefreshImportResponse) GetToolImportReport() *ToolImportReport {
@@ -13414,7 +16034,7 @@ type RefreshToolParametersRequest struct {
 
 func (x *RefreshToolParametersRequest) Reset() {
 	*x = RefreshToolParametersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13426,7 +16046,7 @@ func (x *RefreshToolParametersRequest) String() string {
 func (*RefreshToolParametersRequest) ProtoMessage() {}
 
 func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13439,7 +16059,7 @@ func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersRequest.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
 }
 
 func (x *RefreshToolParametersRequest) GetName() string {
@@ -13458,7 +16078,7 @@ type RefreshToolParametersResponse struct {
 
 func (x *RefreshToolParametersResponse) Reset() {
 	*x = RefreshToolParametersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13470,7 +16090,7 @@ func (x *RefreshToolParametersResponse) String() string {
 func (*RefreshToolParametersResponse) ProtoMessage() {}
 
 func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13483,7 +16103,7 @@ func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersResponse.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
 }
 
 func (x *RefreshToolParametersResponse) GetTool() *Tool {
@@ -13503,7 +16123,7 @@ type RejectCallRequest struct {
 
 func (x *RejectCallRequest) Reset() {
 	*x = RejectCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13515,7 +16135,7 @@ func (x *RejectCallRequest) String() string {
 func (*RejectCallRequest) ProtoMessage() {}
 
 func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13528,7 +16148,7 @@ func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallRequest.ProtoReflect.Descriptor instead.
 func (*RejectCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
 }
 
 func (x *RejectCallRequest) GetId() string {
@@ -13554,7 +16174,7 @@ type RejectCallResponse struct {
 
 func (x *RejectCallResponse) Reset() {
 	*x = RejectCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13566,7 +16186,7 @@ func (x *RejectCallResponse) String() string {
 func (*RejectCallResponse) ProtoMessage() {}
 
 func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13579,7 +16199,7 @@ func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallResponse.ProtoReflect.Descriptor instead.
 func (*RejectCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
 }
 
 func (x *RejectCallResponse) GetCall() *Call {
@@ -13599,7 +16219,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13611,7 +16231,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13624,7 +16244,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
 }
 
 func (x *Repair) GetPath() string {
@@ -13650,7 +16270,7 @@ type ResendDeadLetterRequest struct {
 
 func (x *ResendDeadLetterRequest) Reset() {
 	*x = ResendDeadLetterRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13662,7 +16282,7 @@ func (x *ResendDeadLetterRequest) String() string {
 func (*ResendDeadLetterRequest) ProtoMessage() {}
 
 func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13675,7 +16295,7 @@ func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
 }
 
 func (x *ResendDeadLetterRequest) GetId() int64 {
@@ -13693,7 +16313,7 @@ type ResendDeadLetterResponse struct {
 
 func (x *ResendDeadLetterResponse) Reset() {
 	*x = ResendDeadLetterResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13705,7 +16325,7 @@ func (x *ResendDeadLetterResponse) String() string {
 func (*ResendDeadLetterResponse) ProtoMessage() {}
 
 func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13718,7 +16338,7 @@ func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
 }
 
 type ResendNotificationRequest struct {
@@ -13730,7 +16350,7 @@ type ResendNotificationRequest struct {
 
 func (x *ResendNotificationRequest) Reset() {
 	*x = ResendNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13742,7 +16362,7 @@ func (x *ResendNotificationRequest) String() string {
 func (*ResendNotificationRequest) ProtoMessage() {}
 
 func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13755,7 +16375,7 @@ func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationRequest.ProtoReflect.Descriptor instead.
 func (*ResendNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
 }
 
 func (x *ResendNotificationRequest) GetId() string {
@@ -13773,7 +16393,7 @@ type ResendNotificationResponse struct {
 
 func (x *ResendNotificationResponse) Reset() {
 	*x = ResendNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13785,7 +16405,7 @@ func (x *ResendNotificationResponse) String() string {
 func (*ResendNotificationResponse) ProtoMessage() {}
 
 func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13798,7 +16418,7 @@ func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationResponse.ProtoReflect.Descriptor instead.
 func (*ResendNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
 }
 
 type Resolution struct {
@@ -13812,7 +16432,7 @@ type Resolution struct {
 
 func (x *Resolution) Reset() {
 	*x = Resolution{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13824,7 +16444,7 @@ func (x *Resolution) String() string {
 func (*Resolution) ProtoMessage() {}
 
 func (x *Resolution) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13837,7 +16457,7 @@ func (x *Resolution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resolution.ProtoReflect.Descriptor instead.
 func (*Resolution) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
 }
 
 func (x *Resolution) GetOutcome() string {
@@ -13872,7 +16492,7 @@ type ResolveCallRequest struct {
 
 func (x *ResolveCallRequest) Reset() {
 	*x = ResolveCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13884,7 +16504,7 @@ func (x *ResolveCallRequest) String() string {
 func (*ResolveCallRequest) ProtoMessage() {}
 
 func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13897,7 +16517,7 @@ func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallRequest.ProtoReflect.Descriptor instead.
 func (*ResolveCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
 }
 
 func (x *ResolveCallRequest) GetId() string {
@@ -13930,7 +16550,7 @@ type ResolveCallResponse struct {
 
 func (x *ResolveCallResponse) Reset() {
 	*x = ResolveCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13942,7 +16562,7 @@ func (x *ResolveCallResponse) String() string {
 func (*ResolveCallResponse) ProtoMessage() {}
 
 func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13955,7 +16575,7 @@ func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallResponse.ProtoReflect.Descriptor instead.
 func (*ResolveCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
 }
 
 func (x *ResolveCallResponse) GetCall() *Call {
@@ -13975,7 +16595,7 @@ type ResolveMeterEventRequest struct {
 
 func (x *ResolveMeterEventRequest) Reset() {
 	*x = ResolveMeterEventRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13987,7 +16607,7 @@ func (x *ResolveMeterEventRequest) String() string {
 func (*ResolveMeterEventRequest) ProtoMessage() {}
 
 func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14000,7 +16620,7 @@ func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventRequest.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
 }
 
 func (x *ResolveMeterEventRequest) GetId() string {
@@ -14026,7 +16646,7 @@ type ResolveMeterEventResponse struct {
 
 func (x *ResolveMeterEventResponse) Reset() {
 	*x = ResolveMeterEventResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14038,7 +16658,7 @@ func (x *ResolveMeterEventResponse) String() string {
 func (*ResolveMeterEventResponse) ProtoMessage() {}
 
 func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14051,7 +16671,7 @@ func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventResponse.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
 }
 
 func (x *ResolveMeterEventResponse) GetMeterEvent() *MeterEvent {
@@ -14071,7 +16691,7 @@ type RestoreAgentVersionRequest struct {
 
 func (x *RestoreAgentVersionRequest) Reset() {
 	*x = RestoreAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14083,7 +16703,7 @@ func (x *RestoreAgentVersionRequest) String() string {
 func (*RestoreAgentVersionRequest) ProtoMessage() {}
 
 func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14096,7 +16716,7 @@ func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
 }
 
 func (x *RestoreAgentVersionRequest) GetName() string {
@@ -14122,7 +16742,7 @@ type RestoreAgentVersionResponse struct {
 
 func (x *RestoreAgentVersionResponse) Reset() {
 	*x = RestoreAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14134,7 +16754,7 @@ func (x *RestoreAgentVersionResponse) String() string {
 func (*RestoreAgentVersionResponse) ProtoMessage() {}
 
 func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14147,12 +16767,108 @@ func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
 }
 
 func (x *RestoreAgentVersionResponse) GetAgent() *Agent {
 	if x != nil {
 		return x.Agent
+	}
+	return nil
+}
+
+type RestoreConnectorVersionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreConnectorVersionRequest) Reset() {
+	*x = RestoreConnectorVersionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreConnectorVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreConnectorVersionRequest) ProtoMessage() {}
+
+func (x *RestoreConnectorVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreConnectorVersionRequest.ProtoReflect.Descriptor instead.
+func (*RestoreConnectorVersionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
+}
+
+func (x *RestoreConnectorVersionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RestoreConnectorVersionRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type RestoreConnectorVersionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Connector     *Connector             `protobuf:"bytes,1,opt,name=connector,proto3" json:"connector,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreConnectorVersionResponse) Reset() {
+	*x = RestoreConnectorVersionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreConnectorVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreConnectorVersionResponse) ProtoMessage() {}
+
+func (x *RestoreConnectorVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreConnectorVersionResponse.ProtoReflect.Descriptor instead.
+func (*RestoreConnectorVersionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
+}
+
+func (x *RestoreConnectorVersionResponse) GetConnector() *Connector {
+	if x != nil {
+		return x.Connector
 	}
 	return nil
 }
@@ -14167,7 +16883,7 @@ type RestoreModelVersionRequest struct {
 
 func (x *RestoreModelVersionRequest) Reset() {
 	*x = RestoreModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14179,7 +16895,7 @@ func (x *RestoreModelVersionRequest) String() string {
 func (*RestoreModelVersionRequest) ProtoMessage() {}
 
 func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14192,7 +16908,7 @@ func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
 }
 
 func (x *RestoreModelVersionRequest) GetName() string {
@@ -14218,7 +16934,7 @@ type RestoreModelVersionResponse struct {
 
 func (x *RestoreModelVersionResponse) Reset() {
 	*x = RestoreModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14230,7 +16946,7 @@ func (x *RestoreModelVersionResponse) String() string {
 func (*RestoreModelVersionResponse) ProtoMessage() {}
 
 func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14243,7 +16959,7 @@ func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
 }
 
 func (x *RestoreModelVersionResponse) GetModel() *Model {
@@ -14263,7 +16979,7 @@ type RestorePhoneLineVersionRequest struct {
 
 func (x *RestorePhoneLineVersionRequest) Reset() {
 	*x = RestorePhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14275,7 +16991,7 @@ func (x *RestorePhoneLineVersionRequest) String() string {
 func (*RestorePhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14288,7 +17004,7 @@ func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
 }
 
 func (x *RestorePhoneLineVersionRequest) GetName() string {
@@ -14314,7 +17030,7 @@ type RestorePhoneLineVersionResponse struct {
 
 func (x *RestorePhoneLineVersionResponse) Reset() {
 	*x = RestorePhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14326,7 +17042,7 @@ func (x *RestorePhoneLineVersionResponse) String() string {
 func (*RestorePhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14339,7 +17055,7 @@ func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
 }
 
 func (x *RestorePhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
@@ -14359,7 +17075,7 @@ type RestoreToolVersionRequest struct {
 
 func (x *RestoreToolVersionRequest) Reset() {
 	*x = RestoreToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14371,7 +17087,7 @@ func (x *RestoreToolVersionRequest) String() string {
 func (*RestoreToolVersionRequest) ProtoMessage() {}
 
 func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14384,7 +17100,7 @@ func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
 }
 
 func (x *RestoreToolVersionRequest) GetName() string {
@@ -14410,7 +17126,7 @@ type RestoreToolVersionResponse struct {
 
 func (x *RestoreToolVersionResponse) Reset() {
 	*x = RestoreToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14422,7 +17138,7 @@ func (x *RestoreToolVersionResponse) String() string {
 func (*RestoreToolVersionResponse) ProtoMessage() {}
 
 func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14435,7 +17151,7 @@ func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
 }
 
 func (x *RestoreToolVersionResponse) GetTool() *Tool {
@@ -14455,7 +17171,7 @@ type RestoreWorkflowVersionRequest struct {
 
 func (x *RestoreWorkflowVersionRequest) Reset() {
 	*x = RestoreWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14467,7 +17183,7 @@ func (x *RestoreWorkflowVersionRequest) String() string {
 func (*RestoreWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14480,7 +17196,7 @@ func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
 }
 
 func (x *RestoreWorkflowVersionRequest) GetName() string {
@@ -14506,7 +17222,7 @@ type RestoreWorkflowVersionResponse struct {
 
 func (x *RestoreWorkflowVersionResponse) Reset() {
 	*x = RestoreWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14518,7 +17234,7 @@ func (x *RestoreWorkflowVersionResponse) String() string {
 func (*RestoreWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14531,7 +17247,7 @@ func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
 }
 
 func (x *RestoreWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -14551,7 +17267,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14563,7 +17279,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14576,7 +17292,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
 }
 
 func (x *Result) GetType() string {
@@ -14605,7 +17321,7 @@ type RetellFormat struct {
 
 func (x *RetellFormat) Reset() {
 	*x = RetellFormat{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14617,7 +17333,7 @@ func (x *RetellFormat) String() string {
 func (*RetellFormat) ProtoMessage() {}
 
 func (x *RetellFormat) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14630,7 +17346,7 @@ func (x *RetellFormat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellFormat.ProtoReflect.Descriptor instead.
 func (*RetellFormat) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
 }
 
 func (x *RetellFormat) GetName() string {
@@ -14676,7 +17392,7 @@ type RetellImport struct {
 
 func (x *RetellImport) Reset() {
 	*x = RetellImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14688,7 +17404,7 @@ func (x *RetellImport) String() string {
 func (*RetellImport) ProtoMessage() {}
 
 func (x *RetellImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14701,7 +17417,7 @@ func (x *RetellImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellImport.ProtoReflect.Descriptor instead.
 func (*RetellImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
 }
 
 func (x *RetellImport) GetDryRun() bool {
@@ -14763,7 +17479,7 @@ type RetryCallRequest struct {
 
 func (x *RetryCallRequest) Reset() {
 	*x = RetryCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14775,7 +17491,7 @@ func (x *RetryCallRequest) String() string {
 func (*RetryCallRequest) ProtoMessage() {}
 
 func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14788,7 +17504,7 @@ func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallRequest.ProtoReflect.Descriptor instead.
 func (*RetryCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
 }
 
 func (x *RetryCallRequest) GetId() string {
@@ -14814,7 +17530,7 @@ type RetryCallResponse struct {
 
 func (x *RetryCallResponse) Reset() {
 	*x = RetryCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14826,7 +17542,7 @@ func (x *RetryCallResponse) String() string {
 func (*RetryCallResponse) ProtoMessage() {}
 
 func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14839,7 +17555,7 @@ func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallResponse.ProtoReflect.Descriptor instead.
 func (*RetryCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
 }
 
 func (x *RetryCallResponse) GetCall() *Call {
@@ -14873,7 +17589,7 @@ type SaveAgentRequest struct {
 
 func (x *SaveAgentRequest) Reset() {
 	*x = SaveAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14885,7 +17601,7 @@ func (x *SaveAgentRequest) String() string {
 func (*SaveAgentRequest) ProtoMessage() {}
 
 func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14898,7 +17614,7 @@ func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentRequest.ProtoReflect.Descriptor instead.
 func (*SaveAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
 }
 
 func (x *SaveAgentRequest) GetName() string {
@@ -15022,7 +17738,7 @@ type SaveAgentResponse struct {
 
 func (x *SaveAgentResponse) Reset() {
 	*x = SaveAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15034,7 +17750,7 @@ func (x *SaveAgentResponse) String() string {
 func (*SaveAgentResponse) ProtoMessage() {}
 
 func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15047,12 +17763,332 @@ func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentResponse.ProtoReflect.Descriptor instead.
 func (*SaveAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
 }
 
 func (x *SaveAgentResponse) GetAgent() *Agent {
 	if x != nil {
 		return x.Agent
+	}
+	return nil
+}
+
+type SaveConnectionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	AccessToken   string                 `protobuf:"bytes,3,opt,name=access_token,json=accessToken,proto3" json:"access_token,omitempty"`
+	RefreshToken  string                 `protobuf:"bytes,4,opt,name=refresh_token,json=refreshToken,proto3" json:"refresh_token,omitempty"`
+	ExpiresIn     *int64                 `protobuf:"varint,5,opt,name=expires_in,json=expiresIn,proto3,oneof" json:"expires_in,omitempty"` // Seconds
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveConnectionRequest) Reset() {
+	*x = SaveConnectionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveConnectionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveConnectionRequest) ProtoMessage() {}
+
+func (x *SaveConnectionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveConnectionRequest.ProtoReflect.Descriptor instead.
+func (*SaveConnectionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
+}
+
+func (x *SaveConnectionRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *SaveConnectionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SaveConnectionRequest) GetAccessToken() string {
+	if x != nil {
+		return x.AccessToken
+	}
+	return ""
+}
+
+func (x *SaveConnectionRequest) GetRefreshToken() string {
+	if x != nil {
+		return x.RefreshToken
+	}
+	return ""
+}
+
+func (x *SaveConnectionRequest) GetExpiresIn() int64 {
+	if x != nil && x.ExpiresIn != nil {
+		return *x.ExpiresIn
+	}
+	return 0
+}
+
+type SaveConnectionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Connection    *Connection            `protobuf:"bytes,1,opt,name=connection,proto3" json:"connection,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveConnectionResponse) Reset() {
+	*x = SaveConnectionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveConnectionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveConnectionResponse) ProtoMessage() {}
+
+func (x *SaveConnectionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveConnectionResponse.ProtoReflect.Descriptor instead.
+func (*SaveConnectionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
+}
+
+func (x *SaveConnectionResponse) GetConnection() *Connection {
+	if x != nil {
+		return x.Connection
+	}
+	return nil
+}
+
+type SaveConnectorRequest struct {
+	state                   protoimpl.MessageState `protogen:"open.v1"`
+	Name                    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Type                    string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`                                                 // With `key`, each user has a token that never changes. One of: oauth2, key
+	Preset                  string                 `protobuf:"bytes,3,opt,name=preset,proto3" json:"preset,omitempty"`                                             // Fills in that service's URLs and habits. One of: github, google, microsoft, slack
+	Issuer                  string                 `protobuf:"bytes,4,opt,name=issuer,proto3" json:"issuer,omitempty"`                                             // Its URLs are discovered
+	Resource                string                 `protobuf:"bytes,5,opt,name=resource,proto3" json:"resource,omitempty"`                                         // An MCP server's URL. Its issuer is discovered, and a client is registered there
+	AuthorizationUrl        string                 `protobuf:"bytes,6,opt,name=authorization_url,json=authorizationUrl,proto3" json:"authorization_url,omitempty"` // Where a user consents
+	TokenUrl                string                 `protobuf:"bytes,7,opt,name=token_url,json=tokenUrl,proto3" json:"token_url,omitempty"`                         // Where tokens come from
+	RevocationUrl           string                 `protobuf:"bytes,8,opt,name=revocation_url,json=revocationUrl,proto3" json:"revocation_url,omitempty"`          // Told when a connection is deleted
+	ClientId                string                 `protobuf:"bytes,9,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
+	ClientSecret            string                 `protobuf:"bytes,10,opt,name=client_secret,json=clientSecret,proto3" json:"client_secret,omitempty"` // The secret itself, or a `{secrets.NAME}`
+	ClientAuth              string                 `protobuf:"bytes,11,opt,name=client_auth,json=clientAuth,proto3" json:"client_auth,omitempty"`       // How the client's secret is sent to the token URL. One of: post, basic
+	Scopes                  []string               `protobuf:"bytes,12,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	AuthorizationParamsJson string                 `protobuf:"bytes,13,opt,name=authorization_params_json,json=authorizationParamsJson,proto3" json:"authorization_params_json,omitempty"` // Added to the consent URL
+	Grant                   string                 `protobuf:"bytes,14,opt,name=grant,proto3" json:"grant,omitempty"`                                                                      // One of: authorization_code, client_credentials. Default: authorization_code
+	ReturnUrl               string                 `protobuf:"bytes,15,opt,name=return_url,json=returnUrl,proto3" json:"return_url,omitempty"`                                             // Where a user lands after consent. The connection counts once the tenant's server confirms it
+	unknownFields           protoimpl.UnknownFields
+	sizeCache               protoimpl.SizeCache
+}
+
+func (x *SaveConnectorRequest) Reset() {
+	*x = SaveConnectorRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveConnectorRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveConnectorRequest) ProtoMessage() {}
+
+func (x *SaveConnectorRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveConnectorRequest.ProtoReflect.Descriptor instead.
+func (*SaveConnectorRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
+}
+
+func (x *SaveConnectorRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetPreset() string {
+	if x != nil {
+		return x.Preset
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetIssuer() string {
+	if x != nil {
+		return x.Issuer
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetResource() string {
+	if x != nil {
+		return x.Resource
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetAuthorizationUrl() string {
+	if x != nil {
+		return x.AuthorizationUrl
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetTokenUrl() string {
+	if x != nil {
+		return x.TokenUrl
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetRevocationUrl() string {
+	if x != nil {
+		return x.RevocationUrl
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetClientId() string {
+	if x != nil {
+		return x.ClientId
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetClientSecret() string {
+	if x != nil {
+		return x.ClientSecret
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetClientAuth() string {
+	if x != nil {
+		return x.ClientAuth
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetScopes() []string {
+	if x != nil {
+		return x.Scopes
+	}
+	return nil
+}
+
+func (x *SaveConnectorRequest) GetAuthorizationParamsJson() string {
+	if x != nil {
+		return x.AuthorizationParamsJson
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetGrant() string {
+	if x != nil {
+		return x.Grant
+	}
+	return ""
+}
+
+func (x *SaveConnectorRequest) GetReturnUrl() string {
+	if x != nil {
+		return x.ReturnUrl
+	}
+	return ""
+}
+
+type SaveConnectorResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Connector     *Connector             `protobuf:"bytes,1,opt,name=connector,proto3" json:"connector,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveConnectorResponse) Reset() {
+	*x = SaveConnectorResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveConnectorResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveConnectorResponse) ProtoMessage() {}
+
+func (x *SaveConnectorResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveConnectorResponse.ProtoReflect.Descriptor instead.
+func (*SaveConnectorResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
+}
+
+func (x *SaveConnectorResponse) GetConnector() *Connector {
+	if x != nil {
+		return x.Connector
 	}
 	return nil
 }
@@ -15077,7 +18113,7 @@ type SaveModelRequest struct {
 
 func (x *SaveModelRequest) Reset() {
 	*x = SaveModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15089,7 +18125,7 @@ func (x *SaveModelRequest) String() string {
 func (*SaveModelRequest) ProtoMessage() {}
 
 func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15102,7 +18138,7 @@ func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelRequest.ProtoReflect.Descriptor instead.
 func (*SaveModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
 }
 
 func (x *SaveModelRequest) GetName() string {
@@ -15198,7 +18234,7 @@ type SaveModelResponse struct {
 
 func (x *SaveModelResponse) Reset() {
 	*x = SaveModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15210,7 +18246,7 @@ func (x *SaveModelResponse) String() string {
 func (*SaveModelResponse) ProtoMessage() {}
 
 func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15223,7 +18259,7 @@ func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelResponse.ProtoReflect.Descriptor instead.
 func (*SaveModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
 }
 
 func (x *SaveModelResponse) GetModel() *Model {
@@ -15268,7 +18304,7 @@ type SavePhoneLineRequest struct {
 
 func (x *SavePhoneLineRequest) Reset() {
 	*x = SavePhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15280,7 +18316,7 @@ func (x *SavePhoneLineRequest) String() string {
 func (*SavePhoneLineRequest) ProtoMessage() {}
 
 func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15293,7 +18329,7 @@ func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
 }
 
 func (x *SavePhoneLineRequest) GetName() string {
@@ -15494,7 +18530,7 @@ type SavePhoneLineResponse struct {
 
 func (x *SavePhoneLineResponse) Reset() {
 	*x = SavePhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15506,7 +18542,7 @@ func (x *SavePhoneLineResponse) String() string {
 func (*SavePhoneLineResponse) ProtoMessage() {}
 
 func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15519,7 +18555,7 @@ func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
 }
 
 func (x *SavePhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -15539,7 +18575,7 @@ type SaveSecretRequest struct {
 
 func (x *SaveSecretRequest) Reset() {
 	*x = SaveSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15551,7 +18587,7 @@ func (x *SaveSecretRequest) String() string {
 func (*SaveSecretRequest) ProtoMessage() {}
 
 func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15564,7 +18600,7 @@ func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretRequest.ProtoReflect.Descriptor instead.
 func (*SaveSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
 }
 
 func (x *SaveSecretRequest) GetName() string {
@@ -15590,7 +18626,7 @@ type SaveSecretResponse struct {
 
 func (x *SaveSecretResponse) Reset() {
 	*x = SaveSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15602,7 +18638,7 @@ func (x *SaveSecretResponse) String() string {
 func (*SaveSecretResponse) ProtoMessage() {}
 
 func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15615,7 +18651,7 @@ func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretResponse.ProtoReflect.Descriptor instead.
 func (*SaveSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
 }
 
 func (x *SaveSecretResponse) GetSecret() *Secret {
@@ -15652,7 +18688,7 @@ type SaveToolRequest struct {
 
 func (x *SaveToolRequest) Reset() {
 	*x = SaveToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15664,7 +18700,7 @@ func (x *SaveToolRequest) String() string {
 func (*SaveToolRequest) ProtoMessage() {}
 
 func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15677,7 +18713,7 @@ func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
 }
 
 func (x *SaveToolRequest) GetName() string {
@@ -15825,7 +18861,7 @@ type SaveToolRequestFunction struct {
 
 func (x *SaveToolRequestFunction) Reset() {
 	*x = SaveToolRequestFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15837,7 +18873,7 @@ func (x *SaveToolRequestFunction) String() string {
 func (*SaveToolRequestFunction) ProtoMessage() {}
 
 func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15850,7 +18886,7 @@ func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestFunction.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
 }
 
 func (x *SaveToolRequestFunction) GetName() string {
@@ -15890,7 +18926,7 @@ type SaveToolRequestMock struct {
 
 func (x *SaveToolRequestMock) Reset() {
 	*x = SaveToolRequestMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15902,7 +18938,7 @@ func (x *SaveToolRequestMock) String() string {
 func (*SaveToolRequestMock) ProtoMessage() {}
 
 func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15915,7 +18951,7 @@ func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestMock.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
 }
 
 func (x *SaveToolRequestMock) GetOutputJson() string {
@@ -15935,7 +18971,7 @@ type SaveToolRequestRetry struct {
 
 func (x *SaveToolRequestRetry) Reset() {
 	*x = SaveToolRequestRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15947,7 +18983,7 @@ func (x *SaveToolRequestRetry) String() string {
 func (*SaveToolRequestRetry) ProtoMessage() {}
 
 func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15960,7 +18996,7 @@ func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestRetry.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
 }
 
 func (x *SaveToolRequestRetry) GetMaxAttempts() int64 {
@@ -15986,7 +19022,7 @@ type SaveToolResponse struct {
 
 func (x *SaveToolResponse) Reset() {
 	*x = SaveToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15998,7 +19034,7 @@ func (x *SaveToolResponse) String() string {
 func (*SaveToolResponse) ProtoMessage() {}
 
 func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16011,12 +19047,196 @@ func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
 }
 
 func (x *SaveToolResponse) GetTool() *Tool {
 	if x != nil {
 		return x.Tool
+	}
+	return nil
+}
+
+type SaveUserDefaultRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limits        *TenantLimits          `protobuf:"bytes,1,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveUserDefaultRequest) Reset() {
+	*x = SaveUserDefaultRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveUserDefaultRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveUserDefaultRequest) ProtoMessage() {}
+
+func (x *SaveUserDefaultRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveUserDefaultRequest.ProtoReflect.Descriptor instead.
+func (*SaveUserDefaultRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
+}
+
+func (x *SaveUserDefaultRequest) GetLimits() *TenantLimits {
+	if x != nil {
+		return x.Limits
+	}
+	return nil
+}
+
+type SaveUserDefaultResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	UserDefaults  *UserDefaults          `protobuf:"bytes,1,opt,name=user_defaults,json=userDefaults,proto3" json:"user_defaults,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveUserDefaultResponse) Reset() {
+	*x = SaveUserDefaultResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveUserDefaultResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveUserDefaultResponse) ProtoMessage() {}
+
+func (x *SaveUserDefaultResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveUserDefaultResponse.ProtoReflect.Descriptor instead.
+func (*SaveUserDefaultResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
+}
+
+func (x *SaveUserDefaultResponse) GetUserDefaults() *UserDefaults {
+	if x != nil {
+		return x.UserDefaults
+	}
+	return nil
+}
+
+type SaveUserRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`         // Your own id for an end user: 1 to 200 printable characters
+	Limits        *TenantLimits          `protobuf:"bytes,2,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveUserRequest) Reset() {
+	*x = SaveUserRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveUserRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveUserRequest) ProtoMessage() {}
+
+func (x *SaveUserRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveUserRequest.ProtoReflect.Descriptor instead.
+func (*SaveUserRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
+}
+
+func (x *SaveUserRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *SaveUserRequest) GetLimits() *TenantLimits {
+	if x != nil {
+		return x.Limits
+	}
+	return nil
+}
+
+type SaveUserResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	User          *User                  `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveUserResponse) Reset() {
+	*x = SaveUserResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveUserResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveUserResponse) ProtoMessage() {}
+
+func (x *SaveUserResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveUserResponse.ProtoReflect.Descriptor instead.
+func (*SaveUserResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
+}
+
+func (x *SaveUserResponse) GetUser() *User {
+	if x != nil {
+		return x.User
 	}
 	return nil
 }
@@ -16034,7 +19254,7 @@ type SaveWorkflowRequest struct {
 
 func (x *SaveWorkflowRequest) Reset() {
 	*x = SaveWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16046,7 +19266,7 @@ func (x *SaveWorkflowRequest) String() string {
 func (*SaveWorkflowRequest) ProtoMessage() {}
 
 func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16059,7 +19279,7 @@ func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
 }
 
 func (x *SaveWorkflowRequest) GetName() string {
@@ -16106,7 +19326,7 @@ type SaveWorkflowResponse struct {
 
 func (x *SaveWorkflowResponse) Reset() {
 	*x = SaveWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16118,7 +19338,7 @@ func (x *SaveWorkflowResponse) String() string {
 func (*SaveWorkflowResponse) ProtoMessage() {}
 
 func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16131,7 +19351,7 @@ func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
 }
 
 func (x *SaveWorkflowResponse) GetWorkflow() *Workflow {
@@ -16151,7 +19371,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16163,7 +19383,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16176,7 +19396,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
 }
 
 func (x *Secret) GetName() string {
@@ -16203,7 +19423,7 @@ type SkippedModel struct {
 
 func (x *SkippedModel) Reset() {
 	*x = SkippedModel{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16215,7 +19435,7 @@ func (x *SkippedModel) String() string {
 func (*SkippedModel) ProtoMessage() {}
 
 func (x *SkippedModel) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16228,7 +19448,7 @@ func (x *SkippedModel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkippedModel.ProtoReflect.Descriptor instead.
 func (*SkippedModel) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
 }
 
 func (x *SkippedModel) GetModel() string {
@@ -16255,7 +19475,7 @@ type Speech struct {
 
 func (x *Speech) Reset() {
 	*x = Speech{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16267,7 +19487,7 @@ func (x *Speech) String() string {
 func (*Speech) ProtoMessage() {}
 
 func (x *Speech) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16280,7 +19500,7 @@ func (x *Speech) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Speech.ProtoReflect.Descriptor instead.
 func (*Speech) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
 }
 
 func (x *Speech) GetDuring() *SpeechDuring {
@@ -16307,7 +19527,7 @@ type SpeechDuring struct {
 
 func (x *SpeechDuring) Reset() {
 	*x = SpeechDuring{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16319,7 +19539,7 @@ func (x *SpeechDuring) String() string {
 func (*SpeechDuring) ProtoMessage() {}
 
 func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16332,7 +19552,7 @@ func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpeechDuring.ProtoReflect.Descriptor instead.
 func (*SpeechDuring) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
 }
 
 func (x *SpeechDuring) GetText() string {
@@ -16363,7 +19583,7 @@ type Statement struct {
 
 func (x *Statement) Reset() {
 	*x = Statement{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16375,7 +19595,7 @@ func (x *Statement) String() string {
 func (*Statement) ProtoMessage() {}
 
 func (x *Statement) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16388,7 +19608,7 @@ func (x *Statement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statement.ProtoReflect.Descriptor instead.
 func (*Statement) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
 }
 
 func (x *Statement) GetTenantId() string {
@@ -16450,7 +19670,7 @@ type StatementTotals struct {
 
 func (x *StatementTotals) Reset() {
 	*x = StatementTotals{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16462,7 +19682,7 @@ func (x *StatementTotals) String() string {
 func (*StatementTotals) ProtoMessage() {}
 
 func (x *StatementTotals) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16475,7 +19695,7 @@ func (x *StatementTotals) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatementTotals.ProtoReflect.Descriptor instead.
 func (*StatementTotals) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
 }
 
 func (x *StatementTotals) GetToolCalls() int64 {
@@ -16552,13 +19772,14 @@ type StreamTurnRequest struct {
 	Wait             *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"`                                            // Default: true
 	Interrupt        *bool                  `protobuf:"varint,7,opt,name=interrupt,proto3,oneof" json:"interrupt,omitempty"`                                  // Default: false
 	OutputSchemaJson string                 `protobuf:"bytes,8,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
+	User             string                 `protobuf:"bytes,9,opt,name=user,proto3" json:"user,omitempty"`                                                   // Your own id for an end user: 1 to 200 printable characters
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *StreamTurnRequest) Reset() {
 	*x = StreamTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16570,7 +19791,7 @@ func (x *StreamTurnRequest) String() string {
 func (*StreamTurnRequest) ProtoMessage() {}
 
 func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16583,7 +19804,7 @@ func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnRequest.ProtoReflect.Descriptor instead.
 func (*StreamTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
 }
 
 func (x *StreamTurnRequest) GetAgent() string {
@@ -16642,6 +19863,13 @@ func (x *StreamTurnRequest) GetOutputSchemaJson() string {
 	return ""
 }
 
+func (x *StreamTurnRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type StreamTurnResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Event         *Event                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
@@ -16651,7 +19879,7 @@ type StreamTurnResponse struct {
 
 func (x *StreamTurnResponse) Reset() {
 	*x = StreamTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16663,7 +19891,7 @@ func (x *StreamTurnResponse) String() string {
 func (*StreamTurnResponse) ProtoMessage() {}
 
 func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16676,7 +19904,7 @@ func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnResponse.ProtoReflect.Descriptor instead.
 func (*StreamTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
 }
 
 func (x *StreamTurnResponse) GetEvent() *Event {
@@ -16698,7 +19926,7 @@ type SubmitCallResultRequest struct {
 
 func (x *SubmitCallResultRequest) Reset() {
 	*x = SubmitCallResultRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16710,7 +19938,7 @@ func (x *SubmitCallResultRequest) String() string {
 func (*SubmitCallResultRequest) ProtoMessage() {}
 
 func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16723,7 +19951,7 @@ func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequest.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{327}
 }
 
 func (x *SubmitCallResultRequest) GetId() string {
@@ -16764,7 +19992,7 @@ type SubmitCallResultRequestError struct {
 
 func (x *SubmitCallResultRequestError) Reset() {
 	*x = SubmitCallResultRequestError{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16776,7 +20004,7 @@ func (x *SubmitCallResultRequestError) String() string {
 func (*SubmitCallResultRequestError) ProtoMessage() {}
 
 func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16789,7 +20017,7 @@ func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequestError.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequestError) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{328}
 }
 
 func (x *SubmitCallResultRequestError) GetMessage() string {
@@ -16814,7 +20042,7 @@ type SubmitCallResultResponse struct {
 
 func (x *SubmitCallResultResponse) Reset() {
 	*x = SubmitCallResultResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16826,7 +20054,7 @@ func (x *SubmitCallResultResponse) String() string {
 func (*SubmitCallResultResponse) ProtoMessage() {}
 
 func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16839,7 +20067,7 @@ func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultResponse.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{329}
 }
 
 type Subscription struct {
@@ -16857,7 +20085,7 @@ type Subscription struct {
 
 func (x *Subscription) Reset() {
 	*x = Subscription{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16869,7 +20097,7 @@ func (x *Subscription) String() string {
 func (*Subscription) ProtoMessage() {}
 
 func (x *Subscription) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16882,7 +20110,7 @@ func (x *Subscription) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subscription.ProtoReflect.Descriptor instead.
 func (*Subscription) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{330}
 }
 
 func (x *Subscription) GetId() string {
@@ -16945,7 +20173,7 @@ type TakeWorkerCallsRequest struct {
 
 func (x *TakeWorkerCallsRequest) Reset() {
 	*x = TakeWorkerCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16957,7 +20185,7 @@ func (x *TakeWorkerCallsRequest) String() string {
 func (*TakeWorkerCallsRequest) ProtoMessage() {}
 
 func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16970,7 +20198,7 @@ func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsRequest.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{331}
 }
 
 func (x *TakeWorkerCallsRequest) GetTools() string {
@@ -17003,7 +20231,7 @@ type TakeWorkerCallsResponse struct {
 
 func (x *TakeWorkerCallsResponse) Reset() {
 	*x = TakeWorkerCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17015,7 +20243,7 @@ func (x *TakeWorkerCallsResponse) String() string {
 func (*TakeWorkerCallsResponse) ProtoMessage() {}
 
 func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17028,7 +20256,7 @@ func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsResponse.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{332}
 }
 
 func (x *TakeWorkerCallsResponse) GetEvent() *Event {
@@ -17063,7 +20291,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17075,7 +20303,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17088,7 +20316,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{333}
 }
 
 func (x *Target) GetType() string {
@@ -17224,7 +20452,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17236,7 +20464,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17249,7 +20477,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{334}
 }
 
 func (x *Tenant) GetId() string {
@@ -17306,7 +20534,7 @@ type TenantLimits struct {
 
 func (x *TenantLimits) Reset() {
 	*x = TenantLimits{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17318,7 +20546,7 @@ func (x *TenantLimits) String() string {
 func (*TenantLimits) ProtoMessage() {}
 
 func (x *TenantLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17331,7 +20559,7 @@ func (x *TenantLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantLimits.ProtoReflect.Descriptor instead.
 func (*TenantLimits) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{335}
 }
 
 func (x *TenantLimits) GetToolCallsPerMonth() int64 {
@@ -17370,13 +20598,14 @@ type TestWorkflowNodeRequest struct {
 	VariablesJson string                 `protobuf:"bytes,4,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
 	Wait          *bool                  `protobuf:"varint,5,opt,name=wait,proto3,oneof" json:"wait,omitempty"` // Default: true
 	NodesJson     string                 `protobuf:"bytes,6,opt,name=nodes_json,json=nodesJson,proto3" json:"nodes_json,omitempty"`
+	User          string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TestWorkflowNodeRequest) Reset() {
 	*x = TestWorkflowNodeRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17388,7 +20617,7 @@ func (x *TestWorkflowNodeRequest) String() string {
 func (*TestWorkflowNodeRequest) ProtoMessage() {}
 
 func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17401,7 +20630,7 @@ func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeRequest.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{336}
 }
 
 func (x *TestWorkflowNodeRequest) GetName() string {
@@ -17446,6 +20675,13 @@ func (x *TestWorkflowNodeRequest) GetNodesJson() string {
 	return ""
 }
 
+func (x *TestWorkflowNodeRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type TestWorkflowNodeResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	WorkflowRun   *WorkflowRun           `protobuf:"bytes,1,opt,name=workflow_run,json=workflowRun,proto3" json:"workflow_run,omitempty"`
@@ -17455,7 +20691,7 @@ type TestWorkflowNodeResponse struct {
 
 func (x *TestWorkflowNodeResponse) Reset() {
 	*x = TestWorkflowNodeResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17467,7 +20703,7 @@ func (x *TestWorkflowNodeResponse) String() string {
 func (*TestWorkflowNodeResponse) ProtoMessage() {}
 
 func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17480,7 +20716,7 @@ func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeResponse.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{337}
 }
 
 func (x *TestWorkflowNodeResponse) GetWorkflowRun() *WorkflowRun {
@@ -17500,7 +20736,7 @@ type TextFile struct {
 
 func (x *TextFile) Reset() {
 	*x = TextFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17512,7 +20748,7 @@ func (x *TextFile) String() string {
 func (*TextFile) ProtoMessage() {}
 
 func (x *TextFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17525,7 +20761,7 @@ func (x *TextFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextFile.ProtoReflect.Descriptor instead.
 func (*TextFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{338}
 }
 
 func (x *TextFile) GetName() string {
@@ -17563,13 +20799,14 @@ type Tool struct {
 	Idempotent     *bool                  `protobuf:"varint,17,opt,name=idempotent,proto3,oneof" json:"idempotent,omitempty"`
 	Once           *Once                  `protobuf:"bytes,18,opt,name=once,proto3" json:"once,omitempty"` // Lets a call take effect once for a business key, whatever asks for it. One of: true
 	Examples       []*ToolExample         `protobuf:"bytes,19,rep,name=examples,proto3" json:"examples,omitempty"`
+	CreatedBy      *Author                `protobuf:"bytes,20,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17581,7 +20818,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17594,7 +20831,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{339}
 }
 
 func (x *Tool) GetName() string {
@@ -17730,6 +20967,13 @@ func (x *Tool) GetExamples() []*ToolExample {
 	return nil
 }
 
+func (x *Tool) GetCreatedBy() *Author {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return nil
+}
+
 type ToolChoice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Value:
@@ -17743,7 +20987,7 @@ type ToolChoice struct {
 
 func (x *ToolChoice) Reset() {
 	*x = ToolChoice{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17755,7 +20999,7 @@ func (x *ToolChoice) String() string {
 func (*ToolChoice) ProtoMessage() {}
 
 func (x *ToolChoice) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17768,7 +21012,7 @@ func (x *ToolChoice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoice.ProtoReflect.Descriptor instead.
 func (*ToolChoice) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{340}
 }
 
 func (x *ToolChoice) GetValue() isToolChoice_Value {
@@ -17823,7 +21067,7 @@ type ToolChoiceObject struct {
 
 func (x *ToolChoiceObject) Reset() {
 	*x = ToolChoiceObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17835,7 +21079,7 @@ func (x *ToolChoiceObject) String() string {
 func (*ToolChoiceObject) ProtoMessage() {}
 
 func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17848,7 +21092,7 @@ func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObject.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{341}
 }
 
 func (x *ToolChoiceObject) GetType() string {
@@ -17882,7 +21126,7 @@ type ToolChoiceObjectAllowedTools struct {
 
 func (x *ToolChoiceObjectAllowedTools) Reset() {
 	*x = ToolChoiceObjectAllowedTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17894,7 +21138,7 @@ func (x *ToolChoiceObjectAllowedTools) String() string {
 func (*ToolChoiceObjectAllowedTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17907,7 +21151,7 @@ func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectAllowedTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{342}
 }
 
 func (x *ToolChoiceObjectAllowedTools) GetMode() string {
@@ -17934,7 +21178,7 @@ type ToolChoiceObjectAllowedToolsTools struct {
 
 func (x *ToolChoiceObjectAllowedToolsTools) Reset() {
 	*x = ToolChoiceObjectAllowedToolsTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17946,7 +21190,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) String() string {
 func (*ToolChoiceObjectAllowedToolsTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17959,7 +21203,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{343}
 }
 
 func (x *ToolChoiceObjectAllowedToolsTools) GetType() string {
@@ -17985,7 +21229,7 @@ type ToolChoiceObjectAllowedToolsToolsFunction struct {
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) Reset() {
 	*x = ToolChoiceObjectAllowedToolsToolsFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17997,7 +21241,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) String() string {
 func (*ToolChoiceObjectAllowedToolsToolsFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18010,7 +21254,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsToolsFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsToolsFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{344}
 }
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) GetName() string {
@@ -18029,7 +21273,7 @@ type ToolChoiceObjectFunction struct {
 
 func (x *ToolChoiceObjectFunction) Reset() {
 	*x = ToolChoiceObjectFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18041,7 +21285,7 @@ func (x *ToolChoiceObjectFunction) String() string {
 func (*ToolChoiceObjectFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18054,7 +21298,7 @@ func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{345}
 }
 
 func (x *ToolChoiceObjectFunction) GetName() string {
@@ -18077,7 +21321,7 @@ type ToolDraft struct {
 
 func (x *ToolDraft) Reset() {
 	*x = ToolDraft{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18089,7 +21333,7 @@ func (x *ToolDraft) String() string {
 func (*ToolDraft) ProtoMessage() {}
 
 func (x *ToolDraft) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18102,7 +21346,7 @@ func (x *ToolDraft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolDraft.ProtoReflect.Descriptor instead.
 func (*ToolDraft) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{346}
 }
 
 func (x *ToolDraft) GetStatus() string {
@@ -18153,7 +21397,7 @@ type ToolEntry struct {
 
 func (x *ToolEntry) Reset() {
 	*x = ToolEntry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18165,7 +21409,7 @@ func (x *ToolEntry) String() string {
 func (*ToolEntry) ProtoMessage() {}
 
 func (x *ToolEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18178,7 +21422,7 @@ func (x *ToolEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntry.ProtoReflect.Descriptor instead.
 func (*ToolEntry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{347}
 }
 
 func (x *ToolEntry) GetValue() isToolEntry_Value {
@@ -18242,7 +21486,7 @@ type ToolEntryObject struct {
 
 func (x *ToolEntryObject) Reset() {
 	*x = ToolEntryObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18254,7 +21498,7 @@ func (x *ToolEntryObject) String() string {
 func (*ToolEntryObject) ProtoMessage() {}
 
 func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18267,7 +21511,7 @@ func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntryObject.ProtoReflect.Descriptor instead.
 func (*ToolEntryObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{348}
 }
 
 func (x *ToolEntryObject) GetName() string {
@@ -18364,7 +21608,7 @@ type ToolExample struct {
 
 func (x *ToolExample) Reset() {
 	*x = ToolExample{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18376,7 +21620,7 @@ func (x *ToolExample) String() string {
 func (*ToolExample) ProtoMessage() {}
 
 func (x *ToolExample) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18389,7 +21633,7 @@ func (x *ToolExample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolExample.ProtoReflect.Descriptor instead.
 func (*ToolExample) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{349}
 }
 
 func (x *ToolExample) GetInput() string {
@@ -18419,7 +21663,7 @@ type ToolImport struct {
 
 func (x *ToolImport) Reset() {
 	*x = ToolImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18431,7 +21675,7 @@ func (x *ToolImport) String() string {
 func (*ToolImport) ProtoMessage() {}
 
 func (x *ToolImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18444,7 +21688,7 @@ func (x *ToolImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImport.ProtoReflect.Descriptor instead.
 func (*ToolImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{350}
 }
 
 func (x *ToolImport) GetName() string {
@@ -18498,7 +21742,7 @@ type ToolImportReport struct {
 
 func (x *ToolImportReport) Reset() {
 	*x = ToolImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18510,7 +21754,7 @@ func (x *ToolImportReport) String() string {
 func (*ToolImportReport) ProtoMessage() {}
 
 func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18523,7 +21767,7 @@ func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReport.ProtoReflect.Descriptor instead.
 func (*ToolImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{351}
 }
 
 func (x *ToolImportReport) GetName() string {
@@ -18592,7 +21836,7 @@ type ToolImportReportGone struct {
 
 func (x *ToolImportReportGone) Reset() {
 	*x = ToolImportReportGone{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18604,7 +21848,7 @@ func (x *ToolImportReportGone) String() string {
 func (*ToolImportReportGone) ProtoMessage() {}
 
 func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18617,7 +21861,7 @@ func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportGone.ProtoReflect.Descriptor instead.
 func (*ToolImportReportGone) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{352}
 }
 
 func (x *ToolImportReportGone) GetName() string {
@@ -18646,7 +21890,7 @@ type ToolImportReportSkipped struct {
 
 func (x *ToolImportReportSkipped) Reset() {
 	*x = ToolImportReportSkipped{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18658,7 +21902,7 @@ func (x *ToolImportReportSkipped) String() string {
 func (*ToolImportReportSkipped) ProtoMessage() {}
 
 func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18671,7 +21915,7 @@ func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportSkipped.ProtoReflect.Descriptor instead.
 func (*ToolImportReportSkipped) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{353}
 }
 
 func (x *ToolImportReportSkipped) GetOperation() string {
@@ -18711,7 +21955,7 @@ type ToolMock struct {
 
 func (x *ToolMock) Reset() {
 	*x = ToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18723,7 +21967,7 @@ func (x *ToolMock) String() string {
 func (*ToolMock) ProtoMessage() {}
 
 func (x *ToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18736,7 +21980,7 @@ func (x *ToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMock.ProtoReflect.Descriptor instead.
 func (*ToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{354}
 }
 
 func (x *ToolMock) GetOutputJson() string {
@@ -18761,7 +22005,7 @@ type ToolPreview struct {
 
 func (x *ToolPreview) Reset() {
 	*x = ToolPreview{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18773,7 +22017,7 @@ func (x *ToolPreview) String() string {
 func (*ToolPreview) ProtoMessage() {}
 
 func (x *ToolPreview) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18786,7 +22030,7 @@ func (x *ToolPreview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreview.ProtoReflect.Descriptor instead.
 func (*ToolPreview) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{355}
 }
 
 func (x *ToolPreview) GetErrors() []*ToolPreviewErrors {
@@ -18848,7 +22092,7 @@ type ToolPreviewErrors struct {
 
 func (x *ToolPreviewErrors) Reset() {
 	*x = ToolPreviewErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18860,7 +22104,7 @@ func (x *ToolPreviewErrors) String() string {
 func (*ToolPreviewErrors) ProtoMessage() {}
 
 func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18873,7 +22117,7 @@ func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreviewErrors.ProtoReflect.Descriptor instead.
 func (*ToolPreviewErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{356}
 }
 
 func (x *ToolPreviewErrors) GetField() string {
@@ -18900,7 +22144,7 @@ type ToolRetry struct {
 
 func (x *ToolRetry) Reset() {
 	*x = ToolRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18912,7 +22156,7 @@ func (x *ToolRetry) String() string {
 func (*ToolRetry) ProtoMessage() {}
 
 func (x *ToolRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18925,7 +22169,7 @@ func (x *ToolRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolRetry.ProtoReflect.Descriptor instead.
 func (*ToolRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{357}
 }
 
 func (x *ToolRetry) GetMaxAttempts() int64 {
@@ -18951,7 +22195,7 @@ type Transfer struct {
 
 func (x *Transfer) Reset() {
 	*x = Transfer{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18963,7 +22207,7 @@ func (x *Transfer) String() string {
 func (*Transfer) ProtoMessage() {}
 
 func (x *Transfer) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18976,7 +22220,7 @@ func (x *Transfer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transfer.ProtoReflect.Descriptor instead.
 func (*Transfer) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{358}
 }
 
 func (x *Transfer) GetNumber() string {
@@ -19008,13 +22252,14 @@ type Turn struct {
 	DataJson       string                 `protobuf:"bytes,18,opt,name=data_json,json=dataJson,proto3" json:"data_json,omitempty"`
 	Model          *string                `protobuf:"bytes,19,opt,name=model,proto3,oneof" json:"model,omitempty"` // The model that gave its latest reply
 	SkippedModels  []*SkippedModel        `protobuf:"bytes,20,rep,name=skipped_models,json=skippedModels,proto3" json:"skipped_models,omitempty"`
+	User           string                 `protobuf:"bytes,21,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19026,7 +22271,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19039,7 +22284,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{359}
 }
 
 func (x *Turn) GetId() string {
@@ -19182,6 +22427,13 @@ func (x *Turn) GetSkippedModels() []*SkippedModel {
 	return nil
 }
 
+func (x *Turn) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type TurnEffect struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	CallId        string                 `protobuf:"bytes,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
@@ -19192,7 +22444,7 @@ type TurnEffect struct {
 
 func (x *TurnEffect) Reset() {
 	*x = TurnEffect{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19204,7 +22456,7 @@ func (x *TurnEffect) String() string {
 func (*TurnEffect) ProtoMessage() {}
 
 func (x *TurnEffect) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19217,7 +22469,7 @@ func (x *TurnEffect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnEffect.ProtoReflect.Descriptor instead.
 func (*TurnEffect) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{360}
 }
 
 func (x *TurnEffect) GetCallId() string {
@@ -19245,7 +22497,7 @@ type TurnToolCalls struct {
 
 func (x *TurnToolCalls) Reset() {
 	*x = TurnToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19257,7 +22509,7 @@ func (x *TurnToolCalls) String() string {
 func (*TurnToolCalls) ProtoMessage() {}
 
 func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19270,7 +22522,7 @@ func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnToolCalls.ProtoReflect.Descriptor instead.
 func (*TurnToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{361}
 }
 
 func (x *TurnToolCalls) GetId() string {
@@ -19308,7 +22560,7 @@ type TurnUsage struct {
 
 func (x *TurnUsage) Reset() {
 	*x = TurnUsage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19320,7 +22572,7 @@ func (x *TurnUsage) String() string {
 func (*TurnUsage) ProtoMessage() {}
 
 func (x *TurnUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19333,7 +22585,7 @@ func (x *TurnUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnUsage.ProtoReflect.Descriptor instead.
 func (*TurnUsage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{362}
 }
 
 func (x *TurnUsage) GetModelCalls() int64 {
@@ -19391,7 +22643,7 @@ type UpdateSubscriptionRequest struct {
 
 func (x *UpdateSubscriptionRequest) Reset() {
 	*x = UpdateSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19403,7 +22655,7 @@ func (x *UpdateSubscriptionRequest) String() string {
 func (*UpdateSubscriptionRequest) ProtoMessage() {}
 
 func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19416,7 +22668,7 @@ func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{363}
 }
 
 func (x *UpdateSubscriptionRequest) GetId() string {
@@ -19463,7 +22715,7 @@ type UpdateSubscriptionResponse struct {
 
 func (x *UpdateSubscriptionResponse) Reset() {
 	*x = UpdateSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19475,7 +22727,7 @@ func (x *UpdateSubscriptionResponse) String() string {
 func (*UpdateSubscriptionResponse) ProtoMessage() {}
 
 func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19488,7 +22740,7 @@ func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{364}
 }
 
 func (x *UpdateSubscriptionResponse) GetSubscription() *Subscription {
@@ -19511,7 +22763,7 @@ type UpdateTenantRequest struct {
 
 func (x *UpdateTenantRequest) Reset() {
 	*x = UpdateTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19523,7 +22775,7 @@ func (x *UpdateTenantRequest) String() string {
 func (*UpdateTenantRequest) ProtoMessage() {}
 
 func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19536,7 +22788,7 @@ func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantRequest.ProtoReflect.Descriptor instead.
 func (*UpdateTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{365}
 }
 
 func (x *UpdateTenantRequest) GetId() string {
@@ -19583,7 +22835,7 @@ type UpdateTenantResponse struct {
 
 func (x *UpdateTenantResponse) Reset() {
 	*x = UpdateTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19595,7 +22847,7 @@ func (x *UpdateTenantResponse) String() string {
 func (*UpdateTenantResponse) ProtoMessage() {}
 
 func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19608,7 +22860,7 @@ func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantResponse.ProtoReflect.Descriptor instead.
 func (*UpdateTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{366}
 }
 
 func (x *UpdateTenantResponse) GetTenant() *Tenant {
@@ -19633,7 +22885,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19645,7 +22897,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19658,7 +22910,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{367}
 }
 
 func (x *Usage) GetMonth() string {
@@ -19729,7 +22981,7 @@ type UsageGroup struct {
 
 func (x *UsageGroup) Reset() {
 	*x = UsageGroup{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19741,7 +22993,7 @@ func (x *UsageGroup) String() string {
 func (*UsageGroup) ProtoMessage() {}
 
 func (x *UsageGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19754,7 +23006,7 @@ func (x *UsageGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageGroup.ProtoReflect.Descriptor instead.
 func (*UsageGroup) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{368}
 }
 
 func (x *UsageGroup) GetDay() string {
@@ -19853,7 +23105,7 @@ type UsageLine struct {
 
 func (x *UsageLine) Reset() {
 	*x = UsageLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19865,7 +23117,7 @@ func (x *UsageLine) String() string {
 func (*UsageLine) ProtoMessage() {}
 
 func (x *UsageLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19878,7 +23130,7 @@ func (x *UsageLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageLine.ProtoReflect.Descriptor instead.
 func (*UsageLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{369}
 }
 
 func (x *UsageLine) GetAgent() string {
@@ -19958,6 +23210,110 @@ func (x *UsageLine) GetAmountMicros() int64 {
 	return 0
 }
 
+type User struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`                  // Your own id for an end user: 1 to 200 printable characters
+	Limits        *TenantLimits          `protobuf:"bytes,2,opt,name=limits,proto3" json:"limits,omitempty"`          // An absent limit is the plan's, or else none
+	Erasing       *bool                  `protobuf:"varint,3,opt,name=erasing,proto3,oneof" json:"erasing,omitempty"` // An erasure has begun and not yet finished
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *User) Reset() {
+	*x = User{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *User) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*User) ProtoMessage() {}
+
+func (x *User) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use User.ProtoReflect.Descriptor instead.
+func (*User) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{370}
+}
+
+func (x *User) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *User) GetLimits() *TenantLimits {
+	if x != nil {
+		return x.Limits
+	}
+	return nil
+}
+
+func (x *User) GetErasing() bool {
+	if x != nil && x.Erasing != nil {
+		return *x.Erasing
+	}
+	return false
+}
+
+type UserDefaults struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limits        *TenantLimits          `protobuf:"bytes,1,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UserDefaults) Reset() {
+	*x = UserDefaults{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UserDefaults) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UserDefaults) ProtoMessage() {}
+
+func (x *UserDefaults) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UserDefaults.ProtoReflect.Descriptor instead.
+func (*UserDefaults) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{371}
+}
+
+func (x *UserDefaults) GetLimits() *TenantLimits {
+	if x != nil {
+		return x.Limits
+	}
+	return nil
+}
+
 type WorkerTarget struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Type          string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"` // One of: worker
@@ -19969,7 +23325,7 @@ type WorkerTarget struct {
 
 func (x *WorkerTarget) Reset() {
 	*x = WorkerTarget{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19981,7 +23337,7 @@ func (x *WorkerTarget) String() string {
 func (*WorkerTarget) ProtoMessage() {}
 
 func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19994,7 +23350,7 @@ func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerTarget.ProtoReflect.Descriptor instead.
 func (*WorkerTarget) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{372}
 }
 
 func (x *WorkerTarget) GetType() string {
@@ -20027,13 +23383,14 @@ type Workflow struct {
 	ParametersJson string                 `protobuf:"bytes,5,opt,name=parameters_json,json=parametersJson,proto3" json:"parameters_json,omitempty"`
 	Nodes          []*WorkflowNode        `protobuf:"bytes,6,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	OutputJson     string                 `protobuf:"bytes,7,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
+	CreatedBy      *Author                `protobuf:"bytes,8,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Workflow) Reset() {
 	*x = Workflow{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20045,7 +23402,7 @@ func (x *Workflow) String() string {
 func (*Workflow) ProtoMessage() {}
 
 func (x *Workflow) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20058,7 +23415,7 @@ func (x *Workflow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Workflow.ProtoReflect.Descriptor instead.
 func (*Workflow) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{373}
 }
 
 func (x *Workflow) GetName() string {
@@ -20110,6 +23467,13 @@ func (x *Workflow) GetOutputJson() string {
 	return ""
 }
 
+func (x *Workflow) GetCreatedBy() *Author {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return nil
+}
+
 type WorkflowNode struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	Id               string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -20128,7 +23492,7 @@ type WorkflowNode struct {
 
 func (x *WorkflowNode) Reset() {
 	*x = WorkflowNode{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20140,7 +23504,7 @@ func (x *WorkflowNode) String() string {
 func (*WorkflowNode) ProtoMessage() {}
 
 func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20153,7 +23517,7 @@ func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNode.ProtoReflect.Descriptor instead.
 func (*WorkflowNode) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{374}
 }
 
 func (x *WorkflowNode) GetId() string {
@@ -20236,7 +23600,7 @@ type WorkflowNodeWhen struct {
 
 func (x *WorkflowNodeWhen) Reset() {
 	*x = WorkflowNodeWhen{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20248,7 +23612,7 @@ func (x *WorkflowNodeWhen) String() string {
 func (*WorkflowNodeWhen) ProtoMessage() {}
 
 func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20261,7 +23625,7 @@ func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNodeWhen.ProtoReflect.Descriptor instead.
 func (*WorkflowNodeWhen) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{375}
 }
 
 func (x *WorkflowNodeWhen) GetValueJson() string {
@@ -20291,7 +23655,7 @@ type WorkflowProgress struct {
 
 func (x *WorkflowProgress) Reset() {
 	*x = WorkflowProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20303,7 +23667,7 @@ func (x *WorkflowProgress) String() string {
 func (*WorkflowProgress) ProtoMessage() {}
 
 func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20316,7 +23680,7 @@ func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowProgress.ProtoReflect.Descriptor instead.
 func (*WorkflowProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{376}
 }
 
 func (x *WorkflowProgress) GetName() string {
@@ -20360,7 +23724,7 @@ type WorkflowRun struct {
 	ConversationId  string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
 	Workflow        string                 `protobuf:"bytes,3,opt,name=workflow,proto3" json:"workflow,omitempty"`
 	WorkflowVersion int64                  `protobuf:"varint,4,opt,name=workflow_version,json=workflowVersion,proto3" json:"workflow_version,omitempty"`
-	Status          string                 `protobuf:"bytes,5,opt,name=status,proto3" json:"status,omitempty"` // One of: running, awaiting_approval, succeeded, failed, unknown, cancelled
+	Status          string                 `protobuf:"bytes,5,opt,name=status,proto3" json:"status,omitempty"` // One of: running, awaiting_approval, awaiting_connection, succeeded, failed, unknown, cancelled
 	InputJson       string                 `protobuf:"bytes,6,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
 	OutputJson      string                 `protobuf:"bytes,7,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
 	NodesJson       string                 `protobuf:"bytes,8,opt,name=nodes_json,json=nodesJson,proto3" json:"nodes_json,omitempty"`
@@ -20369,13 +23733,14 @@ type WorkflowRun struct {
 	TraceId         string                 `protobuf:"bytes,11,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
 	CreatedAt       string                 `protobuf:"bytes,12,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`          // RFC 3339, in UTC
 	FinishedAt      *string                `protobuf:"bytes,13,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"` // RFC 3339, in UTC
+	User            string                 `protobuf:"bytes,14,opt,name=user,proto3" json:"user,omitempty"`                                     // Your own id for an end user: 1 to 200 printable characters
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
 
 func (x *WorkflowRun) Reset() {
 	*x = WorkflowRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20387,7 +23752,7 @@ func (x *WorkflowRun) String() string {
 func (*WorkflowRun) ProtoMessage() {}
 
 func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20400,7 +23765,7 @@ func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowRun.ProtoReflect.Descriptor instead.
 func (*WorkflowRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{377}
 }
 
 func (x *WorkflowRun) GetId() string {
@@ -20494,12 +23859,19 @@ func (x *WorkflowRun) GetFinishedAt() string {
 	return ""
 }
 
+func (x *WorkflowRun) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 var File_toolbus_v1_toolbus_proto protoreflect.FileDescriptor
 
 const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"\x18toolbus/v1/toolbus.proto\x12\n" +
-	"toolbus.v1\"\xbc\x02\n" +
+	"toolbus.v1\"\xfe\x02\n" +
 	"\aAccount\x12*\n" +
 	"\x06tenant\x18\x01 \x01(\v2\x12.toolbus.v1.TenantR\x06tenant\x12\x15\n" +
 	"\x06key_id\x18\x02 \x01(\tR\x05keyId\x12\x16\n" +
@@ -20508,14 +23880,18 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\fcustom_tools\x18\x05 \x01(\v2\x1e.toolbus.v1.AccountCustomToolsR\vcustomTools\x12\"\n" +
 	"\n" +
 	"public_url\x18\x06 \x01(\tH\x00R\tpublicUrl\x88\x01\x01\x12 \n" +
-	"\ttrace_url\x18\a \x01(\tH\x01R\btraceUrl\x88\x01\x01B\r\n" +
+	"\ttrace_url\x18\a \x01(\tH\x01R\btraceUrl\x88\x01\x01\x12\x14\n" +
+	"\x05tools\x18\b \x03(\tR\x05tools\x12\x16\n" +
+	"\x06agents\x18\t \x03(\tR\x06agents\x12\x12\n" +
+	"\x04user\x18\n" +
+	" \x01(\tR\x04userB\r\n" +
 	"\v_public_urlB\f\n" +
 	"\n" +
 	"_trace_url\"M\n" +
 	"\x12AccountCustomTools\x12\x12\n" +
 	"\x04used\x18\x01 \x01(\x03R\x04used\x12\x19\n" +
 	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01B\b\n" +
-	"\x06_limit\"\xd0\x05\n" +
+	"\x06_limit\"\x83\x06\n" +
 	"\x05Agent\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -20537,7 +23913,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\tmax_steps\x18\x10 \x01(\x03H\x04R\bmaxSteps\x88\x01\x01\x12$\n" +
 	"\vmax_repeats\x18\x11 \x01(\x03H\x05R\n" +
 	"maxRepeats\x88\x01\x01\x12,\n" +
-	"\x12output_schema_json\x18\x12 \x01(\tR\x10outputSchemaJsonB\x0e\n" +
+	"\x12output_schema_json\x18\x12 \x01(\tR\x10outputSchemaJson\x121\n" +
+	"\n" +
+	"created_by\x18\x13 \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedByB\x0e\n" +
 	"\f_descriptionB\t\n" +
 	"\a_promptB\f\n" +
 	"\n" +
@@ -20552,14 +23930,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06prompt\x18\x02 \x01(\tH\x00R\x06prompt\x88\x01\x01\x12+\n" +
 	"\x05tools\x18\x03 \x03(\v2\x15.toolbus.v1.ToolEntryR\x05tools\x12&\n" +
 	"\x05edges\x18\x04 \x03(\v2\x10.toolbus.v1.EdgeR\x05edgesB\t\n" +
-	"\a_prompt\"{\n" +
+	"\a_prompt\"\xbd\x01\n" +
 	"\x06ApiKey\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
 	"\x06scopes\x18\x03 \x03(\tR\x06scopes\x12\x16\n" +
 	"\x06prefix\x18\x04 \x01(\tR\x06prefix\x12\x1d\n" +
 	"\n" +
-	"created_at\x18\x05 \x01(\tR\tcreatedAt\"T\n" +
+	"created_at\x18\x05 \x01(\tR\tcreatedAt\x12\x14\n" +
+	"\x05tools\x18\x06 \x03(\tR\x05tools\x12\x16\n" +
+	"\x06agents\x18\a \x03(\tR\x06agents\x12\x12\n" +
+	"\x04user\x18\b \x01(\tR\x04user\"T\n" +
 	"\x14AppendMessageRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x18\n" +
@@ -20590,7 +23971,29 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"httpStatus\x88\x01\x01\x12)\n" +
 	"\x05error\x18\x06 \x01(\v2\x13.toolbus.v1.FailureR\x05errorB\x0e\n" +
 	"\f_finished_atB\x0e\n" +
-	"\f_http_status\"\xa8\x01\n" +
+	"\f_http_status\"\xae\x02\n" +
+	"\n" +
+	"AuditEntry\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x0e\n" +
+	"\x02at\x18\x02 \x01(\tR\x02at\x12\x16\n" +
+	"\x06action\x18\x03 \x01(\tR\x06action\x12\x16\n" +
+	"\x06target\x18\x04 \x01(\tR\x06target\x12\x1a\n" +
+	"\x06key_id\x18\x05 \x01(\tH\x00R\x05keyId\x88\x01\x01\x12\x1e\n" +
+	"\bkey_name\x18\x06 \x01(\tH\x01R\akeyName\x88\x01\x01\x12\x19\n" +
+	"\x05actor\x18\a \x01(\tH\x02R\x05actor\x88\x01\x01\x12$\n" +
+	"\vuser_digest\x18\b \x01(\tH\x03R\n" +
+	"userDigest\x88\x01\x01\x12!\n" +
+	"\fdetails_json\x18\t \x01(\tR\vdetailsJsonB\t\n" +
+	"\a_key_idB\v\n" +
+	"\t_key_nameB\b\n" +
+	"\x06_actorB\x0e\n" +
+	"\f_user_digest\"q\n" +
+	"\x06Author\x12\x15\n" +
+	"\x06key_id\x18\x01 \x01(\tR\x05keyId\x12\x1e\n" +
+	"\bkey_name\x18\x02 \x01(\tH\x00R\akeyName\x88\x01\x01\x12\x19\n" +
+	"\x05actor\x18\x03 \x01(\tH\x01R\x05actor\x88\x01\x01B\v\n" +
+	"\t_key_nameB\b\n" +
+	"\x06_actor\"\xd1\x01\n" +
 	"\x06Bundle\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\x03R\x06format\x12\x1f\n" +
 	"\vmodels_json\x18\x02 \x01(\tR\n" +
@@ -20599,7 +24002,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"tools_json\x18\x03 \x01(\tR\ttoolsJson\x12\x1f\n" +
 	"\vagents_json\x18\x04 \x01(\tR\n" +
 	"agentsJson\x12%\n" +
-	"\x0eworkflows_json\x18\x05 \x01(\tR\rworkflowsJson\"\x84\b\n" +
+	"\x0eworkflows_json\x18\x05 \x01(\tR\rworkflowsJson\x12'\n" +
+	"\x0fconnectors_json\x18\x06 \x01(\tR\x0econnectorsJson\"\xcd\n" +
+	"\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x17\n" +
@@ -20632,14 +24037,25 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"resolution\x12$\n" +
 	"\vtook_effect\x18\x17 \x01(\bH\x06R\n" +
 	"tookEffect\x88\x01\x01\x12,\n" +
-	"\arepairs\x18\x18 \x03(\v2\x12.toolbus.v1.RepairR\arepairsB\x0f\n" +
+	"\arepairs\x18\x18 \x03(\v2\x12.toolbus.v1.RepairR\arepairs\x12\x12\n" +
+	"\x04user\x18\x19 \x01(\tR\x04user\x120\n" +
+	"\bdecision\x18\x1a \x01(\v2\x14.toolbus.v1.DecisionR\bdecision\x12!\n" +
+	"\tconnector\x18\x1b \x01(\tH\aR\tconnector\x88\x01\x01\x12$\n" +
+	"\vconnect_url\x18\x1c \x01(\tH\bR\n" +
+	"connectUrl\x88\x01\x01\x127\n" +
+	"\x15connection_expires_at\x18\x1d \x01(\tH\tR\x13connectionExpiresAt\x88\x01\x01\x12G\n" +
+	"\x13pending_connections\x18\x1e \x03(\v2\x16.toolbus.v1.NestedCallR\x12pendingConnectionsB\x0f\n" +
 	"\r_tool_versionB\x11\n" +
 	"\x0f_output_omittedB\a\n" +
 	"\x05_textB\x16\n" +
 	"\x14_approval_expires_atB\x0e\n" +
 	"\f_finished_atB\x16\n" +
 	"\x14_callback_expires_atB\x0e\n" +
-	"\f_took_effect\"x\n" +
+	"\f_took_effectB\f\n" +
+	"\n" +
+	"_connectorB\x0e\n" +
+	"\f_connect_urlB\x18\n" +
+	"\x16_connection_expires_at\"x\n" +
 	"\n" +
 	"CallPrices\x12(\n" +
 	"\rcustom_micros\x18\x01 \x01(\x03H\x00R\fcustomMicros\x88\x01\x01\x12.\n" +
@@ -20660,7 +24076,54 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x18CancelWorkflowRunRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"W\n" +
 	"\x19CancelWorkflowRunResponse\x12:\n" +
-	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"\x87\x04\n" +
+	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"b\n" +
+	"\x18ConfirmConnectionRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\"\n" +
+	"\fconfirmation\x18\x03 \x01(\tR\fconfirmation\"S\n" +
+	"\x19ConfirmConnectionResponse\x126\n" +
+	"\n" +
+	"connection\x18\x01 \x01(\v2\x16.toolbus.v1.ConnectionR\n" +
+	"connection\"\xd5\x01\n" +
+	"\n" +
+	"Connection\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04user\x18\x02 \x01(\tR\x04user\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\x12\x16\n" +
+	"\x06scopes\x18\x04 \x03(\tR\x06scopes\x12\"\n" +
+	"\n" +
+	"expires_at\x18\x05 \x01(\tH\x00R\texpiresAt\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"created_at\x18\x06 \x01(\tR\tcreatedAt\x12\x1d\n" +
+	"\n" +
+	"updated_at\x18\a \x01(\tR\tupdatedAtB\r\n" +
+	"\v_expires_at\"\x81\x05\n" +
+	"\tConnector\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
+	"\n" +
+	"created_at\x18\x03 \x01(\tR\tcreatedAt\x121\n" +
+	"\n" +
+	"created_by\x18\x04 \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedBy\x12\x12\n" +
+	"\x04type\x18\x05 \x01(\tR\x04type\x12\x16\n" +
+	"\x06preset\x18\x06 \x01(\tR\x06preset\x12\x16\n" +
+	"\x06issuer\x18\a \x01(\tR\x06issuer\x12\x1a\n" +
+	"\bresource\x18\b \x01(\tR\bresource\x12+\n" +
+	"\x11authorization_url\x18\t \x01(\tR\x10authorizationUrl\x12\x1b\n" +
+	"\ttoken_url\x18\n" +
+	" \x01(\tR\btokenUrl\x12%\n" +
+	"\x0erevocation_url\x18\v \x01(\tR\rrevocationUrl\x12\x1b\n" +
+	"\tclient_id\x18\f \x01(\tR\bclientId\x12#\n" +
+	"\rclient_secret\x18\r \x01(\tR\fclientSecret\x12\x1f\n" +
+	"\vclient_auth\x18\x0e \x01(\tR\n" +
+	"clientAuth\x12\x16\n" +
+	"\x06scopes\x18\x0f \x03(\tR\x06scopes\x12:\n" +
+	"\x19authorization_params_json\x18\x10 \x01(\tR\x17authorizationParamsJson\x12\x14\n" +
+	"\x05grant\x18\x11 \x01(\tR\x05grant\x12\x1d\n" +
+	"\n" +
+	"return_url\x18\x12 \x01(\tR\treturnUrl\x12&\n" +
+	"\fredirect_uri\x18\x13 \x01(\tH\x00R\vredirectUri\x88\x01\x01B\x0f\n" +
+	"\r_redirect_uri\"\x9b\x04\n" +
 	"\fConversation\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x19\n" +
@@ -20679,7 +24142,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\r \x01(\tR\tcreatedAt\x12\x1d\n" +
 	"\n" +
-	"updated_at\x18\x0e \x01(\tR\tupdatedAtB\b\n" +
+	"updated_at\x18\x0e \x01(\tR\tupdatedAt\x12\x12\n" +
+	"\x04user\x18\x0f \x01(\tR\x04userB\b\n" +
 	"\x06_agentB\b\n" +
 	"\x06_modelB\b\n" +
 	"\x06_stateB\v\n" +
@@ -20731,23 +24195,32 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"backoff_ms\x18\x02 \x01(\x03H\x01R\tbackoffMs\x88\x01\x01B\x0f\n" +
 	"\r_max_attemptsB\r\n" +
-	"\v_backoff_ms\"\xab\x01\n" +
+	"\v_backoff_ms\"\xbf\x01\n" +
 	"\x11CreateCallRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12%\n" +
 	"\x0earguments_json\x18\x02 \x01(\tR\rargumentsJson\x12%\n" +
 	"\x0evariables_json\x18\x03 \x01(\tR\rvariablesJson\x12\x12\n" +
 	"\x04mode\x18\x04 \x01(\tR\x04mode\x12\x17\n" +
-	"\x04wait\x18\x05 \x01(\bH\x00R\x04wait\x88\x01\x01B\a\n" +
+	"\x04wait\x18\x05 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x12\n" +
+	"\x04user\x18\x06 \x01(\tR\x04userB\a\n" +
 	"\x05_wait\":\n" +
 	"\x12CreateCallResponse\x12$\n" +
-	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"\xf4\x01\n" +
+	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"A\n" +
+	"\x1bCreateConnectionLinkRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"O\n" +
+	"\x1cCreateConnectionLinkResponse\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x1d\n" +
+	"\n" +
+	"expires_at\x18\x02 \x01(\tR\texpiresAt\"\x88\x02\n" +
 	"\x19CreateConversationRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x122\n" +
 	"\x05tools\x18\x03 \x03(\v2\x1c.toolbus.v1.ConversationToolR\x05tools\x12%\n" +
 	"\x0evariables_json\x18\x04 \x01(\tR\rvariablesJson\x12.\n" +
 	"\x05phone\x18\x05 \x01(\v2\x18.toolbus.v1.PhonePartiesR\x05phone\x12\x17\n" +
-	"\x04wait\x18\x06 \x01(\bH\x00R\x04wait\x88\x01\x01B\a\n" +
+	"\x04wait\x18\x06 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x12\n" +
+	"\x04user\x18\a \x01(\tR\x04userB\a\n" +
 	"\x05_wait\"Z\n" +
 	"\x1aCreateConversationResponse\x12<\n" +
 	"\fconversation\x18\x01 \x01(\v2\x18.toolbus.v1.ConversationR\fconversation\"c\n" +
@@ -20760,10 +24233,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x1d\n" +
 	"\n" +
-	"expires_at\x18\x03 \x01(\tR\texpiresAt\">\n" +
+	"expires_at\x18\x03 \x01(\tR\texpiresAt\"\x80\x01\n" +
 	"\x10CreateKeyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
-	"\x06scopes\x18\x02 \x03(\tR\x06scopes\"\x9f\x01\n" +
+	"\x06scopes\x18\x02 \x03(\tR\x06scopes\x12\x14\n" +
+	"\x05tools\x18\x03 \x03(\tR\x05tools\x12\x16\n" +
+	"\x06agents\x18\x04 \x03(\tR\x06agents\x12\x12\n" +
+	"\x04user\x18\x05 \x01(\tR\x04user\"\xe1\x01\n" +
 	"\x11CreateKeyResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
@@ -20771,7 +24247,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06prefix\x18\x04 \x01(\tR\x06prefix\x12\x1d\n" +
 	"\n" +
 	"created_at\x18\x05 \x01(\tR\tcreatedAt\x12\x17\n" +
-	"\aapi_key\x18\x06 \x01(\tR\x06apiKey\"\x84\x01\n" +
+	"\aapi_key\x18\x06 \x01(\tR\x06apiKey\x12\x14\n" +
+	"\x05tools\x18\a \x03(\tR\x05tools\x12\x16\n" +
+	"\x06agents\x18\b \x03(\tR\x06agents\x12\x12\n" +
+	"\x04user\x18\t \x01(\tR\x04user\"\x84\x01\n" +
 	"\x19CreateSubscriptionRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06events\x18\x02 \x03(\tR\x06events\x12\x12\n" +
@@ -20790,7 +24269,21 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_at\x18\a \x01(\tR\tcreatedAt\x12\x16\n" +
 	"\x06secret\x18\b \x01(\tR\x06secretB\n" +
 	"\n" +
-	"\b_gone_at\"\x9d\x01\n" +
+	"\b_gone_at\"<\n" +
+	"\x16CreateTenantKeyRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\xe7\x01\n" +
+	"\x17CreateTenantKeyResponse\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
+	"\x06scopes\x18\x03 \x03(\tR\x06scopes\x12\x14\n" +
+	"\x05tools\x18\x04 \x03(\tR\x05tools\x12\x16\n" +
+	"\x06agents\x18\x05 \x03(\tR\x06agents\x12\x12\n" +
+	"\x04user\x18\x06 \x01(\tR\x04user\x12\x16\n" +
+	"\x06prefix\x18\a \x01(\tR\x06prefix\x12\x1d\n" +
+	"\n" +
+	"created_at\x18\b \x01(\tR\tcreatedAt\x12\x17\n" +
+	"\aapi_key\x18\t \x01(\tR\x06apiKey\"\x9d\x01\n" +
 	"\x13CreateTenantRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04plan\x18\x02 \x01(\tR\x04plan\x120\n" +
@@ -20826,7 +24319,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\voutput_json\x18\x03 \x01(\tR\n" +
 	"outputJson\"W\n" +
 	"\x19CreateToolPreviewResponse\x12:\n" +
-	"\ftool_preview\x18\x01 \x01(\v2\x17.toolbus.v1.ToolPreviewR\vtoolPreview\"\xd8\x02\n" +
+	"\ftool_preview\x18\x01 \x01(\v2\x17.toolbus.v1.ToolPreviewR\vtoolPreview\"\xec\x02\n" +
 	"\x11CreateTurnRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x19\n" +
@@ -20836,19 +24329,21 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"toolChoice\x12\x17\n" +
 	"\x04wait\x18\x06 \x01(\bH\x01R\x04wait\x88\x01\x01\x12!\n" +
 	"\tinterrupt\x18\a \x01(\bH\x02R\tinterrupt\x88\x01\x01\x12,\n" +
-	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJsonB\b\n" +
+	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJson\x12\x12\n" +
+	"\x04user\x18\t \x01(\tR\x04userB\b\n" +
 	"\x06_inputB\a\n" +
 	"\x05_waitB\f\n" +
 	"\n" +
 	"_interrupt\":\n" +
 	"\x12CreateTurnResponse\x12$\n" +
-	"\x04turn\x18\x01 \x01(\v2\x10.toolbus.v1.TurnR\x04turn\"\x9e\x01\n" +
+	"\x04turn\x18\x01 \x01(\v2\x10.toolbus.v1.TurnR\x04turn\"\xb2\x01\n" +
 	"\x18CreateWorkflowRunRequest\x12\x1a\n" +
 	"\bworkflow\x18\x01 \x01(\tR\bworkflow\x12\x1d\n" +
 	"\n" +
 	"input_json\x18\x02 \x01(\tR\tinputJson\x12%\n" +
 	"\x0evariables_json\x18\x03 \x01(\tR\rvariablesJson\x12\x17\n" +
-	"\x04wait\x18\x04 \x01(\bH\x00R\x04wait\x88\x01\x01B\a\n" +
+	"\x04wait\x18\x04 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x12\n" +
+	"\x04user\x18\x05 \x01(\tR\x04userB\a\n" +
 	"\x05_wait\"W\n" +
 	"\x19CreateWorkflowRunResponse\x12:\n" +
 	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"\xd7\x01\n" +
@@ -20865,7 +24360,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\btrace_id\x18\x06 \x01(\tH\x00R\atraceId\x88\x01\x01\x12\x1d\n" +
 	"\n" +
 	"created_at\x18\a \x01(\tR\tcreatedAtB\v\n" +
-	"\t_trace_id\"\xa6\x01\n" +
+	"\t_trace_id\"\xc7\x01\n" +
+	"\bDecision\x12\x1a\n" +
+	"\bapproved\x18\x01 \x01(\bR\bapproved\x12\x0e\n" +
+	"\x02at\x18\x02 \x01(\tR\x02at\x12\x15\n" +
+	"\x06key_id\x18\x03 \x01(\tR\x05keyId\x12\x1e\n" +
+	"\bkey_name\x18\x04 \x01(\tH\x00R\akeyName\x88\x01\x01\x12\x19\n" +
+	"\x05actor\x18\x05 \x01(\tH\x01R\x05actor\x88\x01\x01\x12\x1b\n" +
+	"\x06reason\x18\x06 \x01(\tH\x02R\x06reason\x88\x01\x01B\v\n" +
+	"\t_key_nameB\b\n" +
+	"\x06_actorB\t\n" +
+	"\a_reason\"\xa6\x01\n" +
 	"\x10DefinitionChange\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
@@ -20874,7 +24379,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vdifferences\x18\x05 \x03(\v2\x16.toolbus.v1.DifferenceR\vdifferences\"(\n" +
 	"\x12DeleteAgentRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
-	"\x13DeleteAgentResponse\"+\n" +
+	"\x13DeleteAgentResponse\"=\n" +
+	"\x17DeleteConnectionRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\x1a\n" +
+	"\x18DeleteConnectionResponse\",\n" +
+	"\x16DeleteConnectorRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\x19\n" +
+	"\x17DeleteConnectorResponse\"+\n" +
 	"\x19DeleteConversationRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\x1c\n" +
 	"\x1aDeleteConversationResponse\")\n" +
@@ -20898,10 +24410,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x14DeleteSecretResponse\"+\n" +
 	"\x19DeleteSubscriptionRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\x1c\n" +
-	"\x1aDeleteSubscriptionResponse\"'\n" +
+	"\x1aDeleteSubscriptionResponse\"%\n" +
+	"\x13DeleteTenantRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\x16\n" +
+	"\x14DeleteTenantResponse\"'\n" +
 	"\x11DeleteToolRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x14\n" +
-	"\x12DeleteToolResponse\"+\n" +
+	"\x12DeleteToolResponse\"#\n" +
+	"\x11DeleteUserRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\x14\n" +
+	"\x12DeleteUserResponse\"+\n" +
 	"\x15DeleteWorkflowRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x18\n" +
 	"\x16DeleteWorkflowResponse\"b\n" +
@@ -20971,11 +24489,32 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"B\n" +
 	"\x17GetAgentVersionResponse\x12'\n" +
-	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\" \n" +
+	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"\xc3\x01\n" +
+	"\x12GetAuditCsvRequest\x12\x16\n" +
+	"\x06action\x18\x01 \x01(\tR\x06action\x12\x16\n" +
+	"\x06target\x18\x02 \x01(\tR\x06target\x12\x15\n" +
+	"\x06key_id\x18\x03 \x01(\tR\x05keyId\x12\x14\n" +
+	"\x05actor\x18\x04 \x01(\tR\x05actor\x12\x12\n" +
+	"\x04user\x18\x05 \x01(\tR\x04user\x12\x17\n" +
+	"\x04from\x18\x06 \x01(\tH\x00R\x04from\x88\x01\x01\x12\x13\n" +
+	"\x02to\x18\a \x01(\tH\x01R\x02to\x88\x01\x01B\a\n" +
+	"\x05_fromB\x05\n" +
+	"\x03_to\"H\n" +
+	"\x13GetAuditCsvResponse\x121\n" +
+	"\ttext_file\x18\x01 \x01(\v2\x14.toolbus.v1.TextFileR\btextFile\" \n" +
 	"\x0eGetCallRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"7\n" +
 	"\x0fGetCallResponse\x12$\n" +
-	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"(\n" +
+	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\")\n" +
+	"\x13GetConnectorRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"K\n" +
+	"\x14GetConnectorResponse\x123\n" +
+	"\tconnector\x18\x01 \x01(\v2\x15.toolbus.v1.ConnectorR\tconnector\"J\n" +
+	"\x1aGetConnectorVersionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\"R\n" +
+	"\x1bGetConnectorVersionResponse\x123\n" +
+	"\tconnector\x18\x01 \x01(\v2\x15.toolbus.v1.ConnectorR\tconnector\"(\n" +
 	"\x16GetConversationRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"W\n" +
 	"\x17GetConversationResponse\x12<\n" +
@@ -21037,7 +24576,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05month\x18\x02 \x01(\tR\x05month\"Q\n" +
 	"\x1aGetTenantStatementResponse\x123\n" +
-	"\tstatement\x18\x01 \x01(\v2\x15.toolbus.v1.StatementR\tstatement\"\xd2\x01\n" +
+	"\tstatement\x18\x01 \x01(\v2\x15.toolbus.v1.StatementR\tstatement\"\xe6\x01\n" +
 	"\x1eGetTenantUsageBreakdownRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\bgroup_by\x18\x02 \x01(\tR\agroupBy\x12\x14\n" +
@@ -21045,7 +24584,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04from\x18\x04 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x05 \x01(\tR\x02to\x12\x19\n" +
 	"\x05limit\x18\x06 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\a \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06cursor\x18\a \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x12\n" +
+	"\x04user\x18\b \x01(\tR\x04userB\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursor\"\x83\x01\n" +
 	"\x1fGetTenantUsageBreakdownResponse\x12*\n" +
@@ -21065,25 +24605,34 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0eGetTurnRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"7\n" +
 	"\x0fGetTurnResponse\x12$\n" +
-	"\x04turn\x18\x01 \x01(\v2\x10.toolbus.v1.TurnR\x04turn\"\xbc\x01\n" +
+	"\x04turn\x18\x01 \x01(\v2\x10.toolbus.v1.TurnR\x04turn\"\xd0\x01\n" +
 	"\x18GetUsageBreakdownRequest\x12\x19\n" +
 	"\bgroup_by\x18\x01 \x01(\tR\agroupBy\x12\x14\n" +
 	"\x05month\x18\x02 \x01(\tR\x05month\x12\x12\n" +
 	"\x04from\x18\x03 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x04 \x01(\tR\x02to\x12\x19\n" +
 	"\x05limit\x18\x05 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\x06 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06cursor\x18\x06 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x12\n" +
+	"\x04user\x18\a \x01(\tR\x04userB\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursor\"}\n" +
 	"\x19GetUsageBreakdownResponse\x12*\n" +
 	"\x04data\x18\x01 \x03(\v2\x16.toolbus.v1.UsageGroupR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"'\n" +
+	"\f_next_cursor\";\n" +
 	"\x0fGetUsageRequest\x12\x14\n" +
-	"\x05month\x18\x01 \x01(\tR\x05month\";\n" +
+	"\x05month\x18\x01 \x01(\tR\x05month\x12\x12\n" +
+	"\x04user\x18\x02 \x01(\tR\x04user\";\n" +
 	"\x10GetUsageResponse\x12'\n" +
-	"\x05usage\x18\x01 \x01(\v2\x11.toolbus.v1.UsageR\x05usage\"(\n" +
+	"\x05usage\x18\x01 \x01(\v2\x11.toolbus.v1.UsageR\x05usage\"\x17\n" +
+	"\x15GetUserDefaultRequest\"W\n" +
+	"\x16GetUserDefaultResponse\x12=\n" +
+	"\ruser_defaults\x18\x01 \x01(\v2\x18.toolbus.v1.UserDefaultsR\fuserDefaults\" \n" +
+	"\x0eGetUserRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"7\n" +
+	"\x0fGetUserResponse\x12$\n" +
+	"\x04user\x18\x01 \x01(\v2\x10.toolbus.v1.UserR\x04user\"(\n" +
 	"\x12GetWorkflowRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"G\n" +
 	"\x13GetWorkflowResponse\x120\n" +
@@ -21218,14 +24767,34 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x11.toolbus.v1.AgentR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\xf6\x01\n" +
+	"\f_next_cursor\"\x8e\x02\n" +
+	"\x10ListAuditRequest\x12\x19\n" +
+	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
+	"\x06action\x18\x03 \x01(\tR\x06action\x12\x16\n" +
+	"\x06target\x18\x04 \x01(\tR\x06target\x12\x15\n" +
+	"\x06key_id\x18\x05 \x01(\tR\x05keyId\x12\x14\n" +
+	"\x05actor\x18\x06 \x01(\tR\x05actor\x12\x12\n" +
+	"\x04user\x18\a \x01(\tR\x04user\x12\x17\n" +
+	"\x04from\x18\b \x01(\tH\x02R\x04from\x88\x01\x01\x12\x13\n" +
+	"\x02to\x18\t \x01(\tH\x03R\x02to\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursorB\a\n" +
+	"\x05_fromB\x05\n" +
+	"\x03_to\"u\n" +
+	"\x11ListAuditResponse\x12*\n" +
+	"\x04data\x18\x01 \x03(\v2\x16.toolbus.v1.AuditEntryR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"\x8a\x02\n" +
 	"\x10ListCallsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\x12\x12\n" +
 	"\x04tool\x18\x04 \x01(\tR\x04tool\x12'\n" +
 	"\x0fconversation_id\x18\x05 \x01(\tR\x0econversationId\x12,\n" +
-	"\x0fneeds_attention\x18\x06 \x01(\bH\x02R\x0eneedsAttention\x88\x01\x01B\b\n" +
+	"\x0fneeds_attention\x18\x06 \x01(\bH\x02R\x0eneedsAttention\x88\x01\x01\x12\x12\n" +
+	"\x04user\x18\a \x01(\tR\x04userB\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursorB\x12\n" +
 	"\x10_needs_attention\"o\n" +
@@ -21239,11 +24808,44 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x12.toolbus.v1.PluginR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"}\n" +
+	"\f_next_cursor\"u\n" +
+	"\x16ListConnectionsRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
+	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x03 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"{\n" +
+	"\x17ListConnectionsResponse\x12*\n" +
+	"\x04data\x18\x01 \x03(\v2\x16.toolbus.v1.ConnectionR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"\x7f\n" +
+	"\x1cListConnectorVersionsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
+	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x03 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"\x80\x01\n" +
+	"\x1dListConnectorVersionsResponse\x12)\n" +
+	"\x04data\x18\x01 \x03(\v2\x15.toolbus.v1.ConnectorR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"d\n" +
+	"\x15ListConnectorsRequest\x12\x19\n" +
+	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"y\n" +
+	"\x16ListConnectorsResponse\x12)\n" +
+	"\x04data\x18\x01 \x03(\v2\x15.toolbus.v1.ConnectorR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"\x91\x01\n" +
 	"\x18ListConversationsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x14\n" +
-	"\x05agent\x18\x03 \x01(\tR\x05agentB\b\n" +
+	"\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n" +
+	"\x04user\x18\x04 \x01(\tR\x04userB\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursor\"\x7f\n" +
 	"\x19ListConversationsResponse\x12,\n" +
@@ -21430,10 +25032,22 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.TurnR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"f\n" +
+	"\f_next_cursor\"w\n" +
+	"\x10ListUsersRequest\x12\x19\n" +
+	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
+	"\x06prefix\x18\x03 \x01(\tR\x06prefixB\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"o\n" +
+	"\x11ListUsersResponse\x12$\n" +
+	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.UserR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"z\n" +
 	"\x17ListWorkflowRunsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x12\n" +
+	"\x04user\x18\x03 \x01(\tR\x04userB\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursor\"}\n" +
 	"\x18ListWorkflowRunsResponse\x12+\n" +
@@ -21494,7 +25108,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_at\x18\v \x01(\tR\tcreatedAtB\f\n" +
 	"\n" +
 	"_timestampB\b\n" +
-	"\x06_error\"\xf6\x03\n" +
+	"\x06_error\"\xa9\x04\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -21512,11 +25126,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\tfallbacks\x18\f \x03(\tR\tfallbacks\x12$\n" +
 	"\vpatience_ms\x18\r \x01(\x03H\x02R\n" +
 	"patienceMs\x88\x01\x01\x12\x1b\n" +
-	"\x06repair\x18\x0e \x01(\bH\x03R\x06repair\x88\x01\x01B\v\n" +
+	"\x06repair\x18\x0e \x01(\bH\x03R\x06repair\x88\x01\x01\x121\n" +
+	"\n" +
+	"created_by\x18\x0f \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedByB\v\n" +
 	"\t_base_urlB\x11\n" +
 	"\x0f_context_tokensB\x0e\n" +
 	"\f_patience_msB\t\n" +
-	"\a_repair\"\xa6\a\n" +
+	"\a_repair\"\xa6\t\n" +
 	"\n" +
 	"NestedCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -21547,14 +25163,24 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"resolution\x12$\n" +
 	"\vtook_effect\x18\x15 \x01(\bH\x06R\n" +
 	"tookEffect\x88\x01\x01\x12,\n" +
-	"\arepairs\x18\x16 \x03(\v2\x12.toolbus.v1.RepairR\arepairsB\x0f\n" +
+	"\arepairs\x18\x16 \x03(\v2\x12.toolbus.v1.RepairR\arepairs\x12\x12\n" +
+	"\x04user\x18\x17 \x01(\tR\x04user\x120\n" +
+	"\bdecision\x18\x18 \x01(\v2\x14.toolbus.v1.DecisionR\bdecision\x12!\n" +
+	"\tconnector\x18\x19 \x01(\tH\aR\tconnector\x88\x01\x01\x12$\n" +
+	"\vconnect_url\x18\x1a \x01(\tH\bR\n" +
+	"connectUrl\x88\x01\x01\x127\n" +
+	"\x15connection_expires_at\x18\x1b \x01(\tH\tR\x13connectionExpiresAt\x88\x01\x01B\x0f\n" +
 	"\r_tool_versionB\x11\n" +
 	"\x0f_output_omittedB\a\n" +
 	"\x05_textB\x16\n" +
 	"\x14_approval_expires_atB\x0e\n" +
 	"\f_finished_atB\x16\n" +
 	"\x14_callback_expires_atB\x0e\n" +
-	"\f_took_effect\"\xd6\x02\n" +
+	"\f_took_effectB\f\n" +
+	"\n" +
+	"_connectorB\x0e\n" +
+	"\f_connect_urlB\x18\n" +
+	"\x16_connection_expires_at\"\xd6\x02\n" +
 	"\fNotification\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fsubscription_id\x18\x02 \x01(\tR\x0esubscriptionId\x12\x12\n" +
@@ -21585,7 +25211,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06hidden\x18\x03 \x03(\tR\x06hidden\x12%\n" +
 	"\x0evariables_json\x18\x04 \x01(\tR\rvariablesJsonB\f\n" +
 	"\n" +
-	"_max_chars\"\xab\n" +
+	"_max_chars\"\xde\n" +
 	"\n" +
 	"\tPhoneLine\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
@@ -21620,7 +25246,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x10reminder_message\x18\x1b \x01(\tR\x0freminderMessage\x12(\n" +
 	"\rmax_reminders\x18\x1c \x01(\x03H\aR\fmaxReminders\x88\x01\x01\x12,\n" +
 	"\x10hang_up_after_ms\x18\x1d \x01(\x03H\bR\rhangUpAfterMs\x88\x01\x01\x12'\n" +
-	"\x0fgoodbye_message\x18\x1e \x01(\tR\x0egoodbyeMessageB\x14\n" +
+	"\x0fgoodbye_message\x18\x1e \x01(\tR\x0egoodbyeMessage\x121\n" +
+	"\n" +
+	"created_by\x18\x1f \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedByB\x14\n" +
 	"\x12_keypad_timeout_msB\f\n" +
 	"\n" +
 	"_voice_urlB\x10\n" +
@@ -21723,7 +25351,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"F\n" +
 	"\x1bRestoreAgentVersionResponse\x12'\n" +
-	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"J\n" +
+	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"N\n" +
+	"\x1eRestoreConnectorVersionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\"V\n" +
+	"\x1fRestoreConnectorVersionResponse\x123\n" +
+	"\tconnector\x18\x01 \x01(\v2\x15.toolbus.v1.ConnectorR\tconnector\"J\n" +
 	"\x1aRestoreModelVersionRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"F\n" +
@@ -21800,7 +25433,40 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"_max_stepsB\x0e\n" +
 	"\f_max_repeats\"<\n" +
 	"\x11SaveAgentResponse\x12'\n" +
-	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"\xc8\x03\n" +
+	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"\xb6\x01\n" +
+	"\x15SaveConnectionRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12!\n" +
+	"\faccess_token\x18\x03 \x01(\tR\vaccessToken\x12#\n" +
+	"\rrefresh_token\x18\x04 \x01(\tR\frefreshToken\x12\"\n" +
+	"\n" +
+	"expires_in\x18\x05 \x01(\x03H\x00R\texpiresIn\x88\x01\x01B\r\n" +
+	"\v_expires_in\"P\n" +
+	"\x16SaveConnectionResponse\x126\n" +
+	"\n" +
+	"connection\x18\x01 \x01(\v2\x16.toolbus.v1.ConnectionR\n" +
+	"connection\"\xe7\x03\n" +
+	"\x14SaveConnectorRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\x12\x16\n" +
+	"\x06preset\x18\x03 \x01(\tR\x06preset\x12\x16\n" +
+	"\x06issuer\x18\x04 \x01(\tR\x06issuer\x12\x1a\n" +
+	"\bresource\x18\x05 \x01(\tR\bresource\x12+\n" +
+	"\x11authorization_url\x18\x06 \x01(\tR\x10authorizationUrl\x12\x1b\n" +
+	"\ttoken_url\x18\a \x01(\tR\btokenUrl\x12%\n" +
+	"\x0erevocation_url\x18\b \x01(\tR\rrevocationUrl\x12\x1b\n" +
+	"\tclient_id\x18\t \x01(\tR\bclientId\x12#\n" +
+	"\rclient_secret\x18\n" +
+	" \x01(\tR\fclientSecret\x12\x1f\n" +
+	"\vclient_auth\x18\v \x01(\tR\n" +
+	"clientAuth\x12\x16\n" +
+	"\x06scopes\x18\f \x03(\tR\x06scopes\x12:\n" +
+	"\x19authorization_params_json\x18\r \x01(\tR\x17authorizationParamsJson\x12\x14\n" +
+	"\x05grant\x18\x0e \x01(\tR\x05grant\x12\x1d\n" +
+	"\n" +
+	"return_url\x18\x0f \x01(\tR\treturnUrl\"L\n" +
+	"\x15SaveConnectorResponse\x123\n" +
+	"\tconnector\x18\x01 \x01(\v2\x15.toolbus.v1.ConnectorR\tconnector\"\xc8\x03\n" +
 	"\x10SaveModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bprovider\x18\x02 \x01(\tR\bprovider\x12\x14\n" +
@@ -21917,7 +25583,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\r_max_attemptsB\r\n" +
 	"\v_backoff_ms\"8\n" +
 	"\x10SaveToolResponse\x12$\n" +
-	"\x04tool\x18\x01 \x01(\v2\x10.toolbus.v1.ToolR\x04tool\"\xda\x01\n" +
+	"\x04tool\x18\x01 \x01(\v2\x10.toolbus.v1.ToolR\x04tool\"J\n" +
+	"\x16SaveUserDefaultRequest\x120\n" +
+	"\x06limits\x18\x01 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\"X\n" +
+	"\x17SaveUserDefaultResponse\x12=\n" +
+	"\ruser_defaults\x18\x01 \x01(\v2\x18.toolbus.v1.UserDefaultsR\fuserDefaults\"S\n" +
+	"\x0fSaveUserRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x120\n" +
+	"\x06limits\x18\x02 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\"8\n" +
+	"\x10SaveUserResponse\x12$\n" +
+	"\x04user\x18\x01 \x01(\v2\x10.toolbus.v1.UserR\x04user\"\xda\x01\n" +
 	"\x13SaveWorkflowRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12'\n" +
@@ -21962,7 +25637,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x11model_cost_micros\x18\a \x01(\x03R\x0fmodelCostMicros\x12\x1d\n" +
 	"\n" +
 	"fee_micros\x18\b \x01(\x03R\tfeeMicros\x12#\n" +
-	"\ramount_micros\x18\t \x01(\x03R\famountMicros\"\xd8\x02\n" +
+	"\ramount_micros\x18\t \x01(\x03R\famountMicros\"\xec\x02\n" +
 	"\x11StreamTurnRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x19\n" +
@@ -21972,7 +25647,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"toolChoice\x12\x17\n" +
 	"\x04wait\x18\x06 \x01(\bH\x01R\x04wait\x88\x01\x01\x12!\n" +
 	"\tinterrupt\x18\a \x01(\bH\x02R\tinterrupt\x88\x01\x01\x12,\n" +
-	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJsonB\b\n" +
+	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJson\x12\x12\n" +
+	"\x04user\x18\t \x01(\tR\x04userB\b\n" +
 	"\x06_inputB\a\n" +
 	"\x05_waitB\f\n" +
 	"\n" +
@@ -22045,7 +25721,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x15_tool_calls_per_monthB\x13\n" +
 	"\x11_tokens_per_monthB\x19\n" +
 	"\x17_spend_micros_per_monthB\x16\n" +
-	"\x14_requests_per_minute\"\xc8\x01\n" +
+	"\x14_requests_per_minute\"\xdc\x01\n" +
 	"\x17TestWorkflowNodeRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x1d\n" +
@@ -22054,13 +25730,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0evariables_json\x18\x04 \x01(\tR\rvariablesJson\x12\x17\n" +
 	"\x04wait\x18\x05 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x1d\n" +
 	"\n" +
-	"nodes_json\x18\x06 \x01(\tR\tnodesJsonB\a\n" +
+	"nodes_json\x18\x06 \x01(\tR\tnodesJson\x12\x12\n" +
+	"\x04user\x18\a \x01(\tR\x04userB\a\n" +
 	"\x05_wait\"V\n" +
 	"\x18TestWorkflowNodeResponse\x12:\n" +
 	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"2\n" +
 	"\bTextFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\x9a\x06\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xcd\x06\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -22088,7 +25765,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"idempotent\x18\x11 \x01(\bH\x03R\n" +
 	"idempotent\x88\x01\x01\x12$\n" +
 	"\x04once\x18\x12 \x01(\v2\x10.toolbus.v1.OnceR\x04once\x123\n" +
-	"\bexamples\x18\x13 \x03(\v2\x17.toolbus.v1.ToolExampleR\bexamplesB\x0e\n" +
+	"\bexamples\x18\x13 \x03(\v2\x17.toolbus.v1.ToolExampleR\bexamples\x121\n" +
+	"\n" +
+	"created_by\x18\x14 \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedByB\x0e\n" +
 	"\f_descriptionB\r\n" +
 	"\v_backgroundB\r\n" +
 	"\v_timeout_msB\r\n" +
@@ -22192,7 +25871,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\r_max_attemptsB\r\n" +
 	"\v_backoff_ms\"\"\n" +
 	"\bTransfer\x12\x16\n" +
-	"\x06number\x18\x01 \x01(\tR\x06number\"\xa5\x06\n" +
+	"\x06number\x18\x01 \x01(\tR\x06number\"\xb9\x06\n" +
 	"\x04Turn\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x16\n" +
@@ -22218,7 +25897,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aeffects\x18\x11 \x03(\v2\x16.toolbus.v1.TurnEffectR\aeffects\x12\x1b\n" +
 	"\tdata_json\x18\x12 \x01(\tR\bdataJson\x12\x19\n" +
 	"\x05model\x18\x13 \x01(\tH\x03R\x05model\x88\x01\x01\x12?\n" +
-	"\x0eskipped_models\x18\x14 \x03(\v2\x18.toolbus.v1.SkippedModelR\rskippedModelsB\b\n" +
+	"\x0eskipped_models\x18\x14 \x03(\v2\x18.toolbus.v1.SkippedModelR\rskippedModels\x12\x12\n" +
+	"\x04user\x18\x15 \x01(\tR\x04userB\b\n" +
 	"\x06_agentB\b\n" +
 	"\x06_stateB\x0e\n" +
 	"\f_finished_atB\b\n" +
@@ -22305,11 +25985,19 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\ramount_micros\x18\v \x01(\x03R\famountMicrosB\b\n" +
 	"\x06_agentB\a\n" +
 	"\x05_toolB\b\n" +
-	"\x06_model\"T\n" +
+	"\x06_model\"s\n" +
+	"\x04User\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x120\n" +
+	"\x06limits\x18\x02 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\x12\x1d\n" +
+	"\aerasing\x18\x03 \x01(\bH\x00R\aerasing\x88\x01\x01B\n" +
+	"\n" +
+	"\b_erasing\"@\n" +
+	"\fUserDefaults\x120\n" +
+	"\x06limits\x18\x01 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\"T\n" +
 	"\fWorkerTarget\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x1a\n" +
 	"\bfunction\x18\x02 \x01(\tR\bfunction\x12\x14\n" +
-	"\x05group\x18\x03 \x01(\tR\x05group\"\x88\x02\n" +
+	"\x05group\x18\x03 \x01(\tR\x05group\"\xbb\x02\n" +
 	"\bWorkflow\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -22319,7 +26007,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0fparameters_json\x18\x05 \x01(\tR\x0eparametersJson\x12.\n" +
 	"\x05nodes\x18\x06 \x03(\v2\x18.toolbus.v1.WorkflowNodeR\x05nodes\x12\x1f\n" +
 	"\voutput_json\x18\a \x01(\tR\n" +
-	"outputJsonB\x0e\n" +
+	"outputJson\x121\n" +
+	"\n" +
+	"created_by\x18\b \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedByB\x0e\n" +
 	"\f_description\"\xae\x02\n" +
 	"\fWorkflowNode\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -22345,7 +26035,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\voutput_json\x18\x04 \x01(\tR\n" +
 	"outputJson\x12\x1d\n" +
 	"\n" +
-	"nodes_json\x18\x05 \x01(\tR\tnodesJson\"\xc7\x03\n" +
+	"nodes_json\x18\x05 \x01(\tR\tnodesJson\"\xdb\x03\n" +
 	"\vWorkflowRun\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x1a\n" +
@@ -22365,8 +26055,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\f \x01(\tR\tcreatedAt\x12$\n" +
 	"\vfinished_at\x18\r \x01(\tH\x00R\n" +
-	"finishedAt\x88\x01\x01B\x0e\n" +
-	"\f_finished_at2\xf9M\n" +
+	"finishedAt\x88\x01\x01\x12\x12\n" +
+	"\x04user\x18\x0e \x01(\tR\x04userB\x0e\n" +
+	"\f_finished_at2\xa2]\n" +
 	"\x0eToolbusService\x12K\n" +
 	"\n" +
 	"GetAccount\x12\x1d.toolbus.v1.GetAccountRequest\x1a\x1e.toolbus.v1.GetAccountResponse\x12N\n" +
@@ -22378,7 +26069,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x11ListAgentVersions\x12$.toolbus.v1.ListAgentVersionsRequest\x1a%.toolbus.v1.ListAgentVersionsResponse\x12`\n" +
 	"\x11RefreshAgentTools\x12$.toolbus.v1.RefreshAgentToolsRequest\x1a%.toolbus.v1.RefreshAgentToolsResponse\x12f\n" +
 	"\x13RestoreAgentVersion\x12&.toolbus.v1.RestoreAgentVersionRequest\x1a'.toolbus.v1.RestoreAgentVersionResponse\x12H\n" +
-	"\tSaveAgent\x12\x1c.toolbus.v1.SaveAgentRequest\x1a\x1d.toolbus.v1.SaveAgentResponse\x12Q\n" +
+	"\tSaveAgent\x12\x1c.toolbus.v1.SaveAgentRequest\x1a\x1d.toolbus.v1.SaveAgentResponse\x12N\n" +
+	"\vGetAuditCsv\x12\x1e.toolbus.v1.GetAuditCsvRequest\x1a\x1f.toolbus.v1.GetAuditCsvResponse\x12H\n" +
+	"\tListAudit\x12\x1c.toolbus.v1.ListAuditRequest\x1a\x1d.toolbus.v1.ListAuditResponse\x12Q\n" +
 	"\fExportBundle\x12\x1f.toolbus.v1.ExportBundleRequest\x1a .toolbus.v1.ExportBundleResponse\x12Q\n" +
 	"\fImportBundle\x12\x1f.toolbus.v1.ImportBundleRequest\x1a .toolbus.v1.ImportBundleResponse\x12N\n" +
 	"\vApproveCall\x12\x1e.toolbus.v1.ApproveCallRequest\x1a\x1f.toolbus.v1.ApproveCallResponse\x12K\n" +
@@ -22394,7 +26087,19 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x10SubmitCallResult\x12#.toolbus.v1.SubmitCallResultRequest\x1a$.toolbus.v1.SubmitCallResultResponse\x12H\n" +
 	"\tRetryCall\x12\x1c.toolbus.v1.RetryCallRequest\x1a\x1d.toolbus.v1.RetryCallResponse\x12W\n" +
 	"\x0eInstallCatalog\x12!.toolbus.v1.InstallCatalogRequest\x1a\".toolbus.v1.InstallCatalogResponse\x12N\n" +
-	"\vListCatalog\x12\x1e.toolbus.v1.ListCatalogRequest\x1a\x1f.toolbus.v1.ListCatalogResponse\x12c\n" +
+	"\vListCatalog\x12\x1e.toolbus.v1.ListCatalogRequest\x1a\x1f.toolbus.v1.ListCatalogResponse\x12`\n" +
+	"\x11ConfirmConnection\x12$.toolbus.v1.ConfirmConnectionRequest\x1a%.toolbus.v1.ConfirmConnectionResponse\x12i\n" +
+	"\x14CreateConnectionLink\x12'.toolbus.v1.CreateConnectionLinkRequest\x1a(.toolbus.v1.CreateConnectionLinkResponse\x12]\n" +
+	"\x10DeleteConnection\x12#.toolbus.v1.DeleteConnectionRequest\x1a$.toolbus.v1.DeleteConnectionResponse\x12Z\n" +
+	"\x0fListConnections\x12\".toolbus.v1.ListConnectionsRequest\x1a#.toolbus.v1.ListConnectionsResponse\x12W\n" +
+	"\x0eSaveConnection\x12!.toolbus.v1.SaveConnectionRequest\x1a\".toolbus.v1.SaveConnectionResponse\x12Z\n" +
+	"\x0fDeleteConnector\x12\".toolbus.v1.DeleteConnectorRequest\x1a#.toolbus.v1.DeleteConnectorResponse\x12Q\n" +
+	"\fGetConnector\x12\x1f.toolbus.v1.GetConnectorRequest\x1a .toolbus.v1.GetConnectorResponse\x12f\n" +
+	"\x13GetConnectorVersion\x12&.toolbus.v1.GetConnectorVersionRequest\x1a'.toolbus.v1.GetConnectorVersionResponse\x12W\n" +
+	"\x0eListConnectors\x12!.toolbus.v1.ListConnectorsRequest\x1a\".toolbus.v1.ListConnectorsResponse\x12l\n" +
+	"\x15ListConnectorVersions\x12(.toolbus.v1.ListConnectorVersionsRequest\x1a).toolbus.v1.ListConnectorVersionsResponse\x12r\n" +
+	"\x17RestoreConnectorVersion\x12*.toolbus.v1.RestoreConnectorVersionRequest\x1a+.toolbus.v1.RestoreConnectorVersionResponse\x12T\n" +
+	"\rSaveConnector\x12 .toolbus.v1.SaveConnectorRequest\x1a!.toolbus.v1.SaveConnectorResponse\x12c\n" +
 	"\x12CreateConversation\x12%.toolbus.v1.CreateConversationRequest\x1a&.toolbus.v1.CreateConversationResponse\x12r\n" +
 	"\x17CreateConversationToken\x12*.toolbus.v1.CreateConversationTokenRequest\x1a+.toolbus.v1.CreateConversationTokenResponse\x12c\n" +
 	"\x12DeleteConversation\x12%.toolbus.v1.DeleteConversationRequest\x1a&.toolbus.v1.DeleteConversationResponse\x12e\n" +
@@ -22451,7 +26156,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0fGetSubscription\x12\".toolbus.v1.GetSubscriptionRequest\x1a#.toolbus.v1.GetSubscriptionResponse\x12`\n" +
 	"\x11ListSubscriptions\x12$.toolbus.v1.ListSubscriptionsRequest\x1a%.toolbus.v1.ListSubscriptionsResponse\x12c\n" +
 	"\x12UpdateSubscription\x12%.toolbus.v1.UpdateSubscriptionRequest\x1a&.toolbus.v1.UpdateSubscriptionResponse\x12Q\n" +
-	"\fCreateTenant\x12\x1f.toolbus.v1.CreateTenantRequest\x1a .toolbus.v1.CreateTenantResponse\x12H\n" +
+	"\fCreateTenant\x12\x1f.toolbus.v1.CreateTenantRequest\x1a .toolbus.v1.CreateTenantResponse\x12Z\n" +
+	"\x0fCreateTenantKey\x12\".toolbus.v1.CreateTenantKeyRequest\x1a#.toolbus.v1.CreateTenantKeyResponse\x12Q\n" +
+	"\fDeleteTenant\x12\x1f.toolbus.v1.DeleteTenantRequest\x1a .toolbus.v1.DeleteTenantResponse\x12H\n" +
 	"\tGetTenant\x12\x1c.toolbus.v1.GetTenantRequest\x1a\x1d.toolbus.v1.GetTenantResponse\x12c\n" +
 	"\x12GetTenantStatement\x12%.toolbus.v1.GetTenantStatementRequest\x1a&.toolbus.v1.GetTenantStatementResponse\x12l\n" +
 	"\x15GetTenantStatementCsv\x12(.toolbus.v1.GetTenantStatementCsvRequest\x1a).toolbus.v1.GetTenantStatementCsvResponse\x12r\n" +
@@ -22478,7 +26185,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aGetTurn\x12\x1a.toolbus.v1.GetTurnRequest\x1a\x1b.toolbus.v1.GetTurnResponse\x12H\n" +
 	"\tListTurns\x12\x1c.toolbus.v1.ListTurnsRequest\x1a\x1d.toolbus.v1.ListTurnsResponse\x12E\n" +
 	"\bGetUsage\x12\x1b.toolbus.v1.GetUsageRequest\x1a\x1c.toolbus.v1.GetUsageResponse\x12`\n" +
-	"\x11GetUsageBreakdown\x12$.toolbus.v1.GetUsageBreakdownRequest\x1a%.toolbus.v1.GetUsageBreakdownResponse\x12\\\n" +
+	"\x11GetUsageBreakdown\x12$.toolbus.v1.GetUsageBreakdownRequest\x1a%.toolbus.v1.GetUsageBreakdownResponse\x12W\n" +
+	"\x0eGetUserDefault\x12!.toolbus.v1.GetUserDefaultRequest\x1a\".toolbus.v1.GetUserDefaultResponse\x12Z\n" +
+	"\x0fSaveUserDefault\x12\".toolbus.v1.SaveUserDefaultRequest\x1a#.toolbus.v1.SaveUserDefaultResponse\x12K\n" +
+	"\n" +
+	"DeleteUser\x12\x1d.toolbus.v1.DeleteUserRequest\x1a\x1e.toolbus.v1.DeleteUserResponse\x12B\n" +
+	"\aGetUser\x12\x1a.toolbus.v1.GetUserRequest\x1a\x1b.toolbus.v1.GetUserResponse\x12H\n" +
+	"\tListUsers\x12\x1c.toolbus.v1.ListUsersRequest\x1a\x1d.toolbus.v1.ListUsersResponse\x12E\n" +
+	"\bSaveUser\x12\x1b.toolbus.v1.SaveUserRequest\x1a\x1c.toolbus.v1.SaveUserResponse\x12\\\n" +
 	"\x0fTakeWorkerCalls\x12\".toolbus.v1.TakeWorkerCallsRequest\x1a#.toolbus.v1.TakeWorkerCallsResponse0\x01\x12`\n" +
 	"\x11CancelWorkflowRun\x12$.toolbus.v1.CancelWorkflowRunRequest\x1a%.toolbus.v1.CancelWorkflowRunResponse\x12`\n" +
 	"\x11CreateWorkflowRun\x12$.toolbus.v1.CreateWorkflowRunRequest\x1a%.toolbus.v1.CreateWorkflowRunResponse\x12W\n" +
@@ -22508,7 +26222,7 @@ func file_toolbus_v1_toolbus_proto_rawDescGZIP() []byte {
 	return file_toolbus_v1_toolbus_proto_rawDescData
 }
 
-var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 327)
+var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 378)
 var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*Account)(nil),                                   // 0: toolbus.v1.Account
 	(*AccountCustomTools)(nil),                        // 1: toolbus.v1.AccountCustomTools
@@ -22522,772 +26236,896 @@ var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*ApproveCallRequest)(nil),                        // 9: toolbus.v1.ApproveCallRequest
 	(*ApproveCallResponse)(nil),                       // 10: toolbus.v1.ApproveCallResponse
 	(*Attempt)(nil),                                   // 11: toolbus.v1.Attempt
-	(*Bundle)(nil),                                    // 12: toolbus.v1.Bundle
-	(*Call)(nil),                                      // 13: toolbus.v1.Call
-	(*CallPrices)(nil),                                // 14: toolbus.v1.CallPrices
-	(*Callback)(nil),                                  // 15: toolbus.v1.Callback
-	(*CancelCallRequest)(nil),                         // 16: toolbus.v1.CancelCallRequest
-	(*CancelCallResponse)(nil),                        // 17: toolbus.v1.CancelCallResponse
-	(*CancelTurnRequest)(nil),                         // 18: toolbus.v1.CancelTurnRequest
-	(*CancelTurnResponse)(nil),                        // 19: toolbus.v1.CancelTurnResponse
-	(*CancelWorkflowRunRequest)(nil),                  // 20: toolbus.v1.CancelWorkflowRunRequest
-	(*CancelWorkflowRunResponse)(nil),                 // 21: toolbus.v1.CancelWorkflowRunResponse
-	(*Conversation)(nil),                              // 22: toolbus.v1.Conversation
-	(*ConversationTool)(nil),                          // 23: toolbus.v1.ConversationTool
-	(*ConversationToolObject)(nil),                    // 24: toolbus.v1.ConversationToolObject
-	(*ConversationToolObjectMock)(nil),                // 25: toolbus.v1.ConversationToolObjectMock
-	(*ConversationToolObjectRetry)(nil),               // 26: toolbus.v1.ConversationToolObjectRetry
-	(*CreateCallRequest)(nil),                         // 27: toolbus.v1.CreateCallRequest
-	(*CreateCallResponse)(nil),                        // 28: toolbus.v1.CreateCallResponse
-	(*CreateConversationRequest)(nil),                 // 29: toolbus.v1.CreateConversationRequest
-	(*CreateConversationResponse)(nil),                // 30: toolbus.v1.CreateConversationResponse
-	(*CreateConversationTokenRequest)(nil),            // 31: toolbus.v1.CreateConversationTokenRequest
-	(*CreateConversationTokenResponse)(nil),           // 32: toolbus.v1.CreateConversationTokenResponse
-	(*CreateKeyRequest)(nil),                          // 33: toolbus.v1.CreateKeyRequest
-	(*CreateKeyResponse)(nil),                         // 34: toolbus.v1.CreateKeyResponse
-	(*CreateSubscriptionRequest)(nil),                 // 35: toolbus.v1.CreateSubscriptionRequest
-	(*CreateSubscriptionResponse)(nil),                // 36: toolbus.v1.CreateSubscriptionResponse
-	(*CreateTenantRequest)(nil),                       // 37: toolbus.v1.CreateTenantRequest
-	(*CreateTenantResponse)(nil),                      // 38: toolbus.v1.CreateTenantResponse
-	(*CreateToolDraftRequest)(nil),                    // 39: toolbus.v1.CreateToolDraftRequest
-	(*CreateToolDraftResponse)(nil),                   // 40: toolbus.v1.CreateToolDraftResponse
-	(*CreateToolPreviewRequest)(nil),                  // 41: toolbus.v1.CreateToolPreviewRequest
-	(*CreateToolPreviewRequestSample)(nil),            // 42: toolbus.v1.CreateToolPreviewRequestSample
-	(*CreateToolPreviewResponse)(nil),                 // 43: toolbus.v1.CreateToolPreviewResponse
-	(*CreateTurnRequest)(nil),                         // 44: toolbus.v1.CreateTurnRequest
-	(*CreateTurnResponse)(nil),                        // 45: toolbus.v1.CreateTurnResponse
-	(*CreateWorkflowRunRequest)(nil),                  // 46: toolbus.v1.CreateWorkflowRunRequest
-	(*CreateWorkflowRunResponse)(nil),                 // 47: toolbus.v1.CreateWorkflowRunResponse
-	(*DeadLetter)(nil),                                // 48: toolbus.v1.DeadLetter
-	(*DefinitionChange)(nil),                          // 49: toolbus.v1.DefinitionChange
-	(*DeleteAgentRequest)(nil),                        // 50: toolbus.v1.DeleteAgentRequest
-	(*DeleteAgentResponse)(nil),                       // 51: toolbus.v1.DeleteAgentResponse
-	(*DeleteConversationRequest)(nil),                 // 52: toolbus.v1.DeleteConversationRequest
-	(*DeleteConversationResponse)(nil),                // 53: toolbus.v1.DeleteConversationResponse
-	(*DeleteDeadLetterRequest)(nil),                   // 54: toolbus.v1.DeleteDeadLetterRequest
-	(*DeleteDeadLetterResponse)(nil),                  // 55: toolbus.v1.DeleteDeadLetterResponse
-	(*DeleteImportRequest)(nil),                       // 56: toolbus.v1.DeleteImportRequest
-	(*DeleteImportResponse)(nil),                      // 57: toolbus.v1.DeleteImportResponse
-	(*DeleteKeyRequest)(nil),                          // 58: toolbus.v1.DeleteKeyRequest
-	(*DeleteKeyResponse)(nil),                         // 59: toolbus.v1.DeleteKeyResponse
-	(*DeleteModelRequest)(nil),                        // 60: toolbus.v1.DeleteModelRequest
-	(*DeleteModelResponse)(nil),                       // 61: toolbus.v1.DeleteModelResponse
-	(*DeletePhoneLineRequest)(nil),                    // 62: toolbus.v1.DeletePhoneLineRequest
-	(*DeletePhoneLineResponse)(nil),                   // 63: toolbus.v1.DeletePhoneLineResponse
-	(*DeleteSecretRequest)(nil),                       // 64: toolbus.v1.DeleteSecretRequest
-	(*DeleteSecretResponse)(nil),                      // 65: toolbus.v1.DeleteSecretResponse
-	(*DeleteSubscriptionRequest)(nil),                 // 66: toolbus.v1.DeleteSubscriptionRequest
-	(*DeleteSubscriptionResponse)(nil),                // 67: toolbus.v1.DeleteSubscriptionResponse
-	(*DeleteToolRequest)(nil),                         // 68: toolbus.v1.DeleteToolRequest
-	(*DeleteToolResponse)(nil),                        // 69: toolbus.v1.DeleteToolResponse
-	(*DeleteWorkflowRequest)(nil),                     // 70: toolbus.v1.DeleteWorkflowRequest
-	(*DeleteWorkflowResponse)(nil),                    // 71: toolbus.v1.DeleteWorkflowResponse
-	(*Difference)(nil),                                // 72: toolbus.v1.Difference
-	(*DraftedTool)(nil),                               // 73: toolbus.v1.DraftedTool
-	(*DraftedToolMock)(nil),                           // 74: toolbus.v1.DraftedToolMock
-	(*Edge)(nil),                                      // 75: toolbus.v1.Edge
-	(*Event)(nil),                                     // 76: toolbus.v1.Event
-	(*ExportBundleRequest)(nil),                       // 77: toolbus.v1.ExportBundleRequest
-	(*ExportBundleResponse)(nil),                      // 78: toolbus.v1.ExportBundleResponse
-	(*Failure)(nil),                                   // 79: toolbus.v1.Failure
-	(*FeeLine)(nil),                                   // 80: toolbus.v1.FeeLine
-	(*FollowConversationRequest)(nil),                 // 81: toolbus.v1.FollowConversationRequest
-	(*FollowConversationResponse)(nil),                // 82: toolbus.v1.FollowConversationResponse
-	(*ForkConversationRequest)(nil),                   // 83: toolbus.v1.ForkConversationRequest
-	(*ForkConversationResponse)(nil),                  // 84: toolbus.v1.ForkConversationResponse
-	(*GetAccountRequest)(nil),                         // 85: toolbus.v1.GetAccountRequest
-	(*GetAccountResponse)(nil),                        // 86: toolbus.v1.GetAccountResponse
-	(*GetAgentRequest)(nil),                           // 87: toolbus.v1.GetAgentRequest
-	(*GetAgentResponse)(nil),                          // 88: toolbus.v1.GetAgentResponse
-	(*GetAgentVersionRequest)(nil),                    // 89: toolbus.v1.GetAgentVersionRequest
-	(*GetAgentVersionResponse)(nil),                   // 90: toolbus.v1.GetAgentVersionResponse
-	(*GetCallRequest)(nil),                            // 91: toolbus.v1.GetCallRequest
-	(*GetCallResponse)(nil),                           // 92: toolbus.v1.GetCallResponse
-	(*GetConversationRequest)(nil),                    // 93: toolbus.v1.GetConversationRequest
-	(*GetConversationResponse)(nil),                   // 94: toolbus.v1.GetConversationResponse
-	(*GetImportRequest)(nil),                          // 95: toolbus.v1.GetImportRequest
-	(*GetImportResponse)(nil),                         // 96: toolbus.v1.GetImportResponse
-	(*GetModelRequest)(nil),                           // 97: toolbus.v1.GetModelRequest
-	(*GetModelResponse)(nil),                          // 98: toolbus.v1.GetModelResponse
-	(*GetModelVersionRequest)(nil),                    // 99: toolbus.v1.GetModelVersionRequest
-	(*GetModelVersionResponse)(nil),                   // 100: toolbus.v1.GetModelVersionResponse
-	(*GetNotificationRequest)(nil),                    // 101: toolbus.v1.GetNotificationRequest
-	(*GetNotificationResponse)(nil),                   // 102: toolbus.v1.GetNotificationResponse
-	(*GetPhoneLineRequest)(nil),                       // 103: toolbus.v1.GetPhoneLineRequest
-	(*GetPhoneLineResponse)(nil),                      // 104: toolbus.v1.GetPhoneLineResponse
-	(*GetPhoneLineVersionRequest)(nil),                // 105: toolbus.v1.GetPhoneLineVersionRequest
-	(*GetPhoneLineVersionResponse)(nil),               // 106: toolbus.v1.GetPhoneLineVersionResponse
-	(*GetPlanRequest)(nil),                            // 107: toolbus.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),                           // 108: toolbus.v1.GetPlanResponse
-	(*GetStatementCsvRequest)(nil),                    // 109: toolbus.v1.GetStatementCsvRequest
-	(*GetStatementCsvResponse)(nil),                   // 110: toolbus.v1.GetStatementCsvResponse
-	(*GetStatementRequest)(nil),                       // 111: toolbus.v1.GetStatementRequest
-	(*GetStatementResponse)(nil),                      // 112: toolbus.v1.GetStatementResponse
-	(*GetSubscriptionRequest)(nil),                    // 113: toolbus.v1.GetSubscriptionRequest
-	(*GetSubscriptionResponse)(nil),                   // 114: toolbus.v1.GetSubscriptionResponse
-	(*GetTenantRequest)(nil),                          // 115: toolbus.v1.GetTenantRequest
-	(*GetTenantResponse)(nil),                         // 116: toolbus.v1.GetTenantResponse
-	(*GetTenantStatementCsvRequest)(nil),              // 117: toolbus.v1.GetTenantStatementCsvRequest
-	(*GetTenantStatementCsvResponse)(nil),             // 118: toolbus.v1.GetTenantStatementCsvResponse
-	(*GetTenantStatementRequest)(nil),                 // 119: toolbus.v1.GetTenantStatementRequest
-	(*GetTenantStatementResponse)(nil),                // 120: toolbus.v1.GetTenantStatementResponse
-	(*GetTenantUsageBreakdownRequest)(nil),            // 121: toolbus.v1.GetTenantUsageBreakdownRequest
-	(*GetTenantUsageBreakdownResponse)(nil),           // 122: toolbus.v1.GetTenantUsageBreakdownResponse
-	(*GetToolRequest)(nil),                            // 123: toolbus.v1.GetToolRequest
-	(*GetToolResponse)(nil),                           // 124: toolbus.v1.GetToolResponse
-	(*GetToolVersionRequest)(nil),                     // 125: toolbus.v1.GetToolVersionRequest
-	(*GetToolVersionResponse)(nil),                    // 126: toolbus.v1.GetToolVersionResponse
-	(*GetTurnRequest)(nil),                            // 127: toolbus.v1.GetTurnRequest
-	(*GetTurnResponse)(nil),                           // 128: toolbus.v1.GetTurnResponse
-	(*GetUsageBreakdownRequest)(nil),                  // 129: toolbus.v1.GetUsageBreakdownRequest
-	(*GetUsageBreakdownResponse)(nil),                 // 130: toolbus.v1.GetUsageBreakdownResponse
-	(*GetUsageRequest)(nil),                           // 131: toolbus.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),                          // 132: toolbus.v1.GetUsageResponse
-	(*GetWorkflowRequest)(nil),                        // 133: toolbus.v1.GetWorkflowRequest
-	(*GetWorkflowResponse)(nil),                       // 134: toolbus.v1.GetWorkflowResponse
-	(*GetWorkflowRunRequest)(nil),                     // 135: toolbus.v1.GetWorkflowRunRequest
-	(*GetWorkflowRunResponse)(nil),                    // 136: toolbus.v1.GetWorkflowRunResponse
-	(*GetWorkflowVersionRequest)(nil),                 // 137: toolbus.v1.GetWorkflowVersionRequest
-	(*GetWorkflowVersionResponse)(nil),                // 138: toolbus.v1.GetWorkflowVersionResponse
-	(*ImportBundleRequest)(nil),                       // 139: toolbus.v1.ImportBundleRequest
-	(*ImportBundleResponse)(nil),                      // 140: toolbus.v1.ImportBundleResponse
-	(*ImportMcpRequest)(nil),                          // 141: toolbus.v1.ImportMcpRequest
-	(*ImportMcpResponse)(nil),                         // 142: toolbus.v1.ImportMcpResponse
-	(*ImportNote)(nil),                                // 143: toolbus.v1.ImportNote
-	(*ImportOpenApiRequest)(nil),                      // 144: toolbus.v1.ImportOpenApiRequest
-	(*ImportOpenApiResponse)(nil),                     // 145: toolbus.v1.ImportOpenApiResponse
-	(*ImportReport)(nil),                              // 146: toolbus.v1.ImportReport
-	(*ImportRetellRequest)(nil),                       // 147: toolbus.v1.ImportRetellRequest
-	(*ImportRetellResponse)(nil),                      // 148: toolbus.v1.ImportRetellResponse
-	(*ImportedTool)(nil),                              // 149: toolbus.v1.ImportedTool
-	(*InstallCatalogRequest)(nil),                     // 150: toolbus.v1.InstallCatalogRequest
-	(*InstallCatalogResponse)(nil),                    // 151: toolbus.v1.InstallCatalogResponse
-	(*Installation)(nil),                              // 152: toolbus.v1.Installation
-	(*InterruptConversationRequest)(nil),              // 153: toolbus.v1.InterruptConversationRequest
-	(*InterruptConversationResponse)(nil),             // 154: toolbus.v1.InterruptConversationResponse
-	(*ListAgentVersionsRequest)(nil),                  // 155: toolbus.v1.ListAgentVersionsRequest
-	(*ListAgentVersionsResponse)(nil),                 // 156: toolbus.v1.ListAgentVersionsResponse
-	(*ListAgentsRequest)(nil),                         // 157: toolbus.v1.ListAgentsRequest
-	(*ListAgentsResponse)(nil),                        // 158: toolbus.v1.ListAgentsResponse
-	(*ListCallsRequest)(nil),                          // 159: toolbus.v1.ListCallsRequest
-	(*ListCallsResponse)(nil),                         // 160: toolbus.v1.ListCallsResponse
-	(*ListCatalogRequest)(nil),                        // 161: toolbus.v1.ListCatalogRequest
-	(*ListCatalogResponse)(nil),                       // 162: toolbus.v1.ListCatalogResponse
-	(*ListConversationsRequest)(nil),                  // 163: toolbus.v1.ListConversationsRequest
-	(*ListConversationsResponse)(nil),                 // 164: toolbus.v1.ListConversationsResponse
-	(*ListDeadLettersRequest)(nil),                    // 165: toolbus.v1.ListDeadLettersRequest
-	(*ListDeadLettersResponse)(nil),                   // 166: toolbus.v1.ListDeadLettersResponse
-	(*ListImportsRequest)(nil),                        // 167: toolbus.v1.ListImportsRequest
-	(*ListImportsResponse)(nil),                       // 168: toolbus.v1.ListImportsResponse
-	(*ListKeysRequest)(nil),                           // 169: toolbus.v1.ListKeysRequest
-	(*ListKeysResponse)(nil),                          // 170: toolbus.v1.ListKeysResponse
-	(*ListMessagesRequest)(nil),                       // 171: toolbus.v1.ListMessagesRequest
-	(*ListMessagesResponse)(nil),                      // 172: toolbus.v1.ListMessagesResponse
-	(*ListMeterEventsRequest)(nil),                    // 173: toolbus.v1.ListMeterEventsRequest
-	(*ListMeterEventsResponse)(nil),                   // 174: toolbus.v1.ListMeterEventsResponse
-	(*ListModelVersionsRequest)(nil),                  // 175: toolbus.v1.ListModelVersionsRequest
-	(*ListModelVersionsResponse)(nil),                 // 176: toolbus.v1.ListModelVersionsResponse
-	(*ListModelsRequest)(nil),                         // 177: toolbus.v1.ListModelsRequest
-	(*ListModelsResponse)(nil),                        // 178: toolbus.v1.ListModelsResponse
-	(*ListNotificationsRequest)(nil),                  // 179: toolbus.v1.ListNotificationsRequest
-	(*ListNotificationsResponse)(nil),                 // 180: toolbus.v1.ListNotificationsResponse
-	(*ListPhoneLineVersionsRequest)(nil),              // 181: toolbus.v1.ListPhoneLineVersionsRequest
-	(*ListPhoneLineVersionsResponse)(nil),             // 182: toolbus.v1.ListPhoneLineVersionsResponse
-	(*ListPhoneLinesRequest)(nil),                     // 183: toolbus.v1.ListPhoneLinesRequest
-	(*ListPhoneLinesResponse)(nil),                    // 184: toolbus.v1.ListPhoneLinesResponse
-	(*ListPlansRequest)(nil),                          // 185: toolbus.v1.ListPlansRequest
-	(*ListPlansResponse)(nil),                         // 186: toolbus.v1.ListPlansResponse
-	(*ListSecretsRequest)(nil),                        // 187: toolbus.v1.ListSecretsRequest
-	(*ListSecretsResponse)(nil),                       // 188: toolbus.v1.ListSecretsResponse
-	(*ListSubscriptionsRequest)(nil),                  // 189: toolbus.v1.ListSubscriptionsRequest
-	(*ListSubscriptionsResponse)(nil),                 // 190: toolbus.v1.ListSubscriptionsResponse
-	(*ListTenantsRequest)(nil),                        // 191: toolbus.v1.ListTenantsRequest
-	(*ListTenantsResponse)(nil),                       // 192: toolbus.v1.ListTenantsResponse
-	(*ListToolVersionsRequest)(nil),                   // 193: toolbus.v1.ListToolVersionsRequest
-	(*ListToolVersionsResponse)(nil),                  // 194: toolbus.v1.ListToolVersionsResponse
-	(*ListToolsRequest)(nil),                          // 195: toolbus.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),                         // 196: toolbus.v1.ListToolsResponse
-	(*ListTurnsRequest)(nil),                          // 197: toolbus.v1.ListTurnsRequest
-	(*ListTurnsResponse)(nil),                         // 198: toolbus.v1.ListTurnsResponse
-	(*ListWorkflowRunsRequest)(nil),                   // 199: toolbus.v1.ListWorkflowRunsRequest
-	(*ListWorkflowRunsResponse)(nil),                  // 200: toolbus.v1.ListWorkflowRunsResponse
-	(*ListWorkflowVersionsRequest)(nil),               // 201: toolbus.v1.ListWorkflowVersionsRequest
-	(*ListWorkflowVersionsResponse)(nil),              // 202: toolbus.v1.ListWorkflowVersionsResponse
-	(*ListWorkflowsRequest)(nil),                      // 203: toolbus.v1.ListWorkflowsRequest
-	(*ListWorkflowsResponse)(nil),                     // 204: toolbus.v1.ListWorkflowsResponse
-	(*Message)(nil),                                   // 205: toolbus.v1.Message
-	(*MessageToolCalls)(nil),                          // 206: toolbus.v1.MessageToolCalls
-	(*MeterEvent)(nil),                                // 207: toolbus.v1.MeterEvent
-	(*Model)(nil),                                     // 208: toolbus.v1.Model
-	(*NestedCall)(nil),                                // 209: toolbus.v1.NestedCall
-	(*Notification)(nil),                              // 210: toolbus.v1.Notification
-	(*Once)(nil),                                      // 211: toolbus.v1.Once
-	(*OnceSettings)(nil),                              // 212: toolbus.v1.OnceSettings
-	(*Outputs)(nil),                                   // 213: toolbus.v1.Outputs
-	(*PhoneLine)(nil),                                 // 214: toolbus.v1.PhoneLine
-	(*PhoneParties)(nil),                              // 215: toolbus.v1.PhoneParties
-	(*Plan)(nil),                                      // 216: toolbus.v1.Plan
-	(*Plugin)(nil),                                    // 217: toolbus.v1.Plugin
-	(*PluginTools)(nil),                               // 218: toolbus.v1.PluginTools
-	(*Price)(nil),                                     // 219: toolbus.v1.Price
-	(*Problem)(nil),                                   // 220: toolbus.v1.Problem
-	(*ProblemErrors)(nil),                             // 221: toolbus.v1.ProblemErrors
-	(*RefreshAgentToolsRequest)(nil),                  // 222: toolbus.v1.RefreshAgentToolsRequest
-	(*RefreshAgentToolsResponse)(nil),                 // 223: toolbus.v1.RefreshAgentToolsResponse
-	(*RefreshImportRequest)(nil),                      // 224: toolbus.v1.RefreshImportRequest
-	(*RefreshImportResponse)(nil),                     // 225: toolbus.v1.RefreshImportResponse
-	(*RefreshToolParametersRequest)(nil),              // 226: toolbus.v1.RefreshToolParametersRequest
-	(*RefreshToolParametersResponse)(nil),             // 227: toolbus.v1.RefreshToolParametersResponse
-	(*RejectCallRequest)(nil),                         // 228: toolbus.v1.RejectCallRequest
-	(*RejectCallResponse)(nil),                        // 229: toolbus.v1.RejectCallResponse
-	(*Repair)(nil),                                    // 230: toolbus.v1.Repair
-	(*ResendDeadLetterRequest)(nil),                   // 231: toolbus.v1.ResendDeadLetterRequest
-	(*ResendDeadLetterResponse)(nil),                  // 232: toolbus.v1.ResendDeadLetterResponse
-	(*ResendNotificationRequest)(nil),                 // 233: toolbus.v1.ResendNotificationRequest
-	(*ResendNotificationResponse)(nil),                // 234: toolbus.v1.ResendNotificationResponse
-	(*Resolution)(nil),                                // 235: toolbus.v1.Resolution
-	(*ResolveCallRequest)(nil),                        // 236: toolbus.v1.ResolveCallRequest
-	(*ResolveCallResponse)(nil),                       // 237: toolbus.v1.ResolveCallResponse
-	(*ResolveMeterEventRequest)(nil),                  // 238: toolbus.v1.ResolveMeterEventRequest
-	(*ResolveMeterEventResponse)(nil),                 // 239: toolbus.v1.ResolveMeterEventResponse
-	(*RestoreAgentVersionRequest)(nil),                // 240: toolbus.v1.RestoreAgentVersionRequest
-	(*RestoreAgentVersionResponse)(nil),               // 241: toolbus.v1.RestoreAgentVersionResponse
-	(*RestoreModelVersionRequest)(nil),                // 242: toolbus.v1.RestoreModelVersionRequest
-	(*RestoreModelVersionResponse)(nil),               // 243: toolbus.v1.RestoreModelVersionResponse
-	(*RestorePhoneLineVersionRequest)(nil),            // 244: toolbus.v1.RestorePhoneLineVersionRequest
-	(*RestorePhoneLineVersionResponse)(nil),           // 245: toolbus.v1.RestorePhoneLineVersionResponse
-	(*RestoreToolVersionRequest)(nil),                 // 246: toolbus.v1.RestoreToolVersionRequest
-	(*RestoreToolVersionResponse)(nil),                // 247: toolbus.v1.RestoreToolVersionResponse
-	(*RestoreWorkflowVersionRequest)(nil),             // 248: toolbus.v1.RestoreWorkflowVersionRequest
-	(*RestoreWorkflowVersionResponse)(nil),            // 249: toolbus.v1.RestoreWorkflowVersionResponse
-	(*Result)(nil),                                    // 250: toolbus.v1.Result
-	(*RetellFormat)(nil),                              // 251: toolbus.v1.RetellFormat
-	(*RetellImport)(nil),                              // 252: toolbus.v1.RetellImport
-	(*RetryCallRequest)(nil),                          // 253: toolbus.v1.RetryCallRequest
-	(*RetryCallResponse)(nil),                         // 254: toolbus.v1.RetryCallResponse
-	(*SaveAgentRequest)(nil),                          // 255: toolbus.v1.SaveAgentRequest
-	(*SaveAgentResponse)(nil),                         // 256: toolbus.v1.SaveAgentResponse
-	(*SaveModelRequest)(nil),                          // 257: toolbus.v1.SaveModelRequest
-	(*SaveModelResponse)(nil),                         // 258: toolbus.v1.SaveModelResponse
-	(*SavePhoneLineRequest)(nil),                      // 259: toolbus.v1.SavePhoneLineRequest
-	(*SavePhoneLineResponse)(nil),                     // 260: toolbus.v1.SavePhoneLineResponse
-	(*SaveSecretRequest)(nil),                         // 261: toolbus.v1.SaveSecretRequest
-	(*SaveSecretResponse)(nil),                        // 262: toolbus.v1.SaveSecretResponse
-	(*SaveToolRequest)(nil),                           // 263: toolbus.v1.SaveToolRequest
-	(*SaveToolRequestFunction)(nil),                   // 264: toolbus.v1.SaveToolRequestFunction
-	(*SaveToolRequestMock)(nil),                       // 265: toolbus.v1.SaveToolRequestMock
-	(*SaveToolRequestRetry)(nil),                      // 266: toolbus.v1.SaveToolRequestRetry
-	(*SaveToolResponse)(nil),                          // 267: toolbus.v1.SaveToolResponse
-	(*SaveWorkflowRequest)(nil),                       // 268: toolbus.v1.SaveWorkflowRequest
-	(*SaveWorkflowResponse)(nil),                      // 269: toolbus.v1.SaveWorkflowResponse
-	(*Secret)(nil),                                    // 270: toolbus.v1.Secret
-	(*SkippedModel)(nil),                              // 271: toolbus.v1.SkippedModel
-	(*Speech)(nil),                                    // 272: toolbus.v1.Speech
-	(*SpeechDuring)(nil),                              // 273: toolbus.v1.SpeechDuring
-	(*Statement)(nil),                                 // 274: toolbus.v1.Statement
-	(*StatementTotals)(nil),                           // 275: toolbus.v1.StatementTotals
-	(*StreamTurnRequest)(nil),                         // 276: toolbus.v1.StreamTurnRequest
-	(*StreamTurnResponse)(nil),                        // 277: toolbus.v1.StreamTurnResponse
-	(*SubmitCallResultRequest)(nil),                   // 278: toolbus.v1.SubmitCallResultRequest
-	(*SubmitCallResultRequestError)(nil),              // 279: toolbus.v1.SubmitCallResultRequestError
-	(*SubmitCallResultResponse)(nil),                  // 280: toolbus.v1.SubmitCallResultResponse
-	(*Subscription)(nil),                              // 281: toolbus.v1.Subscription
-	(*TakeWorkerCallsRequest)(nil),                    // 282: toolbus.v1.TakeWorkerCallsRequest
-	(*TakeWorkerCallsResponse)(nil),                   // 283: toolbus.v1.TakeWorkerCallsResponse
-	(*Target)(nil),                                    // 284: toolbus.v1.Target
-	(*Tenant)(nil),                                    // 285: toolbus.v1.Tenant
-	(*TenantLimits)(nil),                              // 286: toolbus.v1.TenantLimits
-	(*TestWorkflowNodeRequest)(nil),                   // 287: toolbus.v1.TestWorkflowNodeRequest
-	(*TestWorkflowNodeResponse)(nil),                  // 288: toolbus.v1.TestWorkflowNodeResponse
-	(*TextFile)(nil),                                  // 289: toolbus.v1.TextFile
-	(*Tool)(nil),                                      // 290: toolbus.v1.Tool
-	(*ToolChoice)(nil),                                // 291: toolbus.v1.ToolChoice
-	(*ToolChoiceObject)(nil),                          // 292: toolbus.v1.ToolChoiceObject
-	(*ToolChoiceObjectAllowedTools)(nil),              // 293: toolbus.v1.ToolChoiceObjectAllowedTools
-	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 294: toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 295: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	(*ToolChoiceObjectFunction)(nil),                  // 296: toolbus.v1.ToolChoiceObjectFunction
-	(*ToolDraft)(nil),                                 // 297: toolbus.v1.ToolDraft
-	(*ToolEntry)(nil),                                 // 298: toolbus.v1.ToolEntry
-	(*ToolEntryObject)(nil),                           // 299: toolbus.v1.ToolEntryObject
-	(*ToolExample)(nil),                               // 300: toolbus.v1.ToolExample
-	(*ToolImport)(nil),                                // 301: toolbus.v1.ToolImport
-	(*ToolImportReport)(nil),                          // 302: toolbus.v1.ToolImportReport
-	(*ToolImportReportGone)(nil),                      // 303: toolbus.v1.ToolImportReportGone
-	(*ToolImportReportSkipped)(nil),                   // 304: toolbus.v1.ToolImportReportSkipped
-	(*ToolMock)(nil),                                  // 305: toolbus.v1.ToolMock
-	(*ToolPreview)(nil),                               // 306: toolbus.v1.ToolPreview
-	(*ToolPreviewErrors)(nil),                         // 307: toolbus.v1.ToolPreviewErrors
-	(*ToolRetry)(nil),                                 // 308: toolbus.v1.ToolRetry
-	(*Transfer)(nil),                                  // 309: toolbus.v1.Transfer
-	(*Turn)(nil),                                      // 310: toolbus.v1.Turn
-	(*TurnEffect)(nil),                                // 311: toolbus.v1.TurnEffect
-	(*TurnToolCalls)(nil),                             // 312: toolbus.v1.TurnToolCalls
-	(*TurnUsage)(nil),                                 // 313: toolbus.v1.TurnUsage
-	(*UpdateSubscriptionRequest)(nil),                 // 314: toolbus.v1.UpdateSubscriptionRequest
-	(*UpdateSubscriptionResponse)(nil),                // 315: toolbus.v1.UpdateSubscriptionResponse
-	(*UpdateTenantRequest)(nil),                       // 316: toolbus.v1.UpdateTenantRequest
-	(*UpdateTenantResponse)(nil),                      // 317: toolbus.v1.UpdateTenantResponse
-	(*Usage)(nil),                                     // 318: toolbus.v1.Usage
-	(*UsageGroup)(nil),                                // 319: toolbus.v1.UsageGroup
-	(*UsageLine)(nil),                                 // 320: toolbus.v1.UsageLine
-	(*WorkerTarget)(nil),                              // 321: toolbus.v1.WorkerTarget
-	(*Workflow)(nil),                                  // 322: toolbus.v1.Workflow
-	(*WorkflowNode)(nil),                              // 323: toolbus.v1.WorkflowNode
-	(*WorkflowNodeWhen)(nil),                          // 324: toolbus.v1.WorkflowNodeWhen
-	(*WorkflowProgress)(nil),                          // 325: toolbus.v1.WorkflowProgress
-	(*WorkflowRun)(nil),                               // 326: toolbus.v1.WorkflowRun
+	(*AuditEntry)(nil),                                // 12: toolbus.v1.AuditEntry
+	(*Author)(nil),                                    // 13: toolbus.v1.Author
+	(*Bundle)(nil),                                    // 14: toolbus.v1.Bundle
+	(*Call)(nil),                                      // 15: toolbus.v1.Call
+	(*CallPrices)(nil),                                // 16: toolbus.v1.CallPrices
+	(*Callback)(nil),                                  // 17: toolbus.v1.Callback
+	(*CancelCallRequest)(nil),                         // 18: toolbus.v1.CancelCallRequest
+	(*CancelCallResponse)(nil),                        // 19: toolbus.v1.CancelCallResponse
+	(*CancelTurnRequest)(nil),                         // 20: toolbus.v1.CancelTurnRequest
+	(*CancelTurnResponse)(nil),                        // 21: toolbus.v1.CancelTurnResponse
+	(*CancelWorkflowRunRequest)(nil),                  // 22: toolbus.v1.CancelWorkflowRunRequest
+	(*CancelWorkflowRunResponse)(nil),                 // 23: toolbus.v1.CancelWorkflowRunResponse
+	(*ConfirmConnectionRequest)(nil),                  // 24: toolbus.v1.ConfirmConnectionRequest
+	(*ConfirmConnectionResponse)(nil),                 // 25: toolbus.v1.ConfirmConnectionResponse
+	(*Connection)(nil),                                // 26: toolbus.v1.Connection
+	(*Connector)(nil),                                 // 27: toolbus.v1.Connector
+	(*Conversation)(nil),                              // 28: toolbus.v1.Conversation
+	(*ConversationTool)(nil),                          // 29: toolbus.v1.ConversationTool
+	(*ConversationToolObject)(nil),                    // 30: toolbus.v1.ConversationToolObject
+	(*ConversationToolObjectMock)(nil),                // 31: toolbus.v1.ConversationToolObjectMock
+	(*ConversationToolObjectRetry)(nil),               // 32: toolbus.v1.ConversationToolObjectRetry
+	(*CreateCallRequest)(nil),                         // 33: toolbus.v1.CreateCallRequest
+	(*CreateCallResponse)(nil),                        // 34: toolbus.v1.CreateCallResponse
+	(*CreateConnectionLinkRequest)(nil),               // 35: toolbus.v1.CreateConnectionLinkRequest
+	(*CreateConnectionLinkResponse)(nil),              // 36: toolbus.v1.CreateConnectionLinkResponse
+	(*CreateConversationRequest)(nil),                 // 37: toolbus.v1.CreateConversationRequest
+	(*CreateConversationResponse)(nil),                // 38: toolbus.v1.CreateConversationResponse
+	(*CreateConversationTokenRequest)(nil),            // 39: toolbus.v1.CreateConversationTokenRequest
+	(*CreateConversationTokenResponse)(nil),           // 40: toolbus.v1.CreateConversationTokenResponse
+	(*CreateKeyRequest)(nil),                          // 41: toolbus.v1.CreateKeyRequest
+	(*CreateKeyResponse)(nil),                         // 42: toolbus.v1.CreateKeyResponse
+	(*CreateSubscriptionRequest)(nil),                 // 43: toolbus.v1.CreateSubscriptionRequest
+	(*CreateSubscriptionResponse)(nil),                // 44: toolbus.v1.CreateSubscriptionResponse
+	(*CreateTenantKeyRequest)(nil),                    // 45: toolbus.v1.CreateTenantKeyRequest
+	(*CreateTenantKeyResponse)(nil),                   // 46: toolbus.v1.CreateTenantKeyResponse
+	(*CreateTenantRequest)(nil),                       // 47: toolbus.v1.CreateTenantRequest
+	(*CreateTenantResponse)(nil),                      // 48: toolbus.v1.CreateTenantResponse
+	(*CreateToolDraftRequest)(nil),                    // 49: toolbus.v1.CreateToolDraftRequest
+	(*CreateToolDraftResponse)(nil),                   // 50: toolbus.v1.CreateToolDraftResponse
+	(*CreateToolPreviewRequest)(nil),                  // 51: toolbus.v1.CreateToolPreviewRequest
+	(*CreateToolPreviewRequestSample)(nil),            // 52: toolbus.v1.CreateToolPreviewRequestSample
+	(*CreateToolPreviewResponse)(nil),                 // 53: toolbus.v1.CreateToolPreviewResponse
+	(*CreateTurnRequest)(nil),                         // 54: toolbus.v1.CreateTurnRequest
+	(*CreateTurnResponse)(nil),                        // 55: toolbus.v1.CreateTurnResponse
+	(*CreateWorkflowRunRequest)(nil),                  // 56: toolbus.v1.CreateWorkflowRunRequest
+	(*CreateWorkflowRunResponse)(nil),                 // 57: toolbus.v1.CreateWorkflowRunResponse
+	(*DeadLetter)(nil),                                // 58: toolbus.v1.DeadLetter
+	(*Decision)(nil),                                  // 59: toolbus.v1.Decision
+	(*DefinitionChange)(nil),                          // 60: toolbus.v1.DefinitionChange
+	(*DeleteAgentRequest)(nil),                        // 61: toolbus.v1.DeleteAgentRequest
+	(*DeleteAgentResponse)(nil),                       // 62: toolbus.v1.DeleteAgentResponse
+	(*DeleteConnectionRequest)(nil),                   // 63: toolbus.v1.DeleteConnectionRequest
+	(*DeleteConnectionResponse)(nil),                  // 64: toolbus.v1.DeleteConnectionResponse
+	(*DeleteConnectorRequest)(nil),                    // 65: toolbus.v1.DeleteConnectorRequest
+	(*DeleteConnectorResponse)(nil),                   // 66: toolbus.v1.DeleteConnectorResponse
+	(*DeleteConversationRequest)(nil),                 // 67: toolbus.v1.DeleteConversationRequest
+	(*DeleteConversationResponse)(nil),                // 68: toolbus.v1.DeleteConversationResponse
+	(*DeleteDeadLetterRequest)(nil),                   // 69: toolbus.v1.DeleteDeadLetterRequest
+	(*DeleteDeadLetterResponse)(nil),                  // 70: toolbus.v1.DeleteDeadLetterResponse
+	(*DeleteImportRequest)(nil),                       // 71: toolbus.v1.DeleteImportRequest
+	(*DeleteImportResponse)(nil),                      // 72: toolbus.v1.DeleteImportResponse
+	(*DeleteKeyRequest)(nil),                          // 73: toolbus.v1.DeleteKeyRequest
+	(*DeleteKeyResponse)(nil),                         // 74: toolbus.v1.DeleteKeyResponse
+	(*DeleteModelRequest)(nil),                        // 75: toolbus.v1.DeleteModelRequest
+	(*DeleteModelResponse)(nil),                       // 76: toolbus.v1.DeleteModelResponse
+	(*DeletePhoneLineRequest)(nil),                    // 77: toolbus.v1.DeletePhoneLineRequest
+	(*DeletePhoneLineResponse)(nil),                   // 78: toolbus.v1.DeletePhoneLineResponse
+	(*DeleteSecretRequest)(nil),                       // 79: toolbus.v1.DeleteSecretRequest
+	(*DeleteSecretResponse)(nil),                      // 80: toolbus.v1.DeleteSecretResponse
+	(*DeleteSubscriptionRequest)(nil),                 // 81: toolbus.v1.DeleteSubscriptionRequest
+	(*DeleteSubscriptionResponse)(nil),                // 82: toolbus.v1.DeleteSubscriptionResponse
+	(*DeleteTenantRequest)(nil),                       // 83: toolbus.v1.DeleteTenantRequest
+	(*DeleteTenantResponse)(nil),                      // 84: toolbus.v1.DeleteTenantResponse
+	(*DeleteToolRequest)(nil),                         // 85: toolbus.v1.DeleteToolRequest
+	(*DeleteToolResponse)(nil),                        // 86: toolbus.v1.DeleteToolResponse
+	(*DeleteUserRequest)(nil),                         // 87: toolbus.v1.DeleteUserRequest
+	(*DeleteUserResponse)(nil),                        // 88: toolbus.v1.DeleteUserResponse
+	(*DeleteWorkflowRequest)(nil),                     // 89: toolbus.v1.DeleteWorkflowRequest
+	(*DeleteWorkflowResponse)(nil),                    // 90: toolbus.v1.DeleteWorkflowResponse
+	(*Difference)(nil),                                // 91: toolbus.v1.Difference
+	(*DraftedTool)(nil),                               // 92: toolbus.v1.DraftedTool
+	(*DraftedToolMock)(nil),                           // 93: toolbus.v1.DraftedToolMock
+	(*Edge)(nil),                                      // 94: toolbus.v1.Edge
+	(*Event)(nil),                                     // 95: toolbus.v1.Event
+	(*ExportBundleRequest)(nil),                       // 96: toolbus.v1.ExportBundleRequest
+	(*ExportBundleResponse)(nil),                      // 97: toolbus.v1.ExportBundleResponse
+	(*Failure)(nil),                                   // 98: toolbus.v1.Failure
+	(*FeeLine)(nil),                                   // 99: toolbus.v1.FeeLine
+	(*FollowConversationRequest)(nil),                 // 100: toolbus.v1.FollowConversationRequest
+	(*FollowConversationResponse)(nil),                // 101: toolbus.v1.FollowConversationResponse
+	(*ForkConversationRequest)(nil),                   // 102: toolbus.v1.ForkConversationRequest
+	(*ForkConversationResponse)(nil),                  // 103: toolbus.v1.ForkConversationResponse
+	(*GetAccountRequest)(nil),                         // 104: toolbus.v1.GetAccountRequest
+	(*GetAccountResponse)(nil),                        // 105: toolbus.v1.GetAccountResponse
+	(*GetAgentRequest)(nil),                           // 106: toolbus.v1.GetAgentRequest
+	(*GetAgentResponse)(nil),                          // 107: toolbus.v1.GetAgentResponse
+	(*GetAgentVersionRequest)(nil),                    // 108: toolbus.v1.GetAgentVersionRequest
+	(*GetAgentVersionResponse)(nil),                   // 109: toolbus.v1.GetAgentVersionResponse
+	(*GetAuditCsvRequest)(nil),                        // 110: toolbus.v1.GetAuditCsvRequest
+	(*GetAuditCsvResponse)(nil),                       // 111: toolbus.v1.GetAuditCsvResponse
+	(*GetCallRequest)(nil),                            // 112: toolbus.v1.GetCallRequest
+	(*GetCallResponse)(nil),                           // 113: toolbus.v1.GetCallResponse
+	(*GetConnectorRequest)(nil),                       // 114: toolbus.v1.GetConnectorRequest
+	(*GetConnectorResponse)(nil),                      // 115: toolbus.v1.GetConnectorResponse
+	(*GetConnectorVersionRequest)(nil),                // 116: toolbus.v1.GetConnectorVersionRequest
+	(*GetConnectorVersionResponse)(nil),               // 117: toolbus.v1.GetConnectorVersionResponse
+	(*GetConversationRequest)(nil),                    // 118: toolbus.v1.GetConversationRequest
+	(*GetConversationResponse)(nil),                   // 119: toolbus.v1.GetConversationResponse
+	(*GetImportRequest)(nil),                          // 120: toolbus.v1.GetImportRequest
+	(*GetImportResponse)(nil),                         // 121: toolbus.v1.GetImportResponse
+	(*GetModelRequest)(nil),                           // 122: toolbus.v1.GetModelRequest
+	(*GetModelResponse)(nil),                          // 123: toolbus.v1.GetModelResponse
+	(*GetModelVersionRequest)(nil),                    // 124: toolbus.v1.GetModelVersionRequest
+	(*GetModelVersionResponse)(nil),                   // 125: toolbus.v1.GetModelVersionResponse
+	(*GetNotificationRequest)(nil),                    // 126: toolbus.v1.GetNotificationRequest
+	(*GetNotificationResponse)(nil),                   // 127: toolbus.v1.GetNotificationResponse
+	(*GetPhoneLineRequest)(nil),                       // 128: toolbus.v1.GetPhoneLineRequest
+	(*GetPhoneLineResponse)(nil),                      // 129: toolbus.v1.GetPhoneLineResponse
+	(*GetPhoneLineVersionRequest)(nil),                // 130: toolbus.v1.GetPhoneLineVersionRequest
+	(*GetPhoneLineVersionResponse)(nil),               // 131: toolbus.v1.GetPhoneLineVersionResponse
+	(*GetPlanRequest)(nil),                            // 132: toolbus.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),                           // 133: toolbus.v1.GetPlanResponse
+	(*GetStatementCsvRequest)(nil),                    // 134: toolbus.v1.GetStatementCsvRequest
+	(*GetStatementCsvResponse)(nil),                   // 135: toolbus.v1.GetStatementCsvResponse
+	(*GetStatementRequest)(nil),                       // 136: toolbus.v1.GetStatementRequest
+	(*GetStatementResponse)(nil),                      // 137: toolbus.v1.GetStatementResponse
+	(*GetSubscriptionRequest)(nil),                    // 138: toolbus.v1.GetSubscriptionRequest
+	(*GetSubscriptionResponse)(nil),                   // 139: toolbus.v1.GetSubscriptionResponse
+	(*GetTenantRequest)(nil),                          // 140: toolbus.v1.GetTenantRequest
+	(*GetTenantResponse)(nil),                         // 141: toolbus.v1.GetTenantResponse
+	(*GetTenantStatementCsvRequest)(nil),              // 142: toolbus.v1.GetTenantStatementCsvRequest
+	(*GetTenantStatementCsvResponse)(nil),             // 143: toolbus.v1.GetTenantStatementCsvResponse
+	(*GetTenantStatementRequest)(nil),                 // 144: toolbus.v1.GetTenantStatementRequest
+	(*GetTenantStatementResponse)(nil),                // 145: toolbus.v1.GetTenantStatementResponse
+	(*GetTenantUsageBreakdownRequest)(nil),            // 146: toolbus.v1.GetTenantUsageBreakdownRequest
+	(*GetTenantUsageBreakdownResponse)(nil),           // 147: toolbus.v1.GetTenantUsageBreakdownResponse
+	(*GetToolRequest)(nil),                            // 148: toolbus.v1.GetToolRequest
+	(*GetToolResponse)(nil),                           // 149: toolbus.v1.GetToolResponse
+	(*GetToolVersionRequest)(nil),                     // 150: toolbus.v1.GetToolVersionRequest
+	(*GetToolVersionResponse)(nil),                    // 151: toolbus.v1.GetToolVersionResponse
+	(*GetTurnRequest)(nil),                            // 152: toolbus.v1.GetTurnRequest
+	(*GetTurnResponse)(nil),                           // 153: toolbus.v1.GetTurnResponse
+	(*GetUsageBreakdownRequest)(nil),                  // 154: toolbus.v1.GetUsageBreakdownRequest
+	(*GetUsageBreakdownResponse)(nil),                 // 155: toolbus.v1.GetUsageBreakdownResponse
+	(*GetUsageRequest)(nil),                           // 156: toolbus.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),                          // 157: toolbus.v1.GetUsageResponse
+	(*GetUserDefaultRequest)(nil),                     // 158: toolbus.v1.GetUserDefaultRequest
+	(*GetUserDefaultResponse)(nil),                    // 159: toolbus.v1.GetUserDefaultResponse
+	(*GetUserRequest)(nil),                            // 160: toolbus.v1.GetUserRequest
+	(*GetUserResponse)(nil),                           // 161: toolbus.v1.GetUserResponse
+	(*GetWorkflowRequest)(nil),                        // 162: toolbus.v1.GetWorkflowRequest
+	(*GetWorkflowResponse)(nil),                       // 163: toolbus.v1.GetWorkflowResponse
+	(*GetWorkflowRunRequest)(nil),                     // 164: toolbus.v1.GetWorkflowRunRequest
+	(*GetWorkflowRunResponse)(nil),                    // 165: toolbus.v1.GetWorkflowRunResponse
+	(*GetWorkflowVersionRequest)(nil),                 // 166: toolbus.v1.GetWorkflowVersionRequest
+	(*GetWorkflowVersionResponse)(nil),                // 167: toolbus.v1.GetWorkflowVersionResponse
+	(*ImportBundleRequest)(nil),                       // 168: toolbus.v1.ImportBundleRequest
+	(*ImportBundleResponse)(nil),                      // 169: toolbus.v1.ImportBundleResponse
+	(*ImportMcpRequest)(nil),                          // 170: toolbus.v1.ImportMcpRequest
+	(*ImportMcpResponse)(nil),                         // 171: toolbus.v1.ImportMcpResponse
+	(*ImportNote)(nil),                                // 172: toolbus.v1.ImportNote
+	(*ImportOpenApiRequest)(nil),                      // 173: toolbus.v1.ImportOpenApiRequest
+	(*ImportOpenApiResponse)(nil),                     // 174: toolbus.v1.ImportOpenApiResponse
+	(*ImportReport)(nil),                              // 175: toolbus.v1.ImportReport
+	(*ImportRetellRequest)(nil),                       // 176: toolbus.v1.ImportRetellRequest
+	(*ImportRetellResponse)(nil),                      // 177: toolbus.v1.ImportRetellResponse
+	(*ImportedTool)(nil),                              // 178: toolbus.v1.ImportedTool
+	(*InstallCatalogRequest)(nil),                     // 179: toolbus.v1.InstallCatalogRequest
+	(*InstallCatalogResponse)(nil),                    // 180: toolbus.v1.InstallCatalogResponse
+	(*Installation)(nil),                              // 181: toolbus.v1.Installation
+	(*InterruptConversationRequest)(nil),              // 182: toolbus.v1.InterruptConversationRequest
+	(*InterruptConversationResponse)(nil),             // 183: toolbus.v1.InterruptConversationResponse
+	(*ListAgentVersionsRequest)(nil),                  // 184: toolbus.v1.ListAgentVersionsRequest
+	(*ListAgentVersionsResponse)(nil),                 // 185: toolbus.v1.ListAgentVersionsResponse
+	(*ListAgentsRequest)(nil),                         // 186: toolbus.v1.ListAgentsRequest
+	(*ListAgentsResponse)(nil),                        // 187: toolbus.v1.ListAgentsResponse
+	(*ListAuditRequest)(nil),                          // 188: toolbus.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),                         // 189: toolbus.v1.ListAuditResponse
+	(*ListCallsRequest)(nil),                          // 190: toolbus.v1.ListCallsRequest
+	(*ListCallsResponse)(nil),                         // 191: toolbus.v1.ListCallsResponse
+	(*ListCatalogRequest)(nil),                        // 192: toolbus.v1.ListCatalogRequest
+	(*ListCatalogResponse)(nil),                       // 193: toolbus.v1.ListCatalogResponse
+	(*ListConnectionsRequest)(nil),                    // 194: toolbus.v1.ListConnectionsRequest
+	(*ListConnectionsResponse)(nil),                   // 195: toolbus.v1.ListConnectionsResponse
+	(*ListConnectorVersionsRequest)(nil),              // 196: toolbus.v1.ListConnectorVersionsRequest
+	(*ListConnectorVersionsResponse)(nil),             // 197: toolbus.v1.ListConnectorVersionsResponse
+	(*ListConnectorsRequest)(nil),                     // 198: toolbus.v1.ListConnectorsRequest
+	(*ListConnectorsResponse)(nil),                    // 199: toolbus.v1.ListConnectorsResponse
+	(*ListConversationsRequest)(nil),                  // 200: toolbus.v1.ListConversationsRequest
+	(*ListConversationsResponse)(nil),                 // 201: toolbus.v1.ListConversationsResponse
+	(*ListDeadLettersRequest)(nil),                    // 202: toolbus.v1.ListDeadLettersRequest
+	(*ListDeadLettersResponse)(nil),                   // 203: toolbus.v1.ListDeadLettersResponse
+	(*ListImportsRequest)(nil),                        // 204: toolbus.v1.ListImportsRequest
+	(*ListImportsResponse)(nil),                       // 205: toolbus.v1.ListImportsResponse
+	(*ListKeysRequest)(nil),                           // 206: toolbus.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),                          // 207: toolbus.v1.ListKeysResponse
+	(*ListMessagesRequest)(nil),                       // 208: toolbus.v1.ListMessagesRequest
+	(*ListMessagesResponse)(nil),                      // 209: toolbus.v1.ListMessagesResponse
+	(*ListMeterEventsRequest)(nil),                    // 210: toolbus.v1.ListMeterEventsRequest
+	(*ListMeterEventsResponse)(nil),                   // 211: toolbus.v1.ListMeterEventsResponse
+	(*ListModelVersionsRequest)(nil),                  // 212: toolbus.v1.ListModelVersionsRequest
+	(*ListModelVersionsResponse)(nil),                 // 213: toolbus.v1.ListModelVersionsResponse
+	(*ListModelsRequest)(nil),                         // 214: toolbus.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),                        // 215: toolbus.v1.ListModelsResponse
+	(*ListNotificationsRequest)(nil),                  // 216: toolbus.v1.ListNotificationsRequest
+	(*ListNotificationsResponse)(nil),                 // 217: toolbus.v1.ListNotificationsResponse
+	(*ListPhoneLineVersionsRequest)(nil),              // 218: toolbus.v1.ListPhoneLineVersionsRequest
+	(*ListPhoneLineVersionsResponse)(nil),             // 219: toolbus.v1.ListPhoneLineVersionsResponse
+	(*ListPhoneLinesRequest)(nil),                     // 220: toolbus.v1.ListPhoneLinesRequest
+	(*ListPhoneLinesResponse)(nil),                    // 221: toolbus.v1.ListPhoneLinesResponse
+	(*ListPlansRequest)(nil),                          // 222: toolbus.v1.ListPlansRequest
+	(*ListPlansResponse)(nil),                         // 223: toolbus.v1.ListPlansResponse
+	(*ListSecretsRequest)(nil),                        // 224: toolbus.v1.ListSecretsRequest
+	(*ListSecretsResponse)(nil),                       // 225: toolbus.v1.ListSecretsResponse
+	(*ListSubscriptionsRequest)(nil),                  // 226: toolbus.v1.ListSubscriptionsRequest
+	(*ListSubscriptionsResponse)(nil),                 // 227: toolbus.v1.ListSubscriptionsResponse
+	(*ListTenantsRequest)(nil),                        // 228: toolbus.v1.ListTenantsRequest
+	(*ListTenantsResponse)(nil),                       // 229: toolbus.v1.ListTenantsResponse
+	(*ListToolVersionsRequest)(nil),                   // 230: toolbus.v1.ListToolVersionsRequest
+	(*ListToolVersionsResponse)(nil),                  // 231: toolbus.v1.ListToolVersionsResponse
+	(*ListToolsRequest)(nil),                          // 232: toolbus.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),                         // 233: toolbus.v1.ListToolsResponse
+	(*ListTurnsRequest)(nil),                          // 234: toolbus.v1.ListTurnsRequest
+	(*ListTurnsResponse)(nil),                         // 235: toolbus.v1.ListTurnsResponse
+	(*ListUsersRequest)(nil),                          // 236: toolbus.v1.ListUsersRequest
+	(*ListUsersResponse)(nil),                         // 237: toolbus.v1.ListUsersResponse
+	(*ListWorkflowRunsRequest)(nil),                   // 238: toolbus.v1.ListWorkflowRunsRequest
+	(*ListWorkflowRunsResponse)(nil),                  // 239: toolbus.v1.ListWorkflowRunsResponse
+	(*ListWorkflowVersionsRequest)(nil),               // 240: toolbus.v1.ListWorkflowVersionsRequest
+	(*ListWorkflowVersionsResponse)(nil),              // 241: toolbus.v1.ListWorkflowVersionsResponse
+	(*ListWorkflowsRequest)(nil),                      // 242: toolbus.v1.ListWorkflowsRequest
+	(*ListWorkflowsResponse)(nil),                     // 243: toolbus.v1.ListWorkflowsResponse
+	(*Message)(nil),                                   // 244: toolbus.v1.Message
+	(*MessageToolCalls)(nil),                          // 245: toolbus.v1.MessageToolCalls
+	(*MeterEvent)(nil),                                // 246: toolbus.v1.MeterEvent
+	(*Model)(nil),                                     // 247: toolbus.v1.Model
+	(*NestedCall)(nil),                                // 248: toolbus.v1.NestedCall
+	(*Notification)(nil),                              // 249: toolbus.v1.Notification
+	(*Once)(nil),                                      // 250: toolbus.v1.Once
+	(*OnceSettings)(nil),                              // 251: toolbus.v1.OnceSettings
+	(*Outputs)(nil),                                   // 252: toolbus.v1.Outputs
+	(*PhoneLine)(nil),                                 // 253: toolbus.v1.PhoneLine
+	(*PhoneParties)(nil),                              // 254: toolbus.v1.PhoneParties
+	(*Plan)(nil),                                      // 255: toolbus.v1.Plan
+	(*Plugin)(nil),                                    // 256: toolbus.v1.Plugin
+	(*PluginTools)(nil),                               // 257: toolbus.v1.PluginTools
+	(*Price)(nil),                                     // 258: toolbus.v1.Price
+	(*Problem)(nil),                                   // 259: toolbus.v1.Problem
+	(*ProblemErrors)(nil),                             // 260: toolbus.v1.ProblemErrors
+	(*RefreshAgentToolsRequest)(nil),                  // 261: toolbus.v1.RefreshAgentToolsRequest
+	(*RefreshAgentToolsResponse)(nil),                 // 262: toolbus.v1.RefreshAgentToolsResponse
+	(*RefreshImportRequest)(nil),                      // 263: toolbus.v1.RefreshImportRequest
+	(*RefreshImportResponse)(nil),                     // 264: toolbus.v1.RefreshImportResponse
+	(*RefreshToolParametersRequest)(nil),              // 265: toolbus.v1.RefreshToolParametersRequest
+	(*RefreshToolParametersResponse)(nil),             // 266: toolbus.v1.RefreshToolParametersResponse
+	(*RejectCallRequest)(nil),                         // 267: toolbus.v1.RejectCallRequest
+	(*RejectCallResponse)(nil),                        // 268: toolbus.v1.RejectCallResponse
+	(*Repair)(nil),                                    // 269: toolbus.v1.Repair
+	(*ResendDeadLetterRequest)(nil),                   // 270: toolbus.v1.ResendDeadLetterRequest
+	(*ResendDeadLetterResponse)(nil),                  // 271: toolbus.v1.ResendDeadLetterResponse
+	(*ResendNotificationRequest)(nil),                 // 272: toolbus.v1.ResendNotificationRequest
+	(*ResendNotificationResponse)(nil),                // 273: toolbus.v1.ResendNotificationResponse
+	(*Resolution)(nil),                                // 274: toolbus.v1.Resolution
+	(*ResolveCallRequest)(nil),                        // 275: toolbus.v1.ResolveCallRequest
+	(*ResolveCallResponse)(nil),                       // 276: toolbus.v1.ResolveCallResponse
+	(*ResolveMeterEventRequest)(nil),                  // 277: toolbus.v1.ResolveMeterEventRequest
+	(*ResolveMeterEventResponse)(nil),                 // 278: toolbus.v1.ResolveMeterEventResponse
+	(*RestoreAgentVersionRequest)(nil),                // 279: toolbus.v1.RestoreAgentVersionRequest
+	(*RestoreAgentVersionResponse)(nil),               // 280: toolbus.v1.RestoreAgentVersionResponse
+	(*RestoreConnectorVersionRequest)(nil),            // 281: toolbus.v1.RestoreConnectorVersionRequest
+	(*RestoreConnectorVersionResponse)(nil),           // 282: toolbus.v1.RestoreConnectorVersionResponse
+	(*RestoreModelVersionRequest)(nil),                // 283: toolbus.v1.RestoreModelVersionRequest
+	(*RestoreModelVersionResponse)(nil),               // 284: toolbus.v1.RestoreModelVersionResponse
+	(*RestorePhoneLineVersionRequest)(nil),            // 285: toolbus.v1.RestorePhoneLineVersionRequest
+	(*RestorePhoneLineVersionResponse)(nil),           // 286: toolbus.v1.RestorePhoneLineVersionResponse
+	(*RestoreToolVersionRequest)(nil),                 // 287: toolbus.v1.RestoreToolVersionRequest
+	(*RestoreToolVersionResponse)(nil),                // 288: toolbus.v1.RestoreToolVersionResponse
+	(*RestoreWorkflowVersionRequest)(nil),             // 289: toolbus.v1.RestoreWorkflowVersionRequest
+	(*RestoreWorkflowVersionResponse)(nil),            // 290: toolbus.v1.RestoreWorkflowVersionResponse
+	(*Result)(nil),                                    // 291: toolbus.v1.Result
+	(*RetellFormat)(nil),                              // 292: toolbus.v1.RetellFormat
+	(*RetellImport)(nil),                              // 293: toolbus.v1.RetellImport
+	(*RetryCallRequest)(nil),                          // 294: toolbus.v1.RetryCallRequest
+	(*RetryCallResponse)(nil),                         // 295: toolbus.v1.RetryCallResponse
+	(*SaveAgentRequest)(nil),                          // 296: toolbus.v1.SaveAgentRequest
+	(*SaveAgentResponse)(nil),                         // 297: toolbus.v1.SaveAgentResponse
+	(*SaveConnectionRequest)(nil),                     // 298: toolbus.v1.SaveConnectionRequest
+	(*SaveConnectionResponse)(nil),                    // 299: toolbus.v1.SaveConnectionResponse
+	(*SaveConnectorRequest)(nil),                      // 300: toolbus.v1.SaveConnectorRequest
+	(*SaveConnectorResponse)(nil),                     // 301: toolbus.v1.SaveConnectorResponse
+	(*SaveModelRequest)(nil),                          // 302: toolbus.v1.SaveModelRequest
+	(*SaveModelResponse)(nil),                         // 303: toolbus.v1.SaveModelResponse
+	(*SavePhoneLineRequest)(nil),                      // 304: toolbus.v1.SavePhoneLineRequest
+	(*SavePhoneLineResponse)(nil),                     // 305: toolbus.v1.SavePhoneLineResponse
+	(*SaveSecretRequest)(nil),                         // 306: toolbus.v1.SaveSecretRequest
+	(*SaveSecretResponse)(nil),                        // 307: toolbus.v1.SaveSecretResponse
+	(*SaveToolRequest)(nil),                           // 308: toolbus.v1.SaveToolRequest
+	(*SaveToolRequestFunction)(nil),                   // 309: toolbus.v1.SaveToolRequestFunction
+	(*SaveToolRequestMock)(nil),                       // 310: toolbus.v1.SaveToolRequestMock
+	(*SaveToolRequestRetry)(nil),                      // 311: toolbus.v1.SaveToolRequestRetry
+	(*SaveToolResponse)(nil),                          // 312: toolbus.v1.SaveToolResponse
+	(*SaveUserDefaultRequest)(nil),                    // 313: toolbus.v1.SaveUserDefaultRequest
+	(*SaveUserDefaultResponse)(nil),                   // 314: toolbus.v1.SaveUserDefaultResponse
+	(*SaveUserRequest)(nil),                           // 315: toolbus.v1.SaveUserRequest
+	(*SaveUserResponse)(nil),                          // 316: toolbus.v1.SaveUserResponse
+	(*SaveWorkflowRequest)(nil),                       // 317: toolbus.v1.SaveWorkflowRequest
+	(*SaveWorkflowResponse)(nil),                      // 318: toolbus.v1.SaveWorkflowResponse
+	(*Secret)(nil),                                    // 319: toolbus.v1.Secret
+	(*SkippedModel)(nil),                              // 320: toolbus.v1.SkippedModel
+	(*Speech)(nil),                                    // 321: toolbus.v1.Speech
+	(*SpeechDuring)(nil),                              // 322: toolbus.v1.SpeechDuring
+	(*Statement)(nil),                                 // 323: toolbus.v1.Statement
+	(*StatementTotals)(nil),                           // 324: toolbus.v1.StatementTotals
+	(*StreamTurnRequest)(nil),                         // 325: toolbus.v1.StreamTurnRequest
+	(*StreamTurnResponse)(nil),                        // 326: toolbus.v1.StreamTurnResponse
+	(*SubmitCallResultRequest)(nil),                   // 327: toolbus.v1.SubmitCallResultRequest
+	(*SubmitCallResultRequestError)(nil),              // 328: toolbus.v1.SubmitCallResultRequestError
+	(*SubmitCallResultResponse)(nil),                  // 329: toolbus.v1.SubmitCallResultResponse
+	(*Subscription)(nil),                              // 330: toolbus.v1.Subscription
+	(*TakeWorkerCallsRequest)(nil),                    // 331: toolbus.v1.TakeWorkerCallsRequest
+	(*TakeWorkerCallsResponse)(nil),                   // 332: toolbus.v1.TakeWorkerCallsResponse
+	(*Target)(nil),                                    // 333: toolbus.v1.Target
+	(*Tenant)(nil),                                    // 334: toolbus.v1.Tenant
+	(*TenantLimits)(nil),                              // 335: toolbus.v1.TenantLimits
+	(*TestWorkflowNodeRequest)(nil),                   // 336: toolbus.v1.TestWorkflowNodeRequest
+	(*TestWorkflowNodeResponse)(nil),                  // 337: toolbus.v1.TestWorkflowNodeResponse
+	(*TextFile)(nil),                                  // 338: toolbus.v1.TextFile
+	(*Tool)(nil),                                      // 339: toolbus.v1.Tool
+	(*ToolChoice)(nil),                                // 340: toolbus.v1.ToolChoice
+	(*ToolChoiceObject)(nil),                          // 341: toolbus.v1.ToolChoiceObject
+	(*ToolChoiceObjectAllowedTools)(nil),              // 342: toolbus.v1.ToolChoiceObjectAllowedTools
+	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 343: toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 344: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	(*ToolChoiceObjectFunction)(nil),                  // 345: toolbus.v1.ToolChoiceObjectFunction
+	(*ToolDraft)(nil),                                 // 346: toolbus.v1.ToolDraft
+	(*ToolEntry)(nil),                                 // 347: toolbus.v1.ToolEntry
+	(*ToolEntryObject)(nil),                           // 348: toolbus.v1.ToolEntryObject
+	(*ToolExample)(nil),                               // 349: toolbus.v1.ToolExample
+	(*ToolImport)(nil),                                // 350: toolbus.v1.ToolImport
+	(*ToolImportReport)(nil),                          // 351: toolbus.v1.ToolImportReport
+	(*ToolImportReportGone)(nil),                      // 352: toolbus.v1.ToolImportReportGone
+	(*ToolImportReportSkipped)(nil),                   // 353: toolbus.v1.ToolImportReportSkipped
+	(*ToolMock)(nil),                                  // 354: toolbus.v1.ToolMock
+	(*ToolPreview)(nil),                               // 355: toolbus.v1.ToolPreview
+	(*ToolPreviewErrors)(nil),                         // 356: toolbus.v1.ToolPreviewErrors
+	(*ToolRetry)(nil),                                 // 357: toolbus.v1.ToolRetry
+	(*Transfer)(nil),                                  // 358: toolbus.v1.Transfer
+	(*Turn)(nil),                                      // 359: toolbus.v1.Turn
+	(*TurnEffect)(nil),                                // 360: toolbus.v1.TurnEffect
+	(*TurnToolCalls)(nil),                             // 361: toolbus.v1.TurnToolCalls
+	(*TurnUsage)(nil),                                 // 362: toolbus.v1.TurnUsage
+	(*UpdateSubscriptionRequest)(nil),                 // 363: toolbus.v1.UpdateSubscriptionRequest
+	(*UpdateSubscriptionResponse)(nil),                // 364: toolbus.v1.UpdateSubscriptionResponse
+	(*UpdateTenantRequest)(nil),                       // 365: toolbus.v1.UpdateTenantRequest
+	(*UpdateTenantResponse)(nil),                      // 366: toolbus.v1.UpdateTenantResponse
+	(*Usage)(nil),                                     // 367: toolbus.v1.Usage
+	(*UsageGroup)(nil),                                // 368: toolbus.v1.UsageGroup
+	(*UsageLine)(nil),                                 // 369: toolbus.v1.UsageLine
+	(*User)(nil),                                      // 370: toolbus.v1.User
+	(*UserDefaults)(nil),                              // 371: toolbus.v1.UserDefaults
+	(*WorkerTarget)(nil),                              // 372: toolbus.v1.WorkerTarget
+	(*Workflow)(nil),                                  // 373: toolbus.v1.Workflow
+	(*WorkflowNode)(nil),                              // 374: toolbus.v1.WorkflowNode
+	(*WorkflowNodeWhen)(nil),                          // 375: toolbus.v1.WorkflowNodeWhen
+	(*WorkflowProgress)(nil),                          // 376: toolbus.v1.WorkflowProgress
+	(*WorkflowRun)(nil),                               // 377: toolbus.v1.WorkflowRun
 }
 var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
-	285, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
-	286, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
+	334, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
+	335, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
 	1,   // 2: toolbus.v1.Account.custom_tools:type_name -> toolbus.v1.AccountCustomTools
-	298, // 3: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
+	347, // 3: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
 	3,   // 4: toolbus.v1.Agent.states:type_name -> toolbus.v1.AgentState
-	298, // 5: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
-	298, // 6: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
-	75,  // 7: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
-	205, // 8: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
-	8,   // 9: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
-	13,  // 10: toolbus.v1.ApproveCallResponse.call:type_name -> toolbus.v1.Call
-	79,  // 11: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
-	79,  // 12: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
-	11,  // 13: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
-	209, // 14: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
-	235, // 15: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
-	230, // 16: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
-	13,  // 17: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
-	310, // 18: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
-	326, // 19: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	215, // 20: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
-	309, // 21: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
-	24,  // 22: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
-	213, // 23: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
-	250, // 24: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
-	272, // 25: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
-	7,   // 26: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
-	321, // 27: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
-	25,  // 28: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
-	26,  // 29: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
-	211, // 30: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
-	300, // 31: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
-	13,  // 32: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
-	23,  // 33: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
-	215, // 34: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
-	22,  // 35: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	286, // 36: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	286, // 37: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
-	297, // 38: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
-	213, // 39: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
-	250, // 40: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
-	42,  // 41: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
-	300, // 42: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
-	306, // 43: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
-	291, // 44: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	310, // 45: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
-	326, // 46: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	72,  // 47: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
-	74,  // 48: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
-	310, // 49: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
-	13,  // 50: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
-	12,  // 51: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
-	76,  // 52: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
-	22,  // 53: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	0,   // 54: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
-	2,   // 55: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
-	2,   // 56: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	13,  // 57: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
-	22,  // 58: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	301, // 59: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
-	208, // 60: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
-	208, // 61: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
-	210, // 62: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
-	214, // 63: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	214, // 64: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	216, // 65: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
-	289, // 66: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	274, // 67: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
-	281, // 68: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	285, // 69: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	289, // 70: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	274, // 71: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
-	319, // 72: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	290, // 73: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
-	290, // 74: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	310, // 75: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
-	319, // 76: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	318, // 77: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
-	322, // 78: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	326, // 79: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	322, // 80: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	12,  // 81: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
-	146, // 82: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
-	302, // 83: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	302, // 84: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	49,  // 85: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
-	252, // 86: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
-	152, // 87: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
-	49,  // 88: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
-	2,   // 89: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
-	2,   // 90: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
-	13,  // 91: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
-	217, // 92: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
-	22,  // 93: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
-	48,  // 94: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
-	301, // 95: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
-	4,   // 96: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
-	205, // 97: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
-	207, // 98: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
-	208, // 99: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
-	208, // 100: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
-	210, // 101: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
-	214, // 102: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
-	214, // 103: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
-	216, // 104: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
-	270, // 105: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
-	281, // 106: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
-	285, // 107: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
-	290, // 108: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
-	290, // 109: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
-	310, // 110: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
-	326, // 111: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
-	322, // 112: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
-	322, // 113: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
-	206, // 114: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
-	219, // 115: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
-	79,  // 116: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
-	11,  // 117: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
-	235, // 118: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
-	230, // 119: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
-	11,  // 120: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
-	212, // 121: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
-	286, // 122: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
-	14,  // 123: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
-	218, // 124: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
-	221, // 125: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
-	2,   // 126: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
-	302, // 127: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	290, // 128: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
-	13,  // 129: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
-	13,  // 130: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
-	207, // 131: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
-	2,   // 132: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	208, // 133: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
-	214, // 134: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	290, // 135: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	322, // 136: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	49,  // 137: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
-	143, // 138: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
-	13,  // 139: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
-	298, // 140: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
-	3,   // 141: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
-	298, // 142: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
-	2,   // 143: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
-	219, // 144: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
-	208, // 145: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
-	214, // 146: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	270, // 147: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
-	213, // 148: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
-	250, // 149: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
-	272, // 150: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
-	7,   // 151: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
-	284, // 152: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
-	265, // 153: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
-	266, // 154: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
-	264, // 155: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
-	211, // 156: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
-	300, // 157: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
-	290, // 158: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
-	323, // 159: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
-	322, // 160: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	79,  // 161: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
-	273, // 162: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
-	80,  // 163: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
-	320, // 164: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
-	275, // 165: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
-	291, // 166: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	76,  // 167: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
-	279, // 168: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
-	76,  // 169: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
-	251, // 170: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
-	15,  // 171: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
-	286, // 172: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
-	326, // 173: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	213, // 174: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
-	250, // 175: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
-	272, // 176: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
-	7,   // 177: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
-	284, // 178: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
-	305, // 179: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
-	308, // 180: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
-	211, // 181: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
-	300, // 182: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
-	292, // 183: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
-	296, // 184: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
-	293, // 185: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
-	294, // 186: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	295, // 187: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	73,  // 188: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
-	79,  // 189: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
-	313, // 190: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
-	299, // 191: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
-	213, // 192: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
-	250, // 193: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
-	272, // 194: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
-	7,   // 195: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
-	211, // 196: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
-	149, // 197: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
-	304, // 198: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
-	303, // 199: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
-	79,  // 200: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
-	307, // 201: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
-	300, // 202: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
-	13,  // 203: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
-	312, // 204: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
-	313, // 205: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
-	325, // 206: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
-	309, // 207: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
-	79,  // 208: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
-	311, // 209: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
-	271, // 210: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
-	281, // 211: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	286, // 212: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	285, // 213: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	323, // 214: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
-	324, // 215: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
-	13,  // 216: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
-	79,  // 217: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
-	85,  // 218: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
-	50,  // 219: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
-	87,  // 220: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
-	89,  // 221: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
-	157, // 222: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
-	155, // 223: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
-	222, // 224: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
-	240, // 225: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
-	255, // 226: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
-	77,  // 227: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
-	139, // 228: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
-	9,   // 229: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
-	16,  // 230: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
-	27,  // 231: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
-	91,  // 232: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
-	159, // 233: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
-	228, // 234: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
-	236, // 235: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
-	278, // 236: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
-	253, // 237: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
-	150, // 238: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
-	161, // 239: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
-	29,  // 240: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
-	31,  // 241: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
-	52,  // 242: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
-	81,  // 243: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
-	83,  // 244: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
-	93,  // 245: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
-	153, // 246: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
-	163, // 247: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
-	54,  // 248: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
-	165, // 249: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
-	231, // 250: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
-	56,  // 251: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
-	95,  // 252: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
-	167, // 253: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
-	141, // 254: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
-	144, // 255: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
-	224, // 256: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
-	147, // 257: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
-	33,  // 258: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
-	58,  // 259: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
-	169, // 260: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
-	5,   // 261: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
-	171, // 262: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
-	173, // 263: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
-	238, // 264: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
-	60,  // 265: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
-	97,  // 266: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
-	99,  // 267: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
-	177, // 268: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
-	175, // 269: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
-	242, // 270: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
-	257, // 271: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
-	101, // 272: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
-	179, // 273: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
-	233, // 274: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
-	62,  // 275: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
-	103, // 276: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
-	105, // 277: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
-	183, // 278: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
-	181, // 279: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
-	244, // 280: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
-	259, // 281: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
-	107, // 282: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
-	185, // 283: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
-	64,  // 284: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
-	187, // 285: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
-	261, // 286: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
-	111, // 287: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
-	109, // 288: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
-	35,  // 289: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
-	66,  // 290: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
-	113, // 291: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
-	189, // 292: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
-	314, // 293: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
-	37,  // 294: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
-	115, // 295: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
-	119, // 296: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
-	117, // 297: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
-	121, // 298: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
-	191, // 299: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
-	316, // 300: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
-	39,  // 301: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
-	41,  // 302: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
-	68,  // 303: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
-	123, // 304: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
-	125, // 305: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
-	195, // 306: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
-	193, // 307: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
-	226, // 308: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
-	246, // 309: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
-	263, // 310: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
-	18,  // 311: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
-	44,  // 312: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
-	276, // 313: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
-	127, // 314: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
-	197, // 315: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
-	131, // 316: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
-	129, // 317: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
-	282, // 318: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
-	20,  // 319: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
-	46,  // 320: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
-	135, // 321: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
-	199, // 322: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
-	70,  // 323: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
-	133, // 324: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
-	137, // 325: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
-	203, // 326: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
-	201, // 327: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
-	248, // 328: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
-	268, // 329: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
-	287, // 330: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
-	86,  // 331: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
-	51,  // 332: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
-	88,  // 333: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
-	90,  // 334: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
-	158, // 335: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
-	156, // 336: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
-	223, // 337: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
-	241, // 338: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
-	256, // 339: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
-	78,  // 340: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
-	140, // 341: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
-	10,  // 342: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
-	17,  // 343: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
-	28,  // 344: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
-	92,  // 345: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
-	160, // 346: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
-	229, // 347: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
-	237, // 348: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
-	280, // 349: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
-	254, // 350: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
-	151, // 351: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
-	162, // 352: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
-	30,  // 353: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
-	32,  // 354: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
-	53,  // 355: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
-	82,  // 356: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
-	84,  // 357: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
-	94,  // 358: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
-	154, // 359: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
-	164, // 360: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
-	55,  // 361: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
-	166, // 362: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
-	232, // 363: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
-	57,  // 364: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
-	96,  // 365: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
-	168, // 366: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
-	142, // 367: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
-	145, // 368: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
-	225, // 369: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
-	148, // 370: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
-	34,  // 371: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
-	59,  // 372: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
-	170, // 373: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
-	6,   // 374: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
-	172, // 375: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
-	174, // 376: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
-	239, // 377: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
-	61,  // 378: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
-	98,  // 379: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
-	100, // 380: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
-	178, // 381: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
-	176, // 382: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
-	243, // 383: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
-	258, // 384: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
-	102, // 385: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
-	180, // 386: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
-	234, // 387: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
-	63,  // 388: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
-	104, // 389: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
-	106, // 390: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
-	184, // 391: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
-	182, // 392: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
-	245, // 393: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
-	260, // 394: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
-	108, // 395: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
-	186, // 396: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
-	65,  // 397: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
-	188, // 398: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
-	262, // 399: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
-	112, // 400: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
-	110, // 401: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
-	36,  // 402: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
-	67,  // 403: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
-	114, // 404: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
-	190, // 405: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
-	315, // 406: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
-	38,  // 407: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
-	116, // 408: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
-	120, // 409: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
-	118, // 410: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
-	122, // 411: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
-	192, // 412: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
-	317, // 413: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
-	40,  // 414: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
-	43,  // 415: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
-	69,  // 416: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
-	124, // 417: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
-	126, // 418: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
-	196, // 419: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
-	194, // 420: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
-	227, // 421: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
-	247, // 422: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
-	267, // 423: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
-	19,  // 424: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
-	45,  // 425: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
-	277, // 426: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
-	128, // 427: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
-	198, // 428: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
-	132, // 429: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
-	130, // 430: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
-	283, // 431: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
-	21,  // 432: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
-	47,  // 433: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
-	136, // 434: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
-	200, // 435: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
-	71,  // 436: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
-	134, // 437: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
-	138, // 438: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
-	204, // 439: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
-	202, // 440: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
-	249, // 441: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
-	269, // 442: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
-	288, // 443: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
-	331, // [331:444] is the sub-list for method output_type
-	218, // [218:331] is the sub-list for method input_type
-	218, // [218:218] is the sub-list for extension type_name
-	218, // [218:218] is the sub-list for extension extendee
-	0,   // [0:218] is the sub-list for field type_name
+	347, // 5: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
+	13,  // 6: toolbus.v1.Agent.created_by:type_name -> toolbus.v1.Author
+	347, // 7: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
+	94,  // 8: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
+	244, // 9: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
+	8,   // 10: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
+	15,  // 11: toolbus.v1.ApproveCallResponse.call:type_name -> toolbus.v1.Call
+	98,  // 12: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
+	98,  // 13: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
+	11,  // 14: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
+	248, // 15: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
+	274, // 16: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
+	269, // 17: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
+	59,  // 18: toolbus.v1.Call.decision:type_name -> toolbus.v1.Decision
+	248, // 19: toolbus.v1.Call.pending_connections:type_name -> toolbus.v1.NestedCall
+	15,  // 20: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
+	359, // 21: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
+	377, // 22: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	26,  // 23: toolbus.v1.ConfirmConnectionResponse.connection:type_name -> toolbus.v1.Connection
+	13,  // 24: toolbus.v1.Connector.created_by:type_name -> toolbus.v1.Author
+	254, // 25: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
+	358, // 26: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
+	30,  // 27: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
+	252, // 28: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
+	291, // 29: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
+	321, // 30: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
+	7,   // 31: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
+	372, // 32: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
+	31,  // 33: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
+	32,  // 34: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
+	250, // 35: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
+	349, // 36: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
+	15,  // 37: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
+	29,  // 38: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
+	254, // 39: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
+	28,  // 40: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	335, // 41: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	335, // 42: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
+	346, // 43: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
+	252, // 44: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
+	291, // 45: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
+	52,  // 46: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
+	349, // 47: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
+	355, // 48: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
+	340, // 49: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	359, // 50: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
+	377, // 51: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	91,  // 52: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
+	93,  // 53: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
+	359, // 54: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
+	15,  // 55: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
+	14,  // 56: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
+	95,  // 57: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
+	28,  // 58: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	0,   // 59: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
+	2,   // 60: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
+	2,   // 61: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	338, // 62: toolbus.v1.GetAuditCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	15,  // 63: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
+	27,  // 64: toolbus.v1.GetConnectorResponse.connector:type_name -> toolbus.v1.Connector
+	27,  // 65: toolbus.v1.GetConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
+	28,  // 66: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	350, // 67: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
+	247, // 68: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
+	247, // 69: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
+	249, // 70: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
+	253, // 71: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	253, // 72: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	255, // 73: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
+	338, // 74: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	323, // 75: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
+	330, // 76: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	334, // 77: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	338, // 78: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	323, // 79: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
+	368, // 80: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	339, // 81: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
+	339, // 82: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	359, // 83: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
+	368, // 84: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	367, // 85: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
+	371, // 86: toolbus.v1.GetUserDefaultResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	370, // 87: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
+	373, // 88: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	377, // 89: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	373, // 90: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	14,  // 91: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
+	175, // 92: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
+	351, // 93: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	351, // 94: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	60,  // 95: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
+	293, // 96: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
+	181, // 97: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
+	60,  // 98: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
+	2,   // 99: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
+	2,   // 100: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
+	12,  // 101: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
+	15,  // 102: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
+	256, // 103: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
+	26,  // 104: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
+	27,  // 105: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
+	27,  // 106: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
+	28,  // 107: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
+	58,  // 108: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
+	350, // 109: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
+	4,   // 110: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
+	244, // 111: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
+	246, // 112: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
+	247, // 113: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
+	247, // 114: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
+	249, // 115: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
+	253, // 116: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
+	253, // 117: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
+	255, // 118: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
+	319, // 119: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
+	330, // 120: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
+	334, // 121: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
+	339, // 122: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
+	339, // 123: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
+	359, // 124: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
+	370, // 125: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
+	377, // 126: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
+	373, // 127: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
+	373, // 128: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
+	245, // 129: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
+	258, // 130: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
+	13,  // 131: toolbus.v1.Model.created_by:type_name -> toolbus.v1.Author
+	98,  // 132: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
+	11,  // 133: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
+	274, // 134: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
+	269, // 135: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
+	59,  // 136: toolbus.v1.NestedCall.decision:type_name -> toolbus.v1.Decision
+	11,  // 137: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
+	251, // 138: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
+	13,  // 139: toolbus.v1.PhoneLine.created_by:type_name -> toolbus.v1.Author
+	335, // 140: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
+	16,  // 141: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
+	257, // 142: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
+	260, // 143: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
+	2,   // 144: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
+	351, // 145: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	339, // 146: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
+	15,  // 147: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
+	15,  // 148: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
+	246, // 149: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
+	2,   // 150: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	27,  // 151: toolbus.v1.RestoreConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
+	247, // 152: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
+	253, // 153: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	339, // 154: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	373, // 155: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	60,  // 156: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
+	172, // 157: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
+	15,  // 158: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
+	347, // 159: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
+	3,   // 160: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
+	347, // 161: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
+	2,   // 162: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
+	26,  // 163: toolbus.v1.SaveConnectionResponse.connection:type_name -> toolbus.v1.Connection
+	27,  // 164: toolbus.v1.SaveConnectorResponse.connector:type_name -> toolbus.v1.Connector
+	258, // 165: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
+	247, // 166: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
+	253, // 167: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	319, // 168: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
+	252, // 169: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
+	291, // 170: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
+	321, // 171: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
+	7,   // 172: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
+	333, // 173: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
+	310, // 174: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
+	311, // 175: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
+	309, // 176: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
+	250, // 177: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
+	349, // 178: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
+	339, // 179: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
+	335, // 180: toolbus.v1.SaveUserDefaultRequest.limits:type_name -> toolbus.v1.TenantLimits
+	371, // 181: toolbus.v1.SaveUserDefaultResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	335, // 182: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
+	370, // 183: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
+	374, // 184: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
+	373, // 185: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	98,  // 186: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
+	322, // 187: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
+	99,  // 188: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
+	369, // 189: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
+	324, // 190: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
+	340, // 191: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	95,  // 192: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
+	328, // 193: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
+	95,  // 194: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
+	292, // 195: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
+	17,  // 196: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
+	335, // 197: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
+	377, // 198: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	252, // 199: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
+	291, // 200: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
+	321, // 201: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
+	7,   // 202: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
+	333, // 203: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
+	354, // 204: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
+	357, // 205: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
+	250, // 206: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
+	349, // 207: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
+	13,  // 208: toolbus.v1.Tool.created_by:type_name -> toolbus.v1.Author
+	341, // 209: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
+	345, // 210: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
+	342, // 211: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
+	343, // 212: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	344, // 213: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	92,  // 214: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
+	98,  // 215: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
+	362, // 216: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
+	348, // 217: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
+	252, // 218: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
+	291, // 219: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
+	321, // 220: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
+	7,   // 221: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
+	250, // 222: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
+	178, // 223: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
+	353, // 224: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
+	352, // 225: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
+	98,  // 226: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
+	356, // 227: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
+	349, // 228: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
+	15,  // 229: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
+	361, // 230: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
+	362, // 231: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
+	376, // 232: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
+	358, // 233: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
+	98,  // 234: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
+	360, // 235: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
+	320, // 236: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
+	330, // 237: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	335, // 238: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	334, // 239: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	335, // 240: toolbus.v1.User.limits:type_name -> toolbus.v1.TenantLimits
+	335, // 241: toolbus.v1.UserDefaults.limits:type_name -> toolbus.v1.TenantLimits
+	374, // 242: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
+	13,  // 243: toolbus.v1.Workflow.created_by:type_name -> toolbus.v1.Author
+	375, // 244: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
+	15,  // 245: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
+	98,  // 246: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
+	104, // 247: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
+	61,  // 248: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
+	106, // 249: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
+	108, // 250: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
+	186, // 251: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
+	184, // 252: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
+	261, // 253: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
+	279, // 254: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
+	296, // 255: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
+	110, // 256: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
+	188, // 257: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
+	96,  // 258: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
+	168, // 259: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
+	9,   // 260: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
+	18,  // 261: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
+	33,  // 262: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
+	112, // 263: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
+	190, // 264: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
+	267, // 265: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
+	275, // 266: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
+	327, // 267: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
+	294, // 268: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
+	179, // 269: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
+	192, // 270: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
+	24,  // 271: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
+	35,  // 272: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
+	63,  // 273: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
+	194, // 274: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
+	298, // 275: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
+	65,  // 276: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
+	114, // 277: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
+	116, // 278: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
+	198, // 279: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
+	196, // 280: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
+	281, // 281: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
+	300, // 282: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
+	37,  // 283: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
+	39,  // 284: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
+	67,  // 285: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
+	100, // 286: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
+	102, // 287: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
+	118, // 288: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
+	182, // 289: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
+	200, // 290: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
+	69,  // 291: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
+	202, // 292: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
+	270, // 293: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
+	71,  // 294: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
+	120, // 295: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
+	204, // 296: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
+	170, // 297: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
+	173, // 298: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
+	263, // 299: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
+	176, // 300: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
+	41,  // 301: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
+	73,  // 302: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
+	206, // 303: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
+	5,   // 304: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
+	208, // 305: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
+	210, // 306: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
+	277, // 307: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
+	75,  // 308: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
+	122, // 309: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
+	124, // 310: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
+	214, // 311: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
+	212, // 312: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
+	283, // 313: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
+	302, // 314: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
+	126, // 315: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
+	216, // 316: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
+	272, // 317: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
+	77,  // 318: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
+	128, // 319: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
+	130, // 320: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
+	220, // 321: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
+	218, // 322: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
+	285, // 323: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
+	304, // 324: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
+	132, // 325: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
+	222, // 326: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
+	79,  // 327: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
+	224, // 328: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
+	306, // 329: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
+	136, // 330: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
+	134, // 331: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
+	43,  // 332: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
+	81,  // 333: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
+	138, // 334: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
+	226, // 335: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
+	363, // 336: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
+	47,  // 337: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
+	45,  // 338: toolbus.v1.ToolbusService.CreateTenantKey:input_type -> toolbus.v1.CreateTenantKeyRequest
+	83,  // 339: toolbus.v1.ToolbusService.DeleteTenant:input_type -> toolbus.v1.DeleteTenantRequest
+	140, // 340: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
+	144, // 341: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
+	142, // 342: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
+	146, // 343: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
+	228, // 344: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
+	365, // 345: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
+	49,  // 346: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
+	51,  // 347: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
+	85,  // 348: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
+	148, // 349: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
+	150, // 350: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
+	232, // 351: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
+	230, // 352: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
+	265, // 353: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
+	287, // 354: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
+	308, // 355: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
+	20,  // 356: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
+	54,  // 357: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
+	325, // 358: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
+	152, // 359: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
+	234, // 360: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
+	156, // 361: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
+	154, // 362: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
+	158, // 363: toolbus.v1.ToolbusService.GetUserDefault:input_type -> toolbus.v1.GetUserDefaultRequest
+	313, // 364: toolbus.v1.ToolbusService.SaveUserDefault:input_type -> toolbus.v1.SaveUserDefaultRequest
+	87,  // 365: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
+	160, // 366: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
+	236, // 367: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
+	315, // 368: toolbus.v1.ToolbusService.SaveUser:input_type -> toolbus.v1.SaveUserRequest
+	331, // 369: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
+	22,  // 370: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
+	56,  // 371: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
+	164, // 372: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
+	238, // 373: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
+	89,  // 374: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
+	162, // 375: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
+	166, // 376: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
+	242, // 377: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
+	240, // 378: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
+	289, // 379: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
+	317, // 380: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
+	336, // 381: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
+	105, // 382: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
+	62,  // 383: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
+	107, // 384: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
+	109, // 385: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
+	187, // 386: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
+	185, // 387: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
+	262, // 388: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
+	280, // 389: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
+	297, // 390: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
+	111, // 391: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
+	189, // 392: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
+	97,  // 393: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
+	169, // 394: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
+	10,  // 395: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
+	19,  // 396: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
+	34,  // 397: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
+	113, // 398: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
+	191, // 399: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
+	268, // 400: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
+	276, // 401: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
+	329, // 402: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
+	295, // 403: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
+	180, // 404: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
+	193, // 405: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
+	25,  // 406: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
+	36,  // 407: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
+	64,  // 408: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
+	195, // 409: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
+	299, // 410: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
+	66,  // 411: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
+	115, // 412: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
+	117, // 413: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
+	199, // 414: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
+	197, // 415: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
+	282, // 416: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
+	301, // 417: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
+	38,  // 418: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
+	40,  // 419: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
+	68,  // 420: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
+	101, // 421: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
+	103, // 422: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
+	119, // 423: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
+	183, // 424: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
+	201, // 425: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
+	70,  // 426: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
+	203, // 427: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
+	271, // 428: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
+	72,  // 429: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
+	121, // 430: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
+	205, // 431: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
+	171, // 432: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
+	174, // 433: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
+	264, // 434: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
+	177, // 435: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
+	42,  // 436: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
+	74,  // 437: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
+	207, // 438: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
+	6,   // 439: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
+	209, // 440: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
+	211, // 441: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
+	278, // 442: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
+	76,  // 443: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
+	123, // 444: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
+	125, // 445: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
+	215, // 446: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
+	213, // 447: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
+	284, // 448: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
+	303, // 449: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
+	127, // 450: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
+	217, // 451: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
+	273, // 452: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
+	78,  // 453: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
+	129, // 454: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
+	131, // 455: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
+	221, // 456: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
+	219, // 457: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
+	286, // 458: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
+	305, // 459: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
+	133, // 460: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
+	223, // 461: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
+	80,  // 462: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
+	225, // 463: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
+	307, // 464: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
+	137, // 465: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
+	135, // 466: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
+	44,  // 467: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
+	82,  // 468: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
+	139, // 469: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
+	227, // 470: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
+	364, // 471: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
+	48,  // 472: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
+	46,  // 473: toolbus.v1.ToolbusService.CreateTenantKey:output_type -> toolbus.v1.CreateTenantKeyResponse
+	84,  // 474: toolbus.v1.ToolbusService.DeleteTenant:output_type -> toolbus.v1.DeleteTenantResponse
+	141, // 475: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
+	145, // 476: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
+	143, // 477: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
+	147, // 478: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
+	229, // 479: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
+	366, // 480: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
+	50,  // 481: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
+	53,  // 482: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
+	86,  // 483: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
+	149, // 484: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
+	151, // 485: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
+	233, // 486: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
+	231, // 487: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
+	266, // 488: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
+	288, // 489: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
+	312, // 490: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
+	21,  // 491: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
+	55,  // 492: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
+	326, // 493: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
+	153, // 494: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
+	235, // 495: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
+	157, // 496: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
+	155, // 497: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
+	159, // 498: toolbus.v1.ToolbusService.GetUserDefault:output_type -> toolbus.v1.GetUserDefaultResponse
+	314, // 499: toolbus.v1.ToolbusService.SaveUserDefault:output_type -> toolbus.v1.SaveUserDefaultResponse
+	88,  // 500: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
+	161, // 501: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
+	237, // 502: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
+	316, // 503: toolbus.v1.ToolbusService.SaveUser:output_type -> toolbus.v1.SaveUserResponse
+	332, // 504: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
+	23,  // 505: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
+	57,  // 506: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
+	165, // 507: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
+	239, // 508: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
+	90,  // 509: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
+	163, // 510: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
+	167, // 511: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
+	243, // 512: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
+	241, // 513: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
+	290, // 514: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
+	318, // 515: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
+	337, // 516: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
+	382, // [382:517] is the sub-list for method output_type
+	247, // [247:382] is the sub-list for method input_type
+	247, // [247:247] is the sub-list for extension type_name
+	247, // [247:247] is the sub-list for extension extendee
+	0,   // [0:247] is the sub-list for field type_name
 }
 
 func init() { file_toolbus_v1_toolbus_proto_init() }
@@ -23305,67 +27143,45 @@ func file_toolbus_v1_toolbus_proto_init() {
 	}
 	file_toolbus_v1_toolbus_proto_msgTypes[8].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[11].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[12].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[13].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[14].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[15].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[22].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[23].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[16].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[17].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[26].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[27].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[28].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[29].OneofWrappers = []any{
 		(*ConversationTool_Text)(nil),
 		(*ConversationTool_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[24].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[26].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[27].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[29].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[31].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[35].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[36].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[30].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[32].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[33].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[37].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[39].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[43].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[44].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[46].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[48].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[75].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[76].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[81].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[121].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[122].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[129].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[130].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[139].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[141].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[144].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[54].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[56].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[58].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[59].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[94].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[95].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[100].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[110].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[146].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[147].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[149].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[150].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[152].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[153].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[154].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[155].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[156].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[157].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[158].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[159].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[160].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[162].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[163].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[164].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[165].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[166].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[167].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[168].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[169].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[170].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[171].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[172].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[173].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[174].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[175].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[176].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[177].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[178].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[179].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[180].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[181].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[182].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[183].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[184].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[185].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[186].OneofWrappers = []any{}
@@ -23374,7 +27190,6 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[189].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[190].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[191].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[192].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[193].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[194].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[195].OneofWrappers = []any{}
@@ -23387,65 +27202,106 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[202].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[203].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[204].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[205].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[206].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[207].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[208].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[209].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[210].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[211].OneofWrappers = []any{
-		(*Once_Flag)(nil),
-		(*Once_Object)(nil),
-	}
+	file_toolbus_v1_toolbus_proto_msgTypes[211].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[212].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[213].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[214].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[215].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[216].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[217].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[218].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[219].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[220].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[221].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[222].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[223].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[224].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[225].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[226].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[227].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[228].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[229].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[230].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[231].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[232].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[233].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[234].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[235].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[236].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[237].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[238].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[239].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[240].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[241].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[242].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[243].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[246].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[247].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[248].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[249].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[250].OneofWrappers = []any{
+		(*Once_Flag)(nil),
+		(*Once_Object)(nil),
+	}
 	file_toolbus_v1_toolbus_proto_msgTypes[251].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[252].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[253].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[255].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[257].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[258].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[259].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[263].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[264].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[266].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[268].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[272].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[276].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[281].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[284].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[286].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[287].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[290].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[291].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[267].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[274].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[275].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[292].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[294].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[296].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[298].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[302].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[304].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[308].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[309].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[311].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[317].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[321].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[325].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[330].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[333].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[335].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[336].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[339].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[340].OneofWrappers = []any{
 		(*ToolChoice_Text)(nil),
 		(*ToolChoice_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[298].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[347].OneofWrappers = []any{
 		(*ToolEntry_Text)(nil),
 		(*ToolEntry_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[299].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[306].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[308].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[310].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[313].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[314].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[319].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[320].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[322].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[326].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[348].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[355].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[357].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[359].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[362].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[363].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[368].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[369].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[370].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[373].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[377].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_toolbus_v1_toolbus_proto_rawDesc), len(file_toolbus_v1_toolbus_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   327,
+			NumMessages:   378,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

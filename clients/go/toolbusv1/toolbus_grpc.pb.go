@@ -31,6 +31,8 @@ const (
 	ToolbusService_RefreshAgentTools_FullMethodName       = "/toolbus.v1.ToolbusService/RefreshAgentTools"
 	ToolbusService_RestoreAgentVersion_FullMethodName     = "/toolbus.v1.ToolbusService/RestoreAgentVersion"
 	ToolbusService_SaveAgent_FullMethodName               = "/toolbus.v1.ToolbusService/SaveAgent"
+	ToolbusService_GetAuditCsv_FullMethodName             = "/toolbus.v1.ToolbusService/GetAuditCsv"
+	ToolbusService_ListAudit_FullMethodName               = "/toolbus.v1.ToolbusService/ListAudit"
 	ToolbusService_ExportBundle_FullMethodName            = "/toolbus.v1.ToolbusService/ExportBundle"
 	ToolbusService_ImportBundle_FullMethodName            = "/toolbus.v1.ToolbusService/ImportBundle"
 	ToolbusService_ApproveCall_FullMethodName             = "/toolbus.v1.ToolbusService/ApproveCall"
@@ -44,6 +46,18 @@ const (
 	ToolbusService_RetryCall_FullMethodName               = "/toolbus.v1.ToolbusService/RetryCall"
 	ToolbusService_InstallCatalog_FullMethodName          = "/toolbus.v1.ToolbusService/InstallCatalog"
 	ToolbusService_ListCatalog_FullMethodName             = "/toolbus.v1.ToolbusService/ListCatalog"
+	ToolbusService_ConfirmConnection_FullMethodName       = "/toolbus.v1.ToolbusService/ConfirmConnection"
+	ToolbusService_CreateConnectionLink_FullMethodName    = "/toolbus.v1.ToolbusService/CreateConnectionLink"
+	ToolbusService_DeleteConnection_FullMethodName        = "/toolbus.v1.ToolbusService/DeleteConnection"
+	ToolbusService_ListConnections_FullMethodName         = "/toolbus.v1.ToolbusService/ListConnections"
+	ToolbusService_SaveConnection_FullMethodName          = "/toolbus.v1.ToolbusService/SaveConnection"
+	ToolbusService_DeleteConnector_FullMethodName         = "/toolbus.v1.ToolbusService/DeleteConnector"
+	ToolbusService_GetConnector_FullMethodName            = "/toolbus.v1.ToolbusService/GetConnector"
+	ToolbusService_GetConnectorVersion_FullMethodName     = "/toolbus.v1.ToolbusService/GetConnectorVersion"
+	ToolbusService_ListConnectors_FullMethodName          = "/toolbus.v1.ToolbusService/ListConnectors"
+	ToolbusService_ListConnectorVersions_FullMethodName   = "/toolbus.v1.ToolbusService/ListConnectorVersions"
+	ToolbusService_RestoreConnectorVersion_FullMethodName = "/toolbus.v1.ToolbusService/RestoreConnectorVersion"
+	ToolbusService_SaveConnector_FullMethodName           = "/toolbus.v1.ToolbusService/SaveConnector"
 	ToolbusService_CreateConversation_FullMethodName      = "/toolbus.v1.ToolbusService/CreateConversation"
 	ToolbusService_CreateConversationToken_FullMethodName = "/toolbus.v1.ToolbusService/CreateConversationToken"
 	ToolbusService_DeleteConversation_FullMethodName      = "/toolbus.v1.ToolbusService/DeleteConversation"
@@ -99,6 +113,8 @@ const (
 	ToolbusService_ListSubscriptions_FullMethodName       = "/toolbus.v1.ToolbusService/ListSubscriptions"
 	ToolbusService_UpdateSubscription_FullMethodName      = "/toolbus.v1.ToolbusService/UpdateSubscription"
 	ToolbusService_CreateTenant_FullMethodName            = "/toolbus.v1.ToolbusService/CreateTenant"
+	ToolbusService_CreateTenantKey_FullMethodName         = "/toolbus.v1.ToolbusService/CreateTenantKey"
+	ToolbusService_DeleteTenant_FullMethodName            = "/toolbus.v1.ToolbusService/DeleteTenant"
 	ToolbusService_GetTenant_FullMethodName               = "/toolbus.v1.ToolbusService/GetTenant"
 	ToolbusService_GetTenantStatement_FullMethodName      = "/toolbus.v1.ToolbusService/GetTenantStatement"
 	ToolbusService_GetTenantStatementCsv_FullMethodName   = "/toolbus.v1.ToolbusService/GetTenantStatementCsv"
@@ -122,6 +138,12 @@ const (
 	ToolbusService_ListTurns_FullMethodName               = "/toolbus.v1.ToolbusService/ListTurns"
 	ToolbusService_GetUsage_FullMethodName                = "/toolbus.v1.ToolbusService/GetUsage"
 	ToolbusService_GetUsageBreakdown_FullMethodName       = "/toolbus.v1.ToolbusService/GetUsageBreakdown"
+	ToolbusService_GetUserDefault_FullMethodName          = "/toolbus.v1.ToolbusService/GetUserDefault"
+	ToolbusService_SaveUserDefault_FullMethodName         = "/toolbus.v1.ToolbusService/SaveUserDefault"
+	ToolbusService_DeleteUser_FullMethodName              = "/toolbus.v1.ToolbusService/DeleteUser"
+	ToolbusService_GetUser_FullMethodName                 = "/toolbus.v1.ToolbusService/GetUser"
+	ToolbusService_ListUsers_FullMethodName               = "/toolbus.v1.ToolbusService/ListUsers"
+	ToolbusService_SaveUser_FullMethodName                = "/toolbus.v1.ToolbusService/SaveUser"
 	ToolbusService_TakeWorkerCalls_FullMethodName         = "/toolbus.v1.ToolbusService/TakeWorkerCalls"
 	ToolbusService_CancelWorkflowRun_FullMethodName       = "/toolbus.v1.ToolbusService/CancelWorkflowRun"
 	ToolbusService_CreateWorkflowRun_FullMethodName       = "/toolbus.v1.ToolbusService/CreateWorkflowRun"
@@ -161,6 +183,10 @@ type ToolbusServiceClient interface {
 	RestoreAgentVersion(ctx context.Context, in *RestoreAgentVersionRequest, opts ...grpc.CallOption) (*RestoreAgentVersionResponse, error)
 	// Save the agent. A changed body makes a new version
 	SaveAgent(ctx context.Context, in *SaveAgentRequest, opts ...grpc.CallOption) (*SaveAgentResponse, error)
+	// Download the audit log as CSV
+	GetAuditCsv(ctx context.Context, in *GetAuditCsvRequest, opts ...grpc.CallOption) (*GetAuditCsvResponse, error)
+	// List who changed, decided or erased what, newest first
+	ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (*ListAuditResponse, error)
 	// Give every definition, and the older versions that are pinned, without secrets
 	ExportBundle(ctx context.Context, in *ExportBundleRequest, opts ...grpc.CallOption) (*ExportBundleResponse, error)
 	// Save all the definitions of a bundle, or none
@@ -187,6 +213,30 @@ type ToolbusServiceClient interface {
 	InstallCatalog(ctx context.Context, in *InstallCatalogRequest, opts ...grpc.CallOption) (*InstallCatalogResponse, error)
 	// List the ready plugins, with the settings that each needs
 	ListCatalog(ctx context.Context, in *ListCatalogRequest, opts ...grpc.CallOption) (*ListCatalogResponse, error)
+	// Confirm that it was this user who came back to the connector's `return_url`
+	ConfirmConnection(ctx context.Context, in *ConfirmConnectionRequest, opts ...grpc.CallOption) (*ConfirmConnectionResponse, error)
+	// Make a link at which a user connects their account
+	CreateConnectionLink(ctx context.Context, in *CreateConnectionLinkRequest, opts ...grpc.CallOption) (*CreateConnectionLinkResponse, error)
+	// Forget a user's tokens, and revoke them where the service offers that
+	DeleteConnection(ctx context.Context, in *DeleteConnectionRequest, opts ...grpc.CallOption) (*DeleteConnectionResponse, error)
+	// List a user's connections, without their tokens
+	ListConnections(ctx context.Context, in *ListConnectionsRequest, opts ...grpc.CallOption) (*ListConnectionsResponse, error)
+	// Store tokens that you already have for a user. They never come back
+	SaveConnection(ctx context.Context, in *SaveConnectionRequest, opts ...grpc.CallOption) (*SaveConnectionResponse, error)
+	// Delete the connector, unless something uses it
+	DeleteConnector(ctx context.Context, in *DeleteConnectorRequest, opts ...grpc.CallOption) (*DeleteConnectorResponse, error)
+	// Read the connector's newest version
+	GetConnector(ctx context.Context, in *GetConnectorRequest, opts ...grpc.CallOption) (*GetConnectorResponse, error)
+	// Read one version of the connector
+	GetConnectorVersion(ctx context.Context, in *GetConnectorVersionRequest, opts ...grpc.CallOption) (*GetConnectorVersionResponse, error)
+	// List connectors by name
+	ListConnectors(ctx context.Context, in *ListConnectorsRequest, opts ...grpc.CallOption) (*ListConnectorsResponse, error)
+	// List the connector's versions, newest first
+	ListConnectorVersions(ctx context.Context, in *ListConnectorVersionsRequest, opts ...grpc.CallOption) (*ListConnectorVersionsResponse, error)
+	// Save an earlier version of the connector again, with its stored credentials
+	RestoreConnectorVersion(ctx context.Context, in *RestoreConnectorVersionRequest, opts ...grpc.CallOption) (*RestoreConnectorVersionResponse, error)
+	// Save the connector. A changed body makes a new version
+	SaveConnector(ctx context.Context, in *SaveConnectorRequest, opts ...grpc.CallOption) (*SaveConnectorResponse, error)
 	// Open a conversation with an agent or a bare model
 	CreateConversation(ctx context.Context, in *CreateConversationRequest, opts ...grpc.CallOption) (*CreateConversationResponse, error)
 	// Create a token with which a browser can take part in one conversation
@@ -297,6 +347,10 @@ type ToolbusServiceClient interface {
 	UpdateSubscription(ctx context.Context, in *UpdateSubscriptionRequest, opts ...grpc.CallOption) (*UpdateSubscriptionResponse, error)
 	// Create a tenant. Its first key and its webhook secret are shown only here
 	CreateTenant(ctx context.Context, in *CreateTenantRequest, opts ...grpc.CallOption) (*CreateTenantResponse, error)
+	// Issue a tenant a new key with every scope. It is shown only here
+	CreateTenantKey(ctx context.Context, in *CreateTenantKeyRequest, opts ...grpc.CallOption) (*CreateTenantKeyResponse, error)
+	// Revoke a tenant's keys, cancel its work and erase its data. 202 says that the erasure still goes on
+	DeleteTenant(ctx context.Context, in *DeleteTenantRequest, opts ...grpc.CallOption) (*DeleteTenantResponse, error)
 	// Read a tenant
 	GetTenant(ctx context.Context, in *GetTenantRequest, opts ...grpc.CallOption) (*GetTenantResponse, error)
 	// Read any tenant's statement
@@ -343,6 +397,18 @@ type ToolbusServiceClient interface {
 	GetUsage(ctx context.Context, in *GetUsageRequest, opts ...grpc.CallOption) (*GetUsageResponse, error)
 	// Read usage by day, agent, tool or model, for a month or from one day to another
 	GetUsageBreakdown(ctx context.Context, in *GetUsageBreakdownRequest, opts ...grpc.CallOption) (*GetUsageBreakdownResponse, error)
+	// Read the limits that hold for each user who has no others
+	GetUserDefault(ctx context.Context, in *GetUserDefaultRequest, opts ...grpc.CallOption) (*GetUserDefaultResponse, error)
+	// Replace the limits that hold for each user who has no others
+	SaveUserDefault(ctx context.Context, in *SaveUserDefaultRequest, opts ...grpc.CallOption) (*SaveUserDefaultResponse, error)
+	// Cancel and erase all that is a user's. 202 says that the erasure is recorded and still goes on
+	DeleteUser(ctx context.Context, in *DeleteUserRequest, opts ...grpc.CallOption) (*DeleteUserResponse, error)
+	// Read a user's own limits. Every id is a user, with nothing to create first
+	GetUser(ctx context.Context, in *GetUserRequest, opts ...grpc.CallOption) (*GetUserResponse, error)
+	// List the users who have work, usage, limits or connections, by id
+	ListUsers(ctx context.Context, in *ListUsersRequest, opts ...grpc.CallOption) (*ListUsersResponse, error)
+	// Replace a user's own limits
+	SaveUser(ctx context.Context, in *SaveUserRequest, opts ...grpc.CallOption) (*SaveUserResponse, error)
 	// Events: `ready`, then each `call` for this worker to run or to `abort`
 	TakeWorkerCalls(ctx context.Context, in *TakeWorkerCallsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TakeWorkerCallsResponse], error)
 	// Start no further node. The run ends once the calls that were sent have their outcomes
@@ -463,6 +529,26 @@ func (c *toolbusServiceClient) SaveAgent(ctx context.Context, in *SaveAgentReque
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SaveAgentResponse)
 	err := c.cc.Invoke(ctx, ToolbusService_SaveAgent_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) GetAuditCsv(ctx context.Context, in *GetAuditCsvRequest, opts ...grpc.CallOption) (*GetAuditCsvResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetAuditCsvResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetAuditCsv_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (*ListAuditResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListAuditResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListAudit_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -593,6 +679,126 @@ func (c *toolbusServiceClient) ListCatalog(ctx context.Context, in *ListCatalogR
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListCatalogResponse)
 	err := c.cc.Invoke(ctx, ToolbusService_ListCatalog_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ConfirmConnection(ctx context.Context, in *ConfirmConnectionRequest, opts ...grpc.CallOption) (*ConfirmConnectionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ConfirmConnectionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ConfirmConnection_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) CreateConnectionLink(ctx context.Context, in *CreateConnectionLinkRequest, opts ...grpc.CallOption) (*CreateConnectionLinkResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateConnectionLinkResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_CreateConnectionLink_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) DeleteConnection(ctx context.Context, in *DeleteConnectionRequest, opts ...grpc.CallOption) (*DeleteConnectionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteConnectionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_DeleteConnection_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListConnections(ctx context.Context, in *ListConnectionsRequest, opts ...grpc.CallOption) (*ListConnectionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListConnectionsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListConnections_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) SaveConnection(ctx context.Context, in *SaveConnectionRequest, opts ...grpc.CallOption) (*SaveConnectionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SaveConnectionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_SaveConnection_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) DeleteConnector(ctx context.Context, in *DeleteConnectorRequest, opts ...grpc.CallOption) (*DeleteConnectorResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteConnectorResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_DeleteConnector_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) GetConnector(ctx context.Context, in *GetConnectorRequest, opts ...grpc.CallOption) (*GetConnectorResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetConnectorResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetConnector_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) GetConnectorVersion(ctx context.Context, in *GetConnectorVersionRequest, opts ...grpc.CallOption) (*GetConnectorVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetConnectorVersionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetConnectorVersion_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListConnectors(ctx context.Context, in *ListConnectorsRequest, opts ...grpc.CallOption) (*ListConnectorsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListConnectorsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListConnectors_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListConnectorVersions(ctx context.Context, in *ListConnectorVersionsRequest, opts ...grpc.CallOption) (*ListConnectorVersionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListConnectorVersionsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListConnectorVersions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) RestoreConnectorVersion(ctx context.Context, in *RestoreConnectorVersionRequest, opts ...grpc.CallOption) (*RestoreConnectorVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RestoreConnectorVersionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_RestoreConnectorVersion_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) SaveConnector(ctx context.Context, in *SaveConnectorRequest, opts ...grpc.CallOption) (*SaveConnectorResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SaveConnectorResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_SaveConnector_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1158,6 +1364,26 @@ func (c *toolbusServiceClient) CreateTenant(ctx context.Context, in *CreateTenan
 	return out, nil
 }
 
+func (c *toolbusServiceClient) CreateTenantKey(ctx context.Context, in *CreateTenantKeyRequest, opts ...grpc.CallOption) (*CreateTenantKeyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateTenantKeyResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_CreateTenantKey_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) DeleteTenant(ctx context.Context, in *DeleteTenantRequest, opts ...grpc.CallOption) (*DeleteTenantResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteTenantResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_DeleteTenant_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) GetTenant(ctx context.Context, in *GetTenantRequest, opts ...grpc.CallOption) (*GetTenantResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetTenantResponse)
@@ -1397,6 +1623,66 @@ func (c *toolbusServiceClient) GetUsageBreakdown(ctx context.Context, in *GetUsa
 	return out, nil
 }
 
+func (c *toolbusServiceClient) GetUserDefault(ctx context.Context, in *GetUserDefaultRequest, opts ...grpc.CallOption) (*GetUserDefaultResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetUserDefaultResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetUserDefault_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) SaveUserDefault(ctx context.Context, in *SaveUserDefaultRequest, opts ...grpc.CallOption) (*SaveUserDefaultResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SaveUserDefaultResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_SaveUserDefault_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) DeleteUser(ctx context.Context, in *DeleteUserRequest, opts ...grpc.CallOption) (*DeleteUserResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteUserResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_DeleteUser_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) GetUser(ctx context.Context, in *GetUserRequest, opts ...grpc.CallOption) (*GetUserResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetUserResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetUser_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListUsers(ctx context.Context, in *ListUsersRequest, opts ...grpc.CallOption) (*ListUsersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListUsersResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListUsers_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) SaveUser(ctx context.Context, in *SaveUserRequest, opts ...grpc.CallOption) (*SaveUserResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SaveUserResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_SaveUser_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) TakeWorkerCalls(ctx context.Context, in *TakeWorkerCallsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TakeWorkerCallsResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[2], ToolbusService_TakeWorkerCalls_FullMethodName, cOpts...)
@@ -1560,6 +1846,10 @@ type ToolbusServiceServer interface {
 	RestoreAgentVersion(context.Context, *RestoreAgentVersionRequest) (*RestoreAgentVersionResponse, error)
 	// Save the agent. A changed body makes a new version
 	SaveAgent(context.Context, *SaveAgentRequest) (*SaveAgentResponse, error)
+	// Download the audit log as CSV
+	GetAuditCsv(context.Context, *GetAuditCsvRequest) (*GetAuditCsvResponse, error)
+	// List who changed, decided or erased what, newest first
+	ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error)
 	// Give every definition, and the older versions that are pinned, without secrets
 	ExportBundle(context.Context, *ExportBundleRequest) (*ExportBundleResponse, error)
 	// Save all the definitions of a bundle, or none
@@ -1586,6 +1876,30 @@ type ToolbusServiceServer interface {
 	InstallCatalog(context.Context, *InstallCatalogRequest) (*InstallCatalogResponse, error)
 	// List the ready plugins, with the settings that each needs
 	ListCatalog(context.Context, *ListCatalogRequest) (*ListCatalogResponse, error)
+	// Confirm that it was this user who came back to the connector's `return_url`
+	ConfirmConnection(context.Context, *ConfirmConnectionRequest) (*ConfirmConnectionResponse, error)
+	// Make a link at which a user connects their account
+	CreateConnectionLink(context.Context, *CreateConnectionLinkRequest) (*CreateConnectionLinkResponse, error)
+	// Forget a user's tokens, and revoke them where the service offers that
+	DeleteConnection(context.Context, *DeleteConnectionRequest) (*DeleteConnectionResponse, error)
+	// List a user's connections, without their tokens
+	ListConnections(context.Context, *ListConnectionsRequest) (*ListConnectionsResponse, error)
+	// Store tokens that you already have for a user. They never come back
+	SaveConnection(context.Context, *SaveConnectionRequest) (*SaveConnectionResponse, error)
+	// Delete the connector, unless something uses it
+	DeleteConnector(context.Context, *DeleteConnectorRequest) (*DeleteConnectorResponse, error)
+	// Read the connector's newest version
+	GetConnector(context.Context, *GetConnectorRequest) (*GetConnectorResponse, error)
+	// Read one version of the connector
+	GetConnectorVersion(context.Context, *GetConnectorVersionRequest) (*GetConnectorVersionResponse, error)
+	// List connectors by name
+	ListConnectors(context.Context, *ListConnectorsRequest) (*ListConnectorsResponse, error)
+	// List the connector's versions, newest first
+	ListConnectorVersions(context.Context, *ListConnectorVersionsRequest) (*ListConnectorVersionsResponse, error)
+	// Save an earlier version of the connector again, with its stored credentials
+	RestoreConnectorVersion(context.Context, *RestoreConnectorVersionRequest) (*RestoreConnectorVersionResponse, error)
+	// Save the connector. A changed body makes a new version
+	SaveConnector(context.Context, *SaveConnectorRequest) (*SaveConnectorResponse, error)
 	// Open a conversation with an agent or a bare model
 	CreateConversation(context.Context, *CreateConversationRequest) (*CreateConversationResponse, error)
 	// Create a token with which a browser can take part in one conversation
@@ -1696,6 +2010,10 @@ type ToolbusServiceServer interface {
 	UpdateSubscription(context.Context, *UpdateSubscriptionRequest) (*UpdateSubscriptionResponse, error)
 	// Create a tenant. Its first key and its webhook secret are shown only here
 	CreateTenant(context.Context, *CreateTenantRequest) (*CreateTenantResponse, error)
+	// Issue a tenant a new key with every scope. It is shown only here
+	CreateTenantKey(context.Context, *CreateTenantKeyRequest) (*CreateTenantKeyResponse, error)
+	// Revoke a tenant's keys, cancel its work and erase its data. 202 says that the erasure still goes on
+	DeleteTenant(context.Context, *DeleteTenantRequest) (*DeleteTenantResponse, error)
 	// Read a tenant
 	GetTenant(context.Context, *GetTenantRequest) (*GetTenantResponse, error)
 	// Read any tenant's statement
@@ -1742,6 +2060,18 @@ type ToolbusServiceServer interface {
 	GetUsage(context.Context, *GetUsageRequest) (*GetUsageResponse, error)
 	// Read usage by day, agent, tool or model, for a month or from one day to another
 	GetUsageBreakdown(context.Context, *GetUsageBreakdownRequest) (*GetUsageBreakdownResponse, error)
+	// Read the limits that hold for each user who has no others
+	GetUserDefault(context.Context, *GetUserDefaultRequest) (*GetUserDefaultResponse, error)
+	// Replace the limits that hold for each user who has no others
+	SaveUserDefault(context.Context, *SaveUserDefaultRequest) (*SaveUserDefaultResponse, error)
+	// Cancel and erase all that is a user's. 202 says that the erasure is recorded and still goes on
+	DeleteUser(context.Context, *DeleteUserRequest) (*DeleteUserResponse, error)
+	// Read a user's own limits. Every id is a user, with nothing to create first
+	GetUser(context.Context, *GetUserRequest) (*GetUserResponse, error)
+	// List the users who have work, usage, limits or connections, by id
+	ListUsers(context.Context, *ListUsersRequest) (*ListUsersResponse, error)
+	// Replace a user's own limits
+	SaveUser(context.Context, *SaveUserRequest) (*SaveUserResponse, error)
 	// Events: `ready`, then each `call` for this worker to run or to `abort`
 	TakeWorkerCalls(*TakeWorkerCallsRequest, grpc.ServerStreamingServer[TakeWorkerCallsResponse]) error
 	// Start no further node. The run ends once the calls that were sent have their outcomes
@@ -1805,6 +2135,12 @@ func (UnimplementedToolbusServiceServer) RestoreAgentVersion(context.Context, *R
 func (UnimplementedToolbusServiceServer) SaveAgent(context.Context, *SaveAgentRequest) (*SaveAgentResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SaveAgent not implemented")
 }
+func (UnimplementedToolbusServiceServer) GetAuditCsv(context.Context, *GetAuditCsvRequest) (*GetAuditCsvResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetAuditCsv not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListAudit not implemented")
+}
 func (UnimplementedToolbusServiceServer) ExportBundle(context.Context, *ExportBundleRequest) (*ExportBundleResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ExportBundle not implemented")
 }
@@ -1843,6 +2179,42 @@ func (UnimplementedToolbusServiceServer) InstallCatalog(context.Context, *Instal
 }
 func (UnimplementedToolbusServiceServer) ListCatalog(context.Context, *ListCatalogRequest) (*ListCatalogResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListCatalog not implemented")
+}
+func (UnimplementedToolbusServiceServer) ConfirmConnection(context.Context, *ConfirmConnectionRequest) (*ConfirmConnectionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ConfirmConnection not implemented")
+}
+func (UnimplementedToolbusServiceServer) CreateConnectionLink(context.Context, *CreateConnectionLinkRequest) (*CreateConnectionLinkResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateConnectionLink not implemented")
+}
+func (UnimplementedToolbusServiceServer) DeleteConnection(context.Context, *DeleteConnectionRequest) (*DeleteConnectionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteConnection not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListConnections(context.Context, *ListConnectionsRequest) (*ListConnectionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListConnections not implemented")
+}
+func (UnimplementedToolbusServiceServer) SaveConnection(context.Context, *SaveConnectionRequest) (*SaveConnectionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SaveConnection not implemented")
+}
+func (UnimplementedToolbusServiceServer) DeleteConnector(context.Context, *DeleteConnectorRequest) (*DeleteConnectorResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteConnector not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetConnector(context.Context, *GetConnectorRequest) (*GetConnectorResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetConnector not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetConnectorVersion(context.Context, *GetConnectorVersionRequest) (*GetConnectorVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetConnectorVersion not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListConnectors(context.Context, *ListConnectorsRequest) (*ListConnectorsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListConnectors not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListConnectorVersions(context.Context, *ListConnectorVersionsRequest) (*ListConnectorVersionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListConnectorVersions not implemented")
+}
+func (UnimplementedToolbusServiceServer) RestoreConnectorVersion(context.Context, *RestoreConnectorVersionRequest) (*RestoreConnectorVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RestoreConnectorVersion not implemented")
+}
+func (UnimplementedToolbusServiceServer) SaveConnector(context.Context, *SaveConnectorRequest) (*SaveConnectorResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SaveConnector not implemented")
 }
 func (UnimplementedToolbusServiceServer) CreateConversation(context.Context, *CreateConversationRequest) (*CreateConversationResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CreateConversation not implemented")
@@ -2009,6 +2381,12 @@ func (UnimplementedToolbusServiceServer) UpdateSubscription(context.Context, *Up
 func (UnimplementedToolbusServiceServer) CreateTenant(context.Context, *CreateTenantRequest) (*CreateTenantResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CreateTenant not implemented")
 }
+func (UnimplementedToolbusServiceServer) CreateTenantKey(context.Context, *CreateTenantKeyRequest) (*CreateTenantKeyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateTenantKey not implemented")
+}
+func (UnimplementedToolbusServiceServer) DeleteTenant(context.Context, *DeleteTenantRequest) (*DeleteTenantResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteTenant not implemented")
+}
 func (UnimplementedToolbusServiceServer) GetTenant(context.Context, *GetTenantRequest) (*GetTenantResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetTenant not implemented")
 }
@@ -2077,6 +2455,24 @@ func (UnimplementedToolbusServiceServer) GetUsage(context.Context, *GetUsageRequ
 }
 func (UnimplementedToolbusServiceServer) GetUsageBreakdown(context.Context, *GetUsageBreakdownRequest) (*GetUsageBreakdownResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetUsageBreakdown not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetUserDefault(context.Context, *GetUserDefaultRequest) (*GetUserDefaultResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetUserDefault not implemented")
+}
+func (UnimplementedToolbusServiceServer) SaveUserDefault(context.Context, *SaveUserDefaultRequest) (*SaveUserDefaultResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SaveUserDefault not implemented")
+}
+func (UnimplementedToolbusServiceServer) DeleteUser(context.Context, *DeleteUserRequest) (*DeleteUserResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteUser not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetUser(context.Context, *GetUserRequest) (*GetUserResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetUser not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListUsers(context.Context, *ListUsersRequest) (*ListUsersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListUsers not implemented")
+}
+func (UnimplementedToolbusServiceServer) SaveUser(context.Context, *SaveUserRequest) (*SaveUserResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SaveUser not implemented")
 }
 func (UnimplementedToolbusServiceServer) TakeWorkerCalls(*TakeWorkerCallsRequest, grpc.ServerStreamingServer[TakeWorkerCallsResponse]) error {
 	return status.Error(codes.Unimplemented, "method TakeWorkerCalls not implemented")
@@ -2296,6 +2692,42 @@ func _ToolbusService_SaveAgent_Handler(srv interface{}, ctx context.Context, dec
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ToolbusServiceServer).SaveAgent(ctx, req.(*SaveAgentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_GetAuditCsv_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetAuditCsvRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetAuditCsv(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetAuditCsv_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetAuditCsv(ctx, req.(*GetAuditCsvRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListAudit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListAuditRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListAudit(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListAudit_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListAudit(ctx, req.(*ListAuditRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -2530,6 +2962,222 @@ func _ToolbusService_ListCatalog_Handler(srv interface{}, ctx context.Context, d
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ToolbusServiceServer).ListCatalog(ctx, req.(*ListCatalogRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ConfirmConnection_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ConfirmConnectionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ConfirmConnection(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ConfirmConnection_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ConfirmConnection(ctx, req.(*ConfirmConnectionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_CreateConnectionLink_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateConnectionLinkRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).CreateConnectionLink(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_CreateConnectionLink_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).CreateConnectionLink(ctx, req.(*CreateConnectionLinkRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_DeleteConnection_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteConnectionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).DeleteConnection(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_DeleteConnection_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).DeleteConnection(ctx, req.(*DeleteConnectionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListConnections_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListConnectionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListConnections(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListConnections_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListConnections(ctx, req.(*ListConnectionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_SaveConnection_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SaveConnectionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).SaveConnection(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_SaveConnection_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).SaveConnection(ctx, req.(*SaveConnectionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_DeleteConnector_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteConnectorRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).DeleteConnector(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_DeleteConnector_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).DeleteConnector(ctx, req.(*DeleteConnectorRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_GetConnector_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetConnectorRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetConnector(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetConnector_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetConnector(ctx, req.(*GetConnectorRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_GetConnectorVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetConnectorVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetConnectorVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetConnectorVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetConnectorVersion(ctx, req.(*GetConnectorVersionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListConnectors_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListConnectorsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListConnectors(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListConnectors_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListConnectors(ctx, req.(*ListConnectorsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListConnectorVersions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListConnectorVersionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListConnectorVersions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListConnectorVersions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListConnectorVersions(ctx, req.(*ListConnectorVersionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_RestoreConnectorVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestoreConnectorVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).RestoreConnectorVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_RestoreConnectorVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).RestoreConnectorVersion(ctx, req.(*RestoreConnectorVersionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_SaveConnector_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SaveConnectorRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).SaveConnector(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_SaveConnector_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).SaveConnector(ctx, req.(*SaveConnectorRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -3517,6 +4165,42 @@ func _ToolbusService_CreateTenant_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_CreateTenantKey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateTenantKeyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).CreateTenantKey(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_CreateTenantKey_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).CreateTenantKey(ctx, req.(*CreateTenantKeyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_DeleteTenant_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteTenantRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).DeleteTenant(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_DeleteTenant_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).DeleteTenant(ctx, req.(*DeleteTenantRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_GetTenant_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetTenantRequest)
 	if err := dec(in); err != nil {
@@ -3924,6 +4608,114 @@ func _ToolbusService_GetUsageBreakdown_Handler(srv interface{}, ctx context.Cont
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_GetUserDefault_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetUserDefaultRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetUserDefault(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetUserDefault_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetUserDefault(ctx, req.(*GetUserDefaultRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_SaveUserDefault_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SaveUserDefaultRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).SaveUserDefault(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_SaveUserDefault_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).SaveUserDefault(ctx, req.(*SaveUserDefaultRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_DeleteUser_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteUserRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).DeleteUser(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_DeleteUser_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).DeleteUser(ctx, req.(*DeleteUserRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_GetUser_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetUserRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetUser(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetUser_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetUser(ctx, req.(*GetUserRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListUsers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListUsersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListUsers(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListUsers_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListUsers(ctx, req.(*ListUsersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_SaveUser_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SaveUserRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).SaveUser(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_SaveUser_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).SaveUser(ctx, req.(*SaveUserRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_TakeWorkerCalls_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(TakeWorkerCallsRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -4195,6 +4987,14 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_SaveAgent_Handler,
 		},
 		{
+			MethodName: "GetAuditCsv",
+			Handler:    _ToolbusService_GetAuditCsv_Handler,
+		},
+		{
+			MethodName: "ListAudit",
+			Handler:    _ToolbusService_ListAudit_Handler,
+		},
+		{
 			MethodName: "ExportBundle",
 			Handler:    _ToolbusService_ExportBundle_Handler,
 		},
@@ -4245,6 +5045,54 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListCatalog",
 			Handler:    _ToolbusService_ListCatalog_Handler,
+		},
+		{
+			MethodName: "ConfirmConnection",
+			Handler:    _ToolbusService_ConfirmConnection_Handler,
+		},
+		{
+			MethodName: "CreateConnectionLink",
+			Handler:    _ToolbusService_CreateConnectionLink_Handler,
+		},
+		{
+			MethodName: "DeleteConnection",
+			Handler:    _ToolbusService_DeleteConnection_Handler,
+		},
+		{
+			MethodName: "ListConnections",
+			Handler:    _ToolbusService_ListConnections_Handler,
+		},
+		{
+			MethodName: "SaveConnection",
+			Handler:    _ToolbusService_SaveConnection_Handler,
+		},
+		{
+			MethodName: "DeleteConnector",
+			Handler:    _ToolbusService_DeleteConnector_Handler,
+		},
+		{
+			MethodName: "GetConnector",
+			Handler:    _ToolbusService_GetConnector_Handler,
+		},
+		{
+			MethodName: "GetConnectorVersion",
+			Handler:    _ToolbusService_GetConnectorVersion_Handler,
+		},
+		{
+			MethodName: "ListConnectors",
+			Handler:    _ToolbusService_ListConnectors_Handler,
+		},
+		{
+			MethodName: "ListConnectorVersions",
+			Handler:    _ToolbusService_ListConnectorVersions_Handler,
+		},
+		{
+			MethodName: "RestoreConnectorVersion",
+			Handler:    _ToolbusService_RestoreConnectorVersion_Handler,
+		},
+		{
+			MethodName: "SaveConnector",
+			Handler:    _ToolbusService_SaveConnector_Handler,
 		},
 		{
 			MethodName: "CreateConversation",
@@ -4463,6 +5311,14 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_CreateTenant_Handler,
 		},
 		{
+			MethodName: "CreateTenantKey",
+			Handler:    _ToolbusService_CreateTenantKey_Handler,
+		},
+		{
+			MethodName: "DeleteTenant",
+			Handler:    _ToolbusService_DeleteTenant_Handler,
+		},
+		{
 			MethodName: "GetTenant",
 			Handler:    _ToolbusService_GetTenant_Handler,
 		},
@@ -4549,6 +5405,30 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetUsageBreakdown",
 			Handler:    _ToolbusService_GetUsageBreakdown_Handler,
+		},
+		{
+			MethodName: "GetUserDefault",
+			Handler:    _ToolbusService_GetUserDefault_Handler,
+		},
+		{
+			MethodName: "SaveUserDefault",
+			Handler:    _ToolbusService_SaveUserDefault_Handler,
+		},
+		{
+			MethodName: "DeleteUser",
+			Handler:    _ToolbusService_DeleteUser_Handler,
+		},
+		{
+			MethodName: "GetUser",
+			Handler:    _ToolbusService_GetUser_Handler,
+		},
+		{
+			MethodName: "ListUsers",
+			Handler:    _ToolbusService_ListUsers_Handler,
+		},
+		{
+			MethodName: "SaveUser",
+			Handler:    _ToolbusService_SaveUser_Handler,
 		},
 		{
 			MethodName: "CancelWorkflowRun",

@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { Choice, Closed, Count, Id, MapOf } from './shapes';
+import { Choice, Closed, Count, Id, MapOf, UserId } from './shapes';
 
 export const SCOPES = ['define', 'run', 'approve', 'read'] as const;
 export const Scope = Choice(SCOPES);
@@ -22,11 +22,13 @@ export const CallPrices = Closed({
 });
 export type CallPrices = Static<typeof CallPrices>;
 
-/** What a tenant's work costs and who is notified of it. Absent for a tenant with no prices and no subscription. */
+/** What a tenant's work costs and who is notified of it. Absent for a tenant with none of these. */
 export const BillingContext = Type.Object({
   call_prices: Type.Optional(CallPrices),
   /** The ids of the subscriptions to each event. */
   subscribers: Type.Optional(MapOf(Type.Array(Id))),
+  /** It has defaults for its users, or a limit on one of them. Billing knows which. */
+  limits_users: Type.Optional(Type.Boolean()),
 });
 export type BillingContext = Static<typeof BillingContext>;
 
@@ -37,16 +39,48 @@ export type BillingContext = Static<typeof BillingContext>;
  */
 export const WorkContext = Type.Object({
   tenant_id: Id,
+  user: Type.Optional(Type.String()),
   limits: TenantLimits,
   billing: Type.Optional(BillingContext),
 });
 export type WorkContext = Static<typeof WorkContext>;
 
-/** Whom a tenant's key or a browser's token stands for, and what it may do. */
+const NamePatterns = Type.Array(
+  Type.String({
+    pattern: '^[A-Za-z0-9_.*-]{1,128}$',
+    description: 'A name, in which "*" stands for any text',
+  }),
+  { maxItems: 256 },
+);
+
+export const KeyRestrictions = Type.Object({
+  tools: Type.Optional(NamePatterns),
+  agents: Type.Optional(NamePatterns),
+  user: Type.Optional(UserId),
+});
+export type KeyRestrictions = Static<typeof KeyRestrictions>;
+
+export const Author = Type.Object(
+  {
+    key_id: Id,
+    key_name: Type.Optional(Type.String()),
+    actor: Type.Optional(
+      Type.String({ description: 'The person for whom the key acted, from `Toolbus-Actor`' }),
+    ),
+  },
+  { title: 'Author' },
+);
+export type Author = Static<typeof Author>;
+
+/**
+ * Whom a tenant's key or a browser's token stands for, and what it may do. The gateway sets `user` to the one whom
+ * the request names, or else to the key's.
+ */
 export const Caller = Type.Object({
   ...WorkContext.properties,
-  key_id: Id,
+  ...Author.properties,
   scopes: Type.Array(Scope),
+  restrictions: Type.Optional(KeyRestrictions),
   /** Of the tenant's definitions, as the key was checked. What was resolved at this revision is current. */
   revision: Type.Optional(Count),
   /** Set for a browser's token, which opens this conversation only. */
@@ -57,12 +91,19 @@ export type Caller = Static<typeof Caller>;
 /** Removes fields rather than picks them, so that one which a newer replica has added is kept. */
 export function workContextOf({
   key_id,
+  key_name,
+  actor,
   scopes,
+  restrictions,
   revision,
   conversation_id,
   ...context
 }: Caller): WorkContext {
   return context;
+}
+
+export function authorOf({ key_id, key_name, actor }: Caller): Author {
+  return { key_id, key_name, actor };
 }
 
 /** For work that goes on after a later request, since when the tenant's limits and prices may have changed. */

@@ -52,6 +52,8 @@ export interface OperationRequest<A = Access, P = unknown, Q = unknown, B = unkn
   /** A hash of the path and body, sent only with an `Idempotency-Key`. */
   fingerprint?: string;
   preconditions?: Preconditions;
+  /** The `Toolbus-Actor` of the operator's request. A tenant's is in `caller`. */
+  actor?: string;
   caller: A extends 'operator' ? undefined : Caller;
   params: P;
   query: Q;
@@ -93,7 +95,7 @@ export function defineOperation<
     request_id: Id,
     fingerprint: Type.Optional(Type.String()),
     ...(fields.conditional && { preconditions: Type.Optional(Preconditions) }),
-    ...(fields.access !== 'operator' && { caller: Caller }),
+    ...(fields.access === 'operator' ? { actor: Type.Optional(Type.String()) } : { caller: Caller }),
     params,
     query,
     body: fields.body ?? AnyObject,

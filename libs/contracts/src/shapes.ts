@@ -62,6 +62,11 @@ export const Label = Type.String({
   description: '1 to 200 characters, none of them a control character',
 });
 
+export const UserId = Type.String({
+  pattern: '^[^\\u0000-\\u001f\\u007f-\\u009f\\ud800-\\udfff]{1,200}$',
+  description: 'Your own id for an end user: 1 to 200 printable characters',
+});
+
 /** A field of a reply that may be sent back in a request. The gateway drops it. */
 export const Ignored: TOptional<TUnsafe<never>> = Type.Optional(Type.Unsafe<never>({ readOnly: true }));
 

@@ -39,9 +39,16 @@ export function hasMorePlaceholdersThan(limit: number, template: Json): boolean 
   return false;
 }
 
+function namesIn(template: Json, pattern: RegExp): string[] {
+  return [...new Set(placeholdersIn(template).flatMap((path) => pattern.exec(path)?.[1] ?? []))];
+}
+
 export function secretNamesIn(template: Json): string[] {
-  const names = placeholdersIn(template).flatMap((path) => /^secrets\.([^.[]+)/.exec(path)?.[1] ?? []);
-  return [...new Set(names)];
+  return namesIn(template, /^secrets\.([^.[]+)/);
+}
+
+export function connectionNamesIn(template: Json): string[] {
+  return namesIn(template, /^connections\.([^.[]+)/);
 }
 
 /** The ids in the template's `{nodes.<id>}` placeholders. */

@@ -29,7 +29,7 @@ export const TIMELESS: JsonObject = { now: '', time: '', hour: '', calendar: '' 
 /** What `{system.*}` reads. `now` is RFC 3339 with the zone's offset, to the second. */
 export function systemScope(context: SystemContext, now: Date): JsonObject {
   const scope: JsonObject = { now: timeIn(context.time_zone, now) };
-  for (const key of ['conversation_id', 'from', 'to'] as const) {
+  for (const key of ['conversation_id', 'user', 'from', 'to'] as const) {
     const value = context[key];
     if (value !== undefined) scope[key] = value;
   }

@@ -3,6 +3,7 @@ import { APP_FILTER } from '@nestjs/core';
 import type { Operation } from '#contracts';
 import type { ApiClass } from './apis/api';
 import { CallbackApi } from './apis/callback/callback-api';
+import { ConnectApi } from './apis/connect/connect-api';
 import { ConsoleApi } from './apis/console/console-api';
 import { GrpcApi } from './apis/grpc/grpc-api';
 import { HealthController } from './apis/http/health.controller';
@@ -43,6 +44,7 @@ export const APIS: ApiClass[] = [
   OpenAiApi,
   McpApi,
   CallbackApi,
+  ConnectApi,
   ConsoleApi,
   GrpcApi,
   NatsApi,

@@ -32,6 +32,8 @@ import { AccountsController } from './tenants/accounts.controller';
 import { Tenants } from './tenants/tenants';
 import { TenantsController } from './tenants/tenants.controller';
 import { ToolPreviewsController } from './tools/tool-previews.controller';
+import { CONNECTIONS } from './connections/wiring';
+import { USERS } from './users/wiring';
 
 @Module({
   controllers: [
@@ -52,6 +54,8 @@ import { ToolPreviewsController } from './tools/tool-previews.controller';
     ImportsController,
     ResolvingController,
     RetellImportController,
+    ...CONNECTIONS.controllers,
+    ...USERS.controllers,
   ],
   providers: [
     Transactions,
@@ -70,6 +74,8 @@ import { ToolPreviewsController } from './tools/tool-previews.controller';
     Importer,
     RevisionCache,
     Resolver,
+    ...CONNECTIONS.providers,
+    ...USERS.providers,
   ],
 })
 export class RegistryModule {}

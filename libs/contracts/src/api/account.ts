@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { Scope, SCOPES, TenantLimits } from '../caller';
+import { KeyRestrictions, Scope, SCOPES, TenantLimits } from '../caller';
 import { defineOperation } from '../operation';
 import { Count, Id } from '../shapes';
 import { Tenant } from './tenants';
@@ -9,6 +9,7 @@ export const Account = Type.Object(
     tenant: Tenant,
     key_id: Id,
     scopes: Type.Array(Scope),
+    ...KeyRestrictions.properties,
     /** Those that apply: the tenant's own, and otherwise its plan's. */
     limits: TenantLimits,
     custom_tools: Type.Object({ used: Count, limit: Type.Optional(Count) }),

@@ -16,6 +16,7 @@ const Definitions = Type.Optional(
 export const Bundle = Type.Object(
   {
     format: Type.Integer({ description: `The version of the bundle's format: ${BUNDLE_FORMAT}` }),
+    connectors: Definitions,
     models: Definitions,
     tools: Definitions,
     agents: Definitions,

@@ -1,7 +1,7 @@
 import { Type } from '@sinclair/typebox';
 import { CallRecord } from '../internal/call-messages';
 import { defineOperation } from '../operation';
-import { AnyObject, ById, Closed, Id, Name, Page, pageQuery } from '../shapes';
+import { AnyObject, ById, Closed, Id, Name, Page, pageQuery, UserId } from '../shapes';
 import { Call, CallStatus, ResolvedOutcome } from './calls';
 import { Mode } from './tools';
 
@@ -20,6 +20,7 @@ export const CreateCall = defineOperation({
     tool: Name,
     arguments: Type.Optional(AnyObject),
     variables: Type.Optional(AnyObject),
+    user: Type.Optional(UserId),
     mode: Type.Optional(Mode),
     wait,
   }),
@@ -48,6 +49,7 @@ export const ListCalls = defineOperation({
     status: Type.Optional(CallStatus),
     tool: Type.Optional(Name),
     conversation_id: Type.Optional(Id),
+    user: Type.Optional(UserId),
     needs_attention: Type.Optional(
       Type.Boolean({
         description: 'Only failed and unknown calls that are not resolved, retried or repeats',

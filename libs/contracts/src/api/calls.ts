@@ -1,7 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { AnyJson, AnyObject, Choice, Id, Nullable, Timestamp } from '../shapes';
+import { Author } from '../caller';
+import { AnyJson, AnyObject, Choice, Id, Nullable, Timestamp, UserId } from '../shapes';
 
-const OPEN_STATUSES = ['queued', 'awaiting_approval', 'running'] as const;
+const OPEN_STATUSES = ['queued', 'awaiting_approval', 'awaiting_connection', 'running'] as const;
 const FINAL_STATUSES = ['succeeded', 'failed', 'unknown', 'rejected', 'cancelled', 'dry_run'] as const;
 
 export const CALL_STATUSES = [...OPEN_STATUSES, ...FINAL_STATUSES] as const;
@@ -10,6 +11,11 @@ export type CallStatus = Static<typeof CallStatus>;
 
 export function hasCallEnded(status: CallStatus): boolean {
   return (FINAL_STATUSES as readonly string[]).includes(status);
+}
+
+/** Only a person can make it go on, by approving it or by connecting an account. */
+export function awaitsPerson(status: CallStatus): boolean {
+  return status === 'awaiting_approval' || status === 'awaiting_connection';
 }
 
 /** Why a call or a turn did not succeed. docs/errors.md lists the codes. */
@@ -49,10 +55,17 @@ export const Repair = Type.Object(
 );
 export type Repair = Static<typeof Repair>;
 
+export const Decision = Type.Object(
+  { approved: Type.Boolean(), at: Timestamp, ...Author.properties, reason: Type.Optional(Type.String()) },
+  { title: 'Decision', description: 'Who approved or rejected a call' },
+);
+export type Decision = Static<typeof Decision>;
+
 const callFields = {
   id: Id,
   conversation_id: Type.Optional(Id),
   turn_id: Type.Optional(Id),
+  user: Type.Optional(UserId),
   tool: Type.String(),
   tool_version: Nullable(Type.Integer({ description: 'Null for a tool that is not saved' })),
   status: CallStatus,
@@ -80,21 +93,35 @@ const callFields = {
     Type.Boolean({ description: 'It did not succeed, but it had an effect, such as a node of its workflow' }),
   ),
   approval_expires_at: Type.Optional(Timestamp),
+  decision: Type.Optional(Decision),
+  connector: Type.Optional(Type.String({ description: 'What its user must connect, while it awaits that' })),
+  connect_url: Type.Optional(
+    Type.String({ description: "Where they do so. Only keys with `run` and the browser's token see it" }),
+  ),
+  connection_expires_at: Type.Optional(Timestamp),
   callback_expires_at: Type.Optional(Timestamp),
   trace_id: Type.String(),
   created_at: Timestamp,
   finished_at: Type.Optional(Timestamp),
 };
 
-export const PendingApprovals = Type.Array(Type.Object(callFields, { title: 'NestedCall' }), {
+const NestedCall = Type.Object(callFields, { title: 'NestedCall' });
+
+export const PendingApprovals = Type.Array(NestedCall, {
   description: 'The approvals that it waits for: inside its workflow, or of the call that it repeats',
 });
 export type PendingApprovals = Static<typeof PendingApprovals>;
+
+export const PendingConnections = Type.Array(NestedCall, {
+  description: 'The calls that await a connection: inside its workflow, or the one that it repeats',
+});
+export type PendingConnections = Static<typeof PendingConnections>;
 
 export const Call = Type.Object(
   {
     ...callFields,
     pending_approvals: Type.Optional(PendingApprovals),
+    pending_connections: Type.Optional(PendingConnections),
     /** The retry by hand that was made from it. Only reading and listing calls give this. */
     retried_as: Type.Optional(Id),
   },
@@ -105,6 +132,16 @@ export type Call = Static<typeof Call>;
 /** The calls that somebody must approve or reject before this one can go on. */
 export function pendingApprovalsOf(call: Call): PendingApprovals {
   return call.status === 'awaiting_approval' ? [call] : (call.pending_approvals ?? []);
+}
+
+/** The calls whose user must connect an account before this one can go on. */
+export function pendingConnectionsOf(call: Call): PendingConnections {
+  return call.status === 'awaiting_connection' ? [call] : (call.pending_connections ?? []);
+}
+
+/** It waits for a person, itself or through another call. */
+export function isWaitingForPerson(call: Call): boolean {
+  return pendingApprovalsOf(call).length > 0 || pendingConnectionsOf(call).length > 0;
 }
 
 /** For a call that has ended: making it again could repeat an effect. */

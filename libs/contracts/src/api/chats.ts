@@ -1,6 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { defineOperation } from '../operation';
-import { AnyObject, Choice, Closed, Count, Name } from '../shapes';
+import { AnyObject, Choice, Closed, Count, Name, UserId } from '../shapes';
 import { ToolChoice, Turn } from './turns';
 
 export const ChatMessage = Closed({
@@ -25,6 +25,7 @@ export type ClientTool = Static<typeof ClientTool>;
 
 export const ChatInput = Closed({
   agent: Name,
+  user: Type.Optional(UserId),
   messages: Type.Array(ChatMessage),
   tools: Type.Array(ClientTool),
   tool_choice: Type.Optional(ToolChoice),

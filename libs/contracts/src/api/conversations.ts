@@ -2,7 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../limits';
 import { defineOperation } from '../operation';
 import { AnyObject, ById, Choice, Closed, Id, Ignored, ModelName, Name, Nothing } from '../shapes';
-import { Nullable, Page, PageQuery, pageQuery, Timestamp } from '../shapes';
+import { Nullable, Page, PageQuery, pageQuery, Timestamp, UserId } from '../shapes';
 import { ToolEntry } from './agents';
 import { WorkerTarget } from './targets';
 import { toolFields } from './tools';
@@ -17,6 +17,7 @@ export type PhoneParties = Static<typeof PhoneParties>;
 export const Conversation = Type.Object(
   {
     id: Id,
+    user: Type.Optional(UserId),
     status: Choice(['open', 'ended']),
     agent: Nullable(Type.String()),
     model: Nullable(Type.String({ description: 'Set where the conversation has no agent' })),
@@ -75,6 +76,7 @@ export const CreateConversation = defineOperation({
       agent: Type.Optional(Name),
       model: Type.Optional(ModelName),
       tools: Type.Optional(Type.Array(ConversationTool, { maxItems: LIMITS.toolsPerStep })),
+      user: Type.Optional(UserId),
       variables: Type.Optional(AnyObject),
       phone: Type.Optional(PhoneParties),
       wait: Type.Optional(
@@ -94,7 +96,7 @@ export const ListConversations = defineOperation({
   path: '/v1/conversations',
   owner: 'orchestrator',
   access: ['read'],
-  query: Closed({ ...pageQuery, agent: Type.Optional(Name) }),
+  query: Closed({ ...pageQuery, agent: Type.Optional(Name), user: Type.Optional(UserId) }),
   response: Page(Conversation),
 });
 

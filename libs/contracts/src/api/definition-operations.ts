@@ -1,13 +1,18 @@
 import { type Static, type TSchema, type TString, Type } from '@sinclair/typebox';
-import type { Scope } from '../caller';
+import { Author, type Scope } from '../caller';
 import { defineOperation, type Operation } from '../operation';
 import { Closed, Ignored, type Nothing, Page, type PageOf, PageQuery, Timestamp } from '../shapes';
 
 export const Version = Type.Integer({ minimum: 1, maximum: 2 ** 31 - 1 });
 
 /** What the registry adds to a definition, and so ignores when one is sent back. */
-export const versionFields = { version: Version, created_at: Timestamp };
-export const ignoredVersionFields = { name: Ignored, version: Ignored, created_at: Ignored };
+export const versionFields = { version: Version, created_at: Timestamp, created_by: Type.Optional(Author) };
+export const ignoredVersionFields = {
+  name: Ignored,
+  version: Ignored,
+  created_at: Ignored,
+  created_by: Ignored,
+};
 
 /** A definition's `ETag`. Numbers start again after a deletion, so the time is a part of it. */
 export function etagOf({ version, created_at }: { version: number; created_at: string }): string {

@@ -12,6 +12,7 @@ export const StoredEventName = Choice([
   'speech',
   'call.started',
   'call.awaiting_approval',
+  'call.awaiting_connection',
   'call.finished',
   'state.changed',
   'agent.changed',

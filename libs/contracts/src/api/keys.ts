@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { Scope } from '../caller';
+import { KeyRestrictions, Scope } from '../caller';
 import { defineOperation } from '../operation';
 import { ById, Closed, Id, Ignored, Label, Page, PageQuery, Timestamp } from '../shapes';
 
@@ -7,11 +7,14 @@ const keyFields = {
   id: Id,
   name: Type.Optional(Label),
   scopes: Type.Array(Scope),
+  ...KeyRestrictions.properties,
   prefix: Type.String({ description: 'The first characters of the key, to recognise it by' }),
   created_at: Timestamp,
 };
 export const ApiKey = Type.Object(keyFields, { title: 'ApiKey' });
 export type ApiKey = Static<typeof ApiKey>;
+
+const IssuedKey = Type.Object({ ...keyFields, api_key: Type.String() });
 
 export const CreateKey = defineOperation({
   id: 'keys.create',
@@ -23,12 +26,13 @@ export const CreateKey = defineOperation({
   body: Closed({
     name: Type.Optional(Label),
     scopes: Type.Optional(Type.Array(Scope, { minItems: 1, description: "Default: the asking key's" })),
+    ...KeyRestrictions.properties,
     id: Ignored,
     prefix: Ignored,
     created_at: Ignored,
   }),
   statuses: [201],
-  response: Type.Object({ ...keyFields, api_key: Type.String() }),
+  response: IssuedKey,
 });
 
 export const ListKeys = defineOperation({
@@ -68,4 +72,17 @@ export const CreateBrowserToken = defineOperation({
   }),
   statuses: [201],
   response: Type.Object({ token: Type.String(), conversation_id: Id, expires_at: Timestamp }),
+});
+
+export const CreateTenantKey = defineOperation({
+  id: 'tenants.create_key',
+  summary: 'Issue a tenant a new key with every scope. It is shown only here',
+  method: 'POST',
+  path: '/v1/tenants/{id}/keys',
+  owner: 'registry',
+  access: 'operator',
+  params: ById,
+  body: Closed({ name: Type.Optional(Label) }),
+  statuses: [201],
+  response: IssuedKey,
 });

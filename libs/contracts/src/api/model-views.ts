@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { CallRecord } from '../internal/call-messages';
 import { defineOperation } from '../operation';
-import { AnyObject, ById, Closed, Id, Name, Page, PageQuery, Timestamp } from '../shapes';
+import { AnyObject, ById, Closed, Id, Name, Page, PageQuery, Timestamp, UserId } from '../shapes';
 import { CallStatus } from './calls';
 import { ToolExample } from './tools';
 
@@ -27,6 +27,7 @@ export const VisibleCall = Type.Object({
   error_code: Type.Optional(Type.String()),
   /** The call itself, or calls of the workflow that it runs. */
   awaiting_approval: Type.Array(Id),
+  awaiting_connection: Type.Array(Id),
   trace_id: Type.String(),
 });
 export type VisibleCall = Static<typeof VisibleCall>;
@@ -80,7 +81,12 @@ export const CreateModelCall = defineOperation({
   access: ['run'],
   repeatable: true,
   unlisted: true,
-  body: Closed({ tool: Name, arguments: Type.Optional(AnyObject), variables: Type.Optional(AnyObject) }),
+  body: Closed({
+    tool: Name,
+    arguments: Type.Optional(AnyObject),
+    variables: Type.Optional(AnyObject),
+    user: Type.Optional(UserId),
+  }),
   response: VisibleCall,
   ownerReply: CallRecord,
 });

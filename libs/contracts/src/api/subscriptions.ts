@@ -4,9 +4,11 @@ import { ById, Choice, Closed, Id, Ignored, Label, Page, PageQuery, Timestamp } 
 
 export const NotificationEvent = Choice([
   'call.awaiting_approval',
+  'call.awaiting_connection',
   'call.unknown',
   'turn.finished',
   'workflow_run.finished',
+  'connection.lost',
   'limit.approaching',
   'limit.reached',
 ]);

@@ -76,3 +76,15 @@ export const ListTenants = defineOperation({
   query: PageQuery,
   response: Page(Tenant),
 });
+
+export const DeleteTenant = defineOperation({
+  id: 'tenants.delete',
+  summary:
+    "Revoke a tenant's keys, cancel its work and erase its data. 202 says that the erasure still goes on",
+  method: 'DELETE',
+  path: '/v1/tenants/{id}',
+  owner: 'registry',
+  access: 'operator',
+  params: ById,
+  statuses: [204, 202],
+});

@@ -67,10 +67,10 @@ export const OnceSettings = Closed({
       minLength: 1,
       maxLength: 1024,
       description:
-        'A text with placeholders. Default: the arguments, and the variables that the target reads',
+        'A text with placeholders. Default: the arguments, the variables that the target reads, and the user',
     }),
   ),
-  per: Type.Optional(Choice(['tenant', 'conversation', 'turn'], { default: 'tenant' })),
+  per: Type.Optional(Choice(['tenant', 'user', 'conversation', 'turn'], { default: 'tenant' })),
   within_ms: Type.Optional(Type.Integer({ minimum: 1, maximum: 3660 * DAY_MS, default: DAY_MS })),
 });
 export type OnceSettings = Static<typeof OnceSettings>;

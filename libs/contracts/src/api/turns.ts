@@ -13,6 +13,7 @@ import {
   Page,
   PageQuery,
   Timestamp,
+  UserId,
 } from '../shapes';
 import { Call, Failure } from './calls';
 import { OutputSchema } from './output-schema';
@@ -64,6 +65,7 @@ export const Turn = Type.Object(
   {
     id: Id,
     conversation_id: Id,
+    user: Type.Optional(UserId),
     status: TurnStatus,
     stop_reason: Nullable(StopReason),
     output: Type.String({ description: 'The text said to the user, speech during calls aside' }),
@@ -120,6 +122,7 @@ export const TurnInput = Closed(
   {
     agent: Type.Optional(Name),
     conversation_id: Type.Optional(Id),
+    user: Type.Optional(UserId),
     input: Type.Optional(Type.String()),
     variables: Type.Optional(AnyObject),
     tool_choice: Type.Optional(ToolChoice),

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import type { JsonNumber } from '#json';
 import { defineOperation } from '../operation';
-import { ById, Closed, Count, Nullable, Page, pageQuery } from '../shapes';
+import { ById, Closed, Count, Nullable, Page, pageQuery, UserId } from '../shapes';
 
 export const usageFields = {
   tool_calls: Count,
@@ -27,7 +27,7 @@ export const GetUsage = defineOperation({
   path: '/v1/usage',
   owner: 'billing',
   access: ['read'],
-  query: Closed({ month: Type.Optional(Month) }),
+  query: Closed({ month: Type.Optional(Month), user: Type.Optional(UserId) }),
   response: Usage,
 });
 
@@ -72,6 +72,7 @@ export const BreakdownQuery = Closed({
   month: Type.Optional(Month),
   from: Type.Optional(Day),
   to: Type.Optional(Day),
+  user: Type.Optional(UserId),
   ...pageQuery,
   // It holds up to three names.
   cursor: Type.Optional(Type.String({ ...pageQuery.cursor, maxLength: 1024 })),

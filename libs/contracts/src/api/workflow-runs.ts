@@ -10,16 +10,18 @@ import {
   MapOf,
   Name,
   Page,
-  PageQuery,
+  pageQuery,
   Timestamp,
+  UserId,
 } from '../shapes';
-import { Call, Failure } from './calls';
+import { Call, Failure, pendingApprovalsOf, pendingConnectionsOf } from './calls';
 import { Turn, type TurnStatus } from './turns';
 import { NodeId, NodeProgress } from './workflows';
 
 export const RunStatus = Choice([
   'running',
   'awaiting_approval',
+  'awaiting_connection',
   'succeeded',
   'failed',
   'unknown',
@@ -32,6 +34,7 @@ export const WorkflowRun = Type.Object(
     id: Id,
     /** Its events are this conversation's, and deleting that erases it. */
     conversation_id: Id,
+    user: Type.Optional(UserId),
     workflow: Name,
     workflow_version: Type.Integer(),
     status: RunStatus,
@@ -59,19 +62,25 @@ const RUN_STATUSES: Record<TurnStatus, RunStatus> = {
 
 /** Work that did not succeed is in doubt as a whole where one of its calls is. */
 export function runStatusOf({ status, calls }: Turn): RunStatus {
+  if (status === 'waiting' && awaitsOnlyConnections(calls)) return 'awaiting_connection';
   const hasStopped = status === 'failed' || status === 'cancelled';
   return hasStopped && calls.some((call) => call.status === 'unknown') ? 'unknown' : RUN_STATUSES[status];
+}
+
+function awaitsOnlyConnections(calls: Call[]): boolean {
+  return calls.flatMap(pendingApprovalsOf).length === 0 && calls.flatMap(pendingConnectionsOf).length > 0;
 }
 
 /** A run is a turn, shown in other words. */
 export function runOfTurn(turn: Turn): WorkflowRun | undefined {
   if (!turn.workflow) return undefined;
-  const { id, conversation_id, calls, error, trace_id, created_at, finished_at } = turn;
+  const { id, conversation_id, user, calls, error, trace_id, created_at, finished_at } = turn;
   const { name: workflow, version: workflow_version, ...progress } = turn.workflow;
   const status = runStatusOf(turn);
   return {
     id,
     conversation_id,
+    user,
     workflow,
     workflow_version,
     status,
@@ -95,6 +104,7 @@ const starting = {
 } as const;
 
 const runFields = {
+  user: Type.Optional(UserId),
   input: Type.Optional(AnyObject),
   variables: Type.Optional(AnyObject),
   wait: Type.Optional(Type.Boolean({ default: true })),
@@ -135,7 +145,7 @@ export const ListWorkflowRuns = defineOperation({
   path: '/v1/workflow-runs',
   owner: 'orchestrator',
   access: ['read'],
-  query: PageQuery,
+  query: Closed({ ...pageQuery, user: Type.Optional(UserId) }),
   response: Page(WorkflowRun),
 });
 

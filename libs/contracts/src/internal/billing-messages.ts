@@ -1,9 +1,10 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { NotificationEvent } from '../api/subscriptions';
 import { usageFields } from '../api/usage';
-import { TenantLimits } from '../caller';
+import { TenantLimits, type WorkContext } from '../caller';
 import { defineRequest } from '../messaging';
 import { AnyObject, Count, Id, Nothing, Timestamp } from '../shapes';
+import { AuditedAction } from './audit-messages';
 
 /** An event for subscribers. `data` holds ids, names and codes, and nothing that was said, sent or answered. */
 export const PendingNotification = Type.Object({
@@ -20,6 +21,7 @@ export type PendingNotification = Static<typeof PendingNotification>;
 export const UsageEntry = Type.Object({
   id: Id,
   tenant_id: Id,
+  user: Type.Optional(Type.String()),
   occurred_at: Timestamp,
   agent: Type.Optional(Type.String()),
   tool: Type.Optional(Type.String()),
@@ -29,6 +31,8 @@ export const UsageEntry = Type.Object({
   amounts: Type.Partial(Type.Object(usageFields)),
   /** Makes it an entry that only carries this, under an id of its own, and stays out of the ledger. */
   notice: Type.Optional(PendingNotification),
+  /** Likewise. It goes to the registry's audit log. */
+  audit: Type.Optional(AuditedAction),
 });
 export type UsageEntry = Static<typeof UsageEntry>;
 
@@ -40,6 +44,14 @@ export const RecordUsage = defineRequest(
   Nothing,
 );
 
+/** Whose budget work counts against. `user` is set only if users have limits, which billing then looks up. */
+export const BudgetHolder = Type.Object({
+  tenant_id: Id,
+  limits: TenantLimits,
+  user: Type.Optional(Type.String()),
+});
+export type BudgetHolder = Static<typeof BudgetHolder>;
+
 /**
  * Holds budget under the id of a call or a model attempt, or fails with `budget_exceeded`. A repeat holds
  * nothing more, and neither does one whose usage is already recorded.
@@ -48,8 +60,7 @@ export const ReserveBudget = defineRequest(
   'billing',
   'budget.reserve',
   Type.Object({
-    tenant_id: Id,
-    limits: TenantLimits,
+    ...BudgetHolder.properties,
     id: Id,
     tool_calls: Type.Optional(Count),
     tokens: Type.Optional(Count),
@@ -60,13 +71,7 @@ export const ReserveBudget = defineRequest(
 );
 
 /** Fails with `budget_exceeded` once any monthly limit is used up. */
-export const CheckBudget = defineRequest(
-  'billing',
-  'budget.check',
-  Type.Object({ tenant_id: Id, limits: TenantLimits }),
-  Nothing,
-  { batched: true },
-);
+export const CheckBudget = defineRequest('billing', 'budget.check', BudgetHolder, Nothing, { batched: true });
 
 /** Counts one request, or fails with `rate_limited` and `retry_after_ms`. */
 export const AdmitRequest = defineRequest(
@@ -76,6 +81,27 @@ export const AdmitRequest = defineRequest(
   Nothing,
   { batched: true },
 );
+
+/** Counts one request that starts work for a user, as `AdmitRequest` does. Its owner asks, who knows the user. */
+export const AdmitUserRequest = defineRequest(
+  'billing',
+  'requests.admit_user',
+  Type.Object({ tenant_id: Id, user: Type.String() }),
+  Nothing,
+  { batched: true },
+);
+
+/** The work's user, if a limit may hold for them. */
+export function limitedUserOf({ user, billing }: WorkContext): string | undefined {
+  return billing?.limits_users ? user : undefined;
+}
+
+/** Absent where no monthly limit can hold, so that billing need not be asked. */
+export function budgetHolderOf(context: WorkContext): BudgetHolder | undefined {
+  const { tenant_id, limits } = context;
+  const user = limitedUserOf(context);
+  return user !== undefined || hasMonthlyLimit(limits) ? { tenant_id, limits, user } : undefined;
+}
 
 export function hasMonthlyLimit(limits: TenantLimits): boolean {
   return (

@@ -10,6 +10,7 @@ import { EffectiveTool, VariableMarks } from './registry-messages';
 /** What `{system.*}` is made from. */
 export const SystemContext = Type.Object({
   conversation_id: Type.Optional(Id),
+  user: Type.Optional(Type.String()),
   time_zone: Type.Optional(Type.String()),
   from: Type.Optional(Type.String()),
   to: Type.Optional(Type.String()),
@@ -134,6 +135,7 @@ export const ReadCalls = defineRequest(
       Type.Object({
         id: Id,
         status: CallStatus,
+        /** Or a connection, itself or through another call. */
         awaits_approval: Type.Boolean(),
         bytes: Type.Integer({ description: 'Roughly what an update of the call takes' }),
       }),

@@ -8,6 +8,7 @@ import { Workflow } from '../api/workflows';
 import { Caller, WorkContext } from '../caller';
 import { defineRequest } from '../messaging';
 import { AnyObject, Id, MapOf, Name, Nullable } from '../shapes';
+import { ConnectionObstacle, WantedConnections } from './connection-messages';
 
 /** Who answers for a workflow's model or agent node, and in what form. */
 export const Speaker = Type.Object({
@@ -111,14 +112,18 @@ export const RevealSecrets = defineRequest(
   Type.Object({
     tenant_id: Id,
     names: Type.Array(Type.String()),
+    connections: Type.Optional(WantedConnections),
     /** Asks for a `snapshot`, for work whose result may echo a value that has been replaced by then. */
     take_snapshot: Type.Optional(Type.Boolean()),
     snapshot: Type.Optional(Type.String()),
   }),
   Type.Object({
     secrets: MapOf(Type.String()),
+    /** The access tokens, by the connector's name. With an `obstacle`, some are missing. */
+    connections: Type.Optional(MapOf(Type.String())),
+    obstacle: Type.Optional(ConnectionObstacle),
     webhook_secret: Type.String(),
-    /** The sets of values in the request's `snapshot`. */
+    /** The sets of values in the request's `snapshot`. A token is under `connections.NAME`. */
     earlier: Type.Optional(Type.Array(MapOf(Type.String()))),
     /** Those and the present values, encrypted. Only the registry can read it. */
     snapshot: Type.Optional(Type.String()),

@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { Failure, PendingApprovals } from '../api/calls';
+import { Failure, PendingApprovals, PendingConnections } from '../api/calls';
 import { RunStatus } from '../api/workflow-runs';
 import { WorkContext } from '../caller';
 import { defineEvent, defineRequest } from '../messaging';
@@ -13,6 +13,7 @@ export const NestedReport = Type.Object({
   output: AnyJson,
   error: Type.Optional(Failure),
   pending_approvals: Type.Optional(PendingApprovals),
+  pending_connections: Type.Optional(PendingConnections),
   /** It did not succeed, but one of its calls did. */
   took_effect: Type.Optional(Type.Boolean()),
 });

@@ -65,6 +65,7 @@ export const EXIT_FOR_CALL: Record<CallStatus, number> = {
   succeeded: EXIT.done,
   dry_run: EXIT.done,
   awaiting_approval: EXIT.awaitingApproval,
+  awaiting_connection: EXIT.awaitingApproval,
   failed: EXIT.failed,
   rejected: EXIT.failed,
   cancelled: EXIT.failed,

@@ -13,6 +13,7 @@ const STATUS_TONES: Record<string, Tone> = {
   running: 'accent',
   waiting: 'warning',
   awaiting_approval: 'warning',
+  awaiting_connection: 'warning',
   succeeded: 'success',
   completed: 'success',
   failed: 'danger',

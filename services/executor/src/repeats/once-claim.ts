@@ -53,7 +53,16 @@ export async function onceClaimOf(
   const inherited: string[] = [];
   for (const { key, per = 'tenant', within_ms = TOOL_DEFAULTS.once_within_ms } of settingsOf(tool)) {
     const text = key === undefined ? { request } : filledKey(key, { ...scope, input });
-    const digest = digestOf(per, { tenant: null, conversation: conversation_id, turn: turn_id }[per], text);
+    const digest = digestOf(
+      per,
+      {
+        tenant: null,
+        user: call.progress.context.user ?? null,
+        conversation: conversation_id,
+        turn: turn_id,
+      }[per],
+      text,
+    );
     withinMs.set(digest, Math.max(within_ms, withinMs.get(digest) ?? 0));
     if (per === 'conversation') inherited.push(...forked_from.map((id) => digestOf(per, id, text)));
   }

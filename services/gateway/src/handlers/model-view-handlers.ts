@@ -87,7 +87,15 @@ export class ModelViewHandlers {
     const awaiting_approval = pendingApprovalsOf(record.call).map((pending) => pending.id);
     return {
       status: 200,
-      body: { id, status, ...rendered, error_code: error?.code, awaiting_approval, trace_id },
+      body: {
+        id,
+        status,
+        ...rendered,
+        error_code: error?.code,
+        awaiting_approval,
+        awaiting_connection: [],
+        trace_id,
+      },
     };
   }
 }

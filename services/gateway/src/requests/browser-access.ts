@@ -125,6 +125,7 @@ const EVENT_VIEWS: Record<ConversationEvent['name'], (data: JsonObject) => JsonO
   'turn.finished': turnView,
   'call.started': callView,
   'call.awaiting_approval': callView,
+  'call.awaiting_connection': callView,
   'call.finished': callView,
   'text.delta': (data) => pick(data, ['text']),
   'text.reset': (data) => pick(data, ['output']),

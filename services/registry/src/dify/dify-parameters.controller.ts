@@ -39,7 +39,7 @@ export class DifyParametersController {
     const app = await this.appOf(request.caller.tenant_id, name);
     const parameters = parametersOfForm(await this.readForm(app), app.target.callback !== undefined);
     return this.definitions.revise(request, toolKind, name, (tool) =>
-      normaliseAsync(toolKind, { ...tool, parameters }, name),
+      normaliseAsync(toolKind, { ...tool, parameters, created_by: undefined }, name),
     );
   }
 

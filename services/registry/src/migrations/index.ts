@@ -3,6 +3,9 @@ import { CreateImports1798230000000 } from './create-imports';
 import { CreatePlans1798270000000 } from './create-plans';
 import { CreateRegistry1798200000000 } from './create-registry';
 import { CreateSubscriptions1798270000002 } from './create-subscriptions';
+import { CreateAuditLog1798900000000 } from './create-audit-log';
+import { CreateConnections1798900000001 } from './create-connections';
+import { CreateUsers1798900000002 } from './create-users';
 
 export const migrations = [
   CreateRegistry1798200000000,
@@ -10,4 +13,7 @@ export const migrations = [
   CreatePlans1798270000000,
   CreateSubscriptions1798270000002,
   BlockFormat1Writes1798520000000,
+  CreateAuditLog1798900000000,
+  CreateConnections1798900000001,
+  CreateUsers1798900000002,
 ];

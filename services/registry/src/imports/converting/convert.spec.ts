@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { parseStoredJson, stringifyJson } from '#json';
 import { secretNamesIn } from '#placeholders';
 import { checkValue } from '#schema';
+import { matchesWildcard } from '#contracts';
 import { ensureBuilt, fakeEndpoint } from '#testing';
 import { convert } from './convert';
 import { convertInThread } from './convert-in-thread';
-import { matches } from './operation-filter';
 
 const string = { type: 'string' };
 const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });
@@ -282,7 +282,8 @@ test('patterns match as a regular expression would', () => {
   const property = fc.property(
     word('a', 'b', '*'),
     word('a', 'b'),
-    (pattern, text) => matches(pattern, text) === new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(text),
+    (pattern, text) =>
+      matchesWildcard(pattern, text) === new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(text),
   );
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });

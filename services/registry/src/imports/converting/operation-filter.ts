@@ -1,4 +1,4 @@
-import { invalidField } from '#contracts';
+import { invalidField, matchesWildcard } from '#contracts';
 import type { OperationLabel } from './source';
 
 interface OperationFilter {
@@ -10,24 +10,9 @@ function namesOf({ id, operation, tags }: OperationLabel): string[] {
   return [id, operation, ...tags.map((tag) => `tag:${tag}`)];
 }
 
-/** Takes each piece at its first place, which needs no backtracking. */
-export function matches(pattern: string, text: string): boolean {
-  if (!pattern.includes('*')) return pattern === text;
-  const [first = '', ...pieces] = pattern.split('*');
-  const last = pieces.pop()!;
-  if (!text.startsWith(first)) return false;
-  let at = first.length;
-  for (const piece of pieces) {
-    const found = text.indexOf(piece, at);
-    if (found < 0) return false;
-    at = found + piece.length;
-  }
-  return text.length - last.length >= at && text.endsWith(last);
-}
-
 export function isChosen(label: OperationLabel, { include = ['*'], exclude = [] }: OperationFilter): boolean {
   const names = namesOf(label);
-  const fits = (pattern: string): boolean => names.some((name) => matches(pattern, name));
+  const fits = (pattern: string): boolean => names.some((name) => matchesWildcard(pattern, name));
   return include.some(fits) && !exclude.some(fits);
 }
 
@@ -35,7 +20,9 @@ export function isChosen(label: OperationLabel, { include = ['*'], exclude = [] 
 export function checkPatternsMatch(labels: OperationLabel[], filter: OperationFilter): void {
   const names = labels.flatMap(namesOf);
   for (const field of ['include', 'exclude'] as const) {
-    const index = (filter[field] ?? []).findIndex((pattern) => !names.some((name) => matches(pattern, name)));
+    const index = (filter[field] ?? []).findIndex(
+      (pattern) => !names.some((name) => matchesWildcard(pattern, name)),
+    );
     if (index >= 0)
       throw invalidField(`${field}[${index}]`, 'matches no operation; a dry_run without it lists them all');
   }

@@ -79,6 +79,7 @@ export function readForm(form: ModelForm, saved?: Model): { body: ModelInput; fa
     name: undefined,
     version: undefined,
     created_at: undefined,
+    created_by: undefined,
     provider,
     model: form.model.trim(),
     base_url: form.base_url.trim() || undefined,

@@ -1,0 +1,46 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { Failure } from '../api/calls';
+import { defineEvent, defineRequest } from '../messaging';
+import { Count, Id, MapOf, Tagged } from '../shapes';
+
+/** The `{connections.NAME}` that an attempt needs. */
+export const WantedConnections = Type.Object({
+  names: Type.Array(Type.String()),
+  user: Type.Optional(Type.String()),
+  /** By name, the SHA-256 in hex of a token that got a 401. If that is still the stored one, it is refreshed. */
+  rejected: Type.Optional(MapOf(Type.String())),
+  /** Only what is stored is wanted, to redact or to measure: nothing is refreshed, and no link is made. */
+  as_stored: Type.Optional(Type.Boolean()),
+});
+export type WantedConnections = Static<typeof WantedConnections>;
+
+/** Why one of them has no token. */
+export const ConnectionObstacle = Tagged([
+  /** The user must connect. The link outlasts the call's wait. There is none without a public URL. */
+  Type.Object({
+    type: Type.Literal('unconnected'),
+    connector: Type.String(),
+    connect_url: Type.Optional(Type.String()),
+  }),
+  /** A refresh is under way. */
+  Type.Object({ type: Type.Literal('refreshing'), retry_after_ms: Count }),
+  /** A refresh failed, and the connection is kept. */
+  Type.Object({ type: Type.Literal('unavailable'), error: Failure, retry_after_ms: Count }),
+  /** Asking again would not help, as with `missing_user`. */
+  Type.Object({ type: Type.Literal('failed'), error: Failure }),
+]);
+export type ConnectionObstacle = Static<typeof ConnectionObstacle>;
+
+const ConnectionKey = Type.Object({ tenant_id: Id, user: Type.String(), connector: Type.String() });
+export type ConnectionKey = Static<typeof ConnectionKey>;
+
+/** A user has connected, so the calls that wait for that can go on. */
+export const UserConnected = defineEvent('executor', 'user.connected', ConnectionKey);
+
+/** Which of them are connected, in order. It makes up for a `UserConnected` that was lost or came too soon. */
+export const AreConnected = defineRequest(
+  'registry',
+  'connections.are_connected',
+  Type.Object({ connections: Type.Array(ConnectionKey) }),
+  Type.Object({ connected: Type.Array(Type.Boolean()) }),
+);

@@ -1,0 +1,42 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { TenantLimits } from '../caller';
+import { defineRequest, type ServiceName } from '../messaging';
+import { Count, Id } from '../shapes';
+
+const UserKey = Type.Object({ tenant_id: Id, user: Type.String() });
+
+/** A user's own limits, and the tenant's defaults for the others. */
+export const ReadUserLimits = defineRequest('registry', 'users.read_limits', UserKey, TenantLimits, {
+  batched: true,
+});
+
+/** `done` once the service holds nothing of it, not even in its outbox. Until then it is asked again. */
+const ErasureProgress = Type.Object({ done: Type.Boolean() });
+export type ErasureProgress = Static<typeof ErasureProgress>;
+
+function defineUserDataRequests(owner: ServiceName) {
+  return {
+    /** The next ids, in the order of their UTF-8 bytes. */
+    listUsers: defineRequest(
+      owner,
+      'users.list_ids',
+      Type.Object({
+        tenant_id: Id,
+        prefix: Type.Optional(Type.String()),
+        after: Type.Optional(Type.String()),
+        limit: Count,
+      }),
+      Type.Object({ users: Type.Array(Type.String()) }),
+    ),
+    /** Each does a bounded share of the cancelling and erasing. */
+    eraseUser: defineRequest(owner, 'users.erase', UserKey, ErasureProgress),
+    eraseTenant: defineRequest(owner, 'tenants.erase', Type.Object({ tenant_id: Id }), ErasureProgress),
+  };
+}
+
+/** What the registry asks of each service that stores users' data, in the order of an erasure. */
+export const USER_DATA = {
+  orchestrator: defineUserDataRequests('orchestrator'),
+  executor: defineUserDataRequests('executor'),
+  billing: defineUserDataRequests('billing'),
+};

@@ -1,0 +1,42 @@
+import type { Caller } from './caller';
+import { ToolbusError } from './errors';
+import { matchesWildcard } from './wildcard';
+
+type ListedKind = 'tools' | 'agents';
+
+/** Whether the key has a list of tools or of agents. It may then use nothing that is not listed. */
+export function hasLists({ restrictions }: Caller): boolean {
+  return (restrictions?.tools ?? restrictions?.agents) !== undefined;
+}
+
+/** The names that the key may use, with `*` for any text. Absent where it may use all. */
+export function patternsOf(caller: Caller, kind: ListedKind): string[] | undefined {
+  return hasLists(caller) ? (caller.restrictions?.[kind] ?? []) : undefined;
+}
+
+/** The same for SQL's `LIKE ANY`. */
+export function likePatternsOf(caller: Caller, kind: ListedKind): string[] | undefined {
+  return patternsOf(caller, kind)?.map((pattern) => pattern.replace(/[\\%_]/g, '\\$&').replaceAll('*', '%'));
+}
+
+export function mayUse(caller: Caller, kind: ListedKind, name: string | null | undefined): boolean {
+  const patterns = patternsOf(caller, kind);
+  return !patterns || (typeof name === 'string' && patterns.some((each) => matchesWildcard(each, name)));
+}
+
+/** @param what Such as `the tool "refund"`. */
+export function notListed(what: string): ToolbusError {
+  return new ToolbusError(
+    'forbidden',
+    `This key is limited to its listed tools and agents, and cannot use ${what}.`,
+  );
+}
+
+export function assertMayUse(caller: Caller, kind: ListedKind, name: string): void {
+  if (!mayUse(caller, kind, name)) throw notListed(`the ${kind === 'tools' ? 'tool' : 'agent'} "${name}"`);
+}
+
+/** A key with a fixed user sees that user's work only. Other work, nobody's included, is `not_found`. */
+export function maySeeWorkOf({ restrictions }: Caller, user: string | null | undefined): boolean {
+  return restrictions?.user === undefined || restrictions.user === user;
+}
