@@ -11,9 +11,9 @@ import {
   CreateCall,
   GetCall,
   hasCallEnded,
+  isWaitingForPerson,
   ListCalls,
   type PayloadOf,
-  pendingApprovalsOf,
   RejectCall,
   RenderCallTexts,
   ResolveCall,
@@ -56,7 +56,7 @@ export class CallHandlers {
   ) {}
 
   /**
-   * Waits until the call has ended or awaits approval, and then answers. A large result counts against the tenant's
+   * Waits until the call has ended or awaits a person, and then answers. A large result counts against the tenant's
    * memory until then. If there is no room for it, it is dropped, and read from the executor once there is.
    */
   async answerOnceSettled<T>(
@@ -158,5 +158,5 @@ export class CallHandlers {
 }
 
 function isSettled({ call }: CallRecord): boolean {
-  return hasCallEnded(call.status) || pendingApprovalsOf(call).length > 0;
+  return hasCallEnded(call.status) || isWaitingForPerson(call);
 }

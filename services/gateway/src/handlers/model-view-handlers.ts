@@ -1,7 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { AgentOperations, CreateModelCall, GetCall, GetVisibleAgent, GetVisibleCall } from '#contracts';
 import { hasCallEnded, LIMITS, ListVisibleAgents, ListVisibleTools, pendingApprovalsOf } from '#contracts';
-import { type Caller, hasCode, RenderCallForModel, ResolveTool, ToolOperations } from '#contracts';
+import {
+  type Caller,
+  hasCode,
+  pendingConnectionsOf,
+  RenderCallForModel,
+  ResolveTool,
+  ToolOperations,
+} from '#contracts';
 import type { Agent, CallRecord, PayloadOf, Tool, VisibleAgent, VisibleCall, VisibleTool } from '#contracts';
 import { visibleExamples, visibleParameters } from '#schema';
 import { handle, type Reply } from '../requests/api-request';
@@ -93,7 +100,7 @@ export class ModelViewHandlers {
         ...rendered,
         error_code: error?.code,
         awaiting_approval,
-        awaiting_connection: [],
+        awaiting_connection: pendingConnectionsOf(record.call).map((pending) => pending.id),
         trace_id,
       },
     };

@@ -58,7 +58,7 @@ export class TurnHandlers {
     private readonly waits: Waits,
   ) {}
 
-  /** Until the turn has ended or awaits approval. */
+  /** Until the turn has ended or awaits a person. */
   async untilSettled(
     { caller, conversationId, turnId }: AwaitedTurn,
     start: () => Promise<Turn>,
@@ -101,7 +101,7 @@ export class TurnHandlers {
           turnId,
         }));
       if (operation === CreateTurn) return follow(client.signal);
-      // An OpenAI client cannot see approval events, so its stream ends when the turn awaits approval.
+      // An OpenAI client cannot see the events of calls, so its stream ends when the turn awaits a person.
       const over = new AbortController();
       const events = await follow(AbortSignal.any([client.signal, over.signal]));
       const read = (): Promise<Turn> =>
@@ -145,9 +145,9 @@ function isSettled({ status }: Turn): boolean {
   return hasTurnEnded(status) || status === 'waiting';
 }
 
-/** Also ends a turn's stream once the turn awaits approval, with a `turn.finished` that holds the waiting turn. */
+/** Also ends a turn's stream once the turn awaits a person, with a `turn.finished` that holds the waiting turn. */
 function untilWaiting(events: EventStream, read: () => Promise<Turn>, stop: () => void): EventStream {
-  let hasApproval = false;
+  let hasWaited = false;
   const sendAndCheck = async (event: ConversationEvent, sink: EventSink): Promise<void> => {
     await sink(event);
     // In an outage the stream stays open, and so still brings the turn's true end.
@@ -160,9 +160,9 @@ function untilWaiting(events: EventStream, read: () => Promise<Turn>, stop: () =
   return {
     pipeTo: (sink) =>
       events.pipeTo((event) => {
-        hasApproval ||= event.name === 'call.awaiting_approval';
-        const mayWait =
-          event.name === 'call.awaiting_approval' || (hasApproval && event.name === 'call.finished');
+        const awaits = event.name === 'call.awaiting_approval' || event.name === 'call.awaiting_connection';
+        hasWaited ||= awaits;
+        const mayWait = awaits || (hasWaited && event.name === 'call.finished');
         return mayWait ? sendAndCheck(event, sink) : sink(event);
       }),
   };

@@ -12,6 +12,8 @@ import type { RequestBody } from '../memory/memory-budgets';
 export interface ApiRequest {
   key: string | undefined;
   idempotencyKey?: string;
+  /** `Toolbus-Actor`, as it was written. */
+  actor?: string;
   /** Takes the name in lower case. Absent in an API that has no conditional operations. */
   header?(name: string): string | undefined;
   /** Absent where the API has parsed the body itself. */

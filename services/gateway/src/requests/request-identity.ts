@@ -19,15 +19,18 @@ export async function identifyRequest(
   // A conditional change whose reply was lost would otherwise conflict with itself.
   const takesKey = operation.repeatable || preconditions;
   if (idempotencyKey === undefined || !takesKey || !caller) return { request_id: newId() };
-  // A browser's idempotency keys are scoped to its conversation, so they cannot collide with the tenant's.
-  const keySpace = caller.conversation_id ?? caller.tenant_id;
   const request = await withSortedKeys(
     stringifyJson([params, body, ...(preconditions ? [preconditions] : [])]),
   );
   return {
-    request_id: derivedId(caller.tenant_id, keySpace, operation.id, unquoted(idempotencyKey)),
+    request_id: derivedId(caller.tenant_id, keySpaceOf(caller), operation.id, unquoted(idempotencyKey)),
     fingerprint: createHash('sha256').update(request).digest('hex'),
   };
+}
+
+/** A browser's token and a key with a fixed user can neither collide with others' keys nor learn of them. */
+function keySpaceOf({ tenant_id, conversation_id, restrictions }: Caller): string {
+  return conversation_id ?? (restrictions?.user === undefined ? tenant_id : `user:${restrictions.user}`);
 }
 
 /** The standard writes the key as a quoted string, and most clients write it bare. */

@@ -28,6 +28,7 @@ import { checkInput } from './check-input';
 import { preconditionsOf, withEtag } from './preconditions';
 import { identifyRequest } from './request-identity';
 import { ServiceClient } from './service-client';
+import { actingFor, withFixedUser } from './user-and-actor';
 
 export const HANDLERS = Symbol('HANDLERS');
 
@@ -147,10 +148,11 @@ async function readRequest(
   caller: Caller | undefined,
   apiRequest: ApiRequest,
 ): Promise<OperationRequest> {
-  const input = checkInput(operation, await apiRequest.readInput(apiRequest.body?.take()));
+  const checked = checkInput(operation, await apiRequest.readInput(apiRequest.body?.take()));
+  const input = withFixedUser(operation, caller, checked);
   const preconditions = preconditionsOf(operation, apiRequest);
   const request = {
-    caller,
+    ...actingFor(caller, input, apiRequest.actor),
     preconditions,
     ...(await identifyRequest(operation, caller, input, apiRequest.idempotencyKey, preconditions)),
     ...input,

@@ -11,7 +11,7 @@ export const TypedEvent = Type.Object(
     turn: Type.Optional({ ...Turn, description: 'Of turn.started and turn.finished' }),
     call: Type.Optional({
       ...Call,
-      description: 'Of call.started, call.awaiting_approval and call.finished',
+      description: 'Of the events whose names start with `call.`',
     }),
     text: Type.Optional(Type.String({ description: 'Of text.delta and speech' })),
     data: Type.Optional({ ...AnyObject, description: 'Of every event that has no `turn` or `call`' }),
@@ -24,6 +24,7 @@ const TYPED_DATA: Record<string, 'turn' | 'call'> = {
   'turn.finished': 'turn',
   'call.started': 'call',
   'call.awaiting_approval': 'call',
+  'call.awaiting_connection': 'call',
   'call.finished': 'call',
 };
 

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { TSchema } from '@sinclair/typebox';
 import type { FastifyRequest } from 'fastify';
 import { ToolbusError } from '#contracts';
@@ -10,6 +11,14 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export function headerOf(request: FastifyRequest, name: string): string | undefined {
   return request.headers[name]?.toString();
+}
+
+/** Node reads each byte as one character. Most clients send UTF-8, and some, such as browsers, Latin-1. */
+export function textHeaderOf(request: FastifyRequest, name: string): string | undefined {
+  const latin1 = headerOf(request, name.toLowerCase());
+  if (latin1 === undefined) return undefined;
+  const bytes = Buffer.from(latin1, 'latin1');
+  return isUtf8(bytes) ? bytes.toString() : latin1;
 }
 
 export function bodyOf(request: FastifyRequest): RequestBody | undefined {

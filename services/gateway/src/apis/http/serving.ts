@@ -4,7 +4,8 @@ import type { Operation } from '#contracts';
 import { stringifyJson } from '#json';
 import type { Tracing } from '#telemetry';
 import type { ApiRequest } from '../../requests/api-request';
-import { bearerKeyOf, headerOf } from './read-request';
+import { ACTOR_HEADER } from '../../requests/user-and-actor';
+import { bearerKeyOf, headerOf, textHeaderOf } from './read-request';
 
 export function routeOf({ method, path }: Operation): { method: Operation['method']; url: string } {
   return { method, url: path.replace(/\{(\w+)\}/g, ':$1') };
@@ -45,6 +46,7 @@ export function requestHeadOf(
   return {
     key: bearerKeyOf(request),
     idempotencyKey: headerOf(request, 'idempotency-key'),
+    actor: textHeaderOf(request, ACTOR_HEADER),
     signal: disconnectionOf(reply),
     onAuthenticated: (holder) => holders.set(request, holder),
   };

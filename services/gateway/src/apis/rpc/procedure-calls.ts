@@ -7,6 +7,7 @@ import { Log, Tracing } from '#telemetry';
 import type { RequestBody } from '../../memory/memory-budgets';
 import { type EventStream, isEventStream, publicErrorOf, type Reply } from '../../requests/api-request';
 import { RequestPipeline } from '../../requests/request-pipeline';
+import { ACTOR_HEADER } from '../../requests/user-and-actor';
 import { bearerKeyIn } from '../http/read-request';
 import { inputOf, type Procedure } from './procedures';
 
@@ -57,6 +58,7 @@ export class ProcedureCalls {
     const answer = await this.pipeline.perform(procedure.operation, {
       key: bearerKeyIn(call.header('authorization')),
       idempotencyKey: call.header('idempotency-key'),
+      actor: call.header(ACTOR_HEADER.toLowerCase()),
       header: (name) => call.header(name),
       body: call.body,
       readInput: async (bytes) => inputOf(procedure, await call.parse(bytes)),
