@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AgentPinsController } from './agents/agent-pins.controller';
+import { RelayedEntriesController } from './audit/relayed-entries.controller';
 import { Batches } from './batches/batches';
 import { BundlesController } from './bundles/bundles.controller';
 import { CatalogController } from './catalog/catalog.controller';
@@ -43,6 +44,7 @@ import { USERS } from './users/wiring';
     SubscriptionsController,
     KeysController,
     SecretsController,
+    RelayedEntriesController,
     ...KINDS.map(definitionsController),
 
     BundlesController,

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import type { ApiKey, Scope } from '#contracts';
+import type { ApiKey, KeyRestrictions, Scope } from '#contracts';
 import { BearerRow, KeyRow } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 
@@ -9,10 +9,10 @@ import type { TenantRows } from '../storage/transactions';
  */
 export async function issueKey(
   rows: TenantRows,
-  key: { id: string; name?: string; scopes: Scope[] },
+  { user, ...key }: { id: string; name?: string; scopes: Scope[] } & KeyRestrictions,
 ): Promise<ApiKey & { api_key: string }> {
   const { manager, tenant_id } = rows;
-  const row = { ...key, tenant_id, created_at: new Date() };
+  const row = { ...key, user_id: user, tenant_id, created_at: new Date() };
   await manager.createQueryBuilder().insert().into(KeyRow).values(row).orIgnore().execute();
   const stored = keyOf(await manager.findOneByOrFail(KeyRow, { tenant_id, id: key.id }));
   return { ...stored, api_key: await issueBearer(rows, stored.prefix, { key_id: key.id }) };
@@ -28,7 +28,22 @@ export async function issueBearer(
   return text;
 }
 
-export function keyOf({ id, name, scopes, created_at }: KeyRow): ApiKey {
+export function keyOf(row: KeyRow): ApiKey {
+  const { id, name, scopes, created_at } = row;
   const prefix = `tb_${id.slice(-8)}`;
-  return { id, name: name ?? undefined, scopes, prefix, created_at: created_at.toISOString() };
+  return {
+    id,
+    name: name ?? undefined,
+    scopes,
+    ...restrictionsOf(row),
+    prefix,
+    created_at: created_at.toISOString(),
+  };
+}
+
+export type RestrictionColumns = Pick<KeyRow, 'tools' | 'agents' | 'user_id'>;
+
+export function restrictionsOf({ tools, agents, user_id }: RestrictionColumns): KeyRestrictions | undefined {
+  if (!tools && !agents && user_id === null) return undefined;
+  return { tools: tools ?? undefined, agents: agents ?? undefined, user: user_id ?? undefined };
 }

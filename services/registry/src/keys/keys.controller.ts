@@ -1,6 +1,13 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { Authenticate, CreateBrowserToken, CreateKey, ListKeys, RevokeKey } from '#contracts';
+import {
+  Authenticate,
+  CreateBrowserToken,
+  CreateKey,
+  CreateTenantKey,
+  ListKeys,
+  RevokeKey,
+} from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
 import { Authenticator } from './authenticator';
 import { Keys } from './keys';
@@ -24,6 +31,13 @@ export class KeysController {
     @Payload() { caller, request_id, body }: PayloadOf<typeof CreateKey>,
   ): Promise<ReplyOf<typeof CreateKey>> {
     return { body: await this.keys.create(caller, request_id, body) };
+  }
+
+  @MessagePattern(CreateTenantKey.subject)
+  async createForTenant(
+    @Payload() { request_id, actor, params, body }: PayloadOf<typeof CreateTenantKey>,
+  ): Promise<ReplyOf<typeof CreateTenantKey>> {
+    return { body: await this.keys.createForTenant(params.id, request_id, body.name, actor) };
   }
 
   @MessagePattern(ListKeys.subject)

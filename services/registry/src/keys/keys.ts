@@ -1,36 +1,53 @@
 import { Injectable } from '@nestjs/common';
 import { ArrayContains, IsNull, MoreThan, Not } from 'typeorm';
-import { Id, notFound, SCOPES, ToolbusError } from '#contracts';
-import type { ApiKey, Caller, OperationReply, PageOf, Scope } from '#contracts';
+import { authorOf, CreateKey, CreateTenantKey, Id, invalidField, notFound, RevokeKey } from '#contracts';
+import { SCOPES, ToolbusError } from '#contracts';
+import type { ApiKey, Caller, KeyRestrictions, OperationReply, PageOf, Scope } from '#contracts';
 import { Database } from '#database';
+import { recordAudit } from '../audit/record-audit';
+import { Vault } from '../secrets/vault';
 import { KeyRow } from '../storage/entities';
 import { type Paging, readPage } from '../storage/paging';
-import { type ChangeRequest, Transactions } from '../storage/transactions';
+import { type ChangeRequest, type TenantRows, Transactions } from '../storage/transactions';
 import { issueBearer, issueKey, keyOf } from './issue-key';
 
 const DEFAULT_TOKEN_SECONDS = 3600;
+
+type KeySettings = { name?: string; scopes?: Scope[] } & KeyRestrictions;
+type IssuedKey = ApiKey & { api_key: string };
 
 @Injectable()
 export class Keys {
   constructor(
     private readonly database: Database,
     private readonly transactions: Transactions,
+    private readonly vault: Vault,
   ) {}
 
-  async create(
-    caller: Caller,
-    id: string,
-    { name, scopes = caller.scopes }: { name?: string; scopes?: Scope[] },
-  ): Promise<ApiKey & { api_key: string }> {
-    checkHoldsScopes(caller, scopes, 'create');
-    const key = { id, name, scopes: SCOPES.filter((scope) => scopes.includes(scope)) };
+  async create(caller: Caller, id: string, settings: KeySettings): Promise<IssuedKey> {
+    const { name, tools, agents, user } = settings;
+    const scopes = scopesOfNewKey(caller, settings);
+    const key = { id, name, scopes, tools, agents, user };
     return this.transactions.lock(caller.tenant_id, async (rows) => {
       // A request that was under way when its key was revoked must not create a new key.
       const maker = { tenant_id: caller.tenant_id, id: caller.key_id, revoked_at: IsNull() };
       if (!(await rows.manager.existsBy(KeyRow, maker))) {
         throw new ToolbusError('unauthenticated', 'This key has been revoked.');
       }
+      const entry = { action: CreateKey.id, target: id, author: authorOf(caller), user };
+      if (await isNew(rows, id))
+        await recordAudit(rows, { ...entry, details: { scopes, tools, agents } }, this.vault);
       return issueKey(rows, key);
+    });
+  }
+
+  /** For the operator, whose tenant has lost its keys. */
+  createForTenant(tenant_id: string, id: string, name?: string, actor?: string): Promise<IssuedKey> {
+    const scopes = [...SCOPES];
+    return this.transactions.lock(tenant_id, async (rows) => {
+      const entry = { action: CreateTenantKey.id, target: id, author: { actor }, details: { scopes } };
+      if (await isNew(rows, id)) await recordAudit(rows, entry);
+      return issueKey(rows, { id, name, scopes });
     });
   }
 
@@ -47,7 +64,8 @@ export class Keys {
   }
 
   revoke(request: ChangeRequest, id: string): Promise<OperationReply<object>> {
-    return this.transactions.change(request, async ({ manager, tenant_id }) => {
+    return this.transactions.change(request, async (rows) => {
+      const { manager, tenant_id } = rows;
       const live = { tenant_id, revoked_at: IsNull() };
       const key = await manager.findOneBy(KeyRow, { ...live, id });
       if (!key) throw notFound('key', id);
@@ -59,6 +77,8 @@ export class Keys {
         );
       }
       await manager.update(KeyRow, { tenant_id, id }, { revoked_at: new Date() });
+      const entry = { action: RevokeKey.id, target: key.id, author: authorOf(request.caller) };
+      await recordAudit(rows, { ...entry, user: key.user_id ?? undefined }, this.vault);
       return { body: {} };
     });
   }
@@ -75,6 +95,27 @@ export class Keys {
       return { token, conversation_id, expires_at: expires_at.toISOString() };
     });
   }
+}
+
+async function isNew({ manager, tenant_id }: TenantRows, id: string): Promise<boolean> {
+  return !(await manager.existsBy(KeyRow, { tenant_id, id }));
+}
+
+/** A key that could define would lift its own restrictions, by making another key or editing a listed agent. */
+function scopesOfNewKey(caller: Caller, { scopes: asked, tools, agents, user }: KeySettings): Scope[] {
+  const isRestricted = (tools ?? agents ?? user) !== undefined;
+  if (isRestricted && asked?.includes('define')) {
+    throw invalidField('scopes', 'cannot include define for a key with tools, agents or user; leave it out');
+  }
+  const scopes = asked ?? caller.scopes.filter((scope) => !isRestricted || scope !== 'define');
+  if (scopes.length === 0) {
+    throw new ToolbusError(
+      'forbidden',
+      'A key with tools, agents or user cannot have define, the only scope of this key. Use a key that also has run, approve or read.',
+    );
+  }
+  checkHoldsScopes(caller, scopes, 'create');
+  return SCOPES.filter((scope) => scopes.includes(scope));
 }
 
 function checkHoldsScopes(caller: Caller, scopes: Scope[], verb: string): void {

@@ -41,6 +41,9 @@ export class KeyRow {
   @Column('uuid') tenant_id!: string;
   @Column('text', { nullable: true, transformer: anyText }) name!: string | null;
   @Column('text', { array: true }) scopes!: Scope[];
+  @Column('text', { array: true, nullable: true }) tools!: string[] | null;
+  @Column('text', { array: true, nullable: true }) agents!: string[] | null;
+  @Column('text', { nullable: true }) user_id!: string | null;
   @Column('timestamptz') created_at!: Date;
   @Column('timestamptz', { nullable: true }) revoked_at!: Date | null;
 }
