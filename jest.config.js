@@ -9,6 +9,31 @@ const swc = {
   module: { type: 'commonjs' },
 };
 
+// Jest loads only CommonJS, so these are compiled. The span exporter loads Node's HTTP module with import().
+const esModules = [
+  ...['@nestjs', 'path-to-regexp', 'otlp-exporter-base'],
+  ...['openid-client', 'oauth4webapi', 'jose'],
+  // oidc-provider, and what it depends on.
+  ...[
+    'oidc-provider',
+    'nanoid',
+    'quick-lru',
+    'got',
+    '@sindresorhus',
+    '@szmarczak',
+    'cacheable-lookup',
+    'cacheable-request',
+  ],
+  ...[
+    'form-data-encoder',
+    'lowercase-keys',
+    'mimic-response',
+    'normalize-url',
+    'p-cancelable',
+    'responselike',
+  ],
+];
+
 module.exports = {
   testEnvironment: 'node',
   roots: ['<rootDir>/libs', '<rootDir>/services', '<rootDir>/test'],
@@ -21,8 +46,7 @@ module.exports = {
     '^\\./schema\\.worker$': '<rootDir>/dist/libs/schema/src/thread/schema.worker.js',
   },
   transform: { '\\.[jt]s$': ['@swc/jest', swc] },
-  // Nest ships as ES modules only, and the span exporter loads Node's HTTP module with import().
-  transformIgnorePatterns: ['node_modules/(?!.*(@nestjs/|path-to-regexp/|otlp-exporter-base/))'],
+  transformIgnorePatterns: [`node_modules/(?!(.*/)?(${esModules.join('|')})/)`],
   globalSetup: '<rootDir>/libs/testing/src/jest/global-setup.ts',
   globalTeardown: '<rootDir>/libs/testing/src/jest/global-teardown.ts',
   // Most tests wait on servers, so no core is left idle for the parent.

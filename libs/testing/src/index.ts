@@ -6,6 +6,7 @@ export { fakeEndpoint } from './fakes/endpoint';
 export type { EndpointAnswer, EndpointReply, FakeEndpoint, RecordedRequest } from './fakes/endpoint';
 export * from './fakes/lookups';
 export * from './fakes/model';
+export * from './fakes/oidc-provider';
 export * from './fakes/platforms';
 export * from './fakes/stripe';
 export * from './fakes/twilio';

@@ -3,7 +3,7 @@ import { freePort, ServerProcess } from '#servers';
 import { isReady } from '../http/client';
 import { ensureBuilt, neutralEnv, TOOLBUS_COMMAND } from '../project';
 import { until } from '../waiting';
-import type { Deployment, Env } from './deployment';
+import type { Deployment, DeployOptions, Env } from './deployment';
 
 const START_TIMEOUT_MS = 110_000;
 
@@ -52,12 +52,13 @@ export async function deployAsProcesses(
   services: ServiceName[],
   env: Env,
   write: (text: string) => void,
-  startPatienceMs = START_TIMEOUT_MS,
+  { gatewayPort, startPatienceMs = START_TIMEOUT_MS }: DeployOptions,
 ): Promise<Deployment> {
   await ensureBuilt();
   const replicas: Replica[] = [];
-  for (const service of services) {
-    const ports = { TOOLBUS_PORT: String(await freePort()), TOOLBUS_GRPC_PORT: String(await freePort()) };
+  for (const [index, service] of services.entries()) {
+    const port = (index === services.indexOf('gateway') && gatewayPort) || (await freePort());
+    const ports = { TOOLBUS_PORT: String(port), TOOLBUS_GRPC_PORT: String(await freePort()) };
     replicas.push(new Replica(service, { ...env, ...ports }, write, startPatienceMs));
   }
   const replicasOf = (name: ServiceName) => replicas.filter(({ service }) => service === name);

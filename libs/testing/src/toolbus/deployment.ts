@@ -17,6 +17,12 @@ export interface ProcessControls {
   pid(service: ServiceName, replica?: number): number | undefined;
 }
 
+export interface DeployOptions {
+  /** The HTTP port of the first gateway. */
+  gatewayPort?: number;
+  startPatienceMs?: number;
+}
+
 export interface Deployment {
   /** The HTTP address of each replica of a service. */
   urlsOf(service: ServiceName): string[];

@@ -4,7 +4,7 @@ import { extname, join } from 'node:path';
 import { SERVICES, type ServiceName } from '#contracts';
 import { freePort } from '#servers';
 import { CODE_ROOT } from '../project';
-import type { Deployment, Env } from './deployment';
+import type { Deployment, DeployOptions, Env } from './deployment';
 
 function indexOf(service: ServiceName): string {
   return join(CODE_ROOT, 'services', service, 'src', `index${extname(__filename)}`);
@@ -18,10 +18,11 @@ export async function deployInProcess(
   services: ServiceName[],
   env: Env,
   write: (text: string) => void,
+  { gatewayPort = 0 }: DeployOptions,
 ): Promise<Deployment> {
   const { startServices } = require('#runtime') as typeof import('#runtime');
   const definitions = services.map((service) => require(indexOf(service))[service]);
-  const settings = { TOOLBUS_PORT: '0', TOOLBUS_GRPC_PORT: String(await freePort()), ...env };
+  const settings = { TOOLBUS_PORT: String(gatewayPort), TOOLBUS_GRPC_PORT: String(await freePort()), ...env };
   const running = await startServices(definitions, settings, { logDestination: { write } });
   const refuse = (): never => {
     throw new Error('To control one service, start Toolbus with `processes: true`.');

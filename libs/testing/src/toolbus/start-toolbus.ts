@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ServiceName, TenantLimits } from '#contracts';
+import { freePort } from '#servers';
 import { type Client, createClient } from '../http/client';
 import { createDatabase, type TestDatabase } from '../servers/database';
 import { startNats, type TestNats } from '../servers/nats';
@@ -18,6 +19,8 @@ export interface ToolbusOptions {
   natsNodes?: 1 | 3;
   /** Gives it a PostgreSQL of its own with fsync on, which `postgres` controls. */
   ownPostgres?: boolean;
+  /** Sets `TOOLBUS_PUBLIC_URL` to its first gateway, so that its links can be followed. */
+  ownPublicUrl?: boolean;
   /** How long a process may take to become ready. The default fits in Jest's time limit. */
   startPatienceMs?: number;
 }
@@ -77,6 +80,7 @@ async function assemble(options: ToolbusOptions, cleanUps: (() => Promise<void>)
   const nats = await startNats({ nodes: natsNodes });
   cleanUps.push(nats.stop);
 
+  const publicPort = options.ownPublicUrl ? await freePort() : undefined;
   const env: Env = {
     NATS_URL: nats.url,
     DATABASE_URL: database.url,
@@ -89,6 +93,7 @@ async function assemble(options: ToolbusOptions, cleanUps: (() => Promise<void>)
     TOOLBUS_DRAIN_MS: '5000',
     // A test's burst must not be refused because the machine is busy.
     TOOLBUS_ACCEPT_CONCURRENCY: '5000',
+    ...(publicPort && { TOOLBUS_PUBLIC_URL: `http://127.0.0.1:${publicPort}` }),
     ...options.env,
   };
   const log: string[] = [];
@@ -99,7 +104,10 @@ async function assemble(options: ToolbusOptions, cleanUps: (() => Promise<void>)
   const copiesOf = (name: ServiceName) => (typeof replicas === 'object' ? replicas[name] : replicas) ?? 1;
   const copies = services.flatMap((name) => Array<ServiceName>(copiesOf(name)).fill(name));
   const deploy = options.processes || replicas ? deployAsProcesses : deployInProcess;
-  const { urlsOf, grpcAddresses, controls, stop } = await deploy(copies, env, write, options.startPatienceMs);
+  const { urlsOf, grpcAddresses, controls, stop } = await deploy(copies, env, write, {
+    gatewayPort: publicPort,
+    startPatienceMs: options.startPatienceMs,
+  });
   cleanUps.push(stop);
 
   const urls = urlsOf(services.includes('gateway') ? 'gateway' : services[0]!);
