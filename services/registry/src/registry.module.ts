@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AgentPinsController } from './agents/agent-pins.controller';
+import { AuditController } from './audit/audit.controller';
 import { RelayedEntriesController } from './audit/relayed-entries.controller';
 import { Batches } from './batches/batches';
 import { BundlesController } from './bundles/bundles.controller';
@@ -44,6 +45,7 @@ import { USERS } from './users/wiring';
     SubscriptionsController,
     KeysController,
     SecretsController,
+    AuditController,
     RelayedEntriesController,
     ...KINDS.map(definitionsController),
 

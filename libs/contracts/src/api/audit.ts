@@ -20,7 +20,7 @@ export const AuditEntry = Type.Object(
     at: Timestamp,
     action: Type.String({ description: 'The operation, such as `tools.save` or `calls.approve`' }),
     target: Type.String({ description: "The name or id of what it acted on. For a user, the id's digest" }),
-    key_id: Nullable(Type.String({ description: 'Null for the operator' })),
+    key_id: Nullable(Type.String({ description: 'Null for the operator, and for Toolbus itself' })),
     key_name: Nullable(Type.String()),
     actor: Author.properties.actor,
     user_digest: Type.Optional(Type.String({ description: 'Stands for the user whom it concerns' })),
@@ -31,7 +31,7 @@ export const AuditEntry = Type.Object(
 );
 export type AuditEntry = Static<typeof AuditEntry>;
 
-const Time = Type.String({ maxLength: 64, description: 'RFC 3339, or a day in UTC' });
+const Time = Type.String({ maxLength: 64, description: 'RFC 3339, or a day in UTC. It is included' });
 
 const filters = {
   action: Type.Optional(Label),
@@ -61,5 +61,7 @@ export const GetAuditCsv = defineOperation({
   path: '/v1/audit/csv',
   query: Closed(filters),
   mediaType: 'text/csv',
+  // It may first wait a minute for other downloads.
+  timeoutMs: 2 * 60_000,
   response: TextFile,
 });

@@ -1,10 +1,10 @@
 import { type AgentInput, AgentOperations, type EffectiveTool, Name } from '#contracts';
 import { mapCredentialFields } from '../definitions/credentials';
 import type { DefinitionKind } from '../definitions/definition-kind';
-import { checkDefined, secretsUsedIn, type Use } from '../definitions/uses';
+import { checkDefined, credentialsUsedIn, type Use } from '../definitions/uses';
 import { isLiteralName } from '../secrets/secret-names';
 import { loadTools } from '../tools/load-tools';
-import { secretsOfTool } from '../tools/tool-body';
+import { credentialsOfTool } from '../tools/tool-body';
 import { type AgentBody, entriesOfAgent, type LocatedEntry, mapEntries } from './entries';
 import { normaliseAgent } from './normalise-agent';
 import { resolveEntry } from './overrides';
@@ -13,6 +13,7 @@ export const agentKind: DefinitionKind<AgentInput, AgentBody> = {
   name: 'agent',
   nameShape: Name,
   operations: AgentOperations,
+  listedIn: 'agents',
   normalise: normaliseAgent,
 
   // Hand-offs are looked up when used, so that two agents can name each other.
@@ -42,12 +43,14 @@ export const agentKind: DefinitionKind<AgentInput, AgentBody> = {
 };
 
 function usesOfEntry({ entry, field }: LocatedEntry, tool: EffectiveTool): Use[] {
-  // A tool protects only its newest version's secrets from deletion, so a pin must protect its own.
-  const ofPinnedVersion = entry.version ? secretsOfTool(tool).filter(({ name }) => !isLiteralName(name)) : [];
+  // A tool protects only its newest version's credentials from deletion, so a pin must protect its own.
+  const ofPinnedVersion = entry.version
+    ? credentialsOfTool(tool).filter(({ name }) => !isLiteralName(name))
+    : [];
   return [
     { kind: 'tool', name: entry.name, field },
     ...(['headers', 'config', 'inputs'] as const).flatMap((key) =>
-      secretsUsedIn(entry[key], `${field}.${key}`),
+      credentialsUsedIn(entry[key], `${field}.${key}`),
     ),
     ...ofPinnedVersion.map((use) => ({ ...use, field })),
   ];

@@ -15,7 +15,13 @@ export class AgentPinsController {
   refresh(
     @Payload() request: PayloadOf<typeof RefreshAgentTools>,
   ): Promise<ReplyOf<typeof RefreshAgentTools>> {
-    return this.definitions.revise(request, agentKind, request.params.name, withNewestPins);
+    return this.definitions.revise(
+      request,
+      RefreshAgentTools,
+      agentKind,
+      request.params.name,
+      withNewestPins,
+    );
   }
 }
 

@@ -38,7 +38,7 @@ export function readItem(
 ): Omit<CheckedItem, 'body'> & { input: JsonObject } {
   checkShape(identityShapes.get(kind)!, definition, '');
   const { name, version, created_at } = definition as Pick<CheckedItem, 'name' | 'version' | 'created_at'>;
-  const input = withoutKeys(definition, ['name', 'version', 'created_at']);
+  const input = withoutKeys(definition, ['name', 'version', 'created_at', 'created_by']);
   checkShape(kind.operations.save.body!, input, '');
   return { kind, name, version, created_at, field, input };
 }

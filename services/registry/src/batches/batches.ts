@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { ImportReport } from '#contracts';
+import { audited, type AuditedRows } from '../audit/audited';
 import { Vault } from '../secrets/vault';
-import { type ChangeRequest, type LockedRows, Transactions } from '../storage/transactions';
+import { type ChangeRequest, Transactions } from '../storage/transactions';
 import type { BatchItem } from './batch-item';
 import { checkBatch } from './check-batch';
 import { saveBatch } from './save-batch';
@@ -24,12 +25,13 @@ export class Batches {
   /** A dry run does all the same work, so it is refused exactly when the real one would be. `check` may refuse the outcome. */
   async save(
     request: ChangeRequest,
+    operation: { id: string },
     items: BatchItem[],
     dry_run = false,
     check?: (report: ImportReport) => void,
   ): Promise<ImportReport> {
     const histories = await checkBatch(items);
-    return this.commitUnlessDryRun(dry_run, request, async (rows) => {
+    return this.commitUnlessDryRun(dry_run, request, operation, async (rows) => {
       const report = { dry_run, ...(await saveBatch(rows, this.vault, histories)) };
       check?.(report);
       return report;
@@ -40,15 +42,16 @@ export class Batches {
   async commitUnlessDryRun<Report>(
     isDryRun: boolean,
     request: ChangeRequest,
-    work: (rows: LockedRows) => Promise<Report>,
+    operation: { id: string },
+    work: (rows: AuditedRows) => Promise<Report>,
   ): Promise<Report> {
     try {
-      const reply = await this.transactions.change(request, async (rows) => {
+      const change = audited(request.caller, operation, async (rows) => {
         const report = await work(rows);
         if (isDryRun) throw new DryRunRollback(report);
         return { body: report };
       });
-      return reply.body;
+      return (await this.transactions.change(request, change)).body;
     } catch (error) {
       if (error instanceof DryRunRollback) return error.report as Report;
       throw error;

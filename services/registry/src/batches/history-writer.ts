@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { invalidField, REDACTED } from '#contracts';
 import type { Json } from '#json';
 import { secretNamesIn } from '#placeholders';
+import type { AuditedRows } from '../audit/audited';
 import type { Pin } from '../definitions/definition-kind';
 import { isSameBody } from '../definitions/same-body';
 import { credentialSlotsOf, storeVersion, withLiteralsRevealed } from '../definitions/save-version';
@@ -9,7 +10,6 @@ import { type StoredVersion, Versions } from '../definitions/versions';
 import type { AnyKind } from '../kinds';
 import { isLiteralName } from '../secrets/secret-names';
 import type { Vault } from '../secrets/vault';
-import type { TenantRows } from '../storage/transactions';
 import type { CheckedItem } from './batch-item';
 import { type DefinitionHistory, locating } from './check-batch';
 
@@ -36,7 +36,7 @@ export class HistoryWriter {
   private readonly numbers = new Map<string, number>();
 
   constructor(
-    private readonly rows: TenantRows,
+    private readonly rows: AuditedRows,
     private readonly vault: Vault,
   ) {}
 

@@ -1,9 +1,10 @@
 import { invalidField, REDACTED, SecretName } from '#contracts';
 import type { DefinitionChange, Difference, ImportReport } from '#contracts';
 import { isJsonObject, type Json, ownValue, stringifyJson } from '#json';
+import type { AuditedRows } from '../audit/audited';
 import { literalNameIn, redactLiteral } from '../definitions/credentials';
 import { countCustomTools, credentialSlotsOf } from '../definitions/save-version';
-import { missingSecretsOf, recordUses } from '../definitions/uses';
+import { checkConnectorsExist, missingSecretsOf, recordUses } from '../definitions/uses';
 import { checkCustomToolCount } from '../plans/plan-rows';
 import { isLiteralName } from '../secrets/secret-names';
 import type { Vault } from '../secrets/vault';
@@ -30,7 +31,7 @@ export function replacedLimit(): ByteLimit {
  * together with the agent that overrides it.
  */
 export async function saveBatch(
-  rows: LockedRows,
+  rows: AuditedRows,
   vault: Vault,
   histories: DefinitionHistory[],
 ): Promise<Omit<ImportReport, 'dry_run'>> {
@@ -59,6 +60,7 @@ function addsCustomTool({ item: { kind, body }, before }: Written): boolean {
 /** Gives the names of the secrets that are still to be set. */
 async function link(rows: LockedRows, { kind, name, body }: CheckedItem): Promise<string[]> {
   const uses = await kind.link(body, name, rows);
+  await checkConnectorsExist(rows, uses);
   const missing = await missingSecretsOf(rows, uses);
   const unfit = missing.find((use) => !SECRET_NAME.test(use.name) || isLiteralName(use.name));
   if (unfit)

@@ -35,7 +35,7 @@ export class BundlesController {
   @MessagePattern(ImportBundle.subject)
   async import(@Payload() request: PayloadOf<typeof ImportBundle>): Promise<ReplyOf<typeof ImportBundle>> {
     const { bundle, dry_run } = request.body;
-    return { body: await this.batches.save(request, itemsOfBundle(bundle), dry_run) };
+    return { body: await this.batches.save(request, ImportBundle, itemsOfBundle(bundle), dry_run) };
   }
 }
 

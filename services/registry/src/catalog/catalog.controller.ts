@@ -11,13 +11,14 @@ import {
 } from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
 import { type JsonObject, objectOf, ownValue } from '#json';
+import { audited, type AuditedRows } from '../audit/audited';
 import type { BatchItem } from '../batches/batch-item';
 import { checkBatch } from '../batches/check-batch';
 import { saveBatch } from '../batches/save-batch';
 import { isLiteral } from '../definitions/credentials';
 import { checkHeaderValue, checkShape } from '../definitions/field-checks';
 import { Vault } from '../secrets/vault';
-import { type LockedRows, Transactions } from '../storage/transactions';
+import { Transactions } from '../storage/transactions';
 import { normaliseTool } from '../tools/normalise-tool';
 import { listingOf, type PluginDefinition, PLUGINS, type PluginTool } from './plugins';
 
@@ -40,7 +41,7 @@ export class CatalogController {
     const { settings = {}, tool_prefix = '', replace } = request.body;
     const { items, secret } = planInstallation(plugin, settings, tool_prefix);
     const histories = await checkBatch(items);
-    return this.transactions.change(request, async (rows) => {
+    const install = audited(request.caller, InstallPlugin, async (rows) => {
       const replaced = await this.saveSecret(rows, secret);
       const {
         changes,
@@ -54,14 +55,16 @@ export class CatalogController {
       }
       return { body: { changes, secret: secret?.name } };
     });
+    return this.transactions.change(request, install);
   }
 
   /** Names the secret if it had another value. */
-  private async saveSecret(rows: LockedRows, secret: Installation['secret']): Promise<string[]> {
+  private async saveSecret(rows: AuditedRows, secret: Installation['secret']): Promise<string[]> {
     if (!secret) return [];
     const before = (await this.vault.read(rows, [secret.name])).get(secret.name);
     if (before === secret.value) return [];
     await this.vault.write(rows, secret.name, secret.value);
+    rows.audit(secret.name, { kind: 'secret' });
     return before === undefined ? [] : [`the secret "${secret.name}"`];
   }
 }

@@ -3,7 +3,7 @@ import { entriesOf, type JsonObject, mergeObjects, objectOf } from '#json';
 import { placeholdersIn, secretNamesIn } from '#placeholders';
 import { isLiteralName, newLiteralName } from '../secrets/secret-names';
 
-const FILLED_PATH = /^(secrets|vars|input|system|callback)[.[]/;
+const FILLED_PATH = /^(secrets|connections|vars|input|system|callback)[.[]/;
 
 export interface Location {
   /** The path to name in an error. */

@@ -27,6 +27,8 @@ export interface DefinitionKind<Input, Body extends object> {
   mapCredentials(body: Body, replace: ReplaceCredential): Body;
   /** Changes the version of each pin. A kind pins only kinds that come before it in `KINDS`. */
   mapPins?(body: Body, move: (pin: Pin) => number): Body;
+  /** The list of a restricted key that must name one for the key to read it. */
+  listedIn?: 'tools' | 'agents';
   /** True if it belongs to one deployment, so that bundles leave it out. */
   excludedFromBundles?: boolean;
   /** Whether it counts against the plan's `custom_tools`. */

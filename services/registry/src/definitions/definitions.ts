@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { type Caller, notFound, type OperationReply, type PageOf, Version } from '#contracts';
+import { assertMayUse, likePatternsOf, notFound, Version } from '#contracts';
+import type { Caller, OperationReply, PageOf } from '#contracts';
+import { audited, type AuditedRows } from '../audit/audited';
 import { Vault } from '../secrets/vault';
 import { DefinitionRow } from '../storage/entities';
 import { type Paging, readPage, type Slice } from '../storage/paging';
@@ -29,26 +31,27 @@ export class Definitions {
     input: Input,
   ): Promise<OperationReply<Versioned<Body>>> {
     const body = await normaliseAsync(kind, input, name);
-    return this.transactions.change(request, async (rows) => {
+    return this.change(request, kind.operations.save, async (rows) => {
       await checkPreconditions(rows, kind.name, name, request.preconditions);
       const { saved, isNew } = await saveVersion(rows, this.vault, kind, name, body);
-      return { status: isNew ? 201 : 200, body: redactedDefinition(kind, saved) };
+      return { status: isNew ? 201 : 200, body: withAuthor(kind, saved) };
     });
   }
 
   /** Reads, edits and saves, as a client would, with no other change in between. */
   revise<Body extends object>(
     request: ChangeRequest,
+    operation: { id: string },
     kind: Kind<Body>,
     name: string,
     edit: (body: Body, rows: TenantRows) => Promise<Body>,
   ): Promise<OperationReply<Versioned<Body>>> {
-    return this.transactions.change(request, async (rows) => {
+    return this.change(request, operation, async (rows) => {
       const newest = await new Versions<Body>(rows, kind.name).newest(name);
       if (!newest) throw notFound(kind.name, name);
       const body = await edit(kind.mapCredentials(newest.body, redactLiteral), rows);
       const { saved } = await saveVersion(rows, this.vault, kind, name, body);
-      return { body: redactedDefinition(kind, saved) };
+      return { body: withAuthor(kind, saved) };
     });
   }
 
@@ -59,17 +62,18 @@ export class Definitions {
     wanted: { name: string; version: number },
   ): Promise<OperationReply<Versioned<Body>>> {
     const { name, version } = wanted;
-    return this.transactions.change(request, async (rows) => {
+    return this.change(request, kind.operations.restore, async (rows) => {
       await checkPreconditions(rows, kind.name, name, request.preconditions);
       const { items } = await new Versions<Body>(rows, kind.name).one(wanted);
       const [earlier] = await withLiteralsRevealed(rows, this.vault, kind, items);
       if (!earlier) throw notFound(`version ${version} of the ${kind.name}`, name);
       const { saved } = await saveVersion(rows, this.vault, kind, name, earlier.body);
-      return { body: redactedDefinition(kind, saved) };
+      return { body: withAuthor(kind, saved) };
     });
   }
 
   async get<Body extends object>(caller: Caller, kind: Kind<Body>, name: string): Promise<Versioned<Body>> {
+    checkMayRead(caller, kind, name);
     const {
       items: [newest],
     } = await this.read(caller, kind, (versions) => versions.history(name, undefined, 1));
@@ -82,6 +86,7 @@ export class Definitions {
     kind: Kind<Body>,
     wanted: { name: string; version: number },
   ): Promise<Versioned<Body>> {
+    checkMayRead(caller, kind, wanted.name);
     const {
       items: [found],
     } = await this.read(caller, kind, (versions) => versions.one(wanted));
@@ -95,6 +100,7 @@ export class Definitions {
     name: string,
     paging: Paging,
   ): Promise<PageOf<Versioned<Body>>> {
+    checkMayRead(caller, kind, name);
     const page = await readPage(paging, {
       position: Version,
       positionOf: ({ version }: Versioned<Body>) => version,
@@ -109,19 +115,23 @@ export class Definitions {
     kind: Kind<Body>,
     paging: Paging,
   ): Promise<PageOf<Versioned<Body>>> {
+    const patterns = kind.listedIn && likePatternsOf(caller, kind.listedIn);
     return readPage(paging, {
       position: kind.nameShape,
       positionOf: ({ name }: Versioned<Body>) => name,
-      fetch: (after = '', take) => this.read(caller, kind, (versions) => versions.newestAfter(after, take)),
+      fetch: (after = '', take) =>
+        this.read(caller, kind, (versions) =>
+          patterns ? versions.newestLikeAfter(patterns, after, take) : versions.newestAfter(after, take),
+        ),
     });
   }
 
   delete(
     request: ChangeRequest,
-    { name: kind }: Kind<object>,
+    { name: kind, operations }: Kind<object>,
     name: string,
   ): Promise<OperationReply<object>> {
-    return this.transactions.change(request, async (rows) => {
+    return this.change(request, operations.delete, async (rows) => {
       await checkPreconditions(rows, kind, name, request.preconditions);
       const { affected } = await rows.manager.delete(DefinitionRow, {
         tenant_id: rows.tenant_id,
@@ -131,8 +141,17 @@ export class Definitions {
       if (!affected) throw notFound(kind, name);
       await checkUnused(rows, kind, name);
       await this.vault.release(rows, ownerOf(kind, name));
+      rows.audit(name, { kind });
       return { body: {} };
     });
+  }
+
+  private change<B>(
+    request: ChangeRequest,
+    operation: { id: string },
+    work: (rows: AuditedRows) => Promise<OperationReply<B>>,
+  ): Promise<OperationReply<B>> {
+    return this.transactions.change(request, audited(request.caller, operation, work));
   }
 
   private async read<Body extends object>(
@@ -141,8 +160,16 @@ export class Definitions {
     find: (versions: Versions<Body>) => Promise<Slice<StoredVersion<Body>>>,
   ): Promise<Slice<Versioned<Body>>> {
     const found = await this.transactions.read(tenant_id, (rows) => find(new Versions(rows, kind.name)));
-    return { ...found, items: found.items.map((version) => redactedDefinition(kind, version)) };
+    return { ...found, items: found.items.map((version) => withAuthor(kind, version)) };
   }
+}
+
+function checkMayRead(caller: Caller, { listedIn }: Pick<Kind<object>, 'listedIn'>, name: string): void {
+  if (listedIn) assertMayUse(caller, listedIn, name);
+}
+
+function withAuthor<Body extends object>(kind: Kind<Body>, version: StoredVersion<Body>): Versioned<Body> {
+  return { ...redactedDefinition(kind, version), created_by: version.created_by };
 }
 
 export function redactedDefinition<Body extends object>(

@@ -1,7 +1,7 @@
 import type { TSchema } from '@sinclair/typebox';
 import { invalidField, LIMITS, ToolbusError } from '#contracts';
 import { entriesOf, isJsonObject, type Json } from '#json';
-import { hasMorePlaceholdersThan, placeholderFault, secretNamesIn } from '#placeholders';
+import { connectionNamesIn, hasMorePlaceholdersThan, placeholderFault, secretNamesIn } from '#placeholders';
 import { contractChecker, describeProblems } from '#schema';
 
 export function checkShape(shape: TSchema, value: unknown, field: string): void {
@@ -12,7 +12,18 @@ export function checkShape(shape: TSchema, value: unknown, field: string): void 
   if (errors.length > 0) throw new ToolbusError('invalid_request', describeProblems(errors), { errors });
 }
 
+export function checkNoConnections(value: unknown, field: string): void {
+  const [name] = value === undefined ? [] : connectionNamesIn(value as Json);
+  if (name === undefined) return;
+  throw invalidField(
+    field,
+    `cannot use {connections.${name}}; connections work in a saved tool's target, an agent's headers or config, and a hidden input's default`,
+  );
+}
+
+/** A connection's token counts as a secret. */
 export function checkNoSecrets(value: unknown, field: string): void {
+  checkNoConnections(value, field);
   const [name] = value === undefined ? [] : secretNamesIn(value as Json);
   if (name === undefined) return;
   throw invalidField(

@@ -1,12 +1,13 @@
+import type { AuditedRows } from '../audit/audited';
 import { checkRoomForCustomTool } from '../plans/plan-rows';
 import type { Vault } from '../secrets/vault';
-import { DefinitionRow, type KindName, VersionRow } from '../storage/entities';
-import type { LockedRows, TenantRows } from '../storage/transactions';
+import { AUTHOR_FORMAT, DefinitionRow, type KindName, VersionRow } from '../storage/entities';
+import type { TenantRows } from '../storage/transactions';
 import { LiteralExtraction, literalNameIn } from './credentials';
 import { DEFINITION_FORMAT } from './definition-format';
 import type { DefinitionKind } from './definition-kind';
 import { isSameBody } from './same-body';
-import { checkSecretsExist, recordUses } from './uses';
+import { checkCredentialsExist, recordUses } from './uses';
 import { type StoredVersion, Versions } from './versions';
 
 export function ownerOf(kind: KindName, name: string): string {
@@ -15,7 +16,7 @@ export function ownerOf(kind: KindName, name: string): string {
 
 /** Checks a normalised body against the tenant's plan and other definitions, and stores it. */
 export async function saveVersion<Body extends object>(
-  rows: LockedRows,
+  rows: AuditedRows,
   vault: Vault,
   kind: DefinitionKind<unknown, Body>,
   name: string,
@@ -23,7 +24,7 @@ export async function saveVersion<Body extends object>(
 ): Promise<{ saved: StoredVersion<Body>; isNew: boolean }> {
   const previous = await new Versions<Body>(rows, kind.name).newest(name);
   const uses = await kind.link(given, name, rows);
-  await checkSecretsExist(rows, uses);
+  await checkCredentialsExist(rows, uses);
   if (kind.isCustomTool?.(given) && !(previous && kind.isCustomTool(previous.body))) {
     await checkRoomForCustomTool(rows.plan, () => countCustomTools(rows));
   }
@@ -34,12 +35,12 @@ export async function saveVersion<Body extends object>(
 
 /** Stores a body as the version after `previous`, or gives `previous` back if it is the same. Checks nothing. */
 export async function storeVersion<Body extends object>(
-  rows: TenantRows,
+  rows: AuditedRows,
   vault: Vault,
   kind: DefinitionKind<unknown, Body>,
   { name, given, previous }: { name: string; given: Body; previous: StoredVersion<Body> | undefined },
 ): Promise<StoredVersion<Body>> {
-  const { manager, tenant_id } = rows;
+  const { manager, tenant_id, author } = rows;
   const slots = previous ? credentialSlotsOf(kind, previous.body) : new Map<string, string>();
   const literalNames = [...slots.values()].flatMap((stored) => literalNameIn(stored) ?? []);
   const literals = new LiteralExtraction(slots, await vault.read(rows, literalNames));
@@ -52,10 +53,23 @@ export async function storeVersion<Body extends object>(
   const custom_tool = kind.isCustomTool?.(body) ?? false;
   await manager.upsert(DefinitionRow, { ...key, custom_tool }, ['tenant_id', 'kind', 'name']);
   const text = DEFINITION_FORMAT.write(body);
-  await manager.insert(VersionRow, { ...key, created_at, body: text });
+  await manager.insert(VersionRow, {
+    ...key,
+    created_at,
+    created_by: AUTHOR_FORMAT.write(author),
+    body: text,
+  });
+  rows.audit(name, { kind: kind.name, version });
   for (const [secret, value] of literals.added)
     await vault.write(rows, secret, value, ownerOf(kind.name, name));
-  return { name, version, created_at: created_at.toISOString(), body, bytes: Buffer.byteLength(text) };
+  return {
+    name,
+    version,
+    created_at: created_at.toISOString(),
+    created_by: author,
+    body,
+    bytes: Buffer.byteLength(text),
+  };
 }
 
 export function countCustomTools({ manager, tenant_id }: TenantRows): Promise<number> {

@@ -1,7 +1,7 @@
 import { Any, IsNull } from 'typeorm';
 import { invalidField, ToolbusError } from '#contracts';
 import type { Json } from '#json';
-import { secretNamesIn } from '#placeholders';
+import { connectionNamesIn, secretNamesIn } from '#placeholders';
 import { type KindName, SecretRow, UseRow } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 import { isPossibleName, Versions } from './versions';
@@ -21,6 +21,13 @@ export function secretsUsedIn(value: unknown, field: string): Use[] {
   return secretNamesIn(value as Json).map((name) => ({ kind: 'secret', name, field }));
 }
 
+/** For a place in a tool, where a user's connection may stand as well as a secret. */
+export function credentialsUsedIn(value: unknown, field: string): Use[] {
+  if (value === undefined) return [];
+  const connectors = connectionNamesIn(value as Json).map((name) => ({ kind: 'connector', name, field }));
+  return [...secretsUsedIn(value, field), ...connectors];
+}
+
 export async function missingSecretsOf({ manager, tenant_id }: TenantRows, uses: Use[]): Promise<Use[]> {
   const wanted = uses.filter((use) => use.kind === 'secret');
   if (wanted.length === 0) return [];
@@ -36,7 +43,21 @@ export async function checkDefined(rows: TenantRows, { kind, name, field }: Use)
   throw invalidField(field, `names the ${kind} "${name}", which does not exist`);
 }
 
-export async function checkSecretsExist(rows: TenantRows, uses: Use[]): Promise<void> {
+export async function checkConnectorsExist(rows: TenantRows, uses: Use[]): Promise<void> {
+  const wanted = uses.filter((use) => use.kind === 'connector');
+  if (wanted.length === 0) return;
+  const found = await new Versions(rows, 'connector').newestNumbers(wanted.map((use) => use.name));
+  const missing = wanted.find((use) => !found.has(use.name));
+  if (!missing) return;
+  const { field, name } = missing;
+  throw invalidField(
+    field,
+    `needs the connector "${name}", which does not exist; PUT /v1/connectors/${name} first`,
+  );
+}
+
+export async function checkCredentialsExist(rows: TenantRows, uses: Use[]): Promise<void> {
+  await checkConnectorsExist(rows, uses);
   const [missing] = await missingSecretsOf(rows, uses);
   if (!missing) return;
   const { field, name } = missing;

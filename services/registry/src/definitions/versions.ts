@@ -1,7 +1,7 @@
 import { Any, LessThan, MoreThan, type SelectQueryBuilder } from 'typeorm';
-import { ModelName } from '#contracts';
+import { type Author, ModelName } from '#contracts';
 import type { ByteLimit } from '../storage/byte-limit';
-import { DefinitionRow, type KindName, VersionRow } from '../storage/entities';
+import { AUTHOR_FORMAT, DefinitionRow, type KindName, VersionRow } from '../storage/entities';
 import { PAGE_BYTES, type Slice } from '../storage/paging';
 import type { TenantRows } from '../storage/transactions';
 import { DEFINITION_FORMAT } from './definition-format';
@@ -10,6 +10,7 @@ export interface VersionFields {
   name: string;
   version: number;
   created_at: string;
+  created_by?: Author;
 }
 
 export interface StoredVersion<Body> extends VersionFields {
@@ -24,7 +25,10 @@ const POSSIBLE_NAME = new RegExp(ModelName.pattern!);
 const ROWS_PER_SCAN = 200;
 
 type Query = SelectQueryBuilder<VersionRow>;
-type SizedRow = Pick<VersionRow, 'name' | 'version' | 'created_at'> & { bytes: number; body: string | null };
+type SizedRow = Pick<VersionRow, 'name' | 'version' | 'created_at' | 'created_by'> & {
+  bytes: number;
+  body: string | null;
+};
 
 export function isPossibleName(name: string): boolean {
   return POSSIBLE_NAME.test(name);
@@ -71,6 +75,12 @@ export class Versions<Body> {
 
   newestAfter(after: string, take: number, names?: string[]): Promise<Slice<StoredVersion<Body>>> {
     const query = names ? this.newestNamed(names) : this.newestRows();
+    return this.slice(query.andWhere('v.name > :after', { after }).limit(take), 'v.name');
+  }
+
+  /** The same, of the names that match one of SQL's `LIKE` patterns. */
+  newestLikeAfter(patterns: string[], after: string, take: number): Promise<Slice<StoredVersion<Body>>> {
+    const query = this.newestRows().andWhere('d.name LIKE ANY (CAST(:patterns AS text[]))', { patterns });
     return this.slice(query.andWhere('v.name > :after', { after }).limit(take), 'v.name');
   }
 
@@ -143,6 +153,7 @@ function sizedRows(query: Query, sort: string, order: 'ASC' | 'DESC', maxBytes: 
     .select('v.name', 'name')
     .addSelect('v.version', 'version')
     .addSelect('v.created_at', 'created_at')
+    .addSelect('v.created_by', 'created_by')
     .addSelect(bytes, 'bytes')
     .addSelect(`CASE WHEN ${bytesBefore} < :maxBytes THEN v.body END`, 'body')
     .setParameters({ maxBytes })
@@ -150,11 +161,20 @@ function sizedRows(query: Query, sort: string, order: 'ASC' | 'DESC', maxBytes: 
     .getRawMany<SizedRow>();
 }
 
-function versionOf<Body>({ body, created_at, ...fields }: SizedRow): StoredVersion<Body>[] {
+function versionOf<Body>({ body, created_at, created_by, ...fields }: SizedRow): StoredVersion<Body>[] {
   if (body === null) return [];
-  return [{ ...fields, created_at: created_at.toISOString(), body: DEFINITION_FORMAT.read(body) as Body }];
+  const author = created_by === null ? {} : { created_by: AUTHOR_FORMAT.read(created_by) };
+  return [
+    {
+      ...fields,
+      created_at: created_at.toISOString(),
+      ...author,
+      body: DEFINITION_FORMAT.read(body) as Body,
+    },
+  ];
 }
 
+/** Leaves out the author, who is no part of a setup or an export. */
 export function flatten<Body>({
   name,
   version,

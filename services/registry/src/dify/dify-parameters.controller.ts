@@ -38,8 +38,8 @@ export class DifyParametersController {
     const { name } = request.params;
     const app = await this.appOf(request.caller.tenant_id, name);
     const parameters = parametersOfForm(await this.readForm(app), app.target.callback !== undefined);
-    return this.definitions.revise(request, toolKind, name, (tool) =>
-      normaliseAsync(toolKind, { ...tool, parameters, created_by: undefined }, name),
+    return this.definitions.revise(request, RefreshToolParameters, toolKind, name, (tool) =>
+      normaliseAsync(toolKind, { ...tool, parameters }, name),
     );
   }
 
@@ -58,6 +58,11 @@ export class DifyParametersController {
     const budget = new InsertBudget();
     const fill = (template: string): string => {
       const unset = placeholdersIn(template).find((path) => !secrets.has(path.replace(/^secrets\./, '')));
+      if (unset?.startsWith('connections.')) {
+        throw refusal(
+          `the target uses {${unset}}, which has a token only in a call. Save its parameters with a PUT`,
+        );
+      }
       if (unset) throw refusal(`the target uses {${unset}}, which has no value outside a call`);
       return fillStrictText(template, scope, undefined, budget).trim();
     };

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { ToolImportReport } from '#contracts';
+import { ImportMcp, ImportOpenApi, RefreshImport, type ToolImportReport } from '#contracts';
 import type { Json } from '#json';
 import { Lifecycle } from '#runtime';
 import { Batches } from '../batches/batches';
@@ -28,11 +28,12 @@ export class Importer {
   async run(request: ChangeRequest, job: ImportJob, document?: Json): Promise<ToolImportReport> {
     const { source, isRefresh, dryRun } = job;
     const { tenant_id } = request.caller;
+    const operation = isRefresh ? RefreshImport : source.type === 'mcp' ? ImportMcp : ImportOpenApi;
     checkSettings(source);
     return this.slots.run(tenant_id, async () => {
       const text = await this.reader.read(tenant_id, source, document);
       const conversion = await convertInThread({ source, text, isRefresh }, this.lifecycle.stopping);
-      return this.batches.commitUnlessDryRun(dryRun, request, (rows) =>
+      return this.batches.commitUnlessDryRun(dryRun, request, operation, (rows) =>
         saveImport(rows, this.vault, job, conversion),
       );
     });

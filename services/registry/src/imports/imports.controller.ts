@@ -11,6 +11,7 @@ import {
   RefreshImport,
 } from '#contracts';
 import type { Caller, PayloadOf, ReplyOf, ToolImport } from '#contracts';
+import { audited } from '../audit/audited';
 import { readPage } from '../storage/paging';
 import { Transactions } from '../storage/transactions';
 import { Importer } from './importer';
@@ -74,12 +75,14 @@ export class ImportsController {
   @MessagePattern(DeleteImport.subject)
   delete(@Payload() request: PayloadOf<typeof DeleteImport>): Promise<ReplyOf<typeof DeleteImport>> {
     const { name } = request.params;
-    return this.transactions.change(request, async (rows) => {
+    const forget = audited(request.caller, DeleteImport, async (rows) => {
       const imports = new ImportRows(rows);
       if (!(await imports.find(name))) throw notFound('import', name);
       await imports.delete(name);
+      rows.audit(name, { kind: 'import' });
       return { body: {} };
     });
+    return this.transactions.change(request, forget);
   }
 
   private read<T>({ tenant_id }: Caller, work: (imports: ImportRows) => Promise<T>): Promise<T> {

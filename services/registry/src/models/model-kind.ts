@@ -3,7 +3,13 @@ import type { Model, ModelInput } from '#contracts';
 import { placeholdersIn } from '#placeholders';
 import { mapCredentialFields } from '../definitions/credentials';
 import type { BodyOf, DefinitionKind } from '../definitions/definition-kind';
-import { checkHttpUrl, checkNoSecrets, checkPlaceholders, checkShape } from '../definitions/field-checks';
+import {
+  checkHttpUrl,
+  checkNoConnections,
+  checkNoSecrets,
+  checkPlaceholders,
+  checkShape,
+} from '../definitions/field-checks';
 import { checkDefined, secretsUsedIn } from '../definitions/uses';
 import { checkHeaders } from '../tools/targets/headers';
 
@@ -14,7 +20,7 @@ export const modelKind: DefinitionKind<ModelInput, ModelBody> = {
   nameShape: ModelName,
   operations: ModelOperations,
 
-  normalise({ name, version, created_at, ...model }, ownName) {
+  normalise({ name, version, created_at, created_by, ...model }, ownName) {
     if (model.provider !== 'scripted') checkNoSecrets(model.options, 'options');
     else if (model.options) checkShape(ScriptedOptions, model.options, 'options');
     checkBaseUrl(model);
@@ -49,6 +55,7 @@ function checkBaseUrl({ provider, base_url }: ModelBody): void {
 function checkSentText(text: string, field: string): void {
   if (/[^ -~]/.test(text)) throw invalidField(field, 'must be one line of printable ASCII');
   checkPlaceholders(text, field);
+  checkNoConnections(text, field);
   const variable = placeholdersIn(text).find((path) => /^(vars|input|system)\./.test(path));
   if (variable)
     throw invalidField(field, `cannot use {${variable}}; give the value itself or a {secrets.NAME}`);

@@ -1,6 +1,6 @@
 import { invalidField, Name, type PhoneLine, type PhoneLineInput, PhoneLineOperations } from '#contracts';
 import type { BodyOf, DefinitionKind } from '../definitions/definition-kind';
-import { checkNoSecrets } from '../definitions/field-checks';
+import { checkNoConnections, checkNoSecrets } from '../definitions/field-checks';
 import { checkDefined, secretsUsedIn } from '../definitions/uses';
 
 export type PhoneLineBody = BodyOf<PhoneLine>;
@@ -14,8 +14,9 @@ export const phoneLineKind: DefinitionKind<PhoneLineInput, PhoneLineBody> = {
   // A line belongs to one deployment's address and one Twilio account.
   excludedFromBundles: true,
 
-  normalise({ name, version, created_at, voice_url, ...line }) {
+  normalise({ name, version, created_at, created_by, voice_url, ...line }) {
     const { auth_token, ...settings } = line;
+    checkNoConnections(auth_token, 'auth_token');
     if (!TOKEN_OR_SECRET.test(auth_token)) {
       throw invalidField('auth_token', 'must be the token itself, without spaces, or one {secrets.NAME}');
     }

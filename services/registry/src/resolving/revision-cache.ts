@@ -39,17 +39,23 @@ export class RevisionCache {
     });
   }
 
-  /** `load` runs in one transaction. */
-  get<T>(tenantId: string, request: unknown[], load: (rows: TenantRows) => Promise<T>): Promise<T> {
-    return this.getAtRevision(tenantId, request, () => this.transactions.read(tenantId, load));
+  /** `load` runs in one transaction. A caller that has just read the revision passes it, to save a statement. */
+  get<T>(
+    tenantId: string,
+    request: unknown[],
+    load: (rows: TenantRows) => Promise<T>,
+    knownRevision?: number,
+  ): Promise<T> {
+    return this.getAtRevision(tenantId, request, () => this.transactions.read(tenantId, load), knownRevision);
   }
 
   async getAtRevision<T>(
     tenantId: string,
     request: unknown[],
     load: (revision: number) => Promise<T>,
+    knownRevision?: number,
   ): Promise<T> {
-    const revision = await this.revisionOf(tenantId);
+    const revision = knownRevision ?? (await this.revisionOf(tenantId));
     if (revision === undefined) throw notFound('tenant', tenantId);
     const key = tenantId + stringifyJson(request);
     const cached = this.entries.get(key);

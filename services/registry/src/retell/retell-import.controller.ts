@@ -33,7 +33,7 @@ export class RetellImportController {
     const line = converted.phoneLine && { ...converted.phoneLine, agent: body.agent };
     if (line) items.push({ kind: 'phone line', definition: line, field: 'phone_line' });
     const check = body.replace ? undefined : checkNoneReplaced;
-    const report = await this.batches.save(request, items, body.dry_run, check);
+    const report = await this.batches.save(request, ImportRetell, items, body.dry_run, check);
     return {
       body: {
         ...report,

@@ -7,7 +7,7 @@ import type { ConfigReader } from './config-reader';
 const VARIABLE = /\{\{((?:[^{}]|\{\{[^{}]{1,128}\}\}){1,128})\}\}/g;
 const CLOCK = /^current_(time|hour|calendar)(?:_(?!ms$)(.+))?$/;
 const NAMED_ZONE = /\{\{\s*current_(?:time|hour|calendar)_([\w/+-]{1,64})\s*\}\}/g;
-const OUR_PLACEHOLDER = /\{(?=(?:vars|system|secrets|input)[.[}])/g;
+const OUR_PLACEHOLDER = /\{(?=(?:vars|system|secrets|connections|input)[.[}])/g;
 const LEFT_BRACE = 'left_brace';
 
 const SYSTEM = new Map([

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { IsNull, MoreThan } from 'typeorm';
-import { invalidField, notFound, SecretName } from '#contracts';
+import { DeleteSecret, invalidField, notFound, SaveSecret, SecretName } from '#contracts';
 import type { Caller, OperationReply, PageOf, Secret } from '#contracts';
+import { audited } from '../audit/audited';
 import { checkUnused } from '../definitions/uses';
 import { SecretRow } from '../storage/entities';
 import { type Paging, readPage } from '../storage/paging';
@@ -20,11 +21,13 @@ export class Secrets {
   async save(request: ChangeRequest, name: string, value: string): Promise<OperationReply<Secret>> {
     if (isLiteralName(name))
       throw invalidField('name', 'has a form that Toolbus keeps for itself; choose another');
-    return this.transactions.change(request, async (rows) => {
-      const existed = await rows.manager.existsBy(SecretRow, { tenant_id: rows.tenant_id, name });
+    const save = audited(request.caller, SaveSecret, async (rows) => {
+      const before = (await this.vault.read(rows, [name])).get(name);
       const updated_at = await this.vault.write(rows, name, value);
-      return { status: existed ? 200 : 201, body: secretOf({ name, updated_at }) };
+      if (before !== value) rows.audit(name, { kind: 'secret' });
+      return { status: before === undefined ? 201 : 200, body: secretOf({ name, updated_at }) };
     });
+    return this.transactions.change(request, save);
   }
 
   list({ tenant_id }: Caller, paging: Paging): Promise<PageOf<Secret>> {
@@ -43,7 +46,7 @@ export class Secrets {
   }
 
   delete(request: ChangeRequest, name: string): Promise<OperationReply<object>> {
-    return this.transactions.change(request, async (rows) => {
+    const erase = audited(request.caller, DeleteSecret, async (rows) => {
       await checkUnused(rows, 'secret', name);
       const { affected } = await rows.manager.delete(SecretRow, {
         tenant_id: rows.tenant_id,
@@ -51,8 +54,10 @@ export class Secrets {
         owner: IsNull(),
       });
       if (!affected) throw notFound('secret', name);
+      rows.audit(name, { kind: 'secret' });
       return { body: {} };
     });
+    return this.transactions.change(request, erase);
   }
 }
 

@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn, type ValueTransformer } from 'typeorm';
-import type { NotificationEvent, Scope, TenantLimits } from '#contracts';
+import type { Author, NotificationEvent, Scope, TenantLimits } from '#contracts';
 import { storedFormat } from '#database';
 import { parseStoredJson, stringifyJson } from '#json';
 
@@ -7,6 +7,7 @@ import { parseStoredJson, stringifyJson } from '#json';
 export type KindName = string;
 
 export const LIMITS_FORMAT = storedFormat<TenantLimits>();
+export const AUTHOR_FORMAT = storedFormat<Author>();
 
 /** A column that is written and read by these functions, and may be null. */
 function transformed<T>(write: (value: T) => string, read: (text: string) => T): ValueTransformer {
@@ -99,6 +100,8 @@ export class VersionRow extends OfDefinition {
   @PrimaryColumn('integer') version!: number;
   @Column('text') body!: string;
   @Column('timestamptz') created_at!: Date;
+  /** In `AUTHOR_FORMAT`. Null for a version that was stored before authors were. */
+  @Column('text', { nullable: true }) created_by!: string | null;
 }
 
 /** A secret or another definition that a definition's newest version needs. */

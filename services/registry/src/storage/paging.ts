@@ -1,6 +1,7 @@
 import type { Static, TSchema } from '@sinclair/typebox';
 import type { PageOf, PageQuery } from '#contracts';
 import { decodeCursor, encodeCursor } from '#database';
+import type { Json } from '#json';
 import { MIB } from './byte-limit';
 
 const DEFAULT_PAGE_SIZE = 50;
@@ -20,7 +21,7 @@ export type Paging = Static<typeof PageQuery>;
 interface Listing<S extends TSchema, Item> {
   /** The shape of the value that the list is sorted by. */
   position: S;
-  positionOf(item: Item): string | number;
+  positionOf(item: Item): Json;
   fetch(after: Static<S> | undefined, take: number): Promise<Item[] | Slice<Item>>;
 }
 

@@ -1,15 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
+import { CreateSubscription, DeleteSubscription, UpdateSubscription } from '#contracts';
 import { Id, invalidField, notFound, ToolbusError } from '#contracts';
-import type {
-  CreateSubscription,
-  OperationReply,
-  PageOf,
-  PayloadOf,
-  Receiver,
-  Subscription,
-  UpdateSubscription,
-} from '#contracts';
+import type { OperationReply, PageOf, PayloadOf, Receiver, Subscription } from '#contracts';
+import { jsonEquals } from '#json';
+import { audited } from '../audit/audited';
+import { recordAudit } from '../audit/record-audit';
 import { SUBSCRIBERS_FORMAT } from '../plans/tenant-context';
 import { subscriptionSecretName } from '../secrets/secret-names';
 import { ensureSigningSecret, Vault } from '../secrets/vault';
@@ -18,6 +14,7 @@ import { type Paging, readPage } from '../storage/paging';
 import { type ChangeRequest, type LockedRows, type TenantRows, Transactions } from '../storage/transactions';
 
 const MAX_SUBSCRIPTIONS = 10;
+const EDITABLE_FIELDS = ['url', 'events', 'name', 'enabled'] as const;
 
 @Injectable()
 export class Subscriptions {
@@ -34,7 +31,7 @@ export class Subscriptions {
       body: { events, name, enabled = true },
     } = request;
     const url = receiverUrl(request.body.url);
-    return this.transactions.lock(tenant_id, async (rows) => {
+    const create = audited(request.caller, CreateSubscription, async (rows) => {
       const others = await rows.manager.findBy(SubscriptionRow, { tenant_id });
       if (!others.some((other) => other.id === id)) {
         if (others.length >= MAX_SUBSCRIPTIONS) {
@@ -46,10 +43,12 @@ export class Subscriptions {
         const created_at = new Date();
         await rows.manager.insert(SubscriptionRow, { id, tenant_id, url, events, name, enabled, created_at });
         await updateSubscribers(rows);
+        rows.audit(id, { events, enabled });
       }
       const secret = await ensureSigningSecret(this.vault, rows, subscriptionSecretName(id), 'subscription');
       return { ...subscriptionOf(await rowOf(rows, id)), secret };
     });
+    return this.transactions.lock(tenant_id, create);
   }
 
   get(tenant_id: string, id: string): Promise<Subscription> {
@@ -71,24 +70,30 @@ export class Subscriptions {
   }
 
   update(request: PayloadOf<typeof UpdateSubscription>): Promise<OperationReply<Subscription>> {
-    return this.transactions.change(request, async (rows) => {
+    const update = audited(request.caller, UpdateSubscription, async (rows) => {
       const row = await rowOf(rows, request.params.id);
       const { url = row.url, events = row.events, name = row.name, enabled = row.enabled } = request.body;
       const changes = { url: receiverUrl(url), events, name, enabled, gone_at: enabled ? null : row.gone_at };
       await rows.manager.update(SubscriptionRow, { id: row.id }, changes);
       await updateSubscribers(rows);
+      // Only the names of the fields, since a URL may hold a credential.
+      const changed = EDITABLE_FIELDS.filter((field) => !jsonEquals(row[field], changes[field]));
+      if (changed.length > 0) rows.audit(row.id, { changed });
       return { body: subscriptionOf({ ...row, ...changes }) };
     });
+    return this.transactions.change(request, update);
   }
 
   delete(request: ChangeRequest, id: string): Promise<OperationReply<object>> {
-    return this.transactions.change(request, async (rows) => {
+    const erase = audited(request.caller, DeleteSubscription, async (rows) => {
       const { tenant_id } = await rowOf(rows, id);
       await rows.manager.delete(SubscriptionRow, { id });
       await rows.manager.delete(SecretRow, { tenant_id, name: subscriptionSecretName(id) });
       await updateSubscribers(rows);
+      rows.audit(id);
       return { body: {} };
     });
+    return this.transactions.change(request, erase);
   }
 
   receiverOf(tenant_id: string, id: string): Promise<Receiver | undefined> {
@@ -103,8 +108,15 @@ export class Subscriptions {
   markGone(tenant_id: string, id: string, url: string): Promise<void> {
     return this.transactions.lock(tenant_id, async (rows) => {
       const gone = { enabled: false, gone_at: new Date() };
-      await rows.manager.update(SubscriptionRow, { tenant_id, id, url, enabled: true }, gone);
+      const { affected } = await rows.manager.update(
+        SubscriptionRow,
+        { tenant_id, id, url, enabled: true },
+        gone,
+      );
+      if (!affected) return;
       await updateSubscribers(rows);
+      const details = { changed: ['enabled'], cause: 'receiver_gone' };
+      await recordAudit(rows, { action: UpdateSubscription.id, target: id, author: {}, details });
     });
   }
 }
@@ -150,8 +162,8 @@ function receiverUrl(given: string): string {
   if (url.username || url.password) {
     throw invalidField('url', 'must not hold a user or a password; verify the signature instead');
   }
-  if (given.includes('{secrets.')) {
-    throw invalidField('url', 'cannot use secrets; verify the signature instead');
+  if (given.includes('{secrets.') || given.includes('{connections.')) {
+    throw invalidField('url', 'cannot use secrets or connections; verify the signature instead');
   }
   return url.href;
 }

@@ -3,8 +3,9 @@ import { fillWith, placeholdersIn } from '#placeholders';
 import { checkArgumentsExist } from './targets/webhook-target';
 import type { ToolBody } from './tool-body';
 
-const STEADY_PATH = /^(?:(?:input|vars)(?:$|[.[])|system\.(?:conversation_id|from|to)$)/;
-const CHOICES = '{input.NAME}, {vars.NAME}, {system.from}, {system.to} or {system.conversation_id}';
+const STEADY_PATH = /^(?:(?:input|vars)(?:$|[.[])|system\.(?:conversation_id|from|to|user)$)/;
+const CHOICES =
+  '{input.NAME}, {vars.NAME}, {system.user}, {system.from}, {system.to} or {system.conversation_id}';
 
 /** `at` is the path of the tool or of an agent's entry: empty, or ending with a dot. */
 export function checkOnce(once: Once | undefined, tool: ToolBody, at: string): void {
@@ -21,5 +22,6 @@ export function checkOnce(once: Once | undefined, tool: ToolBody, at: string): v
 
 function reasonAgainst(path: string): string {
   if (path.startsWith('secrets.')) return ', since a secret plays no part in a comparison';
+  if (path.startsWith('connections.')) return ', since a token changes with each refresh';
   return /^system\.(now|time|hour|calendar)$/.test(path) ? ', since the time differs for each repeat' : '';
 }

@@ -7,17 +7,18 @@ import { Versions } from '../definitions/versions';
 import type { WorkflowBody } from '../workflows/normalise-workflow';
 import { checkExamplesOfWorkflowTool } from './examples';
 import { normaliseTool } from './normalise-tool';
-import { secretsOfTool, type ToolBody } from './tool-body';
+import { credentialsOfTool, type ToolBody } from './tool-body';
 
 export const toolKind: DefinitionKind<ToolInput, BodyOf<Tool>> = {
   name: 'tool',
   nameShape: Name,
   operations: ToolOperations,
+  listedIn: 'tools',
   normalise: normaliseTool,
 
   async link(tool: ToolBody, name, rows) {
     await checkOverridingAgents(rows, name, tool);
-    if (tool.target?.type !== 'workflow') return secretsOfTool(tool);
+    if (tool.target?.type !== 'workflow') return credentialsOfTool(tool);
     if (tool.examples) {
       const workflow = await new Versions<WorkflowBody>(rows, 'workflow').newest(tool.target.name);
       await checkExamplesOfWorkflowTool(tool, workflow?.body.parameters);

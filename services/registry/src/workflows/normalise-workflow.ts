@@ -6,7 +6,13 @@ import { checkNoSecrets, checkPlaceholders, choicesOf } from '../definitions/fie
 
 export type WorkflowBody = BodyOf<Workflow>;
 
-export function normaliseWorkflow({ name, version, created_at, ...given }: WorkflowInput): WorkflowBody {
+export function normaliseWorkflow({
+  name,
+  version,
+  created_at,
+  created_by,
+  ...given
+}: WorkflowInput): WorkflowBody {
   const nodes = given.nodes.map((node, index) => normaliseNode(node, `nodes[${index}]`));
   checkReferences(given);
   checkNoCycle(nodes);

@@ -1,6 +1,6 @@
 import type { Placement } from '#contracts';
 import { type Json, type JsonObject, objectOf } from '#json';
-import { secretNamesIn } from '#placeholders';
+import { connectionNamesIn, secretNamesIn } from '#placeholders';
 import { Unsupported } from '../converting/source';
 import { plainName, UniqueNames } from '../converting/unique-names';
 
@@ -18,6 +18,8 @@ export class ArgumentList {
   add(wireName: string, schema: Json, isRequired: boolean, placement: Placement): string {
     if (secretNamesIn(wireName).length > 0)
       throw new Unsupported(`The name "${wireName}" reads as a secret.`);
+    if (connectionNamesIn(wireName).length > 0)
+      throw new Unsupported(`The name "${wireName}" reads as a connection.`);
     const plain = plainName(wireName) || 'value';
     const name = this.names.take(plain, `${placement.in}_${plain}`);
     this.properties.push([name, schema]);

@@ -25,7 +25,7 @@ export function checkSchemesExist(document: ApiDocument, { security = {} }: Open
   throw invalidField(`security.${unknown}`, `is not a security scheme of the document, which has: ${known}`);
 }
 
-/** Meets the first of the operation's alternatives that the settings can. A document never names a secret. */
+/** Meets the first of the operation's alternatives that the settings can. A document never names a credential. */
 export function credentialsFor(
   document: ApiDocument,
   requirement: Json | undefined,
@@ -44,8 +44,11 @@ export function credentialsFor(
   const met = alternatives.find((names) => names.length > 0 && names.every(isMet));
   if (!met && alternatives.length > 0 && alternatives.every((names) => names.length > 0)) {
     const wanted = alternatives.map((names) => names.map((name) => `security.${name}`).join(' and '));
+    const connector = alternatives.flat().some((name) => isOAuth(schemeOf(name)))
+      ? ' to a {connections.NAME} that names a connector,'
+      : '';
     throw new Unsupported(
-      `It needs credentials. Set ${wanted.join(', or ')} to a {secrets.NAME}, or to null to send none.`,
+      `It needs credentials. Set ${wanted.join(', or ')} to a {secrets.NAME},${connector} or to null to send none.`,
     );
   }
   for (const name of met ?? []) {
@@ -64,6 +67,10 @@ function isBasic({ type, scheme }: JsonObject): boolean {
   return type === 'basic' || textIn(scheme)?.toLowerCase() === 'basic';
 }
 
+function isOAuth({ type }: JsonObject): boolean {
+  return type === 'oauth2' || type === 'openIdConnect';
+}
+
 function apply(credentials: Credentials, scheme: JsonObject, value: string): void {
   const header = headerOf(scheme);
   if (header.toLowerCase() === 'authorization') credentials.api_key = credentials.basic_auth = undefined;
@@ -71,11 +78,7 @@ function apply(credentials: Credentials, scheme: JsonObject, value: string): voi
     if (header) credentials.headers = mergeHeaders(credentials.headers, { [header]: value });
     else credentials[scheme.in === 'cookie' ? 'cookies' : 'query'].set(String(scheme.name), value);
   } else if (isBasic(scheme)) credentials.basic_auth = value;
-  else if (
-    scheme.type === 'oauth2' ||
-    scheme.type === 'openIdConnect' ||
-    textIn(scheme.scheme)?.toLowerCase() === 'bearer'
-  ) {
+  else if (isOAuth(scheme) || textIn(scheme.scheme)?.toLowerCase() === 'bearer') {
     credentials.api_key = value;
   } else throw new Unsupported(`Toolbus cannot authenticate by ${String(scheme.scheme ?? scheme.type)}.`);
 }

@@ -1,9 +1,9 @@
 import { notFound, ToolbusError, type ToolImportReport } from '#contracts';
 import { type Json, jsonEquals } from '#json';
+import type { AuditedRows } from '../../audit/audited';
 import { saveBatch } from '../../batches/save-batch';
-import { missingSecretsOf, secretsUsedIn } from '../../definitions/uses';
+import { checkConnectorsExist, credentialsUsedIn, missingSecretsOf } from '../../definitions/uses';
 import type { Vault } from '../../secrets/vault';
-import type { LockedRows } from '../../storage/transactions';
 import { toolKind } from '../../tools/tool-kind';
 import type { Conversion } from '../converting/convert';
 import type { Source } from '../converting/source';
@@ -19,7 +19,7 @@ export interface ImportJob {
 
 /** A dry run writes too, for its caller to roll back. It reports a refusal beside the tools, to choose from. */
 export async function saveImport(
-  rows: LockedRows,
+  rows: AuditedRows,
   vault: Vault,
   job: ImportJob,
   conversion: Conversion,
@@ -31,7 +31,8 @@ export async function saveImport(
     { name, prefix, isPreview: dryRun },
     conversion,
   );
-  const missing = await missingSecretsOf(rows, secretsUsedIn(source.settings, 'settings'));
+  const uses = Object.entries(source.settings).flatMap(([field, value]) => credentialsUsedIn(value, field));
+  const missing = await missingSecretsOf(rows, uses);
   const missing_secrets = missing.map((use) => use.name).sort();
   const report = {
     name,
@@ -47,13 +48,16 @@ export async function saveImport(
     const imports = new ImportRows(rows);
     const stored = await imports.find(name);
     const origins = acceptedOrigins(job, stored, conversion);
+    await checkConnectorsExist(rows, uses);
     if (refusals[0]) throw refusals[0];
     const items = [...bodies].map(([name, body]) => ({
       older: [],
       newest: { kind: toolKind, name, body, field: `tools.${name}` },
     }));
     await saveBatch(rows, vault, items);
-    await imports.save(name, { ...stored, ...source, origins }, owned);
+    const saved = { ...stored, ...source, origins };
+    await imports.save(name, saved, owned);
+    if (!stored || !jsonEquals(stored as Json, saved as Json)) rows.audit(name, { kind: 'import' });
     return report;
   } catch (error) {
     if (!dryRun || !(error instanceof ToolbusError) || error.code === 'unavailable') throw error;

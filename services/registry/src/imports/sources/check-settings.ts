@@ -11,7 +11,10 @@ const refuseLiteral: ReplaceCredential = ({ field, value }) => {
   checkHeaderValue(value, field);
   checkPlaceholders(value, field);
   if (!isLiteral(value)) return value;
-  throw invalidField(field, 'must name a secret: PUT /v1/secrets/NAME, and then write {secrets.NAME} here');
+  throw invalidField(
+    field,
+    'must name a secret: PUT /v1/secrets/NAME, and then write {secrets.NAME} here. A {connections.NAME} works too',
+  );
 };
 
 export function checkSettings({ type, settings }: Source): void {

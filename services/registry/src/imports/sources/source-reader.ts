@@ -5,7 +5,7 @@ import { type Json, type JsonObject, mapValues, objectOf, stringifyJson, textOf 
 import { type Ask, askMcpServer } from '#mcp';
 import { fillStrictText, InsertBudget, MissingVariable, redactor, secretNamesIn } from '#placeholders';
 import { Lifecycle } from '#runtime';
-import { checkSecretsExist, secretsUsedIn } from '../../definitions/uses';
+import { checkCredentialsExist, credentialsUsedIn } from '../../definitions/uses';
 import { Vault } from '../../secrets/vault';
 import { Transactions } from '../../storage/transactions';
 import type { Source } from '../converting/source';
@@ -75,7 +75,10 @@ export class SourceReader {
     field: string,
   ): Promise<Access> {
     const values = await this.transactions.read(tenantId, async (rows) => {
-      await checkSecretsExist(rows, [...secretsUsedIn(url, 'url'), ...secretsUsedIn(headers, field)]);
+      await checkCredentialsExist(rows, [
+        ...credentialsUsedIn(url, 'url'),
+        ...credentialsUsedIn(headers, field),
+      ]);
       return this.vault.read(rows, secretNamesIn([url, headers]));
     });
     const scope = { secrets: objectOf(values), vars: {}, system: {}, input: {} };

@@ -8,6 +8,12 @@ const SETTING = /\{(?:vars|secrets|system)\.[^{}]+\}/g;
 
 export function checkUrlTemplate(template: string, field: string): void {
   const { forbidden } = originOfUrl(template);
+  if (forbidden?.startsWith('connections.')) {
+    throw invalidField(
+      field,
+      `cannot let {${forbidden}} choose the server, since a user may choose their own token; put it in api_key, a header, the path or the query`,
+    );
+  }
   if (forbidden) {
     throw invalidField(
       field,
