@@ -2,7 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import { CallRecord } from '../internal/call-messages';
 import { defineOperation } from '../operation';
 import { AnyObject, ById, Closed, Id, Name, Page, PageQuery, Timestamp, UserId } from '../shapes';
-import { CallStatus } from './calls';
+import { Call, CallStatus } from './calls';
 import { ToolExample } from './tools';
 
 // For the APIs whose callers are models. Nothing hidden is in these views, so whoever may run may also list.
@@ -28,6 +28,8 @@ export const VisibleCall = Type.Object({
   /** The call itself, or calls of the workflow that it runs. */
   awaiting_approval: Type.Array(Id),
   awaiting_connection: Type.Array(Id),
+  /** What those calls await. The links are for the client's application alone. */
+  connections: Type.Array(Type.Pick(Call, ['connector', 'connect_url'])),
   trace_id: Type.String(),
 });
 export type VisibleCall = Static<typeof VisibleCall>;
@@ -68,6 +70,7 @@ export const GetVisibleCall = defineOperation({
   path: '/mcp',
   access: ['read'],
   params: ById,
+  query: Closed({ user: Type.Optional(UserId) }),
   response: VisibleCall,
 });
 

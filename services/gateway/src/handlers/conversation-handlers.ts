@@ -9,6 +9,7 @@ import {
 } from '#contracts';
 import { EventStreams } from '../events/event-streams';
 import { type Client, handle, type Reply } from '../requests/api-request';
+import { isLimited } from '../requests/limited-keys';
 import { ServiceClient } from '../requests/service-client';
 import { unlessUnavailable } from '../waiting/wait';
 import { unlessRateLimited } from '../waiting/wait-slots';
@@ -18,12 +19,14 @@ import { TurnHandlers } from './turn-handlers';
 export class ConversationHandlers {
   readonly handlers = [
     handle(CreateConversation, (request, client) => this.create(request, client)),
-    handle(FollowConversation, ({ caller, params, query }, client) => {
+    handle(FollowConversation, async ({ caller, params, query }, client) => {
+      // Events are read for the tenant, and shared by all its readers.
+      if (isLimited(caller)) await this.services.read(GetConversation, caller, params.id, client.signal);
       const key = { tenant_id: caller.tenant_id, conversation_id: params.id };
       return this.eventStreams.followConversation(key, query.after ?? 0, client);
     }),
     handle(CreateBrowserToken, async (request, { signal }) => {
-      // The registry, which issues the token, cannot check that the conversation exists.
+      // The registry, which issues the token, cannot check that the conversation exists, or whose it is.
       await this.services.read(GetConversation, request.caller, request.params.id, signal);
       return this.services.forward(CreateBrowserToken, request, signal);
     }),

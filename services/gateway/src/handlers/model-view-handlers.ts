@@ -1,14 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { AgentOperations, CreateModelCall, GetCall, GetVisibleAgent, GetVisibleCall } from '#contracts';
 import { hasCallEnded, LIMITS, ListVisibleAgents, ListVisibleTools, pendingApprovalsOf } from '#contracts';
-import {
-  type Caller,
-  hasCode,
-  pendingConnectionsOf,
-  RenderCallForModel,
-  ResolveTool,
-  ToolOperations,
-} from '#contracts';
+import { type Caller, hasCode, notFound, pendingConnectionsOf } from '#contracts';
+import { RenderCallForModel, ResolveTool, ToolOperations } from '#contracts';
 import type { Agent, CallRecord, PayloadOf, Tool, VisibleAgent, VisibleCall, VisibleTool } from '#contracts';
 import { visibleExamples, visibleParameters } from '#schema';
 import { handle, type Reply } from '../requests/api-request';
@@ -33,9 +27,12 @@ export class ModelViewHandlers {
       const { body } = await this.services.forward(AgentOperations.get, request, signal);
       return { status: 200, body: visibleAgent(body) };
     }),
-    handle(GetVisibleCall, async ({ caller, params }, { signal }) =>
-      this.show(await this.services.read(GetCall, caller, params.id, signal), signal),
-    ),
+    handle(GetVisibleCall, async ({ caller, params, query: { user } }, { signal }) => {
+      const record = await this.services.read(GetCall, caller, params.id, signal);
+      // A model chooses the id, and must not read the calls of a user for whom it does not work.
+      if (user !== undefined && record.call.user !== user) throw notFound('call', params.id);
+      return this.show(record, signal);
+    }),
     handle(CreateModelCall, (request, client) => {
       const { signal } = client;
       const start = async (): Promise<CallRecord> =>
@@ -92,6 +89,7 @@ export class ModelViewHandlers {
       ? await this.services.request(RenderCallForModel, record, signal, patienceMs)
       : undefined;
     const awaiting_approval = pendingApprovalsOf(record.call).map((pending) => pending.id);
+    const unconnected = pendingConnectionsOf(record.call);
     return {
       status: 200,
       body: {
@@ -100,7 +98,8 @@ export class ModelViewHandlers {
         ...rendered,
         error_code: error?.code,
         awaiting_approval,
-        awaiting_connection: pendingConnectionsOf(record.call).map((pending) => pending.id),
+        awaiting_connection: unconnected.map((pending) => pending.id),
+        connections: unconnected.map(({ connector, connect_url }) => ({ connector, connect_url })),
         trace_id,
       },
     };

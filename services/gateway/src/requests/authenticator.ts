@@ -5,6 +5,7 @@ import { Authenticate, type Caller, hasCode, type Operation, ToolbusError } from
 import { ANONYMOUS } from '../memory/memory-budgets';
 import { poll } from '../waiting/wait';
 import type { Client } from './api-request';
+import { reasonToClose } from './limited-keys';
 import { ServiceClient } from './service-client';
 
 interface Identity {
@@ -74,10 +75,11 @@ export function assertPermitted(operation: Operation, caller: Caller | undefined
   if (reason) throw new ToolbusError('forbidden', reason);
 }
 
-function reasonToForbid({ id, access, browser }: Operation, caller: Caller | undefined): string | undefined {
+function reasonToForbid(operation: Operation, caller: Caller | undefined): string | undefined {
+  const { id, access, browser } = operation;
   if (access === 'operator') return caller && `${id} needs the operator's key.`;
   if (!caller) return `${id} needs a tenant's key, not the operator's. POST /v1/tenants gives one.`;
   if (caller.conversation_id) return browser ? undefined : `A browser's token cannot use ${id}.`;
-  if (access.some((scope) => caller.scopes.includes(scope))) return undefined;
+  if (access.some((scope) => caller.scopes.includes(scope))) return reasonToClose(operation, caller);
   return `${id} needs a key with the scope ${access.map((scope) => `"${scope}"`).join(' or ')}.`;
 }

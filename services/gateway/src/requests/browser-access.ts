@@ -19,6 +19,7 @@ import { oncePerEvent, SerializedEvent } from '../events/event-cache';
 import { type Answer, isEventStream } from './api-request';
 
 const BROWSER_TURN_FIELDS = ['conversation_id', 'input', 'stream', 'wait', 'interrupt'];
+const CONNECTION_FIELDS = ['connector', 'connect_url', 'connection_expires_at'];
 
 /** Keeps a browser's request to its own conversation. A turn's id is checked when the turn is read. */
 export function confineToConversation(
@@ -99,7 +100,13 @@ function turnView(turn: JsonObject): JsonObject {
 }
 
 function callView(call: JsonObject): JsonObject {
-  return progressOf(call, ['turn_id', 'tool']);
+  const pending = call.pending_connections as JsonObject[] | undefined;
+  return {
+    ...progressOf(call, ['turn_id', 'tool', ...CONNECTION_FIELDS]),
+    ...(pending && {
+      pending_connections: pending.map((nested) => pick(nested, ['id', 'status', ...CONNECTION_FIELDS])),
+    }),
+  };
 }
 
 function progressOf(work: JsonObject, ownFields: string[]): JsonObject {

@@ -25,6 +25,8 @@ import type { Answer, ApiRequest, Client, Handler } from './api-request';
 import { assertPermitted, Authenticator, holderNameOf } from './authenticator';
 import { answerForBrowser, confineToConversation } from './browser-access';
 import { checkInput } from './check-input';
+import { withoutConnectUrls } from './connect-urls';
+import { assertWithinLimits } from './limited-keys';
 import { preconditionsOf, withEtag } from './preconditions';
 import { identifyRequest } from './request-identity';
 import { ServiceClient } from './service-client';
@@ -125,7 +127,9 @@ export class RequestPipeline {
       };
       const answering = this.answer(operation, request, { keySha256, signal, onSubmitted });
       if (operation.hasEtag) return withEtag(await answering);
-      return await (caller?.conversation_id ? answerForBrowser(operation, answering) : answering);
+      if (caller?.conversation_id) return await answerForBrowser(operation, answering);
+      const answer = await answering;
+      return caller?.scopes.includes('run') ? answer : withoutConnectUrls(operation, answer);
     } finally {
       parsing?.release();
     }
@@ -149,6 +153,7 @@ async function readRequest(
   apiRequest: ApiRequest,
 ): Promise<OperationRequest> {
   const checked = checkInput(operation, await apiRequest.readInput(apiRequest.body?.take()));
+  assertWithinLimits(operation, caller, checked);
   const input = withFixedUser(operation, caller, checked);
   const preconditions = preconditionsOf(operation, apiRequest);
   const request = {

@@ -36,20 +36,21 @@ export function withFixedUser(
   caller: Caller | undefined,
   input: CheckedInput,
 ): CheckedInput {
-  const user = caller?.restrictions?.user;
-  if (user === undefined) return input;
+  if (caller?.restrictions?.user === undefined) return input;
+  const { user } = caller.restrictions;
   const filled = { ...input };
   for (const part of ['query', 'body'] as const) {
     const schema = operation[part];
     if (!schema || !fieldOf(schema, 'user')) continue;
-    assertOwnUser(user, input[part].user ?? user);
+    assertOwnUser(caller, input[part].user ?? user);
     filled[part] = mergeObjects(input[part], { user });
   }
   return filled;
 }
 
-export function assertOwnUser(fixed: string, named: unknown): void {
-  if (named === fixed) return;
+export function assertOwnUser({ restrictions }: Caller, named: unknown): void {
+  const fixed = restrictions?.user;
+  if (fixed === undefined || named === fixed) return;
   throw new ToolbusError('forbidden', `This key acts only for the user "${fixed}", and cannot name another.`);
 }
 

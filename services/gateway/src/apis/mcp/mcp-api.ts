@@ -10,9 +10,10 @@ import { Log, Tracing } from '#telemetry';
 import { MemoryBudgets, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
 import { type ApiRequest, publicErrorOf, type RawInput, type Reply } from '../../requests/api-request';
 import { RequestPipeline } from '../../requests/request-pipeline';
+import { personIn, USER_HEADER } from '../../requests/user-and-actor';
 import type { Api } from '../api';
 import { refusalOfRouteError, refusing } from '../http/problem';
-import { bodyOf, headerOf, readJson } from '../http/read-request';
+import { bodyOf, headerOf, readJson, textHeaderOf } from '../http/read-request';
 import { inServerSpan, requestHeadOf, sendJson } from '../http/serving';
 import { RpcError } from './mcp-errors';
 import { serverFor } from './mcp-server';
@@ -86,7 +87,8 @@ export class McpApi implements Api {
         throw refused;
       }
     };
-    const server = serverFor({ perform, takeArguments, variables: await readVariables(request) });
+    const user = personIn(USER_HEADER, textHeaderOf(request, USER_HEADER));
+    const server = serverFor({ perform, takeArguments, variables: await readVariables(request), user });
     const transport = new ExactTransport();
     await server.connect(transport);
     const response = await transport

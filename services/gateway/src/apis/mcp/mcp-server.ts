@@ -22,9 +22,11 @@ import {
 } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, mapValues, mergeObjects, textOf } from '#json';
 import type { RawInput } from '../../requests/api-request';
+import { accountsOf, connectUrlsOf } from '../awaited-connections';
 import { RESOURCE_NOT_FOUND, RpcError } from './mcp-errors';
 
 const IDEMPOTENCY_KEY = 'toolbus/idempotency-key';
+const WANTS_CONNECT_URLS = 'toolbus/connect-urls';
 const CALL_URI_PREFIX = 'toolbus://calls/';
 const CALL_TEMPLATE = {
   name: 'call',
@@ -41,7 +43,11 @@ interface McpRequest {
   /** A call's arguments as they were sent. They are given only once, so that a waiting call does not keep them. */
   takeArguments(): Json | undefined;
   variables?: JsonObject;
+  user?: string;
 }
+
+/** A request's `_meta`, which the client's application writes, and never its model. */
+type RequestMeta = Record<string, unknown>;
 
 /** A server for one message, so that nothing is kept between requests. */
 export function serverFor(request: McpRequest): Server {
@@ -54,29 +60,32 @@ export function serverFor(request: McpRequest): Server {
     return { tools: page.data.map(toolOf), nextCursor: page.next_cursor ?? undefined };
   });
   server.setRequestHandler(CallToolRequestSchema, ({ params }) =>
-    callTool(request, params.name, params._meta?.[IDEMPOTENCY_KEY]),
+    callTool(request, params.name, params._meta ?? {}),
   );
   server.setRequestHandler(ListResourcesRequestSchema, () => ({ resources: [] }));
   server.setRequestHandler(ListResourceTemplatesRequestSchema, () => ({
     resourceTemplates: [CALL_TEMPLATE],
   }));
-  server.setRequestHandler(ReadResourceRequestSchema, async ({ params: { uri } }) => {
+  server.setRequestHandler(ReadResourceRequestSchema, async ({ params: { uri, _meta = {} } }) => {
     const call = await readCall(request, uri.replace(CALL_URI_PREFIX, ''));
     return {
-      contents: [{ uri, mimeType: CALL_TEMPLATE.mimeType, text: textOfCall(call), _meta: metaOf(call) }],
+      contents: [
+        { uri, mimeType: CALL_TEMPLATE.mimeType, text: textOfCall(call), _meta: metaOf(call, _meta) },
+      ],
     };
   });
   return server;
 }
 
-async function callTool(request: McpRequest, tool: string, key: unknown): Promise<CallToolResult> {
-  const { variables, takeArguments } = request;
+async function callTool(request: McpRequest, tool: string, meta: RequestMeta): Promise<CallToolResult> {
+  const { variables, user, takeArguments } = request;
   const readInput = (): RawInput => ({
-    body: { tool, arguments: takeArguments() ?? {}, ...(variables && { variables }) },
+    body: { tool, arguments: takeArguments() ?? {}, ...(variables && { variables }), ...(user && { user }) },
   });
+  const key = meta[IDEMPOTENCY_KEY];
   const idempotencyKey = key === undefined || key === null ? undefined : textOf(key as Json);
   try {
-    return resultOf(await request.perform<VisibleCall>(CreateModelCall, readInput, idempotencyKey));
+    return resultOf(await request.perform<VisibleCall>(CreateModelCall, readInput, idempotencyKey), meta);
   } catch (error) {
     // Returned as a tool result, so that the client's model learns why the call was not made.
     if (!(error instanceof RpcError) || error.refusal.code !== 'budget_exceeded') throw error;
@@ -86,8 +95,12 @@ async function callTool(request: McpRequest, tool: string, key: unknown): Promis
 }
 
 async function readCall(request: McpRequest, id: string): Promise<VisibleCall> {
+  const { user } = request;
   try {
-    return await request.perform<VisibleCall>(GetVisibleCall, () => ({ params: { id } }));
+    return await request.perform<VisibleCall>(GetVisibleCall, () => ({
+      params: { id },
+      query: user ? { user } : {},
+    }));
   } catch (error) {
     const isMissing = error instanceof RpcError && error.refusal.code === 'not_found';
     throw isMissing ? new RpcError(error.refusal, RESOURCE_NOT_FOUND) : error;
@@ -116,23 +129,29 @@ function inputSchemaOf(parameters: JsonObject): JsonObject {
 }
 
 /** A call that is still open is an error too, so that no client takes it for done. */
-function resultOf(call: VisibleCall): CallToolResult {
+function resultOf(call: VisibleCall, meta: RequestMeta): CallToolResult {
   return {
     content: [{ type: 'text', text: textOfCall(call) }],
     isError: call.status !== 'succeeded' && call.status !== 'dry_run',
-    _meta: metaOf(call),
+    _meta: metaOf(call, meta),
   };
 }
 
-function metaOf({ text, ...details }: VisibleCall): Record<string, unknown> {
-  return { 'toolbus/call': details };
+/** Some clients show a result's `_meta` to their model, so the links go only to an application that asks for them. */
+function metaOf({ text, connections, ...details }: VisibleCall, asked: RequestMeta): Record<string, unknown> {
+  const connect_urls = asked[WANTS_CONNECT_URLS] === true ? connectUrlsOf(connections) : undefined;
+  return { 'toolbus/call': { ...details, connect_urls } };
 }
 
-function textOfCall({ id, text, awaiting_approval }: VisibleCall): string {
-  if (text !== undefined) return text;
-  const state =
-    awaiting_approval.length > 0
-      ? 'awaits approval, and will run by itself once a person gives it'
-      : 'is still running';
-  return `The call has no result yet: it ${state}. Do not call it again. The resource ${CALL_URI_PREFIX}${id} will hold its outcome.`;
+function textOfCall(call: VisibleCall): string {
+  return (
+    call.text ??
+    `The call has no result yet: it ${stateOf(call)}. Do not call it again. The resource ${CALL_URI_PREFIX}${call.id} will hold its outcome.`
+  );
+}
+
+function stateOf({ awaiting_approval, awaiting_connection, connections }: VisibleCall): string {
+  if (awaiting_approval.length > 0) return 'awaits approval, and will run by itself once a person gives it';
+  if (awaiting_connection.length === 0) return 'is still running';
+  return `waits for the user to connect ${accountsOf(connections)}, and will run by itself once they have`;
 }

@@ -1,5 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import { AnyObject, Choice, NATS_TIMEOUT_MS, Nothing, type Operation } from '#contracts';
+import { ACTOR_HEADER } from '../../requests/user-and-actor';
 import { Problem } from '../http/problem';
 import { SchemaComponents } from '../rest/schema-components';
 import { type Procedure, summaryOf } from '../rpc/procedures';
@@ -13,6 +14,7 @@ const RequestHeaders = Type.Object(
     'Idempotency-Key': optionalText('A repeat with the same key and body joins the first request'),
     'If-Match': optionalText('Changes a definition only if it still has this ETag'),
     'If-None-Match': optionalText('With *, saves a definition only if it is new'),
+    [ACTOR_HEADER]: optionalText('The person for whom the key acts, for the audit log'),
     [TIMEOUT_HEADER]: optionalText(`When a wait or a stream ends. Default: ${NATS_TIMEOUT_MS.default}`),
     traceparent: optionalText('W3C Trace Context'),
   },

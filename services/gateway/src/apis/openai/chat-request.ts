@@ -24,6 +24,7 @@ import {
   stringifyJson,
 } from '#json';
 import { checkFieldCount, contractChecker, refusalOf } from '#schema';
+import { isPersonId } from '../../requests/user-and-actor';
 import { OpenAiMessage, readMessages } from './chat-messages';
 
 const FunctionTool = Type.Object({
@@ -53,6 +54,7 @@ const ChatBody = Closed({
   response_format: Type.Optional(ResponseFormat),
   stop: Type.Optional(Type.Union([StopText, Type.Array(StopText, { maxItems: LIMITS.stopTexts })])),
   metadata: Type.Optional(AnyObject),
+  user: Type.Optional(Type.String()),
   stream: Type.Optional(Type.Boolean()),
   stream_options: Type.Optional(Type.Object({ include_usage: Type.Optional(Nullable(Type.Boolean())) })),
 });
@@ -128,15 +130,16 @@ const IGNORED = new Set([
   'prompt_cache_key',
   'prompt_cache_retention',
   'reasoning_effort',
-  'safety_identifier',
   'seed',
   'service_tier',
   'store',
   'temperature',
   'top_p',
-  'user',
   'verbosity',
 ]);
+
+/** The first of these that can be a user's id names the user. OpenAI takes any text, so no value is refused. */
+const USER_FIELDS = ['user', 'safety_identifier'];
 
 /** A client that sets one of these relies on its effect. Each is listed with the value that has none, if any. */
 const UNSUPPORTED = new Map<string, Json | undefined>([
@@ -159,8 +162,12 @@ function filterParameters(body: JsonObject): { honoured: JsonObject; ignored: st
     const allowed = neutral === undefined ? '' : `, or send ${stringifyJson(neutral)}`;
     throw invalidField(name, `is not supported for an agent. Leave it out${allowed}.`);
   }
+  const userField = USER_FIELDS.find((name) => isPersonId(body[name]));
+  const isIgnored = (name: string): boolean =>
+    IGNORED.has(name) || (USER_FIELDS.includes(name) && name !== userField);
+  const honoured = given.filter(([name]) => !isIgnored(name) && !UNSUPPORTED.has(name));
   return {
-    honoured: objectOf(given.filter(([name]) => !IGNORED.has(name) && !UNSUPPORTED.has(name))),
-    ignored: given.map(([name]) => name).filter((name) => IGNORED.has(name)),
+    honoured: objectOf(honoured.map(([name, value]) => [name === userField ? 'user' : name, value])),
+    ignored: given.map(([name]) => name).filter(isIgnored),
   };
 }

@@ -1,18 +1,26 @@
 import {
+  type Call,
   ERROR_STATUS,
   hasTurnEnded,
   pendingApprovalsOf,
+  pendingConnectionsOf,
   type ToolbusError,
   type Turn,
   type VisibleAgent,
 } from '#contracts';
 import { stringifyJson } from '#json';
+import { accountsOf, connectUrlsOf } from '../awaited-connections';
 
-/** The reply of a workflow that awaits approval. A workflow has no model that could write one. */
-const WAITING = 'This awaits approval, and will go on by itself once a person gives it. Do not ask again.';
+export function contentOf({ status, output, calls }: Turn): string {
+  return status === 'waiting' ? [output, waitingTextOf(calls)].filter(Boolean).join('\n\n') : output;
+}
 
-export function contentOf({ status, output }: Turn): string {
-  return status === 'waiting' ? [output, WAITING].filter(Boolean).join('\n\n') : output;
+/** The reply of a workflow that awaits a person. A workflow has no model that could write one. */
+function waitingTextOf(calls: Call[]): string {
+  const unconnected = calls.flatMap(pendingConnectionsOf);
+  return unconnected.length === 0 || calls.flatMap(pendingApprovalsOf).length > 0
+    ? 'This awaits approval, and will go on by itself once a person gives it. Do not ask again.'
+    : `This waits for the user to connect ${accountsOf(unconnected)}, and will go on by itself once they have. Do not ask again.`;
 }
 
 export function completionOf(turn: Turn, model: string): object {
@@ -65,10 +73,23 @@ export function usageOf({ usage }: Turn): object {
   };
 }
 
-/** Ids only: a turn's calls hold what is hidden from models. */
+/**
+ * No whole calls, since they hold what is hidden from models. This goes beside `choices`, because clients put a
+ * choice's message into the history that their next model reads.
+ */
 export function detailsOf({ id, conversation_id, trace_id, stop_reason, model, calls }: Turn): object {
   const awaiting_approval = calls.flatMap((call) => pendingApprovalsOf(call).map((pending) => pending.id));
-  return { turn_id: id, conversation_id, trace_id, stop_reason, model, awaiting_approval };
+  const unconnected = calls.flatMap(pendingConnectionsOf);
+  return {
+    turn_id: id,
+    conversation_id,
+    trace_id,
+    stop_reason,
+    model,
+    awaiting_approval,
+    awaiting_connection: unconnected.map((pending) => pending.id),
+    connect_urls: connectUrlsOf(unconnected),
+  };
 }
 
 export function modelOf({ name, created_at }: VisibleAgent): object {
@@ -100,7 +121,7 @@ export function errorOf({ code, message, extras }: ToolbusError): OpenAiError {
 const FAILED_DEPENDENCY = 424;
 const MAX_NAMED_EFFECTS = 10;
 
-/** Nothing for a turn that has completed or awaits approval. `hasKey`: a repeat would join this turn. */
+/** Nothing for a turn that has completed or awaits a person. `hasKey`: a repeat would join this turn. */
 export function failureOf(turn: Turn, hasKey = false): { status: number; body: OpenAiError } | undefined {
   if (turn.status === 'completed' || turn.status === 'waiting') return undefined;
   const cause = causeOf(turn);

@@ -13,6 +13,7 @@ import {
   TakeWorkerCalls,
 } from '#contracts';
 import { IDEMPOTENCY_KEY_CHARS } from '../../requests/request-identity';
+import { ACTOR_HEADER, USER_HEADER } from '../../requests/user-and-actor';
 import { callbackRoute } from '../callback/callback-api';
 import { Problem, PROBLEM_TYPE } from '../http/problem';
 import { twilioRoutes } from '../twilio/twilio-routes';
@@ -31,6 +32,18 @@ const PRECONDITIONS = [
   { name: 'If-Match', description: 'Only if the definition still has this ETag' },
   { name: 'If-None-Match', description: 'With *, only if there is no such definition' },
 ].map((header) => ({ ...header, in: 'header', schema: Type.String() }));
+const PERSON_FORM = "1 to 200 printable characters, as UTF-8, or percent-encoded after `UTF-8''`";
+const ACTOR = {
+  name: ACTOR_HEADER,
+  in: 'header',
+  description: `The person for whom the key acts, for the audit log: ${PERSON_FORM}`,
+  schema: Type.String({ minLength: 1 }),
+};
+const USER = {
+  ...ACTOR,
+  name: USER_HEADER,
+  description: `The end user whose calls these are: ${PERSON_FORM}`,
+};
 const ETAG = { ETag: { description: 'For If-Match', schema: Type.String() } };
 const LAST_EVENT_ID = { name: 'Last-Event-ID', in: 'header', schema: Type.Integer({ minimum: 0 }) };
 
@@ -90,6 +103,7 @@ function describe(operation: Operation, schemas: SchemaComponents): object {
       ...parametersOf(operation.query, 'query'),
       ...(operation.repeatable || operation.conditional ? [IDEMPOTENCY_KEY] : []),
       ...(operation.conditional ? PRECONDITIONS : []),
+      ...(operation.method === 'GET' ? [] : [ACTOR]),
       ...(operation === FollowConversation ? [LAST_EVENT_ID] : []),
     ],
     requestBody: body && {
@@ -142,7 +156,7 @@ function foreignRoute(operation: Operation, api: string): object {
       description: `See docs/${api}.md.`,
       tags: [api],
       security: securityOf(operation),
-      parameters: parametersOf(params, 'path'),
+      parameters: [...parametersOf(params, 'path'), ...(operation === CreateModelCall ? [USER] : [])],
       requestBody: method === 'POST' ? { required: true, content } : undefined,
       responses: { 200: { description: 'OK', content }, default: { description: 'A refusal', content } },
     },

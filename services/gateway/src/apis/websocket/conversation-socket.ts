@@ -21,6 +21,7 @@ const CLOSE_CODE_BASE = 4000;
 
 interface Opening {
   key: string | undefined;
+  actor: string | undefined;
   conversationId: string;
   query: unknown;
 }
@@ -106,6 +107,7 @@ export class ConversationSocket {
   private perform({ operation, input, idempotencyKey }: Command): Promise<Answer> {
     const request = {
       key: this.opening.key,
+      actor: this.opening.actor,
       idempotencyKey,
       readInput: () => input,
       onAuthenticated: (holder: string) => (this.holder = holder),

@@ -6,9 +6,10 @@ import { Lifecycle } from '#runtime';
 import { Log, Tracing } from '#telemetry';
 import { MemoryBudgets } from '../../memory/memory-budgets';
 import { RequestPipeline } from '../../requests/request-pipeline';
+import { ACTOR_HEADER } from '../../requests/user-and-actor';
 import type { Api } from '../api';
 import { sendProblem } from '../http/problem';
-import { bearerKeyOf, headerOf } from '../http/read-request';
+import { bearerKeyOf, headerOf, textHeaderOf } from '../http/read-request';
 import { ConversationSocket } from './conversation-socket';
 import { keyAmong, SOCKET_PATH, SUBPROTOCOL } from './socket-protocol';
 
@@ -44,7 +45,8 @@ export class WebSocketApi implements Api {
         sendProblem(reply, new ToolbusError('invalid_request', 'Open this route as a WebSocket.')),
       wsHandler: (socket, request) => {
         const key = bearerKeyOf(request) ?? keyAmong(headerOf(request, 'sec-websocket-protocol'));
-        const opening = { key, conversationId: request.params.id, query: request.query };
+        const actor = textHeaderOf(request, ACTOR_HEADER);
+        const opening = { key, actor, conversationId: request.params.id, query: request.query };
         const connection = new ConversationSocket(
           socket,
           opening,
