@@ -2,6 +2,8 @@ import { Module } from '@nestjs/common';
 import { outboxGauges, UsageRelay } from '#usage';
 import { ConversationsController } from './api/conversations.controller';
 import { HistoryController } from './api/history.controller';
+import { PermittedWork } from './api/permitted-work';
+import { RequestLimits } from './api/request-limits';
 import { TurnCanceller } from './api/turn-canceller';
 import { TurnReader } from './api/turn-reader';
 import { TurnStarter } from './api/turn-starter';
@@ -23,6 +25,7 @@ import { Retention } from './erasure/retention';
 import { GenerationRunner } from './generation/generation-runner';
 import { Leases } from './generation/leases';
 import { LostGenerations } from './generation/lost-generations';
+import { ModelBudget } from './generation/model-budget';
 import { ModelCalls } from './generation/model-calls';
 import { ModelCircuits } from './generation/model-circuits';
 import { ModelMetrics } from './generation/model-metrics';
@@ -39,8 +42,9 @@ import { WorkflowRunsController } from './workflows/workflow-runs.controller';
 const storage = [ConversationRows, EventRows, Histories, PayloadRows, TurnRows, Setups];
 const core = [Conversations, Effects, ExecutorClient];
 const requests = [EarlierCompletions, InheritedCalls, TurnCanceller, TurnReader, TurnStarter];
+const admission = [PermittedWork, RequestLimits];
 const generation = [GenerationRunner, Leases, PromptBuilder, PromptMemory];
-const models = [ModelCalls, ModelCircuits, ModelSecrets];
+const models = [ModelBudget, ModelCalls, ModelCircuits, ModelSecrets];
 const background = [CallSweeper, Eraser, LostGenerations, Retention, UsageRelay];
 const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
 
@@ -55,6 +59,15 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     TurnsController,
     WorkflowRunsController,
   ],
-  providers: [...storage, ...core, ...requests, ...generation, ...models, ...background, ...telemetry],
+  providers: [
+    ...storage,
+    ...core,
+    ...requests,
+    ...admission,
+    ...generation,
+    ...models,
+    ...background,
+    ...telemetry,
+  ],
 })
 export class OrchestratorModule {}

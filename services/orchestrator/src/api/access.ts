@@ -1,6 +1,8 @@
-import { type Caller, notFound } from '#contracts';
-import type { Change } from '../machine/change';
-import type { ConversationKey } from '../storage/conversation-rows';
+import { assertMayUse, type Caller, hasLists, likePatternsOf, maySeeWorkOf, mayUse } from '#contracts';
+import { notFound, notListed } from '#contracts';
+import { firstAgentOf, hasOwnTools } from '../machine/opened-with';
+import type { ConversationState } from '../machine/state';
+import type { ConversationKey, ListFilter } from '../storage/conversation-rows';
 
 /** A browser's token opens one conversation. */
 export function mayOpen(caller: Caller, conversationId: string): boolean {
@@ -13,6 +15,40 @@ export function keyFor(caller: Caller, id: string): ConversationKey {
   return { tenantId: caller.tenant_id, id: id.toLowerCase() };
 }
 
-export function requireUndeleted({ state }: Change): void {
-  if (state.deletion) throw notFound('conversation', state.id);
+/** Throws `not_found` for one that is deleted or another user's, and `forbidden` for one that the key does not list. */
+export function requireAccess(caller: Caller, state: ConversationState): void {
+  if (state.deletion || !maySeeWorkOf(caller, state.context.user)) throw notFound('conversation', state.id);
+  const unlisted = unlistedPartOf(caller, state);
+  if (unlisted) throw notListed(unlisted);
+}
+
+export function isListed(caller: Caller, state: ConversationState): boolean {
+  return unlistedPartOf(caller, state) === undefined;
+}
+
+/** Narrows a list's query to what the key may see. */
+export function listFilterOf(caller: Caller, query: ListFilter): ListFilter {
+  const user = caller.restrictions?.user ?? query.user;
+  return { ...query, user, firstAgents: likePatternsOf(caller, 'agents') };
+}
+
+/** For a request that opens a conversation. */
+export function requireListed(caller: Caller, { agent, tools }: { agent?: string; tools?: unknown[] }): void {
+  if (agent === undefined) refuseKeyWithLists(caller, 'a bare model');
+  else assertMayUse(caller, 'agents', agent);
+  if (tools?.length) refuseKeyWithLists(caller, "a conversation's own tools");
+}
+
+/** For what no list can name. */
+export function refuseKeyWithLists(caller: Caller, what: string): void {
+  if (hasLists(caller)) throw notListed(what);
+}
+
+function unlistedPartOf(caller: Caller, state: ConversationState): string | undefined {
+  if (!hasLists(caller)) return undefined;
+  if (state.kind === 'run' || state.parent) return 'workflows';
+  const agent = firstAgentOf(state);
+  if (agent === null) return 'a bare model';
+  if (!mayUse(caller, 'agents', agent)) return `the agent "${agent}"`;
+  return hasOwnTools(state) ? "a conversation's own tools" : undefined;
 }

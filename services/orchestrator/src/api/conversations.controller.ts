@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import {
+  authorOf,
   type Caller,
   type Conversation as ConversationView,
   CreateConversation,
@@ -10,6 +11,7 @@ import {
   ForkConversation,
   GetConversation,
   HangUp,
+  idempotencyMismatch,
   invalidField,
   isOutage,
   ListConversations,
@@ -23,19 +25,20 @@ import { withWorkerGroups } from '../definitions/worker-groups';
 import { Eraser } from '../erasure/eraser';
 import { hangUp } from '../machine/accept';
 import type { Command } from '../machine/advance';
+import { auditDeletion, deleteConversation } from '../machine/deletion';
 import { forkConversation } from '../machine/fork';
 import { openChat } from '../machine/new-conversation';
 import { bytesOf } from '../machine/payloads';
 import type { Checkpoint, Conversation, ConversationState } from '../machine/state';
-import { deleteConversation } from '../machine/stop-work';
 import { redactorOf } from '../machine/variables';
 import { ConversationRows } from '../storage/conversation-rows';
 import { EventRows } from '../storage/event-rows';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
-import { keyFor, requireUndeleted } from './access';
+import { isListed, keyFor, listFilterOf, requireAccess, requireListed } from './access';
 import { idempotent } from './idempotent';
-import { TurnStarter } from './turn-starter';
+import { PermittedWork } from './permitted-work';
+import { RequestLimits } from './request-limits';
 
 @Controller()
 export class ConversationsController {
@@ -46,7 +49,8 @@ export class ConversationsController {
     private readonly histories: Histories,
     private readonly events: EventRows,
     private readonly setups: Setups,
-    private readonly starter: TurnStarter,
+    private readonly permitted: PermittedWork,
+    private readonly limits: RequestLimits,
     private readonly eraser: Eraser,
   ) {}
 
@@ -58,18 +62,25 @@ export class ConversationsController {
     const settings = { ...request.body, tools: withWorkerGroups(request.body.tools, request.request_id) };
     if ((settings.agent === undefined) === (settings.model === undefined))
       throw invalidField('agent', 'or model must be given, and not both.');
-    return this.open(request, async (change) => {
+    requireListed(caller, settings);
+    const checks = this.limits.checksFor(caller);
+    const { body } = await this.open(request, async (change) => {
       const setup = await this.setups.current({ ...settings, tenantId: caller.tenant_id }, caller.revision);
-      if (setup.on_start.length > 0) await this.starter.requireBudget(caller);
+      if (setup.on_start.length > 0) await checks.requireBudget(caller.user);
       await openChat(change, setup, settings, { parentTraceparent: currentTraceparent() });
+      if (change.state.openingTurnId) await checks.admit(caller.user);
     });
+    // These two are for a repeat, which runs no command.
+    if (body.user !== caller.user) throw idempotencyMismatch();
+    if (body.opening_turn_id) await checks.admit(caller.user);
+    return { body };
   }
 
   @MessagePattern(ForkConversation.subject)
   fork(@Payload() request: PayloadOf<typeof ForkConversation>): Promise<ReplyOf<typeof ForkConversation>> {
     const { caller, params, body } = request;
     return this.open(request, async (change) => {
-      const parent = await this.rows.get(keyFor(caller, params.id));
+      const parent = await this.permitted.conversation(caller, params.id);
       const earlier = body.after_turn ? await this.checkpointAfter(parent.state, body.after_turn) : undefined;
       await forkConversation(change, parent, await this.histories.sizeOf(parent.state), earlier);
     });
@@ -79,7 +90,7 @@ export class ConversationsController {
   async get(
     @Payload() { caller, params }: PayloadOf<typeof GetConversation>,
   ): Promise<ReplyOf<typeof GetConversation>> {
-    const stored = await this.rows.get(keyFor(caller, params.id));
+    const stored = await this.permitted.conversation(caller, params.id);
     return { body: await conversationView(stored, stored.updatedAt) };
   }
 
@@ -87,21 +98,29 @@ export class ConversationsController {
   async list(
     @Payload() { caller, query }: PayloadOf<typeof ListConversations>,
   ): Promise<ReplyOf<typeof ListConversations>> {
-    const page = await this.rows.list(caller.tenant_id, query, 'chat', async (stored) => ({
-      item: await conversationView(stored, stored.updatedAt),
-      bytes: bytesOf(stored.state.variables, stored.state.greeting),
-    }));
+    const page = await this.rows.list(
+      caller.tenant_id,
+      listFilterOf(caller, query),
+      'chat',
+      async (stored) => {
+        // The columns that the query reads are not set in a row that format 1 wrote.
+        if (!isListed(caller, stored.state)) return undefined;
+        const item = await conversationView(stored, stored.updatedAt);
+        return { item, bytes: bytesOf(stored.state.variables, stored.state.greeting) };
+      },
+    );
     return { body: page };
   }
 
   @MessagePattern(DeleteConversation.subject)
   async delete(
-    @Payload() { caller, params }: PayloadOf<typeof DeleteConversation>,
+    @Payload() { request_id, caller, params }: PayloadOf<typeof DeleteConversation>,
   ): Promise<ReplyOf<typeof DeleteConversation>> {
     const deleted = await this.conversations.change(
       keyFor(caller, params.id),
       (change) => {
-        requireUndeleted(change);
+        requireAccess(caller, change.state);
+        auditDeletion(change, request_id, authorOf(caller));
         return deleteConversation(change);
       },
       ({ state, payloads }) => ({ state, payloads }),
@@ -140,6 +159,7 @@ export class ConversationsController {
       async () => {
         const stored = await this.rows.find({ tenantId: caller.tenant_id, id });
         if (!stored || stored.state.deletion) return undefined;
+        if (stored.state.fingerprint === fingerprint) requireAccess(caller, stored.state);
         return {
           fingerprint: stored.state.fingerprint,
           answer: await conversationView(stored, stored.updatedAt),
@@ -178,6 +198,7 @@ async function conversationView(
   const variables = await payloads.read(state.variables);
   return {
     id: state.id,
+    user: state.context.user,
     status: state.ended ? 'ended' : 'open',
     agent: state.agent,
     model: state.model,

@@ -5,18 +5,18 @@ import type { PayloadOf, ReplyOf } from '#contracts';
 import { acceptMessage } from '../machine/accept';
 import { interruptTurn, keepOnlyHeard } from '../machine/stop-work';
 import { isUnheard, messageView } from '../messages/history-message';
-import { ConversationRows } from '../storage/conversation-rows';
 import { Conversations } from '../conversations/conversations';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
-import { keyFor, requireUndeleted } from './access';
+import { keyFor, requireAccess } from './access';
 import { idempotent } from './idempotent';
+import { PermittedWork } from './permitted-work';
 
 @Controller()
 export class HistoryController {
   constructor(
     private readonly conversations: Conversations,
-    private readonly rows: ConversationRows,
+    private readonly permitted: PermittedWork,
     private readonly histories: Histories,
     private readonly turns: TurnRows,
   ) {}
@@ -25,7 +25,7 @@ export class HistoryController {
   async list(
     @Payload() { caller, params, query }: PayloadOf<typeof ListMessages>,
   ): Promise<ReplyOf<typeof ListMessages>> {
-    const { state } = await this.rows.get(keyFor(caller, params.id));
+    const { state } = await this.permitted.conversation(caller, params.id);
     const { data, next_cursor } = await this.histories.page(state, query);
     return { body: { data: data.filter((message) => !isUnheard(message)).map(messageView), next_cursor } };
   }
@@ -37,6 +37,7 @@ export class HistoryController {
       fingerprint,
       async () => {
         const receipt = await this.histories.findReceipt(caller.tenant_id, id);
+        if (receipt && caller.restrictions) await this.permitted.conversation(caller, params.id);
         return receipt && { ...receipt, answer: receipt.message };
       },
       async () => {
@@ -46,7 +47,7 @@ export class HistoryController {
           message: { role: body.role, content: body.content, created_at: new Date().toISOString() },
         };
         await this.conversations.change(keyFor(caller, params.id), (change) => {
-          requireUndeleted(change);
+          requireAccess(caller, change.state);
           acceptMessage(change, receipt);
         });
         return receipt.message;
@@ -66,7 +67,7 @@ export class HistoryController {
       throw invalidField('turn_id', 'must be given with heard.');
     const named = turnId === undefined ? undefined : await this.turns.findRecord(key.tenantId, turnId);
     await this.conversations.change(key, async (change) => {
-      requireUndeleted(change);
+      requireAccess(caller, change.state);
       if (turnId && named?.conversationId !== key.id) {
         throw invalidField('turn_id', 'must be a turn of this conversation.');
       }

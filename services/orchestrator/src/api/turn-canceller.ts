@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { type Caller, notFound, type Turn } from '#contracts';
+import { type Caller, maySeeWorkOf, notFound, type Turn } from '#contracts';
 import { ExecutorClient } from '../calls/executor-client';
 import { Conversations } from '../conversations/conversations';
 import { unblockCancelledCalls } from '../machine/call-update';
 import { cancelTurn } from '../machine/stop-work';
 import { TurnRows } from '../storage/turn-rows';
-import { mayOpen } from './access';
+import { mayOpen, requireAccess } from './access';
 import { TurnReader } from './turn-reader';
 
 /** A live generation stops within the first of these. One whose process has died takes until its lease ends. */
@@ -29,7 +29,11 @@ export class TurnCanceller {
     const key = { tenantId, id: record.conversationId };
     const { payloads, withdrawn } = await this.conversations.change(
       key,
-      (change) => cancelTurn(change, id),
+      (change) => {
+        if (!maySeeWorkOf(caller, change.state.context.user)) throw notFound('turn', turnId);
+        requireAccess(caller, change.state);
+        return cancelTurn(change, id);
+      },
       ({ state, payloads }) => ({
         payloads,
         withdrawn: state.calls.filter((call) => call.withdrawn && call.turnId === id),

@@ -1,16 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import { type Call, type Caller, callsWithTexts, hasCallEnded, isOutage, LIMITS, notFound } from '#contracts';
-import { pendingApprovalsOf, ReadCallRecords, RenderCallTexts, type Turn } from '#contracts';
+import { isWaitingForPerson, ReadCallRecords, RenderCallTexts, type Turn } from '#contracts';
 import { ExecutorClient } from '../calls/executor-client';
 import { jsonBytes } from '../machine/payloads';
 import { shortenedCall } from '../machine/turn-view';
 import { TurnRows } from '../storage/turn-rows';
-import { mayOpen } from './access';
+import { PermittedWork } from './permitted-work';
 
 const TIMEOUT = { timeoutMs: 2000 };
 /** For the calls that have changed since their turn was written. */
 const UPDATED_CALLS_BYTES = LIMITS.turnCallsBytes / 2;
+const NO_WAIT: Partial<Call> = {
+  connector: undefined,
+  connect_url: undefined,
+  connection_expires_at: undefined,
+  pending_approvals: undefined,
+  pending_connections: undefined,
+};
 
 /** Reads turns, with each call that was open when its turn was written as it stands now. */
 @Injectable()
@@ -18,12 +25,14 @@ export class TurnReader {
   constructor(
     private readonly rows: TurnRows,
     private readonly executor: ExecutorClient,
+    private readonly permitted: PermittedWork,
     private readonly bus: Bus,
   ) {}
 
   async get(caller: Caller, id: string): Promise<Turn> {
     const turn = await this.rows.find(caller.tenant_id, id);
-    if (!turn || !mayOpen(caller, turn.conversation_id)) throw notFound('turn', id);
+    if (!turn) throw notFound('turn', id);
+    await this.permitted.requireTurn(caller, turn);
     const [current] = await this.withCurrentCalls(caller.tenant_id, [turn]);
     return current as Turn;
   }
@@ -39,8 +48,8 @@ export class TurnReader {
     }
     return turns.map((turn) => {
       const calls = turn.calls.map((listed) => current.get(listed.id) ?? listed);
-      const isDecided = turn.status === 'waiting' && calls.flatMap(pendingApprovalsOf).length === 0;
-      return { ...turn, calls, status: isDecided ? 'running' : turn.status };
+      const hasGoneOn = turn.status === 'waiting' && !calls.some(isWaitingForPerson);
+      return { ...turn, calls, status: hasGoneOn ? 'running' : turn.status };
     });
   }
 
@@ -60,13 +69,14 @@ export class TurnReader {
 
     const leftOut = new Map(open.filter(({ id }) => !current.has(id)).map((call) => [call.id, call]));
     if (leftOut.size === 0) return;
-    for (const { id, status } of await this.executor.readStatuses(
+    for (const { id, status, awaits_approval: isWaiting } of await this.executor.readStatuses(
       tenant_id,
       [...leftOut.values()],
       TIMEOUT.timeoutMs,
     )) {
       const listed = leftOut.get(id) as Call;
-      current.set(id, { ...listed, status, output_omitted: hasCallEnded(status) || listed.output_omitted });
+      const output_omitted = hasCallEnded(status) || listed.output_omitted;
+      current.set(id, { ...listed, ...(!isWaiting && NO_WAIT), status, output_omitted });
     }
   }
 }

@@ -6,21 +6,22 @@ import { ExecutorClient } from '../calls/executor-client';
 import { InheritedCalls } from '../calls/inherited-calls';
 import { Setups, setupRequestOf } from '../definitions/setups';
 import { acceptTurn } from '../machine/accept';
-import { applyDecisions } from '../machine/call-update';
+import { endWaits } from '../machine/call-update';
 import type { Change } from '../machine/change';
 import { openChat } from '../machine/new-conversation';
-import { isAwaitingApproval } from '../machine/turn-view';
 import { markVariables } from '../machine/variables';
+import { isTurnWaiting } from '../machine/waiting';
 import { checkedOutputSchema } from '../prompts/output-schema';
 import { requirePossibleChoice } from '../prompts/tool-choice';
-import { ConversationRows } from '../storage/conversation-rows';
+import { keyOf } from '../storage/conversation-rows';
 import { TurnRows } from '../storage/turn-rows';
-import { keyFor } from './access';
+import { requireListed } from './access';
+import { PermittedWork } from './permitted-work';
 import { TurnCanceller } from './turn-canceller';
 import { TurnReader } from './turn-reader';
 import { TurnStarter } from './turn-starter';
 
-const DECISIONS_TIMEOUT_MS = 2000;
+const WAITS_TIMEOUT_MS = 2000;
 
 @Controller()
 export class TurnsController {
@@ -29,7 +30,7 @@ export class TurnsController {
     private readonly reader: TurnReader,
     private readonly canceller: TurnCanceller,
     private readonly rows: TurnRows,
-    private readonly conversationRows: ConversationRows,
+    private readonly permitted: PermittedWork,
     private readonly setups: Setups,
     private readonly executor: ExecutorClient,
     private readonly inheritedCalls: InheritedCalls,
@@ -39,12 +40,13 @@ export class TurnsController {
   async create(@Payload() request: PayloadOf<typeof CreateTurn>): Promise<ReplyOf<typeof CreateTurn>> {
     const { caller } = request;
     const { agent, conversation_id, input, variables, tool_choice: toolChoice, interrupt } = request.body;
-    const { output_schema } = request.body;
+    const { output_schema, user } = request.body;
     if ((agent === undefined) === (conversation_id === undefined))
       throw invalidField('agent', 'or conversation_id must be given, and not both.');
     const turn = { type: 'message', input, toolChoice, interrupt } as const;
 
     if (conversation_id === undefined) {
+      requireListed(caller, { agent });
       const body = await this.starter.inNewConversation(request, async (change, identity) => {
         const setup = await this.setups.current({ tenantId: caller.tenant_id, agent }, caller.revision);
         requirePossibleChoice(toolChoice, setup);
@@ -59,14 +61,15 @@ export class TurnsController {
       });
       return { body };
     }
-    const body = await this.starter.inConversation(request, conversation_id, async (change, identity) => {
+    const target = { conversationId: conversation_id, user };
+    const body = await this.starter.inConversation(request, target, async (change, identity) => {
       const setup = await this.setups.current(
         await setupRequestOf(change.state, change.payloads),
         caller.revision,
       );
       requirePossibleChoice(toolChoice, setup);
       await markVariables(change, setup.marks);
-      await this.catchUpOnDecisions(change);
+      await this.catchUpOnWaits(change);
       await this.inheritedCalls.catchUp(change);
       // A turn that has to wait looks its definitions up when it starts, as the agent may change until then.
       await acceptTurn(change, {
@@ -96,8 +99,7 @@ export class TurnsController {
   async list(
     @Payload() { caller, params, query }: PayloadOf<typeof ListTurns>,
   ): Promise<ReplyOf<typeof ListTurns>> {
-    const key = keyFor(caller, params.id);
-    await this.conversationRows.get(key);
+    const key = keyOf((await this.permitted.conversation(caller, params.id)).state);
     const page = await this.rows.page(key, query);
     return { body: { ...page, data: await this.reader.withCurrentCalls(key.tenantId, page.data) } };
   }
@@ -110,13 +112,13 @@ export class TurnsController {
   }
 
   /** A decision that has been answered holds for the client's next turn, even if its update is still on its way. */
-  private async catchUpOnDecisions(change: Change): Promise<void> {
+  private async catchUpOnWaits(change: Change): Promise<void> {
     const { context, calls } = change.state;
-    if (!isAwaitingApproval(change.state)) return;
+    if (!isTurnWaiting(change.state)) return;
     try {
-      const awaiting = calls.filter(({ awaitsApproval }) => awaitsApproval);
-      const statuses = await this.executor.readStatuses(context.tenant_id, awaiting, DECISIONS_TIMEOUT_MS);
-      applyDecisions(
+      const awaiting = calls.filter(({ wait }) => wait);
+      const statuses = await this.executor.readStatuses(context.tenant_id, awaiting, WAITS_TIMEOUT_MS);
+      endWaits(
         change,
         statuses.filter((call) => !call.awaits_approval).map(({ id }) => id),
       );

@@ -3,8 +3,9 @@ import { Config } from '#config';
 import { hasCallEnded } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Eraser } from '../erasure/eraser';
+import type { OpenCall } from '../machine/state';
 import { ConversationRows, type StoredConversation } from '../storage/conversation-rows';
-import { ExecutorClient } from './executor-client';
+import { type CallProgress, ExecutorClient } from './executor-client';
 import { ResendSchedule } from './resend-schedule';
 
 /** Small, because a batch holds up everything else in the process. */
@@ -59,7 +60,7 @@ export class CallSweeper {
       const call = byId.get(open.id);
       const hasEnded = call !== undefined && hasCallEnded(call.status);
       const needsWithdrawal = open.withdrawn && !hasEnded;
-      const isUpToDate = call && !hasEnded && call.awaits_approval === Boolean(open.awaitsApproval);
+      const isUpToDate = call && !hasEnded && knowsWait(open, call);
       if (isUpToDate && !needsWithdrawal) return [];
       const ask = (): Promise<void> =>
         needsWithdrawal ? this.executor.withdraw(payloads, open) : this.executor.resend(payloads, open);
@@ -67,4 +68,9 @@ export class CallSweeper {
     });
     await Promise.all(this.resends.due(missing, performance.now()).map(({ ask }) => ask()));
   }
+}
+
+/** A call can go from one wait to another, such as from its approval to a connection. */
+function knowsWait(open: OpenCall, { awaits_approval: isWaiting }: CallProgress): boolean {
+  return isWaiting ? open.wait !== undefined : open.wait === undefined;
 }

@@ -10,7 +10,7 @@ import type { OpenCall } from '../machine/state';
 /** Larger orders of one turn go one at a time, as each is written out whole, with its tool and variables. */
 const SMALL_ORDER_BYTES = 32 * 1024;
 
-type CallStatuses = ReplyOf<typeof ReadCalls>['calls'];
+export type CallProgress = ReplyOf<typeof ReadCalls>['calls'][number];
 
 /** Tells the executor which calls are wanted and which no longer are, and asks how far they have come. */
 @Injectable()
@@ -33,7 +33,7 @@ export class ExecutorClient {
   }
 
   /** Leaves out the calls that the executor has not got. */
-  async readStatuses(tenantId: string, calls: { id: string }[], timeoutMs?: number): Promise<CallStatuses> {
+  async readStatuses(tenantId: string, calls: { id: string }[], timeoutMs?: number): Promise<CallProgress[]> {
     const ids = calls.map(({ id }) => id);
     return (await this.bus.request(ReadCalls, { tenant_id: tenantId, ids }, { timeoutMs })).calls;
   }

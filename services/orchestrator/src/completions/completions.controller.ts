@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { CreateCompletionTurn, type PayloadOf, type ReplyOf } from '#contracts';
+import { requireListed } from '../api/access';
 import { TurnStarter } from '../api/turn-starter';
 import { Setups } from '../definitions/setups';
 import { openCompletion } from '../machine/new-conversation';
@@ -26,8 +27,9 @@ export class CompletionsController {
     const { caller, body } = request;
     const { agent, variables, tool_choice: toolChoice } = body;
     const tenantId = caller.tenant_id;
+    requireListed(caller, { agent });
     const accepted = await this.starter.inNewConversation(request, async (change, identity) => {
-      const { messagesByTurn, resumption } = await this.earlier.restore(tenantId, body);
+      const { messagesByTurn, resumption } = await this.earlier.restore(caller, body);
       const current = resumption?.agent ?? agent;
       const setup = await this.setups.current({ tenantId, agent: current }, caller.revision);
       const named =

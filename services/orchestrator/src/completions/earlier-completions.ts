@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { type ChatInput, conversationOpenedBy, LIMITS, ToolbusError } from '#contracts';
+import { type Caller, type ChatInput, conversationOpenedBy, LIMITS, ToolbusError } from '#contracts';
+import { isListed } from '../api/access';
 import { requireOpen } from '../machine/accept';
 import type { Resumption } from '../machine/new-conversation';
 import type { Checkpoint, CompletionOrigin, Conversation } from '../machine/state';
@@ -31,14 +32,14 @@ export class EarlierCompletions {
     private readonly histories: Histories,
   ) {}
 
-  async restore(tenantId: string, { agent, messages }: ChatInput): Promise<Restored> {
+  async restore(caller: Caller, { agent, messages }: ChatInput): Promise<Restored> {
     const room = { bytes: LIMITS.historyBytes };
     const lastReply = messages.filter(({ role }) => role === 'assistant').slice(-1);
     const continuedId = turnsOfClientCalls(lastReply).at(-1);
     const messagesByTurn = new Map<string, NewMessage[]>();
     let continued: EarlierTurn | undefined;
     for (const id of turnsOfClientCalls(messages).slice(-RESTORED_TURNS)) {
-      const turn = await this.find(tenantId, id);
+      const turn = await this.find(caller, id);
       if (!turn) continue;
       messagesByTurn.set(
         id,
@@ -50,7 +51,7 @@ export class EarlierCompletions {
     if (continuedId === undefined) return { messagesByTurn };
     if (!continued) {
       const detail =
-        'The turn that made the last tool_calls is not stored, so the agent might repeat its own calls. Start again without them.';
+        'The turn that made the last tool_calls is not stored, or is for another user or an agent that this key cannot use, so the agent might repeat its own calls. Start again without them.';
       throw new ToolbusError('conflict', detail);
     }
     return {
@@ -59,13 +60,17 @@ export class EarlierCompletions {
     };
   }
 
-  private async find(tenantId: string, turnId: string): Promise<EarlierTurn | undefined> {
+  /** Only a turn for the same user, or for none if the request has none, and of an agent that the key may use. */
+  private async find(caller: Caller, turnId: string): Promise<EarlierTurn | undefined> {
+    const tenantId = caller.tenant_id;
     const [conversation, record] = await Promise.all([
       this.rows.find({ tenantId, id: conversationOpenedBy(turnId) }),
       this.turns.findRecord(tenantId, turnId),
     ]);
     const { agent, clientMessages } = conversation?.state.completionOrigin ?? {};
     if (!conversation || agent === undefined || !clientMessages || !record?.checkpoint) return undefined;
+    if (conversation.state.context.user !== caller.user || !isListed(caller, conversation.state))
+      return undefined;
     return { agent, clientMessages, conversation, checkpoint: record.checkpoint };
   }
 

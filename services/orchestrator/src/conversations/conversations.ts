@@ -11,7 +11,7 @@ import { Change } from '../machine/change';
 import { closeGeneration, type GenerationReport, applyGenerationReport } from '../machine/generation-report';
 import { blankState } from '../machine/new-conversation';
 import { failOpenTurns } from '../machine/stop-work';
-import { isAwaitingApproval } from '../machine/turn-view';
+import { isTurnWaiting } from '../machine/waiting';
 import { type Commit, commitChanges } from '../storage/commit-changes';
 import {
   type ConversationKey,
@@ -181,7 +181,7 @@ export class Conversations {
     payloads.markCommitted();
     if (!state.turn && state.calls.length === 0) payloads.keepOnly(state.variables, state.tools);
     // A conversation that has ended, or waits for a person, holds no memory.
-    if (state.deletion || state.ended || isAwaitingApproval(state)) this.histories.forget(state.id);
+    if (state.deletion || state.ended || isTurnWaiting(state)) this.histories.forget(state.id);
     else {
       this.cache.set(state.id, { state, payloads, revision, stateText, updatedAt: now });
       this.histories.addCommitted(change);

@@ -4,14 +4,15 @@ import { EraseCalls } from '#contracts';
 import { Database } from '#database';
 import { ExecutorClient } from '../calls/executor-client';
 import { Conversations } from '../conversations/conversations';
+import { completeErasure, deleteConversation, forgetCalls } from '../machine/deletion';
 import type { Conversation } from '../machine/state';
-import { completeErasure, deleteConversation, forgetCalls } from '../machine/stop-work';
 import { ConversationRows, keyOf, unlessNotFound } from '../storage/conversation-rows';
 
 const RECORD_TABLES = ['messages', 'events', 'turns', 'receipts'];
+export const CONTENT_TABLES = [...RECORD_TABLES, 'payloads'];
 
 /** The clauses that erase what belongs to the conversations whose ids a query gives. */
-export function eraseContents(ids: string, tables = [...RECORD_TABLES, 'payloads']): string {
+export function eraseContents(ids: string, tables = CONTENT_TABLES): string {
   return tables
     .map((table) => `erased_${table} AS (DELETE FROM ${table} WHERE conversation_id = ANY (ARRAY(${ids})))`)
     .join(', ');
@@ -38,9 +39,7 @@ export class Eraser {
     if (state.calls.length > 0) {
       // The payloads hold the orders of the open calls, which are needed to withdraw them.
       await this.database.query(ERASE_RECORDS, [key.id, key.tenantId]);
-      await Promise.all(
-        state.calls.map((call) => this.executor.withdraw(payloads, call).catch(unlessNotFound)),
-      );
+      await this.withdrawCalls({ state, payloads });
     }
     // Also where no call is open: this commit writes what an upgrade of the state has left to write.
     await this.conversations.change(key, forgetCalls);
@@ -55,5 +54,12 @@ export class Eraser {
     for (const nested of await this.rows.nestedIn(key))
       await this.conversations.change(nested, deleteConversation);
     await this.conversations.change(key, completeErasure);
+  }
+
+  /** Once the executor has recorded these, no order that is still on its way can run. */
+  async withdrawCalls({ state, payloads }: Conversation): Promise<void> {
+    await Promise.all(
+      state.calls.map((call) => this.executor.withdraw(payloads, call).catch(unlessNotFound)),
+    );
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { type Model, ReserveBudget, type Setup, ToolbusError } from '#contracts';
+import { type Model, type Setup, ToolbusError } from '#contracts';
 import { MissingVariable } from '#placeholders';
 import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Log, withTraceparent } from '#telemetry';
@@ -17,12 +17,13 @@ import type { ModelFailure, ModelReply } from '../providers';
 import { DeltaStream } from './delta-stream';
 import type { Job } from './job';
 import { type Lease, Leases } from './leases';
+import { ModelBudget } from './model-budget';
 import { ModelCalls } from './model-calls';
 import { candidatesOf, silenceLimitOf } from './model-choice';
 import { ModelCircuits } from './model-circuits';
 import { ModelMetrics } from './model-metrics';
 import { PromptMemory } from './prompt-memory';
-import { needsReservation, noUsage, reportedTokens, reservationFor, usageOf } from './usage';
+import { noUsage, reportedTokens, usageOf } from './usage';
 
 export type ReportGeneration = (report: GenerationReport) => Promise<void>;
 
@@ -42,6 +43,7 @@ export class GenerationRunner {
     private readonly memory: PromptMemory,
     private readonly setups: Setups,
     private readonly secrets: ModelSecrets,
+    private readonly budget: ModelBudget,
     private readonly circuits: ModelCircuits,
     private readonly modelCalls: ModelCalls,
     private readonly metrics: ModelMetrics,
@@ -105,11 +107,10 @@ export class GenerationRunner {
   }
 
   private async prepare(job: Job, choice: Choice): Promise<Prepared> {
-    const { tenant_id, limits } = job.conversation.context;
     const { setup, model } = choice;
     const prompt = await this.prompts.build(job, setup, model);
-    const revealed = await this.secrets.reveal(tenant_id, setup, model);
-    if (needsReservation(limits)) await this.bus.request(ReserveBudget, reservationFor(job, prompt));
+    const revealed = await this.secrets.reveal(job.conversation.context.tenant_id, setup, model);
+    await this.budget.reserve(job, prompt);
     return { ...choice, prompt: { ...prompt, ...revealed } };
   }
 

@@ -10,6 +10,7 @@ import { PromptBuilder } from '../prompts/prompt-builder';
 import { ConversationRows } from '../storage/conversation-rows';
 import { type Job, jobOf } from './job';
 import { type ExpiredLease, Leases } from './leases';
+import { ModelBudget } from './model-budget';
 import { candidatesOf } from './model-choice';
 import { PromptMemory } from './prompt-memory';
 import { noUsage, usageOfLost } from './usage';
@@ -26,6 +27,7 @@ export class LostGenerations {
     private readonly setups: Setups,
     private readonly prompts: PromptBuilder,
     private readonly memory: PromptMemory,
+    private readonly budget: ModelBudget,
     private readonly log: Log,
     leases: Leases,
     lifecycle: Lifecycle,
@@ -57,7 +59,8 @@ export class LostGenerations {
     try {
       const setup = await this.setups.forTurn(job.conversation, job.payloads, job.setup);
       const [model] = candidatesOf(job, setup);
-      return model && usageOfLost(job, await this.prompts.build(job, setup, model));
+      const limits = await this.budget.limitsOf(job.conversation.context);
+      return model && usageOfLost(job, await this.prompts.build(job, setup, model), limits);
     } catch (error) {
       if (isOutage(error)) throw error;
       // Its agent or model has been deleted, so there is nothing to estimate from.

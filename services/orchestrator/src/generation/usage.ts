@@ -1,23 +1,22 @@
-import type { Model, PayloadOf, Price, ReserveBudget, TenantLimits, UsageEntry } from '#contracts';
+import { limitedUserOf, type Model, type Price, type TenantLimits, type UsageEntry } from '#contracts';
 import { textParts } from '../messages/message';
 import type { Prompt } from '../prompts/prompt-builder';
 import { expectedOutputTokens, inputTokens, outputTokens } from '../prompts/token-estimate';
 import type { ModelOutcome, TokenCounts } from '../providers';
 import type { Job } from './job';
 
-export function needsReservation(limits: TenantLimits): boolean {
+export function limitsModels(limits: TenantLimits): boolean {
   return (limits.tokens_per_month ?? limits.spend_micros_per_month) !== undefined;
 }
 
-export function reservationFor(job: Job, prompt: Prompt): PayloadOf<typeof ReserveBudget> {
-  const { tenant_id, limits } = job.conversation.context;
+export function reservedAmounts(
+  prompt: Prompt,
+  limits: TenantLimits,
+): { tokens: number; spend_micros: number } {
   const { price } = prompt.model;
-  const tokens = expectedTokens(job, prompt);
+  const tokens = expectedTokens(prompt, limits);
   const allWritten = { ...tokens, cache_write_tokens: tokens.input_tokens };
   return {
-    tenant_id,
-    limits,
-    id: job.generation.id,
     tokens: tokens.input_tokens + tokens.output_tokens,
     // Writing to the provider's cache can cost more than plain input.
     spend_micros: Math.max(costMicros(price, tokens), costMicros(price, allWritten)),
@@ -26,7 +25,9 @@ export function reservationFor(job: Job, prompt: Prompt): PayloadOf<typeof Reser
 
 /** For a generation that used nothing. It only releases the reservation, if there can be one. */
 export function noUsage(job: Job): UsageEntry | undefined {
-  return needsReservation(job.conversation.context.limits) ? entryOf(job, {}) : undefined;
+  const { context } = job.conversation;
+  const mayHaveReserved = limitsModels(context.limits) || limitedUserOf(context) !== undefined;
+  return mayHaveReserved ? entryOf(job, {}) : undefined;
 }
 
 export function reportedTokens(outcome: ModelOutcome): TokenCounts | undefined {
@@ -52,12 +53,12 @@ export function usageOf(
   };
 }
 
-export function usageOfLost(job: Job, prompt: Prompt): UsageEntry {
-  return { ...counted(job, prompt.model, expectedTokens(job, prompt)), estimated: true };
+export function usageOfLost(job: Job, prompt: Prompt, limits: TenantLimits): UsageEntry {
+  return { ...counted(job, prompt.model, expectedTokens(prompt, limits)), estimated: true };
 }
 
-function expectedTokens({ conversation }: Job, prompt: Prompt): TokenCounts {
-  const output = expectedOutputTokens(prompt.model, conversation.context.limits);
+function expectedTokens(prompt: Prompt, limits: TenantLimits): TokenCounts {
+  const output = expectedOutputTokens(prompt.model, limits);
   return { input_tokens: inputTokens(prompt), output_tokens: output };
 }
 

@@ -2,13 +2,15 @@ import { childTraceparent } from '#telemetry';
 import { textParts } from '../messages/message';
 import type { Change } from './change';
 import { actOnResults, closeStep, isStepComplete } from './close-step';
+import { forgetUserOnceErased } from './deletion';
 import { endConversation } from './finish-turn';
 import { beginGeneration, stopGenerations } from './generations';
 import { continueOpening } from './opening';
 import type { ActiveTurn, ConversationState, FollowUp, QueuedTurn } from './state';
 import { abandonTurn } from './stop-work';
-import { isAwaitingApproval, NO_USAGE, turnView } from './turn-view';
+import { NO_USAGE, turnView } from './turn-view';
 import { setClientVariables } from './variables';
+import { isTurnWaiting } from './waiting';
 import { continueRun } from './workflow/continue-run';
 
 /** Changes the state, such as for a new turn, a model's reply or a call's update. */
@@ -17,14 +19,15 @@ export type Command = (change: Change) => void | Promise<void>;
 /** Applies a command, and then goes on until the conversation waits for a model, a call or a client. */
 export async function advance(change: Change, command: Command): Promise<void> {
   const { state, effects } = change;
-  const wasWaiting = isAwaitingApproval(state);
+  const wasWaiting = isTurnWaiting(state);
   await command(change);
   while (!state.deletion && (await makeProgress(change)));
+  forgetUserOnceErased(state);
   state.lastPayloadId = change.payloads.lastId;
 
   // First, so that a client gets a turn's events before its end, and before the next generation's text.
   if (change.events.length > 0) effects.unshift({ type: 'broadcast_events' });
-  const waits = isAwaitingApproval(state);
+  const waits = isTurnWaiting(state);
   if (state.turn && waits) effects.push({ type: 'report_waiting_turn', turnId: state.turn.id });
   if (state.parent && (waits || wasWaiting || effects.some(({ type }) => type === 'report_finished_turn')))
     effects.push({ type: 'notify_parent', callId: state.parent.callId });
@@ -55,8 +58,7 @@ async function makeProgress(change: Change): Promise<boolean> {
 
 function shouldInterrupt(state: ConversationState, turn: ActiveTurn): boolean {
   // The turn behind a node is that node's only chance of an answer, so a background result waits for it.
-  if (isAwaitingApproval(state))
-    return state.queue.length > 0 || (state.followUp !== undefined && !state.parent);
+  if (isTurnWaiting(state)) return state.queue.length > 0 || (state.followUp !== undefined && !state.parent);
   // Later turns rely on the variables that `on_start` sets.
   return !turn.opening && state.queue.some((queued) => queued.interrupt);
 }

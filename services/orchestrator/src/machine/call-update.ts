@@ -6,7 +6,7 @@ import {
   LIMITS,
   type PayloadOf,
 } from '#contracts';
-import { mayHaveTakenEffect, pendingApprovalsOf, type Synthesis } from '#contracts';
+import { mayHaveTakenEffect, pendingApprovalsOf, pendingConnectionsOf, type Synthesis } from '#contracts';
 import type { HistoryMessage } from '../messages/history-message';
 import type { Change } from './change';
 import { stopGenerations } from './generations';
@@ -18,6 +18,7 @@ import type { ConversationState, LateResult, OpenCall, ResultAction, StepResult,
 import { endingOf, noteToModel, stepResultOf } from './step-result';
 import { listCall } from './turn-view';
 import { captureVariables } from './variables';
+import { waitOf } from './waiting';
 import { endNode, setNodeStatus } from './workflow/end-node';
 
 export type CallUpdate = PayloadOf<typeof CallSynthesized>;
@@ -41,7 +42,7 @@ export function discardCallUpdate({ state }: Change, { call, revision, synthesis
   const open = state.calls.find(({ id }) => id === call.id);
   if (!open) return;
   open.revision = Math.max(open.revision, revision);
-  open.awaitsApproval = pendingApprovalsOf(call).length > 0 || undefined;
+  open.wait = waitOf(call);
   if (synthesis) state.calls = state.calls.filter((other) => other !== open);
 }
 
@@ -50,33 +51,36 @@ export function unblockCancelledCalls({ state }: Change, ids: string[]): void {
   for (const { id, detached } of state.calls) if (detached && ids.includes(id)) detached.blocksCalls = false;
 }
 
-/** The executor has confirmed that these calls await approval no longer. */
-export function applyDecisions({ state }: Change, ids: string[]): void {
-  for (const open of state.calls) if (ids.includes(open.id)) open.awaitsApproval = undefined;
+/** The executor has confirmed that these calls wait for a person no longer. */
+export function endWaits({ state }: Change, ids: string[]): void {
+  for (const open of state.calls) if (ids.includes(open.id)) open.wait = undefined;
 }
 
-/** The call has begun or ceased to wait for approval. */
+/** The call has begun or ceased to wait for a person, or now waits for something else. */
 async function applyProgress(change: Change, open: OpenCall, call: Call): Promise<void> {
   const { state, payloads } = change;
   const turn = state.turn?.id === open.turnId ? state.turn : undefined;
   if (turn) listCall(change, turn, open.position, call, payloads.store('call', call));
   if (turn?.run) setNodeStatus(turn.run, open, call.status);
 
-  const pending = pendingApprovalsOf(call);
-  if (pending.length === 0) {
+  const wait = waitOf(call);
+  const isAnnounced = wait?.signature === open.wait?.signature;
+  open.wait = wait;
+  if (!wait) {
     if (open.speaksOnApproval) await speakDuring(change, (await readOrder(payloads, open)).order);
-    open.awaitsApproval = open.speaksOnApproval = undefined;
+    open.speaksOnApproval = undefined;
     return;
   }
-  open.awaitsApproval = true;
   if (open.detached) open.detached.blocksCalls = false;
   // A completion's client cannot wait for a person. The call stays pending, and the model says so.
   const stepCall = turn?.type === 'completion' && turn.step?.find(({ callId }) => callId === open.id);
   if (stepCall) {
-    stepCall.result = noteToModel(change, NOTES.approvedLater);
+    stepCall.result = noteToModel(change, NOTES.runsLater(wait));
     open.detached = { blocksCalls: false, startsTurn: false };
   }
-  for (const each of pending) change.emit('call.awaiting_approval', open.turnId, each);
+  if (isAnnounced) return;
+  for (const each of pendingApprovalsOf(call)) change.emit('call.awaiting_approval', open.turnId, each);
+  for (const each of pendingConnectionsOf(call)) change.emit('call.awaiting_connection', open.turnId, each);
 }
 
 async function applyResult(change: Change, open: OpenCall, call: Call, synthesis: Synthesis): Promise<void> {

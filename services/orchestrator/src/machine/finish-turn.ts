@@ -62,14 +62,15 @@ function notifySubscribers({ state, usage, timestamp }: Change, turn: Turn): voi
   const type = isRun ? 'workflow_run.finished' : 'turn.finished';
   const subscriptions = state.context.billing?.subscribers?.[type];
   if (!subscriptions || state.parent || state.kind === 'draft') return;
-  const { id, conversation_id, agent, status, stop_reason, trace_id } = turn;
-  const outcome = { status, error_code: turn.error?.code ?? null, usage: turn.usage, trace_id };
+  const { id, conversation_id, user, agent, status, stop_reason, trace_id } = turn;
+  const outcome = { user, status, error_code: turn.error?.code ?? null, usage: turn.usage, trace_id };
   const data = isRun
     ? { run_id: id, workflow: turn.workflow?.name ?? null, ...outcome }
     : { turn_id: id, conversation_id, agent, stop_reason, ...outcome };
   usage.push({
     id: derivedId(id, conversation_id, 'finished notice'),
     tenant_id: state.context.tenant_id,
+    user,
     occurred_at: timestamp,
     amounts: {},
     notice: { type, subscriptions, data: data as JsonObject },

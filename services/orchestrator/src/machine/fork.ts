@@ -4,6 +4,7 @@ import { addLateResult } from './call-update';
 import type { Change } from './change';
 import { appendResult } from './close-step';
 import { NOTES } from './model-notes';
+import { firstAgentOf } from './opened-with';
 import { trackUnknown } from './repeats';
 import type { Checkpoint, Conversation, InheritedCall } from './state';
 import { forkPointOf } from './turn-view';
@@ -25,6 +26,8 @@ export async function forkConversation(
   const checkpoint = earlier ?? forkPointOf(parent.state);
   const messageCount = openStep ? parent.state.messageCount : checkpoint.messageCount;
   Object.assign(change.state, checkpoint, {
+    context: { ...change.state.context, user: parent.state.context.user },
+    firstAgent: firstAgentOf(parent.state) ?? undefined,
     forkedFrom: id,
     olderAncestors: forkedFrom && [forkedFrom, ...olderAncestors].slice(0, MAX_OLDER_ANCESTORS),
     model,
@@ -39,8 +42,8 @@ export async function forkConversation(
 
   // A model that saw the request, and no sign of the call, would make it again.
   for (const stepCall of openStep) {
-    const awaitsApproval = calls.some((call) => call.id === stepCall.callId && call.awaitsApproval);
-    const provisional = awaitsApproval ? NOTES.stillAwaitsApproval : NOTES.runningAtFork;
+    const wait = calls.find((call) => call.id === stepCall.callId)?.wait;
+    const provisional = wait ? NOTES.stillWaiting(wait) : NOTES.runningAtFork;
     const text = stepCall.result ? await parent.payloads.read(stepCall.result.text) : provisional;
     appendResult(change, turn, stepCall, text);
   }

@@ -14,7 +14,7 @@ import { blankState, openChat, openCompletion, openRun } from './new-conversatio
 import { areCallsBlocked, hasInterruptedCall, readOrder } from './order-call';
 import { EVENT_FORMAT, PAYLOAD_FORMAT, Payloads } from './payloads';
 import { cancelTurn, failOpenTurns, interruptTurn, keepOnlyHeard } from './stop-work';
-import { isAwaitingApproval } from './turn-view';
+import { isTurnWaiting } from './waiting';
 import { newRun } from './workflow/run';
 
 const tool = (name, fields = {}) => ({ name, version: 1, parameters: { type: 'object' }, ...fields });
@@ -109,7 +109,7 @@ class World {
     }
     this.state = change.state;
     this.written.push(STATE_FORMAT.write(this.state).length + change.bytes);
-    if (this.state.turn?.type === 'completion') expect(isAwaitingApproval(this.state)).toBe(false);
+    if (this.state.turn?.type === 'completion') expect(isTurnWaiting(this.state)).toBe(false);
     for (const { id, text } of payloads.newRows()) this.rows.set(`payload ${id}`, text);
     for (const { id, text } of change.eventRows) this.rows.set(`event ${id}`, text);
     for (const { position, message } of change.messages) this.history[position] = message;
@@ -448,7 +448,7 @@ test('a background result does not end the turn behind a node while that awaits 
   await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
   await world.reply(world.state.turn!.generationId, '', ['background', 'approved']);
   for (const call of world.state.calls.toReversed()) await world.announce(call, 'succeeded');
-  expect([isAwaitingApproval(world.state), world.finished]).toEqual([true, []]);
+  expect([isTurnWaiting(world.state), world.finished]).toEqual([true, []]);
 });
 
 test('a turn lists calls without their outputs once it has no room for them', async () => {

@@ -1,3 +1,16 @@
+import type { Wait } from './state';
+
+/** Names no link: only the user's own client may show that. */
+function awaited({ approval, connectors }: Wait): string {
+  if (!connectors) return 'approval';
+  const names = connectors.map((name) => `"${name}"`).join(' and ');
+  const accounts = connectors.length === 1 ? 'account' : 'accounts';
+  const connection = names
+    ? `a connection: the user must connect their ${names} ${accounts}`
+    : 'a connection';
+  return approval ? `approval and ${connection}` : connection;
+}
+
 /** What Toolbus itself tells a model. */
 export const NOTES = {
   background:
@@ -5,13 +18,20 @@ export const NOTES = {
   joined: 'This same call has already been made, and its result will follow. Do not call it again.',
   stillRunning:
     'The user spoke before this call had finished. It is still running and its result will follow. Do not call it again.',
-  stillAwaitsApproval: 'This call awaits approval. Its result will follow. Do not call it again.',
+  stillWaiting: (wait: Wait): string =>
+    `This call awaits ${awaited(wait)}. Its result will follow. Do not call it again.`,
   runningAtFork:
     'This call has been made and is still running. Its result will follow. Do not call it again.',
   erasedBeforeResult:
     '[Not from the user. A call that had no result yet has been erased. It may have taken effect, so do not repeat it.]',
-  approvedLater:
-    'This call has not run yet: it awaits approval, and will run by itself once a person gives it. You will not get its result. Tell the user so, and do not call it again.',
+  runsLater: (wait: Wait): string => {
+    const then = wait.connectors
+      ? '. It will run by itself after that'
+      : ', and will run by itself once a person gives it';
+    return `This call has not run yet: it awaits ${awaited(wait)}${then}. You will not get its result. Tell the user so, and do not call it again.`;
+  },
+  joinedWithoutResult:
+    'This same call has already been made. You will not get its result. Do not call it again.',
   leftToClient: 'This call was handed to the client, which has given no result.',
   oneClientCall:
     'This call was not made, as only one can be made at a time. Make it again if it is still needed.',

@@ -18,7 +18,7 @@ import { NOTES } from './model-notes';
 import { areCallsBlocked, callScopeOf, orderCall } from './order-call';
 import { countCall, effectSignatureOf, isStillPending, signatureOf } from './repeats';
 import type { RequestedCall } from './requested-calls';
-import type { ActiveTurn, ConversationState, OpenCall, StepCall, StepResult } from './state';
+import type { ActiveTurn, ConversationState, OpenCall, StepCall, StepResult, Wait } from './state';
 import { endingReasonOf, noteToModel } from './step-result';
 import { inheritVariables, markVariables, setEdgeVariables } from './variables';
 
@@ -101,17 +101,19 @@ async function startCall(
   if (
     isCompletion &&
     isUnderWay(state, call, ({ detached, turnId }) => Boolean(detached) && turnId === turn.id)
-  )
-    return noteToModel(change, NOTES.approvedLater);
+  ) {
+    const wait = waitOfSame(state, call);
+    return noteToModel(change, wait ? NOTES.runsLater(wait) : NOTES.joinedWithoutResult);
+  }
   // A completion's client hears nothing after its turn, so the turn waits for every call.
   const inBackground = !refusal && !isCompletion && offer && (await runsInBackground(offer, call.arguments));
-  if (inBackground && isUnderWay(state, call, () => true)) return noteToModel(change, NOTES.joined);
+  if (inBackground && isUnderWay(state, call, () => true)) return noteOnJoining(change, call);
 
   const effectSignature =
     offer && !refusal ? effectSignatureOf(offer.tool, call.arguments, scope.variables) : undefined;
   if (offer && effectSignature && !joinsByOnce(offer.tool) && isStillPending(state, effectSignature)) {
     turn.mustAnswer = true;
-    return noteToModel(change, NOTES.joined);
+    return noteOnJoining(change, call);
   }
 
   const wanted = {
@@ -154,6 +156,17 @@ function isUnderWay(
     calls.some((open) => open.signature === signature && !open.withdrawn && counts(open)) ||
     inbox.some(({ lateResult }) => lateResult?.signature === signature)
   );
+}
+
+function waitOfSame({ calls }: ConversationState, call: RequestedCall): Wait | undefined {
+  const signature = signatureOf(call.name, call.arguments);
+  return calls.find((open) => open.signature === signature && open.wait && !open.withdrawn)?.wait;
+}
+
+/** Where it is the user who holds the same call up, the model must be able to tell them so. */
+function noteOnJoining(change: Change, call: RequestedCall): StepResult {
+  const wait = waitOfSame(change.state, call);
+  return noteToModel(change, wait?.connectors ? NOTES.stillWaiting(wait) : NOTES.joined);
 }
 
 function refusalIn(state: ConversationState): Failure | undefined {
@@ -234,6 +247,7 @@ async function handOff(
     );
   const { state } = change;
   change.emit('agent.changed', turn.id, { from: state.agent, agent: to.agent.name });
+  state.firstAgent ??= state.agent ?? undefined;
   state.agent = to.agent.name;
   turn.setup = pinSetup(change, to);
   await markVariables(change, to.marks);

@@ -4,6 +4,7 @@ import { checkValueAsync } from '#schema';
 import { traceIdOf } from '#telemetry';
 import { credentialRedactor } from '#visibility';
 import type { Change } from './change';
+import { handedOffFrom } from './opened-with';
 import { bytesOf, NESTED_INLINE_BYTES, type Payloads } from './payloads';
 import { hasEffect, signatureOf } from './repeats';
 import { speakDuring } from './speech';
@@ -56,6 +57,7 @@ export async function orderCall(
     conversation_id: state.id,
     turn_id: turn.id,
     agent: state.agent ?? undefined,
+    first_agent: handedOffFrom(state),
     origin: originOf(state, turn),
     ordered_at: change.timestamp,
     ...wanted,
@@ -141,6 +143,7 @@ function callAsOrdered(order: CallOrder, traceparent: string): Call {
     id: order.id,
     conversation_id: order.conversation_id,
     turn_id: order.turn_id,
+    user: order.context.user,
     tool: order.tool_name,
     tool_version: order.tool?.version ?? null,
     status: 'queued',

@@ -38,7 +38,10 @@ export interface ConversationState extends ForkableState {
   id: string;
   /** A run holds one workflow run, and a draft one request for a tool's definition. Neither takes further turns. */
   kind: 'chat' | 'run' | 'draft';
+  /** Its `user` never changes, and is removed once the conversation has been erased. */
   context: WorkContext;
+  /** The agent that it was opened with. Set by the first hand-off, and in a fork. */
+  firstAgent?: string;
   /** Set where there is no agent. */
   model: string | null;
   tools?: Ref<ConversationTool[]>;
@@ -346,12 +349,22 @@ export interface OpenCall {
   effectSignature?: string;
   /** Of the executor's last update. */
   revision: number;
-  awaitsApproval?: boolean;
-  /** `speech.during` is kept for the moment of approval. */
+  /** Set while it waits for a person. */
+  wait?: Wait;
+  /** `speech.during` is kept for the moment at which it goes on after its approval. */
   speaksOnApproval?: boolean;
   withdrawn?: boolean;
   /** No step waits for it: its result joins the history between turns. */
   detached?: { blocksCalls: boolean; startsTurn: boolean };
+}
+
+/** What a call waits for. One that runs a workflow can wait for several things at once. */
+export interface Wait {
+  approval?: boolean;
+  /** Set where it awaits a connection. Empty if that is another user's, whose call it repeats. */
+  connectors?: string[];
+  /** Tells one wait from the next, even if the update between them was overtaken. */
+  signature?: string;
 }
 
 /** A call's order, kept so that it can be sent again. The calls of a step share their large parts. */

@@ -8,7 +8,6 @@ import { cancelQueuedTurns, completed, failed, finishTurn } from './finish-turn'
 import { NOTES } from './model-notes';
 import { withdrawCalls } from './order-call';
 import type { ActiveTurn, OpenCall } from './state';
-import { NO_VARIABLES } from './variables';
 
 export async function cancelTurn(change: Change, id: string): Promise<void> {
   const { turn, queue } = change.state;
@@ -37,7 +36,7 @@ export async function abandonTurn(change: Change, turn: ActiveTurn): Promise<voi
     }
     const open = state.calls.find(({ id }) => id === callId);
     if (open) detach(open);
-    const stillOpen = open?.awaitsApproval ? NOTES.stillAwaitsApproval : NOTES.stillRunning;
+    const stillOpen = open?.wait ? NOTES.stillWaiting(open.wait) : NOTES.stillRunning;
     if (!turn.opening) appendResult(change, turn, stepCall, isCancelled ? NOTES.withdrawn : stillOpen);
   }
   turn.step = turn.clientCalls = undefined;
@@ -46,7 +45,7 @@ export async function abandonTurn(change: Change, turn: ActiveTurn): Promise<voi
 }
 
 function detach(call: OpenCall): void {
-  call.detached = { blocksCalls: !call.awaitsApproval, startsTurn: true };
+  call.detached = { blocksCalls: !call.wait, startsTurn: true };
 }
 
 /**
@@ -86,31 +85,4 @@ export function keepOnlyHeard(
     const plain = { parts: parts.filter(({ type }) => type === 'text'), providerData: undefined };
     change.rewrite(position, { ...message, ...(callsIn(parts).length > 0 ? { parts } : plain) });
   }
-}
-
-/** Keeps only what is needed to stop the open calls and to count the open generations. */
-export async function deleteConversation(change: Change): Promise<void> {
-  const { state } = change;
-  const error = { code: 'conversation_deleted', message: 'The conversation was deleted.' };
-  for (const call of state.calls) call.withdrawn = true;
-  if (state.turn) await finishTurn(change, state.turn, { status: 'cancelled', error });
-  await cancelQueuedTurns(change, error);
-  for (const { speech } of state.generations) if (speech) speech.instruction = { value: '' };
-  state.deletion = 'erasing';
-  state.variables = { value: NO_VARIABLES };
-  state.inbox = [];
-  state.unknownCalls = state.inheritedCalls = undefined;
-  if (state.completionOrigin) state.completionOrigin.effects = undefined;
-  state.messageCount = state.historyBytes = 0;
-  state.historyEpoch++;
-  state.tools = state.lastSetup = state.phone = state.greeting = state.followUp = state.ended = undefined;
-}
-
-/** The executor has recorded the withdrawal of each open call, so their orders are needed no more. */
-export function forgetCalls({ state }: Change): void {
-  state.calls = [];
-}
-
-export function completeErasure({ state }: Change): void {
-  state.deletion = 'erased';
 }

@@ -4,6 +4,7 @@ import { startOf } from '../messages/message';
 import { bytesOf, jsonBytes, type Ref } from './payloads';
 import type { ActiveTurn, Checkpoint, Conversation, ConversationState, QueuedTurn } from './state';
 import { redactorOf } from './variables';
+import { isTurnWaiting } from './waiting';
 import { progressOf } from './workflow/run';
 
 export const NO_USAGE: TurnUsage = {
@@ -16,19 +17,13 @@ export const NO_USAGE: TurnUsage = {
 /** What a call may take in a turn's list once that is full. */
 const SHORT_CALL_BYTES = 2048;
 
-/** The running turn can go on only once somebody has decided on a call. */
-export function isAwaitingApproval({ turn, calls }: ConversationState): boolean {
-  const awaited = calls.filter(({ turnId, detached }) => turnId === turn?.id && !detached);
-  return awaited.length > 0 && awaited.every((call) => call.awaitsApproval && !call.withdrawn);
-}
-
 /** Gives a turn that has not finished. */
 export function findOpenTurn(
   state: ConversationState,
   id: string,
 ): { turn: QueuedTurn; status: TurnStatus } | undefined {
   if (state.turn?.id === id)
-    return { turn: state.turn, status: isAwaitingApproval(state) ? 'waiting' : 'running' };
+    return { turn: state.turn, status: isTurnWaiting(state) ? 'waiting' : 'running' };
   const queued = state.queue.find((turn) => turn.id === id);
   return queued && { turn: queued, status: 'queued' };
 }
@@ -43,6 +38,7 @@ export async function turnView(
   return {
     id: turn.id,
     conversation_id: state.id,
+    user: state.context.user,
     status,
     stop_reason: null,
     output: startOf(output, turn.heardLength ?? Infinity),
@@ -88,12 +84,13 @@ export function shortenedCall(call: Call, room: number): Call {
     repairs: undefined,
     error: call.error && { ...call.error, message: startOf(call.error.message, SHORT_CALL_BYTES / 4) },
     attempts: call.attempts.map(({ error, ...attempt }) => attempt),
-    pending_approvals: call.pending_approvals?.map((pending) => ({
-      ...pending,
-      arguments: {},
-      output_omitted: true,
-    })),
+    pending_approvals: call.pending_approvals?.map(withoutArguments),
+    pending_connections: call.pending_connections?.map(withoutArguments),
   };
+}
+
+function withoutArguments(pending: Call): Call {
+  return { ...pending, arguments: {}, output_omitted: true };
 }
 
 export function checkpointOf({

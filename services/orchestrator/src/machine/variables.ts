@@ -86,10 +86,10 @@ export async function markVariables(
 }
 
 export function systemContext(
-  { id, phone }: Pick<ConversationState, 'id' | 'phone'>,
+  { id, context, phone }: Pick<ConversationState, 'id' | 'context' | 'phone'>,
   timeZone?: string,
 ): SystemContext {
-  return { conversation_id: id, time_zone: timeZone, ...phone };
+  return { conversation_id: id, user: context.user, time_zone: timeZone, ...phone };
 }
 
 export async function setClientVariables(conversation: Conversation, values: JsonObject): Promise<void> {

@@ -1,3 +1,4 @@
+import { AddUsers1798900000000 } from './add-users';
 import { CreateConversations1798000000001 } from './create-conversations';
 import { IndexDrafts1798230000000 } from './index-drafts';
 import { IndexIdleConversations1798600000002 } from './index-idle-conversations';
@@ -8,4 +9,5 @@ export const migrations = [
   IndexDrafts1798230000000,
   StorePayloadsApart1798600000001,
   IndexIdleConversations1798600000002,
+  AddUsers1798900000000,
 ];

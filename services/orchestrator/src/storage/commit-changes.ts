@@ -3,6 +3,7 @@ import type { Config } from '#config';
 import { type Queryable, type SqlType, unnest } from '#database';
 import { stringifyJson } from '#json';
 import type { Change } from '../machine/change';
+import { handedOffFrom, hasOwnTools } from '../machine/opened-with';
 import type { ConversationState } from '../machine/state';
 import { CHECKPOINT_FORMAT, RECEIPT_FORMAT } from './formats';
 
@@ -62,6 +63,9 @@ const CONVERSATIONS = tableWrite(
     state: 'text',
     kind: 'text',
     parent_id: 'uuid',
+    user_id: 'text',
+    first_agent: 'text',
+    has_own_tools: 'bool',
   },
   ({ change: { state, timestamp }, revision, stateText }, { sweepMs }) => [
     {
@@ -76,19 +80,24 @@ const CONVERSATIONS = tableWrite(
       // No list shows a nested conversation.
       kind: state.parent ? 'nested' : state.kind,
       parent_id: state.parent?.conversationId,
+      user_id: state.context.user,
+      first_agent: handedOffFrom(state),
+      has_own_tools: hasOwnTools(state),
     },
   ],
   (given) => `
     INSERT INTO conversations AS old
-      (id, tenant_id, revision, agent, deleted, sweep_at, sweep_ms, created_at, updated_at, state, kind, parent_id)
+      (id, tenant_id, revision, agent, deleted, sweep_at, sweep_ms, created_at, updated_at, state, kind, parent_id,
+        user_id, first_agent, has_own_tools)
     SELECT conversation_id, tenant_id, revision, agent, deleted, now() + sweep_ms * interval '1 ms', sweep_ms,
-      created_at, updated_at, state, kind, parent_id
+      created_at, updated_at, state, kind, parent_id, user_id, first_agent, has_own_tools
     FROM ${given}
     WHERE revision = 1 OR (SELECT true FROM conversations unexpired WHERE unexpired.id = given.conversation_id)
     ORDER BY conversation_id
     ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, agent = excluded.agent,
       deleted = excluded.deleted, sweep_ms = excluded.sweep_ms, updated_at = excluded.updated_at,
-      state = excluded.state,
+      state = excluded.state, user_id = excluded.user_id, first_agent = excluded.first_agent,
+      has_own_tools = excluded.has_own_tools,
       sweep_at = CASE WHEN excluded.sweep_at IS NOT NULL THEN least(old.sweep_at, excluded.sweep_at) END
     WHERE old.revision = excluded.revision - 1 AND old.tenant_id = excluded.tenant_id
     RETURNING id`,
@@ -253,13 +262,11 @@ function startsOrStops({ effects }: Change, generationId: string): boolean {
   );
 }
 
-/** People take long to decide, and there can be very many calls that wait for them. */
-const APPROVAL_SWEEP_FACTOR = 10;
+/** People take long to decide or to connect, and there can be very many calls that wait for them. */
+const WAITING_SWEEP_FACTOR = 10;
 
 function sweepDelayMs({ calls, deletion }: ConversationState, sweepMs: number): number | null {
   if (deletion === 'erasing') return sweepMs;
   if (calls.length === 0) return null;
-  return calls.every((call) => call.awaitsApproval && !call.withdrawn)
-    ? sweepMs * APPROVAL_SWEEP_FACTOR
-    : sweepMs;
+  return calls.every((call) => call.wait && !call.withdrawn) ? sweepMs * WAITING_SWEEP_FACTOR : sweepMs;
 }

@@ -21,6 +21,13 @@ export interface StoredConversation extends Conversation {
   updatedAt: Date;
 }
 
+export interface ListFilter extends Paging {
+  agent?: string;
+  user?: string;
+  /** `LIKE` patterns. Leaves only the conversations that were opened with such an agent, and no tools of their own. */
+  firstAgents?: string[];
+}
+
 interface Row {
   id: string;
   tenant_id: string;
@@ -34,6 +41,17 @@ const SHARED_READ_BYTES = 128 * 1024;
 const COLUMNS = `id, tenant_id, revision, updated_at,
   CASE WHEN octet_length(state) <= ${SHARED_READ_BYTES} THEN state END AS state`;
 const Position = Type.Tuple([Type.Integer({ minimum: 0, maximum: 2 ** 47 }), Id]);
+
+// Each step finds the next id in the index, so a user's many conversations cost no more than one.
+const nextUser = (after: string): string => `
+  SELECT user_id FROM conversations WHERE tenant_id = $1 AND ${after} ORDER BY user_id LIMIT 1`;
+const USERS = `
+  WITH RECURSIVE found (user_id) AS (
+    (${nextUser('user_id >= $2 AND user_id > $3')})
+    UNION ALL
+    SELECT (${nextUser('conversations.user_id > found.user_id')}) FROM found WHERE starts_with(user_id, $2)
+  )
+  SELECT user_id FROM found WHERE starts_with(user_id, $2) LIMIT $4`;
 
 /** Reads conversations as they are stored now, past any cache. */
 @Injectable()
@@ -64,7 +82,7 @@ export class ConversationRows {
   /** Newest first. `show` gives an item and its size, and the page ends early once it is full. */
   async list<Item>(
     tenantId: string,
-    { limit = DEFAULT_PAGE_SIZE, cursor, agent }: Paging & { agent?: string },
+    { limit = DEFAULT_PAGE_SIZE, cursor, agent, user, firstAgents }: ListFilter,
     kind: ConversationState['kind'],
     show: (conversation: StoredConversation) => Promise<{ item: Item; bytes: number } | undefined>,
   ): Promise<PageOf<Item>> {
@@ -72,7 +90,8 @@ export class ConversationRows {
     const rows = await this.database.query<Row & { created_at: Date }>(
       `SELECT ${COLUMNS}, created_at FROM conversations
        WHERE tenant_id = $1 AND kind = $6 AND NOT deleted AND ($2::text IS NULL OR agent = $2)
-         AND (created_at, id) < ($3, $4)
+         AND ($7::text[] IS NULL OR (coalesce(first_agent, agent) LIKE ANY ($7) AND NOT has_own_tools))
+         AND (created_at, id) < ($3, $4) ${user === undefined ? '' : 'AND user_id = $8'}
        ORDER BY created_at DESC, id DESC LIMIT $5`,
       [
         tenantId,
@@ -81,6 +100,8 @@ export class ConversationRows {
         id ?? tenantId,
         limit + 1,
         kind,
+        firstAgents,
+        ...(user === undefined ? [] : [user]),
       ],
     );
     const data: Item[] = [];
@@ -97,6 +118,15 @@ export class ConversationRows {
     }
     const last = taken < rows.length ? rows[taken - 1] : undefined;
     return { data, next_cursor: last ? encodeCursor([last.created_at.getTime(), last.id]) : null };
+  }
+
+  /** In the order of their UTF-8 bytes. */
+  async listUsers(
+    tenantId: string,
+    { prefix = '', after = '', limit }: { prefix?: string; after?: string; limit: number },
+  ): Promise<string[]> {
+    const rows = await this.database.query<{ user_id: string }>(USERS, [tenantId, prefix, after, limit]);
+    return rows.map(({ user_id }) => user_id);
   }
 
   /** The conversations that did the work of this one's calls, and are not erased yet. */

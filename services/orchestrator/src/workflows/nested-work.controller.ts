@@ -7,6 +7,7 @@ import {
   type NestedReport,
   type PayloadOf,
   pendingApprovalsOf,
+  pendingConnectionsOf,
   runStatusOf,
   type StopReason,
   ToolbusError,
@@ -53,6 +54,20 @@ function hasOrMayHaveEffect(call: Call): boolean {
   return call.status === 'queued' || call.status === 'running' || mayHaveTakenEffect(call);
 }
 
+function unlessEmpty(calls: Call[]): Call[] | undefined {
+  return calls.length > 0 ? calls : undefined;
+}
+
+/**
+ * A cancellation that overtakes the start leaves a turn that can never run. It holds no input and no user, as the
+ * cause may be that user's erasure.
+ */
+async function openCancelled(change: Change, turnId: string): Promise<void> {
+  change.state.context = { ...change.state.context, user: undefined };
+  openRun(change, { id: turnId, parentTraceparent: currentTraceparent() }, {});
+  await cancelTurn(change, turnId);
+}
+
 /** The work behind a call, a workflow or a node's model or agent, is a turn in a conversation of its own. */
 @Controller()
 export class NestedWorkController {
@@ -95,12 +110,11 @@ export class NestedWorkController {
     const input = async (change: Change): Promise<void> => {
       const { state } = change;
       state.parent = { callId: call_id, conversationId: conversation_id };
+      if (request.cancel) return openCancelled(change, turnId);
       state.origin = request.origin;
       state.nestedIn = speaker ? [...above, name] : above;
       if (from !== undefined && to !== undefined) state.phone = { from, to };
       await this.open(change, request, turnId);
-      // A cancellation that overtakes the start leaves a turn that can never run.
-      if (request.cancel) for (const queued of state.queue) await cancelTurn(change, queued.id);
     };
     try {
       return await this.conversations.create(conversationOpenedBy(turnId), context, input, () => undefined);
@@ -136,8 +150,11 @@ export class NestedWorkController {
 
   private async reportOn(tenantId: string, turn: Turn, { speaker }: Request): Promise<NestedReport> {
     const status = runStatusOf(turn);
-    if (status === 'awaiting_approval')
-      return { status, output: null, pending_approvals: turn.calls.flatMap(pendingApprovalsOf) };
+    if (turn.status === 'waiting') {
+      const pending_approvals = unlessEmpty(turn.calls.flatMap(pendingApprovalsOf));
+      const pending_connections = unlessEmpty(turn.calls.flatMap(pendingConnectionsOf));
+      return { status, output: null, pending_approvals, pending_connections };
+    }
     const took_effect = (status !== 'unknown' && turn.calls.some(hasOrMayHaveEffect)) || undefined;
     if (status !== 'succeeded') return { status, output: null, error: turn.error, took_effect };
     if (turn.data !== undefined) return { status, output: turn.data };

@@ -2,6 +2,7 @@ import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { CancelWorkflowRun, CreateWorkflowRun, GetWorkflowRun, ListWorkflowRuns, notFound } from '#contracts';
 import {
+  type Caller,
   type PayloadOf,
   type ReplyOf,
   runOfTurn,
@@ -9,6 +10,7 @@ import {
   type Turn,
   type WorkflowRun,
 } from '#contracts';
+import { listFilterOf, refuseKeyWithLists } from '../api/access';
 import { TurnCanceller } from '../api/turn-canceller';
 import { TurnReader } from '../api/turn-reader';
 import { TurnStarter } from '../api/turn-starter';
@@ -34,6 +36,7 @@ export class WorkflowRunsController {
   async create(
     @Payload() request: PayloadOf<typeof CreateWorkflowRun>,
   ): Promise<ReplyOf<typeof CreateWorkflowRun>> {
+    refuseKeyWithLists(request.caller, 'workflows');
     const { workflow, input, variables } = request.body;
     const { turn } = await this.starter.inNewConversation(request, async (change, identity) => {
       const setup = await this.setups.workflow(request.caller.tenant_id, workflow);
@@ -48,6 +51,7 @@ export class WorkflowRunsController {
     @Payload() request: PayloadOf<typeof TestWorkflowNode>,
   ): Promise<ReplyOf<typeof TestWorkflowNode>> {
     const { caller, params } = request;
+    refuseKeyWithLists(caller, 'workflows');
     const { input = {}, nodes = {}, variables } = request.body;
     const { turn } = await this.starter.inNewConversation(request, async (change, identity) => {
       const setup = await this.setups.workflow(caller.tenant_id, params.name);
@@ -62,17 +66,23 @@ export class WorkflowRunsController {
   async get(
     @Payload() { caller, params }: PayloadOf<typeof GetWorkflowRun>,
   ): Promise<ReplyOf<typeof GetWorkflowRun>> {
-    return { body: requireRun(await this.reader.get(caller, params.id)) };
+    return { body: await this.read(caller, params.id) };
   }
 
   @MessagePattern(ListWorkflowRuns.subject)
   async list(
     @Payload() { caller, query }: PayloadOf<typeof ListWorkflowRuns>,
   ): Promise<ReplyOf<typeof ListWorkflowRuns>> {
-    const page = await this.rows.list(caller.tenant_id, query, 'run', async ({ state }) => {
-      const turn = await this.turns.find(caller.tenant_id, state.openingTurnId ?? state.id);
-      return turn && { item: turn, bytes: jsonBytes(turn) };
-    });
+    refuseKeyWithLists(caller, 'workflows');
+    const page = await this.rows.list(
+      caller.tenant_id,
+      listFilterOf(caller, query),
+      'run',
+      async ({ state }) => {
+        const turn = await this.turns.find(caller.tenant_id, state.openingTurnId ?? state.id);
+        return turn && { item: turn, bytes: jsonBytes(turn) };
+      },
+    );
     const turns = await this.reader.withCurrentCalls(caller.tenant_id, page.data);
     return { body: { ...page, data: turns.map(requireRun) } };
   }
@@ -81,8 +91,13 @@ export class WorkflowRunsController {
   async cancel(
     @Payload() { caller, params }: PayloadOf<typeof CancelWorkflowRun>,
   ): Promise<ReplyOf<typeof CancelWorkflowRun>> {
-    requireRun(await this.reader.get(caller, params.id));
+    await this.read(caller, params.id);
     return { body: requireRun(await this.canceller.cancel(caller, params.id)) };
+  }
+
+  private async read(caller: Caller, id: string): Promise<WorkflowRun> {
+    refuseKeyWithLists(caller, 'workflows');
+    return requireRun(await this.reader.get(caller, id));
   }
 }
 

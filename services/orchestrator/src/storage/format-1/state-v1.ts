@@ -88,8 +88,9 @@ export type ActionV1 =
 
 export interface OpenCallV1 extends Pick<
   Current.OpenCall,
-  'revision' | 'awaitsApproval' | 'speaksOnApproval' | 'withdrawn' | 'detached'
+  'revision' | 'speaksOnApproval' | 'withdrawn' | 'detached'
 > {
+  awaitsApproval?: boolean;
   order: Omit<CallOrder, 'context' | 'scope'> &
     VariableScope & { tenant_id: string; limits: TenantLimits; terms?: BillingContext };
   depth: number;

@@ -131,7 +131,7 @@ function actionOf(old: ActionV1, payloads: Payloads): ResultAction {
 }
 
 function openCallOf(
-  { order, depth, traceparent, ...flags }: OpenCallV1,
+  { order, depth, traceparent, awaitsApproval, ...flags }: OpenCallV1,
   turn: ActiveTurnV1 | undefined,
   payloads: Payloads,
 ): OpenCall {
@@ -140,6 +140,7 @@ function openCallOf(
   const nodePosition = turn?.run?.nodes.findIndex(({ call_id }) => call_id === order.id) ?? -1;
   return {
     ...flags,
+    wait: awaitsApproval ? { approval: true } : undefined,
     id: order.id,
     turnId: order.turn_id,
     order: payloads.store('order', {

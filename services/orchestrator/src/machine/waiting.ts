@@ -1,0 +1,36 @@
+// A call waits for a person while it awaits approval or a connection, itself or through another call.
+import { type Call, pendingApprovalsOf, pendingConnectionsOf } from '#contracts';
+import { signatureOf } from './repeats';
+import type { ConversationState, Wait } from './state';
+
+/** The calls that a person must act on before this one can go on. */
+export function pendingCallsOf(call: Call): Call[] {
+  return [...pendingApprovalsOf(call), ...pendingConnectionsOf(call)];
+}
+
+export function waitOf(call: Call): Wait | undefined {
+  const pending = pendingCallsOf(call);
+  if (pending.length === 0) return undefined;
+  const connections = pendingConnectionsOf(call);
+  const connectors = [...new Set(connections.flatMap(({ connector }) => connector ?? []))];
+  return {
+    approval: pending.length > connections.length || undefined,
+    connectors: connections.length > 0 ? connectors : undefined,
+    signature: signatureOf(
+      'wait',
+      pending.map((each) => [
+        each.id,
+        each.status,
+        each.connector ?? null,
+        each.connect_url ?? null,
+        each.connection_expires_at ?? null,
+      ]),
+    ),
+  };
+}
+
+/** The running turn can go on only once somebody has decided on a call or connected an account. */
+export function isTurnWaiting({ turn, calls }: ConversationState): boolean {
+  const awaited = calls.filter(({ turnId, detached }) => turnId === turn?.id && !detached);
+  return awaited.length > 0 && awaited.every((call) => call.wait && !call.withdrawn);
+}
