@@ -21,6 +21,8 @@ import { MeterEventsController } from './stripe/meter-events.controller';
 import { PendingEvents } from './stripe/pending-events';
 import { StripeApi } from './stripe/stripe-api';
 import { StripeExport } from './stripe/stripe-export';
+import { UserData } from './users/user-data';
+import { UserDataController } from './users/user-data.controller';
 
 @Module({
   controllers: [
@@ -30,6 +32,7 @@ import { StripeExport } from './stripe/stripe-export';
     ReportsController,
     NotificationsController,
     MeterEventsController,
+    UserDataController,
   ],
   providers: [
     Ledger,
@@ -48,6 +51,7 @@ import { StripeExport } from './stripe/stripe-export';
     PendingEvents,
     EventSender,
     StripeExport,
+    UserData,
   ],
 })
 export class BillingModule {}

@@ -7,12 +7,16 @@ import { Choice, Count, Id, Nothing, Timestamp } from '../shapes';
 export const PlanPeriod = Type.Object({ since: Timestamp, plan: Type.String(), monthly_fee_micros: Count });
 export type PlanPeriod = Static<typeof PlanPeriod>;
 
-/** Every plan and fee that a tenant has had, oldest first. Fails with `not_found`. */
+/** Every plan and fee that a tenant has had, oldest first, even once it is deleted. Fails with `not_found`. */
 export const ReadPlanHistory = defineRequest(
   'registry',
   'tenants.read_plan_history',
   Type.Object({ tenant_id: Id }),
-  Type.Object({ tenant_name: Type.String(), periods: Type.Array(PlanPeriod) }),
+  Type.Object({
+    tenant_name: Type.String(),
+    periods: Type.Array(PlanPeriod),
+    deleted_at: Type.Optional(Timestamp),
+  }),
 );
 
 export const BillingAccount = Type.Object({

@@ -1,11 +1,21 @@
 import { Injectable } from '@nestjs/common';
-import type { CheckBudget, PayloadOf, ReserveBudget } from '#contracts';
+import { Bus } from '#bus';
+import { hasMonthlyLimit, ReadUserLimits } from '#contracts';
+import type { BudgetHolder, PayloadOf, ReserveBudget, TenantLimits } from '#contracts';
 import { batched, Database } from '#database';
 import { RefusalRecorder } from '../notifications/refusal-recorder';
 import { inGroups } from './in-groups';
-import { LIMITED_AMOUNT, limitUsedUp, type MonthlyLimit, noRoomFor, RefusalMetrics } from './refusals';
+import {
+  type Limit,
+  LIMITED_AMOUNT,
+  limitUsedUp,
+  type MonthlyLimit,
+  noRoomFor,
+  RefusalMetrics,
+} from './refusals';
 
 type Reservation = PayloadOf<typeof ReserveBudget>;
+type LimitedReservation = Reservation & { userLimits: TenantLimits };
 
 const RESERVE = `
   SELECT reserve_budget(tenant_id, requests) AS refusing
@@ -15,23 +25,42 @@ const TAKEN = `
   SELECT tenant_id, tool_calls::text, tokens::text, spend_micros::text
   FROM unnest($1::uuid[]) AS tenant_id, budget_taken(tenant_id)`;
 
-type Taken = Record<'tenant_id' | (typeof LIMITED_AMOUNT)[MonthlyLimit], string>;
+const TAKEN_BY_USERS = `
+  SELECT tool_calls::text, tokens::text, spend_micros::text
+  FROM unnest($1::uuid[], $2::text[]) WITH ORDINALITY AS asked (tenant_id, user_id, position),
+    user_budget_taken(tenant_id, user_id)
+  ORDER BY position`;
+
+type Taken = Record<(typeof LIMITED_AMOUNT)[MonthlyLimit], string>;
 
 const MONTHLY_LIMITS = Object.keys(LIMITED_AMOUNT) as MonthlyLimit[];
+/** What `reserve_budget` puts before the name of a user's limit. */
+const USER_PREFIX = 'user_';
 
-function requestOf({ id, limits, tool_calls = 0, tokens = 0, spend_micros = 0 }: Reservation): object {
-  return { id, tool_calls, tokens, spend_micros, ...limits };
+function requestOf(reservation: LimitedReservation): object {
+  const { id, user, limits, userLimits, tool_calls = 0, tokens = 0, spend_micros = 0 } = reservation;
+  const request = { id, tool_calls, tokens, spend_micros, ...limits };
+  if (user === undefined) return request;
+  const prefixed = MONTHLY_LIMITS.map((name) => [USER_PREFIX + name, userLimits[name]] as const);
+  return { ...request, user_id: user, ...Object.fromEntries(prefixed) };
 }
 
-/** Holds tenants to their monthly limits. */
+function limitNamed(verdict: string, { limits, userLimits }: LimitedReservation): Limit {
+  const name = verdict.replace(USER_PREFIX, '') as MonthlyLimit;
+  return name === verdict
+    ? { holder: 'tenant', name, allowed: limits[name]! }
+    : { holder: 'user', name, allowed: userLimits[name]! };
+}
+
+/** Holds tenants and their users to their monthly limits. */
 @Injectable()
 export class Budgets {
-  private readonly reserveInBatch = batched((reservations: Reservation[]) =>
+  private readonly reserveInBatch = batched((reservations: LimitedReservation[]) =>
     inGroups(
       reservations,
       ({ tenant_id }) => tenant_id,
       async (groups) => {
-        const results = await this.database.query<{ refusing: (MonthlyLimit | null)[] }>(RESERVE, [
+        const results = await this.database.query<{ refusing: (string | null)[] }>(RESERVE, [
           groups.map(([first]) => first.tenant_id),
           groups.map((group) => JSON.stringify(group.map(requestOf))),
         ]);
@@ -40,37 +69,66 @@ export class Budgets {
     ),
   );
 
-  private readonly takenBy = batched(async (tenantIds: string[]) => {
-    const rows = await this.database.query<Taken>(TAKEN, [[...new Set(tenantIds)]]);
+  private readonly takenByTenant = batched(async (tenantIds: string[]) => {
+    const rows = await this.database.query<Taken & { tenant_id: string }>(TAKEN, [[...new Set(tenantIds)]]);
     const byTenant = new Map(rows.map((row) => [row.tenant_id, row]));
     return tenantIds.map((id) => byTenant.get(id) as Taken);
   });
 
+  private readonly takenByUser = batched((holders: BudgetHolder[]) =>
+    this.database.query<Taken>(TAKEN_BY_USERS, [
+      holders.map(({ tenant_id }) => tenant_id),
+      holders.map(({ user }) => user),
+    ]),
+  );
+
   constructor(
     private readonly database: Database,
+    private readonly bus: Bus,
     private readonly refusals: RefusalMetrics,
     private readonly recorder: RefusalRecorder,
   ) {}
 
   /** Holds what is asked for or nothing. Only the limits on what is asked for can refuse it. */
-  async reserve(reservation: Reservation): Promise<void> {
-    const refusing = await this.reserveInBatch(reservation);
-    if (!refusing) return;
-    this.refusals.add(refusing);
+  async reserve(asked: Reservation): Promise<void> {
+    const reservation = { ...asked, userLimits: await this.userLimitsOf(asked) };
+    const { tenant_id, user, limits, userLimits } = reservation;
+    // The owner asks for every user of a tenant that limits any.
+    if (user !== undefined && !hasMonthlyLimit(userLimits) && !hasMonthlyLimit(limits)) return;
+    const verdict = await this.reserveInBatch(reservation);
+    if (!verdict) return;
+    const limit = limitNamed(verdict, reservation);
+    this.refusals.add(limit);
     // The call limit is exact, so its total says when it is reached.
-    if (refusing !== 'tool_calls_per_month') {
-      this.recorder.add(reservation.tenant_id, refusing, reservation.limits[refusing]!);
+    if (limit.holder === 'tenant' && limit.name !== 'tool_calls_per_month') {
+      this.recorder.add(tenant_id, limit.name, limit.allowed);
     }
-    throw noRoomFor(reservation, refusing);
+    throw noRoomFor(reservation[LIMITED_AMOUNT[limit.name]]!, limit);
   }
 
-  async check(check: PayloadOf<typeof CheckBudget>): Promise<void> {
-    const taken = await this.takenBy(check.tenant_id);
-    const refusing = MONTHLY_LIMITS.find(
-      (limit) => BigInt(taken[LIMITED_AMOUNT[limit]]) >= (check.limits[limit] ?? Infinity),
+  async check(holder: BudgetHolder): Promise<void> {
+    await this.checkLimits('user', await this.userLimitsOf(holder), () => this.takenByUser(holder));
+    await this.checkLimits('tenant', holder.limits, () => this.takenByTenant(holder.tenant_id));
+  }
+
+  private async checkLimits(
+    holder: Limit['holder'],
+    limits: TenantLimits,
+    readTaken: () => Promise<Taken>,
+  ): Promise<void> {
+    if (!hasMonthlyLimit(limits)) return;
+    const taken = await readTaken();
+    const name = MONTHLY_LIMITS.find(
+      (each) => BigInt(taken[LIMITED_AMOUNT[each]]) >= (limits[each] ?? Infinity),
     );
-    if (!refusing) return;
-    this.refusals.add(refusing);
-    throw limitUsedUp(check.limits, refusing);
+    if (!name) return;
+    const limit = { holder, name, allowed: limits[name]! };
+    this.refusals.add(limit);
+    throw limitUsedUp(limit);
+  }
+
+  /** Never cached, so that a change holds at once on every replica. */
+  private async userLimitsOf({ tenant_id, user }: BudgetHolder): Promise<TenantLimits> {
+    return user === undefined ? {} : this.bus.request(ReadUserLimits, { tenant_id, user });
   }
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { type PayloadOf, type ReserveBudget, type TenantLimits, ToolbusError } from '#contracts';
+import { ToolbusError } from '#contracts';
 import { Metrics } from '#telemetry';
 
 export const LIMITED_AMOUNT = {
@@ -10,21 +10,43 @@ export const LIMITED_AMOUNT = {
 
 export type MonthlyLimit = keyof typeof LIMITED_AMOUNT;
 
-const ADVICE = 'Ask the operator to raise it, or wait for the next month (UTC).';
+/** The limit that has refused work. */
+export interface Limit<Name extends string = MonthlyLimit> {
+  holder: 'tenant' | 'user';
+  name: Name;
+  allowed: number;
+}
 
-export function limitUsedUp(limits: TenantLimits, limit: MonthlyLimit): ToolbusError {
+const ADVICE = {
+  tenant: 'Ask the operator to raise it, or wait for the next month (UTC).',
+  user: 'Raise it, or wait for the next month (UTC).',
+};
+
+/** It leaves out the user's id, as the text can reach a model and the log. */
+function describe({ holder, name, allowed }: Limit<string>): string {
+  return `${holder === 'user' ? "This user's" : 'The'} limit ${name} of ${allowed}`;
+}
+
+export function limitUsedUp(limit: Limit): ToolbusError {
   return new ToolbusError(
     'budget_exceeded',
-    `The limit ${limit} of ${limits[limit]} is used up, counting work in progress. ${ADVICE}`,
+    `${describe(limit)} is used up, counting work in progress. ${ADVICE[limit.holder]}`,
   );
 }
 
-export function noRoomFor(reservation: PayloadOf<typeof ReserveBudget>, limit: MonthlyLimit): ToolbusError {
-  const wanted = reservation[LIMITED_AMOUNT[limit]];
-  if (wanted === 1) return limitUsedUp(reservation.limits, limit);
+export function noRoomFor(wanted: number, limit: Limit): ToolbusError {
+  if (wanted === 1) return limitUsedUp(limit);
   return new ToolbusError(
     'budget_exceeded',
-    `The limit ${limit} of ${reservation.limits[limit]} has no room for the ${wanted} that this may need, counting work in progress. ${ADVICE}`,
+    `${describe(limit)} has no room for the ${wanted} that this may need, counting work in progress. ${ADVICE[limit.holder]}`,
+  );
+}
+
+export function rateReached(limit: Limit<'requests_per_minute'>, retry_after_ms: number): ToolbusError {
+  return new ToolbusError(
+    'rate_limited',
+    `${describe(limit)} is reached. Try again in ${Math.ceil(retry_after_ms / 1000)} s.`,
+    { retry_after_ms },
   );
 }
 
@@ -41,11 +63,16 @@ export class RefusalMetrics {
   private readonly refusals;
 
   constructor(metrics: Metrics) {
-    this.refusals = metrics.counter('toolbus_quota_refusals_total', 'Work that a limit refused.', ['limit']);
-    for (const limit of LIMITS) this.refusals.inc({ limit }, 0);
+    this.refusals = {
+      tenant: metrics.counter('toolbus_quota_refusals_total', "Work that a tenant's limit refused.", [
+        'limit',
+      ]),
+      user: metrics.counter('toolbus_user_refusals_total', "Work that a user's limit refused.", ['limit']),
+    };
+    for (const counter of Object.values(this.refusals)) for (const limit of LIMITS) counter.inc({ limit }, 0);
   }
 
-  add(limit: (typeof LIMITS)[number]): void {
-    this.refusals.inc({ limit });
+  add({ holder, name }: Limit<(typeof LIMITS)[number]>): void {
+    this.refusals[holder].inc({ limit: name });
   }
 }

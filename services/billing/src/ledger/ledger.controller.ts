@@ -22,6 +22,6 @@ export class LedgerController {
 
   @MessagePattern(GetUsage.subject)
   async get(@Payload() { caller, query }: PayloadOf<typeof GetUsage>): Promise<ReplyOf<typeof GetUsage>> {
-    return { body: await this.ledger.usageIn(caller.tenant_id, query.month) };
+    return { body: await this.ledger.usageIn(caller.tenant_id, query) };
   }
 }

@@ -3,7 +3,7 @@ import { invalidField, type Usage, type UsageEntry } from '#contracts';
 import { Database } from '#database';
 
 type Amounts = Omit<Usage, 'month'>;
-type LedgerRow = Omit<UsageEntry, 'amounts'> & Amounts;
+type LedgerRow = Omit<UsageEntry, 'amounts' | 'user'> & Amounts & { user_id?: string };
 
 const NO_AMOUNTS: Amounts = {
   tool_calls: 0,
@@ -24,6 +24,7 @@ function ledgerRowOf(entry: UsageEntry, position: number): LedgerRow {
   return {
     id: entry.id,
     tenant_id: entry.tenant_id,
+    user_id: storable(entry.user),
     occurred_at: time.toISOString(),
     agent: storable(entry.agent),
     tool: storable(entry.tool),
@@ -49,10 +50,12 @@ const TOTALS = Object.keys(NO_AMOUNTS).map(
   (amount) => `least(coalesce(${amount}, 0), ${Number.MAX_SAFE_INTEGER})::bigint AS ${amount}`,
 );
 
-const READ_MONTH = `
+const readMonthOf = (totals: string, condition = 'true'): string => `
   SELECT asked.month, ${TOTALS.join(', ')}
   FROM (SELECT coalesce($2, month_of(now())) AS month) asked
-  LEFT JOIN monthly_totals total ON total.tenant_id = $1 AND total.month = asked.month`;
+  LEFT JOIN ${totals} total ON total.tenant_id = $1 AND total.month = asked.month AND ${condition}`;
+const READ_MONTH = readMonthOf('monthly_totals');
+const READ_USERS_MONTH = readMonthOf('user_monthly_totals', 'user_id = $3');
 
 @Injectable()
 export class Ledger {
@@ -60,11 +63,15 @@ export class Ledger {
 
   /** Adds the entries that are new, adds them to their months and settles their reservations, all at once. */
   async record(entries: UsageEntry[]): Promise<void> {
-    await this.database.query('SELECT record_usage($1)', [JSON.stringify(entries.map(ledgerRowOf))]);
+    const hasUsers = entries.some(({ user }) => user !== undefined);
+    const statement = hasUsers ? 'SELECT record_usage_with_users($1)' : 'SELECT record_usage($1)';
+    await this.database.query(statement, [JSON.stringify(entries.map(ledgerRowOf))]);
   }
 
-  async usageIn(tenantId: string, month: string | undefined): Promise<Usage> {
-    const [usage] = await this.database.query<Usage>(READ_MONTH, [tenantId, month ?? null]);
+  async usageIn(tenantId: string, { month, user }: { month?: string; user?: string }): Promise<Usage> {
+    const [usage] = await (user === undefined
+      ? this.database.query<Usage>(READ_MONTH, [tenantId, month])
+      : this.database.query<Usage>(READ_USERS_MONTH, [tenantId, month, user]));
     return usage!;
   }
 }

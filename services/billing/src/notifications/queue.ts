@@ -10,7 +10,7 @@ import {
 import { Database, type Queryable, storedFormat } from '#database';
 import { inMs, type Leased } from '../sending/leases';
 
-export type NotificationEntry = Pick<UsageEntry, 'id' | 'tenant_id' | 'occurred_at'> & {
+export type NotificationEntry = Pick<UsageEntry, 'id' | 'tenant_id' | 'user' | 'occurred_at'> & {
   notice: PendingNotification;
 };
 
@@ -38,9 +38,10 @@ export const BODY_FORMAT = storedFormat<
 export const ATTEMPT_FORMAT = storedFormat<Partial<Omit<Attempt, 'number'>>>();
 
 const ADD = `
-  INSERT INTO notifications (id, tenant_id, subscription_id, type, created_at, body)
+  INSERT INTO notifications (id, tenant_id, user_id, subscription_id, type, created_at, body)
   SELECT * FROM json_to_recordset($1)
-    AS given (id uuid, tenant_id uuid, subscription_id uuid, type text, created_at timestamptz, body text)
+    AS given (id uuid, tenant_id uuid, user_id text, subscription_id uuid, type text, created_at timestamptz, body text)
+  WHERE (SELECT true FROM erased_notifications erased WHERE erased.id = given.id) IS NULL
   ORDER BY id ON CONFLICT DO NOTHING`;
 
 // It steps from one subscription to the next in the index, so one's long backlog costs the others nothing.
@@ -84,9 +85,10 @@ export class NotificationQueue {
 
   /** Adds one notification for each subscription. An entry that comes again adds nothing. */
   async add(entries: NotificationEntry[], database: Queryable = this.database): Promise<void> {
-    const rows = entries.flatMap(({ id, tenant_id, occurred_at, notice: { type, subscriptions, data } }) => {
+    const rows = entries.flatMap(({ id, tenant_id, user, occurred_at, notice }) => {
+      const { type, subscriptions, data } = notice;
       const body = BODY_FORMAT.write({ type, timestamp: occurred_at, tenant_id, data });
-      const shared = { tenant_id, type, created_at: occurred_at, body };
+      const shared = { tenant_id, user_id: user, type, created_at: occurred_at, body };
       return subscriptions.map((each) => ({ ...shared, id: derivedId(id, each), subscription_id: each }));
     });
     await database.query(ADD, [JSON.stringify(rows)]);

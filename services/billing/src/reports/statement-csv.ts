@@ -1,5 +1,5 @@
-import { stringify } from 'csv-stringify/sync';
 import type { Statement, TextFile } from '#contracts';
+import { writeCsv } from '#csv';
 import { MEASURES } from './totals';
 
 const COLUMNS = [
@@ -16,16 +16,6 @@ export function csvOf({ tenant_id, tenant_name, month, fees, usage }: Statement)
     ...fees.map((line) => ({ ...heading, type: 'fee', ...line })),
     ...usage.map((line) => ({ ...heading, type: 'usage', ...line })),
   ];
-  const text = stringify(rows, {
-    columns: COLUMNS,
-    header: true,
-    // Without the mark, Excel reads UTF-8 as a local code page.
-    bom: true,
-    record_delimiter: 'windows',
-    escape_formulas: true,
-    // Where a spreadsheet splits at one of these, what follows could otherwise begin a formula.
-    quoted_match: /[;\t\r\n]/,
-    cast: { object: String },
-  });
+  const text = writeCsv(rows, COLUMNS);
   return { name: `statement-${month}-${tenant_id}.csv`, text };
 }

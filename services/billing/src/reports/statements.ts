@@ -20,15 +20,21 @@ export class Statements {
     if (month > monthOf(Date.now())) {
       throw new ToolbusError('not_found', `There is no statement for ${month}, which has not begun.`);
     }
-    const [{ tenant_name, periods }, groups] = await Promise.all([
+    const [{ tenant_name, periods, deleted_at }, groups] = await Promise.all([
       this.bus.request(ReadPlanHistory, { tenant_id }),
-      this.breakdowns.groups(tenant_id, ['agent', 'tool', 'model'], daysOf(month), [], MAX_USAGE_LINES + 1),
+      this.breakdowns.groups(
+        { tenant_id },
+        ['agent', 'tool', 'model'],
+        daysOf(month),
+        [],
+        MAX_USAGE_LINES + 1,
+      ),
     ]);
     if (groups.length > MAX_USAGE_LINES) {
       const detail = `A statement holds at most ${MAX_USAGE_LINES} lines of usage. Page through the usage breakdown instead.`;
       throw new ToolbusError('too_large', detail);
     }
-    const fees = feeLinesOf(periods, month);
+    const fees = feeLinesOf(periods, month, deleted_at);
     const usage = groups.map(({ agent = null, tool = null, model = null, ...amounts }) => {
       const amount_micros = sumOf([amounts.tool_cost_micros, amounts.model_cost_micros]);
       return { agent, tool, model, ...amounts, amount_micros };
@@ -42,14 +48,13 @@ export class Statements {
   }
 }
 
-/** Each period pays for its share of the month. The last one is taken to last until the month ends. */
-export function feeLinesOf(periods: PlanPeriod[], month: string): FeeLine[] {
+/** Each period pays for its share of the month. The last one lasts until the tenant is deleted. */
+export function feeLinesOf(periods: PlanPeriod[], month: string, deletedAt?: string): FeeLine[] {
   const { start, end } = boundsOf(month);
-  const inMonth = (period?: PlanPeriod): number =>
-    period ? Math.min(Math.max(Date.parse(period.since), start), end) : end;
+  const inMonth = (time?: string): number => (time ? Math.min(Math.max(Date.parse(time), start), end) : end);
 
   return periods.flatMap((period, index) => {
-    const [from, to] = [inMonth(period), inMonth(periods[index + 1])];
+    const [from, to] = [inMonth(period.since), inMonth(periods[index + 1]?.since ?? deletedAt)];
     if (to <= from) return [];
     const { plan, monthly_fee_micros } = period;
     // Rounding the running total, and not each part, makes the parts at one fee add up to that fee.

@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { AdmitRequest, type PayloadOf } from '#contracts';
+import { AdmitRequest, AdmitUserRequest, type PayloadOf } from '#contracts';
 import { RequestRates } from './request-rates';
 
 @Controller()
@@ -10,5 +10,10 @@ export class RequestRateController {
   @MessagePattern(AdmitRequest.subject)
   admit(@Payload() admission: PayloadOf<typeof AdmitRequest>): Promise<void> {
     return this.rates.admit(admission);
+  }
+
+  @MessagePattern(AdmitUserRequest.subject)
+  admitForUser(@Payload() admission: PayloadOf<typeof AdmitUserRequest>): Promise<void> {
+    return this.rates.admitForUser(admission);
   }
 }

@@ -1,55 +1,97 @@
-import { Injectable } from '@nestjs/common';
-import { type AdmitRequest, type PayloadOf, ToolbusError } from '#contracts';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Bus } from '#bus';
+import { Config } from '#config';
+import { type AdmitRequest, type AdmitUserRequest, type PayloadOf, ReadUserLimits } from '#contracts';
 import { batched, Database } from '#database';
+import { Lifecycle } from '#runtime';
 import { inGroups } from '../budget/in-groups';
-import { RefusalMetrics } from '../budget/refusals';
+import { rateReached, RefusalMetrics } from '../budget/refusals';
 
-type Admission = PayloadOf<typeof AdmitRequest>;
+type Admission = PayloadOf<typeof AdmitRequest> & { user?: string };
 
 const ADMIT = `
   SELECT admitted, retry_after_ms
   FROM unnest($1::uuid[], $2::bigint[], $3::int[]) AS asked (tenant_id, per_minute, wanted),
     admit_requests(tenant_id, per_minute, wanted)`;
 
+const ADMIT_FOR_USERS = `
+  SELECT admitted, retry_after_ms
+  FROM unnest($1::uuid[], $2::bigint[], $3::int[], $4::text[]) AS asked (tenant_id, per_minute, wanted, user_id),
+    admit_user_requests(tenant_id, user_id, per_minute, wanted)`;
+
+const EXPIRY_BATCH = 10_000;
+// A tenant's next request deletes its own old counts, but a user may never come back.
+const EXPIRE_USERS = `
+  DELETE FROM recent_user_requests WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM recent_user_requests WHERE expires_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED))
+  RETURNING 1`;
+
 interface AdmitRow {
   admitted: number;
   retry_after_ms: number;
 }
 
-/** Admits at most a tenant's limit of requests in any minute. A refused request does not count. */
+/** Admits at most a tenant's or a user's limit of requests in any minute. A refused request does not count. */
 @Injectable()
-export class RequestRates {
-  private readonly waitFor = batched((admissions: Admission[]) =>
-    inGroups(
+export class RequestRates implements OnModuleInit {
+  private readonly waitFor = {
+    tenant: batched((admissions: Admission[]) => this.countAll(admissions, 'tenant')),
+    user: batched((admissions: Admission[]) => this.countAll(admissions, 'user')),
+  };
+
+  constructor(
+    private readonly database: Database,
+    private readonly bus: Bus,
+    private readonly refusals: RefusalMetrics,
+    private readonly lifecycle: Lifecycle,
+    private readonly config: Config,
+  ) {}
+
+  onModuleInit(): void {
+    this.lifecycle.every("expire users' requests", 20 * this.config.sweepMs, async () => {
+      return (await this.database.query(EXPIRE_USERS, [EXPIRY_BATCH])).length === EXPIRY_BATCH;
+    });
+  }
+
+  admit({ tenant_id, requests_per_minute }: PayloadOf<typeof AdmitRequest>): Promise<void> {
+    return this.count({ tenant_id, requests_per_minute }, 'tenant');
+  }
+
+  async admitForUser({ tenant_id, user }: PayloadOf<typeof AdmitUserRequest>): Promise<void> {
+    const { requests_per_minute } = await this.bus.request(ReadUserLimits, { tenant_id, user });
+    if (requests_per_minute !== undefined) await this.count({ tenant_id, user, requests_per_minute }, 'user');
+  }
+
+  private async count(admission: Admission, holder: 'tenant' | 'user'): Promise<void> {
+    const retry_after_ms = await this.waitFor[holder](admission);
+    if (retry_after_ms === null) return;
+    const limit = { holder, name: 'requests_per_minute', allowed: admission.requests_per_minute } as const;
+    this.refusals.add(limit);
+    throw rateReached(limit, retry_after_ms);
+  }
+
+  /** Gives for each request how long it must wait, or null if it is admitted. */
+  private countAll(admissions: Admission[], holder: 'tenant' | 'user'): Promise<(number | null)[]> {
+    return inGroups(
       admissions,
-      ({ tenant_id, requests_per_minute }) => `${tenant_id} ${requests_per_minute}`,
+      ({ tenant_id, requests_per_minute, user = '' }) => `${tenant_id} ${requests_per_minute} ${user}`,
       async (groups) => {
-        const results = await this.database.query<AdmitRow>(ADMIT, [
+        const columns = [
           groups.map(([first]) => first.tenant_id),
           groups.map(([first]) => first.requests_per_minute),
           groups.map((group) => group.length),
-        ]);
+        ];
+        const results = await (holder === 'tenant'
+          ? this.database.query<AdmitRow>(ADMIT, columns)
+          : this.database.query<AdmitRow>(ADMIT_FOR_USERS, [
+              ...columns,
+              groups.map(([first]) => first.user),
+            ]));
         return groups.map((group, index) => {
           const { admitted, retry_after_ms } = results[index] as AdmitRow;
           return group.map((_, position) => (position < admitted ? null : retry_after_ms));
         });
       },
-    ),
-  );
-
-  constructor(
-    private readonly database: Database,
-    private readonly refusals: RefusalMetrics,
-  ) {}
-
-  async admit(admission: Admission): Promise<void> {
-    const retry_after_ms = await this.waitFor(admission);
-    if (retry_after_ms === null) return;
-    this.refusals.add('requests_per_minute');
-    throw new ToolbusError(
-      'rate_limited',
-      `The limit requests_per_minute of ${admission.requests_per_minute} is reached. Try again in ${Math.ceil(retry_after_ms / 1000)} s.`,
-      { retry_after_ms },
     );
   }
 }
