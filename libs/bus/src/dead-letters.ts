@@ -1,7 +1,8 @@
 import type { StoredMsg } from 'nats';
 import { type DeadLetter, invalidField, notFound, type PageOf, ToolbusError } from '#contracts';
+import { stringifyJson } from '#json';
 import { traceIdOf } from '#telemetry';
-import type { BodyStore } from './messages/body-store';
+import { BodyGoneError, type BodyStore } from './messages/body-store';
 import {
   headerOf,
   type HeaderValues,
@@ -9,6 +10,7 @@ import {
   type NatsMessage,
   natsMessage,
 } from './messages/nats-message';
+import { InvalidMessageError } from './messages/payload';
 import { DEAD_LETTER_STREAM, DEAD_LETTER_SUBJECT, type Streams } from './connection/streams';
 import { withOutageErrors, unlessMissing } from './errors';
 
@@ -60,6 +62,36 @@ export class DeadLetters {
   async delete(id: number): Promise<void> {
     await this.find(id);
     await this.remove(id);
+  }
+
+  /**
+   * Deletes those that hold a user's work, or without a user any of the tenant's. Bodies are searched as text,
+   * since being invalid is what made some of them dead letters.
+   */
+  async erase(
+    { tenant_id, user }: { tenant_id: string; user?: string },
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const fields = [`"tenant_id":"${tenant_id}"`, user === undefined ? '' : `"user":${stringifyJson(user)}`];
+    for (let next = await this.firstFrom(1); next; next = await this.firstFrom(next.seq + 1)) {
+      signal?.throwIfAborted();
+      const letter = contentOf(next);
+      const text = await this.textOf(letter);
+      if (!fields.every((field) => text.includes(field))) continue;
+      this.bodies.discard(letter);
+      await this.remove(next.seq);
+    }
+  }
+
+  /** Of a large body that has expired, only the tenant is known. */
+  private async textOf(letter: NatsMessage): Promise<string> {
+    if (!headerOf(letter, 'bodyId')) return Buffer.from(letter.data).toString();
+    try {
+      return stringifyJson(await this.bodies.read(letter, Infinity));
+    } catch (error) {
+      if (!(error instanceof BodyGoneError || error instanceof InvalidMessageError)) throw error;
+      return stringifyJson({ tenant_id: headerOf(letter, 'tenant') });
+    }
   }
 
   private async find(id: number): Promise<StoredMsg> {

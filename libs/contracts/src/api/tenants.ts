@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { TenantLimits } from '../caller';
 import { defineOperation } from '../operation';
-import { ById, Closed, Id, Ignored, Label, Page, PageQuery, Timestamp } from '../shapes';
+import { ById, Closed, Id, Ignored, Label, Page, pageQuery, Timestamp } from '../shapes';
 import { PlanName } from './plans';
 
 const StripeCustomerId = Type.String({
@@ -17,7 +17,16 @@ const tenantFields = {
   stripe_customer_id: Type.Optional(StripeCustomerId),
   created_at: Timestamp,
 };
-export const Tenant = Type.Object(tenantFields, { title: 'Tenant' });
+export const Tenant = Type.Object(
+  {
+    ...tenantFields,
+    deleted_at: Type.Optional(Timestamp),
+    erasing: Type.Optional(
+      Type.Boolean({ description: 'It is deleted, and its data is still being erased' }),
+    ),
+  },
+  { title: 'Tenant' },
+);
 export type Tenant = Static<typeof Tenant>;
 
 const TenantInput = Closed({
@@ -73,7 +82,12 @@ export const ListTenants = defineOperation({
   path: '/v1/tenants',
   owner: 'registry',
   access: 'operator',
-  query: PageQuery,
+  query: Closed({
+    ...pageQuery,
+    deleted: Type.Optional(
+      Type.Boolean({ description: 'Only deleted ones, whose statements stay readable' }),
+    ),
+  }),
   response: Page(Tenant),
 });
 

@@ -16,7 +16,7 @@ const BEGIN_PERIODS = `
   JOIN plans p ON p.name = t.plan
   CROSS JOIN LATERAL coalesce((p.settings::json ->> 'monthly_fee_micros')::bigint, 0) AS fee
   LEFT JOIN LATERAL (SELECT * FROM plan_periods WHERE tenant_id = t.id ORDER BY position DESC LIMIT 1) last ON true
-  WHERE (last.plan, last.monthly_fee_micros) IS DISTINCT FROM (t.plan, fee)`;
+  WHERE t.deleted_at IS NULL AND (last.plan, last.monthly_fee_micros) IS DISTINCT FROM (t.plan, fee)`;
 
 export function planOf({ name, settings, retired }: PlanRow): Plan {
   const given = PLAN_FORMAT.read(settings);

@@ -18,7 +18,8 @@ const STORE_PLANS = `
   UPDATE tenants SET revision = revision + 1 WHERE plan IN (TABLE changed)`;
 
 const RETIRED_IN_USE = `
-  SELECT plan, count(*) AS tenants FROM tenants JOIN plans p ON p.name = plan WHERE retired GROUP BY plan`;
+  SELECT plan, count(*) AS tenants FROM tenants JOIN plans p ON p.name = plan
+  WHERE retired AND deleted_at IS NULL GROUP BY plan`;
 
 /**
  * Stores the configured plans at start. Replicas read them from there, so they agree during a rolling restart,

@@ -9,7 +9,8 @@ import { planOf, type PlanRow } from './plan-rows';
 
 const OF_TENANT = 'SELECT p.* FROM plans p JOIN tenants t ON t.plan = p.name WHERE t.id = $1';
 const LIST = `
-  SELECT * FROM plans p WHERE name > $1 AND (NOT retired OR EXISTS (SELECT FROM tenants WHERE plan = p.name))
+  SELECT * FROM plans p
+  WHERE name > $1 AND (NOT retired OR EXISTS (SELECT FROM tenants WHERE plan = p.name AND deleted_at IS NULL))
   ORDER BY name LIMIT $2`;
 const HISTORY =
   'SELECT since, plan, monthly_fee_micros FROM plan_periods WHERE tenant_id = $1 ORDER BY position';
@@ -42,11 +43,15 @@ export class PlansController {
   async history(
     @Payload() { tenant_id }: PayloadOf<typeof ReadPlanHistory>,
   ): Promise<ReplyOf<typeof ReadPlanHistory>> {
-    const { name } = await this.tenants.get(tenant_id);
+    const { name, deleted_at } = await this.tenants.getEvenIfDeleted(tenant_id);
     const rows = await this.database.query<{ since: Date; plan: string; monthly_fee_micros: number }>(
       HISTORY,
       [tenant_id],
     );
-    return { tenant_name: name, periods: rows.map((row) => ({ ...row, since: row.since.toISOString() })) };
+    return {
+      tenant_name: name,
+      deleted_at,
+      periods: rows.map((row) => ({ ...row, since: row.since.toISOString() })),
+    };
   }
 }

@@ -7,6 +7,7 @@ import type { TenantRow } from '../storage/entities';
 
 const PAGE_SIZE = 500;
 const CONDITIONS = {
+  // A deleted tenant's last usage must still be exported.
   stripe_customer: 'stripe_customer_id IS NOT NULL',
   limit_subscription: `subscribers IS NOT NULL AND subscribers LIKE '%"limit.%'`,
 };

@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { MoreThan } from 'typeorm';
-import { derivedId, Id, notFound, SCOPES } from '#contracts';
+import { type FindOptionsWhere, MoreThan } from 'typeorm';
+import { derivedId, Id, notFound, SCOPES, UpdateTenant } from '#contracts';
 import type { Account, Caller, PageOf, Tenant } from '#contracts';
 import { Database } from '#database';
+import { jsonEquals } from '#json';
+import { recordAudit } from '../audit/record-audit';
 import { countCustomTools } from '../definitions/save-version';
 import { issueKey } from '../keys/issue-key';
 import { beginPlanPeriods, planOf, type PlanRow, requireOffered } from '../plans/plan-rows';
@@ -10,9 +12,13 @@ import { WEBHOOK_SECRET } from '../secrets/secret-names';
 import { ensureSigningSecret, Vault } from '../secrets/vault';
 import { TenantRow } from '../storage/entities';
 import { type Paging, readPage } from '../storage/paging';
-import { Transactions } from '../storage/transactions';
+import { type TenantRows, Transactions } from '../storage/transactions';
 
 type Settings = Pick<Tenant, 'name' | 'plan'> & Partial<Pick<Tenant, 'limits' | 'stripe_customer_id'>>;
+
+const AUDITED_FIELDS = ['name', 'plan', 'limits', 'stripe_customer_id'] as const;
+const IS_ERASING = 'EXISTS (SELECT FROM erasures e WHERE e.tenant_id = t.id AND e.user_id IS NULL)';
+const IS_LISTED = `(deleted_at IS NULL OR ${IS_ERASING})`;
 
 @Injectable()
 export class Tenants {
@@ -50,38 +56,72 @@ export class Tenants {
       const link = stripeLink(changes.stripe_customer_id ?? row.stripe_customer_id, row.stripe_linked_at);
       await manager.update(TenantRow, { id }, { name, plan, limits, ...link });
       await beginPlanPeriods(rows, id);
-      return tenantOf({ ...row, name, plan, limits, ...link });
+      const tenant = tenantOf({ ...row, name, plan, limits, ...link });
+      await auditChanges(rows, tenantOf(row), tenant);
+      return tenant;
     });
   }
 
-  async get(id: string): Promise<Tenant> {
-    const row = await this.database.transaction(({ manager }) => manager.findOneBy(TenantRow, { id }));
-    if (!row) throw notFound('tenant', id);
-    return tenantOf(row);
+  /** A deleted tenant is found until its data is erased. */
+  get(id: string): Promise<Tenant> {
+    return this.findOne(id, IS_LISTED);
   }
 
-  accountOf({ tenant_id, key_id, scopes, limits }: Caller): Promise<Account> {
+  getEvenIfDeleted(id: string): Promise<Tenant> {
+    return this.findOne(id, 'true');
+  }
+
+  accountOf({ tenant_id, key_id, scopes, restrictions, limits }: Caller): Promise<Account> {
     return this.transactions.read(tenant_id, async (rows) => {
       const tenant = tenantOf(await rows.manager.findOneByOrFail(TenantRow, { id: tenant_id }));
       const [plan] = await rows.manager.query<PlanRow[]>('SELECT * FROM plans WHERE name = $1', [
         tenant.plan,
       ]);
       const custom_tools = { used: await countCustomTools(rows), limit: planOf(plan!).custom_tools };
-      return { tenant, key_id, scopes, limits, custom_tools };
+      return { tenant, key_id, scopes, ...restrictions, limits, custom_tools };
     });
   }
 
-  list(paging: Paging): Promise<PageOf<Tenant>> {
+  list({ deleted, ...paging }: Paging & { deleted?: boolean }): Promise<PageOf<Tenant>> {
+    const condition = deleted ? 'deleted_at IS NOT NULL' : IS_LISTED;
     return readPage(paging, {
       position: Id,
       positionOf: (tenant: Tenant) => tenant.id,
-      fetch: async (after, take) => {
-        const options = { where: after ? { id: MoreThan(after) } : {}, order: { id: 'ASC' as const }, take };
-        const rows = await this.database.transaction(({ manager }) => manager.find(TenantRow, options));
-        return rows.map(tenantOf);
-      },
+      fetch: (after, take) => this.find(after ? { id: MoreThan(after) } : {}, condition, take),
     });
   }
+
+  private async findOne(id: string, condition: string): Promise<Tenant> {
+    const [tenant] = await this.find({ id }, condition, 1);
+    if (!tenant) throw notFound('tenant', id);
+    return tenant;
+  }
+
+  private async find(ids: FindOptionsWhere<TenantRow>, condition: string, take: number): Promise<Tenant[]> {
+    const { entities, raw } = await this.database.transaction(({ manager }) =>
+      manager
+        .createQueryBuilder(TenantRow, 't')
+        .addSelect('deleted_at')
+        .addSelect(IS_ERASING, 'erasing')
+        .where(condition)
+        .andWhere(ids)
+        .orderBy('t.id')
+        .limit(take)
+        .getRawAndEntities<{ deleted_at: Date | null; erasing: boolean }>(),
+    );
+    return entities.map((row, index) => {
+      const { deleted_at, erasing } = raw[index]!;
+      return { ...tenantOf(row), deleted_at: deleted_at?.toISOString(), erasing: erasing || undefined };
+    });
+  }
+}
+
+/** The operator's change shows in the tenant's audit log. Of the Stripe customer, it says only that it changed. */
+async function auditChanges(rows: TenantRows, before: Tenant, after: Tenant): Promise<void> {
+  const changed = AUDITED_FIELDS.filter((field) => !jsonEquals(before[field] ?? null, after[field] ?? null));
+  if (changed.length === 0) return;
+  const details = { changed, plan: after.plan, limits: after.limits };
+  await recordAudit(rows, { action: UpdateTenant.id, target: after.id, author: {}, details });
 }
 
 function stripeLink(

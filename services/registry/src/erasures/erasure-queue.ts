@@ -1,0 +1,96 @@
+import { Injectable } from '@nestjs/common';
+import { Config } from '#config';
+import { batched, Database, type Queryable } from '#database';
+import { backlogReadings, type Reading } from '#telemetry';
+
+/** Whose data is erased: a user's, or without one the whole tenant's. */
+export interface DataOwner {
+  tenant_id: string;
+  user?: string;
+}
+
+export interface ClaimedErasure {
+  id: string;
+  lease: string;
+  owner: DataOwner;
+  /** The first step that is not done. */
+  step: number;
+  age_ms: number;
+}
+
+const inMs = (parameter: string): string => `now() + ${parameter}::float8 * interval '1 millisecond'`;
+
+// A second request starts over, as the user may have new work in a service that the first had finished with.
+const ADD = `
+  INSERT INTO erasures (tenant_id, user_id) VALUES ($1, $2)
+  ON CONFLICT (tenant_id, user_id) DO UPDATE SET step = 0, lease = NULL, due_at = now()`;
+
+// A claimed erasure falls due when its lease ends, so another replica takes over from a dead one.
+const CLAIM = `
+  UPDATE erasures SET lease = gen_random_uuid(), due_at = ${inMs('$3')}
+  WHERE id = ANY (ARRAY(
+    SELECT id FROM erasures WHERE due_at <= now() AND id <> ALL ($1::uuid[])
+    ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED))
+  RETURNING id, lease, tenant_id, user_id, step, (extract(epoch FROM now() - created_at) * 1000)::float8 AS age_ms`;
+
+const IS_HELD = 'id = $1 AND lease = $2';
+const RENEW = `UPDATE erasures SET step = $3, due_at = ${inMs('$4')} WHERE ${IS_HELD} RETURNING 1`;
+const RELEASE = `UPDATE erasures SET step = $3, due_at = ${inMs('$4')}, lease = NULL WHERE ${IS_HELD}`;
+
+const ARE_OPEN = `
+  SELECT CASE WHEN asked.user_id IS NULL
+    THEN EXISTS (SELECT FROM erasures WHERE tenant_id = asked.tenant_id AND user_id IS NULL)
+    ELSE EXISTS (SELECT FROM erasures WHERE tenant_id = asked.tenant_id AND user_id = asked.user_id)
+  END AS is_open
+  FROM unnest($1::uuid[], $2::text[]) WITH ORDINALITY AS asked (tenant_id, user_id, position) ORDER BY position`;
+
+const BACKLOG = `
+  SELECT count(*)::int AS size, coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8 AS age FROM erasures`;
+
+/** The erasures that are under way. A finished one leaves no row, since the row names its user. */
+@Injectable()
+export class ErasureQueue {
+  readonly isOpen = batched(async (owners: DataOwner[]) => {
+    const rows = await this.database.query<{ is_open: boolean }>(ARE_OPEN, [
+      owners.map(({ tenant_id }) => tenant_id),
+      owners.map(({ user }) => user),
+    ]);
+    return rows.map(({ is_open }) => is_open);
+  });
+
+  constructor(
+    private readonly database: Database,
+    private readonly config: Config,
+  ) {}
+
+  async add(transaction: Queryable, { tenant_id, user }: DataOwner): Promise<void> {
+    await transaction.query(ADD, [tenant_id, user]);
+  }
+
+  async claim(limit: number, exceptIds: string[]): Promise<ClaimedErasure[]> {
+    type Row = Omit<ClaimedErasure, 'owner'> & { tenant_id: string; user_id: string | null };
+    const rows = await this.database.query<Row>(CLAIM, [exceptIds, limit, this.config.leaseMs]);
+    return rows.map(({ tenant_id, user_id, ...row }) => ({
+      ...row,
+      owner: { tenant_id, user: user_id ?? undefined },
+    }));
+  }
+
+  /** Stores its step too. Resolves to false if another replica has taken over, or it was asked for again. */
+  async renew({ id, lease, step }: ClaimedErasure): Promise<boolean> {
+    return (await this.database.query(RENEW, [id, lease, step, this.config.leaseMs])).length > 0;
+  }
+
+  async release({ id, lease, step }: ClaimedErasure, dueInMs: number): Promise<void> {
+    await this.database.query(RELEASE, [id, lease, step, dueInMs]);
+  }
+
+  async finish({ id, lease }: ClaimedErasure): Promise<void> {
+    await this.database.query(`DELETE FROM erasures WHERE ${IS_HELD}`, [id, lease]);
+  }
+
+  async backlog(): Promise<Reading[]> {
+    const rows = await this.database.query<{ size: number; age: number }>(BACKLOG);
+    return rows.flatMap(({ size, age }) => backlogReadings('registry', 'erasures', size, age));
+  }
+}

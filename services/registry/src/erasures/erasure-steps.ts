@@ -1,0 +1,44 @@
+import { Injectable } from '@nestjs/common';
+import { Bus, DeadLetters } from '#bus';
+import { USER_DATA } from '#contracts';
+import { Database } from '#database';
+import { Lifecycle } from '#runtime';
+import type { DataOwner } from './erasure-queue';
+import { eraseRegistryRows } from './registry-rows';
+
+/** Does a bounded share of the work, and resolves to whether it is done. It can be repeated. */
+type Step = (owner: DataOwner) => Promise<boolean>;
+
+@Injectable()
+export class ErasureSteps {
+  /**
+   * Each comes after all that can give it more to erase. An erasure stores its place in this list, so a release that
+   * changes the list must set `erasures.step` back to 0.
+   */
+  readonly inOrder: Step[] = [
+    (owner) => this.ask('orchestrator', owner),
+    (owner) => this.ask('executor', owner),
+    // A call may have opened a nested conversation before it was cancelled, and that may have ordered calls.
+    (owner) => this.ask('orchestrator', owner),
+    (owner) => this.ask('executor', owner),
+    // Every outbox has delivered the owner's entries by now.
+    (owner) => this.ask('billing', owner),
+    (owner) => this.deadLetters.erase(owner, this.lifecycle.stopping).then(() => true),
+    (owner) => eraseRegistryRows(this.database, owner),
+  ];
+
+  constructor(
+    private readonly database: Database,
+    private readonly bus: Bus,
+    private readonly deadLetters: DeadLetters,
+    private readonly lifecycle: Lifecycle,
+  ) {}
+
+  private async ask(service: keyof typeof USER_DATA, { tenant_id, user }: DataOwner): Promise<boolean> {
+    const { eraseUser, eraseTenant } = USER_DATA[service];
+    const { done } = await (user === undefined
+      ? this.bus.request(eraseTenant, { tenant_id })
+      : this.bus.request(eraseUser, { tenant_id, user }));
+    return done;
+  }
+}

@@ -1,0 +1,36 @@
+import { Injectable } from '@nestjs/common';
+import { notFound } from '#contracts';
+import { Database, type Queryable } from '#database';
+import type { ChangeRequest, TenantRows } from '../storage/transactions';
+
+const SHARE_TENANT = 'SELECT FROM tenants WHERE id = $1 AND deleted_at IS NULL FOR KEY SHARE';
+
+// The receipt holds no reply, as that would name the user.
+const ADD_RECEIPT = `
+  INSERT INTO receipts (tenant_id, request_id, reply, expires_at) VALUES ($1, $2, '{}', now() + interval '10 minutes')
+  ON CONFLICT DO NOTHING RETURNING 1`;
+
+export type UserRows = TenantRows & Queryable;
+
+/** Changes to one user. A tenant may make very many, so they run side by side and leave its caches alone. */
+@Injectable()
+export class UserChanges {
+  constructor(private readonly database: Database) {}
+
+  /** A repeat of the request does nothing, and so cannot undo what came between. */
+  once(
+    { caller: { tenant_id }, request_id }: ChangeRequest,
+    work: (rows: UserRows) => Promise<void>,
+  ): Promise<void> {
+    return this.database.transaction(async ({ query, manager }) => {
+      if ((await query(SHARE_TENANT, [tenant_id])).length === 0) throw notFound('tenant', tenant_id);
+      const isFirst = (await query(ADD_RECEIPT, [tenant_id, request_id])).length > 0;
+      if (isFirst) await work({ query, manager, tenant_id });
+    });
+  }
+}
+
+/** Waits for the tenant's changes to users that are under way, and keeps new ones out until the transaction ends. */
+export async function excludeUserChanges(transaction: Queryable, tenantId: string): Promise<void> {
+  await transaction.query('SELECT FROM tenants WHERE id = $1 FOR UPDATE', [tenantId]);
+}
