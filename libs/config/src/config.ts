@@ -89,6 +89,7 @@ function read(given: Environment, usersOf: (setting: Setting) => string[]): Conf
       faults.push('TOOLBUS_GRPC_PORT must be set to a port other than TOOLBUS_PORT.');
     }
   }
+  values.connectUrl ??= values.publicUrl;
   faults.push(...tlsFaults(values));
   if (!values.stripeKey !== !values.stripeMeters && faults.length === 0) {
     faults.push('TOOLBUS_STRIPE_KEY and TOOLBUS_STRIPE_METERS must be set together.');

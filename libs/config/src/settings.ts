@@ -51,6 +51,8 @@ export const SETTINGS = {
   port: setting('TOOLBUS_PORT', port, 8080),
   grpcPort: optional('TOOLBUS_GRPC_PORT', port),
   publicUrl: optional('TOOLBUS_PUBLIC_URL', read.baseUrl),
+  /** Where users' browsers reach the gateway. Default: `publicUrl`. */
+  connectUrl: optional('TOOLBUS_CONNECT_URL', read.baseUrl),
   traceUrl: optional('TOOLBUS_TRACE_URL', read.traceUrl),
   natsPort: optional('TOOLBUS_NATS_PORT', port),
   dataDir: setting('TOOLBUS_DATA_DIR', read.text, '.toolbus'),

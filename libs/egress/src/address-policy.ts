@@ -51,4 +51,9 @@ export class AddressPolicy {
       this.ranges.some(([base, bits]) => base.kind() === address.kind() && address.match(base, bits))
     );
   }
+
+  /** Whether credentials may go there unencrypted. */
+  permitsAsPrivate(host: string, addressText: string): boolean {
+    return this.permits(host, addressText) && !isPublic(ipaddr.process(addressText));
+  }
 }

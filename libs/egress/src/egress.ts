@@ -1,11 +1,12 @@
 import { addAbortListener } from 'node:events';
 import { lookup } from 'node:dns/promises';
-import { Agent } from 'undici';
+import { isIP } from 'node:net';
+import { Agent, type buildConnector } from 'undici';
 import { LIMITS } from '#contracts';
 import { AddressPolicy } from './address-policy';
 import { EgressError, type FailureReason, toEgressError } from './egress-error';
 import { Exchange, type StreamedReply } from './exchange';
-import { guardedConnector, type Resolver } from './guarded-connector';
+import { confidentialConnector, guardedConnector, type Resolver } from './guarded-connector';
 import { type GuardedFetch, guardedFetch } from './guarded-fetch';
 import { firstRequest } from './request';
 import { readText } from './reply-body';
@@ -22,6 +23,8 @@ export interface EgressRequest {
   signal?: AbortSignal;
   /** With false, a redirect is the reply. */
   followRedirects?: boolean;
+  /** Allows `http` only to a private address. */
+  confidential?: boolean;
   /**
    * Called after each chunk of the reply's body, counted after decompression. If it gives a promise, reading
    * waits for it. That wait does not count against `timeoutMs`, but `signal` ends it.
@@ -87,31 +90,50 @@ export class Deadline {
   }
 }
 
+function agentWith(connect: buildConnector.connector): Agent {
+  return new Agent({
+    connect,
+    // Callers set the deadline.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    // A request written just as the server closes an idle connection has an unknown outcome. So close first:
+    // before the shortest common default (2 s), or well before the time that the server announces.
+    keepAliveTimeout: 1500,
+    keepAliveTimeoutThreshold: 2000,
+    keepAliveMaxTimeout: 30_000,
+  });
+}
+
 /** HTTP to addresses that tenants choose. */
 export class Egress {
   readonly fetch: GuardedFetch;
+  private readonly policy: AddressPolicy;
+  private readonly resolve: Resolver;
   private readonly agent: Agent;
+  private readonly confidentialAgent: Agent;
 
   constructor({ allow, resolve = (host) => lookup(host, { all: true }) }: EgressOptions) {
-    this.agent = new Agent({
-      connect: guardedConnector(new AddressPolicy(allow), resolve),
-      // Callers set the deadline.
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      // A request written just as the server closes an idle connection has an unknown outcome. So close first:
-      // before the shortest common default (2 s), or well before the time that the server announces.
-      keepAliveTimeout: 1500,
-      keepAliveTimeoutThreshold: 2000,
-      keepAliveMaxTimeout: 30_000,
-    });
+    this.policy = new AddressPolicy(allow);
+    this.resolve = resolve;
+    this.agent = agentWith(guardedConnector(this.policy, resolve));
+    this.confidentialAgent = agentWith(confidentialConnector(this.policy, resolve));
     this.fetch = guardedFetch(this.agent);
+  }
+
+  /** Whether the URL has `https`, or else a private address that may be reached. It dials nothing. */
+  async isConfidential({ protocol, hostname }: URL): Promise<boolean> {
+    if (protocol !== 'http:') return protocol === 'https:';
+    const host = hostname.replace(/^\[|\]$/g, '');
+    const found = isIP(host) ? [{ address: host }] : await this.resolve(host).catch(() => []);
+    return found.some(({ address }) => this.policy.permitsAsPrivate(host, address));
   }
 
   /** Follows redirects and never throws. */
   async send(request: EgressRequest): Promise<EgressOutcome> {
     const { url, method, body, timeoutMs, maxBytes, signal } = request;
     const stop = new AbortController();
-    const exchange = new Exchange(this.agent, stop.signal, request.followRedirects);
+    const agent = request.confidential ? this.confidentialAgent : this.agent;
+    const exchange = new Exchange(agent, stop.signal, request.followRedirects);
     const stopWith = (reasonIfSent: FailureReason, message: string): void =>
       stop.abort(new EgressError(exchange.sent ? reasonIfSent : 'no_connection', message));
     const deadline = new Deadline(
@@ -155,6 +177,6 @@ export class Egress {
 
   /** Ends every connection, including those in use. */
   async close(): Promise<void> {
-    await this.agent.destroy();
+    await Promise.all([this.agent.destroy(), this.confidentialAgent.destroy()]);
   }
 }

@@ -8,12 +8,20 @@ export type Resolver = (host: string) => Promise<LookupAddress[]>;
 
 const CONNECT_TIMEOUT_MS = 10_000;
 
-function blocked(host: string): EgressError {
-  return new EgressError(
+type Policy = Pick<AddressPolicy, 'permits'>;
+type Refusal = (host: string) => EgressError;
+
+const notPublic: Refusal = (host) =>
+  new EgressError(
     'blocked',
     `${host} is not a public address. To reach it, the operator must list it in TOOLBUS_EGRESS_ALLOW`,
   );
-}
+
+const needsHttps: Refusal = (host) =>
+  new EgressError(
+    'blocked',
+    `${host} needs https. Only a private address that is listed in TOOLBUS_EGRESS_ALLOW may use http`,
+  );
 
 /**
  * The system's resolver runs on a few threads that every tenant shares, and cannot be stopped. Concurrent
@@ -29,7 +37,7 @@ function sharingLookups(resolve: Resolver): Resolver {
 }
 
 /** The socket dials only what this returns, so a name cannot change between the check and the connection. */
-export function guardedLookup(policy: AddressPolicy, resolve: Resolver): LookupFunction {
+export function guardedLookup(policy: Policy, resolve: Resolver, blocked = notPublic): LookupFunction {
   return (host, _options, callback) => {
     resolve(host).then(
       (found) => {
@@ -42,9 +50,13 @@ export function guardedLookup(policy: AddressPolicy, resolve: Resolver): LookupF
   };
 }
 
-export function guardedConnector(policy: AddressPolicy, resolve: Resolver): buildConnector.connector {
+export function guardedConnector(
+  policy: Policy,
+  resolve: Resolver,
+  blocked = notPublic,
+): buildConnector.connector {
   const connect = buildConnector({
-    lookup: guardedLookup(policy, sharingLookups(resolve)),
+    lookup: guardedLookup(policy, sharingLookups(resolve), blocked),
     // Makes the socket ask for every address of a name, and try each.
     autoSelectFamily: true,
     autoSelectFamilyAttemptTimeout: 1000,
@@ -56,4 +68,11 @@ export function guardedConnector(policy: AddressPolicy, resolve: Resolver): buil
     if (isIP(host) && !policy.permits(host, host)) queueMicrotask(() => callback(blocked(host), null));
     else connect(options, callback);
   };
+}
+
+/** As `guardedConnector`, but it dials plain HTTP only to a private address. */
+export function confidentialConnector(policy: AddressPolicy, resolve: Resolver): buildConnector.connector {
+  const encrypted = guardedConnector(policy, resolve);
+  const plain = guardedConnector({ permits: policy.permitsAsPrivate.bind(policy) }, resolve, needsHttps);
+  return (options, callback) => (options.protocol === 'https:' ? encrypted : plain)(options, callback);
 }

@@ -1,4 +1,5 @@
 import { agentKind } from './agents/agent-kind';
+import { connectorKind } from './connectors/connector-kind';
 import type { DefinitionKind } from './definitions/definition-kind';
 import { modelKind } from './models/model-kind';
 import { phoneLineKind } from './phone-lines/phone-line-kind';
@@ -8,4 +9,11 @@ import { workflowKind } from './workflows/workflow-kind';
 export type AnyKind = DefinitionKind<unknown, object>;
 
 /** Every kind of versioned definition. Each gets its routes, and its section of a bundle, from this list. */
-export const KINDS = [modelKind, toolKind, agentKind, workflowKind, phoneLineKind] as readonly AnyKind[];
+export const KINDS = [
+  connectorKind,
+  modelKind,
+  toolKind,
+  agentKind,
+  workflowKind,
+  phoneLineKind,
+] as readonly AnyKind[];

@@ -20,7 +20,9 @@ export const Connection = Type.Object(
 );
 export type Connection = Static<typeof Connection>;
 
-const Token = Type.String({ minLength: 1, maxLength: 16_384 });
+export const MAX_TOKEN_CHARS = 16_384;
+
+const Token = Type.String({ minLength: 1, maxLength: MAX_TOKEN_CHARS });
 const path = '/v1/users/{id}/connections/{name}';
 const changing = {
   owner: 'registry',
@@ -90,3 +92,12 @@ export const DeleteConnection = defineOperation({
   path,
   statuses: [204],
 });
+
+export function connectLinkPath(token: string): string {
+  return `/connect/${token}`;
+}
+
+/** Each connector has its own, so that one service cannot have another's code sent to it (RFC 9700, 4.4.2). */
+export function connectCallbackPath(tenantId: string, connector: string): string {
+  return `/connect/callback/${tenantId}/${connector}`;
+}

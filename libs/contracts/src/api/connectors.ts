@@ -8,6 +8,15 @@ export const ConnectorName = SecretName;
 
 export const CONNECTOR_PRESETS = ['github', 'google', 'microsoft', 'slack'] as const;
 
+/** Credentials go to these, so they need `https` or an allowed private address. */
+export const SERVICE_URL_FIELDS = [
+  'issuer',
+  'resource',
+  'authorization_url',
+  'token_url',
+  'revocation_url',
+] as const;
+
 const Url = (description: string) =>
   Type.Optional(Type.String({ minLength: 1, maxLength: 2048, description }));
 

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { Failure } from '../api/calls';
 import { defineEvent, defineRequest } from '../messaging';
-import { Count, Id, MapOf, Tagged } from '../shapes';
+import { Count, Id, MapOf, Nothing, Tagged } from '../shapes';
 
 /** The `{connections.NAME}` that an attempt needs. */
 export const WantedConnections = Type.Object({
@@ -43,4 +43,53 @@ export const AreConnected = defineRequest(
   'connections.are_connected',
   Type.Object({ connections: Type.Array(ConnectionKey) }),
   Type.Object({ connected: Type.Array(Type.Boolean()) }),
+);
+
+/** Fails with `invalid_request` for a URL, named by its field, that has `http` and no allowed private address. */
+export const CheckConnectorUrls = defineRequest(
+  'registry',
+  'connectors.check_urls',
+  Type.Object({ urls: MapOf(Type.String()) }),
+  Nothing,
+);
+
+/** The names that a page shows. */
+const parties = { tenant: Type.String(), connector: Type.String() };
+
+/** What a user's browser meets next. */
+export const ConnectStep = Tagged([
+  Type.Object({ type: Type.Literal('redirect'), url: Type.String() }),
+  Type.Object({
+    type: Type.Literal('key_form'),
+    ...parties,
+    /** Where sending the form leads. */
+    return_origin: Type.Optional(Type.String()),
+    /** What is wrong with the key that was sent. */
+    problem: Type.Optional(Type.String()),
+  }),
+  Type.Object({ type: Type.Literal('connected'), ...parties }),
+  Type.Object({ type: Type.Literal('denied'), ...parties }),
+  Type.Object({ type: Type.Literal('failed'), ...parties, reason: Type.String() }),
+  Type.Object({ type: Type.Literal('invalid_link') }),
+  Type.Object({ type: Type.Literal('invalid_callback') }),
+]);
+export type ConnectStep = Static<typeof ConnectStep>;
+
+/** For the requests to a service that one step may need. */
+export const CONNECT_STEP_MS = 60_000;
+
+/** It does not use the link up. With `key`, it sends the link's form. */
+export const OpenConnectLink = defineRequest(
+  'registry',
+  'connections.open_link',
+  Type.Object({ token: Type.String(), key: Type.Optional(Type.String()) }),
+  ConnectStep,
+);
+
+/** A service has sent the user back. `query` is that of the redirect URI, whose `state` this uses up. */
+export const FinishConsent = defineRequest(
+  'registry',
+  'connections.finish_consent',
+  Type.Object({ tenant_id: Id, connector: Type.String(), query: Type.String() }),
+  ConnectStep,
 );

@@ -1,6 +1,6 @@
 import { type Environment, readConfig, withFileValues } from '#config';
 import { type RunningServices, startServices } from '#runtime';
-import { installMissingPrograms } from '#servers';
+import { freePort, installMissingPrograms } from '#servers';
 import { createLog } from '#telemetry';
 import { URL_FILE } from '../client/find-server';
 import { loadServices } from '../services';
@@ -29,6 +29,8 @@ export async function runUp(given: Environment, options: UpOptions): Promise<num
   await assertCanListen(config.host, config.port);
   const grpcPort = await chooseGrpcPort(config, env);
   if (config.natsPort) await assertCanListen(NATS_HOST, config.natsPort, 'TOOLBUS_NATS_PORT');
+  // Links to connect an account hold the port, so it must be known before the services start.
+  const port = config.port || (await freePort([grpcPort]));
   const keys = keySettings(data, env);
   installMissingPrograms(say);
   if (NATS_URL || DATABASE_URL) {
@@ -44,7 +46,7 @@ export async function runUp(given: Environment, options: UpOptions): Promise<num
     say('\nStopping once work in flight has ended. After Ctrl-C, warnings of a short outage are normal.');
     end();
   });
-  const servers = new PrivateServers(data, [config.port, grpcPort, config.natsPort ?? 0], {
+  const servers = new PrivateServers(data, [port, grpcPort, config.natsPort ?? 0], {
     restarting: (server, reason) =>
       log[isEnding ? 'debug' : 'error']({ server, reason }, 'Restarting a server'),
     gaveUp: end,
@@ -53,7 +55,9 @@ export async function runUp(given: Environment, options: UpOptions): Promise<num
     const starting = startEverything(servers, config.natsPort, {
       ...env,
       ...keys,
+      TOOLBUS_PORT: String(port),
       TOOLBUS_GRPC_PORT: String(grpcPort),
+      TOOLBUS_CONNECT_URL: config.connectUrl ?? localUrl(config.host, port),
     });
     const services = await Promise.race([starting, ended.then(() => undefined)]);
     if (services) {

@@ -2,11 +2,15 @@ import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { ResolveSetup, ResolveTool, ResolveWorkflow, RevealSecrets } from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
+import { Revealer } from '../connections/revealer';
 import { Resolver } from './resolver';
 
 @Controller()
 export class ResolvingController {
-  constructor(private readonly resolver: Resolver) {}
+  constructor(
+    private readonly resolver: Resolver,
+    private readonly revealer: Revealer,
+  ) {}
 
   @MessagePattern(ResolveSetup.subject)
   async setup(
@@ -30,6 +34,6 @@ export class ResolvingController {
 
   @MessagePattern(RevealSecrets.subject)
   secrets(@Payload() request: PayloadOf<typeof RevealSecrets>): Promise<ReplyOf<typeof RevealSecrets>> {
-    return this.resolver.secrets(request);
+    return this.revealer.reveal(request);
   }
 }

@@ -1,16 +1,20 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { Any, Not } from 'typeorm';
 import { Config } from '#config';
 import { Database } from '#database';
 import { Lifecycle } from '#runtime';
 import { Log } from '#telemetry';
-import { SecretRow } from '../storage/entities';
-import { UnknownKeyError } from './keyring';
+import { type Sealed, UnknownKeyError } from './keyring';
+import { SEALED, type SealedTable } from './sealed-tables';
 import { Vault } from './vault';
 
 const BATCH_ROWS = 200;
+const LOCKED_ROWS_PAUSE_MS = 50;
 
-/** Refuses to start without the keys that stored secrets need, and moves them all to the current key. */
+type AnyTable = SealedTable<{ tenant_id: string }>;
+const TABLES = Object.values(SEALED) as AnyTable[];
+
+/** Refuses to start without the keys that stored secrets and tokens need, and moves them all to the current key. */
 @Injectable()
 export class KeyRotation implements OnModuleInit {
   constructor(
@@ -23,32 +27,54 @@ export class KeyRotation implements OnModuleInit {
 
   async onModuleInit(): Promise<void> {
     const { currentId, previousIds } = this.vault.keyring;
-    const unreadable = await this.database.transaction(({ manager }) =>
-      manager.existsBy(SecretRow, { key_id: Not(Any([currentId, ...previousIds])) }),
-    );
-    if (unreadable) throw new UnknownKeyError();
+    for (const table of TABLES) {
+      const used = await this.keysUsedIn(table);
+      if (used.some((id) => id !== currentId && !previousIds.includes(id))) throw new UnknownKeyError();
+    }
     if (previousIds.length === 0) return;
 
-    while (await this.moveBatch());
+    for (const table of TABLES) await this.moveAll(table);
     this.log.info('Every stored secret is encrypted with the current key');
     // During a rolling restart, other replicas still write with a previous key.
-    this.lifecycle.every('re-encrypt secrets', this.config.sweepMs, () => this.moveBatch());
+    for (const table of TABLES)
+      this.lifecycle.every(`re-encrypt ${table.name}`, this.config.sweepMs, () => this.moveBatch(table));
   }
 
-  private moveBatch(): Promise<boolean> {
+  /** Steps through the index from key to key, where DISTINCT would read every row. */
+  private async keysUsedIn({ name }: AnyTable): Promise<string[]> {
+    const rows = await this.database.query<{ id: string }>(`
+      WITH RECURSIVE used (id) AS (
+        SELECT min(key_id) FROM ${name}
+        UNION ALL SELECT (SELECT min(key_id) FROM ${name} WHERE key_id > used.id) FROM used WHERE used.id IS NOT NULL
+      ) SELECT id FROM used WHERE id IS NOT NULL`);
+    return rows.map(({ id }) => id);
+  }
+
+  private async moveAll(table: AnyTable): Promise<void> {
+    const { previousIds } = this.vault.keyring;
+    for (;;) {
+      while (await this.moveBatch(table));
+      if (!(await this.keysUsedIn(table)).some((id) => previousIds.includes(id))) return;
+      await sleep(LOCKED_ROWS_PAUSE_MS);
+    }
+  }
+
+  private moveBatch(table: AnyTable): Promise<boolean> {
     const { keyring } = this.vault;
-    return this.database.transaction(async ({ manager }) => {
-      const rows = await manager.find(SecretRow, {
-        where: { key_id: Any(keyring.previousIds) },
-        order: { tenant_id: 'ASC', name: 'ASC' },
-        take: BATCH_ROWS,
-        lock: { mode: 'pessimistic_write' },
-      });
-      for (const row of rows) {
-        const secretId = { tenant_id: row.tenant_id, name: row.name };
-        await manager.update(SecretRow, secretId, keyring.seal(secretId, keyring.open(row)));
-      }
-      return rows.length > 0;
+    return this.database.transaction(async ({ query }) => {
+      const rows = await query<Sealed & { tenant_id: string; place: string }>(
+        `SELECT ctid AS place, * FROM ${table.name} WHERE key_id = ANY ($1)
+         LIMIT ${BATCH_ROWS} FOR NO KEY UPDATE SKIP LOCKED`,
+        [keyring.previousIds],
+      );
+      if (rows.length === 0) return false;
+      const resealed = rows.map((row) => table.seal(keyring, row, table.open(keyring, row)).sealed);
+      await query(
+        `UPDATE ${table.name} SET key_id = $1, sealed = ($3::bytea[])[array_position($2::tid[], ctid)]
+         WHERE ctid = ANY ($2::tid[])`,
+        [keyring.currentId, rows.map(({ place }) => place), resealed],
+      );
+      return true;
     });
   }
 }

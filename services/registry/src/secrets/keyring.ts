@@ -11,7 +11,7 @@ interface SecretId {
   name: string;
 }
 
-interface Sealed {
+export interface Sealed {
   key_id: string;
   /** The nonce, the ciphertext and the tag. */
   sealed: Buffer;
