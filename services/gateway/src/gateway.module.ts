@@ -4,6 +4,7 @@ import type { Operation } from '#contracts';
 import type { ApiClass } from './apis/api';
 import { CallbackApi } from './apis/callback/callback-api';
 import { ConnectApi } from './apis/connect/connect-api';
+import { ConnectorHandlers } from './apis/connect/connector-handlers';
 import { ConsoleApi } from './apis/console/console-api';
 import { GrpcApi } from './apis/grpc/grpc-api';
 import { HealthController } from './apis/http/health.controller';
@@ -54,6 +55,7 @@ export const APIS: ApiClass[] = [
 const HANDLER_GROUPS = [
   AccountHandlers,
   CallHandlers,
+  ConnectorHandlers,
   ConversationHandlers,
   DeadLetterHandlers,
   ModelViewHandlers,
