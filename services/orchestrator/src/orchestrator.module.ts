@@ -20,8 +20,10 @@ import { TurnTelemetry } from './conversations/turn-telemetry';
 import { ModelSecrets } from './definitions/model-secrets';
 import { Setups } from './definitions/setups';
 import { ToolDraftsController } from './drafts/tool-drafts.controller';
+import { BulkEraser } from './erasure/bulk-eraser';
 import { Eraser } from './erasure/eraser';
 import { Retention } from './erasure/retention';
+import { UserDataController } from './erasure/user-data.controller';
 import { GenerationRunner } from './generation/generation-runner';
 import { Leases } from './generation/leases';
 import { LostGenerations } from './generation/lost-generations';
@@ -45,7 +47,7 @@ const requests = [EarlierCompletions, InheritedCalls, TurnCanceller, TurnReader,
 const admission = [PermittedWork, RequestLimits];
 const generation = [GenerationRunner, Leases, PromptBuilder, PromptMemory];
 const models = [ModelBudget, ModelCalls, ModelCircuits, ModelSecrets];
-const background = [CallSweeper, Eraser, LostGenerations, Retention, UsageRelay];
+const background = [BulkEraser, CallSweeper, Eraser, LostGenerations, Retention, UsageRelay];
 const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
 
 @Module({
@@ -57,6 +59,7 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     NestedWorkController,
     ToolDraftsController,
     TurnsController,
+    UserDataController,
     WorkflowRunsController,
   ],
   providers: [

@@ -1,0 +1,133 @@
+import { Injectable } from '@nestjs/common';
+import { hasCallEnded } from '#contracts';
+import { Database } from '#database';
+import { UsageRelay } from '#usage';
+import { ExecutorClient } from '../calls/executor-client';
+import { Conversations } from '../conversations/conversations';
+import { completeErasure, deleteConversation, forgetCalls } from '../machine/deletion';
+import type { ConversationState } from '../machine/state';
+import { type ConversationKey, keyOf, unlessNotFound } from '../storage/conversation-rows';
+import { CONTENT_TABLES, Eraser } from './eraser';
+
+const BATCH = 200;
+const ROWS_PER_DELETE = 5000;
+/** No further batch starts after this, so that the registry has its answer in time. */
+const REQUEST_MS = 1000;
+
+const OF_USER = `SELECT id FROM conversations WHERE tenant_id = $1 AND user_id = $2 LIMIT ${BATCH}`;
+// Nested work comes last, because its rows are kept for a while and would otherwise fill every batch.
+const OF_TENANT = `
+  (SELECT id FROM conversations WHERE tenant_id = $1 AND kind IN ('chat', 'run', 'draft') LIMIT ${BATCH})
+  UNION ALL
+  (SELECT id FROM conversations WHERE tenant_id = $1 AND kind = 'nested' LIMIT ${BATCH})
+  LIMIT ${BATCH}`;
+
+const deleteSome = (table: string, condition: string): string => `
+  DELETE FROM ${table} WHERE ctid = ANY (ARRAY(SELECT ctid FROM ${table} WHERE ${condition} LIMIT ${ROWS_PER_DELETE}))`;
+const OF_CONVERSATIONS = 'conversation_id = ANY ($1::uuid[])';
+const DELETE_CONTENTS = `WITH ${CONTENT_TABLES.map(
+  (table) => `erased_${table} AS (${deleteSome(table, OF_CONVERSATIONS)})`,
+).join(', ')} SELECT`;
+const WITHOUT_CONTENTS = `
+  SELECT id FROM unnest($1::uuid[]) AS given (id) WHERE ${CONTENT_TABLES.map(
+    (table) => `(SELECT true FROM ${table} WHERE conversation_id = given.id LIMIT 1) IS NULL`,
+  ).join(' AND ')}`;
+const DELETE_ROWS = 'DELETE FROM conversations WHERE id = ANY ($1::uuid[]) AND deleted';
+const DELETE_SETUPS = deleteSome('setups', 'tenant_id = $1');
+const HAS_SETUPS = 'SELECT FROM setups WHERE tenant_id = $1 LIMIT 1';
+
+/**
+ * Erases all the conversations of a user or a tenant, a share for each request. The executor erases their calls
+ * itself. A row names its user until all else is gone, so whatever a crash leaves is found again.
+ */
+@Injectable()
+export class BulkEraser {
+  constructor(
+    private readonly database: Database,
+    private readonly conversations: Conversations,
+    private readonly eraser: Eraser,
+    private readonly executor: ExecutorClient,
+    private readonly relay: UsageRelay,
+  ) {}
+
+  /** Gives true once nothing is left. The emptied rows stay, so that a repeated request cannot open them again. */
+  async eraseUser(tenantId: string, user: string): Promise<boolean> {
+    const isErased = await this.inBatches(OF_USER, [tenantId, user], async (ids) => {
+      const emptied = await this.empty(tenantId, ids);
+      return emptied.length;
+    });
+    return isErased && !(await this.relay.holds({ tenant_id: tenantId, user }));
+  }
+
+  /** Gives true once nothing is left, not even the emptied rows. */
+  async eraseTenant(tenantId: string): Promise<boolean> {
+    const isErased = await this.inBatches(OF_TENANT, [tenantId], async (ids) => {
+      const removable = await this.withoutOpenParent(tenantId, await this.empty(tenantId, ids));
+      await this.database.query(DELETE_ROWS, [removable.map(({ id }) => id)]);
+      return removable.length;
+    });
+    if (!isErased) return false;
+    await this.database.query(DELETE_SETUPS, [tenantId]);
+    const setups = await this.database.query(HAS_SETUPS, [tenantId]);
+    return setups.length === 0 && !(await this.relay.holds({ tenant_id: tenantId }));
+  }
+
+  /** `erase` gives the number that it has finished. Gives true once the query finds no more. */
+  private async inBatches(
+    query: string,
+    parameters: string[],
+    erase: (ids: string[]) => Promise<number>,
+  ): Promise<boolean> {
+    const deadline = performance.now() + REQUEST_MS;
+    while (performance.now() < deadline) {
+      const rows = await this.database.query<{ id: string }>(query, parameters);
+      if (rows.length === 0) return true;
+      if ((await erase(rows.map(({ id }) => id))) === 0) break;
+    }
+    return false;
+  }
+
+  /** Gives those that are empty now. Another has more rows than one request deletes, or a generation to count. */
+  private async empty(tenantId: string, ids: string[]): Promise<ConversationState[]> {
+    const stopped = await eachExisting(ids, (id) => this.stop({ tenantId, id }));
+    await this.database.query(DELETE_CONTENTS, [stopped]);
+    const emptied = await this.database.query<{ id: string }>(WITHOUT_CONTENTS, [stopped]);
+    const states = await eachExisting(emptied, ({ id }) =>
+      this.conversations.change({ tenantId, id }, completeErasure, ({ state }) => state),
+    );
+    return states.filter(({ generations }) => generations.length === 0);
+  }
+
+  private async stop(key: ConversationKey): Promise<string> {
+    const deleted = await this.conversations.change(key, deleteConversation, ({ state, payloads }) => ({
+      state,
+      payloads,
+    }));
+    if (deleted.state.calls.length > 0) {
+      await this.eraser.withdrawCalls(deleted);
+      await this.conversations.change(keyOf(deleted.state), forgetCalls);
+    }
+    return key.id;
+  }
+
+  /** The executor follows nested work until its call ends, and would start it again if it found no row. */
+  private async withoutOpenParent(
+    tenantId: string,
+    states: ConversationState[],
+  ): Promise<ConversationState[]> {
+    const calls = states.flatMap(({ parent }) => (parent ? [{ id: parent.callId }] : []));
+    if (calls.length === 0) return states;
+    const statuses = await this.executor.readStatuses(tenantId, calls);
+    const open = new Set(statuses.filter(({ status }) => !hasCallEnded(status)).map(({ id }) => id));
+    return states.filter(({ parent }) => !parent || !open.has(parent.callId));
+  }
+}
+
+/** Leaves out those that retention, or another replica, has removed meanwhile. */
+async function eachExisting<Item, Result>(
+  items: Item[],
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results = await Promise.all(items.map((item) => work(item).catch(unlessNotFound)));
+  return results.filter((result) => result !== undefined);
+}
