@@ -61,18 +61,20 @@ export function needsOf({ arguments: args = {}, prompt = '', when, needs = [] }:
   return [...new Set([...nodeIdsIn([args, prompt, when?.value ?? null]), ...needs])];
 }
 
-const ROOT = '(?:secrets|vars|input|system|nodes)';
+const ROOT = '(?:secrets|connections|vars|input|system|nodes)';
 /** Looked for once each whole placeholder has been replaced by NUL. */
-const MALFORMED = new RegExp(String.raw`\{\s*secrets\.[^}]{0,100}|\{${ROOT}[.[][^{}\s\0]{0,100}\0`);
+const MALFORMED = new RegExp(
+  String.raw`\{\s*(secrets|connections)\.[^}]{0,100}|\{${ROOT}[.[][^{}\s\0]{0,100}\0`,
+);
 
 /**
  * What is wrong with a text that only looks as if it were filled, and would be sent as written: one placeholder inside
- * another, or a misspelt secret.
+ * another, or a misspelt secret or connection.
  */
 export function placeholderFault(text: string): string | undefined {
-  const found = text.includes('{') && MALFORMED.exec(text.replace(PLACEHOLDERS, '\0'))?.[0];
+  const [found, root] = (text.includes('{') && MALFORMED.exec(text.replace(PLACEHOLDERS, '\0'))) || [];
   if (!found) return undefined;
   return found.includes('\0')
     ? 'has a placeholder inside another, which is not filled; name the secret or variable in full'
-    : 'has a {secrets.NAME} that is not filled; write it with no spaces, and close its brace';
+    : `has a {${root}.NAME} that is not filled; write it with no spaces, and close its brace`;
 }

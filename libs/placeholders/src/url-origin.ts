@@ -14,7 +14,10 @@ export interface UrlOrigin {
   forbidden?: string;
 }
 
-/** A secret is the tool's author's own, and may be any part of a URL. A variable may only choose a subdomain. */
+/**
+ * A secret is the tool's author's own, and may be any part of a URL. A variable may only choose a subdomain. A
+ * connection's value can come from an end user, and so chooses nothing.
+ */
 export function originOfUrl(template: string): UrlOrigin {
   const origin = ORIGIN.exec(template)?.[0] ?? '';
   const chosen = placeholdersIn(origin).filter((path) => !path.startsWith('secrets.'));

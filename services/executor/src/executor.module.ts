@@ -10,6 +10,8 @@ import { CallsController } from './api/calls.controller';
 import { ConversationCallsController } from './api/conversation-calls.controller';
 import { CallbacksController } from './callbacks/callbacks.controller';
 import { CallChanges } from './calls/call-changes';
+import { ConnectionWaits } from './connections/connection-waits';
+import { ConnectionsController } from './connections/connections.controller';
 import { NestedCalls } from './nested/nested-calls';
 import { NestedChangesController } from './nested/nested-changes.controller';
 import { Repeats } from './repeats/repeats';
@@ -36,9 +38,11 @@ import { DueCalls } from './storage/due-calls';
 import { OnceKeys } from './storage/once-keys';
 import { WorkerAttempts } from './targets/worker/worker-attempts';
 import { WorkerResultsController } from './targets/worker/worker-results.controller';
+import { UserData } from './users/user-data';
+import { UserDataController } from './users/user-data.controller';
 
 const admission = [StandaloneCalls, ConversationCalls, Approvals, CallAdmission, MonthlyBudget, OrderBacklog];
-const scheduling = [Scheduler, Sweeper, SchedulerWakeup, Circuits, Slots, RequestMemory];
+const scheduling = [Scheduler, Sweeper, ConnectionWaits, SchedulerWakeup, Circuits, Slots, RequestMemory];
 const running = [
   AttemptStarter,
   AttemptRunner,
@@ -49,15 +53,17 @@ const running = [
   Secrets,
   WorkerAttempts,
 ];
-const storage = [CallChanges, CallWriter, CallReader, CallEraser, DueCalls, OnceKeys];
+const storage = [CallChanges, CallWriter, CallReader, CallEraser, DueCalls, OnceKeys, UserData];
 const reporting = [CallUpdates, CallGauges, CallMetrics, CallSpans, UsageRelay, outboxGauges('executor')];
 
 @Module({
   controllers: [
     CallbacksController,
     CallsController,
+    ConnectionsController,
     ConversationCallsController,
     NestedChangesController,
+    UserDataController,
     WorkerResultsController,
   ],
   providers: [...admission, ...scheduling, ...running, Repeats, Resolutions, ...storage, ...reporting],

@@ -29,6 +29,9 @@ const HEADLINES: Partial<Record<CallStatus, string>> = {
 const HEADLINES_BY_CODE = new Map([
   ['invalid_arguments', 'The call was not made.'],
   ['missing_variable', 'The call was not made, and other arguments will not help.'],
+  ['missing_user', 'The call was not made, and other arguments will not help.'],
+  ['missing_connector', 'The call was not made, and other arguments will not help.'],
+  ['connection_expired', 'The call was not made. Do not repeat it unless the user asks.'],
   ['invalid_output', 'The call was made, but its result is not as expected. Do not repeat it.'],
   ['reply_discarded', 'The call was not made.'],
   ['once_mismatch', 'The call was not made. Do not try it with other arguments.'],

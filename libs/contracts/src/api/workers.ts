@@ -1,6 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { defineOperation } from '../operation';
-import { AnyJson, AnyObject, ById, Choice, Closed, Id, Name } from '../shapes';
+import { AnyJson, AnyObject, ById, Choice, Closed, Id, Name, UserId } from '../shapes';
 
 export const WorkerCall = Type.Object(
   {
@@ -13,6 +13,7 @@ export const WorkerCall = Type.Object(
     /** Hidden inputs included, with their secrets. */
     arguments: AnyObject,
     conversation_id: Type.Optional(Id),
+    user: Type.Optional(UserId),
     idempotency_key: Type.String(),
     timeout_ms: Type.Integer(),
     traceparent: Type.String(),

@@ -35,12 +35,18 @@ export const VariableRestrictions = Type.Object({
 });
 export type VariableRestrictions = Static<typeof VariableRestrictions>;
 
+/** The saved tools and the agents that a call belongs to. A key that lists one of them may act on the call. */
+export const CallVia = Type.Object({ tools: Type.Array(Type.String()), agents: Type.Array(Type.String()) });
+export type CallVia = Static<typeof CallVia>;
+
 /** What `once.per` refers to, where that is more than the call's own conversation and turn. */
 export const CallOrigin = Type.Object({
   conversation_id: Id,
   turn_id: Id,
   /** The conversations that this one is a fork of, directly or not. */
   forked_from: Type.Optional(Type.Array(Id)),
+  /** Of the call that this work runs inside. */
+  via: Type.Optional(CallVia),
 });
 export type CallOrigin = Static<typeof CallOrigin>;
 
@@ -71,6 +77,8 @@ export const CallOrder = Type.Object({
   conversation_id: Id,
   turn_id: Id,
   agent: Type.Optional(Type.String()),
+  /** The one that the conversation was opened with, after a hand-off. */
+  first_agent: Type.Optional(Type.String()),
   /** As the model wrote it, so it may be any text. */
   tool_name: Type.String(),
   /** Absent only with a `refusal`. */
@@ -159,7 +167,7 @@ export const EraseCalls = defineRequest(
   Type.Object({ still_open: Type.Integer({ description: 'Calls that could not be wiped yet' }) }),
 );
 
-/** A conversation's call awaits approval, was approved, or has ended. */
+/** A conversation's call has begun or ceased to wait for a person, or has ended. */
 export const CallChanged = defineEvent('synthesizer', 'call.changed', CallRecord, upgradeCallRecord);
 
 export const CallSynthesized = defineEvent(
@@ -174,7 +182,7 @@ export const CallSynthesized = defineEvent(
   }),
 );
 
-/** A standalone call awaits approval or has ended. The key is the call's id. */
+/** A standalone call waits for a person or has ended. The key is the call's id. */
 export const CallSettled = defineBroadcast('call', CallRecord);
 
 /** The direct or template text of each call, in order. */

@@ -4,7 +4,15 @@ import { fillStrictJson } from '#placeholders';
 import { checkArgumentCount, checkValueAsync, describeProblems, isUndecided, type Problem } from '#schema';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { awaitApproval, end, enqueueOrMock } from '../calls/transitions';
-import { CallInsertBudget, finalArguments, hiddenNames, scopeOf, withSecretInputs } from './final-arguments';
+import {
+  CallInsertBudget,
+  finalArguments,
+  hiddenNames,
+  scopeOf,
+  tokenInputNames,
+  withSecretInputs,
+  redactedTokens,
+} from './final-arguments';
 
 export interface Admission {
   /** In the state in which it is first stored. */
@@ -25,8 +33,14 @@ export async function admit(requested: StoredCall, secrets: JsonObject): Promise
     ...requested,
     spec: Object.assign({}, requested.spec, { arguments: stored, insertedBytes }),
   };
-  const input = withSecretInputs(tool, stored, { secrets, ...scope }, budget);
-  const problems = await checkValueAsync(tool.parameters, input);
+  const input = withSecretInputs(
+    tool,
+    stored,
+    { secrets, ...scope, ...(tool.inputs && redactedTokens(tool)) },
+    budget,
+  );
+  // A token is not known yet, and what stands in for it need not fit its parameter.
+  const problems = outside(tokenInputNames(tool), await checkValueAsync(tool.parameters, input));
   if (problems.length > 0) {
     const message = messageForModel(tool, problems);
     return { call: end(call, 'failed', { code: 'invalid_arguments', message }), problems };
@@ -50,11 +64,14 @@ async function approvalTimeoutMs(
   return mismatches.length === 0 || isUndecided(mismatches) ? timeout_ms : undefined;
 }
 
+/** The problems that are in none of the named arguments. */
+function outside(names: string[], problems: Problem[]): Problem[] {
+  const starts = names.flatMap((name) => [`${name}.`, `${name}[`, `[${stringifyJson(name)}]`]);
+  return problems.filter(({ field }) => !starts.some((start) => `${field}.`.startsWith(start)));
+}
+
 function messageForModel(tool: EffectiveTool, problems: Problem[]): string {
-  const hidden = hiddenNames(tool);
-  const starts = hidden.flatMap((name) => [`${name}.`, `${name}[`, `[${stringifyJson(name)}]`]);
-  const isHidden = ({ field }: Problem): boolean => starts.some((start) => `${field}.`.startsWith(start));
-  const fixable = problems.filter((problem) => !isHidden(problem));
+  const fixable = outside(hiddenNames(tool), problems);
   return fixable.length > 0
     ? `The arguments are invalid: ${describeProblems(fixable)} Correct them and call the tool again.`
     : 'A hidden input of this tool is missing or invalid. Other arguments will not help.';

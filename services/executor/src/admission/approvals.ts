@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { idempotencyMismatch, type PayloadOf, type RejectCall, ToolbusError } from '#contracts';
+import { authorOf, idempotencyMismatch, type PayloadOf, type RejectCall, ToolbusError } from '#contracts';
 import { CallChanges } from '../calls/call-changes';
 import type { StoredCall } from '../calls/stored-call';
 import { decide } from '../calls/transitions';
@@ -27,9 +27,9 @@ export class Approvals {
 
   async record(request: PayloadOf<typeof RejectCall>, approved: boolean): Promise<StoredCall> {
     const { request_id: requestId, fingerprint, caller, params, body } = request;
-    const { call, changed } = await this.changes.apply(
-      await this.reader.get(caller.tenant_id, params.id),
-      (current) => decide(current, { approved, requestId, fingerprint }, caller, body.reason),
+    const given = { approved, requestId, fingerprint, author: authorOf(caller), reason: body.reason };
+    const { call, changed } = await this.changes.apply(await this.reader.get(caller, params.id), (current) =>
+      decide(current, given, caller),
     );
     const { decision } = call.progress;
     if (decision?.requestId !== requestId) throw notAwaitingApproval(call);

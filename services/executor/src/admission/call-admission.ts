@@ -20,7 +20,7 @@ import { Slots } from '../scheduling/slots';
 import { queueOf } from '../scheduling/tool-queue';
 import { KeyTaken } from '../storage/once-keys';
 import { type Admission, admit } from './admit';
-import { scopeOf, secretInputNames } from './final-arguments';
+import { connectorsOf, scopeOf, secretInputNames } from './final-arguments';
 import { MonthlyBudget } from './monthly-budget';
 
 /** A call whose placeholders insert less than this is admitted without waiting for memory. */
@@ -113,11 +113,15 @@ export class CallAdmission {
   }
 
   private async reserveAndStart(stored: StoredCall): Promise<StoredCall> {
-    const { call, reserved } = await this.budget.reserve(stored);
-    if (!reserved) return call;
-    if (this.takeSlot(call)) return (await this.starter.start(call)).call;
+    if (this.takeSlot(stored)) return (await this.starter.start(stored)).call;
+    // It may turn out to wait a day for its user, so it reserves nothing before it has its tokens.
+    const defersBudget = connectorsOf(toolOf(stored)).length > 0;
+    const { call, reserved } = defersBudget
+      ? { call: stored, reserved: false }
+      : await this.budget.reserve(stored);
+    if (!needsBudget(call)) return call;
     const queued = await this.changes.apply(call, (current) =>
-      needsBudget(current) ? enqueue(withProgress(current, { reserved: true })) : undefined,
+      needsBudget(current) ? enqueue(withProgress(current, { reserved })) : undefined,
     );
     this.wakeup.wake();
     return queued.call;

@@ -1,6 +1,7 @@
 import { type EffectiveTool, LIMITS } from '#contracts';
 import { entriesOf, type Json, type JsonObject, mergeObjects, objectOf } from '#json';
 import {
+  connectionNamesIn,
   fillStrictJson,
   InsertBudget,
   MissingVariable,
@@ -41,8 +42,30 @@ export function secretInputNames(tool: EffectiveTool): string[] {
   return defaultsOf(tool, true).flatMap(([, template]) => secretNamesIn(template));
 }
 
-function namesSecret([, template]: [string, Json]): boolean {
-  return secretNamesIn(template).length > 0;
+/** The connectors whose tokens an attempt needs. */
+export function connectorsOf(tool: EffectiveTool): string[] {
+  return connectionNamesIn([tool.target ?? null, ...defaultsOf(tool, true).map(([, template]) => template)]);
+}
+
+/** The hidden inputs that hold a token. */
+export function tokenInputNames(tool: EffectiveTool): string[] {
+  return defaultsOf(tool, true)
+    .filter(namesConnection)
+    .map(([name]) => name);
+}
+
+/** The part of a scope that stands in for tokens before an attempt. Empty for a tool that needs none. */
+export function redactedTokens(tool: EffectiveTool): { connections?: Record<string, string> } {
+  const names = connectorsOf(tool);
+  return names.length > 0 ? { connections: Object.fromEntries(names.map((name) => [name, REDACTED])) } : {};
+}
+
+function namesConnection([, template]: [string, Json]): boolean {
+  return connectionNamesIn(template).length > 0;
+}
+
+function namesSecret(entry: [string, Json]): boolean {
+  return secretNamesIn(entry[1]).length > 0 || namesConnection(entry);
 }
 
 function filled(defaults: [string, Json][], scope: JsonObject, budget: InsertBudget): JsonObject {
@@ -59,7 +82,7 @@ function visibleDefault(entry: [string, Json], scope: JsonObject, budget: Insert
   }
 }
 
-/** The arguments as they are stored and shown, with `[redacted]` for each secret. Throws `MissingVariable`. */
+/** The arguments as they are stored and shown, with `[redacted]` for each secret and token. Throws `MissingVariable`. */
 export async function finalArguments(
   tool: EffectiveTool,
   given: JsonObject,
@@ -72,13 +95,14 @@ export async function finalArguments(
   const sent = await dropOptionalNullsAsync(visibleParameters(tool.parameters, tool.inputs), visible);
   const missing = defaultsOf(tool, false).filter(([name]) => !Object.hasOwn(sent, name));
   const secrets = objectOf(secretInputNames(tool).map((name) => [name, REDACTED]));
+  const redactedScope = { ...scope, secrets, ...redactedTokens(tool) };
   // Defaults with secrets are filled again for the request, and count against the call's budget then.
   const redactedBudget = new InsertBudget();
   return mergeObjects(
     sent,
     ...missing.map((entry) => visibleDefault(entry, scope, budget)),
     ...defaultsOf(tool, true).map((entry) =>
-      filled([entry], { ...scope, secrets }, namesSecret(entry) ? redactedBudget : budget),
+      filled([entry], redactedScope, namesSecret(entry) ? redactedBudget : budget),
     ),
   );
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { CheckBudget, hasCode, hasMonthlyLimit, isOutage, ReserveBudget } from '#contracts';
+import { budgetHolderOf, CheckBudget, hasCode, isOutage, ReserveBudget } from '#contracts';
 import { Log } from '#telemetry';
 import { CallChanges } from '../calls/call-changes';
 import { failureOf } from '../calls/failures';
@@ -8,7 +8,7 @@ import { priceOf } from '../calls/outbox-entries';
 import type { StoredCall } from '../calls/stored-call';
 import { end, needsBudget } from '../calls/transitions';
 
-/** Checks and reserves a tenant's monthly budget. Billing is asked only for tenants with a limit. */
+/** Checks and reserves the monthly budget of a tenant and its user. Billing is asked only where a limit may hold. */
 @Injectable()
 export class MonthlyBudget {
   constructor(
@@ -17,9 +17,9 @@ export class MonthlyBudget {
     private readonly log: Log,
   ) {}
 
-  async check({ tenantId, progress }: StoredCall): Promise<void> {
-    const { limits } = progress.context;
-    if (hasMonthlyLimit(limits)) await this.bus.request(CheckBudget, { tenant_id: tenantId, limits });
+  async check({ progress }: StoredCall): Promise<void> {
+    const holder = budgetHolderOf(progress.context);
+    if (holder) await this.bus.request(CheckBudget, holder);
   }
 
   /**
@@ -27,13 +27,13 @@ export class MonthlyBudget {
    * writes the usage entry that closes the reservation.
    */
   async reserve(stored: StoredCall): Promise<{ call: StoredCall; reserved: boolean }> {
-    if (!needsBudget(stored)) return { call: stored, reserved: true };
-    const { id, tenantId, progress } = stored;
+    const { id, progress } = stored;
+    const holder = needsBudget(stored) && budgetHolderOf(progress.context);
+    if (!holder) return { call: stored, reserved: true };
     try {
       await this.bus.request(ReserveBudget, {
+        ...holder,
         id,
-        tenant_id: tenantId,
-        limits: progress.context.limits,
         tool_calls: 1,
         spend_micros: priceOf(stored),
       });

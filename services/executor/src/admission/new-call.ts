@@ -1,5 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { callbackOf, type CallOrder, derivedId, withCurrentBilling, type WorkContext } from '#contracts';
+import {
+  authorOf,
+  callbackOf,
+  type Caller,
+  type CallOrder,
+  derivedId,
+  withCurrentBilling,
+  type WorkContext,
+} from '#contracts';
 import { childTraceparent, currentTraceparent } from '#telemetry';
 import type { CallSpec, StoredCall } from '../calls/stored-call';
 import { originOf } from '../repeats/once-claim';
@@ -14,6 +22,8 @@ type NewCallSpec = Omit<CallSpec, 'traceparent' | 'idempotencyKey'> & Partial<Ca
 
 /** A call that is not admitted or stored yet, in the current trace. */
 export function newCall({ context, ...origin }: Origin, spec: NewCallSpec): StoredCall {
+  const { user } = context;
+  const { scope } = spec;
   return {
     tenantId: context.tenant_id,
     status: 'queued',
@@ -22,6 +32,7 @@ export function newCall({ context, ...origin }: Origin, spec: NewCallSpec): Stor
     spec: {
       idempotencyKey: origin.id,
       ...spec,
+      scope: user === scope.system.user ? scope : { ...scope, system: { ...scope.system, user } },
       traceparent: currentTraceparent() ?? childTraceparent(),
       callbackNonce: callbackOf(spec.tool?.target) && randomUUID(),
     },
@@ -45,28 +56,31 @@ export function callFromOrder(order: CallOrder): StoredCall {
       turnId: order.turn_id,
       idempotencyKey: order.idempotency_key ?? id,
       agent,
+      firstAgent: order.first_agent,
       origin: order.origin,
     },
   );
 }
 
 /** No turn waits for a manual retry, but it is erased with the original's conversation. */
-export function manualRetryOf(original: StoredCall, caller: WorkContext): StoredCall {
+export function manualRetryOf(original: StoredCall, caller: Caller): StoredCall {
   const { id, conversationId, spec, progress } = original;
-  const followsUnknown = original.status === 'unknown' || spec.followsUnknown;
+  const followsUnknown = (original.status === 'unknown' && !spec.repeatOf) || spec.followsUnknown;
   const once = spec.once && { ...spec.once, retries: [...(spec.once.retries ?? []), id] };
-  return newCall(
+  const retry = newCall(
     { id: retryIdOf(id), context: withCurrentBilling(progress.context, caller), conversationId },
     {
       ...spec,
       turnId: undefined,
       fingerprint: undefined,
       retryOf: id,
+      repeatOf: undefined,
       followsUnknown,
       once,
       origin: originOf(original),
     },
   );
+  return { ...retry, retriedBy: authorOf(caller) };
 }
 
 /** A call has at most one manual retry, so the retry's id is derived from the call's. */

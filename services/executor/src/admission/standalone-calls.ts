@@ -1,19 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import {
+  AdmitUserRequest,
+  assertMayUse,
   hasCode,
   idempotencyMismatch,
   invalidField,
   isUnsuccessful,
+  limitedUserOf,
   LIMITS,
   ResolveTool,
   ToolbusError,
   workContextOf,
 } from '#contracts';
-import type { CreateCall, EffectiveTool, Mode, PayloadOf, RetryCall } from '#contracts';
+import type { Caller, CreateCall, EffectiveTool, Mode, PayloadOf, RetryCall } from '#contracts';
 import { stringifyJson } from '#json';
 import { describeProblems, type Problem } from '#schema';
-import { isErased, type StoredCall } from '../calls/stored-call';
+import { assertMayAccess } from '../calls/key-access';
+import { isErased, type StoredCall, userOf } from '../calls/stored-call';
 import { CallReader } from '../storage/call-reader';
 import { CallAdmission, mayGrowLarge } from './call-admission';
 import { MonthlyBudget } from './monthly-budget';
@@ -68,6 +72,7 @@ export class StandaloneCalls {
   ): Promise<StoredCall> {
     const { tenant_id } = caller;
     const { variables = {} } = body;
+    assertMayUse(caller, 'tools', body.tool);
     if (Buffer.byteLength(stringifyJson(variables)) > LIMITS.variablesBytes) {
       throw new ToolbusError(
         'too_large',
@@ -80,7 +85,8 @@ export class StandaloneCalls {
       const spec = { ...asked, scope: { variables, system: {} }, orderedAt: new Date().toISOString() };
       return newCall({ id: request_id, context: workContextOf(caller) }, spec);
     });
-    if (call.spec.fingerprint !== fingerprint) throw idempotencyMismatch();
+    // The user may come from the key or a header, which the fingerprint need not cover.
+    if (call.spec.fingerprint !== fingerprint || userOf(call) !== caller.user) throw idempotencyMismatch();
     const { error, decision, attempts } = call.progress;
     if (!error || decision || attempts.length > 0 || call.spec.repeatOf) return call;
     // It passed the budget check, and then lost the race for the last of the budget.
@@ -91,18 +97,27 @@ export class StandaloneCalls {
   }
 
   async retry({ request_id, fingerprint, caller, params }: PayloadOf<typeof RetryCall>): Promise<StoredCall> {
-    const original = await this.reader.firstOf(await this.reader.get(caller.tenant_id, params.id));
-    if (isErased(original)) {
-      const detail =
-        'The call that this one repeats has been erased. Resolve this one as failed, and make a new call.';
-      throw new ToolbusError('conflict', detail);
-    }
+    const original = await this.toRetry(caller, params.id);
     const earlier = fingerprint && (await this.reader.findRetryBy(caller.tenant_id, request_id));
     if (earlier && earlier.spec.fingerprint !== fingerprint) throw idempotencyMismatch();
     requireRetriable(original, await this.reader.isResolvedAsSucceeded(original));
     const requested = manualRetryOf(original, caller);
     const asked = { ...requested, retryRequestId: request_id, spec: { ...requested.spec, fingerprint } };
     return this.acceptOnce(requested.tenantId, requested.id, 'refuse', () => Promise.resolve(asked));
+  }
+
+  /** A repeat stands for its first call, unless that is another user's and would go out on their account. */
+  private async toRetry(caller: Caller, id: string): Promise<StoredCall> {
+    const named = await this.reader.get(caller, id);
+    const first = await this.reader.firstOf(named);
+    if (isErased(first)) {
+      const detail =
+        'The call that this one repeats has been erased. Resolve this one as failed, and make a new call.';
+      throw new ToolbusError('conflict', detail);
+    }
+    if (userOf(first) !== userOf(named)) return named;
+    assertMayAccess(caller, first);
+    return first;
   }
 
   /** A repeated request gets the first call, even if the tool has changed or the budget has run out since. */
@@ -127,6 +142,8 @@ export class StandaloneCalls {
   }
 
   private async validate(requested: StoredCall, onInvalid: OnInvalidArguments): Promise<StoredCall> {
+    const user = limitedUserOf(requested.progress.context);
+    if (user !== undefined) await this.bus.request(AdmitUserRequest, { tenant_id: requested.tenantId, user });
     const { call, problems } = await this.admission.validate(requested);
     if (problems.length > 0 && onInvalid === 'refuse') throw invalidArguments(problems);
     if (!call.spec.repeatOf) await this.budget.check(call);

@@ -53,23 +53,20 @@ export class CallsController {
 
   @MessagePattern(GetCall.subject)
   async get(@Payload() { caller, params }: PayloadOf<typeof GetCall>): OneCall {
-    const call = await this.reader.get(caller.tenant_id, params.id);
+    const call = await this.reader.get(caller, params.id);
     const [record] = await this.withRetries(caller.tenant_id, [call]);
     return { body: record! };
   }
 
   @MessagePattern(ListCalls.subject)
   async list(@Payload() { caller, query }: PayloadOf<typeof ListCalls>): Promise<ReplyOf<typeof ListCalls>> {
-    const page = await this.reader.list(caller.tenant_id, query);
+    const page = await this.reader.list(caller, query);
     return { body: { ...page, data: await this.withRetries(caller.tenant_id, page.data) } };
   }
 
   @MessagePattern(CancelCall.subject)
   async cancel(@Payload() { caller, params }: PayloadOf<typeof CancelCall>): OneCall {
-    const { call } = await this.changes.apply(
-      await this.reader.get(caller.tenant_id, params.id),
-      abandonCall,
-    );
+    const { call } = await this.changes.apply(await this.reader.get(caller, params.id), abandonCall);
     return { body: toRecord(call) };
   }
 

@@ -1,12 +1,13 @@
 import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
-import { hasCallEnded, notFound } from '#contracts';
+import { hasCallEnded, hasCode, notFound } from '#contracts';
 import { missingCallbackResult } from '../callbacks/callback-wait';
 import { CallMetrics } from '../reporting/call-metrics';
 import { CallSpans } from '../reporting/call-spans';
 import { CallUpdates } from '../reporting/call-updates';
 import { CallReader } from '../storage/call-reader';
 import { CallWriter } from '../storage/call-writer';
+import { waitsForPerson } from './pending-calls';
 import type { StoredCall, Transition } from './stored-call';
 
 export interface Changed {
@@ -50,6 +51,19 @@ export class CallChanges extends EventEmitter<{ keyHolderChanged: [StoredCall] }
     }
   }
 
+  /** Gives the number that have changed. A call that has been erased meanwhile is passed over. */
+  async applyToEach(calls: StoredCall[], transition: Transition): Promise<number> {
+    const hasChanged = async (call: StoredCall): Promise<boolean> => {
+      try {
+        return (await this.apply(call, transition)).changed;
+      } catch (error) {
+        if (hasCode(error, 'not_found')) return false;
+        throw error;
+      }
+    };
+    return (await Promise.all(calls.map(hasChanged))).filter(Boolean).length;
+  }
+
   private async current({ tenantId, id }: StoredCall): Promise<StoredCall> {
     const call = await this.reader.find(tenantId, id);
     if (!call) throw notFound('call', id);
@@ -66,13 +80,9 @@ export class CallChanges extends EventEmitter<{ keyHolderChanged: [StoredCall] }
     const { callbackWait, callbackDigest } = call.progress;
     if (ended && callbackWait && !callbackDigest && before?.status === 'running')
       this.spans.recordAttempt(before, missingCallbackResult(call), callbackWait.traceparent);
-    const hasWaited = before !== undefined && awaitsApproval(before);
-    if (!ended && !hasWaited && !awaitsApproval(call)) return;
+    const hasWaited = before !== undefined && waitsForPerson(before);
+    if (!ended && !hasWaited && !waitsForPerson(call)) return;
     if (before && call.spec.once && !call.spec.repeatOf) this.emit('keyHolderChanged', call);
     await this.updates.publish(call, { retry: hasWaited });
   }
-}
-
-function awaitsApproval({ status, progress }: StoredCall): boolean {
-  return status === 'awaiting_approval' || progress.pendingApprovals !== undefined;
 }

@@ -1,10 +1,12 @@
 import type {
   Attempt,
+  Author,
   CallOrigin,
   CallStatus,
   EffectiveTool,
   Failure,
   PendingApprovals,
+  PendingConnections,
   Repair,
   Resolution,
   ResolvedOutcome,
@@ -45,6 +47,8 @@ export interface CallSpec {
   /** Set when a conversation waits for the call. */
   turnId?: string;
   agent?: string;
+  /** The one that its conversation was opened with, after a hand-off. */
+  firstAgent?: string;
   retryOf?: string;
   /** One of the calls that it retries, directly or not, ended `unknown`. */
   followsUnknown?: boolean;
@@ -62,6 +66,24 @@ export interface Decision {
   approved: boolean;
   requestId: string;
   fingerprint?: string;
+  /** Format 1 did not record it. */
+  author?: Author;
+  reason?: string;
+}
+
+export interface ConnectionWait {
+  connector: string;
+  connectUrl?: string;
+  startedAt: string;
+  expiresAt: string;
+}
+
+/** The last attempt got a 401. */
+export interface TokenRejection {
+  /** The SHA-256 of each token that it was sent with, by connector. */
+  digests: Record<string, string>;
+  /** How the call fails if no token has changed. Absent where it goes on in any case. */
+  outcome?: { error: Failure; output: Json };
 }
 
 export interface CallProgress {
@@ -78,6 +100,15 @@ export interface CallProgress {
   approvalExpiresAt?: string;
   decision?: Decision;
   decidedAt?: string;
+  /** Set while it is `awaiting_connection`. */
+  connectionWait?: ConnectionWait;
+  /** When its last wait for a connection ended. */
+  connectedAt?: string;
+  /** Since when a failing refresh has held up its next attempt. */
+  tokenUnavailableSince?: string;
+  tokenRejection?: TokenRejection;
+  /** It has had its one further attempt for a 401, or is about to. */
+  usedResend?: boolean;
   /** The request that brought a worker's latest result, so that its repeat is known. */
   answer?: { requestId: string; fingerprint?: string };
   /** Set once it waits for its callback. `traceparent` is what the endpoint was given. */
@@ -88,14 +119,16 @@ export interface CallProgress {
   callbackDigest?: string;
   /** The approvals that it waits for, other than its own. `CallReader` searches stored text for this name. */
   pendingApprovals?: PendingApprovals;
+  /** Likewise, the calls that await a connection. */
+  pendingConnections?: PendingConnections;
   /** How often in a row the orchestrator has answered with an error when asked about its workflow. */
   failedFollows?: number;
   /** It did not succeed, but had an effect. */
   tookEffect?: boolean;
-  resolution?: Resolution & { requestId: string; fingerprint?: string };
-  /** It repeats a call whose output has been erased, or never came. */
+  resolution?: Resolution & { requestId: string; fingerprint?: string; author?: Author };
+  /** It repeats a call whose output has been erased, never came, or is another user's. */
   lacksOutput?: boolean;
-  /** The secrets that it was sent with, encrypted by the registry, while its result may still echo them. */
+  /** The secrets and tokens that it was sent with, encrypted by the registry, while its result may still echo them. */
   secretsSnapshot?: string;
 }
 
@@ -112,6 +145,8 @@ export interface StoredCall {
   dueInMs?: number;
   /** The request that made it as a manual retry. */
   retryRequestId?: string;
+  /** For its first write only: who made that request. */
+  retriedBy?: Author;
   createdAt: Date;
   finishedAt?: Date;
   spec: CallSpec;
@@ -136,6 +171,10 @@ export function resolvedOutcomeOf(call: StoredCall | Tombstone): ResolvedOutcome
 
 /** Gives the call's next state, or nothing where it does not apply to this one. */
 export type Transition = (call: StoredCall) => StoredCall | undefined;
+
+export function userOf({ progress }: StoredCall): string | undefined {
+  return progress.context.user;
+}
 
 export function toolOf({ id, spec }: Pick<StoredCall, 'id' | 'spec'>): EffectiveTool {
   if (!spec.tool) throw new Error(`Call ${id} has no tool`);

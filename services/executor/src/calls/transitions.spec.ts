@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { hasCallEnded, type TenantLimits } from '#contracts';
 import type { AttemptResult, FailureKind } from './attempt-result';
-import { usageEntryOf } from './outbox-entries';
+import { outboxEntriesOf } from './outbox-entries';
 import { mustNotSend, retryDelayMs, type RetryPolicy } from './retry-policy';
 import type { StoredCall } from './stored-call';
 import {
@@ -56,8 +56,7 @@ function play(policy: RetryPolicy, needsApproval: boolean, script: string[]) {
     if (!next) return;
     expect(hasCallEnded(call.status)).toBe(false);
     seen.wasQueued ||= call.status === 'queued';
-    const entry = usageEntryOf(call, next);
-    if (entry) seen.entries.push(entry.amounts);
+    seen.entries.push(...outboxEntriesOf(call, next).map(({ amounts }) => amounts));
     call = next;
   };
   // The tail brings any call to an end.

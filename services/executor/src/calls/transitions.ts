@@ -1,4 +1,4 @@
-import { hasCallEnded, hasMonthlyLimit, isUnsuccessful, withCurrentBilling } from '#contracts';
+import { budgetHolderOf, hasCallEnded, isUnsuccessful, withCurrentBilling } from '#contracts';
 import type { Attempt, CallStatus, Failure, WorkContext } from '#contracts';
 import type { Json } from '#json';
 import type { AttemptResult } from './attempt-result';
@@ -28,6 +28,8 @@ export function end(call: StoredCall, status: CallStatus, error?: Failure, outpu
   // The endpoint accepted the call, and only its reply is wrong.
   if (!unknownAttempt && error?.code === 'invalid_output') progress.tookEffect = true;
   if (call.progress.secretsSnapshot) progress.secretsSnapshot = undefined;
+  if (call.progress.tokenRejection) progress.tokenRejection = undefined;
+  if (call.progress.connectionWait) progress.connectionWait = undefined;
   return Object.assign({}, withProgress(call, progress), ended);
 }
 
@@ -38,7 +40,10 @@ function unknownOutcome({ error }: Attempt): Failure {
 
 export function needsBudget({ status, progress }: StoredCall): boolean {
   return (
-    status === 'queued' && !progress.reserved && !progress.counted && hasMonthlyLimit(progress.context.limits)
+    status === 'queued' &&
+    !progress.reserved &&
+    !progress.counted &&
+    budgetHolderOf(progress.context) !== undefined
   );
 }
 
@@ -50,7 +55,12 @@ export function isStillQueued(call: StoredCall, seen: StoredCall): boolean {
 export function startAttempt(call: StoredCall, lease: string | undefined, leaseMs: number): StoredCall {
   const { attempts } = call.progress;
   const attempt = { number: attempts.length + 1, started_at: new Date().toISOString() };
-  const started = withProgress(call, { attempts: [...attempts, attempt], counted: true });
+  const started = withProgress(call, {
+    attempts: [...attempts, attempt],
+    counted: true,
+    tokenRejection: undefined,
+    tokenUnavailableSince: undefined,
+  });
   return { ...started, status: 'running', lease, dueInMs: leaseMs };
 }
 
@@ -72,24 +82,28 @@ function closed(attempt: Attempt, result: AttemptResult): Attempt {
   return Object.assign({}, attempt, ending);
 }
 
+export function closeAttempt(running: StoredCall, result: AttemptResult): StoredCall {
+  const attempts = running.progress.attempts.map((each) => (each.outcome ? each : closed(each, result)));
+  return withProgress(running, { attempts });
+}
+
 export function finishAttempt(
   running: StoredCall,
   result: AttemptResult,
   policy: RetryPolicy,
   jitter = Math.random(),
 ): StoredCall {
-  const attempts = running.progress.attempts.map((each) => (each.outcome ? each : closed(each, result)));
-  const call = withProgress(running, { attempts });
+  const call = closeAttempt(running, result);
   if (result.kind === 'succeeded') return end(call, 'succeeded', undefined, result.output);
   const cancelled = call.progress.cancelRequested ?? false;
-  const delayMs = retryDelayMs(policy, attempts, result, { cancelled, jitter });
+  const delayMs = retryDelayMs(policy, call.progress.attempts, result, { cancelled, jitter });
   return delayMs === undefined ? end(call, 'failed', result.error, result.output) : enqueue(call, delayMs);
 }
 
 export function cancel(call: StoredCall, policy: RetryPolicy | undefined): StoredCall | undefined {
   if (hasCallEnded(call.status)) return undefined;
-  const awaitsOutcome = call.status === 'running' || (policy && mustNotSend(policy, call.progress.attempts));
-  if (!awaitsOutcome) return end(call, 'cancelled', CANCELLED);
+  const awaitsLookUp = call.status === 'queued' && policy && mustNotSend(policy, call.progress.attempts);
+  if (call.status !== 'running' && !awaitsLookUp) return end(call, 'cancelled', CANCELLED);
   return call.progress.cancelRequested ? undefined : withProgress(call, { cancelRequested: true });
 }
 
@@ -110,17 +124,13 @@ export function expireApproval(call: StoredCall): StoredCall | undefined {
 }
 
 /** The call takes the approver's limits and prices: a day may have passed since the call was made. */
-export function decide(
-  call: StoredCall,
-  decision: Decision,
-  approver: WorkContext,
-  reason?: string,
-): StoredCall | undefined {
+export function decide(call: StoredCall, decision: Decision, approver: WorkContext): StoredCall | undefined {
   if (call.status !== 'awaiting_approval') return undefined;
   if (Date.parse(call.progress.approvalExpiresAt ?? '') <= Date.now()) return expireApproval(call);
   const context = withCurrentBilling(call.progress.context, approver);
   const decided = withProgress(call, { decision, context, decidedAt: new Date().toISOString() });
   if (decision.approved) return enqueueOrMock(decided);
+  const { reason } = decision;
   const message = reason ? `The call was rejected: ${reason}` : 'The call was rejected.';
   return end(decided, 'rejected', { code: 'rejected', message });
 }

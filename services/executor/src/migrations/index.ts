@@ -1,6 +1,8 @@
+import { AddUsersToCalls1798900000000 } from './add-users-to-calls';
 import { BlockFormat1Writes1798520000000 } from './block-format-1-writes';
 import { CreateCalls1798200000000 } from './create-calls';
 import { CreateOnceKeys1798700000001 } from './create-once-keys';
+import { IndexCallsByUser1798900000001 } from './index-calls-by-user';
 import { IndexCallsNeedingAttention1798700000002 } from './index-calls-needing-attention';
 
 export const migrations = [
@@ -8,4 +10,6 @@ export const migrations = [
   BlockFormat1Writes1798520000000,
   CreateOnceKeys1798700000001,
   IndexCallsNeedingAttention1798700000002,
+  AddUsersToCalls1798900000000,
+  IndexCallsByUser1798900000001,
 ];

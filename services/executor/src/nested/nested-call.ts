@@ -1,14 +1,13 @@
-import type { Failure, NestedReport, PendingApprovals, VariableScope } from '#contracts';
-import { entriesOf, type Json, jsonEquals, stringifyJson } from '#json';
+import type { Failure, NestedReport, VariableScope } from '#contracts';
+import { entriesOf } from '#json';
 import { hiddenNames } from '../admission/final-arguments';
 import type { AttemptResult } from '../calls/attempt-result';
+import { hasSamePending, withPending } from '../calls/pending-calls';
 import { restrictedScopeOf } from '../calls/restricted-scope';
 import { retryPolicy, type RetryPolicy } from '../calls/retry-policy';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { finishAttempt, withProgress } from '../calls/transitions';
 
-/** Any later ones are listed as these are decided. */
-const MAX_PENDING_APPROVALS_BYTES = 1024 * 1024;
 const MAX_FAILED_FOLLOWS = 5;
 
 /** Whether the orchestrator does the call's work: a workflow, or the model or agent of a workflow's node. */
@@ -31,7 +30,7 @@ export function scopeForRun(call: StoredCall): VariableScope {
   return { ...scope, hidden_values };
 }
 
-/** Only a `timeout_ms` that the tool states applies, as a run may wait a day for an approval. */
+/** Only a `timeout_ms` that the tool states applies, as a run may wait a day for a person. */
 export function isOverdue(call: StoredCall, now: number): boolean {
   const startedAt = call.progress.attempts.at(-1)?.started_at;
   return startedAt !== undefined && now - Date.parse(startedAt) > (toolOf(call).timeout_ms ?? Infinity);
@@ -41,7 +40,8 @@ export function resultOf(
   { status, output, error }: NestedReport,
   overdue: boolean,
 ): AttemptResult | undefined {
-  if (status === 'running' || status === 'awaiting_approval') return undefined;
+  if (status === 'running' || status === 'awaiting_approval' || status === 'awaiting_connection')
+    return undefined;
   if (status === 'succeeded') return { kind: 'succeeded', output };
   const cause = error ?? { code: 'cancelled', message: 'The call was cancelled.' };
   const timeout = { code: 'timeout', message: `The tool's timeout_ms has passed. ${cause.message}` };
@@ -57,9 +57,8 @@ export function applyReport(
   result?: AttemptResult,
 ): StoredCall | undefined {
   if (call.status !== 'running') return undefined;
-  const pendingApprovals = report.pending_approvals && firstThatFit(report.pending_approvals);
-  const reported = withProgress(call, {
-    pendingApprovals,
+  const { pending_approvals = [], pending_connections = [] } = report;
+  const reported = withProgress(withPending(call, [...pending_approvals, ...pending_connections]), {
     failedFollows: undefined,
     tookEffect: report.took_effect,
   });
@@ -69,17 +68,7 @@ export function applyReport(
       ? { ...ended, status: 'cancelled' }
       : ended;
   }
-  const ids = ({ progress }: StoredCall): Json => progress.pendingApprovals?.map(({ id }) => id) ?? [];
-  return jsonEquals(ids(call), ids(reported)) && !call.progress.failedFollows ? undefined : reported;
-}
-
-/** Always keeps the first, so that every approval gets its turn. */
-function firstThatFit(approvals: PendingApprovals): PendingApprovals {
-  let bytes = 0;
-  const cut = approvals.findIndex(
-    (approval) => (bytes += Buffer.byteLength(stringifyJson(approval))) > MAX_PENDING_APPROVALS_BYTES,
-  );
-  return cut < 0 ? approvals : approvals.slice(0, Math.max(cut, 1));
+  return hasSamePending(call, reported) && !call.progress.failedFollows ? undefined : reported;
 }
 
 /** One error may pass. After several in a row the call ends, as `unknown` because its run may have started. */
@@ -87,6 +76,5 @@ export function applyFailedFollow(call: StoredCall, error: Failure): StoredCall 
   if (call.status !== 'running') return undefined;
   const failedFollows = (call.progress.failedFollows ?? 0) + 1;
   if (failedFollows < MAX_FAILED_FOLLOWS) return withProgress(call, { failedFollows });
-  const abandoned = withProgress(call, { pendingApprovals: undefined });
-  return finishAttempt(abandoned, { kind: 'unknown', error }, nestedPolicy(call));
+  return finishAttempt(withPending(call), { kind: 'unknown', error }, nestedPolicy(call));
 }

@@ -7,6 +7,7 @@ import { withSchemaBudgetOf } from '#schema';
 import { Log, withTraceparent } from '#telemetry';
 import { CallChanges } from '../calls/call-changes';
 import { failureOf } from '../calls/failures';
+import { viaOf } from '../calls/key-access';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { originOf } from '../repeats/once-claim';
 import { CallSpans } from '../reporting/call-spans';
@@ -69,7 +70,7 @@ export class NestedCalls {
         speaker: tool.speaker,
         input: spec.arguments,
         scope: scopeForRun(running),
-        origin: originOf(running),
+        origin: { ...originOf(running), via: viaOf(spec) },
         cancel: overdue || Boolean(progress.cancelRequested),
       }),
     );

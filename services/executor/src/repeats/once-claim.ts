@@ -5,10 +5,12 @@ import { fillWith, MissingVariable, placeholdersIn, TIMELESS, valueAt } from '#p
 import { variablesReadBy } from '#visibility';
 import { CallInsertBudget, finalArguments, scopeOf } from '../admission/final-arguments';
 import { UnsendableCall } from '../calls/failures';
-import { type OnceClaim, type StoredCall, toolOf } from '../calls/stored-call';
+import { type OnceClaim, type StoredCall, toolOf, userOf } from '../calls/stored-call';
 
 /** Who is on the phone. Unlike a time or a conversation's id, it tells one request from another. */
 const PHONE_PATHS = ['system.from', 'system.to'];
+
+const NO_USER = "The tool's once is for each user, and the call has no user.";
 
 /** A call that a client made itself is a conversation and a turn of its own. */
 export function originOf({ id, conversationId = id, spec }: StoredCall): CallOrigin {
@@ -49,20 +51,16 @@ export async function onceClaimOf(
   );
 
   const { conversation_id, turn_id, forked_from = [] } = originOf(call);
+  const user = userOf(call);
+  const wholeCall: Json = user === undefined ? { request } : { request, user };
+  const holders = { tenant: null, user, conversation: conversation_id, turn: turn_id };
   const withinMs = new Map<string, number>();
   const inherited: string[] = [];
   for (const { key, per = 'tenant', within_ms = TOOL_DEFAULTS.once_within_ms } of settingsOf(tool)) {
-    const text = key === undefined ? { request } : filledKey(key, { ...scope, input });
-    const digest = digestOf(
-      per,
-      {
-        tenant: null,
-        user: call.progress.context.user ?? null,
-        conversation: conversation_id,
-        turn: turn_id,
-      }[per],
-      text,
-    );
+    const holder = holders[per];
+    if (holder === undefined) throw new UnsendableCall('missing_user', NO_USER);
+    const text = key === undefined ? wholeCall : filledKey(key, { ...scope, input });
+    const digest = digestOf(per, holder, text);
     withinMs.set(digest, Math.max(within_ms, withinMs.get(digest) ?? 0));
     if (per === 'conversation') inherited.push(...forked_from.map((id) => digestOf(per, id, text)));
   }

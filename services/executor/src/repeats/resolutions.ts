@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import {
+  authorOf,
   idempotencyMismatch,
   isUnsuccessful,
   type PayloadOf,
@@ -7,6 +8,7 @@ import {
   ToolbusError,
 } from '#contracts';
 import { CallChanges } from '../calls/call-changes';
+import { mayAccess } from '../calls/key-access';
 import { isErased, type StoredCall } from '../calls/stored-call';
 import { resolve } from '../calls/transitions';
 import { CallReader } from '../storage/call-reader';
@@ -25,9 +27,12 @@ export class Resolutions {
 
   /** Resolving a repeat resolves the first call, and gives that. */
   async record(request: Request): Promise<StoredCall> {
-    const named = await this.reader.get(request.caller.tenant_id, request.params.id);
+    const named = await this.reader.get(request.caller, request.params.id);
     const first = await this.reader.firstOf(named);
-    if (!isErased(first)) return this.resolveStored(first, request);
+    if (!isErased(first)) {
+      if (!mayAccess(request.caller, first)) throw firstOutOfReach();
+      return this.resolveStored(first, request);
+    }
 
     // The repeat is all that is left by which to free the key, and so it shows the resolution too.
     const { outcome } = request.body;
@@ -37,13 +42,14 @@ export class Resolutions {
   }
 
   private async resolveStored(seen: StoredCall, request: Request): Promise<StoredCall> {
-    const { request_id: requestId, fingerprint, body } = request;
+    const { request_id: requestId, fingerprint, caller, body } = request;
     const given = {
       outcome: body.outcome,
       note: body.note,
       at: new Date().toISOString(),
       requestId,
       fingerprint,
+      author: authorOf(caller),
     };
     const { call } = await this.changes.apply(seen, (current) => resolve(current, given));
     const { resolution } = call.progress;
@@ -59,6 +65,11 @@ function notResolvable(status: string): ToolbusError {
     'conflict',
     `Only a failed or unknown call can be resolved; this one is ${status}.`,
   );
+}
+
+function firstOutOfReach(): ToolbusError {
+  const detail = 'This call repeats one that this key cannot act on. Resolve it with a key that can.';
+  return new ToolbusError('forbidden', detail);
 }
 
 function resolvedBefore(): ToolbusError {

@@ -74,15 +74,17 @@ const GAUGES = `
       ORDER BY due_at LIMIT ${MAX_COUNT}
     ) queue LIMIT ${MAX_COUNT}
   ), open AS (
-    SELECT status FROM calls WHERE status IN ('running', 'awaiting_approval') ORDER BY due_at LIMIT ${MAX_COUNT}
+    SELECT status FROM calls WHERE status IN ('running', 'awaiting_approval', 'awaiting_connection')
+    ORDER BY due_at LIMIT ${MAX_COUNT}
   )
   SELECT (SELECT count(*) FROM due)::int AS due,
     (SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0) FROM queues)::float8 AS age,
     count(*) FILTER (WHERE status = 'running')::int AS running,
-    count(*) FILTER (WHERE status = 'awaiting_approval')::int AS awaiting_approval
+    count(*) FILTER (WHERE status = 'awaiting_approval')::int AS awaiting_approval,
+    count(*) FILTER (WHERE status = 'awaiting_connection')::int AS awaiting_connection
   FROM open`;
 
-type GaugeRow = Record<'due' | 'age' | 'running' | 'awaiting_approval', number>;
+type GaugeRow = Record<'due' | 'age' | 'running' | 'awaiting_approval' | 'awaiting_connection', number>;
 
 /** The calls of all replicas that have not ended. One that is backing off is not due, and so is no backlog. */
 @Injectable()

@@ -89,14 +89,22 @@ export class CallSpans {
     const wait = (name: string, start: Date, attributes?: SpanDetails['attributes']): void =>
       this.tracing.recordSpan(name, { parent: traceparentFrom(call, call.id), start, end, attributes });
 
-    if (awaitedApproval) {
+    const { connectionWait, connectedAt } = before.progress;
+    const queuedAt = (earlier: Date): Date =>
+      connectedAt && new Date(connectedAt) > earlier ? new Date(connectedAt) : earlier;
+
+    if (connectionWait) {
+      const outcome = call.status === 'queued' ? 'connected' : call.progress.error?.code;
+      const { connector, startedAt } = connectionWait;
+      wait(`wait for connection to ${connector}`, new Date(startedAt), { 'toolbus.connection': outcome });
+    } else if (awaitedApproval) {
       const outcome = call.progress.decision?.approved ? 'approved' : call.progress.error?.code;
       wait(`wait for approval of ${toolNameOf(call)}`, call.createdAt, { 'toolbus.approval': outcome });
     } else if (before.status === 'queued' && previous?.finished_at) {
       const cause = { 'toolbus.retry.cause': previous.error?.code };
-      wait(`back off before attempt ${previous.number + 1}`, new Date(previous.finished_at), cause);
+      wait(`back off before attempt ${previous.number + 1}`, queuedAt(new Date(previous.finished_at)), cause);
     } else if (before.status === 'queued') {
-      const start = decidedAt ?? call.createdAt;
+      const start = queuedAt(decidedAt ?? call.createdAt);
       if (end.getTime() - start.getTime() >= NOTABLE_WAIT_MS) wait('wait in queue', start);
     }
   }

@@ -3,6 +3,7 @@ import { Bus } from '#bus';
 import { CallChanged, CallSettled, hasCallEnded, WorkerAttemptUpdate } from '#contracts';
 import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Log, withTraceparent } from '#telemetry';
+import { waitsForPerson } from '../calls/pending-calls';
 import type { StoredCall } from '../calls/stored-call';
 import { toRecord } from './call-views';
 
@@ -17,7 +18,7 @@ export class CallUpdates {
 
   /**
    * Never fails: the change has committed, and a service that misses it asks again on a timer. That timer is slow
-   * while a call awaits approval, so the update that ends such a wait sets `retry`, and outlasts an outage.
+   * while a call waits for a person, so the update that ends such a wait sets `retry`, and outlasts an outage.
    */
   async publish(call: StoredCall, { retry = false } = {}): Promise<void> {
     const send = (): Promise<void> => withTraceparent(call.spec.traceparent, () => this.send(call));
@@ -39,11 +40,7 @@ export class CallUpdates {
 
   private async send(call: StoredCall): Promise<void> {
     if (call.spec.turnId) await this.bus.publish(CallChanged, toRecord(call));
-    else if (
-      hasCallEnded(call.status) ||
-      call.status === 'awaiting_approval' ||
-      call.progress.pendingApprovals
-    ) {
+    else if (hasCallEnded(call.status) || waitsForPerson(call)) {
       this.bus.broadcast(CallSettled, call.id, toRecord(call));
     }
   }

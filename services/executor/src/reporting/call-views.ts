@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '#json';
 import { traceIdOf } from '#telemetry';
 import { credentialRedactor } from '#visibility';
 import { markedScopeOf, restrictedScopeOf } from '../calls/restricted-scope';
-import type { CallSpec, StoredCall } from '../calls/stored-call';
+import { type CallProgress, type CallSpec, type StoredCall, userOf } from '../calls/stored-call';
 
 export function shownArguments(spec: CallSpec): JsonObject {
   return withoutCredentials(spec.arguments, spec);
@@ -14,13 +14,19 @@ function withoutCredentials<T extends Json>(value: T, spec: CallSpec): T {
   return scope.credentials ? (credentialRedactor(scope.variables, scope).json(value) as T) : value;
 }
 
+function decisionOf({ decision, decidedAt }: CallProgress): Call['decision'] {
+  if (!decision?.author || !decidedAt) return undefined;
+  return { approved: decision.approved, at: decidedAt, ...decision.author, reason: decision.reason };
+}
+
 export function toCall(call: StoredCall): Call {
   const { spec, progress, status } = call;
-  const { resolution } = progress;
+  const { resolution, connectionWait } = progress;
   return {
     id: call.id,
     conversation_id: call.conversationId,
     turn_id: spec.turnId,
+    user: userOf(call),
     tool: spec.toolName,
     tool_version: spec.tool?.version ?? null,
     status,
@@ -34,7 +40,12 @@ export function toCall(call: StoredCall): Call {
     resolution: resolution && { outcome: resolution.outcome, note: resolution.note, at: resolution.at },
     took_effect: progress.tookEffect,
     pending_approvals: progress.pendingApprovals,
+    pending_connections: progress.pendingConnections,
     approval_expires_at: status === 'awaiting_approval' ? progress.approvalExpiresAt : undefined,
+    decision: decisionOf(progress),
+    connector: connectionWait?.connector,
+    connect_url: connectionWait?.connectUrl,
+    connection_expires_at: connectionWait?.expiresAt,
     callback_expires_at: status === 'running' ? progress.callbackWait?.expiresAt : undefined,
     trace_id: traceIdOf(spec.traceparent),
     created_at: call.createdAt.toISOString(),

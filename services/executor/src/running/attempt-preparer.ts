@@ -1,24 +1,31 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
-import { callbackPath, type Failure, hasCode, isOutage, type ReplyOf, type RevealSecrets } from '#contracts';
-import type { JsonObject } from '#json';
+import { callbackPath, hasCode, isOutage } from '#contracts';
+import type { ConnectionObstacle, Failure, ReplyOf, RevealSecrets } from '#contracts';
+import type { Json, JsonObject } from '#json';
 import { redactor, secretNamesIn } from '#placeholders';
 import { withSchemaBudgetOf } from '#schema';
 import { Log } from '#telemetry';
-import { credentialsIn } from '#visibility';
-import { CallInsertBudget, scopeOf, secretInputNames, withSecretInputs } from '../admission/final-arguments';
+import {
+  CallInsertBudget,
+  connectorsOf,
+  redactedTokens,
+  scopeOf,
+  secretInputNames,
+  withSecretInputs,
+} from '../admission/final-arguments';
 import { callbackToken } from '../callbacks/callback-token';
 import { type AttemptResult, CLOSED_ELSEWHERE } from '../calls/attempt-result';
 import { failureOf, UnsendableCall } from '../calls/failures';
-import { markedScopeOf } from '../calls/restricted-scope';
-import { type StoredCall, toolOf } from '../calls/stored-call';
+import { type StoredCall, toolOf, userOf } from '../calls/stored-call';
+import { standingRejection, type Tokens } from '../connections/token-rejection';
 import { isNested } from '../nested/nested-call';
 import { RequestMemory } from '../scheduling/request-memory';
 import { queueOf } from '../scheduling/tool-queue';
 import type { AttemptContext, PreparedRequest, SendOutcome } from '../targets/target';
 import { senderOf, targetOf } from '../targets/targets';
-import { basicSecrets } from '../targets/webhook/webhook';
 import { checkedResult } from './checked-result';
+import { concealedValuesOf } from './concealed-values';
 import { Secrets } from './secrets';
 
 export interface PreparedAttempt {
@@ -26,19 +33,22 @@ export interface PreparedAttempt {
   run(action: 'send' | 'lookUp', context: AttemptContext): Promise<SendOutcome>;
   /** Frees the memory that is reserved for the request. */
   release(): void;
-  /** To be stored with the attempt, where its result comes in a request of its own. */
+  /** To be stored with the attempt, where a later result may echo what this one is sent with. */
   secretsSnapshot?: string;
+  /** Set if it uses connections. */
+  tokens?: Tokens;
 }
 
 type Preparation =
   | { type: 'ready'; attempt: PreparedAttempt }
-  | { type: 'failed'; failure: Failure }
+  | { type: 'failed'; failure: Failure; output?: Json }
+  | { type: 'no_token'; obstacle: ConnectionObstacle }
   | { type: 'no_memory' }
   | { type: 'outage' };
 
 type Revealed = ReplyOf<typeof RevealSecrets>;
 
-/** Builds the request for a call's next attempt. Secrets go no further than this class and the target. */
+/** Builds the request for a call's next attempt. Secrets and tokens stay in the memory of that attempt. */
 @Injectable()
 export class AttemptPreparer {
   constructor(
@@ -52,17 +62,20 @@ export class AttemptPreparer {
   async prepare(call: StoredCall): Promise<Preparation> {
     const concealed: string[] = [];
     try {
-      const isAnsweredApart = Boolean(call.spec.callbackNonce) || targetOf(call).type === 'worker';
-      const revealed = await this.reveal(call, isAnsweredApart);
+      const revealed = await this.reveal(call, 'for_attempt');
+      const { obstacle, connections: tokens } = revealed;
+      if (obstacle) return { type: 'no_token', obstacle };
+      const rejection = tokens && standingRejection(call, tokens);
+      if (rejection) return { type: 'failed', failure: rejection.error, output: rejection.output };
       const queue = queueOf(call);
       if (this.memory.callsThatFit(queue) === 0) return { type: 'no_memory' };
       const token = callbackToken(call, revealed.webhook_secret);
-      concealed.push(...Object.values(revealed.secrets), ...credentialsOf(call), ...(token ? [token] : []));
+      concealed.push(...concealedValuesOf(call, revealed), ...(token ? [token] : []));
       const { request, insertedBytes } = this.build(call, revealed, token);
       const run = this.runnerOf(call, request, [...concealed, ...(request.derivedSecrets ?? [])]);
       const release = this.memory.tryReserve(queue, call.spec, insertedBytes);
       if (!release) return { type: 'no_memory' };
-      return { type: 'ready', attempt: { run, release, secretsSnapshot: revealed.snapshot } };
+      return { type: 'ready', attempt: { run, release, secretsSnapshot: revealed.snapshot, tokens } };
     } catch (error) {
       if (isOutage(error)) return { type: 'outage' };
       const { code, message } = failureOf(error, call.id, this.log);
@@ -73,9 +86,11 @@ export class AttemptPreparer {
   /** Throws `too_large` if the request would pass the limit, so that nobody is asked to approve it. */
   async checkSize(call: StoredCall): Promise<void> {
     if (toolOf(call).mode === 'mock' || isNested(call)) return;
-    const revealed = await this.reveal(call);
+    const revealed = await this.reveal(call, 'as_stored');
+    const { connections: standIns } = redactedTokens(toolOf(call));
+    const connections = standIns && { ...standIns, ...revealed.connections };
     try {
-      this.build(call, revealed, callbackToken(call, revealed.webhook_secret));
+      this.build(call, { ...revealed, connections }, callbackToken(call, revealed.webhook_secret));
     } catch (error) {
       // Other errors are left to the attempt: a missing secret, for one, may be set by then.
       if (hasCode(error, 'too_large')) throw error;
@@ -84,33 +99,36 @@ export class AttemptPreparer {
 
   /** Checks and redacts a result that arrives in a request of its own: a worker's, or a callback. */
   async check(call: StoredCall, result: AttemptResult): Promise<AttemptResult> {
-    const { secrets, earlier = [] } = await this.reveal(call);
-    const sent = [secrets, ...earlier].flatMap((each) => [
-      ...Object.values(each),
-      ...basicSecretsOf(call, each),
-    ]);
-    const redact = redactor([...sent, ...credentialsOf(call)]);
+    const redact = redactor(concealedValuesOf(call, await this.reveal(call, 'as_stored')));
     return checkedResult(result, toolOf(call), redact);
   }
 
-  private reveal(call: StoredCall, takesSnapshot = false): Promise<Revealed> {
-    const names = [...secretNamesIn(targetOf(call)), ...secretInputNames(toolOf(call))];
-    const take_snapshot = (takesSnapshot && names.length > 0) || undefined;
+  private reveal(call: StoredCall, purpose: 'for_attempt' | 'as_stored'): Promise<Revealed> {
+    const [tool, target] = [toolOf(call), targetOf(call)];
+    const names = [...secretNamesIn(target), ...secretInputNames(tool)];
+    const connectors = connectorsOf(tool);
+    const { secretsSnapshot, tokenRejection } = call.progress;
+    const isForAttempt = purpose === 'for_attempt';
+    const isAnsweredApart = Boolean(call.spec.callbackNonce) || target.type === 'worker';
+    // A token may be refreshed between two attempts, and the later reply may echo the earlier token.
+    const needsSnapshot = connectors.length > 0 || (isAnsweredApart && names.length > 0);
+    const wanted = isForAttempt ? { rejected: tokenRejection?.digests } : { as_stored: true };
     return this.secrets.reveal(call.tenantId, names, {
-      snapshot: call.progress.secretsSnapshot,
-      take_snapshot,
+      connections: connectors.length > 0 ? { names: connectors, user: userOf(call), ...wanted } : undefined,
+      snapshot: secretsSnapshot,
+      take_snapshot: (isForAttempt && needsSnapshot) || undefined,
     });
   }
 
   private build(
     call: StoredCall,
-    { secrets, webhook_secret }: Revealed,
+    { secrets, connections, webhook_secret }: Revealed,
     token: string | undefined,
   ): { request: PreparedRequest; insertedBytes: number } {
     const { spec } = call;
     const [tool, target] = [toolOf(call), targetOf(call)];
     const budget = new CallInsertBudget(spec.insertedBytes);
-    const scope = { secrets, ...scopeOf(spec) };
+    const scope = { secrets, ...(connections && { connections }), ...scopeOf(spec) };
     const input = withSecretInputs(tool, spec.arguments, scope, budget);
     const callbackUrl = token && this.callbackUrl(call, token);
     const callback: JsonObject = callbackUrl ? { callback: { url: callbackUrl } } : {};
@@ -153,17 +171,4 @@ export class AttemptPreparer {
       'The tool has a callback, so the operator must set TOOLBUS_PUBLIC_URL.',
     );
   }
-}
-
-function credentialsOf({ spec }: StoredCall): string[] {
-  return credentialsIn(spec.scope.variables, markedScopeOf(spec));
-}
-
-function basicSecretsOf(call: StoredCall, secrets: JsonObject): string[] {
-  const target = targetOf(call);
-  // A secret that was deleted while the job ran must not cost its result.
-  const isWhole =
-    'basic_auth' in target &&
-    secretNamesIn(target.basic_auth ?? '').every((name) => Object.hasOwn(secrets, name));
-  return isWhole ? basicSecrets(target, { ...scopeOf(call.spec), input: call.spec.arguments, secrets }) : [];
 }

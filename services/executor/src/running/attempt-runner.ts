@@ -7,8 +7,9 @@ import { awaitCallback, shouldAwaitCallback } from '../callbacks/callback-wait';
 import { type AttemptResult, CLOSED_ELSEWHERE } from '../calls/attempt-result';
 import { CallChanges } from '../calls/call-changes';
 import { mustNotSend } from '../calls/retry-policy';
-import { type StoredCall, toolOf } from '../calls/stored-call';
+import { type StoredCall, toolOf, userOf } from '../calls/stored-call';
 import { finishAttempt } from '../calls/transitions';
+import { digestsOf, finishUnauthorized, isUnauthorized, type Tokens } from '../connections/token-rejection';
 import { attemptTraceparent, CallSpans } from '../reporting/call-spans';
 import { CallUpdates } from '../reporting/call-updates';
 import { Circuits } from '../scheduling/circuits';
@@ -47,7 +48,7 @@ export class AttemptRunner {
       const result = await this.attempt(call, lease, prepared, http, askedAt).finally(() =>
         this.slots.release(queueOf(call)),
       );
-      if (result) await this.record(call, lease, result);
+      if (result) await this.record(call, lease, result, prepared.tokens);
     } finally {
       this.leases.drop(lease);
       http.release();
@@ -84,16 +85,24 @@ export class AttemptRunner {
       },
     );
     if (result === CLOSED_ELSEWHERE) return void this.circuits.close(queueOf(call));
-    this.circuits.record(queueOf(call), result);
+    this.circuits.record(queueOf(call), result, prepared.tokens && userOf(call));
     if (!shouldAwaitCallback(call, result)) this.spans.recordAttempt(call, result, traceparent);
     return result;
   }
 
-  private async record(running: StoredCall, lease: string, result: AttemptResult): Promise<void> {
-    const next = (current: StoredCall): StoredCall =>
-      shouldAwaitCallback(running, result)
-        ? awaitCallback(current, attemptTraceparent(running, lease))
+  private async record(
+    running: StoredCall,
+    lease: string,
+    result: AttemptResult,
+    tokens?: Tokens,
+  ): Promise<void> {
+    const next = (current: StoredCall): StoredCall => {
+      if (shouldAwaitCallback(running, result))
+        return awaitCallback(current, attemptTraceparent(running, lease));
+      return tokens && isUnauthorized(result)
+        ? finishUnauthorized(current, result, digestsOf(tokens), policyOf(current))
         : finishAttempt(current, result, policyOf(current));
+    };
     // The outcome exists only in this process, so it waits for the database however long that takes.
     const { call, changed } = await retryDuringOutage(this.lifecycle.stopping, () =>
       this.changes.apply(running, (current) => (current.lease === lease ? next(current) : undefined)),

@@ -3,9 +3,11 @@ import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
 import { isOutage, newId } from '#contracts';
 import { Lifecycle, retryDuringOutage } from '#runtime';
+import { MonthlyBudget } from '../admission/monthly-budget';
 import { CallChanges, type Changed } from '../calls/call-changes';
 import type { StoredCall } from '../calls/stored-call';
 import { end, enqueue, isStillQueued, startAttempt, undoAttempt, withProgress } from '../calls/transitions';
+import { meetObstacle } from '../connections/connection-wait';
 import { isNested } from '../nested/nested-call';
 import { NestedCalls } from '../nested/nested-calls';
 import { SchedulerWakeup } from '../scheduling/scheduler-wakeup';
@@ -23,6 +25,7 @@ const FIRST_PAUSE_MS = 200;
 export class AttemptStarter {
   constructor(
     private readonly preparer: AttemptPreparer,
+    private readonly budget: MonthlyBudget,
     private readonly changes: CallChanges,
     private readonly reader: CallReader,
     private readonly runner: AttemptRunner,
@@ -33,7 +36,7 @@ export class AttemptStarter {
     private readonly config: Config,
   ) {}
 
-  /** Takes a queued call, stored or new, and the slot held for it. Resolves once the start has committed. */
+  /** Takes a queued call, and the slot held for it. One that needs budget must be stored. Resolves once it has committed. */
   async start(queued: StoredCall): Promise<Changed> {
     const lease = newId();
     let attempt: PreparedAttempt | undefined;
@@ -43,11 +46,16 @@ export class AttemptStarter {
       // Preparing comes before recording, so that its failure uses no attempt and cannot end as `unknown`.
       const prepared = await this.preparer.prepare(queued);
       if (prepared.type === 'failed')
-        return await this.write(queued, (call) => end(call, 'failed', prepared.failure));
+        return await this.write(queued, (call) => end(call, 'failed', prepared.failure, prepared.output));
+      if (prepared.type === 'no_token')
+        return await this.putOff(queued, (call) => meetObstacle(call, prepared.obstacle));
       if (prepared.type === 'outage') return await this.requeue(queued, this.config.sweepMs);
       if (prepared.type === 'no_memory') return await this.requeue(queued, 0);
 
       attempt = prepared.attempt;
+      // Reserving comes after preparing, so that a call which waits for a connection holds no budget.
+      const { call, reserved } = await this.budget.reserve(queued);
+      if (!reserved) return { call, changed: true };
       const askedAt = performance.now();
       const written = await this.recordAttempt(queued, lease, attempt);
       running = written.call.lease === lease;
@@ -59,13 +67,19 @@ export class AttemptStarter {
     }
   }
 
-  private async requeue(queued: StoredCall, dueInMs: number): Promise<Changed> {
-    const written = await this.write(queued, (call) => enqueue(call, dueInMs));
-    this.wakeup.wakeIn(dueInMs);
+  private requeue(queued: StoredCall, dueInMs: number): Promise<Changed> {
+    return this.putOff(queued, (call) => enqueue(call, dueInMs));
+  }
+
+  private async putOff(queued: StoredCall, next: (call: StoredCall) => StoredCall): Promise<Changed> {
+    const written = await this.write(queued, next);
+    if (written.call.status === 'queued') this.wakeup.wakeIn(written.call.dueInMs);
     return written;
   }
 
   private async startNested(queued: StoredCall): Promise<Changed> {
+    const budgeted = await this.budget.reserve(queued);
+    if (!budgeted.reserved) return { call: budgeted.call, changed: true };
     const written = await this.write(queued, (call) => startAttempt(call, undefined, this.config.leaseMs));
     if (written.call.status === 'running') this.lifecycle.track(this.nested.follow(written.call));
     return written;

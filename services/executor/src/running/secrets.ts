@@ -5,11 +5,11 @@ import { type PayloadOf, type ReplyOf, RevealSecrets } from '#contracts';
 
 const REVEAL_TIMEOUT_MS = 3000;
 
-type SnapshotOptions = Pick<PayloadOf<typeof RevealSecrets>, 'snapshot' | 'take_snapshot'>;
+type RevealOptions = Omit<PayloadOf<typeof RevealSecrets>, 'tenant_id' | 'names'>;
 
 @Injectable()
 export class Secrets {
-  /** A tenant's signing secret never changes. Named secrets do, so they are asked for each time. */
+  /** A tenant's signing secret never changes. Named secrets and tokens do, so they are asked for each time. */
   private readonly signingSecrets = new LRUCache<string, string>({ max: 10_000, ttl: 60_000 });
 
   constructor(private readonly bus: Bus) {}
@@ -17,9 +17,9 @@ export class Secrets {
   async reveal(
     tenantId: string,
     names: string[],
-    options?: SnapshotOptions,
+    options?: RevealOptions,
   ): Promise<ReplyOf<typeof RevealSecrets>> {
-    const known = names.length === 0 && this.signingSecrets.get(tenantId);
+    const known = names.length === 0 && !options?.connections && this.signingSecrets.get(tenantId);
     if (known) return { secrets: {}, webhook_secret: known };
     const request = { tenant_id: tenantId, names: [...new Set(names)], ...options };
     const revealed = await this.bus.request(RevealSecrets, request, { timeoutMs: REVEAL_TIMEOUT_MS });

@@ -11,21 +11,30 @@ function showsOutage({ kind, httpStatus }: AttemptResult): boolean {
   return kind === 'unknown' || kind === 'not_accepted';
 }
 
+interface Outages {
+  count: number;
+  /** Set while all of them were on this user's account, whose token may be the cause. */
+  soleUser?: string;
+}
+
 /** A circuit breaker for each tool: `FAILURES_TO_OPEN` outages in a row open it, and any other answer closes it. */
 export class Circuits {
-  private readonly failures = new LRUCache<string, number>({ max: 10_000, ttl: FORGET_AFTER_MS });
+  private readonly outages = new LRUCache<string, Outages>({ max: 10_000, ttl: FORGET_AFTER_MS });
 
-  record(queue: ToolQueue, result: AttemptResult): void {
+  /** @param user Whose token the attempt carried, if anybody's. */
+  record(queue: ToolQueue, result: AttemptResult, user?: string): void {
+    if (!showsOutage(result)) return this.close(queue);
     const key = keyOf(queue);
-    if (showsOutage(result)) this.failures.set(key, (this.failures.get(key) ?? 0) + 1);
-    else this.close(queue);
+    const { count, soleUser } = this.outages.get(key) ?? { count: 0, soleUser: user };
+    this.outages.set(key, { count: count + 1, soleUser: soleUser === user ? user : undefined });
   }
 
   close(queue: ToolQueue): void {
-    this.failures.delete(keyOf(queue));
+    this.outages.delete(keyOf(queue));
   }
 
   isOpen(queue: ToolQueue): boolean {
-    return (this.failures.get(keyOf(queue)) ?? 0) >= FAILURES_TO_OPEN;
+    const outages = this.outages.get(keyOf(queue));
+    return outages !== undefined && outages.count >= FAILURES_TO_OPEN && outages.soleUser === undefined;
   }
 }

@@ -2,9 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#config';
 import type { Failure } from '#contracts';
 import { Lifecycle } from '#runtime';
-import { MonthlyBudget } from '../admission/monthly-budget';
 import { CallChanges } from '../calls/call-changes';
-import type { StoredCall } from '../calls/stored-call';
 import { end, isStillQueued } from '../calls/transitions';
 import { AttemptStarter } from '../running/attempt-starter';
 import { type ClaimedCall, DueCalls } from '../storage/due-calls';
@@ -30,7 +28,6 @@ export class Scheduler implements OnModuleInit {
     private readonly slots: Slots,
     private readonly memory: RequestMemory,
     private readonly circuits: Circuits,
-    private readonly budget: MonthlyBudget,
     private readonly starter: AttemptStarter,
     private readonly changes: CallChanges,
     private readonly wakeup: SchedulerWakeup,
@@ -55,7 +52,7 @@ export class Scheduler implements OnModuleInit {
     }));
     const shares = this.slots.share(fitting, CALLS_PER_ROUND);
     const claimed = await this.claim(shares);
-    for (const { call, release } of claimed) this.lifecycle.track(this.start(call).finally(release));
+    for (const { call, release } of claimed) this.lifecycle.track(this.starter.start(call).finally(release));
     await this.failOverdue(due.filter((queue) => this.circuits.isOpen(queue)));
     const granted = shares.reduce((sum, { count }) => sum + count, 0);
     return claimed.length > 0 && (granted === CALLS_PER_ROUND || claimed.length < granted);
@@ -74,16 +71,6 @@ export class Scheduler implements OnModuleInit {
         this.slots.releaseUnused(share, share.count - keys.filter((each) => each === key).length);
       }
     }
-  }
-
-  private async start(claimed: StoredCall): Promise<void> {
-    let reserved = false;
-    try {
-      reserved = (await this.budget.reserve(claimed)).reserved;
-    } finally {
-      if (!reserved) this.slots.release(queueOf(claimed));
-    }
-    if (reserved) await this.starter.start(claimed);
   }
 
   /** Few calls get through an open circuit, so its queue would otherwise grow without end. */

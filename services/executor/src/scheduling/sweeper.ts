@@ -6,6 +6,7 @@ import type { FailedAttempt } from '../calls/attempt-result';
 import { CallChanges } from '../calls/call-changes';
 import type { StoredCall } from '../calls/stored-call';
 import { expireApproval, finishAttempt } from '../calls/transitions';
+import { expireConnectionWait } from '../connections/connection-wait';
 import { isNested } from '../nested/nested-call';
 import { NestedCalls } from '../nested/nested-calls';
 import { Repeats } from '../repeats/repeats';
@@ -49,7 +50,7 @@ const EXECUTOR_LOST: FailedAttempt = {
   },
 };
 
-/** Ends the attempts of replicas that have died, approvals that nobody gave, and callbacks that never came. */
+/** Ends the attempts of replicas that have died, waits for a person who never came, and callbacks that never came. */
 @Injectable()
 export class Sweeper implements OnModuleInit {
   private readonly uptime: DatabaseUptime;
@@ -78,12 +79,13 @@ export class Sweeper implements OnModuleInit {
     const revokeLeases = this.uptime.coversLease(performance.now());
     const calls = await this.dueCalls.claimExpired(revokeLeases, this.leases.held(), CALLS_PER_SWEEP);
     this.uptime.recordSuccess(performance.now());
-    for (const { call, release } of calls) {
-      const work: Promise<unknown> =
-        call.status === 'running' ? this.recover(call) : this.changes.apply(call, expireApproval);
-      this.lifecycle.track(work.finally(release));
-    }
+    for (const { call, release } of calls) this.lifecycle.track(this.expire(call).finally(release));
     return calls.length === CALLS_PER_SWEEP;
+  }
+
+  private expire(due: StoredCall): Promise<unknown> {
+    if (due.status === 'running') return this.recover(due);
+    return this.changes.apply(due, (call) => expireApproval(call) ?? expireConnectionWait(call, due));
   }
 
   private async recover(revoked: StoredCall): Promise<void> {

@@ -8,7 +8,7 @@ const BATCH = 1000;
 const SWEEPS_PER_CLEANING = 10;
 
 const WIPE = `spec = NULL, progress = NULL, tool = '', conversation_id = NULL, retry_request_id = NULL,
-  finished_at = NULL, erased_at = now()`;
+  user_id = NULL, via = NULL, finished_at = NULL, erased_at = now()`;
 
 const WIPE_EXPIRED = `
   UPDATE calls SET ${WIPE} WHERE id = ANY(ARRAY(
@@ -43,6 +43,25 @@ export class CallEraser implements OnModuleInit {
       values,
     );
     return (await this.database.query(itsCalls, values)).length;
+  }
+
+  /** Wipes some ended calls of a user, or else of the whole tenant. Gives true once no call is left. */
+  async eraseSomeOf(tenantId: string, user?: string): Promise<boolean> {
+    const theirs = `tenant_id = $1 AND ${user === undefined ? 'erased_at IS NULL' : 'user_id = $2'}`;
+    const values = user === undefined ? [tenantId] : [tenantId, user];
+    // The order keeps the planner to an index.
+    await this.database.query(
+      `UPDATE calls SET ${WIPE} WHERE id = ANY(ARRAY(
+         SELECT id FROM calls WHERE ${theirs} AND finished_at IS NOT NULL
+         ORDER BY created_at LIMIT ${BATCH} FOR UPDATE SKIP LOCKED))`,
+      values,
+    );
+    const left = await this.database.query(
+      `SELECT FROM calls WHERE ${theirs} ORDER BY created_at LIMIT 1`,
+      values,
+    );
+    if (left.length > 0) return false;
+    return user !== undefined || (await this.keys.deleteOfTenant(tenantId, BATCH)) === 0;
   }
 
   private async expire(): Promise<boolean> {

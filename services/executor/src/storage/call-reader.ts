@@ -1,23 +1,26 @@
 import { Injectable } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
-import { Id, notFound } from '#contracts';
+import { type Caller, type ConnectionKey, hasLists, Id, likePatternsOf, notFound } from '#contracts';
 import type { ListCalls, PageOf, PayloadOf, ReadCalls, ReplyOf, ResolvedOutcome } from '#contracts';
 import { Database, decodeCursor, encodeCursor } from '#database';
+import { assertMayAccess } from '../calls/key-access';
 import { type CallProgress, isErased, type StoredCall, type Tombstone } from '../calls/stored-call';
-import { CALL_BYTES, CALL_COLUMNS, type CallRow, fromRow, PROGRESS_FORMAT } from './call-row';
+import { CALL_BYTES, CALL_COLUMNS, type CallRow, fromRow, PROGRESS_FORMAT, viaWords } from './call-row';
 
 const DEFAULT_PAGE_SIZE = 50;
 /** A page of large calls is cut short, so that it always fits into a reply. */
 const PAGE_BYTES = 16 * 1024 * 1024;
 /** For calls that are read together by their ids or their conversation. */
 const BATCH_BYTES = 8 * 1024 * 1024;
+const OPEN_CALLS_PER_BATCH = 256;
 const Cursor = Type.Object({ at: Type.Integer({ minimum: 0, maximum: 1e14 }), id: Id });
 
-// Inside a JSON string the quotes would be escaped, and a running call has no output, so only the field matches.
+// Inside a JSON string the quotes would be escaped, and a running call has no output, so only the fields match.
 const STATUSES = `
   SELECT id, status, octet_length(spec) + octet_length(progress) AS bytes, CASE status
     WHEN 'awaiting_approval' THEN true
-    WHEN 'running' THEN strpos(progress, '"pendingApprovals":[{') > 0
+    WHEN 'awaiting_connection' THEN true
+    WHEN 'running' THEN strpos(progress, '"pendingApprovals":[{') + strpos(progress, '"pendingConnections":[{') > 0
     ELSE false END AS awaits_approval
   FROM calls WHERE tenant_id = $1 AND spec IS NOT NULL AND id = ANY($2)`;
 
@@ -26,6 +29,13 @@ const NEEDS_ATTENTION = `
   status IN ('failed', 'unknown') AND resolution IS NULL AND repeat_of IS NULL AND NOT EXISTS (
     SELECT FROM calls retry
     WHERE retry.retry_of = calls.id AND (calls.status = 'failed' OR retry.status NOT IN ('rejected', 'cancelled')))`;
+
+// Format 1 stored no `via`.
+const isListed = (patterns: string): string => `EXISTS (
+  SELECT FROM unnest(string_to_array(coalesce(via, 'tools:' || tool), ' ')) word WHERE word LIKE ANY(${patterns}::text[]))`;
+
+// The statuses are spelt out, so that a prepared plan can use a partial index.
+const IS_OPEN = `status IN ('queued', 'running', 'awaiting_approval', 'awaiting_connection') AND erased_at IS NULL`;
 
 const RESOLVED_AS_SUCCEEDED = `
   WITH RECURSIVE chain AS (
@@ -45,9 +55,11 @@ export class CallReader {
     return (await this.select(tenantId, 'id = $2', [id]))[0];
   }
 
-  async get(tenantId: string, id: string): Promise<StoredCall> {
-    const call = await this.find(tenantId, id);
+  /** Throws unless the caller's key may act on it. */
+  async get(caller: Caller, id: string): Promise<StoredCall> {
+    const call = await this.find(caller.tenant_id, id);
     if (!call) throw notFound('call', id);
+    assertMayAccess(caller, call);
     return call;
   }
 
@@ -111,25 +123,43 @@ export class CallReader {
 
   /** The conversation's calls that have not ended, a batch at a time. */
   openIn(tenantId: string, conversationId: string): AsyncGenerator<StoredCall[]> {
-    return this.openWith(tenantId, 'conversation_id', conversationId);
+    return this.inBatches(tenantId, 'conversation_id = $3 AND finished_at IS NULL', [conversationId]);
   }
 
   /** The repeats that wait for a call, a batch at a time. */
   openRepeatsOf(tenantId: string, id: string): AsyncGenerator<StoredCall[]> {
-    return this.openWith(tenantId, 'repeat_of', id);
+    return this.inBatches(tenantId, 'repeat_of = $3 AND finished_at IS NULL', [id]);
   }
 
-  async list(tenantId: string, query: ListQuery): Promise<PageOf<StoredCall>> {
+  /** A user's calls that have not ended, or else the whole tenant's, a batch at a time. */
+  openOf(tenantId: string, user?: string): AsyncGenerator<StoredCall[]> {
+    if (user === undefined) return this.inBatches(tenantId, IS_OPEN, []);
+    return this.inBatches(tenantId, `user_id = $3 AND ${IS_OPEN}`, [user]);
+  }
+
+  /** The calls that wait for one connection, a batch at a time. */
+  awaitingConnection({ tenant_id, user, connector }: ConnectionKey): AsyncGenerator<StoredCall[]> {
+    const condition = `status = 'awaiting_connection' AND user_id = $3 AND connector = $4`;
+    return this.inBatches(tenant_id, condition, [user, connector]);
+  }
+
+  /** Only the calls that the caller's key may see. */
+  async list(caller: Caller, query: ListQuery): Promise<PageOf<StoredCall>> {
     const { limit = DEFAULT_PAGE_SIZE, cursor, status, tool, conversation_id } = query;
-    const values: unknown[] = [tenantId];
+    const values: unknown[] = [caller.tenant_id];
+    const user_id = caller.restrictions?.user ?? query.user;
     const bind = (value: unknown): string => `$${values.push(value)}`;
     const conditions = ['tenant_id = $1', 'erased_at IS NULL'];
-    for (const [column, value] of Object.entries({ status, tool, conversation_id })) {
+    for (const [column, value] of Object.entries({ status, tool, conversation_id, user_id })) {
       if (value !== undefined) conditions.push(`${column} = ${bind(value)}`);
     }
     // Spelt out, so that a prepared plan can use the partial index.
     if (status && status !== 'succeeded') conditions.push(`status <> 'succeeded'`);
     if (query.needs_attention) conditions.push(NEEDS_ATTENTION);
+    if (hasLists(caller)) {
+      const [tools = [], agents = []] = [likePatternsOf(caller, 'tools'), likePatternsOf(caller, 'agents')];
+      conditions.push(isListed(bind(viaWords({ tools, agents }))));
+    }
     if (cursor !== undefined) {
       const { at, id } = decodeCursor(cursor, Cursor);
       conditions.push(`(created_at, id) < (${bind(new Date(at))}, ${bind(id)})`);
@@ -150,10 +180,18 @@ export class CallReader {
     return { data: rows.map(fromRow), next_cursor };
   }
 
-  private async *openWith(tenantId: string, column: string, value: string): AsyncGenerator<StoredCall[]> {
-    const condition = `${column} = $2 AND finished_at IS NULL AND ($3::uuid IS NULL OR id > $3)`;
+  /** The condition's parameters begin at $3. */
+  private async *inBatches(
+    tenantId: string,
+    condition: string,
+    values: unknown[],
+  ): AsyncGenerator<StoredCall[]> {
+    // Materialized, so that the order by id cannot tempt the planner to walk the primary key.
+    const isInBatch = `id = ANY(ARRAY(
+      WITH matching AS MATERIALIZED (SELECT id FROM calls WHERE tenant_id = $1 AND ${condition})
+      SELECT id FROM matching WHERE $2::uuid IS NULL OR id > $2 ORDER BY id LIMIT ${OPEN_CALLS_PER_BATCH}))`;
     for (let after: string | undefined; ;) {
-      const calls = await this.selectBatch(tenantId, condition, 'id', [value, after]);
+      const calls = await this.selectBatch(tenantId, isInBatch, 'id', [after, ...values]);
       if (calls.length === 0) return;
       after = calls.at(-1)?.id;
       yield calls;

@@ -1,4 +1,11 @@
-import type { BillingContext, CallStatus, HiddenValue, SystemContext, TenantLimits } from '#contracts';
+import type {
+  BillingContext,
+  CallStatus,
+  CallVia,
+  HiddenValue,
+  SystemContext,
+  TenantLimits,
+} from '#contracts';
 import { storedFormat } from '#database';
 import type { JsonObject } from '#json';
 import type { CallProgress, CallSpec, StoredCall } from '../calls/stored-call';
@@ -61,6 +68,11 @@ export function fromRow(row: CallRow): StoredCall {
     spec: SPEC_FORMAT.read(row.spec),
     progress: PROGRESS_FORMAT.read(row.progress, row.tenant_id),
   };
+}
+
+/** The words of the column `via`, or patterns for them. */
+export function viaWords({ tools, agents }: CallVia): string[] {
+  return [...tools.map((name) => `tools:${name}`), ...agents.map((name) => `agents:${name}`)];
 }
 
 /** SQL for the time that many milliseconds from now. Replicas' clocks may differ, so the database's is used. */

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { CallStatus, ResolvedOutcome, UsageEntry } from '#contracts';
 import { batched, Database, storedFormat, type Unnest, unnest } from '#database';
-import { notificationEntryOf, usageEntryOf } from '../calls/outbox-entries';
-import type { StoredCall } from '../calls/stored-call';
-import { inMs, PROGRESS_FORMAT, SPEC_FORMAT } from './call-row';
+import { viaOf } from '../calls/key-access';
+import { outboxEntriesOf } from '../calls/outbox-entries';
+import { type StoredCall, userOf } from '../calls/stored-call';
+import { inMs, PROGRESS_FORMAT, SPEC_FORMAT, viaWords } from './call-row';
 import { isKeyViolation, KeyTaken, type KeyWrite, keyWriteOf } from './once-keys';
 
 const OUTBOX_FORMAT = storedFormat<UsageEntry>();
@@ -18,12 +19,25 @@ interface ChangedRow {
   finished_at?: Date;
   progress: string;
   resolution?: ResolvedOutcome;
-  outbox_entry?: string;
+  connector?: string;
+}
+
+interface OutboxRow {
+  call_id: string;
+  id: string;
+  entry: string;
+}
+
+interface Write<Row> {
+  row: Row;
+  outbox: OutboxRow[];
 }
 
 interface NewRow extends ChangedRow {
   conversation_id?: string;
+  user_id?: string;
   tool: string;
+  via: string;
   retry_request_id?: string;
   retry_of?: string;
   repeat_of?: string;
@@ -41,26 +55,27 @@ const CHANGED_COLUMNS = {
   finished_at: 'timestamptz',
   progress: 'text',
   resolution: 'text',
-  outbox_entry: 'text',
+  connector: 'text',
 } as const;
 
 const changedRows = unnest<ChangedRow>('given', CHANGED_COLUMNS);
 const newRows = unnest<NewRow>('given', {
   ...CHANGED_COLUMNS,
   conversation_id: 'uuid',
+  user_id: 'text',
   tool: 'text',
+  via: 'text',
   retry_request_id: 'uuid',
   retry_of: 'uuid',
   repeat_of: 'uuid',
   created_at: 'timestamptz',
   spec: 'text',
 });
+const outboxRows = unnest<OutboxRow>('entries', { call_id: 'uuid', id: 'uuid', entry: 'text' });
 
-// A notification needs an id of its own: the call's usage may be in the outbox at the same time.
-const ADD_TO_OUTBOX = `
+const addToOutbox = (firstParameter: number): string => `
   INSERT INTO usage_outbox (id, entry)
-  SELECT CASE WHEN given.status IN ('awaiting_approval', 'unknown') THEN gen_random_uuid() ELSE id END, outbox_entry
-  FROM given JOIN written USING (id) WHERE outbox_entry IS NOT NULL
+  SELECT entries.id, entry FROM ${outboxRows.sql(firstParameter)} JOIN written ON written.id = entries.call_id
   ON CONFLICT DO NOTHING`;
 
 // Every statement that waits for several rows takes them in the order of their ids, so that none deadlock.
@@ -68,13 +83,13 @@ const INSERT = `
   WITH given AS (
     SELECT * FROM ${newRows.sql(1)}
   ), written AS (
-    INSERT INTO calls (id, tenant_id, status, revision, lease, due_at, finished_at, progress,
-      conversation_id, tool, retry_request_id, retry_of, repeat_of, created_at, spec)
-    SELECT id, tenant_id, status, revision, lease, ${inMs('due_in_ms')}, finished_at, progress,
-      conversation_id, tool, retry_request_id, retry_of, repeat_of, created_at, spec
+    INSERT INTO calls (id, tenant_id, status, revision, lease, due_at, finished_at, progress, connector,
+      conversation_id, user_id, tool, via, retry_request_id, retry_of, repeat_of, created_at, spec)
+    SELECT id, tenant_id, status, revision, lease, ${inMs('due_in_ms')}, finished_at, progress, connector,
+      conversation_id, user_id, tool, via, retry_request_id, retry_of, repeat_of, created_at, spec
     FROM given ORDER BY id
     ON CONFLICT (id) DO NOTHING RETURNING id
-  ), outbox AS (${ADD_TO_OUTBOX})`;
+  ), outbox AS (${addToOutbox(newRows.width + 1)})`;
 
 // $1 is the array of ids. Naming it keeps the planner to the primary key.
 const UPDATE = `
@@ -85,14 +100,14 @@ const UPDATE = `
   ), written AS (
     UPDATE calls SET status = given.status, revision = given.revision, lease = given.lease,
       due_at = coalesce(${inMs('due_in_ms')}, due_at), finished_at = given.finished_at,
-      progress = given.progress, resolution = given.resolution
+      progress = given.progress, resolution = given.resolution, connector = given.connector
     FROM given JOIN locked USING (id)
     WHERE calls.id = ANY($1) AND calls.id = given.id AND calls.tenant_id = given.tenant_id
       AND calls.revision = given.revision - 1 AND calls.spec IS NOT NULL
     RETURNING calls.id
-  ), outbox AS (${ADD_TO_OUTBOX})`;
+  ), outbox AS (${addToOutbox(changedRows.width + 1)})`;
 
-/** Writes a call, and in the same statement what the change does to usage, notifications and `once` keys. */
+/** Writes a call, and in the same statement what the change does to the outbox and `once` keys. */
 @Injectable()
 export class CallWriter {
   private readonly insertRow = this.inBatches(INSERT, newRows);
@@ -104,7 +119,9 @@ export class CallWriter {
   async insert(call: StoredCall): Promise<StoredCall | undefined> {
     const row = {
       conversation_id: call.conversationId,
+      user_id: userOf(call),
       tool: call.spec.tool?.name ?? '',
+      via: viaWords(viaOf(call.spec)).join(' '),
       retry_request_id: call.retryRequestId,
       retry_of: call.spec.retryOf,
       repeat_of: call.spec.repeatOf,
@@ -112,31 +129,34 @@ export class CallWriter {
       spec: SPEC_FORMAT.write(call.spec),
       ...changedRowOf(undefined, call),
     };
+    const write = { row, outbox: outboxRowsOf(undefined, call) };
     const keys = keyWriteOf(undefined, call);
-    const isWritten = await (keys ? this.writeWithKeys(INSERT, newRows, row, keys) : this.insertRow(row));
+    const isWritten = await (keys ? this.writeWithKeys(INSERT, newRows, write, keys) : this.insertRow(write));
     return isWritten ? { ...call, revision: row.revision } : undefined;
   }
 
   /** Gives nothing if the call has changed since `before`. */
   async update(before: StoredCall, after: StoredCall): Promise<StoredCall | undefined> {
     const row = changedRowOf(before, after);
+    const write = { row, outbox: outboxRowsOf(before, after) };
     const keys = keyWriteOf(before, after);
-    const isWritten = await (keys ? this.writeWithKeys(UPDATE, changedRows, row, keys) : this.updateRow(row));
+    const isWritten = await (keys
+      ? this.writeWithKeys(UPDATE, changedRows, write, keys)
+      : this.updateRow(write));
     return isWritten ? { ...after, revision: row.revision } : undefined;
   }
 
   /** It goes alone, because a key that is taken fails the whole statement. */
   private async writeWithKeys<Row>(
-    write: string,
+    sql: string,
     columns: Unnest<Row>,
-    row: Row,
+    write: Write<Row>,
     keys: KeyWrite,
   ): Promise<boolean> {
-    const statement = `${write}, ${keys.sql(columns.width + 1)} TABLE written`;
+    const parameters = parametersOf(columns, [write]);
+    const statement = `${sql}, ${keys.sql(parameters.length + 1)} TABLE written`;
     try {
-      return (
-        (await this.database.query(statement, [...columns.parameters([row]), ...keys.parameters])).length > 0
-      );
+      return (await this.database.query(statement, [...parameters, ...keys.parameters])).length > 0;
     } catch (error) {
       throw isKeyViolation(error) ? new KeyTaken() : error;
     }
@@ -144,26 +164,25 @@ export class CallWriter {
 
   /** The function that it gives says whether the row was written. */
   private inBatches<Row extends ChangedRow & { spec?: string }>(
-    write: string,
+    sql: string,
     columns: Unnest<Row>,
-  ): (row: Row) => Promise<boolean> {
-    const statement = `${write} TABLE written`;
-    const run = async (rows: Row[]): Promise<boolean[]> => {
-      const written = await this.database.query<{ id: string }>(statement, columns.parameters(rows));
+  ): (write: Write<Row>) => Promise<boolean> {
+    const statement = `${sql} TABLE written`;
+    const run = async (writes: Write<Row>[]): Promise<boolean[]> => {
+      const written = await this.database.query<{ id: string }>(statement, parametersOf(columns, writes));
       const ids = new Set(written.map(({ id }) => id));
-      return rows.map(({ id }) => ids.has(id.toLowerCase()));
+      return writes.map(({ row }) => ids.has(row.id.toLowerCase()));
     };
     return batched(run, {
       maxSize: 64,
-      keyOf: ({ id }) => id,
-      tenantOf: ({ tenant_id }) => tenant_id,
-      bytesOf: ({ progress, spec = '' }) => progress.length + spec.length,
+      keyOf: ({ row }) => row.id,
+      tenantOf: ({ row }) => row.tenant_id,
+      bytesOf: ({ row: { progress, spec = '' } }) => progress.length + spec.length,
     });
   }
 }
 
 function changedRowOf(before: StoredCall | undefined, after: StoredCall): ChangedRow {
-  const entry = usageEntryOf(before, after) ?? notificationEntryOf(before, after);
   return {
     id: after.id,
     tenant_id: after.tenantId,
@@ -174,6 +193,21 @@ function changedRowOf(before: StoredCall | undefined, after: StoredCall): Change
     finished_at: after.finishedAt,
     progress: PROGRESS_FORMAT.write(after.progress),
     resolution: after.progress.resolution?.outcome,
-    outbox_entry: entry && OUTBOX_FORMAT.write(entry),
+    connector: after.progress.connectionWait?.connector,
   };
+}
+
+function outboxRowsOf(before: StoredCall | undefined, after: StoredCall): OutboxRow[] {
+  return outboxEntriesOf(before, after).map((entry) => ({
+    call_id: after.id,
+    id: entry.id,
+    entry: OUTBOX_FORMAT.write(entry),
+  }));
+}
+
+function parametersOf<Row>(columns: Unnest<Row>, writes: Write<Row>[]): unknown[] {
+  return [
+    ...columns.parameters(writes.map(({ row }) => row)),
+    ...outboxRows.parameters(writes.flatMap(({ outbox }) => outbox)),
+  ];
 }

@@ -61,8 +61,8 @@ const CLAIM_QUEUED = `
 
 const EXPIRED = `
   SELECT id, tenant_id, due_at, ${CALL_BYTES} AS bytes FROM calls
-  WHERE status IN ('running', 'awaiting_approval') AND due_at <= now()
-    AND (status = 'awaiting_approval' OR $2) AND (lease IS NULL OR lease <> ALL($3::uuid[]))
+  WHERE status IN ('running', 'awaiting_approval', 'awaiting_connection') AND due_at <= now()
+    AND (status <> 'running' OR $2) AND (lease IS NULL OR lease <> ALL($3::uuid[]))
   ORDER BY due_at LIMIT $4 FOR UPDATE SKIP LOCKED`;
 
 // Clearing the lease and raising the revision makes any later write by its holder fail.
@@ -110,7 +110,7 @@ export class DueCalls extends EventEmitter<{ room: [] }> {
     return this.claim(CLAIM_QUEUED, values);
   }
 
-  /** Expired approvals and, if `revokeLeases`, running calls whose lease has ended and is not in `ownLeases`. */
+  /** Expired waits for a person and, if `revokeLeases`, running calls whose lease has ended and is not in `ownLeases`. */
   claimExpired(revokeLeases: boolean, ownLeases: string[], atMost: number): Promise<ClaimedCall[]> {
     const values = [this.config.leaseMs, revokeLeases, ownLeases, atMost];
     return this.claim(CLAIM_EXPIRED, values);

@@ -82,6 +82,10 @@ const DELETE_EXPIRED = `
     LIMIT $1 FOR UPDATE SKIP LOCKED)
   RETURNING digest`;
 
+const DELETE_OF_TENANT = `
+  WITH chosen AS (SELECT digest FROM once_keys WHERE tenant_id = $1 ORDER BY digest LIMIT $2 FOR UPDATE)
+  DELETE FROM once_keys WHERE tenant_id = $1 AND digest = ANY(ARRAY(TABLE chosen)) RETURNING digest`;
+
 /** What must commit together with this change of a call, if anything. */
 export function keyWriteOf(before: StoredCall | undefined, call: StoredCall): KeyWrite | undefined {
   const { tenantId, status, spec, progress } = call;
@@ -137,5 +141,10 @@ export class OnceKeys {
   /** Gives the number that it has deleted. */
   async deleteExpired(atMost: number): Promise<number> {
     return (await this.database.query(DELETE_EXPIRED, [atMost])).length;
+  }
+
+  /** Likewise. */
+  async deleteOfTenant(tenantId: string, atMost: number): Promise<number> {
+    return (await this.database.query(DELETE_OF_TENANT, [tenantId, atMost])).length;
   }
 }

@@ -55,6 +55,7 @@ export class WorkerAttempts {
       attempt: progress.attempts.length,
       tool: toolOf({ id, spec }).name,
       conversation_id: conversationId,
+      user: progress.context.user,
       idempotency_key: spec.idempotencyKey,
       ...order,
       ...details,

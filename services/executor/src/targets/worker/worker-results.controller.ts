@@ -29,7 +29,7 @@ export class WorkerResultsController {
 
   @MessagePattern(SubmitCallResult.subject)
   async submit(@Payload() request: Submission): Promise<ReplyOf<typeof SubmitCallResult>> {
-    const found = await this.reader.get(request.caller.tenant_id, request.params.id);
+    const found = await this.reader.get(request.caller, request.params.id);
     const isAwaited = found.lease === request.body.token && found.spec.tool?.target?.type === 'worker';
     const { answer } = (isAwaited ? await this.record(found, request) : found).progress;
     if (answer?.requestId !== request.request_id) {
