@@ -47,6 +47,19 @@ export function startCall(api: Client, tool: string, args: unknown = {}) {
   return call(api, tool, args, { wait: false });
 }
 
+/** A client with a new key of the tenant, which has every scope but `define`. */
+export async function withKey(t: { toolbus: TestToolbus; api: Client }, fields: object): Promise<Client> {
+  const { key } = await t.api.post('/v1/keys', { scopes: ['run', 'read', 'approve'], ...fields });
+  return t.toolbus.client(key);
+}
+
+export function reaching(api: Client, { id }: { id: string }, fields: Record<string, unknown>) {
+  return until(`call ${id} to have ${JSON.stringify(fields)}`, async () => {
+    const found = await api.get(`/v1/calls/${id}`);
+    return Object.entries(fields).every(([name, value]) => found[name] === value) && found;
+  });
+}
+
 export function ended(api: Client, { id }: { id: string }) {
   return until(`call ${id} to end`, async () => {
     const { status, body } = await api.send('GET', `/v1/calls/${id}`);
