@@ -49,8 +49,8 @@ export function startCall(api: Client, tool: string, args: unknown = {}) {
 
 /** A client with a new key of the tenant, which has every scope but `define`. */
 export async function withKey(t: { toolbus: TestToolbus; api: Client }, fields: object): Promise<Client> {
-  const { key } = await t.api.post('/v1/keys', { scopes: ['run', 'read', 'approve'], ...fields });
-  return t.toolbus.client(key);
+  const { api_key } = await t.api.post('/v1/keys', { scopes: ['run', 'read', 'approve'], ...fields });
+  return t.toolbus.client(api_key);
 }
 
 export function reaching(api: Client, { id }: { id: string }, fields: Record<string, unknown>) {

@@ -109,7 +109,8 @@ describe('a key with lists', () => {
     const t = await stage();
     await t.tool('pay', { approval: true });
     await t.api.put('/v1/workflows/inner', { nodes: [{ id: 'pay', tool: 'pay' }] });
-    await t.api.put('/v1/workflows/outer', { nodes: [{ id: 'inner', workflow: 'inner' }] });
+    await t.api.put('/v1/tools/inner', { target: { type: 'workflow', name: 'inner' } });
+    await t.api.put('/v1/workflows/outer', { nodes: [{ id: 'inner', tool: 'inner' }] });
     await t.api.put('/v1/tools/shop_flow', { target: { type: 'workflow', name: 'outer' } });
     await t.tool('shopXflow');
     const shop = await withKey(t, { tools: ['shop_*'] });

@@ -143,6 +143,7 @@ export const ReadCalls = defineRequest(
       Type.Object({
         id: Id,
         status: CallStatus,
+        revision: Type.Integer(),
         /** Or a connection, itself or through another call. */
         awaits_approval: Type.Boolean(),
         bytes: Type.Integer({ description: 'Roughly what an update of the call takes' }),

@@ -12,7 +12,10 @@ export function workerKey(tenantId: string, id = 'saved'): string {
 }
 
 /** Keyed by group. Each stream that can run the tool answers `free`. */
-export const WorkerWanted = defineBroadcast('worker_wanted', Type.Object({ token: Id, tool: Name }));
+export const WorkerWanted = defineBroadcast(
+  'worker_wanted',
+  Type.Object({ token: Id, tool: Name, user: Type.Optional(Type.String()) }),
+);
 
 /** Keyed by stream. One that has closed answers `undelivered`. */
 export const WorkerCalled = defineBroadcast('worker_called', WorkerCall);

@@ -17,7 +17,7 @@ const Cursor = Type.Object({ at: Type.Integer({ minimum: 0, maximum: 1e14 }), id
 
 // Inside a JSON string the quotes would be escaped, and a running call has no output, so only the fields match.
 const STATUSES = `
-  SELECT id, status, octet_length(spec) + octet_length(progress) AS bytes, CASE status
+  SELECT id, status, revision, octet_length(spec) + octet_length(progress) AS bytes, CASE status
     WHEN 'awaiting_approval' THEN true
     WHEN 'awaiting_connection' THEN true
     WHEN 'running' THEN strpos(progress, '"pendingApprovals":[{') + strpos(progress, '"pendingConnections":[{') > 0

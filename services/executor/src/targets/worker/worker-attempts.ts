@@ -90,7 +90,7 @@ export class WorkerAttempts {
 
   private async askWhoIsFree({ call, updates }: Attempt, groupKey: string, expected: number): Promise<void> {
     updates.free.clear();
-    this.bus.broadcast(WorkerWanted, groupKey, { token: call.token, tool: call.tool });
+    this.bus.broadcast(WorkerWanted, groupKey, { token: call.token, tool: call.tool, user: call.user });
     await updates.until(() => updates.free.size > 0, ASK_AGAIN_MS);
     await updates.until(() => updates.free.size >= expected, GATHER_MS);
   }
