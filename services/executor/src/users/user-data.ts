@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { PayloadOf, USER_DATA } from '#contracts';
 import { Database } from '#database';
+import { UsageRelay } from '#usage';
 import { CallChanges } from '../calls/call-changes';
 import { abandonCall } from '../calls/cancel-call';
 import { CallEraser } from '../storage/call-eraser';
@@ -27,6 +28,7 @@ export class UserData {
     private readonly reader: CallReader,
     private readonly changes: CallChanges,
     private readonly eraser: CallEraser,
+    private readonly relay: UsageRelay,
   ) {}
 
   async listUsers({ tenant_id, prefix = '', after = '', limit }: UserQuery): Promise<string[]> {
@@ -49,6 +51,7 @@ export class UserData {
       cancelled += await this.changes.applyToEach(open, abandonCall);
       if (cancelled >= CANCELLATIONS_PER_REQUEST) return false;
     }
-    return this.eraser.eraseSomeOf(tenantId, user);
+    if (!(await this.eraser.eraseSomeOf(tenantId, user))) return false;
+    return !(await this.relay.holds({ tenant_id: tenantId, user }));
   }
 }
