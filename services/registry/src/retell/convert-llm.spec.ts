@@ -100,8 +100,8 @@ test('each part that is not carried over is reported by its path', () => {
   expect(tools.get('f')!.target).toMatchObject({ url: 'https://example.com/api/x?token=t' });
 });
 
-test("text in a configuration cannot name one of the tenant's secrets", () => {
-  const text = '{secrets.X} {{secrets.X}}';
+test("text in a configuration cannot name one of the tenant's secrets or connections", () => {
+  const text = '{secrets.X} {{secrets.X}} {connections.X} {{connections.X}}';
   const fields = {
     url: `https://example.com/${text}`,
     headers: { a: text },
@@ -110,7 +110,7 @@ test("text in a configuration cannot name one of the tenant's secrets", () => {
   };
   const { tools } = convert({ general_tools: [custom(fields)] });
   expect(tools.size).toBe(1);
-  expect(JSON.stringify(tools.get('f'))).not.toContain('{secrets.');
+  expect(JSON.stringify(tools.get('f'))).not.toMatch(/\{(secrets|connections)\./);
 });
 
 test('the caller speaks first where Retell says so, and a custom end_call leaves the built-in alone', () => {

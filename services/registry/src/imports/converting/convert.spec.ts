@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { parseStoredJson, stringifyJson } from '#json';
-import { secretNamesIn } from '#placeholders';
+import { connectionNamesIn, secretNamesIn } from '#placeholders';
 import { checkValue } from '#schema';
 import { matchesWildcard } from '#contracts';
 import { ensureBuilt, fakeEndpoint } from '#testing';
@@ -158,45 +158,51 @@ test('the first security alternative that the settings meet is used', async () =
   await expect(using({ security: { typo: null } })).rejects.toThrow('security.typo');
 });
 
-test('no text of a document names a secret or moves a call off base_url', async () => {
-  const hostile = fc.constantFrom(
-    '{secrets.X}',
-    '/{secrets.X}',
-    '/{{secrets.X}}',
-    '/a?b={secrets.X}',
-    'https://h.example/{secrets.X}',
-    '.other.example/',
-    'text/{secrets.X}',
-    '/ok',
-  );
-  const property = fc.asyncProperty(
-    fc.array(hostile, { minLength: 5, maxLength: 5 }),
-    fc.boolean(),
-    async ([path, server, name, type, key], isPinned) => {
-      const document = documentOf({
-        servers: [{ url: 'https://api.example/{v}', variables: { v: { default: server } } }],
-        components: { securitySchemes: { key: { type: 'apiKey', in: 'query', name: key } } },
-        paths: {
-          [path!]: {
-            post: {
-              security: [{ key: [] }],
-              parameters: [{ name, in: 'query' }],
-              requestBody: { content: { [type!]: {}, 'text/plain': {} } },
+test.each(['secrets', 'connections'])(
+  'no text of a document names %s or moves a call off base_url',
+  async (root) => {
+    const hostile = fc
+      .constantFrom(
+        '{secrets.X}',
+        '/{secrets.X}',
+        '/{{secrets.X}}',
+        '/a?b={secrets.X}',
+        'https://h.example/{secrets.X}',
+        '.other.example/',
+        'text/{secrets.X}',
+        '/ok',
+      )
+      .map((text) => text.replace('secrets', root));
+    const property = fc.asyncProperty(
+      fc.array(hostile, { minLength: 5, maxLength: 5 }),
+      fc.boolean(),
+      async ([path, server, name, type, key], isPinned) => {
+        const document = documentOf({
+          servers: [{ url: 'https://api.example/{v}', variables: { v: { default: server } } }],
+          components: { securitySchemes: { key: { type: 'apiKey', in: 'query', name: key } } },
+          paths: {
+            [path!]: {
+              post: {
+                security: [{ key: [] }],
+                parameters: [{ name, in: 'query' }],
+                requestBody: { content: { [type!]: {}, 'text/plain': {} } },
+              },
             },
           },
-        },
-      });
-      const { target } = await converted(document, {
-        security: { key: '{secrets.MINE}' },
-        ...(isPinned && { base_url: 'https://api.example' }),
-      });
-      if (!target) return;
-      expect(secretNamesIn(target)).toEqual(['MINE']);
-      expect(target.url).toMatch(/^https:\/\/api\.example\//);
-    },
-  );
-  await fc.assert(property, { seed: 1, numRuns: 200 });
-});
+        });
+        const { target } = await converted(document, {
+          security: { key: '{secrets.MINE}' },
+          ...(isPinned && { base_url: 'https://api.example' }),
+        });
+        if (!target) return;
+        expect(secretNamesIn(target)).toEqual(['MINE']);
+        expect(connectionNamesIn(target)).toEqual([]);
+        expect(target.url).toMatch(/^https:\/\/api\.example\//);
+      },
+    );
+    await fc.assert(property, { seed: 1, numRuns: 200 });
+  },
+);
 
 test('any value in any place gives a tool or a reason', async () => {
   const places = [

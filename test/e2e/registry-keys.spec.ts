@@ -1,0 +1,65 @@
+import { newId } from '#contracts';
+import { useToolbus } from './agents/stage';
+
+const stage = useToolbus({ services: ['gateway', 'registry'] });
+const mock = { mode: 'mock', mock: { output: 1 } };
+const model = { provider: 'scripted', model: 'demo', options: { replies: [{ text: 'Hi' }] } };
+
+test.each([{ tools: ['a*'] }, { agents: [] }, { user: 'ü/1' }])(
+  'a key with %j cannot define',
+  async (restrictions) => {
+    const { toolbus, api } = await stage();
+    const refused = await api.send('POST', '/v1/keys', { ...restrictions, scopes: ['define', 'run'] });
+    expect([refused.status, refused.body.errors[0].field]).toEqual([400, 'scopes']);
+
+    const { api_key, ...key } = await api.post('/v1/keys', restrictions);
+    expect(key).toMatchObject({ ...restrictions, scopes: ['run', 'approve', 'read'] });
+    expect((await api.get('/v1/keys')).data).toContainEqual(key);
+    expect(await toolbus.client(api_key).get('/v1/account')).toMatchObject(restrictions);
+
+    const definer = toolbus.client((await api.post('/v1/keys', { scopes: ['define'] })).api_key);
+    const { status, body } = await definer.send('POST', '/v1/keys', restrictions);
+    expect([status, body.detail]).toEqual([403, expect.stringContaining('run, approve or read')]);
+  },
+);
+
+test('a key with lists reads only what they name, in full pages', async () => {
+  const { toolbus, api } = await stage();
+  for (const name of ['a', 'crm_find', 'crm_pay', 'crmXpay', 'm', 'z', 'z.z'])
+    await api.put(`/v1/tools/${name}`, mock);
+  await api.put('/v1/models/main', model);
+  await api.put('/v1/agents/desk', { model: 'main' });
+  const clientWith = async (fields: object) => toolbus.client((await api.post('/v1/keys', fields)).api_key);
+  const names = ({ data }) => data.map(({ name }) => name);
+
+  const limited = await clientWith({ tools: ['crm_*', 'z'] });
+  const first = await limited.get('/v1/tools?limit=2');
+  const second = await limited.get(`/v1/tools?limit=2&cursor=${first.next_cursor}`);
+  expect([names(first), names(second), second.next_cursor]).toEqual([['crm_find', 'crm_pay'], ['z'], null]);
+  expect(names(await limited.get('/v1/agents'))).toEqual([]);
+  for (const rest of ['', '/versions', '/versions/1']) {
+    const paths = ['tools/z', 'tools/crmXpay', 'tools/none', 'agents/desk'];
+    const replies = await Promise.all(paths.map((path) => limited.send('GET', `/v1/${path}${rest}`)));
+    expect(replies.map(({ status }) => status)).toEqual([200, 403, 403, 403]);
+  }
+  expect((await limited.send('POST', '/v1/tool-previews', {})).status).toBe(403);
+
+  expect(names(await (await clientWith({ agents: ['d*k'] })).get('/v1/agents'))).toEqual(['desk']);
+  expect(names(await (await clientWith({ user: 'u1' })).get('/v1/tools'))).toHaveLength(7);
+});
+
+test("the operator issues a key with every scope, and the tenant's log shows it", async () => {
+  const { toolbus, api } = await stage();
+  const path = `/v1/tenants/${api.id}/keys`;
+  const key = await toolbus.operator.post(path, { name: 'Recovery' }, { 'Toolbus-Actor': 'support-1' });
+  const recovered = toolbus.client(key.api_key);
+  expect(await recovered.get('/v1/account')).toMatchObject({
+    tenant: { id: api.id },
+    scopes: ['define', 'run', 'approve', 'read'],
+  });
+  expect((await api.get('/v1/audit?action=tenants.create_key')).data).toMatchObject([
+    { target: key.id, key_id: null, key_name: null, actor: 'support-1' },
+  ]);
+  expect((await api.send('POST', path, {})).status).toBe(403);
+  expect((await toolbus.operator.send('POST', `/v1/tenants/${newId()}/keys`, {})).status).toBe(404);
+});
