@@ -114,7 +114,7 @@ test('a connection is refused wherever it would be shown, stored, or choose a se
     expect([path, reply.status, reply.body.errors]).toEqual([
       path,
       400,
-      [{ field, message: expect.stringContaining('connections') }],
+      [{ field, message: expect.stringMatching(/connections|must be the secret itself/) }],
     ]);
   }
 });

@@ -1,7 +1,7 @@
 import { newId } from '#contracts';
 import { useToolbus } from './agents/stage';
 
-const stage = useToolbus({ services: ['gateway', 'registry'] });
+const stage = useToolbus();
 const mock = { mode: 'mock', mock: { output: 1 } };
 const model = { provider: 'scripted', model: 'demo', options: { replies: [{ text: 'Hi' }] } };
 
@@ -62,4 +62,29 @@ test("the operator issues a key with every scope, and the tenant's log shows it"
   ]);
   expect((await api.send('POST', path, {})).status).toBe(403);
   expect((await toolbus.operator.send('POST', `/v1/tenants/${newId()}/keys`, {})).status).toBe(404);
+});
+
+test("erasing a user ends that user's keys and their browser tokens, and no others", async () => {
+  const { toolbus, api } = await stage();
+  await api.put('/v1/models/main', model);
+  await api.put('/v1/agents/desk', { model: 'main' });
+  const key = await api.post('/v1/keys', { user: 'MARK', name: 'Key of MARK' });
+  const kept = await api.post('/v1/keys', { user: 'other' });
+  const own = toolbus.client(key.api_key);
+  const { id } = await own.post('/v1/conversations', { agent: 'desk' });
+  const { token } = await own.post(`/v1/conversations/${id}/tokens`, {});
+
+  await api.delete('/v1/users/MARK');
+  const statusWith = async (bearer: string) =>
+    (await toolbus.client(bearer).send('GET', '/v1/account')).status;
+  expect(await Promise.all([key.api_key, token, kept.api_key].map(statusWith))).toEqual([401, 401, 200]);
+  expect(JSON.stringify(await toolbus.sql('SELECT * FROM registry.api_keys'))).not.toContain('MARK');
+  const { data } = await api.get('/v1/audit?user=MARK');
+  expect(data.map(({ action }) => action)).toEqual(['users.delete', 'keys.create']);
+});
+
+test('a deleted tenant gets no new key', async () => {
+  const { toolbus, api } = await stage();
+  await toolbus.operator.delete(`/v1/tenants/${api.id}`);
+  expect((await toolbus.operator.send('POST', `/v1/tenants/${api.id}/keys`, {})).status).toBe(404);
 });

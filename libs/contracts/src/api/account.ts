@@ -14,6 +14,9 @@ export const Account = Type.Object(
     limits: TenantLimits,
     custom_tools: Type.Object({ used: Count, limit: Type.Optional(Count) }),
     public_url: Type.Optional(Type.String({ description: "The gateway's address from outside" })),
+    redirect_uri_prefix: Type.Optional(
+      Type.String({ description: "With a connector's name added, its `redirect_uri`" }),
+    ),
     trace_url: Type.Optional(Type.String({ description: 'Shows a trace, once `{trace_id}` is filled in' })),
   },
   { title: 'Account' },

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../limits';
 import { defineOperation } from '../operation';
-import { AnyObject, Choice, Closed, MapOf, Nullable, Page, PageQuery, Timestamp } from '../shapes';
+import { AnyObject, Choice, Closed, MapOf, Nullable, Page, PageQuery, Timestamp, UserId } from '../shapes';
 import { Failure } from './calls';
 import { Version } from './definition-operations';
 import { Credential, Headers, WebhookTarget } from './targets';
@@ -46,6 +46,9 @@ export type McpSettings = Static<typeof McpSettings>;
 
 const document = Type.Optional(Type.Union([Type.String({ description: 'JSON or YAML' }), AnyObject]));
 const dry_run = Type.Optional(Type.Boolean({ default: false }));
+const user = Type.Optional(
+  Type.String({ ...UserId, description: 'Whose connection reads the source this time. It is not stored' }),
+);
 
 export const ToolImport = Type.Object(
   {
@@ -110,7 +113,7 @@ export const ImportOpenApi = defineOperation({
   id: 'imports.openapi',
   summary: "Save an OpenAPI document's operations as tools, whole or not at all",
   path: '/v1/imports/openapi',
-  body: Closed({ name: ImportName, document, ...OpenApiSettings.properties, dry_run }),
+  body: Closed({ name: ImportName, document, ...OpenApiSettings.properties, dry_run, user }),
 });
 
 export const ImportMcp = defineOperation({
@@ -118,7 +121,7 @@ export const ImportMcp = defineOperation({
   id: 'imports.mcp',
   summary: "Save an MCP server's tools, whole or not at all",
   path: '/v1/imports/mcp',
-  body: Closed({ name: ImportName, ...McpSettings.properties, dry_run }),
+  body: Closed({ name: ImportName, ...McpSettings.properties, dry_run, user }),
 });
 
 export const RefreshImport = defineOperation({
@@ -127,7 +130,7 @@ export const RefreshImport = defineOperation({
   id: 'imports.refresh',
   summary: 'Read the source again, and make new versions of the tools that have changed',
   path: `${named.path}/refresh`,
-  body: Closed({ document, dry_run }),
+  body: Closed({ document, dry_run, user }),
 });
 
 export const ListImports = defineOperation({

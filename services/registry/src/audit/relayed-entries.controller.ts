@@ -30,7 +30,10 @@ export class RelayedEntriesController {
   private store(tenant_id: string, entries: RelayedEntry[]): Promise<void> {
     return this.database.transaction(async ({ query, manager }) => {
       // The log of a deleted tenant has gone with it, and a refusal would hold up the sender's outbox.
-      const [tenant] = await query('SELECT 1 FROM tenants WHERE id = $1 FOR KEY SHARE', [tenant_id]);
+      const [tenant] = await query(
+        'SELECT 1 FROM tenants WHERE id = $1 AND deleted_at IS NULL FOR KEY SHARE',
+        [tenant_id],
+      );
       if (!tenant) return;
       const rows = { manager, tenant_id };
       const namesUser = entries.some(({ user }) => user !== undefined);

@@ -26,12 +26,12 @@ export class Importer {
   ) {}
 
   async run(request: ChangeRequest, job: ImportJob, document?: Json): Promise<ToolImportReport> {
-    const { source, isRefresh, dryRun } = job;
+    const { source, isRefresh, dryRun, user } = job;
     const { tenant_id } = request.caller;
     const operation = isRefresh ? RefreshImport : source.type === 'mcp' ? ImportMcp : ImportOpenApi;
     checkSettings(source);
     return this.slots.run(tenant_id, async () => {
-      const text = await this.reader.read(tenant_id, source, document);
+      const text = await this.reader.read({ tenant_id, user }, source, document);
       const conversion = await convertInThread({ source, text, isRefresh }, this.lifecycle.stopping);
       return this.batches.commitUnlessDryRun(dryRun, request, operation, (rows) =>
         saveImport(rows, this.vault, job, conversion),

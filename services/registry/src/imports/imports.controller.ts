@@ -26,20 +26,21 @@ export class ImportsController {
 
   @MessagePattern(ImportOpenApi.subject)
   async openApi(@Payload() request: PayloadOf<typeof ImportOpenApi>): Promise<ReplyOf<typeof ImportOpenApi>> {
-    const { name, document, dry_run: dryRun = false, ...settings } = request.body;
-    const job = { name, source: { type: 'openapi' as const, settings }, isRefresh: false, dryRun };
+    const { name, document, dry_run: dryRun = false, user, ...settings } = request.body;
+    const job = { name, source: { type: 'openapi' as const, settings }, isRefresh: false, dryRun, user };
     return { body: await this.importer.run(request, job, document) };
   }
 
   @MessagePattern(ImportMcp.subject)
   async mcp(@Payload() request: PayloadOf<typeof ImportMcp>): Promise<ReplyOf<typeof ImportMcp>> {
-    const { name, dry_run: dryRun = false, ...settings } = request.body;
+    const { name, dry_run: dryRun = false, user, ...settings } = request.body;
     return {
       body: await this.importer.run(request, {
         name,
         source: { type: 'mcp', settings },
         isRefresh: false,
         dryRun,
+        user,
       }),
     };
   }
@@ -47,10 +48,12 @@ export class ImportsController {
   @MessagePattern(RefreshImport.subject)
   async refresh(@Payload() request: PayloadOf<typeof RefreshImport>): Promise<ReplyOf<typeof RefreshImport>> {
     const { name } = request.params;
-    const { document, dry_run: dryRun = false } = request.body;
+    const { document, dry_run: dryRun = false, user } = request.body;
     const source = await this.read(request.caller, (imports) => imports.find(name));
     if (!source) throw notFound('import', name);
-    return { body: await this.importer.run(request, { name, source, isRefresh: true, dryRun }, document) };
+    return {
+      body: await this.importer.run(request, { name, source, isRefresh: true, dryRun, user }, document),
+    };
   }
 
   @MessagePattern(GetImport.subject)

@@ -4,9 +4,9 @@ import { Database } from '#database';
 import { Lifecycle } from '#runtime';
 
 const BATCH_ROWS = 1000;
-const EXPIRING_TABLES = ['bearers', 'receipts', 'secrets'];
+const EXPIRING_TABLES = ['bearers', 'receipts', 'secrets', 'connection_links', 'consents'];
 
-/** Erases expired browser tokens and receipts, and the credentials of deleted definitions. */
+/** Erases expired browser tokens, receipts, links and consents, and the credentials of deleted definitions. */
 @Injectable()
 export class Expiry implements OnModuleInit {
   constructor(

@@ -83,7 +83,7 @@ export class Transactions {
   private lockNow<T>(tenant_id: string, work: (rows: LockedRows) => Promise<T>): Promise<T> {
     return this.database.transaction(async ({ query, manager }) => {
       const [tenant] = await query<{ plan: string }>(
-        'UPDATE tenants SET revision = revision + 1 WHERE id = $1 RETURNING plan',
+        'UPDATE tenants SET revision = revision + 1 WHERE id = $1 AND deleted_at IS NULL RETURNING plan',
         [tenant_id],
       );
       if (!tenant) throw notFound('tenant', tenant_id);

@@ -15,6 +15,8 @@ export interface ImportJob {
   source: Source;
   isRefresh: boolean;
   dryRun: boolean;
+  /** Whose connection reads the source. It is not stored. */
+  user?: string;
 }
 
 /** A dry run writes too, for its caller to roll back. It reports a refusal beside the tools, to choose from. */

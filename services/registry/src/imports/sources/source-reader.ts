@@ -1,23 +1,41 @@
 import { Injectable } from '@nestjs/common';
-import { invalidField, LIMITS, type McpSettings, ToolbusError } from '#contracts';
+import { invalidField, LIMITS, ToolbusError } from '#contracts';
 import { Egress, type EgressOutcome } from '#egress';
-import { type Json, type JsonObject, mapValues, objectOf, stringifyJson, textOf } from '#json';
+import { type Json, jsonEquals, type JsonObject, mapValues, objectOf, stringifyJson, textOf } from '#json';
 import { type Ask, askMcpServer } from '#mcp';
-import { fillStrictText, InsertBudget, MissingVariable, redactor, secretNamesIn } from '#placeholders';
+import {
+  connectionNamesIn,
+  fillStrictText,
+  InsertBudget,
+  MissingVariable,
+  redactor,
+  secretNamesIn,
+} from '#placeholders';
 import { Lifecycle } from '#runtime';
+import { ConnectionTokens } from '../../connections/connection-tokens';
 import { checkCredentialsExist, credentialsUsedIn } from '../../definitions/uses';
 import { Vault } from '../../secrets/vault';
 import { Transactions } from '../../storage/transactions';
 import type { Source } from '../converting/source';
+import { type Tokens, tokensForReading } from './source-tokens';
 
 const READ_MS = 60_000;
 const MAX_PAGES = 200;
+const MAX_FAULT_CHARS = 500;
 
-interface Access {
+/** Whose secrets, and whose connections, a source is read with. */
+interface Reader {
+  tenant_id: string;
+  user: string | undefined;
+}
+
+interface Endpoint {
   url: string;
   headers: Record<string, string>;
-  redact(text: string): string;
 }
+
+/** The text, or why there is none. Either may still hold a credential. */
+type Reading = { text: string } | { fault: string; status?: number };
 
 /** Gets the text of a document, or of an MCP server's list of tools. */
 @Injectable()
@@ -27,79 +45,98 @@ export class SourceReader {
     private readonly lifecycle: Lifecycle,
     private readonly transactions: Transactions,
     private readonly vault: Vault,
+    private readonly tokens: ConnectionTokens,
   ) {}
 
-  async read(tenantId: string, { type, settings }: Source, document: Json | undefined): Promise<string> {
+  async read(reader: Reader, { type, settings }: Source, document: Json | undefined): Promise<string> {
     if (type === 'mcp') {
       if (document !== undefined)
         throw invalidField('document', 'is only for an OpenAPI import; leave it out');
-      return this.listTools(tenantId, settings);
+      const { url, api_key } = settings;
+      const headers = { ...(api_key && { authorization: `Bearer ${api_key}` }), ...settings.headers };
+      const field = api_key ? 'api_key' : 'headers';
+      return this.withCredentials(reader, { url, headers }, field, (server) => this.listTools(server));
     }
     if (document !== undefined) return textOf(document);
-    if (settings.url === undefined) throw invalidField('document', 'is required, as the import has no url');
-    const { url, headers, redact } = await this.access(
-      tenantId,
-      settings.url,
-      settings.document_headers,
-      'document_headers',
-    );
+    const { url, document_headers: headers = {} } = settings;
+    if (url === undefined) throw invalidField('document', 'is required, as the import has no url');
+    return this.withCredentials(reader, { url, headers }, 'document_headers', (at) => this.download(at));
+  }
+
+  private async download(endpoint: Endpoint): Promise<Reading> {
     const limits = { timeoutMs: READ_MS, maxBytes: LIMITS.importBytes, signal: this.lifecycle.stopping };
-    const outcome = await this.egress.send({ url, method: 'GET', headers, ...limits });
-    if (outcome.type === 'failure' || outcome.status !== 200) throw unreadable(redact(explain(outcome)));
+    const outcome = await this.egress.send({ ...endpoint, method: 'GET', ...limits });
+    if (outcome.type === 'failure' || outcome.status !== 200) return faultOf(outcome);
     if (outcome.truncated) throw tooLarge('The document');
-    return redact(outcome.text);
+    return { text: outcome.text };
   }
 
-  private async listTools(tenantId: string, settings: McpSettings): Promise<string> {
-    const { api_key } = settings;
-    const given = { ...(api_key && { authorization: `Bearer ${api_key}` }), ...settings.headers };
-    const { redact, ...access } = await this.access(
-      tenantId,
-      settings.url,
-      given,
-      api_key ? 'api_key' : 'headers',
-    );
-    const server = { ...access, egress: this.egress, timeoutMs: READ_MS, signal: this.lifecycle.stopping };
+  private async listTools(endpoint: Endpoint): Promise<Reading> {
+    const server = { ...endpoint, egress: this.egress, timeoutMs: READ_MS, signal: this.lifecycle.stopping };
     const outcome = await askMcpServer(server, listAllPages);
-    if (outcome.type === 'http') throw unreadable(redact(explain(outcome.exchange)));
-    if (outcome.type === 'error')
-      throw unreadable(redact(`The server answered ${stringifyJson(outcome.error)}`).slice(0, 500));
+    if (outcome.type === 'http') return faultOf(outcome.exchange);
+    if (outcome.type === 'error') return { fault: `The server answered ${stringifyJson(outcome.error)}` };
     if (outcome.result.incomplete) throw tooLarge("The server's list of tools");
-    return redact(stringifyJson(outcome.result.tools));
+    return { text: stringifyJson(outcome.result.tools) };
   }
 
-  private async access(
-    tenantId: string,
-    url: string,
-    headers: Record<string, string> = {},
+  /** Fills the template, reads, and takes the credentials out of the result. `field` is where its headers came from. */
+  private async withCredentials(
+    reader: Reader,
+    { url, headers }: Endpoint,
     field: string,
-  ): Promise<Access> {
-    const values = await this.transactions.read(tenantId, async (rows) => {
-      await checkCredentialsExist(rows, [
-        ...credentialsUsedIn(url, 'url'),
-        ...credentialsUsedIn(headers, field),
-      ]);
+    read: (endpoint: Endpoint) => Promise<Reading>,
+  ): Promise<string> {
+    const secrets = await this.transactions.read(reader.tenant_id, async (rows) => {
+      const uses = [...credentialsUsedIn(url, 'url'), ...credentialsUsedIn(headers, field)];
+      await checkCredentialsExist(rows, uses);
       return this.vault.read(rows, secretNamesIn([url, headers]));
     });
-    const scope = { secrets: objectOf(values), vars: {}, system: {}, input: {} };
-    const budget = new InsertBudget();
-    return {
-      url: fill(url, scope, budget, 'url'),
-      headers: mapValues(headers, (value) => fill(value as string, scope, budget, field)) as Record<
-        string,
-        string
-      >,
-      redact: redactor([...values.values()]).text,
+    const readWith = (connections: Tokens): Promise<Reading> => {
+      const scope = { secrets: objectOf(secrets), connections, vars: {}, system: {}, input: {} };
+      const budget = new InsertBudget();
+      return read({
+        url: fill(url, scope, budget, 'url', encodeInUrl),
+        headers: mapValues(headers, (value) =>
+          fill(value as string, scope, budget, field),
+        ) as Endpoint['headers'],
+      });
     };
+
+    const wanted = { ...reader, names: connectionNamesIn([url, headers]) };
+    const first = await tokensForReading(this.tokens, wanted);
+    let tokens = first;
+    let reading = await readWith(first);
+    if ('fault' in reading && reading.status === 401) {
+      tokens = await tokensForReading(this.tokens, { ...wanted, rejected: first });
+      if (!jsonEquals(tokens, first)) reading = await readWith(tokens);
+    }
+    const redact = redactor([...secrets.values(), ...Object.values(first), ...Object.values(tokens)]);
+    if ('text' in reading) return redact.text(reading.text);
+    throw invalidField('url', `cannot be read. ${redact.text(reading.fault).slice(0, MAX_FAULT_CHARS)}.`);
   }
 }
 
-function fill(template: string, scope: JsonObject, budget: InsertBudget, field: string): string {
+/** A secret may be a whole URL, but a token is only ever one value in it. */
+function encodeInUrl(text: string, path: string): string {
+  return path.startsWith('connections.') ? encodeURIComponent(text.toWellFormed()) : text;
+}
+
+function fill(
+  template: string,
+  scope: JsonObject,
+  budget: InsertBudget,
+  field: string,
+  encode?: typeof encodeInUrl,
+): string {
   try {
-    return fillStrictText(template, scope, undefined, budget).trim();
+    return fillStrictText(template, scope, encode, budget).trim();
   } catch (error) {
     if (!(error instanceof MissingVariable)) throw error;
-    throw invalidField(field, `cannot use {${error.path}}: only secrets are known when the source is read`);
+    throw invalidField(
+      field,
+      `cannot use {${error.path}}: only secrets and connections are known when the source is read`,
+    );
   }
 }
 
@@ -116,12 +153,9 @@ async function listAllPages(ask: Ask): Promise<JsonObject> {
   return { incomplete: true };
 }
 
-function explain(outcome: EgressOutcome): string {
-  return outcome.type === 'failure' ? outcome.message : `The server answered ${outcome.status}`;
-}
-
-function unreadable(why: string): ToolbusError {
-  return invalidField('url', `cannot be read. ${why}.`);
+function faultOf(outcome: EgressOutcome): Reading {
+  if (outcome.type === 'failure') return { fault: outcome.message };
+  return { fault: `The server answered ${outcome.status}`, status: outcome.status };
 }
 
 function tooLarge(what: string): ToolbusError {
