@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import { Config } from '#config';
 import {
+  derivedId,
   invalidField,
   newId,
   type PayloadOf,
@@ -51,7 +52,8 @@ export class WorkerHandlers {
     if (wait.reason) throw wait.reason;
     wait.onEnd(this.authenticator.watch(client, (reason) => wait.end(reason)));
     const savedTools = new Set(tools?.split(','));
-    const offer = { tenantId: caller.tenant_id, workerId: worker_id ?? newId(), savedTools, group };
+    const user = caller.restrictions?.user;
+    const offer = { tenantId: caller.tenant_id, workerId: worker_id ?? newId(), savedTools, group, user };
     return new WorkerStream(this.bus, this.budgets.unsent, wait, offer, this.config.leaseMs);
   }
 }
@@ -64,6 +66,8 @@ interface WorkerOffer {
   workerId: string;
   savedTools: Set<string>;
   group?: string;
+  /** Its key's fixed user, whose calls alone it may take. */
+  user?: string;
 }
 
 /** One connection of a worker. It answers for the worker on the bus, and stores no calls. */
@@ -74,6 +78,8 @@ export class WorkerStream implements EventStream<WorkerEvent> {
   private closeAddress?: () => void;
   private sink?: EventSink<WorkerEvent>;
   private unsentBytes = 0;
+  /** A fixed user's ids are kept apart, so that their worker cannot pass for another's or replace its stream. */
+  private readonly workerIdOnBus: string;
 
   constructor(
     private readonly bus: Bus,
@@ -81,7 +87,10 @@ export class WorkerStream implements EventStream<WorkerEvent> {
     private readonly wait: Wait,
     private readonly offer: WorkerOffer,
     private readonly lingerMs: number,
-  ) {}
+  ) {
+    const { workerId, user } = offer;
+    this.workerIdOnBus = user === undefined ? workerId : derivedId(workerId, user);
+  }
 
   async pipeTo(sink: EventSink<WorkerEvent>): Promise<void> {
     this.sink = sink;
@@ -92,14 +101,16 @@ export class WorkerStream implements EventStream<WorkerEvent> {
 
   private open(): void {
     const { bus, wait } = this;
-    const { tenantId, workerId, savedTools, group } = this.offer;
-    const worker = workerKey(tenantId, workerId);
+    const { tenantId, workerId, savedTools, group, user } = this.offer;
+    const worker = workerKey(tenantId, this.workerIdOnBus);
     this.openAddress();
     wait.onEnd(() => this.closeAddress?.());
     wait.onEnd(bus.listen(WorkerSignal, worker, (notice) => this.handleNotice(notice)));
     if (group)
       wait.onEnd(
-        bus.listen(WorkerWanted, workerKey(tenantId, group), ({ token }) => this.offerToTake(token)),
+        bus.listen(WorkerWanted, workerKey(tenantId, group), (wanted) => {
+          if (user === undefined || wanted.user === user) this.offerToTake(wanted.token);
+        }),
       );
     if (savedTools.size > 0) {
       wait.onEnd(
@@ -127,7 +138,7 @@ export class WorkerStream implements EventStream<WorkerEvent> {
 
   private offerToTake(token: string): void {
     if (this.unsentBytes === 0)
-      this.report(token, { type: 'free', worker: this.offer.workerId, stream: this.address });
+      this.report(token, { type: 'free', worker: this.workerIdOnBus, stream: this.address });
   }
 
   /** A stream may have offered to take many calls before the first of them filled its buffer. */
