@@ -4,6 +4,7 @@ package toolbus
 import (
 	"context"
 	"math"
+	"net/url"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
@@ -42,6 +43,12 @@ func (c *Client) Close() error {
 // WithIdempotencyKey makes a repeat of the request join the first one.
 func WithIdempotencyKey(ctx context.Context, key string) context.Context {
 	return metadata.AppendToOutgoingContext(ctx, "idempotency-key", key)
+}
+
+// WithActor names the person for whom the key acts, for the audit log.
+func WithActor(ctx context.Context, actor string) context.Context {
+	// Metadata holds only ASCII.
+	return metadata.AppendToOutgoingContext(ctx, "toolbus-actor", "UTF-8''"+url.PathEscape(actor))
 }
 
 // IfMatch lets a change of a definition through only while that has this ETag, from the "etag" header of a reply.

@@ -201,3 +201,38 @@ def test_a_turn_gives_its_data_and_a_served_function_its_examples(bus):
 
     bus.serve([book])
     assert bus.request("GET", "/v1/tools/book")["examples"] == examples
+
+
+@pytest.mark.parametrize("user", [" auth0|a/b%2F+c @Ж名".ljust(200, "я"), ".."])
+def test_a_user_is_served_limited_connected_and_erased(bus, cable, user):
+    @tool
+    def whoami(context: Context) -> str | None:
+        return context.user
+
+    script(bus, ("whoami", {}), "Done.")
+    limits = {"tool_calls_per_month": 5}
+    bus.users.save_defaults(limits={"requests_per_minute": 100})
+    assert bus.users.get_defaults() == {"limits": {"requests_per_minute": 100}}
+    assert bus.with_actor(user).users.save(user, limits=limits) == {"id": user, "limits": limits}
+    assert [entry["action"] for entry in bus.audit.list(actor=user, from_="2020-01-01")] == ["users.save"]
+
+    key = bus.keys.create(scopes=["run"], user=user)
+    with connect(cable.url, key["api_key"]) as limited:
+        assert limited.open("main", tools=[whoami]).gen(input="Who?").turn()["calls"][0]["output"] == user
+    bus.keys.delete(key["id"])
+    assert key["id"] not in [each["id"] for each in bus.keys.list()]
+    assert bus.open("main", user=user).fork().user == user
+
+    bus.connectors.save("crm", {"type": "key"})
+    bus.connections.save(user, "crm", access_token="hunter-22")
+    assert [each["status"] for each in bus.connections.list(user)] == ["connected"]
+    assert [each["id"] for each in bus.users.list(prefix=user[:12])] == [user]
+    bus.users.delete(user)
+    assert list(bus.connections.list(user)) == []
+
+
+def test_a_list_goes_through_every_page(bus):
+    names = [f"c{number:02}" for number in range(51)]
+    for name in names:
+        bus.connectors.save(name, {"type": "key"})
+    assert [each["name"] for each in bus.connectors.list()] == names

@@ -9,6 +9,15 @@ export type {
   Workflow,
   WorkflowInput,
 } from '#contracts';
+export type {
+  ApiKey,
+  AuditEntry,
+  Connection,
+  Connector,
+  ConnectorInput,
+  User,
+  WorkflowRun,
+} from '#contracts';
 export { etagOf } from '#contracts';
 export { ExactNumber, type Json, type JsonObject, parseJson } from '#json';
 export { connect, type ConnectOptions, type OpenOptions, type ServeOptions, type Toolbus } from './toolbus';

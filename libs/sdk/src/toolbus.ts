@@ -1,9 +1,14 @@
 import type { Agent, AgentInput, Conversation, Model, ModelInput, Secret } from '#contracts';
+import type { Connector, ConnectorInput } from '#contracts';
 import type { Tool, ToolEntry, ToolInput, Workflow, WorkflowInput } from '#contracts';
 import { Sequence } from './conversations/sequence';
 import { type Conditions, type Request, type RequestOptions, Transport } from './http/transport';
+import { Audit } from './resources/audit';
 import { Calls } from './resources/calls';
 import { Definitions, Saved } from './resources/definitions';
+import { Keys } from './resources/keys';
+import { Runs } from './resources/runs';
+import { Connections, Users } from './resources/users';
 import { definitionOf, type FunctionTool } from './tools/function-tool';
 import { OwnFunctions } from './tools/own-functions';
 import { StreamWorker, type Worker } from './tools/worker';
@@ -13,6 +18,8 @@ export interface ConnectOptions {
   url?: string;
   /** Default: `TOOLBUS_API_KEY`. */
   apiKey?: string;
+  /** The person for whom the key acts, for the audit log. */
+  actor?: string;
   /** How long a request or a stream keeps trying through an outage. Default: 30 s. */
   patienceMs?: number;
   /** Receives a worker's errors, which have no caller to be thrown to. Default: a process warning. */
@@ -23,6 +30,8 @@ export interface OpenOptions extends RequestOptions {
   /** Functions, and names of saved tools. */
   tools?: readonly (FunctionTool | ToolEntry)[];
   variables?: object;
+  /** Your own id for the end user whose conversation it is. */
+  user?: string;
 }
 
 export interface ServeOptions {
@@ -34,6 +43,7 @@ export interface ServeOptions {
 export async function connect({
   url = process.env.TOOLBUS_URL || 'http://127.0.0.1:8080',
   apiKey = process.env.TOOLBUS_API_KEY,
+  actor,
   patienceMs = 30_000,
   onError = (error) => process.emitWarning(error),
 }: ConnectOptions = {}): Promise<Toolbus> {
@@ -41,7 +51,7 @@ export async function connect({
     throw new TypeError('url must be an http or https URL, such as http://127.0.0.1:8080.');
   }
   if (!apiKey?.trim()) throw new TypeError('apiKey is required, unless TOOLBUS_API_KEY is set.');
-  const transport = new Transport(new URL(url), apiKey.trim(), patienceMs);
+  const transport = new Transport(new URL(url), apiKey.trim(), patienceMs, actor);
   await transport.json({ method: 'GET', path: '/healthz', patienceMs: Math.min(patienceMs, 3000) });
   return new Toolbus(transport, onError);
 }
@@ -52,32 +62,48 @@ export class Toolbus {
   readonly models: Definitions<ModelInput, Model>;
   readonly workflows: Definitions<WorkflowInput, Workflow>;
   readonly secrets: Saved<{ value: string }, Secret>;
+  readonly connectors: Definitions<ConnectorInput, Connector>;
   readonly calls: Calls;
-  private readonly functions: OwnFunctions;
-  private readonly workers = new Set<Worker>();
+  readonly runs: Runs;
+  readonly users: Users;
+  readonly connections: Connections;
+  readonly keys: Keys;
+  readonly audit: Audit;
 
   constructor(
     private readonly transport: Transport,
     private readonly onError: (error: Error) => void,
+    private readonly functions = new OwnFunctions(transport, onError),
+    private readonly workers = new Set<Worker>(),
   ) {
     this.tools = new Definitions(transport, '/v1/tools');
     this.agents = new Definitions(transport, '/v1/agents');
     this.models = new Definitions(transport, '/v1/models');
     this.workflows = new Definitions(transport, '/v1/workflows');
     this.secrets = new Saved(transport, '/v1/secrets');
+    this.connectors = new Definitions(transport, '/v1/connectors');
     this.calls = new Calls(transport);
-    this.functions = new OwnFunctions(transport, onError);
+    this.runs = new Runs(transport);
+    this.users = new Users(transport);
+    this.connections = new Connections(transport);
+    this.keys = new Keys(transport);
+    this.audit = new Audit(transport);
+  }
+
+  /** The same client, acting for this person. It shares its workers, and is cheap to make for each request. */
+  withActor(actor: string): Toolbus {
+    return new Toolbus(this.transport.withActor(actor), this.onError, this.functions, this.workers);
   }
 
   /** Opens a conversation with a model, by its name, or with an agent. */
   async open(
     subject: string | { agent: string },
-    { tools = [], variables, ...options }: OpenOptions = {},
+    { tools = [], variables, user, ...options }: OpenOptions = {},
   ): Promise<Sequence> {
     const { transport, functions } = this;
     const held = [...tools];
     const named = typeof subject === 'string' ? { model: subject } : subject;
-    const body = { ...named, variables, tools: await functions.lend(held) };
+    const body = { ...named, variables, user, tools: await functions.lend(held) };
     try {
       const request = { ...options, path: '/v1/conversations', body, waits: true };
       const conversation = await transport.json<Conversation>({ ...request, method: 'POST' });

@@ -23,6 +23,7 @@ def outcome_of(tool: Tool[..., Any] | None, call: JsonObject, aborted: threading
         conversation_id=call.get("conversation_id"),
         traceparent=call["traceparent"],
         aborted=aborted,
+        user=call.get("user"),
     )
     try:
         return {"output": tool.run(call["arguments"], context)}

@@ -1,3 +1,4 @@
+import copy
 import os
 import threading
 import uuid
@@ -6,13 +7,16 @@ from typing import Any
 from urllib.parse import quote
 
 from .exact_json import JsonObject
+from .resources import Audit, Connections, Connectors, Keys, Users, given
 from .sequence import Sequence
 from .tools import Tool
 from .transport import Transport
 from .worker import Worker
 
 
-def connect(url: str | None = None, api_key: str | None = None, *, patience: float = 30) -> "Toolbus":
+def connect(
+    url: str | None = None, api_key: str | None = None, *, actor: str | None = None, patience: float = 30
+) -> "Toolbus":
     """Returns once Toolbus answers. `patience` is how many seconds a request tries through an outage."""
     url = url or os.environ.get("TOOLBUS_URL") or "http://127.0.0.1:8080"
     api_key = (api_key or os.environ.get("TOOLBUS_API_KEY", "")).strip()
@@ -22,7 +26,7 @@ def connect(url: str | None = None, api_key: str | None = None, *, patience: flo
         raise ValueError("api_key is required, unless TOOLBUS_API_KEY is set.")
     transport = Transport(url, api_key, patience)
     transport.json("GET", "/healthz", patience=min(patience, 3))
-    return Toolbus(transport)
+    return Toolbus(transport if actor is None else transport.with_actor(actor))
 
 
 class Toolbus:
@@ -31,9 +35,35 @@ class Toolbus:
         self._group = str(uuid.uuid4())
         # By key, not by name: two conversations may have different functions of one name.
         self._own_tools: dict[str, Tool[..., Any]] = {}
-        self._own_worker: Worker | None = None
+        self._own_workers: list[Worker] = []
         self._workers: list[Worker] = []
         self._lock = threading.Lock()
+
+    @property
+    def users(self) -> Users:
+        return Users(self._transport)
+
+    @property
+    def connectors(self) -> Connectors:
+        return Connectors(self._transport)
+
+    @property
+    def connections(self) -> Connections:
+        return Connections(self._transport)
+
+    @property
+    def keys(self) -> Keys:
+        return Keys(self._transport)
+
+    @property
+    def audit(self) -> Audit:
+        return Audit(self._transport)
+
+    def with_actor(self, actor: str) -> "Toolbus":
+        """The same client, acting for this person in the audit log. It shares connections and workers."""
+        acting = copy.copy(self)
+        acting._transport = self._transport.with_actor(actor)
+        return acting
 
     def open(
         self,
@@ -42,11 +72,11 @@ class Toolbus:
         agent: str | None = None,
         tools: Iterable[Tool[..., Any] | str | JsonObject] = (),
         variables: JsonObject | None = None,
+        user: str | None = None,
     ) -> Sequence:
         """Opens a conversation with a model or an agent. Tools are functions, and names of saved tools."""
         entries = [self._lend(tool) if isinstance(tool, Tool) else tool for tool in tools]
-        fields = {"model": model, "agent": agent, "tools": entries, "variables": variables}
-        body = {name: value for name, value in fields.items() if value is not None}
+        body = given(model=model, agent=agent, tools=entries, variables=variables, user=user)
         return Sequence(self._transport, self._transport.json("POST", "/v1/conversations", body))
 
     def serve(self, tools: Iterable[Tool[..., Any]], *, save: bool = True) -> Worker:
@@ -75,15 +105,14 @@ class Toolbus:
         """Any other route. A POST is tried again only with a key, as not every route takes one."""
         method = method.upper()
         patience = 0 if method == "POST" and idempotency_key is None else None
-        given = {"if-match": if_match, "if-none-match": if_none_match}
-        conditions = {name: value for name, value in given.items() if value is not None}
+        conditions = given(**{"if-match": if_match, "if-none-match": if_none_match})
         return self._transport.json(
             method, path, body, key=idempotency_key, patience=patience, conditions=conditions
         )
 
     def close(self) -> None:
         """Waits for the calls that run, then lets go of its connections. A script need not call it."""
-        for worker in self._workers:
+        for worker in [*self._workers, *self._own_workers]:
             worker.close()
         self._transport.close()
 
@@ -97,7 +126,6 @@ class Toolbus:
         key = str(id(tool))
         with self._lock:
             self._own_tools[key] = tool
-            if not (self._own_worker and self._own_worker.is_alive):
-                self._own_worker = Worker(self._transport, {"group": self._group}, self._own_tools)
-                self._workers.append(self._own_worker)
+            if not (self._own_workers and self._own_workers[-1].is_alive):
+                self._own_workers.append(Worker(self._transport, {"group": self._group}, self._own_tools))
         return {**tool.definition, "target": {"type": "worker", "group": self._group, "function": key}}

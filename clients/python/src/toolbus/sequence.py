@@ -91,6 +91,7 @@ class Sequence:
 
     def __init__(self, transport: Transport, conversation: JsonObject) -> None:
         self.id: str = conversation["id"]
+        self.user: str | None = conversation.get("user")
         self.greeting: str | None = conversation.get("greeting")
         self._transport = transport
         self._path = f"/v1/conversations/{self.id}"

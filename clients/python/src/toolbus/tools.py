@@ -25,6 +25,8 @@ class Context:
     traceparent: str
     aborted: threading.Event
     """Set when the call is cancelled or times out."""
+    user: str | None = None
+    """The end user whose call it is. No model can set it."""
 
 
 class Tool(Generic[P, R]):

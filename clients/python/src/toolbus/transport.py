@@ -1,9 +1,11 @@
+import copy
 import random
 import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import quote, urlencode
 
 import httpx
 
@@ -38,6 +40,7 @@ class Retries:
 class Transport:
     def __init__(self, url: str, api_key: str, patience: float) -> None:
         self.patience = patience
+        self._actor: str | None = None
         self._http = httpx.Client(
             base_url=url,
             headers={"authorization": f"Bearer {api_key}"},
@@ -45,6 +48,12 @@ class Transport:
             # Each running turn holds a connection, and a function's result must never wait for one.
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
         )
+
+    def with_actor(self, actor: str) -> "Transport":
+        """Shares this one's connections."""
+        acting = copy.copy(self)
+        acting._actor = actor
+        return acting
 
     def json(
         self,
@@ -65,6 +74,15 @@ class Transport:
                     return loads(response.read() or b"null")
             except ToolbusError as error:
                 retries.after(error)
+
+    def pages(self, path: str, query: JsonObject | None = None) -> Iterator[JsonObject]:
+        paging: JsonObject = {}
+        while True:
+            page = self.json("GET", f"{path}?{urlencode({**(query or {}), **paging})}")
+            yield from page["data"]
+            if not page["next_cursor"]:
+                return
+            paging = {"cursor": page["next_cursor"]}
 
     def events(
         self,
@@ -98,6 +116,8 @@ class Transport:
             raise ToolbusError("too_large", f"A request must be at most {REQUEST_BYTES} bytes as JSON.")
         headers = {"content-type": "application/json"} if content else {}
         headers.update(conditions or {})
+        if self._actor is not None:
+            headers["toolbus-actor"] = f"UTF-8''{quote(self._actor, safe='')}"
         if key and (method == "POST" or conditions):
             headers["idempotency-key"] = key
         try:

@@ -5,7 +5,10 @@ import type { Request, Transport } from '../http/transport';
 export type ToolbusEvent = { id?: number } & (
   | { name: 'turn.started'; data: Turn }
   | { name: 'turn.finished'; data: Turn }
-  | { name: 'call.started' | 'call.awaiting_approval' | 'call.finished'; data: Call }
+  | {
+      name: 'call.started' | 'call.awaiting_approval' | 'call.awaiting_connection' | 'call.finished';
+      data: Call;
+    }
   | { name: 'text.delta' | 'speech'; data: { text: string } }
   | { name: 'text.reset'; data: object }
   | { name: 'state.changed'; data: { from: string | null; state: string } }

@@ -5,7 +5,8 @@ import type { OwnFunctions } from '../tools/own-functions';
 import { resumedEvents, type ToolbusEvent } from './events';
 import { Generation } from './generation';
 
-export interface GenOptions extends RequestOptions, Pick<TurnInput, 'input' | 'tool_choice' | 'interrupt'> {
+export interface GenOptions
+  extends RequestOptions, Pick<TurnInput, 'input' | 'user' | 'tool_choice' | 'interrupt'> {
   role?: 'assistant';
   variables?: object;
   /** A JSON Schema for the answer, which `data()` then gives. */
@@ -15,6 +16,7 @@ export interface GenOptions extends RequestOptions, Pick<TurnInput, 'input' | 't
 /** One conversation. */
 export class Sequence {
   readonly id: string;
+  readonly user?: string;
   /** What the agent said on opening. */
   readonly greeting?: string;
   private readonly path: string;
@@ -22,11 +24,12 @@ export class Sequence {
   constructor(
     private readonly transport: Transport,
     private readonly functions: OwnFunctions,
-    { id, greeting }: Conversation,
+    { id, user, greeting }: Conversation,
     /** The local functions that this client serves for the conversation. */
     private tools: readonly (FunctionTool | ToolEntry)[],
   ) {
     this.id = id;
+    this.user = user;
     this.greeting = greeting;
     this.path = `/v1/conversations/${id}`;
   }

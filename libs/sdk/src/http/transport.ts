@@ -48,7 +48,12 @@ export class Transport {
     private readonly url: URL,
     private readonly apiKey: string,
     readonly patienceMs: number,
+    private readonly actor?: string,
   ) {}
+
+  withActor(actor: string): Transport {
+    return new Transport(this.url, this.apiKey, this.patienceMs, actor);
+  }
 
   /** Retries through an outage, so use it only for requests that are safe to repeat with one Idempotency-Key. */
   async json<T>(given: Request): Promise<T> {
@@ -114,6 +119,7 @@ export class Transport {
     const body = request.body === undefined ? undefined : encode(request.body);
     const headers = {
       authorization: `Bearer ${this.apiKey}`,
+      ...(this.actor !== undefined && { 'toolbus-actor': `UTF-8''${encodeURIComponent(this.actor)}` }),
       ...(body && { 'content-type': 'application/json' }),
       ...(idempotencyKey !== undefined && takesKey && { 'idempotency-key': idempotencyKey }),
       ...(ifMatch !== undefined && { 'if-match': ifMatch }),

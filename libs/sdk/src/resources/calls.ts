@@ -10,9 +10,9 @@ export class Calls {
   create(
     tool: string,
     args: object = {},
-    { variables, mode, ...options }: Waiting & { variables?: object; mode?: Mode } = {},
+    { variables, user, mode, ...options }: Waiting & { variables?: object; user?: string; mode?: Mode } = {},
   ): Promise<Call> {
-    return this.start('/v1/calls', { tool, arguments: args, variables, mode }, options);
+    return this.start('/v1/calls', { tool, arguments: args, variables, user, mode }, options);
   }
 
   retry(id: string, options: Waiting = {}): Promise<Call> {
@@ -24,7 +24,13 @@ export class Calls {
   }
 
   list(
-    filter: { status?: CallStatus; tool?: string; conversation_id?: string; needs_attention?: boolean } = {},
+    filter: {
+      status?: CallStatus;
+      tool?: string;
+      conversation_id?: string;
+      user?: string;
+      needs_attention?: boolean;
+    } = {},
   ): AsyncGenerator<Call> {
     return this.transport.pages('/v1/calls', filter);
   }

@@ -9,6 +9,8 @@ export interface ToolContext {
   idempotencyKey: string;
   attempt: number;
   conversationId?: string;
+  /** The end user whose call it is. No model can set it. */
+  user?: string;
   traceparent: string;
   /** Aborts when the call is cancelled or times out. */
   signal: AbortSignal;
@@ -16,7 +18,7 @@ export interface ToolContext {
 
 type Settings = Omit<
   ToolInput,
-  'name' | 'version' | 'created_at' | 'type' | 'function' | 'target' | 'parameters'
+  'name' | 'version' | 'created_at' | 'created_by' | 'type' | 'function' | 'target' | 'parameters'
 >;
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- a list holds tools that take different arguments

@@ -19,7 +19,7 @@ export async function outcomeOf(
   const { id, attempt, traceparent, idempotency_key: idempotencyKey, conversation_id: conversationId } = call;
   try {
     const args = await argumentsFor(tool, call.arguments);
-    const context = { id, idempotencyKey, attempt, conversationId, traceparent, signal };
+    const context = { id, idempotencyKey, attempt, conversationId, user: call.user, traceparent, signal };
     return { output: await tool.fn(args, context) };
   } catch (thrown) {
     const message = messageOf(thrown);
