@@ -6,7 +6,7 @@ import { ensureBuilt, fakeEndpoint, gate, neutralEnv, temporaryDirectory, TOOLBU
 import { until } from '#testing';
 import { calling, object, string, useToolbus } from './agents/stage';
 
-const stage = useToolbus();
+const stage = useToolbus({ ownPublicUrl: true });
 const home = temporaryDirectory();
 beforeAll(ensureBuilt, 300_000);
 afterAll(home.remove);
@@ -195,6 +195,39 @@ test('chat asks a person for approval, and leaves it pending for a script', asyn
   person.child.stdin.write('y\n');
   expect(await person.ended).toMatchObject({ code: 0, out: 'Paid\n' });
   expect(bank.requests).toHaveLength(1);
+});
+
+test("a connector is applied and exported, and a user's call and chat show its link", async () => {
+  const { start, run, agent, api, server, using } = await terminal();
+  const mail = await using(fakeEndpoint({ body: 'No mail' }));
+  const definitions = `kind: connector
+name: mail
+type: oauth2
+authorization_url: ${mail.url}/auth
+token_url: ${mail.url}/token
+client_id: client
+---
+kind: tool
+name: inbox
+target: { type: webhook, url: '${mail.url}', headers: { x-token: '{connections.mail}' } }
+`;
+  expect((await run('apply - --actor Åse', definitions)).out).toContain('+ connector mail, version 1');
+  expect((await api.get('/v1/connectors/mail')).created_by.actor).toBe('Åse');
+  expect((await run('apply -', (await run('export --yaml')).out)).out).toContain('2 unchanged');
+
+  const link = expect.stringMatching(/once the user connects mail: http/);
+  const { code, err } = await run('call inbox --user bob');
+  expect([code, err]).toEqual([8, link]);
+  expect((await run(`calls show ${err.split(' ')[1]}`)).out).toEqual(link);
+  await agent({ tools: ['inbox'] }, [calling('inbox'), calling('inbox'), 'Done']);
+  expect(await run('chat agent Mail? --user cy')).toMatchObject({ code: 8, err: link });
+  expect(JSON.parse((await run('calls list --user bob --json')).out).data).toMatchObject([{ user: 'bob' }]);
+
+  const env = { ...server, NODE_OPTIONS: `--import=${AS_TERMINAL}` };
+  const person = start(['chat', 'agent', 'Mail?', '--user', 'ann'], env);
+  await person.shows('connects mail: http');
+  await api.put('/v1/users/ann/connections/mail', { access_token: 'hunter-22' });
+  expect(await person.ended).toMatchObject({ code: 0, out: 'Done\n' });
 });
 
 test('chat streams text, and Ctrl-C cancels the turn', async () => {

@@ -1,4 +1,11 @@
-import { type Attempt, type Call, type Failure, pendingApprovalsOf } from '#contracts';
+import {
+  type Attempt,
+  type Call,
+  type Decision,
+  type Failure,
+  pendingApprovalsOf,
+  pendingConnectionsOf,
+} from '#contracts';
 import { stringifyJson } from '#json';
 import { excerpt, table } from '../client/printing';
 
@@ -15,10 +22,16 @@ export function adviceFor(call: Call): string | undefined {
   const decisions = pendingApprovalsOf(call).map(
     (pending) => `Decide with: toolbus calls approve ${pending.id} (or reject)`,
   );
-  if (decisions.length > 0) return decisions.join('\n');
+  const steps = [...decisions, ...pendingConnectionsOf(call).map(connectionText)];
+  if (steps.length > 0) return steps.join('\n');
   if (status === 'unknown' && !call.resolution)
     return `It may have taken effect. Check, and if it has not: toolbus calls retry ${id}\nIf it has: toolbus calls resolve ${id} succeeded`;
   return undefined;
+}
+
+/** A key without the scope `run` gets no link. */
+export function connectionText({ connector, connect_url }: Call): string {
+  return `It goes on once the user connects ${connector ?? 'their account'}${connect_url ? `: ${connect_url}` : ''}`;
 }
 
 export function statusLine(call: Call): string {
@@ -46,7 +59,10 @@ export function callDetails(call: Call): string {
       'Tool',
       `${excerpt(call.tool, FAILURE_CHARS)}${call.tool_version ? `, version ${call.tool_version}` : ''}`,
     ],
+    ['User', call.user],
     ['Status', call.status],
+    ['Decision', call.decision && decisionText(call.decision)],
+    ...pendingConnectionsOf(call).map((pending) => ['Connection', connectionText(pending)]),
     ['Error', call.error && failureText(call.error)],
     ['Arguments', stringifyJson(call.arguments)],
     ...(call.repairs ?? []).map(({ path, message }) => [
@@ -64,6 +80,12 @@ export function callDetails(call: Call): string {
     ['Trace', call.trace_id],
   ];
   return table(rows.filter((row): row is string[] => row[1] !== undefined));
+}
+
+function decisionText({ approved, at, actor, key_name, key_id, reason }: Decision): string {
+  const key = `the key ${key_name ?? key_id}`;
+  const decided = `${approved ? 'approved' : 'rejected'} at ${at} by ${actor ? `${actor}, with ${key}` : key}`;
+  return reason ? `${decided}: ${excerpt(reason, FAILURE_CHARS)}` : decided;
 }
 
 function attemptText({ started_at, outcome, http_status, error }: Attempt): string {

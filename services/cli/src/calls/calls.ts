@@ -6,9 +6,9 @@ import {
   type CallStatus,
   CreateCall,
   GetCall,
+  isWaitingForPerson,
   ListCalls,
   type Mode,
-  pendingApprovalsOf,
   RejectCall,
   ResolveCall,
   RetryCall,
@@ -16,7 +16,7 @@ import {
 import { textOf } from '#json';
 import type { Api } from '../client/api';
 import type { Work } from '../client/client-command';
-import { CommandError, EXIT, EXIT_FOR_CALL } from '../client/command-error';
+import { CommandError, EXIT_FOR_CALL, exitForWaiting } from '../client/command-error';
 import { jsonObjectOf, readText, STANDARD_INPUT, type VariableOptions, variablesOf } from '../client/input';
 import { print, printJson, printToStderr } from '../client/printing';
 import { callDetails, callTable, statusLine } from './call-text';
@@ -28,15 +28,16 @@ interface Waiting {
   json?: boolean;
 }
 
-type CreateOptions = Waiting & VariableOptions & { mode?: Mode; idempotencyKey?: string };
+type CreateOptions = Waiting & VariableOptions & { user?: string; mode?: Mode; idempotencyKey?: string };
 
 export const create: Work<CreateOptions> = async (api, options, tool, given = '{}') => {
-  const { mode, wait, idempotencyKey = randomUUID() } = options;
+  const { user, mode, wait, idempotencyKey = randomUUID() } = options;
   const text = given === STANDARD_INPUT ? await readText(given) : given;
   const body = {
     tool,
     arguments: jsonObjectOf(text, 'The arguments'),
     variables: variablesOf(options),
+    user,
     mode,
     wait,
   };
@@ -85,18 +86,20 @@ interface ListOptions {
   status?: CallStatus;
   tool?: string;
   conversation?: string;
+  user?: string;
   needsAttention?: boolean;
   limit: number;
 }
 
 export const list: Work<ListOptions> = async (
   api,
-  { status, tool, conversation, needsAttention, limit, json },
+  { status, tool, conversation, user, needsAttention, limit, json },
 ) => {
   const query = {
     status,
     tool,
     conversation_id: conversation,
+    user,
     needs_attention: needsAttention ? 'true' : undefined,
   };
   const page = await api.list<Call>(ListCalls, query, limit);
@@ -109,9 +112,8 @@ export const list: Work<ListOptions> = async (
 /** Standard output gets the result alone, so that it can be piped. */
 async function conclude(api: Api, given: Call, { wait, json }: Waiting): Promise<number> {
   let call = given;
-  // A workflow's call is still running while its nodes await approval.
-  const needsPerson = (): boolean => pendingApprovalsOf(call).length > 0;
-  while (wait && !needsPerson() && (call.status === 'queued' || call.status === 'running')) {
+  // A workflow's call is still running while its nodes await a person.
+  while (wait && !isWaitingForPerson(call) && (call.status === 'queued' || call.status === 'running')) {
     await sleep(POLL_MS);
     call = await api.request<Call>(GetCall, { params: { id: call.id } });
   }
@@ -121,5 +123,5 @@ async function conclude(api: Api, given: Call, { wait, json }: Waiting): Promise
     if (call.status === 'dry_run') printJson(call.arguments);
     else if (call.status === 'succeeded' || call.output !== null) print(call.text ?? textOf(call.output));
   }
-  return needsPerson() ? EXIT.awaitingApproval : EXIT_FOR_CALL[call.status];
+  return isWaitingForPerson(call) ? exitForWaiting([call]) : EXIT_FOR_CALL[call.status];
 }

@@ -11,6 +11,7 @@ export function callCommand(): Command {
     .argument('<tool>', "the tool's name")
     .argument('[arguments]', 'a JSON object, or - to read it from standard input')
     .addOption(new Option('--mode <mode>', "instead of the tool's own").choices(Mode.enum as string[]))
+    .option('--user <id>', 'the end user whose call it is')
     .option('--idempotency-key <key>', 'a repeat with this key joins the first call')
     .option(...NO_WAIT);
   return clientCommand(withVariables(command), async () => (await work()).create);
@@ -22,6 +23,7 @@ export function callsCommand(): Command {
     .addOption(new Option('--status <status>', 'only these').choices(CallStatus.enum as string[]))
     .option('--tool <name>', 'only those of this tool')
     .option('--conversation <id>', 'only those of this conversation')
+    .option('--user <id>', 'only those of this end user')
     .option('--needs-attention', 'only failed and unknown ones that nobody has dealt with')
     .option('--limit <count>', 'at most this many', countOf, 50);
   const show = about('show', 'show one call with its attempts');

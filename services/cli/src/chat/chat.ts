@@ -10,8 +10,12 @@ import { Dialogue } from './dialogue';
 import { Keyboard } from './keyboard';
 import { Transcript } from './transcript';
 
-export const chat: Work<VariableOptions & { conversation?: string }> = async (api, options, ...args) => {
-  const { conversation: id, json } = options;
+export const chat: Work<VariableOptions & { conversation?: string; user?: string }> = async (
+  api,
+  options,
+  ...args
+) => {
+  const { conversation: id, user, json } = options;
   const [agent, message] = id ? [undefined, ...args] : args;
   if (id ? args.length > 1 : !agent) {
     throw new CommandError('invalid_request', 'Name either an agent or a --conversation.');
@@ -19,7 +23,10 @@ export const chat: Work<VariableOptions & { conversation?: string }> = async (ap
   const variables = variablesOf(options);
   const conversation = id
     ? await api.request<Conversation>(GetConversation, { params: { id } })
-    : await api.request<Conversation>(CreateConversation, { body: { agent, variables, wait: false } });
+    : await api.request<Conversation>(CreateConversation, { body: { agent, user, variables, wait: false } });
+  if (id && user !== undefined && user !== conversation.user) {
+    throw new CommandError('conflict', "--user is not this conversation's user, who never changes.");
+  }
   if (!json) printToStderr(`Conversation ${conversation.id}`);
 
   // Following the conversation, and not each turn, also shows the turns that background results start.

@@ -2,10 +2,11 @@ import { EventEmitter, once } from 'node:events';
 import type { Call, Turn } from '#contracts';
 import type { ServerEvent } from '../client/api';
 
-/** The finished turns and pending approvals that a conversation's events have reported so far. */
+/** The finished turns and waiting calls that a conversation's events have reported so far. */
 export class ConversationProgress {
   readonly finished = new Map<string, Turn>();
   readonly awaiting = new Map<string, Call>();
+  readonly unconnected = new Set<string>();
   isOpen = false;
   hasEnded = false;
 
@@ -43,6 +44,8 @@ export class ConversationProgress {
       else if (name === 'call.awaiting_approval') this.awaiting.set(id, data as unknown as Call);
       else if (name.startsWith('call.')) this.awaiting.delete(id);
       else if (name === 'conversation.ended') this.hasEnded = true;
+      if (name === 'call.awaiting_connection') this.unconnected.add(id);
+      else if (name.startsWith('call.')) this.unconnected.delete(id);
       this.changes.emit('change');
     }
   }

@@ -3,7 +3,7 @@ import { ApproveCall, type Call, CancelTurn, CreateTurn, GetTurn, RejectCall, ty
 import type { JsonObject } from '#json';
 import { adviceFor } from '../calls/call-text';
 import type { Api } from '../client/api';
-import { CommandError, EXIT } from '../client/command-error';
+import { CommandError, EXIT, exitForWaiting } from '../client/command-error';
 import { printToStderr } from '../client/printing';
 import type { ConversationProgress } from './conversation-progress';
 import type { Keyboard } from './keyboard';
@@ -27,13 +27,17 @@ export class Dialogue {
     return this.settle((await this.api.request<Turn>(CreateTurn, { body })).id);
   }
 
-  /** Waits until the turn has ended, or needs an approval that nobody here can give. */
+  /** Waits until the turn has ended, or needs a person where there is none. */
   async settle(id: string): Promise<number> {
-    const { finished, awaiting } = this.progress;
+    const { finished, awaiting, unconnected } = this.progress;
     this.running = id;
     try {
       for (;;) {
-        await this.progress.until(() => finished.has(id) || awaiting.size > 0);
+        // A person at the terminal has been shown the link, and the turn goes on once they have used it.
+        await this.progress.until(
+          () =>
+            finished.has(id) || awaiting.size > 0 || (unconnected.size > 0 && !this.keyboard.isInteractive),
+        );
         const [call] = awaiting.values();
         if (call && this.keyboard.isInteractive && (await this.decide(call))) continue;
         const turn = finished.get(id);
@@ -80,5 +84,5 @@ export class Dialogue {
 
 function leaveWaiting(calls: Call[]): number {
   for (const advice of calls.map(adviceFor)) if (advice) printToStderr(advice);
-  return EXIT.awaitingApproval;
+  return exitForWaiting(calls);
 }

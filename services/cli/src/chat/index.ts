@@ -6,6 +6,7 @@ export function chatCommand(): Command {
     .description('talk to an agent, and see its calls as they run')
     .argument('[agent]', 'the agent; leave it out with --conversation')
     .argument('[message]', 'say this and end; without it, each line of standard input is a turn')
-    .option('--conversation <id>', 'go on with this conversation');
+    .option('--conversation <id>', 'go on with this conversation')
+    .option('--user <id>', 'the end user whose conversation it is');
   return clientCommand(withVariables(command), async () => (await import('./chat.js')).chat);
 }

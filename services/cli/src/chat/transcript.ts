@@ -1,6 +1,6 @@
 import type { Call, StopReason, Turn } from '#contracts';
 import { type JsonObject, stringifyJson, textOf } from '#json';
-import { failureText } from '../calls/call-text';
+import { connectionText, failureText } from '../calls/call-text';
 import { excerpt } from '../client/printing';
 
 const NOTE_CHARS = 200;
@@ -88,6 +88,8 @@ function noteFor(name: string, data: JsonObject): string | undefined {
     case 'call.awaiting_approval':
       // Shown in full, because the user approves or rejects the call by it.
       return `?  ${brief(call.tool)} awaits approval: ${stringifyJson(call.arguments)}`;
+    case 'call.awaiting_connection':
+      return `?  ${brief(call.tool)} awaits a connection. ${connectionText(call)}`;
     case 'call.finished':
       return `<- ${brief(call.tool)} ${call.status}${outcomeOf(call)}`;
     case 'state.changed':

@@ -31,8 +31,8 @@ type Route = Pick<Operation, 'method' | 'path'>;
 export class Api {
   private readonly transport: Transport;
 
-  constructor({ url, apiKey }: Server) {
-    this.transport = new Transport(new URL(url), apiKey, STREAM_PATIENCE_MS);
+  constructor({ url, apiKey }: Server, actor?: string) {
+    this.transport = new Transport(new URL(url), apiKey, STREAM_PATIENCE_MS, actor);
   }
 
   async request<Reply>(operation: Route, { params, ...input }: Input = {}): Promise<Reply> {

@@ -6,6 +6,7 @@ import { printJson, printToStderr } from './printing';
 
 interface ClientOptions extends ServerOptions {
   json?: boolean;
+  actor?: string;
 }
 
 /** Gives the exit code, or nothing for success. */
@@ -22,6 +23,7 @@ export function clientCommand<Options>(command: Command, load: () => Promise<Wor
     .optionsGroup('Server:')
     .addOption(new Option('--url <url>', "the server's address").env('TOOLBUS_URL'))
     .addOption(new Option('--key <key>', "a tenant's API key").env('TOOLBUS_API_KEY'))
+    .addOption(new Option('--actor <name>', 'the person whom the audit log names').env('TOOLBUS_ACTOR'))
     .addOption(
       new Option('--data-dir <path>', 'where a local `up` keeps its address and demo key')
         .env('TOOLBUS_DATA_DIR')
@@ -33,7 +35,8 @@ export function clientCommand<Options>(command: Command, load: () => Promise<Wor
       try {
         const server = findServer(options);
         const [{ Api }, work] = await Promise.all([import('./api.js'), load()]);
-        process.exitCode = (await work(new Api(server), options, ...command.args)) ?? EXIT.done;
+        process.exitCode =
+          (await work(new Api(server, options.actor || undefined), options, ...command.args)) ?? EXIT.done;
       } catch (error) {
         if (!(error instanceof CommandError)) throw error;
         const { code, message, errors } = error;

@@ -1,4 +1,10 @@
-import type { CallStatus, ErrorCode } from '#contracts';
+import {
+  type Call,
+  type CallStatus,
+  type ErrorCode,
+  pendingApprovalsOf,
+  pendingConnectionsOf,
+} from '#contracts';
 
 export interface Fault {
   file?: string;
@@ -38,6 +44,7 @@ export const EXIT = {
   limited: 5,
   awaitingApproval: 6,
   outcomeUnknown: 7,
+  awaitingConnection: 8,
   interrupted: 130,
   unread: 141,
 } as const;
@@ -59,13 +66,20 @@ export const EXIT_FOR_ERROR: Record<ErrorCode, number> = {
   internal: EXIT.failed,
 };
 
+/** For calls that wait for a person. An approval comes first, as it does in a run's status. */
+export function exitForWaiting(calls: Call[]): number {
+  const awaitsOnlyConnections =
+    calls.flatMap(pendingApprovalsOf).length === 0 && calls.flatMap(pendingConnectionsOf).length > 0;
+  return awaitsOnlyConnections ? EXIT.awaitingConnection : EXIT.awaitingApproval;
+}
+
 export const EXIT_FOR_CALL: Record<CallStatus, number> = {
   queued: EXIT.done,
   running: EXIT.done,
   succeeded: EXIT.done,
   dry_run: EXIT.done,
   awaiting_approval: EXIT.awaitingApproval,
-  awaiting_connection: EXIT.awaitingApproval,
+  awaiting_connection: EXIT.awaitingConnection,
   failed: EXIT.failed,
   rejected: EXIT.failed,
   cancelled: EXIT.failed,
