@@ -4,6 +4,7 @@ import { parseJson, stringifyJson } from '#json';
 import { fakeCollector, type FakeCollector, fakeEndpoint, gate, until } from '#testing';
 import { calling, object, string, useToolbus } from '../agents/stage';
 import { bearer, type ApiClient, type Headers, type OpenClient } from './api-client';
+import { encoded, ODD_USER } from './doors';
 import { openGrpc } from './grpc-client';
 import { openNats } from './nats-client';
 import { openRest } from './rest-client';
@@ -16,7 +17,7 @@ const APIS: [string, OpenClient][] = [
 const MOCK = { mode: 'mock', mock: { output: 'ok' } };
 
 let collector: FakeCollector;
-const stage = useToolbus(async () => ({ env: (collector = await fakeCollector()).env }));
+const stage = useToolbus(async () => ({ env: (collector = await fakeCollector()).env, ownPublicUrl: true }));
 const apiClients: ApiClient[] = [];
 afterEach(() => Promise.all(apiClients.splice(0).map((apiClient) => apiClient.close())));
 afterAll(() => collector.stop());
@@ -109,6 +110,74 @@ describe.each(APIS)('through %s', (_name, open) => {
     expect(await refusal('workflow_runs.create', { workflow: 'trip', input: { city: 1 } })).toBe(
       '422 invalid_arguments',
     );
+  });
+
+  test('a user is limited, listed and erased, and an actor is recorded', async () => {
+    const { ok, send, refusal } = await connectClient();
+    const user = ODD_USER;
+    await ok('tools.save', { name: 'pay', ...MOCK, approval: true });
+    await ok('users.save', { id: user, limits: { tool_calls_per_month: 5 } });
+    expect(await ok('users.get', { id: user })).toEqual({ id: user, limits: { tool_calls_per_month: 5 } });
+    await ok('calls.create', { tool: 'pay' });
+    const { id } = await ok('calls.create', { tool: 'pay', user });
+    expect((await ok('calls.list', { user })).data).toMatchObject([{ id, user }]);
+    expect(await refusal('calls.create', { tool: 'pay', user: '' })).toBe('400 invalid_request');
+
+    expect(await refusal('calls.reject', { id }, { 'toolbus-actor': 'x'.repeat(201) })).toBe(
+      '400 invalid_request',
+    );
+    const { decision } = await ok('calls.reject', { id }, { 'toolbus-actor': encoded(user) });
+    expect(decision.actor).toBe(user);
+    await until('the entry', async () => (await ok('audit.list', { actor: user })).data.length === 1);
+
+    await ok('users.delete', { id: user });
+    await until('the erasure', async () => (await send('calls.get', { id })).status === 404);
+  });
+
+  test('a limited key keeps to its agents and its user', async () => {
+    const { agent, turn, ok, refusal, follow } = await connectClient();
+    await agent({}, () => 'Hi');
+    const limits = { scopes: ['run', 'read'], agents: ['ag*'], user: 'ann' };
+    const key = bearer((await ok('keys.create', limits)).api_key);
+    expect((await ok('turns.create', { agent: 'agent', input: 'Hi' }, key)).user).toBe('ann');
+    expect(await refusal('turns.create', { agent: 'agent', input: 'Hi', user: 'bob' }, key)).toBe(
+      '403 forbidden',
+    );
+    expect(await refusal('calls.create', { tool: 'pay' }, key)).toBe('403 forbidden');
+    const refused = await follow(
+      'conversations.follow',
+      { id: (await turn({ user: 'bob' })).conversation_id },
+      key,
+    );
+    expect([await refused.all(), refused.problem.code]).toEqual([[], 'not_found']);
+  });
+
+  test('a call awaits its connection, whose link only a key with run sees', async () => {
+    const { agent, ok, follow, using } = await connectClient();
+    const mail = await using(fakeEndpoint());
+    const urls = { authorization_url: `${mail.url}/auth`, token_url: `${mail.url}/token` };
+    await ok('connectors.save', { name: 'mail', type: 'oauth2', ...urls, client_id: 'client' });
+    const target = { type: 'webhook', url: mail.url, headers: { 'x-token': '{connections.mail}' } };
+    await ok('tools.save', { name: 'inbox', target });
+    await agent({ tools: ['inbox'] }, [calling('inbox'), 'Done']);
+    const turn = await ok('turns.create', { agent: 'agent', input: 'Hi', user: ODD_USER });
+    expect(turn).toMatchObject({
+      status: 'waiting',
+      calls: [{ connect_url: expect.stringMatching(/^http/) }],
+    });
+
+    const reader = bearer((await ok('keys.create', { scopes: ['read'] })).api_key);
+    const awaiting = async (key?: Headers) => {
+      const events = await follow('conversations.follow', { id: turn.conversation_id }, key);
+      return (await events.through('call.awaiting_connection')).at(-1)!.data;
+    };
+    expect((await awaiting()).connect_url).toBe(turn.calls[0].connect_url);
+    for (const call of [await awaiting(reader), (await ok('turns.get', { id: turn.id }, reader)).calls[0]])
+      expect([call.connector, call.connect_url]).toEqual(['mail', undefined]);
+
+    await ok('connections.save', { id: ODD_USER, name: 'mail', access_token: 'hunter-22' });
+    expect((await mail.received())[0].headers['x-token']).toBe('hunter-22');
+    expect((await ok('connections.list', { id: ODD_USER })).data).toMatchObject([{ status: 'connected' }]);
   });
 
   test('every operation is there, and needs a key', async () => {

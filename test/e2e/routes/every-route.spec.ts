@@ -3,7 +3,7 @@ import { Ajv2020 } from 'ajv/dist/2020';
 import { newId, type Operation, OPERATIONS, SCOPES } from '#contracts';
 import { type Client, ensureBuilt, fakeEndpoint, startToolbus, until } from '#testing';
 import type { TestTenant, TestToolbus } from '#testing';
-import { type Fixture, fixturesFor, furnish, NOTHING } from './fixtures';
+import { type Fixture, fixturesFor, furnish, NOTHING, send } from './fixtures';
 
 let toolbus: TestToolbus;
 let owner: TestTenant;
@@ -27,18 +27,6 @@ const tenants = OPERATIONS.filter(({ access }) => access !== 'operator');
 const isList = ({ method, path, response }: Operation) => method === 'GET' && !path.includes('{') && response;
 const all = (operations: readonly Operation[], status: number) =>
   Object.fromEntries(operations.map(({ id }) => [id, status]));
-
-async function send(client: Client, operation: Operation, given = fixtures) {
-  const { method, path, response } = operation;
-  const { params = {}, query = '', body } = given[operation.id] ?? {};
-  const url = path.replace(/\{(\w+)\}/g, (_, name) => params[name] ?? newId()) + query;
-  if (method !== 'GET' || response) return client.send(method, url, body);
-  // A stream that opens never ends.
-  return client.events(method, url).then(
-    (stream) => (stream.close(), { status: stream.status, text: '', body: undefined }),
-    () => client.send(method, url),
-  );
-}
 
 async function statusesOf(operations: readonly Operation[], client: Client, given = fixtures) {
   const replies = await Promise.all(operations.map((operation) => send(client, operation, given)));
@@ -79,7 +67,7 @@ test("no operation shows or changes anything of another tenant's", async () => {
   const marks = new RegExp(['mine', ...Object.values(belongings.ids)].join('|'));
   const reads = tenants.filter(({ method, response }) => method === 'GET' && response);
   const everything = async () => [
-    await Promise.all(reads.map(async (read) => (await send(owner, read)).text)),
+    await Promise.all(reads.map(async (read) => (await send(owner, read, fixtures)).text)),
     await owner.get('/v1/calls'),
     await toolbus.sql('SELECT * FROM registry.secrets WHERE tenant_id = $1 ORDER BY name', [owner.id]),
   ];
@@ -92,7 +80,7 @@ test("no operation shows or changes anything of another tenant's", async () => {
   const statuses: Record<string, number> = {};
   const trespass = async (operation: Operation) => {
     // A new one each time, so that nothing it has made can stand in for the owner's.
-    const { status, text } = await send(await toolbus.tenant(), operation);
+    const { status, text } = await send(await toolbus.tenant(), operation, fixtures);
     statuses[operation.id] = status;
     if (operation.method === 'GET' && status === 200)
       expect([operation.id, marks.exec(text)]).toEqual([operation.id, null]);
@@ -103,7 +91,7 @@ test("no operation shows or changes anything of another tenant's", async () => {
   expect(await everything()).toEqual(before);
 
   for (const list of tenants.filter((operation) => isList(operation) && !fixtures[operation.id].nameless)) {
-    expect([list.id, marks.test((await send(owner, list)).text)]).toEqual([list.id, true]);
+    expect([list.id, marks.test((await send(owner, list, fixtures)).text)]).toEqual([list.id, true]);
   }
 });
 

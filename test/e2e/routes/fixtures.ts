@@ -1,5 +1,5 @@
-import { newId } from '#contracts';
-import { fakeDify, fakeEndpoint, type TestTenant, until } from '#testing';
+import { newId, type Operation } from '#contracts';
+import { type Client, fakeDify, fakeEndpoint, type TestTenant, until } from '#testing';
 
 /** What a tenant has. Every name in it starts with `mine`, and every id is in `ids`. */
 export interface Belongings {
@@ -18,9 +18,13 @@ export interface Fixture {
   nameless?: boolean;
 }
 
+/** The user of all the work that `furnish` starts. */
+export const USER = 'mine-user';
+
 const mock = { mode: 'mock', mock: { output: { n: 1 } } };
 const replies = [{ calls: [{ name: 'mine' }] }, { text: 'Done.' }];
 const DEFINITIONS = {
+  connectors: { type: 'key' },
   tools: mock,
   models: { provider: 'scripted', model: 's', options: { replies } },
   agents: { model: 'mine', tools: ['mine'] },
@@ -71,16 +75,25 @@ export async function furnish(owner: TestTenant): Promise<Belongings & { stop():
   await owner.put('/v1/tools/mine_job', { target: { type: 'worker' }, timeout_ms: 600_000 });
   await owner.post('/v1/imports/openapi', { name: 'mine', document });
 
-  const turn = await owner.post('/v1/turns', { agent: 'mine', input: 'Hi' });
+  await owner.put('/v1/connectors/mine_oauth', {
+    type: 'oauth2',
+    authorization_url: `${outside.url}/auth`,
+    token_url: `${outside.url}/token`,
+    client_id: 'client',
+  });
+  await owner.put(`/v1/users/${USER}/connections/mine`, { access_token: 'hunter-44' });
+
+  const turn = await owner.post('/v1/turns', { agent: 'mine', input: 'Hi', user: USER });
   const hook = { url: `${outside.url}/hook`, events: ['call.awaiting_approval'] };
   const subscription = (await owner.post('/v1/subscriptions', hook)).id;
-  const callOf = async (tool: string, wait = true) => (await owner.post('/v1/calls', { tool, wait })).id;
+  const callOf = async (tool: string, wait = true) =>
+    (await owner.post('/v1/calls', { tool, wait, user: USER })).id;
   const worker = await owner.events('GET', '/v1/worker/calls?tools=mine_job');
   const ids = {
     worker: (await worker.next('ready')).data.worker_id,
     conversation: turn.conversation_id,
     turn: turn.id,
-    run: (await owner.post('/v1/workflow-runs', { workflow: 'mine' })).id,
+    run: (await owner.post('/v1/workflow-runs', { workflow: 'mine', user: USER })).id,
     key: (await owner.post('/v1/keys', {})).id,
     failed: await callOf('mine_broken'),
     toApprove: await callOf('mine_guarded'),
@@ -108,12 +121,18 @@ export function fixturesFor({ ids, workerToken, outsideUrl }: Belongings): Recor
   });
   const naming = (body: object, stranger = 404) => ({ stranger, body });
   const list = { stranger: 200 };
+  const connection = (name: string, body?: object) => ({ stranger: 404, params: { id: USER, name }, body });
+  // Every id is a user, in every tenant, and the reply repeats it.
+  const user = (stranger: number, body?: object) => ({ stranger, params: { id: USER }, body });
   const statement = { stranger: 200, params: { month: new Date().toISOString().slice(0, 7) } };
   const definitions = Object.entries(DEFINITIONS).flatMap(([kind, body]) => [
     // A save that names nothing makes the tenant's own definition, whatever others have named theirs.
     [
       `${kind}.save`,
-      { ...byName('mine_spare', body), stranger: ['tools', 'models'].includes(kind) ? 201 : 400 },
+      {
+        ...byName('mine_spare', body),
+        stranger: ['connectors', 'tools', 'models'].includes(kind) ? 201 : 400,
+      },
     ],
     [`${kind}.list`, list],
     ...['get', 'get_version', 'list_versions', 'restore_version'].map((verb) => [
@@ -165,6 +184,20 @@ export function fixturesFor({ ids, workerToken, outsideUrl }: Belongings): Recor
     'notifications.get': byId(ids.notification),
     'notifications.resend': byId(ids.notification),
     'plans.get': { ...list, nameless: true },
+    'audit.list': list,
+    'audit.get_csv': list,
+
+    'users.list': list,
+    'users.get': user(200),
+    'users.save': user(200, { limits: { tool_calls_per_month: 1000 } }),
+    'users.delete': user(204),
+    'user_defaults.get': { ...list, nameless: true },
+    'user_defaults.save': naming({ limits: {} }, 200),
+    'connections.list': user(200),
+    'connections.save': connection('mine', { access_token: 'hunter-55' }),
+    'connections.create_link': connection('mine_oauth'),
+    'connections.confirm': connection('mine_oauth', { confirmation: 'none' }),
+    'connections.delete': connection('mine'),
 
     'calls.create': naming({ tool: 'mine' }),
     'calls.list': { ...list, query: `?conversation_id=${ids.conversation}` },
@@ -198,4 +231,16 @@ export function fixturesFor({ ids, workerToken, outsideUrl }: Belongings): Recor
     'workflow_runs.cancel': byId(ids.run),
     'workflows.test_node': byName('mine'),
   };
+}
+
+export async function send(client: Client, operation: Operation, fixtures: Record<string, Fixture>) {
+  const { method, path, response } = operation;
+  const { params = {}, query = '', body } = fixtures[operation.id] ?? {};
+  const url = path.replace(/\{(\w+)\}/g, (_, name) => params[name] ?? newId()) + query;
+  if (method !== 'GET' || response) return client.send(method, url, body);
+  // A stream that opens never ends.
+  return client.events(method, url).then(
+    (stream) => (stream.close(), { status: stream.status, text: '', body: undefined }),
+    () => client.send(method, url),
+  );
 }

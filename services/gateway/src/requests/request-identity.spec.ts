@@ -13,16 +13,19 @@ test('a quoted key is the same as a bare one', async () => {
   expect(await identify('"a\\"b"')).toEqual(await identify('a"b'));
 });
 
-test("each tenant, operation and browser's conversation has keys of its own", async () => {
+test("each tenant, operation, fixed user and browser's conversation has keys of its own", async () => {
   const identities = await Promise.all([
     identify('k'),
     identify('l'),
     identify('k', { operation: CreateTurn }),
     identify('k', { caller: { tenant_id: newId() } }),
     identify('k', { caller: { ...tenant, conversation_id: newId() } }),
+    ...['ann', 'bob', tenant.tenant_id].map((user) =>
+      identify('k', { caller: { ...tenant, restrictions: { user } } }),
+    ),
   ]);
   const ids = identities.map(({ request_id }) => request_id);
-  expect(new Set(ids).size).toBe(5);
+  expect(new Set(ids).size).toBe(8);
 });
 
 test('the fingerprint ignores key order, and sees the path and every digit', async () => {

@@ -261,6 +261,19 @@ test('approvals are announced once, and a caller is held for no longer than max_
   expect([call.texts, call.handoff]).toEqual([[approval, repeat, repeat], 'unavailable']);
 });
 
+test('a call that awaits a connection holds the caller, and its link is never spoken', async () => {
+  const call = ring({ max_hold_ms: 20_000 });
+  await call.pass(0);
+  call.emit('call.started', { id: 'a' });
+  call.emit('call.awaiting_connection', { id: 'a', connect_url: 'https://bus.example/connect/1' });
+  await call.pass(40_000);
+  expect([new Set(call.texts), call.handoff]).toEqual([
+    new Set([DEFAULTS.hold_repeat_message]),
+    'unavailable',
+  ]);
+  expect(call.longestSilenceMs).toBeLessThanOrEqual(10_000);
+});
+
 test.each([
   [500, []],
   [6000, [DEFAULTS.reminder_message]],
