@@ -29,6 +29,14 @@ describe('AddressPolicy', () => {
     expect(permits('10.9.9.9', allow, 'crm.internal.')).toBe(true);
     expect(permits('10.9.9.9', allow, 'crm.internal.other.test')).toBe(false);
   });
+
+  it('takes an address as private only if it is listed and not public', () => {
+    const policy = new AddressPolicy(['10.1.0.0/16', '8.8.8.0/24', 'crm.internal']);
+    const addresses = ['10.1.2.3', '10.2.0.1', '8.8.8.8', '2606:4700::1'];
+    const privateOf = (host: string) => addresses.filter((address) => policy.permitsAsPrivate(host, address));
+    expect(privateOf('host.test')).toEqual(['10.1.2.3']);
+    expect(privateOf('crm.internal')).toEqual(['10.1.2.3', '10.2.0.1']);
+  });
 });
 
 describe('guardedLookup', () => {

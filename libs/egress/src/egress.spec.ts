@@ -57,6 +57,20 @@ afterEach(async () => {
   server.close().closeAllConnections();
 });
 
+test('a confidential request uses http only to an allowed private address, after a redirect too', async () => {
+  redirectOnce(307, at('unlisted.test'));
+
+  expect(await send({ confidential: true })).toMatchObject({
+    reason: 'blocked',
+    message: expect.stringContaining('unlisted.test needs https'),
+  });
+
+  expect(seen).toHaveLength(1);
+  const urls = [at('a.test'), at('unlisted.test'), at('127.0.0.1'), `https://unlisted.test:${port}`];
+  const verdicts = await Promise.all(urls.map((url) => egress.isConfidential(new URL(url))));
+  expect(verdicts).toEqual([true, false, false, true]);
+});
+
 test('a name that is slow to resolve is asked for once, however many connections wait for it', async () => {
   const asked = [];
   let release;

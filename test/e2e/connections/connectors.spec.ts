@@ -2,7 +2,12 @@ import { formOf, pathOf, useAccounts, visit } from './accounts';
 
 const accounts = useAccounts();
 // Saving asks no server, and these tests make no link or call with it.
-const CONNECTOR = { type: 'oauth2', issuer: 'https://id.example', client_id: 'client', client_secret: 'hunter2' };
+const CONNECTOR = {
+  type: 'oauth2',
+  issuer: 'https://id.example',
+  client_id: 'client',
+  client_secret: 'hunter2',
+};
 
 describe('a connector', () => {
   test('has versions and a redirect URI, hides its secret, and can be sent back as it was read', async () => {
@@ -38,7 +43,10 @@ describe('a connector', () => {
     ['client_secret', { grant: 'client_credentials', client_secret: undefined }],
     ['return_url', { grant: 'client_credentials', return_url: 'https://app.example' }],
     ['scopes[1]', { scopes: ['read', 'read write'] }],
-    ['authorization_params.redirect_uri', { authorization_params: { redirect_uri: 'https://other.example' } }],
+    [
+      'authorization_params.redirect_uri',
+      { authorization_params: { redirect_uri: 'https://other.example' } },
+    ],
     ['issuer', { type: 'key' }],
   ])('is refused for its %s: %j', async (field, change) => {
     const { api } = await accounts();
@@ -58,7 +66,10 @@ describe('a connector', () => {
     expect((await to.outcome('ann')).error.message).toContain(missing_secrets[0]);
     await to.api.put(`/v1/secrets/${missing_secrets[0]}`, { value: 'set-later' });
     await to.age();
-    expect([await to.outcome('ann'), formOf(service.requests[0]!).client_secret]).toEqual(['new', 'set-later']);
+    expect([await to.outcome('ann'), formOf(service.requests[0]!).client_secret]).toEqual([
+      'new',
+      'set-later',
+    ]);
     expect((await to.api.send('DELETE', `/v1/secrets/${missing_secrets[0]}`)).status).toBe(409);
   });
 
@@ -68,7 +79,10 @@ describe('a connector', () => {
     [{ client_secret: undefined }, { client_id: 'client' }, undefined],
   ])('with %j authenticates as asked', async (fields, inForm, authorization) => {
     const { api, fakeService, outcome } = await accounts();
-    const service = await fakeService({ body: { access_token: 'new' } }, { client_secret: 'secret', ...fields });
+    const service = await fakeService(
+      { body: { access_token: 'new' } },
+      { client_secret: 'secret', ...fields },
+    );
     await api.put(pathOf('ann'), { access_token: 'old', refresh_token: 'r', expires_in: 0 });
     await outcome('ann');
 
@@ -86,7 +100,12 @@ describe("a connector's connections", () => {
     const { connector, url } = await fakeService({}, { revocation_url: undefined });
     await api.put(pathOf('ann'), TOKENS);
 
-    const edits = { client_secret: 'next', scopes: ['a'], authorization_url: `${url}/a`, revocation_url: `${url}/r` };
+    const edits = {
+      client_secret: 'next',
+      scopes: ['a'],
+      authorization_url: `${url}/a`,
+      revocation_url: `${url}/r`,
+    };
     await api.put('/v1/connectors/mail', { ...connector, ...edits, return_url: 'https://app.example' });
 
     expect(await outcome('ann')).toBe('access');
@@ -102,7 +121,10 @@ describe("a connector's connections", () => {
 
       await api.put('/v1/connectors/mail', { ...service.connector, [field]: other.url });
 
-      expect([await statusOf('ann'), (await outcome('ann', 'access')).type]).toEqual(['needs_consent', 'unconnected']);
+      expect([await statusOf('ann'), (await outcome('ann', 'access')).type]).toEqual([
+        'needs_consent',
+        'unconnected',
+      ]);
       expect((await reveal('ann', { as_stored: true })).connections).toEqual({});
       await api.delete(pathOf('bob'));
       expect([...service.requests, ...other.requests]).toEqual([]);
@@ -119,7 +141,10 @@ describe("a connector's connections", () => {
 
     await api.delete('/v1/connectors/mail');
 
-    expect([(await outcome('ann')).error.code, await areConnected('bob')]).toEqual(['missing_connector', [true]]);
+    expect([(await outcome('ann')).error.code, await areConnected('bob')]).toEqual([
+      'missing_connector',
+      [true],
+    ]);
     await api.put('/v1/connectors/mail', connector);
     expect([(await outcome('ann')).type, (await visit(url)).status]).toEqual(['unconnected', 404]);
   });

@@ -9,27 +9,39 @@ describe('an issuer', () => {
     const stage = await accounts();
     const server = await stage.using(
       fakeEndpoint(({ path }): EndpointReply => {
-        const endpoints = { authorization_endpoint: `${server.url}/authorize`, token_endpoint: `${server.url}/token` };
-        if (path === metadataPath) return { body: { issuer: `${server.url}/realm`, ...endpoints, ...fields } };
+        const endpoints = {
+          authorization_endpoint: `${server.url}/authorize`,
+          token_endpoint: `${server.url}/token`,
+        };
+        if (path === metadataPath)
+          return { body: { issuer: `${server.url}/realm`, ...endpoints, ...fields } };
         return path === '/token' ? { body: { access_token: 'token' } } : NOT_FOUND;
       }),
     );
-    await stage.api.put('/v1/connectors/mail', { type: 'oauth2', issuer: `${server.url}/realm/`, client_id: 'id', client_secret: 'secret' });
+    await stage.api.put('/v1/connectors/mail', {
+      type: 'oauth2',
+      issuer: `${server.url}/realm/`,
+      client_id: 'id',
+      client_secret: 'secret',
+    });
     return { ...stage, server };
   }
   const OPENID = '/realm/.well-known/openid-configuration';
 
-  test.each([OPENID, '/.well-known/oauth-authorization-server/realm', '/.well-known/openid-configuration/realm'])(
-    'is discovered at %s',
-    async (path) => {
-      const { link, comeBack, outcome } = await issuerWith(path);
-      await comeBack(await link('ann'));
-      expect(await outcome('ann')).toBe('token');
-    },
-  );
+  test.each([
+    OPENID,
+    '/.well-known/oauth-authorization-server/realm',
+    '/.well-known/openid-configuration/realm',
+  ])('is discovered at %s', async (path) => {
+    const { link, comeBack, outcome } = await issuerWith(path);
+    await comeBack(await link('ann'));
+    expect(await outcome('ann')).toBe('token');
+  });
 
   test('that takes only Basic authentication gets it', async () => {
-    const { link, comeBack, server } = await issuerWith(OPENID, { token_endpoint_auth_methods_supported: ['client_secret_basic'] });
+    const { link, comeBack, server } = await issuerWith(OPENID, {
+      token_endpoint_auth_methods_supported: ['client_secret_basic'],
+    });
     await comeBack(await link('ann'));
     expect(server.requests.at(-1)!.headers.authorization).toBe(`Basic ${btoa('id:secret')}`);
   });
@@ -52,10 +64,16 @@ describe('an MCP server', () => {
     const service = await stage.using(oidcProvider());
     const server = await stage.using(
       fakeEndpoint(({ path }): EndpointReply => {
-        const metadata = { resource: `${server.url}/mcp`, authorization_servers: [service.issuer], scopes_supported: ['read'] };
+        const metadata = {
+          resource: `${server.url}/mcp`,
+          authorization_servers: [service.issuer],
+          scopes_supported: ['read'],
+        };
         if (path === metadataPath) return { body: { ...metadata, ...fields } };
         const pointer = metadataPath === '/metadata' ? ` resource_metadata="${server.url}/metadata"` : '';
-        return path === '/mcp' ? { status: 401, headers: { 'www-authenticate': `Bearer${pointer}` } } : NOT_FOUND;
+        return path === '/mcp'
+          ? { status: 401, headers: { 'www-authenticate': `Bearer${pointer}` } }
+          : NOT_FOUND;
       }),
     );
     const resource = `${server.url}/mcp`;
@@ -64,10 +82,16 @@ describe('an MCP server', () => {
     return { ...stage, service, resource, registrations };
   }
 
-  test.each(['/metadata', '/.well-known/oauth-protected-resource/mcp', '/.well-known/oauth-protected-resource'])(
+  test.each([
+    '/metadata',
+    '/.well-known/oauth-protected-resource/mcp',
+    '/.well-known/oauth-protected-resource',
+  ])(
     'with metadata at %s gets one client for all users and replicas, and tokens that are for it',
     async (metadataPath) => {
-      const { service, link, outcome, age, resource, registrations, redirectUri } = await mcpServer({ metadataPath });
+      const { service, link, outcome, age, resource, registrations, redirectUri } = await mcpServer({
+        metadataPath,
+      });
       const users = Array.from({ length: 8 }, (_, index) => `user-${index}`);
 
       const pages = await Promise.all(users.map(async (user) => service.consent(await link(user), user)));
@@ -89,7 +113,10 @@ describe('an MCP server', () => {
     const { client_id, client_secret } = service.connector(redirectUri);
     await api.put('/v1/connectors/mail', { type: 'oauth2', resource, client_id, client_secret });
 
-    expect([headingOf(await service.consent(await link('ann'), 'ann')), registrations()]).toEqual(['Connected', []]);
+    expect([headingOf(await service.consent(await link('ann'), 'ann')), registrations()]).toEqual([
+      'Connected',
+      [],
+    ]);
   });
 
   test('gives the tenant a token by client credentials', async () => {
@@ -107,9 +134,14 @@ describe('an MCP server', () => {
     await service.consent(await link('bob'), 'bob');
 
     await age();
-    expect([await outcome('ann'), await outcome('bob')].map((token) => service.accountOf(token))).toEqual(['ann', 'bob']);
+    expect([await outcome('ann'), await outcome('bob')].map((token) => service.accountOf(token))).toEqual([
+      'ann',
+      'bob',
+    ]);
     await api.delete(pathOf('ann'));
-    const clients = service.requests.filter(({ path }) => path.startsWith('/token')).map((each) => formOf(each).client_id);
+    const clients = service.requests
+      .filter(({ path }) => path.startsWith('/token'))
+      .map((each) => formOf(each).client_id);
     expect([registrations().length, new Set(clients).size, clients.at(-1)]).toEqual([2, 2, clients[0]]);
   });
 
@@ -118,17 +150,28 @@ describe('an MCP server', () => {
     [{ authorization_servers: [] }, 'names no authorization server'],
   ])('whose metadata has %j is refused', async (fields, reason) => {
     const { link, registrations } = await mcpServer({ fields });
-    expect([(await visit(await link('ann'))).text, registrations()]).toEqual([expect.stringContaining(reason), []]);
+    expect([(await visit(await link('ann'))).text, registrations()]).toEqual([
+      expect.stringContaining(reason),
+      [],
+    ]);
   });
 
   test('that is its own issuer is asked again after a failed registration', async () => {
     const { api, using, link } = await accounts();
-    const replies: EndpointReply[] = [{ status: 400, body: { error: 'invalid_redirect_uri' } }, { body: { client_id: 'made' } }];
+    const replies: EndpointReply[] = [
+      { status: 400, body: { error: 'invalid_redirect_uri' } },
+      { body: { client_id: 'made' } },
+    ];
     const server = await using(
       fakeEndpoint(({ path }): EndpointReply => {
         const { url } = server;
         if (path === '/register') return replies.shift()!;
-        const body = { issuer: url, authorization_endpoint: `${url}/a`, token_endpoint: `${url}/t`, registration_endpoint: `${url}/register` };
+        const body = {
+          issuer: url,
+          authorization_endpoint: `${url}/a`,
+          token_endpoint: `${url}/t`,
+          registration_endpoint: `${url}/register`,
+        };
         return path === '/.well-known/oauth-authorization-server' ? { body } : NOT_FOUND;
       }),
     );

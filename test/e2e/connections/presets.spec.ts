@@ -4,13 +4,27 @@ const accounts = useAccounts();
 
 test.each([
   ['github', 'https://github.com/login/oauth/authorize', { scope: 'a b' }],
-  ['google', 'https://accounts.google.com/o/oauth2/v2/auth', { scope: 'a b', access_type: 'offline', prompt: 'consent' }],
-  ['microsoft', 'https://login.microsoftonline.com/common/oauth2/v2.0/authorize', { scope: 'a b offline_access' }],
+  [
+    'google',
+    'https://accounts.google.com/o/oauth2/v2/auth',
+    { scope: 'a b', access_type: 'offline', prompt: 'consent' },
+  ],
+  [
+    'microsoft',
+    'https://login.microsoftonline.com/common/oauth2/v2.0/authorize',
+    { scope: 'a b offline_access' },
+  ],
   ['slack', 'https://slack.com/oauth/v2/authorize', { user_scope: 'a,b' }],
 ])('a link for %s points to its consent page', async (preset, page, params) => {
   const { api, link, redirectUri } = await accounts();
   const client = { client_id: 'id', client_secret: 'secret' };
-  await api.put('/v1/connectors/mail', { type: 'oauth2', preset, ...client, scopes: ['a', 'b'], authorization_params: { hint: 'x&y' } });
+  await api.put('/v1/connectors/mail', {
+    type: 'oauth2',
+    preset,
+    ...client,
+    scopes: ['a', 'b'],
+    authorization_params: { hint: 'x&y' },
+  });
 
   // The redirect is only read.
   const { origin, pathname, searchParams } = new URL((await visit(await link('ann'))).location!);
@@ -30,7 +44,10 @@ test.each([
 
 test("GitHub's form is read, and its token is revoked through its API", async () => {
   const { api, fakeService, link, comeBack, outcome } = await accounts();
-  const service = await fakeService({ body: 'access_token=gho_1&scope=repo%2Cgist&token_type=bearer' }, { preset: 'github' });
+  const service = await fakeService(
+    { body: 'access_token=gho_1&scope=repo%2Cgist&token_type=bearer' },
+    { preset: 'github' },
+  );
 
   await comeBack(await link('ann'), { code: 'c', iss: `${service.url}/login/oauth` });
 
@@ -57,13 +74,18 @@ describe('Slack', () => {
     const { api, fakeService, link, comeBack, outcome, age } = await accounts();
     const bot = { access_token: 'xoxb-bot', refresh_token: 'xoxe-bot', token_type: 'bot' };
     const replies = [{ ...bot, authed_user: { id: 'U1', ...user(1) } }, user(2)];
-    const service = await fakeService(({ index }) => ({ body: { ok: true, ...replies[index] } }), { preset: 'slack' });
+    const service = await fakeService(({ index }) => ({ body: { ok: true, ...replies[index] } }), {
+      preset: 'slack',
+    });
 
     await comeBack(await link('ann'));
 
     expect(await outcome('ann')).toBe('xoxe.xoxp-1');
     await age();
-    expect([await outcome('ann'), formOf(service.requests[1]!).refresh_token]).toEqual(['xoxe.xoxp-2', 'xoxe-1']);
+    expect([await outcome('ann'), formOf(service.requests[1]!).refresh_token]).toEqual([
+      'xoxe.xoxp-2',
+      'xoxe-1',
+    ]);
     await api.delete(pathOf('ann'));
     const revoked = service.requests.slice(2).map(({ headers }) => headers.authorization);
     expect(revoked.sort()).toEqual(['Bearer xoxe-2', 'Bearer xoxe.xoxp-2']);

@@ -72,7 +72,11 @@ test('a reply is stored after a database outage', async () => {
   const asking = Promise.all(Array.from({ length: 10 }, settled));
   await toolbus.postgres.start();
 
-  expect([(await asking).every((token) => service.isValid(token)), service.refreshes, service.reuses]).toEqual([true, 1, 0]);
+  expect([
+    (await asking).every((token) => service.isValid(token)),
+    service.refreshes,
+    service.reuses,
+  ]).toEqual([true, 1, 0]);
 });
 
 test('a lease that has run out is only contested at first, so a holder that comes back loses nothing', async () => {
@@ -81,7 +85,10 @@ test('a lease that has run out is only contested at first, so a holder that come
   await toolbus.start('registry', 1, { TOOLBUS_LEASE_MS: '600000' });
   toolbus.freeze('registry', 0);
   held.open();
-  await toolbus.sql("UPDATE registry.connections SET lease_until = now() - interval '1 hour' WHERE tenant_id = $1", [api.id]);
+  await toolbus.sql(
+    "UPDATE registry.connections SET lease_until = now() - interval '1 hour' WHERE tenant_id = $1",
+    [api.id],
+  );
 
   const asking = settled();
   await until('the contest', async () => (await rowsOf('connections'))[0].is_lease_contested);

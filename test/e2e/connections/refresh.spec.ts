@@ -58,7 +58,8 @@ describe('a refresh', () => {
 
     // Each answer takes longer than a lease lasts.
     for (let round = 0; round < 3; round++) {
-      for (const { obstacle } of await times(10, () => reveal('ann'))) expect(obstacle?.type).toBe('refreshing');
+      for (const { obstacle } of await times(10, () => reveal('ann')))
+        expect(obstacle?.type).toBe('refreshing');
     }
     held.open();
 
@@ -91,7 +92,11 @@ describe('a refresh', () => {
     ['a 503', { status: 503, body: 'Down' }, 'answered 503'],
     ['invalid_grant in a 500', { status: 500, body: { error: 'invalid_grant' } }, 'answered 500'],
     ['invalid_client', { status: 401, body: { error: 'invalid_client' } }, 'with invalid_client'],
-    ['an error with status 200', { body: { error: 'temporarily_unavailable' } }, 'with temporarily_unavailable'],
+    [
+      'an error with status 200',
+      { body: { error: 'temporarily_unavailable' } },
+      'with temporarily_unavailable',
+    ],
     ['a page', { body: '<html>Sign in</html>' }, 'without an access token'],
     ['a redirect', { status: 307, headers: { location: '/elsewhere' } }, 'answered 307'],
     ['a cut connection', { drop: true }, 'connection was lost'],
@@ -135,7 +140,8 @@ describe('a refresh', () => {
   test('that is refused does not end tokens that were stored meanwhile', async () => {
     const { api, service, outcome, reveal } = await expired();
     const held = gate();
-    service.onTokenRequest = () => held.wait().then(() => ({ status: 400, body: { error: 'invalid_grant' } }));
+    service.onTokenRequest = () =>
+      held.wait().then(() => ({ status: 400, body: { error: 'invalid_grant' } }));
     const asking = reveal('ann');
     await held.reached;
     await api.put(pathOf('ann'), { access_token: 'replacement' });
@@ -150,7 +156,9 @@ describe('a refresh', () => {
     await api.delete(path);
     held.open();
 
-    await until('the new token to be revoked', () => service.requests.some((each) => formOf(each).token === issued[0].refresh_token));
+    await until('the new token to be revoked', () =>
+      service.requests.some((each) => formOf(each).token === issued[0].refresh_token),
+    );
     expect(await rowsOf('connections')).toEqual([]);
   });
 });
@@ -164,7 +172,9 @@ describe('a connection ends', () => {
 
     const obstacles = await times(20, () => outcome('ann'));
 
-    expect(obstacles).toEqual(Array(20).fill({ type: 'unconnected', connector: 'mail', connect_url: expect.any(String) }));
+    expect(obstacles).toEqual(
+      Array(20).fill({ type: 'unconnected', connector: 'mail', connect_url: expect.any(String) }),
+    );
     expect([await statusOf('ann'), await areConnected('ann')]).toEqual(['needs_consent', [false]]);
     expect((await rowsOf('connections'))[0].sealed).toBeNull();
     await subscriber.received();
@@ -183,7 +193,10 @@ describe('a connection ends', () => {
     expect(await stage.outcome('ann')).toBe('only');
     await stage.age();
 
-    expect([await stage.statusOf('ann'), (await stage.outcome('ann')).type]).toEqual(['needs_consent', 'unconnected']);
+    expect([await stage.statusOf('ann'), (await stage.outcome('ann')).type]).toEqual([
+      'needs_consent',
+      'unconnected',
+    ]);
     expect([(await subscriber.received())[0]!.body.data.reason, service.requests]).toEqual(['expired', []]);
   });
 
@@ -240,12 +253,22 @@ describe('after a 401', () => {
 describe('a reply', () => {
   test.each<[string, unknown, string, number | undefined]>([
     ['with no refresh token', { access_token: 'a', expires_in: 100 }, 'refresh-0', 100],
-    ['with nulls', { access_token: 'a', refresh_token: null, expires_in: null, scope: null }, 'refresh-0', undefined],
+    [
+      'with nulls',
+      { access_token: 'a', refresh_token: null, expires_in: null, scope: null },
+      'refresh-0',
+      undefined,
+    ],
     ['with no expiry', { access_token: 'a', refresh_token: 'r' }, 'r', undefined],
     ['with an expiry of 0', { access_token: 'a', refresh_token: '', expires_in: 0 }, 'refresh-0', undefined],
     ['with its expiry as a string', { access_token: 'a', refresh_token: 'r', expires_in: '100' }, 'r', 100],
     ['that is a form', 'access_token=a&refresh_token=r%2B1&expires_in=100&token_type=bearer', 'r+1', 100],
-    ['with a type of its own and an unfit ID token', { access_token: 'a', token_type: 'user', id_token: 'x' }, 'refresh-0', undefined],
+    [
+      'with a type of its own and an unfit ID token',
+      { access_token: 'a', token_type: 'user', id_token: 'x' },
+      'refresh-0',
+      undefined,
+    ],
   ])('%s is used', async (_, body, nextRefreshToken, seconds) => {
     const { api, fakeService, outcome, rowsOf } = await accounts();
     const service = await fakeService({ body });
@@ -256,7 +279,10 @@ describe('a reply', () => {
     const [{ expires_at, updated_at }] = await rowsOf('connections');
     expect(expires_at ? Math.round((expires_at - updated_at) / 100_000) * 100 : undefined).toBe(seconds);
     await outcome('ann', 'a');
-    expect(service.requests.map((each) => formOf(each).refresh_token)).toEqual(['refresh-0', nextRefreshToken]);
+    expect(service.requests.map((each) => formOf(each).refresh_token)).toEqual([
+      'refresh-0',
+      nextRefreshToken,
+    ]);
   });
 
   test('whose token expires at once still serves those who waited for it', async () => {
@@ -282,7 +308,11 @@ describe('client credentials', () => {
     expect([new Set(tokens).size, service.isValid(tokens[0]), tokenRequests()]).toEqual([1, true, 1]);
     await age();
     const next = await outcome();
-    expect([next === tokens[0], (await outcome(undefined, next)) === next, tokenRequests()]).toEqual([false, false, 3]);
+    expect([next === tokens[0], (await outcome(undefined, next)) === next, tokenRequests()]).toEqual([
+      false,
+      false,
+      3,
+    ]);
     expect((await api.get('/v1/users/ann/connections')).data).toEqual([]);
     expect((await api.send('POST', `${pathOf('ann')}/link`)).status).toBe(409);
     expect((await api.send('PUT', pathOf('ann'), { access_token: 'a' })).status).toBe(409);
@@ -293,11 +323,14 @@ describe('client credentials', () => {
     const service = await fakeService(
       (request) => {
         const { scope } = formOf(request);
-        return scope === 'none' ? { status: 400, body: { error: 'invalid_grant' } } : { body: { access_token: scope } };
+        return scope === 'none'
+          ? { status: 400, body: { error: 'invalid_grant' } }
+          : { body: { access_token: scope } };
       },
       { grant: 'client_credentials', scopes: ['read'] },
     );
-    const withScopes = (scopes: string[]) => api.put('/v1/connectors/mail', { ...service.connector, scopes }).then(() => outcome());
+    const withScopes = (scopes: string[]) =>
+      api.put('/v1/connectors/mail', { ...service.connector, scopes }).then(() => outcome());
 
     expect([await outcome(), await withScopes(['read', 'write'])]).toEqual(['read', 'read write']);
     expect((await withScopes(['none'])).type).toBe('unavailable');

@@ -12,13 +12,22 @@ async function withKeyConnector() {
 test('stored tokens are replaced, listed by page without their values, and audited without the user', async () => {
   const { api, outcome, toolbus } = await withKeyConnector();
   await api.put('/v1/connectors/notes', { type: 'key' });
-  const revision = async () => (await toolbus.sql('SELECT revision FROM registry.tenants WHERE id = $1', [api.id]))[0];
+  const revision = async () =>
+    (await toolbus.sql('SELECT revision FROM registry.tenants WHERE id = $1', [api.id]))[0];
   const before = await revision();
-  const save = (name: string, access_token: string) => api.send('PUT', pathOf('ann@acme', name), { access_token });
+  const save = (name: string, access_token: string) =>
+    api.send('PUT', pathOf('ann@acme', name), { access_token });
 
-  const replies = [await save('mail', 'token-1'), await save('mail', 'token-2'), await save('notes', 'token-3')];
+  const replies = [
+    await save('mail', 'token-1'),
+    await save('mail', 'token-2'),
+    await save('notes', 'token-3'),
+  ];
 
-  expect([replies.map(({ status }) => status), await outcome('ann@acme')]).toEqual([[201, 200, 201], 'token-2']);
+  expect([replies.map(({ status }) => status), await outcome('ann@acme')]).toEqual([
+    [201, 200, 201],
+    'token-2',
+  ]);
   const first = await api.get('/v1/users/ann@acme/connections?limit=1');
   const second = await api.get(`/v1/users/ann@acme/connections?cursor=${first.next_cursor}`);
   expect([...first.data, ...second.data]).toEqual([replies[1]!.body, replies[2]!.body]);
@@ -50,7 +59,13 @@ test.each<[string, object, number, string]>([
 test('a request that is delivered again does not bring back older tokens', async () => {
   const { api, bus, outcome } = await withKeyConnector();
   const caller = { tenant_id: api.id, key_id: newId(), scopes: [], limits: {} };
-  const request = { request_id: newId(), caller, params: { id: 'ann', name: 'mail' }, query: {}, body: { access_token: 'old' } };
+  const request = {
+    request_id: newId(),
+    caller,
+    params: { id: 'ann', name: 'mail' },
+    query: {},
+    body: { access_token: 'old' },
+  };
   await bus.request(SaveConnection, request);
   await api.put(pathOf('ann'), { access_token: 'new' });
 
@@ -65,7 +80,10 @@ test("neither another tenant nor another user's key reaches a connection", async
   const { api_key } = await own.api.post('/v1/keys', { scopes: ['run', 'read'], user: 'bob' });
   const bob = own.toolbus.client(api_key);
 
-  expect([await other.statusOf('ann'), (await other.outcome('ann')).type]).toEqual([undefined, 'unconnected']);
+  expect([await other.statusOf('ann'), (await other.outcome('ann')).type]).toEqual([
+    undefined,
+    'unconnected',
+  ]);
   expect((await other.api.send('DELETE', pathOf('ann'))).status).toBe(404);
   const replies = await Promise.all([
     bob.send('GET', '/v1/users/ann/connections'),
@@ -104,9 +122,13 @@ test('a request gets its secrets and tokens together, or the obstacle that matte
     connections: { mail: 'hers' },
     obstacle: { type: 'unconnected', connector: 'notes' },
   });
-  expect((await reveal('ann', { names: [...names, '\u0000'] })).obstacle).toMatchObject({ error: { code: 'missing_connector' } });
+  expect((await reveal('ann', { names: [...names, '\u0000'] })).obstacle).toMatchObject({
+    error: { code: 'missing_connector' },
+  });
   for (const as_stored of [false, true])
-    expect((await reveal(undefined, { as_stored })).obstacle).toMatchObject({ error: { code: 'missing_user' } });
+    expect((await reveal(undefined, { as_stored })).obstacle).toMatchObject({
+      error: { code: 'missing_user' },
+    });
 });
 
 describe('DELETE', () => {
@@ -133,7 +155,10 @@ describe('DELETE', () => {
 
     await api.delete(pathOf('ann'));
 
-    expect([await rowsOf('connections'), service.requests.map(({ path }) => path)]).toEqual([[], ['/revoke']]);
+    expect([await rowsOf('connections'), service.requests.map(({ path }) => path)]).toEqual([
+      [],
+      ['/revoke'],
+    ]);
   });
 });
 
@@ -156,7 +181,10 @@ test('a service at an address that is not allowed is neither saved with http nor
 
   const saving = await api.send('PUT', '/v1/connectors/other', service.connector);
 
-  expect([saving.status, saving.body.detail]).toEqual([400, expect.stringContaining('must start with https://')]);
+  expect([saving.status, saving.body.detail]).toEqual([
+    400,
+    expect.stringContaining('must start with https://'),
+  ]);
   expect((await outcome('ann')).error.message).toContain('TOOLBUS_EGRESS_ALLOW');
   expect((await visit(await link('bob'))).text).toContain('needs https');
   const secure = { type: 'oauth2', resource: service.url.replace('http:', 'https:') };
@@ -172,12 +200,19 @@ test('tokens, links and consents under way follow a rotation of the key', async 
   await toolbus.sql('DELETE FROM registry.connections');
   const service = await provider();
   await api.put(pathOf('ann'), await service.issueTokens('ann'));
-  await Promise.all(Array.from({ length: 450 }, (_, index) => api.put(pathOf(`user-${index}`), { access_token: `token-${index}` })));
+  await Promise.all(
+    Array.from({ length: 450 }, (_, index) =>
+      api.put(pathOf(`user-${index}`), { access_token: `token-${index}` }),
+    ),
+  );
   const url = await link('bob');
   const { finish } = await service.authorize(url, 'bob');
   const TOOLBUS_SECRET_KEY = 'the-next-key-'.repeat(3);
 
-  await toolbus.restart('registry', 0, { TOOLBUS_SECRET_KEY, TOOLBUS_PREVIOUS_SECRET_KEYS: toolbus.env.TOOLBUS_SECRET_KEY! });
+  await toolbus.restart('registry', 0, {
+    TOOLBUS_SECRET_KEY,
+    TOOLBUS_PREVIOUS_SECRET_KEYS: toolbus.env.TOOLBUS_SECRET_KEY!,
+  });
   await toolbus.restart('registry', 0, { TOOLBUS_SECRET_KEY });
 
   expect(await link('bob')).toBe(url);

@@ -1,18 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { SpanKind } from '@opentelemetry/api';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { Bus } from '#bus';
-import {
-  CONNECT_STEP_MS,
-  connectCallbackPath,
-  connectLinkPath,
-  ConnectorName,
-  type ConnectStep,
-} from '#contracts';
+import { connectCallbackPath, connectLinkPath, ConnectorName, type ConnectStep } from '#contracts';
 import { FinishConsent, hasCode, Id, isOutage, MAX_TOKEN_CHARS, OpenConnectLink } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { contractChecker } from '#schema';
 import { Log, Tracing } from '#telemetry';
+import { ServiceClient } from '../../requests/service-client';
 import type { Api } from '../api';
 import { bodyOf } from '../http/read-request';
 import { pageOf, type PageStep } from './pages';
@@ -36,7 +30,7 @@ type Request = FastifyRequest<{ Params: Record<string, string> }>;
 @Injectable()
 export class ConnectApi implements Api {
   constructor(
-    private readonly bus: Bus,
+    private readonly services: ServiceClient,
     private readonly lifecycle: Lifecycle,
     private readonly tracing: Tracing,
     private readonly log: Log,
@@ -69,15 +63,14 @@ export class ConnectApi implements Api {
 
   private async openLink({ params: { token = '' } }: Request, key?: string): Promise<ConnectStep> {
     if (!LINK_TOKEN.test(token)) return { type: 'invalid_link' };
-    return this.bus.request(OpenConnectLink, { token, key }, { timeoutMs: CONNECT_STEP_MS });
+    return this.services.request(OpenConnectLink, { token, key }, this.lifecycle.stopping);
   }
 
-  /** It is not retried during an outage: the first try may have used the state up. */
   private async finishConsent({ params, url }: Request): Promise<ConnectStep> {
     const { tenant_id = '', connector = '' } = params;
     if (checkId(tenant_id).length + checkName(connector).length > 0) return { type: 'invalid_callback' };
     const callback = { tenant_id: tenant_id.toLowerCase(), connector, query: /\?(.*)/s.exec(url)?.[1] ?? '' };
-    return this.bus.request(FinishConsent, callback, { timeoutMs: CONNECT_STEP_MS });
+    return this.services.request(FinishConsent, callback, this.lifecycle.stopping);
   }
 
   private stepAfter(error: unknown): PageStep {

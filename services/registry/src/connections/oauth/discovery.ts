@@ -1,15 +1,12 @@
 import { buildDiscoveryUrls, extractWWWAuthenticateParams } from '@modelcontextprotocol/sdk/client/auth.js';
 import { checkResourceAllowed } from '@modelcontextprotocol/sdk/shared/auth-utils.js';
 import { Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
 import type { ServerMetadata } from 'openid-client';
 import { Egress } from '#egress';
-import { MIB } from '../../storage/byte-limit';
+import { MetadataCache } from './metadata-cache';
 import { OAuthError } from './oauth-error';
 import { askService, type Fields, fieldsOf, textIn, textsIn } from './service-requests';
 
-const CACHE_MS = 5 * 60_000;
-const CACHE_BYTES = 16 * MIB;
 const RESOURCE_METADATA = '/.well-known/oauth-protected-resource';
 
 /** What an MCP server says of how to get its tokens. */
@@ -19,35 +16,20 @@ export interface ProtectedResource {
   scopes?: string[];
 }
 
-/** An entry that has expired still serves while its server cannot be asked. */
-function cacheOf<Value extends object>(
-  read: (url: string) => Promise<Value>,
-): LRUCache<string, Value, string> {
-  return new LRUCache<string, Value, string>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: (value, key) => key.length + JSON.stringify(value).length,
-    ttl: CACHE_MS,
-    allowStaleOnFetchRejection: true,
-    noDeleteOnFetchRejection: true,
-    ignoreFetchAbort: true,
-    fetchMethod: (_key, _stale, { context }) => read(context),
-  });
-}
-
 /** Reads the metadata of authorization servers (OpenID Connect, RFC 8414) and of MCP servers (RFC 9728). */
 @Injectable()
 export class Discovery {
-  private readonly servers = cacheOf((issuer) => this.readServer(issuer));
-  private readonly resources = cacheOf((resource) => this.readResource(resource));
+  private readonly servers = new MetadataCache((issuer) => this.readServer(issuer));
+  private readonly resources = new MetadataCache((resource) => this.readResource(resource));
 
   constructor(private readonly egress: Egress) {}
 
   server(tenantId: string, issuer: string): Promise<ServerMetadata> {
-    return this.servers.forceFetch(tenantId + issuer, { context: issuer });
+    return this.servers.get(tenantId, issuer);
   }
 
   resource(tenantId: string, url: string): Promise<ProtectedResource> {
-    return this.resources.forceFetch(tenantId + url, { context: url });
+    return this.resources.get(tenantId, url);
   }
 
   private async readServer(issuer: string): Promise<ServerMetadata> {
