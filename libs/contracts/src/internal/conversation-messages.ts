@@ -15,7 +15,7 @@ export const ConversationFeed = defineBroadcast(
 );
 export type ConversationFeed = Static<typeof ConversationFeed.payload>;
 
-/** A turn has ended, or waits only for approvals. Without `turn`, it must be read. The key is the turn's id. */
+/** A turn has ended, or waits only for people. Without `turn`, it must be read. The key is the turn's id. */
 export const TurnSettled = defineBroadcast('turn.settled', Type.Object({ turn: Type.Optional(Turn) }));
 
 /** Whether a turn is queued or running. It costs far less than reading the turn. */
@@ -27,7 +27,10 @@ export const IsTurnBusy = defineRequest(
   { batched: true },
 );
 
-/** The next stored events. Fails with `not_found`, also once the conversation is deleted. */
+/**
+ * The next stored events. Fails with `not_found`, also once the conversation is deleted. It knows no key, so a
+ * limited one must first be checked with `GetConversation`.
+ */
 export const ReadEvents = defineRequest(
   'orchestrator',
   'events.read',

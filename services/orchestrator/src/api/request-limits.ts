@@ -6,7 +6,7 @@ import { AdmitUserRequest, budgetHolderOf, type Caller, CheckBudget, limitedUser
  * The limits on one client's request, whose user may be known only once its conversation has been read. Each is
  * checked at most once, however often the request's command runs.
  */
-export interface LimitChecks {
+interface LimitChecks {
   /** Counts the request against the user's rate. As with the tenant's rate, a repeated request counts too. */
   admit(user: string | undefined): Promise<void>;
   requireBudget(user: string | undefined): Promise<void>;

@@ -111,7 +111,7 @@ export class TurnsController {
     return { body: await this.canceller.cancel(caller, params.id) };
   }
 
-  /** A decision that has been answered holds for the client's next turn, even if its update is still on its way. */
+  /** A call that has gone on no longer gives way to a new turn, even if its update is still on its way. */
   private async catchUpOnWaits(change: Change): Promise<void> {
     const { context, calls } = change.state;
     if (!isTurnWaiting(change.state)) return;

@@ -71,6 +71,6 @@ export class CallSweeper {
 }
 
 /** A call can go from one wait to another, such as from its approval to a connection. */
-function knowsWait(open: OpenCall, { awaits_approval: isWaiting }: CallProgress): boolean {
-  return isWaiting ? open.wait !== undefined : open.wait === undefined;
+function knowsWait(open: OpenCall, { awaits_approval: isWaiting, revision }: CallProgress): boolean {
+  return isWaiting ? open.wait !== undefined && revision <= open.revision : open.wait === undefined;
 }

@@ -6,20 +6,23 @@ import { ExecutorClient } from '../calls/executor-client';
 import { Conversations } from '../conversations/conversations';
 import { completeErasure, deleteConversation, forgetCalls } from '../machine/deletion';
 import type { ConversationState } from '../machine/state';
-import { type ConversationKey, keyOf, unlessNotFound } from '../storage/conversation-rows';
+import { type ConversationKey, unlessNotFound } from '../storage/conversation-rows';
 import { CONTENT_TABLES, Eraser } from './eraser';
 
 const BATCH = 200;
+/** Fewer of those with open calls, each of which may have many large orders to withdraw. */
+const BUSY_IN_BATCH = 50;
 const ROWS_PER_DELETE = 5000;
 /** No further batch starts after this, so that the registry has its answer in time. */
 const REQUEST_MS = 1000;
 
-const OF_USER = `SELECT id FROM conversations WHERE tenant_id = $1 AND user_id = $2 LIMIT ${BATCH}`;
+const SELECT = 'SELECT id, sweep_at IS NOT NULL AS is_busy FROM conversations';
+const OF_USER = `${SELECT} WHERE tenant_id = $1 AND user_id = $2 LIMIT ${BATCH}`;
 // Nested work comes last, because its rows are kept for a while and would otherwise fill every batch.
 const OF_TENANT = `
-  (SELECT id FROM conversations WHERE tenant_id = $1 AND kind IN ('chat', 'run', 'draft') LIMIT ${BATCH})
+  (${SELECT} WHERE tenant_id = $1 AND kind IN ('chat', 'run', 'draft') LIMIT ${BATCH})
   UNION ALL
-  (SELECT id FROM conversations WHERE tenant_id = $1 AND kind = 'nested' LIMIT ${BATCH})
+  (${SELECT} WHERE tenant_id = $1 AND kind = 'nested' LIMIT ${BATCH})
   LIMIT ${BATCH}`;
 
 const deleteSome = (table: string, condition: string): string => `
@@ -80,9 +83,11 @@ export class BulkEraser {
   ): Promise<boolean> {
     const deadline = performance.now() + REQUEST_MS;
     while (performance.now() < deadline) {
-      const rows = await this.database.query<{ id: string }>(query, parameters);
+      const rows = await this.database.query<{ id: string; is_busy: boolean }>(query, parameters);
       if (rows.length === 0) return true;
-      if ((await erase(rows.map(({ id }) => id))) === 0) break;
+      const busy = rows.filter(({ is_busy }) => is_busy).slice(0, BUSY_IN_BATCH);
+      const batch = [...busy, ...rows.filter(({ is_busy }) => !is_busy)];
+      if ((await erase(batch.map(({ id }) => id))) === 0) break;
     }
     return false;
   }
@@ -105,7 +110,7 @@ export class BulkEraser {
     }));
     if (deleted.state.calls.length > 0) {
       await this.eraser.withdrawCalls(deleted);
-      await this.conversations.change(keyOf(deleted.state), forgetCalls);
+      await this.conversations.change(key, forgetCalls);
     }
     return key.id;
   }

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { derivedId, newId, ToolbusError } from '#contracts';
+import { derivedId, hasCallEnded, newId, ToolbusError } from '#contracts';
 import { stringifyJson } from '#json';
 import { clientHistory } from '../completions/client-history';
 import { messageView } from '../messages/history-message';
@@ -9,6 +9,8 @@ import { acceptMessage, acceptTurn } from './accept';
 import { advance, type Command } from './advance';
 import { discardCallUpdate, applyCallUpdate } from './call-update';
 import { Change } from './change';
+import { completeErasure, deleteConversation, forgetCalls } from './deletion';
+import { forkConversation } from './fork';
 import { applyGenerationReport } from './generation-report';
 import { blankState, openChat, openCompletion, openRun } from './new-conversation';
 import { areCallsBlocked, hasInterruptedCall, readOrder } from './order-call';
@@ -17,11 +19,19 @@ import { cancelTurn, failOpenTurns, interruptTurn, keepOnlyHeard } from './stop-
 import { isTurnWaiting } from './waiting';
 import { newRun } from './workflow/run';
 
+const USER = 'user-8812';
+const APPROVAL = { status: 'awaiting_approval' };
+const connection = (connector) => ({ status: 'awaiting_connection', connector, connect_url: 'https://link' });
+const [MAIL, DRIVE] = [connection('mail'), connection('drive')];
+/** `waits` is what the executor reports of its calls in turn, before they end. A gap is an attempt. */
 const tool = (name, fields = {}) => ({ name, version: 1, parameters: { type: 'object' }, ...fields });
 const tools = [
   tool('plain'),
   tool('background', { background: true }),
-  tool('approved', { approval: true, speech: { during: { text: 'Wait.' } } }),
+  tool('approved', { approval: true, waits: [APPROVAL], speech: { during: { text: 'Wait.' } } }),
+  tool('connected', { waits: [MAIL, DRIVE, undefined, MAIL] }),
+  tool('approved_connected', { approval: true, waits: [APPROVAL, MAIL] }),
+  tool('nested', { waits: [{ nested: [APPROVAL, MAIL] }, { nested: [MAIL, DRIVE] }] }),
   tool('direct', { result: { type: 'direct' } }),
   tool('silent', { speech: { during: { prompt: 'Stall.' }, after: false } }),
   tool('end_call', { target: { type: 'builtin', name: 'end_call' } }),
@@ -47,13 +57,15 @@ const setupOf = (hasOpening): any => ({
   fallbacks: [{ name: 'spare', provider: 'scripted' }],
   tools,
   states: [],
-  on_start: hasOpening ? [tools[0], tools[1], tools[2]] : [],
+  on_start: hasOpening ? tools.slice(0, 4) : [],
   handoffs: [],
 });
 
+const billing = { subscribers: { 'turn.finished': [newId()], 'workflow_run.finished': [newId()] } };
+
 /** A conversation with the world around it. Between changes it is stored as text, and nothing is cached. */
 class World {
-  state = blankState(newId(), { tenant_id: newId(), limits: {} }, new Date());
+  state = blankState(newId(), { tenant_id: newId(), user: USER, limits: {}, billing }, new Date());
   rows = new Map<string, string>();
   history: any[] = [];
   events: any[] = [];
@@ -123,7 +135,13 @@ class World {
         this.finished.push({ ...change.turns.get(effect.turn.id)!.finished, source: effect.source });
     }
     this.events.push(...change.events);
-    this.counted.push(...change.usage.map(({ id }) => id));
+    this.counted.push(...change.usage.filter(({ notice }) => !notice).map(({ id }) => id));
+    const users = [
+      ...change.usage.flatMap(({ user, notice }) => (notice ? [user, notice.data.user] : [user])),
+      ...ordersOf(change).flatMap(({ context, scope }) => [context.user, scope.system.user]),
+      ...change.events.filter(({ name }) => name.startsWith('turn.')).map(({ data }) => data.user),
+    ];
+    expect(users.filter((user) => user !== USER)).toEqual([]);
     await this.watch?.(change);
     return change;
   }
@@ -153,17 +171,31 @@ class World {
   async announce(open: any, wanted: string, output: unknown = null) {
     const { revision, withdrawn } = open;
     const { order } = await readOrder(this.payloads, open);
-    const needsApproval = order.tool?.approval && !order.refusal && !withdrawn && revision === 0;
-    const status = needsApproval ? 'awaiting_approval' : order.refusal ? 'failed' : wanted;
-    const hasEnded = status !== 'awaiting_approval' && status !== 'running';
+    const { waits = [] } = (order.refusal || withdrawn ? {} : order.tool) as any;
+    const { nested, ...wait } = waits[revision] ?? {};
+    const status = wait.status ?? (revision < waits.length ? 'running' : order.refusal ? 'failed' : wanted);
+    const hasEnded = hasCallEnded(status);
+    const pending = nested?.map((each, at) => ({ id: derivedId(order.id, revision + at), ...each }));
+    const call = {
+      ...wait,
+      id: order.id,
+      status,
+      pending_approvals: pending?.filter((each) => !each.connector),
+      pending_connections: pending?.filter((each) => each.connector),
+    };
     const text = status === 'succeeded' && order.tool?.result ? `Said.${PADDING}` : undefined;
     const model_content = `outcome of ${order.id}${PADDING}`;
     const synthesis = hasEnded
       ? { model_content, history_text: text && `Masked.${PADDING}`, variables: {} }
       : undefined;
-    const update: any = { revision: revision + 1, call: { id: order.id, status, text, output }, synthesis };
+    const update: any = { revision: revision + 1, call: { ...call, text, output }, synthesis };
     this.sentUpdates.push(update);
-    await this.change((change) => applyCallUpdate(change, update));
+    const change = await this.change((each) => applyCallUpdate(each, update));
+    const announced = change!.events.filter(({ name }) => name.startsWith('call.awaiting_'));
+    const awaited = this.state.deletion ? [] : (pending ?? (wait.status ? [call] : []));
+    expect(announced.map(({ name, data }) => [name, data.id, data.connector])).toEqual(
+      awaited.map((each) => [`call.${each.status}`, each.id, each.connector]),
+    );
   }
 
   async settle() {
@@ -187,7 +219,7 @@ const names = [
   'transition_to_a',
   'transition_to_b',
   'unknown',
-  ...Array(4).fill('own'),
+  ...Array(6).fill('own'),
 ];
 const step = fc.record({
   kind: fc.constantFrom(
@@ -291,6 +323,7 @@ function expectAllEndedOnce({ state, events, finished, accepted, counted, begun,
 
 test('whatever happens in whatever order, all that was accepted ends, exactly once', async () => {
   let handedBack = 0;
+  let toldToConnect = 0;
   const property = fc.asyncProperty(
     fc.boolean(),
     fc.boolean(),
@@ -309,6 +342,8 @@ test('whatever happens in whatever order, all that was accepted ends, exactly on
       }
 
       expectCallsPaired(history);
+      expect(stringifyJson(history)).not.toContain(MAIL.connect_url);
+      if (stringifyJson(history).includes('must connect')) toldToConnect++;
       for (const { source, turn } of world.finished) {
         if (source.type === 'completion') expectChatContinuable(turn, history);
         else expect(turn.tool_calls).toBeUndefined();
@@ -319,7 +354,69 @@ test('whatever happens in whatever order, all that was accepted ends, exactly on
     },
   );
   await fc.assert(property, { seed: 20_261, numRuns: 300 });
-  expect(handedBack).toBeGreaterThan(10);
+  expect(Math.min(handedBack, toldToConnect)).toBeGreaterThan(10);
+});
+
+test('whenever it is erased, its generations are counted for its user, whom it then forgets', async () => {
+  let countedLate = 0;
+  const property = fc.asyncProperty(
+    fc.boolean(),
+    fc.array(step, { maxLength: 30 }),
+    async (isChat, steps) => {
+      const world = await World.open(setupOf(false), isChat);
+      for (const [position, each] of steps.entries()) await play(world, each, position);
+      for (const command of [deleteConversation, forgetCalls, completeErasure, deleteConversation])
+        await world.change(command);
+      const written = [world.rows.size, world.history.length];
+      countedLate += world.state.generations.length;
+      for (const update of world.sentUpdates) await world.change((change) => applyCallUpdate(change, update));
+      await world.settle();
+
+      expect([...world.counted].sort()).toEqual([...world.begun].sort());
+      expect([world.state.deletion, world.rows.size, world.history.length]).toEqual(['erased', ...written]);
+      expect(STATE_FORMAT.write(world.state)).not.toContain(USER);
+    },
+  );
+  await fc.assert(property, { seed: 20_263, numRuns: 100 });
+  expect(countedLate).toBeGreaterThan(10);
+});
+
+describe('a call that awaits a connection', () => {
+  async function waitingFor(name: string) {
+    const world = await World.open(setupOf(false));
+    await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
+    await world.reply(world.state.turn!.generationId, '', [name]);
+    await world.announce(world.state.calls[0], 'running');
+    return world;
+  }
+
+  test.each([
+    ['connected', 'This call awaits a connection: the user must connect their "mail" account.'],
+    ['nested', 'This call awaits approval and a connection: the user must connect their "mail" account.'],
+  ])('is explained to the model of a fork and of the next turn: %s', async (name, note) => {
+    const world = await waitingFor(name);
+    const fork = new World(world.setup);
+    fork.state.context.user = undefined;
+    await fork.change((change) => forkConversation(change, world, 0));
+    await world.change((change) => acceptTurn(change, { id: newId(), ...HI }));
+    await world.reply(world.state.turn!.generationId, '', [name]);
+
+    const results = [...fork.history, ...world.history].filter((message) => message?.role === 'tool');
+    expect(results.map(({ parts }) => textOfParts(parts))).toEqual(
+      Array(3).fill(expect.stringContaining(note)),
+    );
+    expect([fork.state.context.user, world.ordered.length]).toEqual([USER, 1]);
+  });
+
+  test('is announced once for each wait, also where the update between two waits is missed', async () => {
+    const world = await waitingFor('connected');
+    const { call } = world.sentUpdates[0];
+    const again = { ...call, connection_expires_at: 'later' };
+    for (const [at, each] of [call, again, again].entries())
+      await world.change((change) => applyCallUpdate(change, { revision: 2 + at, call: each } as any));
+    const announced = world.events.filter(({ name }) => name === 'call.awaiting_connection');
+    expect(announced.map(({ data }) => data)).toEqual([call, again]);
+  });
 });
 
 const anyNode = fc.record({
@@ -351,7 +448,9 @@ function watchNodes(world: World) {
       const nodes = planned.map((node, position) => ({ ...node, ...turn!.run!.nodes[position] }));
       const needs = nodes[calls.find(({ id }) => id === order.id)?.node?.position ?? -1]?.needs ?? [];
       for (const { status } of nodes.filter(({ definition }) => needs.includes(definition.id)))
-        expect(['pending', 'queued', 'running', 'awaiting_approval']).not.toContain(status);
+        expect(['pending', 'queued', 'running', 'awaiting_approval', 'awaiting_connection']).not.toContain(
+          status,
+        );
     }
     if (turn?.run && (turn.stopping || turn.run.failure)) stopping.add(turn.id);
   };

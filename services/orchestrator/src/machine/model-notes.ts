@@ -54,6 +54,8 @@ export const NOTES = {
   alreadySaid: (text: string): string => `The user has already been told this, so do not repeat it:\n${text}`,
   result: (tool: string, content: string): string =>
     `[Not from the user. The tool "${tool}" has finished, and this is its result.]\n${content}`,
+  calledOnStart: (tool: string, note: string): string =>
+    `[Not from the user. The tool "${tool}" was called when this conversation opened.]\n${note}`,
   speech: (tool: string, argumentsText: string, prompt: string): string =>
     `[Not from the user. The tool "${tool}" is now running with ${argumentsText}. Reply only with one short sentence to say to the user meanwhile.]\n${prompt}`,
 } as const;

@@ -38,6 +38,11 @@ export async function abandonTurn(change: Change, turn: ActiveTurn): Promise<voi
     if (open) detach(open);
     const stillOpen = open?.wait ? NOTES.stillWaiting(open.wait) : NOTES.stillRunning;
     if (!turn.opening) appendResult(change, turn, stepCall, isCancelled ? NOTES.withdrawn : stillOpen);
+    else if (!isCancelled && open?.wait?.connectors) {
+      // No message has this call, and the model could not otherwise ask the user to connect.
+      const text = NOTES.calledOnStart(stepCall.toolName ?? '', stillOpen);
+      change.append({ role: 'late_result', parts: [{ type: 'result', callId, text }], turnId: turn.id });
+    }
   }
   turn.step = turn.clientCalls = undefined;
   if (isCancelled) withdrawCalls(change, ({ turnId }) => turnId === turn.id);

@@ -3,18 +3,14 @@ import { type Call, pendingApprovalsOf, pendingConnectionsOf } from '#contracts'
 import { signatureOf } from './repeats';
 import type { ConversationState, Wait } from './state';
 
-/** The calls that a person must act on before this one can go on. */
-export function pendingCallsOf(call: Call): Call[] {
-  return [...pendingApprovalsOf(call), ...pendingConnectionsOf(call)];
-}
-
 export function waitOf(call: Call): Wait | undefined {
-  const pending = pendingCallsOf(call);
-  if (pending.length === 0) return undefined;
+  const approvals = pendingApprovalsOf(call);
   const connections = pendingConnectionsOf(call);
+  const pending = [...approvals, ...connections];
+  if (pending.length === 0) return undefined;
   const connectors = [...new Set(connections.flatMap(({ connector }) => connector ?? []))];
   return {
-    approval: pending.length > connections.length || undefined,
+    approval: approvals.length > 0 || undefined,
     connectors: connections.length > 0 ? connectors : undefined,
     signature: signatureOf(
       'wait',
