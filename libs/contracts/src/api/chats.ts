@@ -37,7 +37,7 @@ export const ChatInput = Closed({
 });
 export type ChatInput = Static<typeof ChatInput>;
 
-/** The turn's `output` holds nothing that is hidden from models, and the turn never waits for an approval. */
+/** The turn's `output` holds nothing that is hidden from models, and the turn never waits for a person. */
 export const CreateCompletionTurn = defineOperation({
   id: 'chats.create',
   summary: 'Run one turn, in a new conversation, on the history that the client brings',
