@@ -110,7 +110,7 @@ describe('a token', () => {
   test.each([
     [{ api_key: '{ connections.mail}' }, /not filled/],
     [{ api_key: '{connections.{vars.name}}' }, /inside another/],
-    [{ url: `https://${MAIL_TOKEN}.example.com/` }, /host/],
+    [{ url: `https://${MAIL_TOKEN}.example.com/` }, /choose the server/],
   ])('is refused on saving in %j', async (fields, reason) => {
     const { api } = await stage();
     const target = { type: 'webhook', url: 'https://example.com', ...fields };
