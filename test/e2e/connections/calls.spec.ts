@@ -1,9 +1,21 @@
-import { fakeEndpoint, gate, until } from '#testing';
-import { object, string, useToolbus } from '../agents/stage';
+import { fakeCollector, fakeEndpoint, metricsAddresses, scrape, until } from '#testing';
+import { calling, object, string, useToolbus } from '../agents/stage';
 import { call, ended, reaching, times } from '../calls/call-fixtures';
 import { ANN, BOB, connect, MAIL_TOKEN, mailProvider, mailTool } from './calls-fixtures';
 
-const newTenant = useToolbus({ ownPublicUrl: true, env: { TOOLBUS_TOOL_CONCURRENCY: '4' } });
+let collector: Awaited<ReturnType<typeof fakeCollector>>;
+const newTenant = useToolbus(async () => {
+  collector = await fakeCollector();
+  const env = {
+    ...collector.env,
+    TOOLBUS_TOOL_CONCURRENCY: '4',
+    OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: 'true',
+    TOOLBUS_METRICS_PORT: '0',
+  };
+  return { ownPublicUrl: true, env };
+});
+afterAll(() => collector.stop());
+
 const WAITING = { status: 'awaiting_connection' };
 const echo = ({ headers }) => ({ body: { echo: headers.authorization } });
 
@@ -94,6 +106,7 @@ describe('a token', () => {
     const t = await stage();
     const hook = await mailTool(t, 'send', {
       mock: { output: 'sent' },
+      approval: { when: { required: ['large'] } },
       inputs: { token: { default: MAIL_TOKEN, visible: false } },
       parameters: object({ token: string }),
     });
@@ -104,7 +117,24 @@ describe('a token', () => {
       error: { code: 'missing_user' },
       attempts: [],
     });
+    expect((await call(t.api, 'send', { large: true })).error.code).toBe('missing_user');
     expect(hook.requests).toEqual([]);
+  });
+
+  test("cannot be read by a conversation's own tool", async () => {
+    const t = await stage();
+    await t.agent({}, ['Hello']);
+    await t.tool('echo', { parameters: object({ token: string }) });
+    const inputs = { token: { default: MAIL_TOKEN, visible: false } };
+    const own = { name: 'own', target: { type: 'worker' }, parameters: object({ token: string }), inputs };
+    for (const tool of [own, { name: 'echo', inputs }]) {
+      const { status } = await t.api.send('POST', '/v1/conversations', {
+        agent: 'agent',
+        tools: [tool],
+        ...ANN,
+      });
+      expect(status).toBe(400);
+    }
   });
 
   test.each([
@@ -203,12 +233,12 @@ describe('a call whose user is not connected', () => {
 
   test('holds no slot and no budget, and meets the limit when it goes on', async () => {
     const t = await stage({ limits: { tool_calls_per_month: 3 } });
-    const held = gate();
-    const hook = await mailTool(t, 'send', {}, async () => (await held.wait(), {}));
+    const hook = await mailTool(t, 'send', {});
     await connect(t.api, 'bob', 'token-of-bob');
     const waiting = await times(20, () => call(t.api, 'send', {}, ANN));
     expect(waiting).toMatchObject(Array(20).fill(WAITING));
-    held.open();
+    const { sum } = await scrape(metricsAddresses(t.toolbus));
+    expect(sum('toolbus_open_calls', WAITING)).toBeGreaterThanOrEqual(20);
     expect((await call(t.api, 'send', {}, BOB)).status).toBe('succeeded');
 
     await connect(t.api, 'ann', 'token-of-ann');
@@ -237,6 +267,41 @@ describe('a call whose user is not connected', () => {
       attempts: [{ number: 1 }],
     });
     expect(hook.requests).toHaveLength(1);
+  });
+
+  test('has a span for its wait, and no span has its link or its token', async () => {
+    const t = await stage();
+    await mailTool(t, 'send', {}, echo);
+    const waiting = await call(t.api, 'send', {}, ANN);
+    await connect(t.api, 'ann', 'token-of-ann');
+    const spans = () => collector.spans.filter(({ traceId }) => traceId === waiting.trace_id);
+    await until("the call's span", () => spans().some(({ name }) => name === 'call send'));
+
+    expect(spans().find(({ name }) => name === 'wait for connection to mail')?.attributes).toMatchObject({
+      'toolbus.connection': 'connected',
+    });
+    const exported = JSON.stringify(collector.spans);
+    expect(exported).toContain('Bearer [redacted]');
+    for (const text of ['token-of-ann', new URL(waiting.connect_url).pathname])
+      expect(exported).not.toContain(text);
+  });
+
+  test('is withdrawn with its turn, and a model learns of its expiry without the link', async () => {
+    const t = await stage();
+    const hook = await mailTool(t, 'send');
+    await t.agent({ tools: ['send'] }, ({ messages }) =>
+      messages.at(-1).role === 'tool' ? messages.at(-1).content : calling('send'),
+    );
+    const [cancelled, expired] = await times(2, () => t.turn(ANN));
+    await t.api.post(`/v1/turns/${cancelled.id}/cancel`);
+    await t.toolbus.sql('UPDATE executor.calls SET due_at = now() WHERE id = $1', [expired.calls[0].id]);
+
+    expect((await ended(t.api, cancelled.calls[0])).status).toBe('cancelled');
+    expect((await t.finished(expired)).output).toBe(
+      'The call was not made. Do not repeat it unless the user asks.\n' +
+        'Error (connection_expired): The user did not connect their "mail" account in time.',
+    );
+    expect(hook.requests).toEqual([]);
   });
 
   test('ends unknown if an earlier attempt may have had an effect', async () => {

@@ -59,7 +59,7 @@ export class CallAdmission {
       const names = secretInputNames(toolOf(requested));
       const secrets = names.length > 0 ? (await this.secrets.reveal(requested.tenantId, names)).secrets : {};
       const admission = await admit(requested, secrets);
-      if (admission.call.status === 'awaiting_approval') await this.preparer.checkSize(admission.call);
+      if (admission.call.status === 'awaiting_approval') await this.preparer.checkSendable(admission.call);
       if (hasCallEnded(admission.call.status) || !needsOnceClaim(admission.call)) return admission;
       return {
         ...admission,

@@ -83,10 +83,12 @@ export class AttemptPreparer {
     }
   }
 
-  /** Throws `too_large` if the request would pass the limit, so that nobody is asked to approve it. */
-  async checkSize(call: StoredCall): Promise<void> {
+  /** Throws if the request would pass the size limit or lacks a user, so that nobody is asked to approve it. */
+  async checkSendable(call: StoredCall): Promise<void> {
     if (toolOf(call).mode === 'mock' || isNested(call)) return;
     const revealed = await this.reveal(call, 'as_stored');
+    const { obstacle } = revealed;
+    if (obstacle?.type === 'failed') throw new UnsendableCall(obstacle.error.code, obstacle.error.message);
     const { connections: standIns } = redactedTokens(toolOf(call));
     const connections = standIns && { ...standIns, ...revealed.connections };
     try {
