@@ -2,12 +2,15 @@ import type { RouteObject } from 'react-router';
 import { Loading } from './kit';
 import { routes as activity } from './sections/activity/routes';
 import { routes as agents } from './sections/agents/routes';
+import { routes as audit } from './sections/audit/routes';
+import { routes as connectors } from './sections/connectors/routes';
 import { routes as home } from './sections/home/routes';
 import { routes as playground } from './sections/playground/routes';
 import { routes as settings } from './sections/settings/routes';
 import { routes as tenants } from './sections/tenants/routes';
 import { routes as tools } from './sections/tools/routes';
 import { routes as usage } from './sections/usage/routes';
+import { routes as users } from './sections/users/routes';
 import { routes as workflows } from './sections/workflows/routes';
 import { OnlyFor, SessionGate } from './session/session-gate';
 import { Crashed, NotFound } from './shell/dead-ends';
@@ -33,9 +36,12 @@ export const routes: RouteObject[] = [
               { path: 'tools', children: tools },
               { path: 'agents', children: agents },
               { path: 'workflows', children: workflows },
+              { path: 'connectors', children: connectors },
               { path: 'playground', children: playground },
               { path: 'activity', children: activity },
+              { path: 'users', children: users },
               { path: 'usage', children: usage },
+              { path: 'audit', children: audit },
               { path: 'settings', children: settings },
             ],
           },

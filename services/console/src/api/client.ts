@@ -4,6 +4,7 @@ import { parseStoredJson, stringifyJson } from '#json';
 import { ToolbusError } from '#sdk/errors';
 import type { Conditions } from '#sdk/http/transport';
 import { errorOfReply } from '#sdk/http/problem';
+import { currentActor } from '../session/actor-store';
 import { currentKey, dropRefusedKey } from '../session/key-store';
 
 /** An empty value is left out. */
@@ -32,6 +33,9 @@ export const api = {
     change('PATCH', path, body, options),
   delete: (path: string, options?: RequestOptions): Promise<void> =>
     change('DELETE', path, undefined, options),
+  /** A deletion that may outlast its request, which then gets a 202. */
+  erase: async (path: string): Promise<'erased' | 'erasing'> =>
+    (await open('DELETE', path, undefined, {})).status === 202 ? 'erasing' : 'erased',
 };
 
 /** Encodes what is inserted: path`/v1/tools/${name}`. */
@@ -90,9 +94,11 @@ export async function open(
   options: RequestOptions,
 ): Promise<Response> {
   const { query = {}, signal, idempotencyKey, ifMatch, ifNoneMatch, key = currentKey() } = options;
+  const actor = method === 'GET' ? '' : currentActor();
   const headers = {
     authorization: `Bearer ${key}`,
     ...(body !== undefined && { 'content-type': 'application/json' }),
+    ...(actor && { 'toolbus-actor': headerValueOf(actor) }),
     ...(idempotencyKey && { 'idempotency-key': idempotencyKey }),
     ...(ifMatch && { 'if-match': ifMatch }),
     ...(ifNoneMatch && { 'if-none-match': ifNoneMatch }),
@@ -118,6 +124,11 @@ export async function connected<T>(transfer: Promise<T>, signal?: AbortSignal): 
     signal?.throwIfAborted();
     throw new ToolbusError('no_connection', 'Toolbus does not answer. Check that it is running.', { cause });
   }
+}
+
+/** `fetch` sends each character of a header as one byte, and the gateway reads those as UTF-8. */
+function headerValueOf(text: string): string {
+  return String.fromCharCode(...new TextEncoder().encode(text));
 }
 
 function searchOf(query: Query): string {

@@ -21,17 +21,17 @@ import { ConflictDialog } from './conflict-dialog';
 import styles from './definitions.module.css';
 import type { Editing } from './editing';
 import { resourceOf } from './kinds';
-import { type Parts, refusalText } from './refusal';
+import { refusalText } from './refusal';
 import { VersionsDialog } from './versions-dialog';
 
 interface EditorPageProps<Body> {
   editing: Editing<Body>;
-  actions: ReactNode;
+  actions?: ReactNode;
   children: ReactNode;
 }
 
-/** What the editors of agents and workflows share: saving, versions, undoing and deleting. */
-export function EditorPage<Body extends Parts>({
+/** What the editors of agents, workflows and connectors share: saving, versions, undoing and deleting. */
+export function EditorPage<Body extends object>({
   editing,
   actions,
   children,

@@ -3,18 +3,24 @@ import { Fragment, type ReactNode, useState } from 'react';
 import { useParams, useSearchParams } from 'react-router';
 import { Empty, Loaded, Page, sentenceOf } from '../kit';
 import type { Kind } from './kinds';
-import { type Library, namesOf, useLibrary } from './library';
+import { namesOf } from './library';
 
-interface EditorRouteProps {
-  kind: Kind;
-  children: (name: string, library: Library) => ReactNode;
+interface EditorRouteProps<K extends Kind, Lists> {
+  kind: K;
+  /** The definitions of this kind, and any others that the editor needs. */
+  library: { data: Lists | undefined; error: unknown; refetch: () => unknown };
+  children: (name: string, library: Lists) => ReactNode;
 }
 
 /** With `?new`, the name need not have been saved yet. */
-export function EditorRoute({ kind, children }: EditorRouteProps): ReactNode {
+export function EditorRoute<K extends Kind, Lists extends Record<`${K}s`, { name: string }[]>>({
+  kind,
+  library,
+  children,
+}: EditorRouteProps<K, Lists>): ReactNode {
   const name = useParams().name!;
   const [search] = useSearchParams();
-  const library = useLibrary();
+
   // An editor stays open when somebody else deletes its definition, so that its edits can still be saved.
   const [opened, setOpened] = useState<string>();
   if (library.data) {

@@ -86,7 +86,9 @@ export function InstallDialog({ plugin, submitLabel, onInstalled, onClose }: Ins
           type={name === 'api_key' ? 'password' : 'text'}
           optional={!required}
           hint={
-            name === 'api_key' ? 'It is kept as a secret. You can also write {secrets.NAME}.' : description
+            name === 'api_key'
+              ? 'It is kept as a secret. You can also write {secrets.NAME} or {connections.NAME}.'
+              : description
           }
         />
       ))}

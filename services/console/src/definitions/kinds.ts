@@ -1,16 +1,24 @@
+import type { Author } from '#contracts';
 import { path } from '../api';
 
-export type Kind = 'agent' | 'workflow';
+export type Kind = 'agent' | 'workflow' | 'connector';
 
 export interface Versioned {
   name: string;
   version: number;
   created_at: string;
+  created_by?: Author;
 }
 
 export type BodyOf<Definition> = Omit<Definition, keyof Versioned>;
 
-export function bodyOf<D extends Versioned>({ name, version, created_at, ...body }: D): BodyOf<D> {
+export function bodyOf<D extends Versioned>({
+  name,
+  version,
+  created_at,
+  created_by,
+  ...body
+}: D): BodyOf<D> {
   return body;
 }
 

@@ -7,11 +7,19 @@ import styles from './definitions.module.css';
 import { type Kind, pageOf, type Versioned } from './kinds';
 import { namesOf } from './library';
 import { NameDialog } from './name-dialog';
+import type { NameRule } from './names';
 
 /** A name of dots alone would be read as a step in the address. */
 const NEW_NAME = {
   pattern: '^(?!\\.\\.?$)[A-Za-z0-9_.-]{1,128}$',
   description: 'letters, digits, "_", "-" and ".", up to 128',
+};
+
+const NAMING = { rule: NEW_NAME, hint: 'Your code calls it by this name, which cannot be changed later.' };
+
+export const DESCRIPTION_COLUMN: Column<{ description?: string }> = {
+  header: 'Description',
+  cell: ({ description }) => <span className={`muted truncate ${styles.summary}`}>{description}</span>,
 };
 
 interface ListPageProps<D> {
@@ -20,11 +28,12 @@ interface ListPageProps<D> {
   /** Explains this kind of definition. */
   explanation: string;
   columns: readonly Column<D>[];
+  naming?: { rule: NameRule; hint: string };
 }
 
 /** With `?new`, it asks for a new one's name at once. */
-export function ListPage<D extends Versioned & { description?: string }>(props: ListPageProps<D>): ReactNode {
-  const { kind, icon, explanation, columns } = props;
+export function ListPage<D extends Versioned>(props: ListPageProps<D>): ReactNode {
+  const { kind, icon, explanation, columns, naming = NAMING } = props;
   const title = sentenceOf(`${kind}s`);
   const list = useAll<D>(`/v1/${kind}s`);
   const [search] = useSearchParams();
@@ -37,10 +46,6 @@ export function ListPage<D extends Versioned & { description?: string }>(props: 
   );
   const allColumns: Column<D>[] = [
     { header: 'Name', cell: ({ name }) => name },
-    {
-      header: 'Description',
-      cell: ({ description }) => <span className={`muted truncate ${styles.summary}`}>{description}</span>,
-    },
     ...columns,
     { header: 'Version', align: 'right', cell: ({ version }) => version },
     { header: 'Changed', align: 'right', cell: ({ created_at }) => <RelativeTime time={created_at} /> },
@@ -66,8 +71,7 @@ export function ListPage<D extends Versioned & { description?: string }>(props: 
               <NameDialog
                 title={`New ${kind}`}
                 action="Continue"
-                hint="Your code calls it by this name, which cannot be changed later."
-                rule={NEW_NAME}
+                {...naming}
                 taken={namesOf(rows)}
                 onClose={() => setNaming(false)}
                 onName={(name) => void navigate(`${pageOf(kind, name)}?new`)}

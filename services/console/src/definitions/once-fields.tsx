@@ -5,6 +5,7 @@ import { unlessEmpty } from './emptiness';
 
 const SCOPES: Option<NonNullable<OnceSettings['per']>>[] = [
   { value: 'tenant', label: 'Everything' },
+  { value: 'user', label: 'One user' },
   { value: 'conversation', label: 'One conversation' },
   { value: 'turn', label: 'One turn' },
 ];
@@ -40,7 +41,7 @@ export function OnceFields({ value, isSuggested, errorAt, onChange }: OnceFields
             label="Business key"
             optional
             placeholder="{input.order_id}"
-            hint="Calls with the same key are one request. Left empty, those with the same arguments are."
+            hint="Calls with the same key are one request. Left empty, those with the same arguments and user are."
             value={settings.key ?? ''}
             error={errorAt?.('once.key')}
             onChange={(key) => patch({ key: key || undefined })}

@@ -1,6 +1,6 @@
 import { ToolbusError } from '#sdk/errors';
 
-export interface Parts {
+interface Parts {
   nodes?: readonly { id: string }[];
   states?: readonly { name: string }[];
 }

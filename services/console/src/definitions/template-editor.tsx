@@ -12,7 +12,7 @@ import styles from './definitions.module.css';
 import { ReadOnly } from './editable';
 import type { Described } from './picker';
 
-export const SYSTEM_PATHS = ['now', 'time', 'hour', 'calendar', 'conversation_id', 'from', 'to'].map(
+export const SYSTEM_PATHS = ['now', 'time', 'hour', 'calendar', 'conversation_id', 'user', 'from', 'to'].map(
   (key) => `system.${key}`,
 );
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { api, useAction, useCan, usePages } from '../api';
-import { Button, Dialog, ErrorNotice, PagedTable, RelativeTime } from '../kit';
+import { AuthorName, Button, Dialog, ErrorNotice, PagedTable, RelativeTime } from '../kit';
 import type { Editing } from './editing';
 import { bodyOf, resourceOf, type Versioned } from './kinds';
 
@@ -28,7 +28,7 @@ export function VersionsDialog<Body>({
   }
 
   return (
-    <Dialog open title="Versions" onOpenChange={onClose}>
+    <Dialog open size="wide" title="Versions" onOpenChange={onClose}>
       <ErrorNotice error={rollback.error} />
       <PagedTable
         label="Versions"
@@ -37,6 +37,7 @@ export function VersionsDialog<Body>({
         columns={[
           { header: 'Version', cell: ({ version }) => version },
           { header: 'Saved', cell: ({ created_at }) => <RelativeTime time={created_at} /> },
+          { header: 'By', cell: ({ created_by }) => created_by && <AuthorName author={created_by} /> },
           {
             header: 'Action',
             hideHeader: true,

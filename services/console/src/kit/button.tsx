@@ -1,5 +1,5 @@
 import { clsx } from 'clsx';
-import { LoaderCircle, type LucideIcon } from 'lucide-react';
+import { ExternalLink, LoaderCircle, type LucideIcon } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 import { Link, type LinkProps } from 'react-router';
 
@@ -70,5 +70,24 @@ export function ButtonLink({
       {Icon && <Icon />}
       {children}
     </Link>
+  );
+}
+
+/** Opens a page that is not the console's in a new tab. */
+export function ExternalButtonLink({
+  href,
+  size = 'normal',
+  children,
+}: Pick<Look, 'size'> & { href: string; children: ReactNode }): ReactNode {
+  return (
+    <a
+      className={clsx('button button-primary', `button-${size}`)}
+      href={href}
+      target="_blank"
+      rel="noreferrer"
+    >
+      <ExternalLink />
+      {children}
+    </a>
   );
 }

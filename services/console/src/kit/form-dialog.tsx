@@ -10,6 +10,7 @@ interface FormDialogProps<Values extends FieldValues> extends Pick<
 > {
   form: Form<Values>;
   submitLabel: string;
+  danger?: boolean;
   /** Set until what the form's checks need has been read. */
   isLoading?: boolean;
   /** Otherwise it stays open during a save, whose reply may hold a credential that is shown only once. */
@@ -23,6 +24,7 @@ interface FormDialogProps<Values extends FieldValues> extends Pick<
 export function FormDialog<Values extends FieldValues>({
   form,
   submitLabel,
+  danger,
   isLoading,
   closesWhileSaving,
   remedy,
@@ -34,7 +36,11 @@ export function FormDialog<Values extends FieldValues>({
     if (closesWhileSaving || !form.isSaving) onClose();
   }
   const footer = (
-    <CancelOrSubmit onCancel={close} busy={form.isSaving || Boolean(isLoading)}>
+    <CancelOrSubmit
+      onCancel={close}
+      variant={danger ? 'danger' : 'primary'}
+      busy={form.isSaving || Boolean(isLoading)}
+    >
       {submitLabel}
     </CancelOrSubmit>
   );

@@ -1,10 +1,12 @@
 // code-editor, json-editor and markdown are large, so a page that needs one imports it by its own path.
+export { AuthorName } from './author-name';
 export { Badge, StatusBadge, type Tone } from './badge';
-export { Button, ButtonLink, IconButton } from './button';
+export { Button, ButtonLink, ExternalButtonLink, IconButton } from './button';
 export { Card, Facts, Meter, Stat } from './card';
 export { type Option, RadioCards, Segmented, Switch } from './choices';
 export { CopyButton, copyText } from './copy-button';
 export { CancelOrSubmit, ConfirmDialog, Dialog } from './dialog';
+export { DownloadButton } from './download-button';
 export { DiscardDialog, type Draft, DraftNotice, useDraft } from './draft';
 export { NumberField, SelectField, TextArea, TextField } from './fields';
 export { type Form, useField, useForm } from './form';
@@ -16,6 +18,7 @@ export { KeyValueEditor, type Pair } from './key-value-editor';
 export { Menu, type MenuItem } from './menu';
 export { Page } from './page';
 export { RelativeTime } from './relative-time';
+export { SearchField } from './search-field';
 export { Empty, ErrorNotice, ErrorState, Loaded, Loading, Notice } from './states';
 export { type Column, PagedTable, Table } from './table';
 export { NavTabs, Tabs } from './tabs';

@@ -1,5 +1,5 @@
 import { Activity, Bot, Building2, ChartColumn, House, MessagesSquare } from 'lucide-react';
-import { type LucideIcon, Settings, Workflow, Wrench } from 'lucide-react';
+import { type LucideIcon, Plug, ScrollText, Settings, Users, Workflow, Wrench } from 'lucide-react';
 import type { Session } from '../session/session';
 
 interface LinkGroup {
@@ -16,6 +16,7 @@ export const NAVIGATION: Record<Session['holder'], LinkGroup[]> = {
         { to: '/tools', label: 'Tools', icon: Wrench },
         { to: '/agents', label: 'Agents', icon: Bot },
         { to: '/workflows', label: 'Workflows', icon: Workflow },
+        { to: '/connectors', label: 'Connectors', icon: Plug },
       ],
     },
     {
@@ -28,7 +29,9 @@ export const NAVIGATION: Record<Session['holder'], LinkGroup[]> = {
     {
       title: 'Manage',
       links: [
+        { to: '/users', label: 'Users', icon: Users },
         { to: '/usage', label: 'Usage', icon: ChartColumn },
+        { to: '/audit', label: 'Audit', icon: ScrollText },
         { to: '/settings', label: 'Settings', icon: Settings },
       ],
     },

@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, NavLink, Outlet, useLocation, useNavigation } from 'react-router';
 import { useSession } from '../session/session';
+import { ActorButton } from './actor-button';
 import logo from './logo.svg';
 import { NAVIGATION } from './navigation';
 import { SignOut } from './sign-out';
@@ -59,6 +60,7 @@ export function Shell(): ReactNode {
             </p>
             <p className="muted small sentence">{tenant ? `${tenant.plan} plan` : 'All tenants'}</p>
           </div>
+          <ActorButton />
           <div className="row between">
             <ThemeSwitch />
             <SignOut />

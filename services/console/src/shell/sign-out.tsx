@@ -2,12 +2,14 @@ import { LogOut } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { ConfirmDialog, IconButton } from '../kit';
 import { discardAllDrafts, hasDrafts } from '../kit/draft-store';
+import { keepActor } from '../session/actor-store';
 import { dropKey } from '../session/key-store';
 
 /** A draft may hold a credential, so none outlasts signing out. */
 function signOut(): void {
   dropKey();
   discardAllDrafts();
+  keepActor('');
 }
 
 export function SignOut(): ReactNode {

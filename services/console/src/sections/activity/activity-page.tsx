@@ -11,6 +11,7 @@ export function ActivityPage(): ReactNode {
   const tabs = [
     { to: '/activity', label: 'Calls', end: true },
     { to: '/activity/conversations', label: 'Conversations' },
+    { to: '/activity/runs', label: 'Runs' },
     { to: '/activity/approvals', label: <Counted label="Approvals" lists={approvals} /> },
     { to: '/activity/failed', label: <Counted label="Failed or unknown" lists={failures} /> },
   ];

@@ -2,6 +2,7 @@ import { clsx } from 'clsx';
 import type { Call } from '#contracts';
 import { path } from '../../api';
 import { type Column, RelativeTime } from '../../kit';
+import { USER_COLUMN } from '../users/user-link';
 import styles from './activity.module.css';
 import { CallActions } from './calls/call-actions';
 import { CallBadges } from './calls/call-outcome';
@@ -15,6 +16,7 @@ export const CALL_ROWS = {
 export const CALL_COLUMNS = {
   tool: { header: 'Tool', cell: ({ tool }) => <span className={styles.name}>{tool || '(no name)'}</span> },
   status: { header: 'Status', cell: (call) => <CallBadges call={call} /> },
+  user: USER_COLUMN,
   arguments: {
     header: 'Arguments',
     cell: (call) => <span className={clsx(styles.excerpt, 'mono')}>{excerptOf(call.arguments)}</span>,

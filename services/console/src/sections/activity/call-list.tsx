@@ -9,17 +9,18 @@ import { shortId } from './calls/summaries';
 import { NameFilter } from './name-filter';
 import { useFilters } from './use-filters';
 import { LIST_REFRESH_MS } from './use-inbox';
+import { UserFilter } from './user-filter';
 
-const COLUMNS = (['tool', 'status', 'arguments', 'attempts', 'duration', 'started'] as const).map(
-  (name) => CALL_COLUMNS[name],
-);
+export const CALL_LIST_COLUMNS = (
+  ['tool', 'status', 'user', 'arguments', 'attempts', 'duration', 'started'] as const
+).map((name) => CALL_COLUMNS[name]);
 const STATUSES = [
   { value: '', label: 'All statuses' },
   ...CALL_STATUSES.map((value) => ({ value, label: sentenceOf(value) })),
 ];
 
 export function CallList(): ReactNode {
-  const { values, isFiltered, set, clear } = useFilters('tool', 'status', 'conversation_id');
+  const { values, isFiltered, set, clear } = useFilters('tool', 'status', 'user', 'conversation_id');
   const calls = usePages<Call>('/v1/calls', { query: values, refetchInterval: LIST_REFRESH_MS });
   const empty = isFiltered ? (
     <Empty icon={SearchX} title="No call matches these filters" />
@@ -48,6 +49,7 @@ export function CallList(): ReactNode {
           options={STATUSES}
           onChange={(status) => set('status', status)}
         />
+        <UserFilter value={values.user} onChange={(user) => set('user', user)} />
         {values.conversation_id && (
           <Badge tone="accent">Conversation {shortId(values.conversation_id)}</Badge>
         )}
@@ -57,7 +59,7 @@ export function CallList(): ReactNode {
           </Button>
         )}
       </div>
-      <PagedTable label="Calls" list={calls} columns={COLUMNS} empty={empty} {...CALL_ROWS} />
+      <PagedTable label="Calls" list={calls} columns={CALL_LIST_COLUMNS} empty={empty} {...CALL_ROWS} />
     </div>
   );
 }

@@ -4,12 +4,14 @@ import { type Call, hasCallEnded } from '#contracts';
 import { path } from '../../api';
 import { Card, Facts, Loaded, Page, RelativeTime, TraceLink } from '../../kit';
 import { toolLink } from '../tools/links';
+import { UserLink } from '../users/user-link';
 import styles from './activity.module.css';
 import { Attempts } from './calls/attempts';
 import { CallActions, CancelButton } from './calls/call-actions';
 import { CallCard } from './calls/call-card';
 import { CallData, CallProblem } from './calls/call-data';
 import { CallBadges } from './calls/call-outcome';
+import { ConnectPrompts } from './calls/connect-prompts';
 import { durationOf, shortId } from './calls/summaries';
 import { useCall } from './calls/use-call';
 
@@ -38,9 +40,10 @@ function CallReport({ call }: { call: Call }): ReactNode {
   return (
     <>
       <CallProblem call={call} />
+      {call.status === 'awaiting_connection' && <ConnectPrompts calls={[call]} />}
       <div className={styles.layout}>
         <div className="stack">
-          {call.pending_approvals?.map((nested) => (
+          {[...(call.pending_approvals ?? []), ...(call.pending_connections ?? [])].map((nested) => (
             <CallCard key={nested.id} call={nested} />
           ))}
           <Card title="Request and result">
@@ -68,10 +71,13 @@ function factsOf(call: Call): Record<string, ReactNode> {
     );
   const expiry = hasCallEnded(call.status)
     ? undefined
-    : (call.callback_expires_at ?? call.approval_expires_at);
+    : call.status === 'awaiting_connection'
+      ? call.connection_expires_at
+      : (call.callback_expires_at ?? call.approval_expires_at);
   return {
     Tool: tool_version === null ? tool : <Link to={toolLink(tool)}>{tool}</Link>,
     Version: tool_version ?? undefined,
+    User: call.user && <UserLink id={call.user} />,
     Started: <RelativeTime time={call.created_at} />,
     Duration: durationOf(call.created_at, call.finished_at),
     Expires: expiry && <RelativeTime time={expiry} />,

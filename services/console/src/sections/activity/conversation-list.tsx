@@ -3,18 +3,21 @@ import type { ReactNode } from 'react';
 import type { Conversation } from '#contracts';
 import { path, usePages } from '../../api';
 import { Button, ButtonLink, type Column, Empty, PagedTable, RelativeTime, StatusBadge } from '../../kit';
+import { USER_COLUMN } from '../users/user-link';
 import styles from './activity.module.css';
 import { shortId } from './calls/summaries';
 import { NameFilter } from './name-filter';
 import { useFilters } from './use-filters';
 import { LIST_REFRESH_MS } from './use-inbox';
+import { UserFilter } from './user-filter';
 
-const COLUMNS: Column<Conversation>[] = [
+export const CONVERSATION_COLUMNS: Column<Conversation>[] = [
   { header: 'With', cell: ({ agent, model }) => <span className={styles.name}>{agent ?? model}</span> },
   {
     header: 'Status',
     cell: ({ status }) => <StatusBadge status={status} tone={status === 'open' ? 'accent' : 'neutral'} />,
   },
+  USER_COLUMN,
   { header: 'State', cell: ({ state }) => state },
   {
     header: 'Origin',
@@ -29,14 +32,19 @@ const COLUMNS: Column<Conversation>[] = [
   { header: 'Last active', align: 'right', cell: ({ updated_at }) => <RelativeTime time={updated_at} /> },
 ];
 
+export const CONVERSATION_ROWS = {
+  rowKey: ({ id }: Conversation): string => id,
+  rowLink: ({ id }: Conversation): string => path`/activity/conversations/${id}`,
+};
+
 export function ConversationList(): ReactNode {
-  const { values, isFiltered, set, clear } = useFilters('agent');
+  const { values, isFiltered, set, clear } = useFilters('agent', 'user');
   const list = usePages<Conversation>('/v1/conversations', {
     query: values,
     refetchInterval: LIST_REFRESH_MS,
   });
   const empty = isFiltered ? (
-    <Empty icon={SearchX} title="This agent has no conversations" />
+    <Empty icon={SearchX} title="No conversation matches these filters" />
   ) : (
     <Empty
       icon={MessagesSquare}
@@ -55,6 +63,7 @@ export function ConversationList(): ReactNode {
           seen={list.rows?.map(({ agent }) => agent)}
           onChange={(agent) => set('agent', agent)}
         />
+        <UserFilter value={values.user} onChange={(user) => set('user', user)} />
         {isFiltered && (
           <Button variant="ghost" onClick={clear}>
             Clear filters
@@ -64,9 +73,8 @@ export function ConversationList(): ReactNode {
       <PagedTable
         label="Conversations"
         list={list}
-        columns={COLUMNS}
-        rowKey={({ id }) => id}
-        rowLink={({ id }) => path`/activity/conversations/${id}`}
+        columns={CONVERSATION_COLUMNS}
+        {...CONVERSATION_ROWS}
         empty={empty}
       />
     </div>

@@ -5,10 +5,11 @@ import { Card, Empty, Notice, PagedTable } from '../../kit';
 import { CALL_COLUMNS, CALL_ROWS } from './call-columns';
 import { useInbox } from './use-inbox';
 
-const { tool, arguments: args, error, attempts, started, expires, actions } = CALL_COLUMNS;
+const { tool, user, arguments: args, error, attempts, started, expires, actions } = CALL_COLUMNS;
 /** With widths, so that the two tables line up. */
 const FAILURE_COLUMNS = [
-  { ...tool, width: '22%' },
+  { ...tool, width: '18%' },
+  { ...user, width: '14%' },
   error,
   { ...attempts, width: 100 },
   { ...started, width: 150 },
@@ -29,7 +30,7 @@ export function ApprovalInbox(): ReactNode {
       <PagedTable
         label="Approvals"
         list={calls}
-        columns={[tool, args, started, expires, actions]}
+        columns={[tool, user, args, started, expires, actions]}
         empty={empty}
         {...CALL_ROWS}
       />

@@ -9,6 +9,7 @@ export const routes: RouteObject[] = [
         path: 'conversations',
         lazy: async () => ({ Component: (await import('./conversation-list')).ConversationList }),
       },
+      { path: 'runs', lazy: async () => ({ Component: (await import('./run-list')).RunList }) },
       { path: 'approvals', lazy: async () => ({ Component: (await import('./inboxes')).ApprovalInbox }) },
       { path: 'failed', lazy: async () => ({ Component: (await import('./inboxes')).FailureInbox }) },
     ],

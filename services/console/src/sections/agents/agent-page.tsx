@@ -5,7 +5,7 @@ import { path, useCan } from '../../api';
 import { useEditing } from '../../definitions/editing';
 import { EditorPage } from '../../definitions/editor-page';
 import { EditorRoute } from '../../definitions/editor-route';
-import { type Library, named } from '../../definitions/library';
+import { type Library, named, useLibrary } from '../../definitions/library';
 import { Button, Tabs } from '../../kit';
 import styles from './agents.module.css';
 import { OpeningTab } from './opening-tab';
@@ -14,7 +14,9 @@ import { StatesTab } from './states-tab';
 
 export function AgentPage(): ReactNode {
   return (
-    <EditorRoute kind="agent">{(name, library) => <AgentEditor name={name} library={library} />}</EditorRoute>
+    <EditorRoute kind="agent" library={useLibrary()}>
+      {(name, library) => <AgentEditor name={name} library={library} />}
+    </EditorRoute>
   );
 }
 

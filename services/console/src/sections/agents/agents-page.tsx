@@ -1,7 +1,7 @@
 import { Bot } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Agent } from '#contracts';
-import { ListPage } from '../../definitions/list-page';
+import { DESCRIPTION_COLUMN, ListPage } from '../../definitions/list-page';
 import { toolNamesOf } from './agent-edits';
 
 export function AgentsPage(): ReactNode {
@@ -11,6 +11,7 @@ export function AgentsPage(): ReactNode {
       icon={Bot}
       explanation="An agent is a model with a prompt and the tools that it may call."
       columns={[
+        DESCRIPTION_COLUMN,
         { header: 'Answers with', cell: ({ model, workflow }) => model ?? `Workflow ${workflow}` },
         { header: 'Tools', align: 'right', cell: (agent) => toolNamesOf(agent).length },
         { header: 'States', align: 'right', cell: ({ states = [] }) => states.length },

@@ -34,7 +34,7 @@ const APPROVALS: Option[] = [
 ];
 const AS_JSON = [
   ['outputs', 'Outputs', 'Such as {"hidden": ["price"]}. These add to those of the tool.'],
-  ['headers', 'Headers', 'Such as {"Authorization": "Bearer {secrets.NAME}"}.'],
+  ['headers', 'Headers', 'Such as {"Authorization": "Bearer {secrets.NAME}"}. {connections.NAME} works too.'],
   ['config', 'Config', "For a built-in tool. It is merged with the tool's by key."],
 ] as const;
 

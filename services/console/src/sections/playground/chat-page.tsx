@@ -24,9 +24,9 @@ function FollowedConversation({ id }: { id: string }): ReactNode {
   const sender = useSender(id, history.connection);
   const navigate = useNavigate();
   const canRun = useCan('run');
-  const { agent, model } = history.data?.conversation ?? {};
-  const { setup = agent ? path`agent=${agent}` : model ? path`model=${model}` : '' } = (useLocation().state ??
-    {}) as Opening;
+  const { agent, model, user } = history.data?.conversation ?? {};
+  const partner = agent ? path`agent=${agent}` : model ? path`model=${model}` : '';
+  const { setup = user ? partner + path`&user=${user}` : partner } = (useLocation().state ?? {}) as Opening;
 
   const fork = useAction(
     (after_turn: string | undefined) =>

@@ -27,7 +27,8 @@ export function partnerOf(search: URLSearchParams, { agents, models }: Definitio
   };
 }
 
-export function searchOf({ kind, agent, model, tools }: Partner): URLSearchParams {
-  if (kind === 'agent') return new URLSearchParams({ agent });
-  return new URLSearchParams([['model', model], ...tools.map((tool) => ['tool', tool])]);
+export function searchOf({ kind, agent, model, tools }: Partner, user: string): URLSearchParams {
+  const chosen =
+    kind === 'agent' ? [['agent', agent]] : [['model', model], ...tools.map((tool) => ['tool', tool])];
+  return new URLSearchParams(user ? [...chosen, ['user', user]] : chosen);
 }

@@ -1,9 +1,10 @@
 import { Lock } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
 import type { Agent, Conversation, Model, Tool } from '#contracts';
 import { api, path, useAction, useAll, useCan } from '../../api';
 import { Button, Empty, ErrorNotice, Loaded, Page, type Pair, useDraft } from '../../kit';
+import { UserField } from '../users/user-field';
 import { ChatLayout, PanelSection } from './chat-layout';
 import { Composer } from './composer';
 import { Invitation } from './invitation';
@@ -49,14 +50,21 @@ function NewConversation({ definitions }: { definitions: Definitions }): ReactNo
   const partner = partnerOf(search, definitions);
   const { kind, agent, model, tools } = partner;
   const chosen = kind === 'agent' ? { agent } : { model, tools };
+  // The address follows a moment later, which is too late for a text that is being typed.
+  const [user, setUser] = useState(search.get('user') ?? '');
   const text = useDraft('playground.message', '');
   const variables = useDraft<Pair[]>('playground.variables', []);
 
   const open = useAction(
     async (input: string | undefined) => {
-      const body = { ...chosen, variables: variablesOf(variables.value), wait: false };
+      const body = {
+        ...chosen,
+        user: user || undefined,
+        variables: variablesOf(variables.value),
+        wait: false,
+      };
       const { id } = await api.post<Conversation>('/v1/conversations', body);
-      const state: Opening = { input, setup: searchOf(partner).toString() };
+      const state: Opening = { input, setup: searchOf(partner, user).toString() };
       await navigate(path`/playground/${id}`, { state });
       if (input) text.discard();
     },
@@ -84,7 +92,14 @@ function NewConversation({ definitions }: { definitions: Definitions }): ReactNo
         <PartnerFields
           partner={partner}
           definitions={definitions}
-          onChange={(change) => setSearch(searchOf({ ...partner, ...change }), { replace: true })}
+          onChange={(change) => setSearch(searchOf({ ...partner, ...change }, user), { replace: true })}
+        />
+        <UserField
+          value={user}
+          onChange={(typed) => {
+            setUser(typed);
+            setSearch(searchOf(partner, typed), { replace: true });
+          }}
         />
       </PanelSection>
       <PanelSection title="Variables">

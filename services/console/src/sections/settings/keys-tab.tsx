@@ -1,27 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import { type ApiKey, type Scope, SCOPES } from '#contracts';
+import { type ApiKey, SCOPES } from '#contracts';
 import { api, path, useAccount, useAction, usePages } from '../../api';
-import {
-  Badge,
-  Button,
-  type Column,
-  ConfirmDialog,
-  FormDialog,
-  FormText,
-  PagedTable,
-  RelativeTime,
-  useForm,
-} from '../../kit';
-import { ShownOnceDialog } from './shown-once-dialog';
-import { SwitchList } from './switch-list';
+import { Badge, Button, type Column, ConfirmDialog, PagedTable, RelativeTime } from '../../kit';
+import { CreateKeyDialog } from './create-key-dialog';
+import { KeyLimits } from './key-limits';
 import { TabHeader } from './tab-header';
-
-const SCOPE_HINTS: Record<Scope, string> = {
-  define: 'Change definitions, secrets and keys. Guard it as you guard the secrets.',
-  run: 'Start turns, calls and conversations.',
-  approve: 'Approve and reject calls.',
-  read: 'Read definitions, activity and usage.',
-};
 
 export function KeysTab(): ReactNode {
   const keys = usePages<ApiKey>('/v1/keys');
@@ -55,6 +38,7 @@ export function KeysTab(): ReactNode {
         </div>
       ),
     },
+    { header: 'Limited to', cell: (key) => <KeyLimits limits={key} /> },
     { header: 'Created', cell: ({ created_at }) => <RelativeTime time={created_at} /> },
     {
       header: 'Actions',
@@ -94,43 +78,5 @@ export function KeysTab(): ReactNode {
         </ConfirmDialog>
       )}
     </>
-  );
-}
-
-function CreateKeyDialog({ onClose }: { onClose: () => void }): ReactNode {
-  const own = useAccount().scopes;
-  const create = useAction(
-    (body: { name?: string; scopes: Scope[] }) => api.post<{ api_key: string }>('/v1/keys', body),
-    { refresh: ['/v1/keys'], inlineError: true },
-  );
-  const form = useForm<{ name: string; scopes: Scope[] }>({
-    initial: { name: '', scopes: own.filter((scope) => scope === 'run' || scope === 'read') },
-    required: { scopes: 'Choose at least one scope.' },
-    save: ({ name, scopes }) => create.mutateAsync({ name: name.trim() || undefined, scopes }),
-  });
-
-  if (create.data)
-    return (
-      <ShownOnceDialog
-        title="Your new key"
-        credentials={{ 'API key': create.data.api_key }}
-        onClose={onClose}
-      />
-    );
-  return (
-    <FormDialog form={form} title="Create a key" submitLabel="Create key" onClose={onClose}>
-      <FormText form={form} name="name" label="Name" optional placeholder="What will use it" />
-      <SwitchList
-        form={form}
-        name="scopes"
-        label="Scopes"
-        options={SCOPES.map((scope) => ({
-          value: scope,
-          label: scope,
-          description: own.includes(scope) ? SCOPE_HINTS[scope] : 'Your own key lacks this scope.',
-          disabled: !own.includes(scope),
-        }))}
-      />
-    </FormDialog>
   );
 }

@@ -2,9 +2,10 @@ import type { ReactNode } from 'react';
 import type { Plan, Tenant, TenantLimits } from '#contracts';
 import { api, path, useAction } from '../../api';
 import { FormDialog, FormSelect, FormText, useForm } from '../../kit';
-import { amountText, readAmount } from '../settings/amount-text';
+
+import { signInLink } from '../../session/sign-in-link';
 import { ShownOnceDialog } from '../settings/shown-once-dialog';
-import { formatLimit, LIMIT_FIELDS } from './limits';
+import { faultsOfLimits, LIMIT_API_NAMES, LimitFields, limitsIn, textsOfLimits } from './limit-fields';
 
 type Created = Tenant & { api_key: string; webhook_secret: string };
 type Texts = Record<'name' | 'plan' | 'stripe_customer_id' | keyof TenantLimits, string>;
@@ -35,11 +36,11 @@ export function TenantDialog({ saved, plans, onClose }: TenantDialogProps): Reac
       name: saved?.name ?? '',
       plan: saved?.plan ?? offered[0]?.name ?? '',
       stripe_customer_id: saved?.stripe_customer_id ?? '',
-      ...byLimit(({ name, kind }) => amountText(saved?.limits[name], kind)),
+      ...textsOfLimits(saved?.limits),
     },
     required: { name: 'Enter a name.' },
-    check: (texts) => byLimit(({ name, kind }) => readAmount(texts[name], kind).error),
-    apiNames: byLimit(({ name }) => `limits.${name}`),
+    check: faultsOfLimits,
+    apiNames: LIMIT_API_NAMES,
     save: (saved ? update : create).mutateAsync,
   });
   const planLimits = plans.find(({ name }) => name === form.values.plan)?.limits;
@@ -49,7 +50,7 @@ export function TenantDialog({ saved, plans, onClose }: TenantDialogProps): Reac
     const credentials = {
       'API key': api_key,
       'Webhook secret': webhook_secret,
-      'Sign-in link': `${location.origin}/#key=${encodeURIComponent(api_key)}`,
+      'Sign-in link': signInLink(api_key),
     };
     return (
       <ShownOnceDialog title={`${create.data.name} is ready`} credentials={credentials} onClose={onClose} />
@@ -72,18 +73,7 @@ export function TenantDialog({ saved, plans, onClose }: TenantDialogProps): Reac
           label: retired ? `${name} (retired)` : name,
         }))}
       />
-      <div className="columns">
-        {LIMIT_FIELDS.map(({ name, label, kind }) => (
-          <FormText
-            key={name}
-            form={form}
-            name={name}
-            label={label}
-            inputMode="decimal"
-            placeholder={formatLimit(planLimits?.[name], kind)}
-          />
-        ))}
-      </div>
+      <LimitFields form={form} inherited={planLimits} />
       <p className="field-hint">An empty limit follows the plan, and 0 allows nothing.</p>
       <FormText
         form={form}
@@ -101,12 +91,7 @@ function bodyOf(texts: Texts, saved?: Tenant): object {
   return {
     name: texts.name.trim(),
     plan: texts.plan === saved?.plan ? undefined : texts.plan,
-    limits: { ...saved?.limits, ...byLimit(({ name, kind }) => readAmount(texts[name], kind).value) },
+    limits: { ...saved?.limits, ...limitsIn(texts) },
     stripe_customer_id: texts.stripe_customer_id.trim() || (saved?.stripe_customer_id && 'none'),
   };
-}
-
-function byLimit<T>(valueOf: (field: (typeof LIMIT_FIELDS)[number]) => T): Record<keyof TenantLimits, T> {
-  const entries = LIMIT_FIELDS.map((field) => [field.name, valueOf(field)]);
-  return Object.fromEntries(entries) as Record<keyof TenantLimits, T>;
 }

@@ -1,10 +1,12 @@
-import { Pencil } from 'lucide-react';
+import { KeyRound, Pencil, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useParams } from 'react-router';
 import type { Plan, Tenant } from '#contracts';
 import { path, useAll, useGet } from '../../api';
-import { Badge, Button, CopyButton, Loaded, Page } from '../../kit';
+import { Badge, Button, CopyButton, Loaded, Menu, Page } from '../../kit';
 import { UsageReport } from '../usage/usage-report';
+import { DeleteTenantDialog } from './delete-tenant-dialog';
+import { IssueKeyDialog } from './issue-key-dialog';
 import { limitsOf } from './limits';
 import { TenantDialog } from './tenant-dialog';
 
@@ -12,12 +14,21 @@ export function TenantPage(): ReactNode {
   const root = path`/v1/tenants/${useParams().id!}`;
   const tenant = useGet<Tenant>(root);
   const plans = useAll<Plan>('/v1/plans');
-  const [isEditing, setEditing] = useState(false);
+  const [dialog, setDialog] = useState<'edit' | 'key' | 'delete'>();
+  const close = (): void => setDialog(undefined);
   const actions = tenant.data && (
     <>
       <span className="mono muted">{tenant.data.id}</span>
       <CopyButton text={tenant.data.id} label="Copy tenant id" />
-      <Button icon={Pencil} onClick={() => setEditing(true)}>
+      <Menu
+        label="More actions"
+        items={[
+          { label: 'Issue a new key', icon: KeyRound, onSelect: () => setDialog('key') },
+          'separator',
+          { label: 'Delete', icon: Trash2, danger: true, onSelect: () => setDialog('delete') },
+        ]}
+      />
+      <Button icon={Pencil} onClick={() => setDialog('edit')}>
         Edit plan and limits
       </Button>
     </>
@@ -35,7 +46,9 @@ export function TenantPage(): ReactNode {
             {(all) => (
               <>
                 <UsageReport root={root} since={saved.created_at} limits={limitsOf(saved, all)} />
-                {isEditing && <TenantDialog saved={saved} plans={all} onClose={() => setEditing(false)} />}
+                {dialog === 'edit' && <TenantDialog saved={saved} plans={all} onClose={close} />}
+                {dialog === 'key' && <IssueKeyDialog tenant={saved} onClose={close} />}
+                {dialog === 'delete' && <DeleteTenantDialog tenant={saved} onClose={close} />}
               </>
             )}
           </Loaded>

@@ -5,6 +5,7 @@ import type { JsonObject } from '#json';
 import { api, path, useAction, useCan, useGet } from '../../api';
 import { Button, formatDuration, JsonView, Notice, toast } from '../../kit';
 import { CallBadges, CallHistory } from '../activity/calls/call-outcome';
+import { ConnectPrompts } from '../activity/calls/connect-prompts';
 import { Captioned, ModelText, UserText } from './editor/previews';
 import { bodyOfVersion, jsonText } from './editor/tool-form';
 import type { Editor } from './editor/use-editor';
@@ -46,6 +47,7 @@ export function TestResult({ trial, editor }: { trial: Trial; editor: Editor }):
         {canRead && <Link to={path`/activity/calls/${call.id}`}>Open the call</Link>}
       </div>
       <CallHistory call={call} />
+      <ConnectPrompts calls={[call]} />
       {call.error && (
         <Notice tone={call.status === 'unknown' ? 'warning' : 'danger'}>{call.error.message}</Notice>
       )}

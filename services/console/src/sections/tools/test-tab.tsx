@@ -6,6 +6,7 @@ import { placeholdersIn } from '#placeholders';
 import { api, fieldError, useAction, useCan } from '../../api';
 import { Button, Card, Empty, ErrorNotice, Notice, Segmented, TextField } from '../../kit';
 import { JsonEditor } from '../../kit/json-editor';
+import { UserField } from '../users/user-field';
 import { jsonText, objectIn } from './editor/tool-form';
 import type { Editor } from './editor/use-editor';
 import { type Fault, refusalOf } from './forms/faults';
@@ -23,11 +24,12 @@ interface TestForm {
   /** Set while the arguments are written as JSON. */
   json?: string;
   variables: Record<string, string>;
+  user: string;
   /** Left out, the tool's own. */
   mode?: Mode;
 }
 
-export const EMPTY_TEST: TestForm = { entries: {}, variables: {} };
+export const EMPTY_TEST: TestForm = { entries: {}, variables: {}, user: '' };
 
 interface TestTabProps {
   tool: Tool;
@@ -50,7 +52,13 @@ export function TestTab({ tool, editor, form, onChange }: TestTabProps): ReactNo
         json === undefined ? valuesOf(fields, entries, faults) : objectIn(json, 'arguments', faults);
       if (faults.length > 0) throw refusalOf(faults);
       const variables = objectOf(Object.entries(typedVariables).filter(([, value]) => value !== ''));
-      const call = await api.post<Call>('/v1/calls', { tool: tool.name, arguments: given, variables, mode });
+      const call = await api.post<Call>('/v1/calls', {
+        tool: tool.name,
+        arguments: given,
+        variables,
+        user: form.user || undefined,
+        mode,
+      });
       return { tool, call, variables };
     },
     { refresh: ['/v1/calls'], inlineError: true },
@@ -113,6 +121,11 @@ export function TestTab({ tool, editor, form, onChange }: TestTabProps): ReactNo
                 onChange={(value) => patch({ variables: { ...typedVariables, [name]: value } })}
               />
             ))}
+            <UserField
+              value={form.user}
+              error={fieldError(running.error, 'user')}
+              onChange={(user) => patch({ user })}
+            />
             <ErrorNotice error={running.error} />
             <div className="row between">
               <Segmented<Mode>

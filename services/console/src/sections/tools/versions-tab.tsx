@@ -3,7 +3,16 @@ import { type ReactNode, useState } from 'react';
 import { etagOf, REDACTED, type Tool } from '#contracts';
 import { api, path, useAction, useCan, usePages } from '../../api';
 import { Differences } from '../../definitions/differences';
-import { Button, Card, ConfirmDialog, JsonView, Loaded, RelativeTime, Segmented } from '../../kit';
+import {
+  AuthorName,
+  Button,
+  Card,
+  ConfirmDialog,
+  JsonView,
+  Loaded,
+  RelativeTime,
+  Segmented,
+} from '../../kit';
 import { bodyOfVersion, jsonText } from './editor/tool-form';
 import { TOOL_PATHS } from './links';
 import styles from './tools.module.css';
@@ -93,7 +102,17 @@ function Version(props: VersionsProps & { chosen: Tool; previous?: Tool }): Reac
     </>
   );
   return (
-    <Card title={`Version ${chosen.version}${isCurrent ? ' (current)' : ''}`} actions={actions}>
+    <Card
+      title={`Version ${chosen.version}${isCurrent ? ' (current)' : ''}`}
+      description={
+        chosen.created_by && (
+          <>
+            Saved by <AuthorName author={chosen.created_by} />
+          </>
+        )
+      }
+      actions={actions}
+    >
       <Segmented label="View" options={views} value={view} onChange={setView} />
       {base ? (
         <Differences before={bodyOfVersion(base)} after={body} />

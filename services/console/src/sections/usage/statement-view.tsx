@@ -1,9 +1,6 @@
-import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Statement } from '#contracts';
-import { useAction } from '../../api';
-import { connected, open } from '../../api/client';
-import { Button, Card, type Column, Empty, Stat, Table } from '../../kit';
+import { Card, type Column, Empty, Stat, Table } from '../../kit';
 import { formatExactCount, formatExactMoney } from './exact-amounts';
 import { formatDay } from './months';
 
@@ -64,34 +61,5 @@ export function StatementView({ statement, isOpen }: { statement: Statement; isO
         />
       </Card>
     </>
-  );
-}
-
-interface DownloadProps {
-  label: string;
-  path: string;
-  fileName: string;
-}
-
-/** A plain link could not carry the key. The file holds the reply's own bytes. */
-export function DownloadButton({ label, path, fileName }: DownloadProps): ReactNode {
-  const download = useAction(
-    async () => {
-      const response = await open('GET', path, undefined, {});
-      const href = URL.createObjectURL(await connected(response.blob()));
-      Object.assign(document.createElement('a'), { href, download: fileName }).click();
-      URL.revokeObjectURL(href);
-    },
-    { refresh: [] },
-  );
-  return (
-    <Button
-      icon={Download}
-      busy={download.isPending}
-      aria-label={`Download ${label}`}
-      onClick={() => download.mutate()}
-    >
-      {label}
-    </Button>
   );
 }

@@ -3,12 +3,12 @@ import type { ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
 import type { Statement, TenantLimits, UsageGroup } from '#contracts';
 import { useAll, useGet } from '../../api';
-import { Empty, Loaded, Meter, Notice, Segmented, SelectField, Stat } from '../../kit';
+import { DownloadButton, Empty, Loaded, Meter, Notice, Segmented, SelectField, Stat } from '../../kit';
 import { DayCharts } from './day-charts';
 import { amountOf, type Measure, MEASURES } from './measures';
 import { formatMonth, monthsSince } from './months';
 import { Ranking } from './ranking';
-import { DownloadButton, StatementView } from './statement-view';
+import { StatementView } from './statement-view';
 
 const REFRESH_MS = 30_000;
 const VIEWS = [

@@ -5,6 +5,7 @@ import { ownValue } from '#json';
 import { path } from '../../api';
 import { JsonView, Notice, StatusBadge } from '../../kit';
 import { CallActions } from '../activity/calls/call-actions';
+import { ConnectPrompts } from '../activity/calls/connect-prompts';
 
 /** What one node has done in a run. */
 export function NodeOutcome({ run, id }: { run: WorkflowRun; id: string }): ReactNode {
@@ -18,6 +19,7 @@ export function NodeOutcome({ run, id }: { run: WorkflowRun; id: string }): Reac
         <StatusBadge status={progress.status} />
         {call && <Link to={path`/activity/calls/${call.id}`}>Open the call</Link>}
       </div>
+      {call && <ConnectPrompts calls={[call]} />}
       {failure && <Notice tone="danger">{failure.message}</Notice>}
       {progress.status === 'skipped' && (
         <p className="muted">Its condition was not met, or a node before it did not run.</p>

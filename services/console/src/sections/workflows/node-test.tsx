@@ -5,6 +5,7 @@ import { mergeObjects, objectOf } from '#json';
 import { nodeIdsIn } from '#placeholders';
 import { api, path, useAction, useCan } from '../../api';
 import { Button, ErrorNotice, Notice } from '../../kit';
+import { UserField } from '../users/user-field';
 import { askedFor, GivenFields, onlyAsked, untyped } from './given-fields';
 import { NodeOutcome } from './node-outcome';
 import { sampleOf } from './sources';
@@ -27,6 +28,7 @@ export function NodeTest({ node, ...props }: WorkflowProps & { node: WorkflowNod
       await editing.save();
       return api.post<WorkflowRun>(path`/v1/workflows/${editing.name}/nodes/${node.id}/test`, {
         ...onlyAsked(given, asked),
+        user: trials.user || undefined,
         wait,
       });
     },
@@ -46,6 +48,7 @@ export function NodeTest({ node, ...props }: WorkflowProps & { node: WorkflowNod
         This really runs the node, and no other. Its output can then be mapped field by field.
       </p>
       <GivenFields asked={asked} given={given} error={test.error} onChange={trials.give} />
+      <UserField value={trials.user} onChange={trials.setUser} />
       <div>
         <Button
           variant="primary"

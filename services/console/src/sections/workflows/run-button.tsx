@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { WorkflowRun } from '#contracts';
 import { api, useAction, useCan } from '../../api';
 import { Button, CancelOrSubmit, Dialog, ErrorNotice } from '../../kit';
+import { UserField } from '../users/user-field';
 import { askedFor, GivenFields, onlyAsked } from './given-fields';
 import { templatesOf } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
@@ -19,6 +20,7 @@ export function RunButton({ onStarted, ...props }: WorkflowProps & { onStarted: 
       return api.post<WorkflowRun>('/v1/workflow-runs', {
         workflow: editing.name,
         ...onlyAsked(trials.given, asked),
+        user: trials.user || undefined,
         wait,
       });
     },
@@ -58,6 +60,7 @@ export function RunButton({ onStarted, ...props }: WorkflowProps & { onStarted: 
         onSubmit={() => start.mutate()}
       >
         <GivenFields asked={asked} given={trials.given} error={start.error} onChange={trials.give} />
+        <UserField value={trials.user} onChange={trials.setUser} />
         <ErrorNotice error={start.error} />
       </Dialog>
     </>

@@ -11,6 +11,8 @@ import {
   StatusBadge,
   TraceLink,
 } from '../../kit';
+import { ConnectPrompts } from '../activity/calls/connect-prompts';
+import { UserLink } from '../users/user-link';
 import styles from './workflows.module.css';
 
 export function RunDetails({
@@ -40,8 +42,10 @@ export function RunDetails({
       {run.error && (
         <Notice tone={run.status === 'failed' ? 'danger' : 'warning'}>{run.error.message}</Notice>
       )}
+      {!run.finished_at && <ConnectPrompts calls={run.calls} />}
       <Facts
         facts={{
+          User: run.user && <UserLink id={run.user} />,
           Started: <RelativeTime time={run.created_at} />,
           Took: run.finished_at && formatDuration(Date.parse(run.finished_at) - Date.parse(run.created_at)),
           Version: run.workflow_version,

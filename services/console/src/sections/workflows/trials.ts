@@ -1,12 +1,12 @@
 import { useState } from 'react';
 import { useSearchParams } from 'react-router';
-import type { Call, NodeProgress, WorkflowRun } from '#contracts';
+import { awaitsPerson, type Call, type NodeProgress, type WorkflowRun } from '#contracts';
 import { type Json, type JsonObject, ownValue } from '#json';
 import { path, useAll, useCan, useGet } from '../../api';
 
 const WATCH_MS = 400;
 const CALLS_WATCH_MS = 1000;
-const APPROVAL_WATCH_MS = 2000;
+const PERSON_WATCH_MS = 2000;
 
 /** What a run or a test is given. `nodes` has the outputs that a test assumes. */
 export interface Given {
@@ -23,6 +23,9 @@ export interface Watched {
 export interface Trials {
   given: Given;
   give(more: Given): void;
+  /** For whom a run or a test is made. Empty for nobody. */
+  user: string;
+  setUser: (user: string) => void;
   /** The run of the whole workflow that the canvas shows. Its id is in the address. */
   watched: Watched;
   watch(run: WorkflowRun | undefined): void;
@@ -42,7 +45,7 @@ function useStartedCalls(run: WorkflowRun | undefined): WorkflowRun | undefined 
     refetchInterval: CALLS_WATCH_MS,
   });
   const started = new Set(
-    calls.flatMap(({ id, status }) => (status === 'queued' || status === 'awaiting_approval' ? [] : [id])),
+    calls.flatMap(({ id, status }) => (status === 'queued' || awaitsPerson(status) ? [] : [id])),
   );
   const shown = (node: NodeProgress): NodeProgress =>
     isQueued(node) && started.has(node.call_id ?? '') ? { ...node, status: 'running' } : node;
@@ -61,7 +64,7 @@ export function useWatched(id: string | undefined, known: WorkflowRun | undefine
   const { data, error } = useGet<WorkflowRun>(isRead ? path`/v1/workflow-runs/${id}` : undefined, {
     refetchInterval: ({ state }) => {
       if (state.data?.finished_at || (state.error && !state.data)) return false;
-      return state.error || state.data?.status === 'awaiting_approval' ? APPROVAL_WATCH_MS : WATCH_MS;
+      return state.error || (state.data && awaitsPerson(state.data.status)) ? PERSON_WATCH_MS : WATCH_MS;
     },
   });
   return { run: useStartedCalls(data ?? first), error };
@@ -69,6 +72,7 @@ export function useWatched(id: string | undefined, known: WorkflowRun | undefine
 
 export function useTrials(): Trials {
   const [given, setGiven] = useState<Given>({});
+  const [user, setUser] = useState('');
   const [tests, setTests] = useState<ReadonlyMap<string, WorkflowRun>>(new Map());
   const [known, setKnown] = useState<WorkflowRun>();
   const [search, setSearch] = useSearchParams();
@@ -76,6 +80,8 @@ export function useTrials(): Trials {
   return {
     given,
     give: (more) => setGiven((before) => ({ ...before, ...more })),
+    user,
+    setUser,
     watched,
     watch(run) {
       setKnown(run);

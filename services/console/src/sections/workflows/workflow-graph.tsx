@@ -20,6 +20,7 @@ const BORDERS: Partial<Record<NodeProgress['status'], Tone>> = {
   failed: 'danger',
   unknown: 'warning',
   awaiting_approval: 'warning',
+  awaiting_connection: 'warning',
 };
 
 export function kindOf(node: WorkflowNode): 'tool' | 'model' | 'agent' {

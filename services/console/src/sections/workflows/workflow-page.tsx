@@ -4,7 +4,7 @@ import { useCan, useGet } from '../../api';
 import { useEditing } from '../../definitions/editing';
 import { EditorPage } from '../../definitions/editor-page';
 import { EditorRoute } from '../../definitions/editor-route';
-import { type Library, named } from '../../definitions/library';
+import { type Library, named, useLibrary } from '../../definitions/library';
 import { Canvas } from '../../graph/canvas';
 import { type Link, type Point, useLayout } from '../../graph/layout';
 import { linkId } from '../../graph/shapes';
@@ -20,7 +20,7 @@ import { linksOfWorkflow, nodesOfWorkflow } from './workflow-graph';
 
 export function WorkflowPage(): ReactNode {
   return (
-    <EditorRoute kind="workflow">
+    <EditorRoute kind="workflow" library={useLibrary()}>
       {(name, library) => <WorkflowEditor name={name} library={library} />}
     </EditorRoute>
   );

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Call } from '#contracts';
 import { path } from '../../../api';
-import { Badge, Notice, RelativeTime, StatusBadge } from '../../../kit';
+import { AuthorName, Badge, Notice, RelativeTime, StatusBadge } from '../../../kit';
 
 /** The status, and what it would not tell by itself. */
 export function CallBadges({ call, status = call.status }: { call: Call; status?: string }): ReactNode {
@@ -16,9 +16,9 @@ export function CallBadges({ call, status = call.status }: { call: Call; status?
   );
 }
 
-/** Says that a call repeats another, what was repaired in it, and how a person has resolved it. */
+/** Says that a call repeats another, what was repaired in it, and how a person has decided or resolved it. */
 export function CallHistory({
-  call: { repeat_of, repairs, resolution, took_effect },
+  call: { repeat_of, repairs, decision, resolution, took_effect },
 }: {
   call: Call;
 }): ReactNode {
@@ -39,6 +39,19 @@ export function CallHistory({
               {repair.message}
             </p>
           ))}
+        </Notice>
+      )}
+      {decision && (
+        <Notice>
+          {decision.approved ? 'Approved' : 'Rejected'} <RelativeTime time={decision.at} /> by{' '}
+          <AuthorName author={decision} />
+          {decision.reason ? (
+            <>
+              : <q>{decision.reason}</q>
+            </>
+          ) : (
+            '.'
+          )}
         </Notice>
       )}
       {took_effect && !resolution && (

@@ -3,6 +3,7 @@ import { Link } from 'react-router';
 import type { Conversation } from '#contracts';
 import { path } from '../../../api';
 import { Badge, Facts, RelativeTime, sentenceOf } from '../../../kit';
+import { UserLink } from '../../users/user-link';
 import { shortId } from '../calls/summaries';
 
 interface FactsProps {
@@ -12,10 +13,11 @@ interface FactsProps {
 }
 
 export function ConversationFacts({ conversation, section }: FactsProps): ReactNode {
-  const { agent, model, state, status, phone, transfer, forked_from, created_at } = conversation;
+  const { user, agent, model, state, status, phone, transfer, forked_from, created_at } = conversation;
   const facts = {
     Agent: agent ? <Link to={path`/agents/${agent}`}>{agent}</Link> : undefined,
     Model: model ?? undefined,
+    User: user && <UserLink id={user} />,
     State: state ? <Badge tone="accent">{state}</Badge> : undefined,
     Status: sentenceOf(status),
     From: phone?.from,

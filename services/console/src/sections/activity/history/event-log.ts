@@ -43,6 +43,7 @@ export function withEvent(before: EventLog, event: { id?: number; name: string; 
       return withText(log, () => (data as { output?: string }).output ?? '');
     case 'call.started':
     case 'call.awaiting_approval':
+    case 'call.awaiting_connection':
     case 'call.finished':
       return withCall(log, data as Call);
     case 'speech':

@@ -1,4 +1,11 @@
-import { type Call, handoffToolName, type Message, transitionToolName, type Turn } from '#contracts';
+import {
+  awaitsPerson,
+  type Call,
+  handoffToolName,
+  type Message,
+  transitionToolName,
+  type Turn,
+} from '#contracts';
 import type { EventLog, Happening, TurnLog } from './event-log';
 
 type Content =
@@ -42,7 +49,7 @@ export function exchangesOf(log: EventLog, messages: readonly Message[]): Exchan
     const contents = contentsOfTurn(turnLog, own, log.calls).flatMap((content) =>
       content.kind === 'text' ? withResultsApart(content.text, results) : [content],
     );
-    const isWaiting = turnLog.turn.status === 'running' && waitsForApproval(contents);
+    const isWaiting = turnLog.turn.status === 'running' && waitsForPerson(contents);
     const shown = isWaiting ? { ...turn, status: 'waiting' as const } : turn;
     exchanges.push({ key: turn.id, turn: shown, number: index + 1, steps: keyed(contents) });
   });
@@ -133,8 +140,8 @@ function withResultsApart(text: string, results: Call[]): Content[] {
   return text.trim() ? [{ kind: 'text', text }] : [];
 }
 
-function waitsForApproval(contents: Content[]): boolean {
-  return contents.some((content) => content.kind === 'call' && content.call.status === 'awaiting_approval');
+function waitsForPerson(contents: Content[]): boolean {
+  return contents.some((content) => content.kind === 'call' && awaitsPerson(content.call.status));
 }
 
 /** A step keeps its key, and so whether it is open, when others turn up before it. */

@@ -3,6 +3,7 @@ import type { Conversation, Message } from '#contracts';
 import { type Connection, path, useAll, useConversationEvents, useGet } from '../../../api';
 import { CONNECTION_LOST, EMPTY_LOG, withEvent } from './event-log';
 import { type Exchange, exchangesOf } from './exchanges';
+import { useCurrentCalls } from './use-current-calls';
 
 /** Events come in bursts, so refetches are debounced. */
 const SETTLE_MS = 80;
@@ -39,7 +40,11 @@ export function useHistory(id: string): History {
   const [hasCaughtUp, setCaughtUp] = useState(false);
   if (!hasCaughtUp && conversation.data && log.lastId >= conversation.data.last_event_id) setCaughtUp(true);
 
-  const exchanges = useMemo(() => messages.data && exchangesOf(log, messages.data), [log, messages.data]);
+  const current = useCurrentCalls(log, hasCaughtUp);
+  const exchanges = useMemo(
+    () => messages.data && exchangesOf(current, messages.data),
+    [current, messages.data],
+  );
   return {
     data:
       hasCaughtUp && conversation.data && exchanges

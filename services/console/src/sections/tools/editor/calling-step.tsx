@@ -6,6 +6,7 @@ import { Card, type Option, RadioCards, Segmented, SelectField, TextField } from
 import { Disclosure } from '../disclosure';
 import { TARGET_LABELS } from '../labels';
 import styles from '../tools.module.css';
+import { useCredentials } from '../use-credentials';
 import { JsonField } from './json-field';
 import { OnceSetting } from './once-setting';
 import { SampleField } from './sample-field';
@@ -103,6 +104,7 @@ export function CallingStep({ editor }: { editor: Editor }): ReactNode {
 function Endpoint({ editor, source }: { editor: Editor; source: Source }): ReactNode {
   const { endpoint } = editor.form;
   const guide = GUIDES[source];
+  const credentials = useCredentials().options;
   const hasMethod = source === 'webhook' || source === 'n8n';
   const bound = (key: string): Pick<ComponentProps<typeof TextField>, 'value' | 'error' | 'onChange'> => ({
     value: textOf(endpoint[key] ?? ''),
@@ -117,7 +119,7 @@ function Endpoint({ editor, source }: { editor: Editor; source: Source }): React
   const storage = (key: string): string =>
     endpoint[key] === REDACTED
       ? 'A value is stored. Replace this text to change it.'
-      : 'Once saved, it is encrypted and never shown again. {secrets.NAME} works too.';
+      : 'Once saved, it is encrypted and never shown again. {secrets.NAME} and {connections.NAME} work too.';
 
   return (
     <>
@@ -147,6 +149,14 @@ function Endpoint({ editor, source }: { editor: Editor; source: Source }): React
         {...bound('api_key')}
         {...masked('api_key')}
       />
+      {credentials.length > 0 && (
+        <SelectField
+          label="Or use a secret or connection"
+          options={[{ value: '', label: 'None' }, ...credentials]}
+          value={credentials.find(({ value }) => value === endpoint.api_key)?.value ?? ''}
+          onChange={bound('api_key').onChange}
+        />
+      )}
       {hasMethod && (source === 'n8n' || 'basic_auth' in endpoint) && (
         <TextField
           label="Basic auth"

@@ -28,7 +28,9 @@ export function InputSettings({ editor }: { editor: Editor }): ReactNode {
           label={`Default of ${name}`}
           hideLabel
           mono
-          placeholder={isHidden ? 'A value, {vars.name} or {secrets.NAME}' : 'A value or {vars.name}'}
+          placeholder={
+            isHidden ? 'A value, {vars.name}, {secrets.NAME} or {connections.NAME}' : 'A value or {vars.name}'
+          }
           value={input.defaultText ?? (input.default === undefined ? '' : textOf(input.default))}
           error={editor.errorAt(`inputs.${name}.default`) ?? editor.errorAt(`inputs.${name}`)}
           onChange={(defaultText) => change({ ...input, defaultText })}

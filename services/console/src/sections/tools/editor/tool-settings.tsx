@@ -27,7 +27,7 @@ export function ToolSettings({ editor }: { editor: Editor }): ReactNode {
           <KeyValueEditor
             label="Headers"
             noun="header"
-            hint="A value may hold {input.name}, {vars.name} or {secrets.NAME}. The model sees no header."
+            hint="A value may hold {input.name}, {vars.name}, {secrets.NAME} or {connections.NAME}. The model sees no header."
             pairs={form.headers}
             errorOf={(name) => errorAt(`target.headers.${name}`)}
             onChange={(headers) => patch({ headers })}

@@ -76,7 +76,7 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
     key: 'headers' | 'document_headers' | 'security',
   ): Omit<ComponentProps<typeof KeyValueEditor>, 'label' | 'noun'> => ({
     pairs: form[key],
-    valuePlaceholder: '{secrets.NAME}',
+    valuePlaceholder: key === 'document_headers' ? '{secrets.NAME}' : '{secrets.NAME} or {connections.NAME}',
     errorOf: (name) => fieldError(error, `${key}.${name}`),
     onChange: (next) => patch({ [key]: next }),
   });
@@ -187,7 +187,7 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
                   <KeyValueEditor
                     label="Credentials by security scheme"
                     noun="scheme"
-                    hint="An empty value meets the scheme and sends nothing."
+                    hint="For an OAuth scheme, give {connections.NAME}. An empty value meets the scheme and sends nothing."
                     {...pairs('security')}
                   />
                   <KeyValueEditor

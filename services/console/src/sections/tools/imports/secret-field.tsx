@@ -1,32 +1,28 @@
 import { type ReactNode, useState } from 'react';
-import type { Secret } from '#contracts';
-import { useAll } from '../../../api';
+
 import { SelectField } from '../../../kit';
 import { SecretDialog } from '../../settings/secret-dialog';
+import { useCredentials } from '../use-credentials';
 
 const NEW = 'new';
 
 interface SecretFieldProps {
-  /** Empty, or `{secrets.NAME}`. */
+  /** Empty, `{secrets.NAME}` or `{connections.NAME}`. */
   value: string;
   error?: string;
   onChange: (value: string) => void;
 }
 
 export function SecretField({ value, error, onChange }: SecretFieldProps): ReactNode {
-  const { data: secrets = [] } = useAll<Secret>('/v1/secrets');
+  const { secrets, options: credentials } = useCredentials();
   const [isAdding, setAdding] = useState(false);
-  const options = [
-    { value: '', label: 'None' },
-    ...secrets.map(({ name }) => ({ value: `{secrets.${name}}`, label: name })),
-    { value: NEW, label: 'New secret…' },
-  ];
+  const options = [{ value: '', label: 'None' }, ...credentials, { value: NEW, label: 'New secret…' }];
   return (
     <>
       <SelectField
         label="API key"
         optional
-        hint="A secret, sent with every call."
+        hint="A secret, or the connection of the call's user. It is sent with every call."
         options={options}
         value={value}
         error={error}

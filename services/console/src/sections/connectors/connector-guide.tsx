@@ -1,0 +1,48 @@
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { Connector } from '#contracts';
+import { Card, CodeBlock } from '../../kit';
+import { type ConnectorBody, isPerUser, placeholderOf } from './services';
+
+interface GuideProps {
+  name: string;
+  body: ConnectorBody;
+  saved: Connector | undefined;
+}
+
+/** What to do with a connector, at the service and in a tool. */
+export function ConnectorGuide({ name, body, saved }: GuideProps): ReactNode {
+  return (
+    <div className="stack">
+      {body.type === 'oauth2' && isPerUser(body) && (
+        <Card
+          title="Register with the service"
+          description="Give it this as your app's redirect URI, or callback URL."
+        >
+          {saved?.redirect_uri ? (
+            <CodeBlock label="Redirect URI" text={saved.redirect_uri} />
+          ) : (
+            <p className="muted">It shows here once you save.</p>
+          )}
+        </Card>
+      )}
+      <Card
+        title="Use it in a tool"
+        description="Put this where a secret would go: in the API key, or in a header."
+      >
+        <CodeBlock label="Placeholder" text={placeholderOf(name)} />
+        {isPerUser(body) ? (
+          <p className="muted">
+            It is the token of the call's user, and no model sees it. A call waits until its user has
+            connected. To try it, test the tool as a user, or make a link on{' '}
+            <Link to="/users">a user's page</Link>.
+          </p>
+        ) : (
+          <p className="muted">
+            It is your app's own token, which Toolbus fetches and renews. No model sees it.
+          </p>
+        )}
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,29 @@
+import type { ReactNode } from 'react';
+import { useAccount } from '../../api';
+import { TextField } from '../../kit';
+
+interface UserFieldProps {
+  value: string;
+  error?: string;
+  onChange: (user: string) => void;
+}
+
+/** For whom work is started. */
+export function UserField({ value, ...field }: UserFieldProps): ReactNode {
+  const { user: fixed } = useAccount();
+  return (
+    <TextField
+      label="As this user"
+      mono
+      optional={fixed === undefined}
+      readOnly={fixed !== undefined}
+      hint={
+        fixed === undefined
+          ? 'Your own id for an end user. Their connections and limits apply.'
+          : 'Your key always acts for this user.'
+      }
+      value={fixed ?? value}
+      {...field}
+    />
+  );
+}
