@@ -35,21 +35,6 @@ async function say({ page }: Visit, text: string) {
   await press(page, 'Send');
 }
 
-/** Also at a phone's width, where nothing may reach past the screen. */
-async function inspect(visit: Visit, name: string) {
-  const { page } = visit;
-  await visit.inspect(name);
-  const laptop = page.viewportSize()!;
-  await page.setViewportSize({ width: 390, height: 1400 });
-  await visit.screenshot(`${name}-phone`);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(390);
-  // What the header or its title cuts off does not widen the document.
-  const overflows = (parts) => parts.map((part) => part.scrollWidth - part.clientWidth);
-  const header = page.locator('.page-header, .page-header h1');
-  expect([name, await header.evaluateAll(overflows)]).toEqual([name, [0, 0]]);
-  await page.setViewportSize(laptop);
-}
-
 test('a model gets headers, fallbacks, patience, repair and cached prices, and keeps them through an edit', async () => {
   const tenant = await app.toolbus.tenant();
   const main = await modelWith(() => ({ error: { status: 503, message: 'Overloaded' } }));
@@ -84,7 +69,7 @@ test('a model gets headers, fallbacks, patience, repair and cached prices, and k
   }
   await page.getByLabel('Patience').fill('0');
   await page.getByRole('switch', { name: 'Repair slips in its calls' }).click();
-  await inspect(visit, 'model-form');
+  await visit.inspectWithPhone('model-form');
   await submit(page, 'Save model');
   const settings = {
     headers: { 'x-team': '{secrets.TEAM}', 'api-key': '[redacted]' },
@@ -101,7 +86,7 @@ test('a model gets headers, fallbacks, patience, repair and cached prices, and k
     .getByRole('row', { name: /^spare/ })
     .getByText('Used by main')
     .waitFor();
-  await inspect(visit, 'model-list');
+  await visit.inspectWithPhone('model-list');
 
   await edit();
   await press(page, 'Remove fallback 1. spare');
@@ -132,7 +117,7 @@ test('a tool’s example is checked as it is typed, and previewed without a hidd
     .filter({ hasText: 'Pay twelve' });
   expect(await preview.innerText()).not.toContain('harbour');
   await example.scrollIntoViewIfNeeded();
-  await inspect(visit, 'tool-examples');
+  await visit.inspectWithPhone('tool-examples');
   await save(page, 2);
   expect((await tenant.get('/v1/tools/pay')).examples).toEqual([
     { input: 'Pay twelve', arguments: { total: 12, shop: 'harbour' } },
@@ -169,12 +154,12 @@ test('an agent and a workflow’s node get an answer schema, whose fields can th
   await setSchema(SCHEMA);
   await save(page, 2);
   expect(await tenant.get('/v1/agents/clerk')).toMatchObject({ output_schema: SCHEMA, max_repeats: 2 });
-  await inspect(visit, 'agent-answer-schema');
+  await visit.inspectWithPhone('agent-answer-schema');
 
   await page.goto('/workflows/bill');
   await nodeOn(page, 'sum').click();
   await setSchema(SCHEMA);
-  await inspect(visit, 'node-answer-schema');
+  await visit.inspectWithPhone('node-answer-schema');
   await nodeOn(page, 'pay').click();
   await press(page, 'Map total');
   await press(page, 'nodes.sum.total');
@@ -202,7 +187,7 @@ test('the playground and Activity show a fallback, a repair and the answer as da
     await page.getByRole('group', { name: 'The answer as data' }).getByText('12').waitFor();
     await page.getByRole('button', { name: /pay.*Repaired/ }).click();
     await visit.sees('total: A string was read as a number.');
-    await inspect(visit, name);
+    await visit.inspectWithPhone(name);
   };
   await say(visit, 'Pay twelve');
   await showsAll('playground-fallback');

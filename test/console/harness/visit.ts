@@ -4,6 +4,7 @@ import type { Browser, Page } from 'playwright-core';
 import { PROJECT_ROOT, until } from '#testing';
 
 const LAPTOP = { width: 1366, height: 768 };
+const PHONE = { width: 390, height: 1400 };
 const TIMEOUT_MS = 60_000;
 const SCREENSHOTS = join(PROJECT_ROOT, '.cache/console');
 const AXE = readFileSync(require.resolve('axe-core/axe.min.js'), 'utf8');
@@ -93,6 +94,22 @@ export class Visit {
       findings[colorScheme] = await this.page.evaluate(RUN_AXE);
     }
     expect(findings).toEqual({ dark: [], light: [] });
+  }
+
+  /** Also at a phone's width, where nothing may reach past the screen. */
+  async inspectWithPhone(name: string): Promise<void> {
+    const { page } = this;
+    await this.inspect(name);
+    await page.setViewportSize(PHONE);
+    await this.screenshot(`${name}-phone`);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(PHONE.width);
+    // What the header or its title cuts off does not widen the document.
+    const header = page.locator('.page-header, .page-header h1');
+    const overflows = await header.evaluateAll((parts) =>
+      parts.map((part) => part.scrollWidth - part.clientWidth),
+    );
+    expect([name, overflows]).toEqual([name, [0, 0]]);
+    await page.setViewportSize(LAPTOP);
   }
 
   async screenshot(name: string): Promise<void> {

@@ -98,7 +98,8 @@ export async function open(
   const headers = {
     authorization: `Bearer ${key}`,
     ...(body !== undefined && { 'content-type': 'application/json' }),
-    ...(actor && { 'toolbus-actor': headerValueOf(actor) }),
+    // `fetch` takes only Latin-1 in a header, so the gateway also reads this form, from RFC 8187.
+    ...(actor && { 'toolbus-actor': `UTF-8''${encodeURIComponent(actor)}` }),
     ...(idempotencyKey && { 'idempotency-key': idempotencyKey }),
     ...(ifMatch && { 'if-match': ifMatch }),
     ...(ifNoneMatch && { 'if-none-match': ifNoneMatch }),
@@ -124,11 +125,6 @@ export async function connected<T>(transfer: Promise<T>, signal?: AbortSignal): 
     signal?.throwIfAborted();
     throw new ToolbusError('no_connection', 'Toolbus does not answer. Check that it is running.', { cause });
   }
-}
-
-/** `fetch` sends each character of a header as one byte, and the gateway reads those as UTF-8. */
-function headerValueOf(text: string): string {
-  return String.fromCharCode(...new TextEncoder().encode(text));
 }
 
 function searchOf(query: Query): string {

@@ -1,5 +1,5 @@
 export { ToolbusError } from '#sdk/errors';
-export { useAccount, useCan } from '../session/session';
+export { useAccount, useCan, useReach } from '../session/session';
 export { api, path } from './client';
 export { type Connection, useConversationEvents } from './events';
 export { fieldError, hasCode, messageOf, withLabels } from './problems';

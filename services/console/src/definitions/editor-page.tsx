@@ -27,6 +27,8 @@ import { VersionsDialog } from './versions-dialog';
 interface EditorPageProps<Body> {
   editing: Editing<Body>;
   actions?: ReactNode;
+  /** What else is lost with it. */
+  deletionWarning?: string;
   children: ReactNode;
 }
 
@@ -34,6 +36,7 @@ interface EditorPageProps<Body> {
 export function EditorPage<Body extends object>({
   editing,
   actions,
+  deletionWarning,
   children,
 }: EditorPageProps<Body>): ReactNode {
   const { kind, name, version, draft, hasChanges, removal } = editing;
@@ -128,7 +131,7 @@ export function EditorPage<Body extends object>({
         onOpenChange={close}
         onConfirm={destroy}
       >
-        Nothing can use this {kind} afterwards.
+        Nothing can use this {kind} afterwards. {deletionWarning}
       </ConfirmDialog>
     </Page>
   );

@@ -1,6 +1,7 @@
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { Agent, Model, Tool, Workflow } from '#contracts';
 import type { JsonObject } from '#json';
-import { useAll } from '../api';
+import { useAll, useReach } from '../api';
 
 /** All that a definition can name. */
 export interface Library {
@@ -10,11 +11,22 @@ export interface Library {
   workflows: Workflow[];
 }
 
+const NONE: never[] = [];
+
+/** A list that is empty for a key whose limits close it. */
+function useAllIfOpen<T>(path: string, isOpen: boolean): UseQueryResult<T[]> {
+  return useAll<T>(path, isOpen ? {} : { enabled: false, placeholderData: NONE });
+}
+
+export function useModels(): UseQueryResult<Model[]> {
+  return useAllIfOpen('/v1/models', useReach().wholeTenant);
+}
+
 export function useLibrary(): { data: Library | undefined; error: unknown; refetch: () => unknown } {
   const tools = useAll<Tool>('/v1/tools');
-  const models = useAll<Model>('/v1/models');
+  const models = useModels();
   const agents = useAll<Agent>('/v1/agents');
-  const workflows = useAll<Workflow>('/v1/workflows');
+  const workflows = useAllIfOpen<Workflow>('/v1/workflows', useReach().workflows);
   const lists = [tools, models, agents, workflows];
   return {
     data: tools.data &&

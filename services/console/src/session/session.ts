@@ -1,5 +1,5 @@
 import { createContext, use } from 'react';
-import type { Account, Scope } from '#contracts';
+import type { Account, KeyRestrictions, Scope } from '#contracts';
 import { api } from '../api/client';
 import { hasCode } from '../api/problems';
 import { keepKey } from './key-store';
@@ -22,6 +22,22 @@ export function useAccount(): Account {
 export function useCan(scope: Scope): boolean {
   const session = useSession();
   return session.holder === 'tenant' && session.account.scopes.includes(scope);
+}
+
+/** What a key's `tools`, `agents` and `user` leave open to it, besides its own work and definitions. */
+export interface Reach {
+  /** Models, secrets, keys, usage and all else that is the whole tenant's. */
+  wholeTenant: boolean;
+  workflows: boolean;
+  /** The only user for whom it acts. */
+  user?: string;
+}
+
+export function useReach(): Reach {
+  const session = useSession();
+  const { tools, agents, user }: KeyRestrictions = session.holder === 'tenant' ? session.account : {};
+  const hasLists = (tools ?? agents) !== undefined;
+  return { wholeTenant: !hasLists && user === undefined, workflows: !hasLists, user };
 }
 
 /** Finds out whose key it is. Every tenant's key starts with `tb_`, though the operator's may too. */

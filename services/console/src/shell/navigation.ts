@@ -1,13 +1,14 @@
 import { Activity, Bot, Building2, ChartColumn, House, MessagesSquare } from 'lucide-react';
 import { type LucideIcon, Plug, ScrollText, Settings, Users, Workflow, Wrench } from 'lucide-react';
-import type { Session } from '../session/session';
+import type { Reach, Session } from '../session/session';
 
 interface LinkGroup {
   title?: string;
-  links: { to: string; label: string; icon: LucideIcon }[];
+  /** A link with `needs` shows only to a key that has one of them. */
+  links: { to: string; label: string; icon: LucideIcon; needs?: (keyof Reach)[] }[];
 }
 
-export const NAVIGATION: Record<Session['holder'], LinkGroup[]> = {
+const NAVIGATION: Record<Session['holder'], LinkGroup[]> = {
   tenant: [
     { links: [{ to: '/', label: 'Home', icon: House }] },
     {
@@ -15,8 +16,8 @@ export const NAVIGATION: Record<Session['holder'], LinkGroup[]> = {
       links: [
         { to: '/tools', label: 'Tools', icon: Wrench },
         { to: '/agents', label: 'Agents', icon: Bot },
-        { to: '/workflows', label: 'Workflows', icon: Workflow },
-        { to: '/connectors', label: 'Connectors', icon: Plug },
+        { to: '/workflows', label: 'Workflows', icon: Workflow, needs: ['workflows'] },
+        { to: '/connectors', label: 'Connectors', icon: Plug, needs: ['wholeTenant'] },
       ],
     },
     {
@@ -29,12 +30,21 @@ export const NAVIGATION: Record<Session['holder'], LinkGroup[]> = {
     {
       title: 'Manage',
       links: [
-        { to: '/users', label: 'Users', icon: Users },
-        { to: '/usage', label: 'Usage', icon: ChartColumn },
-        { to: '/audit', label: 'Audit', icon: ScrollText },
-        { to: '/settings', label: 'Settings', icon: Settings },
+        { to: '/users', label: 'Users', icon: Users, needs: ['wholeTenant', 'user'] },
+        { to: '/usage', label: 'Usage', icon: ChartColumn, needs: ['wholeTenant'] },
+        { to: '/audit', label: 'Audit', icon: ScrollText, needs: ['wholeTenant'] },
+        { to: '/settings', label: 'Settings', icon: Settings, needs: ['wholeTenant'] },
       ],
     },
   ],
   operator: [{ links: [{ to: '/tenants', label: 'Tenants', icon: Building2 }] }],
 };
+
+export function navigationFor(holder: Session['holder'], reach: Reach): LinkGroup[] {
+  return NAVIGATION[holder]
+    .map(({ title, links }) => ({
+      title,
+      links: links.filter(({ needs }) => needs?.some((need) => reach[need]) ?? true),
+    }))
+    .filter(({ links }) => links.length > 0);
+}

@@ -1,14 +1,15 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, NavLink, Outlet, useLocation, useNavigation } from 'react-router';
-import { useSession } from '../session/session';
+import { useReach, useSession } from '../session/session';
 import { ActorButton } from './actor-button';
 import logo from './logo.svg';
-import { NAVIGATION } from './navigation';
+import { navigationFor } from './navigation';
 import { SignOut } from './sign-out';
 import { ThemeSwitch } from './theme-switch';
 
 export function Shell(): ReactNode {
   const session = useSession();
+  const navigation = navigationFor(session.holder, useReach());
   const main = useRef<HTMLElement>(null);
   const { pathname } = useLocation();
   const isNavigating = useNavigation().state !== 'idle';
@@ -41,7 +42,7 @@ export function Shell(): ReactNode {
           <span className="sidebar-text">Toolbus</span>
         </Link>
         <nav aria-label="Main">
-          {NAVIGATION[session.holder].map(({ title = '', links }) => (
+          {navigation.map(({ title = '', links }) => (
             <div key={title} className="nav-group">
               {title && <p className="nav-title sidebar-text">{title}</p>}
               {links.map(({ to, label, icon: Icon }) => (

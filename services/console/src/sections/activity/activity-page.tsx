@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Outlet } from 'react-router';
 import type { Call } from '#contracts';
-import type { PagedList } from '../../api';
+import { type PagedList, useReach } from '../../api';
 import { Badge, NavTabs, Page } from '../../kit';
 import { useInbox } from './use-inbox';
 
@@ -11,7 +11,7 @@ export function ActivityPage(): ReactNode {
   const tabs = [
     { to: '/activity', label: 'Calls', end: true },
     { to: '/activity/conversations', label: 'Conversations' },
-    { to: '/activity/runs', label: 'Runs' },
+    ...(useReach().workflows ? [{ to: '/activity/runs', label: 'Runs' }] : []),
     { to: '/activity/approvals', label: <Counted label="Approvals" lists={approvals} /> },
     { to: '/activity/failed', label: <Counted label="Failed or unknown" lists={failures} /> },
   ];

@@ -29,7 +29,11 @@ const COLUMNS: Column<AuditEntry>[] = [
     header: 'By',
     cell: (entry) => (
       <span className={styles.text}>
-        <AuthorName author={entry} />
+        {entry.key_id === null && !entry.action.startsWith('tenants.') ? (
+          'Toolbus'
+        ) : (
+          <AuthorName author={entry} />
+        )}
       </span>
     ),
   },

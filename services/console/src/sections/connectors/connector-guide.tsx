@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Connector } from '#contracts';
+import { useAccount } from '../../api';
 import { Card, CodeBlock } from '../../kit';
 import { type ConnectorBody, isPerUser, placeholderOf } from './services';
 
@@ -19,11 +20,7 @@ export function ConnectorGuide({ name, body, saved }: GuideProps): ReactNode {
           title="Register with the service"
           description="Give it this as your app's redirect URI, or callback URL."
         >
-          {saved?.redirect_uri ? (
-            <CodeBlock label="Redirect URI" text={saved.redirect_uri} />
-          ) : (
-            <p className="muted">It shows here once you save.</p>
-          )}
+          <RedirectUri name={name} known={saved?.redirect_uri} />
         </Card>
       )}
       <Card
@@ -44,5 +41,22 @@ export function ConnectorGuide({ name, body, saved }: GuideProps): ReactNode {
         )}
       </Card>
     </div>
+  );
+}
+
+/** A service wants it before it gives a client id, and so before the connector can be saved. */
+function RedirectUri({ name, known }: { name: string; known: string | undefined }): ReactNode {
+  const { tenant, public_url = location.origin } = useAccount();
+  const expected = `${public_url.replace(/\/+$/, '')}/connect/callback/${tenant.id}/${name}`;
+  return (
+    <>
+      <CodeBlock label="Redirect URI" text={known ?? expected} />
+      {!known && (
+        <p className="field-hint">
+          Toolbus has not confirmed this yet, and does so when you save. That needs{' '}
+          <code>TOOLBUS_PUBLIC_URL</code>, or <code>TOOLBUS_CONNECT_URL</code>, which takes its place.
+        </p>
+      )}
+    </>
   );
 }

@@ -71,6 +71,13 @@ export function withService({ return_url }: ConnectorBody, service: Service): Co
   return { ...SERVICES[service].blank, return_url };
 }
 
+const CLIENT_FIELDS = ['type', 'preset', 'issuer', 'resource', 'token_url', 'client_id', 'grant'] as const;
+
+/** Tokens are sent only to the service and client that issued them. */
+export function endsConnections(saved: ConnectorBody, edited: ConnectorBody): boolean {
+  return isPerUser(saved) && CLIENT_FIELDS.some((name) => saved[name] !== edited[name]);
+}
+
 /** With client credentials, one token serves the whole tenant. */
 export function isPerUser({ grant }: ConnectorBody): boolean {
   return grant !== 'client_credentials';

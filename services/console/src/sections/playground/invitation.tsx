@@ -1,6 +1,6 @@
 import { Bot, MessagesSquare, Plug } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { path, useCan } from '../../api';
+import { path, useCan, useReach } from '../../api';
 import { ButtonLink, Empty } from '../../kit';
 import { ConnectModelButton } from './connect-model';
 import type { Definitions, Partner } from './partner';
@@ -15,6 +15,7 @@ interface InvitationProps {
 /** Stands where the chat will be, and names the one thing to do next. */
 export function Invitation({ partner, definitions, start }: InvitationProps): ReactNode {
   const canDefine = useCan('define');
+  const { wholeTenant } = useReach();
   if (partner.kind === 'model') return <ModelInvitation partner={partner} definitions={definitions} />;
   const agent = definitions.agents.find(({ name }) => name === partner.agent);
   if (!agent) {
@@ -24,7 +25,9 @@ export function Invitation({ partner, definitions, start }: InvitationProps): Re
         title={partner.agent ? `There is no agent named ${partner.agent}` : 'No agents yet'}
         action={canDefine && <ButtonLink to="/agents?new">New agent</ButtonLink>}
       >
-        An agent is a model with a prompt and tools. To try a tool without one, choose “A model with tools”.
+        {wholeTenant
+          ? 'An agent is a model with a prompt and tools. To try a tool without one, choose “A model with tools”.'
+          : 'Your key is limited, and can chat here only with the agents that it may use.'}
       </Empty>
     );
   }

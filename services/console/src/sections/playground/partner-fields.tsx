@@ -1,6 +1,7 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { useReach } from '../../api';
 import { Badge, IconButton, Segmented, SelectField, sentenceOf } from '../../kit';
 import { toolLink } from '../tools/links';
 import type { Definitions, Partner } from './partner';
@@ -21,12 +22,14 @@ export function PartnerFields(props: FieldsProps): ReactNode {
   const { partner, definitions, onChange } = props;
   return (
     <>
-      <Segmented
-        label="Talk to"
-        value={partner.kind}
-        options={KINDS}
-        onChange={(kind) => onChange({ kind })}
-      />
+      {useReach().wholeTenant && (
+        <Segmented
+          label="Talk to"
+          value={partner.kind}
+          options={KINDS}
+          onChange={(kind) => onChange({ kind })}
+        />
+      )}
       {partner.kind === 'agent' ? (
         <SelectField
           label="Agent"

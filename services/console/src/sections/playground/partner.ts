@@ -16,11 +16,15 @@ export interface Partner {
 }
 
 /** What the address asks for, completed with the likeliest choices. A scripted model is never one for a tool. */
-export function partnerOf(search: URLSearchParams, { agents, models }: Definitions): Partner {
+export function partnerOf(
+  search: URLSearchParams,
+  { agents, models }: Definitions,
+  seesModels: boolean,
+): Partner {
   const wantsModel = search.has('tool') || search.has('model') || agents.length === 0;
   const real = models.filter(isReal).toSorted((one, other) => other.created_at.localeCompare(one.created_at));
   return {
-    kind: wantsModel && !search.has('agent') ? 'model' : 'agent',
+    kind: seesModels && wantsModel && !search.has('agent') ? 'model' : 'agent',
     agent: search.get('agent') || (agents[0]?.name ?? ''),
     model: search.get('model') || (real[0]?.name ?? ''),
     tools: search.getAll('tool'),

@@ -1,8 +1,9 @@
 import { Lock } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
-import type { Agent, Conversation, Model, Tool } from '#contracts';
-import { api, path, useAction, useAll, useCan } from '../../api';
+import type { Agent, Conversation, Tool } from '#contracts';
+import { api, path, useAction, useAll, useCan, useReach } from '../../api';
+import { useModels } from '../../definitions/library';
 import { Button, Empty, ErrorNotice, Loaded, Page, type Pair, useDraft } from '../../kit';
 import { UserField } from '../users/user-field';
 import { ChatLayout, PanelSection } from './chat-layout';
@@ -31,7 +32,7 @@ export function PlaygroundPage(): ReactNode {
 
 function WithDefinitions(): ReactNode {
   const agents = useAll<Agent>('/v1/agents');
-  const models = useAll<Model>('/v1/models');
+  const models = useModels();
   const tools = useAll<Tool>('/v1/tools');
   const query = {
     data: agents.data &&
@@ -47,7 +48,7 @@ function NewConversation({ definitions }: { definitions: Definitions }): ReactNo
   const [search, setSearch] = useSearchParams();
   const navigate = useNavigate();
   const canRun = useCan('run');
-  const partner = partnerOf(search, definitions);
+  const partner = partnerOf(search, definitions, useReach().wholeTenant);
   const { kind, agent, model, tools } = partner;
   const chosen = kind === 'agent' ? { agent } : { model, tools };
   // The address follows a moment later, which is too late for a text that is being typed.

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Agent, Model } from '#contracts';
 import { path, useAll } from '../../api';
+import { useModels } from '../../definitions/library';
 import { ButtonLink, Notice } from '../../kit';
 import { ConnectModelButton } from './connect-model';
 
@@ -16,7 +17,7 @@ interface NoticeProps {
 /** Warns that the replies are scripted, so that they are not mistaken for a real model's. */
 export function ScriptedNotice({ agent, model }: NoticeProps): ReactNode {
   const { data: agents } = useAll<Agent>('/v1/agents');
-  const { data: models = [] } = useAll<Model>('/v1/models');
+  const { data: models = [] } = useModels();
   const name = model ?? agents?.find((each) => each.name === agent)?.model;
   const used = models.find((each) => each.name === name);
   if (!used || isReal(used)) return null;

@@ -3,7 +3,7 @@ import { Activity, Copy, MessagesSquare, RefreshCw, Trash2, Undo2 } from 'lucide
 import { type ReactNode, useState } from 'react';
 import { useNavigate, useParams } from 'react-router';
 import { etagOf, type Tool } from '#contracts';
-import { api, path, useAction, useCan, useGet } from '../../api';
+import { api, path, useAction, useCan, useGet, useReach } from '../../api';
 import { ConflictDialog } from '../../definitions/conflict-dialog';
 import { Badge, Button, ButtonLink, ConfirmDialog, copyText, DraftNotice, ErrorNotice } from '../../kit';
 import { DiscardDialog, Loaded, Menu, type MenuItem, Page, Tabs, toast } from '../../kit';
@@ -33,6 +33,7 @@ function SavedTool({ tool }: { tool: Tool }): ReactNode {
   const navigate = useNavigate();
   const { tab } = useParams();
   const canRun = useCan('run');
+  const { wholeTenant } = useReach();
   const [step, setStep] = useState<Step>('parameters');
   // Held here, so that it outlasts a visit to another tab.
   const [testForm, setTestForm] = useState(EMPTY_TEST);
@@ -80,7 +81,7 @@ function SavedTool({ tool }: { tool: Tool }): ReactNode {
   const actions = (
     <>
       <ToolMenu tool={tool} editor={editor} />
-      {canRun && (
+      {canRun && wholeTenant && (
         <ButtonLink to={playgroundLink(tool.name)} icon={MessagesSquare}>
           Try with a model
         </ButtonLink>

@@ -1,7 +1,7 @@
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
-import { useCan } from '../../api';
+import { useCan, useReach } from '../../api';
 import { ButtonLink, Page, Tabs } from '../../kit';
 import { Catalogue } from './catalogue';
 import { ImportList } from './imports/import-list';
@@ -15,6 +15,7 @@ export function ToolsPage(): ReactNode {
     { value: 'catalog', label: 'Catalogue', content: <Catalogue /> },
     { value: 'imports', label: 'Imports', content: <ImportList /> },
   ];
+  const { wholeTenant } = useReach();
   const create = useCan('define') && (
     <ButtonLink to="/tools/new" variant="primary" icon={Plus}>
       New tool
@@ -22,12 +23,16 @@ export function ToolsPage(): ReactNode {
   );
   return (
     <Page title="Tools" actions={create}>
-      <Tabs
-        label="Tools"
-        tabs={tabs}
-        value={tabs.find(({ value }) => value === search.get('tab'))?.value ?? 'yours'}
-        onChange={(tab) => setSearch(tab === 'yours' ? {} : { tab })}
-      />
+      {wholeTenant ? (
+        <Tabs
+          label="Tools"
+          tabs={tabs}
+          value={tabs.find(({ value }) => value === search.get('tab'))?.value ?? 'yours'}
+          onChange={(tab) => setSearch(tab === 'yours' ? {} : { tab })}
+        />
+      ) : (
+        <ToolList />
+      )}
     </Page>
   );
 }

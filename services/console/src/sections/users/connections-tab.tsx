@@ -1,7 +1,7 @@
 import { KeyRound, Link2, Plug, Unplug } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Connection, Connector } from '#contracts';
-import { api, path, useAction, useAll, useCan } from '../../api';
+import { api, path, useAction, useAll, useCan, useReach } from '../../api';
 import { named, namesOf } from '../../definitions/library';
 import { Button, ButtonLink, type Column, ConfirmDialog, Empty, ErrorNotice, Loaded, Menu } from '../../kit';
 import { RelativeTime, StatusBadge, Table } from '../../kit';
@@ -44,7 +44,8 @@ export function ConnectionsTab({ user }: { user: string }): ReactNode {
   const connections = useAll<Connection>(path`/v1/users/${user}/connections`, {
     refetchInterval: LIST_REFRESH_MS,
   });
-  const connectors = useAll<Connector>('/v1/connectors');
+  const { wholeTenant } = useReach();
+  const connectors = useAll<Connector>('/v1/connectors', { enabled: wholeTenant });
   const canRun = useCan('run');
   const canChange = useCan('define') || canRun;
   const [open, setOpen] = useState<{ dialog: 'token' | 'revoke'; name: string }>();
@@ -90,7 +91,9 @@ export function ConnectionsTab({ user }: { user: string }): ReactNode {
       </div>
     ),
   };
-  const empty = (
+  const empty = !wholeTenant ? (
+    <Empty icon={Plug} title="This user has no connections" />
+  ) : (
     <Empty
       icon={Plug}
       title="Nothing to connect yet"

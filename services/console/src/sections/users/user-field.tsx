@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useAccount } from '../../api';
+import { useReach } from '../../api';
 import { TextField } from '../../kit';
 
 interface UserFieldProps {
@@ -10,7 +10,7 @@ interface UserFieldProps {
 
 /** For whom work is started. */
 export function UserField({ value, ...field }: UserFieldProps): ReactNode {
-  const { user: fixed } = useAccount();
+  const { user: fixed } = useReach();
   return (
     <TextField
       label="As this user"

@@ -1,15 +1,16 @@
 import { MessagesSquare, Pencil, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Navigate, useSearchParams } from 'react-router';
-import { type TenantLimits, type Usage, type UserDefaults, UserId } from '#contracts';
-import { path, useCan, useGet } from '../../api';
-import { Button, ButtonLink, CopyButton, Empty, Loaded, Menu, Notice, Page, Stat, Tabs } from '../../kit';
-import { formatLimit } from '../tenants/limits';
-import { MonthAllowances } from '../usage/month-allowances';
+import { type UserDefaults, UserId } from '#contracts';
+import { path, useCan, useGet, useReach } from '../../api';
+import { Button, ButtonLink, CopyButton, Empty, Loaded, Menu, Notice, Page, Tabs } from '../../kit';
+
+import type { Reach } from '../../session/session';
 import { ConnectionsTab } from './connections-tab';
 import { EraseDialog, ErasureNotice, useUser } from './erasure';
 import { LimitsDialog } from './limits-dialog';
 import { activityTabsOf, UserAudit } from './user-activity';
+import { UserUsage } from './user-usage';
 
 const PARENT = { to: '/users', label: 'Users' };
 const VALID_ID = new RegExp(UserId.pattern!, 'u');
@@ -30,23 +31,30 @@ export function UserPage(): ReactNode {
 function UserReport({ id }: { id: string }): ReactNode {
   const [search, setSearch] = useSearchParams();
   const [canRead, canRun, canDefine] = [useCan('read'), useCan('run'), useCan('define')];
-  const address = PATH_STEP.test(id) ? undefined : path`/v1/users/${id}`;
+  const reach = useReach();
+  const obstacle = obstacleTo(id, reach);
+  const address = obstacle ? undefined : path`/v1/users/${id}`;
   const { user, erasure, erase } = useUser(address);
-  const defaults = useGet<UserDefaults>('/v1/user-defaults');
+  const defaults = useGet<UserDefaults>(reach.wholeTenant ? '/v1/user-defaults' : undefined);
   const [dialog, setDialog] = useState<'limits' | 'erase'>();
   const close = (): void => setDialog(undefined);
   const limits = {
-    data: user.data && defaults.data && { ...defaults.data.limits, ...user.data.limits },
+    data:
+      user.data && (defaults.data || !reach.wholeTenant)
+        ? { ...defaults.data?.limits, ...user.data.limits }
+        : undefined,
     error: user.error ?? defaults.error,
     refetch: () => Promise.all([user.refetch(), defaults.refetch()]),
   };
 
   const tabs = [
-    ...(canRead ? activityTabsOf(id) : []),
+    ...(canRead ? activityTabsOf(id).filter(({ value }) => value !== 'runs' || reach.workflows) : []),
     ...(address
       ? [{ value: 'connections', label: 'Connections', content: <ConnectionsTab user={id} /> }]
       : []),
-    ...(canRead ? [{ value: 'audit', label: 'Audit', content: <UserAudit user={id} /> }] : []),
+    ...(canRead && reach.wholeTenant
+      ? [{ value: 'audit', label: 'Audit', content: <UserAudit user={id} /> }]
+      : []),
   ];
   const canChange = canDefine && limits.data && erasure !== 'erasing';
   const actions = (
@@ -72,7 +80,7 @@ function UserReport({ id }: { id: string }): ReactNode {
   return (
     <Page
       title={id}
-      parent={PARENT}
+      parent={reach.wholeTenant ? PARENT : undefined}
       badge={<CopyButton text={id} label="Copy the user's id" />}
       actions={actions}
     >
@@ -80,10 +88,7 @@ function UserReport({ id }: { id: string }): ReactNode {
       {address ? (
         <Loaded query={limits}>{(applying) => canRead && <UserUsage user={id} limits={applying} />}</Loaded>
       ) : (
-        <Notice tone="warning">
-          A browser cannot put this id in a path, so the console cannot reach this user's limits, connections
-          or erasure. Use the gRPC API.
-        </Notice>
+        <Notice>{obstacle}</Notice>
       )}
       <Tabs
         label="Parts of the user"
@@ -105,17 +110,10 @@ function UserReport({ id }: { id: string }): ReactNode {
   );
 }
 
-function UserUsage({ user, limits }: { user: string; limits: TenantLimits }): ReactNode {
-  return (
-    <Loaded query={useGet<Usage>('/v1/usage', { query: { user } })}>
-      {(usage) => (
-        <div className="columns">
-          <MonthAllowances usage={usage} limits={limits} />
-          <Stat label="Requests a minute" value={formatLimit(limits.requests_per_minute, 'count')}>
-            {limits.requests_per_minute !== undefined && <p className="muted small">at most</p>}
-          </Stat>
-        </div>
-      )}
-    </Loaded>
-  );
+/** Why only the user's activity can be shown. */
+function obstacleTo(id: string, { wholeTenant, user }: Reach): string | undefined {
+  if (!wholeTenant && user !== id)
+    return "Your key is limited, and cannot see this user's usage, limits or connections.";
+  if (!PATH_STEP.test(id)) return undefined;
+  return 'A browser cannot put this id in a path. To limit, connect or erase this user, use the gRPC API.';
 }

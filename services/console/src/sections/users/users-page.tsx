@@ -1,8 +1,8 @@
 import { Pencil, SearchX, Users } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useNavigate } from 'react-router';
+import { Navigate, useNavigate } from 'react-router';
 import type { TenantLimits, User, UserDefaults } from '#contracts';
-import { useCan, useGet, usePages } from '../../api';
+import { useCan, useGet, usePages, useReach } from '../../api';
 import { Badge, Button, Card, type Column, Empty, Loaded, Page, PagedTable, SearchField } from '../../kit';
 import { useFilters } from '../activity/use-filters';
 import { LIMIT_FIELDS, limitCell, limitColumns } from '../tenants/limits';
@@ -11,6 +11,11 @@ import { userPageOf } from './user-link';
 import styles from './users.module.css';
 
 export function UsersPage(): ReactNode {
+  const { user } = useReach();
+  return user === undefined ? <AllUsers /> : <Navigate replace to={userPageOf(user)} />;
+}
+
+function AllUsers(): ReactNode {
   return (
     <Page title="Users">
       <Loaded query={useGet<UserDefaults>('/v1/user-defaults')}>

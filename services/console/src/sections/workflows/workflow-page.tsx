@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { LIMITS, type PageOf, type Plugin } from '#contracts';
-import { useCan, useGet } from '../../api';
+import { useCan, useGet, useReach } from '../../api';
 import { useEditing } from '../../definitions/editing';
 import { EditorPage } from '../../definitions/editor-page';
 import { EditorRoute } from '../../definitions/editor-route';
@@ -31,7 +31,7 @@ function WorkflowEditor({ name, library }: { name: string; library: Library }): 
   const { draft } = editing;
   const workflow = draft.value;
   const parts = { editing, library, trials: useTrials() };
-  const plugins = useGet<PageOf<Plugin>>('/v1/catalog').data?.data ?? [];
+  const plugins = useGet<PageOf<Plugin>>(useReach().wholeTenant ? '/v1/catalog' : undefined).data?.data ?? [];
   const nodes = nodesOfWorkflow(parts);
   const links = linksOfWorkflow(workflow);
   const layout = useLayout(nodes, links);

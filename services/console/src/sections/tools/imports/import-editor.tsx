@@ -11,6 +11,7 @@ import styles from '../tools.module.css';
 import { DocumentField, type DocumentFile } from './document-field';
 import { type ImportForm, importFormOf, requestOf } from './import-form';
 import { ImportReport } from './import-report';
+import { ReaderField, readsWithConnection } from './reader-field';
 import { SecretField } from './secret-field';
 
 const TYPES = [
@@ -66,7 +67,7 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
   const report = previewing.data;
   const error = previewing.error ?? importing.error;
   const text = (
-    key: 'name' | 'url' | 'base_url' | 'api_key' | 'prefix' | 'include' | 'exclude',
+    key: 'name' | 'url' | 'base_url' | 'api_key' | 'user' | 'prefix' | 'include' | 'exclude',
   ): Pick<ComponentProps<typeof TextField>, 'value' | 'error' | 'onChange'> => ({
     value: form[key] ?? '',
     error: fieldError(error, key),
@@ -76,7 +77,7 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
     key: 'headers' | 'document_headers' | 'security',
   ): Omit<ComponentProps<typeof KeyValueEditor>, 'label' | 'noun'> => ({
     pairs: form[key],
-    valuePlaceholder: key === 'document_headers' ? '{secrets.NAME}' : '{secrets.NAME} or {connections.NAME}',
+    valuePlaceholder: '{secrets.NAME} or {connections.NAME}',
     errorOf: (name) => fieldError(error, `${key}.${name}`),
     onChange: (next) => patch({ [key]: next }),
   });
@@ -143,6 +144,7 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
               )}
             </div>
             <SecretField {...text('api_key')} />
+            {readsWithConnection(form.type, form) && <ReaderField {...text('user')} />}
             <Disclosure
               title="Filters, headers and names"
               reveal={saved !== undefined || RARE_FIELDS.some((field) => fieldError(error, field))}

@@ -3,6 +3,7 @@ import { mapValues } from '#json';
 import type { Pair } from '../../../kit';
 import { type Fault, refusalOf } from '../forms/faults';
 import { recordOf } from '../forms/pairs';
+import { readsWithConnection } from './reader-field';
 
 export interface ImportForm {
   type: ToolImport['type'];
@@ -10,6 +11,8 @@ export interface ImportForm {
   url: string;
   base_url: string;
   api_key: string;
+  /** Whose connection reads the source. */
+  user?: string;
   /** Undefined is the default, which differs from no prefix. */
   prefix?: string;
   /** A pattern on each line. */
@@ -46,6 +49,7 @@ export function requestOf(form: ImportForm, document: string | undefined): objec
     name: form.name,
     url: form.url.trim() || undefined,
     api_key: form.api_key || undefined,
+    user: (readsWithConnection(form.type, form) && form.user) || undefined,
     prefix: form.prefix,
     include: patternsIn(form.include),
     exclude: patternsIn(form.exclude),

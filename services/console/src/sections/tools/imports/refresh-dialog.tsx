@@ -6,16 +6,22 @@ import { Button, Dialog, ErrorNotice, Loaded } from '../../../kit';
 import { TOOL_PATHS } from '../links';
 import { DocumentField, type DocumentFile } from './document-field';
 import { ImportReport } from './import-report';
+import { ReaderField, readsWithConnection } from './reader-field';
 
 export function RefreshDialog({ source, onClose }: { source: ToolImport; onClose: () => void }): ReactNode {
   const [file, setFile] = useState<DocumentFile>();
+  const [user, setUser] = useState('');
   const needsFile = source.settings.url === undefined;
   const isReady = !needsFile || file !== undefined;
   const refresh = (dry_run: boolean): Promise<ToolImportReport> =>
-    api.post(path`/v1/imports/${source.name}/refresh`, { document: file?.text, dry_run });
+    api.post(path`/v1/imports/${source.name}/refresh`, {
+      document: file?.text,
+      user: user || undefined,
+      dry_run,
+    });
 
   const preview = useQuery({
-    queryKey: ['refresh-preview', useId(), file?.text],
+    queryKey: ['refresh-preview', useId(), file?.text, user],
     queryFn: () => refresh(true),
     enabled: isReady,
     staleTime: Infinity,
@@ -50,6 +56,7 @@ export function RefreshDialog({ source, onClose }: { source: ToolImport; onClose
       }
     >
       {needsFile && <DocumentField file={file} onChange={setFile} />}
+      {readsWithConnection(source.type, source.settings) && <ReaderField value={user} onChange={setUser} />}
       <ErrorNotice error={applying.error} />
       {isReady && <Loaded query={preview}>{(report) => <ImportReport report={report} />}</Loaded>}
     </Dialog>
