@@ -1,24 +1,13 @@
 import { parseJson, stringifyJson } from '#json';
 import { fakeEndpoint, fakeModel, until } from '#testing';
 import { setUpConsole } from './harness';
+import { choose, press, submit } from './harness/controls';
 
 const app = setUpConsole();
 const MARKUP = '<img src=x onerror=alert(1)>';
 
-const press = (within, name) => within.getByRole('button', { name, exact: true }).click();
 const fill = (page, label, text) => page.getByRole('dialog').getByLabel(label, { exact: true }).fill(text);
 const focused = (control) => control.and(control.page().locator(':focus')).waitFor();
-const closed = (page) => page.getByRole('dialog').waitFor({ state: 'detached' });
-
-async function choose(page, row, item) {
-  await press(page, `Actions for ${row}`);
-  await page.getByRole('menuitem', { name: item }).click();
-}
-
-async function submit(page, button) {
-  await press(page.getByRole('dialog'), button);
-  await closed(page);
-}
 
 test('a model is added from a preset, tried, edited without loss and deleted', async () => {
   const model = await fakeModel([`Hello ${MARKUP}`, { error: { status: 401, message: 'Wrong key.' } }]);
@@ -72,7 +61,7 @@ test('a model is added from a preset, tried, edited without loss and deleted', a
     const before = await tenant.put('/v1/models/org%2Fsmall', { ...added, options, context_tokens: 8000 });
     await tenant.put('/v1/agents/desk', { model: 'org/small', prompt: 'Help.' });
     await page.reload();
-    await choose(page, 'org/small', 'Edit');
+    await choose(page, 'Actions for org/small', 'Edit');
     await fill(page, 'Model ID', 'org/large');
     await submit(page, 'Save model');
     const after = await tenant.get('/v1/models/org%2Fsmall');
@@ -86,7 +75,7 @@ test('a model is added from a preset, tried, edited without loss and deleted', a
     await visit.sees('A model has this name already.');
     await submit(page, 'Cancel');
 
-    await choose(page, 'org/small', 'Delete');
+    await choose(page, 'Actions for org/small', 'Delete');
     await press(page, 'Delete model');
     await visit.sees(/desk/);
     await tenant.delete('/v1/agents/desk');
@@ -111,13 +100,13 @@ test('a secret is stored, replaced, used by a model and deleted', async () => {
     await visit.sees('Use 1 to 128 of letters');
     await fill(page, 'Name', 'MODEL_KEY');
     await submit(page, 'Save secret');
-    await choose(page, 'MODEL_KEY', 'Replace value');
+    await choose(page, 'Actions for MODEL_KEY', 'Replace value');
     await fill(page, 'Value', 'second-value\n');
     await submit(page, 'Save secret');
     await visit.inspect('settings-secrets');
 
     await page.getByRole('link', { name: 'Models' }).click();
-    await choose(page, 'main', 'Edit');
+    await choose(page, 'Actions for main', 'Edit');
     await page.getByLabel('Or use a secret').selectOption('MODEL_KEY');
     await submit(page, 'Save model');
     await press(page, 'Try main');
@@ -128,7 +117,7 @@ test('a secret is stored, replaced, used by a model and deleted', async () => {
 
     await tenant.delete('/v1/models/main');
     await page.getByRole('link', { name: 'Secrets' }).click();
-    await choose(page, 'MODEL_KEY', 'Delete');
+    await choose(page, 'Actions for MODEL_KEY', 'Delete');
     await submit(page, 'Delete secret');
     await visit.sees('No secrets yet');
   } finally {
@@ -209,12 +198,20 @@ test('a webhook gets a notification, which is inspected and sent again', async (
     await page.getByLabel('Filter by status').selectOption('Failed');
     await visit.sees('No delivery matches');
 
-    await choose(page, 'On call', 'Edit');
+    await choose(page, 'Actions for On call', 'Edit');
     await page.getByRole('switch', { name: 'A turn ends' }).click();
+    for (const name of ['to connect an account', "ended a user's connection"])
+      await page.getByRole('switch', { name }).click();
     await submit(page, 'Save webhook');
     const [{ events }] = (await tenant.get('/v1/subscriptions')).data;
-    expect(events.toSorted()).toEqual(['call.awaiting_approval', 'call.unknown', 'turn.finished']);
-    await choose(page, 'On call', 'Delete');
+    expect(events.toSorted()).toEqual([
+      'call.awaiting_approval',
+      'call.awaiting_connection',
+      'call.unknown',
+      'connection.lost',
+      'turn.finished',
+    ]);
+    await choose(page, 'Actions for On call', 'Delete');
     await submit(page, 'Delete webhook');
     await visit.sees('No webhooks yet');
   } finally {

@@ -24,7 +24,18 @@ test('a link signs in, and the shell works by keyboard and in either theme', asy
   await page.keyboard.press('Enter');
   expect(await page.locator(':focus').getAttribute('id')).toBe('content');
 
-  for (const section of ['Tools', 'Agents', 'Workflows', 'Playground', 'Activity', 'Usage', 'Settings']) {
+  for (const section of [
+    'Tools',
+    'Agents',
+    'Workflows',
+    'Connectors',
+    'Playground',
+    'Activity',
+    'Users',
+    'Usage',
+    'Audit',
+    'Settings',
+  ]) {
     await page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: section }).press('Enter');
     await until(`the title of ${section}`, async () => (await page.title()) === `${section} · Toolbus`);
     // The playground takes the focus once it has loaded, which would swallow the next Enter.

@@ -2,17 +2,9 @@ import type { Page } from 'playwright-core';
 import { parseJson, stringifyJson } from '#json';
 import { fakeDify, fakeEndpoint, fakeModel, until } from '#testing';
 import { setUpConsole } from './harness';
+import { using } from './harness/using';
 
 const app = setUpConsole();
-const fakes: { stop(): Promise<void> }[] = [];
-afterEach(() => Promise.all(fakes.splice(0).map((fake) => fake.stop())));
-
-async function using<Fake extends { stop(): Promise<void> }>(starting: Promise<Fake>) {
-  const fake = await starting;
-  fakes.push(fake);
-  return fake;
-}
-
 function controlsOf(page: Page) {
   const named = (role, name: string) => page.getByRole(role, { name, exact: true });
   return {
