@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
-import { type KeyRestrictions, type Scope, SCOPES } from '#contracts';
+import { type Scope, SCOPES } from '#contracts';
 import { api, useAccount, useAction } from '../../api';
 import { FormDialog, FormText, useForm } from '../../kit';
-import { KeyLimits } from './key-limits';
 import { ShownOnceDialog } from './shown-once-dialog';
 import { SwitchList } from './switch-list';
 
