@@ -84,7 +84,7 @@ test('a limited key is created, and the console asks nothing with it that it may
   await tenant.post('/v1/calls', { tool: 'shop_find', user: 'bob' });
 
   const owner = await app.open(tenant, '/settings/keys');
-  owner.allowErrors(400);
+
   const dialog = owner.page.getByRole('dialog');
   await press(owner.page, 'Create key');
   await fill(dialog, 'Name', 'Kiosk');
@@ -96,7 +96,7 @@ test('a limited key is created, and the console asks nothing with it that it may
   await owner.sees('A limited key cannot have define');
   await dialog.getByRole('switch', { name: 'define' }).click();
   await press(dialog, 'Create key');
-  await dialog.getByLabel('Only these tools').and(owner.page.locator('[aria-invalid]')).waitFor();
+  await owner.sees('“no/such” is not a name.');
   await owner.inspectWithPhone('key-limits');
   await fill(dialog, 'Only these tools', 'shop_*, lookup');
   await press(dialog, 'Create key');
@@ -132,7 +132,8 @@ test('a limited key is created, and the console asks nothing with it that it may
   await follow(navigation, 'Agents');
   await follow(page, 'desk');
   await visit.sees('you can look but not edit');
-  await visit.screenshot('limited-agent');
+  await visit.sees('refund');
+  expect(await page.getByText(/Missing|no model yet/).count()).toBe(0);
   await follow(navigation, 'Playground');
   await fill(page, 'Message', 'Hi');
   await press(page, 'Send');
@@ -190,4 +191,14 @@ test('the operator issues a tenant a key, and deletes the tenant', async () => {
   await fill(page, 'Find a tenant', 'Oak');
   await visit.sees('No tenant matches');
   expect((await issued.send('GET', '/v1/account')).status).toBe(401);
+
+  // Only the list of deleted tenants still has it.
+  visit.allowErrors(404);
+  await page.getByRole('radio', { name: 'Deleted' }).click();
+  await page.getByRole('row', { name: 'Oak' }).getByText('Deleted').waitFor();
+  await visit.inspectWithPhone('tenants-deleted');
+  await follow(page, 'Oak <b>Lane</b>');
+  await page.getByRole('radio', { name: 'Statement' }).click();
+  await visit.sees('Plan fees');
+  expect(await page.getByRole('button', { name: 'More actions' }).count()).toBe(0);
 });

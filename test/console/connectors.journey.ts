@@ -66,7 +66,10 @@ test('a connector is made from a preset, keeps its secret through a conflict, an
   await visit.sees('each user must connect again');
   await saveAs(visit, 4);
   await choose(page, 'More actions', 'Versions');
-  await page.getByRole('row', { name: 'Load version 1' }).getByText(/^key /).waitFor();
+  await page
+    .getByRole('row', { name: 'Load version 1' })
+    .getByText(/^by key /)
+    .waitFor();
   await visit.inspectWithPhone('connector-versions');
   await submit(page, 'Roll back to 1');
   expect(await page.getByLabel('Client ID').inputValue()).toBe('Iv1.8a61f9b3');
@@ -111,7 +114,7 @@ test('each other kind of connector is saved, and a tool takes one', async () => 
   await visit.inspectWithPhone('connectors');
 
   await page.goto('/tools/report');
-  await page.getByRole('tab', { name: /Calling/ }).click();
+  await press(page, 'Next: calling');
   await page.getByLabel('Or use a secret or connection').selectOption('app (connection)');
   await page.getByRole('switch', { name: 'Takes effect once' }).click();
   await page.getByLabel('Holds across').selectOption('One user');

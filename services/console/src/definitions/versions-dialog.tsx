@@ -36,8 +36,19 @@ export function VersionsDialog<Body>({
         rowKey={({ version }) => version}
         columns={[
           { header: 'Version', cell: ({ version }) => version },
-          { header: 'Saved', cell: ({ created_at }) => <RelativeTime time={created_at} /> },
-          { header: 'By', cell: ({ created_by }) => created_by && <AuthorName author={created_by} /> },
+          {
+            header: 'Saved',
+            cell: ({ created_at, created_by }) => (
+              <>
+                <RelativeTime time={created_at} />
+                {created_by && (
+                  <p className="small">
+                    by <AuthorName author={created_by} />
+                  </p>
+                )}
+              </>
+            ),
+          },
           {
             header: 'Action',
             hideHeader: true,

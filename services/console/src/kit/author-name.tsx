@@ -9,7 +9,7 @@ interface AuthorProps {
 export function AuthorName({ author: { key_id, key_name, actor } }: AuthorProps): ReactNode {
   const key = key_id === null ? 'the operator' : key_name ? `key “${key_name}”` : `key ${key_id.slice(-8)}`;
   return (
-    <span className="breakable" title={key_id ?? undefined}>
+    <span title={key_id ?? undefined}>
       {actor ? (
         <>
           <bdi>{actor}</bdi> <span className="muted">({key})</span>

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { useReach } from '../../api';
 import { Editable } from '../../definitions/editable';
 import { pageOf } from '../../definitions/kinds';
 import { OutputSchemaSetting } from '../../definitions/output-schema-setting';
@@ -59,6 +60,9 @@ function Answerer({ editing, library }: AgentProps): ReactNode {
     ...library.workflows.map(({ name }) => ({ value: `workflow ${name}`, label: `Workflow ${name}` })),
   ];
 
+  // A limited key is shown no models.
+  const lacksModels = useReach().wholeTenant && library.models.length === 0;
+
   function choose(choice: string): void {
     const [kind, name] = choice.split(' ');
     if (kind === 'model') return editing.draft.patch({ model: name, workflow: undefined });
@@ -82,7 +86,7 @@ function Answerer({ editing, library }: AgentProps): ReactNode {
         error={editing.errorOf('model') ?? editing.errorOf('workflow')}
         onChange={choose}
       />
-      {library.models.length === 0 && !agent.workflow && (
+      {lacksModels && !agent.workflow && (
         <Notice
           tone="warning"
           action={

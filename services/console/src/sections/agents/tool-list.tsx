@@ -2,7 +2,7 @@ import { Plus, RefreshCw, Settings2, Wrench, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import type { Tool, ToolEntry } from '#contracts';
-import { path, useAll, useCan } from '../../api';
+import { path, useAll, useCan, useReach } from '../../api';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { named } from '../../definitions/library';
 import { Picker } from '../../definitions/picker';
@@ -33,6 +33,7 @@ export function ToolList({
   const [isAdding, setAdding] = useState(false);
   const [opened, setOpened] = useState<number>();
   const canDefine = useCan('define');
+  const { wholeTenant } = useReach();
   const set = (next: ToolEntry[]): void => editing.draft.set(withEntries(next));
   const remove = (what: string, rest: ToolEntry[]): void =>
     editing.remove(`Removed ${what}.`, withEntries(unlessEmpty(rest)));
@@ -65,7 +66,12 @@ export function ToolList({
                     <Link className={`strong truncate ${styles.name}`} to={toolLink(name)}>
                       {name}
                     </Link>
-                    {!tool && <Badge tone="danger">Missing</Badge>}
+                    {!tool &&
+                      (wholeTenant ? (
+                        <Badge tone="danger">Missing</Badge>
+                      ) : (
+                        <Badge>Hidden from your key</Badge>
+                      ))}
                     {version && (
                       <Badge
                         tone={newer ? 'warning' : 'neutral'}

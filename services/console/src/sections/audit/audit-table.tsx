@@ -39,15 +39,15 @@ const COLUMNS: Column<AuditEntry>[] = [
   },
   {
     header: 'Details',
-    cell: ({ details = {} }) => (
-      <span className={`muted small ${styles.text}`}>
-        {entriesOf(details)
-          .map(([name, value]) => `${name}: ${textOf(value)}`)
-          .join(' · ')}
-      </span>
-    ),
+    cell: (entry) => <span className={`muted small ${styles.text}`}>{detailsOf(entry)}</span>,
   },
 ];
+
+function detailsOf({ details = {}, target, user_digest }: AuditEntry): string {
+  const parts = entriesOf(details).map(([name, value]) => `${name}: ${textOf(value)}`);
+  if (user_digest && user_digest !== target) parts.push(`user: ${shortId(user_digest)}`);
+  return parts.join(' · ');
+}
 
 function targetOf({ action, target, user_digest }: AuditEntry): ReactNode {
   if (target === user_digest)

@@ -182,13 +182,13 @@ function BodyText({
 }
 
 function ClientSecret({ editing }: FieldsProps): ReactNode {
-  const { client_secret: secret = '' } = editing.draft.value;
+  const { client_secret: secret = '', preset } = editing.draft.value;
   return (
     <BodyText
       editing={editing}
       name="client_secret"
       label="Client secret"
-      optional={isPerUser(editing.draft.value)}
+      optional={!preset && isPerUser(editing.draft.value)}
       type={secret === REDACTED || secret.startsWith('{') ? 'text' : 'password'}
       autoComplete="new-password"
       hint={

@@ -1,18 +1,14 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Connector } from '#contracts';
+
 import { useAccount } from '../../api';
-import { Card, CodeBlock } from '../../kit';
+import { Card, CodeBlock, Notice } from '../../kit';
 import { type ConnectorBody, isPerUser, placeholderOf } from './services';
 
-interface GuideProps {
-  name: string;
-  body: ConnectorBody;
-  saved: Connector | undefined;
-}
-
 /** What to do with a connector, at the service and in a tool. */
-export function ConnectorGuide({ name, body, saved }: GuideProps): ReactNode {
+export function ConnectorGuide({ name, body }: { name: string; body: ConnectorBody }): ReactNode {
+  // A service wants the URI before it gives a client id, and so before the connector can be saved.
+  const prefix = useAccount().redirect_uri_prefix;
   return (
     <div className="stack">
       {body.type === 'oauth2' && isPerUser(body) && (
@@ -20,7 +16,14 @@ export function ConnectorGuide({ name, body, saved }: GuideProps): ReactNode {
           title="Register with the service"
           description="Give it this as your app's redirect URI, or callback URL."
         >
-          <RedirectUri name={name} known={saved?.redirect_uri} />
+          {prefix ? (
+            <CodeBlock label="Redirect URI" text={prefix + name} />
+          ) : (
+            <Notice tone="warning">
+              Users cannot connect until the operator sets <code>TOOLBUS_PUBLIC_URL</code> or{' '}
+              <code>TOOLBUS_CONNECT_URL</code>.
+            </Notice>
+          )}
         </Card>
       )}
       <Card
@@ -41,22 +44,5 @@ export function ConnectorGuide({ name, body, saved }: GuideProps): ReactNode {
         )}
       </Card>
     </div>
-  );
-}
-
-/** A service wants it before it gives a client id, and so before the connector can be saved. */
-function RedirectUri({ name, known }: { name: string; known: string | undefined }): ReactNode {
-  const { tenant, public_url = location.origin } = useAccount();
-  const expected = `${public_url.replace(/\/+$/, '')}/connect/callback/${tenant.id}/${name}`;
-  return (
-    <>
-      <CodeBlock label="Redirect URI" text={known ?? expected} />
-      {!known && (
-        <p className="field-hint">
-          Toolbus has not confirmed this yet, and does so when you save. That needs{' '}
-          <code>TOOLBUS_PUBLIC_URL</code>, or <code>TOOLBUS_CONNECT_URL</code>, which takes its place.
-        </p>
-      )}
-    </>
   );
 }

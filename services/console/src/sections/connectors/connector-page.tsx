@@ -35,7 +35,7 @@ function ConnectorEditor({ name, saved }: { name: string; saved: Connector | und
             )}
             <ConnectorFields editing={editing} />
           </Editable>
-          <ConnectorGuide name={name} body={editing.draft.value} saved={saved} />
+          <ConnectorGuide name={name} body={editing.draft.value} />
         </div>
       </div>
     </EditorPage>

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type Scope, SCOPES } from '#contracts';
+import { KeyRestrictions, type Scope, SCOPES } from '#contracts';
 import { api, useAccount, useAction } from '../../api';
 import { FormDialog, FormText, useForm } from '../../kit';
 import { ShownOnceDialog } from './shown-once-dialog';
@@ -11,6 +11,8 @@ const SCOPE_HINTS: Record<Scope, string> = {
   approve: 'Approve and reject calls.',
   read: 'Read definitions, activity and usage.',
 };
+
+const NAME_PATTERN = new RegExp(KeyRestrictions.properties.tools.items.pattern!);
 
 interface KeyForm {
   name: string;
@@ -47,6 +49,8 @@ export function CreateKeyDialog({ onClose }: { onClose: () => void }): ReactNode
         scopes.includes('define') && (tools.trim() || agents.trim() || user)
           ? 'A limited key cannot have define, with which it could lift its own limits.'
           : undefined,
+      tools: faultOfPatterns(tools),
+      agents: faultOfPatterns(agents),
     }),
     save: create.mutateAsync,
   });
@@ -111,4 +115,9 @@ export function CreateKeyDialog({ onClose }: { onClose: () => void }): ReactNode
 /** A text of separators alone gives an empty list, which allows nothing, rather than no limit. */
 function patternsIn(text: string): string[] | undefined {
   return text.trim() ? text.split(/[\s,]+/).filter(Boolean) : undefined;
+}
+
+function faultOfPatterns(text: string): string | undefined {
+  const unfit = patternsIn(text)?.find((pattern) => !NAME_PATTERN.test(pattern));
+  return unfit && `“${unfit}” is not a name. Use letters, digits, "_", "-", "." and "*", up to 128.`;
 }

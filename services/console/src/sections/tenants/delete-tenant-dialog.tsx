@@ -23,7 +23,7 @@ export function DeleteTenantDialog({ tenant, onClose }: { tenant: Tenant; onClos
       toast(
         outcome === 'erased'
           ? `${tenant.name} is deleted`
-          : `The keys of ${tenant.name} are revoked. Its data is still being erased`,
+          : `${tenant.name} is closed, and its data is still being erased`,
       );
     },
   });
@@ -36,8 +36,8 @@ export function DeleteTenantDialog({ tenant, onClose }: { tenant: Tenant; onClos
       onClose={onClose}
     >
       <Notice tone="warning">
-        Its keys stop working, its work is cancelled and its data is erased. This cannot be undone. Download
-        any statement that you still need first.
+        Its keys stop working, its work is cancelled, and its data and audit log are erased. This cannot be
+        undone. Only its usage and statements are kept.
       </Notice>
       <FormText form={form} name="name" label="Type the tenant's name to confirm" />
     </FormDialog>

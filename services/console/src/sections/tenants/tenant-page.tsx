@@ -1,22 +1,24 @@
 import { KeyRound, Pencil, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useParams } from 'react-router';
-import type { Plan, Tenant } from '#contracts';
-import { path, useAll, useGet } from '../../api';
-import { Badge, Button, CopyButton, Loaded, Menu, Page } from '../../kit';
+import type { Plan } from '#contracts';
+import { path, useAll } from '../../api';
+import { Button, CopyButton, Loaded, Menu, Page } from '../../kit';
 import { UsageReport } from '../usage/usage-report';
 import { DeleteTenantDialog } from './delete-tenant-dialog';
 import { IssueKeyDialog } from './issue-key-dialog';
 import { limitsOf } from './limits';
 import { TenantDialog } from './tenant-dialog';
+import { TenantBadge, useTenant } from './tenant-state';
 
 export function TenantPage(): ReactNode {
-  const root = path`/v1/tenants/${useParams().id!}`;
-  const tenant = useGet<Tenant>(root);
+  const id = useParams().id!;
+  const root = path`/v1/tenants/${id}`;
+  const tenant = useTenant(id);
   const plans = useAll<Plan>('/v1/plans');
   const [dialog, setDialog] = useState<'edit' | 'key' | 'delete'>();
   const close = (): void => setDialog(undefined);
-  const actions = tenant.data && (
+  const actions = tenant.data && !tenant.data.deleted_at && (
     <>
       <span className="mono muted">{tenant.data.id}</span>
       <CopyButton text={tenant.data.id} label="Copy tenant id" />
@@ -37,7 +39,7 @@ export function TenantPage(): ReactNode {
     <Page
       title={tenant.data?.name ?? 'Tenant'}
       parent={{ to: '/tenants', label: 'Tenants' }}
-      badge={tenant.data && <Badge>{tenant.data.plan} plan</Badge>}
+      badge={tenant.data && <TenantBadge tenant={tenant.data}>{tenant.data.plan} plan</TenantBadge>}
       actions={actions}
     >
       <Loaded query={tenant}>

@@ -1,23 +1,63 @@
 import { Building2, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { useSearchParams } from 'react-router';
 import type { Plan, Tenant } from '#contracts';
 import { path, useAll } from '../../api';
-import { Badge, Button, type Column, Empty, Loaded, RelativeTime, Table, TextField } from '../../kit';
+import {
+  Badge,
+  Button,
+  type Column,
+  Empty,
+  Loaded,
+  RelativeTime,
+  Segmented,
+  Table,
+  TextField,
+} from '../../kit';
 import { limitColumns, limitsOf } from './limits';
+import { ERASURE_WATCH_MS, TenantBadge } from './tenant-state';
 import { TenantDialog } from './tenant-dialog';
 
 const PAGE_ROWS = 100;
+const VIEWS = [
+  { value: 'current', label: 'Current' },
+  { value: 'deleted', label: 'Deleted' },
+];
 
 export function TenantsTab(): ReactNode {
-  const tenants = useAll<Tenant>('/v1/tenants');
+  const [search, setSearch] = useSearchParams();
+  const deleted = search.has('deleted');
+  const tenants = useAll<Tenant>('/v1/tenants', {
+    query: { deleted: deleted || undefined },
+    refetchInterval: ({ state }) => (state.data?.some(({ erasing }) => erasing) ? ERASURE_WATCH_MS : false),
+  });
+  const views = (
+    <Segmented
+      label="Which tenants"
+      options={VIEWS}
+      value={deleted ? 'deleted' : 'current'}
+      onChange={(view) => setSearch(view === 'deleted' ? { deleted: 'true' } : {})}
+    />
+  );
   return (
     <Loaded query={useAll<Plan>('/v1/plans')}>
-      {(plans) => <Loaded query={tenants}>{(all) => <TenantList tenants={all} plans={plans} />}</Loaded>}
+      {(plans) => (
+        <Loaded query={tenants}>
+          {(all) => <TenantList tenants={all} plans={plans} views={views} areDeleted={deleted} />}
+        </Loaded>
+      )}
     </Loaded>
   );
 }
 
-function TenantList({ tenants, plans }: { tenants: Tenant[]; plans: Plan[] }): ReactNode {
+interface ListProps {
+  tenants: Tenant[];
+  plans: Plan[];
+  views: ReactNode;
+  areDeleted: boolean;
+}
+
+function TenantList({ tenants, plans, views, areDeleted }: ListProps): ReactNode {
   const [search, setSearch] = useState('');
   const [shown, setShown] = useState(PAGE_ROWS);
   const [isCreating, setCreating] = useState(false);
@@ -27,12 +67,14 @@ function TenantList({ tenants, plans }: { tenants: Tenant[]; plans: Plan[] }): R
   );
   const columns: Column<Tenant>[] = [
     { header: 'Name', cell: ({ name }) => name },
-    { header: 'Plan', cell: ({ plan }) => <Badge>{plan}</Badge> },
+    { header: 'Plan', cell: (tenant) => <TenantBadge tenant={tenant}>{tenant.plan}</TenantBadge> },
     ...limitColumns((tenant: Tenant) => limitsOf(tenant, plans)),
     { header: 'Created', align: 'right', cell: ({ created_at }) => <RelativeTime time={created_at} /> },
   ];
   const empty = wanted ? (
     <Empty title="No tenant matches" />
+  ) : areDeleted ? (
+    <Empty title="No tenant has been deleted" />
   ) : (
     <Empty icon={Building2} title="No tenants yet">
       A tenant has its own keys, tools, agents and usage.
@@ -40,7 +82,7 @@ function TenantList({ tenants, plans }: { tenants: Tenant[]; plans: Plan[] }): R
   );
   return (
     <>
-      <div className="row between">
+      <div className="row wrap">
         <TextField
           label="Find a tenant"
           hideLabel
@@ -49,6 +91,9 @@ function TenantList({ tenants, plans }: { tenants: Tenant[]; plans: Plan[] }): R
           value={search}
           onChange={setSearch}
         />
+        <div className="grow" style={{ minWidth: 'max-content' }}>
+          {views}
+        </div>
         <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
           Create tenant
         </Button>

@@ -4,6 +4,7 @@ import { useGet, useReach } from '../../api';
 import { formatCount, Loaded, Stat } from '../../kit';
 import { LIST_REFRESH_MS } from '../activity/use-inbox';
 import { MonthAllowances } from '../usage/month-allowances';
+import styles from './users.module.css';
 
 export function UserUsage({ user, limits }: { user: string; limits: TenantLimits }): ReactNode {
   const usage = useGet<Usage>('/v1/usage', { query: { user }, refetchInterval: LIST_REFRESH_MS });
@@ -13,7 +14,7 @@ export function UserUsage({ user, limits }: { user: string; limits: TenantLimits
   return (
     <Loaded query={usage}>
       {(used) => (
-        <div className="columns">
+        <div className={styles.usage}>
           <MonthAllowances usage={used} limits={limits} withoutLimit={withoutLimit} />
           <Stat label="Requests a minute" value={rate === undefined ? '–' : formatCount(rate)}>
             <p className="muted small">{rate === undefined ? withoutLimit : 'at most'}</p>

@@ -36,12 +36,13 @@ function Labelled({ label, children }: { label: string; children: ReactNode }): 
 }
 
 export function CallProblem({ call }: { call: Call }): ReactNode {
-  const { status, error, resolution } = call;
+  const { status, error, resolution, decision } = call;
   const tone = status === 'failed' ? 'danger' : status === 'unknown' ? 'warning' : 'neutral';
   return (
     <>
       <CallHistory call={call} />
-      {error && (
+      {/* A rejection's error only repeats its decision. */}
+      {error && decision?.approved !== false && (
         <Notice tone={resolution ? 'neutral' : tone}>
           {status === 'unknown' && !resolution && <strong>This call may have taken effect. </strong>}
           {error.message} <span className="mono">({error.code})</span>

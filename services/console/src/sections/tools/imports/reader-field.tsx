@@ -7,11 +7,12 @@ import { SearchField } from '../../../kit';
 /** Whether a connection is sent with the request for the document, or for the server's tools. */
 export function readsWithConnection(type: ToolImport['type'], settings: object): boolean {
   const {
+    url = null,
     api_key = null,
     headers = null,
     document_headers = null,
   } = settings as Record<string, Json | undefined>;
-  return connectionNamesIn(type === 'mcp' ? [api_key, headers] : document_headers).length > 0;
+  return connectionNamesIn(type === 'mcp' ? [url, api_key, headers] : [url, document_headers]).length > 0;
 }
 
 export function ReaderField(field: {
