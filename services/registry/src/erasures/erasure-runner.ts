@@ -75,7 +75,7 @@ export class ErasureRunner implements OnModuleInit {
 
   /** Goes on until a step has more to do. It then gives up its place, so that a long erasure holds up no other. */
   private async advance(erasure: ClaimedErasure): Promise<void> {
-    for (const step of this.steps.inOrder.slice(erasure.step)) {
+    for (const step of this.steps.from(erasure.step)) {
       if (this.lifecycle.draining || !(await step(erasure.owner))) {
         // One that has taken long is probably waiting for something, such as a call in flight.
         return this.pause(erasure, Math.min(PAUSE_MS.shortest + erasure.age_ms / 100, PAUSE_MS.longest));

@@ -3,6 +3,8 @@ import { Bus, DeadLetters } from '#bus';
 import { USER_DATA } from '#contracts';
 import { Database } from '#database';
 import { Lifecycle } from '#runtime';
+import { UsageRelay } from '#usage';
+import { ConnectedUsers } from '../connections/connected-users';
 import type { DataOwner } from './erasure-queue';
 import { eraseRegistryRows } from './registry-rows';
 
@@ -15,12 +17,15 @@ export class ErasureSteps {
    * Each comes after all that can give it more to erase. An erasure stores its place in this list, so a release that
    * changes the list must set `erasures.step` back to 0.
    */
-  readonly inOrder: Step[] = [
+  private readonly inOrder: Step[] = [
     (owner) => this.ask('orchestrator', owner),
     (owner) => this.ask('executor', owner),
     // A call may have opened a nested conversation before it was cancelled, and that may have ordered calls.
     (owner) => this.ask('orchestrator', owner),
     (owner) => this.ask('executor', owner),
+    // A call that awaits a connection makes links, and a refresh may have notified of a lost connection.
+    (owner) => this.connectedUsers.eraseConnections(owner),
+    async (owner) => !(await this.relay.holds(owner)),
     // Every outbox has delivered the owner's entries by now.
     (owner) => this.ask('billing', owner),
     (owner) => this.deadLetters.erase(owner, this.lifecycle.stopping).then(() => true),
@@ -30,9 +35,15 @@ export class ErasureSteps {
   constructor(
     private readonly database: Database,
     private readonly bus: Bus,
+    private readonly connectedUsers: ConnectedUsers,
+    private readonly relay: UsageRelay,
     private readonly deadLetters: DeadLetters,
     private readonly lifecycle: Lifecycle,
   ) {}
+
+  from(position: number): Step[] {
+    return this.inOrder.slice(position);
+  }
 
   private async ask(service: keyof typeof USER_DATA, { tenant_id, user }: DataOwner): Promise<boolean> {
     const { eraseUser, eraseTenant } = USER_DATA[service];

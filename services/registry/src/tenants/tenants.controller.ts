@@ -17,9 +17,9 @@ export class TenantsController {
 
   @MessagePattern(UpdateTenant.subject)
   async update(
-    @Payload() { params, body }: PayloadOf<typeof UpdateTenant>,
+    @Payload() { params, body, actor }: PayloadOf<typeof UpdateTenant>,
   ): Promise<ReplyOf<typeof UpdateTenant>> {
-    return { body: await this.tenants.update(params.id, body) };
+    return { body: await this.tenants.update(params.id, body, actor) };
   }
 
   @MessagePattern(GetTenant.subject)

@@ -47,7 +47,7 @@ export class Tenants {
     });
   }
 
-  update(id: string, changes: Partial<Settings>): Promise<Tenant> {
+  update(id: string, changes: Partial<Settings>, actor?: string): Promise<Tenant> {
     return this.transactions.lock(id, async (rows) => {
       const { manager } = rows;
       const row = await manager.findOneByOrFail(TenantRow, { id });
@@ -57,7 +57,7 @@ export class Tenants {
       await manager.update(TenantRow, { id }, { name, plan, limits, ...link });
       await beginPlanPeriods(rows, id);
       const tenant = tenantOf({ ...row, name, plan, limits, ...link });
-      await auditChanges(rows, tenantOf(row), tenant);
+      await auditChanges(rows, tenantOf(row), tenant, actor);
       return tenant;
     });
   }
@@ -117,11 +117,11 @@ export class Tenants {
 }
 
 /** The operator's change shows in the tenant's audit log. Of the Stripe customer, it says only that it changed. */
-async function auditChanges(rows: TenantRows, before: Tenant, after: Tenant): Promise<void> {
+async function auditChanges(rows: TenantRows, before: Tenant, after: Tenant, actor?: string): Promise<void> {
   const changed = AUDITED_FIELDS.filter((field) => !jsonEquals(before[field] ?? null, after[field] ?? null));
   if (changed.length === 0) return;
   const details = { changed, plan: after.plan, limits: after.limits };
-  await recordAudit(rows, { action: UpdateTenant.id, target: after.id, author: {}, details });
+  await recordAudit(rows, { action: UpdateTenant.id, target: after.id, author: { actor }, details });
 }
 
 function stripeLink(

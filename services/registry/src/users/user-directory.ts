@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import { type PageOf, type PayloadOf, type User, USER_DATA, UserId } from '#contracts';
 import { Database } from '#database';
+import { listConnectedUsers } from '../connections/connected-users';
 import { type Paging, readPage } from '../storage/paging';
 import { limitsOf } from './user-limits';
 
@@ -47,6 +48,7 @@ export class UserDirectory {
   private async nextIds(page: IdPage): Promise<string[]> {
     const pages = await Promise.all([
       this.ownIds(page),
+      listConnectedUsers(this.database, page),
       ...Object.values(USER_DATA).map(
         async ({ listUsers }) => (await this.bus.request(listUsers, page)).users,
       ),
