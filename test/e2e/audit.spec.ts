@@ -23,6 +23,11 @@ const entriesOf = async (api: Client, query = '') => (await api.get(`/v1/audit?l
 const summaryOf = ({ action, target, details }) =>
   [action, details?.kind, target, details?.version].filter(Boolean).join(' ');
 
+async function twice(send: () => Promise<unknown>) {
+  await send();
+  await send();
+}
+
 /** Gives the entries that have been added since it was last called, oldest first. */
 async function follow(api: Client) {
   const seen = new Set<string>();
@@ -83,7 +88,7 @@ describe('what is recorded', () => {
     expect(await owner.put(path, first)).toEqual(first);
     expect((await api.send('PUT', path, two, { 'If-Match': '"9-9"' })).status).toBe(412);
     await api.put(path, { ...two, created_by: { key_id: newId(), actor: 'forged' } });
-    for (const _try of [1, 2]) await api.post(`${path}/versions/1/restore`, {}, { 'Idempotency-Key': 'k' });
+    await twice(() => api.post(`${path}/versions/1/restore`, {}, { 'Idempotency-Key': 'k' }));
     const { data: versions } = await api.get(`${path}/versions`);
     expect(versions.map(({ created_by }) => created_by)).toEqual([author, author, first.created_by]);
     await api.delete(path);
@@ -113,7 +118,7 @@ describe('what is recorded', () => {
     expect((await api.send('POST', '/v1/import', { bundle: broken })).status).toBe(400);
     expect(await added()).toEqual([]);
 
-    for (const _try of [1, 2]) await api.post('/v1/import', { bundle });
+    await twice(() => api.post('/v1/import', { bundle }));
     expect(await added()).toEqual(
       ['model main 1', 'tool find 1', 'tool find 2', 'agent desk 1'].map((each) => `bundles.import ${each}`),
     );
@@ -122,7 +127,7 @@ describe('what is recorded', () => {
     expect((await api.send('GET', '/v1/export')).text).not.toContain('created_by');
 
     expect((await api.send('DELETE', '/v1/tools/find')).status).toBe(409);
-    for (const _try of [1, 2]) await api.post('/v1/agents/desk/refresh-tools');
+    await twice(() => api.post('/v1/agents/desk/refresh-tools'));
     expect(await added()).toEqual(['agents.refresh_tools agent desk 2']);
   });
 
@@ -132,9 +137,8 @@ describe('what is recorded', () => {
     const added = await follow(api);
     const shop = { name: 'shop', document: documentWith('a') };
     await api.post('/v1/imports/openapi', { ...shop, dry_run: true });
-    for (const _try of [1, 2]) await api.post('/v1/imports/openapi', shop);
-    for (const _try of [1, 2])
-      await api.post('/v1/imports/shop/refresh', { document: documentWith('a', 'b') });
+    await twice(() => api.post('/v1/imports/openapi', shop));
+    await twice(() => api.post('/v1/imports/shop/refresh', { document: documentWith('a', 'b') }));
     await api.post('/v1/imports/openapi', { ...shop, exclude: ['a'] });
     await api.delete('/v1/imports/shop');
     expect(await added()).toEqual([
@@ -163,7 +167,7 @@ describe('what is recorded', () => {
     const form: any[] = [{ 'text-input': { variable: 'city', label: 'City' } }];
     const dify = await using(fakeDify({ apiKey: 'app-key', form, run: () => ({}) }));
     await api.put('/v1/tools/flow', { target: { type: 'dify', url: `${dify.url}/v1`, api_key: 'app-key' } });
-    for (const _try of [1, 2]) await api.post('/v1/tools/flow/refresh-parameters');
+    await twice(() => api.post('/v1/tools/flow/refresh-parameters'));
     expect(await added()).toEqual(['tools.save tool flow 1', 'tools.refresh_parameters tool flow 2']);
   });
 
@@ -181,7 +185,7 @@ describe('what is recorded', () => {
     const { id, secret } = await api.post('/v1/subscriptions', hook);
     for (const url of [hook.url, `${hook.url}-2`]) await api.patch(`/v1/subscriptions/${id}`, { url });
     const { ask } = await using(busOf(toolbus));
-    for (const _try of [1, 2]) await ask(ReportReceiverGone, { tenant_id: api.id, id, url: `${hook.url}-2` });
+    await twice(() => ask(ReportReceiverGone, { tenant_id: api.id, id, url: `${hook.url}-2` }));
     await api.delete(`/v1/subscriptions/${id}`);
 
     expect(await added()).toEqual([
