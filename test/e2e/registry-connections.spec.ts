@@ -1,3 +1,4 @@
+import { newId } from '#contracts';
 import { ensureBuilt } from '#testing';
 import { object, string, useToolbus } from './agents/stage';
 
@@ -104,7 +105,7 @@ test('a connection is refused wherever it would be shown, stored, or choose a se
       conversation({
         name: 'own',
         parameters,
-        target: { type: 'worker', group: 'group-of-this-conversation' },
+        target: { type: 'worker', group: newId() },
         ...hidden,
       }),
     ],
