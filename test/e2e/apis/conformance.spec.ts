@@ -121,7 +121,7 @@ describe.each(APIS)('through %s', (_name, open) => {
     await ok('calls.create', { tool: 'pay' });
     const { id } = await ok('calls.create', { tool: 'pay', user });
     expect((await ok('calls.list', { user })).data).toMatchObject([{ id, user }]);
-    expect(await refusal('calls.create', { tool: 'pay', user: '' })).toBe('400 invalid_request');
+    expect(await refusal('calls.create', { tool: 'pay', user: `${user}x` })).toBe('400 invalid_request');
 
     expect(await refusal('calls.reject', { id }, { 'toolbus-actor': 'x'.repeat(201) })).toBe(
       '400 invalid_request',

@@ -3,7 +3,7 @@ import { Ajv2020 } from 'ajv/dist/2020';
 import { newId, type Operation, OPERATIONS, SCOPES } from '#contracts';
 import { type Client, ensureBuilt, fakeEndpoint, startToolbus, until } from '#testing';
 import type { TestTenant, TestToolbus } from '#testing';
-import { type Fixture, fixturesFor, furnish, NOTHING, send } from './fixtures';
+import { type Fixture, fixturesFor, furnish, NOTHING, send, USER } from './fixtures';
 
 let toolbus: TestToolbus;
 let owner: TestTenant;
@@ -82,7 +82,9 @@ test("no operation shows or changes anything of another tenant's", async () => {
     // A new one each time, so that nothing it has made can stand in for the owner's.
     const { status, text } = await send(await toolbus.tenant(), operation, fixtures);
     statuses[operation.id] = status;
-    if (operation.method === 'GET' && status === 200)
+    // Every id is a user in every tenant, and the reply repeats it.
+    if (operation.id === 'users.get') expect(JSON.parse(text)).toEqual({ id: USER, limits: {} });
+    else if (operation.method === 'GET' && status === 200)
       expect([operation.id, marks.exec(text)]).toEqual([operation.id, null]);
   };
   await Promise.all(tenants.map(trespass));
@@ -138,6 +140,8 @@ describe('the routes that are not operations', () => {
     const others = Object.keys(paths).filter((path) => !OPERATIONS.some((each) => each.path === path));
     expect(others.filter((path) => !path.startsWith('/twilio/')).sort()).toEqual([
       '/callbacks/{tenant_id}/{call_id}/{token}',
+      '/connect/callback/{tenant_id}/{connector}',
+      '/connect/{token}',
       '/healthz',
       '/mcp',
       '/openai/v1/chat/completions',

@@ -5,6 +5,7 @@ import { type Client, fakeDify, fakeEndpoint, type TestTenant, until } from '#te
 export interface Belongings {
   ids: Record<string, string>;
   workerToken: string;
+  confirmation: string;
   outsideUrl: string;
 }
 
@@ -41,10 +42,11 @@ const document = {
 export const NOTHING: Belongings = {
   ids: new Proxy({}, { get: () => newId() }),
   workerToken: newId(),
+  confirmation: 'none',
   outsideUrl: 'unusable:',
 };
 
-/** An MCP server with no tools, a subscriber, and a webhook that refuses every call. */
+/** An MCP server with no tools, a subscriber, a token endpoint, and a webhook that refuses every call. */
 function fakeOutside() {
   const result = {
     protocolVersion: '2025-06-18',
@@ -54,9 +56,20 @@ function fakeOutside() {
   };
   return fakeEndpoint(({ path, body }) => {
     if (path === '/hook') return { status: 204 };
+    if (path === '/token') return { body: { access_token: 'hunter-66', token_type: 'Bearer' } };
     if (path !== '/mcp') return { status: 400 };
     return body?.id === undefined ? { status: 202 } : { body: { jsonrpc: '2.0', id: body.id, result } };
   });
+}
+
+/** Plays the user's browser, up to the connector's `return_url`. Gives the confirmation that arrives there. */
+async function consent(owner: TestTenant): Promise<string> {
+  const { url } = await owner.post(`/v1/users/${USER}/connections/mine_oauth/link`);
+  const { headers } = await owner.send('GET', new URL(url).pathname);
+  const asked = new URL(headers.location).searchParams;
+  const callback = `${new URL(asked.get('redirect_uri')!).pathname}?code=c&state=${asked.get('state')}`;
+  const back = await owner.send('GET', callback, undefined, { cookie: headers['set-cookie'] ?? '' });
+  return new URL(back.headers.location).searchParams.get('confirmation')!;
 }
 
 /** Gives a tenant one of everything, each in a state in which its operations succeed. */
@@ -80,7 +93,9 @@ export async function furnish(owner: TestTenant): Promise<Belongings & { stop():
     authorization_url: `${outside.url}/auth`,
     token_url: `${outside.url}/token`,
     client_id: 'client',
+    return_url: `${outside.url}/back`,
   });
+  await owner.put(`/v1/users/${USER}`, { limits: { tokens_per_month: 1_000_000 } });
   await owner.put(`/v1/users/${USER}/connections/mine`, { access_token: 'hunter-44' });
 
   const turn = await owner.post('/v1/turns', { agent: 'mine', input: 'Hi', user: USER });
@@ -108,11 +123,16 @@ export async function furnish(owner: TestTenant): Promise<Belongings & { stop():
   };
   const workerToken = (await worker.next('call')).data.token;
   const stop = () => (worker.close(), Promise.all([outside.stop(), dify.stop()]));
-  return { ids, workerToken, outsideUrl: outside.url, stop };
+  return { ids, workerToken, confirmation: await consent(owner), outsideUrl: outside.url, stop };
 }
 
 /** A valid request for each of a tenant's operations, aimed at its belongings wherever it can name any. */
-export function fixturesFor({ ids, workerToken, outsideUrl }: Belongings): Record<string, Fixture> {
+export function fixturesFor({
+  ids,
+  workerToken,
+  confirmation,
+  outsideUrl,
+}: Belongings): Record<string, Fixture> {
   const byId = (id: string, body?: object) => ({ stranger: 404, params: { id }, body });
   const byName = (name: string, body?: object) => ({
     stranger: 404,
@@ -122,7 +142,6 @@ export function fixturesFor({ ids, workerToken, outsideUrl }: Belongings): Recor
   const naming = (body: object, stranger = 404) => ({ stranger, body });
   const list = { stranger: 200 };
   const connection = (name: string, body?: object) => ({ stranger: 404, params: { id: USER, name }, body });
-  // Every id is a user, in every tenant, and the reply repeats it.
   const user = (stranger: number, body?: object) => ({ stranger, params: { id: USER }, body });
   const statement = { stranger: 200, params: { month: new Date().toISOString().slice(0, 7) } };
   const definitions = Object.entries(DEFINITIONS).flatMap(([kind, body]) => [
@@ -196,7 +215,7 @@ export function fixturesFor({ ids, workerToken, outsideUrl }: Belongings): Recor
     'connections.list': user(200),
     'connections.save': connection('mine', { access_token: 'hunter-55' }),
     'connections.create_link': connection('mine_oauth'),
-    'connections.confirm': connection('mine_oauth', { confirmation: 'none' }),
+    'connections.confirm': connection('mine_oauth', { confirmation }),
     'connections.delete': connection('mine'),
 
     'calls.create': naming({ tool: 'mine' }),

@@ -32,11 +32,9 @@ describe('every operation', () => {
   const STORED_WITHOUT_LISTS = words('workflow_runs.get workflow_runs.cancel calls.result');
   const USAGE = words('usage.get usage.get_breakdown');
   const OWN_USER = words(`users.get connections.list connections.save connections.create_link
-    connections.delete`);
+    connections.confirm connections.delete`);
   const LISTED = [...LISTS, ...DEFINITIONS, ...NEW_WORK, ...STORED_WORK];
   const lists = { tools: ['mine*'], agents: ['mine'] };
-  /** No confirmation exists, so that the registry's refusal shows that the request got there. */
-  const CONFIRM = 'connections.confirm';
 
   /** All the work that the requests name is USER's. What is in neither list is 403. */
   test.each<[string, object, string[], string[]]>([
@@ -46,7 +44,7 @@ describe('every operation', () => {
       'its user',
       { user: USER },
       [...LISTED, ...WORKFLOWS, ...STORED_WITHOUT_LISTS, ...USAGE, ...OWN_USER],
-      [CONFIRM],
+      [],
     ],
     [
       'another user',
@@ -54,14 +52,14 @@ describe('every operation', () => {
       [...LISTS, ...DEFINITIONS, ...NEW_WORK, ...WORKFLOWS, ...USAGE],
       [...STORED_WORK, ...STORED_WITHOUT_LISTS],
     ],
-    ['lists and its user', { ...lists, user: USER }, [...LISTED, ...USAGE, ...OWN_USER], [CONFIRM]],
+    ['lists and its user', { ...lists, user: USER }, [...LISTED, ...USAGE, ...OWN_USER], []],
   ])('is open or closed to a key with %s', async (_kind, limits, open, missing) => {
     const { api, keyWith, using } = await stage();
-    const belongings = await using(furnish(api) as any);
-    const fixtures = fixturesFor(belongings as any);
+    const belongings = await using<any>(furnish(api));
+    const fixtures = fixturesFor(belongings);
     fixtures['worker.calls'].query = `?group=${newId()}`;
     const key = await keyWith(limits);
-    const marks = new RegExp([USER, ...Object.values((belongings as any).ids)].join('|'));
+    const marks = new RegExp([USER, ...Object.values(belongings.ids)].join('|'));
     const outcomes: Record<string, string | number> = {};
     const deletesLast = OPERATIONS.toSorted((a, b) => +(a.method === 'DELETE') - +(b.method === 'DELETE'));
     for (const operation of deletesLast) {

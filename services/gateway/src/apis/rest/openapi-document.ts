@@ -2,6 +2,8 @@ import { STATUS_CODES } from 'node:http';
 import { Controller, Get } from '@nestjs/common';
 import { type TObject, Type } from '@sinclair/typebox';
 import {
+  connectCallbackPath,
+  connectLinkPath,
   CreateCompletionTurn,
   CreateModelCall,
   CreateTurn,
@@ -56,6 +58,7 @@ function openApiDocument(operations: readonly Operation[]): object {
     [SOCKET_PATH]: socketRoute(),
     ...twilioRoutes(PROBLEM),
     ...callbackRoute(PROBLEM),
+    ...connectRoutes(),
     [CreateCompletionTurn.path]: foreignRoute(CreateCompletionTurn, 'openai'),
     [ListVisibleAgents.path]: foreignRoute(ListVisibleAgents, 'openai'),
     [GetVisibleAgent.path]: foreignRoute(GetVisibleAgent, 'openai'),
@@ -159,6 +162,27 @@ function foreignRoute(operation: Operation, api: string): object {
       parameters: [...parametersOf(params, 'path'), ...(operation === CreateModelCall ? [USER] : [])],
       requestBody: method === 'POST' ? { required: true, content } : undefined,
       responses: { 200: { description: 'OK', content }, default: { description: 'A refusal', content } },
+    },
+  };
+}
+
+/** Pages for an end user's browser. What is in their URLs admits to them, and no key does. */
+function connectRoutes(): Record<string, object> {
+  const page = (operationId: string, summary: string, ...names: string[]): object => ({
+    operationId,
+    summary,
+    tags: ['connections'],
+    security: [],
+    parameters: names.map((name) => ({ name, in: 'path', required: true, schema: Type.String() })),
+    responses: { default: { description: 'A page or a redirect', content: { 'text/html': {} } } },
+  });
+  return {
+    [connectLinkPath('{token}')]: {
+      get: page('connect.open', "A user's link: it leads to consent, or asks for their key", 'token'),
+      post: page('connect.submit_key', 'Takes the key that a user has entered', 'token'),
+    },
+    [connectCallbackPath('{tenant_id}', '{connector}')]: {
+      get: page('connect.callback', "A connector's redirect URI", 'tenant_id', 'connector'),
     },
   };
 }

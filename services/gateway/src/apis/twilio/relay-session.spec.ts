@@ -268,7 +268,7 @@ test('a call that awaits a connection holds the caller, and its link is never sp
   call.emit('call.awaiting_connection', { id: 'a', connect_url: 'https://bus.example/connect/1' });
   await call.pass(40_000);
   expect([new Set(call.texts), call.handoff]).toEqual([
-    new Set([DEFAULTS.hold_repeat_message]),
+    new Set([DEFAULTS.hold_message, DEFAULTS.hold_repeat_message]),
     'unavailable',
   ]);
   expect(call.longestSilenceMs).toBeLessThanOrEqual(10_000);
