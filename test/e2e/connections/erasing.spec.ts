@@ -1,0 +1,54 @@
+import { gate, until } from '#testing';
+import { formOf, pathOf, useAccounts, visit } from './accounts';
+
+const accounts = useAccounts({ services: undefined });
+const TABLES = ['connections', 'connection_links', 'consents', 'client_registrations'];
+
+test('erasing a user revokes their tokens, ends their links, and outruns a refresh and a consent', async () => {
+  const { api, provider, link, reveal, outcome, rowsOf } = await accounts();
+  const service = await provider();
+  const [ann, bob] = [await service.issueTokens('ann'), await service.issueTokens('bob')];
+  await api.put(pathOf('ann'), { ...ann, expires_in: 0 });
+  await api.put(pathOf('bob'), bob);
+  const url = await link('ann');
+  const held = gate();
+  service.onTokenRequest = async (_, answer) => {
+    const reply = await answer();
+    return held.wait().then(() => reply);
+  };
+  const consenting = service.consent(url, 'ann');
+  await reveal('ann');
+  await until('both requests', () => held.arrivals === 2);
+
+  await api.delete('/v1/users/ann');
+  await until('the erasure', async () => !(await api.get('/v1/users/ann')).erasing);
+  held.open();
+
+  expect([(await consenting).status, (await visit(url)).status]).toEqual([404, 404]);
+  const revoked = () => service.requests.map(formOf).filter((form) => form.token_type_hint === 'refresh_token');
+  await until('the old and the new refresh token to be revoked', () => revoked().length === 2);
+  const left = await Promise.all(TABLES.map(rowsOf));
+  expect(left.flat().map((row) => row.user_id)).toEqual(['bob']);
+  expect(await outcome('bob')).toBe(bob.access_token);
+});
+
+test('users are listed for their connections alone, and a deleted tenant leaves none', async () => {
+  const { api, toolbus, provider, link, reveal, rowsOf } = await accounts();
+  const service = await provider();
+  await api.put('/v1/connectors/notes', { type: 'key' });
+  await api.put('/v1/connectors/own', { ...service.connector(), grant: 'client_credentials', scopes: [] });
+  expect((await reveal(undefined, { names: ['own'] })).obstacle?.type).not.toBe('failed');
+  for (const user of ['b', 'a😀', 'a%', 'a'])
+    for (const name of ['mail', 'notes']) await api.put(pathOf(user, name), { access_token: 'token' });
+  await visit(await link('c'));
+  const idsOf = async (query: string) => (await api.get(`/v1/users?${query}`)).data.map(({ id }) => id);
+
+  expect([await idsOf(''), await idsOf('prefix=a'), await idsOf('prefix=a%25')]).toEqual([
+    ['a', 'a%', 'a😀', 'b'],
+    ['a', 'a%', 'a😀'],
+    ['a%'],
+  ]);
+
+  await toolbus.operator.delete(`/v1/tenants/${api.id}`);
+  await until('the rows to go', async () => (await Promise.all(TABLES.map(rowsOf))).flat().length === 0);
+});
