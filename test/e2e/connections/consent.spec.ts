@@ -131,6 +131,19 @@ describe('a callback', () => {
     ]);
   });
 
+  test('for URLs that were given by hand must name an issuer on their origin, or the one that was given', async () => {
+    const { api, fakeService, link, comeBack } = await accounts();
+    const { url, connector } = await fakeService({ body: { access_token: 'token' } });
+    const statusWith = async (iss: string) => (await comeBack(await link('ann'), { code: 'c', iss })).status;
+    const issuer = 'https://id.example';
+
+    expect([await statusWith(issuer), await statusWith(''), await statusWith(`${url}/realm`)]).toEqual([
+      400, 400, 200,
+    ]);
+    await api.put('/v1/connectors/mail', { ...connector, issuer });
+    expect([await statusWith(url), await statusWith(issuer)]).toEqual([400, 200]);
+  });
+
   test("cannot bring one user's code to another's state", async () => {
     const { provider, link, statusOf } = await accounts();
     const service = await provider();

@@ -25,7 +25,8 @@ test('erasing a user revokes their tokens, ends their links, and outruns a refre
   held.open();
 
   expect([(await consenting).status, (await visit(url)).status]).toEqual([404, 404]);
-  const revoked = () => service.requests.map(formOf).filter((form) => form.token_type_hint === 'refresh_token');
+  const revoked = () =>
+    service.requests.map(formOf).filter((form) => form.token_type_hint === 'refresh_token');
   await until('the old and the new refresh token to be revoked', () => revoked().length === 2);
   const left = await Promise.all(TABLES.map(rowsOf));
   expect(left.flat().map((row) => row.user_id)).toEqual(['bob']);

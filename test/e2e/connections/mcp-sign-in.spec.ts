@@ -17,7 +17,9 @@ test("a tool on an MCP server needs only that server's URL to act for each user"
         return { status: 401, headers: { 'www-authenticate': challenge } };
       }
       const server = new McpServer({ name: 'notes', version: '1' });
-      server.registerTool('whoami', {}, () => ({ content: [{ type: 'text', text: provider.accountOf(authorization)! }] }));
+      server.registerTool('whoami', {}, () => ({
+        content: [{ type: 'text', text: provider.accountOf(authorization)! }],
+      }));
       const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
       await server.connect(transport);
       return transport.handleRequest(response.req, response, body);
@@ -25,7 +27,9 @@ test("a tool on an MCP server needs only that server's URL to act for each user"
   );
   const url = `${endpoint.url}/mcp`;
   await api.put('/v1/connectors/notes', { type: 'oauth2', resource: url });
-  await api.put('/v1/tools/whoami', { target: { type: 'mcp', url, tool: 'whoami', api_key: '{connections.notes}' } });
+  await api.put('/v1/tools/whoami', {
+    target: { type: 'mcp', url, tool: 'whoami', api_key: '{connections.notes}' },
+  });
   const call = (user: string) => api.post('/v1/calls', { tool: 'whoami', user });
 
   for (const user of ['ann', 'bob']) {

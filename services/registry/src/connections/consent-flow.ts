@@ -53,7 +53,10 @@ export class ConsentFlow {
     const { origin, verifier } = consent.content;
     try {
       const client = await this.clients.clientOf(connector, origin);
-      if (!client.isFromIssuer(query)) return INVALID_CALLBACK;
+      if (!client.isFromIssuer(query)) {
+        this.logFailure(link, "The callback's iss is not the connector's issuer");
+        return INVALID_CALLBACK;
+      }
       if (query.get('error') === 'access_denied') return denial(connector, link);
       return await this.complete(connector, link, await client.exchange(query, verifier));
     } catch (error) {
@@ -102,9 +105,12 @@ export class ConsentFlow {
 
   private failure(link: Link, error: unknown): ConnectStep {
     if (!(error instanceof OAuthError)) throw error;
-    const { tenant_id, connector } = link;
-    this.log.warn({ tenant_id, connector, reason: error.message }, 'A user could not connect');
+    this.logFailure(link, error.message);
     return { type: 'failed', ...partiesOf(link), reason: error.message };
+  }
+
+  private logFailure({ tenant_id, connector }: Link, reason: string): void {
+    this.log.warn({ tenant_id, connector, reason }, 'A user could not connect');
   }
 }
 

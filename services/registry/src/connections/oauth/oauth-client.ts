@@ -32,7 +32,6 @@ export interface IssuedTokens extends Tokens {
 }
 
 export interface ClientSettings {
-  /** Without an `issuer`, a callback's `iss` cannot be checked. */
   server: Partial<openid.ServerMetadata>;
   client: RegisteredClient;
   scopes: string[];
@@ -76,12 +75,15 @@ export class OAuthClient {
     throw new OAuthError(`${url.hostname} needs https. Only an allowed private address may use http`);
   }
 
-  /** Whether a callback can come from this server (RFC 9207). */
+  /** Whether a callback can come from this server (RFC 9207). Where its issuer is not known, the origin must fit. */
   isFromIssuer(query: URLSearchParams): boolean {
     const { issuer, authorization_response_iss_parameter_supported: isRequired } = this.settings.server;
     const named = query.getAll('iss');
     if (named.length === 0) return !isRequired;
-    return issuer === undefined || named.every((each) => each === issuer);
+    if (issuer !== undefined) return named.every((each) => each === issuer);
+    const { authorization_endpoint = '', token_endpoint = '' } = this.settings.server;
+    const origins = [authorization_endpoint, token_endpoint].flatMap((url) => URL.parse(url)?.origin ?? []);
+    return named.every((each) => origins.includes(URL.parse(each)?.origin ?? ''));
   }
 
   /** The caller has checked the callback's state and issuer. */
