@@ -4,7 +4,7 @@ import { batched, Database, unnest } from '#database';
 import { Connectors, isShared, type LoadedConnector } from '../connectors/connectors';
 import { type ConnectionRow, NO_USER } from './connection-rows';
 
-export interface RefreshState {
+interface RefreshState {
   is_leased: boolean;
   /** Why the last refresh failed, until one succeeds. */
   failure: string | null;
