@@ -28,9 +28,9 @@ const ADD = `
 // A claimed erasure falls due when its lease ends, so another replica takes over from a dead one.
 const CLAIM = `
   UPDATE erasures SET lease = gen_random_uuid(), due_at = ${inMs('$3')}
-  WHERE id = ANY (ARRAY(
-    SELECT id FROM erasures WHERE due_at <= now() AND id <> ALL ($1::uuid[])
-    ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED))
+  WHERE id = (
+    SELECT id FROM erasures WHERE due_at <= now() AND id <> ALL ($1::uuid[]) AND tenant_id <> ALL ($2::uuid[])
+    ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
   RETURNING id, lease, tenant_id, user_id, step, (extract(epoch FROM now() - created_at) * 1000)::float8 AS age_ms`;
 
 const IS_HELD = 'id = $1 AND lease = $2';
@@ -67,13 +67,13 @@ export class ErasureQueue {
     await transaction.query(ADD, [tenant_id, user]);
   }
 
-  async claim(limit: number, exceptIds: string[]): Promise<ClaimedErasure[]> {
+  /** Leases the one that has been due longest. */
+  async claim(except: { ids: string[]; tenants: string[] }): Promise<ClaimedErasure | undefined> {
     type Row = Omit<ClaimedErasure, 'owner'> & { tenant_id: string; user_id: string | null };
-    const rows = await this.database.query<Row>(CLAIM, [exceptIds, limit, this.config.leaseMs]);
-    return rows.map(({ tenant_id, user_id, ...row }) => ({
-      ...row,
-      owner: { tenant_id, user: user_id ?? undefined },
-    }));
+    const [row] = await this.database.query<Row>(CLAIM, [except.ids, except.tenants, this.config.leaseMs]);
+    if (!row) return undefined;
+    const { tenant_id, user_id, ...claimed } = row;
+    return { ...claimed, owner: { tenant_id, user: user_id ?? undefined } };
   }
 
   /** Stores its step too. Resolves to false if another replica has taken over, or it was asked for again. */

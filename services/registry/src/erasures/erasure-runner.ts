@@ -7,7 +7,9 @@ import { type ClaimedErasure, type DataOwner, ErasureQueue } from './erasure-que
 import { ErasureSteps } from './erasure-steps';
 
 /** On one replica. It leaves the services most of their connections for other work. */
-const MAX_RUNNING = 4;
+const MAX_RUNNING = 6;
+/** So that a tenant that erases many users does not hold up the others. */
+const MAX_PER_TENANT = 4;
 /** Within the time that the gateway waits for a reply. */
 const WAIT_MS = 5000;
 const POLL_MS = 50;
@@ -16,7 +18,8 @@ const PAUSE_MS = { shortest: 25, longest: 500, afterFailure: 1000 };
 /** Drives erasures to their end, whichever replica recorded them. */
 @Injectable()
 export class ErasureRunner implements OnModuleInit {
-  private readonly running = new Set<string>();
+  /** The tenant of each, by its id. */
+  private readonly running = new Map<string, string>();
   private job?: { wake(): void };
 
   constructor(
@@ -28,7 +31,7 @@ export class ErasureRunner implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.job = this.lifecycle.every('run erasures', this.config.sweepMs, () => this.startDue());
+    this.job = this.lifecycle.every('run erasures', this.config.sweepMs, () => this.startNext());
     this.metrics.readAtScrape('erasures', () => this.queue.backlog());
   }
 
@@ -43,18 +46,21 @@ export class ErasureRunner implements OnModuleInit {
     return true;
   }
 
-  private async startDue(): Promise<void> {
-    const free = MAX_RUNNING - this.running.size;
-    if (free === 0) return;
-    for (const erasure of await this.queue.claim(free, [...this.running])) {
-      this.running.add(erasure.id);
-      this.lifecycle.track(
-        this.run(erasure).finally(() => {
-          this.running.delete(erasure.id);
-          this.job?.wake();
-        }),
-      );
-    }
+  /** Resolves to whether it has started one. */
+  private async startNext(): Promise<boolean> {
+    if (this.running.size === MAX_RUNNING) return false;
+    const served = [...this.running.values()];
+    const tenants = served.filter((id) => served.filter((other) => other === id).length === MAX_PER_TENANT);
+    const erasure = await this.queue.claim({ ids: [...this.running.keys()], tenants });
+    if (!erasure) return false;
+    this.running.set(erasure.id, erasure.owner.tenant_id);
+    this.lifecycle.track(
+      this.run(erasure).finally(() => {
+        this.running.delete(erasure.id);
+        this.job?.wake();
+      }),
+    );
+    return true;
   }
 
   private async run(erasure: ClaimedErasure): Promise<void> {
