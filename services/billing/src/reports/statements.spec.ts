@@ -26,3 +26,10 @@ test('however a month at one fee is split, the parts add up to that fee', () => 
   });
   fc.assert(property, { seed: 1 });
 });
+
+test("a deleted tenant's fee ends with it", () => {
+  const periods = [period('2027-03-01', 3000)];
+  const amounts = (month) =>
+    feeLinesOf(periods, month, '2027-04-11T00:00:00Z').map((line) => line.amount_micros);
+  expect(['2027-03', '2027-04', '2027-05'].map(amounts)).toEqual([[3000], [1000], []]);
+});
