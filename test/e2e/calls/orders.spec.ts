@@ -219,7 +219,7 @@ describe("a workflow's call", () => {
     const listed = async (count: number) => (await updatesOf(order, count)).at(-1)!.call.pending_approvals;
     expect(await listed(1)).toEqual(approvals.slice(0, 1));
     expect((await bus.request(ReadCalls, { tenant_id: api.id, ids: [order.id] })).calls).toEqual([
-      { id: order.id, status: 'running', awaits_approval: true, bytes: expect.any(Number) },
+      { id: order.id, status: 'running', revision: 2, awaits_approval: true, bytes: expect.any(Number) },
     ]);
     report = { ...report, pending_approvals: approvals.slice(1) };
     expect(await listed(2)).toEqual(approvals.slice(1, 3));

@@ -71,7 +71,7 @@ export interface Decision {
   reason?: string;
 }
 
-export interface ConnectionWait {
+interface ConnectionWait {
   connector: string;
   connectUrl?: string;
   startedAt: string;
