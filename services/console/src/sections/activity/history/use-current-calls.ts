@@ -1,4 +1,4 @@
-import { useQueries, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
+import { type Query, useQueries, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
 import { useEffect, useMemo } from 'react';
 import {
   awaitsPerson,
@@ -12,6 +12,8 @@ import { api, path, useGet } from '../../../api';
 import type { EventLog } from './event-log';
 
 const WATCH_MS = 2000;
+/** Events come in bursts, which need only one round of reads. */
+const SETTLE_MS = 150;
 const QUERY_KIND = 'waited';
 
 /**
@@ -29,8 +31,13 @@ export function useCurrentCalls(log: EventLog, hasCaughtUp: boolean): EventLog {
     combine: callsIn,
   });
 
+  const current = useMemo(
+    () => ({ ...log, calls: new Map([...log.calls, ...read.map((call) => [call.id, call] as const)]) }),
+    [log, read],
+  );
+
   const running = log.turns.findLast(({ turn }) => !turn.finished_at)?.turn;
-  const isWatched = running && read.some(({ status }) => awaitsPerson(status));
+  const isWatched = running && waited.some(({ id }) => awaitsPerson(current.calls.get(id)!.status));
   const turn = useGet<Turn>(isWatched ? path`/v1/turns/${running.id}` : undefined, {
     refetchInterval: WATCH_MS,
   });
@@ -38,17 +45,17 @@ export function useCurrentCalls(log: EventLog, hasCaughtUp: boolean): EventLog {
     .flatMap((call) => [...pendingApprovalsOf(call), ...pendingConnectionsOf(call)])
     .map(({ id, status }) => `${id} ${status}`)
     .join();
+  // A query's first fetch cannot be restarted, so one that has just come is read again too.
   useEffect(() => {
-    void client.invalidateQueries({
-      predicate: ({ queryKey: [, kind], state: { data } }) =>
-        kind === QUERY_KIND && !(data && hasCallEnded((data as Call).status)),
-    });
-  }, [client, waiting, log.lastId]);
+    const timer = setTimeout(() => void client.invalidateQueries({ predicate: mayHaveChanged }), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [client, waiting, log.lastId, read.length]);
 
-  return useMemo(
-    () => ({ ...log, calls: new Map([...log.calls, ...read.map((call) => [call.id, call] as const)]) }),
-    [log, read],
-  );
+  return current;
+}
+
+function mayHaveChanged({ queryKey: [, kind], state: { data } }: Query): boolean {
+  return kind === QUERY_KIND && !(data && hasCallEnded((data as Call).status));
 }
 
 function callsIn(results: UseQueryResult<Call>[]): Call[] {
