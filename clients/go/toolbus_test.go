@@ -112,7 +112,7 @@ func TestAUserAndAnActorMayHaveAnyLetters(t *testing.T) {
 	name := " auth0|a/b%2F+c @Ж名 "
 	request := &toolbusv1.CreateKeyRequest{Scopes: []string{"run"}, User: name}
 	key := must(client.CreateKey(toolbus.WithActor(t.Context(), name), request))
-	entries := must(client.ListAuditEntries(t.Context(), &toolbusv1.ListAuditEntriesRequest{Actor: name})).Data
+	entries := must(client.ListAudit(t.Context(), &toolbusv1.ListAuditRequest{Actor: name})).Data
 	if key.GetUser() != name || len(entries) != 1 {
 		t.Errorf("the key is for %q, with the entries %v", key.GetUser(), entries)
 	}
