@@ -53,7 +53,7 @@ test('erases all of a tenant but what it is billed from, and nothing of another'
   expect(await columnsWith(toolbus, mark)).toEqual([]);
   expect(await tablesWith(api.id)).toEqual([
     ...['billing.daily_totals', 'billing.ledger', 'billing.monthly_totals'],
-    ...['executor.calls', 'registry.plan_periods', 'registry.tenants'],
+    ...['executor.calls', 'registry.erasures', 'registry.plan_periods', 'registry.tenants'],
   ]);
   const ids = async (query = '') => (await operator.get(`/v1/tenants${query}`)).data.map(({ id }) => id);
   expect([await ids(), await ids('?deleted=true')]).toEqual([[other.api.id], [api.id]]);
@@ -117,6 +117,17 @@ test('its phone line and its subscriptions go silent', async () => {
   expect(await ring(`CA${'2'.repeat(32)}`)).toBe(403);
   await deleteTenant(t.toolbus, t.api.id);
   expect(receiver.requests).toEqual([]);
+});
+
+test('what a late request leaves behind is erased by a recheck, which ends the erasure', async () => {
+  const { api, toolbus } = await stage();
+  const mark = newMark();
+  await deleteTenant(toolbus, api.id);
+  await toolbus.sql(`INSERT INTO registry.user_limits VALUES ($1, $2, '{}')`, [api.id, mark]);
+  await toolbus.sql('UPDATE registry.erasures SET due_at = now() WHERE tenant_id = $1', [api.id]);
+  const erasures = () => toolbus.sql('SELECT FROM registry.erasures WHERE tenant_id = $1', [api.id]);
+  await until('the recheck', async () => (await erasures()).length === 0);
+  expect(await columnsWith(toolbus, mark)).toEqual([]);
 });
 
 test('only the operator deletes a tenant, and an unknown one is not found', async () => {

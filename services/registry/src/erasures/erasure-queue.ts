@@ -37,15 +37,25 @@ const IS_HELD = 'id = $1 AND lease = $2';
 const RENEW = `UPDATE erasures SET step = $3, due_at = ${inMs('$4')} WHERE ${IS_HELD} RETURNING 1`;
 const RELEASE = `UPDATE erasures SET step = $3, due_at = ${inMs('$4')}, lease = NULL WHERE ${IS_HELD}`;
 
+// A request that was authenticated before a tenant's deletion may reach its service afterwards. So a tenant is erased
+// once more when no such request can be left. A user is not, since new work of theirs is allowed.
+const FINISH = `
+  WITH rechecked AS (
+    UPDATE erasures SET is_recheck = true, step = 0, lease = NULL, due_at = now() + interval '15 minutes'
+    WHERE ${IS_HELD} AND user_id IS NULL AND NOT is_recheck
+  )
+  DELETE FROM erasures WHERE ${IS_HELD} AND (user_id IS NOT NULL OR is_recheck)`;
+
 const ARE_OPEN = `
   SELECT CASE WHEN asked.user_id IS NULL
-    THEN EXISTS (SELECT FROM erasures WHERE tenant_id = asked.tenant_id AND user_id IS NULL)
+    THEN EXISTS (SELECT FROM erasures WHERE tenant_id = asked.tenant_id AND user_id IS NULL AND NOT is_recheck)
     ELSE EXISTS (SELECT FROM erasures WHERE tenant_id = asked.tenant_id AND user_id = asked.user_id)
   END AS is_open
   FROM unnest($1::uuid[], $2::text[]) WITH ORDINALITY AS asked (tenant_id, user_id, position) ORDER BY position`;
 
 const BACKLOG = `
-  SELECT count(*)::int AS size, coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8 AS age FROM erasures`;
+  SELECT count(*)::int AS size, coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8 AS age
+  FROM erasures WHERE NOT is_recheck`;
 
 /** The erasures that are under way. A finished one leaves no row, since the row names its user. */
 @Injectable()
@@ -86,7 +96,7 @@ export class ErasureQueue {
   }
 
   async finish({ id, lease }: ClaimedErasure): Promise<void> {
-    await this.database.query(`DELETE FROM erasures WHERE ${IS_HELD}`, [id, lease]);
+    await this.database.query(FINISH, [id, lease]);
   }
 
   async backlog(): Promise<Reading[]> {

@@ -17,7 +17,8 @@ import { type TenantRows, Transactions } from '../storage/transactions';
 type Settings = Pick<Tenant, 'name' | 'plan'> & Partial<Pick<Tenant, 'limits' | 'stripe_customer_id'>>;
 
 const AUDITED_FIELDS = ['name', 'plan', 'limits', 'stripe_customer_id'] as const;
-const IS_ERASING = 'EXISTS (SELECT FROM erasures e WHERE e.tenant_id = t.id AND e.user_id IS NULL)';
+const IS_ERASING =
+  'EXISTS (SELECT FROM erasures e WHERE e.tenant_id = t.id AND e.user_id IS NULL AND NOT is_recheck)';
 const IS_LISTED = `(deleted_at IS NULL OR ${IS_ERASING})`;
 
 @Injectable()
