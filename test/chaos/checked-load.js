@@ -5,19 +5,15 @@ const { readHoldings, untilQuiet } = require('./evidence');
 const { defineTenants, TIMEOUT_MS, TOOLS } = require('./load/definitions');
 const { Journal } = require('./load/journal');
 const { startLoad } = require('./load/load');
-const { startEndpoint, startModel } = require('./load/outside');
+const { startOutside } = require('./load/outside');
 const { describeRun } = require('./report');
 
 const TURNS_PER_WAIT = 30;
 
 /** The chaos run's clients, which repeat a request that fails, and its checker, with no faults. */
 async function startCheckedLoad(toolbus, seed, timeoutMs) {
-  const [model, endpoint, journal] = [await startModel(seed), await startEndpoint(seed), new Journal()];
-  const tenants = await defineTenants(toolbus, {
-    turns: 300,
-    modelUrl: model.url,
-    endpointUrl: endpoint.url,
-  });
+  const [outside, journal] = [await startOutside(seed), new Journal()];
+  const tenants = await defineTenants(toolbus, { turns: 300, ...outside, hasPublicUrl: false });
   const load = startLoad({ seed: seed, urls: toolbus.urls, tenants, journal, visitsPerSecond: 5 });
   return {
     untilMoreTurns() {
@@ -38,9 +34,8 @@ async function startCheckedLoad(toolbus, seed, timeoutMs) {
         timeoutMs: TIMEOUT_MS,
         faults: [],
         holders: [],
-        requests: endpoint.requests,
-        modelAnswers: model.answered,
-        modelRefusals: model.refusals,
+        refreshers: [],
+        ...outside.records(),
         deadReplicas: [],
       };
       const violations = check(evidence);

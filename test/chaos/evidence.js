@@ -29,9 +29,21 @@ async function listAll(api, path) {
 async function readHoldings(toolbus, tenants) {
   const apiWith = (key) => new Api(toolbus.urls, key, AbortSignal.timeout(300_000));
   const holdings = { tenants: [], calls: [] };
-  for (const { name, id, limits, apiKey } of Object.values(tenants)) {
+  for (const { name, id, limits, apiKey, users, userLimits } of Object.values(tenants)) {
     const api = apiWith(apiKey);
-    holdings.tenants.push({ name, id, limits, usage: await api.get('/v1/usage') });
+    const withUsage = async ({ id, account, isImported }) => ({
+      account,
+      isImported,
+      limits: userLimits,
+      usage: await api.get(`/v1/usage?user=${id}`),
+    });
+    holdings.tenants.push({
+      name,
+      id,
+      limits,
+      usage: await api.get('/v1/usage'),
+      users: await Promise.all(users.map(withUsage)),
+    });
     for (const call of await listAll(api, '/v1/calls')) holdings.calls.push({ ...call, tenant: name });
   }
   const { sql } = toolbus;
@@ -53,8 +65,14 @@ async function readHoldings(toolbus, tenants) {
   };
 }
 
+/** Which process made each refresh, and when it had dealt with the reply, if it lived to. */
+function readRefreshers(mailbox) {
+  const endings = new Map(mailbox.notes('refreshes-ended').map(({ id, at }) => [id, at]));
+  return mailbox.notes('refreshes').map((note) => ({ ...note, endedAt: endings.get(note.id) }));
+}
+
 function deadReplicas(toolbus) {
   return SERVICES.filter((service) => [0, 1].some((replica) => !toolbus.pid(service, replica)));
 }
 
-module.exports = { deadReplicas, readHoldings, untilQuiet };
+module.exports = { deadReplicas, readHoldings, readRefreshers, untilQuiet };

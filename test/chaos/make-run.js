@@ -2,12 +2,12 @@ const { writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { startToolbus, until } = require('#testing');
-const { deadReplicas, readHoldings, untilQuiet } = require('./evidence');
+const { deadReplicas, readHoldings, readRefreshers, untilQuiet } = require('./evidence');
 const { injectFaults } = require('./faults/inject');
 const { defineTenants, TIMEOUT_MS, TOOLS } = require('./load/definitions');
 const { Journal } = require('./load/journal');
 const { startLoad } = require('./load/load');
-const { startEndpoint, startModel } = require('./load/outside');
+const { startOutside } = require('./load/outside');
 const { mailboxIn } = require('./preload/mailbox');
 
 const WARM_UP_TURNS = 30;
@@ -25,7 +25,14 @@ function startReplicas({ seed, natsNodes, without = '' }, directory) {
     TOOLBUS_ACCEPT_CONCURRENCY: undefined,
     TOOLBUS_DRAIN_MS: undefined,
   };
-  return startToolbus({ replicas: 2, ownPostgres: true, natsNodes, env, startPatienceMs: LONGEST_STALL_MS });
+  return startToolbus({
+    replicas: 2,
+    ownPostgres: true,
+    ownPublicUrl: true,
+    natsNodes,
+    env,
+    startPatienceMs: LONGEST_STALL_MS,
+  });
 }
 
 async function untilTurns(journal, turns) {
@@ -39,20 +46,16 @@ async function untilTurns(journal, turns) {
 /** Runs the load under the faults, and gives the evidence for the checker. The services' logs go to `directory`. */
 async function makeRun(run, directory, say) {
   const { seed, turns, schedule, patienceMs } = run;
-  const [model, endpoint] = [await startModel(seed), await startEndpoint(seed)];
+  const outside = await startOutside(seed);
   const toolbus = await startReplicas(run, directory);
   const [journal, mailbox] = [new Journal(), mailboxIn(directory)];
   try {
-    const tenants = await defineTenants(toolbus, { turns, modelUrl: model.url, endpointUrl: endpoint.url });
+    const tenants = await defineTenants(toolbus, { turns, ...outside, hasPublicUrl: true });
     const load = startLoad({ ...run, urls: toolbus.urls, tenants, journal });
     await untilTurns(journal, WARM_UP_TURNS);
     if (journal.clientErrors.length > 0)
       throw new Error(`The load fails without any fault: ${journal.clientErrors[0]}`);
-    const faults = await injectFaults(
-      schedule,
-      { toolbus, mailbox, journal, model, endpoint },
-      { ...run, say },
-    );
+    const faults = await injectFaults(schedule, { toolbus, mailbox, journal, ...outside }, { ...run, say });
     await untilTurns(journal, turns);
     const deadline = Date.now() + patienceMs;
     await load.stop(patienceMs);
@@ -64,14 +67,13 @@ async function makeRun(run, directory, say) {
       timeoutMs: TIMEOUT_MS,
       faults,
       holders: mailbox.notes('attempts'),
-      requests: endpoint.requests,
-      modelAnswers: model.answered,
-      modelRefusals: model.refusals,
+      refreshers: readRefreshers(mailbox),
+      ...outside.records(),
       deadReplicas: deadReplicas(toolbus),
     };
   } finally {
     writeFileSync(join(directory, 'services.log'), toolbus.logs());
-    await Promise.all([toolbus.stop(), model.stop(), endpoint.stop()]);
+    await Promise.all([toolbus.stop(), outside.stop()]);
   }
 }
 

@@ -1,4 +1,5 @@
 const { AIMED_KILLS, BROAD_FAULTS, FREEZES, LEADER_LOSSES } = require('./faults/kinds');
+const { REFRESH_WINDOW } = require('./preload/points');
 const { SAFEGUARDS } = require('./preload/safeguards');
 
 const EVERY_FAULT = [...BROAD_FAULTS, ...FREEZES, ...AIMED_KILLS];
@@ -8,6 +9,13 @@ function faultNamed(name) {
   const fault = EVERY_FAULT.find((each) => each.name === name);
   if (!fault) throw new Error(`There is no fault "${name}".`);
   return fault;
+}
+
+/** The one fault that may lose a connection is in every short run. It comes first, since its recovery is the longest. */
+function shortSchedule(random) {
+  const refreshKill = faultNamed(`kill registry: ${REFRESH_WINDOW}`);
+  const otherKills = random.shuffled(AIMED_KILLS.filter((kill) => kill !== refreshKill)).slice(0, 8);
+  return [refreshKill, ...random.shuffled([...BROAD_FAULTS, ...otherKills])];
 }
 
 const rounds = (count, faults, random) => Array.from({ length: count }, () => random.shuffled(faults)).flat();
@@ -21,14 +29,7 @@ function runWithout(safeguard) {
 
 /** Each gives the runs to make. A run goes on until it has had both its `turns` and its `schedule`. */
 const PLANS = {
-  short: (random) => [
-    {
-      ...USUAL,
-      turns: 300,
-      overlap: true,
-      schedule: random.shuffled([...BROAD_FAULTS, ...random.shuffled(AIMED_KILLS).slice(0, 8)]),
-    },
-  ],
+  short: (random) => [{ ...USUAL, turns: 300, overlap: true, schedule: shortSchedule(random) }],
   full: (random) => [
     {
       ...USUAL,

@@ -1,4 +1,5 @@
 const { loadavg } = require('node:os');
+const { killedRefreshes } = require('./checker/connections');
 const { groupBy, indexed } = require('./checker/indexed');
 const { recoveryTimes } = require('./checker/recovery');
 const { causesOfUnknowns } = require('./checker/unknowns');
@@ -23,7 +24,7 @@ function recoveryLines(evidence) {
 }
 
 function describeRun(evidence, violations, { withRecovery }) {
-  const { asks, turns, calls, requests, faults, tenants, tools } = evidence;
+  const { asks, turns, calls, requests, faults, tenants, tools, refreshes, consentRequests } = evidence;
   const asked = asks.filter(({ kind, ids }) => kind === 'turn' && ids.length > 0);
   const billed = tenants.reduce((sum, { usage }) => sum + usage.tool_calls, 0);
   const started = calls.filter((call) => call.attempts.length > 0 && !isModelNode(call));
@@ -36,6 +37,9 @@ function describeRun(evidence, violations, { withRecovery }) {
     `Repeats, which sent nothing: ${tally(calls.filter((call) => call.repeat_of).map(({ status }) => status))}`,
     `Tool calls started: ${started.length}, billed: ${billed}`,
     `Requests at the endpoint: ${tally(requests.map(({ tool }) => (tools[tool].idempotent ? 'idempotent' : 'not idempotent')))}`,
+    `Of those, with a user's token: ${tally(requests.filter(({ token }) => token).map(({ behaviour }) => behaviour))}`,
+    `Refreshes: ${tally(refreshes.map(({ outcome }) => outcome))}, cut short by a kill: ${killedRefreshes(evidence).length}`,
+    `Calls that awaited a connection: ${new Set(consentRequests.map(({ callId }) => callId)).size}`,
     `Unknown: ${tally(causesOfUnknowns(indexed(evidence)))}`,
     ...(withRecovery ? recoveryLines(evidence) : []),
     `Violations: ${violations.length}`,

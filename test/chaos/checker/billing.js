@@ -33,4 +33,21 @@ function* checkBilling({ tenants, calls: all, ledger, reservations, modelAnswers
   }
 }
 
-module.exports = { checkBilling };
+/** A user's work is that of the visitors who gave their id, whatever Toolbus has stored. */
+function* checkUserBilling({ tenants, calls, plannedAnswers, visitorOf }) {
+  const startedCalls = calls.filter((call) => !isModelNode(call) && call.attempts.length > 0);
+  for (const { account, limits, usage } of tenants.flatMap(({ users }) => users)) {
+    const isTheirs = (ref = '') => visitorOf(ref).account === account;
+    const started = startedCalls.filter((call) => isTheirs(call.arguments.ref)).length;
+    if (usage.tool_calls !== started)
+      yield ['call count', `${account} started ${started} calls, and is billed ${usage.tool_calls}`];
+    if (started > limits.tool_calls_per_month)
+      yield ['over limit', `${account} started ${started} calls of ${limits.tool_calls_per_month}`];
+    // Speech and model nodes name no visitor, so this is only a lower bound.
+    const answered = plannedAnswers.filter(isTheirs).length;
+    if (usage.model_calls < answered)
+      yield ['model count', `${account} had ${answered} answers, and is billed ${usage.model_calls}`];
+  }
+}
+
+module.exports = { checkBilling, checkUserBilling };

@@ -21,6 +21,7 @@ function soundEvidence(): any {
   const payment = {
     id: 'payment',
     tenant: 'capped',
+    user: 'ann',
     tool: 'pay',
     arguments: { ref: 'b' },
     status: 'unknown',
@@ -43,6 +44,7 @@ function soundEvidence(): any {
   ];
   return copy({
     tools: { book: {}, pay: { approval: true } },
+    visitors: { a: {}, b: { user: 'ann', account: 'capped/ann' } },
     timeoutMs: 8000,
     asks: [
       {
@@ -91,6 +93,13 @@ function soundEvidence(): any {
         id: 't',
         limits: { tool_calls_per_month: 2 },
         usage: { tool_calls: 2, model_calls: 3 },
+        users: [
+          {
+            account: 'capped/ann',
+            limits: { tool_calls_per_month: 1 },
+            usage: { tool_calls: 1, model_calls: 0 },
+          },
+        ],
       },
     ],
     ledger: [
@@ -99,6 +108,10 @@ function soundEvidence(): any {
       { id: 'lost generation', tenant_id: 't', model_calls: 1, estimated: true },
     ],
     modelAnswers: { capped: 2 },
+    plannedAnswers: ['a', 'a'],
+    refreshes: [],
+    refreshers: [],
+    consentRequests: [],
     reservations: [],
     clientErrors: [],
     modelRefusals: [],
@@ -178,6 +191,14 @@ test.each<[string, string, (evidence) => unknown]>([
   ['untrue outcome', 'without approval', (e) => (e.decisions[0].verdict = 'reject')],
   ['untrue outcome', 'without approval', (e) => (e.decisions[0].at = 2000)],
   ['untrue outcome', 'took effect', paymentIs('failed')],
+  [
+    'untrue outcome',
+    'not sent again after a 401',
+    (e) => {
+      paymentIs('failed')(e);
+      [e.calls[1].error, e.requests[1].behaviour] = [{ code: 'http_error' }, 'unauthorized'];
+    },
+  ],
   ['untrue outcome', 'nobody rejected', unsentPaymentIs('rejected')],
   ['untrue outcome', 'nobody cancelled', unsentPaymentIs('cancelled')],
   ['untrue outcome', 'never failed', unsentPaymentIs('failed')],
@@ -190,6 +211,19 @@ test.each<[string, string, (evidence) => unknown]>([
   ['over limit', '2 calls of 1', (e) => e.tenants[0].limits.tool_calls_per_month--],
   ['model count', 'had 4 answers', (e) => (e.modelAnswers.capped = 4)],
   ['model count', 'had 1 answers', (e) => (e.modelAnswers.capped = 1)],
+  [
+    'call count',
+    'capped/ann started 1 calls, and is billed 2',
+    (e) => e.tenants[0].users[0].usage.tool_calls++,
+  ],
+  ['call count', 'capped/ann started 2 calls', (e) => (e.visitors.a = e.visitors.b)],
+  [
+    'over limit',
+    'capped/ann started 1 calls of 0',
+    (e) => e.tenants[0].users[0].limits.tool_calls_per_month--,
+  ],
+  ['model count', 'capped/ann had 1 answers', (e) => e.plannedAnswers.push('b')],
+  ['stuck', 'still awaiting_connection', (e) => (e.calls[1].status = 'awaiting_connection')],
   ['open reservation', 'never settled', (e) => e.reservations.push({ id: 'payment' })],
   ['events', 'gap', (e) => e.events[3].event.id++],
   ['events', 'call.finished,call.finished', (e) => e.events.push(e.events[2])],
@@ -218,6 +252,14 @@ test('an idempotent call may arrive once for each attempt', () => {
   const evidence = changed((e) => {
     e.tools.book.idempotent = true;
     e.requests.push({ ...e.requests[0], behaviour: 'fail' });
+    e.calls[0].attempts.unshift({ outcome: 'failed' });
+  });
+  expect(check(evidence)).toEqual([]);
+});
+
+test('a request that got 401 had no effect, so it may come again', () => {
+  const evidence = changed((e) => {
+    e.requests.unshift({ ...e.requests[0], behaviour: 'unauthorized' });
     e.calls[0].attempts.unshift({ outcome: 'failed' });
   });
   expect(check(evidence)).toEqual([]);

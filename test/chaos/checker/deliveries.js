@@ -6,8 +6,9 @@ function* checkDeliveries(facts) {
   const { requests, tools, calls, callWith } = facts;
   // By the business key and not by the call's id, so that a second call for the same booking counts too.
   for (const [ref, copies] of groupBy(requests, (request) => request.ref)) {
-    if (copies.length > 1 && !tools[copies[0].tool].idempotent)
-      yield ['sent twice', `${copies[0].tool} ${ref} arrived ${copies.length} times`];
+    const admitted = copies.filter(({ behaviour }) => behaviour !== 'unauthorized');
+    if (admitted.length > 1 && !tools[copies[0].tool].idempotent)
+      yield ['sent twice', `${copies[0].tool} ${ref} arrived ${admitted.length} times`];
     else if (copies.some(({ key }) => key !== copies[0].key))
       yield ['made twice', `${ref} arrived under several keys`];
   }
@@ -54,9 +55,16 @@ function outcomeFault(call, { requestsOf, decisionsOn, tools }, wasCancelled) {
     );
     return isBacked ? undefined : 'the endpoint never gave its output';
   }
-  if (requests.some(({ behaviour }) => behaviour !== 'fail')) return 'it took effect';
+  if (requests.some(({ behaviour }) => !['fail', 'unauthorized'].includes(behaviour)))
+    return 'it took effect';
   if (call.status === 'rejected') return decision?.verdict === 'reject' ? undefined : 'nobody rejected it';
   if (call.status === 'cancelled') return wasCancelled ? undefined : 'nobody cancelled it';
+  if (
+    call.attempts.length === 1 &&
+    requests[0]?.behaviour === 'unauthorized' &&
+    call.error?.code === 'http_error'
+  )
+    return 'it was not sent again after a 401';
   const isOverBudget = call.error?.code === 'budget_exceeded' && call.tenant === 'capped';
   return requests.length > 0 || isOverBudget
     ? undefined

@@ -1,5 +1,6 @@
 // The checker reads only the evidence of a run, and uses none of the product's code.
-const { checkBilling } = require('./billing');
+const { checkBilling, checkUserBilling } = require('./billing');
+const { checkLosses, checkTokens } = require('./connections');
 const { checkDeliveries } = require('./deliveries');
 const { checkEvents } = require('./events');
 const { indexed } = require('./indexed');
@@ -18,7 +19,10 @@ const CHECKS = [
   checkWork,
   checkWorkflows,
   checkDeliveries,
+  checkTokens,
+  checkLosses,
   checkBilling,
+  checkUserBilling,
   checkEvents,
   checkUnknowns,
   checkHealth,

@@ -22,6 +22,8 @@ function indexed(evidence) {
     ...evidence,
     callWith: (id) => calls.get(id),
     turnWith: (id) => turns.get(id),
+    /** A business key starts with the name of the visitor who made it. */
+    visitorOf: (ref) => evidence.visitors[ref.split('.')[0]] ?? {},
     eventsOf: (conversationId) => rowsOf(conversationId).map(({ event }) => event),
     requestsOf: lookUpBy(evidence.requests, ({ key }) => key),
     holdersOf: lookUpBy(evidence.holders, ({ callId }) => callId),
@@ -29,6 +31,7 @@ function indexed(evidence) {
   };
 }
 
-const hasEnded = ({ status }) => !['queued', 'awaiting_approval', 'running'].includes(status);
+const hasEnded = ({ status }) =>
+  !['queued', 'awaiting_approval', 'awaiting_connection', 'running'].includes(status);
 
 module.exports = { groupBy, hasEnded, indexed };

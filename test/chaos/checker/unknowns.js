@@ -3,7 +3,7 @@
 /** The fault that struck between the recording of an attempt and of its outcome, if there is one. */
 function causeOf(call, attempt, { requestsOf, holdersOf, faults, timeoutMs }) {
   const [from, to] = [Date.parse(attempt.started_at), Date.parse(attempt.finished_at)];
-  const request = requestsOf(call.id).find(({ at }) => at >= from && at <= to);
+  const request = requestsOf(call.id).findLast(({ at }) => at >= from && at <= to);
   if (request?.behaviour === 'hang') return 'endpoint hangs';
   if (request?.behaviour === 'drop') return 'endpoint drops';
   if (request?.answeredAt > from + timeoutMs) return 'endpoint answered too late';

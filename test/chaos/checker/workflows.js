@@ -13,7 +13,7 @@ function* checkWorkflows({ turns, calls, asks, turnWith }) {
     const fault = runFault(run);
     if (fault) yield ['wrong ending', `Run ${run.id} (${ref}) ${fault}`];
   }
-  for (const call of calls.filter(({ tool, attempts }) => tool === 'run_trip' && attempts.length > 0)) {
+  for (const call of calls.filter(({ tool, attempts }) => tool.startsWith('run_') && attempts.length > 0)) {
     if (call.status !== 'succeeded' || !refs.has(call.arguments.ref))
       yield ['lost', `Call ${call.id} is ${call.status}, without the result of its run`];
   }

@@ -3,7 +3,7 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 const { SERVICES } = require('#contracts');
 const { until } = require('#testing');
-const { POINTS } = require('../preload/points');
+const { POINTS, REFRESH_WINDOW } = require('../preload/points');
 const { leaderOf } = require('./nats-leader');
 
 /** Past the default lease of 6 s, and the sweep that finds it expired. */
@@ -26,13 +26,15 @@ function signalling(verb, service, point) {
     async inject({ toolbus, mailbox, random, id }, onInjected) {
       const replica = random.below(2);
       const pid = toolbus.pid(service, replica);
+      const signal = SIGNALS[verb];
       if (point) {
-        mailbox.order(pid, { aim: { id, point, signal: SIGNALS[verb] } });
+        mailbox.order(pid, { aim: { id, point, signal } });
         const fired = () => mailbox.notes('fired').find((note) => note.id === id);
-        onInjected({ pid, at: (await until(`"${name}" to fire`, fired, TIMEOUT_MS)).at });
+        const { at } = await until(`"${name}" to fire`, fired, TIMEOUT_MS);
+        onInjected({ pid, signal, at, losesConnection: verb === 'kill' && point === REFRESH_WINDOW });
       } else {
-        onInjected({ pid });
-        process.kill(pid, SIGNALS[verb]);
+        onInjected({ pid, signal });
+        process.kill(pid, signal);
       }
       if (verb === 'kill') {
         await until(`${service} to die`, () => toolbus.pid(service, replica) !== pid);
@@ -45,19 +47,37 @@ function signalling(verb, service, point) {
   };
 }
 
-function outage(kind, server, options) {
+function natsOutage(kind, options) {
   return {
     kind,
     name: kind,
-    needs: [server],
+    needs: ['nats'],
     async inject({ toolbus }, onInjected) {
-      onInjected({ server });
-      await toolbus[server].kill();
+      onInjected({ server: 'nats' });
+      await toolbus.nats.kill();
       await sleep(OUTAGE_MS);
-      await toolbus[server].start(options);
+      await toolbus.nats.start(options);
     },
   };
 }
+
+/** It strikes while a new refresh token is on its way, which then has nowhere to be stored. */
+const DATABASE_OUTAGE = {
+  kind: 'kill PostgreSQL',
+  name: 'kill PostgreSQL',
+  needs: ['postgres'],
+  async inject({ toolbus, provider }, onInjected) {
+    let killing;
+    provider.duringNextRefresh(() => {
+      onInjected({ server: 'postgres' });
+      return (killing = toolbus.postgres.kill());
+    });
+    await until('a refresh', () => killing !== undefined, TIMEOUT_MS);
+    await killing;
+    await sleep(OUTAGE_MS);
+    await toolbus.postgres.start();
+  },
+};
 
 function disturbance(how) {
   const kind = `${how} messages`;
@@ -126,15 +146,18 @@ const BROAD_FAULTS = [
   signalling('freeze', 'executor', 'attempt recorded, not sent'),
   signalling('freeze', 'executor', 'attempt sent, outcome not committed'),
   signalling('freeze', 'orchestrator', 'model answered, not committed'),
-  outage('restart NATS', 'nats'),
-  outage('restart NATS without its store', 'nats', { wipe: true }),
-  outage('kill PostgreSQL', 'postgres'),
+  signalling('freeze', 'registry', REFRESH_WINDOW),
+  natsOutage('restart NATS'),
+  natsOutage('restart NATS without its store', { wipe: true }),
+  DATABASE_OUTAGE,
   disturbance('duplicate'),
   disturbance('reorder'),
   misbehaviour('endpoint hangs', 'endpoint', { hang: 6 }),
   misbehaviour('endpoint drops', 'endpoint', { drop: 6 }),
   // Three, because a turn asks four times before it fails.
   misbehaviour('model fails', 'model', { drop: 2, refuse: 1 }),
+  misbehaviour('provider is slow', 'provider', { delay: 6 }),
+  misbehaviour('provider fails', 'provider', { refuse: 2 }),
 ];
 
 const LEADER_LOSSES = ['stream', 'consumer'].map(leaderLoss);

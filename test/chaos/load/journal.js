@@ -1,5 +1,9 @@
 /** What clients asked for and were told. */
 class Journal {
+  /** By name: the `user` that each gave, if any, and that user's `account` at the provider. */
+  visitors = {};
+  /** Each time that a client saw a call await a connection. */
+  consentRequests = [];
   /** Turns and standalone calls. */
   asks = [];
   /** Approvals and rejections, noted before they are sent. */

@@ -1,39 +1,38 @@
-// The model and the tools' endpoint. Each keeps its own record of what it was sent.
+// The model, the tools' endpoint and the OAuth provider. Each keeps its own record of what it was sent.
 const { setTimeout: sleep } = require('node:timers/promises');
 const { fakeEndpoint, fakeModel } = require('#testing');
 const { randomOf } = require('../random');
 const { TOOLS } = require('./definitions');
+const { createFaultQueue } = require('./fault-queue');
+const { startProvider } = require('./provider');
 
 const IN_DOUBT = /^The outcome of this call is unknown/;
 const UNRECORDED = { record: false };
 
-/** Faults for the next few requests, one each. */
-function createFaultQueue() {
-  const queued = [];
-  return {
-    take: () => queued.shift(),
-    add: (how, count) => queued.push(...Array(count).fill(how)),
-    isEmpty: () => queued.length === 0,
-  };
-}
-
-async function startEndpoint(seed) {
+async function startEndpoint(seed, provider) {
   const requests = [];
   const faultQueue = createFaultQueue();
   const server = await fakeEndpoint(async ({ path, headers, body: { ref }, index }) => {
     const tool = path.slice(1);
     const random = randomOf(seed, ref, index);
+    const { authorization } = headers;
+    // Some tokens end before their time, so that calls meet a 401 without any fault.
+    if (authorization && random.chance(0.03)) provider.revokeAccessToken(authorization);
     const behaviour =
-      faultQueue.take() ?? (TOOLS[tool].idempotent && random.chance(0.03) ? 'fail' : 'answer');
+      authorization && !provider.isValid(authorization)
+        ? 'unauthorized'
+        : (faultQueue.take() ?? (TOOLS[tool].idempotent && random.chance(0.03) ? 'fail' : 'answer'));
     const request = {
       key: headers['idempotency-key'],
       tool,
       ref,
       behaviour,
+      token: authorization && (provider.describe(authorization) ?? { account: 'an unknown account' }),
       receipt: `receipt-${index}.`,
       at: Date.now(),
     };
     requests.push(request);
+    if (behaviour === 'unauthorized') return { status: 401 };
     if (behaviour === 'hang') return undefined;
     await sleep(random.below(400));
     request.answeredAt = Date.now();
@@ -45,17 +44,23 @@ async function startEndpoint(seed) {
 
 const isOneBooking = ({ steps }) => steps.flat().length === 1 && steps[0][0].tool === 'book';
 
+function planIn(messages) {
+  const lastLine = messages
+    .findLast(({ role }) => role === 'user')
+    .content.split('\n')
+    .at(-1);
+  return lastLine.startsWith('{"ref"') ? JSON.parse(lastLine) : undefined;
+}
+
 /**
  * A user's message is a plan: `{ref, steps}`, where a step lists `{tool, ref}`. The model takes the first step that
  * the history lacks, so whatever Toolbus forgets or repeats shows at the endpoint. Told that its one call is
  * in doubt, it asks for that again.
  */
 function follow({ messages, tools = [], tool_choice: choice }) {
-  const asked = messages.findLastIndex(({ role }) => role === 'user');
-  const lastLine = messages[asked].content.split('\n').at(-1);
-  if (!lastLine.startsWith('{"ref"')) return { text: 'Very well.' };
-  const plan = JSON.parse(lastLine);
-  const since = messages.slice(asked + 1);
+  const plan = planIn(messages);
+  if (!plan) return { text: 'Very well.' };
+  const since = messages.slice(messages.findLastIndex(({ role }) => role === 'user') + 1);
   const taken = since.filter((message) => message.tool_calls).length;
   const insists =
     isOneBooking(plan) && taken === 1 && choice !== 'none' && IN_DOUBT.test(since.at(-1).content);
@@ -72,15 +77,38 @@ function follow({ messages, tools = [], tool_choice: choice }) {
 async function startModel(seed) {
   /** By tenant: the requests that it began to answer. */
   const answered = {};
+  /** The `ref` of the plan in each of those that had one. */
+  const plans = [];
   const faultQueue = createFaultQueue();
   const server = await fakeModel((request, index) => {
     const behaviour = faultQueue.take();
     if (behaviour === 'refuse') return { error: { status: 503 } };
     answered[request.model] = (answered[request.model] ?? 0) + 1;
+    const plan = planIn(request.messages);
+    if (plan) plans.push(plan.ref);
     const hold = { wait: () => sleep(randomOf(seed, index).below(200)) };
     return { ...follow(request), hold, drop: behaviour === 'drop' };
   }, UNRECORDED);
-  return { url: server.url, stop: server.stop, refusals: server.refusals, answered, faultQueue };
+  return { url: server.url, stop: server.stop, refusals: server.refusals, answered, plans, faultQueue };
 }
 
-module.exports = { startEndpoint, startModel };
+async function startOutside(seed) {
+  const provider = await startProvider();
+  const [model, endpoint] = [await startModel(seed), await startEndpoint(seed, provider.server)];
+  return {
+    model,
+    endpoint,
+    provider,
+    /** Their part of the evidence. */
+    records: () => ({
+      requests: endpoint.requests,
+      refreshes: provider.refreshes,
+      modelAnswers: model.answered,
+      plannedAnswers: model.plans,
+      modelRefusals: model.refusals,
+    }),
+    stop: () => Promise.all([model.stop(), endpoint.stop(), provider.stop()]),
+  };
+}
+
+module.exports = { startOutside };

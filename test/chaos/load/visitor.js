@@ -1,6 +1,7 @@
-const { hasCallEnded, hasTurnEnded } = require('#contracts');
+const { hasCallEnded, hasTurnEnded, pendingConnectionsOf } = require('#contracts');
 const { Refusal } = require('./api');
 
+const WAITING_TOOLS = ['pay', 'read_mail', 'send_mail', 'send_offer', 'run_reply'];
 const STYLES = { blocking: 4, streamed: 4, asynchronous: 2 };
 
 /** One client with one conversation. It sees each of its turns and calls through, and writes down what it is told. */
@@ -9,8 +10,8 @@ class Visitor {
   asked = 0;
   decisions = new Map();
 
-  constructor({ name, tenant, api, random, journal }) {
-    Object.assign(this, { name, tenant, api, random, journal });
+  constructor({ name, tenant, user, api, random, journal }) {
+    Object.assign(this, { name, tenant, user, api, random, journal });
   }
 
   /**
@@ -23,15 +24,17 @@ class Visitor {
       tools.map((tool, place) => ({ tool, ref: intent ?? `${ref}.${step}.${place}` })),
     );
     const style = meanwhile ? 'asynchronous' : this.random.weighted(STYLES);
-    const where = this.conversationId ? { conversation_id: this.conversationId } : { agent: 'desk' };
+    const where = this.conversationId
+      ? { conversation_id: this.conversationId }
+      : { agent: 'desk', user: this.user?.id };
     const body = { ...where, input: JSON.stringify({ ref, steps: plan }), interrupt };
     return this.runToEnd({ kind: 'turn', ref, style, planned: plan.flat(), ...expected }, async (ask) => {
       const turn = await (style === 'streamed'
         ? this.streamTurn(ask, body)
         : this.awaitTurn(ask, body, meanwhile));
       this.conversationId = turn.conversation_id;
-      // A turn that gave way to another leaves its call waiting for a decision.
-      for (const call of turn.calls) if (call.tool === 'pay') await this.awaitCall(call);
+      // A turn that gave way to another leaves its call waiting for a person.
+      for (const call of turn.calls) if (WAITING_TOOLS.includes(call.tool)) await this.awaitCall(call);
       return turn;
     });
   }
@@ -44,21 +47,27 @@ class Visitor {
     return this.runToEnd(
       { kind: 'call', ref, style, cancelled, planned: [{ tool, ...args }] },
       async (ask) => {
-        const call = await this.start(ask, '/v1/calls', { tool, arguments: args, wait });
+        const call = await this.start(ask, '/v1/calls', { tool, arguments: args, wait, user: this.user?.id });
         return this.awaitCall(cancelled ? await this.api.post(`/v1/calls/${call.id}/cancel`, {}) : call);
       },
     );
   }
 
-  run() {
+  run(workflow) {
     const ref = this.nextRef();
     const wait = this.random.chance(0.6);
     return this.runToEnd(
       { kind: 'run', ref, style: wait ? 'blocking' : 'asynchronous', planned: [] },
       async (ask) => {
-        const { id } = await this.start(ask, '/v1/workflow-runs', { workflow: 'trip', input: { ref }, wait });
+        const { id } = await this.start(ask, '/v1/workflow-runs', {
+          workflow,
+          input: { ref },
+          wait,
+          user: this.user?.id,
+        });
         return this.api.poll(async () => {
           const run = await this.api.get(`/v1/workflow-runs/${id}`);
+          for (const call of run.calls) await this.connectFor(call);
           return run.finished_at && run;
         });
       },
@@ -110,7 +119,7 @@ class Visitor {
     return this.api.poll(async () => {
       const seen = turn ?? (await this.api.get(`/v1/turns/${id}`));
       turn = undefined;
-      for (const call of seen.calls) if (call.status === 'awaiting_approval') await this.decide(call);
+      for (const call of seen.calls) await this.attendTo(call);
       return hasTurnEnded(seen.status) && seen;
     });
   }
@@ -124,6 +133,7 @@ class Visitor {
         if (events.push(event) === 1) this.journal.accept(ask, event.data);
         // `awaitCall` meets any failure of it again.
         if (event.name === 'call.awaiting_approval') this.decide(event.data).catch(() => undefined);
+        if (event.name === 'call.awaiting_connection') this.connectFor(event.data).catch(() => undefined);
         return event.name === 'turn.finished' && event.data.id === ask.ids[0];
       },
     );
@@ -139,9 +149,30 @@ class Visitor {
         if (error.status !== 404 || call.status !== 'queued' || !call.turn_id) throw error;
         return call;
       });
-      if (seen.status === 'awaiting_approval') await this.decide(seen);
+      await this.attendTo(seen);
       return hasCallEnded(seen.status) && seen;
     });
+  }
+
+  async attendTo(call) {
+    if (call.status === 'awaiting_approval') await this.decide(call);
+    await this.connectFor(call);
+  }
+
+  /** Sends the user to the link of each call that awaits their connection, until that call goes on. */
+  async connectFor(call) {
+    for (const { id } of pendingConnectionsOf(call)) {
+      const noteRequest = () =>
+        this.journal.consentRequests.push({ callId: id, account: this.user.account, at: Date.now() });
+      noteRequest();
+      await this.api.poll(async () => {
+        const { status, connect_url: link } = await this.api.get(`/v1/calls/${id}`);
+        if (status !== 'awaiting_connection') return true;
+        noteRequest();
+        await this.user.connect(this.api, link);
+        return false;
+      });
+    }
   }
 
   decide({ id }) {

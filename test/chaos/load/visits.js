@@ -34,7 +34,7 @@ const EPISODES = {
   handOff: [1, plan(['handoff_to'], ['look_up'])],
   background: [1, plan(['report'])],
   workflowAsTool: [1, plan(['run_trip'])],
-  workflowRun: [1, (visitor) => visitor.run()],
+  workflowRun: [1, (visitor) => visitor.run('trip')],
   approval: [2, (visitor) => visitor.turn([['pay']], { interruptible: true })],
   interruption: [
     1,
@@ -56,7 +56,30 @@ const EPISODES = {
   loneCall: [3, (visitor) => visitor.call(visitor.random.pick(['look_up', 'book', 'book', 'pay']))],
   cancelledCall: [1, (visitor) => visitor.call(visitor.random.pick(['book', 'pay']), { cancelled: true })],
 };
-const WEIGHTS = Object.fromEntries(Object.entries(EPISODES).map(([name, [weight]]) => [name, weight]));
+
+/** A turn that waits for a person gives way to the follow-up of a background call. */
+const mailPlan =
+  (...steps) =>
+  (visitor) =>
+    visitor.turn(steps, { interruptible: true });
+
+/** Those of a user, which need their connection. */
+const MAIL_EPISODES = {
+  readMail: [4, mailPlan(['read_mail'])],
+  sendMail: [4, mailPlan(['send_mail'])],
+  parallelMail: [4, mailPlan(['read_mail', 'read_mail', 'send_mail'])],
+  approvedMail: [2, mailPlan(['send_offer'])],
+  mailWorkflowAsTool: [2, mailPlan(['run_reply'])],
+  mailWorkflowRun: [2, (visitor) => visitor.run('reply')],
+  loneMail: [6, (visitor) => visitor.call(visitor.random.pick(['read_mail', 'send_mail', 'send_offer']))],
+  cancelledMail: [1, (visitor) => visitor.call('send_mail', { cancelled: true })],
+};
+
+function pickEpisode({ user, tenant, random }) {
+  const episodes = user && tenant.name !== 'capped' ? { ...EPISODES, ...MAIL_EPISODES } : EPISODES;
+  const weights = Object.fromEntries(Object.entries(episodes).map(([name, [weight]]) => [name, weight]));
+  return episodes[random.weighted(weights)][1];
+}
 
 /** Unlike `Promise.all`, it leaves nothing running when it fails. */
 async function allOf(work) {
@@ -66,18 +89,18 @@ async function allOf(work) {
 
 async function converse(visitor) {
   for (let left = 1 + visitor.random.below(4); left > 0; left--) {
-    await EPISODES[visitor.random.weighted(WEIGHTS)][1](visitor);
+    await pickEpisode(visitor)(visitor);
   }
 }
 
 /** A conversation from its opening to its last turn, in one visit of five with a second client following it. */
 async function visit(visitor) {
-  const { api, name, random, tenant } = visitor;
+  const { api, name, random, tenant, user } = visitor;
   if (tenant.name === 'capped' || random.chance(0.8)) {
     await visitor.turn([[random.pick(['look_up', 'book'])]]);
     return converse(visitor);
   }
-  visitor.conversationId = (await api.post('/v1/conversations', { agent: 'desk' }, name)).id;
+  visitor.conversationId = (await api.post('/v1/conversations', { agent: 'desk', user: user?.id }, name)).id;
   const hangUp = async () => {
     // While an interrupted call is in flight the model may only talk.
     while ((await visitor.turn([['end_call']])).stop_reason !== 'end_call');
@@ -85,4 +108,6 @@ async function visit(visitor) {
   return allOf([visitor.follow(({ name }) => name === 'conversation.ended'), converse(visitor).then(hangUp)]);
 }
 
-module.exports = { visit };
+const checkMail = (visitor) => visitor.call('read_mail');
+
+module.exports = { checkMail, visit };

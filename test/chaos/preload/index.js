@@ -4,6 +4,7 @@ const { watchPoints } = require('./aim');
 const { disturbMessages } = require('./disturb');
 const { hook } = require('./hook');
 const { mailboxIn } = require('./mailbox');
+const { noteRefreshes } = require('./refreshes');
 const { SAFEGUARDS } = require('./safeguards');
 
 const { CHAOS_DIRECTORY, CHAOS_SEED, CHAOS_WITHOUT } = process.env;
@@ -12,6 +13,7 @@ const mailbox = mailboxIn(CHAOS_DIRECTORY);
 const orders = {};
 
 mailbox.onOrder((order) => Object.assign(orders, order));
+if (service === 'registry') noteRefreshes(mailbox);
 watchPoints(service, orders, mailbox);
 disturbMessages(service, orders, mailbox, CHAOS_SEED);
 

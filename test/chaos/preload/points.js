@@ -6,6 +6,10 @@ const SEND = 'libs/egress/src/egress#Egress.send';
 const COMMIT = 'services/orchestrator/src/storage/commit-changes#commitChanges';
 const UPDATE_REPEATS = 'services/executor/src/repeats/repeats#Repeats.updateRepeatsOf';
 const GENERATE = 'services/orchestrator/src/generation/model-calls#ModelCalls.make';
+const REFRESH = 'services/registry/src/connections/refresher#Refresher.requestTokens';
+
+/** The provider has used up the old refresh token, and only this process has the new one. */
+const REFRESH_WINDOW = 'token refreshed, not committed';
 
 const about = (name) => (message) => message.subject.endsWith(`.${name}`);
 const handling = (name) => (route) => about(name)(route.definition);
@@ -22,6 +26,9 @@ const POINTS = {
   gateway: {
     'turn accepted, client not told': { after: REQUEST, when: about('turns.create') },
     'call accepted, client not told': { after: REQUEST, when: about('calls.create') },
+  },
+  registry: {
+    [REFRESH_WINDOW]: { after: REFRESH },
   },
   orchestrator: {
     'turn received, not committed': { before: COMMIT, when: writesTurn('accepted') },
@@ -59,4 +66,4 @@ const POINTS = {
   },
 };
 
-module.exports = { POINTS };
+module.exports = { POINTS, REFRESH, REFRESH_WINDOW };

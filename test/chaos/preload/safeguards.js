@@ -40,6 +40,16 @@ const SAFEGUARDS = {
     faults: ['freeze executor: attempt sent, outcome not committed'],
     breaks: 'outcome changed',
   },
+  'refresh-lease': {
+    service: 'registry',
+    target: 'services/registry/src/connections/refresh-lease#RefreshLease.claim',
+    async wrapper(_proceed, _args, lease) {
+      lease.renew = async () => true;
+      return true;
+    },
+    faults: ['provider is slow'],
+    breaks: 'lost connection',
+  },
   'usage-deduplication': {
     service: 'billing',
     target: 'services/billing/src/ledger/ledger#Ledger.record',
