@@ -11,6 +11,8 @@ module.exports = {
       additionalProperties: false,
     },
   },
+  /** As long as a large provider's access token. */
+  tokenOf: (owner) => `token-of-${owner}-`.padEnd(250, 'x'),
   questionAbout: (order) => `Where is order ${order}?`,
   answerAbout: (order, status = 'shipped') => `Order ${order} has ${status}.`,
 };

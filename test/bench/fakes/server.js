@@ -1,6 +1,7 @@
 // The model and the webhook. Both answer at once, unless a query asks for one of these:
 // `wait` (ms before the reply), `pause` (ms after a stream's first word), `hang` (until /release).
 const { createServer } = require('node:http');
+const { tokenOf } = require('../workload');
 const { streamedReply, wholeReply } = require('./chat');
 
 const counts = { model: 0, webhook: 0, hanging: 0 };
@@ -36,6 +37,13 @@ const ROUTES = {
     const reply = () => send(response, JSON.stringify({ order, status: 'shipped' }));
     if (query.hang && hanging) counts.hanging = hanging.push(reply);
     else after(query.wait, reply);
+  },
+  '/inbox'(body, response) {
+    counts.webhook++;
+    const { owner } = JSON.parse(body);
+    if (response.req.headers.authorization !== `Bearer ${tokenOf(owner)}`)
+      throw new Error(`The token is not that of ${owner}.`);
+    send(response, '{"unread":3}');
   },
   '/counts': (_body, response) => send(response, JSON.stringify(counts)),
   '/hang'(_body, response) {

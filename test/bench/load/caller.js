@@ -9,6 +9,8 @@ let lastOrder = 10_000_000;
 class Caller {
   /** Turns that were answered correctly. */
   completed = 0;
+  /** In each turn. */
+  modelRequests = 2;
   #all = [];
   // A stack, because undici's pool searches all its connections for each request.
   #idle = [];

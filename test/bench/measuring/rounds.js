@@ -29,14 +29,14 @@ async function interleave(rounds, subjects, measure) {
   return Object.fromEntries(names.map((name) => [name, summarize(figures[name])]));
 }
 
-/** Fails unless the fakes got two model requests and one webhook request for each turn of `work`. */
+/** Fails unless the fakes got the model requests and the one webhook request for each turn of `work`. */
 async function checkingCounts(bench, caller, work) {
   const [before, completedBefore] = [await bench.fakes.counts(), caller.completed];
   const result = await work();
   const after = await bench.fakes.counts();
   const turns = caller.completed - completedBefore;
   const [model, webhook] = [after.model - before.model, after.webhook - before.webhook];
-  if (model !== 2 * turns || webhook !== turns) {
+  if (model !== caller.modelRequests * turns || webhook !== turns) {
     throw new Error(`${turns} turns made ${model} model requests and ${webhook} webhook requests.`);
   }
   return result;

@@ -4,6 +4,7 @@ const { format, resolveConfig } = require('prettier');
 const { PROJECT_ROOT } = require('#testing');
 const { BOUNDS_TABLES, BOUNDS_TARGETS } = require('./bounds');
 const { drawChart } = require('./chart');
+const { CONNECTION_TABLES, CONNECTION_TARGETS } = require('./connections');
 const { MODEL_TABLES, MODEL_TARGETS } = require('./models');
 const { SCENARIO_TABLES } = require('./scenarios');
 const { describeSystems, systemsOf } = require('./systems');
@@ -42,6 +43,13 @@ const PARTS = [
   {
     machine: 'models-machine',
     sections: { ...MODEL_TABLES, 'models-targets': (run) => describeTargets(MODEL_TARGETS, run) },
+  },
+  {
+    machine: 'connections-machine',
+    sections: {
+      ...CONNECTION_TABLES,
+      'connections-targets': (run) => describeTargets(CONNECTION_TARGETS, run),
+    },
   },
 ];
 

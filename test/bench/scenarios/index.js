@@ -1,3 +1,4 @@
+const { connections } = require('./connections');
 const { fanOut } = require('./fan-out');
 const { firstWords } = require('./first-words');
 const { flood } = require('./flood');
@@ -28,6 +29,7 @@ const SCENARIOS = [
   { names: ['prefix'], run: prefix },
   { names: ['outage'], run: outage },
   { names: ['silence'], run: silence },
+  { names: ['connections'], run: connections },
   // Last, because the disk stays busy for a while after it.
   { names: VARIANT_NAMES, run: variants },
 ];

@@ -142,12 +142,12 @@ class Toolbus {
   }
 
   /** Fails unless billing counts each of the caller's turns once. */
-  async checkUsage({ api, completed } = this.caller) {
+  async checkUsage({ api, completed, modelRequests } = this.caller) {
     const usage = await until(`billing to count ${completed} turns`, async () => {
       const usage = await api.get('/v1/usage');
-      return usage.tool_calls >= completed && usage.model_calls >= 2 * completed && usage;
+      return usage.tool_calls >= completed && usage.model_calls >= modelRequests * completed && usage;
     });
-    if (usage.tool_calls !== completed || usage.model_calls !== 2 * completed) {
+    if (usage.tool_calls !== completed || usage.model_calls !== modelRequests * completed) {
       throw new Error(`${completed} turns were counted as ${JSON.stringify(usage)}.`);
     }
   }
