@@ -1,27 +1,16 @@
 // Plays scenarios with a mark in each secret and hidden value, and looks for the marks where they must not be.
 const { randomBytes } = require('node:crypto');
 const { fakeCollector, fakeEndpoint, fakeModel, until } = require('#testing');
+const { useConnection } = require('./connected-user');
 const { definitionsOf } = require('./definitions');
-const { HIDDEN, scenariosOf, SECRETS } = require('./scenarios');
+const { echoByCallback, echoOf, PUBLIC_URL } = require('./echo');
+const { CONNECTION_SECRETS, HIDDEN, scenariosOf, SECRETS } = require('./scenarios');
 
-const PUBLIC_URL = 'https://toolbus.example';
 const MCP = { accept: 'application/json, text/event-stream' };
-
-/** All that a request holds, with the parts of its credentials also by themselves. */
-function echoOf({ path, query, headers, body, text }) {
-  const [scheme, credential = ''] = (headers.authorization ?? '').split(' ');
-  return {
-    text: `No page at ${path} for ${query.get('value') ?? headers['x-value'] ?? text}`,
-    lastSegment: path.split('/').at(-1),
-    user: scheme === 'Basic' ? Buffer.from(credential, 'base64').toString().split(':')[0] : credential,
-    session: /session=(.*)/.exec(headers.cookie)?.[1],
-    body,
-  };
-}
 
 function startEndpoint(api, marks) {
   return fakeEndpoint(async (request) => {
-    const { path, body, headers } = request;
+    const { path, body } = request;
     if (path === '/lookup') {
       const card = { number: marks.object_member, [marks.object_key]: 'gold' };
       const profile = { name: marks.visible, ssn: marks.partly_hidden };
@@ -29,7 +18,7 @@ function startEndpoint(api, marks) {
     }
     if (path !== '/job') return { status: Number(path.split('/')[2]), body: echoOf(request) };
     await api.put('/v1/secrets/JOB', { value: randomBytes(12).toString('hex') });
-    await api.post(headers['toolbus-callback-url'].replace(PUBLIC_URL, ''), echoOf(request));
+    await echoByCallback(api, request);
     return { status: 202 };
   });
 }
@@ -87,9 +76,12 @@ async function converse(toolbus, api, marks, agent) {
   };
 }
 
-async function play(toolbus, scenario, hasOnce) {
+async function play(toolbus, scenario, isFirstRelease) {
   const marks = Object.fromEntries(
-    [...SECRETS, ...HIDDEN, 'visible'].map((kind) => [kind, `m1${randomBytes(6).toString('hex')}`]),
+    [...SECRETS, ...CONNECTION_SECRETS, ...HIDDEN, 'connect_link', 'user_id', 'visible'].map((kind) => [
+      kind,
+      `m1${randomBytes(6).toString('hex')}`,
+    ]),
   );
   const api = await toolbus.tenant();
   const [endpoint, model] = [await startEndpoint(api, marks), await fakeModel(answer)];
@@ -98,10 +90,12 @@ async function play(toolbus, scenario, hasOnce) {
       url: endpoint.url,
       model: model.definition,
       marks,
-      hasOnce,
+      hasOnce: !isFirstRelease,
     });
     for (const [path, body] of definitions) await api.put(`/v1/${path}`, body);
     const seen = await converse(toolbus, api, marks, definitions.at(-1)[1]);
+    const seenWithUser = isFirstRelease ? {} : await useConnection(toolbus, api, marks, scenario.mail);
+    for (const [reader, got] of Object.entries(seenWithUser)) seen[reader] = [seen[reader], got];
     return { scenario, marks, seen: { 'a model': model.requests, ...seen } };
   } finally {
     await Promise.all([endpoint.stop(), model.stop()]);
@@ -110,11 +104,17 @@ async function play(toolbus, scenario, hasOnce) {
 
 function forbiddenFor(reader, { speaksToUser }, capturesContent) {
   const seesHidden = { 'a read key': true, 'a browser': speaksToUser, 'a span': capturesContent }[reader];
-  return seesHidden ? SECRETS : [...SECRETS, ...HIDDEN];
+  return [
+    ...SECRETS,
+    ...CONNECTION_SECRETS,
+    ...(seesHidden ? [] : HIDDEN),
+    ...(reader === 'a browser' ? [] : ['connect_link']),
+    ...(reader === 'the audit log' ? ['user_id'] : []),
+  ];
 }
 
-/** Gives each leak as `{kind, reader, excerpt, scenario}`. `hasOnce` is false for a version that lacks it. */
-async function findLeaks(startToolbus, { seed, count, capturesContent = false, hasOnce = true }) {
+/** Gives each leak as `{kind, reader, excerpt, scenario}`. The first release has neither `once` nor users. */
+async function findLeaks(startToolbus, { seed, count, capturesContent = false, isFirstRelease = false }) {
   const collector = await fakeCollector();
   const env = {
     ...collector.env,
@@ -125,7 +125,8 @@ async function findLeaks(startToolbus, { seed, count, capturesContent = false, h
   const toolbus = await startToolbus({ env });
   const played = [];
   try {
-    for (const scenario of scenariosOf(seed, count)) played.push(await play(toolbus, scenario, hasOnce));
+    for (const scenario of scenariosOf(seed, count))
+      played.push(await play(toolbus, scenario, isFirstRelease));
   } finally {
     // Stopping exports the last spans.
     await toolbus.stop();

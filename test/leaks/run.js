@@ -30,7 +30,7 @@ async function main() {
   const leaks = await findLeaks(start, {
     seed: Number(values.seed),
     count: Number(values.count),
-    hasOnce: !values.release,
+    isFirstRelease: values.release,
   });
   for (const kind of new Set(leaks.map((leak) => leak.kind))) {
     const own = leaks.filter((leak) => leak.kind === kind);

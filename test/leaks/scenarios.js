@@ -11,6 +11,13 @@ const SECRETS = [
   'replaced_secret',
   'token_variable',
 ];
+const CONNECTION_SECRETS = [
+  'access_token',
+  'later_token',
+  'refresh_token',
+  'client_secret',
+  'authorization_code',
+];
 /** These may also reach the user, where a definition says them. */
 const HIDDEN = [
   'input_variable',
@@ -67,6 +74,18 @@ const node = fc.record({
   goesOn: fc.boolean(),
 });
 
+/** A tool that uses the user's connection. */
+const mail = fc.record({
+  tool: pick('mail', 'mail_flow'),
+  by: pick('api_key', 'query', 'header', 'input', 'replaced in flight'),
+  status: pick(200, 401, 404),
+  result: pick('model', 'direct'),
+  stored: pick('valid', 'expired', 'nothing'),
+  /** The token endpoint's answer to its first request, if that is a refresh. */
+  refresh: pick('granted', 'invalid_grant', 'invalid_client'),
+  talksMeanwhile: fc.boolean(),
+});
+
 const scenario = fc.record({
   logins: fc.array(login, { minLength: 1, maxLength: 3 }),
   carriers: fc.array(carrier, { minLength: 1, maxLength: 3 }),
@@ -78,10 +97,11 @@ const scenario = fc.record({
   looksUpOnStart: fc.boolean(),
   /** Otherwise no definition says anything to the user, who must then see no hidden value either. */
   speaksToUser: pick(true, true, false),
+  mail,
 });
 
 function scenariosOf(seed, count) {
   return fc.sample(scenario, { seed, numRuns: count, unbiased: true });
 }
 
-module.exports = { HIDDEN, scenariosOf, SECRETS };
+module.exports = { CONNECTION_SECRETS, HIDDEN, scenariosOf, SECRETS };
