@@ -2,7 +2,7 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 const { connect } = require('nats');
 const { CallRequested } = require('#contracts');
-const { fakeEndpoint, fakeModel, until } = require('#testing');
+const { fakeEndpoint, fakeModel, oidcProvider, until } = require('#testing');
 
 const PRICE = { input_micros_per_million_tokens: 3_000_000, output_micros_per_million_tokens: 15_000_000 };
 const TOOLS = {
@@ -39,6 +39,26 @@ function modelReplies() {
   };
 }
 
+/** Gives a function that makes a call for each outcome of a refresh. One of them is left awaiting a connection. */
+async function defineMail(shop, provider, url) {
+  await shop.put('/v1/connectors/mail', provider.connector());
+  await shop.put('/v1/tools/mail', { target: { type: 'webhook', url, api_key: '{connections.mail}' } });
+  const outages = new Set();
+  provider.onTokenRequest = (form, answer) =>
+    outages.delete(form.get('refresh_token')) ? { status: 503 } : answer();
+  const callAs = async (user, prepare) => {
+    const tokens = await provider.issueTokens(user);
+    await shop.put(`/v1/users/${user}/connections/mail`, { ...tokens, expires_in: 0 });
+    prepare(tokens);
+    await shop.post('/v1/calls', { tool: 'mail', arguments: {}, user });
+  };
+  return () =>
+    Promise.all([
+      callAs('ann', (tokens) => outages.add(tokens.refresh_token)),
+      callAs('bob', () => provider.revokeGrant('bob')),
+    ]);
+}
+
 async function openShop(toolbus) {
   const endpoint = await fakeEndpoint(shopAnswers(), { record: false });
   const model = await fakeModel(modelReplies(), { record: false });
@@ -50,6 +70,8 @@ async function openShop(toolbus) {
   await shop.put('/v1/agents/shop', { model: 'main', tools: Object.keys(TOOLS) });
   await shop.put('/v1/models/down', { ...downModel.definition, fallbacks: ['main'] });
   await shop.put('/v1/agents/with_fallback', { model: 'down', tools: ['search'] });
+  const provider = await oidcProvider({ record: false });
+  const useMail = await defineMail(shop, provider, `${endpoint.url}/mail`);
   const poor = await toolbus.tenant({ limits: { tool_calls_per_month: 1 } });
   await poor.put('/v1/tools/search', tool('search'));
   const free = await toolbus.tenant({ plan: 'starter' });
@@ -82,10 +104,15 @@ async function openShop(toolbus) {
       ...['search', 'search', 'broken', 'charge', 'nonsense', 'slow', 'slow', 'slow', 'slow'].map(turn),
     ]);
     const refusals = [poor.send('POST', '/v1/calls', { tool: 'search', arguments: {} }), exceedPlan()];
-    return (await Promise.all([turns, ...refusals]))[0];
+    return (await Promise.all([turns, ...refusals, useMail()]))[0];
   }
 
-  return { shop, refund, round, stop: () => Promise.all([endpoint.stop(), model.stop(), downModel.stop()]) };
+  return {
+    shop,
+    refund,
+    round,
+    stop: () => Promise.all([endpoint.stop(), model.stop(), downModel.stop(), provider.stop()]),
+  };
 }
 
 async function makeDeadLetter(toolbus) {

@@ -168,3 +168,16 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, source: calls }
             exp_annotations: { summary: 'The gauges of calls cannot be read, so a backlog may go unseen.' }
+
+  - name: many failed refreshes are reported, and a few ended connections are not
+    interval: 1m
+    input_series:
+      - { series: 'toolbus_token_refreshes_total{outcome="succeeded"}', values: 0+4x20 }
+      - { series: 'toolbus_token_refreshes_total{outcome="failed"}', values: 0+5x20 }
+      - { series: 'toolbus_token_refreshes_total{outcome="ended"}', values: 0+1x20 }
+    alert_rule_test:
+      - alertname: ToolbusRefreshesFailing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, outcome: failed }
+            exp_annotations: { summary: 50% of token refreshes have the outcome failed. }

@@ -70,6 +70,16 @@ groups:
         annotations:
           summary: '{{ $value | humanizePercentage }} of the calls of {{ $labels.tool }} fail.'
 
+      - alert: ToolbusRefreshesFailing
+        expr: |
+          sum by (outcome) (rate(toolbus_token_refreshes_total{outcome!="succeeded"}[10m]))
+            / scalar(sum(rate(toolbus_token_refreshes_total[10m]))) > 0.25
+            and sum by (outcome) (increase(toolbus_token_refreshes_total{outcome!="succeeded"}[10m])) > 5
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of token refreshes have the outcome {{ $labels.outcome }}.'
+
       - alert: ToolbusModelFailing
         expr: |
           sum by (model) (rate(toolbus_model_calls_total{outcome!~"succeeded|aborted"}[10m]))
