@@ -11,13 +11,15 @@ import { isFreeForm } from './schema-forms';
 export const PACKAGE = 'toolbus.v1';
 export const SERVICE = 'ToolbusService';
 
-/** For an id that does not end in a verb. */
+/** For an id that does not end in a verb, or whose resource has no singular. */
 const IRREGULAR_NAMES: Record<string, string> = {
   'worker.calls': 'TakeWorkerCalls',
   'imports.openapi': 'ImportOpenApi',
   'imports.mcp': 'ImportMcp',
   'imports.retell': 'ImportRetell',
   'calls.result': 'SubmitCallResult',
+  'user_defaults.get': 'GetUserDefaults',
+  'user_defaults.save': 'SaveUserDefaults',
 };
 
 export interface Rpc extends Procedure {
