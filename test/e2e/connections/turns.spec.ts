@@ -263,6 +263,26 @@ test('a wait deep inside nested work reaches the turn, beside an approval', asyn
   expect(JSON.stringify(model.requests)).not.toContain(secretOf(pending_connections[0].connect_url));
 });
 
+test('a conversation whose nested work waits is not written to while the executor checks on that', async () => {
+  const t = await office();
+  await t.api.put('/v1/workflows/flow', { nodes: [{ id: 'send', tool: 'send' }] });
+  await t.api.put('/v1/tools/run_flow', { target: { type: 'workflow', name: 'flow' } });
+  await t.agent({ tools: ['run_flow'] }, [calling('run_flow')]);
+  const turn = await t.turn({ user: 'ann' });
+  const row = async (table: string, id: string) =>
+    (await t.toolbus.sql(`SELECT * FROM ${table} WHERE id = $1`, [id]))[0];
+  const conversation = () => row('orchestrator.conversations', turn.conversation_id);
+  const before = await conversation();
+
+  const { revision } = await row('executor.calls', turn.calls[0].id);
+  await t.toolbus.sql('UPDATE executor.calls SET due_at = now() WHERE id = $1', [turn.calls[0].id]);
+  await until('a check', async () => (await row('executor.calls', turn.calls[0].id)).revision > revision);
+  const sweeps = new Set<number>();
+  await until('two sweeps', async () => sweeps.add(Number((await conversation()).sweep_at)).size > 2);
+
+  expect((await conversation()).revision).toBe(before.revision);
+});
+
 test('a completion does not wait: its model says what to connect, and the call runs later', async () => {
   const t = await office();
   const model = await t.agent({ tools: ['send'] }, [calling('send'), calling('send'), 'Please connect.']);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import { type Call, type Caller, callsWithTexts, hasCallEnded, isOutage, LIMITS, notFound } from '#contracts';
-import { isWaitingForPerson, ReadCallRecords, RenderCallTexts, type Turn } from '#contracts';
+import { isWaitingForPerson, RenderCallTexts, type Turn } from '#contracts';
 import { ExecutorClient } from '../calls/executor-client';
 import { jsonBytes } from '../machine/payloads';
 import { shortenedCall } from '../machine/turn-view';
@@ -55,8 +55,7 @@ export class TurnReader {
 
   /** Adds them to `current`. One for which there is no room gets only its present status. */
   private async readCalls(tenant_id: string, open: Call[], current: Map<string, Call>): Promise<void> {
-    const ids = open.map(({ id }) => id);
-    const { records } = await this.bus.request(ReadCallRecords, { tenant_id, ids }, TIMEOUT);
+    const records = await this.executor.readRecords(tenant_id, open, TIMEOUT.timeoutMs);
     let room = UPDATED_CALLS_BYTES;
     for (const call of await callsWithTexts(records, (payload) =>
       this.bus.request(RenderCallTexts, payload, TIMEOUT),

@@ -4,6 +4,7 @@ import { hasCallEnded } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Eraser } from '../erasure/eraser';
 import type { OpenCall } from '../machine/state';
+import { isSameWait, waitOf } from '../machine/waiting';
 import { ConversationRows, type StoredConversation } from '../storage/conversation-rows';
 import { type CallProgress, ExecutorClient } from './executor-client';
 import { ResendSchedule } from './resend-schedule';
@@ -56,11 +57,14 @@ export class CallSweeper {
       calls.map(({ open }) => open),
     );
     const byId = new Map(statuses.map((call) => [call.id, call]));
+    const unsure = calls.flatMap(({ open }) => (mayHaveNewWait(open, byId.get(open.id)) ? [open] : []));
+    const newWaits = await this.withNewWait(tenantId, unsure);
     const missing = calls.flatMap(({ open, payloads }) => {
       const call = byId.get(open.id);
       const hasEnded = call !== undefined && hasCallEnded(call.status);
       const needsWithdrawal = open.withdrawn && !hasEnded;
-      const isUpToDate = call && !hasEnded && knowsWait(open, call);
+      const isUpToDate =
+        call && !hasEnded && call.awaits_approval === Boolean(open.wait) && !newWaits.has(open);
       if (isUpToDate && !needsWithdrawal) return [];
       const ask = (): Promise<void> =>
         needsWithdrawal ? this.executor.withdraw(payloads, open) : this.executor.resend(payloads, open);
@@ -68,9 +72,17 @@ export class CallSweeper {
     });
     await Promise.all(this.resends.due(missing, performance.now()).map(({ ask }) => ask()));
   }
+
+  /** A revision also rises when the executor only checks on a call, so the waits themselves are compared. */
+  private async withNewWait(tenantId: string, calls: OpenCall[]): Promise<Set<OpenCall>> {
+    if (calls.length === 0) return new Set();
+    const records = await this.executor.readRecords(tenantId, calls);
+    const waits = new Map(records.map(({ call }) => [call.id, waitOf(call)]));
+    return new Set(calls.filter(({ id, wait }) => !isSameWait(wait, waits.get(id))));
+  }
 }
 
-/** A call can go from one wait to another, such as from its approval to a connection. */
-function knowsWait(open: OpenCall, { awaits_approval: isWaiting, revision }: CallProgress): boolean {
-  return isWaiting ? open.wait !== undefined && revision <= open.revision : open.wait === undefined;
+/** A call can go from one wait straight to another, such as from its approval to a connection. */
+function mayHaveNewWait({ wait, revision }: OpenCall, call: CallProgress | undefined): boolean {
+  return wait !== undefined && call?.awaits_approval === true && call.revision > revision;
 }

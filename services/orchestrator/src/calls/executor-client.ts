@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import { KeyedQueue } from '#concurrency';
-import { type CallOrder, CallRequested, ReadCalls, type ReplyOf, WithdrawCall } from '#contracts';
+import { type CallOrder, type CallRecord, CallRequested, ReadCallRecords, ReadCalls } from '#contracts';
+import { type ReplyOf, WithdrawCall } from '#contracts';
 import { withTraceparent } from '#telemetry';
 import { readOrder } from '../machine/order-call';
 import type { Payloads } from '../machine/payloads';
@@ -36,6 +37,12 @@ export class ExecutorClient {
   async readStatuses(tenantId: string, calls: { id: string }[], timeoutMs?: number): Promise<CallProgress[]> {
     const ids = calls.map(({ id }) => id);
     return (await this.bus.request(ReadCalls, { tenant_id: tenantId, ids }, { timeoutMs })).calls;
+  }
+
+  /** Also leaves out those that do not fit in one reply. */
+  async readRecords(tenantId: string, calls: { id: string }[], timeoutMs?: number): Promise<CallRecord[]> {
+    const ids = calls.map(({ id }) => id);
+    return (await this.bus.request(ReadCallRecords, { tenant_id: tenantId, ids }, { timeoutMs })).records;
   }
 
   private publish(order: CallOrder, traceparent: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { hasCallEnded, isOutage, ReadCallRecords, SynthesizeCall } from '#contracts';
+import { hasCallEnded, isOutage, SynthesizeCall } from '#contracts';
 import type { Change } from '../machine/change';
 import { applyInheritedErasure, applyInheritedResult } from '../machine/fork';
 import type { InheritedCall } from '../machine/state';
@@ -33,8 +33,8 @@ export class InheritedCalls {
     // Read first: a call that is open here, and that the executor then lacks, is on its way and not erased.
     const stillOpen = await this.openInOriginals(tenant_id, inherited);
     const statuses = await this.executor.readStatuses(tenant_id, inherited, TIMEOUT.timeoutMs);
-    const ids = statuses.filter(({ status }) => hasCallEnded(status)).map(({ id }) => id);
-    const { records } = await this.bus.request(ReadCallRecords, { tenant_id, ids }, TIMEOUT);
+    const ended = statuses.filter(({ status }) => hasCallEnded(status));
+    const records = await this.executor.readRecords(tenant_id, ended, TIMEOUT.timeoutMs);
     for (const each of inherited) {
       const record = records.find(({ call }) => call.id === each.id);
       if (record)

@@ -363,7 +363,7 @@ export interface Wait {
   approval?: boolean;
   /** Set where it awaits a connection. Empty if that is another user's, whose call it repeats. */
   connectors?: string[];
-  /** Tells one wait from the next, even if the update between them was overtaken. */
+  /** Tells one wait from the next, even if the update between them was overtaken. Absent in format 1. */
   signature?: string;
 }
 

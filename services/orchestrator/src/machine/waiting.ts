@@ -25,6 +25,12 @@ export function waitOf(call: Call): Wait | undefined {
   };
 }
 
+/** A wait of format 1 has no signature, and was for approval. */
+export function isSameWait(known: Wait | undefined, current: Wait | undefined): boolean {
+  if (!known || !current) return known === current;
+  return known.signature === undefined ? !current.connectors : known.signature === current.signature;
+}
+
 /** The running turn can go on only once somebody has decided on a call or connected an account. */
 export function isTurnWaiting({ turn, calls }: ConversationState): boolean {
   const awaited = calls.filter(({ turnId, detached }) => turnId === turn?.id && !detached);
