@@ -202,3 +202,25 @@ test('the operator issues a tenant a key, and deletes the tenant', async () => {
   await visit.sees('Plan fees');
   expect(await page.getByRole('button', { name: 'More actions' }).count()).toBe(0);
 });
+
+test('a tenant whose erasure goes on is not called deleted', async () => {
+  const tenant = await app.toolbus.tenant({ name: 'Birch Road' });
+  const { TOOLBUS_ADMIN_KEY } = app.toolbus.env;
+  const visit = await app.open(TOOLBUS_ADMIN_KEY, `/tenants/${tenant.id}`);
+  const { page } = visit;
+  await choose(page, 'More actions', 'Delete');
+  await fill(page, "Type the tenant's name to confirm", 'Birch Road');
+  // A real 202 takes as long as the server waits, so the replies are given here.
+  const saved = await app.toolbus.client(TOOLBUS_ADMIN_KEY).get(`/v1/tenants/${tenant.id}`);
+  const data = [{ ...saved, deleted_at: saved.created_at, erasing: true }];
+  await page.route(`**/v1/tenants/${tenant.id}`, (route) => route.fulfill({ status: 202 }));
+  await page.route(/\/v1\/tenants\?/, (route) => route.fulfill({ json: { data, next_cursor: null } }));
+  await submit(page, 'Delete tenant');
+  await visit.wasTold('its data is still being erased');
+  const row = page.getByRole('row', { name: 'Birch Road' });
+  await row.getByText('Erasing').waitFor();
+
+  await app.toolbus.client(TOOLBUS_ADMIN_KEY).delete(`/v1/tenants/${tenant.id}`);
+  await page.unrouteAll();
+  await row.waitFor({ state: 'detached' });
+});

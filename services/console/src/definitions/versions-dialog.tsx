@@ -28,7 +28,7 @@ export function VersionsDialog<Body>({
   }
 
   return (
-    <Dialog open size="wide" title="Versions" onOpenChange={onClose}>
+    <Dialog open title="Versions" onOpenChange={onClose}>
       <ErrorNotice error={rollback.error} />
       <PagedTable
         label="Versions"

@@ -8,12 +8,12 @@ import { useInbox } from './use-inbox';
 const { tool, user, arguments: args, error, attempts, started, expires, actions } = CALL_COLUMNS;
 /** With widths, so that the two tables line up. */
 const FAILURE_COLUMNS = [
-  { ...tool, width: '18%' },
-  { ...user, width: '14%' },
+  { ...tool, width: '15%' },
+  { ...user, width: '12%' },
   error,
-  { ...attempts, width: 100 },
-  { ...started, width: 150 },
-  { ...actions, width: 220 },
+  { ...attempts, width: 90 },
+  { ...started, width: 120 },
+  { ...actions, width: 180 },
 ];
 
 export function ApprovalInbox(): ReactNode {

@@ -24,9 +24,8 @@ export function ReaderField(field: {
     <SearchField
       label="Read it as this user"
       type="text"
-      optional
       mono
-      hint="A user who has connected. Their token is used only to read the source: each call has its own user's."
+      hint="A user who has connected, unless the connector acts as your app. Their token is used only to read the source: each call has its own user's."
       {...field}
     />
   );
