@@ -104,6 +104,8 @@ test('each other kind of connector is saved, and a tool takes one', async () => 
   await fill(page, 'Revocation URL', `${provider.issuer}/token/revocation`);
   await saveAs(visit, 1);
   await visit.inspectWithPhone('connector-urls');
+  await fill(page, 'Revocation URL', 'https://elsewhere.example/revoke');
+  await visit.sees('each user must connect again');
   await begin(visit, 'notes', 'MCP server');
   await fill(page, 'URL of the server', `${shop.url}/mcp`);
   await saveAs(visit, 1);

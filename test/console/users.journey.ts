@@ -1,6 +1,7 @@
-import { fakeEndpoint, type FakeEndpoint, until } from '#testing';
+import { fakeEndpoint, type FakeEndpoint, gate, until } from '#testing';
 import { setUpConsole } from './harness';
 import { choose, columnShows, fill, follow, press, showTab, submit } from './harness/controls';
+import { using } from './harness/using';
 
 const app = setUpConsole({ ownPublicUrl: true });
 const ODD = ' <b>Zoë</b>/100% ?#&+ 李 ';
@@ -174,27 +175,29 @@ test('erasing a user leaves the others', async () => {
   await columnShows(page, 2, ['users.delete']);
 });
 
-test('an erasure that goes on is not called done, not even while the user cannot be read', async () => {
+test('an erasure that waits for a call is not called done, not even while the user cannot be read', async () => {
+  const reply = gate();
+  const slow = await using(fakeEndpoint(() => reply.wait().then(() => ({ body: {} }))));
   const tenant = await tenantWithWorkOf('ann');
+  await tenant.put('/v1/tools/slow', { target: { type: 'webhook', url: slow.url }, timeout_ms: 120_000 });
+  await tenant.post('/v1/calls', { tool: 'slow', user: 'ann', wait: false });
+  await reply.reached;
   const visit = await app.open(tenant, pageOf('ann'));
   const { page } = visit;
   visit.allowErrors(/ERR_CONNECTION_RESET/);
   await choose(page, 'More actions', 'Erase');
-  // A real 202 takes as long as the server waits, so the reply is given here.
-  let failedReads = 0;
-  await page.route('**/v1/users/ann', (route) => {
-    if (route.request().method() === 'DELETE') return route.fulfill({ status: 202 });
-    failedReads++;
-    return route.abort('connectionreset');
-  });
+  await page.route('**/v1/users/ann', (route) =>
+    route.request().method() === 'GET' ? route.abort('connectionreset') : route.continue(),
+  );
   await submit(page, 'Erase user');
   await visit.sees('This user is still being erased');
-  await until('a failed read', () => failedReads > 0);
-  expect(await page.getByText('has been erased').count()).toBe(0);
-  await visit.inspectWithPhone('user-erasing');
 
-  await tenant.delete(apiOf('ann'));
   await page.unrouteAll();
+  await page.reload();
+  await visit.sees('This user is still being erased');
+  await visit.inspectWithPhone('user-erasing');
+  reply.open();
   await visit.sees('This user has been erased.');
-  await visit.sees('This user has no conversations');
+  await showTab(page, 'Calls');
+  await visit.sees('This user has no calls');
 });

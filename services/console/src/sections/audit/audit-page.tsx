@@ -49,7 +49,7 @@ export function AuditPage(): ReactNode {
   return (
     <Page
       title="Audit"
-      description="Who changed, decided or erased what. Nobody can edit this log."
+      description="Who changed, decided or erased what. No key can change this log."
       actions={actions}
     >
       <div className={styles.filters} role="search">

@@ -75,7 +75,16 @@ const CLIENT_FIELDS = ['type', 'preset', 'issuer', 'resource', 'token_url', 'cli
 
 /** Tokens are sent only to the service and client that issued them. */
 export function endsConnections(saved: ConnectorBody, edited: ConnectorBody): boolean {
-  return isPerUser(saved) && CLIENT_FIELDS.some((name) => saved[name] !== edited[name]);
+  const hasOtherClient = CLIENT_FIELDS.some((name) => saved[name] !== edited[name]);
+  return isPerUser(saved) && (hasOtherClient || separateRevokerOf(saved) !== separateRevokerOf(edited));
+}
+
+/** The origin of the revocation URL, where that is not the service's own. */
+function separateRevokerOf({ revocation_url, token_url, issuer }: ConnectorBody): string | undefined {
+  const [revoker, service] = [revocation_url, token_url ?? issuer].map((url = '') =>
+    URL.canParse(url) ? new URL(url).origin : undefined,
+  );
+  return revoker === service ? undefined : revoker;
 }
 
 /** With client credentials, one token serves the whole tenant. */

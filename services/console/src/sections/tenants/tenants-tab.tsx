@@ -3,17 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { useSearchParams } from 'react-router';
 import type { Plan, Tenant } from '#contracts';
 import { path, useAll } from '../../api';
-import {
-  Badge,
-  Button,
-  type Column,
-  Empty,
-  Loaded,
-  RelativeTime,
-  Segmented,
-  Table,
-  TextField,
-} from '../../kit';
+import { Button, type Column, Empty, Loaded, RelativeTime, Segmented, Table, TextField } from '../../kit';
 import { limitColumns, limitsOf } from './limits';
 import { ERASURE_WATCH_MS, TenantBadge } from './tenant-state';
 import { TenantDialog } from './tenant-dialog';

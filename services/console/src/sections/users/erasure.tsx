@@ -73,7 +73,8 @@ export function EraseDialog({ user, onErase, onClose }: EraseDialogProps): React
       onConfirm={onErase}
     >
       Their work is cancelled, and their conversations, calls, runs, connections and limits are erased for
-      good. Usage stays counted, and audit entries stay, both without their id.
+      good, as are the keys that are limited to them. Usage stays counted, and audit entries stay, both
+      without their id. Stop sending their work first.
     </ConfirmDialog>
   );
 }
