@@ -60,7 +60,7 @@ function limitsOfTenants(turns) {
       spend_micros_per_month: ROOMY,
       requests_per_minute: 1_000_000,
     },
-    capped: { tool_calls_per_month: Math.ceil(turns / 25) },
+    capped: { tool_calls_per_month: Math.ceil(turns / 40) },
   };
 }
 
