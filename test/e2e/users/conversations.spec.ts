@@ -128,33 +128,55 @@ describe("a conversation's user", () => {
   });
 });
 
-test("the OpenAI-compatible API never goes on from another user's turn", async () => {
-  const t = await stage();
-  await t.tool('balance', {}, { body: 'balance-of-ann' });
-  const model = await t.agent({ tools: ['balance'] }, (_, index) =>
-    index === 0 ? { calls: ['balance', 'show'].map((name) => ({ name, arguments: {} })) } : 'Done.',
-  );
-  const tools = [{ type: 'function', function: { name: 'show', parameters: object({}) } }];
-  const complete = (user: string | undefined, messages: object[]) =>
-    t.api.send('POST', '/openai/v1/chat/completions', { model: 'agent', user, tools, messages });
-  const question = { role: 'user', content: 'Balance?' };
-  const { message } = (await complete('ann', [question])).body.choices[0];
-  const answered = [
-    question,
-    message,
-    { role: 'tool', tool_call_id: message.tool_calls[0].id, content: 'Shown.' },
-  ];
-  const later = [...answered, { role: 'assistant', content: 'Done.' }, question];
-  const sawBalance = () => JSON.stringify(model.requests.at(-1)).includes('balance-of-ann');
-
-  for (const user of ['bob', undefined]) {
-    const { status, body } = await complete(user, answered);
-    expect([status, body.error.message]).toEqual([409, expect.stringContaining('another user')]);
-    expect([(await complete(user, later)).status, sawBalance()]).toEqual([200, false]);
+describe('continuing tool_calls at the OpenAI-compatible API', () => {
+  async function exchangeBegunBy(firstUser: string | undefined) {
+    const t = await stage();
+    await t.tool('balance', {}, { body: 'first-balance' });
+    const model = await t.agent({ tools: ['balance'] }, (_, index) =>
+      index === 0 ? { calls: ['balance', 'show'].map((name) => ({ name, arguments: {} })) } : 'Done.',
+    );
+    const tools = [{ type: 'function', function: { name: 'show', parameters: object({}) } }];
+    const send = (user: string | undefined, messages: object[], api: Pick<typeof t.api, 'send'> = t.api) =>
+      api.send('POST', '/openai/v1/chat/completions', { model: 'agent', user, tools, messages });
+    const question = { role: 'user', content: 'Balance?' };
+    const { message } = (await send(firstUser, [question])).body.choices[0];
+    const answered = [
+      question,
+      message,
+      { role: 'tool', tool_call_id: message.tool_calls[0].id, content: 'Shown.' },
+    ];
+    const later = [...answered, { role: 'assistant', content: 'Done.' }, question];
+    const sawBalance = () => JSON.stringify(model.requests.at(-1)).includes('first-balance');
+    const conversationsOf = async (user: string) => (await t.api.get(`/v1/conversations?user=${user}`)).data;
+    return { t, send, answered, later, sawBalance, conversationsOf };
   }
-  for (const messages of [answered, later])
-    expect([(await complete('ann', messages)).status, sawBalance()]).toEqual([200, true]);
-  expect((await t.api.get('/v1/conversations?user=ann')).data).toHaveLength(3);
+
+  test("never goes on from another user's turn", async () => {
+    const { send, answered, later, sawBalance, conversationsOf } = await exchangeBegunBy('ann');
+
+    const { status, body } = await send('bob', answered);
+    expect([status, body.error.message]).toEqual([409, expect.stringContaining('another user')]);
+    for (const user of ['bob', undefined])
+      expect([(await send(user, later)).status, sawBalance()]).toEqual([200, false]);
+    for (const messages of [answered, later])
+      expect([(await send('ann', messages)).status, sawBalance()]).toEqual([200, true]);
+    expect(await conversationsOf('ann')).toHaveLength(3);
+  });
+
+  test("is for the first request's user where it names none", async () => {
+    const { send, answered, sawBalance, conversationsOf } = await exchangeBegunBy('ann');
+
+    expect([(await send(undefined, answered)).status, sawBalance()]).toEqual([200, true]);
+    expect(await conversationsOf('ann')).toHaveLength(2);
+  });
+
+  test('may name a user where the first request had none, but not with a key that is fixed to one', async () => {
+    const { t, send, answered, sawBalance } = await exchangeBegunBy(undefined);
+    const { api_key } = await t.api.post('/v1/keys', { user: 'ann' });
+
+    expect((await send('ann', answered, t.toolbus.client(api_key))).status).toBe(409);
+    expect([(await send('ann', answered)).status, sawBalance()]).toEqual([200, true]);
+  });
 });
 
 describe("a user's limits", () => {

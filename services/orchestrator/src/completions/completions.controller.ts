@@ -24,34 +24,38 @@ export class CompletionsController {
   async create(
     @Payload() request: PayloadOf<typeof CreateCompletionTurn>,
   ): Promise<ReplyOf<typeof CreateCompletionTurn>> {
-    const { caller, body } = request;
+    const { body } = request;
+    const caller = { ...request.caller, user: await this.earlier.userOf(request.caller, body) };
     const { agent, variables, tool_choice: toolChoice } = body;
     const tenantId = caller.tenant_id;
     requireListed(caller, { agent });
-    const accepted = await this.starter.inNewConversation(request, async (change, identity) => {
-      const { messagesByTurn, resumption } = await this.earlier.restore(caller, body);
-      const current = resumption?.agent ?? agent;
-      const setup = await this.setups.current({ tenantId, agent: current }, caller.revision);
-      const named =
-        current === agent ? setup : await this.setups.current({ tenantId, agent }, caller.revision);
-      const clientTools = await checkedClientTools(body.tools, named);
-      requirePossibleChoice(toolChoice, setup, clientTools);
+    const accepted = await this.starter.inNewConversation(
+      { ...request, caller },
+      async (change, identity) => {
+        const { messagesByTurn, resumption } = await this.earlier.restore(caller, body);
+        const current = resumption?.agent ?? agent;
+        const setup = await this.setups.current({ tenantId, agent: current }, caller.revision);
+        const named =
+          current === agent ? setup : await this.setups.current({ tenantId, agent }, caller.revision);
+        const clientTools = await checkedClientTools(body.tools, named);
+        requirePossibleChoice(toolChoice, setup, clientTools);
 
-      const turn = {
-        ...identity,
-        toolChoice,
-        clientTools,
-        outputSchema: await checkedOutputSchema(
-          body.output_schema,
-          setup,
-          'response_format.json_schema.schema',
-        ),
-        stop: body.stop,
-        oneCallAtATime: body.parallel_tool_calls === false || undefined,
-      };
-      const history = clientHistory(identity.id, body.messages, messagesByTurn);
-      await openCompletion(change, setup, { agent, variables, turn, history, resumption });
-    });
+        const turn = {
+          ...identity,
+          toolChoice,
+          clientTools,
+          outputSchema: await checkedOutputSchema(
+            body.output_schema,
+            setup,
+            'response_format.json_schema.schema',
+          ),
+          stop: body.stop,
+          oneCallAtATime: body.parallel_tool_calls === false || undefined,
+        };
+        const history = clientHistory(identity.id, body.messages, messagesByTurn);
+        await openCompletion(change, setup, { agent, variables, turn, history, resumption });
+      },
+    );
     return { body: accepted };
   }
 }

@@ -1,5 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { type Caller, type ChatInput, conversationOpenedBy, LIMITS, ToolbusError } from '#contracts';
+import {
+  type Caller,
+  type ChatInput,
+  conversationOpenedBy,
+  LIMITS,
+  maySeeWorkOf,
+  ToolbusError,
+} from '#contracts';
 import { isListed } from '../api/access';
 import { requireOpen } from '../machine/accept';
 import type { Resumption } from '../machine/new-conversation';
@@ -23,6 +30,11 @@ interface Restored {
   resumption?: Resumption;
 }
 
+function continuedTurnOf(messages: ChatInput['messages']): string | undefined {
+  const lastReply = messages.filter(({ role }) => role === 'assistant').slice(-1);
+  return turnsOfClientCalls(lastReply).at(-1);
+}
+
 /** A client knows only its own calls of the turns that gave it some. This finds the rest of those turns. */
 @Injectable()
 export class EarlierCompletions {
@@ -32,10 +44,17 @@ export class EarlierCompletions {
     private readonly histories: Histories,
   ) {}
 
+  /** As in a conversation, a request that names no user is for the user of the turn that it continues. */
+  async userOf({ tenant_id, user }: Caller, { messages }: ChatInput): Promise<string | undefined> {
+    const turnId = user === undefined ? continuedTurnOf(messages) : undefined;
+    if (turnId === undefined) return user;
+    const continued = await this.rows.find({ tenantId: tenant_id, id: conversationOpenedBy(turnId) });
+    return continued?.state.context.user;
+  }
+
   async restore(caller: Caller, { agent, messages }: ChatInput): Promise<Restored> {
     const room = { bytes: LIMITS.historyBytes };
-    const lastReply = messages.filter(({ role }) => role === 'assistant').slice(-1);
-    const continuedId = turnsOfClientCalls(lastReply).at(-1);
+    const continuedId = continuedTurnOf(messages);
     const messagesByTurn = new Map<string, NewMessage[]>();
     let continued: EarlierTurn | undefined;
     for (const id of turnsOfClientCalls(messages).slice(-RESTORED_TURNS)) {
@@ -60,7 +79,7 @@ export class EarlierCompletions {
     };
   }
 
-  /** Only a turn for the same user, or for none if the request has none, and of an agent that the key may use. */
+  /** Never another user's turn, nor one that the key may not see. */
   private async find(caller: Caller, turnId: string): Promise<EarlierTurn | undefined> {
     const tenantId = caller.tenant_id;
     const [conversation, record] = await Promise.all([
@@ -69,8 +88,9 @@ export class EarlierCompletions {
     ]);
     const { agent, clientMessages } = conversation?.state.completionOrigin ?? {};
     if (!conversation || agent === undefined || !clientMessages || !record?.checkpoint) return undefined;
-    if (conversation.state.context.user !== caller.user || !isListed(caller, conversation.state))
-      return undefined;
+    const { user } = conversation.state.context;
+    if (user !== undefined && user !== caller.user) return undefined;
+    if (!maySeeWorkOf(caller, user) || !isListed(caller, conversation.state)) return undefined;
     return { agent, clientMessages, conversation, checkpoint: record.checkpoint };
   }
 
