@@ -1,6 +1,6 @@
 import { newId, OPERATIONS } from '#contracts';
 import { type Client, until } from '#testing';
-import { calling, useToolbus } from '../agents/stage';
+import { calling, object, string, useToolbus } from '../agents/stage';
 import { useDoors } from '../apis/doors';
 import { fixturesFor, furnish, send, USER } from '../routes/fixtures';
 
@@ -138,6 +138,38 @@ test("a fixed user's key names nobody else, and its lists and usage are theirs",
   expect((await ann.get('/v1/calls?user=')).data).toMatchObject([{ user: 'ann' }]);
   await until('the usage', async () => (await api.get('/v1/usage')).tool_calls === 3);
   expect((await ann.get('/v1/usage')).tool_calls).toBe(1);
+});
+
+test("a fixed user's key cannot make a tool send another user's id", async () => {
+  const { api, tool, agent, keyWith } = await stage();
+  const shop = await tool('orders');
+  const USER_ID = '{system.user}';
+  await api.put('/v1/tools/orders', {
+    parameters: object({ customer: string }),
+    inputs: { customer: { visible: false, default: USER_ID } },
+    target: { type: 'webhook', url: shop.url, api_key: USER_ID, headers: { 'X-User': `id=${USER_ID}` } },
+  });
+  await agent({}, [calling('orders', { customer: 'bob' }), 'Done.']);
+  const ann = await keyWith({ user: 'ann' });
+  const open = (entry: object) =>
+    ann.send('POST', '/v1/conversations', {
+      agent: 'agent',
+      tools: [{ name: 'orders', ...entry }],
+      variables: { who: 'bob', user: 'bob', system: { user: 'bob' } },
+    });
+  for (const [field, entry] of [
+    ['headers.x-user', { headers: { 'x-user': 'id=bob' } }],
+    ['headers.Authorization', { headers: { Authorization: 'Bearer {vars.who}' } }],
+    ['inputs.customer', { inputs: { customer: { default: 'bob' } } }],
+  ] as const) {
+    expect((await open(entry)).body).toMatchObject({ status: 400, errors: [{ field: `tools[0].${field}` }] });
+  }
+
+  const { body } = await open({ headers: { 'X-Language': 'nb' } });
+  await ann.post('/v1/turns', { conversation_id: body.id, input: 'Hello' });
+  await ann.send('POST', '/v1/calls', { tool: 'orders', arguments: { customer: 'bob' } });
+  expect(shop.requests[0].headers).toMatchObject({ 'x-user': 'id=ann', 'x-language': 'nb' });
+  expect(JSON.stringify(shop.requests)).not.toContain('bob');
 });
 
 test('keys of different users have Idempotency-Keys of their own', async () => {

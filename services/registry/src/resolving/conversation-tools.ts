@@ -1,5 +1,6 @@
-import { type EffectiveTool, invalidField, isOwnTool, type OwnTool } from '#contracts';
+import { type EffectiveTool, invalidField, isOwnTool, type OwnTool, type WebhookTarget } from '#contracts';
 import { ownValue } from '#json';
+import { placeholdersIn } from '#placeholders';
 import { normaliseParameters } from '#schema';
 import type { LocatedEntry } from '../agents/entries';
 import { resolveEntry } from '../agents/overrides';
@@ -9,6 +10,8 @@ import { checkOnce } from '../tools/check-once';
 import { checkExamples } from '../tools/examples';
 import type { FindTool } from '../tools/load-tools';
 import { checkSettings, normaliseSettings } from '../tools/settings';
+import { targetTypeOf } from '../tools/targets/target-types';
+import { valuesReplacedBy } from '../tools/targets/webhook-target';
 
 /** One of a conversation's `tools`: a whole definition, or an entry that names a saved tool. */
 export type AddedTool = { own: EffectiveTool } | LocatedEntry;
@@ -23,7 +26,8 @@ export function normaliseAddedTool({ entry, field }: LocatedEntry): AddedTool {
 
 /**
  * A key with only the run scope can give a conversation its tools. So unlike an agent's entry, one of these
- * cannot reach a secret, send a tool's credentials elsewhere, lift an approval or change a hidden input.
+ * cannot reach a secret, send a tool's credentials elsewhere, lift an approval, change a hidden input or pass
+ * for another user.
  */
 export function resolveConversationEntry({ entry, field }: LocatedEntry, findTool: FindTool): EffectiveTool {
   const at = `${field}.`;
@@ -31,12 +35,17 @@ export function resolveConversationEntry({ entry, field }: LocatedEntry, findToo
   if (entry.approval !== undefined && entry.approval !== true) {
     throw invalidField(`${at}approval`, 'can only be true here; an agent may set any approval');
   }
-  const toolInputs = findTool(entry)?.inputs;
+  const { inputs: toolInputs, target } = findTool(entry) ?? {};
   const hidden = Object.keys(entry.inputs ?? {}).find(
     (name) => ownValue(toolInputs, name)?.visible === false,
   );
   if (hidden)
     throw invalidField(`${at}inputs.${hidden}`, 'is hidden by the tool, so only an agent can override it');
+  const namingUser = Object.keys(entry.headers ?? {}).find((name) => namesUser(target, name));
+  if (namingUser) {
+    const message = "holds the tool's {system.user}, so only an agent can override it";
+    throw invalidField(`${at}headers.${namingUser}`, message);
+  }
   checkNoSecrets(entry.headers, `${at}headers`);
   checkNoSecrets(entry.inputs, `${at}inputs`);
   mapCredentialFields(entry, { field: at, slot: '' }, (credential) => {
@@ -44,6 +53,11 @@ export function resolveConversationEntry({ entry, field }: LocatedEntry, findToo
     throw invalidField(credential.field, 'is a credential, which only a tool or an agent can keep secret');
   });
   return resolveEntry({ entry, field }, findTool);
+}
+
+function namesUser(target: EffectiveTool['target'], header: string): boolean {
+  if (!target || targetTypeOf(target).overridable !== 'headers') return false;
+  return placeholdersIn(valuesReplacedBy(header, target as WebhookTarget)).includes('system.user');
 }
 
 /** A whole definition that a conversation brings. A key with only the run scope can, so it reaches no secret. */

@@ -68,6 +68,13 @@ export function overrideHeaders<T extends Endpoint>(target: T, { headers = {} }:
   return { ...base, headers: mergeHeaders(target.headers ?? {}, headers) };
 }
 
+/** What an override of this header takes the place of. */
+export function valuesReplacedBy(header: string, { headers = {}, api_key, basic_auth }: Endpoint): string[] {
+  const name = header.toLowerCase();
+  const own = Object.entries(headers).find(([given]) => given.toLowerCase() === name)?.[1];
+  return [own, ...(name === 'authorization' ? [api_key, basic_auth] : [])].flatMap((value) => value ?? []);
+}
+
 /** A schema that declares no names may still take any. */
 export function checkArgumentsExist(template: Json, { parameters }: ToolBody, field: string): void {
   const declared = declaredParameterNames(parameters);
