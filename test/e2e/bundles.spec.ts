@@ -177,6 +177,17 @@ test.each([
   expect(await api.get('/v1/export')).toMatchObject({ format: 1, tools: [], models: [], agents: [] });
 });
 
+test('an export without connectors has only the sections that the first release reads', async () => {
+  const { api } = await stage();
+  expect(await api.get('/v1/export')).toEqual({
+    format: 1,
+    models: [],
+    tools: [],
+    agents: [],
+    workflows: [],
+  });
+});
+
 test("the plan's limit counts what the tenant would hold, and a downgrade keeps what it has", async () => {
   const { api, toolbus } = await stage({ plan: 'starter' });
   const tools = (count: number, output = 1) =>

@@ -16,6 +16,8 @@ import { type TenantRows, Transactions } from '../storage/transactions';
 
 const MAX_EXPORT_BYTES = 48 * MIB;
 const BUNDLED_KINDS = KINDS.filter((kind) => !kind.excludedFromBundles);
+/** Any other is left out when empty, since an older Toolbus or CLI refuses a section that it does not know. */
+const FIRST_SECTIONS = ['models', 'tools', 'agents', 'workflows'];
 
 @Controller()
 export class BundlesController {
@@ -71,6 +73,7 @@ async function readBundle(rows: TenantRows): Promise<Bundle> {
         return pin.version;
       });
     }
+    if (all.length === 0 && !FIRST_SECTIONS.includes(sectionOf(kind))) continue;
     sections.unshift([sectionOf(kind), all.map((version) => redactedDefinition(kind, version))]);
   }
   return { format: BUNDLE_FORMAT, ...Object.fromEntries(sections) };
