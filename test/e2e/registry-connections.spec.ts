@@ -79,12 +79,6 @@ test('a connection is refused wherever it would be shown, stored, or choose a se
     ['models/x', 'api_key', { provider: 'openai', model: 'm', api_key: TOKEN }],
     ['models/x', 'headers.X-A', { provider: 'openai', model: 'm', api_key: 'k', headers: { 'X-A': TOKEN } }],
     ['phone-lines/x', 'auth_token', { agent: 'desk', auth_token: TOKEN }],
-    ['agents/x', 'prompt', { model: 'main', prompt: `Use ${TOKEN}` }],
-    [
-      'agents/x',
-      'states[0].prompt',
-      { model: 'main', starting_state: 'a', states: [{ name: 'a', prompt: TOKEN }] },
-    ],
     [
       'agents/x',
       'tools[0].inputs.token.default',
@@ -118,6 +112,16 @@ test('a connection is refused wherever it would be shown, stored, or choose a se
       [{ field, message: expect.stringMatching(/connections|must be the secret itself/) }],
     ]);
   }
+});
+
+test('in a prompt a connection stays as written, as a secret does', async () => {
+  const { api, agent, turn } = await stage();
+  await api.put('/v1/connectors/mail', { type: 'key' });
+  await api.put('/v1/users/ann/connections/mail', { access_token: 'hunter-22' });
+  const states = [{ name: 'a', prompt: `Then ${TOKEN}` }];
+  const fake = await agent({ prompt: `First ${TOKEN}`, starting_state: 'a', states }, ['Hi.']);
+  await turn({ user: 'ann' });
+  expect(fake.requests[0].messages[0].content).toMatch(/First {connections.mail}.*Then {connections.mail}/s);
 });
 
 test('a misspelt connection is refused, and not sent as it is written', async () => {

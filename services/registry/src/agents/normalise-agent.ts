@@ -1,7 +1,7 @@
 import { type AgentInput, type AgentState, invalidField, LIMITS } from '#contracts';
 import { stringifyJson } from '#json';
 import { normaliseParameters, normaliseSchema } from '#schema';
-import { checkNoConnections, checkTimeZone, choicesOf } from '../definitions/field-checks';
+import { checkTimeZone, choicesOf } from '../definitions/field-checks';
 import { normaliseSettings } from '../tools/settings';
 import { type AgentBody, entriesOfAgent, mapEntries } from './entries';
 import { checkOfferedNames } from './offered-names';
@@ -11,7 +11,6 @@ export function normaliseAgent({ name, version, created_at, created_by, ...given
   checkSize(given);
   if (given.time_zone !== undefined) checkTimeZone(given.time_zone, 'time_zone');
   checkStates(given);
-  checkPrompts(given);
   checkOfferedNames(given);
   const agent = mapEntries(given, (entry, { field }) => normaliseSettings(entry, field));
   const { states, output_schema } = agent;
@@ -43,11 +42,6 @@ function checkSize(agent: AgentBody): void {
   if (Buffer.byteLength(stringifyJson(agent.variables ?? {})) > LIMITS.variablesBytes) {
     throw invalidField('variables', `must be at most ${LIMITS.variablesBytes} bytes as JSON`);
   }
-}
-
-function checkPrompts({ prompt, states = [] }: AgentBody): void {
-  checkNoConnections(prompt, 'prompt');
-  states.forEach((state, index) => checkNoConnections(state.prompt, `states[${index}].prompt`));
 }
 
 function checkStates({ states = [], starting_state }: AgentBody): void {
