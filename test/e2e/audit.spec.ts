@@ -301,6 +301,31 @@ describe('users', () => {
     expect((await api.get('/v1/secrets')).data).toEqual([]);
   });
 
+  test('a user who is the actor, or the name of the key, is named only by the digest', async () => {
+    const { toolbus, api, using } = await stage();
+    const { ask } = await using(busOf(toolbus));
+    await api.put('/v1/connectors/mail', { type: 'key' });
+    const { api_key } = await api.post(
+      '/v1/keys',
+      { user: 'MARK', name: 'MARK' },
+      { 'Toolbus-Actor': 'staff' },
+    );
+    const tokens = { access_token: 'hunter-22' };
+    await toolbus.client(api_key).put('/v1/users/MARK/connections/mail', tokens, { 'Toolbus-Actor': 'MARK' });
+    const author = { key_id: newId(), key_name: 'Backend', actor: 'MARK' };
+    await ask(RecordAudit, { entries: [relayed(api.id, { user: 'MARK' }, { author })] });
+
+    const entries = await entriesOf(api, 'user=MARK');
+    const digest = entries[0].user_digest;
+    expect(entries).toMatchObject([
+      { actor: digest, key_name: digest },
+      { actor: 'staff' },
+      { actor: digest, key_name: 'Backend' },
+    ]);
+    expect(await entriesOf(api, 'actor=MARK')).toEqual([entries[0], entries[2]]);
+    expect((await api.send('GET', '/v1/audit/csv')).text).not.toContain('MARK');
+  });
+
   test('a digest outlives a rotation of the secret key', async () => {
     const services = ['gateway', 'registry'] as ['gateway', 'registry'];
     const first = await startToolbus({ services });
@@ -383,7 +408,7 @@ describe('reading', () => {
     const key = await api.post('/v1/keys', { name: '=SUM(1,"2");@x' });
     await toolbus.client(key.api_key).put('/v1/tools/-t', mock(), { 'Toolbus-Actor': '+1' });
     const [{ at, id }] = await entriesOf(api);
-    const { text, headers } = await api.send('GET', '/v1/audit/csv?action=tools.save');
+    const { text, headers } = await api.send('GET', '/v1/audit/csv?action=tools.save&actor=');
     expect(headers['content-type']).toContain('text/csv');
     expect(text.split('\r\n')).toEqual([
       'at,action,target,key_id,key_name,actor,user_digest,details,id',

@@ -26,7 +26,7 @@ interface EntryRow extends Pick<AuditEntry, 'id' | 'action' | 'target' | 'key_id
 const COLUMNS = 'id, at, action, target, key_id, key_name, actor, user_digest, details';
 const NEWEST_FIRST = 'ORDER BY at DESC, id DESC';
 
-/** The entries of one tenant that pass some filters. Each filter has an index in the order of the list. */
+/** The entries of one tenant that pass some filters. Each filter has an index. */
 export class AuditSearch {
   private constructor(
     private readonly rows: TenantRows,
@@ -37,19 +37,20 @@ export class AuditSearch {
   static async of(rows: TenantRows, vault: Vault, filters: AuditFilters): Promise<AuditSearch> {
     const { action, target, key_id, actor, user } = filters;
     const { from, to } = timeRangeOf(filters);
+    const digester = (user ?? actor) === undefined ? undefined : await findUserDigester(rows, vault);
     // Without a key there are no digests, and no digest is empty.
-    const digest = user === undefined ? undefined : ((await findUserDigester(rows, vault))?.(user) ?? '');
+    const digestOf = (id: string): string => digester?.(id) ?? '';
     const tests = Object.entries({
-      'tenant_id =': rows.tenant_id,
-      'action =': action,
-      'target =': target,
-      'key_id =': key_id,
-      'actor =': actor,
-      'user_digest =': digest,
-      'at >=': from,
-      'at <=': to,
+      'tenant_id = ?': rows.tenant_id,
+      'action = ?': action,
+      'target = ?': target,
+      'key_id = ?': key_id,
+      'actor = ANY (?)': actor && [actor, digestOf(actor)],
+      'user_digest = ?': user && digestOf(user),
+      'at >= ?': from,
+      'at <= ?': to,
     }).filter(([, value]) => value !== undefined);
-    const condition = tests.map(([test], index) => `${test} $${index + 1}`).join(' AND ');
+    const condition = tests.map(([test], index) => test.replace('?', () => `$${index + 1}`)).join(' AND ');
     return new AuditSearch(
       rows,
       condition,

@@ -3,7 +3,7 @@ import { unnest } from '#database';
 import { type JsonObject, stringifyJson } from '#json';
 import type { Vault } from '../secrets/vault';
 import type { TenantRows } from '../storage/transactions';
-import { ensureUserDigester } from './user-digest';
+import { type DigestUser, ensureUserDigester } from './user-digest';
 
 interface Action {
   /** The id of the operation. */
@@ -53,8 +53,18 @@ export async function recordAudit(
   { user, ...entry }: Partial<UserAction> & Action,
   vault?: Vault,
 ): Promise<void> {
-  const user_digest = user === undefined ? undefined : (await ensureUserDigester(rows, vault!))(user);
-  await insertEntries(rows, [{ ...entry, target: entry.target ?? user_digest ?? '', user_digest }]);
+  const about =
+    user === undefined ? {} : aboutUser(user, entry.author, await ensureUserDigester(rows, vault!));
+  await insertEntries(rows, [{ ...entry, ...about, target: entry.target ?? about.user_digest ?? '' }]);
+}
+
+/** The fields of an entry that concerns a user. One who acts for themselves may be its actor, or its key's name. */
+export function aboutUser(user: string, author: Partial<Author>, digest: DigestUser): Partial<NewEntry> {
+  const user_digest = digest(user);
+  const [actor, key_name] = [author.actor, author.key_name].map((name) =>
+    name === user ? user_digest : name,
+  );
+  return { user_digest, author: { ...author, actor, key_name } };
 }
 
 /** One statement for any number. An id that is already in the log is skipped. */

@@ -3,7 +3,7 @@ import { MessagePattern, Payload } from '@nestjs/microservices';
 import { type PayloadOf, RecordAudit, type ReplyOf } from '#contracts';
 import { Database } from '#database';
 import { Vault } from '../secrets/vault';
-import { insertEntries } from './record-audit';
+import { aboutUser, insertEntries } from './record-audit';
 import { ensureUserDigester } from './user-digest';
 
 type RelayedEntry = PayloadOf<typeof RecordAudit>['entries'][number];
@@ -44,7 +44,7 @@ export class RelayedEntriesController {
           ...audit,
           id,
           at: occurred_at,
-          user_digest: user === undefined ? undefined : digest?.(user),
+          ...(user !== undefined && aboutUser(user, audit.author, digest!)),
         })),
       );
     });

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { TSchema } from '@sinclair/typebox';
 import type { FastifyRequest } from 'fastify';
-import { ToolbusError } from '#contracts';
+import { GetAuditCsv, ToolbusError } from '#contracts';
 import { type Json, JsonError, parseJsonAsync } from '#json';
 import type { RequestBody } from '../../memory/memory-budgets';
 import { fieldOf } from '../../requests/check-input';
@@ -56,7 +56,7 @@ export function decode(bytes: Uint8Array | undefined): string {
 
 /** A URL holds only text. What is not of its field's type stays text, for the schema to refuse. */
 export function readUrlValues(schema: TSchema, values: unknown): Record<string, unknown> {
-  const isList = fieldOf(schema, 'cursor') !== undefined;
+  const isList = fieldOf(schema, 'cursor') !== undefined || schema === GetAuditCsv.query;
   return Object.fromEntries(
     Object.entries(values as object).flatMap(([name, value]: [string, unknown]): [string, unknown][] => {
       // Forms and URL templates send a filter that is not set as `status=`.
