@@ -27,7 +27,7 @@ export interface DefinitionKind<Input, Body extends object> {
   mapCredentials(body: Body, replace: ReplaceCredential): Body;
   /** Changes the version of each pin. A kind pins only kinds that come before it in `KINDS`. */
   mapPins?(body: Body, move: (pin: Pin) => number): Body;
-  /** The list of a restricted key that must name one for the key to read it. */
+  /** The list of a restricted key that must name one for a list to show it. */
   listedIn?: 'tools' | 'agents';
   /** True if it belongs to one deployment, so that bundles leave it out. */
   excludedFromBundles?: boolean;

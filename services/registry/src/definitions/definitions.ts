@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { assertMayUse, likePatternsOf, notFound, Version } from '#contracts';
+import { likePatternsOf, notFound, Version } from '#contracts';
 import type { Caller, OperationReply, PageOf } from '#contracts';
 import { audited, type AuditedRows } from '../audit/audited';
 import { Vault } from '../secrets/vault';
@@ -73,7 +73,6 @@ export class Definitions {
   }
 
   async get<Body extends object>(caller: Caller, kind: Kind<Body>, name: string): Promise<Versioned<Body>> {
-    checkMayRead(caller, kind, name);
     const {
       items: [newest],
     } = await this.read(caller, kind, (versions) => versions.history(name, undefined, 1));
@@ -86,7 +85,6 @@ export class Definitions {
     kind: Kind<Body>,
     wanted: { name: string; version: number },
   ): Promise<Versioned<Body>> {
-    checkMayRead(caller, kind, wanted.name);
     const {
       items: [found],
     } = await this.read(caller, kind, (versions) => versions.one(wanted));
@@ -100,7 +98,6 @@ export class Definitions {
     name: string,
     paging: Paging,
   ): Promise<PageOf<Versioned<Body>>> {
-    checkMayRead(caller, kind, name);
     const page = await readPage(paging, {
       position: Version,
       positionOf: ({ version }: Versioned<Body>) => version,
@@ -162,10 +159,6 @@ export class Definitions {
     const found = await this.transactions.read(tenant_id, (rows) => find(new Versions(rows, kind.name)));
     return { ...found, items: found.items.map((version) => withAuthor(kind, version)) };
   }
-}
-
-function checkMayRead(caller: Caller, { listedIn }: Pick<Kind<object>, 'listedIn'>, name: string): void {
-  if (listedIn) assertMayUse(caller, listedIn, name);
 }
 
 function withAuthor<Body extends object>(kind: Kind<Body>, version: StoredVersion<Body>): Versioned<Body> {

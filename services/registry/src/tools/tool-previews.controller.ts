@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { CreateToolPreview, hasCode, hasLists, notListed, type PayloadOf, type ReplyOf } from '#contracts';
+import { CreateToolPreview, hasCode, type PayloadOf, type ReplyOf } from '#contracts';
 import { visibleExamples, visibleParameters } from '#schema';
 import { normaliseAsync } from '../definitions/normalise-async';
 import { toolKind } from './tool-kind';
@@ -9,9 +9,8 @@ import { toolKind } from './tool-kind';
 export class ToolPreviewsController {
   @MessagePattern(CreateToolPreview.subject)
   async create(
-    @Payload() { caller, body }: PayloadOf<typeof CreateToolPreview>,
+    @Payload() { body }: PayloadOf<typeof CreateToolPreview>,
   ): Promise<ReplyOf<typeof CreateToolPreview>> {
-    if (hasLists(caller)) throw notListed('a tool that has not been saved');
     const { sample, ...settings } = body;
     try {
       const {
