@@ -48,6 +48,12 @@ test('a key with lists reads only what they name, in full pages', async () => {
   expect(names(await (await clientWith({ user: 'u1' })).get('/v1/tools'))).toHaveLength(7);
 });
 
+test('a faulty name in a list is refused with the rule for it', async () => {
+  const { api } = await stage();
+  const { body } = await api.send('POST', '/v1/keys', { tools: ['crm/*'] });
+  expect(body.detail).toMatch(/^tools\[0] must be 1 to 128 of letters/);
+});
+
 test("the operator issues a key with every scope, and the tenant's log shows it", async () => {
   const { toolbus, api } = await stage();
   const path = `/v1/tenants/${api.id}/keys`;

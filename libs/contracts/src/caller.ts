@@ -48,7 +48,7 @@ export type WorkContext = Static<typeof WorkContext>;
 const NamePatterns = Type.Array(
   Type.String({
     pattern: '^[A-Za-z0-9_.*-]{1,128}$',
-    description: 'A name, in which "*" stands for any text',
+    description: '1 to 128 of letters, digits, "_", "-", "." and "*", which stands for any text',
   }),
   { maxItems: 256 },
 );

@@ -47,7 +47,10 @@ export type McpSettings = Static<typeof McpSettings>;
 const document = Type.Optional(Type.Union([Type.String({ description: 'JSON or YAML' }), AnyObject]));
 const dry_run = Type.Optional(Type.Boolean({ default: false }));
 const user = Type.Optional(
-  Type.String({ ...UserId, description: 'Whose connection reads the source this time. It is not stored' }),
+  Type.String({
+    ...UserId,
+    description: '1 to 200 printable characters: the user whose connection reads the source this time',
+  }),
 );
 
 export const ToolImport = Type.Object(
