@@ -236,3 +236,38 @@ def test_a_list_goes_through_every_page(bus):
     for name in names:
         bus.connectors.save(name, {"type": "key"})
     assert [each["name"] for each in bus.connectors.list()] == names
+
+
+def test_calls_and_runs_are_started_and_decided_for_a_user(bus):
+    bus.request("PUT", "/v1/tools/pay", {"approval": True, "mode": "mock", "mock": {"output": "Paid"}})
+    bus.request("PUT", "/v1/workflows/flow", {"nodes": [{"id": "a", "tool": "pay"}]})
+    first = bus.calls.create("pay", user="ann", idempotency_key="k")
+    assert bus.calls.create("pay", user="ann", idempotency_key="k")["id"] == first["id"]
+    decision = bus.with_actor("staff").calls.reject(first["id"], "No")["decision"]
+    assert (decision["approved"], decision["actor"], decision["reason"]) == (False, "staff", "No")
+
+    run = bus.runs.create("flow", user="bob")
+    assert (run["user"], run["status"]) == ("bob", "awaiting_approval")
+    assert [each["id"] for each in bus.runs.list(user="bob")] == [run["id"]]
+    assert bus.calls.approve(run["calls"][0]["id"])["decision"]["approved"]
+    assert bus.runs.cancel(bus.runs.create("flow")["id"])["status"] == "cancelled"
+    assert [each["id"] for each in bus.calls.list(user="ann", tool=None)] == [first["id"]]
+    assert "tools.save" in [entry["action"] for entry in bus.audit.list(user=None)]
+
+
+def test_a_call_is_waited_for_through_a_broken_connection_and_runs_once(bus, cable, api_key):
+    users = []
+
+    @tool
+    def pay(context: Context) -> str:
+        users.append(context.user)
+        cable.cut()
+        if len(users) == 1:
+            raise ToolError("Declined")
+        return "Paid"
+
+    with connect(os.environ["TOOLBUS_URL"], api_key) as direct:
+        direct.serve([pay])
+        failed = bus.calls.create("pay", user="ann")
+        assert (failed["status"], users) == ("failed", ["ann"])
+        assert (bus.calls.retry(failed["id"])["output"], users) == ("Paid", ["ann", "ann"])

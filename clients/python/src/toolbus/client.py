@@ -11,6 +11,7 @@ from .resources import Audit, Connections, Connectors, Keys, Users, given
 from .sequence import Sequence
 from .tools import Tool
 from .transport import Transport
+from .work import Calls, Runs
 from .worker import Worker
 
 
@@ -38,6 +39,14 @@ class Toolbus:
         self._own_workers: list[Worker] = []
         self._workers: list[Worker] = []
         self._lock = threading.Lock()
+
+    @property
+    def calls(self) -> Calls:
+        return Calls(self._transport)
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self._transport)
 
     @property
     def users(self) -> Users:

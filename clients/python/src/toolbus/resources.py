@@ -20,7 +20,7 @@ def given(**fields: object) -> JsonObject:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-class _Resource:
+class Resource:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
 
@@ -28,7 +28,7 @@ class _Resource:
         return cast(JsonObject, self._transport.json(method, path, body))
 
 
-class Users(_Resource):
+class Users(Resource):
     def list(self, *, prefix: str | None = None) -> Iterator[JsonObject]:
         return self._transport.pages("/v1/users", given(prefix=prefix))
 
@@ -53,7 +53,7 @@ class Users(_Resource):
         return self._send("PUT", "/v1/user-defaults", {"limits": limits})
 
 
-class Connectors(_Resource):
+class Connectors(Resource):
     def list(self) -> Iterator[JsonObject]:
         return self._transport.pages("/v1/connectors")
 
@@ -67,7 +67,7 @@ class Connectors(_Resource):
         self._send("DELETE", f"/v1/connectors/{segment(name)}")
 
 
-class Connections(_Resource):
+class Connections(Resource):
     """Each user's accounts, by the name of the connector."""
 
     def list(self, user: str) -> Iterator[JsonObject]:
@@ -99,7 +99,7 @@ class Connections(_Resource):
         self._send("DELETE", _connection_path_of(user, name))
 
 
-class Keys(_Resource):
+class Keys(Resource):
     def create(
         self,
         *,
@@ -120,10 +120,11 @@ class Keys(_Resource):
         self._send("DELETE", f"/v1/keys/{segment(key_id)}")
 
 
-class Audit(_Resource):
-    def list(self, **filters: str) -> Iterator[JsonObject]:
+class Audit(Resource):
+    def list(self, **filters: str | None) -> Iterator[JsonObject]:
         """Newest first. Takes the route's filters, with `from_` for `from`."""
-        return self._transport.pages("/v1/audit", {name.rstrip("_"): text for name, text in filters.items()})
+        query = {name.rstrip("_"): text for name, text in given(**filters).items()}
+        return self._transport.pages("/v1/audit", query)
 
 
 def _path_of(user: str) -> str:

@@ -44,7 +44,6 @@ class Transport:
         self._http = httpx.Client(
             base_url=url,
             headers={"authorization": f"Bearer {api_key}"},
-            timeout=SILENCE_SECONDS,
             # Each running turn holds a connection, and a function's result must never wait for one.
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
         )
@@ -64,13 +63,20 @@ class Transport:
         key: str | None = None,
         patience: float | None = None,
         conditions: dict[str, str] | None = None,
+        waits: bool = False,
     ) -> Any:
-        """Only for what is harmless to repeat under one Idempotency-Key."""
+        """Only for what is harmless to repeat under one Idempotency-Key.
+
+        `waits`: the answer comes only when the work has settled, however long that takes.
+        """
         key = key or str(uuid.uuid4())
         retries = Retries(self.patience if patience is None else patience)
         while True:
             try:
-                with self._open(method, path, body, key, "application/json", conditions) as response:
+                with self._open(method, path, body, key, "application/json", conditions, waits) as response:
+                    # A gateway that is stopping answers 202 to those who still wait.
+                    if waits and response.status_code == 202:
+                        continue
                     return loads(response.read() or b"null")
             except ToolbusError as error:
                 retries.after(error)
@@ -110,6 +116,7 @@ class Transport:
         key: str | None,
         expected_type: str,
         conditions: dict[str, str] | None = None,
+        waits: bool = False,
     ) -> Iterator[httpx.Response]:
         content = None if body is None else dumps(body)
         if content and len(content) > REQUEST_BYTES:
@@ -120,8 +127,11 @@ class Transport:
             headers["toolbus-actor"] = f"UTF-8''{quote(self._actor, safe='')}"
         if key and (method == "POST" or conditions):
             headers["idempotency-key"] = key
+        timeout = httpx.Timeout(SILENCE_SECONDS, read=None if waits else SILENCE_SECONDS)
         try:
-            with self._http.stream(method, path, content=content, headers=headers) as response:
+            with self._http.stream(
+                method, path, content=content, headers=headers, timeout=timeout
+            ) as response:
                 is_expected = response.headers.get("content-type", "").startswith(expected_type)
                 if response.status_code != 204 and not (response.is_success and is_expected):
                     raise error_of_reply(response.status_code, response.headers, response.read())
