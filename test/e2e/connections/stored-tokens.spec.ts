@@ -1,4 +1,6 @@
+import { Client } from 'pg';
 import { newId, SaveConnection } from '#contracts';
+import { until } from '#testing';
 import { formOf, headingOf, pathOf, useAccounts, visit } from './accounts';
 
 const accounts = useAccounts({ replicas: { registry: 1 }, services: ['gateway', 'registry'] });
@@ -195,7 +197,7 @@ test('a service at an address that is not allowed is neither saved with http nor
 });
 
 // Last, since it leaves the stored data under another key.
-test('tokens, links and consents under way follow a rotation of the key', async () => {
+test('tokens, links and consents under way follow a rotation of the key, which may end after the start', async () => {
   const { api, toolbus, provider, link, outcome, age } = await accounts();
   await toolbus.sql('DELETE FROM registry.connections');
   const service = await provider();
@@ -208,11 +210,20 @@ test('tokens, links and consents under way follow a rotation of the key', async 
   const url = await link('bob');
   const { finish } = await service.authorize(url, 'bob');
   const TOOLBUS_SECRET_KEY = 'the-next-key-'.repeat(3);
+  const hasFinished = () => toolbus.logs().includes('Every stored secret and token is encrypted');
+  // A locked row stands for more rows than a start has time for.
+  const locker = new Client(toolbus.databaseUrl);
+  await locker.connect();
+  await locker.query("BEGIN; SELECT FROM registry.connections WHERE user_id = 'user-0' FOR UPDATE");
 
   await toolbus.restart('registry', 0, {
     TOOLBUS_SECRET_KEY,
     TOOLBUS_PREVIOUS_SECRET_KEYS: toolbus.env.TOOLBUS_SECRET_KEY!,
   });
+  await until('the warning', () => toolbus.logs().includes('Keep the previous keys'));
+  expect([await outcome('user-0'), hasFinished()]).toEqual(['token-0', false]);
+  await locker.end();
+  await until('the rotation to finish', hasFinished);
   await toolbus.restart('registry', 0, { TOOLBUS_SECRET_KEY });
 
   expect(await link('bob')).toBe(url);

@@ -9,6 +9,8 @@ import { SEALED, type SealedTable } from './sealed-tables';
 import { Vault } from './vault';
 
 const BATCH_ROWS = 200;
+/** Of each table but that of secrets. A tenant may have millions of users, which must not hold up a start. */
+const BATCHES_AT_START = 25;
 const LOCKED_ROWS_PAUSE_MS = 50;
 
 type AnyTable = SealedTable<{ tenant_id: string }>;
@@ -17,6 +19,8 @@ const TABLES = Object.values(SEALED) as AnyTable[];
 /** Refuses to start without the keys that stored secrets and tokens need, and moves them all to the current key. */
 @Injectable()
 export class KeyRotation implements OnModuleInit {
+  private hasFinished = false;
+
   constructor(
     private readonly database: Database,
     private readonly vault: Vault,
@@ -33,11 +37,34 @@ export class KeyRotation implements OnModuleInit {
     }
     if (previousIds.length === 0) return;
 
-    for (const table of TABLES) await this.moveAll(table);
-    this.log.info('Every stored secret is encrypted with the current key');
-    // During a rolling restart, other replicas still write with a previous key.
     for (const table of TABLES)
-      this.lifecycle.every(`re-encrypt ${table.name}`, this.config.sweepMs, () => this.moveBatch(table));
+      await this.moveAtMost(table, table === SEALED.secrets ? Infinity : BATCHES_AT_START);
+    if (!(await this.checkFinished()))
+      this.log.warn('Tokens are still being encrypted with the current key. Keep the previous keys for now');
+    // It never stops: during a rolling restart, other replicas still write with a previous key.
+    this.lifecycle.every('re-encrypt', this.config.sweepMs, () => this.moveMore());
+  }
+
+  private async moveAtMost(table: AnyTable, batches: number): Promise<void> {
+    for (let count = 0; count < batches && (await this.usesPreviousKey(table)); count++)
+      if (!(await this.moveBatch(table))) await sleep(LOCKED_ROWS_PAUSE_MS);
+  }
+
+  private async moveMore(): Promise<boolean> {
+    for (const table of TABLES) if (await this.moveBatch(table)) return true;
+    if (!this.hasFinished) await this.checkFinished();
+    return false;
+  }
+
+  /** A batch passes over locked rows, so an empty one does not prove it. */
+  private async checkFinished(): Promise<boolean> {
+    for (const table of TABLES) if (await this.usesPreviousKey(table)) return false;
+    this.log.info('Every stored secret and token is encrypted with the current key');
+    return (this.hasFinished = true);
+  }
+
+  private async usesPreviousKey(table: AnyTable): Promise<boolean> {
+    return (await this.keysUsedIn(table)).some((id) => this.vault.keyring.previousIds.includes(id));
   }
 
   /** Steps through the index from key to key, where DISTINCT would read every row. */
@@ -48,15 +75,6 @@ export class KeyRotation implements OnModuleInit {
         UNION ALL SELECT (SELECT min(key_id) FROM ${name} WHERE key_id > used.id) FROM used WHERE used.id IS NOT NULL
       ) SELECT id FROM used WHERE id IS NOT NULL`);
     return rows.map(({ id }) => id);
-  }
-
-  private async moveAll(table: AnyTable): Promise<void> {
-    const { previousIds } = this.vault.keyring;
-    for (;;) {
-      while (await this.moveBatch(table));
-      if (!(await this.keysUsedIn(table)).some((id) => previousIds.includes(id))) return;
-      await sleep(LOCKED_ROWS_PAUSE_MS);
-    }
   }
 
   private moveBatch(table: AnyTable): Promise<boolean> {
