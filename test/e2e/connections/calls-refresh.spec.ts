@@ -7,6 +7,13 @@ const newTenant = useToolbus({ ownPublicUrl: true, processes: true });
 const ONE_ATTEMPT = { retry: { max_attempts: 1 } };
 const statusesOf = ({ attempts }) => attempts.map(({ http_status }) => http_status);
 
+type Answer = (request: RecordedRequest) => Promise<object>;
+
+const redirecting =
+  (answer: Answer): Answer =>
+  async (request) =>
+    request.path === '/moved' ? answer(request) : { status: 307, headers: { location: '/moved' } };
+
 /** Ann's access token has been revoked, which Toolbus cannot know. */
 async function withRevokedToken() {
   const t = await newTenant();
@@ -43,7 +50,33 @@ describe('after a 401', () => {
     },
   );
 
-  test('an MCP tool opens a new session with the new token', async () => {
+  test('a Dify tool is sent once more', async () => {
+    const t = await withRevokedToken();
+    const run = { body: { data: { status: 'succeeded', outputs: { sent: true } } } };
+    await mailTool(
+      t,
+      'send',
+      { ...ONE_ATTEMPT, target: { type: 'dify' } },
+      t.guarded(() => run),
+    );
+    const done = await call(t.api, 'send', {}, ANN);
+    expect([done.output, statusesOf(done)]).toEqual([{ sent: true }, [401, 200]]);
+  });
+
+  test.each([
+    [false, 'unknown', [401]],
+    [true, 'succeeded', [401, 200]],
+  ])('that follows a redirect, a tool with idempotent: %s is %s', async (idempotent, status, statuses) => {
+    const t = await withRevokedToken();
+    await mailTool(t, 'send', { ...ONE_ATTEMPT, idempotent }, redirecting(t.guarded()));
+    const done = await call(t.api, 'send', {}, ANN);
+    expect([done.status, statusesOf(done)]).toEqual([status, statuses]);
+  });
+
+  test.each([
+    ['at its URL', (answer: Answer) => answer],
+    ['behind a redirect', redirecting],
+  ])('an MCP tool %s opens a new session with the new token', async (_, placed) => {
     const t = await withRevokedToken();
     const serverInfo = { name: 'mail', version: '1' };
     const results = {
@@ -54,7 +87,12 @@ describe('after a 401', () => {
       body?.method in results
         ? { body: { jsonrpc: '2.0', id: body.id, result: results[body.method] } }
         : { status: 202 };
-    await mailTool(t, 'send', { ...ONE_ATTEMPT, target: { type: 'mcp', tool: 'send' } }, t.guarded(answer));
+    await mailTool(
+      t,
+      'send',
+      { ...ONE_ATTEMPT, target: { type: 'mcp', tool: 'send' } },
+      placed(t.guarded(answer)),
+    );
     const done = await call(t.api, 'send', {}, ANN);
     expect([done.output, statusesOf(done)]).toEqual(['Sent', [401, undefined]]);
   });

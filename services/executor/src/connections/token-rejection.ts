@@ -24,11 +24,13 @@ export function finishUnauthorized(
   digests: TokenRejection['digests'],
   policy: RetryPolicy,
 ): StoredCall {
-  const { usedResend, cancelRequested, attempts } = running.progress;
-  if (result.kind !== 'refused' || usedResend || cancelRequested || mustNotSend(policy, attempts))
+  const closed = closeAttempt(running, result);
+  const { usedResend, cancelRequested, attempts } = closed.progress;
+  // A 401 after a redirect leaves the attempt `unknown`, since the first address may have acted.
+  if (usedResend || cancelRequested || mustNotSend(policy, attempts))
     return finishAttempt(withProgress(running, { tokenRejection: { digests } }), result, policy);
   const tokenRejection = { digests, outcome: { error: result.error, output: result.output ?? null } };
-  return enqueue(withProgress(closeAttempt(running, result), { tokenRejection, usedResend: true }));
+  return enqueue(withProgress(closed, { tokenRejection, usedResend: true }));
 }
 
 /** The 401 that stands as the call's outcome, if the registry has given the rejected tokens again. */
