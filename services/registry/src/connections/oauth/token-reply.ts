@@ -3,8 +3,13 @@ import type { Preset, TokenPair } from '../../connectors/presets';
 import { errorCodeIn, OAuthError } from './oauth-error';
 import { asFields, fieldsOf, isSuccess, type ServiceReply, textIn, textsIn } from './service-requests';
 
-/** GitHub's and Slack's words for `invalid_grant`. They hold without a preset too. */
-const ENDING_ERRORS = ['bad_refresh_token', 'invalid_refresh_token'];
+/** How GitHub, Slack and Microsoft say that the user must consent again. They hold without a preset too. */
+const ENDING_ERRORS = [
+  'bad_refresh_token',
+  'invalid_refresh_token',
+  'interaction_required',
+  'consent_required',
+];
 const MAX_LIFETIME_SECONDS = 2 ** 31 - 1;
 
 interface StandardReply extends TokenPair {
