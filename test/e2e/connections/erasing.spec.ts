@@ -33,6 +33,22 @@ test('erasing a user revokes their tokens, ends their links, and outruns a refre
   expect(await outcome('bob')).toBe(bob.access_token);
 });
 
+test('a request that waits for a refresh makes no link for a user who is erased meanwhile', async () => {
+  const { api, toolbus, fakeService, reveal, rowsOf } = await accounts();
+  const held = gate();
+  await fakeService(() => held.wait().then(() => ({ body: { access_token: 'new' } })));
+  await api.put(pathOf('ann'), { access_token: 'old', refresh_token: 'r', expires_in: 0 });
+  const asking = reveal('ann');
+  await held.reached;
+
+  // As an erasure does it, but within the request's wait on any machine.
+  await toolbus.sql('DELETE FROM registry.connections WHERE tenant_id = $1', [api.id]);
+  held.open();
+  await asking;
+
+  expect(await rowsOf('connection_links')).toEqual([]);
+});
+
 test('users are listed for their connections alone, and a deleted tenant leaves none', async () => {
   const { api, toolbus, provider, link, reveal, rowsOf } = await accounts();
   const service = await provider();

@@ -1,4 +1,5 @@
 import { type EndpointReply, fakeEndpoint, gate, until } from '#testing';
+import { ConnectionReader } from '../../../services/registry/src/connections/connection-reader';
 import { digestOf, formOf, headingOf, pathOf, useAccounts } from './accounts';
 
 const accounts = useAccounts({ env: { TOOLBUS_LEASE_MS: '500' } });
@@ -54,17 +55,34 @@ describe('a refresh', () => {
   });
 
   test('that is slow keeps its lease, and those who ask meanwhile are told so', async () => {
-    const { service, reveal, outcome, held, asking } = await refreshing();
+    const { service, reveal, outcome, held, asking, rowsOf } = await refreshing();
+    const leaseEnd = async (): Promise<number> => (await rowsOf('connections'))[0].lease_until.getTime();
+    const firstEnd = await leaseEnd();
 
-    // Each answer takes longer than a lease lasts.
-    for (let round = 0; round < 3; round++) {
+    await until('three more leases to have passed', async () => {
       for (const { obstacle } of await times(10, () => reveal('ann')))
         expect(obstacle?.type).toBe('refreshing');
-    }
+      return (await leaseEnd()) > firstEnd + 3000;
+    });
     held.open();
 
     expect((await asking).obstacle?.type).toBe('refreshing');
     expect([service.isValid(await outcome('ann')), held.arrivals]).toEqual([true, 1]);
+  });
+
+  test("makes only the request that starts it wait, since each holds one of its tool's slots", async () => {
+    const { reveal, held, asking } = await refreshing();
+    const reads = jest.spyOn(ConnectionReader.prototype, 'find');
+
+    const { obstacle } = await reveal('ann');
+
+    const count = reads.mock.calls.length;
+    reads.mockRestore();
+    held.open();
+    await asking;
+    expect(obstacle?.type).toBe('refreshing');
+    // The first request may have read once more, as its wait ended.
+    expect([1, 2]).toContain(count);
   });
 
   test('comes before the token expires, and the old one serves while it hangs or fails', async () => {
@@ -204,6 +222,8 @@ describe('a connection ends', () => {
     { body: { error: 'invalid_grant' } },
     { body: 'error=bad_refresh_token&error_description=Expired' },
     { body: { ok: false, error: 'invalid_refresh_token' } },
+    { status: 400, body: { error: 'interaction_required' } },
+    { status: 400, body: { error: 'consent_required' } },
     { status: 401, headers: { 'www-authenticate': 'Basic' }, body: { error: 'invalid_grant' } },
   ])('on %j', async (reply) => {
     const { api, fakeService, outcome } = await accounts();
@@ -229,6 +249,19 @@ describe('after a 401', () => {
     await fakeService({});
     await api.put(pathOf('ann'), { access_token: 'only' });
     expect([await outcome('ann', 'only'), await statusOf('ann')]).toEqual(['only', 'connected']);
+  });
+
+  test('a token that a slow service issues again is not refreshed once more', async () => {
+    const { api, fakeService, reveal, outcome, rowsOf } = await accounts();
+    const held = gate();
+    const service = await fakeService(() => held.wait().then(() => ({ body: { access_token: 'access-0' } })));
+    await api.put(pathOf('ann'), { ...EXPIRED, expires_in: 3600 });
+    const { obstacle } = await reveal('ann', { rejected: { mail: digestOf('access-0') } });
+    held.open();
+    await until('the reply to be stored', async () => !(await rowsOf('connections'))[0].expires_at);
+
+    expect([obstacle?.type, await outcome('ann', 'access-0')]).toEqual(['refreshing', 'access-0']);
+    expect(service.requests).toHaveLength(1);
   });
 
   test('the refused token is not given again while the service is down', async () => {
@@ -295,6 +328,18 @@ describe('a reply', () => {
     const [{ expires_at, refresh_at }] = await rowsOf('connections');
     expect(refresh_at - expires_at).toBeGreaterThanOrEqual(999);
   });
+});
+
+test.each([
+  ['a-b_c.d', 'e-f_g.h~', 'a-b_c.d:e-f_g.h~'],
+  ['a:b', 'c+d %é', 'a%3Ab:c%2Bd%20%25%C3%A9'],
+])('Basic authentication escapes only what it must in %s and %s', async (client_id, client_secret, sent) => {
+  const { api, fakeService, outcome } = await accounts();
+  const client = { client_id, client_secret, client_auth: 'basic' };
+  const service = await fakeService({ body: { access_token: 'a' } }, client);
+  await api.put(pathOf('ann'), EXPIRED);
+  await outcome('ann');
+  expect(atob(service.requests[0]!.headers.authorization!.replace('Basic ', ''))).toBe(sent);
 });
 
 describe('client credentials', () => {

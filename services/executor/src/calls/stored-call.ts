@@ -106,6 +106,8 @@ export interface CallProgress {
   connectedAt?: string;
   /** Since when a failing refresh has held up its next attempt. */
   tokenUnavailableSince?: string;
+  /** How long it has paused for refreshes before its next attempt. */
+  refreshWaitMs?: number;
   tokenRejection?: TokenRejection;
   /** It has had its one further attempt for a 401, or is about to. */
   usedResend?: boolean;

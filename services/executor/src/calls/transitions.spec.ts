@@ -200,6 +200,18 @@ describe('with time passing', () => {
     });
   });
 
+  test('refreshes that give no token are waited for two minutes, ever less often, however long the queue', () => {
+    const pauses: number[] = [];
+    let call = meetObstacle(queued, obstacles.refreshing!);
+    while (call.status === 'queued' && pauses.length < 100) {
+      pauses.push(call.dueInMs!);
+      jest.advanceTimersByTime(3_600_000);
+      call = meetObstacle(call, obstacles.refreshing!);
+    }
+    const minutes = pauses.reduce((sum, ms) => sum + ms) / 60_000;
+    expect([minutes.toFixed(1), call.progress.error?.code]).toEqual(['2.0', 'connection_unavailable']);
+  });
+
   test('a connection that comes after the deadline expires the call, though no sweeper has come', () => {
     const waiting = meetObstacle(queued, obstacles.unconnected!);
     jest.advanceTimersByTime(24 * 3_600_000);

@@ -7,6 +7,13 @@ import { type CallProgress, type Decision, type StoredCall, toolOf } from './sto
 
 const CANCELLED: Failure = { code: 'cancelled', message: 'The call was cancelled.' };
 
+/** Clears what a call has noted while it tried to get the tokens for one attempt. */
+export const TOKEN_WAIT_RESET: Partial<CallProgress> = {
+  tokenRejection: undefined,
+  tokenUnavailableSince: undefined,
+  refreshWaitMs: undefined,
+};
+
 export function withProgress(call: StoredCall, changes: Partial<CallProgress>): StoredCall {
   return { ...call, progress: Object.assign({}, call.progress, changes) };
 }
@@ -58,8 +65,7 @@ export function startAttempt(call: StoredCall, lease: string | undefined, leaseM
   const started = withProgress(call, {
     attempts: [...attempts, attempt],
     counted: true,
-    tokenRejection: undefined,
-    tokenUnavailableSince: undefined,
+    ...TOKEN_WAIT_RESET,
   });
   return { ...started, status: 'running', lease, dueInMs: leaseMs };
 }

@@ -1,12 +1,20 @@
 // What becomes of a queued call for which the registry has no token. None of it uses an attempt.
-import type { ConnectionObstacle } from '#contracts';
+import type { ConnectionObstacle, Failure } from '#contracts';
 import type { StoredCall } from '../calls/stored-call';
-import { end, enqueue, withProgress } from '../calls/transitions';
+import { end, enqueue, TOKEN_WAIT_RESET, withProgress } from '../calls/transitions';
 
 const CONNECTION_WAIT_MS = 24 * 3_600_000;
 /** How long a call waits for a provider that fails to refresh its token. */
 const UNAVAILABLE_PATIENCE_MS = 60_000;
+/** Long enough for another registry to take over from one that has died, and for a slow reply. */
+const REFRESH_PATIENCE_MS = 120_000;
 const MIN_PAUSE_MS = 25;
+const MAX_BACKOFF_MS = 2000;
+
+const REFRESH_OVERDUE: Failure = {
+  code: 'connection_unavailable',
+  message: 'No token could be had just now. Its refresh took too long.',
+};
 
 type Obstacle<Type> = Extract<ConnectionObstacle, { type: Type }>;
 
@@ -15,7 +23,7 @@ export function meetObstacle(call: StoredCall, obstacle: ConnectionObstacle): St
     case 'unconnected':
       return awaitConnection(call, obstacle);
     case 'refreshing':
-      return enqueue(call, Math.max(obstacle.retry_after_ms, MIN_PAUSE_MS));
+      return waitForRefresh(call, obstacle);
     case 'unavailable':
       return waitOutOutage(call, obstacle);
     case 'failed':
@@ -33,16 +41,32 @@ function awaitConnection(call: StoredCall, { connector, connect_url }: Obstacle<
     startedAt: new Date(now).toISOString(),
     expiresAt: new Date(now + CONNECTION_WAIT_MS).toISOString(),
   };
-  const changes = { connectionWait, tokenRejection: undefined, tokenUnavailableSince: undefined };
-  return { ...withProgress(call, changes), status: 'awaiting_connection', dueInMs: CONNECTION_WAIT_MS };
+  return {
+    ...withProgress(call, { connectionWait, ...TOKEN_WAIT_RESET }),
+    status: 'awaiting_connection',
+    dueInMs: CONNECTION_WAIT_MS,
+  };
+}
+
+/** Only its own pauses count, so that time in a long queue cannot fail a call. */
+function waitForRefresh(call: StoredCall, { retry_after_ms }: Obstacle<'refreshing'>): StoredCall {
+  const { refreshWaitMs = 0 } = call.progress;
+  if (refreshWaitMs >= REFRESH_PATIENCE_MS) return end(call, 'failed', REFRESH_OVERDUE);
+  const pauseMs = pauseAfter(refreshWaitMs, retry_after_ms);
+  return enqueue(withProgress(call, { refreshWaitMs: refreshWaitMs + pauseMs }), pauseMs);
 }
 
 function waitOutOutage(call: StoredCall, { error, retry_after_ms }: Obstacle<'unavailable'>): StoredCall {
   const { tokenUnavailableSince = new Date().toISOString() } = call.progress;
-  const leftMs = Date.parse(tokenUnavailableSince) + UNAVAILABLE_PATIENCE_MS - Date.now();
-  if (leftMs <= 0) return end(call, 'failed', error);
-  const pauseMs = Math.max(Math.min(retry_after_ms, leftMs), MIN_PAUSE_MS);
+  const waitedMs = Date.now() - Date.parse(tokenUnavailableSince);
+  if (waitedMs >= UNAVAILABLE_PATIENCE_MS) return end(call, 'failed', error);
+  const pauseMs = Math.min(pauseAfter(waitedMs, retry_after_ms), UNAVAILABLE_PATIENCE_MS - waitedMs);
   return enqueue(withProgress(call, { tokenUnavailableSince }), pauseMs);
+}
+
+/** It grows with the wait, since each time that a call asks costs two writes. */
+function pauseAfter(waitedMs: number, askedMs: number): number {
+  return Math.max(askedMs, MIN_PAUSE_MS, Math.min(Math.ceil(waitedMs / 4), MAX_BACKOFF_MS));
 }
 
 export function resumeConnected(call: StoredCall, connector: string): StoredCall | undefined {

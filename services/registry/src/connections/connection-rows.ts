@@ -68,10 +68,14 @@ export function openTokens(
   ) as Tokens;
 }
 
+/** Ends a row's refresh, and forgets how the last one failed. */
+export const RESET_REFRESH =
+  'lease_id = NULL, lease_until = NULL, is_lease_contested = false, failure = NULL, retry_at = NULL';
+
 /** Sets a row's tokens from the parameters that `tokenParams` gives, and ends any refresh of the ones before. */
 export const SET_TOKENS = `
   digest = $4, revision = $5, key_id = $6, sealed = $7, is_renewable = $8, expires_at = $9, refresh_at = $10,
-  lease_id = NULL, lease_until = NULL, is_lease_contested = false, failure = NULL, retry_at = NULL, updated_at = now()`;
+  ${RESET_REFRESH}, updated_at = now()`;
 
 /**
  * `$1` to `$11`, of which the last is the scopes.

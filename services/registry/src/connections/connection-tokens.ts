@@ -9,7 +9,9 @@ import { isPossibleName } from '../definitions/versions';
 import { Vault } from '../secrets/vault';
 import { ConnectionReader, type FoundConnection } from './connection-reader';
 import { hasPassed, NO_USER, openTokens } from './connection-rows';
+import { ConnectionWriter } from './connection-writer';
 import { Links } from './links';
+import type { Tokens } from './oauth/oauth-client';
 import { Refresher } from './refresher';
 import { waitAtMost } from './wait-at-most';
 
@@ -18,6 +20,8 @@ const WAIT_MS = 1500;
 /** A token that is still valid is worth less of a wait. Some services end it as soon as it is refreshed. */
 const WAIT_WITH_TOKEN_MS = 500;
 const POLL_MS = 50;
+/** Every call that was refused with a token asks within this time, and needs no refresh of its own. */
+const REISSUE_HOLDS_MS = 10_000;
 const REFRESHING: ConnectionObstacle = { type: 'refreshing', retry_after_ms: 100 };
 /** The first is the one that matters most. */
 const OBSTACLES: ConnectionObstacle['type'][] = ['failed', 'unconnected', 'unavailable', 'refreshing'];
@@ -45,6 +49,7 @@ export class ConnectionTokens {
   constructor(
     private readonly reader: ConnectionReader,
     private readonly refresher: Refresher,
+    private readonly writer: ConnectionWriter,
     private readonly links: Links,
     private readonly vault: Vault,
     private readonly lifecycle: Lifecycle,
@@ -61,7 +66,7 @@ export class ConnectionTokens {
       tenantRevision = first.tenantRevision;
       if (first.connector && !isShared(first.connector) && user === NO_USER)
         return missingUser(first.connector);
-      if (as_stored) return this.storedToken(first);
+      if (as_stored) return this.tokensOf(first)?.access_token;
       return this.settle({ key, rejected: ownValue(rejected, connector), startedAt, first });
     };
     const outcomes = await Promise.all(names.map(outcomeOf));
@@ -74,8 +79,8 @@ export class ConnectionTokens {
     return { connections: Object.fromEntries(tokens), obstacle, tenantRevision };
   }
 
-  private storedToken({ connector, row }: FoundConnection): string | undefined {
-    return connector ? openTokens(this.vault.keyring, row, connector)?.access_token : undefined;
+  private tokensOf({ connector, row }: FoundConnection): Tokens | undefined {
+    return connector ? openTokens(this.vault.keyring, row, connector) : undefined;
   }
 
   private async settle(request: Request): Promise<Outcome> {
@@ -90,34 +95,40 @@ export class ConnectionTokens {
     const { key, first, rejected, startedAt } = request;
     const { connector, row } = found;
     if (!connector) return missingConnector(key.connector);
-    const token = this.storedToken(found);
+    // The user may have been erased, and a link would store their id again. A call that is still wanted asks again.
+    if (first.row && !row) return REFRESHING;
+    const tokens = this.tokensOf(found);
+    const token = tokens?.access_token;
     if (!isShared(connector) && token === undefined)
       return key.user === NO_USER ? missingUser(connector) : this.unconnected(key, row?.revision);
     if (row?.digest !== connector.digest) {
       if (Date.now() > startedAt + WAIT_MS) return REFRESHING;
-      await this.refresher.prepareShared(connector);
+      await this.writer.prepareShared(connector);
       return undefined;
     }
 
     const isDue = hasPassed(row.refresh_at);
-    const isRejected = token !== undefined && rejected !== undefined && hash('sha256', token) === rejected;
+    const isRejected = tokens !== undefined && needsReplacing(tokens, rejected);
     const isNew = row.revision !== first.row?.revision;
     if (token !== undefined && (isNew || !(isDue || isRejected))) return token;
     if (!row.is_renewable) {
       if (!isDue) return token;
-      await this.refresher.end(row, 'expired');
+      await this.writer.end(row, 'expired');
       return undefined;
     }
 
     const fallback = isRejected || hasPassed(row.expires_at) ? undefined : token;
-    const leftMs = startedAt + (fallback ? WAIT_WITH_TOKEN_MS : WAIT_MS) - Date.now();
     const hasJustFailed = row.failures > (first.row?.failures ?? 0);
-    if (row.failure !== null && (hasJustFailed || row.pause_ms > Math.max(leftMs, 0)))
+    if (row.failure !== null && (hasJustFailed || row.pause_ms > 0))
       return fallback ?? unavailable(connector, row.failure, row.pause_ms);
     // A replica that is stopping might not live to store the reply.
-    const mayStart = !row.is_leased && row.pause_ms === 0 && !this.lifecycle.draining;
-    const refresh = mayStart ? this.refresher.start(connector, row) : undefined;
-    if (leftMs <= 0 || (fallback && row.failure !== null)) return fallback ?? REFRESHING;
+    const refresh =
+      row.is_leased || this.lifecycle.draining ? undefined : this.refresher.start(connector, row);
+    // A call holds one of its tool's slots while it waits here. Those with no token to fall back on would come
+    // again and again, and keep other users' calls out, so only the one that starts the refresh waits for it.
+    const isWorthWaiting = fallback ? row.failure === null : refresh !== undefined;
+    const leftMs = startedAt + (fallback ? WAIT_WITH_TOKEN_MS : WAIT_MS) - Date.now();
+    if (!isWorthWaiting || leftMs <= 0) return fallback ?? REFRESHING;
     await waitAtMost(leftMs, refresh ?? sleep(POLL_MS));
     return undefined;
   }
@@ -133,6 +144,12 @@ export class ConnectionTokens {
       throw error;
     }
   }
+}
+
+/** Whether it is the token that got a 401, and a refresh might give another. */
+function needsReplacing({ access_token, reissuedAt = 0 }: Tokens, rejected: unknown): boolean {
+  if (rejected === undefined || Date.now() < reissuedAt + REISSUE_HOLDS_MS) return false;
+  return hash('sha256', access_token) === rejected;
 }
 
 function missingConnector(name: string): ConnectionObstacle {

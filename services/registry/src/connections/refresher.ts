@@ -1,24 +1,22 @@
 import { Injectable } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { Config } from '#config';
-import { isOutage, newId, type UsageEntry } from '#contracts';
+import { isOutage } from '#contracts';
 import { Database } from '#database';
-import { stringifyJson } from '#json';
 import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Log, Metrics } from '#telemetry';
 import { isShared, type LoadedConnector } from '../connectors/connectors';
-import { SUBSCRIBERS_FORMAT } from '../plans/tenant-context';
 import { Vault } from '../secrets/vault';
 import {
   type ConnectionRow,
   IS_KEY,
   keyOf,
   keyParams,
-  NO_USER,
   openTokens,
   SET_TOKENS,
   tokenParams,
 } from './connection-rows';
+import { ConnectionWriter } from './connection-writer';
 import type { IssuedTokens, OAuthClient, Tokens } from './oauth/oauth-client';
 import { OAuthClients } from './oauth/oauth-clients';
 import { OAuthError } from './oauth/oauth-error';
@@ -32,19 +30,6 @@ const LONGEST_PAUSE_MS = 60_000;
 
 const STORE = `
   UPDATE connections SET ${SET_TOKENS}, scopes = coalesce($11, scopes) WHERE ${IS_KEY} AND revision = $12 RETURNING 1`;
-const END = `
-  UPDATE connections SET revision = $5, key_id = NULL, sealed = NULL, is_renewable = false, expires_at = NULL,
-    refresh_at = NULL, lease_id = NULL, lease_until = NULL, is_lease_contested = false, failure = NULL,
-    retry_at = NULL, updated_at = now()
-  WHERE ${IS_KEY} AND revision = $4 RETURNING (SELECT subscribers FROM tenants WHERE id = $1)`;
-const ADD_SHARED = `
-  INSERT INTO connections (tenant_id, user_id, connector, digest, revision, is_renewable)
-  SELECT tenant_id, $2, name, $4, $5, true FROM definitions
-  WHERE tenant_id = $1 AND kind = 'connector' AND name = $3 FOR KEY SHARE
-  ON CONFLICT (tenant_id, user_id, connector) DO UPDATE
-  SET digest = $4, revision = $5, key_id = NULL, sealed = NULL, lease_id = NULL, lease_until = NULL,
-    is_lease_contested = false, failure = NULL, retry_at = NULL
-  WHERE connections.digest <> $4`;
 
 /** Gets a connection's next token, once for any number of calls and replicas. The outcome is in its row. */
 @Injectable()
@@ -55,6 +40,7 @@ export class Refresher {
   constructor(
     private readonly database: Database,
     private readonly clients: OAuthClients,
+    private readonly writer: ConnectionWriter,
     private readonly vault: Vault,
     private readonly lifecycle: Lifecycle,
     private readonly config: Config,
@@ -73,36 +59,6 @@ export class Refresher {
     this.running.set(row.revision, started);
     this.lifecycle.track(started);
     return started;
-  }
-
-  /** Makes the row that will hold a shared connector's token, or empties one of an earlier version. */
-  async prepareShared(connector: LoadedConnector): Promise<void> {
-    await this.database.query(ADD_SHARED, [
-      ...keyParams(keyOf(connector, NO_USER)),
-      connector.digest,
-      newId(),
-    ]);
-  }
-
-  /** Forgets the tokens and notifies the tenant, unless they have changed since the row was read. */
-  async end(row: ConnectionRow, reason: 'invalid_grant' | 'expired'): Promise<void> {
-    const { tenant_id, user_id: user, connector, revision } = row;
-    await this.database.transaction(async ({ query }) => {
-      const [ended] = await query<{ subscribers: string | null }>(END, [
-        tenant_id,
-        user,
-        connector,
-        revision,
-        newId(),
-      ]);
-      const type = 'connection.lost';
-      const subscriptions = ended?.subscribers && SUBSCRIBERS_FORMAT.read(ended.subscribers)[type];
-      if (!subscriptions) return;
-      const notice = { type, subscriptions, data: { user, connector, reason } } as const;
-      const occurred_at = new Date().toISOString();
-      const entry: UsageEntry = { id: newId(), tenant_id, user, occurred_at, amounts: {}, notice };
-      await query('INSERT INTO usage_outbox (id, entry) VALUES ($1, $2)', [entry.id, stringifyJson(entry)]);
-    });
   }
 
   private async refresh(connector: LoadedConnector, row: ConnectionRow): Promise<void> {
@@ -141,9 +97,12 @@ export class Refresher {
   }
 
   private async store(connector: LoadedConnector, row: ConnectionRow, issued: IssuedTokens): Promise<void> {
+    const { keyring } = this.vault;
+    const isReissued = issued.access_token === openTokens(keyring, row, connector)?.access_token;
     const stored = await this.persistently(() => {
+      const tokens = isReissued ? { ...issued, reissuedAt: Date.now() } : issued;
       const restMs = LEAST_REST_MS + Math.min(Date.now() - issued.askedAt, LONGEST_OWN_PAUSE_MS);
-      const params = tokenParams(this.vault.keyring, connector, row.user_id, issued, restMs);
+      const params = tokenParams(keyring, connector, row.user_id, tokens, restMs);
       return this.database.query(STORE, [...params, row.revision]);
     });
     if (stored.length > 0) return;
@@ -164,7 +123,7 @@ export class Refresher {
     this.outcomes.inc({ outcome: hasEnded ? 'ended' : 'failed' });
     const fields = { tenant_id: connector.tenant_id, connector: connector.name, reason: message };
     this.log.warn(fields, hasEnded ? 'A service has ended a connection' : 'A token could not be refreshed');
-    if (hasEnded) return this.persistently(() => this.end(row, 'invalid_grant'));
+    if (hasEnded) return this.persistently(() => this.writer.end(row, 'invalid_grant'));
     const pauseMs = Math.max(
       LEAST_PAUSE_MS,
       Math.min(tookMs, LONGEST_OWN_PAUSE_MS),

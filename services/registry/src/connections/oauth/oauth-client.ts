@@ -22,6 +22,8 @@ export interface Origin {
 
 export interface Tokens extends TokenPair {
   origin?: Origin;
+  /** When a refresh gave this same access token again. */
+  reissuedAt?: number;
 }
 
 export interface IssuedTokens extends Tokens {
@@ -197,8 +199,16 @@ export class OAuthClient {
     if (!client.client_secret) return openid.None();
     const takesPost = server.token_endpoint_auth_methods_supported?.includes('client_secret_post') ?? true;
     const isPost = client.client_auth ? client.client_auth === 'post' : takesPost;
-    return (isPost ? openid.ClientSecretPost : openid.ClientSecretBasic)(client.client_secret);
+    return (isPost ? openid.ClientSecretPost : basicAuthentication)(client.client_secret);
   }
+}
+
+/** The library's own also escapes `-`, `_` and `.`, which many services never unescape. */
+function basicAuthentication(secret: string): openid.ClientAuth {
+  return (_server, { client_id }, _body, headers) => {
+    const credentials = [client_id, secret].map(encodeURIComponent).join(':');
+    headers.set('authorization', `Basic ${btoa(credentials)}`);
+  };
 }
 
 /** GitHub and Slack separate them with commas. */
