@@ -33,15 +33,8 @@ export function listFilterOf(caller: Caller, query: ListFilter): ListFilter {
 }
 
 /** For a request that opens a conversation. */
-export function requireListed(caller: Caller, { agent, tools }: { agent?: string; tools?: unknown[] }): void {
-  if (agent === undefined) refuseKeyWithLists(caller, 'a bare model');
-  else assertMayUse(caller, 'agents', agent);
-  if (tools?.length) refuseKeyWithLists(caller, "a conversation's own tools");
-}
-
-/** For what no list can name. */
-export function refuseKeyWithLists(caller: Caller, what: string): void {
-  if (hasLists(caller)) throw notListed(what);
+export function requireListed(caller: Caller, { agent }: { agent: string }): void {
+  assertMayUse(caller, 'agents', agent);
 }
 
 function unlistedPartOf(caller: Caller, state: ConversationState): string | undefined {

@@ -35,7 +35,7 @@ import { ConversationRows } from '../storage/conversation-rows';
 import { EventRows } from '../storage/event-rows';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
-import { isListed, keyFor, listFilterOf, requireAccess, requireListed } from './access';
+import { isListed, keyFor, listFilterOf, requireAccess } from './access';
 import { idempotent } from './idempotent';
 import { PermittedWork } from './permitted-work';
 import { RequestLimits } from './request-limits';
@@ -62,7 +62,6 @@ export class ConversationsController {
     const settings = { ...request.body, tools: withWorkerGroups(request.body.tools, request.request_id) };
     if ((settings.agent === undefined) === (settings.model === undefined))
       throw invalidField('agent', 'or model must be given, and not both.');
-    requireListed(caller, settings);
     const checks = this.limits.checksFor(caller);
     const { body } = await this.open(request, async (change) => {
       const setup = await this.setups.current({ ...settings, tenantId: caller.tenant_id }, caller.revision);

@@ -15,7 +15,6 @@ import { checkedOutputSchema } from '../prompts/output-schema';
 import { requirePossibleChoice } from '../prompts/tool-choice';
 import { keyOf } from '../storage/conversation-rows';
 import { TurnRows } from '../storage/turn-rows';
-import { requireListed } from './access';
 import { PermittedWork } from './permitted-work';
 import { TurnCanceller } from './turn-canceller';
 import { TurnReader } from './turn-reader';
@@ -46,7 +45,6 @@ export class TurnsController {
     const turn = { type: 'message', input, toolChoice, interrupt } as const;
 
     if (conversation_id === undefined) {
-      requireListed(caller, { agent });
       const body = await this.starter.inNewConversation(request, async (change, identity) => {
         const setup = await this.setups.current({ tenantId: caller.tenant_id, agent }, caller.revision);
         requirePossibleChoice(toolChoice, setup);

@@ -1,7 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { CreateToolDraft, type PayloadOf, type ReplyOf } from '#contracts';
-import { refuseKeyWithLists } from '../api/access';
 import { TurnStarter } from '../api/turn-starter';
 import { Setups } from '../definitions/setups';
 import { openDraft } from '../machine/new-conversation';
@@ -19,7 +18,6 @@ export class ToolDraftsController {
     @Payload() request: PayloadOf<typeof CreateToolDraft>,
   ): Promise<ReplyOf<typeof CreateToolDraft>> {
     const { caller, body } = request;
-    refuseKeyWithLists(caller, 'a bare model');
     const { turn } = await this.starter.inNewConversation(request, async (change, identity) => {
       const setup = await this.setups.current({ tenantId: caller.tenant_id, model: body.model });
       openDraft(change, setup, body.model, { ...identity, input: body.description });

@@ -10,7 +10,7 @@ import {
   type Turn,
   type WorkflowRun,
 } from '#contracts';
-import { listFilterOf, refuseKeyWithLists } from '../api/access';
+import { listFilterOf } from '../api/access';
 import { TurnCanceller } from '../api/turn-canceller';
 import { TurnReader } from '../api/turn-reader';
 import { TurnStarter } from '../api/turn-starter';
@@ -36,7 +36,6 @@ export class WorkflowRunsController {
   async create(
     @Payload() request: PayloadOf<typeof CreateWorkflowRun>,
   ): Promise<ReplyOf<typeof CreateWorkflowRun>> {
-    refuseKeyWithLists(request.caller, 'workflows');
     const { workflow, input, variables } = request.body;
     const { turn } = await this.starter.inNewConversation(request, async (change, identity) => {
       const setup = await this.setups.workflow(request.caller.tenant_id, workflow);
@@ -51,7 +50,6 @@ export class WorkflowRunsController {
     @Payload() request: PayloadOf<typeof TestWorkflowNode>,
   ): Promise<ReplyOf<typeof TestWorkflowNode>> {
     const { caller, params } = request;
-    refuseKeyWithLists(caller, 'workflows');
     const { input = {}, nodes = {}, variables } = request.body;
     const { turn } = await this.starter.inNewConversation(request, async (change, identity) => {
       const setup = await this.setups.workflow(caller.tenant_id, params.name);
@@ -73,7 +71,6 @@ export class WorkflowRunsController {
   async list(
     @Payload() { caller, query }: PayloadOf<typeof ListWorkflowRuns>,
   ): Promise<ReplyOf<typeof ListWorkflowRuns>> {
-    refuseKeyWithLists(caller, 'workflows');
     const page = await this.rows.list(
       caller.tenant_id,
       listFilterOf(caller, query),
@@ -96,7 +93,6 @@ export class WorkflowRunsController {
   }
 
   private async read(caller: Caller, id: string): Promise<WorkflowRun> {
-    refuseKeyWithLists(caller, 'workflows');
     return requireRun(await this.reader.get(caller, id));
   }
 }
