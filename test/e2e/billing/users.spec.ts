@@ -1,4 +1,5 @@
 // Billing's part in users' limits and erasure. The test stands where the executor and the orchestrator would.
+import { Client } from 'pg';
 import { type BusConnection, connectBus } from '#bus';
 import { AdmitRequest, AdmitUserRequest, CheckBudget, newId, RecordUsage } from '#contracts';
 import { ReserveBudget, USER_DATA } from '#contracts';
@@ -175,4 +176,36 @@ test('entries that are delivered again after an erasure bring nothing back', asy
   await record(entry(undefined, {}, { id: open }));
   expect(await reserve('ann', { tokens: 10 }, { tokens_per_month: 19 })).toBe('ok');
   expect(await reserve('ann', { tokens: 1 })).toContain("This user's");
+});
+
+test('a notice that is delivered again while its erasure commits does not come back', async () => {
+  const notice = { type: 'turn.finished', subscriptions: [newId()], data: { user: 'ann' } };
+  const twice = entry('ann', {}, { notice });
+  await record(twice);
+  await until(
+    'the notification to end',
+    async () => (await api.get('/v1/notifications?status=cancelled')).data.length,
+  );
+
+  // The trigger holds the erasure between its delete and its commit.
+  const locker = new Client(toolbus.databaseUrl);
+  await locker.connect();
+  await locker.query(`
+    SELECT pg_advisory_lock(1);
+    CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
+    CREATE TRIGGER pause AFTER DELETE ON billing.notifications FOR EACH ROW EXECUTE FUNCTION pause()`);
+  const blocked = async () =>
+    (
+      await toolbus.sql(
+        `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`,
+      )
+    ).length;
+  const erasing = ask(USER_DATA.billing.eraseUser, { user: 'ann' });
+  await until('the erasure to pause', blocked);
+  let isRecorded = false;
+  const recording = record(twice).then(() => (isRecorded = true));
+  await until('the second delivery', async () => isRecorded || (await blocked()) === 2);
+  await locker.end();
+  await Promise.all([erasing, recording]);
+  expect((await api.get('/v1/notifications')).data).toEqual([]);
 });

@@ -37,11 +37,13 @@ export const BODY_FORMAT = storedFormat<
 /** One item of `attempts`. SQL merges its outcome into it, which keeps any field that this release does not know. */
 export const ATTEMPT_FORMAT = storedFormat<Partial<Omit<Attempt, 'number'>>>();
 
+// A notification that is being erased shows in one table or the other, so a second delivery cannot slip between.
 const ADD = `
   INSERT INTO notifications (id, tenant_id, user_id, subscription_id, type, created_at, body)
   SELECT * FROM json_to_recordset($1)
     AS given (id uuid, tenant_id uuid, user_id text, subscription_id uuid, type text, created_at timestamptz, body text)
   WHERE (SELECT true FROM erased_notifications erased WHERE erased.id = given.id) IS NULL
+    AND (user_id IS NULL OR (SELECT true FROM notifications stored WHERE stored.id = given.id) IS NULL)
   ORDER BY id ON CONFLICT DO NOTHING`;
 
 // It steps from one subscription to the next in the index, so one's long backlog costs the others nothing.
