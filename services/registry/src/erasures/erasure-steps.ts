@@ -6,7 +6,7 @@ import { Lifecycle } from '#runtime';
 import { UsageRelay } from '#usage';
 import { ConnectedUsers } from '../connections/connected-users';
 import type { DataOwner } from './erasure-queue';
-import { eraseRegistryRows } from './registry-rows';
+import { eraseTenantRows } from './tenant-rows';
 
 /** Does a bounded share of the work, and resolves to whether it is done. It can be repeated. */
 type Step = (owner: DataOwner) => Promise<boolean>;
@@ -29,7 +29,8 @@ export class ErasureSteps {
     // Every outbox has delivered the owner's entries by now.
     (owner) => this.ask('billing', owner),
     (owner) => this.deadLetters.erase(owner, this.lifecycle.stopping).then(() => true),
-    (owner) => eraseRegistryRows(this.database, owner),
+    // A user's limits and keys went when the erasure was recorded.
+    async ({ tenant_id, user }) => user !== undefined || eraseTenantRows(this.database, tenant_id),
   ];
 
   constructor(
