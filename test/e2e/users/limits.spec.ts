@@ -1,5 +1,6 @@
-import { fakeEndpoint } from '#testing';
+import { fakeEndpoint, until } from '#testing';
 import { calling, useToolbus } from '../agents/stage';
+import { untilOutboxesAreEmpty } from './erasure-marks';
 
 const stage = useToolbus({ replicas: { registry: 2, executor: 2, orchestrator: 2, billing: 2 } });
 
@@ -72,6 +73,57 @@ test("nested work counts for its user, and is stopped by the user's limit", asyn
     error: { message: expect.stringContaining("This user's limit") },
   });
   expect(t.mail.requests).toHaveLength(2);
+});
+
+test('calls that waited for an approval or a connection meet the limit, and give back what they do not use', async () => {
+  const t = await limited();
+  await t.api.put('/v1/connectors/notes', { type: 'key' });
+  const headers = { authorization: 'Bearer {connections.notes}' };
+  await t.api.put('/v1/tools/note', { target: { type: 'webhook', url: t.mail.url, headers } });
+  await t.api.put('/v1/tools/refund', { approval: true, target: { type: 'webhook', url: t.mail.url } });
+  await t.setDefaults({ tool_calls_per_month: 3 });
+  const ask = (user: string, tool: string) => times(8, () => t.api.post('/v1/calls', { tool, user }));
+  const [anns, bobs] = [await ask('ann', 'refund'), await ask('bob', 'note')];
+  await t.api.post(`/v1/calls/${anns[0].id}/reject`, {});
+  await Promise.all(anns.slice(1).map(({ id }) => t.api.post(`/v1/calls/${id}/approve`, {})));
+  await t.api.put('/v1/users/bob/connections/notes', { access_token: 'token' });
+
+  await until('every call to end', async () =>
+    (await t.api.get('/v1/calls')).data.every((call) => call.finished_at),
+  );
+  await untilOutboxesAreEmpty(t.toolbus);
+  const used = ['ann', 'bob'].map(async (user) => (await t.api.get(`/v1/usage?user=${user}`)).tool_calls);
+  expect([bobs[7].status, t.mail.requests.length, await Promise.all(used)]).toEqual([
+    'awaiting_connection',
+    6,
+    [3, 3],
+  ]);
+  expect(await t.toolbus.sql('SELECT FROM billing.reservations WHERE tenant_id = $1', [t.api.id])).toEqual(
+    [],
+  );
+});
+
+test.each([
+  ['tool_calls_per_month', 402],
+  ['tokens_per_month', 402],
+  ['spend_micros_per_month', 402],
+  ['requests_per_minute', 429],
+])("0 as a user's %s refuses their calls, retries and turns, a browser's too", async (limit, status) => {
+  const t = await limited();
+  await t.agent({}, () => 'Hi');
+  await t.tool('broken', {}, { status: 400 });
+  const failed = await t.api.post('/v1/calls', { tool: 'broken', user: 'ann' });
+  const { conversation_id } = await t.turn({ user: 'ann' });
+  const fork = await t.api.post(`/v1/conversations/${conversation_id}/fork`, {});
+  const { token } = await t.api.post(`/v1/conversations/${fork.id}/tokens`, {});
+  await t.setLimits('ann', { [limit]: 0 });
+  const replies = [
+    await t.call('ann'),
+    await t.api.send('POST', `/v1/calls/${failed.id}/retry`, {}),
+    await t.toolbus.client(token).send('POST', '/v1/turns', { conversation_id: fork.id, input: 'Hi' }),
+  ];
+  expect(replies.map((reply) => reply.status)).toEqual([status, status, status]);
+  expect((await t.call('bob')).body.status).toBe('succeeded');
 });
 
 test("a user past their rate gets 429 at every door, and leaves the tenant's rate to the others", async () => {

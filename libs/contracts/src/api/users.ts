@@ -32,7 +32,9 @@ export const ListUsers = defineOperation({
     ...pageQuery,
     // It holds a user's id.
     cursor: Type.Optional(Type.String({ ...pageQuery.cursor, maxLength: 2048 })),
-    prefix: Type.Optional(Type.String({ ...UserId, description: 'Only ids that start with this' })),
+    prefix: Type.Optional(
+      Type.String({ ...UserId, description: '1 to 200 printable characters, with which the ids start' }),
+    ),
   }),
   response: Page(User),
 });
