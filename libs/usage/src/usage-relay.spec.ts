@@ -4,7 +4,7 @@ import { type Database, openDatabase } from '#database';
 import { stringifyJson } from '#json';
 import type { Lifecycle } from '#runtime';
 import { createLog } from '#telemetry';
-import { createDatabase, type TestDatabase } from '#testing';
+import { createDatabase, type TestDatabase, until } from '#testing';
 import { USAGE_OUTBOX_TABLE, UsageRelay } from '.';
 
 const log = createLog('silent');
@@ -30,7 +30,8 @@ async function relayOf(entries: object[], request: jest.Mock = jest.fn()) {
     entries.map(() => newId()).sort(),
     entries.map((entry) => stringifyJson(entry)),
   ]);
-  const every = jest.fn().mockReturnValue({ wake() {} });
+  const wake = jest.fn();
+  const every = jest.fn().mockReturnValue({ wake });
   const relay = new UsageRelay(
     database,
     { request } as unknown as Bus,
@@ -39,7 +40,7 @@ async function relayOf(entries: object[], request: jest.Mock = jest.fn()) {
   );
   relay.onModuleInit();
   const [relayUsage, relayAudit] = every.mock.calls.map(([, , job]) => job);
-  return { relay, relayUsage, relayAudit, request };
+  return { relay, relayUsage, relayAudit, request, wake };
 }
 
 const left = async () =>
@@ -89,6 +90,18 @@ test("tells whether it holds a user's or a tenant's entries", async () => {
   expect(await answers()).toEqual([true, true, false, false, false]);
   await relayUsage();
   expect(await answers()).not.toContain(true);
+});
+
+test("an erasure does not wait for the entries of a user's later work", async () => {
+  const entry = { tenant_id, user: 'ann' };
+  const addAnother = () =>
+    database.query('INSERT INTO usage_outbox VALUES ($1, $2)', [newId(), stringifyJson(entry)]);
+  const { relay, relayUsage, wake } = await relayOf([entry], jest.fn(addAnother));
+  await until('the relay to catch up', async () => {
+    wake.mockImplementationOnce(relayUsage);
+    return !(await relay.holds(entry));
+  });
+  expect(await left()).toContainEqual(entry);
 });
 
 test("an erasure drops a user's refused entries, and no others", async () => {

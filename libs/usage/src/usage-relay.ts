@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '#bus';
-import { hasCode, RecordAudit, RecordUsage, type UsageEntry } from '#contracts';
+import { type DataOwner, hasCode, RecordAudit, RecordUsage, type UsageEntry } from '#contracts';
 import { Database } from '#database';
 import { parseStoredJson, stringifyJson } from '#json';
 import { Lifecycle } from '#runtime';
@@ -15,6 +16,8 @@ const TIMEOUT_MS = 3000;
 /** Finding audit entries scans the outbox, which grows while billing is away. This bounds the time spent on it. */
 const REST_PER_SCAN = 20;
 const LONGEST_REST_MS = 3000;
+/** How long an erasure's request waits for entries to be delivered, and how often it looks. */
+const ERASURE_WAIT = { totalMs: 1000, pollMs: 20 };
 
 // Entries are searched as text. A quote inside a JSON string is escaped, so only a field can match.
 const IS_AUDIT = `strpos(entry, '"audit":{') > 0`;
@@ -34,9 +37,10 @@ const DELETE = `
   WHERE id IN (SELECT id FROM usage_outbox WHERE id = ANY($1::uuid[]) FOR UPDATE SKIP LOCKED)`;
 
 const IS_THEIRS = 'strpos(entry, $2) > 0 AND strpos(entry, $3) > 0';
-const HOLDS = `
+const FIND_THEIRS = `
   WITH dropped AS (DELETE FROM usage_outbox WHERE id = ANY($1::uuid[]) AND ${IS_THEIRS})
-  SELECT FROM usage_outbox WHERE id <> ALL($1::uuid[]) AND ${IS_THEIRS} LIMIT 1`;
+  SELECT id FROM usage_outbox WHERE id <> ALL($1::uuid[]) AND ${IS_THEIRS} LIMIT ${BATCH_SIZE}`;
+const FIND_ANY = 'SELECT FROM usage_outbox WHERE id = ANY($1::uuid[]) LIMIT 1';
 
 interface OutboxRow {
   id: string;
@@ -77,14 +81,23 @@ export class UsageRelay implements OnModuleInit {
   }
 
   /**
-   * For an erasure: whether entries of the user, or without one of the tenant, are still to be sent. It hurries
-   * those, and drops their refused ones, which would otherwise stay for good.
+   * For an erasure: whether any entry that the owner has now is still unsent a moment later. Newer ones do not count,
+   * as a user who keeps working may always have some. It drops their refused entries, which would stay for good.
    */
-  async holds({ tenant_id, user }: { tenant_id: string; user?: string }): Promise<boolean> {
+  async holds({ tenant_id, user }: DataOwner): Promise<boolean> {
     const fields = [`"tenant_id":"${tenant_id}"`, user === undefined ? '' : `"user":${stringifyJson(user)}`];
-    const isHeld = (await this.database.query(HOLDS, [this.refused, ...fields])).length > 0;
-    if (isHeld) for (const job of this.jobs) job.wake();
-    return isHeld;
+    const theirs = await this.database.query<{ id: string }>(FIND_THEIRS, [this.refused, ...fields]);
+    if (theirs.length === 0) return false;
+    for (const job of this.jobs) job.wake();
+    return theirs.length === BATCH_SIZE || !(await this.leaveSoon(theirs.map(({ id }) => id)));
+  }
+
+  private async leaveSoon(ids: string[]): Promise<boolean> {
+    for (const deadline = performance.now() + ERASURE_WAIT.totalMs; performance.now() < deadline;) {
+      await sleep(ERASURE_WAIT.pollMs);
+      if ((await this.database.query(FIND_ANY, [ids])).length === 0) return true;
+    }
+    return false;
   }
 
   private async relayUsage(): Promise<boolean> {

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { TenantLimits } from '../caller';
 import { defineRequest, type ServiceName } from '../messaging';
-import { Count, Id } from '../shapes';
+import { Count, Id, Timestamp } from '../shapes';
 
 const UserKey = Type.Object({ tenant_id: Id, user: Type.String() });
 
@@ -9,6 +9,15 @@ const UserKey = Type.Object({ tenant_id: Id, user: Type.String() });
 export const ReadUserLimits = defineRequest('registry', 'users.read_limits', UserKey, TenantLimits, {
   batched: true,
 });
+
+/** Whose data is erased: a user's, or without one the whole tenant's. */
+const DataOwner = Type.Object({
+  tenant_id: Id,
+  user: Type.Optional(Type.String()),
+  /** A user's work that was created after this is left, so that the erasure ends even if they keep working. */
+  cutoff: Type.Optional(Timestamp),
+});
+export type DataOwner = Static<typeof DataOwner>;
 
 /** `done` once the service holds nothing of it, not even in its outbox. Until then it is asked again. */
 const ErasureProgress = Type.Object({ done: Type.Boolean() });
@@ -29,7 +38,12 @@ function defineUserDataRequests(owner: ServiceName) {
       Type.Object({ users: Type.Array(Type.String()) }),
     ),
     /** Each does a bounded share of the cancelling and erasing. */
-    eraseUser: defineRequest(owner, 'users.erase', UserKey, ErasureProgress),
+    eraseUser: defineRequest(
+      owner,
+      'users.erase',
+      Type.Object({ ...DataOwner.properties, user: Type.String() }),
+      ErasureProgress,
+    ),
     eraseTenant: defineRequest(owner, 'tenants.erase', Type.Object({ tenant_id: Id }), ErasureProgress),
   };
 }

@@ -17,13 +17,23 @@ const ROWS_PER_DELETE = 5000;
 const REQUEST_MS = 1000;
 
 const SELECT = 'SELECT id, sweep_at IS NOT NULL AS is_busy FROM conversations';
-const OF_USER = `${SELECT} WHERE tenant_id = $1 AND user_id = $2 LIMIT ${BATCH}`;
+const IS_USERS = 'tenant_id = $1 AND user_id = $2 AND created_at <= $3';
+const OF_USER = `${SELECT} WHERE ${IS_USERS} LIMIT ${BATCH}`;
 // Nested work comes last, because its rows are kept for a while and would otherwise fill every batch.
 const OF_TENANT = `
   (${SELECT} WHERE tenant_id = $1 AND kind IN ('chat', 'run', 'draft') LIMIT ${BATCH})
   UNION ALL
   (${SELECT} WHERE tenant_id = $1 AND kind = 'nested' LIMIT ${BATCH})
   LIMIT ${BATCH}`;
+
+/** Those with an open call or a generation, which have not been stopped yet. */
+const workingOf = (isTheirs: string): string => `
+  (${SELECT} WHERE ${isTheirs} AND NOT deleted AND sweep_at IS NOT NULL LIMIT ${BUSY_IN_BATCH})
+  UNION
+  (${SELECT} WHERE ${isTheirs} AND NOT deleted
+    AND id = ANY (ARRAY(SELECT conversation_id FROM generations WHERE tenant_id = $1)) LIMIT ${BATCH})`;
+const WORKING_OF_USER = workingOf(IS_USERS);
+const WORKING_OF_TENANT = workingOf('tenant_id = $1');
 
 const deleteSome = (table: string, condition: string): string => `
   DELETE FROM ${table} WHERE ctid = ANY (ARRAY(SELECT ctid FROM ${table} WHERE ${condition} LIMIT ${ROWS_PER_DELETE}))`;
@@ -54,8 +64,9 @@ export class BulkEraser {
   ) {}
 
   /** Gives true once nothing is left. The emptied rows stay, so that a repeated request cannot open them again. */
-  async eraseUser(tenantId: string, user: string): Promise<boolean> {
-    const isErased = await this.inBatches(OF_USER, [tenantId, user], async (ids) => {
+  async eraseUser(tenantId: string, user: string, cutoff = 'infinity'): Promise<boolean> {
+    if (!(await this.stopWork(tenantId, WORKING_OF_USER, [tenantId, user, cutoff]))) return false;
+    const isErased = await this.inBatches(OF_USER, [tenantId, user, cutoff], async (ids) => {
       const emptied = await this.empty(tenantId, ids);
       return emptied.length;
     });
@@ -64,6 +75,7 @@ export class BulkEraser {
 
   /** Gives true once nothing is left, not even the emptied rows. */
   async eraseTenant(tenantId: string): Promise<boolean> {
+    if (!(await this.stopWork(tenantId, WORKING_OF_TENANT, [tenantId]))) return false;
     const isErased = await this.inBatches(OF_TENANT, [tenantId], async (ids) => {
       const removable = await this.withoutOpenParent(tenantId, await this.empty(tenantId, ids));
       await this.database.query(DELETE_ROWS, [removable.map(({ id }) => id)]);
@@ -73,6 +85,11 @@ export class BulkEraser {
     await this.database.query(DELETE_SETUPS, [tenantId]);
     const setups = await this.database.query(HAS_SETUPS, [tenantId]);
     return setups.length === 0 && !(await this.relay.holds({ tenant_id: tenantId }));
+  }
+
+  /** This comes first, as emptying all the idle conversations can take hours. Gives true once none is working. */
+  private stopWork(tenantId: string, query: string, parameters: string[]): Promise<boolean> {
+    return this.inBatches(query, parameters, async (ids) => (await this.stopAll(tenantId, ids)).length);
   }
 
   /** `erase` gives the number that it has finished. Gives true once the query finds no more. */
@@ -94,13 +111,17 @@ export class BulkEraser {
 
   /** Gives those that are empty now. Another has more rows than one request deletes, or a generation to count. */
   private async empty(tenantId: string, ids: string[]): Promise<ConversationState[]> {
-    const stopped = await eachExisting(ids, (id) => this.stop({ tenantId, id }));
+    const stopped = await this.stopAll(tenantId, ids);
     await this.database.query(DELETE_CONTENTS, [stopped]);
     const emptied = await this.database.query<{ id: string }>(WITHOUT_CONTENTS, [stopped]);
     const states = await eachExisting(emptied, ({ id }) =>
       this.conversations.change({ tenantId, id }, completeErasure, ({ state }) => state),
     );
     return states.filter(({ generations }) => generations.length === 0);
+  }
+
+  private stopAll(tenantId: string, ids: string[]): Promise<string[]> {
+    return eachExisting(ids, (id) => this.stop({ tenantId, id }));
   }
 
   private async stop(key: ConversationKey): Promise<string> {

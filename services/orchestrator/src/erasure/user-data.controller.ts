@@ -19,8 +19,10 @@ export class UserDataController {
   }
 
   @MessagePattern(eraseUser.subject)
-  async eraseUser(@Payload() { tenant_id, user }: PayloadOf<typeof eraseUser>): Promise<ErasureProgress> {
-    return { done: await this.eraser.eraseUser(tenant_id, user) };
+  async eraseUser(
+    @Payload() { tenant_id, user, cutoff }: PayloadOf<typeof eraseUser>,
+  ): Promise<ErasureProgress> {
+    return { done: await this.eraser.eraseUser(tenant_id, user, cutoff) };
   }
 
   @MessagePattern(eraseTenant.subject)

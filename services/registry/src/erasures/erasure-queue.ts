@@ -1,13 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
+import type { DataOwner } from '#contracts';
 import { batched, Database, type Queryable } from '#database';
 import { backlogReadings, type Reading } from '#telemetry';
-
-/** Whose data is erased: a user's, or without one the whole tenant's. */
-export interface DataOwner {
-  tenant_id: string;
-  user?: string;
-}
 
 export interface ClaimedErasure {
   id: string;
@@ -18,12 +13,20 @@ export interface ClaimedErasure {
   age_ms: number;
 }
 
+type Row = Omit<ClaimedErasure, 'owner'> & { tenant_id: string; user_id: string | null; cutoff: Date };
+
+const COLUMNS = `
+  id, lease, tenant_id, user_id, step, cutoff, (extract(epoch FROM now() - created_at) * 1000)::float8 AS age_ms`;
+
 const inMs = (parameter: string): string => `now() + ${parameter}::float8 * interval '1 millisecond'`;
+
+// Later than the step's start, since a service's clock may be ahead of the database's.
+const NEXT_CUTOFF = `now() + interval '30 seconds'`;
 
 // A second request starts over, as the user may have new work in a service that the first had finished with.
 const ADD = `
-  INSERT INTO erasures (tenant_id, user_id) VALUES ($1, $2)
-  ON CONFLICT (tenant_id, user_id) DO UPDATE SET step = 0, lease = NULL, due_at = now()`;
+  INSERT INTO erasures (tenant_id, user_id, cutoff) VALUES ($1, $2, ${NEXT_CUTOFF})
+  ON CONFLICT (tenant_id, user_id) DO UPDATE SET step = 0, cutoff = excluded.cutoff, lease = NULL, due_at = now()`;
 
 // A claimed erasure falls due when its lease ends, so another replica takes over from a dead one.
 const CLAIM = `
@@ -31,11 +34,12 @@ const CLAIM = `
   WHERE id = (
     SELECT id FROM erasures WHERE due_at <= now() AND id <> ALL ($1::uuid[]) AND tenant_id <> ALL ($2::uuid[])
     ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
-  RETURNING id, lease, tenant_id, user_id, step, (extract(epoch FROM now() - created_at) * 1000)::float8 AS age_ms`;
+  RETURNING ${COLUMNS}`;
 
 const IS_HELD = 'id = $1 AND lease = $2';
-const RENEW = `UPDATE erasures SET step = $3, due_at = ${inMs('$4')} WHERE ${IS_HELD} RETURNING 1`;
-const RELEASE = `UPDATE erasures SET step = $3, due_at = ${inMs('$4')}, lease = NULL WHERE ${IS_HELD}`;
+const RENEW = `UPDATE erasures SET due_at = ${inMs('$3')} WHERE ${IS_HELD}`;
+const RELEASE = `UPDATE erasures SET due_at = ${inMs('$3')}, lease = NULL WHERE ${IS_HELD}`;
+const END_STEP = `UPDATE erasures SET step = step + 1, cutoff = ${NEXT_CUTOFF} WHERE ${IS_HELD} RETURNING ${COLUMNS}`;
 
 // A request that was authenticated before a tenant's deletion may reach its service afterwards. So a tenant is erased
 // once more when no such request can be left. A user is not, since new work of theirs is allowed.
@@ -79,20 +83,22 @@ export class ErasureQueue {
 
   /** Leases the one that has been due longest. */
   async claim(except: { ids: string[]; tenants: string[] }): Promise<ClaimedErasure | undefined> {
-    type Row = Omit<ClaimedErasure, 'owner'> & { tenant_id: string; user_id: string | null };
     const [row] = await this.database.query<Row>(CLAIM, [except.ids, except.tenants, this.config.leaseMs]);
-    if (!row) return undefined;
-    const { tenant_id, user_id, ...claimed } = row;
-    return { ...claimed, owner: { tenant_id, user: user_id ?? undefined } };
+    return row && erasureOf(row);
   }
 
-  /** Stores its step too. Resolves to false if another replica has taken over, or it was asked for again. */
-  async renew({ id, lease, step }: ClaimedErasure): Promise<boolean> {
-    return (await this.database.query(RENEW, [id, lease, step, this.config.leaseMs])).length > 0;
+  /** Gives it at its next step, or nothing if another replica has taken over or it was asked for again. */
+  async endStep({ id, lease }: ClaimedErasure): Promise<ClaimedErasure | undefined> {
+    const [row] = await this.database.query<Row>(END_STEP, [id, lease]);
+    return row && erasureOf(row);
   }
 
-  async release({ id, lease, step }: ClaimedErasure, dueInMs: number): Promise<void> {
-    await this.database.query(RELEASE, [id, lease, step, dueInMs]);
+  async renew({ id, lease }: ClaimedErasure): Promise<void> {
+    await this.database.query(RENEW, [id, lease, this.config.leaseMs]);
+  }
+
+  async release({ id, lease }: ClaimedErasure, dueInMs: number): Promise<void> {
+    await this.database.query(RELEASE, [id, lease, dueInMs]);
   }
 
   async finish({ id, lease }: ClaimedErasure): Promise<void> {
@@ -103,4 +109,9 @@ export class ErasureQueue {
     const rows = await this.database.query<{ size: number; age: number }>(BACKLOG);
     return rows.flatMap(({ size, age }) => backlogReadings('registry', 'erasures', size, age));
   }
+}
+
+function erasureOf({ tenant_id, user_id, cutoff, ...claimed }: Row): ClaimedErasure {
+  const owner = user_id === null ? { tenant_id } : { tenant_id, user: user_id, cutoff: cutoff.toISOString() };
+  return { ...claimed, owner };
 }

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#config';
+import type { DataOwner } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Metrics } from '#telemetry';
-import { type ClaimedErasure, type DataOwner, ErasureQueue } from './erasure-queue';
+import { type ClaimedErasure, ErasureQueue } from './erasure-queue';
 import { ErasureSteps } from './erasure-steps';
 
 /** On one replica. It leaves the services most of their connections for other work. */
@@ -66,7 +67,7 @@ export class ErasureRunner implements OnModuleInit {
   private async run(erasure: ClaimedErasure): Promise<void> {
     // A missed renewal at worst has a step done twice, which is harmless.
     const renewal = setInterval(
-      () => void this.queue.renew(erasure).catch(() => false),
+      () => void this.queue.renew(erasure).catch(() => undefined),
       this.config.leaseMs / 3,
     );
     try {
@@ -81,15 +82,14 @@ export class ErasureRunner implements OnModuleInit {
 
   /** Goes on until a step has more to do. It then gives up its place, so that a long erasure holds up no other. */
   private async advance(erasure: ClaimedErasure): Promise<void> {
-    for (const step of this.steps.from(erasure.step)) {
-      if (this.lifecycle.draining || !(await step(erasure.owner))) {
-        // One that has taken long is probably waiting for something, such as a call in flight.
-        return this.pause(erasure, Math.min(PAUSE_MS.shortest + erasure.age_ms / 100, PAUSE_MS.longest));
-      }
-      erasure.step++;
-      if (!(await this.queue.renew(erasure))) return;
+    const step = this.steps.at(erasure.step);
+    if (!step) return this.queue.finish(erasure);
+    if (this.lifecycle.draining || !(await step(erasure.owner))) {
+      // One that has taken long is probably waiting for something, such as a call in flight.
+      return this.pause(erasure, Math.min(PAUSE_MS.shortest + erasure.age_ms / 100, PAUSE_MS.longest));
     }
-    await this.queue.finish(erasure);
+    const next = await this.queue.endStep(erasure);
+    if (next) await this.advance(next);
   }
 
   private async pause(erasure: ClaimedErasure, ms: number): Promise<void> {

@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Bus, DeadLetters } from '#bus';
-import { USER_DATA } from '#contracts';
+import { type DataOwner, USER_DATA } from '#contracts';
 import { Database } from '#database';
 import { Lifecycle } from '#runtime';
 import { UsageRelay } from '#usage';
 import { ConnectedUsers } from '../connections/connected-users';
-import type { DataOwner } from './erasure-queue';
 import { eraseTenantRows } from './tenant-rows';
 
 /** Does a bounded share of the work, and resolves to whether it is done. It can be repeated. */
@@ -42,15 +41,19 @@ export class ErasureSteps {
     private readonly lifecycle: Lifecycle,
   ) {}
 
-  from(position: number): Step[] {
-    return this.inOrder.slice(position);
+  /** Gives nothing past the last. */
+  at(position: number): Step | undefined {
+    return this.inOrder[position];
   }
 
-  private async ask(service: keyof typeof USER_DATA, { tenant_id, user }: DataOwner): Promise<boolean> {
+  private async ask(
+    service: keyof typeof USER_DATA,
+    { tenant_id, user, cutoff }: DataOwner,
+  ): Promise<boolean> {
     const { eraseUser, eraseTenant } = USER_DATA[service];
     const { done } = await (user === undefined
       ? this.bus.request(eraseTenant, { tenant_id })
-      : this.bus.request(eraseUser, { tenant_id, user }));
+      : this.bus.request(eraseUser, { tenant_id, user, cutoff }));
     return done;
   }
 }

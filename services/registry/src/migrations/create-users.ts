@@ -25,6 +25,8 @@ export class CreateUsers1798900000002 implements Migration {
         tenant_id uuid NOT NULL REFERENCES tenants,
         user_id text COLLATE "C",
         step integer NOT NULL DEFAULT 0,
+        -- The step leaves a user's work that was created after this.
+        cutoff timestamptz NOT NULL,
         -- It has finished once, and is due to be done again.
         is_recheck boolean NOT NULL DEFAULT false,
         lease uuid,
