@@ -54,3 +54,11 @@ export const USER_DATA = {
   executor: defineUserDataRequests('executor'),
   billing: defineUserDataRequests('billing'),
 };
+
+/** Cancels a bounded share of the open calls that no turn waits for. It erases nothing. */
+export const CancelStandaloneCalls = defineRequest(
+  'executor',
+  'calls.cancel_standalone',
+  DataOwner,
+  Type.Object({}),
+);

@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#config';
+import type { DataOwner } from '#contracts';
 import { Database } from '#database';
 import { Lifecycle } from '#runtime';
 import { OnceKeys } from './once-keys';
@@ -46,9 +47,9 @@ export class CallEraser implements OnModuleInit {
   }
 
   /** Wipes some ended calls of a user, or else of the whole tenant. Gives true once no call is left. */
-  async eraseSomeOf(tenantId: string, user?: string): Promise<boolean> {
-    const theirs = `tenant_id = $1 AND ${user === undefined ? 'erased_at IS NULL' : 'user_id = $2'}`;
-    const values = user === undefined ? [tenantId] : [tenantId, user];
+  async eraseSomeOf({ tenant_id: tenantId, user, cutoff = 'infinity' }: DataOwner): Promise<boolean> {
+    const theirs = `tenant_id = $1 AND ${user === undefined ? 'erased_at IS NULL' : 'user_id = $2 AND created_at <= $3'}`;
+    const values = user === undefined ? [tenantId] : [tenantId, user, cutoff];
     // The order keeps the planner to an index.
     await this.database.query(
       `UPDATE calls SET ${WIPE} WHERE id = ANY(ARRAY(

@@ -1,6 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
-import { type Caller, type ConnectionKey, hasLists, Id, likePatternsOf, notFound } from '#contracts';
+import {
+  type Caller,
+  type ConnectionKey,
+  type DataOwner,
+  hasLists,
+  Id,
+  likePatternsOf,
+  notFound,
+} from '#contracts';
 import type { ListCalls, PageOf, PayloadOf, ReadCalls, ReplyOf, ResolvedOutcome } from '#contracts';
 import { Database, decodeCursor, encodeCursor } from '#database';
 import { assertMayAccess } from '../calls/key-access';
@@ -36,6 +44,9 @@ const isListed = (patterns: string): string => `EXISTS (
 
 // The statuses are spelt out, so that a prepared plan can use a partial index.
 const IS_OPEN = `status IN ('queued', 'running', 'awaiting_approval', 'awaiting_connection') AND erased_at IS NULL`;
+
+// A manual retry has its original's conversation, but no turn waits for it.
+const IS_STANDALONE = '(conversation_id IS NULL OR retry_request_id IS NOT NULL)';
 
 const RESOLVED_AS_SUCCEEDED = `
   WITH RECURSIVE chain AS (
@@ -132,9 +143,13 @@ export class CallReader {
   }
 
   /** A user's calls that have not ended, or else the whole tenant's, a batch at a time. */
-  openOf(tenantId: string, user?: string): AsyncGenerator<StoredCall[]> {
-    if (user === undefined) return this.inBatches(tenantId, IS_OPEN, []);
-    return this.inBatches(tenantId, `user_id = $3 AND ${IS_OPEN}`, [user]);
+  openOf(
+    { tenant_id, user, cutoff = 'infinity' }: DataOwner,
+    which: 'all' | 'standalone',
+  ): AsyncGenerator<StoredCall[]> {
+    const isOpen = which === 'all' ? IS_OPEN : `${IS_OPEN} AND ${IS_STANDALONE}`;
+    if (user === undefined) return this.inBatches(tenant_id, isOpen, []);
+    return this.inBatches(tenant_id, `user_id = $3 AND created_at <= $4 AND ${isOpen}`, [user, cutoff]);
   }
 
   /** The calls that wait for one connection, a batch at a time. */

@@ -1,6 +1,12 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { type ErasureProgress, type PayloadOf, type ReplyOf, USER_DATA } from '#contracts';
+import {
+  CancelStandaloneCalls,
+  type ErasureProgress,
+  type PayloadOf,
+  type ReplyOf,
+  USER_DATA,
+} from '#contracts';
 import { UserData } from './user-data';
 
 const { listUsers, eraseUser, eraseTenant } = USER_DATA.executor;
@@ -15,13 +21,21 @@ export class UserDataController {
     return { users: await this.userData.listUsers(query) };
   }
 
+  @MessagePattern(CancelStandaloneCalls.subject)
+  async cancelStandalone(
+    @Payload() owner: PayloadOf<typeof CancelStandaloneCalls>,
+  ): Promise<ReplyOf<typeof CancelStandaloneCalls>> {
+    await this.userData.cancel(owner, 'standalone');
+    return {};
+  }
+
   @MessagePattern(eraseUser.subject)
-  async eraseUser(@Payload() { tenant_id, user }: PayloadOf<typeof eraseUser>): Promise<ErasureProgress> {
-    return { done: await this.userData.erase(tenant_id, user) };
+  async eraseUser(@Payload() owner: PayloadOf<typeof eraseUser>): Promise<ErasureProgress> {
+    return { done: await this.userData.erase(owner) };
   }
 
   @MessagePattern(eraseTenant.subject)
-  async eraseTenant(@Payload() { tenant_id }: PayloadOf<typeof eraseTenant>): Promise<ErasureProgress> {
-    return { done: await this.userData.erase(tenant_id) };
+  async eraseTenant(@Payload() owner: PayloadOf<typeof eraseTenant>): Promise<ErasureProgress> {
+    return { done: await this.userData.erase(owner) };
   }
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { PayloadOf, USER_DATA } from '#contracts';
+import type { DataOwner, PayloadOf, USER_DATA } from '#contracts';
 import { Database } from '#database';
 import { UsageRelay } from '#usage';
 import { CallChanges } from '../calls/call-changes';
@@ -45,13 +45,21 @@ export class UserData {
    * Does a bounded share, and gives true once nothing is left. A call that has been sent is wiped only when it has
    * ended, so that its `once` key shows its true outcome. No other user's row holds more of a call than its id.
    */
-  async erase(tenantId: string, user?: string): Promise<boolean> {
+  async erase(owner: DataOwner): Promise<boolean> {
+    return (
+      (await this.cancel(owner, 'all')) &&
+      (await this.eraser.eraseSomeOf(owner)) &&
+      !(await this.relay.holds(owner))
+    );
+  }
+
+  /** Does a bounded share, and gives true once it has been through every open call. */
+  async cancel(owner: DataOwner, which: 'all' | 'standalone'): Promise<boolean> {
     let cancelled = 0;
-    for await (const open of this.reader.openOf(tenantId, user)) {
+    for await (const open of this.reader.openOf(owner, which)) {
       cancelled += await this.changes.applyToEach(open, abandonCall);
       if (cancelled >= CANCELLATIONS_PER_REQUEST) return false;
     }
-    if (!(await this.eraser.eraseSomeOf(tenantId, user))) return false;
-    return !(await this.relay.holds({ tenant_id: tenantId, user }));
+    return true;
   }
 }

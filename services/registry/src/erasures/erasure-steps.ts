@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Bus, DeadLetters } from '#bus';
-import { type DataOwner, USER_DATA } from '#contracts';
+import { CancelStandaloneCalls, type DataOwner, USER_DATA } from '#contracts';
 import { Database } from '#database';
 import { Lifecycle } from '#runtime';
 import { UsageRelay } from '#usage';
@@ -17,7 +17,7 @@ export class ErasureSteps {
    * changes the list must set `erasures.step` back to 0.
    */
   private readonly inOrder: Step[] = [
-    (owner) => this.ask('orchestrator', owner),
+    (owner) => this.stopWork(owner),
     (owner) => this.ask('executor', owner),
     // A call may have opened a nested conversation before it was cancelled, and that may have ordered calls.
     (owner) => this.ask('orchestrator', owner),
@@ -44,6 +44,15 @@ export class ErasureSteps {
   /** Gives nothing past the last. */
   at(position: number): Step | undefined {
     return this.inOrder[position];
+  }
+
+  /** Erasing the conversations can take long, or wait for an outage. No call that a client made goes on meanwhile. */
+  private async stopWork(owner: DataOwner): Promise<boolean> {
+    const [isDone] = await Promise.all([
+      this.ask('orchestrator', owner),
+      this.bus.request(CancelStandaloneCalls, owner),
+    ]);
+    return isDone;
   }
 
   private async ask(
