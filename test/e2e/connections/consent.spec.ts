@@ -235,6 +235,25 @@ describe('with a return_url', () => {
     expect(await areConnected('ann', 'bob')).toEqual([false, false]);
   });
 
+  test('a confirmation can be repeated under its Idempotency-Key, unless it was refused', async () => {
+    const { api, provider, link } = await accounts();
+    const service = await provider({ return_url: RETURN_URL });
+    const consent = async (user: string) => confirmationIn(await service.consent(await link(user), user));
+    const [anns, bobs] = [await consent('ann'), await consent('bob')];
+    const statuses: number[] = [];
+    for (const [key, confirmation] of [
+      ['a', anns],
+      ['a', anns],
+      ['a', bobs],
+      ['b', bobs],
+      ['b', bobs],
+    ]) {
+      const headers = { 'idempotency-key': key! };
+      statuses.push((await api.send('POST', `${pathOf('ann')}/confirm`, { confirmation }, headers)).status);
+    }
+    expect(statuses).toEqual([200, 200, 422, 403, 404]);
+  });
+
   test('another tenant cannot use the confirmation, and a state is not one', async () => {
     const [own, other] = [await accounts(), await accounts()];
     const service = await own.provider({ return_url: RETURN_URL });

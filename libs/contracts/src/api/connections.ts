@@ -73,6 +73,7 @@ export const ConfirmConnection = defineOperation({
   summary: "Confirm that it was this user who came back to the connector's `return_url`",
   method: 'POST',
   path: `${path}/confirm`,
+  repeatable: true,
   access: ['run'],
   body: Closed({
     confirmation: Type.String({

@@ -19,6 +19,7 @@ import { type ConnectionRow, IS_KEY, isConnected, keyOf, keyParams, openTokens }
 import { type UserRows, withUserLock } from './connection-rows';
 import { ConnectionWriter } from './connection-writer';
 import { ConsentStore } from './consent-store';
+import { forgetDelivery, isFirstDelivery } from './deliveries';
 import { Links } from './links';
 import { OAuthClients } from './oauth/oauth-clients';
 import { waitAtMost } from './wait-at-most';
@@ -28,15 +29,11 @@ const REVOCATION_WAIT_MS = 3000;
 type ListedRow = ConnectionRow & { scopes: string[] | null; created_at: Date; updated_at: Date };
 
 interface Request {
-  request_id: string;
   caller: Caller;
   params: { id: string; name: string };
 }
 
 const LISTED = `tenant_id, user_id, connector, digest, key_id, is_renewable, scopes, expires_at, refresh_at, created_at, updated_at`;
-const ADD_RECEIPT = `
-  INSERT INTO receipts (tenant_id, request_id, reply, expires_at) VALUES ($1, $2, '{}', now() + interval '10 minutes')
-  ON CONFLICT DO NOTHING RETURNING 1`;
 
 /** What a tenant's server does with its users' connections. */
 @Injectable()
@@ -116,8 +113,11 @@ export class Connections {
             'not_found',
             'This confirmation is unknown, used or expired. The user must open their link again.',
           );
-        // Returning commits the deletion of its tokens, which throwing would undo.
-        if (consent.user !== key.user) return undefined;
+        if (consent.user !== key.user) {
+          await forgetDelivery(rows, request);
+          // Returning commits the deletion of its tokens, which throwing would undo.
+          return undefined;
+        }
         await this.writer.connect(rows, connector, key.user, consent.content);
         await this.audit(rows, ConfirmConnection.id, request);
       }
@@ -171,11 +171,6 @@ export class Connections {
 function checkUser(caller: Caller, user: string): void {
   if (!maySeeWorkOf(caller, user))
     throw new ToolbusError('forbidden', 'This key acts for one user, and cannot name another.');
-}
-
-/** The gateway asks again after an outage. A repeat must not bring back tokens that a refresh has spent since. */
-async function isFirstDelivery(rows: UserRows, { request_id }: Request): Promise<boolean> {
-  return (await rows.query(ADD_RECEIPT, [rows.tenant_id, request_id])).length > 0;
 }
 
 function noConnection({ name }: LoadedConnector): ToolbusError {
