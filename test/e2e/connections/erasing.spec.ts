@@ -49,6 +49,28 @@ test('a request that waits for a refresh makes no link for a user who is erased 
   expect(await rowsOf('connection_links')).toEqual([]);
 });
 
+test('a new call is stored before it waits for a refresh, so that an erasure finds it', async () => {
+  const { api, toolbus, fakeService, rowsOf } = await accounts();
+  const held = gate();
+  const service = await fakeService(({ path }) =>
+    path === '/token' ? held.wait().then(() => ({ body: { access_token: 'new' } })) : {},
+  );
+  await api.put('/v1/tools/send', {
+    target: { type: 'webhook', url: service.url, api_key: '{connections.mail}' },
+  });
+  await api.put(pathOf('ann'), { access_token: 'old', refresh_token: 'r', expires_in: 0 });
+  const calling = api.post('/v1/calls', { tool: 'send', user: 'ann', wait: false });
+  await held.reached;
+
+  await api.delete('/v1/users/ann');
+  await until('the erasure', async () => !(await api.get('/v1/users/ann')).erasing);
+  held.open();
+  await calling;
+
+  const calls = await toolbus.sql('SELECT user_id FROM executor.calls WHERE tenant_id = $1', [api.id]);
+  expect([calls, await rowsOf('connection_links')]).toEqual([[{ user_id: null }], []]);
+});
+
 test('users are listed for their connections alone, and a deleted tenant leaves none', async () => {
   const { api, toolbus, provider, link, reveal, rowsOf } = await accounts();
   const service = await provider();

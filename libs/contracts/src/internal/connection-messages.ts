@@ -9,6 +9,8 @@ export const WantedConnections = Type.Object({
   user: Type.Optional(Type.String()),
   /** By name, the SHA-256 in hex of a token that got a 401. If that is still the stored one, it is refreshed. */
   rejected: Type.Optional(MapOf(Type.String())),
+  /** A refresh that is due is started, and not waited for. */
+  at_once: Type.Optional(Type.Boolean()),
   /** Only what is stored is wanted, to redact or to measure: nothing is refreshed, and no link is made. */
   as_stored: Type.Optional(Type.Boolean()),
 });

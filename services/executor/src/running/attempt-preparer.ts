@@ -114,7 +114,9 @@ export class AttemptPreparer {
     const isAnsweredApart = Boolean(call.spec.callbackNonce) || target.type === 'worker';
     // A token may be refreshed between two attempts, and the later reply may echo the earlier token.
     const needsSnapshot = connectors.length > 0 || (isAnsweredApart && names.length > 0);
-    const wanted = isForAttempt ? { rejected: tokenRejection?.digests } : { as_stored: true };
+    // No erasure or cancellation can find a call that is not stored yet, so it must not wait here.
+    const at_once = call.revision === 0 || undefined;
+    const wanted = isForAttempt ? { rejected: tokenRejection?.digests, at_once } : { as_stored: true };
     return this.secrets.reveal(call.tenantId, names, {
       connections: connectors.length > 0 ? { names: connectors, user: userOf(call), ...wanted } : undefined,
       snapshot: secretsSnapshot,

@@ -39,6 +39,7 @@ interface Request {
   key: ConnectionKey;
   /** The digest of a token that got a 401. */
   rejected?: unknown;
+  atOnce?: boolean;
   startedAt: number;
   first: FoundConnection;
 }
@@ -56,7 +57,7 @@ export class ConnectionTokens {
   ) {}
 
   async current(tenant_id: string, wanted: WantedConnections): Promise<CurrentTokens> {
-    const { names, user = NO_USER, rejected = {}, as_stored } = wanted;
+    const { names, user = NO_USER, rejected = {}, at_once: atOnce, as_stored } = wanted;
     const startedAt = Date.now();
     let tenantRevision: number | undefined;
     const outcomeOf = async (connector: string): Promise<Outcome | undefined> => {
@@ -67,7 +68,7 @@ export class ConnectionTokens {
       if (first.connector && !isShared(first.connector) && user === NO_USER)
         return missingUser(first.connector);
       if (as_stored) return this.tokensOf(first)?.access_token;
-      return this.settle({ key, rejected: ownValue(rejected, connector), startedAt, first });
+      return this.settle({ key, rejected: ownValue(rejected, connector), atOnce, startedAt, first });
     };
     const outcomes = await Promise.all(names.map(outcomeOf));
     const tokens = outcomes.flatMap((token, index) =>
@@ -92,7 +93,7 @@ export class ConnectionTokens {
 
   /** Gives nothing when the connection has to be read again. */
   private async step(request: Request, found: FoundConnection): Promise<Outcome | undefined> {
-    const { key, first, rejected, startedAt } = request;
+    const { key, first, rejected, atOnce, startedAt } = request;
     const { connector, row } = found;
     if (!connector) return missingConnector(key.connector);
     // The user may have been erased, and a link would store their id again. A call that is still wanted asks again.
@@ -129,6 +130,7 @@ export class ConnectionTokens {
     const isWorthWaiting = fallback ? row.failure === null : refresh !== undefined;
     const leftMs = startedAt + (fallback ? WAIT_WITH_TOKEN_MS : WAIT_MS) - Date.now();
     if (!isWorthWaiting || leftMs <= 0) return fallback ?? REFRESHING;
+    if (atOnce) return REFRESHING;
     await waitAtMost(leftMs, refresh ?? sleep(POLL_MS));
     return undefined;
   }
