@@ -9,7 +9,7 @@ import { jsonIn, type RecordedRequest } from './endpoint';
 import { errorPage, INTERACTION_PATH, serveInteraction } from './oidc-pages';
 import type { OidcStorage } from './oidc-storage';
 
-export const API_SCOPES = ['api', 'read', 'write'];
+const API_SCOPES = ['api', 'read', 'write'];
 const DAY_SECONDS = 86_400;
 
 export interface ProviderReply {
