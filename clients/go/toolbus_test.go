@@ -110,13 +110,13 @@ func TestATurnStreamsAndResumes(t *testing.T) {
 func TestAUserAndAnActorMayHaveAnyLetters(t *testing.T) {
 	client := connect(t)
 	name := " auth0|a/b%2F+c @Ж名 "
-	request := &toolbusv1.CreateKeyRequest{Scopes: []string{"run"}, User: name}
+	request := &toolbusv1.CreateKeyRequest{Scopes: []string{"run"}, User: &name}
 	key := must(client.CreateKey(toolbus.WithActor(t.Context(), name), request))
 	entries := must(client.ListAudit(t.Context(), &toolbusv1.ListAuditRequest{Actor: name})).Data
 	if key.GetUser() != name || len(entries) != 1 {
 		t.Errorf("the key is for %q, with the entries %v", key.GetUser(), entries)
 	}
-	call := must(client.CreateCall(t.Context(), &toolbusv1.CreateCallRequest{Tool: "echo", User: name})).Call
+	call := must(client.CreateCall(t.Context(), &toolbusv1.CreateCallRequest{Tool: "echo", User: &name})).Call
 	if call.GetUser() != name {
 		t.Errorf("the call is for %q", call.GetUser())
 	}

@@ -25,19 +25,20 @@ const (
 )
 
 type Account struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Tenant        *Tenant                `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	KeyId         string                 `protobuf:"bytes,2,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
-	Scopes        []string               `protobuf:"bytes,3,rep,name=scopes,proto3" json:"scopes,omitempty"`
-	Limits        *TenantLimits          `protobuf:"bytes,4,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none
-	CustomTools   *AccountCustomTools    `protobuf:"bytes,5,opt,name=custom_tools,json=customTools,proto3" json:"custom_tools,omitempty"`
-	PublicUrl     *string                `protobuf:"bytes,6,opt,name=public_url,json=publicUrl,proto3,oneof" json:"public_url,omitempty"` // The gateway's address from outside
-	TraceUrl      *string                `protobuf:"bytes,7,opt,name=trace_url,json=traceUrl,proto3,oneof" json:"trace_url,omitempty"`    // Shows a trace, once `{trace_id}` is filled in
-	Tools         []string               `protobuf:"bytes,8,rep,name=tools,proto3" json:"tools,omitempty"`
-	Agents        []string               `protobuf:"bytes,9,rep,name=agents,proto3" json:"agents,omitempty"`
-	User          string                 `protobuf:"bytes,10,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state             protoimpl.MessageState `protogen:"open.v1"`
+	Tenant            *Tenant                `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	KeyId             string                 `protobuf:"bytes,2,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	Scopes            []string               `protobuf:"bytes,3,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	Limits            *TenantLimits          `protobuf:"bytes,4,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none
+	CustomTools       *AccountCustomTools    `protobuf:"bytes,5,opt,name=custom_tools,json=customTools,proto3" json:"custom_tools,omitempty"`
+	PublicUrl         *string                `protobuf:"bytes,6,opt,name=public_url,json=publicUrl,proto3,oneof" json:"public_url,omitempty"` // The gateway's address from outside
+	TraceUrl          *string                `protobuf:"bytes,7,opt,name=trace_url,json=traceUrl,proto3,oneof" json:"trace_url,omitempty"`    // Shows a trace, once `{trace_id}` is filled in
+	Tools             []string               `protobuf:"bytes,8,rep,name=tools,proto3" json:"tools,omitempty"`
+	Agents            []string               `protobuf:"bytes,9,rep,name=agents,proto3" json:"agents,omitempty"`
+	User              *string                `protobuf:"bytes,10,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	RedirectUriPrefix *string                `protobuf:"bytes,11,opt,name=redirect_uri_prefix,json=redirectUriPrefix,proto3,oneof" json:"redirect_uri_prefix,omitempty"` // With a connector's name added, its `redirect_uri`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Account) Reset() {
@@ -134,8 +135,15 @@ func (x *Account) GetAgents() []string {
 }
 
 func (x *Account) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
+}
+
+func (x *Account) GetRedirectUriPrefix() string {
+	if x != nil && x.RedirectUriPrefix != nil {
+		return *x.RedirectUriPrefix
 	}
 	return ""
 }
@@ -457,7 +465,7 @@ type ApiKey struct {
 	CreatedAt     string                 `protobuf:"bytes,5,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
 	Tools         []string               `protobuf:"bytes,6,rep,name=tools,proto3" json:"tools,omitempty"`
 	Agents        []string               `protobuf:"bytes,7,rep,name=agents,proto3" json:"agents,omitempty"`
-	User          string                 `protobuf:"bytes,8,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,8,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -542,8 +550,8 @@ func (x *ApiKey) GetAgents() []string {
 }
 
 func (x *ApiKey) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -1236,7 +1244,7 @@ type Call struct {
 	Resolution          *Resolution            `protobuf:"bytes,22,opt,name=resolution,proto3" json:"resolution,omitempty"`                          // What a person found out about an unknown or failed call
 	TookEffect          *bool                  `protobuf:"varint,23,opt,name=took_effect,json=tookEffect,proto3,oneof" json:"took_effect,omitempty"` // It did not succeed, but it had an effect, such as a node of its workflow
 	Repairs             []*Repair              `protobuf:"bytes,24,rep,name=repairs,proto3" json:"repairs,omitempty"`
-	User                string                 `protobuf:"bytes,25,opt,name=user,proto3" json:"user,omitempty"`                                                                  // Your own id for an end user: 1 to 200 printable characters
+	User                *string                `protobuf:"bytes,25,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	Decision            *Decision              `protobuf:"bytes,26,opt,name=decision,proto3" json:"decision,omitempty"`                                                          // Who approved or rejected a call
 	Connector           *string                `protobuf:"bytes,27,opt,name=connector,proto3,oneof" json:"connector,omitempty"`                                                  // What its user must connect, while it awaits that
 	ConnectUrl          *string                `protobuf:"bytes,28,opt,name=connect_url,json=connectUrl,proto3,oneof" json:"connect_url,omitempty"`                              // Where they do so. Only keys with `run` and the browser's token see it
@@ -1445,8 +1453,8 @@ func (x *Call) GetRepairs() []*Repair {
 }
 
 func (x *Call) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -1848,7 +1856,7 @@ func (x *CancelWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
 
 type ConfirmConnectionRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	Confirmation  string                 `protobuf:"bytes,3,opt,name=confirmation,proto3" json:"confirmation,omitempty"` // From the query of `return_url`
 	unknownFields protoimpl.UnknownFields
@@ -1953,7 +1961,7 @@ func (x *ConfirmConnectionResponse) GetConnection() *Connection {
 type Connection struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	User          string                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`                                  // Your own id for an end user: 1 to 200 printable characters
+	User          string                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
 	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`                              // It needs consent again once the service has ended it. One of: connected, needs_consent
 	Scopes        []string               `protobuf:"bytes,4,rep,name=scopes,proto3" json:"scopes,omitempty"`                              // As the service granted them
 	ExpiresAt     *string                `protobuf:"bytes,5,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"` // Of the present access token
@@ -2246,7 +2254,7 @@ type Conversation struct {
 	LastEventId   int64                  `protobuf:"varint,12,opt,name=last_event_id,json=lastEventId,proto3" json:"last_event_id,omitempty"`
 	CreatedAt     string                 `protobuf:"bytes,13,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
 	UpdatedAt     string                 `protobuf:"bytes,14,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"` // RFC 3339, in UTC
-	User          string                 `protobuf:"bytes,15,opt,name=user,proto3" json:"user,omitempty"`                            // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,15,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2380,8 +2388,8 @@ func (x *Conversation) GetUpdatedAt() string {
 }
 
 func (x *Conversation) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -2767,7 +2775,7 @@ type CreateCallRequest struct {
 	VariablesJson string                 `protobuf:"bytes,3,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
 	Mode          string                 `protobuf:"bytes,4,opt,name=mode,proto3" json:"mode,omitempty"`        // One of: live, mock, dry_run
 	Wait          *bool                  `protobuf:"varint,5,opt,name=wait,proto3,oneof" json:"wait,omitempty"` // Default: true
-	User          string                 `protobuf:"bytes,6,opt,name=user,proto3" json:"user,omitempty"`        // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,6,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2838,8 +2846,8 @@ func (x *CreateCallRequest) GetWait() bool {
 }
 
 func (x *CreateCallRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -2890,7 +2898,7 @@ func (x *CreateCallResponse) GetCall() *Call {
 
 type CreateConnectionLinkRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3001,7 +3009,7 @@ type CreateConversationRequest struct {
 	VariablesJson string                 `protobuf:"bytes,4,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
 	Phone         *PhoneParties          `protobuf:"bytes,5,opt,name=phone,proto3" json:"phone,omitempty"`      // Fills `{system.from}` and `{system.to}`
 	Wait          *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"` // Wait for `on_start` and the greeting. Default: true
-	User          string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`        // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,7,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3079,8 +3087,8 @@ func (x *CreateConversationRequest) GetWait() bool {
 }
 
 func (x *CreateConversationRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -3247,7 +3255,7 @@ type CreateKeyRequest struct {
 	Scopes        []string               `protobuf:"bytes,2,rep,name=scopes,proto3" json:"scopes,omitempty"` // Default: the asking key's
 	Tools         []string               `protobuf:"bytes,3,rep,name=tools,proto3" json:"tools,omitempty"`
 	Agents        []string               `protobuf:"bytes,4,rep,name=agents,proto3" json:"agents,omitempty"`
-	User          string                 `protobuf:"bytes,5,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,5,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3311,8 +3319,8 @@ func (x *CreateKeyRequest) GetAgents() []string {
 }
 
 func (x *CreateKeyRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -3327,7 +3335,7 @@ type CreateKeyResponse struct {
 	ApiKey        string                 `protobuf:"bytes,6,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
 	Tools         []string               `protobuf:"bytes,7,rep,name=tools,proto3" json:"tools,omitempty"`
 	Agents        []string               `protobuf:"bytes,8,rep,name=agents,proto3" json:"agents,omitempty"`
-	User          string                 `protobuf:"bytes,9,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,9,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3419,8 +3427,8 @@ func (x *CreateKeyResponse) GetAgents() []string {
 }
 
 func (x *CreateKeyResponse) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -3652,7 +3660,7 @@ type CreateTenantKeyResponse struct {
 	Scopes        []string               `protobuf:"bytes,3,rep,name=scopes,proto3" json:"scopes,omitempty"`
 	Tools         []string               `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
 	Agents        []string               `protobuf:"bytes,5,rep,name=agents,proto3" json:"agents,omitempty"`
-	User          string                 `protobuf:"bytes,6,opt,name=user,proto3" json:"user,omitempty"`                            // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,6,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	Prefix        string                 `protobuf:"bytes,7,opt,name=prefix,proto3" json:"prefix,omitempty"`                        // The first characters of the key, to recognise it by
 	CreatedAt     string                 `protobuf:"bytes,8,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
 	ApiKey        string                 `protobuf:"bytes,9,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
@@ -3726,8 +3734,8 @@ func (x *CreateTenantKeyResponse) GetAgents() []string {
 }
 
 func (x *CreateTenantKeyResponse) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -4216,7 +4224,7 @@ type CreateTurnRequest struct {
 	Wait             *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"`                                            // Default: true
 	Interrupt        *bool                  `protobuf:"varint,7,opt,name=interrupt,proto3,oneof" json:"interrupt,omitempty"`                                  // Default: false
 	OutputSchemaJson string                 `protobuf:"bytes,8,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
-	User             string                 `protobuf:"bytes,9,opt,name=user,proto3" json:"user,omitempty"`                                                   // Your own id for an end user: 1 to 200 printable characters
+	User             *string                `protobuf:"bytes,9,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -4308,8 +4316,8 @@ func (x *CreateTurnRequest) GetOutputSchemaJson() string {
 }
 
 func (x *CreateTurnRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -4364,7 +4372,7 @@ type CreateWorkflowRunRequest struct {
 	InputJson     string                 `protobuf:"bytes,2,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
 	VariablesJson string                 `protobuf:"bytes,3,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
 	Wait          *bool                  `protobuf:"varint,4,opt,name=wait,proto3,oneof" json:"wait,omitempty"` // Default: true
-	User          string                 `protobuf:"bytes,5,opt,name=user,proto3" json:"user,omitempty"`        // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,5,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -4428,8 +4436,8 @@ func (x *CreateWorkflowRunRequest) GetWait() bool {
 }
 
 func (x *CreateWorkflowRunRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -4812,7 +4820,7 @@ func (*DeleteAgentResponse) Descriptor() ([]byte, []int) {
 
 type DeleteConnectionRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -5780,7 +5788,7 @@ func (*DeleteToolResponse) Descriptor() ([]byte, []int) {
 
 type DeleteUserRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6184,7 +6192,7 @@ type Event struct {
 	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	TurnId        string                 `protobuf:"bytes,3,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
 	Turn          *Turn                  `protobuf:"bytes,4,opt,name=turn,proto3" json:"turn,omitempty"`                         // Of turn.started and turn.finished
-	Call          *Call                  `protobuf:"bytes,5,opt,name=call,proto3" json:"call,omitempty"`                         // Of call.started, call.awaiting_approval and call.finished
+	Call          *Call                  `protobuf:"bytes,5,opt,name=call,proto3" json:"call,omitempty"`                         // Of the events whose names start with `call.`
 	Text          *string                `protobuf:"bytes,6,opt,name=text,proto3,oneof" json:"text,omitempty"`                   // Of text.delta and speech
 	DataJson      string                 `protobuf:"bytes,7,opt,name=data_json,json=dataJson,proto3" json:"data_json,omitempty"` // Of every event that has no `turn` or `call`
 	unknownFields protoimpl.UnknownFields
@@ -6940,9 +6948,9 @@ type GetAuditCsvRequest struct {
 	Target        string                 `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
 	KeyId         string                 `protobuf:"bytes,3,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
 	Actor         string                 `protobuf:"bytes,4,opt,name=actor,proto3" json:"actor,omitempty"`
-	User          string                 `protobuf:"bytes,5,opt,name=user,proto3" json:"user,omitempty"`       // Your own id for an end user: 1 to 200 printable characters
-	From          *string                `protobuf:"bytes,6,opt,name=from,proto3,oneof" json:"from,omitempty"` // RFC 3339, or a day in UTC
-	To            *string                `protobuf:"bytes,7,opt,name=to,proto3,oneof" json:"to,omitempty"`     // RFC 3339, or a day in UTC
+	User          *string                `protobuf:"bytes,5,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	From          *string                `protobuf:"bytes,6,opt,name=from,proto3,oneof" json:"from,omitempty"` // RFC 3339, or a day in UTC. It is included
+	To            *string                `protobuf:"bytes,7,opt,name=to,proto3,oneof" json:"to,omitempty"`     // RFC 3339, or a day in UTC. It is included
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -7006,8 +7014,8 @@ func (x *GetAuditCsvRequest) GetActor() string {
 }
 
 func (x *GetAuditCsvRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -8607,7 +8615,7 @@ type GetTenantUsageBreakdownRequest struct {
 	To            string                 `protobuf:"bytes,5,opt,name=to,proto3" json:"to,omitempty"`                          // A day in UTC, as 2027-01-31
 	Limit         *int64                 `protobuf:"varint,6,opt,name=limit,proto3,oneof" json:"limit,omitempty"`             // Default: 50
 	Cursor        *string                `protobuf:"bytes,7,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"`            // The `next_cursor` of the page before
-	User          string                 `protobuf:"bytes,8,opt,name=user,proto3" json:"user,omitempty"`                      // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,8,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -8692,8 +8700,8 @@ func (x *GetTenantUsageBreakdownRequest) GetCursor() string {
 }
 
 func (x *GetTenantUsageBreakdownRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -9030,7 +9038,7 @@ type GetUsageBreakdownRequest struct {
 	To            string                 `protobuf:"bytes,4,opt,name=to,proto3" json:"to,omitempty"`                          // A day in UTC, as 2027-01-31
 	Limit         *int64                 `protobuf:"varint,5,opt,name=limit,proto3,oneof" json:"limit,omitempty"`             // Default: 50
 	Cursor        *string                `protobuf:"bytes,6,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"`            // The `next_cursor` of the page before
-	User          string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`                      // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,7,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -9108,8 +9116,8 @@ func (x *GetUsageBreakdownRequest) GetCursor() string {
 }
 
 func (x *GetUsageBreakdownRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -9169,7 +9177,7 @@ func (x *GetUsageBreakdownResponse) GetNextCursor() string {
 type GetUsageRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Month         string                 `protobuf:"bytes,1,opt,name=month,proto3" json:"month,omitempty"` // A month in UTC, as 2027-01
-	User          string                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`   // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,2,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -9212,8 +9220,8 @@ func (x *GetUsageRequest) GetMonth() string {
 }
 
 func (x *GetUsageRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -9262,26 +9270,26 @@ func (x *GetUsageResponse) GetUsage() *Usage {
 	return nil
 }
 
-type GetUserDefaultRequest struct {
+type GetUserDefaultsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *GetUserDefaultRequest) Reset() {
-	*x = GetUserDefaultRequest{}
+func (x *GetUserDefaultsRequest) Reset() {
+	*x = GetUserDefaultsRequest{}
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *GetUserDefaultRequest) String() string {
+func (x *GetUserDefaultsRequest) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*GetUserDefaultRequest) ProtoMessage() {}
+func (*GetUserDefaultsRequest) ProtoMessage() {}
 
-func (x *GetUserDefaultRequest) ProtoReflect() protoreflect.Message {
+func (x *GetUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -9293,32 +9301,32 @@ func (x *GetUserDefaultRequest) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use GetUserDefaultRequest.ProtoReflect.Descriptor instead.
-func (*GetUserDefaultRequest) Descriptor() ([]byte, []int) {
+// Deprecated: Use GetUserDefaultsRequest.ProtoReflect.Descriptor instead.
+func (*GetUserDefaultsRequest) Descriptor() ([]byte, []int) {
 	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
 }
 
-type GetUserDefaultResponse struct {
+type GetUserDefaultsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	UserDefaults  *UserDefaults          `protobuf:"bytes,1,opt,name=user_defaults,json=userDefaults,proto3" json:"user_defaults,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *GetUserDefaultResponse) Reset() {
-	*x = GetUserDefaultResponse{}
+func (x *GetUserDefaultsResponse) Reset() {
+	*x = GetUserDefaultsResponse{}
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *GetUserDefaultResponse) String() string {
+func (x *GetUserDefaultsResponse) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*GetUserDefaultResponse) ProtoMessage() {}
+func (*GetUserDefaultsResponse) ProtoMessage() {}
 
-func (x *GetUserDefaultResponse) ProtoReflect() protoreflect.Message {
+func (x *GetUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -9330,12 +9338,12 @@ func (x *GetUserDefaultResponse) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use GetUserDefaultResponse.ProtoReflect.Descriptor instead.
-func (*GetUserDefaultResponse) Descriptor() ([]byte, []int) {
+// Deprecated: Use GetUserDefaultsResponse.ProtoReflect.Descriptor instead.
+func (*GetUserDefaultsResponse) Descriptor() ([]byte, []int) {
 	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
 }
 
-func (x *GetUserDefaultResponse) GetUserDefaults() *UserDefaults {
+func (x *GetUserDefaultsResponse) GetUserDefaults() *UserDefaults {
 	if x != nil {
 		return x.UserDefaults
 	}
@@ -9344,7 +9352,7 @@ func (x *GetUserDefaultResponse) GetUserDefaults() *UserDefaults {
 
 type GetUserRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -9808,6 +9816,7 @@ type ImportMcpRequest struct {
 	ApiKey        string                 `protobuf:"bytes,6,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
 	HeadersJson   string                 `protobuf:"bytes,7,opt,name=headers_json,json=headersJson,proto3" json:"headers_json,omitempty"`
 	DryRun        *bool                  `protobuf:"varint,8,opt,name=dry_run,json=dryRun,proto3,oneof" json:"dry_run,omitempty"` // Default: false
+	User          *string                `protobuf:"bytes,9,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -9896,6 +9905,13 @@ func (x *ImportMcpRequest) GetDryRun() bool {
 		return *x.DryRun
 	}
 	return false
+}
+
+func (x *ImportMcpRequest) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
 }
 
 type ImportMcpResponse struct {
@@ -10008,6 +10024,7 @@ type ImportOpenApiRequest struct {
 	ApiKey              string                 `protobuf:"bytes,10,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
 	HeadersJson         string                 `protobuf:"bytes,11,opt,name=headers_json,json=headersJson,proto3" json:"headers_json,omitempty"`
 	DryRun              *bool                  `protobuf:"varint,12,opt,name=dry_run,json=dryRun,proto3,oneof" json:"dry_run,omitempty"` // Default: false
+	User                *string                `protobuf:"bytes,13,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields       protoimpl.UnknownFields
 	sizeCache           protoimpl.SizeCache
 }
@@ -10124,6 +10141,13 @@ func (x *ImportOpenApiRequest) GetDryRun() bool {
 		return *x.DryRun
 	}
 	return false
+}
+
+func (x *ImportOpenApiRequest) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
 }
 
 type ImportOpenApiResponse struct {
@@ -10974,9 +10998,9 @@ type ListAuditRequest struct {
 	Target        string                 `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`
 	KeyId         string                 `protobuf:"bytes,5,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
 	Actor         string                 `protobuf:"bytes,6,opt,name=actor,proto3" json:"actor,omitempty"`
-	User          string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`       // Your own id for an end user: 1 to 200 printable characters
-	From          *string                `protobuf:"bytes,8,opt,name=from,proto3,oneof" json:"from,omitempty"` // RFC 3339, or a day in UTC
-	To            *string                `protobuf:"bytes,9,opt,name=to,proto3,oneof" json:"to,omitempty"`     // RFC 3339, or a day in UTC
+	User          *string                `protobuf:"bytes,7,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	From          *string                `protobuf:"bytes,8,opt,name=from,proto3,oneof" json:"from,omitempty"` // RFC 3339, or a day in UTC. It is included
+	To            *string                `protobuf:"bytes,9,opt,name=to,proto3,oneof" json:"to,omitempty"`     // RFC 3339, or a day in UTC. It is included
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -11054,8 +11078,8 @@ func (x *ListAuditRequest) GetActor() string {
 }
 
 func (x *ListAuditRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -11134,7 +11158,7 @@ type ListCallsRequest struct {
 	Tool           string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
 	ConversationId string                 `protobuf:"bytes,5,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
 	NeedsAttention *bool                  `protobuf:"varint,6,opt,name=needs_attention,json=needsAttention,proto3,oneof" json:"needs_attention,omitempty"` // Only failed and unknown calls that are not resolved, retried or repeats
-	User           string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`                                                  // Your own id for an end user: 1 to 200 printable characters
+	User           *string                `protobuf:"bytes,7,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -11212,8 +11236,8 @@ func (x *ListCallsRequest) GetNeedsAttention() bool {
 }
 
 func (x *ListCallsRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -11360,7 +11384,7 @@ func (x *ListCatalogResponse) GetNextCursor() string {
 
 type ListConnectionsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`               // Your own id for an end user: 1 to 200 printable characters
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Limit         *int64                 `protobuf:"varint,2,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
 	Cursor        *string                `protobuf:"bytes,3,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
 	unknownFields protoimpl.UnknownFields
@@ -11691,7 +11715,7 @@ type ListConversationsRequest struct {
 	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
 	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
 	Agent         string                 `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
-	User          string                 `protobuf:"bytes,4,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,4,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -11748,8 +11772,8 @@ func (x *ListConversationsRequest) GetAgent() string {
 }
 
 func (x *ListConversationsRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -13224,8 +13248,9 @@ func (x *ListSubscriptionsResponse) GetNextCursor() string {
 
 type ListTenantsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
-	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`     // Default: 50
+	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"`    // The `next_cursor` of the page before
+	Deleted       *bool                  `protobuf:"varint,3,opt,name=deleted,proto3,oneof" json:"deleted,omitempty"` // Only deleted ones, whose statements stay readable
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -13272,6 +13297,13 @@ func (x *ListTenantsRequest) GetCursor() string {
 		return *x.Cursor
 	}
 	return ""
+}
+
+func (x *ListTenantsRequest) GetDeleted() bool {
+	if x != nil && x.Deleted != nil {
+		return *x.Deleted
+	}
+	return false
 }
 
 type ListTenantsResponse struct {
@@ -13770,7 +13802,7 @@ type ListWorkflowRunsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
 	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
-	User          string                 `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`           // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,3,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -13820,8 +13852,8 @@ func (x *ListWorkflowRunsRequest) GetCursor() string {
 }
 
 func (x *ListWorkflowRunsRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -14542,7 +14574,7 @@ type NestedCall struct {
 	Resolution          *Resolution            `protobuf:"bytes,20,opt,name=resolution,proto3" json:"resolution,omitempty"`                                                // What a person found out about an unknown or failed call
 	TookEffect          *bool                  `protobuf:"varint,21,opt,name=took_effect,json=tookEffect,proto3,oneof" json:"took_effect,omitempty"`                       // It did not succeed, but it had an effect, such as a node of its workflow
 	Repairs             []*Repair              `protobuf:"bytes,22,rep,name=repairs,proto3" json:"repairs,omitempty"`
-	User                string                 `protobuf:"bytes,23,opt,name=user,proto3" json:"user,omitempty"`                                                                  // Your own id for an end user: 1 to 200 printable characters
+	User                *string                `protobuf:"bytes,23,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	Decision            *Decision              `protobuf:"bytes,24,opt,name=decision,proto3" json:"decision,omitempty"`                                                          // Who approved or rejected a call
 	Connector           *string                `protobuf:"bytes,25,opt,name=connector,proto3,oneof" json:"connector,omitempty"`                                                  // What its user must connect, while it awaits that
 	ConnectUrl          *string                `protobuf:"bytes,26,opt,name=connect_url,json=connectUrl,proto3,oneof" json:"connect_url,omitempty"`                              // Where they do so. Only keys with `run` and the browser's token see it
@@ -14736,8 +14768,8 @@ func (x *NestedCall) GetRepairs() []*Repair {
 }
 
 func (x *NestedCall) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -15926,6 +15958,7 @@ type RefreshImportRequest struct {
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	DocumentJson  string                 `protobuf:"bytes,2,opt,name=document_json,json=documentJson,proto3" json:"document_json,omitempty"`
 	DryRun        *bool                  `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3,oneof" json:"dry_run,omitempty"` // Default: false
+	User          *string                `protobuf:"bytes,4,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -15979,6 +16012,13 @@ func (x *RefreshImportRequest) GetDryRun() bool {
 		return *x.DryRun
 	}
 	return false
+}
+
+func (x *RefreshImportRequest) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
 }
 
 type RefreshImportResponse struct {
@@ -17775,7 +17815,7 @@ func (x *SaveAgentResponse) GetAgent() *Agent {
 
 type SaveConnectionRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	AccessToken   string                 `protobuf:"bytes,3,opt,name=access_token,json=accessToken,proto3" json:"access_token,omitempty"`
 	RefreshToken  string                 `protobuf:"bytes,4,opt,name=refresh_token,json=refreshToken,proto3" json:"refresh_token,omitempty"`
@@ -19057,27 +19097,27 @@ func (x *SaveToolResponse) GetTool() *Tool {
 	return nil
 }
 
-type SaveUserDefaultRequest struct {
+type SaveUserDefaultsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Limits        *TenantLimits          `protobuf:"bytes,1,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *SaveUserDefaultRequest) Reset() {
-	*x = SaveUserDefaultRequest{}
+func (x *SaveUserDefaultsRequest) Reset() {
+	*x = SaveUserDefaultsRequest{}
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *SaveUserDefaultRequest) String() string {
+func (x *SaveUserDefaultsRequest) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*SaveUserDefaultRequest) ProtoMessage() {}
+func (*SaveUserDefaultsRequest) ProtoMessage() {}
 
-func (x *SaveUserDefaultRequest) ProtoReflect() protoreflect.Message {
+func (x *SaveUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -19089,39 +19129,39 @@ func (x *SaveUserDefaultRequest) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use SaveUserDefaultRequest.ProtoReflect.Descriptor instead.
-func (*SaveUserDefaultRequest) Descriptor() ([]byte, []int) {
+// Deprecated: Use SaveUserDefaultsRequest.ProtoReflect.Descriptor instead.
+func (*SaveUserDefaultsRequest) Descriptor() ([]byte, []int) {
 	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
 }
 
-func (x *SaveUserDefaultRequest) GetLimits() *TenantLimits {
+func (x *SaveUserDefaultsRequest) GetLimits() *TenantLimits {
 	if x != nil {
 		return x.Limits
 	}
 	return nil
 }
 
-type SaveUserDefaultResponse struct {
+type SaveUserDefaultsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	UserDefaults  *UserDefaults          `protobuf:"bytes,1,opt,name=user_defaults,json=userDefaults,proto3" json:"user_defaults,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *SaveUserDefaultResponse) Reset() {
-	*x = SaveUserDefaultResponse{}
+func (x *SaveUserDefaultsResponse) Reset() {
+	*x = SaveUserDefaultsResponse{}
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *SaveUserDefaultResponse) String() string {
+func (x *SaveUserDefaultsResponse) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*SaveUserDefaultResponse) ProtoMessage() {}
+func (*SaveUserDefaultsResponse) ProtoMessage() {}
 
-func (x *SaveUserDefaultResponse) ProtoReflect() protoreflect.Message {
+func (x *SaveUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -19133,12 +19173,12 @@ func (x *SaveUserDefaultResponse) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use SaveUserDefaultResponse.ProtoReflect.Descriptor instead.
-func (*SaveUserDefaultResponse) Descriptor() ([]byte, []int) {
+// Deprecated: Use SaveUserDefaultsResponse.ProtoReflect.Descriptor instead.
+func (*SaveUserDefaultsResponse) Descriptor() ([]byte, []int) {
 	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
 }
 
-func (x *SaveUserDefaultResponse) GetUserDefaults() *UserDefaults {
+func (x *SaveUserDefaultsResponse) GetUserDefaults() *UserDefaults {
 	if x != nil {
 		return x.UserDefaults
 	}
@@ -19147,7 +19187,7 @@ func (x *SaveUserDefaultResponse) GetUserDefaults() *UserDefaults {
 
 type SaveUserRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`         // Your own id for an end user: 1 to 200 printable characters
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Limits        *TenantLimits          `protobuf:"bytes,2,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -19772,7 +19812,7 @@ type StreamTurnRequest struct {
 	Wait             *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"`                                            // Default: true
 	Interrupt        *bool                  `protobuf:"varint,7,opt,name=interrupt,proto3,oneof" json:"interrupt,omitempty"`                                  // Default: false
 	OutputSchemaJson string                 `protobuf:"bytes,8,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
-	User             string                 `protobuf:"bytes,9,opt,name=user,proto3" json:"user,omitempty"`                                                   // Your own id for an end user: 1 to 200 printable characters
+	User             *string                `protobuf:"bytes,9,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -19864,8 +19904,8 @@ func (x *StreamTurnRequest) GetOutputSchemaJson() string {
 }
 
 func (x *StreamTurnRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -20446,6 +20486,8 @@ type Tenant struct {
 	Limits           *TenantLimits          `protobuf:"bytes,4,opt,name=limits,proto3" json:"limits,omitempty"`                                               // An absent limit is the plan's, or else none
 	CreatedAt        string                 `protobuf:"bytes,5,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`                        // RFC 3339, in UTC
 	StripeCustomerId string                 `protobuf:"bytes,6,opt,name=stripe_customer_id,json=stripeCustomerId,proto3" json:"stripe_customer_id,omitempty"` // The id of a Stripe customer, such as cus_1A2b3C, or "none"
+	DeletedAt        *string                `protobuf:"bytes,7,opt,name=deleted_at,json=deletedAt,proto3,oneof" json:"deleted_at,omitempty"`                  // RFC 3339, in UTC
+	Erasing          *bool                  `protobuf:"varint,8,opt,name=erasing,proto3,oneof" json:"erasing,omitempty"`                                      // It is deleted, and its data is still being erased
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -20520,6 +20562,20 @@ func (x *Tenant) GetStripeCustomerId() string {
 		return x.StripeCustomerId
 	}
 	return ""
+}
+
+func (x *Tenant) GetDeletedAt() string {
+	if x != nil && x.DeletedAt != nil {
+		return *x.DeletedAt
+	}
+	return ""
+}
+
+func (x *Tenant) GetErasing() bool {
+	if x != nil && x.Erasing != nil {
+		return *x.Erasing
+	}
+	return false
 }
 
 type TenantLimits struct {
@@ -20598,7 +20654,7 @@ type TestWorkflowNodeRequest struct {
 	VariablesJson string                 `protobuf:"bytes,4,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
 	Wait          *bool                  `protobuf:"varint,5,opt,name=wait,proto3,oneof" json:"wait,omitempty"` // Default: true
 	NodesJson     string                 `protobuf:"bytes,6,opt,name=nodes_json,json=nodesJson,proto3" json:"nodes_json,omitempty"`
-	User          string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	User          *string                `protobuf:"bytes,7,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -20676,8 +20732,8 @@ func (x *TestWorkflowNodeRequest) GetNodesJson() string {
 }
 
 func (x *TestWorkflowNodeRequest) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -22252,7 +22308,7 @@ type Turn struct {
 	DataJson       string                 `protobuf:"bytes,18,opt,name=data_json,json=dataJson,proto3" json:"data_json,omitempty"`
 	Model          *string                `protobuf:"bytes,19,opt,name=model,proto3,oneof" json:"model,omitempty"` // The model that gave its latest reply
 	SkippedModels  []*SkippedModel        `protobuf:"bytes,20,rep,name=skipped_models,json=skippedModels,proto3" json:"skipped_models,omitempty"`
-	User           string                 `protobuf:"bytes,21,opt,name=user,proto3" json:"user,omitempty"` // Your own id for an end user: 1 to 200 printable characters
+	User           *string                `protobuf:"bytes,21,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -22428,8 +22484,8 @@ func (x *Turn) GetSkippedModels() []*SkippedModel {
 }
 
 func (x *Turn) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -23212,7 +23268,7 @@ func (x *UsageLine) GetAmountMicros() int64 {
 
 type User struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`                  // Your own id for an end user: 1 to 200 printable characters
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Limits        *TenantLimits          `protobuf:"bytes,2,opt,name=limits,proto3" json:"limits,omitempty"`          // An absent limit is the plan's, or else none
 	Erasing       *bool                  `protobuf:"varint,3,opt,name=erasing,proto3,oneof" json:"erasing,omitempty"` // An erasure has begun and not yet finished
 	unknownFields protoimpl.UnknownFields
@@ -23733,7 +23789,7 @@ type WorkflowRun struct {
 	TraceId         string                 `protobuf:"bytes,11,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
 	CreatedAt       string                 `protobuf:"bytes,12,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`          // RFC 3339, in UTC
 	FinishedAt      *string                `protobuf:"bytes,13,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"` // RFC 3339, in UTC
-	User            string                 `protobuf:"bytes,14,opt,name=user,proto3" json:"user,omitempty"`                                     // Your own id for an end user: 1 to 200 printable characters
+	User            *string                `protobuf:"bytes,14,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -23860,8 +23916,8 @@ func (x *WorkflowRun) GetFinishedAt() string {
 }
 
 func (x *WorkflowRun) GetUser() string {
-	if x != nil {
-		return x.User
+	if x != nil && x.User != nil {
+		return *x.User
 	}
 	return ""
 }
@@ -23871,7 +23927,7 @@ var File_toolbus_v1_toolbus_proto protoreflect.FileDescriptor
 const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"\x18toolbus/v1/toolbus.proto\x12\n" +
-	"toolbus.v1\"\xfe\x02\n" +
+	"toolbus.v1\"\xd9\x03\n" +
 	"\aAccount\x12*\n" +
 	"\x06tenant\x18\x01 \x01(\v2\x12.toolbus.v1.TenantR\x06tenant\x12\x15\n" +
 	"\x06key_id\x18\x02 \x01(\tR\x05keyId\x12\x16\n" +
@@ -23882,12 +23938,15 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"public_url\x18\x06 \x01(\tH\x00R\tpublicUrl\x88\x01\x01\x12 \n" +
 	"\ttrace_url\x18\a \x01(\tH\x01R\btraceUrl\x88\x01\x01\x12\x14\n" +
 	"\x05tools\x18\b \x03(\tR\x05tools\x12\x16\n" +
-	"\x06agents\x18\t \x03(\tR\x06agents\x12\x12\n" +
+	"\x06agents\x18\t \x03(\tR\x06agents\x12\x17\n" +
 	"\x04user\x18\n" +
-	" \x01(\tR\x04userB\r\n" +
+	" \x01(\tH\x02R\x04user\x88\x01\x01\x123\n" +
+	"\x13redirect_uri_prefix\x18\v \x01(\tH\x03R\x11redirectUriPrefix\x88\x01\x01B\r\n" +
 	"\v_public_urlB\f\n" +
 	"\n" +
-	"_trace_url\"M\n" +
+	"_trace_urlB\a\n" +
+	"\x05_userB\x16\n" +
+	"\x14_redirect_uri_prefix\"M\n" +
 	"\x12AccountCustomTools\x12\x12\n" +
 	"\x04used\x18\x01 \x01(\x03R\x04used\x12\x19\n" +
 	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01B\b\n" +
@@ -23930,7 +23989,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06prompt\x18\x02 \x01(\tH\x00R\x06prompt\x88\x01\x01\x12+\n" +
 	"\x05tools\x18\x03 \x03(\v2\x15.toolbus.v1.ToolEntryR\x05tools\x12&\n" +
 	"\x05edges\x18\x04 \x03(\v2\x10.toolbus.v1.EdgeR\x05edgesB\t\n" +
-	"\a_prompt\"\xbd\x01\n" +
+	"\a_prompt\"\xcb\x01\n" +
 	"\x06ApiKey\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
@@ -23939,8 +23998,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\x05 \x01(\tR\tcreatedAt\x12\x14\n" +
 	"\x05tools\x18\x06 \x03(\tR\x05tools\x12\x16\n" +
-	"\x06agents\x18\a \x03(\tR\x06agents\x12\x12\n" +
-	"\x04user\x18\b \x01(\tR\x04user\"T\n" +
+	"\x06agents\x18\a \x03(\tR\x06agents\x12\x17\n" +
+	"\x04user\x18\b \x01(\tH\x00R\x04user\x88\x01\x01B\a\n" +
+	"\x05_user\"T\n" +
 	"\x14AppendMessageRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x18\n" +
@@ -24003,7 +24063,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vagents_json\x18\x04 \x01(\tR\n" +
 	"agentsJson\x12%\n" +
 	"\x0eworkflows_json\x18\x05 \x01(\tR\rworkflowsJson\x12'\n" +
-	"\x0fconnectors_json\x18\x06 \x01(\tR\x0econnectorsJson\"\xcd\n" +
+	"\x0fconnectors_json\x18\x06 \x01(\tR\x0econnectorsJson\"\xdb\n" +
 	"\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -24037,13 +24097,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"resolution\x12$\n" +
 	"\vtook_effect\x18\x17 \x01(\bH\x06R\n" +
 	"tookEffect\x88\x01\x01\x12,\n" +
-	"\arepairs\x18\x18 \x03(\v2\x12.toolbus.v1.RepairR\arepairs\x12\x12\n" +
-	"\x04user\x18\x19 \x01(\tR\x04user\x120\n" +
+	"\arepairs\x18\x18 \x03(\v2\x12.toolbus.v1.RepairR\arepairs\x12\x17\n" +
+	"\x04user\x18\x19 \x01(\tH\aR\x04user\x88\x01\x01\x120\n" +
 	"\bdecision\x18\x1a \x01(\v2\x14.toolbus.v1.DecisionR\bdecision\x12!\n" +
-	"\tconnector\x18\x1b \x01(\tH\aR\tconnector\x88\x01\x01\x12$\n" +
-	"\vconnect_url\x18\x1c \x01(\tH\bR\n" +
+	"\tconnector\x18\x1b \x01(\tH\bR\tconnector\x88\x01\x01\x12$\n" +
+	"\vconnect_url\x18\x1c \x01(\tH\tR\n" +
 	"connectUrl\x88\x01\x01\x127\n" +
-	"\x15connection_expires_at\x18\x1d \x01(\tH\tR\x13connectionExpiresAt\x88\x01\x01\x12G\n" +
+	"\x15connection_expires_at\x18\x1d \x01(\tH\n" +
+	"R\x13connectionExpiresAt\x88\x01\x01\x12G\n" +
 	"\x13pending_connections\x18\x1e \x03(\v2\x16.toolbus.v1.NestedCallR\x12pendingConnectionsB\x0f\n" +
 	"\r_tool_versionB\x11\n" +
 	"\x0f_output_omittedB\a\n" +
@@ -24051,7 +24112,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x14_approval_expires_atB\x0e\n" +
 	"\f_finished_atB\x16\n" +
 	"\x14_callback_expires_atB\x0e\n" +
-	"\f_took_effectB\f\n" +
+	"\f_took_effectB\a\n" +
+	"\x05_userB\f\n" +
 	"\n" +
 	"_connectorB\x0e\n" +
 	"\f_connect_urlB\x18\n" +
@@ -24123,7 +24185,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"return_url\x18\x12 \x01(\tR\treturnUrl\x12&\n" +
 	"\fredirect_uri\x18\x13 \x01(\tH\x00R\vredirectUri\x88\x01\x01B\x0f\n" +
-	"\r_redirect_uri\"\x9b\x04\n" +
+	"\r_redirect_uri\"\xa9\x04\n" +
 	"\fConversation\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x19\n" +
@@ -24142,12 +24204,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\r \x01(\tR\tcreatedAt\x12\x1d\n" +
 	"\n" +
-	"updated_at\x18\x0e \x01(\tR\tupdatedAt\x12\x12\n" +
-	"\x04user\x18\x0f \x01(\tR\x04userB\b\n" +
+	"updated_at\x18\x0e \x01(\tR\tupdatedAt\x12\x17\n" +
+	"\x04user\x18\x0f \x01(\tH\x04R\x04user\x88\x01\x01B\b\n" +
 	"\x06_agentB\b\n" +
 	"\x06_modelB\b\n" +
 	"\x06_stateB\v\n" +
-	"\t_greeting\"o\n" +
+	"\t_greetingB\a\n" +
+	"\x05_user\"o\n" +
 	"\x10ConversationTool\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12<\n" +
 	"\x06object\x18\x02 \x01(\v2\".toolbus.v1.ConversationToolObjectH\x00R\x06objectB\a\n" +
@@ -24195,15 +24258,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"backoff_ms\x18\x02 \x01(\x03H\x01R\tbackoffMs\x88\x01\x01B\x0f\n" +
 	"\r_max_attemptsB\r\n" +
-	"\v_backoff_ms\"\xbf\x01\n" +
+	"\v_backoff_ms\"\xcd\x01\n" +
 	"\x11CreateCallRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12%\n" +
 	"\x0earguments_json\x18\x02 \x01(\tR\rargumentsJson\x12%\n" +
 	"\x0evariables_json\x18\x03 \x01(\tR\rvariablesJson\x12\x12\n" +
 	"\x04mode\x18\x04 \x01(\tR\x04mode\x12\x17\n" +
-	"\x04wait\x18\x05 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x12\n" +
-	"\x04user\x18\x06 \x01(\tR\x04userB\a\n" +
-	"\x05_wait\":\n" +
+	"\x04wait\x18\x05 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\x06 \x01(\tH\x01R\x04user\x88\x01\x01B\a\n" +
+	"\x05_waitB\a\n" +
+	"\x05_user\":\n" +
 	"\x12CreateCallResponse\x12$\n" +
 	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"A\n" +
 	"\x1bCreateConnectionLinkRequest\x12\x0e\n" +
@@ -24212,16 +24276,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x1cCreateConnectionLinkResponse\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x1d\n" +
 	"\n" +
-	"expires_at\x18\x02 \x01(\tR\texpiresAt\"\x88\x02\n" +
+	"expires_at\x18\x02 \x01(\tR\texpiresAt\"\x96\x02\n" +
 	"\x19CreateConversationRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x122\n" +
 	"\x05tools\x18\x03 \x03(\v2\x1c.toolbus.v1.ConversationToolR\x05tools\x12%\n" +
 	"\x0evariables_json\x18\x04 \x01(\tR\rvariablesJson\x12.\n" +
 	"\x05phone\x18\x05 \x01(\v2\x18.toolbus.v1.PhonePartiesR\x05phone\x12\x17\n" +
-	"\x04wait\x18\x06 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x12\n" +
-	"\x04user\x18\a \x01(\tR\x04userB\a\n" +
-	"\x05_wait\"Z\n" +
+	"\x04wait\x18\x06 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\a \x01(\tH\x01R\x04user\x88\x01\x01B\a\n" +
+	"\x05_waitB\a\n" +
+	"\x05_user\"Z\n" +
 	"\x1aCreateConversationResponse\x12<\n" +
 	"\fconversation\x18\x01 \x01(\v2\x18.toolbus.v1.ConversationR\fconversation\"c\n" +
 	"\x1eCreateConversationTokenRequest\x12\x0e\n" +
@@ -24233,13 +24298,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x1d\n" +
 	"\n" +
-	"expires_at\x18\x03 \x01(\tR\texpiresAt\"\x80\x01\n" +
+	"expires_at\x18\x03 \x01(\tR\texpiresAt\"\x8e\x01\n" +
 	"\x10CreateKeyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06scopes\x18\x02 \x03(\tR\x06scopes\x12\x14\n" +
 	"\x05tools\x18\x03 \x03(\tR\x05tools\x12\x16\n" +
-	"\x06agents\x18\x04 \x03(\tR\x06agents\x12\x12\n" +
-	"\x04user\x18\x05 \x01(\tR\x04user\"\xe1\x01\n" +
+	"\x06agents\x18\x04 \x03(\tR\x06agents\x12\x17\n" +
+	"\x04user\x18\x05 \x01(\tH\x00R\x04user\x88\x01\x01B\a\n" +
+	"\x05_user\"\xef\x01\n" +
 	"\x11CreateKeyResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
@@ -24249,8 +24315,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_at\x18\x05 \x01(\tR\tcreatedAt\x12\x17\n" +
 	"\aapi_key\x18\x06 \x01(\tR\x06apiKey\x12\x14\n" +
 	"\x05tools\x18\a \x03(\tR\x05tools\x12\x16\n" +
-	"\x06agents\x18\b \x03(\tR\x06agents\x12\x12\n" +
-	"\x04user\x18\t \x01(\tR\x04user\"\x84\x01\n" +
+	"\x06agents\x18\b \x03(\tR\x06agents\x12\x17\n" +
+	"\x04user\x18\t \x01(\tH\x00R\x04user\x88\x01\x01B\a\n" +
+	"\x05_user\"\x84\x01\n" +
 	"\x19CreateSubscriptionRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06events\x18\x02 \x03(\tR\x06events\x12\x12\n" +
@@ -24272,18 +24339,19 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\b_gone_at\"<\n" +
 	"\x16CreateTenantKeyRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"\xe7\x01\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\xf5\x01\n" +
 	"\x17CreateTenantKeyResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
 	"\x06scopes\x18\x03 \x03(\tR\x06scopes\x12\x14\n" +
 	"\x05tools\x18\x04 \x03(\tR\x05tools\x12\x16\n" +
-	"\x06agents\x18\x05 \x03(\tR\x06agents\x12\x12\n" +
-	"\x04user\x18\x06 \x01(\tR\x04user\x12\x16\n" +
+	"\x06agents\x18\x05 \x03(\tR\x06agents\x12\x17\n" +
+	"\x04user\x18\x06 \x01(\tH\x00R\x04user\x88\x01\x01\x12\x16\n" +
 	"\x06prefix\x18\a \x01(\tR\x06prefix\x12\x1d\n" +
 	"\n" +
 	"created_at\x18\b \x01(\tR\tcreatedAt\x12\x17\n" +
-	"\aapi_key\x18\t \x01(\tR\x06apiKey\"\x9d\x01\n" +
+	"\aapi_key\x18\t \x01(\tR\x06apiKeyB\a\n" +
+	"\x05_user\"\x9d\x01\n" +
 	"\x13CreateTenantRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04plan\x18\x02 \x01(\tR\x04plan\x120\n" +
@@ -24319,7 +24387,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\voutput_json\x18\x03 \x01(\tR\n" +
 	"outputJson\"W\n" +
 	"\x19CreateToolPreviewResponse\x12:\n" +
-	"\ftool_preview\x18\x01 \x01(\v2\x17.toolbus.v1.ToolPreviewR\vtoolPreview\"\xec\x02\n" +
+	"\ftool_preview\x18\x01 \x01(\v2\x17.toolbus.v1.ToolPreviewR\vtoolPreview\"\xfa\x02\n" +
 	"\x11CreateTurnRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x19\n" +
@@ -24329,22 +24397,24 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"toolChoice\x12\x17\n" +
 	"\x04wait\x18\x06 \x01(\bH\x01R\x04wait\x88\x01\x01\x12!\n" +
 	"\tinterrupt\x18\a \x01(\bH\x02R\tinterrupt\x88\x01\x01\x12,\n" +
-	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJson\x12\x12\n" +
-	"\x04user\x18\t \x01(\tR\x04userB\b\n" +
+	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJson\x12\x17\n" +
+	"\x04user\x18\t \x01(\tH\x03R\x04user\x88\x01\x01B\b\n" +
 	"\x06_inputB\a\n" +
 	"\x05_waitB\f\n" +
 	"\n" +
-	"_interrupt\":\n" +
+	"_interruptB\a\n" +
+	"\x05_user\":\n" +
 	"\x12CreateTurnResponse\x12$\n" +
-	"\x04turn\x18\x01 \x01(\v2\x10.toolbus.v1.TurnR\x04turn\"\xb2\x01\n" +
+	"\x04turn\x18\x01 \x01(\v2\x10.toolbus.v1.TurnR\x04turn\"\xc0\x01\n" +
 	"\x18CreateWorkflowRunRequest\x12\x1a\n" +
 	"\bworkflow\x18\x01 \x01(\tR\bworkflow\x12\x1d\n" +
 	"\n" +
 	"input_json\x18\x02 \x01(\tR\tinputJson\x12%\n" +
 	"\x0evariables_json\x18\x03 \x01(\tR\rvariablesJson\x12\x17\n" +
-	"\x04wait\x18\x04 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x12\n" +
-	"\x04user\x18\x05 \x01(\tR\x04userB\a\n" +
-	"\x05_wait\"W\n" +
+	"\x04wait\x18\x04 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\x05 \x01(\tH\x01R\x04user\x88\x01\x01B\a\n" +
+	"\x05_waitB\a\n" +
+	"\x05_user\"W\n" +
 	"\x19CreateWorkflowRunResponse\x12:\n" +
 	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"\xd7\x01\n" +
 	"\n" +
@@ -24489,15 +24559,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"B\n" +
 	"\x17GetAgentVersionResponse\x12'\n" +
-	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"\xc3\x01\n" +
+	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"\xd1\x01\n" +
 	"\x12GetAuditCsvRequest\x12\x16\n" +
 	"\x06action\x18\x01 \x01(\tR\x06action\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x15\n" +
 	"\x06key_id\x18\x03 \x01(\tR\x05keyId\x12\x14\n" +
-	"\x05actor\x18\x04 \x01(\tR\x05actor\x12\x12\n" +
-	"\x04user\x18\x05 \x01(\tR\x04user\x12\x17\n" +
-	"\x04from\x18\x06 \x01(\tH\x00R\x04from\x88\x01\x01\x12\x13\n" +
-	"\x02to\x18\a \x01(\tH\x01R\x02to\x88\x01\x01B\a\n" +
+	"\x05actor\x18\x04 \x01(\tR\x05actor\x12\x17\n" +
+	"\x04user\x18\x05 \x01(\tH\x00R\x04user\x88\x01\x01\x12\x17\n" +
+	"\x04from\x18\x06 \x01(\tH\x01R\x04from\x88\x01\x01\x12\x13\n" +
+	"\x02to\x18\a \x01(\tH\x02R\x02to\x88\x01\x01B\a\n" +
+	"\x05_userB\a\n" +
 	"\x05_fromB\x05\n" +
 	"\x03_to\"H\n" +
 	"\x13GetAuditCsvResponse\x121\n" +
@@ -24576,7 +24647,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05month\x18\x02 \x01(\tR\x05month\"Q\n" +
 	"\x1aGetTenantStatementResponse\x123\n" +
-	"\tstatement\x18\x01 \x01(\v2\x15.toolbus.v1.StatementR\tstatement\"\xe6\x01\n" +
+	"\tstatement\x18\x01 \x01(\v2\x15.toolbus.v1.StatementR\tstatement\"\xf4\x01\n" +
 	"\x1eGetTenantUsageBreakdownRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\bgroup_by\x18\x02 \x01(\tR\agroupBy\x12\x14\n" +
@@ -24584,10 +24655,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04from\x18\x04 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x05 \x01(\tR\x02to\x12\x19\n" +
 	"\x05limit\x18\x06 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\a \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x12\n" +
-	"\x04user\x18\b \x01(\tR\x04userB\b\n" +
+	"\x06cursor\x18\a \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\b \x01(\tH\x02R\x04user\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
-	"\a_cursor\"\x83\x01\n" +
+	"\a_cursorB\a\n" +
+	"\x05_user\"\x83\x01\n" +
 	"\x1fGetTenantUsageBreakdownResponse\x12*\n" +
 	"\x04data\x18\x01 \x03(\v2\x16.toolbus.v1.UsageGroupR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -24605,29 +24677,31 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0eGetTurnRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"7\n" +
 	"\x0fGetTurnResponse\x12$\n" +
-	"\x04turn\x18\x01 \x01(\v2\x10.toolbus.v1.TurnR\x04turn\"\xd0\x01\n" +
+	"\x04turn\x18\x01 \x01(\v2\x10.toolbus.v1.TurnR\x04turn\"\xde\x01\n" +
 	"\x18GetUsageBreakdownRequest\x12\x19\n" +
 	"\bgroup_by\x18\x01 \x01(\tR\agroupBy\x12\x14\n" +
 	"\x05month\x18\x02 \x01(\tR\x05month\x12\x12\n" +
 	"\x04from\x18\x03 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x04 \x01(\tR\x02to\x12\x19\n" +
 	"\x05limit\x18\x05 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\x06 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x12\n" +
-	"\x04user\x18\a \x01(\tR\x04userB\b\n" +
+	"\x06cursor\x18\x06 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\a \x01(\tH\x02R\x04user\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
-	"\a_cursor\"}\n" +
+	"\a_cursorB\a\n" +
+	"\x05_user\"}\n" +
 	"\x19GetUsageBreakdownResponse\x12*\n" +
 	"\x04data\x18\x01 \x03(\v2\x16.toolbus.v1.UsageGroupR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\";\n" +
+	"\f_next_cursor\"I\n" +
 	"\x0fGetUsageRequest\x12\x14\n" +
-	"\x05month\x18\x01 \x01(\tR\x05month\x12\x12\n" +
-	"\x04user\x18\x02 \x01(\tR\x04user\";\n" +
+	"\x05month\x18\x01 \x01(\tR\x05month\x12\x17\n" +
+	"\x04user\x18\x02 \x01(\tH\x00R\x04user\x88\x01\x01B\a\n" +
+	"\x05_user\";\n" +
 	"\x10GetUsageResponse\x12'\n" +
-	"\x05usage\x18\x01 \x01(\v2\x11.toolbus.v1.UsageR\x05usage\"\x17\n" +
-	"\x15GetUserDefaultRequest\"W\n" +
-	"\x16GetUserDefaultResponse\x12=\n" +
+	"\x05usage\x18\x01 \x01(\v2\x11.toolbus.v1.UsageR\x05usage\"\x18\n" +
+	"\x16GetUserDefaultsRequest\"X\n" +
+	"\x17GetUserDefaultsResponse\x12=\n" +
 	"\ruser_defaults\x18\x01 \x01(\v2\x18.toolbus.v1.UserDefaultsR\fuserDefaults\" \n" +
 	"\x0eGetUserRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"7\n" +
@@ -24652,7 +24726,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"\b_dry_run\"U\n" +
 	"\x14ImportBundleResponse\x12=\n" +
-	"\rimport_report\x18\x01 \x01(\v2\x18.toolbus.v1.ImportReportR\fimportReport\"\xfa\x01\n" +
+	"\rimport_report\x18\x01 \x01(\v2\x18.toolbus.v1.ImportReportR\fimportReport\"\x9c\x02\n" +
 	"\x10ImportMcpRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1b\n" +
@@ -24661,16 +24735,18 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aexclude\x18\x05 \x03(\tR\aexclude\x12\x17\n" +
 	"\aapi_key\x18\x06 \x01(\tR\x06apiKey\x12!\n" +
 	"\fheaders_json\x18\a \x01(\tR\vheadersJson\x12\x1c\n" +
-	"\adry_run\x18\b \x01(\bH\x01R\x06dryRun\x88\x01\x01B\t\n" +
+	"\adry_run\x18\b \x01(\bH\x01R\x06dryRun\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\t \x01(\tH\x02R\x04user\x88\x01\x01B\t\n" +
 	"\a_prefixB\n" +
 	"\n" +
-	"\b_dry_run\"_\n" +
+	"\b_dry_runB\a\n" +
+	"\x05_user\"_\n" +
 	"\x11ImportMcpResponse\x12J\n" +
 	"\x12tool_import_report\x18\x01 \x01(\v2\x1c.toolbus.v1.ToolImportReportR\x10toolImportReport\"8\n" +
 	"\n" +
 	"ImportNote\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x97\x03\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\xb9\x03\n" +
 	"\x14ImportOpenApiRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\rdocument_json\x18\x02 \x01(\tR\fdocumentJson\x12\x10\n" +
@@ -24684,10 +24760,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aapi_key\x18\n" +
 	" \x01(\tR\x06apiKey\x12!\n" +
 	"\fheaders_json\x18\v \x01(\tR\vheadersJson\x12\x1c\n" +
-	"\adry_run\x18\f \x01(\bH\x01R\x06dryRun\x88\x01\x01B\t\n" +
+	"\adry_run\x18\f \x01(\bH\x01R\x06dryRun\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\r \x01(\tH\x02R\x04user\x88\x01\x01B\t\n" +
 	"\a_prefixB\n" +
 	"\n" +
-	"\b_dry_run\"c\n" +
+	"\b_dry_runB\a\n" +
+	"\x05_user\"c\n" +
 	"\x15ImportOpenApiResponse\x12J\n" +
 	"\x12tool_import_report\x18\x01 \x01(\v2\x1c.toolbus.v1.ToolImportReportR\x10toolImportReport\"\x88\x01\n" +
 	"\fImportReport\x12\x17\n" +
@@ -24767,37 +24845,39 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x11.toolbus.v1.AgentR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\x8e\x02\n" +
+	"\f_next_cursor\"\x9c\x02\n" +
 	"\x10ListAuditRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
 	"\x06action\x18\x03 \x01(\tR\x06action\x12\x16\n" +
 	"\x06target\x18\x04 \x01(\tR\x06target\x12\x15\n" +
 	"\x06key_id\x18\x05 \x01(\tR\x05keyId\x12\x14\n" +
-	"\x05actor\x18\x06 \x01(\tR\x05actor\x12\x12\n" +
-	"\x04user\x18\a \x01(\tR\x04user\x12\x17\n" +
-	"\x04from\x18\b \x01(\tH\x02R\x04from\x88\x01\x01\x12\x13\n" +
-	"\x02to\x18\t \x01(\tH\x03R\x02to\x88\x01\x01B\b\n" +
+	"\x05actor\x18\x06 \x01(\tR\x05actor\x12\x17\n" +
+	"\x04user\x18\a \x01(\tH\x02R\x04user\x88\x01\x01\x12\x17\n" +
+	"\x04from\x18\b \x01(\tH\x03R\x04from\x88\x01\x01\x12\x13\n" +
+	"\x02to\x18\t \x01(\tH\x04R\x02to\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursorB\a\n" +
+	"\x05_userB\a\n" +
 	"\x05_fromB\x05\n" +
 	"\x03_to\"u\n" +
 	"\x11ListAuditResponse\x12*\n" +
 	"\x04data\x18\x01 \x03(\v2\x16.toolbus.v1.AuditEntryR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\x8a\x02\n" +
+	"\f_next_cursor\"\x98\x02\n" +
 	"\x10ListCallsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\x12\x12\n" +
 	"\x04tool\x18\x04 \x01(\tR\x04tool\x12'\n" +
 	"\x0fconversation_id\x18\x05 \x01(\tR\x0econversationId\x12,\n" +
-	"\x0fneeds_attention\x18\x06 \x01(\bH\x02R\x0eneedsAttention\x88\x01\x01\x12\x12\n" +
-	"\x04user\x18\a \x01(\tR\x04userB\b\n" +
+	"\x0fneeds_attention\x18\x06 \x01(\bH\x02R\x0eneedsAttention\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\a \x01(\tH\x03R\x04user\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursorB\x12\n" +
-	"\x10_needs_attention\"o\n" +
+	"\x10_needs_attentionB\a\n" +
+	"\x05_user\"o\n" +
 	"\x11ListCallsResponse\x12$\n" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.CallR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -24840,14 +24920,15 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x15.toolbus.v1.ConnectorR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\x91\x01\n" +
+	"\f_next_cursor\"\x9f\x01\n" +
 	"\x18ListConversationsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x14\n" +
-	"\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n" +
-	"\x04user\x18\x04 \x01(\tR\x04userB\b\n" +
+	"\x05agent\x18\x03 \x01(\tR\x05agent\x12\x17\n" +
+	"\x04user\x18\x04 \x01(\tH\x02R\x04user\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
-	"\a_cursor\"\x7f\n" +
+	"\a_cursorB\a\n" +
+	"\x05_user\"\x7f\n" +
 	"\x19ListConversationsResponse\x12,\n" +
 	"\x04data\x18\x01 \x03(\v2\x18.toolbus.v1.ConversationR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -24990,12 +25071,15 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x18.toolbus.v1.SubscriptionR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"a\n" +
+	"\f_next_cursor\"\x8c\x01\n" +
 	"\x12ListTenantsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x1d\n" +
+	"\adeleted\x18\x03 \x01(\bH\x02R\adeleted\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
-	"\a_cursor\"s\n" +
+	"\a_cursorB\n" +
+	"\n" +
+	"\b_deleted\"s\n" +
 	"\x13ListTenantsResponse\x12&\n" +
 	"\x04data\x18\x01 \x03(\v2\x12.toolbus.v1.TenantR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -25043,13 +25127,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.UserR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"z\n" +
+	"\f_next_cursor\"\x88\x01\n" +
 	"\x17ListWorkflowRunsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x12\n" +
-	"\x04user\x18\x03 \x01(\tR\x04userB\b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\x03 \x01(\tH\x02R\x04user\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
-	"\a_cursor\"}\n" +
+	"\a_cursorB\a\n" +
+	"\x05_user\"}\n" +
 	"\x18ListWorkflowRunsResponse\x12+\n" +
 	"\x04data\x18\x01 \x03(\v2\x17.toolbus.v1.WorkflowRunR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -25132,7 +25217,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\t_base_urlB\x11\n" +
 	"\x0f_context_tokensB\x0e\n" +
 	"\f_patience_msB\t\n" +
-	"\a_repair\"\xa6\t\n" +
+	"\a_repair\"\xb4\t\n" +
 	"\n" +
 	"NestedCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -25163,20 +25248,22 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"resolution\x12$\n" +
 	"\vtook_effect\x18\x15 \x01(\bH\x06R\n" +
 	"tookEffect\x88\x01\x01\x12,\n" +
-	"\arepairs\x18\x16 \x03(\v2\x12.toolbus.v1.RepairR\arepairs\x12\x12\n" +
-	"\x04user\x18\x17 \x01(\tR\x04user\x120\n" +
+	"\arepairs\x18\x16 \x03(\v2\x12.toolbus.v1.RepairR\arepairs\x12\x17\n" +
+	"\x04user\x18\x17 \x01(\tH\aR\x04user\x88\x01\x01\x120\n" +
 	"\bdecision\x18\x18 \x01(\v2\x14.toolbus.v1.DecisionR\bdecision\x12!\n" +
-	"\tconnector\x18\x19 \x01(\tH\aR\tconnector\x88\x01\x01\x12$\n" +
-	"\vconnect_url\x18\x1a \x01(\tH\bR\n" +
+	"\tconnector\x18\x19 \x01(\tH\bR\tconnector\x88\x01\x01\x12$\n" +
+	"\vconnect_url\x18\x1a \x01(\tH\tR\n" +
 	"connectUrl\x88\x01\x01\x127\n" +
-	"\x15connection_expires_at\x18\x1b \x01(\tH\tR\x13connectionExpiresAt\x88\x01\x01B\x0f\n" +
+	"\x15connection_expires_at\x18\x1b \x01(\tH\n" +
+	"R\x13connectionExpiresAt\x88\x01\x01B\x0f\n" +
 	"\r_tool_versionB\x11\n" +
 	"\x0f_output_omittedB\a\n" +
 	"\x05_textB\x16\n" +
 	"\x14_approval_expires_atB\x0e\n" +
 	"\f_finished_atB\x16\n" +
 	"\x14_callback_expires_atB\x0e\n" +
-	"\f_took_effectB\f\n" +
+	"\f_took_effectB\a\n" +
+	"\x05_userB\f\n" +
 	"\n" +
 	"_connectorB\x0e\n" +
 	"\f_connect_urlB\x18\n" +
@@ -25300,13 +25387,15 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x18RefreshAgentToolsRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"D\n" +
 	"\x19RefreshAgentToolsResponse\x12'\n" +
-	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"y\n" +
+	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"\x9b\x01\n" +
 	"\x14RefreshImportRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\rdocument_json\x18\x02 \x01(\tR\fdocumentJson\x12\x1c\n" +
-	"\adry_run\x18\x03 \x01(\bH\x00R\x06dryRun\x88\x01\x01B\n" +
+	"\adry_run\x18\x03 \x01(\bH\x00R\x06dryRun\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\x04 \x01(\tH\x01R\x04user\x88\x01\x01B\n" +
 	"\n" +
-	"\b_dry_run\"c\n" +
+	"\b_dry_runB\a\n" +
+	"\x05_user\"c\n" +
 	"\x15RefreshImportResponse\x12J\n" +
 	"\x12tool_import_report\x18\x01 \x01(\v2\x1c.toolbus.v1.ToolImportReportR\x10toolImportReport\"2\n" +
 	"\x1cRefreshToolParametersRequest\x12\x12\n" +
@@ -25583,10 +25672,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\r_max_attemptsB\r\n" +
 	"\v_backoff_ms\"8\n" +
 	"\x10SaveToolResponse\x12$\n" +
-	"\x04tool\x18\x01 \x01(\v2\x10.toolbus.v1.ToolR\x04tool\"J\n" +
-	"\x16SaveUserDefaultRequest\x120\n" +
-	"\x06limits\x18\x01 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\"X\n" +
-	"\x17SaveUserDefaultResponse\x12=\n" +
+	"\x04tool\x18\x01 \x01(\v2\x10.toolbus.v1.ToolR\x04tool\"K\n" +
+	"\x17SaveUserDefaultsRequest\x120\n" +
+	"\x06limits\x18\x01 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\"Y\n" +
+	"\x18SaveUserDefaultsResponse\x12=\n" +
 	"\ruser_defaults\x18\x01 \x01(\v2\x18.toolbus.v1.UserDefaultsR\fuserDefaults\"S\n" +
 	"\x0fSaveUserRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x120\n" +
@@ -25637,7 +25726,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x11model_cost_micros\x18\a \x01(\x03R\x0fmodelCostMicros\x12\x1d\n" +
 	"\n" +
 	"fee_micros\x18\b \x01(\x03R\tfeeMicros\x12#\n" +
-	"\ramount_micros\x18\t \x01(\x03R\famountMicros\"\xec\x02\n" +
+	"\ramount_micros\x18\t \x01(\x03R\famountMicros\"\xfa\x02\n" +
 	"\x11StreamTurnRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x19\n" +
@@ -25647,12 +25736,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"toolChoice\x12\x17\n" +
 	"\x04wait\x18\x06 \x01(\bH\x01R\x04wait\x88\x01\x01\x12!\n" +
 	"\tinterrupt\x18\a \x01(\bH\x02R\tinterrupt\x88\x01\x01\x12,\n" +
-	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJson\x12\x12\n" +
-	"\x04user\x18\t \x01(\tR\x04userB\b\n" +
+	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJson\x12\x17\n" +
+	"\x04user\x18\t \x01(\tH\x03R\x04user\x88\x01\x01B\b\n" +
 	"\x06_inputB\a\n" +
 	"\x05_waitB\f\n" +
 	"\n" +
-	"_interrupt\"=\n" +
+	"_interruptB\a\n" +
+	"\x05_user\"=\n" +
 	"\x12StreamTurnResponse\x12'\n" +
 	"\x05event\x18\x01 \x01(\v2\x11.toolbus.v1.EventR\x05event\"\xa0\x01\n" +
 	"\x17SubmitCallResultRequest\x12\x0e\n" +
@@ -25704,7 +25794,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04tool\x18\x0f \x01(\tR\x04tool\x120\n" +
 	"\bcallback\x18\x10 \x01(\v2\x14.toolbus.v1.CallbackR\bcallback\x12\x12\n" +
 	"\x04user\x18\x11 \x01(\tR\x04userB\a\n" +
-	"\x05_name\"\xbf\x01\n" +
+	"\x05_name\"\x9d\x02\n" +
 	"\x06Tenant\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -25712,7 +25802,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06limits\x18\x04 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\x12\x1d\n" +
 	"\n" +
 	"created_at\x18\x05 \x01(\tR\tcreatedAt\x12,\n" +
-	"\x12stripe_customer_id\x18\x06 \x01(\tR\x10stripeCustomerId\"\xc3\x02\n" +
+	"\x12stripe_customer_id\x18\x06 \x01(\tR\x10stripeCustomerId\x12\"\n" +
+	"\n" +
+	"deleted_at\x18\a \x01(\tH\x00R\tdeletedAt\x88\x01\x01\x12\x1d\n" +
+	"\aerasing\x18\b \x01(\bH\x01R\aerasing\x88\x01\x01B\r\n" +
+	"\v_deleted_atB\n" +
+	"\n" +
+	"\b_erasing\"\xc3\x02\n" +
 	"\fTenantLimits\x124\n" +
 	"\x14tool_calls_per_month\x18\x01 \x01(\x03H\x00R\x11toolCallsPerMonth\x88\x01\x01\x12-\n" +
 	"\x10tokens_per_month\x18\x02 \x01(\x03H\x01R\x0etokensPerMonth\x88\x01\x01\x128\n" +
@@ -25721,7 +25817,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x15_tool_calls_per_monthB\x13\n" +
 	"\x11_tokens_per_monthB\x19\n" +
 	"\x17_spend_micros_per_monthB\x16\n" +
-	"\x14_requests_per_minute\"\xdc\x01\n" +
+	"\x14_requests_per_minute\"\xea\x01\n" +
 	"\x17TestWorkflowNodeRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x1d\n" +
@@ -25730,9 +25826,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0evariables_json\x18\x04 \x01(\tR\rvariablesJson\x12\x17\n" +
 	"\x04wait\x18\x05 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x1d\n" +
 	"\n" +
-	"nodes_json\x18\x06 \x01(\tR\tnodesJson\x12\x12\n" +
-	"\x04user\x18\a \x01(\tR\x04userB\a\n" +
-	"\x05_wait\"V\n" +
+	"nodes_json\x18\x06 \x01(\tR\tnodesJson\x12\x17\n" +
+	"\x04user\x18\a \x01(\tH\x01R\x04user\x88\x01\x01B\a\n" +
+	"\x05_waitB\a\n" +
+	"\x05_user\"V\n" +
 	"\x18TestWorkflowNodeResponse\x12:\n" +
 	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"2\n" +
 	"\bTextFile\x12\x12\n" +
@@ -25871,7 +25968,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\r_max_attemptsB\r\n" +
 	"\v_backoff_ms\"\"\n" +
 	"\bTransfer\x12\x16\n" +
-	"\x06number\x18\x01 \x01(\tR\x06number\"\xb9\x06\n" +
+	"\x06number\x18\x01 \x01(\tR\x06number\"\xc7\x06\n" +
 	"\x04Turn\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x16\n" +
@@ -25897,12 +25994,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aeffects\x18\x11 \x03(\v2\x16.toolbus.v1.TurnEffectR\aeffects\x12\x1b\n" +
 	"\tdata_json\x18\x12 \x01(\tR\bdataJson\x12\x19\n" +
 	"\x05model\x18\x13 \x01(\tH\x03R\x05model\x88\x01\x01\x12?\n" +
-	"\x0eskipped_models\x18\x14 \x03(\v2\x18.toolbus.v1.SkippedModelR\rskippedModels\x12\x12\n" +
-	"\x04user\x18\x15 \x01(\tR\x04userB\b\n" +
+	"\x0eskipped_models\x18\x14 \x03(\v2\x18.toolbus.v1.SkippedModelR\rskippedModels\x12\x17\n" +
+	"\x04user\x18\x15 \x01(\tH\x04R\x04user\x88\x01\x01B\b\n" +
 	"\x06_agentB\b\n" +
 	"\x06_stateB\x0e\n" +
 	"\f_finished_atB\b\n" +
-	"\x06_model\"9\n" +
+	"\x06_modelB\a\n" +
+	"\x05_user\"9\n" +
 	"\n" +
 	"TurnEffect\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
@@ -26035,7 +26133,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\voutput_json\x18\x04 \x01(\tR\n" +
 	"outputJson\x12\x1d\n" +
 	"\n" +
-	"nodes_json\x18\x05 \x01(\tR\tnodesJson\"\xdb\x03\n" +
+	"nodes_json\x18\x05 \x01(\tR\tnodesJson\"\xe9\x03\n" +
 	"\vWorkflowRun\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x1a\n" +
@@ -26055,9 +26153,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\f \x01(\tR\tcreatedAt\x12$\n" +
 	"\vfinished_at\x18\r \x01(\tH\x00R\n" +
-	"finishedAt\x88\x01\x01\x12\x12\n" +
-	"\x04user\x18\x0e \x01(\tR\x04userB\x0e\n" +
-	"\f_finished_at2\xa2]\n" +
+	"finishedAt\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\x0e \x01(\tH\x01R\x04user\x88\x01\x01B\x0e\n" +
+	"\f_finished_atB\a\n" +
+	"\x05_user2\xa8]\n" +
 	"\x0eToolbusService\x12K\n" +
 	"\n" +
 	"GetAccount\x12\x1d.toolbus.v1.GetAccountRequest\x1a\x1e.toolbus.v1.GetAccountResponse\x12N\n" +
@@ -26185,9 +26284,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aGetTurn\x12\x1a.toolbus.v1.GetTurnRequest\x1a\x1b.toolbus.v1.GetTurnResponse\x12H\n" +
 	"\tListTurns\x12\x1c.toolbus.v1.ListTurnsRequest\x1a\x1d.toolbus.v1.ListTurnsResponse\x12E\n" +
 	"\bGetUsage\x12\x1b.toolbus.v1.GetUsageRequest\x1a\x1c.toolbus.v1.GetUsageResponse\x12`\n" +
-	"\x11GetUsageBreakdown\x12$.toolbus.v1.GetUsageBreakdownRequest\x1a%.toolbus.v1.GetUsageBreakdownResponse\x12W\n" +
-	"\x0eGetUserDefault\x12!.toolbus.v1.GetUserDefaultRequest\x1a\".toolbus.v1.GetUserDefaultResponse\x12Z\n" +
-	"\x0fSaveUserDefault\x12\".toolbus.v1.SaveUserDefaultRequest\x1a#.toolbus.v1.SaveUserDefaultResponse\x12K\n" +
+	"\x11GetUsageBreakdown\x12$.toolbus.v1.GetUsageBreakdownRequest\x1a%.toolbus.v1.GetUsageBreakdownResponse\x12Z\n" +
+	"\x0fGetUserDefaults\x12\".toolbus.v1.GetUserDefaultsRequest\x1a#.toolbus.v1.GetUserDefaultsResponse\x12]\n" +
+	"\x10SaveUserDefaults\x12#.toolbus.v1.SaveUserDefaultsRequest\x1a$.toolbus.v1.SaveUserDefaultsResponse\x12K\n" +
 	"\n" +
 	"DeleteUser\x12\x1d.toolbus.v1.DeleteUserRequest\x1a\x1e.toolbus.v1.DeleteUserResponse\x12B\n" +
 	"\aGetUser\x12\x1a.toolbus.v1.GetUserRequest\x1a\x1b.toolbus.v1.GetUserResponse\x12H\n" +
@@ -26382,8 +26481,8 @@ var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*GetUsageBreakdownResponse)(nil),                 // 155: toolbus.v1.GetUsageBreakdownResponse
 	(*GetUsageRequest)(nil),                           // 156: toolbus.v1.GetUsageRequest
 	(*GetUsageResponse)(nil),                          // 157: toolbus.v1.GetUsageResponse
-	(*GetUserDefaultRequest)(nil),                     // 158: toolbus.v1.GetUserDefaultRequest
-	(*GetUserDefaultResponse)(nil),                    // 159: toolbus.v1.GetUserDefaultResponse
+	(*GetUserDefaultsRequest)(nil),                    // 158: toolbus.v1.GetUserDefaultsRequest
+	(*GetUserDefaultsResponse)(nil),                   // 159: toolbus.v1.GetUserDefaultsResponse
 	(*GetUserRequest)(nil),                            // 160: toolbus.v1.GetUserRequest
 	(*GetUserResponse)(nil),                           // 161: toolbus.v1.GetUserResponse
 	(*GetWorkflowRequest)(nil),                        // 162: toolbus.v1.GetWorkflowRequest
@@ -26537,8 +26636,8 @@ var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*SaveToolRequestMock)(nil),                       // 310: toolbus.v1.SaveToolRequestMock
 	(*SaveToolRequestRetry)(nil),                      // 311: toolbus.v1.SaveToolRequestRetry
 	(*SaveToolResponse)(nil),                          // 312: toolbus.v1.SaveToolResponse
-	(*SaveUserDefaultRequest)(nil),                    // 313: toolbus.v1.SaveUserDefaultRequest
-	(*SaveUserDefaultResponse)(nil),                   // 314: toolbus.v1.SaveUserDefaultResponse
+	(*SaveUserDefaultsRequest)(nil),                   // 313: toolbus.v1.SaveUserDefaultsRequest
+	(*SaveUserDefaultsResponse)(nil),                  // 314: toolbus.v1.SaveUserDefaultsResponse
 	(*SaveUserRequest)(nil),                           // 315: toolbus.v1.SaveUserRequest
 	(*SaveUserResponse)(nil),                          // 316: toolbus.v1.SaveUserResponse
 	(*SaveWorkflowRequest)(nil),                       // 317: toolbus.v1.SaveWorkflowRequest
@@ -26690,7 +26789,7 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	359, // 83: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
 	368, // 84: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
 	367, // 85: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
-	371, // 86: toolbus.v1.GetUserDefaultResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	371, // 86: toolbus.v1.GetUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
 	370, // 87: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
 	373, // 88: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
 	377, // 89: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
@@ -26784,8 +26883,8 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	250, // 177: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
 	349, // 178: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
 	339, // 179: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
-	335, // 180: toolbus.v1.SaveUserDefaultRequest.limits:type_name -> toolbus.v1.TenantLimits
-	371, // 181: toolbus.v1.SaveUserDefaultResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	335, // 180: toolbus.v1.SaveUserDefaultsRequest.limits:type_name -> toolbus.v1.TenantLimits
+	371, // 181: toolbus.v1.SaveUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
 	335, // 182: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
 	370, // 183: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
 	374, // 184: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
@@ -26967,8 +27066,8 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	234, // 360: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
 	156, // 361: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
 	154, // 362: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
-	158, // 363: toolbus.v1.ToolbusService.GetUserDefault:input_type -> toolbus.v1.GetUserDefaultRequest
-	313, // 364: toolbus.v1.ToolbusService.SaveUserDefault:input_type -> toolbus.v1.SaveUserDefaultRequest
+	158, // 363: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
+	313, // 364: toolbus.v1.ToolbusService.SaveUserDefaults:input_type -> toolbus.v1.SaveUserDefaultsRequest
 	87,  // 365: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
 	160, // 366: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
 	236, // 367: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
@@ -27102,8 +27201,8 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	235, // 495: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
 	157, // 496: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
 	155, // 497: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
-	159, // 498: toolbus.v1.ToolbusService.GetUserDefault:output_type -> toolbus.v1.GetUserDefaultResponse
-	314, // 499: toolbus.v1.ToolbusService.SaveUserDefault:output_type -> toolbus.v1.SaveUserDefaultResponse
+	159, // 498: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
+	314, // 499: toolbus.v1.ToolbusService.SaveUserDefaults:output_type -> toolbus.v1.SaveUserDefaultsResponse
 	88,  // 500: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
 	161, // 501: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
 	237, // 502: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
@@ -27137,6 +27236,7 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[1].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[2].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[3].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[4].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[7].OneofWrappers = []any{
 		(*Approval_Flag)(nil),
 		(*Approval_Object)(nil),
@@ -27160,8 +27260,11 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[33].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[37].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[39].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[41].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[42].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[43].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[44].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[46].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[54].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[56].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[58].OneofWrappers = []any{}
@@ -27174,6 +27277,7 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[147].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[154].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[155].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[156].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[168].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[170].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[173].OneofWrappers = []any{}
@@ -27273,6 +27377,7 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[325].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[330].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[333].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[334].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[335].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[336].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[339].OneofWrappers = []any{}

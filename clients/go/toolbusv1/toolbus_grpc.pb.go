@@ -138,8 +138,8 @@ const (
 	ToolbusService_ListTurns_FullMethodName               = "/toolbus.v1.ToolbusService/ListTurns"
 	ToolbusService_GetUsage_FullMethodName                = "/toolbus.v1.ToolbusService/GetUsage"
 	ToolbusService_GetUsageBreakdown_FullMethodName       = "/toolbus.v1.ToolbusService/GetUsageBreakdown"
-	ToolbusService_GetUserDefault_FullMethodName          = "/toolbus.v1.ToolbusService/GetUserDefault"
-	ToolbusService_SaveUserDefault_FullMethodName         = "/toolbus.v1.ToolbusService/SaveUserDefault"
+	ToolbusService_GetUserDefaults_FullMethodName         = "/toolbus.v1.ToolbusService/GetUserDefaults"
+	ToolbusService_SaveUserDefaults_FullMethodName        = "/toolbus.v1.ToolbusService/SaveUserDefaults"
 	ToolbusService_DeleteUser_FullMethodName              = "/toolbus.v1.ToolbusService/DeleteUser"
 	ToolbusService_GetUser_FullMethodName                 = "/toolbus.v1.ToolbusService/GetUser"
 	ToolbusService_ListUsers_FullMethodName               = "/toolbus.v1.ToolbusService/ListUsers"
@@ -398,9 +398,9 @@ type ToolbusServiceClient interface {
 	// Read usage by day, agent, tool or model, for a month or from one day to another
 	GetUsageBreakdown(ctx context.Context, in *GetUsageBreakdownRequest, opts ...grpc.CallOption) (*GetUsageBreakdownResponse, error)
 	// Read the limits that hold for each user who has no others
-	GetUserDefault(ctx context.Context, in *GetUserDefaultRequest, opts ...grpc.CallOption) (*GetUserDefaultResponse, error)
+	GetUserDefaults(ctx context.Context, in *GetUserDefaultsRequest, opts ...grpc.CallOption) (*GetUserDefaultsResponse, error)
 	// Replace the limits that hold for each user who has no others
-	SaveUserDefault(ctx context.Context, in *SaveUserDefaultRequest, opts ...grpc.CallOption) (*SaveUserDefaultResponse, error)
+	SaveUserDefaults(ctx context.Context, in *SaveUserDefaultsRequest, opts ...grpc.CallOption) (*SaveUserDefaultsResponse, error)
 	// Cancel and erase all that is a user's. 202 says that the erasure is recorded and still goes on
 	DeleteUser(ctx context.Context, in *DeleteUserRequest, opts ...grpc.CallOption) (*DeleteUserResponse, error)
 	// Read a user's own limits. Every id is a user, with nothing to create first
@@ -1623,20 +1623,20 @@ func (c *toolbusServiceClient) GetUsageBreakdown(ctx context.Context, in *GetUsa
 	return out, nil
 }
 
-func (c *toolbusServiceClient) GetUserDefault(ctx context.Context, in *GetUserDefaultRequest, opts ...grpc.CallOption) (*GetUserDefaultResponse, error) {
+func (c *toolbusServiceClient) GetUserDefaults(ctx context.Context, in *GetUserDefaultsRequest, opts ...grpc.CallOption) (*GetUserDefaultsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(GetUserDefaultResponse)
-	err := c.cc.Invoke(ctx, ToolbusService_GetUserDefault_FullMethodName, in, out, cOpts...)
+	out := new(GetUserDefaultsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetUserDefaults_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
 	return out, nil
 }
 
-func (c *toolbusServiceClient) SaveUserDefault(ctx context.Context, in *SaveUserDefaultRequest, opts ...grpc.CallOption) (*SaveUserDefaultResponse, error) {
+func (c *toolbusServiceClient) SaveUserDefaults(ctx context.Context, in *SaveUserDefaultsRequest, opts ...grpc.CallOption) (*SaveUserDefaultsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(SaveUserDefaultResponse)
-	err := c.cc.Invoke(ctx, ToolbusService_SaveUserDefault_FullMethodName, in, out, cOpts...)
+	out := new(SaveUserDefaultsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_SaveUserDefaults_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -2061,9 +2061,9 @@ type ToolbusServiceServer interface {
 	// Read usage by day, agent, tool or model, for a month or from one day to another
 	GetUsageBreakdown(context.Context, *GetUsageBreakdownRequest) (*GetUsageBreakdownResponse, error)
 	// Read the limits that hold for each user who has no others
-	GetUserDefault(context.Context, *GetUserDefaultRequest) (*GetUserDefaultResponse, error)
+	GetUserDefaults(context.Context, *GetUserDefaultsRequest) (*GetUserDefaultsResponse, error)
 	// Replace the limits that hold for each user who has no others
-	SaveUserDefault(context.Context, *SaveUserDefaultRequest) (*SaveUserDefaultResponse, error)
+	SaveUserDefaults(context.Context, *SaveUserDefaultsRequest) (*SaveUserDefaultsResponse, error)
 	// Cancel and erase all that is a user's. 202 says that the erasure is recorded and still goes on
 	DeleteUser(context.Context, *DeleteUserRequest) (*DeleteUserResponse, error)
 	// Read a user's own limits. Every id is a user, with nothing to create first
@@ -2456,11 +2456,11 @@ func (UnimplementedToolbusServiceServer) GetUsage(context.Context, *GetUsageRequ
 func (UnimplementedToolbusServiceServer) GetUsageBreakdown(context.Context, *GetUsageBreakdownRequest) (*GetUsageBreakdownResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetUsageBreakdown not implemented")
 }
-func (UnimplementedToolbusServiceServer) GetUserDefault(context.Context, *GetUserDefaultRequest) (*GetUserDefaultResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method GetUserDefault not implemented")
+func (UnimplementedToolbusServiceServer) GetUserDefaults(context.Context, *GetUserDefaultsRequest) (*GetUserDefaultsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetUserDefaults not implemented")
 }
-func (UnimplementedToolbusServiceServer) SaveUserDefault(context.Context, *SaveUserDefaultRequest) (*SaveUserDefaultResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method SaveUserDefault not implemented")
+func (UnimplementedToolbusServiceServer) SaveUserDefaults(context.Context, *SaveUserDefaultsRequest) (*SaveUserDefaultsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SaveUserDefaults not implemented")
 }
 func (UnimplementedToolbusServiceServer) DeleteUser(context.Context, *DeleteUserRequest) (*DeleteUserResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteUser not implemented")
@@ -4608,38 +4608,38 @@ func _ToolbusService_GetUsageBreakdown_Handler(srv interface{}, ctx context.Cont
 	return interceptor(ctx, in, info, handler)
 }
 
-func _ToolbusService_GetUserDefault_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(GetUserDefaultRequest)
+func _ToolbusService_GetUserDefaults_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetUserDefaultsRequest)
 	if err := dec(in); err != nil {
 		return nil, err
 	}
 	if interceptor == nil {
-		return srv.(ToolbusServiceServer).GetUserDefault(ctx, in)
+		return srv.(ToolbusServiceServer).GetUserDefaults(ctx, in)
 	}
 	info := &grpc.UnaryServerInfo{
 		Server:     srv,
-		FullMethod: ToolbusService_GetUserDefault_FullMethodName,
+		FullMethod: ToolbusService_GetUserDefaults_FullMethodName,
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(ToolbusServiceServer).GetUserDefault(ctx, req.(*GetUserDefaultRequest))
+		return srv.(ToolbusServiceServer).GetUserDefaults(ctx, req.(*GetUserDefaultsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
 
-func _ToolbusService_SaveUserDefault_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(SaveUserDefaultRequest)
+func _ToolbusService_SaveUserDefaults_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SaveUserDefaultsRequest)
 	if err := dec(in); err != nil {
 		return nil, err
 	}
 	if interceptor == nil {
-		return srv.(ToolbusServiceServer).SaveUserDefault(ctx, in)
+		return srv.(ToolbusServiceServer).SaveUserDefaults(ctx, in)
 	}
 	info := &grpc.UnaryServerInfo{
 		Server:     srv,
-		FullMethod: ToolbusService_SaveUserDefault_FullMethodName,
+		FullMethod: ToolbusService_SaveUserDefaults_FullMethodName,
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(ToolbusServiceServer).SaveUserDefault(ctx, req.(*SaveUserDefaultRequest))
+		return srv.(ToolbusServiceServer).SaveUserDefaults(ctx, req.(*SaveUserDefaultsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -5407,12 +5407,12 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_GetUsageBreakdown_Handler,
 		},
 		{
-			MethodName: "GetUserDefault",
-			Handler:    _ToolbusService_GetUserDefault_Handler,
+			MethodName: "GetUserDefaults",
+			Handler:    _ToolbusService_GetUserDefaults_Handler,
 		},
 		{
-			MethodName: "SaveUserDefault",
-			Handler:    _ToolbusService_SaveUserDefault_Handler,
+			MethodName: "SaveUserDefaults",
+			Handler:    _ToolbusService_SaveUserDefaults_Handler,
 		},
 		{
 			MethodName: "DeleteUser",

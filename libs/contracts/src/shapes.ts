@@ -64,7 +64,7 @@ export const Label = Type.String({
 
 export const UserId = Type.String({
   pattern: '^[^\\u0000-\\u001f\\u007f-\\u009f\\ud800-\\udfff]{1,200}$',
-  description: 'Your own id for an end user: 1 to 200 printable characters',
+  description: '1 to 200 printable characters: your own id for an end user',
 });
 
 /** A field of a reply that may be sent back in a request. The gateway drops it. */

@@ -122,6 +122,8 @@ describe.each(APIS)('through %s', (_name, open) => {
     const { id } = await ok('calls.create', { tool: 'pay', user });
     expect((await ok('calls.list', { user })).data).toMatchObject([{ id, user }]);
     expect(await refusal('calls.create', { tool: 'pay', user: `${user}x` })).toBe('400 invalid_request');
+    for (const id of ['calls.list', 'conversations.list', 'keys.create'])
+      expect(await refusal(id, { user: '' })).toBe('400 invalid_request');
 
     expect(await refusal('calls.reject', { id }, { 'toolbus-actor': 'x'.repeat(201) })).toBe(
       '400 invalid_request',

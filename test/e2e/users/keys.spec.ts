@@ -135,7 +135,7 @@ test("a fixed user's key names nobody else, and its lists and usage are theirs",
     const grouping = path === 'usage/breakdown' ? '&group_by=tool' : '';
     expect([path, (await ann.send('GET', `/v1/${path}?user=bob${grouping}`)).status]).toEqual([path, 403]);
   }
-  expect((await ann.get('/v1/calls?user=')).data).toMatchObject([{ user: 'ann' }]);
+  expect((await ann.get('/v1/calls')).data).toMatchObject([{ user: 'ann' }]);
   await until('the usage', async () => (await api.get('/v1/usage')).tool_calls === 3);
   expect((await ann.get('/v1/usage')).tool_calls).toBe(1);
 });

@@ -1,4 +1,4 @@
-import { assertMayUse, type Caller, hasLists, likePatternsOf, maySeeWorkOf, mayUse } from '#contracts';
+import { type Caller, hasLists, likePatternsOf, maySeeWorkOf, mayUse } from '#contracts';
 import { notFound, notListed } from '#contracts';
 import { firstAgentOf, hasOwnTools } from '../machine/opened-with';
 import type { ConversationState } from '../machine/state';
@@ -30,11 +30,6 @@ export function isListed(caller: Caller, state: ConversationState): boolean {
 export function listFilterOf(caller: Caller, query: ListFilter): ListFilter {
   const user = caller.restrictions?.user ?? query.user;
   return { ...query, user, firstAgents: likePatternsOf(caller, 'agents') };
-}
-
-/** For a request that opens a conversation. */
-export function requireListed(caller: Caller, { agent }: { agent: string }): void {
-  assertMayUse(caller, 'agents', agent);
 }
 
 function unlistedPartOf(caller: Caller, state: ConversationState): string | undefined {

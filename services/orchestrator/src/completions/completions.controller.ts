@@ -1,7 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { CreateCompletionTurn, type PayloadOf, type ReplyOf } from '#contracts';
-import { requireListed } from '../api/access';
 import { TurnStarter } from '../api/turn-starter';
 import { Setups } from '../definitions/setups';
 import { openCompletion } from '../machine/new-conversation';
@@ -28,7 +27,6 @@ export class CompletionsController {
     const caller = { ...request.caller, user: await this.earlier.userOf(request.caller, body) };
     const { agent, variables, tool_choice: toolChoice } = body;
     const tenantId = caller.tenant_id;
-    requireListed(caller, { agent });
     const accepted = await this.starter.inNewConversation(
       { ...request, caller },
       async (change, identity) => {

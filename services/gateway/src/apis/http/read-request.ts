@@ -59,8 +59,8 @@ export function readUrlValues(schema: TSchema, values: unknown): Record<string, 
   const isList = fieldOf(schema, 'cursor') !== undefined || schema === GetAuditCsv.query;
   return Object.fromEntries(
     Object.entries(values as object).flatMap(([name, value]: [string, unknown]): [string, unknown][] => {
-      // Forms and URL templates send a filter that is not set as `status=`.
-      if (value === '' && isList && fieldOf(schema, name)) return [];
+      // Forms and URL templates send a filter that is not set as `status=`. An empty `user` would list everyone's work.
+      if (value === '' && isList && name !== 'user' && fieldOf(schema, name)) return [];
       const type: unknown = fieldOf(schema, name)?.type;
       // Python writes `True`.
       if (type === 'boolean' && /^(true|false)$/i.test(String(value)))

@@ -54,7 +54,9 @@ export class MessageCatalog {
     const type = this.typeOf(owner + pascalCase(snakeCase(key)), values);
     const field = { key, type, isRequired, comment: commentOn(schemas), number: 0 };
     if (type === 'json') return { ...field, name: `${snakeCase(key)}_json` };
-    const zeroIsAValue = typeof type === 'string' && !isRequired && !variants.every(refusesEmptyText);
+    // An empty `user` must arrive and be refused: as an absent one, it would widen a key or a list to everyone.
+    const keepsEmptyText = key === 'user' || !variants.every(refusesEmptyText);
+    const zeroIsAValue = typeof type === 'string' && !isRequired && keepsEmptyText;
     return {
       ...field,
       name: snakeCase(key),
