@@ -196,9 +196,9 @@ test('the same requests succeed for the owner, with replies that fit the OpenAPI
   const ajv = new Ajv2020({ strict: false });
   const ofOwner = { stranger: 403, params: { ...fixtures['statements.get'].params, id: owner.id } };
   const given = { ...fixtures, ...Object.fromEntries(operators.map(({ id }) => [id, ofOwner])) };
-  const deletesLast = tenants.toSorted(
-    (a, b) => Number(a.method === 'DELETE') - Number(b.method === 'DELETE'),
-  );
+  // Erasing the user also takes what other deletions name.
+  const rank = ({ id, method }: Operation) => Number(method === 'DELETE') + Number(id === 'users.delete');
+  const deletesLast = tenants.toSorted((a, b) => rank(a) - rank(b));
   const faults: Record<string, unknown> = {};
   for (const operation of [...deletesLast, ...operators]) {
     const { operationId, responses } = document.paths[operation.path][operation.method.toLowerCase()];
