@@ -72,7 +72,7 @@ export function defineRequest<P extends TSchema, R extends TSchema>(
   name: string,
   payload: P,
   reply: R,
-  options: Pick<RequestDefinition, 'batched'> = {},
+  options: Pick<RequestDefinition, 'batched' | 'timeoutMs'> = {},
 ): RequestDefinition<P, R> {
   const subject = `${INTERNAL_PREFIX}.request.${owner}.${name}`;
   const definition = { kind: 'request' as const, owner, subject, payload, reply, ...options };

@@ -2,11 +2,9 @@ import type { ServiceDefinition } from '#runtime';
 import { migrations } from './migrations';
 import { RegistryModule } from './registry.module';
 import { ENTITIES } from './storage/entities';
-import { CONNECTIONS } from './connections/wiring';
-import { USERS } from './users/wiring';
 
 export const registry: ServiceDefinition = {
   name: 'registry',
   module: RegistryModule,
-  database: { migrations, entities: [...ENTITIES, ...CONNECTIONS.entities, ...USERS.entities] },
+  database: { migrations, entities: ENTITIES },
 };

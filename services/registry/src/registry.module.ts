@@ -1,13 +1,34 @@
 import { Module } from '@nestjs/common';
+import { outboxGauges, UsageRelay } from '#usage';
 import { AgentPinsController } from './agents/agent-pins.controller';
 import { AuditController } from './audit/audit.controller';
 import { RelayedEntriesController } from './audit/relayed-entries.controller';
 import { Batches } from './batches/batches';
 import { BundlesController } from './bundles/bundles.controller';
 import { CatalogController } from './catalog/catalog.controller';
+import { ConnectedUsers } from './connections/connected-users';
+import { ConnectionReader } from './connections/connection-reader';
+import { ConnectionTokens } from './connections/connection-tokens';
+import { ConnectionWriter } from './connections/connection-writer';
+import { Connections } from './connections/connections';
+import { ConnectionsController } from './connections/connections.controller';
+import { ConsentFlow } from './connections/consent-flow';
+import { ConsentStore } from './connections/consent-store';
+import { Links } from './connections/links';
+import { Discovery } from './connections/oauth/discovery';
+import { OAuthClients } from './connections/oauth/oauth-clients';
+import { Registrations } from './connections/oauth/registrations';
+import { Refresher } from './connections/refresher';
+import { Revealer } from './connections/revealer';
+import { Connectors } from './connectors/connectors';
 import { Definitions } from './definitions/definitions';
 import { definitionsController } from './definitions/definitions.controller';
 import { DifyParametersController } from './dify/dify-parameters.controller';
+import { ErasureQueue } from './erasures/erasure-queue';
+import { ErasureRunner } from './erasures/erasure-runner';
+import { ErasureSteps } from './erasures/erasure-steps';
+import { Erasures } from './erasures/erasures';
+import { ErasuresController } from './erasures/erasures.controller';
 import { Importer } from './imports/importer';
 import { ImportsController } from './imports/imports.controller';
 import { SourceReader } from './imports/sources/source-reader';
@@ -34,8 +55,10 @@ import { AccountsController } from './tenants/accounts.controller';
 import { Tenants } from './tenants/tenants';
 import { TenantsController } from './tenants/tenants.controller';
 import { ToolPreviewsController } from './tools/tool-previews.controller';
-import { CONNECTIONS } from './connections/wiring';
-import { USERS } from './users/wiring';
+import { UserChanges } from './users/user-changes';
+import { UserDirectory } from './users/user-directory';
+import { UserLimits } from './users/user-limits';
+import { UsersController } from './users/users.controller';
 
 @Module({
   controllers: [
@@ -58,8 +81,9 @@ import { USERS } from './users/wiring';
     ImportsController,
     ResolvingController,
     RetellImportController,
-    ...CONNECTIONS.controllers,
-    ...USERS.controllers,
+    ConnectionsController,
+    UsersController,
+    ErasuresController,
   ],
   providers: [
     Transactions,
@@ -78,8 +102,29 @@ import { USERS } from './users/wiring';
     Importer,
     RevisionCache,
     Resolver,
-    ...CONNECTIONS.providers,
-    ...USERS.providers,
+    Connectors,
+    Discovery,
+    Registrations,
+    OAuthClients,
+    ConnectionReader,
+    ConnectionWriter,
+    Links,
+    ConsentStore,
+    ConsentFlow,
+    Refresher,
+    ConnectionTokens,
+    Revealer,
+    Connections,
+    ConnectedUsers,
+    UsageRelay,
+    outboxGauges('registry'),
+    UserChanges,
+    UserLimits,
+    UserDirectory,
+    Erasures,
+    ErasureQueue,
+    ErasureRunner,
+    ErasureSteps,
   ],
 })
 export class RegistryModule {}

@@ -81,23 +81,19 @@ export type ConnectStep = Static<typeof ConnectStep>;
 const CONNECT_STEP = { timeoutMs: 60_000 };
 
 /** It does not use the link up. With `key`, it sends the link's form. */
-export const OpenConnectLink = {
-  ...defineRequest(
-    'registry',
-    'connections.open_link',
-    Type.Object({ token: Type.String(), key: Type.Optional(Type.String()) }),
-    ConnectStep,
-  ),
-  ...CONNECT_STEP,
-};
+export const OpenConnectLink = defineRequest(
+  'registry',
+  'connections.open_link',
+  Type.Object({ token: Type.String(), key: Type.Optional(Type.String()) }),
+  ConnectStep,
+  CONNECT_STEP,
+);
 
 /** A service has sent the user back. `query` is that of the redirect URI, whose `state` this uses up. */
-export const FinishConsent = {
-  ...defineRequest(
-    'registry',
-    'connections.finish_consent',
-    Type.Object({ tenant_id: Id, connector: Type.String(), query: Type.String() }),
-    ConnectStep,
-  ),
-  ...CONNECT_STEP,
-};
+export const FinishConsent = defineRequest(
+  'registry',
+  'connections.finish_consent',
+  Type.Object({ tenant_id: Id, connector: Type.String(), query: Type.String() }),
+  ConnectStep,
+  CONNECT_STEP,
+);

@@ -2,7 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '#bus';
 import { Config } from '#config';
 import { type AdmitRequest, type AdmitUserRequest, type PayloadOf, ReadUserLimits } from '#contracts';
-import { batched, Database } from '#database';
+import { batched, Database, deleteBatchSql } from '#database';
 import { Lifecycle } from '#runtime';
 import { inGroups } from '../budget/in-groups';
 import { rateReached, RefusalMetrics } from '../budget/refusals';
@@ -21,10 +21,12 @@ const ADMIT_FOR_USERS = `
 
 const EXPIRY_BATCH = 10_000;
 // A tenant's next request deletes its own old counts, but a user may never come back.
-const EXPIRE_USERS = `
-  DELETE FROM recent_user_requests WHERE ctid = ANY (ARRAY(
-    SELECT ctid FROM recent_user_requests WHERE expires_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED))
-  RETURNING 1`;
+const EXPIRE_USERS = deleteBatchSql(
+  'recent_user_requests',
+  'expires_at < now()',
+  EXPIRY_BATCH,
+  'FOR UPDATE SKIP LOCKED',
+);
 
 interface AdmitRow {
   admitted: number;
@@ -49,7 +51,7 @@ export class RequestRates implements OnModuleInit {
 
   onModuleInit(): void {
     this.lifecycle.every("expire users' requests", 20 * this.config.sweepMs, async () => {
-      return (await this.database.query(EXPIRE_USERS, [EXPIRY_BATCH])).length === EXPIRY_BATCH;
+      return (await this.database.query(EXPIRE_USERS)).length === EXPIRY_BATCH;
     });
   }
 

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { hasCallEnded } from '#contracts';
-import { Database } from '#database';
+import { Database, deleteBatchSql } from '#database';
 import { UsageRelay } from '#usage';
 import { ExecutorClient } from '../calls/executor-client';
 import { Conversations } from '../conversations/conversations';
@@ -35,8 +35,8 @@ const workingOf = (isTheirs: string): string => `
 const WORKING_OF_USER = workingOf(IS_USERS);
 const WORKING_OF_TENANT = workingOf('tenant_id = $1');
 
-const deleteSome = (table: string, condition: string): string => `
-  DELETE FROM ${table} WHERE ctid = ANY (ARRAY(SELECT ctid FROM ${table} WHERE ${condition} LIMIT ${ROWS_PER_DELETE}))`;
+const deleteSome = (table: string, condition: string): string =>
+  deleteBatchSql(table, condition, ROWS_PER_DELETE);
 const OF_CONVERSATIONS = 'conversation_id = ANY ($1::uuid[])';
 const DELETE_CONTENTS = `WITH ${CONTENT_TABLES.map(
   (table) => `erased_${table} AS (${deleteSome(table, OF_CONVERSATIONS)})`,

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Database, type Queryable } from '#database';
+import { Database, type Queryable, deleteBatchSql } from '#database';
 import { Connectors } from '../connectors/connectors';
 import { Vault } from '../secrets/vault';
 import { NO_USER, openTokens, type SealedTokens, withUserLock } from './connection-rows';
@@ -62,8 +62,7 @@ export class ConnectedUsers {
 
   private async eraseOfTenant(tenantId: string): Promise<boolean> {
     for (const table of TENANT_TABLES) {
-      const share = `SELECT ctid FROM ${table} WHERE tenant_id = $1 LIMIT ${BATCH_ROWS}`;
-      await this.database.query(`DELETE FROM ${table} WHERE ctid = ANY (ARRAY(${share}))`, [tenantId]);
+      await this.database.query(deleteBatchSql(table, 'tenant_id = $1', BATCH_ROWS), [tenantId]);
       const left = await this.database.query(`SELECT FROM ${table} WHERE tenant_id = $1 LIMIT 1`, [tenantId]);
       if (left.length > 0) return false;
     }

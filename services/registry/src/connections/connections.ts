@@ -19,7 +19,7 @@ import { type ConnectionRow, IS_KEY, isConnected, keyOf, keyParams, openTokens }
 import { type UserRows, withUserLock } from './connection-rows';
 import { ConnectionWriter } from './connection-writer';
 import { ConsentStore } from './consent-store';
-import { forgetDelivery, isFirstDelivery } from './deliveries';
+import { forgetDelivery, isFirstDelivery } from '../storage/deliveries';
 import { Links } from './links';
 import { OAuthClients } from './oauth/oauth-clients';
 import { waitAtMost } from './wait-at-most';

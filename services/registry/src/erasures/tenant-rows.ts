@@ -1,11 +1,10 @@
-import type { Database } from '#database';
+import { type Database, deleteBatchSql } from '#database';
 import { excludeUserChanges } from '../users/user-changes';
 
 const BATCH_ROWS = 2000;
 
-const deleteBatch = (table: string, condition = 'tenant_id = $1'): string => `
-  DELETE FROM ${table} WHERE ctid = ANY (ARRAY(SELECT ctid FROM ${table} WHERE ${condition} LIMIT ${BATCH_ROWS} FOR UPDATE))
-  RETURNING 1`;
+const deleteBatch = (table: string, condition = 'tenant_id = $1'): string =>
+  deleteBatchSql(table, condition, BATCH_ROWS, 'FOR UPDATE');
 
 // The other tables go with `definitions`. What stays is the tenant's own row and its `plan_periods`, for statements.
 const ERASE_TENANT = [

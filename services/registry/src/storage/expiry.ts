@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#config';
-import { Database } from '#database';
+import { Database, deleteBatchSql } from '#database';
 import { Lifecycle } from '#runtime';
 
 const BATCH_ROWS = 1000;
@@ -20,9 +20,7 @@ export class Expiry implements OnModuleInit {
     for (const table of EXPIRING_TABLES) {
       lifecycle.every(`erase expired ${table}`, config.sweepMs * 20, async () => {
         const erased = await database.query(
-          `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(
-             SELECT ctid FROM ${table} WHERE expires_at < now() LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED
-           )) RETURNING 1`,
+          deleteBatchSql(table, 'expires_at < now()', BATCH_ROWS, 'FOR UPDATE SKIP LOCKED'),
         );
         return erased.length === BATCH_ROWS;
       });

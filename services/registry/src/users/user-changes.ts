@@ -1,14 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { notFound } from '#contracts';
 import { Database, type Queryable } from '#database';
+import { isFirstDelivery } from '../storage/deliveries';
 import type { ChangeRequest, TenantRows } from '../storage/transactions';
 
 const SHARE_TENANT = 'SELECT FROM tenants WHERE id = $1 AND deleted_at IS NULL FOR KEY SHARE';
-
-// The receipt holds no reply, as that would name the user.
-const ADD_RECEIPT = `
-  INSERT INTO receipts (tenant_id, request_id, reply, expires_at) VALUES ($1, $2, '{}', now() + interval '10 minutes')
-  ON CONFLICT DO NOTHING RETURNING 1`;
 
 export type UserRows = TenantRows & Queryable;
 
@@ -24,8 +20,8 @@ export class UserChanges {
   ): Promise<void> {
     return this.database.transaction(async ({ query, manager }) => {
       if ((await query(SHARE_TENANT, [tenant_id])).length === 0) throw notFound('tenant', tenant_id);
-      const isFirst = (await query(ADD_RECEIPT, [tenant_id, request_id])).length > 0;
-      if (isFirst) await work({ query, manager, tenant_id });
+      const rows = { query, manager, tenant_id };
+      if (await isFirstDelivery(rows, { request_id })) await work(rows);
     });
   }
 }
