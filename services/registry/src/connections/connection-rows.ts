@@ -1,9 +1,9 @@
 import { type ConnectionKey, newId, notFound } from '#contracts';
-import type { Database, Queryable } from '#database';
+import type { Database } from '#database';
 import type { LoadedConnector } from '../connectors/connectors';
 import type { Keyring } from '../secrets/keyring';
 import { SEALED } from '../secrets/sealed-tables';
-import type { TenantRows } from '../storage/transactions';
+import type { UserRows } from '../storage/transactions';
 import type { IssuedTokens, Tokens } from './oauth/oauth-client';
 
 /** Stands for the user of a token that the whole tenant shares. No user has this id. */
@@ -31,8 +31,6 @@ export interface ConnectionRow extends SealedTokens {
   /** From then on the token is not used without an attempt to refresh it. */
   refresh_at: Date | null;
 }
-
-export type UserRows = TenantRows & Queryable;
 
 /** For `$1`, `$2` and `$3`, which `keyParams` gives. */
 export const IS_KEY = 'tenant_id = $1 AND user_id = $2 AND connector = $3';

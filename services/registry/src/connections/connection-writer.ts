@@ -7,6 +7,7 @@ import { Lifecycle } from '#runtime';
 import type { LoadedConnector } from '../connectors/connectors';
 import { SUBSCRIBERS_FORMAT } from '../plans/tenant-context';
 import { Vault } from '../secrets/vault';
+import type { UserRows } from '../storage/transactions';
 import {
   type ConnectionRow,
   holdConnector,
@@ -17,7 +18,6 @@ import {
   RESET_REFRESH,
   SET_TOKENS,
   tokenParams,
-  type UserRows,
 } from './connection-rows';
 import type { IssuedTokens } from './oauth/oauth-client';
 

@@ -7,7 +7,8 @@ import { parseStoredJson } from '#json';
 import type { Sealed } from '../secrets/keyring';
 import { SEALED } from '../secrets/sealed-tables';
 import { Vault } from '../secrets/vault';
-import { holdConnector, IS_KEY, keyParams, type UserRows, withUserLock } from './connection-rows';
+import type { UserRows } from '../storage/transactions';
+import { holdConnector, IS_KEY, keyParams, withUserLock } from './connection-rows';
 import { NO_CONNECT_URL } from './oauth/oauth-clients';
 
 /** A link is given again while it would outlast a call's wait of 24 hours. So a connection has six at most. */

@@ -1,9 +1,7 @@
 // For changes to one user, which take no lock on the tenant. The gateway asks again after an outage, and a client after
 // a lost reply: a repeat must not undo what came between. The receipt holds no reply, which would name the user.
 import { idempotencyMismatch } from '#contracts';
-import type { Queryable } from '#database';
-
-type Rows = Queryable & { tenant_id: string };
+import type { UserRows } from './transactions';
 
 interface Delivery {
   request_id: string;
@@ -16,7 +14,10 @@ const ADD = `
   ON CONFLICT DO NOTHING RETURNING 1`;
 
 /** Throws if its Idempotency-Key came with another request. */
-export async function isFirstDelivery(rows: Rows, { request_id, fingerprint }: Delivery): Promise<boolean> {
+export async function isFirstDelivery(
+  rows: UserRows,
+  { request_id, fingerprint }: Delivery,
+): Promise<boolean> {
   const params = [rows.tenant_id, request_id, JSON.stringify({ fingerprint })];
   if ((await rows.query(ADD, params)).length > 0) return true;
   const others = await rows.query(`SELECT FROM receipts WHERE ${IS_RECEIPT} AND reply <> $3`, params);
@@ -25,6 +26,6 @@ export async function isFirstDelivery(rows: Rows, { request_id, fingerprint }: D
 }
 
 /** For a request that is refused although it commits, so that its repeat is not taken for a success. */
-export async function forgetDelivery(rows: Rows, { request_id }: Delivery): Promise<void> {
+export async function forgetDelivery(rows: UserRows, { request_id }: Delivery): Promise<void> {
   await rows.query(`DELETE FROM receipts WHERE ${IS_RECEIPT}`, [rows.tenant_id, request_id]);
 }

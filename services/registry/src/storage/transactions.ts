@@ -27,6 +27,9 @@ export interface LockedRows extends TenantRows, Queryable {
   plan: Plan;
 }
 
+/** One tenant's rows in a change to one of its users, which does not take that lock. */
+export type UserRows = TenantRows & Queryable;
+
 export interface ChangeRequest {
   request_id: string;
   fingerprint?: string;

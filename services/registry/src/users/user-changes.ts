@@ -2,11 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { notFound } from '#contracts';
 import { Database, type Queryable } from '#database';
 import { isFirstDelivery } from '../storage/deliveries';
-import type { ChangeRequest, TenantRows } from '../storage/transactions';
+import type { ChangeRequest, UserRows } from '../storage/transactions';
 
 const SHARE_TENANT = 'SELECT FROM tenants WHERE id = $1 AND deleted_at IS NULL FOR KEY SHARE';
-
-export type UserRows = TenantRows & Queryable;
 
 /** Changes to one user. A tenant may make very many, so they run side by side and leave its caches alone. */
 @Injectable()

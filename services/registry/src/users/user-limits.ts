@@ -6,8 +6,8 @@ import { jsonEquals } from '#json';
 import { recordAudit } from '../audit/record-audit';
 import { Vault } from '../secrets/vault';
 import { LIMITS_FORMAT } from '../storage/entities';
-import { type ChangeRequest, Transactions } from '../storage/transactions';
-import { excludeUserChanges, UserChanges, type UserRows } from './user-changes';
+import { type ChangeRequest, Transactions, type UserRows } from '../storage/transactions';
+import { excludeUserChanges, UserChanges } from './user-changes';
 
 const READ_EFFECTIVE = `
   SELECT (SELECT user_defaults FROM tenants WHERE id = asked.tenant_id) AS defaults,
