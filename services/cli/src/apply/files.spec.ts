@@ -74,7 +74,7 @@ test.each([
   ['a.yaml', 'a: 1\nb: !!binary aGk=', 'a.yaml:2: Invalid YAML: Unresolved tag'],
   ['a.yaml', 'a: &a\n  b: *a', 'a.yaml:2: *a is inside its own anchor'],
   ['a.yaml', `a0: &a0 [x]\n${doubling}`, 'a.yaml:1: Invalid YAML: Excessive alias count'],
-  ['a.yaml', 'tools: []\n---\nname: x\nkind: tol', 'a.yaml:4: kind must be one of: model, tool'],
+  ['a.yaml', 'tools: []\n---\nname: x\nkind: tol', 'a.yaml:4: kind must be one of: connector, model, tool'],
   ['a.yaml', 'tools: []\nagent: []', 'a.yaml:2: agent is not known'],
   ['a.yaml', 'tools:\n  find: {}', 'a.yaml:1: tools must be a list'],
   ['a.json', '{\r\n"tools": [],\r\n}', 'a.json:3: Invalid JSON'],
