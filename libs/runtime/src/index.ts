@@ -1,5 +1,6 @@
 export { Lifecycle } from './lifecycle';
 export { migrate } from './migrate';
+export { resultWithin } from './result-within';
 export { retryDuringOutage } from './retry-during-outage';
 export type { ServiceDefinition } from './service-definition';
 export { type RunningServices, startServices } from './start-services';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import type { DataOwner, PayloadOf, USER_DATA } from '#contracts';
-import { Database } from '#database';
+import type { DataOwner } from '#contracts';
+import { Database, listUserIds, type UserIdPage } from '#database';
 import { UsageRelay } from '#usage';
 import { CallChanges } from '../calls/call-changes';
 import { abandonCall } from '../calls/cancel-call';
@@ -8,17 +8,6 @@ import { CallEraser } from '../storage/call-eraser';
 import { CallReader } from '../storage/call-reader';
 
 const CANCELLATIONS_PER_REQUEST = 500;
-
-// A loose index scan, so that a user with many calls costs no more than one with few.
-const NEXT_USERS = `
-  WITH RECURSIVE users AS (
-    (SELECT user_id FROM calls WHERE tenant_id = $1 AND user_id >= $2 AND user_id > $3 ORDER BY user_id LIMIT 1)
-    UNION ALL
-    SELECT (SELECT user_id FROM calls WHERE tenant_id = $1 AND user_id > users.user_id ORDER BY user_id LIMIT 1)
-    FROM users WHERE starts_with(users.user_id, $2)
-  ) SELECT user_id FROM users WHERE starts_with(user_id, $2) LIMIT $4`;
-
-type UserQuery = PayloadOf<typeof USER_DATA.executor.listUsers>;
 
 /** Lists the users who have calls, and erases a user's or a tenant's calls. */
 @Injectable()
@@ -31,14 +20,8 @@ export class UserData {
     private readonly relay: UsageRelay,
   ) {}
 
-  async listUsers({ tenant_id, prefix = '', after = '', limit }: UserQuery): Promise<string[]> {
-    const rows = await this.database.query<{ user_id: string }>(NEXT_USERS, [
-      tenant_id,
-      prefix,
-      after,
-      limit,
-    ]);
-    return rows.map(({ user_id }) => user_id);
+  listUsers(page: UserIdPage): Promise<string[]> {
+    return listUserIds(this.database, 'calls', page);
   }
 
   /**

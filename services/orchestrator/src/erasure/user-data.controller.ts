@@ -15,7 +15,7 @@ export class UserDataController {
 
   @MessagePattern(listUsers.subject)
   async listUsers(@Payload() request: PayloadOf<typeof listUsers>): Promise<ReplyOf<typeof listUsers>> {
-    return { users: await this.rows.listUsers(request.tenant_id, request) };
+    return { users: await this.rows.listUsers(request) };
   }
 
   @MessagePattern(eraseUser.subject)

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
 import { hasCode, Id, notFound, type PageOf } from '#contracts';
-import { batched, Database, decodeCursor, encodeCursor } from '#database';
+import { batched, Database, decodeCursor, encodeCursor, listUserIds, type UserIdPage } from '#database';
 import type { Conversation, ConversationState } from '../machine/state';
 import { DEFAULT_PAGE_SIZE, PAGE_BYTES, type Paging } from './paging';
 import { PayloadRows } from './payload-rows';
@@ -41,17 +41,6 @@ const SHARED_READ_BYTES = 128 * 1024;
 const COLUMNS = `id, tenant_id, revision, updated_at,
   CASE WHEN octet_length(state) <= ${SHARED_READ_BYTES} THEN state END AS state`;
 const Position = Type.Tuple([Type.Integer({ minimum: 0, maximum: 2 ** 47 }), Id]);
-
-// Each step finds the next id in the index, so a user's many conversations cost no more than one.
-const nextUser = (after: string): string => `
-  SELECT user_id FROM conversations WHERE tenant_id = $1 AND ${after} ORDER BY user_id LIMIT 1`;
-const USERS = `
-  WITH RECURSIVE found (user_id) AS (
-    (${nextUser('user_id >= $2 AND user_id > $3')})
-    UNION ALL
-    SELECT (${nextUser('conversations.user_id > found.user_id')}) FROM found WHERE starts_with(user_id, $2)
-  )
-  SELECT user_id FROM found WHERE starts_with(user_id, $2) LIMIT $4`;
 
 /** Reads conversations as they are stored now, past any cache. */
 @Injectable()
@@ -121,12 +110,8 @@ export class ConversationRows {
   }
 
   /** In the order of their UTF-8 bytes. */
-  async listUsers(
-    tenantId: string,
-    { prefix = '', after = '', limit }: { prefix?: string; after?: string; limit: number },
-  ): Promise<string[]> {
-    const rows = await this.database.query<{ user_id: string }>(USERS, [tenantId, prefix, after, limit]);
-    return rows.map(({ user_id }) => user_id);
+  listUsers(page: UserIdPage): Promise<string[]> {
+    return listUserIds(this.database, 'conversations', page);
   }
 
   /** The conversations that did the work of this one's calls, and are not erased yet. */

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Database, type Queryable, deleteBatchSql } from '#database';
+import { resultWithin } from '#runtime';
 import { Connectors } from '../connectors/connectors';
 import { Vault } from '../secrets/vault';
 import { NO_USER, openTokens, type SealedTokens, withUserLock } from './connection-rows';
 import { OAuthClients } from './oauth/oauth-clients';
-import { waitAtMost } from './wait-at-most';
 
 const BATCH_ROWS = 2000;
 const REVOCATION_WAIT_MS = 1000;
@@ -50,7 +50,7 @@ export class ConnectedUsers {
       await query(`DELETE FROM connection_links ${owned}`, [tenant_id, user]);
       return query<SealedTokens>(`DELETE FROM connections ${owned} RETURNING *`, [tenant_id, user]);
     });
-    await waitAtMost(REVOCATION_WAIT_MS, Promise.allSettled(erased.map((row) => this.revoke(row))));
+    await resultWithin(REVOCATION_WAIT_MS, Promise.allSettled(erased.map((row) => this.revoke(row))));
     return true;
   }
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { type ConnectionKey, type ConnectionObstacle, hasCode, type WantedConnections } from '#contracts';
 import { ownValue } from '#json';
-import { Lifecycle } from '#runtime';
+import { Lifecycle, resultWithin } from '#runtime';
 import { isShared, type LoadedConnector } from '../connectors/connectors';
 import { isPossibleName } from '../definitions/versions';
 import { Vault } from '../secrets/vault';
@@ -13,7 +13,6 @@ import { ConnectionWriter } from './connection-writer';
 import { Links } from './links';
 import type { Tokens } from './oauth/oauth-client';
 import { Refresher } from './refresher';
-import { waitAtMost } from './wait-at-most';
 
 /** Half of the time for which the executor waits for the reply. */
 const WAIT_MS = 1500;
@@ -131,7 +130,7 @@ export class ConnectionTokens {
     const leftMs = startedAt + (fallback ? WAIT_WITH_TOKEN_MS : WAIT_MS) - Date.now();
     if (!isWorthWaiting || leftMs <= 0) return fallback ?? REFRESHING;
     if (atOnce) return REFRESHING;
-    await waitAtMost(leftMs, refresh ?? sleep(POLL_MS));
+    await resultWithin(leftMs, refresh ?? sleep(POLL_MS));
     return undefined;
   }
 

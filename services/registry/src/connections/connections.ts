@@ -10,6 +10,7 @@ import type {
   ReplyOf,
 } from '#contracts';
 import { Database, type Queryable } from '#database';
+import { resultWithin } from '#runtime';
 import { recordAudit } from '../audit/record-audit';
 import { Connectors, isShared, type LoadedConnector } from '../connectors/connectors';
 import { checkHeaderValue } from '../definitions/field-checks';
@@ -23,7 +24,6 @@ import { forgetDelivery, isFirstDelivery } from '../storage/deliveries';
 import type { UserRows } from '../storage/transactions';
 import { Links } from './links';
 import { OAuthClients } from './oauth/oauth-clients';
-import { waitAtMost } from './wait-at-most';
 
 const REVOCATION_WAIT_MS = 3000;
 
@@ -148,7 +148,7 @@ export class Connections {
       return row;
     });
     const tokens = openTokens(this.vault.keyring, deleted, connector);
-    if (tokens) await waitAtMost(REVOCATION_WAIT_MS, this.clients.revoke(connector, tokens));
+    if (tokens) await resultWithin(REVOCATION_WAIT_MS, this.clients.revoke(connector, tokens));
     return { body: {} };
   }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Config } from '#config';
-import { Lifecycle } from '#runtime';
+import { Lifecycle, resultWithin } from '#runtime';
 import { Log } from '#telemetry';
 import { publicErrorOf } from '../../requests/api-request';
 import { unlessUnavailable } from '../../waiting/wait';
@@ -9,7 +9,6 @@ import { actionOf, callPath, type PhoneCall, socketUrlOf } from './phone-call';
 import { PhoneConversations } from './phone-conversations';
 import { type Resumption, resumptionAskedBy } from './relay-protocol';
 import { connect, leave, rejectCall } from './twiml';
-import { within } from './within';
 
 const RECONNECTS_IN_A_ROW = 3;
 /** A session that lasted this long did work, so the failures before it are forgotten. */
@@ -48,7 +47,7 @@ export class CallWebhooks {
       const resumption = resumptionAskedBy(handoff);
       if (resumption) return this.connect(call, 0, resumption);
 
-      const conversation = await within(READ_MS, unlessUnavailable(this.conversations.read(call)));
+      const conversation = await resultWithin(READ_MS, unlessUnavailable(this.conversations.read(call)));
       if (conversation?.status === 'ended') return leave(conversation.transfer?.number);
       const wasCut = form.get('SessionStatus') === 'failed';
       const mayBeTransfer = !conversation && handoff === 'ended';

@@ -4,13 +4,13 @@ import type { FastifyRequest } from 'fastify';
 import { LRUCache } from 'lru-cache';
 import { Config } from '#config';
 import { hasCode, Id, invalidField, isOutage, Name, ToolbusError } from '#contracts';
+import { resultWithin } from '#runtime';
 import { contractChecker } from '#schema';
 import type { RequestBody } from '../../memory/memory-budgets';
 import { unlessUnavailable } from '../../waiting/wait';
 import { headerOf } from '../http/read-request';
 import { type PhoneCall, type ResolvedLine, socketUrlOf } from './phone-call';
 import { PhoneConversations } from './phone-conversations';
-import { within } from './within';
 
 const FORM_BYTES = 64 * 1024;
 /** A call in progress hears nothing while its line is looked up. Until it is answered, it hears ringing. */
@@ -94,7 +94,7 @@ export class TwilioRequests {
 
 async function promptly(resolving: Promise<ResolvedLine>, known?: ResolvedLine): Promise<ResolvedLine> {
   const timeoutMs = known ? KNOWN_LINE_LOOKUP_MS : UNKNOWN_LINE_LOOKUP_MS;
-  const resolved = (await within(timeoutMs, unlessUnavailable(resolving))) ?? known;
+  const resolved = (await resultWithin(timeoutMs, unlessUnavailable(resolving))) ?? known;
   if (!resolved) throw new ToolbusError('unavailable', 'The phone line could not be looked up in time.');
   return resolved;
 }
