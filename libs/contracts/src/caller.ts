@@ -11,6 +11,7 @@ export const TenantLimits = Closed(
     tokens_per_month: Type.Optional(Count),
     spend_micros_per_month: Type.Optional(Count),
     requests_per_minute: Type.Optional(Count),
+    storage_bytes: Type.Optional(Count),
   },
   { description: "An absent limit is the plan's, or else none" },
 );

@@ -34,6 +34,13 @@ export const LIMITS = {
   /** Offered in one step, transitions and hand-offs included. */
   toolsPerStep: 128,
   toolsPerAgent: 512,
+  /** That one agent reaches with `search`. */
+  searchableTools: 10_000,
+  /** Of those, how many are offered though the model has neither searched for them nor called them. */
+  unaskedTools: 10,
+  tagsPerTool: 64,
+  fileBytes: 25 * MIB,
+  partsPerMessage: 256,
   statesPerAgent: 128,
   callsPerStep: 128,
   nodesPerWorkflow: 100,

@@ -23,19 +23,35 @@ export function handoffToolName(agent: string): string {
   return `handoff_to_${agent}`;
 }
 
+const overrides = {
+  ...overridableToolFields,
+  headers: Type.Optional(Headers),
+  config: Type.Optional(AnyObject),
+  /** It holds beside the tool's own. */
+  once: Type.Optional(Once),
+};
+
 export const ToolEntry = Type.Union([
   Name,
-  Closed({
-    name: Name,
-    version: Type.Optional(Version),
-    ...overridableToolFields,
-    headers: Type.Optional(Headers),
-    config: Type.Optional(AnyObject),
-    /** It holds beside the tool's own. */
-    once: Type.Optional(Once),
-  }),
+  Closed({ name: Name, version: Type.Optional(Version), ...overrides }),
 ]);
 export type ToolEntry = Static<typeof ToolEntry>;
+
+export const ToolPattern = Closed({
+  match: Type.String({
+    pattern: '^([A-Za-z0-9_.*-]{1,128}|tag:[^\\u0000-\\u001f]{1,200})$',
+    description: 'a name in which "*" stands for any text, or "tag:" and a tag',
+  }),
+  search: Type.Optional(
+    Type.Boolean({ description: 'Offer only those that fit the message, or that the model searches for' }),
+  ),
+  ...overrides,
+});
+export type ToolPattern = Static<typeof ToolPattern>;
+
+export function isToolPattern(entry: ToolEntry | ToolPattern): entry is ToolPattern {
+  return typeof entry !== 'string' && 'match' in entry;
+}
 
 export const ToolEntries = Type.Array(ToolEntry, { maxItems: LIMITS.toolsPerStep });
 

@@ -1,11 +1,16 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { defineOperation } from '../operation';
 import { AnyObject, Choice, Closed, Count, Name, UserId } from '../shapes';
+import { InputParts } from './files';
 import { ToolChoice, Turn } from './turns';
 
 export const ChatMessage = Closed({
   role: Choice(['system', 'user', 'assistant']),
   content: Type.String(),
+  /** Where a user's message holds a file: all of it, in order. */
+  parts: Type.Optional(InputParts),
+  /** A hash of those files' bytes. A client sends them anew with each request, which gives them other ids. */
+  files_digest: Type.Optional(Type.String()),
   /** An assistant's calls, each with the result that the client gave. */
   calls: Type.Optional(
     Type.Array(

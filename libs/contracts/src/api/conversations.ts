@@ -4,6 +4,7 @@ import { defineOperation } from '../operation';
 import { AnyObject, ById, Choice, Closed, Id, Ignored, ModelName, Name, Nothing } from '../shapes';
 import { Nullable, Page, PageQuery, pageQuery, Timestamp, UserId } from '../shapes';
 import { ToolEntry } from './agents';
+import { InputParts, MessagePart } from './files';
 import { WorkerTarget } from './targets';
 import { toolFields } from './tools';
 import { Transfer } from './turns';
@@ -41,6 +42,8 @@ export const Message = Type.Object(
   {
     role: Choice(['system', 'user', 'assistant', 'tool']),
     content: Type.String(),
+    /** Given where the message holds a file. */
+    parts: Type.Optional(Type.Array(MessagePart)),
     tool_calls: Type.Optional(Type.Array(Type.Object({ id: Id, name: Type.String(), arguments: AnyObject }))),
     tool_call_id: Type.Optional(Id),
     turn_id: Type.Optional(Id),
@@ -144,6 +147,7 @@ export const AppendMessage = defineOperation({
   body: Closed({
     role: Choice(['system', 'user', 'assistant']),
     content: Type.String(),
+    parts: Type.Optional(InputParts),
     turn_id: Ignored,
     created_at: Ignored,
   }),

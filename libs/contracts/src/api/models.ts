@@ -56,6 +56,15 @@ const modelFields = {
       description: 'How long an outage is waited out before a turn fails',
     }),
   ),
+  accepts: Type.Optional(
+    Type.Array(
+      Type.String({
+        pattern: '^(\\*/\\*|[\\w.+-]{1,127}/(\\*|[\\w.+-]{1,127}))$',
+        description: 'a media type, such as "application/pdf" or "image/*"',
+      }),
+      { maxItems: 64, description: 'The files that it is sent. Of others it gets a note' },
+    ),
+  ),
   repair: Type.Optional(
     Type.Boolean({
       default: false,

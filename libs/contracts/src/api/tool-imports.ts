@@ -5,6 +5,7 @@ import { AnyObject, Choice, Closed, MapOf, Nullable, Page, PageQuery, Timestamp,
 import { Failure } from './calls';
 import { Version } from './definition-operations';
 import { Credential, Headers, WebhookTarget } from './targets';
+import { overridableToolFields, toolFields } from './tools';
 
 export const ImportName = Type.String({
   pattern: '^[A-Za-z0-9_-]{1,64}$',
@@ -12,12 +13,29 @@ export const ImportName = Type.String({
 });
 
 const Url = WebhookTarget.properties.url;
+const Pattern = Type.String({ minLength: 1, maxLength: 512 });
 const Patterns = Type.Optional(
-  Type.Array(Type.String({ minLength: 1, maxLength: 512 }), {
+  Type.Array(Pattern, {
     maxItems: LIMITS.importOperations,
     description: 'Each is an id, "GET /path" or "tag:name". "*" stands for any text',
   }),
 );
+
+const { once, idempotent, background, timeout_ms, retry, tags } = toolFields;
+
+export const ImportRule = Closed({
+  match: Type.Union([Pattern, Type.Array(Pattern, { minItems: 1, maxItems: LIMITS.importOperations })], {
+    description: 'A pattern as in `include`, or a list of which any may match',
+  }),
+  ...overridableToolFields,
+  once,
+  idempotent,
+  background,
+  timeout_ms,
+  retry,
+  tags,
+});
+export type ImportRule = Static<typeof ImportRule>;
 
 const sharedSettings = {
   prefix: Type.Optional(
@@ -28,6 +46,7 @@ const sharedSettings = {
   ),
   include: Patterns,
   exclude: Patterns,
+  rules: Type.Optional(Type.Array(ImportRule, { maxItems: 256 })),
   api_key: Type.Optional(Credential),
   headers: Type.Optional(Headers),
 };

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { stringifyJson } from '#json';
 import { LIMITS } from '../limits';
-import { AnyJson, AnyObject, Choice, Closed, MapOf, Name, Tagged } from '../shapes';
+import { AnyJson, AnyObject, Choice, Closed, Label, MapOf, Name, Tagged } from '../shapes';
 import { defineDefinitionOperations, ignoredVersionFields, versionFields } from './definition-operations';
 import { Target } from './targets';
 
@@ -109,8 +109,21 @@ export const overridableToolFields = {
   approval: Type.Optional(Approval),
 };
 
+export const ToolAnnotations = Closed(
+  {
+    title: Type.Optional(Type.String({ maxLength: 1024 })),
+    read_only: Type.Optional(Type.Boolean()),
+    destructive: Type.Optional(Type.Boolean()),
+    open_world: Type.Optional(Type.Boolean()),
+  },
+  { description: 'Hints for MCP clients. They change nothing in how a call is run' },
+);
+export type ToolAnnotations = Static<typeof ToolAnnotations>;
+
 export const toolFields = {
   ...overridableToolFields,
+  tags: Type.Optional(Type.Array(Label, { maxItems: LIMITS.tagsPerTool })),
+  annotations: Type.Optional(ToolAnnotations),
   parameters: Type.Optional(AnyObject),
   examples: Type.Optional(Type.Array(ToolExample, { maxItems: LIMITS.examplesPerTool })),
   target: Type.Optional(Target),

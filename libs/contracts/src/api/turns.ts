@@ -16,6 +16,7 @@ import {
   UserId,
 } from '../shapes';
 import { Call, Failure } from './calls';
+import { InputParts } from './files';
 import { OutputSchema } from './output-schema';
 import { WorkflowProgress } from './workflows';
 
@@ -124,6 +125,7 @@ export const TurnInput = Closed(
     conversation_id: Type.Optional(Id),
     user: Type.Optional(UserId),
     input: Type.Optional(Type.String()),
+    parts: Type.Optional(InputParts),
     variables: Type.Optional(AnyObject),
     tool_choice: Type.Optional(ToolChoice),
     output_schema: Type.Optional(OutputSchema),

@@ -1,5 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { Call, Failure, CallStatus, Repair } from '../api/calls';
+import { FileSummary } from '../api/files';
 import { Inputs, Outputs, Result } from '../api/tools';
 import { WorkContext } from '../caller';
 import { defineBroadcast, defineEvent, defineRequest } from '../messaging';
@@ -119,6 +120,8 @@ export const Synthesis = Type.Object({
   model_content: Type.String(),
   /** The call's `text` as a model may see it. Set when the call has a `text`. */
   history_text: Type.Optional(Type.String()),
+  /** The files that stand in the part of the output that a model may see. */
+  files: Type.Optional(Type.Array(FileSummary)),
   /** Inside a workflow: the output as a model may see it, where that differs. */
   visible_output: Type.Optional(AnyJson),
   /** Captured from the output of a call that succeeded. */

@@ -64,7 +64,11 @@ export const Setup = Type.Object({
   fallbacks: Type.Optional(Type.Array(Model)),
   /** The agent's general tools, then the conversation's own. Here and in `states`, `examples` hold nothing hidden. */
   tools: Type.Array(EffectiveTool),
-  states: Type.Array(Type.Object({ name: Name, tools: Type.Array(EffectiveTool) })),
+  /** It has a general pattern with `search`. Those tools are not in the setup: `FindAgentTools` gives them. */
+  searches: Type.Optional(Type.Boolean()),
+  states: Type.Array(
+    Type.Object({ name: Name, tools: Type.Array(EffectiveTool), searches: Type.Optional(Type.Boolean()) }),
+  ),
   on_start: Type.Array(EffectiveTool),
   /** The agent's `handoffs`, each with its `description` where the agent exists and has one. */
   handoffs: Type.Array(Type.Object({ name: Name, description: Type.Optional(Type.String()) })),
