@@ -4,7 +4,7 @@ import { defineOperation } from '../operation';
 import { AnyObject, ById, Choice, Closed, Id, Ignored, ModelName, Name, Nothing } from '../shapes';
 import { Nullable, Page, PageQuery, pageQuery, Timestamp, UserId } from '../shapes';
 import { ToolEntry } from './agents';
-import { InputParts, MessagePart } from './files';
+import { Content, InputParts, MessagePart } from './files';
 import { WorkerTarget } from './targets';
 import { toolFields } from './tools';
 import { Transfer } from './turns';
@@ -146,7 +146,7 @@ export const AppendMessage = defineOperation({
   repeatable: true,
   body: Closed({
     role: Choice(['system', 'user', 'assistant']),
-    content: Type.String(),
+    content: Type.Optional(Content),
     parts: Type.Optional(InputParts),
     turn_id: Ignored,
     created_at: Ignored,

@@ -16,7 +16,7 @@ import {
   UserId,
 } from '../shapes';
 import { Call, Failure } from './calls';
-import { InputParts } from './files';
+import { Content, InputParts } from './files';
 import { OutputSchema } from './output-schema';
 import { WorkflowProgress } from './workflows';
 
@@ -124,7 +124,7 @@ export const TurnInput = Closed(
     agent: Type.Optional(Name),
     conversation_id: Type.Optional(Id),
     user: Type.Optional(UserId),
-    input: Type.Optional(Type.String()),
+    input: Type.Optional(Content),
     parts: Type.Optional(InputParts),
     variables: Type.Optional(AnyObject),
     tool_choice: Type.Optional(ToolChoice),

@@ -44,7 +44,7 @@ export class HistoryController {
         const receipt = {
           id,
           fingerprint,
-          message: { role: body.role, content: body.content, created_at: new Date().toISOString() },
+          message: { role: body.role, content: body.content as string, created_at: new Date().toISOString() },
         };
         await this.conversations.change(keyFor(caller, params.id), (change) => {
           requireAccess(caller, change.state);

@@ -42,7 +42,7 @@ export class TurnsController {
     const { output_schema, user } = request.body;
     if ((agent === undefined) === (conversation_id === undefined))
       throw invalidField('agent', 'or conversation_id must be given, and not both.');
-    const turn = { type: 'message', input, toolChoice, interrupt } as const;
+    const turn = { type: 'message', input: input as string | undefined, toolChoice, interrupt } as const;
 
     if (conversation_id === undefined) {
       const body = await this.starter.inNewConversation(request, async (change, identity) => {

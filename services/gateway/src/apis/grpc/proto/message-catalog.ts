@@ -1,4 +1,4 @@
-import { KindGuard, type TSchema } from '@sinclair/typebox';
+import { KindGuard, type TSchema, Type } from '@sinclair/typebox';
 import { type Field, type FieldType, type Message, pascalCase, type Scalar, snakeCase } from './messages';
 import {
   alwaysHasValue,
@@ -37,7 +37,8 @@ export class MessageCatalog {
     const fields = [...keys].flatMap((key) => {
       const uses = objects.map((object) => propertiesOf(object)[key]);
       const schemas = uses.filter((use) => use !== undefined && !use.readOnly) as TSchema[];
-      return schemas.length > 0 ? this.fieldOf(name, key, schemas, uses.every(alwaysHasValue)) : [];
+      if (schemas.length === 0) return [];
+      return this.fieldOf(name, key, schemas.map(withoutParts), uses.every(alwaysHasValue));
     });
     return this.add({ name, comment, fields, retiredNumbers: [] });
   }
@@ -99,6 +100,11 @@ export class MessageCatalog {
     this.messages.set(message.name, message);
     return message;
   }
+}
+
+/** A proto field has one type. This one is a text, and a list goes in `parts` beside it. */
+function withoutParts(schema: TSchema): TSchema {
+  return identityOf(schema) === identityOf(contracts.Content) ? Type.Optional(Type.String()) : schema;
 }
 
 function commentOn(schemas: TSchema[]): string | undefined {
