@@ -83,6 +83,8 @@ function spanParts(parts: readonly (Part | UnparsedCall)[]): object[] {
   return parts.flatMap((part): object[] => {
     if (part.type === 'text') return [{ type: 'text', content: part.text }];
     if (part.type === 'result') return [{ type: 'tool_call_response', id: part.callId, response: part.text }];
+    if (part.type === 'file')
+      return [{ type: 'file', file_id: part.file.id, mime_type: part.file.media_type }];
     if (part.type === 'reasoning') return [];
     if ('id' in part) return [{ type: 'tool_call', id: part.id, name: part.name, arguments: part.arguments }];
     return [{ type: 'tool_call', name: part.name, arguments: part.argumentsText }];

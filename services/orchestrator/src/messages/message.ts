@@ -1,3 +1,4 @@
+import type { FileSummary } from '#contracts';
 import type { JsonObject } from '#json';
 
 /** Fields that only their provider understands. They are stored, and sent back to that provider alone. */
@@ -10,6 +11,12 @@ export interface ProviderData {
 export interface TextPart {
   type: 'text';
   text: string;
+}
+
+/** The bytes stay in the file store, and are read for each request to a model that accepts them. */
+export interface FilePart {
+  type: 'file';
+  file: FileSummary;
 }
 
 /** A block of a model's reasoning, in its provider's own form. */
@@ -31,14 +38,15 @@ export interface ResultPart {
   type: 'result';
   callId: string;
   text: string;
+  files?: FileSummary[];
   isError?: boolean;
 }
 
-export type Part = TextPart | ReasoningPart | CallPart | ResultPart;
+export type Part = TextPart | FilePart | ReasoningPart | CallPart | ResultPart;
 
 /** A message as a model gets it. Each call is followed at once by its result, in the order of the calls. */
 export type ModelMessage =
-  | { role: 'system' | 'user'; parts: TextPart[] }
+  | { role: 'system' | 'user'; parts: (TextPart | FilePart)[] }
   | { role: 'assistant'; parts: (TextPart | ReasoningPart | CallPart)[]; providerData?: ProviderData }
   | { role: 'tool'; parts: ResultPart[] };
 
@@ -49,6 +57,13 @@ export function textParts(text: string): TextPart[] {
 /** The texts and results among the parts, joined with nothing between them. */
 export function textOfParts(parts: readonly { type: string; text?: string }[]): string {
   return parts.map((part) => part.text ?? '').join('');
+}
+
+export function filesOfParts(parts: readonly Part[]): FileSummary[] {
+  return parts.flatMap((part) => {
+    if (part.type === 'file') return [part.file];
+    return (part.type === 'result' && part.files) || [];
+  });
 }
 
 export function callsIn<P extends { type: string }>(parts: readonly P[]): Extract<P, { type: 'call' }>[] {
