@@ -64,7 +64,8 @@ export const WebhookTarget = Closed({
   headers: Type.Optional(Headers),
   body: Type.Optional(AnyJson),
   retell: Type.Optional(RetellFormat),
-  body_format: Type.Optional(Choice(['json', 'form', 'multipart', 'text', 'none'])),
+  /** With `binary`, `body` names a parameter with `"format": "binary"`, and that file is the whole body. */
+  body_format: Type.Optional(Choice(['json', 'form', 'multipart', 'text', 'none', 'binary'])),
   placements: Type.Optional(MapOf(Placement, { maxProperties: 1024 })),
   /** `user:password` */
   basic_auth: Type.Optional(Credential),
