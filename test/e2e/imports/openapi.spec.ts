@@ -1,48 +1,9 @@
 import { parseJson } from '#json';
-import { ensureBuilt, fakeEndpoint, type FakeEndpoint } from '#testing';
-import { calling, object, string, useToolbus } from '../agents/stage';
+import { fakeEndpoint } from '#testing';
+import { calling, object, string } from '../agents/stage';
+import { actions, get, json, query, useShop } from './shop';
 
-const stage = useToolbus(async () => (await ensureBuilt(), {}));
-
-let shop: FakeEndpoint;
-let published: unknown;
-beforeEach(async () => {
-  shop = await fakeEndpoint(({ path, headers }) => ({
-    body: path === '/spec' ? published : { saw: headers.authorization },
-  }));
-});
-afterEach(() => shop.stop());
-
-const json = (schema: object) => ({ required: true, content: { 'application/json': { schema } } });
-const query = (name: string, schema: object = string) => ({ name, in: 'query', schema });
-const get = (operationId: string, ...parameters: object[]) => ({ get: { operationId, parameters } });
-const documentOf = (paths: object, rest: object = {}) => ({
-  openapi: '3.0.3',
-  servers: [{ url: `${shop.url}/v1` }],
-  paths,
-  ...rest,
-});
-const actions = (report: any) =>
-  Object.fromEntries(report.tools.map((tool: any) => [tool.name, tool.action]));
-
-async function shopper(plan?: { plan: 'starter' }) {
-  const staged = await stage(plan);
-  const { api } = staged;
-  return {
-    ...staged,
-    save: (fields: object) => api.post('/v1/imports/openapi', { name: 'shop', ...fields }),
-    attempt: (fields: object) => api.send('POST', '/v1/imports/openapi', { name: 'shop', ...fields }),
-    refresh: (fields: object = {}) => api.send('POST', '/v1/imports/shop/refresh', fields),
-    names: async () => (await api.get('/v1/tools')).data.map((tool: any) => tool.name),
-    edit: async (name: string, fields: object) =>
-      api.put(`/v1/tools/${name}`, { ...(await api.get(`/v1/tools/${name}`)), ...fields }),
-    async sent(tool: string, args: unknown) {
-      const call = await api.post('/v1/calls', { tool, arguments: args });
-      expect(call).toMatchObject({ status: 'succeeded' });
-      return { ...shop.requests.at(-1)!, output: call.output };
-    },
-  };
-}
+const { shop, documentOf, shopper } = useShop();
 
 test('an operation sends each argument where the document says, even where names clash', async () => {
   const { api, save, sent } = await shopper();
@@ -90,7 +51,7 @@ test('an operation sends each argument where the document says, even where names
 test('Swagger 2 as YAML, read from a URL, sends a form with basic authentication that never comes back', async () => {
   const { api, save, sent } = await shopper();
   await api.put('/v1/secrets/LOGIN', { value: 'ann:open sesame' });
-  published = `\uFEFFswagger: 2.0
+  shop.published = `\uFEFFswagger: 2.0
 basePath: /v2
 securityDefinitions: {login: {type: basic}}
 paths:
@@ -154,7 +115,7 @@ test('a preview saves nothing, and lists the tools even where the plan has no ro
 
 test('a refresh makes versions only where the source changed, keeps edits and reports what has gone', async () => {
   const { api, save, refresh, edit } = await shopper();
-  published = documentOf({
+  shop.published = documentOf({
     '/same': get('same'),
     '/find': get('find', query('tenant')),
     '/old': get('old'),
@@ -172,7 +133,12 @@ test('a refresh makes versions only where the source changed, keeps edits and re
   expect(Object.values(actions((await refresh()).body))).toEqual(Array(4).fill('unchanged'));
 
   const find = { get: { ...get('renamed', query('tenant'), query('page')).get, summary: 'Theirs' } };
-  published = documentOf({ '/same': get('same'), '/find': find, '/new': get('new'), '/there': get('moves') });
+  shop.published = documentOf({
+    '/same': get('same'),
+    '/find': find,
+    '/new': get('new'),
+    '/there': get('moves'),
+  });
   const preview = (await refresh({ dry_run: true })).body;
   const report = (await refresh()).body;
   expect(actions(report)).toEqual({
@@ -284,7 +250,7 @@ test('bad input is refused by its field, and a secret that is still to be set is
     });
   }
   await missing.stop();
-  published = ' '.repeat(32 * 1024 * 1024 + 1);
+  shop.published = ' '.repeat(32 * 1024 * 1024 + 1);
   expect((await attempt({ url: `${shop.url}/spec` })).status).toBe(413);
   expect((await save({ document, api_key: '{secrets.LATER}' })).missing_secrets).toEqual(['LATER']);
 });

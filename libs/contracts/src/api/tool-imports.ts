@@ -100,6 +100,9 @@ export const ImportedTool = Type.Object(
       description: 'What was left out, and edits that were kept over a change',
     }),
     definition: Type.Optional(AnyObject),
+    rules: Type.Optional(
+      Type.Array(Type.Integer(), { description: 'The indexes of the rules that match it' }),
+    ),
   },
   { title: 'ImportedTool' },
 );
@@ -115,6 +118,9 @@ export const ToolImportReport = Type.Object(
     gone: Type.Array(Type.Object({ name: Type.String(), operation: Type.String() })),
     missing_secrets: Type.Array(Type.String()),
     refusal: Type.Optional(Failure),
+    notes: Type.Array(Type.String(), {
+      description: 'About the whole import, such as a rule that matches nothing',
+    }),
   },
   { title: 'ToolImportReport' },
 );

@@ -44,13 +44,13 @@ export function applyOverrides<T extends ToolBody>(tool: T, { entry, field }: Lo
   return effective;
 }
 
-function mergeInputs(base: Inputs, overrides: Inputs): Inputs {
+export function mergeInputs(base: Inputs, overrides: Inputs): Inputs {
   const merged = new Map(Object.entries(base));
   for (const [name, input] of Object.entries(overrides)) merged.set(name, { ...merged.get(name), ...input });
   return Object.fromEntries(merged);
 }
 
-function mergeOutputs(base: Outputs, overrides: Outputs): Outputs {
+export function mergeOutputs(base: Outputs, overrides: Outputs): Outputs {
   const merged = { ...base, ...overrides };
   if (overrides.hidden) merged.hidden = [...new Set([...overrides.hidden, ...(base.hidden ?? [])])];
   if (overrides.variables) merged.variables = { ...base.variables, ...overrides.variables };

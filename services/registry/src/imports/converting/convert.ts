@@ -4,9 +4,12 @@ import { DEFINITION_FORMAT } from '../../definitions/definition-format';
 import { checkShape } from '../../definitions/field-checks';
 import { normaliseTool } from '../../tools/normalise-tool';
 import { openApiOperations } from '../openapi/openapi-operations';
+import { Rules, UnfitRule } from '../rules/apply-rules';
+import { checkRules, idleRuleNotes } from '../rules/check-rules';
 import { mcpOperations } from './mcp-operations';
 import { checkPatternsMatch, isChosen } from './operation-filter';
 import { type OperationLabel, type Source, type SourceOperation, Unsupported } from './source';
+import { toolTags } from './tool-tags';
 
 const MAX_TEXT_CHARS = 500;
 const MAX_LISTED = 20;
@@ -23,6 +26,7 @@ interface Candidate extends OperationLabel {
   /** The normalised tool as JSON text, which crosses between threads exactly. */
   generated: string;
   origin: string;
+  rules?: number[];
   notes: string[];
 }
 
@@ -30,10 +34,15 @@ export interface Conversion {
   candidates: Candidate[];
   skipped: (OperationLabel & { reason: string })[];
   notChosen: string[];
+  /** The skipped operations that a rule does not fit. */
+  unfit: string[];
+  /** About the import as a whole. */
+  notes: string[];
 }
 
 /** Turns a source's text into checked tools. It can take long, so it runs in a worker thread. */
 export async function convert({ source, text, isRefresh }: ConversionJob): Promise<Conversion> {
+  checkRules(source.settings.rules);
   const operations =
     source.type === 'mcp'
       ? mcpOperations(text, source.settings)
@@ -44,7 +53,8 @@ export async function convert({ source, text, isRefresh }: ConversionJob): Promi
     throw tooMany(`${LIMITS.importOperations} operations, and this has ${chosen.size}`);
 
   const notChosen = operations.filter((each) => !chosen.has(each)).map(({ operation }) => operation);
-  const conversion: Conversion = { candidates: [], skipped: [], notChosen };
+  const conversion: Conversion = { candidates: [], skipped: [], notChosen, unfit: [], notes: [] };
+  const rules = new Rules(source.settings.rules);
   const seen = new Set<string>();
   let bytes = 0;
   for (const each of chosen) {
@@ -56,28 +66,38 @@ export async function convert({ source, text, isRefresh }: ConversionJob): Promi
     try {
       if (seen.has(each.operation)) throw new Unsupported('It is listed twice.');
       seen.add(each.operation);
-      const candidate = { ...label, ...generate(each) };
+      const candidate = { ...label, ...generate(each, rules) };
       conversion.candidates.push(candidate);
       bytes += Buffer.byteLength(candidate.generated + candidate.notes.join(''));
     } catch (error) {
       conversion.skipped.push({ ...label, reason: cut(reasonOf(error)) });
+      if (error instanceof UnfitRule) conversion.unfit.push(each.operation);
     }
     // The report lists them, and YAML's aliases can make them far longer than the document.
     bytes += Buffer.byteLength(label.tags.join(''));
     if (bytes > LIMITS.importBytes) throw tooMany(`${LIMITS.importBytes} bytes of tools`);
   }
+  conversion.notes.push(...idleRuleNotes(source.settings.rules, rules, [...chosen], isRefresh));
   return conversion;
 }
 
-function generate(each: SourceOperation): Omit<Candidate, keyof OperationLabel> {
+function generate(each: SourceOperation, rules: Rules): Omit<Candidate, keyof OperationLabel> {
   const notes: string[] = [];
-  const input = each.toTool(notes);
+  const tags = toolTags(each.tags, notes);
+  const input = { ...each.toTool(notes), ...(tags.length > 0 && { tags }) };
   checkShape(ToolInput, input, 'tool');
   // What is nested too deeply for a PUT could not be saved again after an edit.
   parseJson(stringifyJson(input));
-  const tool = normaliseTool(input, each.id);
+  const matching = rules.matching(each);
+  const tool = rules.apply(matching, normaliseTool(input, each.id), each.id);
+  checkShape(ToolInput, tool, 'tool');
   const origin = ORIGIN.exec((tool.target as { url: string }).url)![0];
-  return { generated: DEFINITION_FORMAT.write(tool), origin, notes: notes.slice(0, MAX_LISTED).map(cut) };
+  return {
+    generated: DEFINITION_FORMAT.write(tool),
+    origin,
+    notes: notes.slice(0, MAX_LISTED).map(cut),
+    ...(matching.length > 0 && { rules: matching }),
+  };
 }
 
 function reasonOf(error: unknown): string {

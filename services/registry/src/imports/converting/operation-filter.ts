@@ -10,10 +10,13 @@ function namesOf({ id, operation, tags }: OperationLabel): string[] {
   return [id, operation, ...tags.map((tag) => `tag:${tag}`)];
 }
 
-export function isChosen(label: OperationLabel, { include = ['*'], exclude = [] }: OperationFilter): boolean {
+export function matchesAny(patterns: string[], label: OperationLabel): boolean {
   const names = namesOf(label);
-  const fits = (pattern: string): boolean => names.some((name) => matchesWildcard(pattern, name));
-  return include.some(fits) && !exclude.some(fits);
+  return patterns.some((pattern) => names.some((name) => matchesWildcard(pattern, name)));
+}
+
+export function isChosen(label: OperationLabel, { include = ['*'], exclude = [] }: OperationFilter): boolean {
+  return matchesAny(include, label) && !matchesAny(exclude, label);
 }
 
 /** A mistyped `exclude` would import just what it was meant to keep out. */

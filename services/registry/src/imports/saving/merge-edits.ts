@@ -1,12 +1,12 @@
 import { ToolbusError, type ToolInput } from '#contracts';
 import { isJsonObject, type Json, jsonEquals, objectOf, ownValue } from '#json';
-import { placeholdersIn } from '#placeholders';
 import { redactLiteral } from '../../definitions/credentials';
 import { DEFINITION_FORMAT } from '../../definitions/definition-format';
 import { checkShape } from '../../definitions/field-checks';
 import { normaliseAsync } from '../../definitions/normalise-async';
 import type { ToolBody } from '../../tools/tool-body';
 import { toolKind } from '../../tools/tool-kind';
+import { placeOf } from '../rules/argument-names';
 
 /** The tool that the source now gives, with the user's edits. `was` and `is` are what the import generated. */
 export async function withUserEdits(
@@ -22,12 +22,12 @@ export async function withUserEdits(
   const current = toolKind.mapCredentials(stored, redactLiteral);
   const kept: string[] = [];
   const merged = keepEdits({ base: base as Json, current: current as Json, next: next as Json }, kept);
-  notes.push(...kept.map((path) => `The source has changed ${path}, and your edit of it is kept.`));
+  notes.push(...kept.map((path) => `The source or a rule has changed ${path}, and your edit of it is kept.`));
   try {
     checkShape(toolKind.operations.save.body!, merged, 'tool');
     const body = (await normaliseAsync(toolKind, merged as ToolInput, name)) as ToolBody;
-    const moved = Object.keys(body.inputs ?? {}).find(
-      (input) => placeOf(base, input) !== placeOf(next, input),
+    const moved = Object.keys(current.inputs ?? {}).find(
+      (input) => ownValue(body.inputs, input) && placeOf(base, input) !== placeOf(next, input),
     );
     if (moved === undefined) return body;
     throw new ToolbusError('conflict', `inputs.${moved} would apply to another part of the request`);
@@ -40,13 +40,10 @@ export async function withUserEdits(
   }
 }
 
-/** A new parameter can take the name of a hidden one, which would then be shown under another. */
-function placeOf({ target }: ToolBody, argument: string): string {
-  if (target?.type !== 'webhook') return '';
-  const placement = ownValue(target.placements, argument);
-  const implied = placeholdersIn(target.url).includes(`input.${argument}`) ? 'path' : 'body';
-  return `${placement?.in ?? implied} ${placement?.name ?? argument}`;
-}
+/** Lists in which each item is a setting of its own. */
+const SETS = ['tags', 'outputs.hidden'];
+/** Removing one of these removes the settings that it held, and not those that a rule adds later. */
+const GROUPS = ['inputs', 'outputs'];
 
 type Value = Json | undefined;
 
@@ -63,10 +60,20 @@ function isSame(a: Value, b: Value): boolean {
   return a === undefined || b === undefined ? a === b : jsonEquals(a, b);
 }
 
+function mergeSets({ base = [], current = [], next = [] }: Versions): Value {
+  const [was, mine, theirs] = [base, current, next] as [Json[], Json[], Json[]];
+  const merged = [...new Set([...mine, ...theirs])].filter(
+    (item) => !was.includes(item) || (mine.includes(item) && theirs.includes(item)),
+  );
+  return merged.length > 0 ? merged : undefined;
+}
+
 /** A three-way merge. Where both sides changed one value the user's stays, and its path goes into `kept`. */
 function keepEdits({ base, current, next }: Versions, kept: string[], path = ''): Value {
   if (isSame(current, base) || isSame(current, next)) return next;
   if (isSame(next, base)) return current;
+  if (SETS.includes(path)) return mergeSets({ base, current, next });
+  if (GROUPS.includes(path)) [current, next] = [current ?? {}, next ?? {}];
   const isOtherTarget =
     path === 'target' && isJsonObject(current) && isJsonObject(next) && current.type !== next.type;
   if (!isJsonObject(current) || !isJsonObject(next) || isOtherTarget) {

@@ -1,4 +1,4 @@
-import { type ImportedTool, ToolbusError, type ToolImportReport } from '#contracts';
+import { type ImportedTool, type ImportRule, ToolbusError, type ToolImportReport } from '#contracts';
 import type { JsonObject } from '#json';
 import { paceSchemaWork } from '#schema';
 import { replacedLimit } from '../../batches/save-batch';
@@ -12,13 +12,14 @@ import { toolKind } from '../../tools/tool-kind';
 import type { Conversion } from '../converting/convert';
 import type { OperationLabel } from '../converting/source';
 import { plainName, UniqueNames } from '../converting/unique-names';
+import { lostGuards } from '../rules/lost-guards';
 import { ImportRows, type OwnedTool } from './import-rows';
 import { withUserEdits } from './merge-edits';
 
 /** A dry run of more tools than this leaves their definitions out. */
 const MAX_PREVIEWS = 100;
 
-interface ImportPlan extends Pick<ToolImportReport, 'tools' | 'skipped' | 'gone'> {
+interface ImportPlan extends Pick<ToolImportReport, 'tools' | 'skipped' | 'gone' | 'notes'> {
   /** The tools that get a new version, by name. */
   bodies: Map<string, ToolBody>;
   /** The records of ownership that change. */
@@ -27,10 +28,18 @@ interface ImportPlan extends Pick<ToolImportReport, 'tools' | 'skipped' | 'gone'
   refusals: ToolbusError[];
 }
 
+interface PlanOptions {
+  name: string;
+  prefix: string;
+  rules: ImportRule[];
+  isPreview: boolean;
+  isRefresh: boolean;
+}
+
 export async function planImport(
   rows: TenantRows,
-  { name: importName, prefix, isPreview }: { name: string; prefix: string; isPreview: boolean },
-  { candidates, skipped, notChosen }: Conversion,
+  { name: importName, prefix, rules, isPreview, isRefresh }: PlanOptions,
+  { candidates, skipped, notChosen, unfit, notes: generalNotes }: Conversion,
 ): Promise<ImportPlan> {
   const imports = new ImportRows(rows);
   const operations = await imports.operationsOf(importName);
@@ -47,10 +56,19 @@ export async function planImport(
     tools: [],
     skipped: [...skipped],
     gone,
+    notes: [...generalNotes],
     bodies: new Map(),
     owned: [],
     refusals: [],
   };
+  const unreached = [...operations].filter(([name]) => !named.has(name));
+  for (const [name, operation] of unreached.filter(([, each]) => unfit.includes(each))) {
+    const { reason } = skipped.find((each) => each.operation === operation)!;
+    const message = `The tool "${name}" would stay without its rules. ${reason} Change the rule, or delete the tool.`;
+    plan.refusals.push(new ToolbusError('conflict', message));
+  }
+  if (rules.length > 0 && unreached.length > 0)
+    plan.notes.push(unreachedNote(unreached.map(([name]) => name)));
 
   for (const [index, { generated, origin, notes, ...label }] of candidates.entries()) {
     const name = names[index]!;
@@ -67,7 +85,12 @@ export async function planImport(
     try {
       if (stored && wasGenerated && wasGenerated !== generated) {
         await paceSchemaWork();
+        if (isRefresh) checkStillGuarded(name, wasGenerated, generated, rules);
         body = await withUserEdits(name, stored.body, wasGenerated, generated, notes);
+      }
+      if (stored && rules.length > 0) {
+        const lost = lostGuards(DEFINITION_FORMAT.read(generated) as ToolBody, body, rules);
+        if (lost.length > 0) notes.push(`Your edit overrides what a rule sets: ${lost.join(', ')}.`);
       }
     } catch (error) {
       if (!(error instanceof ToolbusError)) throw error;
@@ -88,6 +111,27 @@ export async function planImport(
     plan.tools.push({ name, ...label, action, version, notes, ...shown });
   }
   return plan;
+}
+
+/** A refresh may run unattended, so a new id, tag or parameter name must not take a tool out of a rule's reach. */
+function checkStillGuarded(name: string, was: string, is: string, rules: ImportRule[]): void {
+  const lost = lostGuards(
+    DEFINITION_FORMAT.read(was) as ToolBody,
+    DEFINITION_FORMAT.read(is) as ToolBody,
+    rules,
+  );
+  if (lost.length === 0) return;
+  throw new ToolbusError(
+    'conflict',
+    `The source has changed so that the rules no longer set ${lost.join(', ')} for the tool "${name}". Import it again, with rules that fit or to accept that.`,
+  );
+}
+
+const MAX_NAMED = 20;
+
+function unreachedNote(names: string[]): string {
+  const others = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : '';
+  return `Rules do not reach the import's tools that are gone, skipped or not chosen: ${names.slice(0, MAX_NAMED).join(', ')}${others}.`;
 }
 
 const MAX_NAME_CHARS = 128;

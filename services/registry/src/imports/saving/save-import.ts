@@ -26,11 +26,11 @@ export async function saveImport(
   job: ImportJob,
   conversion: Conversion,
 ): Promise<ToolImportReport> {
-  const { name, source, dryRun } = job;
-  const { prefix = `${name}_` } = source.settings;
-  const { tools, skipped, gone, bodies, owned, refusals } = await planImport(
+  const { name, source, dryRun, isRefresh } = job;
+  const { prefix = `${name}_`, rules = [] } = source.settings;
+  const { tools, skipped, gone, notes, bodies, owned, refusals } = await planImport(
     rows,
-    { name, prefix, isPreview: dryRun },
+    { name, prefix, rules, isPreview: dryRun, isRefresh },
     conversion,
   );
   const uses = Object.entries(source.settings).flatMap(([field, value]) => credentialsUsedIn(value, field));
@@ -43,6 +43,7 @@ export async function saveImport(
     skipped,
     not_chosen: conversion.notChosen.length,
     gone,
+    notes,
     missing_secrets,
   };
 
