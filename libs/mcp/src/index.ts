@@ -1,1 +1,3 @@
 export { type Ask, askMcpServer, type McpOutcome } from './ask-server';
+export { mcpToolFault, mcpToolFields, mcpToolTags } from './listed-tool';
+export { mcpOutput, withoutAttachedFiles } from './tool-output';

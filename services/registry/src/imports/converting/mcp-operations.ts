@@ -1,5 +1,6 @@
 import type { McpSettings, ToolInput } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, parseStoredJson } from '#json';
+import { mcpToolFault, mcpToolFields, mcpToolTags } from '#mcp';
 import { placeholdersIn } from '#placeholders';
 import { type SourceOperation, Unsupported } from './source';
 
@@ -7,22 +8,18 @@ export function mcpOperations(text: string, settings: McpSettings): SourceOperat
   return parseStoredJson<Json[]>(text).map((listed, index) => {
     const tool = isJsonObject(listed) ? listed : {};
     const name = typeof tool.name === 'string' ? tool.name : `tools[${index}]`;
-    return { operation: name, id: name, tags: [], toTool: () => toolOf(tool, settings) };
+    const toTool = (notes: string[]): ToolInput => toolOf(tool, settings, notes);
+    return { operation: name, id: name, tags: mcpToolTags(tool), toTool };
   });
 }
 
-/** The server's hints, such as `idempotentHint`, are untrusted and so not read. */
-function toolOf(tool: JsonObject, { url, api_key, headers }: McpSettings): ToolInput {
-  const { name, title, description = title, inputSchema, execution } = tool;
-  if (typeof name !== 'string' || !isJsonObject(inputSchema))
-    throw new Unsupported('It has no name or no inputSchema.');
+function toolOf(tool: JsonObject, { url, api_key, headers }: McpSettings, notes: string[]): ToolInput {
+  const fault = mcpToolFault(tool);
+  if (fault) throw new Unsupported(fault);
+  const name = tool.name as string;
   if (placeholdersIn(name).length > 0) throw new Unsupported('Its name reads as a placeholder.');
-  if (isJsonObject(execution) && execution.taskSupport === 'required') {
-    throw new Unsupported('It runs only as an MCP task, which Toolbus does not start.');
-  }
   return {
-    ...(typeof description === 'string' && { description }),
-    parameters: inputSchema,
+    ...mcpToolFields(tool, notes),
     target: { type: 'mcp', url, tool: name, ...(api_key && { api_key }), ...(headers && { headers }) },
   };
 }
