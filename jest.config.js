@@ -11,7 +11,7 @@ const swc = {
 
 // Jest loads only CommonJS, so these are compiled. The span exporter loads Node's HTTP module with import().
 const esModules = [
-  ...['@nestjs', 'path-to-regexp', 'otlp-exporter-base'],
+  ...['@nestjs', 'path-to-regexp', 'otlp-exporter-base', 'iconv-lite'],
   ...['openid-client', 'oauth4webapi', 'jose'],
   // oidc-provider, and what it depends on.
   ...[

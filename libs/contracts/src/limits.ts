@@ -40,6 +40,10 @@ export const LIMITS = {
   unaskedTools: 10,
   tagsPerTool: 64,
   fileBytes: 25 * MIB,
+  /** That one call takes in its arguments, and that it gives in its output. */
+  filesPerCall: 64,
+  /** All the files in one request to a webhook. */
+  requestFilesBytes: 100 * MIB,
   partsPerMessage: 256,
   statesPerAgent: 128,
   callsPerStep: 128,

@@ -8,14 +8,14 @@ import { EgressError, type FailureReason, toEgressError } from './egress-error';
 import { Exchange, type StreamedReply } from './exchange';
 import { confidentialConnector, guardedConnector, type Resolver } from './guarded-connector';
 import { type GuardedFetch, guardedFetch } from './guarded-fetch';
-import { firstRequest } from './request';
-import { readText } from './reply-body';
+import { firstRequest, type RequestBody } from './request';
+import { readBytes, readText } from './reply-body';
 
 export interface EgressRequest {
   url: string;
   method: string;
   headers: Record<string, string>;
-  body?: string | Uint8Array;
+  body?: RequestBody;
   /** Covers the whole exchange: look-up, connection, every redirect and the reply's body. */
   timeoutMs: number;
   /** Counted after decompression. */
@@ -32,16 +32,15 @@ export interface EgressRequest {
   onBodyProgress?: (bytesSoFar: number) => Promise<void> | undefined;
 }
 
-export type EgressOutcome =
-  | {
+/** `Content` is what the reply's body was read into. */
+export type EgressOutcome<Content = { text: string; truncated: boolean }> =
+  | ({
       type: 'reply';
       status: number;
       /** Names are in lower case. */
       headers: Record<string, string>;
-      text: string;
       redirected: boolean;
-      truncated: boolean;
-    }
+    } & Content)
   | {
       type: 'failure';
       reason: FailureReason;
@@ -66,27 +65,33 @@ function unlessAborted(wait: Promise<void>, signal: AbortSignal): Promise<void> 
 
 /** A timer that can be paused. */
 export class Deadline {
-  private timer: NodeJS.Timeout;
-  private endsAt: number;
+  private timer?: NodeJS.Timeout;
+  private resumedAt = 0;
 
   constructor(
     private readonly onExpiry: () => void,
-    ms: number,
+    private remainingMs: number,
   ) {
-    this.endsAt = performance.now() + ms;
-    this.timer = setTimeout(onExpiry, ms);
+    this.resume();
+  }
+
+  resume(): void {
+    if (this.timer) return;
+    this.resumedAt = performance.now();
+    this.timer = setTimeout(this.onExpiry, Math.max(0, this.remainingMs));
   }
 
   async pauseDuring(wait: Promise<void>): Promise<void> {
-    const remainingMs = Math.max(0, this.endsAt - performance.now());
     this.clear();
     await wait;
-    this.endsAt = performance.now() + remainingMs;
-    this.timer = setTimeout(this.onExpiry, remainingMs);
+    this.resume();
   }
 
+  /** Stops it, and keeps the time that is left. */
   clear(): void {
+    if (this.timer) this.remainingMs -= performance.now() - this.resumedAt;
     clearTimeout(this.timer);
+    this.timer = undefined;
   }
 }
 
@@ -128,9 +133,23 @@ export class Egress {
     return found.some(({ address }) => this.policy.permitsAsPrivate(host, address));
   }
 
-  /** Follows redirects and never throws. */
-  async send(request: EgressRequest): Promise<EgressOutcome> {
-    const { url, method, body, timeoutMs, maxBytes, signal } = request;
+  /** Follows redirects, reads the reply as text in its declared charset, and never throws. */
+  send(request: EgressRequest): Promise<EgressOutcome> {
+    return this.sendAndRead(request, ({ headers, body }) =>
+      readText(body, request.maxBytes, headers['content-type']),
+    );
+  }
+
+  sendForBytes(request: EgressRequest): Promise<EgressOutcome<{ bytes: Buffer; truncated: boolean }>> {
+    return this.sendAndRead(request, ({ body }) => readBytes(body, request.maxBytes));
+  }
+
+  /** As `send`, with the body left to `read`. Its own work, between chunks, does not count against `timeoutMs`. */
+  async sendAndRead<Content extends object>(
+    request: Omit<EgressRequest, 'maxBytes'>,
+    read: (reply: StreamedReply) => Promise<Content>,
+  ): Promise<EgressOutcome<Content>> {
+    const { url, method, body, timeoutMs, signal } = request;
     const stop = new AbortController();
     const agent = request.confidential ? this.confidentialAgent : this.agent;
     const exchange = new Exchange(agent, stop.signal, request.followRedirects);
@@ -147,10 +166,16 @@ export class Egress {
     try {
       const reply = await exchange.open(firstRequest(url, method, Object.entries(request.headers), body));
       const { status, headers } = reply;
-      const content = await readText(reply.body, maxBytes, (bytes) => {
-        const wait = request.onBodyProgress?.(bytes);
-        return wait && deadline.pauseDuring(unlessAborted(wait, stop.signal));
-      });
+      let size = 0;
+      const readChunk = async (): Promise<Buffer | undefined> => {
+        deadline.resume();
+        const chunk = await reply.body.read().finally(() => deadline.clear());
+        const wait = chunk && request.onBodyProgress?.((size += chunk.length));
+        if (wait) await unlessAborted(wait, stop.signal);
+        return chunk;
+      };
+      const cancel = (): void => reply.body.cancel();
+      const content = await read({ status, headers, body: { read: readChunk, cancel } }).finally(cancel);
       return { type: 'reply', status, headers, ...content, redirected: exchange.redirected };
     } catch (error) {
       const { sent, redirected } = exchange;

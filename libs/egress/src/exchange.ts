@@ -1,8 +1,9 @@
+import { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { LIMITS } from '#contracts';
 import { EgressError, toEgressError } from './egress-error';
 import { IncomingBody, type ReplyBody } from './reply-body';
-import { type HttpRequest, isRedirect, redirectedRequest } from './request';
+import { type HttpRequest, isRedirect, isStreamed, redirectedRequest } from './request';
 
 export interface StreamedReply {
   status: number;
@@ -75,10 +76,11 @@ export class Exchange {
   }
 
   /** Sends one request, at most once. It uses undici's `dispatch`, since `request` does not tell whether it sent anything. */
-  private dispatch({ url, method, headers, body }: HttpRequest): Promise<StreamedReply> {
+  private dispatch({ url, method, headers, body: given }: HttpRequest): Promise<StreamedReply> {
     const { signal } = this;
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
+      const body = isStreamed(given) ? Readable.from(given.open(), { objectMode: false }) : given;
       let running: Dispatcher.DispatchController | undefined;
       let replyBody: IncomingBody | undefined;
       let hasEnded = false;

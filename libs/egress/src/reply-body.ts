@@ -1,6 +1,7 @@
 import { addAbortSignal, Readable, type Transform } from 'node:stream';
 import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
+import { decodeText } from './charset';
 
 /** Has one reader, which waits for each chunk before it asks for the next. */
 export interface ReplyBody {
@@ -81,14 +82,11 @@ export class IncomingBody implements ReplyBody {
   }
 }
 
-const utf8 = new TextDecoder();
-
 /** Reads at most `maxBytes`, and drops the rest. */
-export async function readText(
+export async function readBytes(
   body: ReplyBody,
   maxBytes: number,
-  onProgress?: (bytesSoFar: number) => Promise<void> | undefined,
-): Promise<{ text: string; truncated: boolean }> {
+): Promise<{ bytes: Buffer; truncated: boolean }> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
@@ -97,10 +95,18 @@ export async function readText(
       if (!chunk) break;
       chunks.push(chunk);
       size += chunk.length;
-      await onProgress?.(size);
     }
   } finally {
     body.cancel();
   }
-  return { text: utf8.decode(Buffer.concat(chunks, Math.min(size, maxBytes))), truncated: size > maxBytes };
+  return { bytes: Buffer.concat(chunks, Math.min(size, maxBytes)), truncated: size > maxBytes };
+}
+
+export async function readText(
+  body: ReplyBody,
+  maxBytes: number,
+  contentType?: string,
+): Promise<{ text: string; truncated: boolean }> {
+  const { bytes, truncated } = await readBytes(body, maxBytes);
+  return { text: decodeText(bytes, contentType), truncated };
 }

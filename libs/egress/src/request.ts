@@ -1,16 +1,34 @@
 import { unescape } from 'node:querystring';
 import { EgressError } from './egress-error';
 
+/** A body that is too large to hold. It is opened once more for each redirect that repeats it. */
+export interface StreamedBody {
+  size: number;
+  open(): AsyncIterable<Uint8Array>;
+}
+
+export type RequestBody = string | Uint8Array | StreamedBody;
+
+export function isStreamed(body: RequestBody | undefined): body is StreamedBody {
+  return typeof body === 'object' && 'open' in body;
+}
+
 /** One request of an exchange. Header names are in lower case. */
 export interface HttpRequest {
   url: URL;
   method: string;
   headers: Map<string, string>;
-  body?: string | Uint8Array;
+  body?: RequestBody;
 }
 
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
-const HEADERS_FOR_ANY_ORIGIN = new Set(['accept', 'accept-encoding', 'content-type', 'user-agent']);
+const HEADERS_FOR_ANY_ORIGIN = new Set([
+  'accept',
+  'accept-encoding',
+  'content-length',
+  'content-type',
+  'user-agent',
+]);
 
 function httpUrl(text: string, base?: URL): URL | undefined {
   const url = URL.parse(text, base?.href);
@@ -35,6 +53,7 @@ export function firstRequest(
   }
   for (const [name, value] of given) headers.set(name.toLowerCase(), value);
   headers.delete('content-length');
+  if (isStreamed(body)) headers.set('content-length', String(body.size));
   return { url, method, headers, body };
 }
 

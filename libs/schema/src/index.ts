@@ -3,6 +3,7 @@ export { checkFieldCount, contractChecker, refusalOf } from './checking/contract
 export { withSchemaBudgetOf, paceSchemaWork } from './checking/time-limits';
 export { describeProblems, type Problem } from './explaining/problem';
 export { checkArgumentCount } from './parameters/argument-count';
+export { offeredParameters, replaceFileArguments, takesFiles } from './parameters/file-parameters';
 export { dropOptionalNulls } from './parameters/optional-nulls';
 export { visibleExamples } from './parameters/visible-examples';
 export { declaredParameterNames, visibleParameters } from './parameters/visible-parameters';

@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { LIMITS } from '../limits';
 import { defineOperation } from '../operation';
 import { AnyJson, AnyObject, ById, Choice, Closed, Id, Name, UserId } from '../shapes';
 
@@ -58,6 +59,12 @@ export const WorkerResult = Closed(
   {
     token: Id,
     output: Type.Optional(AnyJson),
+    files: Type.Optional(
+      Type.Array(Id, {
+        maxItems: LIMITS.filesPerCall,
+        description: 'The files that the call gives. Default: those that stand in `output`',
+      }),
+    ),
     error: Type.Optional(
       Closed({
         message: Type.String({ maxLength: 10_000 }),

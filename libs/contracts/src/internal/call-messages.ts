@@ -94,6 +94,8 @@ export const CallOrder = Type.Object({
   origin: Type.Optional(CallOrigin),
   /** The arguments without the times that a workflow has put into them, for `once` to compare. */
   timeless_arguments: Type.Optional(AnyObject),
+  /** The ids that a workflow's node names in its own definition. No conversation need hold those files. */
+  defined_files: Type.Optional(Type.Array(Id)),
   /** The same call, made earlier. With a `refusal` it is only named. Without, it ended `unknown` and may bar this one. */
   earlier_call_id: Type.Optional(Id),
   ordered_at: Timestamp,
