@@ -42,6 +42,16 @@ export class FairSemaphore {
     this.admitWaiting();
   }
 
+  /** For a semaphore whose waiters are never rejected. */
+  async run<T>(tenant: string, bytes: number, work: () => Promise<T>): Promise<T> {
+    await this.acquire(tenant, bytes);
+    try {
+      return await work();
+    } finally {
+      this.release(tenant, bytes);
+    }
+  }
+
   rejectWaiting(): void {
     for (const queue of this.queues.values()) for (const waiter of queue) waiter.settle(false);
     this.queues.clear();

@@ -24,6 +24,14 @@ import { BulkEraser } from './erasure/bulk-eraser';
 import { Eraser } from './erasure/eraser';
 import { Retention } from './erasure/retention';
 import { UserDataController } from './erasure/user-data.controller';
+import { FileContents } from './files/file-contents';
+import { FileDatabase } from './files/file-database';
+import { FileHolds } from './files/file-holds';
+import { FileRows } from './files/file-rows';
+import { Files, LocalFileRequests } from './files/files';
+import { FilesController } from './files/files.controller';
+import { StorageLimits } from './files/storage-limits';
+import { Uploads } from './files/uploads';
 import { GenerationRunner } from './generation/generation-runner';
 import { Leases } from './generation/leases';
 import { LostGenerations } from './generation/lost-generations';
@@ -47,6 +55,16 @@ const requests = [EarlierCompletions, InheritedCalls, TurnCanceller, TurnReader,
 const admission = [PermittedWork, RequestLimits];
 const generation = [GenerationRunner, Leases, PromptBuilder, PromptMemory];
 const models = [ModelBudget, ModelCalls, ModelCircuits, ModelSecrets];
+const files = [
+  FileContents,
+  FileDatabase,
+  FileHolds,
+  FileRows,
+  Files,
+  LocalFileRequests,
+  StorageLimits,
+  Uploads,
+];
 const background = [BulkEraser, CallSweeper, Eraser, LostGenerations, Retention, UsageRelay];
 const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
 
@@ -55,6 +73,7 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     CallUpdatesController,
     CompletionsController,
     ConversationsController,
+    FilesController,
     HistoryController,
     NestedWorkController,
     ToolDraftsController,
@@ -69,6 +88,7 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     ...admission,
     ...generation,
     ...models,
+    ...files,
     ...background,
     ...telemetry,
   ],

@@ -1,5 +1,6 @@
 import { AddUsers1798900000000 } from './add-users';
 import { CreateConversations1798000000001 } from './create-conversations';
+import { CreateFiles1799000000000 } from './create-files';
 import { IndexDrafts1798230000000 } from './index-drafts';
 import { IndexIdleConversations1798600000002 } from './index-idle-conversations';
 import { StorePayloadsApart1798600000001 } from './store-payloads-apart';
@@ -10,4 +11,5 @@ export const migrations = [
   StorePayloadsApart1798600000001,
   IndexIdleConversations1798600000002,
   AddUsers1798900000000,
+  CreateFiles1799000000000,
 ];
