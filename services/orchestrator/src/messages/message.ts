@@ -59,6 +59,10 @@ export function textOfParts(parts: readonly { type: string; text?: string }[]): 
   return parts.map((part) => part.text ?? '').join('');
 }
 
+export function partsOfResult({ text, files = [] }: ResultPart): (TextPart | FilePart)[] {
+  return [...textParts(text), ...files.map((file): FilePart => ({ type: 'file', file }))];
+}
+
 export function filesOfParts(parts: readonly Part[]): FileSummary[] {
   return parts.flatMap((part) => {
     if (part.type === 'file') return [part.file];

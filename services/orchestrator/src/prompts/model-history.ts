@@ -1,11 +1,11 @@
 import { LIMITS, ToolbusError } from '#contracts';
 import type { HistoryMessage, NewMessage } from '../messages/history-message';
-import { type ModelMessage, textOfParts, textParts } from '../messages/message';
+import { type ModelMessage, partsOfResult } from '../messages/message';
 
 /** A late result is a user's message, because providers accept a tool's only right after its call. */
 export function modelMessages(history: readonly NewMessage[]): ModelMessage[] {
   return history.map((message) =>
-    message.role === 'late_result' ? { role: 'user', parts: textParts(textOfParts(message.parts)) } : message,
+    message.role === 'late_result' ? { role: 'user', parts: message.parts.flatMap(partsOfResult) } : message,
   );
 }
 

@@ -16,6 +16,7 @@ import { fromFirstExchange, modelMessages } from './model-history';
 import { offersOf } from './offers';
 import { withOutputSchema } from './output-schema';
 import { withSteadyTime } from './prompt-time';
+import { withSentFiles } from './sent-files';
 import { applyChoice } from './tool-choice';
 
 export type Prompt = Omit<ModelRequest, 'signal' | 'onText'>;
@@ -68,7 +69,7 @@ export class PromptBuilder {
       tools,
       outputSchema,
       offers,
-      history: messages,
+      history: withSentFiles(messages, model),
       closing: await closingMessages(job),
     };
     const fitted = fitRequest(parts, model, conversation.contextLimits);

@@ -2,8 +2,9 @@
 import type { Model, TenantLimits } from '#contracts';
 import { stringifyJson } from '#json';
 import type { NewMessage } from '../messages/history-message';
-import { callsIn, textOfParts } from '../messages/message';
+import { callsIn, filesOfParts, textOfParts } from '../messages/message';
 import type { ModelReply, ModelRequest } from '../providers';
+import { fileTokens } from './context/file-tokens';
 
 const BYTES_PER_TOKEN = 4;
 const TOKENS_PER_MESSAGE = 4;
@@ -16,7 +17,8 @@ function usualTokens(text: string): number {
 function usualMessageTokens(message: NewMessage): number {
   const calls = message.role === 'assistant' ? callsIn(message.parts) : [];
   const callTexts = calls.map((call) => call.name + stringifyJson(call.arguments));
-  return TOKENS_PER_MESSAGE + usualTokens(textOfParts(message.parts) + callTexts.join(''));
+  const ofFiles = filesOfParts(message.parts).reduce((sum, file) => sum + fileTokens(file), 0);
+  return TOKENS_PER_MESSAGE + ofFiles + usualTokens(textOfParts(message.parts) + callTexts.join(''));
 }
 
 export function inputTokens({

@@ -8,6 +8,7 @@ import type { Provider } from './provider';
 import { KeyRedaction } from './reply/key-redaction';
 import { ReplyBuilder } from './reply/reply-builder';
 import { credentialsOf, mergedHeaders } from './request/headers';
+import { hasFiles, startOfNewestFiles } from './request/wire-message';
 import { forcesCall, toWireRequest, type WireRequest, withWorkaround } from './request/wire-request';
 import { applicable, type Workaround, workaroundFor } from './request/workarounds';
 import { responses } from './responses';
@@ -22,7 +23,13 @@ const PROVIDERS: Record<Exclude<ProviderName, 'scripted'>, Provider> = {
 
 /** Each workaround is tried at most once. */
 function workaroundsLeft(wire: WireRequest, ofProvider: Workaround[]): Workaround[] {
-  const all = [...applicable({ askCallInPrompt: forcesCall(wire) }), ...ofProvider];
+  const firstWithFiles = wire.messages.findIndex(hasFiles);
+  const ofAnyProvider = applicable({
+    askCallInPrompt: forcesCall(wire),
+    omitEarlierFiles: firstWithFiles >= 0 && firstWithFiles < startOfNewestFiles(wire.messages),
+    omitFiles: firstWithFiles >= 0,
+  });
+  const all = [...ofAnyProvider, ...ofProvider];
   return all.filter((workaround) => !wire.workarounds.includes(workaround));
 }
 

@@ -10,6 +10,9 @@ export interface OfferedTool {
   examples?: ToolExample[];
 }
 
+/** By id. A file that is not among them has been deleted. */
+export type FileContents = ReadonlyMap<string, Buffer>;
+
 /** Tools go by their own names throughout. Aliases exist only on the wire. */
 export interface ModelRequest {
   /** Its `api_key` and `headers` hold the secrets' values. */
@@ -18,6 +21,8 @@ export interface ModelRequest {
   secrets?: string[];
   system: string;
   messages: ModelMessage[];
+  /** Of the files in `messages`. */
+  files?: FileContents;
   tools: OfferedTool[];
   toolChoice?: 'auto' | 'none' | 'required' | { type: 'function'; function: { name: string } };
   /** What a reply without calls must fit. `system` asks for it already, and the caller validates. */

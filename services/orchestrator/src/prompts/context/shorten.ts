@@ -1,5 +1,8 @@
+import { fileNote } from '../../messages/file-notes';
 import type { NewMessage } from '../../messages/history-message';
-import type { Part } from '../../messages/message';
+import type { Part, ResultPart } from '../../messages/message';
+import { fileTokens } from './file-tokens';
+import { sum } from './sizes';
 import { startWithin, textTokens } from './text-tokens';
 
 const MARKER = '\n[The rest was left out, for lack of room.]';
@@ -24,9 +27,16 @@ export function isResult({ role }: NewMessage): boolean {
 
 export function cutResult(message: NewMessage, tokens: number): NewMessage {
   if (!isResult(message)) return message;
-  return withParts(message, (part) =>
-    'text' in part ? { ...part, text: cutText(part.text, tokens) } : part,
-  );
+  return withParts(message, (part) => (part.type === 'result' ? cutResultPart(part, tokens) : part));
+}
+
+/** Its files stay only while they leave room for the first lines of its text. */
+function cutResultPart(part: ResultPart, tokens: number): ResultPart {
+  const { text, files = [] } = part;
+  const textRoom = tokens - sum(files, fileTokens);
+  if (files.length === 0 || textRoom >= Math.min(SHORT_RESULT_TOKENS, textTokens(text)))
+    return { ...part, text: cutText(text, textRoom) };
+  return { ...part, text: startWithin(text, tokens - MARKER_TOKENS) + MARKER, files: undefined };
 }
 
 export function shortResult(message: NewMessage): NewMessage {
@@ -35,10 +45,11 @@ export function shortResult(message: NewMessage): NewMessage {
   return short;
 }
 
-/** Its calls lose their arguments. */
+/** Its calls lose their arguments, and its files their content. */
 export function cutMessage(message: NewMessage, tokens: number): NewMessage {
   return withParts(message, (part) => {
     if (part.type === 'call') return { ...part, arguments: {} };
+    if (part.type === 'file') return { type: 'text', text: fileNote(part.file, 'leftOut') };
     return part.type === 'text' ? { ...part, text: cutText(part.text, tokens / message.parts.length) } : part;
   });
 }

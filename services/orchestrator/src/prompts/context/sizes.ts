@@ -3,6 +3,7 @@ import { type JsonObject, stringifyJson } from '#json';
 import type { NewMessage } from '../../messages/history-message';
 import type { Part, ProviderData } from '../../messages/message';
 import { type ModelRequest, type OfferedTool, sentParameters } from '../../providers';
+import { fileTokens } from './file-tokens';
 import { textTokens } from './text-tokens';
 
 /** What a provider's format adds: roles, ids and field names. */
@@ -29,8 +30,8 @@ function reasoningTokens(data: ProviderData | undefined): number {
 
 function partTokens(part: Part): number {
   if (part.type === 'text') return textTokens(part.text);
-  if (part.type === 'result') return RESULT_TOKENS + textTokens(part.text);
-  if (part.type === 'file') return 0;
+  if (part.type === 'result') return RESULT_TOKENS + textTokens(part.text) + sum(part.files ?? [], fileTokens);
+  if (part.type === 'file') return fileTokens(part.file);
   if (part.type === 'call') return CALL_TOKENS + textTokens(part.name + stringifyJson(part.arguments));
   return reasoningTokens(part.providerData);
 }

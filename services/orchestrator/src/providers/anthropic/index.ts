@@ -1,4 +1,4 @@
-import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
+import type { ContentBlockParam, DocumentBlockParam, ImageBlockParam, TextBlockParam } from '@anthropic-ai/sdk/resources/messages';
 import type { Model } from '#contracts';
 import { type Json, type JsonObject, mergeObjects } from '#json';
 import { countIn, objectIn } from '../json-fields';
@@ -13,6 +13,7 @@ import {
   reasoningWorkarounds,
   withReasoningFilled,
 } from '../request/reasoning-filler';
+import { blocksOfContent, isImage, type WireBlock } from '../request/wire-files';
 import { calledNames, partsToReplay, type WireMessage } from '../request/wire-message';
 import { forcesCall, type WireRequest, withCallAskedInPrompt } from '../request/wire-request';
 import { applicable } from '../request/workarounds';
@@ -36,11 +37,18 @@ const BLANK_THINKING = { type: 'thinking', thinking: NO_REASONING, signature: ''
 
 type Block = ContentBlockParam | JsonObject;
 
+function contentBlock(block: WireBlock): TextBlockParam | ImageBlockParam | DocumentBlockParam {
+  if (block.type === 'text') return block;
+  const source = { type: 'base64', media_type: block.mediaType, data: block.base64 };
+  return { type: isImage(block) ? 'image' : 'document', source } as ImageBlockParam | DocumentBlockParam;
+}
+
 function blocksOf(message: WireMessage): Block[] {
-  if (message.role === 'user') return [{ type: 'text', text: message.text }];
+  if (message.role === 'user') return blocksOfContent(message).map(contentBlock);
   if (message.role === 'tool') {
-    const { callId, text, isError } = message;
-    return [{ type: 'tool_result', tool_use_id: callId, content: text, is_error: isError || undefined }];
+    const { callId, text, blocks, isError } = message;
+    const content = blocks?.map(contentBlock) ?? text;
+    return [{ type: 'tool_result', tool_use_id: callId, content, is_error: isError || undefined }];
   }
   return partsToReplay(message.parts).map((part): Block => {
     if (part.type === 'reasoning') return part.block;

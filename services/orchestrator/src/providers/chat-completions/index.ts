@@ -15,6 +15,7 @@ import type { WireMessage } from '../request/wire-message';
 import type { WireRequest } from '../request/wire-request';
 import { applicable } from '../request/workarounds';
 import { isClaude, isOpenAiHost, type Vendor } from '../vendors';
+import { contentPart, withFilesAfterResults } from './files';
 import { forGemini, geminiSchema, isGemini, needsSignatures } from './gemini';
 import { forMistral, isMistral } from './mistral';
 import { ChatReader } from './reader';
@@ -29,7 +30,7 @@ const HEED_CHOICE_NONE = new Set<Vendor | undefined>(['deepseek', 'mistral_ai', 
 
 /** This API has no reasoning parts. Servers that want reasoning back take it as fields of the message. */
 function chatMessage(message: WireMessage): ChatCompletionMessageParam {
-  if (message.role === 'user') return { role: 'user', content: message.text };
+  if (message.role === 'user') return { role: 'user', content: message.blocks?.map(contentPart) ?? message.text };
   if (message.role === 'tool') return { role: 'tool', tool_call_id: message.callId, content: message.text };
   const { parts, fields } = message;
   const content = textOfParts(parts);
@@ -44,9 +45,9 @@ function chatMessage(message: WireMessage): ChatCompletionMessageParam {
 }
 
 function withCacheMark(message: ChatCompletionMessageParam, mark: Json | undefined): object {
-  return mark
-    ? { ...message, content: [{ type: 'text', text: message.content, cache_control: mark }] }
-    : message;
+  if (!mark) return message;
+  const parts: object[] = Array.isArray(message.content) ? message.content : [{ type: 'text', text: message.content }];
+  return { ...message, content: parts.with(-1, { ...parts.at(-1), cache_control: mark }) };
 }
 
 function withReasoning(message: WireMessage): WireMessage {
@@ -100,7 +101,7 @@ function sendsTools(request: WireRequest, hasFormat: boolean): boolean {
 }
 
 function buildRequest(given: WireRequest): HttpRequest {
-  const request = forServer(given);
+  const request = forServer(withFilesAfterResults(given));
   const { model, baseUrl, vendor, options, toolChoice, workarounds } = request;
   const format = responseFormatOf(request);
   const hasTools = sendsTools(request, Boolean(format ?? options.response_format));

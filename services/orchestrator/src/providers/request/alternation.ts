@@ -1,5 +1,6 @@
 import { callsIn, type ModelMessage, textOfParts, textParts } from '../../messages/message';
 
+type UserMessage = Exclude<ModelMessage, { role: 'assistant' | 'tool' }>;
 type AssistantMessage = Extract<ModelMessage, { role: 'assistant' }>;
 
 export function paragraphs(texts: string[]): string {
@@ -16,13 +17,14 @@ function speakerOf({ role }: ModelMessage): string {
 
 function isBlank({ role, parts }: ModelMessage): boolean {
   if (role === 'user' || role === 'tool') return false;
-  return !parts.some((part) => part.type === 'call' || (part.type === 'text' && part.text.trim()));
+  return parts.every((part) => part.type === 'reasoning' || (part.type === 'text' && !part.text.trim()));
 }
 
-function asUserText({ role, parts }: ModelMessage): string {
-  const text = textOfParts(parts);
-  if (role === 'system') return `[System] ${text}`;
-  return text.trim() ? text : '[No text]';
+/** Each part becomes a paragraph, or a block of its own. */
+function asUserParts({ role, parts }: UserMessage): UserMessage['parts'] {
+  const [first, ...rest] = parts;
+  if (role === 'system' && first?.type === 'text') return [...textParts(`[System] ${first.text}`), ...rest];
+  return parts.some((part) => part.type === 'file' || part.text.trim()) ? parts : textParts('[No text]');
 }
 
 /** Reasoning keeps its offset in the text, so a message that began with reasoning still does. */
@@ -42,7 +44,7 @@ function withText(message: AssistantMessage, text: string): AssistantMessage {
 function joined(neighbours: ModelMessage[]): ModelMessage[] {
   const last = neighbours.at(-1);
   if (last?.role === 'user' || last?.role === 'system')
-    return [userMessage(paragraphs(neighbours.map(asUserText)))];
+    return [{ role: 'user', parts: (neighbours as UserMessage[]).flatMap(asUserParts) }];
   if (last?.role !== 'assistant' || neighbours.length === 1) return neighbours;
   return [withText(last, paragraphs(neighbours.map(({ parts }) => textOfParts(parts))))];
 }
@@ -66,7 +68,9 @@ export function alternating(
     if (isBlank(message)) continue;
     const [previous] = neighbours;
     if (previous && speakerOf(previous) !== speakerOf(message)) endNeighbours();
-    if (message.role === 'system' && !previous) systemTexts.push(textOfParts(message.parts));
+    // No API takes a file in its system text.
+    if (message.role === 'system' && !previous && message.parts.every((part) => part.type === 'text'))
+      systemTexts.push(...message.parts.map((part) => part.text));
     else neighbours.push(message);
   }
   endNeighbours();

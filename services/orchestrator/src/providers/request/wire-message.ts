@@ -3,11 +3,14 @@ import {
   callsIn,
   type ModelMessage,
   type Part,
+  partsOfResult,
   type ProviderData,
   textOfParts,
   type TextPart,
 } from '../../messages/message';
+import type { FileContents } from '../types';
 import type { ParameterAliases } from './parameter-aliases';
+import { type WireContent, wireContent, withFilesRefused } from './wire-files';
 import { wireCallId } from './wire-names';
 
 interface WireCall {
@@ -23,9 +26,9 @@ type WirePart = TextPart | WireCall | { type: 'reasoning'; block: JsonObject };
 
 /** A message with the names and ids that the model knows, and without any other model's provider data. */
 export type WireMessage =
-  | { role: 'user'; text: string }
+  | ({ role: 'user' } & WireContent)
   | { role: 'assistant'; parts: WirePart[]; fields?: JsonObject }
-  | { role: 'tool'; callId: string; text: string; isError?: boolean };
+  | ({ role: 'tool'; callId: string; isError?: boolean } & WireContent);
 
 /** `names` and `aliases` go by each tool's own name, and `source` identifies the model that is asked. */
 export function toWireMessages(
@@ -33,6 +36,7 @@ export function toWireMessages(
   names: Map<string, string>,
   aliases: Map<string, ParameterAliases>,
   source: string,
+  contents?: FileContents,
 ): WireMessage[] {
   const ownFields = (data?: ProviderData): JsonObject | undefined =>
     data?.source === source ? data.fields : undefined;
@@ -65,13 +69,34 @@ export function toWireMessages(
         fields: ownFields(message.providerData),
       });
     } else if (message.role === 'tool') {
-      for (const { callId, text, isError } of message.parts)
-        wire.push({ role: 'tool', callId: wireCallId(callId), text, isError });
+      for (const result of message.parts) {
+        const { callId, text, files, isError } = result;
+        const content = files?.length ? wireContent(partsOfResult(result), contents) : { text };
+        wire.push({ role: 'tool', callId: wireCallId(callId), ...content, isError });
+      }
     } else {
-      wire.push({ role: 'user', text: textOfParts(message.parts) });
+      wire.push({ role: 'user', ...wireContent(message.parts, contents) });
     }
   }
   return wire;
+}
+
+export function hasFiles(message: WireMessage): boolean {
+  return message.role !== 'assistant' && message.blocks !== undefined;
+}
+
+/** Where the messages begin that brought the newest files: a user's message, or the results of one step. */
+export function startOfNewestFiles(messages: WireMessage[]): number {
+  const newest = messages.findLastIndex(hasFiles);
+  return messages.findLastIndex(({ role }, index) => role === 'assistant' && index < newest) + 1;
+}
+
+export function withoutFilesBefore(messages: WireMessage[], end: number): WireMessage[] {
+  return messages.map((message, index) =>
+    index < end && message.role !== 'assistant' && message.blocks
+      ? { ...message, ...withFilesRefused(message) }
+      : message,
+  );
 }
 
 export function calledNames(messages: (ModelMessage | WireMessage)[]): string[] {

@@ -8,7 +8,7 @@ import { alternating, paragraphs } from './alternation';
 import { apiKeyOf, headersOf } from './headers';
 import { ParameterAliases } from './parameter-aliases';
 import { portableParameters } from './portable-schema';
-import { calledNames, toWireMessages, type WireMessage } from './wire-message';
+import { calledNames, startOfNewestFiles, toWireMessages, type WireMessage, withoutFilesBefore } from './wire-message';
 import { wireNames } from './wire-names';
 import type { Workaround } from './workarounds';
 
@@ -100,7 +100,7 @@ export async function toWireRequest(request: ModelRequest, defaultBaseUrl?: stri
     headers: headersOf(model),
     options: (model.options ?? {}) as JsonObject,
     system,
-    messages: toWireMessages(messages, names, parameterAliases, source),
+    messages: toWireMessages(messages, names, parameterAliases, source, request.files),
     tools: wireTools,
     toolChoice,
     outputSchema: request.outputSchema,
@@ -122,7 +122,15 @@ export function withCallAskedInPrompt(request: WireRequest): WireRequest {
   return { ...request, system, toolChoice: 'auto' };
 }
 
+/** Other workarounds only tell a provider to build its request in another way. */
+function changedFor(workaround: Workaround, request: WireRequest): WireRequest {
+  if (workaround === 'askCallInPrompt') return withCallAskedInPrompt(request);
+  if (workaround !== 'omitEarlierFiles' && workaround !== 'omitFiles') return request;
+  const { messages } = request;
+  const end = workaround === 'omitFiles' ? messages.length : startOfNewestFiles(messages);
+  return { ...request, messages: withoutFilesBefore(messages, end) };
+}
+
 export function withWorkaround(request: WireRequest, workaround: Workaround): WireRequest {
-  const changed = workaround === 'askCallInPrompt' ? withCallAskedInPrompt(request) : request;
-  return { ...changed, workarounds: [...request.workarounds, workaround] };
+  return { ...changedFor(workaround, request), workarounds: [...request.workarounds, workaround] };
 }

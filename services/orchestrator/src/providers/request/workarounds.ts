@@ -1,11 +1,16 @@
 import { ModelError } from '../model-error';
 
+const FILE_WORDS = /image|\bfile|pdf|document|audio|media.?type|base64|vision|multi.?modal/i;
+
 /**
  * Ways to ask again when a server refuses something that Toolbus added, each with the words of such a refusal.
  * Which servers refuse what changes too often to list, and a refused request is not charged.
  */
 const REFUSALS = {
   askCallInPrompt: /tool.choice/i,
+  // A file stays in the history, so one that the server cannot read would fail every later turn.
+  omitEarlierFiles: FILE_WORDS,
+  omitFiles: FILE_WORDS,
   omitStreamOptions: /stream.options|include_usage/i,
   describeExamples: /input.examples/i,
   // A mark turns a text into a list, which is all that some servers complain of.
@@ -17,16 +22,26 @@ const REFUSALS = {
 
 export type Workaround = keyof typeof REFUSALS;
 
+const UNREADABLE_FILE = /(image|audio) input is not supported|failed to (load|decode) image/i;
+
+/** What local servers answer with 500, though the request is at fault. */
+const FAILURES: Partial<Record<Workaround, RegExp>> = {
+  omitFormat: /json.schema|grammar/i,
+  omitEarlierFiles: UNREADABLE_FILE,
+  omitFiles: UNREADABLE_FILE,
+};
+
+/** A refusal of a schema may name nothing but the keyword at fault, and one of a file only its field. */
+const UNNAMED: Workaround[] = ['omitFormat', 'omitEarlierFiles', 'omitFiles'];
+
 /** Which of the workarounds that a request has left is worth trying after this error. */
 export function workaroundFor(error: unknown, left: Workaround[]): Workaround | undefined {
   if (!(error instanceof ModelError)) return undefined;
-  const isRefusal = error.code === 'model_error';
-  // Local servers answer 500 when they cannot turn a schema into a grammar.
-  const mayBeFormat = error.code === 'model_unavailable' && /json.schema|grammar/i.test(error.message);
-  const named = isRefusal ? left.find((workaround) => REFUSALS[workaround].test(error.message)) : undefined;
-  // A refusal of a schema may name nothing but the keyword at fault.
-  const blamesFormat = mayBeFormat || (isRefusal && !error.details.isUnusable);
-  return named ?? (blamesFormat && left.includes('omitFormat') ? 'omitFormat' : undefined);
+  const { code, message, details } = error;
+  if (code === 'model_unavailable') return left.find((workaround) => FAILURES[workaround]?.test(message));
+  if (code !== 'model_error') return undefined;
+  const named = left.find((workaround) => REFUSALS[workaround].test(message));
+  return named ?? (details.isUnusable ? undefined : UNNAMED.find((workaround) => left.includes(workaround)));
 }
 
 /** The workarounds that are marked as ones that would change a request. */

@@ -1,4 +1,4 @@
-import type { FunctionTool, ResponseInputItem } from 'openai/resources/responses/responses';
+import type { FunctionTool, ResponseInputContent, ResponseInputItem } from 'openai/resources/responses/responses';
 import { type JsonObject, mergeObjects } from '#json';
 import { objectIn } from '../json-fields';
 import type { Provider } from '../provider';
@@ -8,6 +8,7 @@ import { withExamplesDescribed } from '../request/examples';
 import { bearerHeader, bodyOf, type HttpRequest, urlUnder } from '../request/http-request';
 import { hasObjectRoot, namedSchema, schemaToEnforce } from '../request/output-format';
 import { NO_REASONING, reasoningWorkarounds, withReasoningFilled } from '../request/reasoning-filler';
+import { dataUrlOf, fileNameOf, isImage, type WireBlock } from '../request/wire-files';
 import { partsToReplay, type WireMessage } from '../request/wire-message';
 import type { WireRequest } from '../request/wire-request';
 import { applicable } from '../request/workarounds';
@@ -30,10 +31,17 @@ const BLANK_REASONING = {
 
 type Item = ResponseInputItem | JsonObject;
 
+function inputContent(block: WireBlock): ResponseInputContent {
+  if (block.type === 'text') return { type: 'input_text', text: block.text };
+  if (isImage(block)) return { type: 'input_image', image_url: dataUrlOf(block), detail: 'auto' };
+  return { type: 'input_file', filename: fileNameOf(block), file_data: dataUrlOf(block) };
+}
+
 function itemsOf(message: WireMessage): Item[] {
-  if (message.role === 'user') return [{ role: 'user', content: message.text }];
-  if (message.role === 'tool') {
-    return [{ type: 'function_call_output', call_id: message.callId, output: message.text }];
+  if (message.role !== 'assistant') {
+    const content = message.blocks?.map(inputContent) ?? message.text;
+    if (message.role === 'user') return [{ role: 'user', content }];
+    return [{ type: 'function_call_output', call_id: message.callId, output: content }];
   }
   const phase = message.fields?.phase;
   return partsToReplay(message.parts).map((part): Item => {

@@ -1,0 +1,67 @@
+import { type FileSummary, LIMITS, matchesWildcard, type Model } from '#contracts';
+import { fileNote, type FileOmission } from '../messages/file-notes';
+import type { NewMessage } from '../messages/history-message';
+import { filesOfParts, type Part } from '../messages/message';
+import { essenceOf, hasFormFor } from '../providers';
+
+/** With more images than this, Claude refuses any that is over 2,000 pixels wide. */
+const FILES_PER_REQUEST = 20;
+/** Anthropic takes requests of 32 MB, and base64 adds a third. */
+const ANTHROPIC_FILE_BYTES = 22 * 1024 * 1024;
+
+/** Replaces each file that the model is not to be sent with a note. */
+export function withSentFiles(history: NewMessage[], model: Model): NewMessage[] {
+  const files = history.flatMap(({ parts }) => filesOfParts(parts));
+  if (files.length === 0) return history;
+  const maxBytes = model.provider === 'anthropic' ? ANTHROPIC_FILE_BYTES : LIMITS.fileBytes;
+  const isReadable = (file: FileSummary): boolean => accepts(model, file) && hasFormFor(model, file);
+  const isSendable = (file: FileSummary): boolean => isReadable(file) && file.size <= maxBytes;
+  const groups = history.map(({ parts }) => filesOfParts(parts).filter(isSendable));
+  let toLeaveOut = countLeftOut(groups, maxBytes);
+  const omissionOf = (file: FileSummary): FileOmission | undefined => {
+    if (!isReadable(file)) return 'unreadable';
+    return !isSendable(file) || toLeaveOut-- > 0 ? 'leftOut' : undefined;
+  };
+  return history.map((message) =>
+    filesOfParts(message.parts).length > 0
+      ? ({ ...message, parts: message.parts.map((part) => withNotes(part, omissionOf)) } as NewMessage)
+      : message,
+  );
+}
+
+function accepts({ accepts = [] }: Model, file: FileSummary): boolean {
+  return accepts.some((pattern) => matchesWildcard(pattern.toLowerCase(), essenceOf(file)));
+}
+
+/**
+ * How many of the oldest files are left out. It replays how the history grew, and at each overflow frees half of
+ * the room, so that the next requests begin alike and a provider's cache still hits.
+ */
+function countLeftOut(filesByMessage: FileSummary[][], maxBytes: number): number {
+  const kept: FileSummary[] = [];
+  let count = 0;
+  const exceeds = (share: number): boolean =>
+    kept.length > FILES_PER_REQUEST * share || kept.reduce((sum, { size }) => sum + size, 0) > maxBytes * share;
+  for (const added of filesByMessage) {
+    kept.push(...added);
+    if (!exceeds(1)) continue;
+    for (; exceeds(kept.length > added.length ? 0.5 : 1); count++) kept.shift();
+  }
+  return count;
+}
+
+function withNotes(part: Part, omissionOf: (file: FileSummary) => FileOmission | undefined): Part {
+  if (part.type === 'file') {
+    const omission = omissionOf(part.file);
+    return omission ? { type: 'text', text: fileNote(part.file, omission) } : part;
+  }
+  if (part.type !== 'result' || !part.files) return part;
+  const files: FileSummary[] = [];
+  let { text } = part;
+  for (const file of part.files) {
+    const omission = omissionOf(file);
+    if (omission) text += `\n${fileNote(file, omission)}`;
+    else files.push(file);
+  }
+  return { ...part, text, files };
+}
