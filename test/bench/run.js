@@ -15,7 +15,7 @@ const { installPeers, PEERS, peerVersions } = require('./systems/peers');
 
 const NAMES = SCENARIOS.flatMap(({ names }) => names);
 const USAGE = `Usage: npm run bench -- [scenario...] [--quick] [--profile] [--write] [--from <results.json>]
-  [--build <folder>] [--case <name>]... [--one-process]
+  [--build <folder>] [--case <name>]... [--one-process] [--apis <folder>]
 Scenarios: ${NAMES.join(', ')}`;
 const FLAG = { type: 'boolean', default: false };
 const OPTIONS = {
@@ -26,6 +26,7 @@ const OPTIONS = {
   build: { type: 'string' },
   case: { type: 'string', multiple: true, default: [] },
   'one-process': FLAG,
+  apis: { type: 'string' },
 };
 
 const say = (text) => console.log(`${process.uptime().toFixed(0).padStart(5)} s  ${text}`);
@@ -45,7 +46,10 @@ function readCommand() {
   if (earlier && positionals.length > 0 && earlier.quick !== values.quick) {
     throw new Error(`${values.from} was made ${earlier.quick ? 'with' : 'without'} --quick.`);
   }
-  return { ...values, earlier, wanted: positionals.length > 0 || earlier ? positionals : NAMES };
+  if (positionals.includes('many-tools') && !values.apis)
+    throw new Error('many-tools needs --apis <folder>. docs/benchmark.md says what to install there.');
+  const possible = NAMES.filter((name) => name !== 'many-tools' || values.apis);
+  return { ...values, earlier, wanted: positionals.length > 0 || earlier ? positionals : possible };
 }
 
 function newRun({ quick }) {
@@ -75,6 +79,7 @@ async function runScenario(scenario, wanted, command, directory, versions) {
     sizes: command.quick ? QUICK : FULL,
     profile: command.profile,
     build: command.build && resolve(command.build),
+    apis: command.apis && resolve(command.apis),
     releaseBuild: process.env.BENCH_RELEASE_BUILD,
     cases: command.case,
     oneProcess: command['one-process'],

@@ -7,6 +7,8 @@ const FULL = {
   loneTurns: 200,
   storedCalls: 1_000_000,
   connectedUsers: 100_000,
+  /** Of the tools that an agent may reach. */
+  searchableShare: 1,
   forks: 16,
   openTurns: 5000,
   floodTurns: 1000,
@@ -28,6 +30,7 @@ const QUICK = {
   loneTurns: 50,
   storedCalls: 30_000,
   connectedUsers: 2000,
+  searchableShare: 1 / 5,
   forks: 6,
   openTurns: 500,
   floodTurns: 200,

@@ -11,6 +11,7 @@ class Caller {
   completed = 0;
   /** In each turn. */
   modelRequests = 2;
+  questionAbout = questionAbout;
   #all = [];
   // A stack, because undici's pool searches all its connections for each request.
   #idle = [];
@@ -52,7 +53,7 @@ class Caller {
   /** Its `outcome` is `completed`, `refused` (429 or 503) or `failed`. */
   async attempt(fields = this.fields, onText) {
     const order = ++lastOrder;
-    const reply = await this.post({ ...fields, input: questionAbout(order) }, onText);
+    const reply = await this.post({ ...fields, input: this.questionAbout(order) }, onText);
     if (reply.status === 200 && reply.text.includes(`"output":"${answerAbout(order)}"`)) {
       this.completed++;
       reply.outcome = 'completed';

@@ -5,6 +5,7 @@ const { PROJECT_ROOT } = require('#testing');
 const { BOUNDS_TABLES, BOUNDS_TARGETS } = require('./bounds');
 const { drawChart } = require('./chart');
 const { CONNECTION_TABLES, CONNECTION_TARGETS } = require('./connections');
+const { MANY_TOOLS_TABLES, MANY_TOOLS_TARGETS } = require('./many-tools');
 const { MODEL_TABLES, MODEL_TARGETS } = require('./models');
 const { SCENARIO_TABLES } = require('./scenarios');
 const { describeSystems, systemsOf } = require('./systems');
@@ -50,6 +51,10 @@ const PARTS = [
       ...CONNECTION_TABLES,
       'connections-targets': (run) => describeTargets(CONNECTION_TARGETS, run),
     },
+  },
+  {
+    machine: 'tools-machine',
+    sections: { ...MANY_TOOLS_TABLES, 'tools-targets': (run) => describeTargets(MANY_TOOLS_TARGETS, run) },
   },
 ];
 

@@ -4,6 +4,7 @@ const { firstWords } = require('./first-words');
 const { flood } = require('./flood');
 const { history } = require('./history');
 const { largeInputs } = require('./large-inputs');
+const { manyTools } = require('./many-tools');
 const { openTurns } = require('./open-turns');
 const { outage } = require('./outage');
 const { overload } = require('./overload');
@@ -30,6 +31,7 @@ const SCENARIOS = [
   { names: ['outage'], run: outage },
   { names: ['silence'], run: silence },
   { names: ['connections'], run: connections },
+  { names: ['many-tools'], run: manyTools },
   // Last, because the disk stays busy for a while after it.
   { names: VARIANT_NAMES, run: variants },
 ];
