@@ -1,7 +1,10 @@
 import { PROTOCOLS } from './events';
 import { assistant, modelRig, refusing, stream } from './rig';
 
-const fileOf = (id, media_type, bytes, name?) => ({ file: { id, media_type, size: bytes.length, name }, bytes });
+const fileOf = (id, media_type, bytes, name?) => ({
+  file: { id, media_type, size: bytes.length, name },
+  bytes,
+});
 const PHOTO = fileOf('photo', 'IMAGE/PNG; x=1', Buffer.from([0x89, 0x50, 0xff, 0x00]), 'my "cat".png');
 const CHART = fileOf('chart', 'image/png', Buffer.from([0x89, 0x50, 0xfe, 0x01]));
 const REPORT = fileOf('report', 'application/pdf', Buffer.from('%PDF\xff', 'latin1'));
@@ -37,7 +40,10 @@ function rigOf(provider) {
 
 describe('Chat Completions', () => {
   const { sentFor } = rigOf('openai-compatible');
-  const image = (file) => ({ type: 'image_url', image_url: { url: `data:image/png;base64,${base64(file)}` } });
+  const image = (file) => ({
+    type: 'image_url',
+    image_url: { url: `data:image/png;base64,${base64(file)}` },
+  });
 
   it("sends a user's files in their places, each after its id", async () => {
     const { messages } = await sentFor([sending('Look', PHOTO, REPORT, VOICE, 'Well?')]);
@@ -91,7 +97,11 @@ describe('Responses', () => {
     const { input } = await sentFor([sending(REPORT), ...step(CHART)]);
     expect(input[0].content).toEqual([
       { type: 'input_text', text: REPORT_NOTE },
-      { type: 'input_file', filename: 'report.pdf', file_data: `data:application/pdf;base64,${base64(REPORT)}` },
+      {
+        type: 'input_file',
+        filename: 'report.pdf',
+        file_data: `data:application/pdf;base64,${base64(REPORT)}`,
+      },
     ]);
     expect(input[2].output).toEqual([
       { type: 'input_text', text: 'drawn' },
@@ -127,7 +137,9 @@ describe.each(Object.keys(PROTOCOLS))('%s', (provider) => {
   const history = [sending(PHOTO), assistant('A cat'), sending('Draw'), ...step(CHART)];
 
   it('sends a text file as text, read in its charset', async () => {
-    expect(JSON.stringify(await sentFor([sending(PRICES)]))).toContain('3 bytes.]\\n5 €\\n[End of file prices]');
+    expect(JSON.stringify(await sentFor([sending(PRICES)]))).toContain(
+      '3 bytes.]\\n5 €\\n[End of file prices]',
+    );
   });
 
   it('says that a file has been deleted', async () => {

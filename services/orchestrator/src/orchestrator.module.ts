@@ -39,6 +39,7 @@ import { ModelBudget } from './generation/model-budget';
 import { ModelCalls } from './generation/model-calls';
 import { ModelCircuits } from './generation/model-circuits';
 import { ModelMetrics } from './generation/model-metrics';
+import { PromptFiles } from './generation/prompt-files';
 import { PromptMemory } from './generation/prompt-memory';
 import { PromptBuilder } from './prompts/prompt-builder';
 import { ConversationRows } from './storage/conversation-rows';
@@ -53,7 +54,7 @@ const storage = [ConversationRows, EventRows, Histories, PayloadRows, TurnRows, 
 const core = [Conversations, Effects, ExecutorClient];
 const requests = [EarlierCompletions, InheritedCalls, TurnCanceller, TurnReader, TurnStarter];
 const admission = [PermittedWork, RequestLimits];
-const generation = [GenerationRunner, Leases, PromptBuilder, PromptMemory];
+const generation = [GenerationRunner, Leases, PromptBuilder, PromptFiles, PromptMemory];
 const models = [ModelBudget, ModelCalls, ModelCircuits, ModelSecrets];
 const files = [
   FileContents,

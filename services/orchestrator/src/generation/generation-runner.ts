@@ -22,6 +22,7 @@ import { ModelCalls } from './model-calls';
 import { candidatesOf, silenceLimitOf } from './model-choice';
 import { ModelCircuits } from './model-circuits';
 import { ModelMetrics } from './model-metrics';
+import { PromptFiles, type ReadFiles } from './prompt-files';
 import { PromptMemory } from './prompt-memory';
 import { noUsage, reportedTokens, usageOf } from './usage';
 
@@ -41,6 +42,7 @@ export class GenerationRunner {
   constructor(
     private readonly prompts: PromptBuilder,
     private readonly memory: PromptMemory,
+    private readonly files: PromptFiles,
     private readonly setups: Setups,
     private readonly secrets: ModelSecrets,
     private readonly budget: ModelBudget,
@@ -74,6 +76,7 @@ export class GenerationRunner {
     let choice: Choice | undefined;
     let prepared: Prepared | WorkflowOutcome;
     let freeMemory: (() => void) | undefined;
+    let files: ReadFiles | undefined;
     try {
       if (delayMs > 0) await this.modelCalls.backOff(delayMs, signal);
       prepared = await retryDuringOutage(signal, async () => {
@@ -83,9 +86,14 @@ export class GenerationRunner {
         choice ??= this.choose(job, setup);
         return choice ? this.prepare(job, choice) : this.prompts.handToWorkflow(job, setup);
       });
+      if ('prompt' in prepared) {
+        files = await this.files.read(job, prepared.prompt.messages, signal);
+        prepared.prompt.files = files?.contents;
+      }
       signal.throwIfAborted();
     } catch (error) {
       freeMemory?.();
+      files?.free();
       const failure = { ...this.failureOf(error, signal), started: false };
       const asked = choice && { setup: choice.setup, model: choice.model.name };
       return { id, outcome: { type: 'failure', failure, partialText: '', asked }, usage: noUsage(job) };
@@ -94,6 +102,7 @@ export class GenerationRunner {
       return 'workflow' in prepared ? { id, outcome: prepared } : await this.askModel(job, prepared, lease);
     } finally {
       freeMemory?.();
+      files?.free();
     }
   }
 

@@ -14,6 +14,7 @@ type Copied =
   | 'tools'
   | 'phone'
   | 'parent'
+  | 'origin'
   | 'createdAt'
   | 'historyEpoch'
   | 'historyBytes'
@@ -45,6 +46,7 @@ export function jobOf({ state, payloads }: Conversation, generation: Generation)
     tools,
     phone,
     parent,
+    origin,
     createdAt,
     historyEpoch,
     historyBytes,
@@ -63,6 +65,7 @@ export function jobOf({ state, payloads }: Conversation, generation: Generation)
       tools,
       phone,
       parent,
+      origin,
       createdAt,
       historyEpoch,
       historyBytes,

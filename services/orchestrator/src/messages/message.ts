@@ -63,8 +63,12 @@ export function partsOfResult({ text, files = [] }: ResultPart): (TextPart | Fil
   return [...textParts(text), ...files.map((file): FilePart => ({ type: 'file', file }))];
 }
 
+export function namesFiles(part: Part): boolean {
+  return part.type === 'file' || (part.type === 'result' && part.files !== undefined);
+}
+
 export function filesOfParts(parts: readonly Part[]): FileSummary[] {
-  return parts.flatMap((part) => {
+  return parts.filter(namesFiles).flatMap((part) => {
     if (part.type === 'file') return [part.file];
     return (part.type === 'result' && part.files) || [];
   });

@@ -41,7 +41,9 @@ it('gives the id, type and size of a file that is not sent', () => {
 
 it('leaves out the oldest files in steps, so that most requests begin as the one before', () => {
   const history = Array.from({ length: 100 }, (_, index) => sending(file(index)));
-  const firstSent = history.map((_, last) => idsIn(withSentFiles(history.slice(0, last + 1), model(['*/*'])))[0]);
+  const firstSent = history.map(
+    (_, last) => idsIn(withSentFiles(history.slice(0, last + 1), model(['*/*'])))[0],
+  );
   expect([...new Set(firstSent)]).toEqual(['0', '11', '22', '33', '44', '55', '66', '77', '88']);
 });
 
@@ -50,7 +52,9 @@ it('sends the newest files, within 20 and 25 MiB', () => {
   fc.assert(
     fc.property(sizes, (groups) => {
       let count = 0;
-      const history = groups.map((group) => sending(...group.map((size) => file(count++, 'image/png', size >> count % 9))));
+      const history = groups.map((group) =>
+        sending(...group.map((size) => file(count++, 'image/png', size >> (count % 9)))),
+      );
       const sent = withSentFiles(history, model(['image/*'])).flatMap(({ parts }) => filesOfParts(parts));
       expect(sent.length).toBeGreaterThan(0);
       expect(sent.length).toBeLessThanOrEqual(20);

@@ -1,8 +1,8 @@
-import { type FileSummary, LIMITS, matchesWildcard, type Model } from '#contracts';
+import { bareMediaType, type FileSummary, LIMITS, matchesWildcard, type Model } from '#contracts';
 import { fileNote, type FileOmission } from '../messages/file-notes';
 import type { NewMessage } from '../messages/history-message';
-import { filesOfParts, type Part } from '../messages/message';
-import { essenceOf, hasFormFor } from '../providers';
+import { filesOfParts, namesFiles, type Part } from '../messages/message';
+import { hasFormFor } from '../providers';
 
 /** With more images than this, Claude refuses any that is over 2,000 pixels wide. */
 const FILES_PER_REQUEST = 20;
@@ -10,9 +10,8 @@ const FILES_PER_REQUEST = 20;
 const ANTHROPIC_FILE_BYTES = 22 * 1024 * 1024;
 
 /** Replaces each file that the model is not to be sent with a note. */
-export function withSentFiles(history: NewMessage[], model: Model): NewMessage[] {
-  const files = history.flatMap(({ parts }) => filesOfParts(parts));
-  if (files.length === 0) return history;
+export function withSentFiles(history: readonly NewMessage[], model: Model): readonly NewMessage[] {
+  if (!history.some(({ parts }) => parts.some(namesFiles))) return history;
   const maxBytes = model.provider === 'anthropic' ? ANTHROPIC_FILE_BYTES : LIMITS.fileBytes;
   const isReadable = (file: FileSummary): boolean => accepts(model, file) && hasFormFor(model, file);
   const isSendable = (file: FileSummary): boolean => isReadable(file) && file.size <= maxBytes;
@@ -23,14 +22,14 @@ export function withSentFiles(history: NewMessage[], model: Model): NewMessage[]
     return !isSendable(file) || toLeaveOut-- > 0 ? 'leftOut' : undefined;
   };
   return history.map((message) =>
-    filesOfParts(message.parts).length > 0
+    message.parts.some(namesFiles)
       ? ({ ...message, parts: message.parts.map((part) => withNotes(part, omissionOf)) } as NewMessage)
       : message,
   );
 }
 
 function accepts({ accepts = [] }: Model, file: FileSummary): boolean {
-  return accepts.some((pattern) => matchesWildcard(pattern.toLowerCase(), essenceOf(file)));
+  return accepts.some((pattern) => matchesWildcard(pattern.toLowerCase(), bareMediaType(file.media_type)));
 }
 
 /**
@@ -41,7 +40,8 @@ function countLeftOut(filesByMessage: FileSummary[][], maxBytes: number): number
   const kept: FileSummary[] = [];
   let count = 0;
   const exceeds = (share: number): boolean =>
-    kept.length > FILES_PER_REQUEST * share || kept.reduce((sum, { size }) => sum + size, 0) > maxBytes * share;
+    kept.length > FILES_PER_REQUEST * share ||
+    kept.reduce((sum, { size }) => sum + size, 0) > maxBytes * share;
   for (const added of filesByMessage) {
     kept.push(...added);
     if (!exceeds(1)) continue;
@@ -63,5 +63,5 @@ function withNotes(part: Part, omissionOf: (file: FileSummary) => FileOmission |
     if (omission) text += `\n${fileNote(file, omission)}`;
     else files.push(file);
   }
-  return { ...part, text, files };
+  return { ...part, text, files: files.length > 0 ? files : undefined };
 }

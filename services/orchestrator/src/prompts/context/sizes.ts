@@ -30,7 +30,8 @@ function reasoningTokens(data: ProviderData | undefined): number {
 
 function partTokens(part: Part): number {
   if (part.type === 'text') return textTokens(part.text);
-  if (part.type === 'result') return RESULT_TOKENS + textTokens(part.text) + sum(part.files ?? [], fileTokens);
+  if (part.type === 'result')
+    return RESULT_TOKENS + textTokens(part.text) + sum(part.files ?? [], fileTokens);
   if (part.type === 'file') return fileTokens(part.file);
   if (part.type === 'call') return CALL_TOKENS + textTokens(part.name + stringifyJson(part.arguments));
   return reasoningTokens(part.providerData);

@@ -1,4 +1,9 @@
-import type { ContentBlockParam, DocumentBlockParam, ImageBlockParam, TextBlockParam } from '@anthropic-ai/sdk/resources/messages';
+import type {
+  ContentBlockParam,
+  DocumentBlockParam,
+  ImageBlockParam,
+  TextBlockParam,
+} from '@anthropic-ai/sdk/resources/messages';
 import type { Model } from '#contracts';
 import { type Json, type JsonObject, mergeObjects } from '#json';
 import { countIn, objectIn } from '../json-fields';

@@ -30,7 +30,8 @@ const HEED_CHOICE_NONE = new Set<Vendor | undefined>(['deepseek', 'mistral_ai', 
 
 /** This API has no reasoning parts. Servers that want reasoning back take it as fields of the message. */
 function chatMessage(message: WireMessage): ChatCompletionMessageParam {
-  if (message.role === 'user') return { role: 'user', content: message.blocks?.map(contentPart) ?? message.text };
+  if (message.role === 'user')
+    return { role: 'user', content: message.blocks?.map(contentPart) ?? message.text };
   if (message.role === 'tool') return { role: 'tool', tool_call_id: message.callId, content: message.text };
   const { parts, fields } = message;
   const content = textOfParts(parts);
@@ -46,7 +47,9 @@ function chatMessage(message: WireMessage): ChatCompletionMessageParam {
 
 function withCacheMark(message: ChatCompletionMessageParam, mark: Json | undefined): object {
   if (!mark) return message;
-  const parts: object[] = Array.isArray(message.content) ? message.content : [{ type: 'text', text: message.content }];
+  const parts: object[] = Array.isArray(message.content)
+    ? message.content
+    : [{ type: 'text', text: message.content }];
   return { ...message, content: parts.with(-1, { ...parts.at(-1), cache_control: mark }) };
 }
 

@@ -1,4 +1,4 @@
-import { textOfParts, textParts } from '../../messages/message';
+import { textParts } from '../../messages/message';
 import { alternating } from './alternation';
 
 const shaped = (...lines: string[]) => {
@@ -6,7 +6,8 @@ const shaped = (...lines: string[]) => {
     .map((line) => line.split(':'))
     .map(([role, content]) => ({ role, parts: textParts(content!) }));
   const { system, messages } = alternating('Prompt', history);
-  return [system, ...messages.map(({ role, parts }) => `${role}:${textOfParts(parts)}`)];
+  const paragraphsOf = (parts) => parts.map(({ text }) => text).join('\n\n');
+  return [system, ...messages.map(({ role, parts }) => `${role}:${paragraphsOf(parts)}`)];
 };
 
 it.each([

@@ -18,7 +18,11 @@ export function markedMessages({ messages, options }: WireRequest): number[] {
   const replyAt = messages.findLastIndex(({ role }) => role === 'assistant');
   const blocksSince = messages
     .slice(replyAt)
-    .reduce((count, message) => count + (message.role === 'assistant' ? message.parts.length : (message.blocks?.length ?? 1)), 0);
+    .reduce(
+      (count, message) =>
+        count + (message.role === 'assistant' ? message.parts.length : (message.blocks?.length ?? 1)),
+      0,
+    );
   const previous = replyAt > 0 && blocksSince > LOOKBACK_BLOCKS ? [replyAt - 1] : [];
   // With a mark in the options, the API marks the newest message itself.
   return options.cache_control ? previous : [...previous, messages.length - 1];

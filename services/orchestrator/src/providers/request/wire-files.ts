@@ -1,6 +1,5 @@
-import { MIMEType } from 'node:util';
-import { decode, encodingExists } from 'iconv-lite';
-import { type FileSummary, isTextType, type Model } from '#contracts';
+import { bareMediaType, type FileSummary, isTextType, type Model } from '#contracts';
+import { decodeText } from '#egress';
 import { fileNote } from '../../messages/file-notes';
 import type { FilePart, TextPart } from '../../messages/message';
 import type { FileContents } from '../types';
@@ -23,14 +22,13 @@ export interface WireContent {
 
 const ANTHROPIC_TYPES = new Set(['image/jpeg', 'image/png', 'image/gif', 'image/webp', 'application/pdf']);
 
-export function essenceOf({ media_type }: FileSummary): string {
-  return new MIMEType(media_type).essence;
-}
-
 /** OpenAI's two APIs have a block for any file. */
 export function hasFormFor({ provider }: Model, file: FileSummary): boolean {
-  if (provider === 'scripted') return false;
-  return provider !== 'anthropic' || isTextType(file.media_type) || ANTHROPIC_TYPES.has(essenceOf(file));
+  return (
+    provider !== 'anthropic' ||
+    isTextType(file.media_type) ||
+    ANTHROPIC_TYPES.has(bareMediaType(file.media_type))
+  );
 }
 
 export function isImage({ mediaType }: WireFile): boolean {
@@ -59,7 +57,9 @@ export function blocksOfContent({ text, blocks }: WireContent): WireBlock[] {
 
 export function wireContent(parts: (TextPart | FilePart)[], contents: FileContents = new Map()): WireContent {
   return contentOfBlocks(
-    parts.flatMap((part) => (part.type === 'text' ? part : fileBlocks(part.file, contents.get(part.file.id)))),
+    parts.flatMap((part) =>
+      part.type === 'text' ? part : fileBlocks(part.file, contents.get(part.file.id)),
+    ),
   );
 }
 
@@ -67,18 +67,15 @@ function fileBlocks(file: FileSummary, bytes: Buffer | undefined): WireBlock[] {
   if (!bytes) return [{ type: 'text', text: fileNote(file, 'deleted') }];
   const note = fileNote(file);
   if (bytes.length === 0) return [{ type: 'text', text: note }];
-  const { essence, params } = new MIMEType(file.media_type);
   if (!isTextType(file.media_type)) {
     const base64 = bytes.toString('base64');
     return [
       { type: 'text', text: note },
-      { type: 'file', file, mediaType: essence, base64 },
+      { type: 'file', file, mediaType: bareMediaType(file.media_type), base64 },
     ];
   }
   // Every API takes text, while few take a CSV as a file.
-  const charset = params.get('charset') ?? 'utf-8';
-  if (!encodingExists(charset)) return [{ type: 'text', text: fileNote(file, 'refused') }];
-  return [{ type: 'text', text: `${note}\n${decode(bytes, charset)}\n[End of file ${file.id}]` }];
+  return [{ type: 'text', text: `${note}\n${decodeText(bytes, file.media_type)}\n[End of file ${file.id}]` }];
 }
 
 /** For a server that has refused a request with these files. */

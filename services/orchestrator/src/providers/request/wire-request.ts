@@ -8,7 +8,13 @@ import { alternating, paragraphs } from './alternation';
 import { apiKeyOf, headersOf } from './headers';
 import { ParameterAliases } from './parameter-aliases';
 import { portableParameters } from './portable-schema';
-import { calledNames, startOfNewestFiles, toWireMessages, type WireMessage, withoutFilesBefore } from './wire-message';
+import {
+  calledNames,
+  startOfNewestFiles,
+  toWireMessages,
+  type WireMessage,
+  withoutFilesBefore,
+} from './wire-message';
 import { wireNames } from './wire-names';
 import type { Workaround } from './workarounds';
 

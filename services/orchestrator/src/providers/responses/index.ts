@@ -1,4 +1,8 @@
-import type { FunctionTool, ResponseInputContent, ResponseInputItem } from 'openai/resources/responses/responses';
+import type {
+  FunctionTool,
+  ResponseInputContent,
+  ResponseInputItem,
+} from 'openai/resources/responses/responses';
 import { type JsonObject, mergeObjects } from '#json';
 import { objectIn } from '../json-fields';
 import type { Provider } from '../provider';
