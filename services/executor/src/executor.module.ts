@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { FileClient } from '#files';
 import { outboxGauges, UsageRelay } from '#usage';
 import { Approvals } from './admission/approvals';
 import { CallAdmission } from './admission/call-admission';
@@ -12,6 +13,8 @@ import { CallbacksController } from './callbacks/callbacks.controller';
 import { CallChanges } from './calls/call-changes';
 import { ConnectionWaits } from './connections/connection-waits';
 import { ConnectionsController } from './connections/connections.controller';
+import { InputFiles } from './files/input-files';
+import { ResultFiles } from './files/result-files';
 import { NestedCalls } from './nested/nested-calls';
 import { NestedChangesController } from './nested/nested-changes.controller';
 import { Repeats } from './repeats/repeats';
@@ -53,6 +56,7 @@ const running = [
   Secrets,
   WorkerAttempts,
 ];
+const files = [FileClient, InputFiles, ResultFiles];
 const storage = [CallChanges, CallWriter, CallReader, CallEraser, DueCalls, OnceKeys, UserData];
 const reporting = [CallUpdates, CallGauges, CallMetrics, CallSpans, UsageRelay, outboxGauges('executor')];
 
@@ -66,6 +70,15 @@ const reporting = [CallUpdates, CallGauges, CallMetrics, CallSpans, UsageRelay, 
     UserDataController,
     WorkerResultsController,
   ],
-  providers: [...admission, ...scheduling, ...running, Repeats, Resolutions, ...storage, ...reporting],
+  providers: [
+    ...admission,
+    ...scheduling,
+    ...running,
+    ...files,
+    Repeats,
+    Resolutions,
+    ...storage,
+    ...reporting,
+  ],
 })
 export class ExecutorModule {}

@@ -2,6 +2,8 @@ import {
   type Call,
   type CallRecord,
   type CallStatus,
+  filesIn,
+  type FileSummary,
   hasText,
   LIMITS,
   type Synthesis,
@@ -14,6 +16,7 @@ import { cutText, renderTemplate } from './template';
 /** All the texts of one batch, as JSON. The other half of a bus message is left to the calls that they belong to. */
 const MAX_BATCH_TEXT_BYTES = LIMITS.busMessageBytes / 2;
 const MAX_MESSAGE_CHARS = 8000;
+const MAX_FILE_LABEL_CHARS = 1024;
 
 const HEADLINES: Partial<Record<CallStatus, string>> = {
   failed: 'The call failed.',
@@ -51,6 +54,7 @@ export function* synthesize(record: CallRecord): Steps<{ call: Call; synthesis: 
   const message = record.lacks_output ? NO_OUTPUT : yield* toolMessage(call, view, maxChars);
   const synthesis = {
     model_content: withRepeatNote(call, message),
+    files: record.lacks_output ? undefined : shownFiles(yield* view.output()),
     variables: userView.captured,
     hidden_variables: view.hiddenVariables.length > 0 ? view.hiddenVariables : undefined,
     hidden_parts: view.hiddenParts.length > 0 ? view.hiddenParts : undefined,
@@ -63,6 +67,14 @@ export function* synthesize(record: CallRecord): Steps<{ call: Call; synthesis: 
       ? cutText(yield* renderTemplate(result.template, userView.scope, maxChars, view), maxChars)
       : message;
   return { call: { ...call, text }, synthesis: { ...synthesis, history_text } };
+}
+
+/** An endpoint can write this shape itself, so the list is bounded here as stored files are. */
+function shownFiles(visibleOutput: Json): FileSummary[] | undefined {
+  const files = filesIn(visibleOutput)
+    .filter(({ media_type, name = '' }) => media_type.length + name.length <= MAX_FILE_LABEL_CHARS)
+    .slice(0, LIMITS.filesPerCall);
+  return files.length > 0 ? files : undefined;
 }
 
 /** Tells a model that a repeat had no effect of its own. */

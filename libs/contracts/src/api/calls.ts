@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import type { JsonObject } from '#json';
 import { Author } from '../caller';
 import { AnyJson, AnyObject, Choice, Id, Nullable, Timestamp, UserId } from '../shapes';
 
@@ -21,6 +22,15 @@ export function awaitsPerson(status: CallStatus): boolean {
 /** Why a call or a turn did not succeed. docs/errors.md lists the codes. */
 export const Failure = Type.Object({ code: Type.String(), message: Type.String() }, { title: 'Failure' });
 export type Failure = Static<typeof Failure>;
+
+/** Stands in an output for a file that the call gave and that is lost. */
+export function fileNotStored(
+  { media_type, name }: { media_type: string; name?: string },
+  { code, message }: Failure,
+): JsonObject {
+  const explained = `The call was made, and is not to be repeated. Its file could not be stored: ${message}`;
+  return { file_not_stored: { media_type, ...(name !== undefined && { name }), code, message: explained } };
+}
 
 export const Attempt = Type.Object(
   {

@@ -46,6 +46,8 @@ export const CallOrigin = Type.Object({
   turn_id: Id,
   /** The conversations that this one is a fork of, directly or not. */
   forked_from: Type.Optional(Type.Array(Id)),
+  /** The files that are named in the definitions of the calls that this work runs inside. */
+  defined_files: Type.Optional(Type.Array(Id)),
   /** Of the call that this work runs inside. */
   via: Type.Optional(CallVia),
 });

@@ -4,6 +4,7 @@ import { fillStrictJson } from '#placeholders';
 import { checkArgumentCount, checkValueAsync, describeProblems, isUndecided, type Problem } from '#schema';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { awaitApproval, end, enqueueOrMock } from '../calls/transitions';
+import type { InputFiles } from '../files/input-files';
 import {
   CallInsertBudget,
   finalArguments,
@@ -22,7 +23,11 @@ export interface Admission {
 }
 
 /** Fills in a new call's defaults, validates it and gives it its first status. `secrets` are those of its hidden inputs. */
-export async function admit(requested: StoredCall, secrets: JsonObject): Promise<Admission> {
+export async function admit(
+  requested: StoredCall,
+  secrets: JsonObject,
+  files: InputFiles,
+): Promise<Admission> {
   const tool = toolOf(requested);
   const scope = scopeOf(requested.spec);
   const budget = new CallInsertBudget();
@@ -40,7 +45,8 @@ export async function admit(requested: StoredCall, secrets: JsonObject): Promise
     budget,
   );
   // A token is not known yet, and what stands in for it need not fit its parameter.
-  const problems = outside(tokenInputNames(tool), await checkValueAsync(tool.parameters, input));
+  const mismatches = outside(tokenInputNames(tool), await checkValueAsync(tool.parameters, input));
+  const problems = mismatches.length > 0 ? mismatches : (await files.find(call)).problems;
   if (problems.length > 0) {
     const message = messageForModel(tool, problems);
     return { call: end(call, 'failed', { code: 'invalid_arguments', message }), problems };

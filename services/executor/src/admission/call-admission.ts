@@ -9,6 +9,7 @@ import { CallChanges, type Changed } from '../calls/call-changes';
 import { failureOf } from '../calls/failures';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { end, enqueue, needsBudget, withProgress } from '../calls/transitions';
+import { InputFiles } from '../files/input-files';
 import { needsOnceClaim, onceClaimOf } from '../repeats/once-claim';
 import { Repeats } from '../repeats/repeats';
 import { AttemptPreparer } from '../running/attempt-preparer';
@@ -33,6 +34,7 @@ export class CallAdmission {
 
   constructor(
     private readonly secrets: Secrets,
+    private readonly files: InputFiles,
     private readonly changes: CallChanges,
     private readonly repeats: Repeats,
     private readonly budget: MonthlyBudget,
@@ -58,7 +60,7 @@ export class CallAdmission {
     try {
       const names = secretInputNames(toolOf(requested));
       const secrets = names.length > 0 ? (await this.secrets.reveal(requested.tenantId, names)).secrets : {};
-      const admission = await admit(requested, secrets);
+      const admission = await admit(requested, secrets, this.files);
       if (admission.call.status === 'awaiting_approval') await this.preparer.checkSendable(admission.call);
       if (hasCallEnded(admission.call.status) || !needsOnceClaim(admission.call)) return admission;
       return {

@@ -51,6 +51,7 @@ export function callFromOrder(order: CallOrder): StoredCall {
       tool,
       arguments: order.arguments,
       repairs: order.repairs,
+      definedFiles: order.defined_files,
       scope,
       orderedAt: order.ordered_at,
       turnId: order.turn_id,

@@ -83,7 +83,8 @@ export class StandaloneCalls {
       const tool = inMode(await this.bus.request(ResolveTool, { tenant_id, name: body.tool }), body.mode);
       const asked = { toolName: tool.name, tool, arguments: body.arguments ?? {}, fingerprint };
       const spec = { ...asked, scope: { variables, system: {} }, orderedAt: new Date().toISOString() };
-      return newCall({ id: request_id, context: workContextOf(caller) }, spec);
+      const isFromOutsideModel = onInvalid === 'record' || undefined;
+      return newCall({ id: request_id, context: workContextOf(caller) }, { ...spec, isFromOutsideModel });
     });
     // The user may come from the key or a header, which the fingerprint need not cover.
     if (call.spec.fingerprint !== fingerprint || userOf(call) !== caller.user) throw idempotencyMismatch();

@@ -37,6 +37,10 @@ export interface CallSpec {
   arguments: JsonObject;
   /** What was corrected in the model's call. A manual retry sends the same arguments, and so keeps them. */
   repairs?: Repair[];
+  /** The files that its workflow node names in its own definition. */
+  definedFiles?: string[];
+  /** A standalone call whose arguments a model chose, at the MCP door. */
+  isFromOutsideModel?: boolean;
   /** What placeholders inserted into the defaults. It counts against the limit for the request. */
   insertedBytes?: number;
   scope: VariableScope;
@@ -123,6 +127,8 @@ export interface CallProgress {
   pendingApprovals?: PendingApprovals;
   /** Likewise, the calls that await a connection. */
   pendingConnections?: PendingConnections;
+  /** It is a standalone call to a workflow, and holds the files that its input names. */
+  holdsInputFiles?: boolean;
   /** How often in a row the orchestrator has answered with an error when asked about its workflow. */
   failedFollows?: number;
   /** It did not succeed, but had an effect. */

@@ -9,6 +9,10 @@ import { CallChanges } from '../calls/call-changes';
 import { failureOf } from '../calls/failures';
 import { viaOf } from '../calls/key-access';
 import { type StoredCall, toolOf } from '../calls/stored-call';
+import { withProgress } from '../calls/transitions';
+import { idsWrittenIn } from '../files/argument-files';
+import { definedFilesOf } from '../files/file-access';
+import { InputFiles } from '../files/input-files';
 import { originOf } from '../repeats/once-claim';
 import { CallSpans } from '../reporting/call-spans';
 import { checkedResult } from '../running/checked-result';
@@ -32,6 +36,7 @@ export class NestedCalls {
   constructor(
     private readonly bus: Bus,
     private readonly changes: CallChanges,
+    private readonly files: InputFiles,
     private readonly spans: CallSpans,
     private readonly lifecycle: Lifecycle,
     private readonly log: Log,
@@ -48,7 +53,7 @@ export class NestedCalls {
       // Another replica's sweeper follows it up.
       if (this.lifecycle.stopping.aborted) return;
       try {
-        await this.requestReport(running);
+        await this.requestReport(await this.withInputFilesHeld(running));
       } catch (error) {
         if (isOutage(error)) throw error;
         const failure = failureOf(error, running.id, this.log);
@@ -57,10 +62,23 @@ export class NestedCalls {
     });
   }
 
+  private async withInputFilesHeld(running: StoredCall): Promise<StoredCall> {
+    const { conversationId, spec, progress } = running;
+    if (conversationId !== undefined || progress.holdsInputFiles) return running;
+    const ids = idsWrittenIn([spec.arguments, spec.scope.variables]);
+    if (ids.length === 0) return running;
+    await this.files.holdForRun(running, ids);
+    const held = await this.changes.apply(running, (call) =>
+      call.status === 'running' ? withProgress(call, { holdsInputFiles: true }) : undefined,
+    );
+    return held.call;
+  }
+
   private async requestReport(running: StoredCall): Promise<void> {
     const { id, spec, progress } = running;
     const tool = toolOf(running);
     const overdue = isOverdue(running, Date.now());
+    const defined = definedFilesOf(running);
     const report = await withTraceparent(spec.traceparent, () =>
       this.bus.request(FollowNested, {
         context: progress.context,
@@ -70,7 +88,11 @@ export class NestedCalls {
         speaker: tool.speaker,
         input: spec.arguments,
         scope: scopeForRun(running),
-        origin: { ...originOf(running), via: viaOf(spec) },
+        origin: {
+          ...originOf(running),
+          via: viaOf(spec),
+          defined_files: defined.length > 0 ? defined : undefined,
+        },
         cancel: overdue || Boolean(progress.cancelRequested),
       }),
     );

@@ -5,8 +5,9 @@ import { stringifyJson } from '#json';
 import { Lifecycle } from '#runtime';
 import { retryIdOf } from '../admission/new-call';
 import { CallChanges, type Changed } from '../calls/call-changes';
-import { isErased, resolvedOutcomeOf, type StoredCall, type Tombstone } from '../calls/stored-call';
+import { isErased, resolvedOutcomeOf, type StoredCall, type Tombstone, userOf } from '../calls/stored-call';
 import { end } from '../calls/transitions';
+import { ResultFiles } from '../files/result-files';
 import { MemoryBudget, MIB } from '../scheduling/memory-budget';
 import { queueOf } from '../scheduling/tool-queue';
 import { CallReader } from '../storage/call-reader';
@@ -37,6 +38,7 @@ export class Repeats implements OnModuleInit {
     private readonly keys: OnceKeys,
     private readonly reader: CallReader,
     private readonly changes: CallChanges,
+    private readonly files: ResultFiles,
     private readonly lifecycle: Lifecycle,
     private readonly config: Config,
   ) {}
@@ -76,9 +78,10 @@ export class Repeats implements OnModuleInit {
 
   /** Stores a new repeat. */
   async create(repeat: StoredCall): Promise<Changed> {
-    const created = await this.withFirst(repeat, (first) =>
-      this.changes.create(followFirst(repeat, first, this.config.leaseMs) ?? repeat),
-    );
+    const created = await this.withFirst(repeat, async (first) => {
+      await this.shareFiles(first, repeat);
+      return this.changes.create(followFirst(repeat, first, this.config.leaseMs) ?? repeat);
+    });
     if (!created.changed || hasCallEnded(created.call.status)) return created;
     // The first call may have changed, and updated its repeats, just before this one was stored.
     return { call: (await this.follow(created.call)).call, changed: true };
@@ -105,7 +108,13 @@ export class Repeats implements OnModuleInit {
     }
   }
 
-  private update(repeat: StoredCall, first: StoredCall | Tombstone): Promise<Changed> {
+  /** A repeat for another user gets no output, and so no files. */
+  private async shareFiles(first: StoredCall | Tombstone, repeat: StoredCall): Promise<void> {
+    if (!isErased(first) && userOf(first) === userOf(repeat)) await this.files.share(first, repeat);
+  }
+
+  private async update(repeat: StoredCall, first: StoredCall | Tombstone): Promise<Changed> {
+    await this.shareFiles(first, repeat);
     return this.changes.apply(repeat, (current) => followFirst(current, first, this.config.leaseMs));
   }
 

@@ -3,7 +3,7 @@ import { Config } from '#config';
 import { callbackPath, hasCode, isOutage } from '#contracts';
 import type { ConnectionObstacle, Failure, ReplyOf, RevealSecrets } from '#contracts';
 import type { Json, JsonObject } from '#json';
-import { redactor, secretNamesIn } from '#placeholders';
+import { type Redactor, redactor, secretNamesIn } from '#placeholders';
 import { withSchemaBudgetOf } from '#schema';
 import { Log } from '#telemetry';
 import {
@@ -19,6 +19,10 @@ import { type AttemptResult, CLOSED_ELSEWHERE } from '../calls/attempt-result';
 import { failureOf, UnsendableCall } from '../calls/failures';
 import { type StoredCall, toolOf, userOf } from '../calls/stored-call';
 import { standingRejection, type Tokens } from '../connections/token-rejection';
+import type { ArgumentFiles } from '../files/argument-files';
+import { FILE_GONE } from '../files/file-failures';
+import { InputFiles } from '../files/input-files';
+import { ResultFiles } from '../files/result-files';
 import { isNested } from '../nested/nested-call';
 import { RequestMemory } from '../scheduling/request-memory';
 import { queueOf } from '../scheduling/tool-queue';
@@ -30,7 +34,7 @@ import { Secrets } from './secrets';
 
 export interface PreparedAttempt {
   /** Never throws, and its result holds no secret. */
-  run(action: 'send' | 'lookUp', context: AttemptContext): Promise<SendOutcome>;
+  run(action: 'send' | 'lookUp', context: Omit<AttemptContext, 'storeFile'>): Promise<SendOutcome>;
   /** Frees the memory that is reserved for the request. */
   release(): void;
   /** To be stored with the attempt, where a later result may echo what this one is sent with. */
@@ -53,6 +57,8 @@ type Revealed = ReplyOf<typeof RevealSecrets>;
 export class AttemptPreparer {
   constructor(
     private readonly secrets: Secrets,
+    private readonly inputFiles: InputFiles,
+    private readonly resultFiles: ResultFiles,
     private readonly memory: RequestMemory,
     private readonly config: Config,
     private readonly log: Log,
@@ -62,6 +68,8 @@ export class AttemptPreparer {
   async prepare(call: StoredCall): Promise<Preparation> {
     const concealed: string[] = [];
     try {
+      const { files, problems } = await this.inputFiles.find(call);
+      if (problems.length > 0) return { type: 'failed', failure: FILE_GONE };
       const revealed = await this.reveal(call, 'for_attempt');
       const { obstacle, connections: tokens } = revealed;
       if (obstacle) return { type: 'no_token', obstacle };
@@ -71,9 +79,9 @@ export class AttemptPreparer {
       if (this.memory.callsThatFit(queue) === 0) return { type: 'no_memory' };
       const token = callbackToken(call, revealed.webhook_secret);
       concealed.push(...concealedValuesOf(call, revealed), ...(token ? [token] : []));
-      const { request, insertedBytes } = this.build(call, revealed, token);
+      const { request, insertedBytes } = this.build(call, revealed, token, files);
       const run = this.runnerOf(call, request, [...concealed, ...(request.derivedSecrets ?? [])]);
-      const release = this.memory.tryReserve(queue, call.spec, insertedBytes);
+      const release = this.memory.tryReserve(queue, call.spec, insertedBytes + (files?.bufferBytes ?? 0));
       if (!release) return { type: 'no_memory' };
       return { type: 'ready', attempt: { run, release, secretsSnapshot: revealed.snapshot, tokens } };
     } catch (error) {
@@ -91,8 +99,9 @@ export class AttemptPreparer {
     if (obstacle?.type === 'failed') throw new UnsendableCall(obstacle.error.code, obstacle.error.message);
     const { connections: standIns } = redactedTokens(toolOf(call));
     const connections = standIns && { ...standIns, ...revealed.connections };
+    const { files } = await this.inputFiles.find(call);
     try {
-      this.build(call, { ...revealed, connections }, callbackToken(call, revealed.webhook_secret));
+      this.build(call, { ...revealed, connections }, callbackToken(call, revealed.webhook_secret), files);
     } catch (error) {
       // Other errors are left to the attempt: a missing secret, for one, may be set by then.
       if (hasCode(error, 'too_large')) throw error;
@@ -101,8 +110,11 @@ export class AttemptPreparer {
 
   /** Checks and redacts a result that arrives in a request of its own: a worker's, or a callback. */
   async check(call: StoredCall, result: AttemptResult): Promise<AttemptResult> {
-    const redact = redactor(concealedValuesOf(call, await this.reveal(call, 'as_stored')));
-    return checkedResult(result, toolOf(call), redact);
+    return checkedResult(result, toolOf(call), await this.redactorOf(call));
+  }
+
+  async redactorOf(call: StoredCall): Promise<Redactor> {
+    return redactor(concealedValuesOf(call, await this.reveal(call, 'as_stored')));
   }
 
   private reveal(call: StoredCall, purpose: 'for_attempt' | 'as_stored'): Promise<Revealed> {
@@ -128,6 +140,7 @@ export class AttemptPreparer {
     call: StoredCall,
     { secrets, connections, webhook_secret }: Revealed,
     token: string | undefined,
+    files: ArgumentFiles | undefined,
   ): { request: PreparedRequest; insertedBytes: number } {
     const { spec } = call;
     const [tool, target] = [toolOf(call), targetOf(call)];
@@ -139,6 +152,7 @@ export class AttemptPreparer {
     const request = senderOf(target).prepare(target, {
       tool,
       input,
+      files,
       scope: { input, ...scope, ...callback },
       budget,
       idempotencyKey: spec.idempotencyKey,
@@ -156,7 +170,10 @@ export class AttemptPreparer {
     const tool = call.spec.callbackNonce ? { ...toolOf(call), outputs: undefined } : toolOf(call);
     return async (action, context) => {
       try {
-        const result = await request[action]?.(context);
+        const result = await request[action]?.({
+          ...context,
+          storeFile: this.resultFiles.storeFor(call, redact),
+        });
         if (!result) throw new Error(`A ${targetOf(call).type} target cannot ${action}`);
         if (result === CLOSED_ELSEWHERE) return result;
         return await withSchemaBudgetOf(call.tenantId, () => checkedResult(result, tool, redact));

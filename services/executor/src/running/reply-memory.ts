@@ -3,6 +3,7 @@ import { LIMITS } from '#contracts';
 import { Egress } from '#egress';
 import { MemoryBudget, MIB, type Reservation } from '../scheduling/memory-budget';
 import type { ToolQueue } from '../scheduling/tool-queue';
+import { readReply } from '../targets/http-reply';
 import type { AttemptContext } from '../targets/target';
 
 /** Up to these sizes, slots are bound enough for reading a reply and for parsing it. */
@@ -35,14 +36,12 @@ export class ReplyMemory {
     return {
       egress: this.egress,
       onBodyProgress,
-      sendHttp: async (request) => {
+      sendHttp: async (request, storeFile) => {
         // An attempt that makes several requests is done with the earlier reply.
         parsing?.release();
-        const outcome = await this.egress.send({
-          maxBytes: LIMITS.toolReplyBytes,
-          onBodyProgress,
-          ...request,
-        });
+        const outcome = await this.egress.sendAndRead({ onBodyProgress, ...request }, (reply) =>
+          readReply(reply, storeFile),
+        );
         if (outcome.type === 'reply' && outcome.text.length > PARSE_FREELY_CHARS) {
           parsing = this.parsing.reserve(queue, outcome.text.length);
           await parsing.granted;

@@ -1,10 +1,9 @@
 import { LIMITS, type Outputs } from '#contracts';
-import { type EgressOutcome, type FailureReason, retryAfterMs } from '#egress';
+import { type FailureReason, retryAfterMs } from '#egress';
 import { type Json, JsonError, parseJsonAsync } from '#json';
 import { withoutCallbackTokens } from '../callbacks/callback-token';
 import type { AttemptResult, FailureKind } from '../calls/attempt-result';
-
-type Reply = Extract<EgressOutcome, { type: 'reply' }>;
+import type { HttpOutcome, ReplyContent } from './http-reply';
 
 const FAILURE_CODES: Record<FailureReason, string> = {
   blocked: 'address_blocked',
@@ -17,7 +16,7 @@ const FAILURE_CODES: Record<FailureReason, string> = {
 };
 
 /** Classifies an HTTP exchange for the retry policy. */
-export async function httpResult(outcome: EgressOutcome, outputs?: Outputs): Promise<AttemptResult> {
+export async function httpResult(outcome: HttpOutcome, outputs?: Outputs): Promise<AttemptResult> {
   if (outcome.type === 'failure') {
     const error = { code: FAILURE_CODES[outcome.reason], message: `${outcome.message}.` };
     if (outcome.sent) return { kind: 'unknown', error };
@@ -39,10 +38,8 @@ function kindOfStatus(status: number, hasRetryAfter: boolean): FailureKind {
 }
 
 /** Hidden paths cannot be taken out of JSON that cannot be read, so then none of it is kept. */
-export async function outputOf(
-  reply: Pick<Reply, 'text' | 'truncated'>,
-  hasHiddenPaths: boolean,
-): Promise<Json> {
+export async function outputOf(reply: ReplyContent, hasHiddenPaths: boolean): Promise<Json> {
+  if (reply.file) return reply.file;
   const text = withoutCallbackTokens(reply.text);
   if (reply.truncated) {
     const marker = `[cut: the reply is longer than ${LIMITS.toolReplyBytes} bytes]`;

@@ -1,14 +1,19 @@
 import type { EffectiveTool, Target } from '#contracts';
-import type { Egress, EgressOutcome, EgressRequest } from '#egress';
+import type { Egress, EgressRequest } from '#egress';
 import type { JsonObject } from '#json';
 import type { InsertBudget } from '#placeholders';
 import type { AttemptResult, CLOSED_ELSEWHERE } from '../calls/attempt-result';
+import type { ArgumentFiles } from '../files/argument-files';
+import type { StoreFile } from '../files/result-files';
+import type { HttpOutcome } from './http-reply';
 
 /** What a target is told of a call. It holds secrets; the caller redacts them from whatever comes back. */
 export interface CallContext {
   tool: EffectiveTool;
   /** The final arguments. */
   input: JsonObject;
+  /** Set if they name files. The call may read each. */
+  files?: ArgumentFiles;
   /** For placeholders: `vars`, `system`, `secrets` and `input`. */
   scope: JsonObject;
   /** To be passed to every filling of placeholders. */
@@ -33,8 +38,15 @@ export interface WorkerOrder {
 export type SendOutcome = AttemptResult | typeof CLOSED_ELSEWHERE;
 
 export interface AttemptContext {
-  /** Sends a request, and reads its reply within the size limit and this replica's memory. */
-  sendHttp: (request: Omit<EgressRequest, 'maxBytes' | 'onBodyProgress'>) => Promise<EgressOutcome>;
+  /**
+   * Sends a request, and reads its reply within the size limit and this replica's memory. A success that is not text
+   * goes to `storeFile`, and is left out without it.
+   */
+  sendHttp: (
+    request: Omit<EgressRequest, 'maxBytes' | 'onBodyProgress'>,
+    storeFile?: StoreFile,
+  ) => Promise<HttpOutcome>;
+  storeFile: StoreFile;
   /** For a protocol that reads its own replies. It must await `onBodyProgress` as it does. */
   egress: Egress;
   onBodyProgress: (bytesSoFar: number) => Promise<void> | undefined;

@@ -12,7 +12,7 @@ export type Success = Extract<AttemptResult, { kind: 'succeeded' }>;
 /** A workflow platform is a webhook with its own way to ask and to answer. */
 interface Platform<T> {
   webhookOf(target: T): WebhookTarget;
-  /** What is sent for the arguments. Default: they themselves. */
+  /** What is sent for the arguments. Default: they themselves. Wrapped, a file is only its id. */
   wrap?(input: JsonObject, target: T, call: CallContext): JsonObject;
   /** Says what a 2xx means. */
   readSuccess(reply: Success): AttemptResult;
@@ -28,7 +28,8 @@ export function platformSender<T extends Target>(platform: Platform<T>): TargetS
       const { callbackUrl } = call;
       const given = callbackUrl ? mergeObjects(call.input, { [CALLBACK_ARGUMENT]: callbackUrl }) : call.input;
       const input = platform.wrap?.(given, target, call) ?? given;
-      const prepared = webhook.prepare(platform.webhookOf(target), { ...call, input });
+      const files = platform.wrap ? undefined : call.files;
+      const prepared = webhook.prepare(platform.webhookOf(target), { ...call, input, files });
       return {
         ...prepared,
         async send(attempt) {

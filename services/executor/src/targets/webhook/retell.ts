@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { RetellFormat } from '#contracts';
+import type { BodySigner } from '#egress';
 import { entriesOf, isJsonObject, type JsonObject, objectOf, textOf } from '#json';
 import { fillStrictText, type InsertBudget } from '#placeholders';
 
@@ -29,17 +30,20 @@ export function retellBody(
   return { name, args, call };
 }
 
-/** Gives the headers for a body, signed at that moment. Throws `MissingVariable` at once. */
-export function retellSigner(
+/** Makes the signers for a body, which are none without an `api_key`. Throws `MissingVariable` at once. */
+export function retellSigners(
   format: RetellFormat | undefined,
   scope: JsonObject,
   budget: InsertBudget,
-): (body: string) => Record<string, string> {
-  if (format?.api_key === undefined) return () => ({});
+): () => BodySigner[] {
+  if (format?.api_key === undefined) return () => [];
   const key = fillStrictText(format.api_key, scope, undefined, budget).trim();
-  return (body) => {
-    const timestamp = String(Date.now());
-    const digest = createHmac('sha256', key).update(body).update(timestamp).digest('hex');
-    return { 'x-retell-signature': `v=${timestamp},d=${digest}` };
+  return () => {
+    const hmac = createHmac('sha256', key);
+    const headers = (): Record<string, string> => {
+      const timestamp = String(Date.now());
+      return { 'x-retell-signature': `v=${timestamp},d=${hmac.update(timestamp).digest('hex')}` };
+    };
+    return [{ update: (piece) => void hmac.update(piece), headers }];
   };
 }

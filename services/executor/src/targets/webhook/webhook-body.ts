@@ -1,32 +1,49 @@
-import { randomUUID } from 'node:crypto';
-import type { Placement, WebhookTarget } from '#contracts';
+import { createHmac } from 'node:crypto';
+import { LIMITS, ToolbusError, type WebhookTarget } from '#contracts';
 import { entriesOf, isJsonObject, type Json, objectOf, ownValue, stringifyJson, textOf } from '#json';
-import type { InsertBudget } from '#placeholders';
 import { UnsendableCall } from '../../calls/failures';
-import { counted, percentEncoded, repeated, styledPairs, verbatim } from './styles';
+import type { CallContext } from '../target';
+import { type BodyPiece, type Field, multipartPieces } from './multipart';
+import { counted, percentEncoded, styledPairs } from './styles';
 
 interface WrittenBody {
   contentType: string;
-  text: string;
+  /** A list where it holds files. */
+  content: string | BodyPiece[];
 }
 
-type Field = [name: string, value: Json, placement: Partial<Placement>];
+type BodyContext = Partial<Pick<CallContext, 'budget' | 'files' | 'signingSecret' | 'idempotencyKey'>>;
 
-export function writeBody(target: WebhookTarget, value: Json, budget?: InsertBudget): WrittenBody {
-  const { body_format = 'json', placements, body } = target;
-  if (body_format === 'text') return { contentType: 'text/plain; charset=utf-8', text: textOf(value) };
-  if (body_format === 'json' && !placements)
-    return { contentType: 'application/json', text: stringifyJson(value) };
+export function writeBody(target: WebhookTarget, value: Json, call: BodyContext): WrittenBody {
+  const { budget, files } = call;
+  const file = files?.fileOf(value);
+  if (file) return { contentType: file.media_type, content: [file] };
+
+  const { placements, body } = target;
+  const format =
+    target.body_format ?? (files?.areIn(value) && leavesFormatOpen(target) ? 'multipart' : 'json');
+  const written = (contentType: string, text: string): WrittenBody => ({
+    contentType,
+    content: files?.withIds(text) ?? text,
+  });
+  if (format === 'text' || format === 'binary') return written('text/plain; charset=utf-8', textOf(value));
+  if (format === 'json' && !placements) return written('application/json', stringifyJson(value));
   // A template names its own fields.
   const fields =
     isJsonObject(value) &&
     fieldsOf(entriesOf(counted(value, budget)), body === undefined ? placements : undefined);
-  if (body_format === 'json') {
+  if (format === 'json') {
     const renamed = fields ? objectOf(fields.map(([name, item]) => [name, item])) : value;
-    return { contentType: 'application/json', text: stringifyJson(renamed) };
+    return written('application/json', stringifyJson(renamed));
   }
   if (!fields) throw new UnsendableCall('invalid_arguments', 'The body is a form, so it must be an object.');
-  return body_format === 'form' ? urlEncoded(fields, budget) : multipart(fields, budget);
+  if (format !== 'form') return multipart(fields, call);
+  const pairs = fields.flatMap((field) => styledPairs(...field, percentEncoded, budget));
+  return written('application/x-www-form-urlencoded', pairs.map((pair) => pair.join('=')).join('&'));
+}
+
+function leavesFormatOpen({ body, retell, headers = {} }: WebhookTarget): boolean {
+  return body === undefined && !retell && !Object.keys(headers).some((name) => /^content-type$/i.test(name));
 }
 
 function fieldsOf(entries: [string, Json][], placements: WebhookTarget['placements'] = {}): Field[] {
@@ -43,26 +60,23 @@ function fieldsOf(entries: [string, Json][], placements: WebhookTarget['placemen
   });
 }
 
-function urlEncoded(fields: Field[], budget?: InsertBudget): WrittenBody {
-  const pairs = fields.flatMap((field) => styledPairs(...field, percentEncoded, budget));
+function multipart(fields: Field[], call: BodyContext): WrittenBody {
+  const { budget, files, signingSecret = '', idempotencyKey } = call;
+  // Every attempt sends the same bytes, and whoever wrote an argument or a file cannot know the boundary.
+  const boundary = createHmac('sha256', signingSecret).update(`boundary.${idempotencyKey}`).digest('hex');
+  const pieces = multipartPieces(fields, boundary, budget, files);
+  checkFileLimits(pieces);
   return {
-    contentType: 'application/x-www-form-urlencoded',
-    text: pairs.map((pair) => pair.join('=')).join('&'),
+    contentType: `multipart/form-data; boundary=${boundary}`,
+    content: pieces.length > 1 ? pieces : (pieces[0] as string),
   };
 }
 
-function multipart(fields: Field[], budget?: InsertBudget): WrittenBody {
-  const boundary = randomUUID();
-  const parts = fields
-    .flatMap((field) => styledPairs(...field, verbatim, budget))
-    .map(([name, text]) => {
-      const quoted = name.replace(/["\r\n]/g, percentEncoded);
-      // Each part repeats its header, which can be a hundred times as long as its value.
-      const header = `--${boundary}\r\nContent-Disposition: form-data; name="${quoted}"\r\n\r\n`;
-      return `${repeated(header, budget)}${text}\r\n`;
-    });
-  return {
-    contentType: `multipart/form-data; boundary=${boundary}`,
-    text: `${parts.join('')}--${boundary}--\r\n`,
-  };
+function checkFileLimits(pieces: BodyPiece[]): void {
+  const { filesPerCall, requestFilesBytes } = LIMITS;
+  const files = pieces.filter((piece) => typeof piece !== 'string');
+  const bytes = files.reduce((sum, { size }) => sum + size, 0);
+  if (files.length <= filesPerCall && bytes <= requestFilesBytes) return;
+  const detail = `A request may hold ${filesPerCall} files, of ${requestFilesBytes} bytes in all.`;
+  throw new ToolbusError('too_large', detail);
 }

@@ -4,6 +4,7 @@ import { fillStrictJson, fillStrictText, type InsertBudget, placeholdersIn } fro
 import { declaredParameterNames } from '#schema';
 import { UnsendableCall } from '../../calls/failures';
 import type { CallContext } from '../target';
+import type { BodyPiece } from './multipart';
 import { placeArguments, type PlacedArguments } from './placed-arguments';
 import { retellBody } from './retell';
 import { writeBody } from './webhook-body';
@@ -15,7 +16,7 @@ interface WebhookRequest {
   url: string;
   method: string;
   headers: Record<string, string>;
-  body?: string;
+  body?: string | BodyPiece[];
 }
 
 export function webhookRequest(target: WebhookTarget, call: RequestContext): WebhookRequest {
@@ -29,12 +30,12 @@ export function webhookRequest(target: WebhookTarget, call: RequestContext): Web
   }
   const absent = target.body === undefined ? [] : absentInputs(call);
   if (target.body !== undefined && absent.includes(target.body)) return { method, url, headers };
-  const { contentType, text } = writeBody(
-    target,
-    bodyOf(target, template.path, { ...call, input: placed.rest }, absent),
-    call.budget,
-  );
-  return { method, url, headers: { 'content-type': contentType, ...headers }, body: text };
+  const { files } = call;
+  const input = files?.withStandIns(placed.rest) ?? placed.rest;
+  const scope = files ? { ...call.scope, input: files.withStandIns(call.input) } : call.scope;
+  const value = bodyOf(target, template.path, { ...call, input, scope }, absent);
+  const { contentType, content } = writeBody(target, value, call);
+  return { method, url, headers: { 'content-type': contentType, ...headers }, body: content };
 }
 
 function bodyOf({ body, retell }: WebhookTarget, path: string, call: RequestContext, absent: Json[]): Json {

@@ -6,6 +6,7 @@ import type { PayloadOf, ReplyOf } from '#contracts';
 import { CallChanges } from '../../calls/call-changes';
 import type { StoredCall } from '../../calls/stored-call';
 import { finishAttempt, withProgress } from '../../calls/transitions';
+import { ResultFiles } from '../../files/result-files';
 import { attemptTraceparent, CallSpans } from '../../reporting/call-spans';
 import { AttemptPreparer } from '../../running/attempt-preparer';
 import { SchedulerWakeup } from '../../scheduling/scheduler-wakeup';
@@ -22,6 +23,7 @@ export class WorkerResultsController {
     private readonly reader: CallReader,
     private readonly changes: CallChanges,
     private readonly preparer: AttemptPreparer,
+    private readonly files: ResultFiles,
     private readonly spans: CallSpans,
     private readonly wakeup: SchedulerWakeup,
     private readonly bus: Bus,
@@ -47,6 +49,7 @@ export class WorkerResultsController {
     { request_id, fingerprint, body }: Submission,
   ): Promise<StoredCall> {
     const result = await this.preparer.check(running, resultOf(body));
+    await this.files.takeFromWorker(running, body);
     const answer = { requestId: request_id, fingerprint };
     const { call, changed } = await this.changes.apply(running, (current) =>
       current.lease === body.token

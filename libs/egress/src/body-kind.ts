@@ -1,0 +1,38 @@
+import { bareMediaType, isTextType } from '#contracts';
+
+/** How much of a body decides, as in the MIME Sniffing Standard. */
+const HEAD_BYTES = 1445;
+/** That standard's "binary data bytes", and the start of a PDF, which may have none of them. */
+// eslint-disable-next-line no-control-regex -- these bytes are what is sought
+const BINARY = /[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]|^%PDF-/;
+const SAYS_NOTHING = /^(application|binary)\/(octet-stream|unknown)$|^[^/]*$|\*/;
+
+export interface PeekedBody {
+  isEmpty: boolean;
+  /** Whether its first bytes could not be text. */
+  looksBinary: boolean;
+  /** All of it, from the start. It can be read once. */
+  chunks: AsyncIterable<Uint8Array>;
+}
+
+/** Whether a Content-Type calls its body text or a file. With none, or a generic one, only the bytes can tell. */
+export function declaredKindOf(contentType = ''): 'text' | 'file' | undefined {
+  if (SAYS_NOTHING.test(bareMediaType(contentType))) return undefined;
+  return isTextType(contentType) ? 'text' : 'file';
+}
+
+export async function peek(read: () => Promise<Uint8Array | undefined>): Promise<PeekedBody> {
+  const first: Uint8Array[] = [];
+  let size = 0;
+  let chunk: Uint8Array | undefined;
+  while (size < HEAD_BYTES && (chunk = await read())) {
+    first.push(chunk);
+    size += chunk.length;
+  }
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    yield* first.splice(0);
+    while (chunk && (chunk = await read())) yield chunk;
+  }
+  const head = Buffer.concat(first, Math.min(size, HEAD_BYTES)).toString('latin1');
+  return { isEmpty: size === 0, looksBinary: BINARY.test(head), chunks: chunks() };
+}
