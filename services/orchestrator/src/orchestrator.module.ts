@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { outboxGauges, UsageRelay } from '#usage';
+import { ClientFiles } from './api/client-files';
 import { ConversationsController } from './api/conversations.controller';
 import { HistoryController } from './api/history.controller';
 import { PermittedWork } from './api/permitted-work';
@@ -42,6 +43,7 @@ import { ModelMetrics } from './generation/model-metrics';
 import { PromptFiles } from './generation/prompt-files';
 import { PromptMemory } from './generation/prompt-memory';
 import { PromptBuilder } from './prompts/prompt-builder';
+import { ToolFinder } from './search/tool-finder';
 import { ConversationRows } from './storage/conversation-rows';
 import { EventRows } from './storage/event-rows';
 import { Histories } from './storage/histories';
@@ -53,8 +55,8 @@ import { WorkflowRunsController } from './workflows/workflow-runs.controller';
 const storage = [ConversationRows, EventRows, Histories, PayloadRows, TurnRows, Setups];
 const core = [Conversations, Effects, ExecutorClient];
 const requests = [EarlierCompletions, InheritedCalls, TurnCanceller, TurnReader, TurnStarter];
-const admission = [PermittedWork, RequestLimits];
-const generation = [GenerationRunner, Leases, PromptBuilder, PromptFiles, PromptMemory];
+const admission = [ClientFiles, PermittedWork, RequestLimits];
+const generation = [GenerationRunner, Leases, PromptBuilder, PromptFiles, PromptMemory, ToolFinder];
 const models = [ModelBudget, ModelCalls, ModelCircuits, ModelSecrets];
 const files = [
   FileContents,

@@ -3,8 +3,8 @@ import { AnyObject, Choice, Id } from '../shapes';
 
 /**
  * `turn.*` carry the turn and `call.*` the call. The others carry `speech {text}`, `state.changed {from, state}`,
- * `agent.changed {from, agent}`, `conversation.ended {reason, transfer?}` and `text.reset {output}`, with the
- * turn's text that still stands.
+ * `agent.changed {from, agent}`, `conversation.ended {reason, transfer?}`, `text.reset {output}`, with the
+ * turn's text that still stands, and `tools.found {tools, query?}`, whose `query` is set where the model has searched.
  */
 export const StoredEventName = Choice([
   'turn.started',
@@ -14,6 +14,7 @@ export const StoredEventName = Choice([
   'call.awaiting_approval',
   'call.awaiting_connection',
   'call.finished',
+  'tools.found',
   'state.changed',
   'agent.changed',
   'conversation.ended',

@@ -137,6 +137,7 @@ const EVENT_VIEWS: Record<ConversationEvent['name'], (data: JsonObject) => JsonO
   'text.delta': (data) => pick(data, ['text']),
   'text.reset': (data) => pick(data, ['output']),
   speech: (data) => pick(data, ['text']),
+  'tools.found': (data) => pick(data, ['tools']),
   'state.changed': (data) => pick(data, ['from', 'state']),
   'agent.changed': (data) => pick(data, ['from', 'agent']),
   'conversation.ended': (data) => pick(data, ['reason']),

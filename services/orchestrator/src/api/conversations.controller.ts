@@ -23,19 +23,23 @@ import { Conversations } from '../conversations/conversations';
 import { Setups } from '../definitions/setups';
 import { withWorkerGroups } from '../definitions/worker-groups';
 import { Eraser } from '../erasure/eraser';
+import { Files } from '../files/files';
 import { hangUp } from '../machine/accept';
 import type { Command } from '../machine/advance';
+import type { Change } from '../machine/change';
 import { auditDeletion, deleteConversation } from '../machine/deletion';
 import { forkConversation } from '../machine/fork';
 import { openChat } from '../machine/new-conversation';
 import { bytesOf } from '../machine/payloads';
 import type { Checkpoint, Conversation, ConversationState } from '../machine/state';
 import { redactorOf } from '../machine/variables';
+import { possibleFileIds } from '../messages/file-ids';
 import { ConversationRows } from '../storage/conversation-rows';
 import { EventRows } from '../storage/event-rows';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
 import { isListed, keyFor, listFilterOf, requireAccess } from './access';
+import { ClientFiles } from './client-files';
 import { idempotent } from './idempotent';
 import { PermittedWork } from './permitted-work';
 import { RequestLimits } from './request-limits';
@@ -52,6 +56,8 @@ export class ConversationsController {
     private readonly permitted: PermittedWork,
     private readonly limits: RequestLimits,
     private readonly eraser: Eraser,
+    private readonly files: Files,
+    private readonly clientFiles: ClientFiles,
   ) {}
 
   @MessagePattern(CreateConversation.subject)
@@ -68,6 +74,7 @@ export class ConversationsController {
       if (setup.on_start.length > 0) await checks.requireBudget(caller.user);
       await openChat(change, setup, settings, { parentTraceparent: currentTraceparent() });
       if (change.state.openingTurnId) await checks.admit(caller.user);
+      await (await this.clientFiles.namedIn(caller, change.state)).hold(settings.variables);
     });
     // These two are for a repeat, which runs no command.
     if (body.user !== caller.user) throw idempotencyMismatch();
@@ -82,6 +89,7 @@ export class ConversationsController {
       const parent = await this.permitted.conversation(caller, params.id);
       const earlier = body.after_turn ? await this.checkpointAfter(parent.state, body.after_turn) : undefined;
       await forkConversation(change, parent, await this.histories.sizeOf(parent.state), earlier);
+      await this.holdFilesOfFork(change, parent.state);
     });
   }
 
@@ -176,6 +184,18 @@ export class ConversationsController {
         ),
     );
     return { body };
+  }
+
+  private async holdFilesOfFork(change: Change, parent: ConversationState): Promise<void> {
+    const { state, payloads, messages, copiedHistory } = change;
+    const { values } = await payloads.read(state.variables);
+    await this.files.attachToFork({
+      tenantId: state.context.tenant_id,
+      parentId: parent.id,
+      forkId: state.id,
+      messageCount: copiedHistory?.messageCount ?? 0,
+      otherText: possibleFileIds(values, ...messages.map(({ text }) => text)).join(),
+    });
   }
 
   private async checkpointAfter({ id, context }: ConversationState, turnId: string): Promise<Checkpoint> {

@@ -3,12 +3,14 @@ import { MessagePattern, Payload } from '@nestjs/microservices';
 import { AppendMessage, InterruptConversation, invalidField, ListMessages } from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
 import { acceptMessage } from '../machine/accept';
+import type { Receipt } from '../machine/change';
 import { interruptTurn, keepOnlyHeard } from '../machine/stop-work';
-import { isUnheard, messageView } from '../messages/history-message';
+import { clientMessage, isUnheard, messageView } from '../messages/history-message';
 import { Conversations } from '../conversations/conversations';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
 import { keyFor, requireAccess } from './access';
+import { ClientFiles, requireFilesFromUser } from './client-files';
 import { idempotent } from './idempotent';
 import { PermittedWork } from './permitted-work';
 
@@ -19,6 +21,7 @@ export class HistoryController {
     private readonly permitted: PermittedWork,
     private readonly histories: Histories,
     private readonly turns: TurnRows,
+    private readonly files: ClientFiles,
   ) {}
 
   @MessagePattern(ListMessages.subject)
@@ -33,6 +36,10 @@ export class HistoryController {
   @MessagePattern(AppendMessage.subject)
   async append(@Payload() request: PayloadOf<typeof AppendMessage>): Promise<ReplyOf<typeof AppendMessage>> {
     const { request_id: id, fingerprint, caller, params, body } = request;
+    const { role } = body;
+    const content = body.parts ?? body.content;
+    if (content === undefined) throw invalidField('content', 'or parts must be given.');
+    requireFilesFromUser(role, content, body.parts ? 'parts' : 'content');
     const message = await idempotent(
       fingerprint,
       async () => {
@@ -40,18 +47,18 @@ export class HistoryController {
         if (receipt && caller.restrictions) await this.permitted.conversation(caller, params.id);
         return receipt && { ...receipt, answer: receipt.message };
       },
-      async () => {
-        const receipt = {
-          id,
-          fingerprint,
-          message: { role: body.role, content: body.content as string, created_at: new Date().toISOString() },
-        };
-        await this.conversations.change(keyFor(caller, params.id), (change) => {
-          requireAccess(caller, change.state);
-          acceptMessage(change, receipt);
-        });
-        return receipt.message;
-      },
+      () =>
+        this.conversations.change(
+          keyFor(caller, params.id),
+          async (change) => {
+            requireAccess(caller, change.state);
+            const files = await this.files.namedIn(caller, change.state, [content]);
+            const message = { ...clientMessage(role, files.read(content)), createdAt: change.timestamp };
+            acceptMessage(change, message, { id, fingerprint });
+            await files.hold();
+          },
+          ({ receipts }) => (receipts[0] as Receipt).message,
+        ),
     );
     return { body: message };
   }

@@ -12,9 +12,10 @@ import { openChat } from '../machine/new-conversation';
 import { markVariables } from '../machine/variables';
 import { isTurnWaiting } from '../machine/waiting';
 import { checkedOutputSchema } from '../prompts/output-schema';
-import { requirePossibleChoice } from '../prompts/tool-choice';
+import { ToolFinder } from '../search/tool-finder';
 import { keyOf } from '../storage/conversation-rows';
 import { TurnRows } from '../storage/turn-rows';
+import { ClientFiles } from './client-files';
 import { PermittedWork } from './permitted-work';
 import { TurnCanceller } from './turn-canceller';
 import { TurnReader } from './turn-reader';
@@ -31,6 +32,8 @@ export class TurnsController {
     private readonly rows: TurnRows,
     private readonly permitted: PermittedWork,
     private readonly setups: Setups,
+    private readonly finder: ToolFinder,
+    private readonly files: ClientFiles,
     private readonly executor: ExecutorClient,
     private readonly inheritedCalls: InheritedCalls,
   ) {}
@@ -38,24 +41,29 @@ export class TurnsController {
   @MessagePattern(CreateTurn.subject)
   async create(@Payload() request: PayloadOf<typeof CreateTurn>): Promise<ReplyOf<typeof CreateTurn>> {
     const { caller } = request;
-    const { agent, conversation_id, input, variables, tool_choice: toolChoice, interrupt } = request.body;
+    const tenantId = caller.tenant_id;
+    const { agent, conversation_id, variables, tool_choice: toolChoice, interrupt } = request.body;
     const { output_schema, user } = request.body;
+    const content = request.body.parts ?? request.body.input;
     if ((agent === undefined) === (conversation_id === undefined))
       throw invalidField('agent', 'or conversation_id must be given, and not both.');
-    const turn = { type: 'message', input: input as string | undefined, toolChoice, interrupt } as const;
+    const turn = { type: 'message', toolChoice, interrupt } as const;
 
     if (conversation_id === undefined) {
       const body = await this.starter.inNewConversation(request, async (change, identity) => {
-        const setup = await this.setups.current({ tenantId: caller.tenant_id, agent }, caller.revision);
-        requirePossibleChoice(toolChoice, setup);
+        const setup = await this.setups.current({ tenantId, agent }, caller.revision);
+        await this.finder.checkChoice(toolChoice, { tenantId, setup, state: null });
         const outputSchema = await checkedOutputSchema(output_schema, setup);
         const { parentTraceparent } = identity;
+        const files = await this.files.namedIn(caller, change.state, [content]);
+        const input = content && files.read(content);
         await openChat(
           change,
           setup,
           { variables },
-          { firstTurn: Object.assign({ outputSchema }, identity, turn), parentTraceparent },
+          { firstTurn: Object.assign({ outputSchema, input }, identity, turn), parentTraceparent },
         );
+        await files.hold(variables);
       });
       return { body };
     }
@@ -65,18 +73,21 @@ export class TurnsController {
         await setupRequestOf(change.state, change.payloads),
         caller.revision,
       );
-      requirePossibleChoice(toolChoice, setup);
+      await this.finder.checkChoice(toolChoice, { tenantId, setup, state: change.state.state });
+      const files = await this.files.namedIn(caller, change.state, [content]);
       await markVariables(change, setup.marks);
       await this.catchUpOnWaits(change);
       await this.inheritedCalls.catchUp(change);
       // A turn that has to wait looks its definitions up when it starts, as the agent may change until then.
       await acceptTurn(change, {
+        input: content && files.read(content),
         variables,
         outputSchema: await checkedOutputSchema(output_schema, setup),
         setup: change.state.turn ? undefined : setup,
         ...identity,
         ...turn,
       });
+      await files.hold(variables);
     });
     return { body };
   }

@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import { hasCallEnded, isOutage, SynthesizeCall } from '#contracts';
+import { Files } from '../files/files';
 import type { Change } from '../machine/change';
 import { applyInheritedErasure, applyInheritedResult } from '../machine/fork';
 import type { InheritedCall } from '../machine/state';
+import { possibleFileIds } from '../messages/file-ids';
 import { ConversationRows } from '../storage/conversation-rows';
 import { ExecutorClient } from './executor-client';
 
@@ -16,6 +18,7 @@ export class InheritedCalls {
     private readonly rows: ConversationRows,
     private readonly executor: ExecutorClient,
     private readonly bus: Bus,
+    private readonly files: Files,
   ) {}
 
   async catchUp(change: Change): Promise<void> {
@@ -37,14 +40,12 @@ export class InheritedCalls {
     const records = await this.executor.readRecords(tenant_id, ended, TIMEOUT.timeoutMs);
     for (const each of inherited) {
       const record = records.find(({ call }) => call.id === each.id);
-      if (record)
-        await applyInheritedResult(
-          change,
-          each,
-          record.call,
-          await this.bus.request(SynthesizeCall, record, TIMEOUT),
-        );
-      else if (!stillOpen.has(each.id) && !statuses.some(({ id }) => id === each.id))
+      if (record) {
+        const synthesis = await this.bus.request(SynthesizeCall, record, TIMEOUT);
+        const ids = [...(synthesis.files ?? []).map(({ id }) => id), ...possibleFileIds(synthesis.variables)];
+        await this.files.attach({ tenant_id, conversation_id: each.conversationId }, ids, change.state.id);
+        await applyInheritedResult(change, each, record.call, synthesis);
+      } else if (!stillOpen.has(each.id) && !statuses.some(({ id }) => id === each.id))
         applyInheritedErasure(change, each);
     }
   }

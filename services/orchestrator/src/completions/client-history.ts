@@ -1,5 +1,6 @@
 import { type ChatMessage, derivedId } from '#contracts';
-import type { NewMessage } from '../messages/history-message';
+import type { NamedFiles } from '../api/client-files';
+import { clientMessage, type NewMessage } from '../messages/history-message';
 import { textParts } from '../messages/message';
 import { turnOfClientCall } from './client-call-ids';
 
@@ -17,6 +18,7 @@ export function clientHistory(
   turnId: string,
   messages: ChatMessage[],
   storedTurns: ReadonlyMap<string, NewMessage[]>,
+  files: Pick<NamedFiles, 'read'>,
 ): NewMessage[] {
   const results = new Map(messages.flatMap(({ calls = [] }) => calls.map(({ id, result }) => [id, result])));
   const withClientsResult = ({ clientCallId, ...message }: NewMessage): NewMessage => {
@@ -27,8 +29,8 @@ export function clientHistory(
   const restored = new Set<string>();
 
   return messages.flatMap((message, position): NewMessage[] => {
-    const { role, content, calls = [] } = message;
-    if (calls.length === 0) return [{ role, parts: textParts(content) }];
+    const { role, content, parts, calls = [] } = message;
+    if (calls.length === 0) return [clientMessage(role, files.read(parts ?? content))];
     // Some clients give each call of a turn a message of its own.
     const unrestored = turnsOfClientCalls([message]).filter((id) => !restored.has(id));
     for (const id of unrestored) restored.add(id);

@@ -1,12 +1,11 @@
-import { type ClientTool, invalidField, LIMITS, type Setup } from '#contracts';
+import { type ClientTool, invalidField, type Setup } from '#contracts';
 import { normaliseParametersAsync } from '#schema';
 import type { OfferedTool } from '../providers';
-import { everyOfferedName, offersOf } from '../prompts/offers';
+import { everyOfferedName, roomBeside } from '../prompts/offers';
 
 /** A clash is refused: either winner would send a call to somebody who was not meant to get it. */
 export async function checkedClientTools(tools: ClientTool[], setup: Setup): Promise<OfferedTool[]> {
-  const states = [null, ...setup.states.map(({ name }) => name)];
-  const room = LIMITS.toolsPerStep - Math.max(...states.map((state) => offersOf(setup, state).size));
+  const room = roomBeside(setup);
   if (tools.length > room) throw invalidField('tools', `may hold at most ${room} beside the agent's own.`);
 
   const agentsNames = everyOfferedName(setup);

@@ -8,10 +8,14 @@ import {
   ToolbusError,
 } from '#contracts';
 import { isListed } from '../api/access';
+import { Files } from '../files/files';
 import { requireOpen } from '../machine/accept';
+import { withoutDefinitions } from '../machine/found-tools';
 import type { Resumption } from '../machine/new-conversation';
-import type { Checkpoint, CompletionOrigin, Conversation } from '../machine/state';
+import type { Checkpoint, CompletionOrigin, Conversation, ConversationState } from '../machine/state';
+import { possibleFileIds } from '../messages/file-ids';
 import type { NewMessage } from '../messages/history-message';
+import { callsIn, filesOfParts, type Part } from '../messages/message';
 import { ConversationRows } from '../storage/conversation-rows';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
@@ -28,11 +32,18 @@ interface EarlierTurn extends Required<Omit<CompletionOrigin, 'effects'>> {
 interface Restored {
   messagesByTurn: Map<string, NewMessage[]>;
   resumption?: Resumption;
+  /** The turn that gave the client its last calls. */
+  continuedId?: string;
 }
 
 function continuedTurnOf(messages: ChatInput['messages']): string | undefined {
   const lastReply = messages.filter(({ role }) => role === 'assistant').slice(-1);
   return turnsOfClientCalls(lastReply).at(-1);
+}
+
+function fileIdsOf({ parts }: NewMessage): string[] {
+  const args = callsIn<Part>(parts).map((call) => call.arguments);
+  return [...filesOfParts(parts).map(({ id }) => id), ...possibleFileIds(...args)];
 }
 
 /** A client knows only its own calls of the turns that gave it some. This finds the rest of those turns. */
@@ -42,6 +53,7 @@ export class EarlierCompletions {
     private readonly rows: ConversationRows,
     private readonly turns: TurnRows,
     private readonly histories: Histories,
+    private readonly files: Files,
   ) {}
 
   /** As in a conversation, a request that names no user is for the user of the turn that it continues. */
@@ -75,8 +87,24 @@ export class EarlierCompletions {
     }
     return {
       messagesByTurn,
+      continuedId,
       resumption: continued.agent === agent ? await this.resumptionOf(continued, room) : undefined,
     };
+  }
+
+  /** Has the new conversation hold the files of the agent's own calls and results, which its client does not know. */
+  async holdFiles(
+    { id, context }: ConversationState,
+    { messagesByTurn, resumption, continuedId }: Restored,
+  ): Promise<void> {
+    const { tenant_id, user } = context;
+    const resumed = resumption
+      ? [...resumption.openingResults.flatMap(fileIdsOf), ...possibleFileIds(resumption.variables.values)]
+      : [];
+    for (const [turnId, messages] of messagesByTurn) {
+      const ids = [...messages.flatMap(fileIdsOf), ...(turnId === continuedId ? resumed : [])];
+      await this.files.attach({ tenant_id, user, conversation_id: conversationOpenedBy(turnId) }, ids, id);
+    }
   }
 
   /** Never another user's turn, nor one that the key may not see. */
@@ -97,10 +125,15 @@ export class EarlierCompletions {
   private async resumptionOf(turn: EarlierTurn, room: { bytes: number }): Promise<Resumption> {
     const { state, payloads } = turn.conversation;
     requireOpen(state);
-    const { messageCount, variables, inheritedCalls, ...forkable } = turn.checkpoint;
+    const { messageCount, variables, inheritedCalls, foundTools, ...forkable } = turn.checkpoint;
     const before = await this.read(turn, 0, turn.clientMessages.start, room);
     const openingResults = before.filter(({ role }) => role === 'late_result');
-    return { ...forkable, variables: await payloads.read(variables), openingResults };
+    return {
+      ...forkable,
+      variables: await payloads.read(variables),
+      foundTools: await withoutDefinitions(payloads, foundTools),
+      openingResults,
+    };
   }
 
   private async read(

@@ -6,6 +6,7 @@ import { Lifecycle, retryDuringOutage } from '#runtime';
 import { Log, withTraceparent } from '#telemetry';
 import { ModelSecrets } from '../definitions/model-secrets';
 import { Setups, setupRequestOf } from '../definitions/setups';
+import type { Lookup } from '../machine/found-tools';
 import type { GenerationReport } from '../machine/generation-report';
 import type { HandoffTargets } from '../machine/open-step';
 import { callsIn } from '../messages/message';
@@ -14,6 +15,7 @@ import { learnWindow } from '../prompts/context/window';
 import { offersOf } from '../prompts/offers';
 import { type Prompt, PromptBuilder, type WorkflowOutcome } from '../prompts/prompt-builder';
 import type { ModelFailure, ModelReply } from '../providers';
+import { ToolFinder } from '../search/tool-finder';
 import { DeltaStream } from './delta-stream';
 import type { Job } from './job';
 import { type Lease, Leases } from './leases';
@@ -34,7 +36,7 @@ interface Choice {
   model: Model;
 }
 
-type Prepared = Choice & { prompt: Prompt };
+type Prepared = Choice & { prompt: Prompt; lookup: Lookup };
 
 /** Runs a generation in the process that committed it: builds the prompt, asks the model, and reports the outcome. */
 @Injectable()
@@ -44,6 +46,7 @@ export class GenerationRunner {
     private readonly memory: PromptMemory,
     private readonly files: PromptFiles,
     private readonly setups: Setups,
+    private readonly finder: ToolFinder,
     private readonly secrets: ModelSecrets,
     private readonly budget: ModelBudget,
     private readonly circuits: ModelCircuits,
@@ -117,15 +120,16 @@ export class GenerationRunner {
 
   private async prepare(job: Job, choice: Choice): Promise<Prepared> {
     const { setup, model } = choice;
-    const prompt = await this.prompts.build(job, setup, model);
+    const lookup = await this.finder.lookUp(job, setup);
+    const prompt = await this.prompts.build(job, setup, model, lookup.found);
     const revealed = await this.secrets.reveal(job.conversation.context.tenant_id, setup, model);
     await this.budget.reserve(job, prompt);
-    return { ...choice, prompt: { ...prompt, ...revealed } };
+    return { ...choice, lookup, prompt: { ...prompt, ...revealed } };
   }
 
   private async askModel(
     job: Job,
-    { setup, model, prompt }: Prepared,
+    { setup, model, prompt, lookup }: Prepared,
     lease: Lease,
   ): Promise<GenerationReport> {
     const { conversation, generation } = job;
@@ -147,6 +151,7 @@ export class GenerationRunner {
       usage: usageOf(job, prompt, outcome, deltas.text),
       tokens: reportedTokens(outcome),
       contextLimit,
+      lookup,
       unsentText: deltas.unsent,
     };
     measurement.end(outcome, report.usage);
@@ -158,8 +163,17 @@ export class GenerationRunner {
       };
     }
     const handoffTargets = await this.findHandoffTargets(job, setup, outcome.reply, signal);
+    const searchResults = await this.finder.search(job, { setup, model }, outcome.reply, signal);
     return {
-      outcome: { type: 'reply', reply: outcome.reply, setup, model, handoffTargets, outputSchema },
+      outcome: {
+        type: 'reply',
+        reply: outcome.reply,
+        setup,
+        model,
+        handoffTargets,
+        searchResults,
+        outputSchema,
+      },
       ...report,
     };
   }

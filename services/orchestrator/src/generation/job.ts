@@ -27,6 +27,7 @@ export interface Job {
   conversation: Checkpoint & Pick<ConversationState, Copied>;
   payloads: Payloads;
   setup?: PinnedSetup;
+  lookedUpFor?: string;
   toolChoice?: Ref<ToolChoice>;
   clientTools?: Ref<OfferedTool[]>;
   outputSchema?: Ref<JsonObject>;
@@ -75,6 +76,7 @@ export function jobOf({ state, payloads }: Conversation, generation: Generation)
     },
     payloads,
     setup: turn?.setup,
+    lookedUpFor: turn?.lookedUpFor,
     toolChoice: mayCall ? clientsChoice : { value: 'none' },
     clientTools: turn?.clientTools,
     outputSchema: turn?.outputSchema,

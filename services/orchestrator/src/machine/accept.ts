@@ -1,8 +1,12 @@
 import { derivedId, LIMITS, type Setup, type ToolChoice, ToolbusError } from '#contracts';
 import { type JsonObject, mergeObjects } from '#json';
 import { childTraceparent } from '#telemetry';
-import type { NewMessage } from '../messages/history-message';
-import { textParts } from '../messages/message';
+import {
+  type ContentPart,
+  type HistoryMessage,
+  messageView,
+  type NewMessage,
+} from '../messages/history-message';
 import type { OfferedTool } from '../providers';
 import type { Change, Receipt } from './change';
 import { pinSetup } from './generations';
@@ -16,7 +20,7 @@ export interface TurnRequest extends Pick<
   'id' | 'type' | 'interrupt' | 'oneCallAtATime' | 'run' | 'parentTraceparent'
 > {
   fingerprint?: string;
-  input?: string;
+  input?: string | ContentPart[];
   variables?: JsonObject;
   toolChoice?: ToolChoice;
   outputSchema?: JsonObject;
@@ -49,7 +53,7 @@ export function queueTurn(change: Change, request: TurnRequest): void {
   const store = <T>(kind: PayloadKind, value: T | undefined): Ref<T> | undefined =>
     value === undefined ? undefined : payloads.store(kind, value);
   state.queue.push({
-    input: store('text', input),
+    input: store(typeof input === 'string' ? 'text' : 'parts', input),
     variables: store('json', variables),
     toolChoice: store('tool_choice', toolChoice),
     outputSchema: store('json', outputSchema),
@@ -69,16 +73,16 @@ export function queueTurn(change: Change, request: TurnRequest): void {
 /** The message joins the history at once, or when the running turn ends. */
 export function acceptMessage(
   change: Change,
-  receipt: Receipt & { message: { role: 'system' | 'user' | 'assistant' } },
+  message: HistoryMessage,
+  request: Omit<Receipt, 'message'>,
 ): void {
   const { state, payloads } = change;
   requireOpen(state);
   if (state.inbox.filter(({ lateResult }) => !lateResult).length >= LIMITS.queuedTurns)
     throw tooManyWaiting('messages');
-  const { role, content, created_at: createdAt } = receipt.message;
-  state.inbox.push({ message: payloads.store('message', { role, parts: textParts(content), createdAt }) });
+  state.inbox.push({ message: payloads.store('message', message) });
   requireRoomInQueue(state);
-  change.receipts.push(receipt);
+  change.receipts.push({ ...request, message: messageView(message) });
 }
 
 /** Cancels nothing: what the user asked for before leaving is still done. */

@@ -1,5 +1,5 @@
 import { childTraceparent } from '#telemetry';
-import { textParts } from '../messages/message';
+import { clientMessage } from '../messages/history-message';
 import type { Change } from './change';
 import { actOnResults, closeStep, isStepComplete } from './close-step';
 import { forgetUserOnceErased } from './deletion';
@@ -87,7 +87,7 @@ async function startQueued(change: Change, queued: QueuedTurn): Promise<void> {
     for (const message of await payloads.take(clientMessages)) change.append(message);
     if (state.completionOrigin) state.completionOrigin.clientMessages = { start, end: state.messageCount };
   }
-  if (input) change.append({ role: 'user', parts: textParts(await payloads.take(input)), turnId: queued.id });
+  if (input) change.append({ ...clientMessage('user', await payloads.take(input)), turnId: queued.id });
   // This turn cannot make calls, so the model gets another once it can.
   for (const { detached } of state.calls) if (detached?.blocksCalls) detached.startsTurn = true;
   const turn = await activate(change, rest);

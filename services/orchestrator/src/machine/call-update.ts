@@ -15,7 +15,7 @@ import { readOrder } from './order-call';
 import { noteResultInTurn, trackUnknown } from './repeats';
 import { speakDuring } from './speech';
 import type { ConversationState, LateResult, OpenCall, ResultAction, StepResult, StoredOrder } from './state';
-import { endingOf, noteToModel, stepResultOf } from './step-result';
+import { endingOf, noteToModel, type ResultContent, stepResultOf, takeContent } from './step-result';
 import { listCall } from './turn-view';
 import { captureVariables } from './variables';
 import { waitOf } from './waiting';
@@ -113,13 +113,15 @@ async function queueLateResult(
   change: Change,
   { detached, signature, effectSignature }: OpenCall,
   { call, order, tool }: { call: Call; order: StoredOrder; tool: EffectiveTool | undefined },
-  { text, action }: StepResult,
+  result: StepResult,
 ): Promise<void> {
   const { state, payloads } = change;
+  const { action } = result;
   const startsTurn = action.type === 'ending' || (detached?.startsTurn && tool?.speech?.after !== false);
   const isSaid = startsTurn && action.type === 'direct' && !state.ended;
   const note = isSaid ? `\n\n${NOTES.alreadySaid(await payloads.read(action.visibleText))}` : '';
-  const content = NOTES.result(order.fields.tool_name, (await payloads.take(text)) + note);
+  const { text, files } = await takeContent(payloads, result);
+  const content = { text: NOTES.result(order.fields.tool_name, text + note), files };
   const details =
     call.status === 'cancelled' ? {} : { signature, effectSignature, blocksCalls: detached?.blocksCalls };
   addLateResult(change, call.id, content, details);
@@ -130,10 +132,10 @@ async function queueLateResult(
 export function addLateResult(
   { state, payloads, timestamp }: Change,
   callId: string,
-  text: string,
+  content: ResultContent,
   details: Omit<LateResult, 'callId'>,
 ): void {
-  const part = { type: 'result', callId, text } as const;
+  const part = { type: 'result', callId, ...content } as const;
   const message = payloads.store('message', {
     role: 'late_result',
     parts: [part],

@@ -4,6 +4,7 @@ import { completed, endConversation, finishTurn } from './finish-turn';
 import { NOTES } from './model-notes';
 import { say } from './output';
 import type { ActiveTurn, ConversationState, ResultAction, StepCall, StepResult } from './state';
+import { type ResultContent, takeContent } from './step-result';
 
 type AnsweredCall = StepCall & { result: StepResult };
 
@@ -21,13 +22,13 @@ export async function closeStep(change: Change, turn: ActiveTurn, step: Answered
   if (turn.givesData) for (const { result } of step) result.action = leftToModel(result.action);
   const actions = step.map(({ result }) => result.action);
   const goesOn = modelGoesOn(stopReasonOf(turn, actions));
-  const texts = await Promise.all(step.map(({ result }) => payloads.take(result.text)));
+  const contents = await Promise.all(step.map(({ result }) => takeContent(payloads, result)));
   for (const [index, call] of step.entries()) {
     const { action } = call.result;
-    const text = texts[index] as string;
+    const { text, files } = contents[index] as ResultContent;
     const isSaid = goesOn && !turn.opening && action.type === 'direct';
     const note = isSaid ? `\n\n${NOTES.alreadySaid(await payloads.read(action.visibleText))}` : '';
-    appendResult(change, turn, call, text + note);
+    appendResult(change, turn, call, { text: text + note, files });
     // A completion's client sees no calls, so it would otherwise get an empty answer.
     if (turn.type === 'completion' && action.type === 'dry_run') say(change, turn, { full: text }, false);
   }
@@ -44,14 +45,14 @@ export function appendResult(
   change: Change,
   turn: ActiveTurn,
   { callId, toolName, result }: StepCall,
-  text: string,
+  { text, files }: ResultContent,
 ): void {
   if (toolName !== undefined) {
     // No model asked for an `on_start` call, so no message has a call for this to answer.
-    const part = { type: 'result', callId, text: NOTES.result(toolName, text) } as const;
+    const part = { type: 'result', callId, text: NOTES.result(toolName, text), files } as const;
     return change.append({ role: 'late_result', parts: [part], turnId: turn.id });
   }
-  const part = { type: 'result', callId, text, isError: result?.isError } as const;
+  const part = { type: 'result', callId, text, files, isError: result?.isError } as const;
   change.append({ role: 'tool', parts: [part], clientCallId: result?.clientCallId, turnId: turn.id });
 }
 

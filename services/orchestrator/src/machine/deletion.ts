@@ -16,7 +16,7 @@ export async function deleteConversation(change: Change): Promise<void> {
   state.deletion = 'erasing';
   state.variables = { value: NO_VARIABLES };
   state.inbox = [];
-  state.unknownCalls = state.inheritedCalls = state.fingerprint = undefined;
+  state.unknownCalls = state.inheritedCalls = state.foundTools = state.fingerprint = undefined;
   if (state.completionOrigin) state.completionOrigin.effects = undefined;
   state.messageCount = state.historyBytes = 0;
   state.historyEpoch++;

@@ -3,10 +3,12 @@ import { requireChat } from './accept';
 import { addLateResult } from './call-update';
 import type { Change } from './change';
 import { appendResult } from './close-step';
+import { keepFoundTools, withoutDefinitions } from './found-tools';
 import { NOTES } from './model-notes';
 import { firstAgentOf } from './opened-with';
 import { trackUnknown } from './repeats';
 import type { Checkpoint, Conversation, InheritedCall } from './state';
+import { type ResultContent, takeContent } from './step-result';
 import { forkPointOf } from './turn-view';
 import { captureVariables } from './variables';
 
@@ -36,7 +38,9 @@ export async function forkConversation(
     historyBytes,
     variables: change.payloads.store('variables', await parent.payloads.read(checkpoint.variables)),
     tools: tools && change.payloads.store('conversation_tools', await parent.payloads.read(tools)),
+    foundTools: undefined,
   });
+  await keepFoundTools(change, await withoutDefinitions(parent.payloads, checkpoint.foundTools));
   change.copiedHistory = { conversationId: id, messageCount, bytes: historyBytes };
   if (!openStep) return;
 
@@ -44,8 +48,10 @@ export async function forkConversation(
   for (const stepCall of openStep) {
     const wait = calls.find((call) => call.id === stepCall.callId)?.wait;
     const provisional = wait ? NOTES.stillWaiting(wait) : NOTES.runningAtFork;
-    const text = stepCall.result ? await parent.payloads.read(stepCall.result.text) : provisional;
-    appendResult(change, turn, stepCall, text);
+    const content = stepCall.result
+      ? await takeContent(parent.payloads, stepCall.result)
+      : { text: provisional };
+    appendResult(change, turn, stepCall, content);
   }
 }
 
@@ -57,23 +63,26 @@ export async function applyInheritedResult(
   synthesis: Synthesis,
 ): Promise<void> {
   if (!inherited.isCaptured) await captureVariables(change, synthesis);
-  report(change, inherited, call, NOTES.result(call.tool, synthesis.model_content));
+  report(change, inherited, call, {
+    text: NOTES.result(call.tool, synthesis.model_content),
+    files: synthesis.files,
+  });
 }
 
 /** For such a call that has been erased with the original. */
 export function applyInheritedErasure(change: Change, inherited: InheritedCall): void {
-  report(change, inherited, { id: inherited.id, status: 'unknown' }, NOTES.erasedBeforeResult);
+  report(change, inherited, { id: inherited.id, status: 'unknown' }, { text: NOTES.erasedBeforeResult });
 }
 
 function report(
   change: Change,
   { id, effectSignature }: InheritedCall,
   call: Pick<Call, 'id' | 'status' | 'repeat_of'>,
-  text: string,
+  content: ResultContent,
 ): void {
   const { state } = change;
   const others = state.inheritedCalls?.filter((other) => other.id !== id) ?? [];
   state.inheritedCalls = others.length > 0 ? others : undefined;
   trackUnknown(state, effectSignature, call);
-  addLateResult(change, id, text, { effectSignature });
+  addLateResult(change, id, content, { effectSignature });
 }

@@ -5,12 +5,14 @@ import {
   type UsageEntry,
   type WorkflowSetup,
 } from '#contracts';
+import type { ContentPart } from '../messages/history-message';
 import { startOf, textOfParts, textParts } from '../messages/message';
 import type { TokenCounts } from '../providers';
 import type { Change } from './change';
 import { applyDraft } from './drafting';
 import { applyFailure, type FailureOutcome } from './failed-attempt';
 import { failed, finishTurn } from './finish-turn';
+import { applyLookup, type Lookup } from './found-tools';
 import { pinSetup } from './generations';
 import { applyReply, type ReplyOutcome } from './model-reply';
 import { modelsOf, withSkipped } from './outage';
@@ -25,7 +27,7 @@ export type GenerationOutcome =
   | ReplyOutcome
   | FailureOutcome
   /** The agent turned out to be a workflow, so no model was asked. */
-  | { type: 'workflow'; setup: Setup; workflow: WorkflowSetup; message: string }
+  | { type: 'workflow'; setup: Setup; workflow: WorkflowSetup; message: ContentPart[] }
   /** Its process stopped answering. */
   | { type: 'lost' };
 
@@ -36,6 +38,7 @@ export interface GenerationReport {
   /** As the provider reported them. */
   tokens?: TokenCounts;
   contextLimit?: ContextLimit;
+  lookup?: Lookup;
   /** Deltas that were held back while the lease was in doubt. */
   unsentText?: string;
 }
@@ -54,6 +57,7 @@ export async function applyGenerationReport(change: Change, report: GenerationRe
   }
 
   turn.generationId = undefined;
+  if (report.lookup) await applyLookup(change, turn, report.lookup);
   if (report.unsentText) change.emitLive('text.delta', turn.id, { text: report.unsentText });
   if (outcome.type === 'lost') await startAgain(change, turn);
   else if (outcome.type === 'failure') await takeFailure(change, turn, outcome);

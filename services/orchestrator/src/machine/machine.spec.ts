@@ -239,7 +239,7 @@ async function play(world: World, { kind, index, flag, calls, status }: any, pos
   const turnId = pick([...world.accepted], index);
   const id = derivedId(state.id, position);
   const failure = { code: 'model_unavailable', message: 'Busy.', retryable: flag, started: true };
-  const message = { role: 'system' as const, content: 'Note', created_at: '' };
+  const message = { role: 'system' as const, parts: textParts('Note'), createdAt: '' };
 
   if (kind === 'turn') await world.change((change) => acceptTurn(change, { id, ...HI, interrupt: flag }));
   if (kind === 'chat')
@@ -251,7 +251,7 @@ async function play(world: World, { kind, index, flag, calls, status }: any, pos
         clientMessages: [{ role: 'user', parts: textParts(HI.input) }],
       }),
     );
-  if (kind === 'append') await world.change((change) => acceptMessage(change, { id, message }));
+  if (kind === 'append') await world.change((change) => acceptMessage(change, message, { id }));
   if (kind === 'stop') await world.change((change) => interruptTurn(change, undefined));
   if (kind === 'cancel' && turnId) await world.change((change) => cancelTurn(change, turnId));
   if (kind === 'heard' && turnId)
@@ -302,6 +302,7 @@ function expectChatContinuable(turn: any, history: any[]) {
     newId(),
     [{ role: 'assistant', content: '', calls }],
     new Map([[turn.id, stored]]),
+    { read: String },
   );
   expectCallsPaired(next);
   expect(next).toHaveLength(stored.length);
@@ -493,7 +494,7 @@ test('whatever happens to a run, alone or as a turn, each node runs at most once
             type: 'workflow',
             setup: world.setup,
             workflow,
-            message: 'Hi',
+            message: textParts('Hi'),
           });
         else if (each.kind !== 'chat') await play(world, each, position);
       }
@@ -520,7 +521,7 @@ test('a run that fails leaves the background calls of the agent before it alone'
     type: 'workflow',
     setup: world.setup,
     workflow,
-    message: '',
+    message: [],
   });
   await world.announce(world.state.calls[1], 'failed');
   expect([world.finished[0].turn.status, world.state.calls.length, world.withdrawn]).toEqual([

@@ -41,6 +41,10 @@ export const NOTES = {
   noRoomForResult: 'The rest of this result was left out, because the results together are too large.',
   turnFailed: 'The turn failed before the result of this call could be read. Do not call it again.',
   oneMovePerStep: 'Only one transition or hand-off can be made at a time, and another was made first.',
+  noQuery: 'Invalid arguments: "query" must be a text that says what the tool should do.',
+  tooManySearches: (limit: number): string =>
+    `This search was not made, as one reply can make only ${limit}. Make it again if it is still needed.`,
+  searchFailed: 'The search failed. Try it again.',
   cannotGiveData: 'That agent cannot answer in the required form, so the conversation stays with you.',
   emptyReply:
     '[Not from the user. Your last reply was empty. Reply now, and do not repeat a call that has been made.]',

@@ -10,6 +10,7 @@ import { completed, failed, finishTurn } from './finish-turn';
 import { enterState, type HandoffTargets, openStep, repairerFor } from './open-step';
 import { addToOutput, say, voidDeltas } from './output';
 import { readReplyParts } from './requested-calls';
+import type { SearchResults } from './search-calls';
 import type { ActiveTurn } from './state';
 import { markVariables } from './variables';
 
@@ -20,6 +21,7 @@ export interface ReplyOutcome {
   /** The one that answered, without its secrets. */
   model: Model;
   handoffTargets: HandoffTargets;
+  searchResults?: SearchResults;
   /** Where it is set, none of the reply's text has been streamed. */
   outputSchema?: JsonObject;
 }
@@ -63,7 +65,7 @@ async function answerWithData(
 }
 
 async function applyStep(change: Change, turn: ActiveTurn, outcome: ReplyOutcome): Promise<void> {
-  const { reply, setup, model, handoffTargets, outputSchema } = outcome;
+  const { reply, setup, model, outputSchema } = outcome;
   const repair = model.repair ? await repairerFor(change, turn, setup) : undefined;
   const { parts, calls } = await readReplyParts(reply, turn, change.state.id, repair);
   const text = textOfParts(parts);
@@ -84,6 +86,6 @@ async function applyStep(change: Change, turn: ActiveTurn, outcome: ReplyOutcome
       turnId: turn.id,
       outputOffset,
     });
-  if (calls.length > 0) await openStep(change, turn, calls, setup, handoffTargets);
+  if (calls.length > 0) await openStep(change, turn, calls, outcome);
   else await finishTurn(change, turn, completed(reply.endedBy ?? 'answer'));
 }

@@ -10,8 +10,10 @@ import { type JsonObject, mergeObjects } from '#json';
 import { DRAFT_INSTRUCTIONS } from '../drafts/read-draft';
 import type { NewMessage } from '../messages/history-message';
 import { textParts } from '../messages/message';
+import type { FoundTool } from '../search/found-tools';
 import { queueTurn, type TurnRequest } from './accept';
 import type { Change } from './change';
+import { keepFoundTools } from './found-tools';
 import { greetingOf, openingOf } from './opening';
 import type { ConversationState, ForkableState, Variables } from './state';
 import { initialVariables, markVariables, NO_VARIABLES, requireVariablesFit } from './variables';
@@ -97,8 +99,9 @@ export function openDraft(
 }
 
 /** Where the completion that gave calls back to its client had got to. */
-export interface Resumption extends Omit<ForkableState, 'variables'> {
+export interface Resumption extends Omit<ForkableState, 'variables' | 'foundTools'> {
   variables: Variables;
+  foundTools: FoundTool[];
   /** The results of `on_start`, which does not run again. */
   openingResults: NewMessage[];
 }
@@ -122,11 +125,12 @@ export async function openCompletion(change: Change, setup: Setup, completion: C
   for (const message of [...instructions, ...(resumption?.openingResults ?? [])]) change.append(message);
 
   if (resumption) {
-    const { openingResults, variables: earlier, ...forkable } = resumption;
+    const { openingResults, variables: earlier, foundTools, ...forkable } = resumption;
     // The client repeats its variables in each request, which must not undo what a tool has set since.
     const values = mergeObjects(variables, earlier.values);
     requireVariablesFit(values);
     Object.assign(state, forkable, { variables: payloads.store('variables', { ...earlier, values }) });
+    await keepFoundTools(change, foundTools);
     await markVariables(change, setup.marks);
   } else {
     const withoutGreeting = { ...setup, agent: setup.agent && { ...setup.agent, greeting: undefined } };

@@ -4,20 +4,26 @@ import {
   type EffectiveTool,
   type Failure,
   LIMITS,
+  SEARCH_TOOL_NAME,
   type Setup,
   type VariableScope,
 } from '#contracts';
 import { entriesOf, type JsonObject, objectOf } from '#json';
 import { checkValueAsync, declaredParameterNames, describeProblems, dropOptionalNullsAsync } from '#schema';
 import { clientCallId } from '../completions/client-call-ids';
+import { definedFiles } from '../messages/file-ids';
 import { type Offer, type Offers, offersOf } from '../prompts/offers';
+import type { FoundTool } from '../search/found-tools';
 import { callRepairer, type RepairCall } from './call-repairs';
 import type { Change } from './change';
+import { foundToolsOf } from './found-tools';
 import { pinSetup } from './generations';
 import { NOTES } from './model-notes';
+import type { ReplyOutcome } from './model-reply';
 import { areCallsBlocked, callScopeOf, orderCall } from './order-call';
 import { countCall, effectSignatureOf, isStillPending, signatureOf } from './repeats';
 import type { RequestedCall } from './requested-calls';
+import { applySearches } from './search-calls';
 import type { ActiveTurn, ConversationState, OpenCall, StepCall, StepResult, Wait } from './state';
 import { endingReasonOf, noteToModel } from './step-result';
 import { inheritVariables, markVariables, setEdgeVariables } from './variables';
@@ -32,32 +38,44 @@ interface StepContext {
   offers: Offers;
   scope: VariableScope;
   maxRepeats: number;
+  /** Those that the agent's own variables name. */
+  files?: string[];
 }
 
-async function currentOffers({ state, payloads }: Change, turn: ActiveTurn, setup: Setup): Promise<Offers> {
-  return offersOf(setup, state.state, turn.clientTools && (await payloads.read(turn.clientTools)));
+async function currentOffers(
+  change: Change,
+  turn: ActiveTurn,
+  setup: Setup,
+): Promise<{ offers: Offers; found: FoundTool[] }> {
+  const clientTools = turn.clientTools && (await change.payloads.read(turn.clientTools));
+  const found = await foundToolsOf(change, turn, setup);
+  return { offers: offersOf(setup, change.state.state, clientTools, found), found };
 }
 
 /** For the reply of a model that has `repair`. */
 export async function repairerFor(change: Change, turn: ActiveTurn, setup: Setup): Promise<RepairCall> {
-  return callRepairer(await currentOffers(change, turn, setup), setup);
+  return callRepairer((await currentOffers(change, turn, setup)).offers, setup);
 }
 
-/** Starts the calls of one reply. Transitions and hand-offs take effect at once. */
+/** Starts the calls of one reply. Searches, transitions and hand-offs take effect at once. */
 export async function openStep(
   change: Change,
   turn: ActiveTurn,
   requested: RequestedCall[],
-  setup: Setup,
-  handoffTargets: HandoffTargets,
+  { setup, model, handoffTargets, searchResults }: ReplyOutcome,
 ): Promise<void> {
   const { payloads } = change;
-  const offers = await currentOffers(change, turn, setup);
+  const { offers, found } = await currentOffers(change, turn, setup);
   const scope = await callScopeOf(change, {
     agentVariables: setup.agent?.variables,
     timeZone: setup.agent?.time_zone,
   });
-  const context = { offers, scope, maxRepeats: setup.agent?.max_repeats ?? DEFAULT_MAX_REPEATS };
+  const context = {
+    offers,
+    scope,
+    maxRepeats: setup.agent?.max_repeats ?? DEFAULT_MAX_REPEATS,
+    files: definedFiles(setup.agent?.variables),
+  };
   const entries = requested.map((call) => ({
     call,
     offer: offers.get(call.name),
@@ -74,10 +92,11 @@ export async function openStep(
       stepCall.result = await leaveToClient(change, turn, call, offer.parameters, clientCalls);
   }
   if (clientCalls.length > 0) turn.clientCalls = payloads.store('client_calls', clientCalls);
+  await applySearches(change, turn, entries, { offers, found, setup, model, searchResults });
 
   let hasMoved = false;
   for (const { call, offer, stepCall } of entries) {
-    if (!offer || offer.kind === 'tool' || offer.kind === 'client') continue;
+    if (offer?.kind !== 'transition' && offer?.kind !== 'handoff') continue;
     if (hasMoved) stepCall.result = noteToModel(change, NOTES.oneMovePerStep, true);
     else if (call.fault) stepCall.result = noteToModel(change, call.fault.message, true);
     else if (offer.kind === 'transition')
@@ -93,7 +112,7 @@ async function startCall(
   turn: ActiveTurn,
   call: RequestedCall,
   offer: ToolOffer | undefined,
-  { offers, scope, maxRepeats }: StepContext,
+  { offers, scope, maxRepeats, files }: StepContext,
 ): Promise<StepResult | undefined> {
   const { state } = change;
   const refusal = offer ? (call.fault ?? refusalIn(state)) : unknownTool(call.name, offers);
@@ -124,6 +143,7 @@ async function startCall(
     repairs: call.repairs,
     refusal,
     scope,
+    defined_files: files,
     ...(effectSignature && (await countCall(change, turn, effectSignature, maxRepeats))),
   };
   const open = await orderCall(change, turn, wanted);
@@ -181,7 +201,12 @@ function refusalIn(state: ConversationState): Failure | undefined {
 function unknownTool(name: string, offers: Offers): Failure {
   const choices =
     offers.size > 0 ? `Use one of: ${[...offers.keys()].join(', ')}.` : 'No tool is offered now.';
-  return { code: 'unknown_tool', message: `There is no tool "${name}" here. ${choices}` };
+  // The same words whether or not a search would find it.
+  const hint =
+    offers.get(SEARCH_TOOL_NAME)?.kind === 'search'
+      ? ` Any other tool must first be found with ${SEARCH_TOOL_NAME}.`
+      : '';
+  return { code: 'unknown_tool', message: `There is no tool "${name}" here. ${choices}${hint}` };
 }
 
 interface ClientCall {

@@ -1,6 +1,7 @@
 import { derivedId, hasCode, type Setup } from '#contracts';
 import { systemScope } from '#placeholders';
 import { combine, derive, fillRestrictedText, type Restricted } from '#visibility';
+import { definedFiles } from '../messages/file-ids';
 import type { Change } from './change';
 import { completed, failed, finishTurn } from './finish-turn';
 import { callScopeOf, orderCall } from './order-call';
@@ -23,7 +24,14 @@ export async function continueOpening(change: Change, turn: ActiveTurn, ref: Ref
   if (tool) {
     const id = derivedId(turn.id, 'on_start', turn.calls.length);
     const scope = await callScopeOf(change, opening);
-    const call = await orderCall(change, turn, { id, tool_name: tool.name, tool, arguments: {}, scope });
+    const call = await orderCall(change, turn, {
+      id,
+      tool_name: tool.name,
+      tool,
+      arguments: {},
+      scope,
+      defined_files: definedFiles(opening.agentVariables),
+    });
     if (tool.background) call.detached = { blocksCalls: false, startsTurn: false };
     else turn.step = [{ callId: id, toolName: tool.name }];
     return;

@@ -14,12 +14,15 @@ export type PayloadKind =
   | 'client_calls'
   | 'client_tools'
   | 'conversation_tools'
+  | 'files'
+  | 'found_tools'
   | 'json'
   | 'message'
   | 'messages'
   | 'node_outcome'
   | 'opening'
   | 'order'
+  | 'parts'
   | 'restricted'
   | 'run_plan'
   | 'scope'
@@ -97,6 +100,12 @@ export class Payloads {
   inEvent<T>(ref: RowRef, value: T): Ref<T> {
     this.uncommitted.set(keyOf(ref), { value, bytes: ref.bytes, uses: 1 });
     return ref;
+  }
+
+  /** Takes a stored value that is at hand, which saves reading it. */
+  prime<T>(ref: Ref<T>, value: T): void {
+    if (!('value' in ref) && !this.uncommitted.has(keyOf(ref)))
+      this.cache.set(keyOf(ref), { value, bytes: ref.bytes });
   }
 
   async read<T>(ref: Ref<T>): Promise<T> {

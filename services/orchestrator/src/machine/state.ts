@@ -5,6 +5,7 @@ import type {
   ConversationTool,
   EffectiveTool,
   Failure,
+  FileSummary,
   HiddenValue,
 } from '#contracts';
 import type {
@@ -20,8 +21,9 @@ import type {
 import type { VariableMarks, VariableScope, WorkContext, Workflow, WorkflowNode } from '#contracts';
 import type { Json, JsonObject } from '#json';
 import type { Restricted } from '#visibility';
-import type { HistoryMessage, NewMessage } from '../messages/history-message';
+import type { ContentPart, HistoryMessage, NewMessage } from '../messages/history-message';
 import type { OfferedTool } from '../providers';
+import type { FoundTool } from '../search/found-tools';
 import type { Payloads, Ref } from './payloads';
 
 /** A conversation's state, with the means to read the values that it refers to. */
@@ -101,6 +103,11 @@ export interface ForkableState {
   /** The model's calls that may have taken effect, and so must not be sent again. */
   unknownCalls?: { id: string; effectSignature: string }[];
   inheritedCalls?: InheritedCall[];
+  foundTools?: Ref<StoredFoundTool[]>;
+}
+
+export interface StoredFoundTool extends Omit<FoundTool, 'definition'> {
+  definition?: { digest: string; tool: Ref<EffectiveTool> };
 }
 
 /** A call of the conversation that this one was forked from, whose result the history still lacks. */
@@ -175,7 +182,7 @@ export interface QueuedTurn {
   id: string;
   type: TurnType;
   /** These three are taken when the turn starts. */
-  input?: Ref<string>;
+  input?: Ref<string | ContentPart[]>;
   variables?: Ref<JsonObject>;
   clientMessages?: Ref<NewMessage[]>;
   /** The tools that a completion's client runs itself. */
@@ -202,6 +209,8 @@ export interface QueuedTurn {
 export interface ActiveTurn extends QueuedTurn {
   steps: number;
   maxSteps?: number;
+  /** The setup and state for which it has looked up the found tools, as `reachOf` names them. */
+  lookedUpFor?: string;
   output: TurnOutput;
   /** The latest view of each call, in the order in which they were made. */
   calls: Ref<Call>[];
@@ -329,6 +338,7 @@ export interface WantedCall extends Pick<
   | 'scope'
   | 'timeless_arguments'
   | 'earlier_call_id'
+  | 'defined_files'
 > {
   hiddenValues?: HiddenValue[];
 }
@@ -388,6 +398,7 @@ export interface StepCall {
 export interface StepResult {
   /** For the model. */
   text: Ref<string>;
+  files?: Ref<FileSummary[]>;
   isError?: boolean;
   clientCallId?: string;
   action: ResultAction;

@@ -1,8 +1,8 @@
 import { type Call, type EffectiveTool, LIMITS, type Synthesis } from '#contracts';
 import { isJsonObject, textOf } from '#json';
 import { NOTES } from './model-notes';
-import { startOf } from '../messages/message';
-import { bytesOf } from './payloads';
+import { type ResultPart, startOf } from '../messages/message';
+import { bytesOf, type Payloads } from './payloads';
 import type { Conversation, ConversationState, Ending, ResultAction, StepResult } from './state';
 
 /** Results that wait join the history in one commit, and must leave room there for what they answer. */
@@ -12,6 +12,13 @@ const SHORT_RESULT_CHARS = 2000;
 /** A result that Toolbus gives itself, after which the model is asked again. */
 export function noteToModel({ payloads }: Conversation, text: string, isError?: boolean): StepResult {
   return { text: payloads.store('text', text), isError, action: { type: 'model' } };
+}
+
+/** What a result brings to the history. */
+export type ResultContent = Pick<ResultPart, 'text' | 'files'>;
+
+export async function takeContent(payloads: Payloads, { text, files }: StepResult): Promise<ResultContent> {
+  return { text: await payloads.take(text), files: files && (await payloads.take(files)) };
 }
 
 export function endingReasonOf({ target }: EffectiveTool): Ending['reason'] | undefined {
@@ -39,10 +46,11 @@ export function stepResultOf(
       ? text
       : `${startOf(text, SHORT_RESULT_CHARS)}\n\n${NOTES.noRoomForResult}`;
   const text = payloads.store('text', fitting(synthesis.model_content) + note);
-  const resultWith = (action: ResultAction): StepResult => ({ text, action });
+  const files = synthesis.files && payloads.store('files', synthesis.files);
+  const resultWith = (action: ResultAction): StepResult => ({ text, files, action });
 
   if (call.status === 'dry_run') return resultWith({ type: 'dry_run' });
-  if (call.status !== 'succeeded') return { text, isError: true, action: { type: 'model' } };
+  if (call.status !== 'succeeded') return { text, files, isError: true, action: { type: 'model' } };
   const ending = endingOf(call, tool);
   if (ending) return resultWith({ type: 'ending', ending });
   if (tool?.speech?.after === false) return resultWith({ type: 'silent' });

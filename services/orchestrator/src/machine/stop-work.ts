@@ -8,6 +8,7 @@ import { cancelQueuedTurns, completed, failed, finishTurn } from './finish-turn'
 import { NOTES } from './model-notes';
 import { withdrawCalls } from './order-call';
 import type { ActiveTurn, OpenCall } from './state';
+import { takeContent } from './step-result';
 
 export async function cancelTurn(change: Change, id: string): Promise<void> {
   const { turn, queue } = change.state;
@@ -30,14 +31,15 @@ export async function abandonTurn(change: Change, turn: ActiveTurn): Promise<voi
   for (const stepCall of turn.step ?? []) {
     const { callId, result } = stepCall;
     if (result) {
-      appendResult(change, turn, stepCall, await payloads.take(result.text));
+      appendResult(change, turn, stepCall, await takeContent(payloads, result));
       if (result.action.type === 'ending') scheduleFollowUp(state, callId, turn, result.action);
       continue;
     }
     const open = state.calls.find(({ id }) => id === callId);
     if (open) detach(open);
     const stillOpen = open?.wait ? NOTES.stillWaiting(open.wait) : NOTES.stillRunning;
-    if (!turn.opening) appendResult(change, turn, stepCall, isCancelled ? NOTES.withdrawn : stillOpen);
+    if (!turn.opening)
+      appendResult(change, turn, stepCall, { text: isCancelled ? NOTES.withdrawn : stillOpen });
     else if (!isCancelled && open?.wait?.connectors) {
       // No message has this call, and the model could not otherwise ask the user to connect.
       const text = NOTES.calledOnStart(stepCall.toolName ?? '', stillOpen);
@@ -63,7 +65,8 @@ export async function failOpenTurns(change: Change, error: Failure): Promise<voi
   state.followUp = undefined;
   if (turn) {
     if (!turn.opening)
-      for (const { callId } of turn.step ?? []) appendResult(change, turn, { callId }, NOTES.turnFailed);
+      for (const { callId } of turn.step ?? [])
+        appendResult(change, turn, { callId }, { text: NOTES.turnFailed });
     for (const call of state.calls) if (call.turnId === turn.id && !call.detached) detach(call);
     withdrawCalls(change, ({ turnId }) => turnId === turn.id);
     turn.step = turn.clientCalls = undefined;

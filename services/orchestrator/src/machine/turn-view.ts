@@ -99,12 +99,21 @@ export function checkpointOf({
   variables,
   generated,
   unknownCalls,
+  foundTools,
   messageCount,
   turn,
 }: ConversationState): Checkpoint {
   // An open step's message has calls without results, which no model accepts.
   const unanswered = turn?.step && !turn.opening ? 1 : 0;
-  return { agent, state, variables, generated, unknownCalls, messageCount: messageCount - unanswered };
+  return {
+    agent,
+    state,
+    variables,
+    generated,
+    unknownCalls,
+    foundTools,
+    messageCount: messageCount - unanswered,
+  };
 }
 
 /** Where a fork would start now. The calls whose results have not joined the history go with it. */

@@ -6,9 +6,16 @@ import { visibleInPrompt, withMarks } from '#visibility';
 import type { Job } from '../generation/job';
 import type { GenerationOutcome } from '../machine/generation-report';
 import { restrictionsOf, systemContext, valuesOf } from '../machine/variables';
-import { type HistoryMessage, isUnheard, type NewMessage } from '../messages/history-message';
-import { callsIn, textOfParts, textParts } from '../messages/message';
+import {
+  type HistoryMessage,
+  isUnheard,
+  type NewMessage,
+  unansweredParts,
+} from '../messages/history-message';
+import { textParts } from '../messages/message';
 import type { ModelRequest } from '../providers';
+import { fitFoundTools } from '../search/fit-found-tools';
+import { definitionsOf, type FoundTool } from '../search/found-tools';
 import { Histories } from '../storage/histories';
 import { fitRequest } from './context/fit-request';
 import { describedTool, systemPrompt } from './instructions';
@@ -29,16 +36,21 @@ export class PromptBuilder {
   constructor(private readonly histories: Histories) {}
 
   /** Throws `too_large` where placeholders insert too much, and `ContextOverflow` where the model has no room. */
-  async build(job: Job, setup: Setup, model: Model): Promise<Prompt> {
+  async build(job: Job, setup: Setup, model: Model, found: FoundTool[] = []): Promise<Prompt> {
     const { conversation, generation, payloads } = job;
     const { agent } = setup;
     const context = systemContext(conversation, agent?.time_zone);
     const heard = (await this.historyOf(job)).filter((message) => !isUnheard(message));
-    const { promptTime, messages } = withSteadyTime(setup, heard, {
-      now: new Date(),
-      isUndated: job.isCompletion,
-      describe: (time) => textOf(systemScope(context, time).time ?? ''),
-    });
+    const { promptTime, messages } = withSteadyTime(
+      setup,
+      heard,
+      {
+        now: new Date(),
+        isUndated: job.isCompletion,
+        describe: (time) => textOf(systemScope(context, time).time ?? ''),
+      },
+      definitionsOf(found),
+    );
     const variables = await payloads.read(conversation.variables);
     // A turn that had to wait runs on definitions that have not marked the conversation's variables yet.
     const restrictions = withMarks(restrictionsOf(variables), setup.marks);
@@ -59,10 +71,16 @@ export class PromptBuilder {
       setup,
       conversation.state,
       job.clientTools && (await payloads.read(job.clientTools)),
+      found,
     );
     // A client's own tools are its text, and no template.
-    const tools = [...offers.values()].map((offer) =>
+    const described = [...offers.values()].map((offer) =>
       describedTool(offer, offer.kind === 'client' ? {} : scope, budget),
+    );
+    const tools = fitFoundTools(
+      { model, system, tools: described, outputSchema, history: messages },
+      found,
+      conversation.contextLimits,
     );
     const parts = {
       system,
@@ -88,7 +106,7 @@ export class PromptBuilder {
   /** For an agent that has no model. */
   async handToWorkflow(job: Job, setup: Setup): Promise<WorkflowOutcome> {
     if (!setup.workflow) throw new Error('The setup has neither a model nor a workflow.');
-    const message = unansweredMessage(await this.historyOf(job));
+    const message = unansweredParts(await this.historyOf(job));
     return { type: 'workflow', setup, workflow: setup.workflow, message };
   }
 
@@ -101,12 +119,4 @@ export class PromptBuilder {
 async function closingMessages({ generation: { speech }, correction, payloads }: Job): Promise<NewMessage[]> {
   const note = speech?.instruction ?? correction;
   return note ? [{ role: 'user', parts: textParts(await payloads.read(note)) }] : [];
-}
-
-/** What a workflow is to answer. After a hand-off, it is the message that the agent before was working on. */
-function unansweredMessage(history: HistoryMessage[]): string {
-  const last = history.findLast(({ role }) => role === 'user' || role === 'assistant');
-  const hasCalls = last?.role === 'assistant' && callsIn(last.parts).length > 0;
-  const message = hasCalls ? history.findLast(({ role }) => role === 'user') : last;
-  return message?.role === 'user' ? textOfParts(message.parts) : '';
 }

@@ -1,4 +1,4 @@
-import type { Setup } from '#contracts';
+import type { EffectiveTool, Setup } from '#contracts';
 import type { Json } from '#json';
 import { placeholdersIn } from '#placeholders';
 import type { HistoryMessage, NewMessage } from '../messages/history-message';
@@ -9,25 +9,26 @@ const MINUTE_MS = 60_000;
 const PERIOD_MS = 15 * MINUTE_MS;
 const TIME_OF_DAY = /^system\.(now|time|hour)$/;
 
-const tellsTime = new WeakMap<Setup, boolean>();
+const tellsTime = new WeakMap<Setup | EffectiveTool, boolean>();
 
-function namesTimeOfDay(setup: Setup): boolean {
-  let names = tellsTime.get(setup);
+function namesTimeOfDay(source: Setup | EffectiveTool): boolean {
+  let names = tellsTime.get(source);
   if (names === undefined) {
-    const { agent, tools, states, handoffs } = setup;
-    const texts = [
-      agent?.prompt,
-      handoffs,
-      agent?.states?.map(({ prompt, edges }) => [prompt, edges]),
-      [...tools, ...states.flatMap((state) => state.tools)].map((tool) => [
-        tool.description,
-        tool.parameters,
-      ]),
-    ];
-    names = placeholdersIn(texts as Json).some((path) => TIME_OF_DAY.test(path));
-    tellsTime.set(setup, names);
+    names = placeholdersIn(templatesOf(source) as Json).some((path) => TIME_OF_DAY.test(path));
+    tellsTime.set(source, names);
   }
   return names;
+}
+
+function templatesOf(source: Setup | EffectiveTool): unknown[] {
+  if ('parameters' in source) return [source.description, source.parameters];
+  const { agent, tools, states, handoffs } = source;
+  return [
+    agent?.prompt,
+    handoffs,
+    agent?.states?.map(({ prompt, edges }) => [prompt, edges]),
+    [...tools, ...states.flatMap((state) => state.tools)].map(templatesOf),
+  ];
 }
 
 interface Clock {
@@ -45,9 +46,10 @@ export function withSteadyTime(
   setup: Setup,
   history: readonly HistoryMessage[],
   clock: Clock,
+  foundTools: readonly EffectiveTool[] = [],
 ): { promptTime: Date; messages: readonly NewMessage[] } {
   const { now } = clock;
-  if (!namesTimeOfDay(setup)) return { promptTime: now, messages: history };
+  if (![setup, ...foundTools].some(namesTimeOfDay)) return { promptTime: now, messages: history };
   const periodStart = now.getTime() - (now.getTime() % PERIOD_MS);
   const noteOf = (time: number): NewMessage => ({
     role: 'system',

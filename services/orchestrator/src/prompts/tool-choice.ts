@@ -2,18 +2,28 @@ import { invalidField, type Setup, type ToolChoice } from '#contracts';
 import type { ModelRequest, OfferedTool } from '../providers';
 import { everyOfferedName } from './offers';
 
+export function chosenNames(choice: ToolChoice | undefined): string[] {
+  if (typeof choice !== 'object') return [];
+  const functions = [choice.function, ...(choice.allowed_tools?.tools.map((tool) => tool.function) ?? [])];
+  return functions.flatMap((each) => each?.name ?? []);
+}
+
+/** `searchable` has those of the chosen names that the agent can find. */
 export function requirePossibleChoice(
   choice: ToolChoice | undefined,
   setup: Setup,
+  searchable: string[],
   clientTools: OfferedTool[] = [],
 ): void {
   if (choice !== 'required' && typeof choice !== 'object') return;
   const names = new Set([...everyOfferedName(setup), ...clientTools.map(({ name }) => name)]);
   if (names.size === 0) throw invalidField('tool_choice', 'asks for a call, but there are no tools.');
   if (choice === 'required') return;
+  const searches = [setup, ...setup.states].some((each) => each.searches);
   const check = (name: string, field: string): void => {
-    if (!names.has(name))
-      throw invalidField(`tool_choice.${field}`, `must be one of: ${[...names].join(', ')}.`);
+    if (names.has(name) || searchable.includes(name)) return;
+    const others = searches ? 'a tool that the agent can search for now, or ' : '';
+    throw invalidField(`tool_choice.${field}`, `must be ${others}one of: ${[...names].join(', ')}.`);
   };
   if (!choice[choice.type] || (choice.function && choice.allowed_tools)) {
     throw invalidField('tool_choice', `must have ${choice.type} beside its type, and nothing else.`);

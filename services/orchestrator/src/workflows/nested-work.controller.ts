@@ -1,6 +1,13 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { conversationOpenedBy, derivedId, type Failure, FollowNested, LIMITS } from '#contracts';
+import {
+  conversationOpenedBy,
+  derivedId,
+  type Failure,
+  fileSummaryOf,
+  FollowNested,
+  LIMITS,
+} from '#contracts';
 import {
   type Call,
   mayHaveTakenEffect,
@@ -18,12 +25,16 @@ import { currentTraceparent } from '#telemetry';
 import { hideEchoes, withMarks } from '#visibility';
 import { Conversations } from '../conversations/conversations';
 import { Setups } from '../definitions/setups';
+import { Files } from '../files/files';
 import type { Change } from '../machine/change';
 import { openChat, openRun } from '../machine/new-conversation';
 import { cutToFit } from '../machine/output';
+import type { ConversationState } from '../machine/state';
 import { cancelTurn } from '../machine/stop-work';
 import { checkedInput, nestingRefusal, newRun } from '../machine/workflow/run';
-import { textOfParts } from '../messages/message';
+import { possibleFileIds } from '../messages/file-ids';
+import type { ContentPart } from '../messages/history-message';
+import { textOfParts, textParts } from '../messages/message';
 import { checkedOutputSchema } from '../prompts/output-schema';
 import { ConversationRows } from '../storage/conversation-rows';
 import { Histories } from '../storage/histories';
@@ -77,6 +88,7 @@ export class NestedWorkController {
     private readonly turns: TurnRows,
     private readonly histories: Histories,
     private readonly setups: Setups,
+    private readonly files: Files,
   ) {}
 
   @MessagePattern(FollowNested.subject)
@@ -133,7 +145,7 @@ export class NestedWorkController {
       const firstTurn = {
         id,
         type: 'message',
-        input: textOf(input.prompt ?? ''),
+        input: await this.withNamedFiles(change.state, textOf(input.prompt ?? '')),
         outputSchema: await checkedOutputSchema(output_schema, setup),
         parentTraceparent,
       } as const;
@@ -146,6 +158,19 @@ export class NestedWorkController {
     // A retry by hand keeps its key, and so do the nodes.
     run.keySeed = derivedId(request.idempotency_key, 'nested');
     openRun(change, { id, run, parentTraceparent }, withMarks(scope, setup.marks));
+  }
+
+  /** A node's model gets the files of the run that its prompt names. */
+  private async withNamedFiles(
+    { context, origin }: ConversationState,
+    prompt: string,
+  ): Promise<string | ContentPart[]> {
+    if (!origin) return prompt;
+    const access = { tenant_id: context.tenant_id, conversation_id: origin.conversation_id };
+    const files = await this.files.describe(access, possibleFileIds(prompt));
+    if (files.length === 0) return prompt;
+    const parts = files.map((file) => ({ type: 'file' as const, file: fileSummaryOf(file) }));
+    return [...textParts(prompt), ...parts].slice(0, LIMITS.partsPerMessage);
   }
 
   private async reportOn(tenantId: string, turn: Turn, { speaker }: Request): Promise<NestedReport> {

@@ -11,6 +11,7 @@ import {
   type WorkflowRun,
 } from '#contracts';
 import { listFilterOf } from '../api/access';
+import { ClientFiles } from '../api/client-files';
 import { TurnCanceller } from '../api/turn-canceller';
 import { TurnReader } from '../api/turn-reader';
 import { TurnStarter } from '../api/turn-starter';
@@ -30,6 +31,7 @@ export class WorkflowRunsController {
     private readonly rows: ConversationRows,
     private readonly turns: TurnRows,
     private readonly setups: Setups,
+    private readonly files: ClientFiles,
   ) {}
 
   @MessagePattern(CreateWorkflowRun.subject)
@@ -41,6 +43,7 @@ export class WorkflowRunsController {
       const setup = await this.setups.workflow(request.caller.tenant_id, workflow);
       const run = newRun(change.payloads, setup, { full: await checkedInput(setup, input) });
       openRun(change, { ...identity, run }, { variables, ...setup.marks });
+      await (await this.files.namedIn(request.caller, change.state)).hold(input, variables);
     });
     return { body: turn };
   }
@@ -56,6 +59,7 @@ export class WorkflowRunsController {
       if (!setup.definition.nodes.some(({ id }) => id === params.node)) throw notFound('node', params.node);
       const run = nodeTestRun(change.payloads, setup, params.node, input, nodes);
       openRun(change, { ...identity, run }, { variables, ...setup.marks });
+      await (await this.files.namedIn(caller, change.state)).hold(input, nodes, variables);
     });
     return { body: turn };
   }

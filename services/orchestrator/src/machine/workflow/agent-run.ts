@@ -1,11 +1,13 @@
 import { derivedId, type Failure, type Setup, type WorkflowSetup } from '#contracts';
-import { entriesOf, isJsonObject, type Json, type JsonObject, objectOf, runAtOnce, textOf } from '#json';
+import { entriesOf, objectOf, runAtOnce, textOf } from '#json';
 import { checkValueAsync, declaredParameterNames, describeProblems } from '#schema';
 import { combine, derive, hiddenValuesIn, maskMessage } from '#visibility';
+import type { ContentPart } from '../../messages/history-message';
 import type { Change } from '../change';
 import { completed, failed, finishTurn } from '../finish-turn';
 import type { ActiveTurn } from '../state';
 import { effectiveVariables, markVariables } from '../variables';
+import { messageInput } from './message-input';
 import { nestingRefusal, newRun } from './run';
 
 /** The agent can change while a turn is queued. */
@@ -20,7 +22,7 @@ export async function beginAgentRun(
   turn: ActiveTurn,
   { agent, marks }: Setup,
   workflow: WorkflowSetup,
-  message: string,
+  message: ContentPart[],
 ): Promise<void> {
   const { state, payloads } = change;
   // A late result from before a hand-off is no reason to act on the same message again.
@@ -31,12 +33,11 @@ export async function beginAgentRun(
 
   await markVariables(change, marks);
   const variables = effectiveVariables(await payloads.read(state.variables), agent?.variables);
-  const receiver = receiverOf(parameters, variables.full);
   const declared = new Set(declaredParameterNames(parameters));
-  const hasRoom = declared.has(receiver) || parameters.additionalProperties !== false;
+  const fromMessage = messageInput(message, parameters, variables.full);
   const input = derive(variables, (values) => {
-    const filled = entriesOf(values).filter(([name]) => name !== receiver && declared.has(name));
-    return objectOf(hasRoom ? [[receiver, message] as [string, Json], ...filled] : filled);
+    const filled = entriesOf(values).filter(([name]) => !fromMessage.has(name) && declared.has(name));
+    return objectOf([...fromMessage, ...filled]);
   });
   const problems = await checkValueAsync(parameters, input.full);
   if (problems.length > 0) {
@@ -52,15 +53,4 @@ export async function beginAgentRun(
   });
   // A turn's id can recur once its first conversation has been deleted.
   turn.run.idSeed = derivedId(turn.id, state.id);
-}
-
-/** The message goes to `message`, or else to the first text parameter that no variable fills. */
-function receiverOf(parameters: JsonObject, variables: JsonObject): string {
-  const declared = declaredParameterNames(parameters);
-  const isText = (name: string): boolean => {
-    const schema = isJsonObject(parameters.properties) ? parameters.properties[name] : undefined;
-    return isJsonObject(schema) && schema.type === 'string';
-  };
-  const open = declared.find((name) => isText(name) && !Object.hasOwn(variables, name));
-  return declared.includes('message') ? 'message' : (open ?? 'message');
 }

@@ -21,7 +21,10 @@ export interface NodeType {
   argumentsOf(context: NodeContext, tool: WantedCall['tool']): NodeArguments;
 }
 
-type NodeArguments = Pick<WantedCall, 'arguments' | 'timeless_arguments' | 'hiddenValues' | 'refusal'>;
+type NodeArguments = Pick<
+  WantedCall,
+  'arguments' | 'timeless_arguments' | 'hiddenValues' | 'defined_files' | 'refusal'
+>;
 
 /** The node's call is recorded as failed, and is not sent. */
 export function refused(refusal: Failure): NodeArguments {

@@ -1,6 +1,7 @@
 import type { JsonObject } from '#json';
 import { MissingVariable, placeholdersIn, TIMELESS } from '#placeholders';
 import { hiddenValuesIn } from '#visibility';
+import { definedFiles } from '../../../messages/file-ids';
 import { fillArguments, INSERTS_TOO_LARGE, reserveInserts } from '../templates';
 import { type NodeType, refused } from './node-type';
 
@@ -11,13 +12,14 @@ export const toolNode: NodeType = {
     return { tool_name: node.tool ?? node.id, tool: found && (await payloads.read(found.tool)) };
   },
 
-  argumentsOf({ node: { arguments: template = {} }, run, scope }, tool) {
+  argumentsOf({ node: { arguments: template = {} }, run, plan, scope }, tool) {
     if (!reserveInserts(run, template, scope.full)) return refused(INSERTS_TOO_LARGE);
     const hidden = hiddenValuesIn(template, scope);
     try {
       return {
         arguments: fillArguments(template, scope.full),
         timeless_arguments: (tool?.once ?? tool?.added_once) && timelessArguments(template, scope.full),
+        defined_files: definedFiles(template, plan.agentVariables),
         hiddenValues: hidden.length > 0 ? hidden : undefined,
       };
     } catch (error) {
