@@ -1,6 +1,6 @@
 import type { Caller } from './caller';
 import { ToolbusError } from './errors';
-import { matchesWildcard } from './wildcard';
+import { likePatternOf, matchesWildcard } from './wildcard';
 
 type ListedKind = 'tools' | 'agents';
 
@@ -16,7 +16,7 @@ export function patternsOf(caller: Caller, kind: ListedKind): string[] | undefin
 
 /** The same for SQL's `LIKE ANY`. */
 export function likePatternsOf(caller: Caller, kind: ListedKind): string[] | undefined {
-  return patternsOf(caller, kind)?.map((pattern) => pattern.replace(/[\\%_]/g, '\\$&').replaceAll('*', '%'));
+  return patternsOf(caller, kind)?.map(likePatternOf);
 }
 
 export function mayUse(caller: Caller, kind: ListedKind, name: string | null | undefined): boolean {

@@ -12,3 +12,8 @@ export function matchesWildcard(pattern: string, text: string): boolean {
   }
   return text.length - last.length >= at && text.endsWith(last);
 }
+
+/** The same pattern for SQL's `LIKE`. */
+export function likePatternOf(pattern: string): string {
+  return pattern.replace(/[\\%_]/g, '\\$&').replaceAll('*', '%');
+}

@@ -43,6 +43,9 @@ import { Resolver } from './resolving/resolver';
 import { ResolvingController } from './resolving/resolving.controller';
 import { RevisionCache } from './resolving/revision-cache';
 import { RetellImportController } from './retell/retell-import.controller';
+import { ToolIndexes } from './search/tool-indexes';
+import { ToolSearch } from './search/tool-search';
+import { ToolSearchController } from './search/tool-search.controller';
 import { KeyRotation } from './secrets/key-rotation';
 import { Secrets } from './secrets/secrets';
 import { SecretsController } from './secrets/secrets.controller';
@@ -80,6 +83,7 @@ import { UsersController } from './users/users.controller';
     PhoneLinesController,
     ImportsController,
     ResolvingController,
+    ToolSearchController,
     RetellImportController,
     ConnectionsController,
     UsersController,
@@ -102,6 +106,8 @@ import { UsersController } from './users/users.controller';
     Importer,
     RevisionCache,
     Resolver,
+    ToolIndexes,
+    ToolSearch,
     Connectors,
     Discovery,
     Registrations,

@@ -53,7 +53,12 @@ export function isToolPattern(entry: ToolEntry | ToolPattern): entry is ToolPatt
   return typeof entry !== 'string' && 'match' in entry;
 }
 
-export const ToolEntries = Type.Array(ToolEntry, { maxItems: LIMITS.toolsPerStep });
+const ToolEntries = Type.Array(ToolEntry, { maxItems: LIMITS.toolsPerStep });
+
+export type AgentToolEntry = ToolEntry | ToolPattern;
+const AgentToolEntries = Type.Array(Type.Union([...ToolEntry.anyOf, ToolPattern]), {
+  maxItems: LIMITS.toolsPerStep,
+});
 
 export const Edge = Closed({
   to: Name,
@@ -65,7 +70,7 @@ export type Edge = Static<typeof Edge>;
 export const AgentState = Closed({
   name: Name,
   prompt: Type.Optional(Type.String()),
-  tools: Type.Optional(ToolEntries),
+  tools: Type.Optional(AgentToolEntries),
   edges: Type.Optional(Type.Array(Edge, { maxItems: LIMITS.toolsPerStep })),
 });
 export type AgentState = Static<typeof AgentState>;
@@ -77,7 +82,7 @@ const agentFields = {
   prompt: Type.Optional(Type.String()),
   variables: Type.Optional(AnyObject),
   time_zone: Type.Optional(Type.String({ maxLength: 64, description: 'An IANA name', default: 'UTC' })),
-  tools: Type.Optional(ToolEntries),
+  tools: Type.Optional(AgentToolEntries),
   starting_state: Type.Optional(Name),
   states: Type.Optional(Type.Array(AgentState, { maxItems: LIMITS.statesPerAgent })),
   handoffs: Type.Optional(Type.Array(Name, { maxItems: LIMITS.toolsPerStep })),

@@ -1,13 +1,17 @@
-import { type AgentInput, AgentOperations, type EffectiveTool, Name } from '#contracts';
+import { type AgentInput, AgentOperations, Name } from '#contracts';
 import { mapCredentialFields } from '../definitions/credentials';
 import type { DefinitionKind } from '../definitions/definition-kind';
 import { checkDefined, credentialsUsedIn, type Use } from '../definitions/uses';
 import { isLiteralName } from '../secrets/secret-names';
-import { loadTools } from '../tools/load-tools';
+import type { FindTool } from '../tools/load-tools';
 import { credentialsOfTool } from '../tools/tool-body';
-import { type AgentBody, entriesOfAgent, type LocatedEntry, mapEntries } from './entries';
+import { PATTERN_USE } from './check-matching-agents';
+import { type AgentBody, entriesOfAgent, type LocatedEntry, type Overrides } from './entries';
+import { mapEntries, mapPinnedVersions, patternsOfAgent } from './entries';
+import { loadAgentTools } from './load-agent-tools';
 import { normaliseAgent } from './normalise-agent';
-import { resolveEntry } from './overrides';
+import { withOverrides } from './overrides';
+import { checkSearchableCount } from './pattern-limits';
 
 export const agentKind: DefinitionKind<AgentInput, AgentBody> = {
   name: 'agent',
@@ -20,38 +24,39 @@ export const agentKind: DefinitionKind<AgentInput, AgentBody> = {
   async link(agent, _name, rows) {
     const kind = agent.model === undefined ? 'workflow' : 'model';
     const modelOrWorkflow = await checkDefined(rows, { kind, name: agent[kind] ?? '', field: kind });
-    const entries = entriesOfAgent(agent);
-    const findTool = await loadTools(
-      rows,
-      entries.map(({ entry }) => entry),
-    );
+    const { findTool } = await loadAgentTools(rows, agent);
+    await checkSearchableCount(rows, agent);
     return [
       modelOrWorkflow,
-      ...entries.flatMap((located) => usesOfEntry(located, resolveEntry(located, findTool))),
+      ...entriesOfAgent(agent).flatMap((located) => usesOfEntry(located, findTool)),
+      ...patternsOfAgent(agent).flatMap(({ pattern, field }) => [
+        { kind: PATTERN_USE, name: pattern.match, field },
+        ...credentialsOfOverrides(pattern, field),
+      ]),
     ];
   },
 
   mapCredentials: (agent, replace) =>
     mapEntries(agent, (entry, at) => mapCredentialFields(entry, at, replace)),
 
-  mapPins: (agent, move) =>
-    mapEntries(agent, (entry) =>
-      entry.version
-        ? { ...entry, version: move({ kind: 'tool', name: entry.name, version: entry.version }) }
-        : entry,
-    ),
+  mapPins: (agent, move) => mapPinnedVersions(agent, (pin) => move({ kind: 'tool', ...pin })),
 };
 
-function usesOfEntry({ entry, field }: LocatedEntry, tool: EffectiveTool): Use[] {
+function usesOfEntry({ entry, field }: LocatedEntry, findTool: FindTool): Use[] {
+  const { name, version, ...overrides } = entry;
   // A tool protects only its newest version's credentials from deletion, so a pin must protect its own.
-  const ofPinnedVersion = entry.version
-    ? credentialsOfTool(tool).filter(({ name }) => !isLiteralName(name))
+  const ofPinnedVersion = version
+    ? credentialsOfTool(withOverrides(findTool(entry)!, overrides)).filter((use) => !isLiteralName(use.name))
     : [];
   return [
-    { kind: 'tool', name: entry.name, field },
-    ...(['headers', 'config', 'inputs'] as const).flatMap((key) =>
-      credentialsUsedIn(entry[key], `${field}.${key}`),
-    ),
+    { kind: 'tool', name, field },
+    ...credentialsOfOverrides(overrides, field),
     ...ofPinnedVersion.map((use) => ({ ...use, field })),
   ];
+}
+
+function credentialsOfOverrides(overrides: Overrides, field: string): Use[] {
+  return (['headers', 'config', 'inputs'] as const).flatMap((key) =>
+    credentialsUsedIn(overrides[key], `${field}.${key}`),
+  );
 }

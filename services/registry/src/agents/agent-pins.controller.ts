@@ -5,7 +5,7 @@ import { Definitions } from '../definitions/definitions';
 import { Versions } from '../definitions/versions';
 import type { TenantRows } from '../storage/transactions';
 import { agentKind } from './agent-kind';
-import { type AgentBody, entriesOfAgent, mapEntries } from './entries';
+import { type AgentBody, entriesOfAgent, mapPinnedVersions } from './entries';
 
 @Controller()
 export class AgentPinsController {
@@ -28,7 +28,5 @@ export class AgentPinsController {
 async function withNewestPins(agent: AgentBody, rows: TenantRows): Promise<AgentBody> {
   const pinned = entriesOfAgent(agent).flatMap(({ entry }) => (entry.version ? entry.name : []));
   const newest = await new Versions(rows, 'tool').newestNumbers(pinned);
-  return mapEntries(agent, (entry) =>
-    entry.version ? { ...entry, version: newest.get(entry.name) ?? entry.version } : entry,
-  );
+  return mapPinnedVersions(agent, ({ name, version }) => newest.get(name) ?? version);
 }

@@ -3,8 +3,9 @@ import { usersOf } from '../definitions/uses';
 import { Versions } from '../definitions/versions';
 import type { TenantRows } from '../storage/transactions';
 import type { ToolBody } from '../tools/tool-body';
-import { type AgentBody, entriesOfAgent } from './entries';
-import { applyOverrides } from './overrides';
+import { type AgentBody, locateEntries } from './entries';
+import { applyEntry } from './pattern-overrides';
+import { scopesOf } from './tool-scope';
 
 /**
  * Refuses a new version of a tool that does not fit the overrides of an agent which uses it unpinned. Otherwise,
@@ -14,9 +15,12 @@ export async function checkOverridingAgents(rows: TenantRows, name: string, tool
   const users = (await usersOf(rows, 'tool', name)).filter((user) => user.kind === 'agent');
   const agents = new Versions<AgentBody>(rows, 'agent').scanNewest(users.map((user) => user.name));
   for await (const agent of agents) {
-    const unpinned = entriesOfAgent(agent.body).filter(({ entry }) => entry.name === name && !entry.version);
     try {
-      for (const located of unpinned) applyOverrides(tool, located);
+      const onStart = { named: locateEntries(agent.body.on_start, 'on_start'), patterns: [] };
+      for (const { named, patterns } of [...scopesOf(agent.body), onStart]) {
+        const unpinned = named.filter(({ entry }) => entry.name === name && !entry.version);
+        for (const located of unpinned) applyEntry({ ...tool, name }, patterns, located);
+      }
     } catch (error) {
       if (!(error instanceof ToolbusError)) throw error;
       throw new ToolbusError(

@@ -3,8 +3,9 @@ import { stringifyJson } from '#json';
 import { normaliseParameters, normaliseSchema } from '#schema';
 import { checkTimeZone, choicesOf } from '../definitions/field-checks';
 import { normaliseSettings } from '../tools/settings';
-import { type AgentBody, entriesOfAgent, mapEntries } from './entries';
+import { type AgentBody, entriesOfAgent, mapEntries, patternsOfAgent } from './entries';
 import { checkOfferedNames } from './offered-names';
+import { checkPattern } from './pattern-overrides';
 
 export function normaliseAgent({ name, version, created_at, created_by, ...given }: AgentInput): AgentBody {
   checkModelOrWorkflow(given);
@@ -13,6 +14,7 @@ export function normaliseAgent({ name, version, created_at, created_by, ...given
   checkStates(given);
   checkOfferedNames(given);
   const agent = mapEntries(given, (entry, { field }) => normaliseSettings(entry, field));
+  patternsOfAgent(agent).forEach(checkPattern);
   const { states, output_schema } = agent;
   return {
     ...agent,
@@ -33,7 +35,7 @@ function checkModelOrWorkflow(agent: AgentBody): void {
 }
 
 function checkSize(agent: AgentBody): void {
-  if (entriesOfAgent(agent).length > LIMITS.toolsPerAgent) {
+  if (entriesOfAgent(agent).length + patternsOfAgent(agent).length > LIMITS.toolsPerAgent) {
     throw invalidField(
       'states',
       `bring the agent past ${LIMITS.toolsPerAgent} tool entries; split it with handoffs`,

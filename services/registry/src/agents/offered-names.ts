@@ -1,12 +1,13 @@
-import { handoffToolName, invalidField, LIMITS, type ToolEntry, transitionToolName } from '#contracts';
-import { type AgentBody, locateEntries } from './entries';
+import { type AgentToolEntry, handoffToolName, invalidField, LIMITS, SEARCH_TOOL_NAME } from '#contracts';
+import { type ToolEntry, transitionToolName } from '#contracts';
+import { type AgentBody, locateEntries, locatePatterns } from './entries';
 
 interface Offer {
   name: string;
   field: string;
 }
 
-/** Checks each set of tools that a model can be offered in one step. `added` are a conversation's own. */
+/** Checks each set of tools that a model can be offered in one step, but for patterns' matches. `added` are a conversation's own. */
 export function checkOfferedNames(
   { tools, handoffs = [], states = [], on_start }: Partial<AgentBody>,
   added: ToolEntry[] = [],
@@ -17,7 +18,7 @@ export function checkOfferedNames(
     ...handoffs.map((agent, index) => ({ name: handoffToolName(agent), field: `handoffs[${index}]` })),
   ];
   const last = offersOf(added, 'tools');
-  checkSet([...general, ...last]);
+  checkSet([...searchOffer(tools, ownField), ...general, ...last]);
   checkSet(offersOf(on_start, 'on_start'));
   states.forEach(({ tools: own, edges = [] }, index) => {
     const at = `states[${index}]`;
@@ -25,11 +26,17 @@ export function checkOfferedNames(
       name: transitionToolName(to),
       field: `${at}.edges[${n}]`,
     }));
-    checkSet([...general, ...offersOf(own, `${at}.tools`), ...transitions, ...last]);
+    const search = [...searchOffer(tools, ownField), ...searchOffer(own, `${at}.tools`)].slice(0, 1);
+    checkSet([...search, ...general, ...offersOf(own, `${at}.tools`), ...transitions, ...last]);
   });
 }
 
-function offersOf(entries: ToolEntry[] | undefined, list: string): Offer[] {
+function searchOffer(entries: AgentToolEntry[] | undefined, list: string): Offer[] {
+  const first = locatePatterns(entries, list).find(({ pattern }) => pattern.search);
+  return first ? [{ name: SEARCH_TOOL_NAME, field: `${first.field}.search` }] : [];
+}
+
+function offersOf(entries: AgentToolEntry[] | undefined, list: string): Offer[] {
   return locateEntries(entries, list).map(({ entry, field }) => ({ name: entry.name, field }));
 }
 

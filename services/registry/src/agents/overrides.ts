@@ -4,14 +4,13 @@ import type { FindTool } from '../tools/load-tools';
 import { checkSettings } from '../tools/settings';
 import { targetTypeOf } from '../tools/targets/target-types';
 import type { ToolBody } from '../tools/tool-body';
-import type { LocatedEntry } from './entries';
+import type { LocatedEntry, Overrides } from './entries';
 
-export function resolveEntry(located: LocatedEntry, findTool: FindTool): EffectiveTool {
-  const { name, version } = located.entry;
-  const tool = findTool(located.entry);
-  if (tool) return applyOverrides(tool, located);
-  const wanted = version ? `version ${version} of the tool` : 'the tool';
-  throw invalidField(located.field, `names ${wanted} "${name}", which does not exist`);
+export function toolOfEntry({ entry, field }: LocatedEntry, findTool: FindTool): EffectiveTool {
+  const tool = findTool(entry);
+  if (tool) return tool;
+  const wanted = entry.version ? `version ${entry.version} of the tool` : 'the tool';
+  throw invalidField(field, `names ${wanted} "${entry.name}", which does not exist`);
 }
 
 /**
@@ -21,27 +20,37 @@ export function resolveEntry(located: LocatedEntry, findTool: FindTool): Effecti
 export function applyOverrides<T extends ToolBody>(tool: T, { entry, field }: LocatedEntry): T {
   const { name, version, ...overrides } = entry;
   if (Object.keys(overrides).length === 0) return tool;
+  const effective = withOverrides(tool, overrides);
+  checkOverridden(effective, { entry, field });
+  return effective;
+}
 
+/** Checks nothing, and passes over `headers` or `config` that the tool's target does not take. */
+export function withOverrides<T extends ToolBody>(tool: T, overrides: Overrides): T {
   const { inputs, outputs, speech, headers, config, once, ...replaced } = overrides;
   const effective: T = { ...tool, ...replaced };
   if (inputs) effective.inputs = mergeInputs(tool.inputs ?? {}, inputs);
   if (outputs) effective.outputs = mergeOutputs(tool.outputs ?? {}, outputs);
   if (speech) effective.speech = { ...tool.speech, ...speech };
   if (once) effective.added_once = once;
-  checkSettings(effective, `${field}.`, { isQuick: true });
-  checkOnce(once, effective, `${field}.`);
+  if (tool.target && (headers ?? config))
+    effective.target = targetTypeOf(tool.target).override(tool.target, overrides);
+  return effective;
+}
 
+/** `entry` has every override that made the tool. */
+export function checkOverridden(effective: ToolBody, { entry, field }: LocatedEntry): void {
+  const { target } = effective;
+  checkSettings(effective, `${field}.`, { isQuick: true });
+  checkOnce(effective.added_once, effective, `${field}.`);
   for (const override of ['headers', 'config'] as const) {
     if (!entry[override]) continue;
-    const { target } = effective;
     if (!target || targetTypeOf(target).overridable !== override) {
       const has = target ? `a ${target.type} target` : 'no target';
-      throw invalidField(`${field}.${override}`, `does not apply to "${name}", which has ${has}`);
+      throw invalidField(`${field}.${override}`, `does not apply to "${entry.name}", which has ${has}`);
     }
-    effective.target = targetTypeOf(target).override(target, entry);
-    targetTypeOf(target).check(effective.target, effective, `${field}.`);
+    targetTypeOf(target).check(target, effective, `${field}.`);
   }
-  return effective;
 }
 
 export function mergeInputs(base: Inputs, overrides: Inputs): Inputs {

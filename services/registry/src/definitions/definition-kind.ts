@@ -15,6 +15,12 @@ export interface Pin {
   version: number;
 }
 
+export interface Change<Body> {
+  name: string;
+  before?: Body;
+  after: Body;
+}
+
 /** What sets one kind of versioned definition apart. Saving, reading and deleting are the same for all. */
 export interface DefinitionKind<Input, Body extends object> {
   name: KindName;
@@ -24,6 +30,9 @@ export interface DefinitionKind<Input, Body extends object> {
   normalise(input: Input, name: string): Body;
   /** Checks the body against the tenant's other definitions, and gives what it needs of them. */
   link(body: Body, name: string, rows: TenantRows): Promise<Use[]>;
+  /** Runs once for a request, when all its definitions are stored and linked, with those of this kind that changed. */
+  checkStored?(rows: TenantRows, changes: Change<Body>[]): Promise<void>;
+  tagsOf?(body: Body): string[] | undefined;
   mapCredentials(body: Body, replace: ReplaceCredential): Body;
   /** Changes the version of each pin. A kind pins only kinds that come before it in `KINDS`. */
   mapPins?(body: Body, move: (pin: Pin) => number): Body;

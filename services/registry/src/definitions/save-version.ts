@@ -29,7 +29,10 @@ export async function saveVersion<Body extends object>(
     await checkRoomForCustomTool(rows.plan, () => countCustomTools(rows));
   }
   const saved = await storeVersion(rows, vault, kind, { name, given, previous });
-  if (saved !== previous) await recordUses(rows, kind.name, name, uses);
+  if (saved !== previous) {
+    await recordUses(rows, kind.name, name, uses);
+    await kind.checkStored?.(rows, [{ name, before: previous?.body, after: saved.body }]);
+  }
   return { saved, isNew: !previous };
 }
 
@@ -40,7 +43,7 @@ export async function storeVersion<Body extends object>(
   kind: DefinitionKind<unknown, Body>,
   { name, given, previous }: { name: string; given: Body; previous: StoredVersion<Body> | undefined },
 ): Promise<StoredVersion<Body>> {
-  const { manager, tenant_id, author } = rows;
+  const { manager, tenant_id, author, revision } = rows;
   const slots = previous ? credentialSlotsOf(kind, previous.body) : new Map<string, string>();
   const literalNames = [...slots.values()].flatMap((stored) => literalNameIn(stored) ?? []);
   const literals = new LiteralExtraction(slots, await vault.read(rows, literalNames));
@@ -51,7 +54,8 @@ export async function storeVersion<Body extends object>(
   const key = { tenant_id, kind: kind.name, name, version };
   const created_at = new Date();
   const custom_tool = kind.isCustomTool?.(body) ?? false;
-  await manager.upsert(DefinitionRow, { ...key, custom_tool }, ['tenant_id', 'kind', 'name']);
+  const tags = kind.tagsOf?.(body) ?? null;
+  await manager.upsert(DefinitionRow, { ...key, custom_tool, tags, revision }, ['tenant_id', 'kind', 'name']);
   const text = DEFINITION_FORMAT.write(body);
   await manager.insert(VersionRow, {
     ...key,

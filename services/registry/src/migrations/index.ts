@@ -1,3 +1,4 @@
+import { AddToolTags1799000000100 } from './add-tool-tags';
 import { BlockFormat1Writes1798520000000 } from './block-format-1-writes';
 import { CreateImports1798230000000 } from './create-imports';
 import { CreatePlans1798270000000 } from './create-plans';
@@ -16,4 +17,5 @@ export const migrations = [
   CreateAuditLog1798900000000,
   CreateConnections1798900000001,
   CreateUsers1798900000002,
+  AddToolTags1799000000100,
 ];

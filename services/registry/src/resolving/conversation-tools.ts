@@ -3,12 +3,10 @@ import { ownValue } from '#json';
 import { placeholdersIn } from '#placeholders';
 import { normaliseParameters } from '#schema';
 import type { LocatedEntry } from '../agents/entries';
-import { resolveEntry } from '../agents/overrides';
 import { isLiteral, mapCredentialFields } from '../definitions/credentials';
 import { checkNoSecrets } from '../definitions/field-checks';
 import { checkOnce } from '../tools/check-once';
 import { checkExamples } from '../tools/examples';
-import type { FindTool } from '../tools/load-tools';
 import { checkSettings, normaliseSettings } from '../tools/settings';
 import { targetTypeOf } from '../tools/targets/target-types';
 import { valuesReplacedBy } from '../tools/targets/webhook-target';
@@ -27,15 +25,15 @@ export function normaliseAddedTool({ entry, field }: LocatedEntry): AddedTool {
 /**
  * A key with only the run scope can give a conversation its tools. So unlike an agent's entry, one of these
  * cannot reach a secret, send a tool's credentials elsewhere, lift an approval, change a hidden input or pass
- * for another user.
+ * for another user. `tool` has the overrides of the agent's patterns.
  */
-export function resolveConversationEntry({ entry, field }: LocatedEntry, findTool: FindTool): EffectiveTool {
+export function checkConversationEntry({ entry, field }: LocatedEntry, tool: EffectiveTool): void {
   const at = `${field}.`;
   if (entry.config) throw invalidField(`${at}config`, 'can be overridden only by an agent');
   if (entry.approval !== undefined && entry.approval !== true) {
     throw invalidField(`${at}approval`, 'can only be true here; an agent may set any approval');
   }
-  const { inputs: toolInputs, target } = findTool(entry) ?? {};
+  const { inputs: toolInputs, target } = tool;
   const hidden = Object.keys(entry.inputs ?? {}).find(
     (name) => ownValue(toolInputs, name)?.visible === false,
   );
@@ -52,7 +50,6 @@ export function resolveConversationEntry({ entry, field }: LocatedEntry, findToo
     if (!isLiteral(credential.value)) return credential.value;
     throw invalidField(credential.field, 'is a credential, which only a tool or an agent can keep secret');
   });
-  return resolveEntry({ entry, field }, findTool);
 }
 
 function namesUser(target: EffectiveTool['target'], header: string): boolean {

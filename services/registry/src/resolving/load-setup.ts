@@ -1,20 +1,20 @@
 import { createHash } from 'node:crypto';
 import { invalidField, notFound } from '#contracts';
-import type { ConversationTool, Setup, ToolEntry } from '#contracts';
+import type { ConversationTool, Setup, WorkflowSetup } from '#contracts';
 import { stringifyJson } from '#json';
-import { type AgentBody, entriesOfAgent, locateEntries } from '../agents/entries';
+import type { AgentBody } from '../agents/entries';
+import { type AgentTools, everyToolOf, loadAgentTools } from '../agents/load-agent-tools';
 import { checkOfferedNames } from '../agents/offered-names';
-import { resolveEntry } from '../agents/overrides';
+import { scopesOf } from '../agents/tool-scope';
 import type { Versioned } from '../definitions/definition-kind';
 import { flatten, Versions } from '../definitions/versions';
 import type { ModelBody } from '../models/model-kind';
 import type { KindName } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 import { withVisibleExamples } from '../tools/examples';
-import { loadTools } from '../tools/load-tools';
-import { loadWorkflow } from '../workflows/load-workflow';
-import { type AddedTool, resolveConversationEntry } from './conversation-tools';
-import { agentsNamed, type Reference, VariableUseFinder } from './variable-use-finder';
+import { completeWorkflow, loadWorkflow } from '../workflows/load-workflow';
+import type { AddedTool } from './conversation-tools';
+import { agentsNamed, type Reference, type VariableUseFinder } from './variable-use-finder';
 
 export interface SetupRequest {
   agent?: string;
@@ -22,12 +22,17 @@ export interface SetupRequest {
   tools?: ConversationTool[];
 }
 
+/** What is read of a setup in one transaction. */
+interface LoadedSetup extends Pick<Setup, 'agent' | 'model' | 'fallbacks' | 'handoffs'> {
+  workflow?: WorkflowSetup;
+  offered: AgentTools;
+}
+
 export async function loadSetup(
   rows: TenantRows,
   request: SetupRequest,
   added: AddedTool[],
-  revision: number,
-): Promise<Setup> {
+): Promise<LoadedSetup> {
   const agent =
     request.agent === undefined ? undefined : await loadNewest<AgentBody>(rows, 'agent', request.agent);
   const modelName = request.model ?? agent?.model;
@@ -35,42 +40,45 @@ export async function loadSetup(
   const model = modelName === undefined ? undefined : await loadNewest<ModelBody>(rows, 'model', modelName);
   const fallbacks: Versioned<ModelBody>[] = [];
   for (const name of model?.fallbacks ?? []) fallbacks.push(await loadNewest<ModelBody>(rows, 'model', name));
-  const finder = new VariableUseFinder(rows);
-  const workflow =
-    agent?.workflow === undefined ? undefined : await loadWorkflow(rows, agent.workflow, finder);
+  const workflow = agent?.workflow === undefined ? undefined : await loadWorkflow(rows, agent.workflow);
 
   if (added.length > 0) checkOfferedNames(agent ?? {}, request.tools);
-  const entries = [...(agent ? entriesOfAgent(agent) : []), ...added.filter((each) => 'entry' in each)];
-  const findTool = await loadTools(
-    rows,
-    entries.map(({ entry }) => entry),
-  );
-  const resolve = (list: ToolEntry[] | undefined, field: string): Setup['tools'] =>
-    locateEntries(list, field).map((located) => resolveEntry(located, findTool));
-  const offered = async (list: Setup['tools']): Promise<Setup['tools']> =>
-    withVisibleExamples(await finder.withNestedUses(list));
-
-  const tools = await offered([
-    ...resolve(agent?.tools, 'tools'),
-    ...added.map((each) => ('entry' in each ? resolveConversationEntry(each, findTool) : each.own)),
-  ]);
-  const states: Setup['states'] = [];
-  for (const [index, { name, tools: own }] of (agent?.states ?? []).entries())
-    states.push({ name, tools: await offered(resolve(own, `states[${index}].tools`)) });
-  const on_start = await finder.withNestedUses(resolve(agent?.on_start, 'on_start'));
-  const reached: Reference[] = agentsNamed(agent?.handoffs);
-  if (workflow) reached.push({ kind: 'workflow', name: workflow.definition.name });
-
-  const setup = {
+  const offered = await loadAgentTools(rows, agent ?? {}, added);
+  return {
     agent,
     model,
     fallbacks,
     workflow,
+    offered,
+    handoffs: await loadHandoffs(rows, agent?.handoffs ?? []),
+  };
+}
+
+/** Adds what the tools do with variables, and leaves in their examples only what a model may see. */
+export async function completeSetup(
+  { offered, workflow, ...loaded }: LoadedSetup,
+  finder: VariableUseFinder,
+  revision: number,
+): Promise<Setup> {
+  const { agent } = loaded;
+  const complete = async (list: Setup['tools']): Promise<Setup['tools']> =>
+    withVisibleExamples(await finder.withNestedUses(list));
+  const tools = await complete(offered.tools);
+  const states: Setup['states'] = [];
+  for (const { scope, tools: own } of offered.states)
+    states.push({ name: scope.state!, tools: await complete(own), searches: scope.searches || undefined });
+  const on_start = await finder.withNestedUses(offered.on_start);
+  const reached: Reference[] = agentsNamed(agent?.handoffs);
+  if (workflow) reached.push({ kind: 'workflow', name: workflow.definition.name });
+
+  const setup = {
+    ...loaded,
+    workflow: workflow && (await completeWorkflow(workflow, finder)),
     tools,
+    searches: scopesOf(agent ?? {})[0].searches || undefined,
     states,
     on_start,
-    handoffs: await loadHandoffs(rows, agent?.handoffs ?? []),
-    marks: await finder.marksOf([...tools, ...on_start, ...states.flatMap((state) => state.tools)], reached),
+    marks: await finder.marksOf(everyToolOf({ tools, states, on_start }), reached, agent),
   };
   // With the revision in it, a replaced secret gives a new digest too.
   const digest = createHash('sha256')

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { notFound } from '#contracts';
-import type { EffectiveTool, Setup, WorkflowSetup } from '#contracts';
+import type { EffectiveTool, Setup, VariableUses, WorkflowSetup } from '#contracts';
 import { normaliseConversationTools } from '../definitions/normalise-async';
+import { ToolIndexes } from '../search/tool-indexes';
 import { Transactions } from '../storage/transactions';
 import { loadTools } from '../tools/load-tools';
-import { loadWorkflow } from '../workflows/load-workflow';
-import { loadSetup, type SetupRequest } from './load-setup';
+import { completeWorkflow, loadWorkflow } from '../workflows/load-workflow';
+import { completeSetup, loadSetup, type SetupRequest } from './load-setup';
 import { RevisionCache } from './revision-cache';
 import { VariableUseFinder } from './variable-use-finder';
 
@@ -15,27 +16,45 @@ export class Resolver {
   constructor(
     private readonly cache: RevisionCache,
     private readonly transactions: Transactions,
+    private readonly indexes: ToolIndexes,
   ) {}
 
   setup(tenantId: string, request: SetupRequest): Promise<Setup> {
     return this.cache.getAtRevision(tenantId, ['setup', request], async (revision) => {
       // This may wait for the schema thread, so it must not hold a connection.
       const added = await normaliseConversationTools(request.tools);
-      return this.transactions.read(tenantId, (rows) => loadSetup(rows, request, added, revision));
+      const loaded = await this.transactions.read(tenantId, (rows) => loadSetup(rows, request, added));
+      return completeSetup(loaded, this.finderFor(tenantId), revision);
     });
   }
 
   tool(tenantId: string, name: string): Promise<EffectiveTool> {
-    return this.cache.get(tenantId, ['tool', name], async (rows) => {
-      const findTool = await loadTools(rows, [{ name }]);
+    return this.cache.getAtRevision(tenantId, ['tool', name], async () => {
+      const findTool = await this.transactions.read(tenantId, (rows) => loadTools(rows, [{ name }]));
       const tool = findTool({ name });
       if (!tool) throw notFound('tool', name);
-      const [completed = tool] = await new VariableUseFinder(rows).withNestedUses([tool]);
+      const [completed = tool] = await this.finderFor(tenantId).withNestedUses([tool]);
       return completed;
     });
   }
 
   workflow(tenantId: string, name: string): Promise<WorkflowSetup> {
-    return this.cache.get(tenantId, ['workflow', name], (rows) => loadWorkflow(rows, name));
+    return this.cache.getAtRevision(tenantId, ['workflow', name], async () => {
+      const loaded = await this.transactions.read(tenantId, (rows) => loadWorkflow(rows, name));
+      return completeWorkflow(loaded, this.finderFor(tenantId));
+    });
+  }
+
+  /** Gives a workflow's tool its `nested_uses`. */
+  async withNestedUses(tenantId: string, tool: EffectiveTool, revision: number): Promise<EffectiveTool> {
+    if (tool.target?.type !== 'workflow') return tool;
+    const load = async (): Promise<VariableUses> =>
+      (await this.finderFor(tenantId).withNestedUses([tool]))[0]!.nested_uses!;
+    const nested_uses = await this.cache.getAtRevision(tenantId, ['uses', tool.target.name], load, revision);
+    return { ...tool, nested_uses };
+  }
+
+  private finderFor(tenantId: string): VariableUseFinder {
+    return new VariableUseFinder(tenantId, this.transactions, this.indexes);
   }
 }

@@ -1,10 +1,13 @@
 import { type EffectiveTool, ToolbusError, type VariableMarks, type VariableUses } from '#contracts';
 import type { Json } from '#json';
 import { mergeUses, variablePathsIn, variableUsesOf } from '#visibility';
-import { type AgentBody, entriesOfAgent } from '../agents/entries';
-import { resolveEntry } from '../agents/overrides';
+import { type AgentBody, patternsOfAgent } from '../agents/entries';
+import { everyToolOf, loadAgentTools } from '../agents/load-agent-tools';
+import { hasSearch } from '../agents/tool-scope';
 import { Versions } from '../definitions/versions';
-import type { TenantRows } from '../storage/transactions';
+import { indexSourceOf } from '../search/index-source';
+import type { ToolIndexes } from '../search/tool-indexes';
+import type { Transactions } from '../storage/transactions';
 import { loadTools } from '../tools/load-tools';
 import type { WorkflowBody } from '../workflows/normalise-workflow';
 
@@ -21,11 +24,18 @@ interface Found {
   references: Reference[];
 }
 
-/** Finds what is done with variables by the workflows and agents that some work can reach. */
+/**
+ * Finds what is done with variables by the workflows and agents that some work can reach. It may wait for an index
+ * to be built, so it is never used inside a transaction.
+ */
 export class VariableUseFinder {
   private readonly found = new Map<string, Found>();
 
-  constructor(private readonly rows: TenantRows) {}
+  constructor(
+    private readonly tenantId: string,
+    private readonly transactions: Transactions,
+    private readonly indexes: ToolIndexes,
+  ) {}
 
   /** Gives each workflow's tool its `nested_uses`. */
   async withNestedUses(tools: EffectiveTool[]): Promise<EffectiveTool[]> {
@@ -39,11 +49,17 @@ export class VariableUseFinder {
     return completed;
   }
 
-  /** Takes tools that have their `nested_uses`. Gives nothing where no variable is marked. */
-  async marksOf(tools: EffectiveTool[], references: Reference[]): Promise<VariableMarks | undefined> {
+  /** Takes tools that have their `nested_uses`, and the agent whose searchable tools count too. Gives nothing where no variable is marked. */
+  async marksOf(
+    tools: EffectiveTool[],
+    references: Reference[],
+    searcher: AgentBody = {},
+  ): Promise<VariableMarks | undefined> {
+    const searchable = await this.readSearchable(searcher);
     const { hidden_inputs, credentials } = mergeUses([
       ...tools.map(variableUsesOf),
-      await this.usesFrom(references),
+      searchable.uses,
+      await this.usesFrom([...references, ...searchable.references]),
     ]);
     return (hidden_inputs ?? credentials) && { hidden_inputs, credentials };
   }
@@ -68,25 +84,36 @@ export class VariableUseFinder {
   }
 
   private async readAgent(name: string): Promise<Found> {
-    const agent = (await new Versions<AgentBody>(this.rows, 'agent').newest(name))?.body ?? {};
-    const entries = entriesOfAgent(agent);
-    const findTool = await loadTools(
-      this.rows,
-      entries.map(({ entry }) => entry),
-    );
-    const tools = entries.map((located) => resolveEntry(located, findTool));
+    const { agent, tools } = await this.transactions.read(this.tenantId, async (rows) => {
+      const agent = (await new Versions<AgentBody>(rows, 'agent').newest(name))?.body ?? {};
+      return { agent, tools: everyToolOf(await loadAgentTools(rows, agent)) };
+    });
     const prompts = [agent, ...(agent.states ?? [])].map(({ prompt = '' }) => prompt);
     const workflow = agent.workflow ? [{ kind: 'workflow' as const, name: agent.workflow }] : [];
-    return foundIn(tools, prompts, [...workflow, ...agentsNamed(agent.handoffs)]);
+    const offered = foundIn(tools, prompts, [...workflow, ...agentsNamed(agent.handoffs)]);
+    const searchable = await this.readSearchable(agent);
+    return {
+      uses: mergeUses([offered.uses, searchable.uses]),
+      references: [...offered.references, ...searchable.references],
+    };
   }
 
-  private async readWorkflow(name: string): Promise<Found> {
-    const workflow = (await new Versions<WorkflowBody>(this.rows, 'workflow').newest(name))?.body;
-    const { nodes = [], output = null } = workflow ?? {};
-    const names = [...new Set(nodes.flatMap(({ tool }) => tool ?? []))].map((tool) => ({ name: tool }));
-    const findTool = await loadTools(this.rows, names);
-    const tools = names.flatMap((reference) => findTool(reference) ?? []);
-    return foundIn(tools, [nodes as Json, output], agentsNamed(nodes.flatMap(({ agent }) => agent ?? [])));
+  private async readSearchable(agent: AgentBody): Promise<Found> {
+    if (!hasSearch(patternsOfAgent(agent))) return { uses: {}, references: [] };
+    const index = await this.indexes.get(this.tenantId, indexSourceOf(agent));
+    const { uses, workflows } = index.variableUses();
+    return { uses, references: workflows.map((name) => ({ kind: 'workflow', name })) };
+  }
+
+  private readWorkflow(name: string): Promise<Found> {
+    return this.transactions.read(this.tenantId, async (rows) => {
+      const workflow = (await new Versions<WorkflowBody>(rows, 'workflow').newest(name))?.body;
+      const { nodes = [], output = null } = workflow ?? {};
+      const names = [...new Set(nodes.flatMap(({ tool }) => tool ?? []))].map((tool) => ({ name: tool }));
+      const findTool = await loadTools(rows, names);
+      const tools = names.flatMap((reference) => findTool(reference) ?? []);
+      return foundIn(tools, [nodes as Json, output], agentsNamed(nodes.flatMap(({ agent }) => agent ?? [])));
+    });
   }
 }
 

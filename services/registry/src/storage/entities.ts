@@ -93,6 +93,10 @@ export class DefinitionRow extends OfDefinition {
   /** The newest. */
   @Column('integer') version!: number;
   @Column('boolean') custom_tool!: boolean;
+  /** Those of the newest version, so that patterns are matched without reading bodies. */
+  @Column('text', { array: true, nullable: true }) tags!: string[] | null;
+  /** The tenant's revision in which the newest version was stored. */
+  @Column('bigint') revision!: number;
 }
 
 @Entity('versions')

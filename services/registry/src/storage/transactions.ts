@@ -25,6 +25,8 @@ export interface TenantRows {
 /** The same under the lock on the tenant's row, which puts all of a tenant's changes in one order. */
 export interface LockedRows extends TenantRows, Queryable {
   plan: Plan;
+  /** The one that this change commits. */
+  revision: number;
 }
 
 /** One tenant's rows in a change to one of its users, which does not take that lock. */
@@ -85,13 +87,13 @@ export class Transactions {
 
   private lockNow<T>(tenant_id: string, work: (rows: LockedRows) => Promise<T>): Promise<T> {
     return this.database.transaction(async ({ query, manager }) => {
-      const [tenant] = await query<{ plan: string }>(
-        'UPDATE tenants SET revision = revision + 1 WHERE id = $1 AND deleted_at IS NULL RETURNING plan',
+      const [tenant] = await query<{ plan: string; revision: number }>(
+        'UPDATE tenants SET revision = revision + 1 WHERE id = $1 AND deleted_at IS NULL RETURNING plan, revision',
         [tenant_id],
       );
       if (!tenant) throw notFound('tenant', tenant_id);
       const [plan] = await query<PlanRow>('SELECT * FROM plans WHERE name = $1', [tenant.plan]);
-      return work({ manager, query, tenant_id, plan: planOf(plan!) });
+      return work({ manager, query, tenant_id, plan: planOf(plan!), revision: tenant.revision });
     });
   }
 }

@@ -7,7 +7,7 @@ import type { WorkflowBody } from '../workflows/normalise-workflow';
 import { normaliseTool } from './normalise-tool';
 import type { ToolBody } from './tool-body';
 
-interface ToolReference {
+export interface ToolReference {
   name: string;
   version?: number;
 }
@@ -23,17 +23,21 @@ const END_CALL: EffectiveTool = {
 
 const MAX_TOOLS_BYTES = 16 * MIB;
 
-function toolsLimit(): ByteLimit {
+function toolsLimit(maxBytes: number): ByteLimit {
   return new ByteLimit(
-    MAX_TOOLS_BYTES,
-    `The tools of one agent, conversation or workflow may take ${MAX_TOOLS_BYTES} bytes, counting a tool each time it is listed. Use fewer or smaller tools.`,
+    maxBytes,
+    `The tools of one agent, conversation or workflow may take ${maxBytes} bytes, counting a tool each time it is listed. Use fewer or smaller tools.`,
   );
 }
 
 /** Reads the tools that the references name, in at most three statements. Throws `too_large`. */
-export async function loadTools(rows: TenantRows, references: ToolReference[]): Promise<FindTool> {
+export async function loadTools(
+  rows: TenantRows,
+  references: ToolReference[],
+  maxBytes = MAX_TOOLS_BYTES,
+): Promise<FindTool> {
   const versions = new Versions<ToolBody>(rows, 'tool');
-  const read = toolsLimit();
+  const read = toolsLimit(maxBytes);
   const newest = await versions.newestOf(
     references.flatMap(({ name, version }) => (version ? [] : name)),
     read,
@@ -53,7 +57,7 @@ export async function loadTools(rows: TenantRows, references: ToolReference[]): 
   };
 
   // A tool is read once, but a setup holds a copy for each state that lists it.
-  const listed = toolsLimit();
+  const listed = toolsLimit(maxBytes);
   for (const { tool, workflow } of references.map(find))
     listed.spend((tool?.bytes ?? 0) + (workflow?.bytes ?? 0));
 

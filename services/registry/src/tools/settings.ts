@@ -92,16 +92,15 @@ function checkDefault(
   if (problem) throw invalidField(field, `does not fit the parameter: ${problem.field} ${problem.message}`);
 }
 
-/** Of a large schema, only the one parameter, where that can stand alone. */
+/** Only the one parameter, where that can stand alone. Tools that have it alike then share one compiled check. */
 function schemaForDefault(parameters: JsonObject, name: string): JsonObject {
   const own = isJsonObject(parameters.properties) ? ownValue(parameters.properties, name) : undefined;
-  if (own === undefined || !isSlowToCompile(parameters) || REFERENCE.test(stringifyJson(own)))
-    return parameters;
+  if (own === undefined || REFERENCE.test(stringifyJson(own))) return parameters;
   const { $schema } = parameters;
   return { ...($schema !== undefined && { $schema }), properties: objectOf([[name, own]]) };
 }
 
-function checkOutputs({ outputs = {} }: ToolBody, at: string): void {
+export function checkOutputs({ outputs = {} }: Pick<ToolBody, 'outputs'>, at: string): void {
   const { hidden = [], variables = {} } = outputs;
   hidden.forEach((path, index) => checkOutputPath(path, `${at}outputs.hidden[${index}]`));
   for (const [name, path] of Object.entries(variables))

@@ -1,4 +1,5 @@
 import { Name, type Tool, type ToolInput, ToolOperations } from '#contracts';
+import { checkMatchingAgents } from '../agents/check-matching-agents';
 import { checkOverridingAgents } from '../agents/check-overriding-agents';
 import { mapCredentialFields } from '../definitions/credentials';
 import type { BodyOf, DefinitionKind } from '../definitions/definition-kind';
@@ -25,6 +26,9 @@ export const toolKind: DefinitionKind<ToolInput, BodyOf<Tool>> = {
     }
     return [await checkDefined(rows, { kind: 'workflow', name: tool.target.name, field: 'target.name' })];
   },
+
+  checkStored: checkMatchingAgents,
+  tagsOf: (tool) => tool.tags,
 
   mapCredentials(tool, replace) {
     if (!tool.target || tool.target.type === 'workflow') return tool;

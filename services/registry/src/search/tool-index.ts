@@ -1,0 +1,165 @@
+import type { EffectiveTool, Inputs, VariableUses } from '#contracts';
+import { visibleParameters } from '#schema';
+import { mergeUses, variableUsesOf } from '#visibility';
+import { withOverrides } from '../agents/overrides';
+import { withPatterns } from '../agents/pattern-overrides';
+import { entryFor, reachOf, type ToolScope } from '../agents/tool-scope';
+import type { FindTool, ToolReference } from '../tools/load-tools';
+import type { ToolLabel } from '../tools/matching-tools';
+import { distinctScopesOf, type IndexSource } from './index-source';
+import { weighWords } from './tool-words';
+import { WordIndex } from './word-index';
+import { wordsOf } from './words';
+
+/** What V8 needs for a tool's entry, with a name and a few tags. */
+const TOOL_BYTES = 400;
+
+/** A new object stands for each version, so it can be the key of what is cached about that. */
+export interface IndexedTool extends ToolLabel {
+  /** Its place in the scores. */
+  number: number;
+  uses?: VariableUses;
+  workflow?: string;
+}
+
+export type Analysis = Omit<IndexedTool, 'number'> & { weights: Map<string, number> };
+
+export interface Hit {
+  tool: IndexedTool;
+  score: number;
+}
+
+/** The tools that an agent reaches in any state, by the words that its model may see. */
+export class ToolIndex {
+  readonly scopes: [ToolScope, ...ToolScope[]];
+  /** The tenant's revision that it holds. */
+  revision = -1;
+  /** Every name that was read, those of the tools that proved out of reach included. */
+  readonly known = new Set<string>();
+
+  private readonly byName = new Map<string, IndexedTool>();
+  private readonly byNumber: (IndexedTool | undefined)[] = [];
+  private readonly freeNumbers: number[] = [];
+  private readonly words = new WordIndex();
+
+  constructor(source: IndexSource) {
+    this.scopes = distinctScopesOf(source);
+  }
+
+  get bytes(): number {
+    return (this.known.size + 1) * TOOL_BYTES + this.words.bytes;
+  }
+
+  /** The patterns and names that together match all that it can hold. */
+  get matches(): string[] {
+    const all = this.scopes.flatMap(({ named, patterns }) => [
+      ...named.map(({ entry }) => entry.name),
+      ...patterns.map(({ pattern }) => pattern.match),
+    ]);
+    return [...new Set(all)];
+  }
+
+  /** The versions of a tool that the scopes use. */
+  referencesTo(name: string): ToolReference[] {
+    const versions = new Set(this.scopes.map((scope) => entryFor(scope, name)?.entry.version));
+    return [...versions].map((version) => ({ name, version }));
+  }
+
+  scopeOf(state: string | undefined): ToolScope {
+    return this.scopes.find((scope) => scope.state === state) ?? this.scopes[0];
+  }
+
+  find(name: string): IndexedTool | undefined {
+    return this.byName.get(name);
+  }
+
+  /** The slow part of adding a tool. It changes nothing, so searches may run in between. */
+  analyse(name: string, findTool: FindTool): Analysis | undefined {
+    const forms = this.scopes.flatMap((scope) => formIn(scope, name, findTool) ?? []);
+    const [first] = forms;
+    if (!first) return undefined;
+    const uses = mergeUses(forms.map(variableUsesOf));
+    const parameters = visibleParameters(first.parameters, hiddenInAny(forms));
+    return {
+      name,
+      tags: (findTool({ name }) ?? first).tags,
+      uses: uses.read && uses,
+      workflow: first.target?.type === 'workflow' ? first.target.name : undefined,
+      weights: weighWords({ ...first, parameters }),
+    };
+  }
+
+  /** `analysed` are those of the names that are within reach. */
+  replace(names: string[], analysed: Analysis[]): IndexedTool[] {
+    this.remove(names);
+    for (const name of names) this.known.add(name);
+    return analysed.map(({ weights, ...fields }) => {
+      const tool = { ...fields, number: this.freeNumbers.pop() ?? this.byNumber.length };
+      this.byName.set(tool.name, tool);
+      this.byNumber[tool.number] = tool;
+      this.words.add(tool.number, weights);
+      return tool;
+    });
+  }
+
+  remove(names: string[]): void {
+    const numbers = names.flatMap((name) => this.byName.get(name)?.number ?? []);
+    this.words.remove(numbers);
+    for (const number of numbers) this.byNumber[number] = undefined;
+    this.freeNumbers.push(...numbers);
+    for (const name of names) {
+      this.known.delete(name);
+      this.byName.delete(name);
+    }
+  }
+
+  /** What its tools do with variables themselves, and the workflows that they run. */
+  variableUses(): { uses: VariableUses; workflows: string[] } {
+    const tools = [...this.byName.values()];
+    return {
+      uses: mergeUses(tools.flatMap(({ uses }) => uses ?? [])),
+      workflows: [...new Set(tools.flatMap(({ workflow }) => workflow ?? []))].sort(),
+    };
+  }
+
+  /** The best first, and by name among equals. Only tools that share a word with the query. */
+  search(query: string, limit: number, accepts: (tool: IndexedTool) => boolean): Hit[] {
+    const scores = new Float32Array(this.byNumber.length);
+    this.words.score(wordsOf(query), this.byName.size, scores);
+    return this.best(scores, limit, accepts);
+  }
+
+  private best(scores: Float32Array, limit: number, accepts: (tool: IndexedTool) => boolean): Hit[] {
+    const hits: Hit[] = [];
+    let least = Number.MIN_VALUE;
+    for (let number = 0; number < scores.length; number++) {
+      const score = scores[number]!;
+      if (score < least) continue;
+      const tool = this.byNumber[number]!;
+      let place = hits.length;
+      while (place > 0 && isBefore(score, tool, hits[place - 1]!)) place--;
+      if (place >= limit || !accepts(tool)) continue;
+      hits.splice(place, 0, { tool, score });
+      if (hits.length > limit) hits.pop();
+      if (hits.length === limit) least = hits.at(-1)!.score;
+    }
+    return hits;
+  }
+}
+
+function isBefore(score: number, { name }: IndexedTool, other: Hit): boolean {
+  return score > other.score || (score === other.score && name < other.tool.name);
+}
+
+/** The tool with a scope's overrides. Checking them costs too much for every tool, so it waits until one is found. */
+function formIn(scope: ToolScope, name: string, findTool: FindTool): EffectiveTool | undefined {
+  const { name: _, version, ...overrides } = entryFor(scope, name)?.entry ?? { name };
+  const tool = findTool({ name, version });
+  return tool && reachOf(scope, tool) && withOverrides(withPatterns(tool, scope.patterns), overrides);
+}
+
+/** All states share one index, so it has no word of a parameter that any of them hides. */
+function hiddenInAny(forms: EffectiveTool[]): Inputs {
+  const inputs = forms.flatMap(({ inputs = {} }) => Object.entries(inputs));
+  return Object.fromEntries(inputs.filter(([, { visible }]) => visible === false));
+}

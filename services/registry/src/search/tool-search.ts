@@ -1,0 +1,163 @@
+import { Injectable } from '@nestjs/common';
+import {
+  assertMayUse,
+  type Caller,
+  type EffectiveTool,
+  type FindAgentTools,
+  mayUse,
+  notFound,
+} from '#contracts';
+import type { PayloadOf, ReplyOf, SearchTools, ToolMatch } from '#contracts';
+import type { AgentBody } from '../agents/entries';
+import { applyEntry, applyPatterns } from '../agents/pattern-overrides';
+import { entryFor, reachOf, type ToolScope } from '../agents/tool-scope';
+import { Versions } from '../definitions/versions';
+import { Resolver } from '../resolving/resolver';
+import { RevisionCache } from '../resolving/revision-cache';
+import { type TenantRows, Transactions } from '../storage/transactions';
+import { withVisibleExamples } from '../tools/examples';
+import type { FindTool } from '../tools/load-tools';
+import { ALL_TOOLS, type IndexSource, indexSourceOf } from './index-source';
+import type { IndexedTool, ToolIndex } from './tool-index';
+import { ToolIndexes } from './tool-indexes';
+
+const DEFAULT_LIMIT = 10;
+/** Of a longer query, half is taken from each end, since a request usually comes before or after what was pasted. */
+const MAX_QUERY_CHARS = 2000;
+/** How often a search is repeated without the tools that proved unfit for the agent's overrides. */
+const MAX_ROUNDS = 8;
+
+/** Where one request looks. */
+interface Searched {
+  tenantId: string;
+  revision: number;
+  index: ToolIndex;
+}
+
+/** Gives the scope in which a tool may be found, if there is one. */
+type ScopeFor = (tool: IndexedTool) => ToolScope | undefined;
+
+interface Ranked {
+  tool: EffectiveTool;
+  score: number;
+}
+
+/** Ranks tools for a client, and finds an agent's searchable tools for its turns. */
+@Injectable()
+export class ToolSearch {
+  constructor(
+    private readonly cache: RevisionCache,
+    private readonly transactions: Transactions,
+    private readonly indexes: ToolIndexes,
+    private readonly resolver: Resolver,
+  ) {}
+
+  async search(caller: Caller, request: PayloadOf<typeof SearchTools>['body']): Promise<ToolMatch[]> {
+    const { query, agent, limit = DEFAULT_LIMIT } = request;
+    if (agent !== undefined) assertMayUse(caller, 'agents', agent);
+    const searched = await this.open(caller.tenant_id, agent);
+    // A listed agent uses all its tools, unless the key lists tools too.
+    const isLimited = agent === undefined || caller.restrictions?.tools !== undefined;
+    const ranked = await this.rank(searched, { query, limit }, (tool) =>
+      isLimited && !mayUse(caller, 'tools', tool.name)
+        ? undefined
+        : searched.index.scopes.find((scope) => reachOf(scope, tool)),
+    );
+    return ranked.map(({ tool: { name, description = '' }, score }) => ({ name, description, score }));
+  }
+
+  async find(request: PayloadOf<typeof FindAgentTools>): Promise<ReplyOf<typeof FindAgentTools>> {
+    const { tenant_id, agent, agent_version, state, names = [], search } = request;
+    const searched = await this.open(tenant_id, agent, agent_version);
+    const scope = searched.index.scopeOf(state);
+    const scopeFor: ScopeFor = (tool) => (reachOf(scope, tool) === 'searchable' ? scope : undefined);
+
+    const wanted = names.flatMap((name) => searched.index.find(name) ?? []).filter(scopeFor);
+    const named = (await this.resolve(searched, wanted, scopeFor)).flatMap((tool) => tool ?? []);
+    const ranked = search ? await this.rank(searched, search, scopeFor) : [];
+    return {
+      named: await Promise.all(named.map((tool) => this.complete(searched, tool))),
+      ranked: await Promise.all(
+        ranked.map(async ({ tool, score }) => ({ tool: await this.complete(searched, tool), score })),
+      ),
+    };
+  }
+
+  private async open(tenantId: string, agent?: string, version?: number): Promise<Searched> {
+    const { source, revision } = await this.cache.getAtRevision(
+      tenantId,
+      ['search', agent ?? null, version ?? null],
+      async (revision) => ({
+        revision,
+        source:
+          agent === undefined
+            ? ALL_TOOLS
+            : await this.transactions.read(tenantId, (rows) => loadSource(rows, agent, version)),
+      }),
+    );
+    return { tenantId, revision, index: await this.indexes.get(tenantId, source, revision) };
+  }
+
+  private async rank(
+    searched: Searched,
+    { query, limit }: { query: string; limit: number },
+    scopeFor: ScopeFor,
+  ): Promise<Ranked[]> {
+    const ranked: Ranked[] = [];
+    const seen = new Set<string>();
+    const accepts = (tool: IndexedTool): boolean => !seen.has(tool.name) && scopeFor(tool) !== undefined;
+    for (let round = 0; round < MAX_ROUNDS && ranked.length < limit; round++) {
+      const wanted = (limit - ranked.length) * 2 ** round;
+      const hits = searched.index.search(shortened(query), wanted, accepts);
+      const tools = await this.resolve(
+        searched,
+        hits.map(({ tool }) => tool),
+        scopeFor,
+      );
+      hits.forEach(({ tool: { name }, score }, index) => {
+        seen.add(name);
+        if (tools[index]) ranked.push({ tool: tools[index], score: Number(score.toPrecision(4)) });
+      });
+      if (hits.length < wanted) break;
+    }
+    return ranked.slice(0, limit);
+  }
+
+  /** Each with its scope's overrides, or nothing if it does not fit them. */
+  private async resolve(
+    { tenantId, index }: Searched,
+    tools: IndexedTool[],
+    scopeFor: ScopeFor,
+  ): Promise<(EffectiveTool | undefined)[]> {
+    const findTool = await this.indexes.read(tenantId, index, tools);
+    return tools.map((tool) => resolveIn(scopeFor(tool)!, tool.name, findTool));
+  }
+
+  private async complete({ tenantId, revision }: Searched, tool: EffectiveTool): Promise<EffectiveTool> {
+    const [completed] = await withVisibleExamples([
+      await this.resolver.withNestedUses(tenantId, tool, revision),
+    ]);
+    return completed!;
+  }
+}
+
+async function loadSource(rows: TenantRows, name: string, version?: number): Promise<IndexSource> {
+  const versions = new Versions<AgentBody>(rows, 'agent');
+  const [numbered] = version ? (await versions.one({ name, version })).items : [];
+  const agent = numbered ?? (await versions.newest(name));
+  if (!agent) throw notFound('agent', name);
+  return indexSourceOf(agent.body);
+}
+
+function resolveIn(scope: ToolScope, name: string, findTool: FindTool): EffectiveTool | undefined {
+  const located = entryFor(scope, name);
+  const tool = findTool(located?.entry ?? { name });
+  // One that was read just now may be newer than the index, and have other tags.
+  if (!tool || !reachOf(scope, tool)) return undefined;
+  return located ? applyEntry(tool, scope.patterns, located) : applyPatterns(tool, scope.patterns);
+}
+
+function shortened(query: string): string {
+  const half = MAX_QUERY_CHARS / 2;
+  return query.length > MAX_QUERY_CHARS ? `${query.slice(0, half)} ${query.slice(-half)}` : query;
+}

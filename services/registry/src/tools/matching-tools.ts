@@ -1,0 +1,69 @@
+import { likePatternOf, matchesWildcard } from '#contracts';
+import type { TenantRows } from '../storage/transactions';
+
+const TAG_PREFIX = 'tag:';
+
+/** What a pattern is matched against. */
+export interface ToolLabel {
+  name: string;
+  tags?: string[] | null;
+}
+
+/** `match` is a name, or `tag:` and a tag. In both, `*` stands for any text. */
+export function matchesTool(match: string, { name, tags }: ToolLabel): boolean {
+  if (!match.startsWith(TAG_PREFIX)) return matchesWildcard(match, name);
+  return tags?.some((tag) => matchesWildcard(match, TAG_PREFIX + tag)) ?? false;
+}
+
+const MATCHING = `d.tenant_id = $1 AND d.kind = 'tool'
+  AND (d.name LIKE ANY ($2) OR (cardinality($3::text[]) > 0 AND EXISTS (SELECT FROM unnest(d.tags) tag WHERE tag LIKE ANY ($3))))`;
+
+/** Lists a tenant's tools that fit any of some patterns, without reading their bodies. */
+export class MatchingTools {
+  private readonly parameters: unknown[];
+
+  constructor(
+    private readonly rows: TenantRows,
+    matches: string[],
+  ) {
+    const names = matches.filter((match) => !match.startsWith(TAG_PREFIX));
+    const tags = matches.flatMap((match) =>
+      match.startsWith(TAG_PREFIX) ? match.slice(TAG_PREFIX.length) : [],
+    );
+    this.parameters = [rows.tenant_id, names.map(likePatternOf), tags.map(likePatternOf)];
+  }
+
+  /** By name. */
+  list(): Promise<ToolLabel[]> {
+    return this.query(`SELECT name, tags FROM definitions d WHERE ${MATCHING} ORDER BY name`);
+  }
+
+  async count(): Promise<number> {
+    const [row] = await this.query<{ count: number }>(
+      `SELECT count(*)::integer FROM definitions d WHERE ${MATCHING}`,
+    );
+    return row!.count;
+  }
+
+  /** Those that were saved after the tenant's revision, or whose workflow was, since they may follow it. */
+  changedAfter(revision: number): Promise<{ name: string; bytes: number }[]> {
+    return this.query(
+      `SELECT d.name, (
+         SELECT octet_length(body) FROM versions v
+         WHERE (v.tenant_id, v.kind, v.name, v.version) = (d.tenant_id, d.kind, d.name, d.version)
+       ) AS bytes
+       FROM definitions d
+       WHERE ${MATCHING} AND (d.revision > $4 OR d.name IN (
+         SELECT u.name FROM definitions w
+         JOIN uses u ON (u.tenant_id, u.used_kind, u.used_name, u.kind) = (w.tenant_id, w.kind, w.name, 'tool')
+         WHERE w.tenant_id = $1 AND w.kind = 'workflow' AND w.revision > $4
+       ))
+       ORDER BY d.name`,
+      revision,
+    );
+  }
+
+  private query<Row>(sql: string, ...more: unknown[]): Promise<Row[]> {
+    return this.rows.manager.query<Row[]>(sql, [...this.parameters, ...more]);
+  }
+}
