@@ -44,6 +44,8 @@ export const LIMITS = {
   filesPerCall: 64,
   /** All the files in one request to a webhook. */
   requestFilesBytes: 100 * MIB,
+  /** A request that has room for the largest file as base64. */
+  requestWithFilesBytes: 38 * MIB,
   partsPerMessage: 256,
   statesPerAgent: 128,
   callsPerStep: 128,

@@ -28,6 +28,10 @@ interface OperationFields<A, P, Q, B, S, R> {
   timeoutMs?: number;
   /** Its response is a `TextFile`, which HTTP sends as a download of this type. */
   mediaType?: string;
+  /** HTTP carries the `data` of its body or response as raw bytes, in place of the JSON. */
+  binary?: 'body' | 'response';
+  /** Where its request holds files, and so may be larger than others. */
+  maxBodyBytes?: number;
   params?: P;
   query?: Q;
   body?: B;

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
 import type { Operation } from '#contracts';
+import { FileClient } from '#files';
 import type { ApiClass } from './apis/api';
 import { CallbackApi } from './apis/callback/callback-api';
 import { ConnectApi } from './apis/connect/connect-api';
@@ -18,10 +19,12 @@ import { RestApi } from './apis/rest/rest-api';
 import { TwilioApi } from './apis/twilio/twilio-api';
 import { WebSocketApi } from './apis/websocket/websocket-api';
 import { EventStreams } from './events/event-streams';
+import { InlineFiles } from './files/inline-files';
 import { AccountHandlers } from './handlers/account-handlers';
 import { CallHandlers } from './handlers/call-handlers';
 import { ConversationHandlers } from './handlers/conversation-handlers';
 import { DeadLetterHandlers } from './handlers/dead-letter-handlers';
+import { FileHandlers } from './handlers/file-handlers';
 import { ModelViewHandlers } from './handlers/model-view-handlers';
 import { PhoneLineHandlers } from './handlers/phone-line-handlers';
 import { ToolDraftHandlers } from './handlers/tool-draft-handlers';
@@ -58,6 +61,7 @@ const HANDLER_GROUPS = [
   ConnectorHandlers,
   ConversationHandlers,
   DeadLetterHandlers,
+  FileHandlers,
   ModelViewHandlers,
   PhoneLineHandlers,
   ToolDraftHandlers,
@@ -73,7 +77,9 @@ const HANDLER_GROUPS = [
     AdmissionQueue,
     Authenticator,
     EventStreams,
+    FileClient,
     HttpBuffers,
+    InlineFiles,
     MemoryBudgets,
     RequestPipeline,
     ServiceClient,

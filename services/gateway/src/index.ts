@@ -1,8 +1,10 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { ServiceDefinition } from '#runtime';
+import { Lifecycle, type ServiceDefinition } from '#runtime';
 import { watchConnectionQueue } from './apis/http/connection-queue';
 import { createHttpAdapter } from './apis/http/http-adapter';
 import { HttpBuffers } from './apis/http/http-buffers';
+import { lingerOnUnreadBodies } from './apis/http/lingering';
+import { deferContinueOfUploads } from './apis/http/uploads';
 import { APIS, GatewayModule } from './gateway.module';
 import { AdmissionQueue } from './requests/admission-queue';
 
@@ -13,6 +15,8 @@ export const gateway: ServiceDefinition = {
     adapter: createHttpAdapter,
     async configure(app) {
       const server = (app as NestFastifyApplication).getHttpAdapter().getInstance();
+      deferContinueOfUploads(server.server);
+      lingerOnUnreadBodies(server, app.get(Lifecycle));
       app.get(HttpBuffers).addHooks(server);
       for (const api of APIS) app.get(api).addRoutes?.(server);
       // Admitting no new work for a moment lets the event loop accept the connections that are waiting.

@@ -100,15 +100,16 @@ test("no operation shows or changes anything of another tenant's", async () => {
 test("a browser's token opens only the operations marked for it, on its own conversation", async () => {
   const { id, conversation_id } = await owner.post('/v1/turns', { agent: 'mine', input: 'Hi' });
   const browser = toolbus.client((await owner.post(`/v1/conversations/${conversation_id}/tokens`)).token);
+  const file = (await browser.post('/v1/files', 'text', { 'content-type': 'text/plain' })).id;
   const own = fixturesFor({
     ...belongings,
-    ids: { ...belongings.ids, conversation: conversation_id, turn: id },
+    ids: { ...belongings.ids, conversation: conversation_id, turn: id, file },
   });
   const closed = OPERATIONS.filter((operation) => !operation.browser);
   const open = OPERATIONS.filter((operation) => operation.browser);
   expect(await statusesOf(closed, browser, own)).toEqual(all(closed, 403));
-  expect(await statusesOf(open, browser)).toEqual(all(open, 404));
-  expect(await statusesOf(open, browser, own)).toEqual(all(open, 200));
+  expect(await statusesOf(open, browser)).toEqual({ ...all(open, 404), 'files.create': 201 });
+  expect(await statusesOf(open, browser, own)).toEqual({ ...all(open, 200), 'files.create': 201 });
 });
 
 describe('the routes that are not operations', () => {
@@ -193,7 +194,7 @@ describe('the routes that are not operations', () => {
 // Last, because it uses the belongings up. It shows that a stranger's refusals were not for a faulty request.
 test('the same requests succeed for the owner, with replies that fit the OpenAPI document', async () => {
   const document: any = await SwaggerParser.validate(await toolbus.client().get('/openapi.json'));
-  const ajv = new Ajv2020({ strict: false });
+  const ajv = new Ajv2020({ strict: false, formats: { binary: true } });
   const ofOwner = { stranger: 403, params: { ...fixtures['statements.get'].params, id: owner.id } };
   const given = { ...fixtures, ...Object.fromEntries(operators.map(({ id }) => [id, ofOwner])) };
   // Erasing the user also takes what other deletions name.
@@ -206,7 +207,7 @@ test('the same requests succeed for the owner, with replies that fit the OpenAPI
     const isOperators = operation.access === 'operator';
     if (isOperators && operation.method !== 'GET') continue;
     const { status, text, body } = await send(isOperators ? toolbus.operator : owner, operation, given);
-    const { mediaType = 'application/json' } = operation;
+    const { mediaType = operation.binary === 'response' ? '*/*' : 'application/json' } = operation;
     if (!operation.statuses.includes(status)) faults[operation.id] = `${status} ${text}`;
     else if (
       status !== 204 &&

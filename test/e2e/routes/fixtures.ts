@@ -115,6 +115,8 @@ export async function furnish(owner: TestTenant): Promise<Belongings & { stop():
     toReject: await callOf('mine_guarded'),
     toCancel: await callOf('mine_guarded'),
     onWorker: await callOf('mine_job', false),
+    file: (await owner.post(`/v1/files?name=mine.txt&user=${USER}`, 'mine', { 'content-type': 'text/plain' }))
+      .id,
     subscription,
     notification: await until('the notifications', async () => {
       const { data } = await owner.get('/v1/notifications?status=delivered');
@@ -243,6 +245,17 @@ export function fixturesFor({
     'turns.list': byId(ids.conversation),
     'turns.get': byId(ids.turn),
     'turns.cancel': byId(ids.turn),
+
+    'files.create': naming({ any: 'bytes' }, 201),
+    'files.list': list,
+    'files.get': byId(ids.file),
+    'files.get_content': byId(ids.file),
+    'files.get_usage': { ...list, nameless: true },
+    'files.delete': byId(ids.file),
+
+    'tool_search.run': naming({ query: 'mine', agent: 'mine' }),
+    'tool_search.get_settings': { ...list, nameless: true },
+    'tool_search.save_settings': naming({ embedding_model: null }, 200),
 
     'workflow_runs.create': naming({ workflow: 'mine' }),
     'workflow_runs.list': list,

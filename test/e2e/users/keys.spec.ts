@@ -19,10 +19,10 @@ async function stage() {
 
 describe('every operation', () => {
   const words = (text: string) => text.trim().split(/\s+/);
-  const LISTS = words('account.get tools.list agents.list calls.list conversations.list');
+  const LISTS = words('account.get tools.list agents.list calls.list conversations.list files.create');
   const DEFINITIONS = words(`tools.get tools.get_version tools.list_versions
     agents.get agents.get_version agents.list_versions`);
-  const NEW_WORK = words('calls.create conversations.create');
+  const NEW_WORK = words('calls.create conversations.create tool_search.run');
   const STORED_WORK = words(`calls.get calls.retry calls.resolve calls.approve calls.reject calls.cancel
     turns.create turns.get turns.list turns.cancel messages.list messages.append conversations.get
     conversations.follow conversations.fork conversations.interrupt conversations.create_token
@@ -30,16 +30,17 @@ describe('every operation', () => {
   const WORKFLOWS = words(`workflows.get workflows.get_version workflows.list_versions workflows.list
     workflows.test_node workflow_runs.create workflow_runs.list worker.calls`);
   const STORED_WITHOUT_LISTS = words('workflow_runs.get workflow_runs.cancel calls.result');
-  const USAGE = words('usage.get usage.get_breakdown');
+  const USAGE = words('usage.get usage.get_breakdown files.get_usage files.list');
+  const FILES = words('files.get files.get_content');
   const OWN_USER = words(`users.get connections.list connections.save connections.create_link
-    connections.confirm connections.delete`);
-  const LISTED = [...LISTS, ...DEFINITIONS, ...NEW_WORK, ...STORED_WORK];
+    connections.confirm connections.delete files.delete`);
+  const LISTED = [...LISTS, ...DEFINITIONS, ...NEW_WORK, ...STORED_WORK, ...FILES];
   const lists = { tools: ['mine*'], agents: ['mine'] };
 
   /** All the work that the requests name is USER's. What is in neither list is 403. */
   test.each<[string, object, string[], string[]]>([
     ['lists that name everything', lists, LISTED, []],
-    ['a list that names nothing of it', { tools: ['other'] }, LISTS, []],
+    ['a list that names nothing of it', { tools: ['other'] }, [...LISTS, ...FILES], []],
     [
       'its user',
       { user: USER },
@@ -50,7 +51,7 @@ describe('every operation', () => {
       'another user',
       { user: 'stranger' },
       [...LISTS, ...DEFINITIONS, ...NEW_WORK, ...WORKFLOWS, ...USAGE],
-      [...STORED_WORK, ...STORED_WITHOUT_LISTS],
+      [...STORED_WORK, ...STORED_WITHOUT_LISTS, ...FILES, 'files.delete'],
     ],
     ['lists and its user', { ...lists, user: USER }, [...LISTED, ...USAGE, ...OWN_USER], []],
   ])('is open or closed to a key with %s', async (_kind, limits, open, missing) => {
@@ -64,7 +65,7 @@ describe('every operation', () => {
     const deletesLast = OPERATIONS.toSorted((a, b) => +(a.method === 'DELETE') - +(b.method === 'DELETE'));
     for (const operation of deletesLast) {
       const { status, text } = await send(key, operation, fixtures);
-      const leaks = !open.includes('calls.get') && marks.test(text);
+      const leaks = !open.includes('calls.get') && !FILES.includes(operation.id) && marks.test(text);
       outcomes[operation.id] = status >= 300 ? status : leaks ? text : 'open';
     }
     const expected = (id: string) => (open.includes(id) ? 'open' : missing.includes(id) ? 404 : 403);

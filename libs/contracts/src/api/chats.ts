@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { LIMITS } from '../limits';
 import { defineOperation } from '../operation';
 import { AnyObject, Choice, Closed, Count, Name, UserId } from '../shapes';
 import { InputParts } from './files';
@@ -9,8 +10,6 @@ export const ChatMessage = Closed({
   content: Type.String(),
   /** Where a user's message holds a file: all of it, in order. */
   parts: Type.Optional(InputParts),
-  /** A hash of those files' bytes. A client sends them anew with each request, which gives them other ids. */
-  files_digest: Type.Optional(Type.String()),
   /** An assistant's calls, each with the result that the client gave. */
   calls: Type.Optional(
     Type.Array(
@@ -52,6 +51,7 @@ export const CreateCompletionTurn = defineOperation({
   access: ['run'],
   repeatable: true,
   unlisted: true,
+  maxBodyBytes: LIMITS.requestWithFilesBytes,
   body: ChatInput,
   response: Turn,
   ownerReply: Type.Object({ turn: Turn, events_after: Count }),

@@ -8,12 +8,18 @@ export const MediaType = Type.String({
   description: 'a media type, such as "image/png"',
 });
 
+export const UNKNOWN_MEDIA_TYPE = 'application/octet-stream';
+
 export const FileName = Type.String({
   pattern: '^[^\\u0000-\\u001f\\u007f\\ud800-\\udfff]{1,255}$',
   description: '1 to 255 printable characters',
 });
 
 const Base64 = Type.String({ contentEncoding: 'base64' });
+
+/** As base64, this fits a NATS message at the broker's default limit. */
+export const DEFAULT_PIECE_BYTES = 512 * 1024;
+const MAX_PIECE_BYTES = 2 * 1024 * 1024;
 
 const summaryFields = { id: Id, media_type: Type.String(), size: Count, name: Type.Optional(Type.String()) };
 
@@ -69,8 +75,10 @@ export const CreateFile = defineOperation({
   access: ['run'],
   browser: true,
   repeatable: true,
+  binary: 'body',
+  maxBodyBytes: LIMITS.requestWithFilesBytes,
   query: Closed({ name: Type.Optional(FileName), user: Type.Optional(UserId) }),
-  body: Closed({ media_type: MediaType, data: Base64 }),
+  body: Closed({ media_type: Type.Optional({ ...MediaType, default: UNKNOWN_MEDIA_TYPE }), data: Base64 }),
   statuses: [201],
   response: StoredFile,
 });
@@ -87,6 +95,16 @@ export const GetFile = defineOperation({
   response: StoredFile,
 });
 
+export const FileContent = Type.Object(
+  {
+    file: StoredFile,
+    data: Base64,
+    next_offset: Type.Optional(Type.Integer({ description: 'Where the next piece begins, if there is one' })),
+  },
+  { title: 'FileContent' },
+);
+export type FileContent = Static<typeof FileContent>;
+
 export const GetFileContent = defineOperation({
   id: 'files.get_content',
   summary: "Read a file's bytes",
@@ -95,12 +113,19 @@ export const GetFileContent = defineOperation({
   owner: 'gateway',
   access: ['run', 'read'],
   browser: true,
+  binary: 'response',
   params: ById,
-  query: Closed({ offset: Type.Optional(Count) }),
-  response: Type.Object(
-    { file: StoredFile, data: Base64, next_offset: Type.Optional(Count) },
-    { title: 'FileContent' },
-  ),
+  query: Closed({
+    offset: Type.Optional(Count),
+    length: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: MAX_PIECE_BYTES,
+        description: `Default: all the rest where the bytes are streamed, and otherwise ${DEFAULT_PIECE_BYTES}`,
+      }),
+    ),
+  }),
+  response: FileContent,
 });
 
 export const ListFiles = defineOperation({

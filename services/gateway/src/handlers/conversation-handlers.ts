@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import {
+  AppendMessage,
   CreateBrowserToken,
   CreateConversation,
   FollowConversation,
@@ -8,6 +9,7 @@ import {
   type PayloadOf,
 } from '#contracts';
 import { EventStreams } from '../events/event-streams';
+import { InlineFiles } from '../files/inline-files';
 import { type Client, handle, type Reply } from '../requests/api-request';
 import { isLimited } from '../requests/limited-keys';
 import { ServiceClient } from '../requests/service-client';
@@ -25,6 +27,10 @@ export class ConversationHandlers {
       const key = { tenant_id: caller.tenant_id, conversation_id: params.id };
       return this.eventStreams.followConversation(key, query.after ?? 0, client);
     }),
+    handle(AppendMessage, async (request, client) => {
+      await this.inlineFiles.store(request, request.params.id, client);
+      return this.services.forward(AppendMessage, request, client.signal);
+    }),
     handle(CreateBrowserToken, async (request, { signal }) => {
       // The registry, which issues the token, cannot check that the conversation exists, or whose it is.
       await this.services.read(GetConversation, request.caller, request.params.id, signal);
@@ -34,6 +40,7 @@ export class ConversationHandlers {
 
   constructor(
     private readonly eventStreams: EventStreams,
+    private readonly inlineFiles: InlineFiles,
     private readonly services: ServiceClient,
     private readonly turns: TurnHandlers,
   ) {}

@@ -21,6 +21,7 @@ import {
 import type { JsonObject } from '#json';
 import { Lifecycle } from '#runtime';
 import { EventStreams } from '../events/event-streams';
+import { InlineFiles } from '../files/inline-files';
 import { MemoryBudgets, REQUEST_WAIT_MS } from '../memory/memory-budgets';
 import { type Answer, type Client, type EventSink, type EventStream, handle } from '../requests/api-request';
 import { ServiceClient } from '../requests/service-client';
@@ -53,6 +54,7 @@ export class TurnHandlers {
     private readonly budgets: MemoryBudgets,
     private readonly bus: Bus,
     private readonly eventStreams: EventStreams,
+    private readonly inlineFiles: InlineFiles,
     private readonly lifecycle: Lifecycle,
     private readonly services: ServiceClient,
     private readonly waits: Waits,
@@ -89,6 +91,7 @@ export class TurnHandlers {
     client: Client,
   ): Promise<Answer> {
     const { caller, body, request_id: turnId } = request;
+    await this.inlineFiles.store(request, body.conversation_id, client);
     const conversationId = body.conversation_id ?? conversationOpenedBy(turnId);
     const start = async (): Promise<ReplyOf<typeof CreateTurn>['body']> =>
       (await this.services.submit(operation as typeof CreateTurn, request, client)).body;

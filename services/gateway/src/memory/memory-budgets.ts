@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { ServiceName } from '#contracts';
+import { LIMITS, type ServiceName, ToolbusError } from '#contracts';
 import { Budget, type Reservation, type WaitOptions } from './budget';
 
 const MIB = 1024 * 1024;
@@ -17,17 +17,25 @@ export const REQUEST_WAIT_MS = 10_000;
 const READ_BYTES = 8 * MIB;
 const READS_PER_SERVICE = 16;
 const POLLS_PER_SERVICE = 64;
+const FILE_TRANSFERS = 128;
 
 /** The decoded text, its parsed strings, and the text that is sent on. */
 const HEAP_BYTES_PER_BYTE = 3;
 const HEAP_BYTES_PER_VALUE = 48;
 const VALUE_STARTS = new Uint8Array(256).map((_, byte) => Number('{[,'.includes(String.fromCharCode(byte))));
+/** The rest of a string that is a data URL, or the value of `data`. */
+const FILE_TEXT = /(?:;base64,|"data"\s{0,8}:\s{0,8}")[^"]*/gi;
+
+export const TOO_MUCH_BESIDE_FILES = new ToolbusError(
+  'too_large',
+  `Apart from its files, the body must be at most ${LIMITS.requestBytes} bytes.`,
+);
 
 /** A request's bytes. They can be taken only once, so that a request that goes on to wait does not keep them. */
 export class RequestBody {
   constructor(
     private bytes: Uint8Array | undefined,
-    public reservation?: Reservation,
+    public reservation?: Pick<Reservation, 'release'>,
   ) {}
 
   get size(): number {
@@ -40,6 +48,12 @@ export class RequestBody {
     let values = 0;
     for (let at = 0; at < bytes.length; at++) values += VALUE_STARTS[bytes[at]!]!;
     return bytes.length * HEAP_BYTES_PER_BYTE + values * HEAP_BYTES_PER_VALUE;
+  }
+
+  /** An estimate for JSON, which may be too low but never misses a value. */
+  get sizeBesideFiles(): number {
+    const { buffer, byteOffset, length } = this.bytes ?? new Uint8Array();
+    return Buffer.from(buffer, byteOffset, length).toString('latin1').replace(FILE_TEXT, '').length;
   }
 
   take(): Uint8Array | undefined {
@@ -57,12 +71,18 @@ export class MemoryBudgets {
   readonly received = new Budget(192 * MIB);
   /** Replies and events, from before they are read until the client has taken them. Outside the heap. */
   readonly unsent = new Budget(320 * MIB);
+  /** Files on their way, each with a few of its pieces in memory. Outside the heap. */
+  readonly uploads = new Budget(FILE_TRANSFERS);
+  readonly downloads = new Budget(FILE_TRANSFERS);
   /** Parsed request bodies, until the service that owns the operation has them. */
   private readonly parsed = new Budget(192 * MIB);
   private readonly slots = new Map<string, Budget>();
 
   async reserveParsing(holder: string, body: RequestBody | undefined): Promise<Reservation | undefined> {
     if (!body || body.size <= SMALL_MESSAGE_BYTES) return undefined;
+    // Only files may make a body larger than usual. One of many values would fill the heap.
+    if (body.size > LIMITS.requestBytes && body.sizeBesideFiles > LIMITS.requestBytes)
+      throw TOO_MUCH_BESIDE_FILES;
     return this.parsed.reserve(holder, body.parsedSize, { waitMs: REQUEST_WAIT_MS });
   }
 

@@ -18,6 +18,8 @@ export interface ApiRequest {
   header?(name: string): string | undefined;
   /** Absent where the API has parsed the body itself. */
   body?: RequestBody;
+  /** What follows the body's `data`. */
+  upload?: Upload;
   /** Called with the body's bytes once the key is accepted, so that an unauthenticated body is never parsed. */
   readInput(bytes: Uint8Array | undefined): RawInput | Promise<RawInput>;
   /** Names the holder against whose memory budget the API must count a large reply. */
@@ -26,6 +28,22 @@ export interface ApiRequest {
   onInputUsed?(): void;
   /** Aborts when the client goes away. That ends the waiting, never the work. */
   signal: AbortSignal;
+}
+
+/** A file's bytes as they arrive. None is read before the first is asked for. */
+export interface Upload {
+  /** If the client has announced it. */
+  size?: number;
+  bytes: AsyncIterable<Uint8Array>;
+}
+
+/** A file's bytes. It holds a slot until `pipeTo` has ended, so an API must call that. */
+export interface Download {
+  /** Where in the file they begin, and how many they are. */
+  offset: number;
+  size: number;
+  /** Rejects if not all were written. `write` resolves once the client can take more. */
+  pipeTo(write: (bytes: Uint8Array) => Promise<void> | void): Promise<void>;
 }
 
 export interface RawInput {
@@ -38,6 +56,8 @@ export interface Reply<Body = unknown> {
   status: number;
   body: Body;
   etag?: string;
+  /** In place of the body's `data`. */
+  download?: Download;
 }
 
 /** Returns a promise if the client cannot take more yet. It resolves once the client can, or has gone. */
@@ -58,6 +78,7 @@ export interface Client {
   /** Absent where the API has its own proof of who is calling. */
   keySha256?: string;
   signal: AbortSignal;
+  upload?: Upload;
   /** Frees the admission slot and the request body, once the work has been accepted or refused. */
   onSubmitted?: () => void;
 }

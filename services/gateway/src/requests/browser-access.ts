@@ -1,9 +1,12 @@
 import {
   CancelTurn,
   type ConversationEvent,
+  CreateFile,
   CreateTurn,
   type ErrorCode,
   GetConversation,
+  GetFile,
+  GetFileContent,
   GetTurn,
   ListMessages,
   type Message,
@@ -18,7 +21,7 @@ import type { JsonObject } from '#json';
 import { oncePerEvent, SerializedEvent } from '../events/event-cache';
 import { type Answer, isEventStream } from './api-request';
 
-const BROWSER_TURN_FIELDS = ['conversation_id', 'input', 'stream', 'wait', 'interrupt'];
+const BROWSER_TURN_FIELDS = ['conversation_id', 'input', 'parts', 'stream', 'wait', 'interrupt'];
 const CONNECTION_FIELDS = ['connector', 'connect_url', 'connection_expires_at'];
 
 /** Keeps a browser's request to its own conversation. A turn's id is checked when the turn is read. */
@@ -30,13 +33,18 @@ export function confineToConversation(
   if (operation.path.startsWith('/v1/conversations/{id}')) {
     assertSame((request.params as { id: string }).id, conversationId);
   }
+  if (operation === CreateFile && 'user' in (request.query as object)) throw cannotSet('user');
   if (operation !== CreateTurn) return request;
 
   const body = { conversation_id: conversationId, ...(request.body as TurnInput) };
   const refused = Object.keys(body).find((field) => !BROWSER_TURN_FIELDS.includes(field));
-  if (refused) throw new ToolbusError('forbidden', `A browser's token cannot set ${refused}. Leave it out.`);
+  if (refused) throw cannotSet(refused);
   assertSame(body.conversation_id, conversationId);
   return { ...request, body };
+}
+
+function cannotSet(field: string): ToolbusError {
+  return new ToolbusError('forbidden', `A browser's token cannot set ${field}. Leave it out.`);
 }
 
 function assertSame(asked: string, own: string): void {
@@ -49,6 +57,12 @@ const VIEWS = new Map<Operation, (body: JsonObject) => JsonObject>([
   [CancelTurn, turnView],
   [GetConversation, conversationView],
   [ListMessages, messagesView],
+  [CreateFile, fileView],
+  [GetFile, fileView],
+  [
+    GetFileContent,
+    (content) => ({ ...pick(content, ['next_offset']), file: fileView(content.file as JsonObject) }),
+  ],
 ]);
 
 /** These errors' own details would reveal the tenant's limits and definitions. */
@@ -67,7 +81,7 @@ export async function answerForBrowser(operation: Operation, answering: Promise<
   if (isEventStream(answer)) return { pipeTo: (sink) => answer.pipeTo((event) => sink(eventView(event))) };
   const view = VIEWS.get(operation);
   if (!view) throw new Error(`${operation.id} is open to browsers but has no view for them.`);
-  return { status: answer.status, body: view(answer.body as JsonObject) };
+  return { status: answer.status, body: view(answer.body as JsonObject), download: answer.download };
 }
 
 function errorForBrowser(error: unknown): unknown {
@@ -90,6 +104,10 @@ function conversationView(conversation: JsonObject): JsonObject {
     'created_at',
     'updated_at',
   ]);
+}
+
+function fileView(file: JsonObject): JsonObject {
+  return pick(file, ['id', 'media_type', 'size', 'name', 'created_at']);
 }
 
 function turnView(turn: JsonObject): JsonObject {
@@ -119,10 +137,10 @@ function progressOf(work: JsonObject, ownFields: string[]): JsonObject {
 function messagesView(page: JsonObject): JsonObject {
   const { data, next_cursor } = page as unknown as PageOf<Message>;
   const spoken = data.filter(
-    ({ role, content }) => role === 'user' || (role === 'assistant' && content !== ''),
+    ({ role, content, parts }) => role === 'user' || (role === 'assistant' && (content !== '' || parts)),
   );
   return {
-    data: spoken.map((message) => pick(message, ['role', 'content', 'turn_id', 'created_at'])),
+    data: spoken.map((message) => pick(message, ['role', 'content', 'parts', 'turn_id', 'created_at'])),
     next_cursor,
   };
 }

@@ -12,15 +12,17 @@ const SLICE_CHARS = 32 * 1024;
 export async function identifyRequest(
   operation: Operation,
   caller: Caller | undefined,
-  { params, body }: CheckedInput,
+  { params, query, body }: CheckedInput,
   idempotencyKey: string | undefined,
   preconditions?: Preconditions,
 ): Promise<{ request_id: string; fingerprint?: string }> {
   // A conditional change whose reply was lost would otherwise conflict with itself.
   const takesKey = operation.repeatable || preconditions;
   if (idempotencyKey === undefined || !takesKey || !caller) return { request_id: newId() };
+  // A file's bytes may be yet to come. The store compares them.
+  const identifying = operation.binary === 'body' ? [query, body.media_type] : [params, body];
   const request = await withSortedKeys(
-    stringifyJson([params, body, ...(preconditions ? [preconditions] : [])]),
+    stringifyJson([...identifying, ...(preconditions ? [preconditions] : [])]),
   );
   return {
     request_id: derivedId(caller.tenant_id, keySpaceOf(caller), operation.id, unquoted(idempotencyKey)),

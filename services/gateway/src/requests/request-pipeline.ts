@@ -19,6 +19,7 @@ import {
   ToolbusError,
 } from '#contracts';
 import { Metrics } from '#telemetry';
+import { withCheckedParts } from '../files/parts';
 import { MemoryBudgets, REQUEST_WAIT_MS } from '../memory/memory-budgets';
 import { AdmissionQueue, type Release } from './admission-queue';
 import type { Answer, ApiRequest, Client, Handler } from './api-request';
@@ -105,7 +106,7 @@ export class RequestPipeline {
     apiRequest: ApiRequest,
     releaseSlot?: Release,
   ): Promise<Answer> {
-    const { signal } = apiRequest;
+    const { signal, upload } = apiRequest;
     const { keySha256, caller } = await this.authenticator.authenticate(apiRequest.key, signal);
     assertPermitted(operation, caller);
     if (caller) await this.checkRateLimit(caller, signal);
@@ -125,7 +126,7 @@ export class RequestPipeline {
         for (const field of Object.keys(request.body as object))
           Reflect.deleteProperty(request.body as object, field);
       };
-      const answering = this.answer(operation, request, { keySha256, signal, onSubmitted });
+      const answering = this.answer(operation, request, { keySha256, signal, upload, onSubmitted });
       if (operation.hasEtag) return withEtag(await answering);
       if (caller?.conversation_id) return await answerForBrowser(operation, answering);
       const answer = await answering;
@@ -154,7 +155,7 @@ async function readRequest(
 ): Promise<OperationRequest> {
   const checked = checkInput(operation, await apiRequest.readInput(apiRequest.body?.take()));
   assertWithinLimits(operation, caller, checked);
-  const input = withFixedUser(operation, caller, checked);
+  const input = withFixedUser(operation, caller, withCheckedParts(operation, checked));
   const preconditions = preconditionsOf(operation, apiRequest);
   const request = {
     ...actingFor(caller, input, apiRequest.actor),

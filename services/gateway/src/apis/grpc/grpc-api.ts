@@ -1,13 +1,13 @@
 import { isIPv6 } from 'node:net';
-import type { Server } from '@grpc/grpc-js';
+import type { sendUnaryData, Server, ServerReadableStream } from '@grpc/grpc-js';
 import { ReflectionService } from '@grpc/reflection';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { GrpcMethodStreamingType, type MessageHandler, ServerGrpc } from '@nestjs/microservices';
 import { Observable } from 'rxjs';
 import { Config, ConfigError } from '#config';
-import { LIMITS } from '#contracts';
+import { LIMITS, ToolbusError } from '#contracts';
 import { Lifecycle } from '#runtime';
-import { MemoryBudgets } from '../../memory/memory-budgets';
+import { MemoryBudgets, type RequestBody } from '../../memory/memory-budgets';
 import { Authenticator } from '../../requests/authenticator';
 import type { Api } from '../api';
 import { ProcedureCalls } from '../rpc/procedure-calls';
@@ -16,9 +16,12 @@ import { GrpcHealth, HEALTH_PROTO } from './grpc-health';
 import { grpcStatusOf } from './grpc-status';
 import { GrpcUploads } from './grpc-uploads';
 import { definitionOf, LoadedProto } from './loaded-proto';
-import { PACKAGE, SERVICE } from './proto/proto-api';
+import { PACKAGE, type Rpc, SERVICE } from './proto/proto-api';
 
 const KEEPALIVE_MS = 60_000;
+const NO_MESSAGE = new ToolbusError('invalid_request', 'Send at least one message, even for an empty file.');
+
+type UploadCall = ServerReadableStream<RequestBody, Buffer>;
 
 /** One method for each procedure, with health and reflection, on Nest's gRPC transport. */
 @Injectable()
@@ -37,8 +40,13 @@ export class GrpcApi implements Api, OnModuleDestroy {
   async listen(): Promise<void> {
     const proto = new LoadedProto();
     const transport = this.createTransport(proto);
-    const handle = (service: string, method: string, handler: (...given: never[]) => unknown): void => {
-      const pattern = transport.createPattern(service, method, GrpcMethodStreamingType.NO_STREAMING);
+    const handle = (
+      service: string,
+      method: string,
+      handler: (...given: never[]) => unknown,
+      requests = GrpcMethodStreamingType.NO_STREAMING,
+    ): void => {
+      const pattern = transport.createPattern(service, method, requests);
       transport.addHandler(pattern, handler as MessageHandler);
     };
     for (const rpc of proto.api.rpcs) {
@@ -46,7 +54,11 @@ export class GrpcApi implements Api, OnModuleDestroy {
         new Observable((responses) =>
           this.calls.serve(rpc, new GrpcCall(proto, rpc, call, responses, this.budgets.unsent)),
         );
-      handle(SERVICE, rpc.name, serve);
+      const serveUpload = (call: UploadCall, respond: sendUnaryData<Buffer>): Promise<void> =>
+        this.serveUpload(proto, rpc, call, respond);
+      if (rpc.streamsFile === 'upload')
+        handle(SERVICE, rpc.name, serveUpload, GrpcMethodStreamingType.PT_STREAMING);
+      else handle(SERVICE, rpc.name, serve);
     }
     const health = new GrpcHealth(this.lifecycle);
     handle('Health', 'Check', health.check.bind(health));
@@ -60,6 +72,31 @@ export class GrpcApi implements Api, OnModuleDestroy {
 
   onModuleDestroy(): void {
     this.server?.forceShutdown();
+  }
+
+  /** The first message is the request, and the others bring the rest of its `data`. */
+  private async serveUpload(
+    proto: LoadedProto,
+    rpc: Rpc,
+    call: UploadCall,
+    respond: sendUnaryData<Buffer>,
+  ): Promise<void> {
+    const messages = call.iterator({ destroyOnReturn: false }) as AsyncIterableIterator<RequestBody>;
+    // It rejects only if the call has been cancelled.
+    const first = await messages.next().catch(() => undefined);
+    if (!first) return;
+    if (first.done) return respond(grpcStatusOf(NO_MESSAGE, proto));
+    async function* rest(): AsyncIterable<Uint8Array> {
+      for await (const message of messages) yield proto.decodeData(rpc.request, message.take() as Buffer);
+    }
+    const { unsent } = this.budgets;
+    const subscription = new Observable<Buffer>((responses) =>
+      this.calls.serve(
+        rpc,
+        new GrpcCall(proto, rpc, call as never, responses, unsent, first.value, { bytes: rest() }),
+      ),
+    ).subscribe({ next: (response) => respond(null, response), error: respond });
+    call.once('cancelled', () => subscription.unsubscribe());
   }
 
   private createTransport(proto: LoadedProto): ServerGrpc {

@@ -1,10 +1,10 @@
 import { Metadata, type ServerWritableStream } from '@grpc/grpc-js';
 import type { Subscriber } from 'rxjs';
-import type { ConversationEvent, ToolbusError } from '#contracts';
+import type { ConversationEvent, FileContent, ToolbusError } from '#contracts';
 import type { Json } from '#json';
 import type { Budget } from '../../memory/budget';
 import { ANONYMOUS, type RequestBody, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
-import type { EventStream, Reply } from '../../requests/api-request';
+import type { Download, EventStream, Reply, Upload } from '../../requests/api-request';
 import type { ProcedureCall } from '../rpc/procedure-calls';
 import { grpcStatusOf } from './grpc-status';
 import { type LoadedProto, SERVICE_NAME } from './loaded-proto';
@@ -17,7 +17,6 @@ export class GrpcCall implements ProcedureCall {
   readonly span: ProcedureCall['span'];
   private readonly disconnection = new AbortController();
   readonly signal = this.disconnection.signal;
-  readonly body: RequestBody;
   private holder = ANONYMOUS;
 
   constructor(
@@ -26,8 +25,9 @@ export class GrpcCall implements ProcedureCall {
     private readonly call: ServerCall,
     private readonly responses: Subscriber<Buffer>,
     private readonly unsent: Budget,
+    readonly body = call.request,
+    readonly upload?: Upload,
   ) {
-    this.body = call.request;
     const attributes = { 'rpc.system': 'grpc', 'rpc.service': SERVICE_NAME, 'rpc.method': rpc.name };
     this.span = { name: `${SERVICE_NAME}/${rpc.name}`, attributes };
     // Nest unsubscribes when the client cancels or its deadline passes.
@@ -81,6 +81,22 @@ export class GrpcCall implements ProcedureCall {
     };
     this.sendHeaders(200);
     await events.pipeTo(send);
+    this.responses.complete();
+  }
+
+  async streamFile({ file }: Omit<FileContent, 'data'>, download: Download): Promise<void> {
+    let offset = download.offset;
+    const send = (data: Uint8Array): Promise<void> => {
+      offset += data.length;
+      const piece = { file, data, next_offset: offset < file.size ? offset : undefined };
+      return new Promise((resolve) =>
+        this.call.write(this.proto.encodeReply(this.rpc, piece), () => resolve()),
+      );
+    };
+    this.sendHeaders(200);
+    await download.pipeTo(send);
+    // The first message says what the file is, so an empty file has one too.
+    if (download.size === 0) void send(new Uint8Array());
     this.responses.complete();
   }
 

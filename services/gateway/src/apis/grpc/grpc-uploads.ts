@@ -28,8 +28,10 @@ export class GrpcUploads {
     private readonly statusOf: (refusal: ToolbusError) => StatusObject,
   ) {}
 
-  readonly intercept: ServerInterceptor = ({ path }, call) =>
-    path.startsWith(`/${SERVICE_NAME}/`) ? this.limit(call) : new ServerInterceptingCall(call);
+  readonly intercept: ServerInterceptor = ({ path, requestStream }, call) => {
+    if (!path.startsWith(`/${SERVICE_NAME}/`)) return new ServerInterceptingCall(call);
+    return requestStream ? withoutReadingAhead(this.limit(call)) : this.limit(call);
+  };
 
   private limit(call: ServerInterceptingCallInterface): ServerInterceptingCall {
     let key: string | undefined;
@@ -71,7 +73,10 @@ export class GrpcUploads {
       const { signal } = (closing = new AbortController());
       this.authenticator
         .budgetHolderOf(key, signal)
-        .then((found) => this.budgets.received.reserve(found, body.size, { waitMs: RECEIVE_WAIT_MS, signal }))
+        .then((found) => {
+          holder = found;
+          return this.budgets.received.reserve(found, body.size, { waitMs: RECEIVE_WAIT_MS, signal });
+        })
         .then((reservation) => {
           received = reservation;
           if (signal.aborted) reservation.release();
@@ -100,4 +105,14 @@ export class GrpcUploads {
       },
     };
   }
+}
+
+/** grpc-js would gather sixteen messages of a stream. This passes one on only when the one before has been taken. */
+function withoutReadingAhead(call: ServerInterceptingCallInterface): ServerInterceptingCall {
+  let taken = Promise.resolve();
+  const onReceiveMessage = (body: RequestBody, next: (body: RequestBody) => void): void => {
+    void taken.then(() => next(body));
+    taken = new Promise((release) => (body.reservation = { release }));
+  };
+  return new ServerInterceptingCall(call, { start: (next) => next({ onReceiveMessage }) });
 }

@@ -59,6 +59,11 @@ export class LoadedProto {
     return runInSlices(fromWire(message, this.deserialize(message, bytes)));
   }
 
+  /** The `data` of a message that has nothing else to be read. */
+  decodeData(message: Message, bytes: Buffer): Uint8Array {
+    return (this.deserialize(message, bytes).data as Buffer | undefined) ?? new Uint8Array();
+  }
+
   private deserialize(message: Message, bytes: Buffer): Wire {
     try {
       return this.typeOf(message).deserialize(bytes);

@@ -24,6 +24,7 @@ export function createHttpAdapter(): FastifyAdapter {
   const adapter = new FastifyAdapter({
     http: { IncomingMessage: UpgradesOnlyToWebSocket },
     skipMiddie: true,
+    bodyLimit: LIMITS.requestBytes,
     requestTimeout: REQUEST_TIMEOUT_MS,
     return503OnClosing: false,
     exposeHeadRoutes: false,

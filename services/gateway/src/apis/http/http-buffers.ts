@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { LIMITS } from '#contracts';
 import type { Reservation } from '../../memory/budget';
 import { MemoryBudgets, RECEIVE_WAIT_MS, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
 import { Authenticator } from '../../requests/authenticator';
-import { bearerKeyOf, bodyOf } from './read-request';
+import { bearerKeyOf, bodyLimitOf, bodyOf } from './read-request';
 import { disconnectionOf, holderOf } from './serving';
+import { isUpload } from './uploads';
 
 /** Counts large HTTP bodies, in both directions, against the memory budgets. */
 @Injectable()
@@ -21,7 +21,8 @@ export class HttpBuffers {
     server.addHook('preParsing', (request, reply, payload, done) => {
       const bytes = announcedBytesOf(request);
       // A body that is too large is refused without being kept.
-      if (bytes <= SMALL_MESSAGE_BYTES || bytes > LIMITS.requestBytes) done(null, payload);
+      if (bytes <= SMALL_MESSAGE_BYTES || bytes > bodyLimitOf(request) || isUpload(request.raw))
+        done(null, payload);
       else this.beginUpload(request, reply, bytes).then(() => done(null, payload), done);
     });
     server.addHook('preValidation', (request, reply, done) => {
@@ -61,8 +62,9 @@ export class HttpBuffers {
   }
 }
 
-function announcedBytesOf({ headers }: FastifyRequest): number {
-  return headers['transfer-encoding'] ? LIMITS.requestBytes : Number(headers['content-length'] ?? 0);
+function announcedBytesOf(request: FastifyRequest): number {
+  const { headers } = request;
+  return headers['transfer-encoding'] ? bodyLimitOf(request) : Number(headers['content-length'] ?? 0);
 }
 
 /** A pipelined response that is still queued emits no `close` when its connection is lost. */

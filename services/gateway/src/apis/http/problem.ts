@@ -3,10 +3,12 @@ import type { Socket } from 'node:net';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import { type Static, Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
-import { Choice, ERROR_STATUS, LIMITS, ToolbusError } from '#contracts';
+import { Choice, ERROR_STATUS, invalidField, LIMITS, MediaType, ToolbusError } from '#contracts';
 import { stringifyJson } from '#json';
 import { Log } from '#telemetry';
 import { publicErrorOf } from '../../requests/api-request';
+import { bodyLimitOf } from './read-request';
+import { carriesUpload } from './uploads';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 
@@ -51,16 +53,22 @@ export function sendProblem(reply: FastifyReply, refusal: ToolbusError): void {
     .send(stringifyJson(problemOf(refusal)));
 }
 
+export function bodyTooLarge(maxBytes: number = LIMITS.requestBytes): ToolbusError {
+  const advice = 'Upload a large file with POST /v1/files, and send its id as file_id.';
+  return new ToolbusError('too_large', `The body must be at most ${maxBytes} bytes. ${advice}`);
+}
+
 /** For a request that the HTTP layer refused before any API saw it. */
 export function refusalOfHttpError({ message }: Error, status = 400): ToolbusError {
   if (status === 404) return new ToolbusError('not_found', `${message}. GET /openapi.json lists the routes.`);
-  if (status === 413)
-    return new ToolbusError('too_large', `The body must be at most ${LIMITS.requestBytes} bytes.`);
+  if (status === 415) return invalidField('Content-Type', `must be ${MediaType.description}`);
   return new ToolbusError('invalid_request', `The request is malformed: ${message}.`);
 }
 
 /** For bytes that are not HTTP, so that there is only a socket to answer on. */
 export function refuseConnection(error: Error & { code?: string }, socket: Socket): void {
+  // An upload has time limits of its own, which are longer.
+  if (error.code === 'ERR_HTTP_REQUEST_TIMEOUT' && carriesUpload(socket)) return;
   if (!socket.writable) return void socket.destroy();
   const problem = problemOf(
     error.code === 'HPE_HEADER_OVERFLOW'
@@ -95,7 +103,6 @@ export function refusalOfRouteError(
   log: Log,
 ): ToolbusError {
   const status = (error instanceof HttpException ? error.getStatus() : error.statusCode) ?? 500;
-  // Closing while the client is still sending would reset the connection before it has read the error.
-  if (status === 413) reply.removeHeader('connection');
+  if (status === 413) return bodyTooLarge(bodyLimitOf(reply.request));
   return status < 500 ? refusalOfHttpError(error, status) : publicErrorOf(error, log);
 }

@@ -25,6 +25,10 @@ export function bodyOf(request: FastifyRequest): RequestBody | undefined {
   return request.body as RequestBody | undefined;
 }
 
+export function bodyLimitOf(request: FastifyRequest): number {
+  return request.routeOptions.bodyLimit;
+}
+
 export function bearerKeyOf(request: FastifyRequest): string | undefined {
   return bearerKeyIn(request.headers.authorization);
 }

@@ -53,8 +53,8 @@ export class NatsApi implements Api, OnModuleDestroy {
     const { subject, reply } = message;
     if (!isInbox(reply))
       return this.log.debug({ subject }, 'Dropped a request that has no inbox to reply to');
-    const call = new NatsCall(message, new Inbox(connection, reply));
     const procedure = this.procedures.get(subject);
+    const call = new NatsCall(message, new Inbox(connection, reply), procedure?.operation.maxBodyBytes);
     if (!procedure) return call.refuse(this.unknownSubject(subject));
     // The broker has pushed the whole message already, so it cannot wait for the key to be checked.
     if (call.body.size > SMALL_MESSAGE_BYTES) {

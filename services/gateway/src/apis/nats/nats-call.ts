@@ -6,7 +6,7 @@ import { dataJsonOf, jsonWithData, oncePerEvent } from '../../events/event-cache
 import { RequestBody, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
 import type { EventStream, Reply } from '../../requests/api-request';
 import { startHeartbeat } from '../http/heartbeat';
-import { problemOf } from '../http/problem';
+import { bodyTooLarge, problemOf } from '../http/problem';
 import { readJson } from '../http/read-request';
 import type { ProcedureCall } from '../rpc/procedure-calls';
 import { STATUS_HEADER, TIMEOUT_HEADER, timeoutOf } from './nats-protocol';
@@ -27,6 +27,7 @@ export class NatsCall implements ProcedureCall {
   constructor(
     { subject, headers, data }: Msg,
     private readonly inbox: Inbox,
+    private readonly maxBodyBytes: number = LIMITS.requestBytes,
   ) {
     this.body = new RequestBody(data);
     this.headers = headers;
@@ -42,9 +43,7 @@ export class NatsCall implements ProcedureCall {
   }
 
   parse(data: Uint8Array = new Uint8Array()): Promise<Json | undefined> {
-    if (data.length > LIMITS.requestBytes) {
-      throw new ToolbusError('too_large', `The body must be at most ${LIMITS.requestBytes} bytes.`);
-    }
+    if (data.length > this.maxBodyBytes) throw bodyTooLarge(this.maxBodyBytes);
     this.timer = setTimeout(() => this.expiry.abort(), timeoutOf(this.header(TIMEOUT_HEADER)));
     return readJson(data);
   }

@@ -1,9 +1,9 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { type ChatMessage, Choice, invalidField, LIMITS } from '#contracts';
 import { isJsonObject, JsonError, type JsonObject, parseJsonInSteps, type Steps } from '#json';
+import { OpenAiPart, readContent } from './chat-content';
 
 const Text = Type.String();
-const Part = Type.Object({ type: Text, text: Type.Optional(Text), refusal: Type.Optional(Text) });
 const ToolCall = Type.Object({
   id: Text,
   function: Type.Object({ name: Type.String({ minLength: 1 }), arguments: Type.Optional(Text) }),
@@ -12,7 +12,7 @@ const ToolCall = Type.Object({
 /** Unknown fields are allowed, because clients send a reply's message back with whatever fields their library added. */
 export const OpenAiMessage = Type.Object({
   role: Choice(['system', 'developer', 'user', 'assistant', 'tool']),
-  content: Type.Optional(Type.Union([Text, Type.Array(Part), Type.Null()])),
+  content: Type.Optional(Type.Union([Text, Type.Array(OpenAiPart), Type.Null()])),
   tool_calls: Type.Optional(
     Type.Union([Type.Array(ToolCall, { maxItems: LIMITS.callsPerStep }), Type.Null()]),
   ),
@@ -31,7 +31,7 @@ export function* readMessages(given: OpenAiMessage[]): Steps<ChatMessage[]> {
   let unanswered: Unanswered[] = [];
   for (const [index, message] of given.entries()) {
     const field = `messages[${index}]`;
-    const content = textOfContent(message, field);
+    const read = readContent(message.content ?? '', message.role === 'user', `${field}.content`);
     if (message.role === 'tool') {
       const answered = unanswered.find(({ call }) => call.id === message.tool_call_id);
       if (!answered)
@@ -39,7 +39,7 @@ export function* readMessages(given: OpenAiMessage[]): Steps<ChatMessage[]> {
           `${field}.tool_call_id`,
           'must name an unanswered call of the assistant message before it.',
         );
-      answered.call.result = content;
+      answered.call.result = read.content;
       unanswered = unanswered.filter((other) => other !== answered);
       continue;
     }
@@ -52,7 +52,7 @@ export function* readMessages(given: OpenAiMessage[]): Steps<ChatMessage[]> {
     }
     unanswered = calls.map((call, position) => ({ call, field: `${field}.tool_calls[${position}]` }));
     const role = message.role === 'developer' ? 'system' : message.role;
-    messages.push({ role, content, ...(calls.length > 0 && { calls }) });
+    messages.push({ role, ...read, ...(calls.length > 0 && { calls }) });
   }
   requireAnswered(unanswered);
   return messages;
@@ -64,19 +64,6 @@ function requireAnswered([first]: Unanswered[]): void {
       first.field,
       'needs a tool message with its id as tool_call_id, right after this message.',
     );
-}
-
-function textOfContent({ content }: OpenAiMessage, field: string): string {
-  if (!Array.isArray(content)) return content ?? '';
-  const texts = content.map((part, index) => {
-    const text = part.type === 'text' || part.type === 'refusal' ? part[part.type] : undefined;
-    if (text !== undefined) return text;
-    throw invalidField(
-      `${field}.content[${index}]`,
-      'must be {"type": "text", "text": ...}: agents take only text.',
-    );
-  });
-  return texts.join('\n');
 }
 
 /** Another model may have written broken arguments, which must not block the chat for ever. */

@@ -3,6 +3,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import {
   CreateCompletionTurn,
   GetVisibleAgent,
+  LIMITS,
   ListVisibleAgents,
   type Operation,
   ToolbusError,
@@ -11,6 +12,7 @@ import {
 } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Log, Tracing } from '#telemetry';
+import { TOO_MUCH_BESIDE_FILES } from '../../memory/memory-budgets';
 import {
   type EventStream,
   isEventStream,
@@ -24,6 +26,7 @@ import { refusalOfRouteError, refusing } from '../http/problem';
 import { bodyOf, readJson } from '../http/read-request';
 import { ServerSentEvents } from '../http/server-sent-events';
 import { inServerSpan, requestHeadOf, routeOf, sendJson } from '../http/serving';
+import { base64CharsIn } from './chat-content';
 import { type ChatOptions, readChatRequest } from './chat-request';
 import { completionOf, errorOf, failureOf, modelOf, statusFor, streamErrorOf } from './completion';
 import { CompletionChunks, frameOf } from './completion-chunks';
@@ -62,6 +65,7 @@ export class OpenAiApi implements Api {
       serve(request, reply).catch((error: unknown) => refuse(reply, publicErrorOf(error, this.log)));
     server.route({
       ...routeOf(operation),
+      bodyLimit: operation.maxBodyBytes,
       errorHandler: (error, _request, reply) => refuse(reply, refusalOfRouteError(error, reply, this.log)),
       handler: (request, reply) =>
         this.lifecycle.track(
@@ -83,6 +87,8 @@ export class OpenAiApi implements Api {
     let chat!: ChatOptions;
     const readInput = async (bytes: Uint8Array | undefined): Promise<RawInput> => {
       const { input, options, ignored } = await readChatRequest(await readJson(bytes));
+      if ((bytes?.length ?? 0) - base64CharsIn(input.messages) > LIMITS.requestBytes)
+        throw TOO_MUCH_BESIDE_FILES;
       chat = options;
       if (ignored.length > 0) reply.header('toolbus-ignored', ignored.join(', '));
       // OpenAI's clients repeat a failed request unasked, and from here on the agent's tools may have run.

@@ -23,6 +23,7 @@ import { SOCKET_PATH } from '../websocket/socket-protocol';
 import { SchemaComponents } from './schema-components';
 
 const EVENT_STREAM = { 'text/event-stream': { schema: Type.String() } };
+const BYTES = { '*/*': { schema: { type: 'string', format: 'binary' } } };
 const PROBLEM = { $ref: '#/components/responses/Problem' };
 const IDEMPOTENCY_KEY = {
   name: 'Idempotency-Key',
@@ -111,7 +112,7 @@ function describe(operation: Operation, schemas: SchemaComponents): object {
     ],
     requestBody: body && {
       required: Boolean(body.required),
-      content: { 'application/json': { schema: schemas.use(body) } },
+      content: operation.binary === 'body' ? BYTES : { 'application/json': { schema: schemas.use(body) } },
     },
     responses: { ...Object.fromEntries(successes), default: PROBLEM },
   };
@@ -120,6 +121,7 @@ function describe(operation: Operation, schemas: SchemaComponents): object {
 function contentOf(operation: Operation, status: number, schemas: SchemaComponents): object | undefined {
   if (operation === FollowConversation || operation === TakeWorkerCalls) return EVENT_STREAM;
   if (status === 204 || !operation.response) return undefined;
+  if (operation.binary === 'response') return BYTES;
   if (operation.mediaType) return { [operation.mediaType]: { schema: { type: 'string' } } };
   return {
     'application/json': { schema: schemas.use(operation.response) },

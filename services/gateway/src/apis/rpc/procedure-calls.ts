@@ -1,11 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
-import { ERROR_STATUS, type ToolbusError } from '#contracts';
+import { ERROR_STATUS, type FileContent, type ToolbusError } from '#contracts';
 import type { Json } from '#json';
 import { Lifecycle } from '#runtime';
 import { Log, Tracing } from '#telemetry';
 import type { RequestBody } from '../../memory/memory-budgets';
-import { type EventStream, isEventStream, publicErrorOf, type Reply } from '../../requests/api-request';
+import {
+  type Download,
+  type EventStream,
+  isEventStream,
+  publicErrorOf,
+  type Reply,
+  type Upload,
+} from '../../requests/api-request';
 import { RequestPipeline } from '../../requests/request-pipeline';
 import { ACTOR_HEADER } from '../../requests/user-and-actor';
 import { bearerKeyIn } from '../http/read-request';
@@ -17,11 +24,14 @@ export interface ProcedureCall {
   /** Takes the name in lower case. */
   header(name: string): string | undefined;
   body: RequestBody;
+  upload?: Upload;
   parse(bytes: Uint8Array | undefined): Json | undefined | Promise<Json | undefined>;
   onAuthenticated?(holder: string): void;
   signal: AbortSignal;
   reply(reply: Reply): void;
   stream(events: EventStream): Promise<void>;
+  /** Only a transport that offers a procedure with `streamsFile` needs it. */
+  streamFile?(content: Omit<FileContent, 'data'>, download: Download): Promise<void>;
   refuse(refusal: ToolbusError): void;
 }
 
@@ -61,11 +71,21 @@ export class ProcedureCalls {
       actor: call.header(ACTOR_HEADER.toLowerCase()),
       header: (name) => call.header(name),
       body: call.body,
+      upload: call.upload,
       readInput: async (bytes) => inputOf(procedure, await call.parse(bytes)),
       onAuthenticated: (holder) => call.onAuthenticated?.(holder),
       signal: call.signal,
     });
     if (isEventStream(answer)) await call.stream(answer);
-    else call.reply(answer);
+    else if (!answer.download) call.reply(answer);
+    else if (procedure.isStream) await call.streamFile?.(answer.body as FileContent, answer.download);
+    else
+      call.reply({ ...answer, body: { ...(answer.body as object), data: await base64Of(answer.download) } });
   }
+}
+
+async function base64Of(download: Download): Promise<string> {
+  const pieces: Uint8Array[] = [];
+  await download.pipeTo((piece) => void pieces.push(piece));
+  return Buffer.concat(pieces).toString('base64');
 }

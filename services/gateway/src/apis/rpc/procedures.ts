@@ -1,5 +1,5 @@
 import type { TSchema } from '@sinclair/typebox';
-import { Closed, CreateTurn, invalidField, type Operation } from '#contracts';
+import { Closed, CreateTurn, DEFAULT_PIECE_BYTES, invalidField, type Operation } from '#contracts';
 import { entriesOf, isJsonObject, type Json, mergeObjects, objectOf } from '#json';
 import { checkFieldCount } from '#schema';
 import type { RawInput } from '../../requests/api-request';
@@ -10,7 +10,14 @@ export interface Procedure {
   operation: Operation;
   isStream: boolean;
   input: TSchema;
+  /** A file's bytes come or go as a stream of messages. */
+  streamsFile?: 'upload' | 'download';
 }
+
+const FILE_STREAM_SUMMARIES = {
+  upload: 'Store a file that comes in pieces. Of each message after the first, only `data` is read',
+  download: "Read a file's bytes as a stream of pieces",
+};
 
 export function proceduresOf(operations: readonly Operation[]): Procedure[] {
   return operations.flatMap((operation) => {
@@ -23,7 +30,23 @@ export function proceduresOf(operations: readonly Operation[]): Procedure[] {
   });
 }
 
-export function summaryOf({ operation, isStream }: Procedure): string {
+/** For a transport with flow control, which can carry a file of any size. */
+export function fileStreamsOf(operations: readonly Operation[]): Procedure[] {
+  return operations
+    .filter(({ binary }) => binary)
+    .map((operation) => {
+      const streamsFile = operation.binary === 'body' ? 'upload' : 'download';
+      return {
+        operation,
+        isStream: streamsFile === 'download',
+        input: flatInputSchema(operation),
+        streamsFile,
+      };
+    });
+}
+
+export function summaryOf({ operation, isStream, streamsFile }: Procedure): string {
+  if (streamsFile) return FILE_STREAM_SUMMARIES[streamsFile];
   if (operation === CreateTurn && isStream)
     return `${operation.summary}, with the turn's events as they happen`;
   return operation.summary.replace('Server-sent events', 'Events').replace('`Last-Event-ID` or ', '');
@@ -31,6 +54,8 @@ export function summaryOf({ operation, isStream }: Procedure): string {
 
 export function inputOf({ operation, isStream }: Procedure, flat: Json = {}): RawInput {
   if (isJsonObject(flat)) checkFieldCount(flat);
+  if (operation.binary === 'response' && !isStream && isJsonObject(flat))
+    return splitInput(operation, mergeObjects({ length: DEFAULT_PIECE_BYTES }, flat));
   if (operation !== CreateTurn || !isJsonObject(flat)) return splitInput(operation, flat);
   if (isStream) return splitInput(operation, mergeObjects(flat, { stream: true }));
   if (flat.stream === true) throw invalidField('stream', 'needs the streaming form of turns.create');

@@ -5,7 +5,7 @@ import type { Field, FieldType, Message } from './messages';
 /** A message as the protobuf library reads and writes it. A field that is not set is absent. */
 export type Wire = Record<string, unknown>;
 
-const ZERO = { string: '', bool: false, int64: 0, double: 0 };
+const ZERO = { string: '', bytes: '', bool: false, int64: 0, double: 0 };
 
 export function toWire(message: Message, value: unknown): Wire {
   const source = (message.isUnion ? { [typeof value]: value } : value) as Wire;
@@ -64,13 +64,13 @@ function* readField(
     }
     return items.length > 0 || isRequired ? items : undefined;
   }
-  if (label === 'optional') return given as Json | undefined;
-  if (given) return yield* read(type, given, path);
-  return isRequired && typeof type === 'string' && type !== 'json' ? ZERO[type] : undefined;
+  if (label === 'optional' ? given !== undefined : given) return yield* read(type, given, path);
+  return isRequired && !label && typeof type === 'string' && type !== 'json' ? ZERO[type] : undefined;
 }
 
 function* read(type: FieldType, given: unknown, path: string): Steps<Json> {
   if (type === 'json') return yield* readJsonText(given as string, path);
+  if (type === 'bytes') return (given as Buffer).toString('base64');
   return typeof type === 'string' ? (given as Json) : yield* fromWire(type, given as Wire, `${path}.`);
 }
 

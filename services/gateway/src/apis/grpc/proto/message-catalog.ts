@@ -38,7 +38,8 @@ export class MessageCatalog {
       const uses = objects.map((object) => propertiesOf(object)[key]);
       const schemas = uses.filter((use) => use !== undefined && !use.readOnly) as TSchema[];
       if (schemas.length === 0) return [];
-      return this.fieldOf(name, key, schemas.map(withoutParts), uses.every(alwaysHasValue));
+      if (schemas.every(isContent)) return this.textBesideParts(name, key);
+      return this.fieldOf(name, key, schemas, uses.every(alwaysHasValue));
     });
     return this.add({ name, comment, fields, retiredNumbers: [] });
   }
@@ -46,6 +47,14 @@ export class MessageCatalog {
   private nameOf(schema: TSchema): string | undefined {
     const identity = identityOf(schema);
     return schema.title ?? (identity ? this.exportedNames.get(identity) : undefined);
+  }
+
+  /**
+   * A proto field has one type. This one is a text, and a list goes in `parts` beside it. A turn may have no `input`,
+   * but a message always has its `content`, so an empty one is a value.
+   */
+  private textBesideParts(owner: string, key: string): Field {
+    return this.fieldOf(owner, key, [Type.String()], key === 'content');
   }
 
   private fieldOf(owner: string, key: string, schemas: TSchema[], isRequired: boolean): Field {
@@ -69,6 +78,7 @@ export class MessageCatalog {
     const variants = schemas.flatMap(variantsOf);
     const types = [...new Set(variants.map(({ type }) => type as string))];
     if (variants.some(isFreeForm) || types.includes('array') || types.length === 0) return 'json';
+    if (variants.every(({ contentEncoding }) => contentEncoding === 'base64')) return 'bytes';
     if (types.length === 1 && types[0] !== 'object') return SCALARS[types[0]!]!;
     if (!types.every((type) => UNION_MEMBERS[type])) return 'json';
 
@@ -102,9 +112,8 @@ export class MessageCatalog {
   }
 }
 
-/** A proto field has one type. This one is a text, and a list goes in `parts` beside it. */
-function withoutParts(schema: TSchema): TSchema {
-  return identityOf(schema) === identityOf(contracts.Content) ? Type.Optional(Type.String()) : schema;
+function isContent(schema: TSchema): boolean {
+  return identityOf(schema) === identityOf(contracts.Content);
 }
 
 function commentOn(schemas: TSchema[]): string | undefined {

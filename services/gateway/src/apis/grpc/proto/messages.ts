@@ -1,4 +1,4 @@
-export type Scalar = 'string' | 'bool' | 'int64' | 'double';
+export type Scalar = 'string' | 'bytes' | 'bool' | 'int64' | 'double';
 
 /** `json` is a string that holds JSON text. */
 export type FieldType = Scalar | 'json' | Message;

@@ -1,7 +1,7 @@
 import { type TSchema, Type } from '@sinclair/typebox';
 import { CreateTurn, Nothing, type Operation } from '#contracts';
 import { Problem } from '../../http/problem';
-import { type Procedure, proceduresOf, summaryOf } from '../../rpc/procedures';
+import { fileStreamsOf, type Procedure, proceduresOf, summaryOf } from '../../rpc/procedures';
 import { TypedEvent } from '../typed-event';
 import { MessageCatalog } from './message-catalog';
 import { type Message, pascalCase, snakeCase } from './messages';
@@ -18,6 +18,7 @@ const IRREGULAR_NAMES: Record<string, string> = {
   'imports.mcp': 'ImportMcp',
   'imports.retell': 'ImportRetell',
   'calls.result': 'SubmitCallResult',
+  'tool_search.run': 'SearchTools',
   'user_defaults.get': 'GetUserDefaults',
   'user_defaults.save': 'SaveUserDefaults',
 };
@@ -40,7 +41,7 @@ export interface ProtoApi extends Numbering {
 export function protoApiOf(operations: readonly Operation[], recorded: FieldRecord): ProtoApi {
   const catalog = new MessageCatalog();
   const problem = catalog.define('Problem', [Type.Omit(Problem, ['type', 'title'])], "In an error's details");
-  const rpcs = proceduresOf(operations)
+  const rpcs = [...proceduresOf(operations), ...fileStreamsOf(operations)]
     .toSorted((a, b) => a.operation.id.localeCompare(b.operation.id, 'en'))
     .map((procedure) => rpcOf(procedure, catalog));
   const messages = [...catalog.messages.values()];
@@ -48,9 +49,9 @@ export function protoApiOf(operations: readonly Operation[], recorded: FieldReco
 }
 
 function rpcOf(procedure: Procedure, catalog: MessageCatalog): Rpc {
-  const { operation, input, isStream } = procedure;
+  const { operation, input, isStream, streamsFile } = procedure;
   const name = rpcNameOf(procedure);
-  const reply = isStream ? TypedEvent : (operation.response ?? Nothing);
+  const reply = isStream && !streamsFile ? TypedEvent : (operation.response ?? Nothing);
   const replyKey = replyKeyOf(reply);
   return {
     ...procedure,
@@ -68,7 +69,8 @@ function replyKeyOf(reply: TSchema): string | undefined {
 }
 
 /** `tools.list` is ListTools, and `tools.get_version` is GetToolVersion. */
-function rpcNameOf({ operation, isStream }: Procedure): string {
+function rpcNameOf({ operation, isStream, streamsFile }: Procedure): string {
+  if (streamsFile) return pascalCase(`${streamsFile}_file`);
   if (operation === CreateTurn && isStream) return 'StreamTurn';
   const irregular = IRREGULAR_NAMES[operation.id];
   if (irregular) return irregular;

@@ -14,10 +14,10 @@ export function protoText({ rpcs, messages }: ProtoApi): string {
   return `${[PREAMBLE, service, ...sorted.map(messageText)].join('\n\n')}\n`;
 }
 
-function rpcLines({ name, comment, request, response, isStream }: Rpc): string[] {
+function rpcLines({ name, comment, request, response, isStream, streamsFile }: Rpc): string[] {
   return [
     `// ${comment}`,
-    `rpc ${name}(${request.name}) returns (${isStream ? 'stream ' : ''}${response.name});`,
+    `rpc ${name}(${streamsFile === 'upload' ? 'stream ' : ''}${request.name}) returns (${isStream ? 'stream ' : ''}${response.name});`,
   ];
 }
 
