@@ -7,10 +7,9 @@ const HEAD_BYTES = 1445;
 const BINARY = /[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]|^%PDF-/;
 const SAYS_NOTHING = /^(application|binary)\/(octet-stream|unknown)$|^[^/]*$|\*/;
 
-export interface PeekedBody {
-  isEmpty: boolean;
-  /** Whether its first bytes could not be text. */
-  looksBinary: boolean;
+interface PeekedBody {
+  /** Enough for `looksBinary`. */
+  head: Buffer;
   /** All of it, from the start. It can be read once. */
   chunks: AsyncIterable<Uint8Array>;
 }
@@ -19,6 +18,11 @@ export interface PeekedBody {
 export function declaredKindOf(contentType = ''): 'text' | 'file' | undefined {
   if (SAYS_NOTHING.test(bareMediaType(contentType))) return undefined;
   return isTextType(contentType) ? 'text' : 'file';
+}
+
+/** Whether the first bytes could not be text. */
+export function looksBinary(bytes: Uint8Array): boolean {
+  return BINARY.test(Buffer.from(bytes.subarray(0, HEAD_BYTES)).toString('latin1'));
 }
 
 export async function peek(read: () => Promise<Uint8Array | undefined>): Promise<PeekedBody> {
@@ -33,6 +37,5 @@ export async function peek(read: () => Promise<Uint8Array | undefined>): Promise
     yield* first.splice(0);
     while (chunk && (chunk = await read())) yield chunk;
   }
-  const head = Buffer.concat(first, Math.min(size, HEAD_BYTES)).toString('latin1');
-  return { isEmpty: size === 0, looksBinary: BINARY.test(head), chunks: chunks() };
+  return { head: Buffer.concat(first, Math.min(size, HEAD_BYTES)), chunks: chunks() };
 }

@@ -1,4 +1,4 @@
-export { declaredKindOf, peek } from './body-kind';
+export { declaredKindOf, looksBinary, peek } from './body-kind';
 export { decodeText } from './charset';
 export { Deadline, Egress, type EgressOutcome, type EgressRequest } from './egress';
 export { EgressError, type FailureReason } from './egress-error';

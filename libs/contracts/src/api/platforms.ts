@@ -1,7 +1,8 @@
 import { Type } from '@sinclair/typebox';
+import { NewFile } from '../internal/file-messages';
 import { defineRequest } from '../messaging';
 import { defineOperation } from '../operation';
-import { Choice, Closed, Id, Name, Nothing } from '../shapes';
+import { AnyObject, Choice, Closed, Id, Name, Nothing } from '../shapes';
 import { Tool } from './tools';
 
 /** The argument in which a workflow platform is given its callback URL. */
@@ -13,18 +14,31 @@ export function callbackPath(tenantId: string, callId: string, token: string): s
 
 export const CallbackStatus = Choice(['succeeded', 'failed'], { default: 'succeeded' });
 
+const callbackFields = { tenant_id: Id, call_id: Id, token: Type.String(), status: CallbackStatus };
+
 /** What was posted to a callback URL. The same again is harmless. */
 export const SubmitCallback = defineRequest(
   'executor',
   'calls.callback',
   Type.Object({
-    tenant_id: Id,
-    call_id: Id,
-    token: Type.String(),
-    status: CallbackStatus,
+    ...callbackFields,
     text: Type.String(),
+    /** What stands in the output for a body that is a file. `text` is then empty. */
+    file: Type.Optional(AnyObject),
   }),
   Nothing,
+);
+
+/** Checks a callback whose body is a file before that is read, and says how to store it. */
+export const PrepareCallbackFile = defineRequest(
+  'executor',
+  'calls.prepare_callback_file',
+  Type.Object({
+    ...callbackFields,
+    content_type: Type.Optional(Type.String()),
+    content_disposition: Type.Optional(Type.String()),
+  }),
+  NewFile,
 );
 
 export const RefreshToolParameters = defineOperation({

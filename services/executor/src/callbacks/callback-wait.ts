@@ -47,11 +47,15 @@ export function abandonCallback(call: StoredCall): StoredCall | undefined {
 }
 
 /** A callback is accepted once any attempt has begun: it may arrive before the endpoint's reply, or after an error. */
+export function acceptsCallback({ status, progress }: StoredCall): boolean {
+  return !hasCallEnded(status) && progress.attempts.length > 0;
+}
+
 export function applyCallback(
   call: StoredCall,
   result: AttemptResult,
   callbackDigest: string,
 ): StoredCall | undefined {
-  if (hasCallEnded(call.status) || call.progress.attempts.length === 0) return undefined;
+  if (!acceptsCallback(call)) return undefined;
   return finishAttempt(withProgress(call, { callbackDigest }), result, NO_RETRY);
 }

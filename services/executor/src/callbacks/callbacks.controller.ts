@@ -1,17 +1,21 @@
 import { createHash } from 'node:crypto';
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { type PayloadOf, type ReplyOf, SubmitCallback, ToolbusError } from '#contracts';
+import { derivedId, type PayloadOf, PrepareCallbackFile, type ReplyOf } from '#contracts';
+import { SubmitCallback, ToolbusError } from '#contracts';
+import { stringifyJson } from '#json';
 import type { AttemptResult } from '../calls/attempt-result';
 import { CallChanges } from '../calls/call-changes';
 import { type StoredCall, toolOf } from '../calls/stored-call';
+import { holderOf } from '../files/file-access';
+import { cleanLabel, fileOfHeaders } from '../files/file-labels';
 import { attemptTraceparent, CallSpans } from '../reporting/call-spans';
 import { AttemptPreparer } from '../running/attempt-preparer';
 import { Secrets } from '../running/secrets';
 import { CallReader } from '../storage/call-reader';
 import { outputOf } from '../targets/http-result';
 import { isTokenOf } from './callback-token';
-import { applyCallback } from './callback-wait';
+import { acceptsCallback, applyCallback } from './callback-wait';
 
 type Submission = PayloadOf<typeof SubmitCallback>;
 
@@ -31,7 +35,8 @@ export class CallbacksController {
   async submit(@Payload() submission: Submission): Promise<ReplyOf<typeof SubmitCallback>> {
     const found = await this.callOf(submission);
     const result = await this.preparer.check(found, await resultOf(submission, found));
-    const digest = createHash('sha256').update(`${submission.status} ${submission.text}`).digest('hex');
+    const { status, text, file } = submission;
+    const digest = file?.file ? digestOf(status) : digestOf(status, file ? stringifyJson(file) : text);
     const { call, changed } = await this.changes.apply(found, (current) =>
       applyCallback(current, result, digest),
     );
@@ -44,10 +49,35 @@ export class CallbacksController {
       );
     }
     if (call.progress.callbackDigest === digest) return {};
-    throw new ToolbusError('conflict', `The call is already ${call.status}, so this result was not taken.`);
+    throw notTaken(call);
   }
 
-  private async callOf({ tenant_id, call_id, token }: Submission): Promise<StoredCall> {
+  @MessagePattern(PrepareCallbackFile.subject)
+  async prepareFile(
+    @Payload() request: PayloadOf<typeof PrepareCallbackFile>,
+  ): Promise<ReplyOf<typeof PrepareCallbackFile>> {
+    const call = await this.callOf(request);
+    if (!acceptsCallback(call) && call.progress.callbackDigest !== digestOf(request.status))
+      throw notTaken(call);
+    const headers = {
+      'content-type': request.content_type,
+      'content-disposition': request.content_disposition,
+    };
+    return {
+      // With these two, the same file again is stored once, and another is refused.
+      id: derivedId(call.id, 'callback file'),
+      fingerprint: 'callback',
+      context: call.progress.context,
+      conversation_id: holderOf(call),
+      ...cleanLabel(fileOfHeaders(headers), await this.preparer.redactorOf(call)),
+    };
+  }
+
+  private async callOf({
+    tenant_id,
+    call_id,
+    token,
+  }: Pick<Submission, 'tenant_id' | 'call_id' | 'token'>): Promise<StoredCall> {
     const call = await this.reader.find(tenant_id, call_id);
     if (call && isTokenOf(call, (await this.secrets.reveal(call.tenantId, [])).webhook_secret, token))
       return call;
@@ -55,7 +85,21 @@ export class CallbacksController {
   }
 }
 
-async function resultOf({ status, text }: Submission, call: StoredCall): Promise<AttemptResult> {
-  const output = await outputOf({ text, truncated: false }, Boolean(toolOf(call).outputs?.hidden?.length));
+/** Without a text, of the one file that can be stored for a call. */
+function digestOf(status: string, text?: string): string {
+  return createHash('sha256')
+    .update(text === undefined ? status : `${status} ${text}`)
+    .digest('hex');
+}
+
+function notTaken({ status }: StoredCall): ToolbusError {
+  return new ToolbusError('conflict', `The call is already ${status}, so this result was not taken.`);
+}
+
+async function resultOf({ status, text, file }: Submission, call: StoredCall): Promise<AttemptResult> {
+  const output = await outputOf(
+    { text, truncated: false, file },
+    Boolean(toolOf(call).outputs?.hidden?.length),
+  );
   return status === 'succeeded' ? { kind: 'succeeded', output } : { kind: 'refused', error: FAILED, output };
 }

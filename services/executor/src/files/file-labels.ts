@@ -1,11 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import contentDisposition from 'content-disposition';
-import { bareMediaType, MediaType } from '#contracts';
+import { bareMediaType, MediaType, UNKNOWN_MEDIA_TYPE } from '#contracts';
 import type { Redactor } from '#placeholders';
 import { withoutCallbackTokens } from '../callbacks/callback-token';
 
 const VALID_TYPE = new RegExp(MediaType.pattern as string);
-const UNKNOWN_TYPE = 'application/octet-stream';
 const MAX_NAME_CHARS = 255;
 
 export interface FileLabel {
@@ -21,7 +20,7 @@ export interface IncomingFile extends FileLabel {
 export function fileOfHeaders(headers: Record<string, string | undefined>): IncomingFile {
   const length = headers['content-encoding'] ? undefined : headers['content-length'];
   return {
-    media_type: headers['content-type'] ?? UNKNOWN_TYPE,
+    media_type: headers['content-type'] ?? UNKNOWN_MEDIA_TYPE,
     name: nameIn(headers['content-disposition']),
     size: length && /^\d{1,15}$/.test(length) ? Number(length) : undefined,
   };
@@ -47,7 +46,7 @@ export function cleanLabel({ media_type, name = '' }: FileLabel, redact: Redacto
   // Parameters such as a sampling rate are needed to read the file. A charset on a picture is a server's habit.
   const parameters =
     /;.*/.exec(redacted(media_type).replace(/;\s*charset=[^;]*/i, keepIfText(bare)))?.[0] ?? '';
-  const type = [bare + parameters, bare].find((each) => VALID_TYPE.test(each)) ?? UNKNOWN_TYPE;
+  const type = [bare + parameters, bare].find((each) => VALID_TYPE.test(each)) ?? UNKNOWN_MEDIA_TYPE;
   // It is redacted before it is cut, as half of a secret would not be recognised.
   const lastStep =
     redacted(name.replace(/[\p{Cc}\p{Bidi_Control}]/gu, ''))

@@ -1,5 +1,5 @@
 import { LIMITS } from '#contracts';
-import { declaredKindOf, type EgressOutcome, peek, readText, type ReplyBody } from '#egress';
+import { declaredKindOf, type EgressOutcome, looksBinary, peek, readText, type ReplyBody } from '#egress';
 import type { StreamedReply } from '#egress';
 import type { JsonObject } from '#json';
 import { fileOfHeaders } from '../files/file-labels';
@@ -25,12 +25,12 @@ export async function readReply(
   const declared = declaredKindOf(contentType);
   if (declared === 'text') return readText(body, LIMITS.toolReplyBytes, contentType);
 
-  const { isEmpty, looksBinary, chunks } = await peek(() => body.read());
+  const { head, chunks } = await peek(() => body.read());
   const isSuccess = status >= 200 && status < 300;
-  if (storeFile && isSuccess && !isEmpty && (declared === 'file' || looksBinary))
+  if (storeFile && isSuccess && head.length > 0 && (declared === 'file' || looksBinary(head)))
     return { text: '', truncated: false, file: await storeFile(fileOfHeaders(headers), chunks) };
   // An endpoint that serves pictures may label its errors as pictures too.
-  if (looksBinary) return { text: LEFT_OUT, truncated: false };
+  if (looksBinary(head)) return { text: LEFT_OUT, truncated: false };
   return readText(bodyOf(chunks, body), LIMITS.toolReplyBytes, contentType);
 }
 

@@ -55,12 +55,7 @@ export class FileHandlers {
     return this.receive(file, data, upload, signal);
   }
 
-  private async receive(
-    file: NewFile,
-    start: Buffer,
-    upload: Upload,
-    signal: AbortSignal,
-  ): Promise<StoredFile> {
+  async receive(file: NewFile, start: Buffer, upload: Upload, signal: AbortSignal): Promise<StoredFile> {
     const transfer = await this.startTransfer(this.budgets.uploads, file.context.tenant_id, signal);
     const source = upload.bytes[Symbol.asyncIterator]();
     async function* paced(): AsyncIterable<Uint8Array> {

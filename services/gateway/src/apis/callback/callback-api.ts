@@ -5,23 +5,34 @@ import {
   callbackPath,
   CallbackStatus,
   Closed,
+  fileNotStored,
+  fileSummaryOf,
+  hasCode,
   Id,
+  PrepareCallbackFile,
   type PayloadOf,
   SubmitCallback,
   ToolbusError,
 } from '#contracts';
+import { FileClient } from '#files';
+import type { JsonObject } from '#json';
 import { Lifecycle } from '#runtime';
 import { contractChecker, describeProblems } from '#schema';
 import { Log, Tracing } from '#telemetry';
+import { FileHandlers } from '../../handlers/file-handlers';
 import type { Reservation } from '../../memory/budget';
 import { ANONYMOUS, MemoryBudgets, type RequestBody } from '../../memory/memory-budgets';
 import { publicErrorOf } from '../../requests/api-request';
 import { ServiceClient } from '../../requests/service-client';
 import type { Api } from '../api';
 import { sendProblem } from '../http/problem';
-import { decode, headerOf } from '../http/read-request';
+import { headerOf } from '../http/read-request';
+import { disconnectionOf } from '../http/serving';
+import { uploadOf } from '../http/uploads';
+import { announcesFile, isFile, textOf } from './callback-body';
 
 type Submission = PayloadOf<typeof SubmitCallback>;
+type Callback = Omit<Submission, 'text' | 'file'>;
 
 interface Route {
   Params: Pick<Submission, 'tenant_id' | 'call_id' | 'token'>;
@@ -39,13 +50,15 @@ export class CallbackApi implements Api {
   constructor(
     private readonly budgets: MemoryBudgets,
     private readonly services: ServiceClient,
+    private readonly files: FileClient,
+    private readonly uploads: FileHandlers,
     private readonly lifecycle: Lifecycle,
     private readonly tracing: Tracing,
     private readonly log: Log,
   ) {}
 
   addRoutes(server: FastifyInstance): void {
-    server.post<Route>(callbackPath(':tenant_id', ':call_id', ':token'), (request, reply) => {
+    const handler = (request: FastifyRequest<Route>, reply: FastifyReply): void => {
       const attributes = { 'http.request.method': 'POST', 'http.route': ROUTE };
       const options = { kind: SpanKind.SERVER, parent: headerOf(request, 'traceparent'), attributes };
       this.lifecycle.track(
@@ -54,14 +67,25 @@ export class CallbackApi implements Api {
           span.setAttribute('http.response.status_code', reply.statusCode);
         }),
       );
+    };
+    server.post<Route>(callbackPath(':tenant_id', ':call_id', ':token'), {
+      // This comes before the body is buffered.
+      onRequest: (request, reply, done) => (announcesFile(request) ? handler(request, reply) : done()),
+      handler,
     });
   }
 
   private async serve(request: FastifyRequest<Route>, reply: FastifyReply): Promise<void> {
     let parsing: Reservation | undefined;
     try {
-      parsing = await this.budgets.reserveParsing(ANONYMOUS, request.body);
-      await this.services.request(SubmitCallback, submissionOf(request), this.lifecycle.stopping);
+      const callback = callbackOf(request);
+      if (announcesFile(request)) await this.submitFile(callback, reply);
+      else {
+        parsing = await this.budgets.reserveParsing(ANONYMOUS, request.body);
+        const bytes = request.body?.take() ?? new Uint8Array();
+        if (isFile(request, bytes)) await this.submitFile(callback, reply, bytes);
+        else await this.submit({ ...callback, text: textOf(request, bytes) });
+      }
       reply.code(204).send();
     } catch (error) {
       sendProblem(reply, publicErrorOf(error, this.log));
@@ -69,9 +93,34 @@ export class CallbackApi implements Api {
       parsing?.release();
     }
   }
+
+  private async submitFile(callback: Callback, reply: FastifyReply, buffered?: Uint8Array): Promise<void> {
+    const { 'content-type': content_type, 'content-disposition': content_disposition } =
+      reply.request.headers;
+    const asked = { ...callback, content_type, content_disposition };
+    const file = await this.services.request(PrepareCallbackFile, asked, this.lifecycle.stopping);
+    const give = (output: JsonObject): Promise<void> => this.submit({ ...callback, text: '', file: output });
+    try {
+      const stored = await (buffered
+        ? this.files.store(file, buffered)
+        : this.uploads.receive(file, Buffer.alloc(0), uploadOf(reply.raw), disconnectionOf(reply)));
+      await give({ file: fileSummaryOf(stored) });
+    } catch (error) {
+      if (hasCode(error, 'idempotency_mismatch'))
+        throw new ToolbusError('conflict', 'Another file has been given for this call.');
+      // The job has been done, so its call must not be left to end as `unknown`.
+      if (hasCode(error, 'too_large') || hasCode(error, 'budget_exceeded'))
+        await give(fileNotStored(file, error));
+      throw error;
+    }
+  }
+
+  private async submit(submission: Submission): Promise<void> {
+    await this.services.request(SubmitCallback, submission, this.lifecycle.stopping);
+  }
 }
 
-function submissionOf({ params, query, body }: FastifyRequest<Route>): Submission {
+function callbackOf({ params, query }: FastifyRequest<Route>): Callback {
   if ([params.tenant_id, params.call_id].flatMap(checkId).length > 0) {
     throw new ToolbusError('not_found', 'This is not a callback URL. Use it exactly as it was given.');
   }
@@ -79,7 +128,7 @@ function submissionOf({ params, query, body }: FastifyRequest<Route>): Submissio
   const options = { status: 'succeeded' as const, ...query };
   const errors = checkQuery(options);
   if (errors.length > 0) throw new ToolbusError('invalid_request', describeProblems(errors), { errors });
-  return { ...params, ...options, text: decode(body?.take()) };
+  return { ...params, ...options };
 }
 
 /** As OpenAPI describes it. */
@@ -92,11 +141,16 @@ export function callbackRoute(refusal: object): Record<string, object> {
   }));
   const post = {
     operationId: 'callbacks.submit',
-    summary: "Give a long job's result, as JSON or text, at the URL that came with its call",
+    summary: "Give a long job's result, as JSON, text or a file, at the URL that came with its call",
     tags: ['callbacks'],
     security: [],
     parameters: [...inPath, { name: 'status', in: 'query', schema: CallbackStatus }],
-    requestBody: { content: { 'application/json': { schema: {} } } },
+    requestBody: {
+      content: {
+        'application/json': { schema: {} },
+        '*/*': { schema: { type: 'string', format: 'binary' } },
+      },
+    },
     responses: { 204: { description: 'No Content' }, default: refusal },
   };
   return { [ROUTE]: { post } };
