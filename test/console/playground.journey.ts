@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { handoffToolName } from '#contracts';
 import { fakeEndpoint, fakeModel, gate, type ModelScript, PROJECT_ROOT, until } from '#testing';
 import { setUpConsole, type Visit } from './harness';
+import { say, turnsEnded } from './harness/controls';
 
 const app = setUpConsole();
 const servers: { stop(): unknown }[] = [];
@@ -21,23 +22,10 @@ async function tenantWith(script: ModelScript) {
   return { tenant, model };
 }
 
-async function say({ page }: Visit, text: string) {
-  const message = page.getByRole('textbox', { name: 'Message' });
-  await message.fill(text);
-  // A reply can stream in before the last message's request is answered, and until then Enter does nothing.
-  await page.getByRole('button', { name: 'Send', exact: true, disabled: false }).waitFor();
-  await message.press('Enter');
-}
-
 const logOf = ({ page }: Visit) => page.getByRole('log').innerText();
 /** The order of a turn's steps is final only once its messages have been read, which follows its last event. */
 const logShows = (visit: Visit, pattern: RegExp) =>
   until(`a log that matches ${pattern}`, async () => pattern.test(await logOf(visit)));
-const turnsEnded = ({ page }: Visit, count: number) =>
-  page
-    .getByRole('button', { name: 'Fork from here' })
-    .nth(count - 1)
-    .waitFor();
 
 /** Stands between the browser and Toolbus, so that the connection can be lost. */
 async function cuttableLine(url: string) {

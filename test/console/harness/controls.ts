@@ -15,6 +15,21 @@ export const fill = (within: Within, label: string, text: string): Promise<void>
 export const showTab = (page: Page, name: string): Promise<void> =>
   page.getByRole('tab', { name, exact: true }).click();
 
+/** Sends a message in the playground. */
+export async function say({ page }: { page: Page }, text: string): Promise<void> {
+  const message = page.getByRole('textbox', { name: 'Message' });
+  await message.fill(text);
+  // A reply can stream in before the last message's request is answered, and until then Enter does nothing.
+  await page.getByRole('button', { name: 'Send', exact: true, disabled: false }).waitFor();
+  await message.press('Enter');
+}
+
+export const turnsEnded = ({ page }: { page: Page }, count: number): Promise<void> =>
+  page
+    .getByRole('button', { name: 'Fork from here' })
+    .nth(count - 1)
+    .waitFor();
+
 export async function choose(page: Page, menu: string, item: string): Promise<void> {
   await press(page, menu);
   await page.getByRole('menuitem', { name: item }).click();

@@ -93,16 +93,10 @@ export async function open(
   body: unknown,
   options: RequestOptions,
 ): Promise<Response> {
-  const { query = {}, signal, idempotencyKey, ifMatch, ifNoneMatch, key = currentKey() } = options;
-  const actor = method === 'GET' ? '' : currentActor();
+  const { query = {}, signal, key = currentKey() } = options;
   const headers = {
-    authorization: `Bearer ${key}`,
+    ...headersOf(method, { ...options, key }),
     ...(body !== undefined && { 'content-type': 'application/json' }),
-    // `fetch` takes only Latin-1 in a header, so the gateway also reads this form, from RFC 8187.
-    ...(actor && { 'toolbus-actor': `UTF-8''${encodeURIComponent(actor)}` }),
-    ...(idempotencyKey && { 'idempotency-key': idempotencyKey }),
-    ...(ifMatch && { 'if-match': ifMatch }),
-    ...(ifNoneMatch && { 'if-none-match': ifNoneMatch }),
   };
   const sent = fetch(path + searchOf(query), {
     method,
@@ -113,9 +107,44 @@ export async function open(
   });
   const response = await connected(sent, signal);
   if (response.ok) return response;
-  if (response.status === 401) dropRefusedKey(key);
-  const retryAfter = { 'retry-after': response.headers.get('retry-after') ?? undefined };
-  throw errorOfReply(response.status, retryAfter, await connected(response.text(), signal));
+  throw refusalIn(
+    response.status,
+    response.headers.get('retry-after'),
+    await connected(response.text(), signal),
+    key,
+  );
+}
+
+/** Reads a reply's bytes as `type`, whatever the server calls them. */
+export async function readBlob(path: string, type: string, options: RequestOptions): Promise<Blob> {
+  const response = await open('GET', path, undefined, options);
+  return new Blob([await connected(response.blob(), options.signal)], { type });
+}
+
+export function headersOf(
+  method: Method,
+  { key, idempotencyKey, ifMatch, ifNoneMatch }: RequestOptions,
+): Record<string, string> {
+  const actor = method === 'GET' ? '' : currentActor();
+  return {
+    authorization: `Bearer ${key}`,
+    // `fetch` takes only Latin-1 in a header, so the gateway also reads this form, from RFC 8187.
+    ...(actor && { 'toolbus-actor': `UTF-8''${encodeURIComponent(actor)}` }),
+    ...(idempotencyKey && { 'idempotency-key': idempotencyKey }),
+    ...(ifMatch && { 'if-match': ifMatch }),
+    ...(ifNoneMatch && { 'if-none-match': ifNoneMatch }),
+  };
+}
+
+/** Also signs out where the key itself was refused. */
+export function refusalIn(
+  status: number,
+  retryAfter: string | null,
+  body: string,
+  key: string | undefined,
+): ToolbusError {
+  if (status === 401) dropRefusedKey(key);
+  return errorOfReply(status, { 'retry-after': retryAfter ?? undefined }, body);
 }
 
 export async function connected<T>(transfer: Promise<T>, signal?: AbortSignal): Promise<T> {
@@ -127,7 +156,7 @@ export async function connected<T>(transfer: Promise<T>, signal?: AbortSignal): 
   }
 }
 
-function searchOf(query: Query): string {
+export function searchOf(query: Query): string {
   const given = Object.entries(query).filter(([, value]) => (value ?? '') !== '');
   return given.length > 0
     ? `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`

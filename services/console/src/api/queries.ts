@@ -56,10 +56,7 @@ export function useAll<T>(path: string, { query, ...options }: ReadOptions<T[]> 
       const items: T[] = [];
       let cursor: string | null = null;
       do {
-        const page: PageOf<T> = await api.get(path, {
-          query: { ...query, limit: LIMITS.pageSize, cursor },
-          signal,
-        });
+        const page: PageOf<T> = await readPage(path, query, cursor, signal);
         items.push(...page.data);
         cursor = page.next_cursor;
       } while (cursor);
@@ -67,6 +64,24 @@ export function useAll<T>(path: string, { query, ...options }: ReadOptions<T[]> 
     },
     ...options,
   });
+}
+
+/** A long list can use up the limit on requests, and would never end if it began again each time. */
+async function readPage<T>(
+  path: string,
+  query: Query | undefined,
+  cursor: string | null,
+  signal: AbortSignal,
+): Promise<PageOf<T>> {
+  for (;;) {
+    try {
+      return await api.get(path, { query: { ...query, limit: LIMITS.pageSize, cursor }, signal });
+    } catch (error) {
+      const pauseMs = cursor && isTemporary(error) && error.code === 'rate_limited' && error.retryAfterMs;
+      if (!pauseMs) throw error;
+      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+    }
+  }
 }
 
 export interface PagedList<T> {

@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { Agent, Model, Tool, Workflow } from '#contracts';
+import { type Agent, LIMITS, type Model, type Tool, type Workflow } from '#contracts';
 import type { JsonObject } from '#json';
-import { useAll, useReach } from '../api';
+import { path, useAll, useGet, useReach } from '../api';
 
 /** All that a definition can name. */
 export interface Library {
@@ -22,8 +22,21 @@ export function useModels(): UseQueryResult<Model[]> {
   return useAllIfOpen('/v1/models', useReach().wholeTenant);
 }
 
+const LONG_LIST_FRESH_MS = 300_000;
+
+/** Thousands take many requests, so such a list is not read again at each visit, but only after a change made here. */
+export function useTools(): UseQueryResult<Tool[]> {
+  return useAll<Tool>('/v1/tools', {
+    staleTime: ({ state }) => ((state.data?.length ?? 0) > LIMITS.pageSize ? LONG_LIST_FRESH_MS : 0),
+  });
+}
+
+export function useTool(name: string | undefined): UseQueryResult<Tool> {
+  return useGet<Tool>(name && path`/v1/tools/${name}`);
+}
+
 export function useLibrary(): { data: Library | undefined; error: unknown; refetch: () => unknown } {
-  const tools = useAll<Tool>('/v1/tools');
+  const tools = useTools();
   const models = useModels();
   const agents = useAll<Agent>('/v1/agents');
   const workflows = useAllIfOpen<Workflow>('/v1/workflows', useReach().workflows);
@@ -52,6 +65,10 @@ export function named<T extends { name: string }>(
 
 export function namesOf(list: readonly { name: string }[]): string[] {
   return list.map(({ name }) => name);
+}
+
+export function tagsOf(tools: readonly Tool[]): string[] {
+  return [...new Set(tools.flatMap(({ tags = [] }) => tags))].sort();
 }
 
 /** A tool that runs a workflow has that one's parameters unless it states its own. */

@@ -64,3 +64,13 @@ test('their order of a list is kept beside my additions', () => {
     clashes: [],
   });
 });
+
+test("an agent's patterns are merged by what they match", () => {
+  const base = { tools: [{ match: 'a_*' }, 'b'] };
+  const mine = { tools: [{ match: 'a_*', search: true }, 'b'] };
+  const theirs = { tools: [{ match: 'a_*', approval: true }, 'b', { match: 'tag:c' }] };
+  expect(merge(base, mine, theirs)).toEqual({
+    merged: { tools: [{ match: 'a_*', search: true, approval: true }, 'b', { match: 'tag:c' }] },
+    clashes: [],
+  });
+});

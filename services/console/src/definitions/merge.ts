@@ -12,7 +12,7 @@ export interface Clash {
 
 const LONGEST_MS = 1000;
 /** The fields by which nodes, states, tool entries and edges are told apart. */
-const IDENTITY_FIELDS = ['id', 'name', 'to'];
+const IDENTITY_FIELDS = ['id', 'name', 'to', 'match'];
 
 /** A three-way merge of two edits of a definition. At a clash it takes mine, unless `takesTheirs`. */
 export function mergeEdits(

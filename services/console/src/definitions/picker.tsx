@@ -1,20 +1,27 @@
 import { type ReactNode, useState } from 'react';
-import { Dialog, Empty, TextField } from '../kit';
+import { Dialog, Empty, formatCount, TextField } from '../kit';
 import styles from './definitions.module.css';
 
 export interface Described {
   name: string;
   description?: string;
+  tags?: string[];
 }
 
 const MOST_SHOWN = 100;
 
-export function matching<T extends Described>(items: readonly T[], search: string): T[] {
-  const wanted = search.trim().toLowerCase();
-  const holds = (text = ''): boolean => text.toLowerCase().includes(wanted);
-  const byName = items.filter(({ name }) => holds(name));
-  const byDescription = items.filter(({ name, description }) => !holds(name) && holds(description));
-  return [...byName, ...byDescription].slice(0, MOST_SHOWN);
+/** Those that hold every word: first in their name, and then also in their description or tags. */
+export function matching<T extends Described>(items: readonly T[], search: string, most = MOST_SHOWN): T[] {
+  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  const holdsAll = (text: string): boolean => words.every((word) => text.includes(word));
+  const [exact, byName, others]: [T[], T[], T[]] = [[], [], []];
+  for (const item of items) {
+    const name = item.name.toLowerCase();
+    if (holdsAll(name)) (name === words[0] ? exact : byName).push(item);
+    else if (holdsAll(`${name} ${item.description ?? ''} ${item.tags?.join(' ') ?? ''}`.toLowerCase()))
+      others.push(item);
+  }
+  return [...exact, ...byName, ...others].slice(0, most);
 }
 
 interface PickerProps {
@@ -29,7 +36,8 @@ interface PickerProps {
 /** Enter in the search picks the first match. */
 export function Picker({ title, items, empty, onPick, onClose }: PickerProps): ReactNode {
   const [search, setSearch] = useState('');
-  const shown = matching(items, search);
+  const found = matching(items, search, Infinity);
+  const shown = found.slice(0, MOST_SHOWN);
 
   function pick(name: string): void {
     onPick(name);
@@ -42,7 +50,14 @@ export function Picker({ title, items, empty, onPick, onClose }: PickerProps): R
         empty
       ) : (
         <>
-          <TextField label="Search" hideLabel placeholder="Search" value={search} onChange={setSearch} />
+          <TextField
+            label="Search"
+            hideLabel
+            placeholder="Search"
+            autoFocus
+            value={search}
+            onChange={setSearch}
+          />
           {shown.length === 0 && <Empty title="Nothing matches" />}
           <div className={styles.choices}>
             {shown.map(({ name, description }) => (
@@ -52,6 +67,11 @@ export function Picker({ title, items, empty, onPick, onClose }: PickerProps): R
               </button>
             ))}
           </div>
+          {found.length > shown.length && (
+            <p className="muted small">
+              The first {shown.length} of {formatCount(found.length)}. Type to narrow them down.
+            </p>
+          )}
         </>
       )}
     </Dialog>

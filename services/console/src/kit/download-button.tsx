@@ -1,34 +1,35 @@
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { connected, open, type Query } from '../api/client';
+import { type Query, readBlob } from '../api/client';
 import { useAction } from '../api/queries';
-import { Button } from './button';
+import { Button, IconButton } from './button';
 
 interface DownloadProps {
   label: string;
+  /** A small button with only its icon. */
+  compact?: boolean;
   path: string;
   query?: Query;
   fileName: string;
 }
 
 /** A plain link could not carry the key. The file holds the reply's own bytes. */
-export function DownloadButton({ label, path, query, fileName }: DownloadProps): ReactNode {
+export function DownloadButton({ label, compact, path, query, fileName }: DownloadProps): ReactNode {
   const download = useAction(
     async () => {
-      const response = await open('GET', path, undefined, { query });
-      const href = URL.createObjectURL(await connected(response.blob()));
+      // A blob's address has the console's origin, so it must not have a type that a browser runs as a page.
+      const bytes = await readBlob(path, 'application/octet-stream', { query });
+      const href = URL.createObjectURL(bytes);
       Object.assign(document.createElement('a'), { href, download: fileName }).click();
       URL.revokeObjectURL(href);
     },
     { refresh: [] },
   );
-  return (
-    <Button
-      icon={Download}
-      busy={download.isPending}
-      aria-label={`Download ${label}`}
-      onClick={() => download.mutate()}
-    >
+  const shared = { icon: Download, busy: download.isPending, onClick: () => download.mutate() };
+  return compact ? (
+    <IconButton label={`Download ${label}`} size="small" {...shared} />
+  ) : (
+    <Button aria-label={`Download ${label}`} {...shared}>
       {label}
     </Button>
   );

@@ -1,9 +1,24 @@
 const COUNT = new Intl.NumberFormat('en');
 const MONEY = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const SMALL_MONEY = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 6 });
+const SIZE = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
+
+/** Each is 1,024 times the one before. */
+export const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
 
 export function formatCount(count: number): string {
   return COUNT.format(count);
+}
+
+/** "1 tool", or "1,233 tools". */
+export function formatCountOf(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function formatBytes(bytes: number): string {
+  let [amount, unit] = [bytes, 0];
+  for (; amount >= 1024 && unit < BYTE_UNITS.length - 1; unit++) amount /= 1024;
+  return `${SIZE.format(amount)} ${BYTE_UNITS[unit]}`;
 }
 
 /** Without a symbol, as prices are in a currency of the tenant's choice. A tiny cost keeps every digit. */

@@ -1,7 +1,8 @@
-import type { MouseEvent, ReactNode } from 'react';
+import { type MouseEvent, type ReactNode, useState } from 'react';
 import { Link, useNavigate } from 'react-router';
 import type { PagedList } from '../api/queries';
 import { Button } from './button';
+import { formatCount } from './format';
 import { ErrorNotice, ErrorState, Loading } from './states';
 
 export interface Column<Row> {
@@ -74,6 +75,26 @@ function isOnRowItself({ target, currentTarget }: MouseEvent): boolean {
   const clicked = target as Element;
   if (!currentTarget.contains(clicked) || getSelection()?.toString()) return false;
   return !clicked.closest('a, button, input, label, select, textarea');
+}
+
+const ROWS_AT_ONCE = 100;
+
+/** For rows that have all been read, and may be thousands. */
+export function LongTable<Row>({ rows, ...table }: TableProps<Row> & { rows: readonly Row[] }): ReactNode {
+  const [shown, setShown] = useState(ROWS_AT_ONCE);
+  return (
+    <div className="stack">
+      <Table rows={rows.slice(0, shown)} {...table} />
+      {rows.length > shown && (
+        <div className="row load-more">
+          <span className="muted small">
+            {formatCount(shown)} of {formatCount(rows.length)}
+          </span>
+          <Button onClick={() => setShown(shown + ROWS_AT_ONCE)}>Show more</Button>
+        </div>
+      )}
+    </div>
+  );
 }
 
 export function PagedTable<Row>({

@@ -14,6 +14,7 @@ export function ActivityPage(): ReactNode {
     ...(useReach().workflows ? [{ to: '/activity/runs', label: 'Runs' }] : []),
     { to: '/activity/approvals', label: <Counted label="Approvals" lists={approvals} /> },
     { to: '/activity/failed', label: <Counted label="Failed or unknown" lists={failures} /> },
+    { to: '/activity/files', label: 'Files' },
   ];
   return (
     <Page title="Activity">

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { type Call, hasCallEnded } from '#contracts';
 import { path } from '../../api';
+import { OutputFiles } from '../../files/file-list';
 import { Card, Facts, Loaded, Page, RelativeTime, TraceLink } from '../../kit';
 import { toolLink } from '../tools/links';
 import { UserLink } from '../users/user-link';
@@ -48,6 +49,7 @@ function CallReport({ call }: { call: Call }): ReactNode {
           ))}
           <Card title="Request and result">
             <CallData call={call} />
+            <OutputFiles output={call.output} />
           </Card>
           <Card title="Attempts">
             <Attempts call={call} />

@@ -22,6 +22,7 @@ function Timeline({ id }: { id: string }): ReactNode {
   const actions = history.data && (
     <>
       <ButtonLink to={path`/activity?conversation_id=${id}`}>List its calls</ButtonLink>
+      <ButtonLink to={path`/activity/files?conversation_id=${id}`}>List its files</ButtonLink>
       {(agent ?? model) && (
         <ButtonLink to={path`/playground/${id}`} icon={MessagesSquare}>
           Open in the playground

@@ -11,6 +11,7 @@ const ACTORS: Record<Step['kind'], string> = {
   text: 'Reply',
   call: 'Call',
   earlier_call: 'Call',
+  found: 'Search',
   speech: 'Speech',
   state: 'State',
   agent: 'Hand-off',

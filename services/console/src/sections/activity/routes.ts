@@ -10,6 +10,7 @@ export const routes: RouteObject[] = [
         lazy: async () => ({ Component: (await import('./conversation-list')).ConversationList }),
       },
       { path: 'runs', lazy: async () => ({ Component: (await import('./run-list')).RunList }) },
+      { path: 'files', lazy: async () => ({ Component: (await import('./file-table')).FilesTab }) },
       { path: 'approvals', lazy: async () => ({ Component: (await import('./inboxes')).ApprovalInbox }) },
       { path: 'failed', lazy: async () => ({ Component: (await import('./inboxes')).FailureInbox }) },
     ],

@@ -1,6 +1,10 @@
 import {
   type Agent,
   type AgentState,
+  type AgentToolEntry,
+  isToolPattern,
+  matchesWildcard,
+  type ToolPattern,
   type Edge,
   type Tool,
   type ToolEntry,
@@ -15,18 +19,30 @@ export function fullEntry(entry: ToolEntry): FullEntry {
   return typeof entry === 'string' ? { name: entry } : entry;
 }
 
-export function entryNames(entries: readonly ToolEntry[] = []): string[] {
-  return entries.map((entry) => fullEntry(entry).name);
+/** Without those that patterns match. */
+export function entryNames(entries: readonly AgentToolEntry[] = []): string[] {
+  return entries.flatMap((entry) => (isToolPattern(entry) ? [] : fullEntry(entry).name));
 }
 
-/** The general tools, and those of one state or of all. A step may offer each only once. */
-export function toolNamesOf({ tools = [], states = [] }: AgentBody, state?: AgentState): string[] {
-  const own = (state ? [state] : states).flatMap((one) => one.tools ?? []);
-  return [...new Set(entryNames([...tools, ...own]))];
+/** The general entries, and those of one state or of all. */
+export function entriesOf({ tools = [], states = [] }: AgentBody, state?: AgentState): AgentToolEntry[] {
+  return [...tools, ...(state ? [state] : states).flatMap((one) => one.tools ?? [])];
+}
+
+/** The tools that `entriesOf` names. A step may name each only once. */
+export function toolNamesOf(agent: AgentBody, state?: AgentState): string[] {
+  return [...new Set(entryNames(entriesOf(agent, state)))];
+}
+
+export function toolsMatching({ match }: ToolPattern, tools: readonly Tool[]): Tool[] {
+  return tools.filter(({ name, tags = [] }) =>
+    match.startsWith('tag:') ? tags.includes(match.slice('tag:'.length)) : matchesWildcard(match, name),
+  );
 }
 
 /** The tool's newest version, if the entry is pinned to an older one. */
-export function newerVersion(entry: ToolEntry, tools: readonly Tool[]): number | undefined {
+export function newerVersion(entry: AgentToolEntry, tools: readonly Tool[]): number | undefined {
+  if (isToolPattern(entry)) return undefined;
   const { name, version } = fullEntry(entry);
   const newest = tools.find((tool) => tool.name === name)?.version;
   return version && newest && newest > version ? newest : undefined;

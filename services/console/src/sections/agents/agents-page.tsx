@@ -1,8 +1,9 @@
 import { Bot } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Agent } from '#contracts';
+import { type Agent, isToolPattern } from '#contracts';
 import { DESCRIPTION_COLUMN, ListPage } from '../../definitions/list-page';
-import { toolNamesOf } from './agent-edits';
+import { formatCountOf } from '../../kit';
+import { entriesOf, toolNamesOf } from './agent-edits';
 
 export function AgentsPage(): ReactNode {
   return (
@@ -13,9 +14,16 @@ export function AgentsPage(): ReactNode {
       columns={[
         DESCRIPTION_COLUMN,
         { header: 'Answers with', cell: ({ model, workflow }) => model ?? `Workflow ${workflow}` },
-        { header: 'Tools', align: 'right', cell: (agent) => toolNamesOf(agent).length },
+        { header: 'Tools', align: 'right', cell: toolSummary },
         { header: 'States', align: 'right', cell: ({ states = [] }) => states.length },
       ]}
     />
   );
+}
+
+function toolSummary(agent: Agent): string | number {
+  const named = toolNamesOf(agent).length;
+  const patterns = entriesOf(agent).filter(isToolPattern).length;
+  if (patterns === 0) return named;
+  return (named > 0 ? `${named} and ` : '') + formatCountOf(patterns, 'pattern');
 }

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { DEFAULT_MAX_REPEATS, DEFAULT_MAX_STEPS } from '#contracts';
+import { DEFAULT_MAX_REPEATS, DEFAULT_MAX_STEPS, type ToolEntry } from '#contracts';
 import { Editable } from '../../definitions/editable';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { TemplateEditor } from '../../definitions/template-editor';
@@ -26,9 +26,10 @@ export function OpeningTab({ editing, library }: AgentProps): ReactNode {
             editing={editing}
             library={library}
             field="on_start"
+            namedOnly
             entries={agent.on_start}
             taken={entryNames(agent.on_start)}
-            withEntries={(on_start) => ({ ...agent, on_start })}
+            withEntries={(on_start) => ({ ...agent, on_start: on_start as ToolEntry[] | undefined })}
           />
           <Editable>
             <TemplateEditor

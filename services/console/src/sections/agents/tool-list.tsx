@@ -1,25 +1,26 @@
-import { Plus, RefreshCw, Settings2, Wrench, X } from 'lucide-react';
+import { ArrowUp, Asterisk, Plus, RefreshCw, Settings2, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Link } from 'react-router';
-import type { Tool, ToolEntry } from '#contracts';
-import { path, useAll, useCan, useReach } from '../../api';
+import { type AgentToolEntry, isToolPattern } from '#contracts';
+import { useCan } from '../../api';
 import { unlessEmpty } from '../../definitions/emptiness';
-import { named } from '../../definitions/library';
-import { Picker } from '../../definitions/picker';
-import { Badge, Button, ButtonLink, CopyButton, Empty, IconButton, toast } from '../../kit';
-import { toolLink } from '../tools/links';
-import { type AgentBody, type FullEntry, fullEntry, newerVersion } from './agent-edits';
+import { ToolPicker } from '../../definitions/tool-picker';
+import { Button, CopyButton, IconButton, toast } from '../../kit';
+import { type AgentBody, fullEntry, newerVersion } from './agent-edits';
 import type { AgentProps } from './agent-props';
 import styles from './agents.module.css';
+import { NamedSummary, PatternSummary } from './entry-summaries';
+import { PatternSettings } from './pattern-settings';
 import { ToolSettings } from './tool-settings';
 
 interface ToolListProps extends AgentProps {
   /** The list's place in the agent, as a refusal names it. */
   field: string;
-  entries: ToolEntry[] | undefined;
+  entries: AgentToolEntry[] | undefined;
+  /** For a list that takes no patterns. */
+  namedOnly?: boolean;
   /** The tools that cannot be added, because the same step offers them already. */
   taken: readonly string[];
-  withEntries: (entries: ToolEntry[] | undefined) => AgentBody;
+  withEntries: (entries: AgentToolEntry[] | undefined) => AgentBody;
 }
 
 export function ToolList({
@@ -27,15 +28,15 @@ export function ToolList({
   library,
   field,
   entries = [],
+  namedOnly,
   taken,
   withEntries,
 }: ToolListProps): ReactNode {
-  const [isAdding, setAdding] = useState(false);
+  const [adding, setAdding] = useState<'tool' | 'pattern'>();
   const [opened, setOpened] = useState<number>();
   const canDefine = useCan('define');
-  const { wholeTenant } = useReach();
-  const set = (next: ToolEntry[]): void => editing.draft.set(withEntries(next));
-  const remove = (what: string, rest: ToolEntry[]): void =>
+  const set = (next: AgentToolEntry[]): void => editing.draft.set(withEntries(next));
+  const remove = (what: string, rest: AgentToolEntry[]): void =>
     editing.remove(`Removed ${what}.`, withEntries(unlessEmpty(rest)));
 
   function updateAll(): void {
@@ -43,9 +44,31 @@ export function ToolList({
     const count = newer.filter(Boolean).length;
     if (count === 0) return toast('Every tool is at its newest version');
     set(
-      entries.map((entry, index) => (newer[index] ? { ...fullEntry(entry), version: newer[index] } : entry)),
+      entries.map((entry, index) =>
+        newer[index] && !isToolPattern(entry) ? { ...fullEntry(entry), version: newer[index] } : entry,
+      ),
     );
     toast(`Updated ${count} of ${entries.length}. Save to apply.`);
+  }
+
+  function close(): void {
+    setAdding(undefined);
+    setOpened(undefined);
+  }
+
+  function settingsOf(index: number): ReactNode {
+    const entry = entries[index];
+    if (!entry) return null;
+    const shared = {
+      library,
+      onApply: (next: AgentToolEntry) => set(entries.with(index, next)),
+      onClose: close,
+    };
+    return isToolPattern(entry) ? (
+      <PatternSettings pattern={entry} {...shared} />
+    ) : (
+      <ToolSettings entry={fullEntry(entry)} {...shared} />
+    );
   }
 
   return (
@@ -55,49 +78,40 @@ export function ToolList({
       ) : (
         <ul className={styles.rows}>
           {entries.map((entry, index) => {
-            const { name, version, ...overrides } = fullEntry(entry);
-            const tool = named(library.tools, name);
-            const newer = newerVersion(entry, library.tools);
+            const label = isToolPattern(entry) ? entry.match : fullEntry(entry).name;
             const error = editing.errorOf(`${field}[${index}]`);
+            const earlier = isToolPattern(entry) ? entries.slice(0, index).findLastIndex(isToolPattern) : -1;
             return (
-              <li key={name}>
+              <li key={isToolPattern(entry) ? `pattern ${index}` : label}>
                 <div className="grow">
-                  <div className="row wrap">
-                    <Link className={`strong truncate ${styles.name}`} to={toolLink(name)}>
-                      {name}
-                    </Link>
-                    {!tool &&
-                      (wholeTenant ? (
-                        <Badge tone="danger">Missing</Badge>
-                      ) : (
-                        <Badge>Hidden from your key</Badge>
-                      ))}
-                    {version && (
-                      <Badge
-                        tone={newer ? 'warning' : 'neutral'}
-                      >{`Version ${version}${newer ? ` of ${newer}` : ''}`}</Badge>
-                    )}
-                    {unlessEmpty(overrides) && <Badge tone="accent">Adjusted</Badge>}
-                  </div>
-                  <p className="muted small truncate">
-                    {overrides.description ??
-                      (newer ? <PinnedDescription name={name} version={version} /> : tool?.description)}
-                  </p>
+                  {isToolPattern(entry) ? (
+                    <PatternSummary pattern={entry} tools={library.tools} />
+                  ) : (
+                    <NamedSummary entry={entry} tools={library.tools} />
+                  )}
                   {error && <p className="field-error">{error}</p>}
                 </div>
+                {canDefine && earlier >= 0 && (
+                  <IconButton
+                    label={`Apply ${label} earlier`}
+                    icon={ArrowUp}
+                    size="small"
+                    onClick={() => set(entries.toSpliced(index, 1).toSpliced(earlier, 0, entry))}
+                  />
+                )}
                 <IconButton
-                  label={`Settings of ${name}`}
+                  label={`Settings of ${label}`}
                   icon={Settings2}
                   size="small"
                   onClick={() => setOpened(index)}
                 />
-                <CopyButton label={`Copy the name ${name}`} text={name} />
+                {!isToolPattern(entry) && <CopyButton label={`Copy the name ${label}`} text={label} />}
                 {canDefine && (
                   <IconButton
-                    label={`Remove ${name}`}
+                    label={`Remove ${label}`}
                     icon={X}
                     size="small"
-                    onClick={() => remove(name, entries.toSpliced(index, 1))}
+                    onClick={() => remove(label, entries.toSpliced(index, 1))}
                   />
                 )}
               </li>
@@ -105,11 +119,19 @@ export function ToolList({
           })}
         </ul>
       )}
+      {entries.length > 1 && entries.some(isToolPattern) && (
+        <p className="field-hint">Patterns apply from top to bottom, and then the named tools.</p>
+      )}
       {canDefine && (
         <div className="row wrap">
-          <Button size="small" icon={Plus} onClick={() => setAdding(true)}>
+          <Button size="small" icon={Plus} onClick={() => setAdding('tool')}>
             Add tool
           </Button>
+          {!namedOnly && (
+            <Button size="small" icon={Asterisk} onClick={() => setAdding('pattern')}>
+              Add pattern
+            </Button>
+          )}
           <span className="grow" />
           {entries.length > 0 && (
             <>
@@ -129,36 +151,22 @@ export function ToolList({
           )}
         </div>
       )}
-      {isAdding && (
-        <Picker
+      {adding === 'tool' && (
+        <ToolPicker
           title="Add a tool"
-          items={library.tools.filter(({ name }) => !taken.includes(name))}
-          empty={
-            <Empty
-              icon={Wrench}
-              title="No tool is left to add"
-              action={<ButtonLink to="/tools/new">New tool</ButtonLink>}
-            >
-              Your edits here are kept while you make one.
-            </Empty>
-          }
+          taken={taken}
           onPick={(name) => set([...entries, name])}
-          onClose={() => setAdding(false)}
+          onClose={close}
         />
       )}
-      {opened !== undefined && entries[opened] && (
-        <ToolSettings
+      {adding === 'pattern' && (
+        <PatternSettings
           library={library}
-          entry={fullEntry(entries[opened])}
-          onApply={(entry) => set(entries.with(opened, entry))}
-          onClose={() => setOpened(undefined)}
+          onApply={(pattern) => set([...entries, pattern])}
+          onClose={close}
         />
       )}
+      {opened !== undefined && settingsOf(opened)}
     </div>
   );
-}
-
-function PinnedDescription({ name, version }: Pick<FullEntry, 'name' | 'version'>): ReactNode {
-  const versions = useAll<Tool>(path`/v1/tools/${name}/versions`);
-  return versions.data?.find((one) => one.version === version)?.description;
 }

@@ -1,7 +1,7 @@
 import { clsx } from 'clsx';
 import { Check, MessagesSquare, Wrench } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Call, Model, PageOf, Tool } from '#contracts';
+import { type Call, LIMITS, type Model, type PageOf, type Tool } from '#contracts';
 import { useAll, useCan, useGet } from '../../api';
 import { ButtonLink, Card, Loaded } from '../../kit';
 import { ConnectModelButton } from '../playground/connect-model';
@@ -12,23 +12,24 @@ import styles from './first-steps.module.css';
 const RECENT_CALLS = 10;
 
 export function FirstSteps(): ReactNode {
-  const tools = useAll<Tool>('/v1/tools');
+  // One page is enough to tell a newcomer from a tenant with thousands.
+  const tools = useGet<PageOf<Tool>>('/v1/tools', { query: { limit: LIMITS.pageSize } });
   const models = useAll<Model>('/v1/models');
   return (
     <Card title="Let a model call your API" flush>
       <Loaded query={tools}>
-        {(allTools) => (
-          <Loaded query={models}>{(allModels) => <Steps tools={allTools} models={allModels} />}</Loaded>
+        {(firstTools) => (
+          <Loaded query={models}>{(allModels) => <Steps tools={firstTools} models={allModels} />}</Loaded>
         )}
       </Loaded>
     </Card>
   );
 }
 
-function Steps({ tools, models }: { tools: Tool[]; models: Model[] }): ReactNode {
+function Steps({ tools, models }: { tools: PageOf<Tool>; models: Model[] }): ReactNode {
   const canDefine = useCan('define');
   // The demo's tool is a mock, with nowhere to call.
-  const tool = newestOf(tools.filter(({ target }) => target));
+  const tool = newestOf(tools.data.filter(({ target }) => target));
   const model = newestOf(models.filter(isReal));
   const calls = useGet<PageOf<Call>>(useCan('read') && tool ? '/v1/calls' : undefined, {
     query: { tool: tool?.name, status: 'succeeded', limit: RECENT_CALLS },
@@ -38,7 +39,13 @@ function Steps({ tools, models }: { tools: Tool[]; models: Model[] }): ReactNode
   return (
     <ol className={styles.steps}>
       <Step number={1} title="Create a tool" isDone={Boolean(tool)}>
-        <p>{tool ? `Your latest is ${tool.name}.` : 'Name its parameters and point it at your webhook.'}</p>
+        <p>
+          {tools.next_cursor
+            ? `You have more than ${LIMITS.pageSize}.`
+            : tool
+              ? `Your latest is ${tool.name}.`
+              : 'Name its parameters and point it at your webhook.'}
+        </p>
         {canDefine && (
           <ButtonLink to="/tools/new" icon={Wrench} variant={tool ? 'secondary' : 'primary'}>
             {tool ? 'Create another' : 'Create a tool'}

@@ -1,6 +1,8 @@
 import { GitFork, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Turn } from '#contracts';
+import type { NamedFile } from '../../files/file-card';
+import { FileList } from '../../files/file-list';
 import { IconButton } from '../../kit';
 import type { Exchange } from '../activity/history/exchanges';
 import { StepView } from '../activity/history/step-view';
@@ -24,12 +26,10 @@ export function ChatLog({ exchanges, sent, onFork }: LogProps): ReactNode {
         const unread = steps[0]?.kind !== 'user' && sent.find(({ turnId }) => turnId === key);
         return (
           <div key={key} className={styles.exchange}>
-            {unread && <p className={styles.bubble}>{unread.input}</p>}
+            {unread && <UserMessage text={unread.input} files={unread.files} />}
             {steps.map((step) =>
               step.kind === 'user' ? (
-                <p key={step.key} className={styles.bubble}>
-                  {step.text}
-                </p>
+                <UserMessage key={step.key} text={step.text} files={step.files} />
               ) : (
                 <StepView key={step.key} step={step} />
               ),
@@ -39,13 +39,26 @@ export function ChatLog({ exchanges, sent, onFork }: LogProps): ReactNode {
           </div>
         );
       })}
-      {queued.map(({ turnId, input }) => (
+      {queued.map(({ turnId, input, files }) => (
         <div key={turnId} className={styles.exchange}>
-          <p className={styles.bubble}>{input}</p>
+          <UserMessage text={input} files={files} />
           {running && <p className="muted small">Queued until the running turn ends</p>}
         </div>
       ))}
     </div>
+  );
+}
+
+function UserMessage({ text, files = [] }: { text: string; files?: NamedFile[] }): ReactNode {
+  return (
+    <>
+      {files.length > 0 && (
+        <div className={styles.sentFiles}>
+          <FileList files={files} />
+        </div>
+      )}
+      {text.trim() && <p className={styles.bubble}>{text}</p>}
+    </>
   );
 }
 

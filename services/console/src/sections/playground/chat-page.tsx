@@ -7,6 +7,7 @@ import { Button, ButtonLink, Empty, ErrorNotice, JsonView, Loaded, Notice, Page 
 import { ConnectionNotice } from '../activity/history/connection-notice';
 import { ConversationFacts } from '../activity/history/conversation-facts';
 import { type History, useHistory } from '../activity/history/use-history';
+import { UnacceptedNotice } from './attachment-list';
 import { ChatLayout, PanelSection } from './chat-layout';
 import { ChatLog } from './chat-log';
 import { Composer } from './composer';
@@ -21,10 +22,10 @@ export function ChatPage(): ReactNode {
 
 function FollowedConversation({ id }: { id: string }): ReactNode {
   const history = useHistory(id);
-  const sender = useSender(id, history.connection);
   const navigate = useNavigate();
   const canRun = useCan('run');
   const { agent, model, user } = history.data?.conversation ?? {};
+  const sender = useSender(id, history.connection, user);
   const partner = agent ? path`agent=${agent}` : model ? path`model=${model}` : '';
   const { setup = user ? partner + path`&user=${user}` : partner } = (useLocation().state ?? {}) as Opening;
 
@@ -84,7 +85,9 @@ function Chat({ conversation, exchanges, connection, sender, onFork }: ChatProps
   const scroller = useRef<HTMLDivElement>(null);
   const canWrite = useCan('run') && conversation.status === 'open';
   const running = exchanges.find(({ turn }) => turn && !turn.finished_at)?.turn;
-  const hasText = sender.text.value.trim() !== '';
+  const { attachments } = sender;
+  const hasMessage =
+    (sender.text.value.trim() !== '' || attachments.stored.value.length > 0) && !attachments.blocker;
   const interrupt = useAction(
     (turn_id: string) => api.post(path`/v1/conversations/${conversation.id}/interrupt`, { turn_id }),
     { refresh: [] },
@@ -99,6 +102,7 @@ function Chat({ conversation, exchanges, connection, sender, onFork }: ChatProps
     <>
       <ConnectionNotice connection={connection} />
       <ScriptedNotice agent={conversation.agent} model={conversation.model} />
+      <UnacceptedNotice agent={conversation.agent} model={conversation.model} attachments={attachments} />
       <ErrorNotice error={sender.error} />
       {conversation.status === 'ended' ? (
         <Notice>This conversation has ended. Fork it to go on, or start a new one.</Notice>
@@ -106,6 +110,7 @@ function Chat({ conversation, exchanges, connection, sender, onFork }: ChatProps
         <Composer
           text={sender.text.value}
           onChange={sender.text.set}
+          attachments={attachments}
           onSend={() => send()}
           isBusy={sender.isBusy}
         >
@@ -114,9 +119,9 @@ function Chat({ conversation, exchanges, connection, sender, onFork }: ChatProps
               size="small"
               icon={CircleStop}
               busy={interrupt.isPending || sender.isBusy}
-              onClick={() => (hasText ? send({ interrupt: true }) : interrupt.mutate(running.id))}
+              onClick={() => (hasMessage ? send({ interrupt: true }) : interrupt.mutate(running.id))}
             >
-              {hasText ? 'Interrupt and send' : 'Interrupt'}
+              {hasMessage ? 'Interrupt and send' : 'Interrupt'}
             </Button>
           )}
         </Composer>
@@ -145,7 +150,7 @@ function Chat({ conversation, exchanges, connection, sender, onFork }: ChatProps
     </>
   );
   return (
-    <ChatLayout foot={foot} panel={panel} scroller={scroller}>
+    <ChatLayout foot={foot} panel={panel} scroller={scroller} onDrop={canWrite ? attachments.add : undefined}>
       <ChatLog exchanges={exchanges} sent={sender.sent} onFork={onFork} />
       {exchanges.length + sender.sent.length === 0 && !sender.isBusy && (
         <Empty icon={MessagesSquare} title="Nothing has been said yet" />

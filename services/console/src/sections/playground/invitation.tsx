@@ -1,6 +1,7 @@
 import { Bot, MessagesSquare, Plug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { path, useCan, useReach } from '../../api';
+import { useTool } from '../../definitions/library';
 import { ButtonLink, Empty } from '../../kit';
 import { ConnectModelButton } from './connect-model';
 import type { Definitions, Partner } from './partner';
@@ -41,6 +42,7 @@ export function Invitation({ partner, definitions, start }: InvitationProps): Re
 
 function ModelInvitation({ partner, definitions }: Omit<InvitationProps, 'start'>): ReactNode {
   const [first] = partner.tools;
+  const tool = useTool(partner.tools.length === 1 ? first : undefined).data;
   if (!partner.model) {
     const actions = (
       <>
@@ -60,7 +62,6 @@ function ModelInvitation({ partner, definitions }: Omit<InvitationProps, 'start'
       </Empty>
     );
   }
-  const tool = partner.tools.length === 1 ? definitions.tools.find(({ name }) => name === first) : undefined;
   const isLive = (tool?.mode ?? 'live') === 'live';
   return (
     <Empty

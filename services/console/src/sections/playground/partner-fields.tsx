@@ -1,8 +1,10 @@
-import { X } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Plus, X } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
-import { useReach } from '../../api';
-import { Badge, IconButton, Segmented, SelectField, sentenceOf } from '../../kit';
+import { hasCode, useReach } from '../../api';
+import { useTool } from '../../definitions/library';
+import { ToolPicker } from '../../definitions/tool-picker';
+import { Badge, Button, IconButton, Segmented, SelectField, sentenceOf } from '../../kit';
 import { toolLink } from '../tools/links';
 import type { Definitions, Partner } from './partner';
 import { isReal } from './scripted-notice';
@@ -46,8 +48,8 @@ export function PartnerFields(props: FieldsProps): ReactNode {
   );
 }
 
-function ModelFields({ partner, definitions: { models, tools }, onChange }: FieldsProps): ReactNode {
-  const others = tools.map(({ name }) => name).filter((name) => !partner.tools.includes(name));
+function ModelFields({ partner, definitions: { models }, onChange }: FieldsProps): ReactNode {
+  const [isAdding, setAdding] = useState(false);
   return (
     <>
       <SelectField
@@ -60,31 +62,40 @@ function ModelFields({ partner, definitions: { models, tools }, onChange }: Fiel
         }))}
         onChange={(model) => onChange({ model })}
       />
-      <SelectField
-        label="Tools"
-        placeholder={others.length > 0 ? 'Add a tool' : 'No more tools'}
-        value=""
-        options={others}
-        onChange={(tool) => onChange({ tools: [...partner.tools, tool] })}
-      />
-      {partner.tools.map((name) => {
-        const tool = tools.find((each) => each.name === name);
-        return (
-          <div key={name} className="row">
-            <Link className="grow truncate" to={toolLink(name)}>
-              {name}
-            </Link>
-            {!tool && <Badge tone="danger">Not found</Badge>}
-            {tool?.mode && tool.mode !== 'live' && <Badge tone="warning">{sentenceOf(tool.mode)}</Badge>}
-            <IconButton
-              label={`Remove ${name}`}
-              icon={X}
-              size="small"
-              onClick={() => onChange({ tools: partner.tools.filter((other) => other !== name) })}
-            />
-          </div>
-        );
-      })}
+      {partner.tools.map((name) => (
+        <ChosenTool
+          key={name}
+          name={name}
+          onRemove={() => onChange({ tools: partner.tools.filter((other) => other !== name) })}
+        />
+      ))}
+      <div>
+        <Button size="small" icon={Plus} onClick={() => setAdding(true)}>
+          Add tool
+        </Button>
+      </div>
+      {isAdding && (
+        <ToolPicker
+          title="Add a tool"
+          taken={partner.tools}
+          onPick={(tool) => onChange({ tools: [...partner.tools, tool] })}
+          onClose={() => setAdding(false)}
+        />
+      )}
     </>
+  );
+}
+
+function ChosenTool({ name, onRemove }: { name: string; onRemove: () => void }): ReactNode {
+  const { data: tool, error } = useTool(name);
+  return (
+    <div className="row">
+      <Link className="grow truncate" to={toolLink(name)}>
+        {name}
+      </Link>
+      {hasCode(error, 'not_found') && <Badge tone="danger">Not found</Badge>}
+      {tool?.mode && tool.mode !== 'live' && <Badge tone="warning">{sentenceOf(tool.mode)}</Badge>}
+      <IconButton label={`Remove ${name}`} icon={X} size="small" onClick={onRemove} />
+    </div>
   );
 }

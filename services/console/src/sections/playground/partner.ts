@@ -1,10 +1,9 @@
-import type { Agent, Model, Tool } from '#contracts';
+import type { Agent, Model } from '#contracts';
 import { isReal } from './scripted-notice';
 
 export interface Definitions {
   agents: Agent[];
   models: Model[];
-  tools: Tool[];
 }
 
 /** The agent or model for a new conversation. */

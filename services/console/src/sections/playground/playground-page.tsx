@@ -1,11 +1,12 @@
 import { Lock } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
-import type { Agent, Conversation, Tool } from '#contracts';
+import type { Agent, Conversation } from '#contracts';
 import { api, path, useAction, useAll, useCan, useReach } from '../../api';
 import { useModels } from '../../definitions/library';
 import { Button, Empty, ErrorNotice, Loaded, Page, type Pair, useDraft } from '../../kit';
 import { UserField } from '../users/user-field';
+import { UnacceptedNotice } from './attachment-list';
 import { ChatLayout, PanelSection } from './chat-layout';
 import { Composer } from './composer';
 import { Invitation } from './invitation';
@@ -13,6 +14,7 @@ import { type Definitions, partnerOf, searchOf } from './partner';
 import { PartnerFields } from './partner-fields';
 import { RecentConversations } from './recent-conversations';
 import { ScriptedNotice } from './scripted-notice';
+import { useAttachments } from './use-attachments';
 import type { Opening } from './use-sender';
 import { VariablesEditor, variablesOf } from './variables';
 
@@ -33,13 +35,10 @@ export function PlaygroundPage(): ReactNode {
 function WithDefinitions(): ReactNode {
   const agents = useAll<Agent>('/v1/agents');
   const models = useModels();
-  const tools = useAll<Tool>('/v1/tools');
   const query = {
-    data: agents.data &&
-      models.data &&
-      tools.data && { agents: agents.data, models: models.data, tools: tools.data },
-    error: agents.error ?? models.error ?? tools.error,
-    refetch: () => Promise.all([agents.refetch(), models.refetch(), tools.refetch()]),
+    data: agents.data && models.data && { agents: agents.data, models: models.data },
+    error: agents.error ?? models.error,
+    refetch: () => Promise.all([agents.refetch(), models.refetch()]),
   };
   return <Loaded query={query}>{(definitions) => <NewConversation definitions={definitions} />}</Loaded>;
 }
@@ -48,12 +47,14 @@ function NewConversation({ definitions }: { definitions: Definitions }): ReactNo
   const [search, setSearch] = useSearchParams();
   const navigate = useNavigate();
   const canRun = useCan('run');
-  const partner = partnerOf(search, definitions, useReach().wholeTenant);
+  const { wholeTenant, user: fixedUser } = useReach();
+  const partner = partnerOf(search, definitions, wholeTenant);
   const { kind, agent, model, tools } = partner;
   const chosen = kind === 'agent' ? { agent } : { model, tools };
   // The address follows a moment later, which is too late for a text that is being typed.
   const [user, setUser] = useState(search.get('user') ?? '');
   const text = useDraft('playground.message', '');
+  const attachments = useAttachments('playground.files', user || undefined);
   const variables = useDraft<Pair[]>('playground.variables', []);
 
   const open = useAction(
@@ -65,25 +66,34 @@ function NewConversation({ definitions }: { definitions: Definitions }): ReactNo
         wait: false,
       };
       const { id } = await api.post<Conversation>('/v1/conversations', body);
-      const state: Opening = { input, setup: searchOf(partner, user).toString() };
+      const files = input === undefined ? [] : attachments.stored.value;
+      const state: Opening = { input, files, setup: searchOf(partner, user).toString() };
       await navigate(path`/playground/${id}`, { state });
-      if (input) text.discard();
+      if (input === undefined) return;
+      text.discard();
+      attachments.stored.discard();
     },
     { refresh: [], inlineError: true },
   );
 
+  const owner = attachments.stored.value.find((file) => file.user && file.user !== (fixedUser ?? user))?.user;
+  const blocker = !partner[kind]
+    ? `Sending needs ${kind === 'agent' ? 'an agent' : 'a model'}.`
+    : owner && `A file was attached as ${owner}. Remove it, or chat as that user.`;
   const foot = (
     <>
       <ScriptedNotice {...chosen} />
+      <UnacceptedNotice {...chosen} attachments={attachments} />
       <ErrorNotice error={open.error} />
       <Composer
         // Connecting a model removes the button that had the focus, so this takes it anew.
         key={definitions.models.length}
         text={text.value}
         onChange={text.set}
+        attachments={attachments}
         onSend={() => open.mutate(text.value)}
         isBusy={open.isPending}
-        blocker={partner[kind] ? undefined : `Sending needs ${kind === 'agent' ? 'an agent' : 'a model'}.`}
+        blocker={blocker}
       />
     </>
   );
@@ -115,7 +125,7 @@ function NewConversation({ definitions }: { definitions: Definitions }): ReactNo
     </Button>
   );
   return (
-    <ChatLayout foot={foot} panel={panel}>
+    <ChatLayout foot={foot} panel={panel} onDrop={canRun ? attachments.add : undefined}>
       <Invitation partner={partner} definitions={definitions} start={start} />
     </ChatLayout>
   );

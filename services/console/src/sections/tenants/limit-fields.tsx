@@ -39,7 +39,8 @@ export function LimitFields<Values extends LimitTexts>({
           form={form}
           name={name as FieldPathByValue<Values, string>}
           label={label}
-          inputMode="decimal"
+          inputMode={kind === 'bytes' ? 'text' : 'decimal'}
+          hint={kind === 'bytes' && 'For files, such as 500 MiB or 2 GB.'}
           placeholder={formatLimit(inherited?.[name], kind)}
         />
       ))}

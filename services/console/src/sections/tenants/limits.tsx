@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Plan, Tenant, TenantLimits } from '#contracts';
-import { type Column, formatCount, formatMoney } from '../../kit';
+import { type Column, formatBytes, formatCount, formatMoney } from '../../kit';
 import type { AmountKind } from '../settings/amount-text';
 
 export const LIMIT_FIELDS: readonly { name: keyof TenantLimits; label: string; kind: AmountKind }[] = [
@@ -8,11 +8,12 @@ export const LIMIT_FIELDS: readonly { name: keyof TenantLimits; label: string; k
   { name: 'tokens_per_month', label: 'Tokens a month', kind: 'count' },
   { name: 'spend_micros_per_month', label: 'Spend a month', kind: 'money' },
   { name: 'requests_per_minute', label: 'Requests a minute', kind: 'count' },
+  { name: 'storage_bytes', label: 'Storage', kind: 'bytes' },
 ];
 
 export function formatLimit(limit: number | undefined, kind: AmountKind): string {
   if (limit === undefined) return 'No limit';
-  return kind === 'money' ? formatMoney(limit) : formatCount(limit);
+  return { count: formatCount, money: formatMoney, bytes: formatBytes }[kind](limit);
 }
 
 /** Those that apply: the tenant's own, and otherwise its plan's. */

@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
-import type { Plugin, Tool } from '#contracts';
-import { useAll, useCan, useGet } from '../../api';
+import type { Plugin } from '#contracts';
+import { useCan, useGet } from '../../api';
+import { useTools } from '../../definitions/library';
 import { InstallDialog, titleOf } from '../../definitions/install-dialog';
 import { Badge, Button, Card, Loaded } from '../../kit';
 import { toolLink } from './links';
@@ -9,7 +10,7 @@ import styles from './tools.module.css';
 
 export function Catalogue(): ReactNode {
   const catalogue = useGet<{ data: Plugin[] }>('/v1/catalog');
-  const { data: tools = [] } = useAll<Tool>('/v1/tools');
+  const { data: tools = [] } = useTools();
   const canDefine = useCan('define');
   const [chosen, setChosen] = useState<Plugin>();
   const close = (): void => setChosen(undefined);

@@ -3,6 +3,7 @@ import { Link } from 'react-router';
 import { type Call, hasCallEnded, type Tool } from '#contracts';
 import type { JsonObject } from '#json';
 import { api, path, useAction, useCan, useGet } from '../../api';
+import { OutputFiles } from '../../files/file-list';
 import { Button, formatDuration, JsonView, Notice, toast } from '../../kit';
 import { CallBadges, CallHistory } from '../activity/calls/call-outcome';
 import { ConnectPrompts } from '../activity/calls/connect-prompts';
@@ -61,6 +62,7 @@ export function TestResult({ trial, editor }: { trial: Trial; editor: Editor }):
       )}
       {call.output !== null && (
         <Captioned caption="Reply">
+          <OutputFiles output={call.output} />
           <JsonView label="Reply" value={call.output} maxHeight={200} />
         </Captioned>
       )}

@@ -5,6 +5,7 @@ import { type Column, Empty, PagedTable } from '../../kit';
 import { CALL_ROWS } from '../activity/call-columns';
 import { CALL_LIST_COLUMNS } from '../activity/call-list';
 import { CONVERSATION_COLUMNS, CONVERSATION_ROWS } from '../activity/conversation-list';
+import { FileTable } from '../activity/file-table';
 import { RUN_COLUMNS, RUN_ROWS } from '../activity/run-list';
 import { LIST_REFRESH_MS } from '../activity/use-inbox';
 import { AuditTable } from '../audit/audit-table';
@@ -39,6 +40,7 @@ export function activityTabsOf(user: string): { value: string; label: string; co
         <WorkList label="Runs" address="/v1/workflow-runs" user={user} columns={RUN_COLUMNS} {...RUN_ROWS} />
       ),
     },
+    { value: 'files', label: 'Files', content: <FileTable query={{ user }} /> },
   ];
 }
 

@@ -4,6 +4,7 @@ import { useGet, useReach } from '../../api';
 import { formatCount, Loaded, Stat } from '../../kit';
 import { LIST_REFRESH_MS } from '../activity/use-inbox';
 import { MonthAllowances } from '../usage/month-allowances';
+import { StorageAllowance } from '../usage/storage-allowance';
 import styles from './users.module.css';
 
 export function UserUsage({ user, limits }: { user: string; limits: TenantLimits }): ReactNode {
@@ -16,6 +17,7 @@ export function UserUsage({ user, limits }: { user: string; limits: TenantLimits
       {(used) => (
         <div className={styles.usage}>
           <MonthAllowances usage={used} limits={limits} withoutLimit={withoutLimit} />
+          <StorageAllowance user={user} />
           <Stat label="Requests a minute" value={rate === undefined ? '–' : formatCount(rate)}>
             <p className="muted small">{rate === undefined ? withoutLimit : 'at most'}</p>
           </Stat>

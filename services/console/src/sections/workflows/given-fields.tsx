@@ -1,9 +1,10 @@
 import type { ReactNode } from 'react';
-import { type Json, type JsonObject, objectOf, ownValue } from '#json';
+import { type Json, type JsonObject, mergeObjects, objectOf, ownValue, textOf, withoutKeys } from '#json';
 import { fieldError } from '../../api';
 import { namesOf } from '../../definitions/library';
-import { type Parameter, parametersOf } from '../../definitions/parameters';
+import { type Parameter, parametersOf, withKey } from '../../definitions/parameters';
 import { ValueFields } from '../../definitions/value-fields';
+import { FileField } from '../../files/file-field';
 import type { Given } from './trials';
 import { namesRead } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
@@ -46,15 +47,34 @@ interface GivenFieldsProps {
 
 export function GivenFields({ asked, given, error, onChange }: GivenFieldsProps): ReactNode {
   const shown = onlyAsked(given, asked);
-  return PARTS.filter((part) => asked[part]?.length).map((part) => (
-    <div key={part} className="stack" role="group" aria-label={TITLES[part]}>
-      <h3>{TITLES[part]}</h3>
-      <ValueFields
-        parameters={asked[part]}
-        value={shown[part]}
-        errorOf={(name) => fieldError(error, `${part}.${name}`)}
-        onChange={(values) => onChange({ [part]: values })}
-      />
-    </div>
-  ));
+  return PARTS.filter((part) => asked[part]?.length).map((part) => {
+    const files = asked[part]!.filter(({ schema }) => schema.format === 'binary');
+    const chosen = onlyAsked(given, { [part]: files })[part];
+    const errorOf = (name: string): string | undefined => fieldError(error, `${part}.${name}`);
+    return (
+      <div key={part} className="stack" role="group" aria-label={TITLES[part]}>
+        <h3>{TITLES[part]}</h3>
+        <ValueFields
+          parameters={asked[part]!.filter((parameter) => !files.includes(parameter))}
+          value={withoutKeys(shown[part] ?? {}, namesOf(files))}
+          errorOf={errorOf}
+          onChange={(values) => onChange({ [part]: mergeObjects(values, chosen) })}
+        />
+        {files.map(({ name, description, required }) => {
+          const id = ownValue(chosen, name);
+          return (
+            <FileField
+              key={name}
+              label={name}
+              optional={!required}
+              hint={description}
+              error={errorOf(name)}
+              ids={id === undefined ? [] : [textOf(id)]}
+              onChange={([next]) => onChange({ [part]: withKey(shown[part], name, next) })}
+            />
+          );
+        })}
+      </div>
+    );
+  });
 }

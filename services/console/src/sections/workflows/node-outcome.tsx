@@ -3,6 +3,7 @@ import { Link } from 'react-router';
 import type { WorkflowRun } from '#contracts';
 import { ownValue } from '#json';
 import { path } from '../../api';
+import { InputFiles, OutputFiles } from '../../files/file-list';
 import { JsonView, Notice, StatusBadge } from '../../kit';
 import { CallActions } from '../activity/calls/call-actions';
 import { ConnectPrompts } from '../activity/calls/connect-prompts';
@@ -28,11 +29,13 @@ export function NodeOutcome({ run, id }: { run: WorkflowRun; id: string }): Reac
         <>
           <h3>Arguments</h3>
           <JsonView label="Arguments" value={call.arguments} maxHeight={160} />
+          <InputFiles input={call.arguments} />
         </>
       )}
       {progress.output !== null && (
         <>
           <h3>Output</h3>
+          <OutputFiles output={progress.output} />
           <JsonView label="Output" value={progress.output} maxHeight={260} />
         </>
       )}

@@ -4,14 +4,15 @@ import { NodeId, type WorkflowNode } from '#contracts';
 import { needsOf } from '#placeholders';
 import { Editable } from '../../definitions/editable';
 import { unlessEmpty } from '../../definitions/emptiness';
-import { named, namesOf, schemaOfTool } from '../../definitions/library';
+import { named, schemaOfTool } from '../../definitions/library';
+import { NameSelect } from '../../definitions/name-select';
 import { NameField } from '../../definitions/name-field';
 import { OutputSchemaSetting } from '../../definitions/output-schema-setting';
 import { parametersOf } from '../../definitions/parameters';
 import { TemplateEditor } from '../../definitions/template-editor';
 import { ValueFields } from '../../definitions/value-fields';
 import type { Link } from '../../graph/layout';
-import { Button, Menu, SelectField, sentenceOf, Switch } from '../../kit';
+import { Button, Menu, sentenceOf, Switch } from '../../kit';
 import { ConditionFields } from './condition-fields';
 import { sourcesOf } from './sources';
 import { changeNode, downstreamOf, idsOf } from './workflow-edits';
@@ -47,9 +48,9 @@ export function NodeSetup({
           <NameField label="Id" value={node.id} rule={NodeId} taken={idsOf(workflow)} onRename={onRename} />
         </div>
         <div className="grow">
-          <SelectField
+          <NameSelect
             label={sentenceOf(kind)}
-            options={namesOf(library[`${kind}s`])}
+            items={library[`${kind}s`]}
             value={node[kind] ?? ''}
             onChange={(name) => patch({ [kind]: name })}
           />

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { WorkflowRun } from '#contracts';
 import { api, path, useAction, useCan } from '../../api';
+import { InputFiles, OutputFiles } from '../../files/file-list';
 import {
   Button,
   Facts,
@@ -64,12 +65,14 @@ export function RunDetails({
       {run.status === 'succeeded' && (
         <div className="stack tight">
           <h3>Output</h3>
+          <OutputFiles output={run.output} />
           <JsonView label="Output of the run" value={run.output} />
         </div>
       )}
       <div className="stack tight">
         <h3>Input</h3>
         <JsonView label="Input of the run" value={run.input} />
+        <InputFiles input={run.input} />
       </div>
     </>
   );

@@ -78,8 +78,8 @@ function contentPolicy(styleNonce: string): string {
     "script-src 'self'",
     // The editor and the dialogs write their own style elements.
     `style-src 'self' 'nonce-${styleNonce}'`,
-    // A template result may show an image from anywhere.
-    "img-src 'self' data: https: http:",
+    // A template result may show an image from anywhere. A stored picture is fetched with the key, into a blob.
+    "img-src 'self' blob: data: https: http:",
     "font-src 'self'",
     "connect-src 'self'",
     "base-uri 'none'",

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { type Call, isUnsuccessful, mayHaveTakenEffect, type ResolvedOutcome } from '#contracts';
 import { api, path, useAction, useCan } from '../../../api';
+import { InputFiles } from '../../../files/file-list';
 import {
   Button,
   CancelOrSubmit,
@@ -252,6 +253,7 @@ function ActionDialog(props: ActionDialogProps): ReactNode {
     >
       {children}
       <JsonView label="Arguments" value={call.arguments} maxHeight={240} />
+      <InputFiles input={call.arguments} />
       <ErrorNotice error={action.error} />
     </Dialog>
   );

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import { awaitsPerson, type Call, hasCallEnded } from '#contracts';
 import { path, useCan } from '../../../api';
+import { OutputFiles } from '../../../files/file-list';
 import { Attempts } from './attempts';
 import { CallActions } from './call-actions';
 import { CallData, CallProblem } from './call-data';
@@ -49,6 +50,9 @@ export function CallCard({ call, showsAttempts }: { call: Call; showsAttempts?: 
           </div>
         </div>
       )}
+      <div className={styles.body}>
+        <OutputFiles output={call.output} />
+      </div>
       {showsAttempts && call.attempts.length > 0 && (
         <div className={styles.body}>
           <Attempts call={call} />

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Call } from '#contracts';
+import { InputFiles } from '../../../files/file-list';
 import { CodeBlock, JsonView, Notice } from '../../../kit';
 import { CallHistory } from './call-outcome';
 
@@ -10,6 +11,7 @@ export function CallData({ call, maxHeight }: { call: Call; maxHeight?: number }
       <div className="columns">
         <Labelled label="Arguments">
           <JsonView label="Arguments" value={call.arguments} maxHeight={maxHeight} />
+          <InputFiles input={call.arguments} />
         </Labelled>
         {(call.output !== null || call.status === 'succeeded') && (
           <Labelled label={outputLabel}>

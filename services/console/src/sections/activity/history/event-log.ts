@@ -4,6 +4,8 @@ import type { Call, Transfer, Turn } from '#contracts';
 export type Happening =
   | { kind: 'call'; id: string }
   | { kind: 'speech'; text: string }
+  /** Without a query, they were offered for the user's message. */
+  | { kind: 'found'; tools: string[]; query?: string }
   | { kind: 'state'; state: string | null }
   | { kind: 'agent'; agent: string }
   | { kind: 'ended'; reason: string; transfer?: Transfer };
@@ -48,6 +50,8 @@ export function withEvent(before: EventLog, event: { id?: number; name: string; 
       return withCall(log, data as Call);
     case 'speech':
       return withHappening(log, { kind: 'speech', ...(data as { text: string }) });
+    case 'tools.found':
+      return withHappening(log, { kind: 'found', ...(data as { tools: string[] }) });
     case 'state.changed':
       return withHappening(log, { kind: 'state', ...(data as { state: string | null }) });
     case 'agent.changed':

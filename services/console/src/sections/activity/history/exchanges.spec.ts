@@ -15,7 +15,7 @@ const message = (role, content, ...ids): any => ({
   content,
   turn_id: 't',
   created_at: '1',
-  tool_calls: ids.map((id) => ({ id, name: id })),
+  tool_calls: ids.map((id) => ({ id, name: id, arguments: {} })),
 });
 
 function stepsOf(events: any[], messages: any[] = []): any[] {

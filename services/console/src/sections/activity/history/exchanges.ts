@@ -1,20 +1,23 @@
 import {
   awaitsPerson,
   type Call,
+  type FileSummary,
   handoffToolName,
   type Message,
+  SEARCH_TOOL_NAME,
   transitionToolName,
   type Turn,
 } from '#contracts';
+import { isJsonObject, JsonError, parseJson, textOf } from '#json';
 import type { EventLog, Happening, TurnLog } from './event-log';
 
 type Content =
   | Exclude<Happening, { kind: 'call' }>
-  | { kind: 'user' | 'system'; text: string }
+  | { kind: 'user' | 'system'; text: string; files?: FileSummary[] }
   /** `resultOf` is set where the text is that call's direct or template result. */
   | { kind: 'text'; text: string; resultOf?: Call }
   | { kind: 'call'; call: Call }
-  | { kind: 'earlier_call'; id: string; tool: string };
+  | { kind: 'earlier_call'; id: string; tool: string; files?: FileSummary[] };
 export type Step = Content & { key: string };
 
 /** A turn, or messages that were appended or that a fork began with. */
@@ -34,11 +37,13 @@ export function exchangesOf(log: EventLog, messages: readonly Message[]): Exchan
   for (const message of messages) {
     if (message.role !== 'tool') (byTurn.get(message.turn_id ?? '') ?? loose).push(message);
   }
+  const replies = new Map(messages.map((message) => [message.tool_call_id, message]));
   const results = [...log.calls.values()].filter(({ text }) => text?.includes('!['));
   const exchanges: Exchange[] = [];
   const addLoose = (count: number): void => {
     const key = `history-${loose.length}`;
-    const steps = keyed(loose.splice(0, count < 0 ? loose.length : count).flatMap(contentsOfMessage));
+    const taken = loose.splice(0, count < 0 ? loose.length : count);
+    const steps = keyed(taken.flatMap((message) => contentsOfMessage(message, replies)));
     if (steps.length > 0) exchanges.push({ key, steps });
   };
   log.turns.forEach((turnLog, index) => {
@@ -57,22 +62,49 @@ export function exchangesOf(log: EventLog, messages: readonly Message[]): Exchan
   return exchanges;
 }
 
-function contentsOfMessage({ role, content: text, tool_calls = [] }: Message): Content[] {
-  const said: Content[] = text ? [{ kind: role === 'user' || role === 'system' ? role : 'text', text }] : [];
-  const calls = tool_calls.map(({ id, name }): Content => {
+/** `replies` has the tool messages, by the id of their call. */
+function contentsOfMessage(message: Message, replies?: Map<string | undefined, Message>): Content[] {
+  const { role, content: text, tool_calls = [] } = message;
+  const files = filesOf(message);
+  const said: Content =
+    role === 'user' || role === 'system' ? { kind: role, text, files } : { kind: 'text', text };
+  const calls = tool_calls.map(({ id, name, arguments: { query } }): Content => {
     const [state, agent] = [transitionToolName(''), handoffToolName('')];
     if (name.startsWith(state)) return { kind: 'state', state: name.slice(state.length) };
     if (name.startsWith(agent)) return { kind: 'agent', agent: name.slice(agent.length) };
-    return { kind: 'earlier_call', id, tool: name };
+    const reply = replies?.get(id);
+    const tools = name === SEARCH_TOOL_NAME && reply && namesFoundIn(reply);
+    if (tools) return { kind: 'found', tools, query: textOf(query ?? '') };
+    return { kind: 'earlier_call', id, tool: name, files: reply && filesOf(reply) };
   });
-  return [...said, ...calls];
+  return text || files ? [said, ...calls] : calls;
+}
+
+function filesOf({ parts }: Message): FileSummary[] | undefined {
+  return parts?.flatMap(({ file_id: id, media_type = '', size = 0, name }) =>
+    id ? { id, media_type, size, name } : [],
+  );
+}
+
+/** Gives nothing for a search that was refused, as its reply is a sentence. */
+function namesFoundIn({ content }: Message): string[] | undefined {
+  try {
+    const reply = parseJson(content);
+    if (!isJsonObject(reply) || !Array.isArray(reply.tools)) return undefined;
+    return reply.tools.filter(isJsonObject).map(({ name = '' }) => textOf(name));
+  } catch (error) {
+    if (error instanceof JsonError) return undefined;
+    throw error;
+  }
 }
 
 function contentsOfTurn(log: TurnLog, messages: Message[], calls: EventLog['calls']): Content[] {
   const replies = messages.filter(({ role }) => role === 'assistant');
   const output = log.turn.finished_at ? log.turn.output : outputSoFar(log, replies);
   const asked = placesOfRequests(output, replies);
-  const contents = messages.filter(({ role }) => role !== 'assistant').flatMap(contentsOfMessage);
+  const contents = messages
+    .filter(({ role }) => role !== 'assistant')
+    .flatMap((message) => contentsOfMessage(message));
   let shown = 0;
   const showUpTo = (end: number): void => {
     const text = output.slice(shown, end).replace(/^\n+/, '');
@@ -117,6 +149,7 @@ function placesOfRequests(output: string, replies: Message[]): Request[] {
 function isAnswerTo({ id, name }: Request, happening: Happening): boolean {
   if (happening.kind === 'state') return name === transitionToolName(happening.state ?? '');
   if (happening.kind === 'agent') return name === handoffToolName(happening.agent);
+  if (happening.kind === 'found') return name === SEARCH_TOOL_NAME && happening.query !== undefined;
   return happening.kind === 'call' && happening.id === id;
 }
 

@@ -133,6 +133,15 @@ export function ModelDialog({ saved, onSaved, onClose }: ModelDialogProps): Reac
               hint="What agents call this model. By default, its ID."
             />
           )}
+          <FormText
+            form={form}
+            name="accepts"
+            label="Files that it accepts"
+            mono
+            optional
+            placeholder="image/*, application/pdf"
+            hint="Of any other file, it is told only the id, type and size."
+          />
           <RepairField form={form} />
         </div>
         <div className="stack">

@@ -24,6 +24,8 @@ export interface ModelForm {
   fallbacks: string[];
   patience_ms: string;
   repair: boolean;
+  /** Media types, with commas or spaces between them. */
+  accepts: string;
   context_tokens: string;
   options: string;
 }
@@ -47,6 +49,7 @@ export function formOf(saved?: Model): ModelForm {
     fallbacks: saved?.fallbacks ?? [],
     patience_ms: amountText(saved?.patience_ms, 'count'),
     repair: saved?.repair ?? false,
+    accepts: saved?.accepts?.join(', ') ?? '',
     context_tokens: amountText(saved?.context_tokens, 'count'),
     options: saved?.options ? stringifyJson(saved.options, 2) : '',
   };
@@ -91,6 +94,7 @@ export function readForm(form: ModelForm, saved?: Model): { body: ModelInput; fa
     fallbacks: unlessEmpty(form.fallbacks),
     patience_ms: patience.value,
     repair: form.repair || undefined,
+    accepts: unlessEmpty(form.accepts.split(/[\s,]+/).filter(Boolean)),
   };
   const name = nameOf(form);
   const lacksKey = needsKey && !body.api_key && !body.headers && form.base_url.trim() === baseUrl;

@@ -7,6 +7,7 @@ import { Disclosure } from '../disclosure';
 import { TARGET_LABELS } from '../labels';
 import styles from '../tools.module.css';
 import { useCredentials } from '../use-credentials';
+import { BodyFields } from './body-fields';
 import { JsonField } from './json-field';
 import { OnceSetting } from './once-setting';
 import { SampleField } from './sample-field';
@@ -106,6 +107,7 @@ function Endpoint({ editor, source }: { editor: Editor; source: Source }): React
   const guide = GUIDES[source];
   const credentials = useCredentials().options;
   const hasMethod = source === 'webhook' || source === 'n8n';
+  const hasBody = endpoint.method !== 'GET' && endpoint.method !== 'DELETE';
   const bound = (key: string): Pick<ComponentProps<typeof TextField>, 'value' | 'error' | 'onChange'> => ({
     value: textOf(endpoint[key] ?? ''),
     error: editor.errorAt(`target.${key}`),
@@ -141,6 +143,7 @@ function Endpoint({ editor, source }: { editor: Editor; source: Source }): React
           {...bound('url')}
         />
       </div>
+      {source === 'webhook' && (hasBody || 'body_format' in endpoint) && <BodyFields editor={editor} />}
       <TextField
         label="API key"
         mono

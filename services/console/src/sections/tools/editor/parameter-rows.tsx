@@ -4,10 +4,11 @@ import { isJsonObject, type Json, type JsonObject, mergeObjects, objectOf, witho
 import { Button, IconButton, SelectField, Switch, TextField } from '../../../kit';
 import { propertiesOf, requiredOf } from '../forms/schema-fields';
 import styles from '../tools.module.css';
+import { bodyOfFile } from './body-fields';
 import { jsonText } from './tool-form';
 import type { Editor } from './use-editor';
 
-const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object'];
+const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'file'];
 
 /** Whether rows can show every parameter that the schema declares. */
 export function fitsRows(schema: Json | undefined): schema is JsonObject {
@@ -19,15 +20,20 @@ export function fitsRows(schema: Json | undefined): schema is JsonObject {
 /** Edits the schema in place, so that keywords with no column stay. */
 export function ParameterRows({ editor, schema }: { editor: Editor; schema: JsonObject }): ReactNode {
   const [added, setAdded] = useState<number>();
-  const { inputs } = editor.form;
+  const { inputs, endpoint } = editor.form;
   const rows = propertiesOf(schema);
   const required = requiredOf(schema);
   const names = rows.map(([name]) => name);
 
-  function write(nextRows: typeof rows, nextRequired = required, nextInputs = inputs): void {
+  function write(
+    nextRows: typeof rows,
+    nextRequired = required,
+    nextInputs = inputs,
+    nextEndpoint = endpoint,
+  ): void {
     const next = mergeObjects(schema, { properties: objectOf(nextRows), required: nextRequired });
     const parameters = jsonText(nextRequired.length > 0 ? next : withoutKeys(next, ['required']));
-    editor.patch({ parameters, inputs: nextInputs });
+    editor.patch({ parameters, inputs: nextInputs, endpoint: nextEndpoint });
   }
 
   function add(): void {
@@ -53,6 +59,9 @@ export function ParameterRows({ editor, schema }: { editor: Editor; schema: Json
               rows.with(index, [next, part]),
               required.map((each) => (each === name ? next : each)),
               inputs.map((input) => (input.name === name ? { ...input, name: next } : input)),
+              endpoint.body === bodyOfFile(name)
+                ? mergeObjects(endpoint, { body: bodyOfFile(next) })
+                : endpoint,
             )
           }
         />
@@ -61,7 +70,7 @@ export function ParameterRows({ editor, schema }: { editor: Editor; schema: Json
           hideLabel
           options={TYPES}
           placeholder="other"
-          value={typeof part.type === 'string' ? part.type : ''}
+          value={isFile(part) ? 'file' : typeof part.type === 'string' ? part.type : ''}
           onChange={(type) => change(withType(part, type))}
         />
         <TextField
@@ -124,9 +133,15 @@ export function ParameterRows({ editor, schema }: { editor: Editor; schema: Json
   );
 }
 
-/** Providers refuse a list that does not say what it holds. */
-function withType(part: JsonObject, type: string): JsonObject {
+function isFile({ type, format }: JsonObject): boolean {
+  return type === 'string' && format === 'binary';
+}
+
+function withType(given: JsonObject, type: string): JsonObject {
+  if (type === 'file') return mergeObjects(withType(given, 'string'), { format: 'binary' });
+  const part = isFile(given) ? withoutKeys(given, ['format']) : given;
   if (type !== 'array') return mergeObjects(withoutKeys(part, ['items']), { type });
+  // Providers refuse a list that does not say what it holds.
   return mergeObjects(part, { type, items: part.items ?? { type: 'string' } });
 }
 

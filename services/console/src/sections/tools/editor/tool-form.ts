@@ -5,6 +5,7 @@ import { unlessEmpty } from '../../../definitions/emptiness';
 import { valueOfText } from '../../../definitions/value-text';
 import type { Pair } from '../../../kit';
 import { type Fault, jsonIn } from '../forms/faults';
+import { linesIn } from '../forms/lines';
 import { recordOf } from '../forms/pairs';
 import { fieldsOf } from '../forms/schema-fields';
 
@@ -34,6 +35,8 @@ export interface ExampleForm {
 export interface ToolForm {
   name: string;
   description: string;
+  /** One on each line. */
+  tags?: string;
   parameters: string;
   examples?: ExampleForm[];
   mode?: Mode;
@@ -70,6 +73,7 @@ function isSource(type: string): type is Source {
 export function formOf(name: string, body: ToolInput): ToolForm {
   const {
     description = '',
+    tags = [],
     parameters,
     examples,
     mode,
@@ -85,6 +89,7 @@ export function formOf(name: string, body: ToolInput): ToolForm {
   return {
     name,
     description,
+    tags: tags.join('\n'),
     parameters: jsonText(parameters),
     examples: examples?.map(({ input = '', arguments: args }) => ({ input, arguments: jsonText(args) })),
     mode,
@@ -112,6 +117,7 @@ export function bodyOf(form: ToolForm): { body: ToolInput; faults: Fault[] } {
   const output = jsonIn(form.sample, 'mock.output', faults);
   const body = {
     description: form.description || undefined,
+    tags: linesIn(form.tags ?? ''),
     parameters,
     examples: form.examples?.map((example, index) => exampleOf(example, `examples[${index}]`, faults)),
     mode: form.mode,
@@ -168,7 +174,7 @@ function inputsOf(inputs: InputForm[], parameters: JsonObject): Inputs | undefin
     const field = fields.find((each) => each.name === name);
     const shorthand = ownValue(parameters, name);
     if (!field) return isJsonObject(shorthand) && shorthand.param_type === 'string';
-    return field.kind === 'text' || typeof field.choices[0] === 'string';
+    return field.kind === 'text' || field.kind === 'file' || typeof field.choices[0] === 'string';
   };
   const entries = inputs.flatMap(({ name, defaultText, ...settings }) => {
     if (defaultText !== undefined)

@@ -5,6 +5,7 @@ import { unlessEmpty } from '../../../definitions/emptiness';
 import { Card, JsonView, KeyValueEditor, NumberField, Switch, TextField } from '../../../kit';
 import { EditorLayout } from './editor-layout';
 import { InputSettings } from './input-settings';
+import { LabelSettings } from './label-settings';
 import { OnceSetting } from './once-setting';
 import { OutputSettings } from './output-settings';
 import { ModelPreview } from './previews';
@@ -48,6 +49,7 @@ export function ToolSettings({ editor }: { editor: Editor }): ReactNode {
       )}
       <Delivery editor={editor} change={change} />
       <InConversation editor={editor} change={change} />
+      <LabelSettings editor={editor} />
     </EditorLayout>
   );
 }

@@ -11,12 +11,12 @@ export interface SchemaField {
   path: string;
   isRequired: boolean;
   schema: JsonObject;
-  kind: 'text' | 'number' | 'choice' | 'group' | 'json';
+  kind: 'text' | 'number' | 'choice' | 'group' | 'file' | 'files' | 'json';
   choices: Json[];
   fields: SchemaField[];
 }
 
-/** What has been typed, by each field's path. A choice holds its value as JSON. */
+/** What has been typed, by each field's path. A choice, and a list of files' ids, hold their value as JSON. */
 export type Entries = Record<string, string>;
 
 export function propertiesOf(schema: Json | undefined): [string, JsonObject][] {
@@ -35,7 +35,7 @@ export function fieldsOf(root: JsonObject, parent = root, place: string[] = []):
     const types = typesOf(schema);
     const choices = Array.isArray(schema.enum) ? schema.enum : types[0] === 'boolean' ? [true, false] : [];
     const fields = steps.length < DEEPEST_GROUP ? fieldsOf(root, schema, steps) : [];
-    const kind = choices.length > 0 ? 'choice' : fields.length > 0 ? 'group' : kindOf(types);
+    const kind = choices.length > 0 ? 'choice' : fields.length > 0 ? 'group' : kindOf(schema, root);
     const isRequired = requiredOf(parent).includes(name);
     return { name, path: pathOf(steps), isRequired, schema, kind, choices, fields };
   });
@@ -53,7 +53,10 @@ export function typesOf(schema: JsonObject): Json[] {
   return types.filter((type) => type !== 'null');
 }
 
-function kindOf(types: Json[]): SchemaField['kind'] {
+function kindOf(schema: JsonObject, root: JsonObject): SchemaField['kind'] {
+  if (schema.format === 'binary') return 'file';
+  if (isJsonObject(schema.items) && plainFormOf(schema.items, root).format === 'binary') return 'files';
+  const types = typesOf(schema);
   if (types.includes('string')) return 'text';
   return types.length > 0 && types.every((type) => type === 'number' || type === 'integer')
     ? 'number'
@@ -90,7 +93,7 @@ function valueOf(field: SchemaField, entries: Entries, faults: Fault[]): Json | 
   }
   const text = entries[field.path] ?? '';
   if (text === '') return undefined;
-  if (field.kind === 'text') return text;
+  if (field.kind === 'text' || field.kind === 'file') return text;
   // What is not a number is sent as text, so that the server's own check names the fault.
   return field.kind === 'number' ? (jsonIn(text) ?? text) : jsonIn(text, field.path, faults);
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
-import { stringifyJson, textOf } from '#json';
+import { parseStoredJson, stringifyJson, textOf } from '#json';
 import { fieldError } from '../../../api';
+import { FileField } from '../../../files/file-field';
 import { SelectField, TextArea, TextField } from '../../../kit';
 import styles from '../tools.module.css';
 import { type Entries, type SchemaField, typesOf } from './schema-fields';
@@ -40,6 +41,20 @@ function Control({ field, ...form }: Omit<SchemaFormProps, 'fields'> & { field: 
   if (kind === 'choice') {
     const options = field.choices.map((choice) => ({ value: stringifyJson(choice), label: textOf(choice) }));
     return <SelectField {...control} options={[{ value: '', label: 'Not set' }, ...options]} />;
+  }
+  const { value, onChange: enter, ...labelled } = control;
+  if (kind === 'file')
+    return <FileField {...labelled} ids={value ? [value] : []} onChange={([id = '']) => enter(id)} />;
+  if (kind === 'files') {
+    const ids = parseStoredJson<string[]>(value || '[]');
+    return (
+      <FileField
+        {...labelled}
+        multiple
+        ids={ids}
+        onChange={(next) => enter(next.length > 0 ? stringifyJson(next) : '')}
+      />
+    );
   }
   const [type = 'any value'] = typesOf(schema);
   if (kind === 'json')

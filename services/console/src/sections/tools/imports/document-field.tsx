@@ -1,7 +1,9 @@
 import { FileUp, X } from 'lucide-react';
-import { type ReactNode, useRef, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { LIMITS } from '#contracts';
-import { Button, IconButton } from '../../../kit';
+import { FileButton, IconButton } from '../../../kit';
+
+const UTF_8 = new TextDecoder('utf-8', { fatal: true });
 
 export interface DocumentFile {
   name: string;
@@ -15,7 +17,6 @@ interface DocumentFieldProps {
 }
 
 export function DocumentField({ file, error, onChange }: DocumentFieldProps): ReactNode {
-  const input = useRef<HTMLInputElement>(null);
   const [fault, setFault] = useState<string>();
 
   function read(picked: File | undefined): void {
@@ -25,34 +26,34 @@ export function DocumentField({ file, error, onChange }: DocumentFieldProps): Re
         `A file may be ${LIMITS.requestBytes / 2 ** 20} MiB at most. Import a larger one by URL.`,
       );
     setFault(undefined);
-    picked.text().then(
-      (text) => onChange({ name: picked.name, text }),
-      () => setFault('The file could not be read.'),
-    );
+    picked
+      .arrayBuffer()
+      .then((bytes) => onChange({ name: picked.name, text: UTF_8.decode(bytes) }))
+      .catch((cause: unknown) =>
+        setFault(
+          cause instanceof TypeError
+            ? 'The file is not UTF-8. Save it as UTF-8, and choose it again.'
+            : 'The file could not be read.',
+        ),
+      );
   }
 
   return (
     <div className="field">
       <div className="row">
-        <Button size="small" icon={FileUp} onClick={() => input.current?.click()}>
+        <FileButton
+          size="small"
+          icon={FileUp}
+          accept=".json,.yaml,.yml"
+          onChoose={([picked]) => read(picked)}
+        >
           Choose a file
-        </Button>
+        </FileButton>
         <span className="muted small truncate">{file?.name ?? 'JSON or YAML'}</span>
         {file && (
           <IconButton label="Remove the file" size="small" icon={X} onClick={() => onChange(undefined)} />
         )}
       </div>
-      <input
-        ref={input}
-        type="file"
-        hidden
-        accept=".json,.yaml,.yml"
-        onChange={({ target }) => {
-          read(target.files?.[0]);
-          // Choosing the same file again, after it was edited, must read it again.
-          target.value = '';
-        }}
-      />
       {(fault ?? error) && (
         <p className="field-error" role="alert">
           {fault ?? error}

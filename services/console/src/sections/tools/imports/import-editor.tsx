@@ -3,7 +3,7 @@ import { type ComponentProps, type ReactNode, useState } from 'react';
 import type { ToolImport, ToolImportReport } from '#contracts';
 import { api, fieldError, useAction } from '../../../api';
 import { Button, Card, DraftNotice, Empty, ErrorNotice, KeyValueEditor, Segmented } from '../../../kit';
-import { TextArea, TextField, toast, useDraft } from '../../../kit';
+import { formatCountOf, TextArea, TextField, toast, useDraft } from '../../../kit';
 import { Disclosure } from '../disclosure';
 import { refusalOf } from '../forms/faults';
 import { TOOL_PATHS } from '../links';
@@ -12,6 +12,7 @@ import { DocumentField, type DocumentFile } from './document-field';
 import { type ImportForm, importFormOf, requestOf } from './import-form';
 import { ImportReport } from './import-report';
 import { ReaderField, readsWithConnection } from './reader-field';
+import { RuleFields } from './rule-fields';
 import { SecretField } from './secret-field';
 
 const TYPES = [
@@ -48,7 +49,7 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
     refresh: TOOL_PATHS,
     inlineError: true,
     onSuccess({ tools }) {
-      toast(`Imported ${toolCount(tools.length)}`);
+      toast(`Imported ${formatCountOf(tools.length, 'tool')}`);
       draft.discard();
       onClose();
     },
@@ -97,7 +98,7 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
       busy={importing.isPending}
       onClick={() => importing.mutate(previewing.variables!)}
     >
-      Import {toolCount(report.tools.length)}
+      Import {formatCountOf(report.tools.length, 'tool')}
     </Button>
   );
 
@@ -145,6 +146,12 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
             </div>
             <SecretField {...text('api_key')} />
             {readsWithConnection(form.type, form) && <ReaderField {...text('user')} />}
+            <RuleFields
+              rules={form.rules ?? []}
+              hasMethods={isOpenApi}
+              error={error}
+              onChange={(rules) => patch({ rules })}
+            />
             <Disclosure
               title="Filters, headers and names"
               reveal={saved !== undefined || RARE_FIELDS.some((field) => fieldError(error, field))}
@@ -211,7 +218,7 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
         <Card title="What would be imported" actions={confirm}>
           <ErrorNotice error={error} />
           {report ? (
-            <ImportReport report={report} />
+            <ImportReport report={report} rules={form.rules?.map(({ settings }) => settings)} />
           ) : (
             <Empty icon={ScanSearch} title={previewing.isPending ? 'Reading the source' : 'Preview first'}>
               A preview lists each tool, and each operation that is skipped with the reason. It saves nothing.
@@ -221,8 +228,4 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
       </div>
     </>
   );
-}
-
-function toolCount(count: number): string {
-  return `${count} ${count === 1 ? 'tool' : 'tools'}`;
 }

@@ -1,9 +1,17 @@
-import type { OpenApiSettings, ToolImport } from '#contracts';
+import type { ImportRule, OpenApiSettings, ToolImport } from '#contracts';
 import { mapValues } from '#json';
+import { unlessEmpty } from '../../../definitions/emptiness';
 import type { Pair } from '../../../kit';
 import { type Fault, refusalOf } from '../forms/faults';
+import { linesIn } from '../forms/lines';
 import { recordOf } from '../forms/pairs';
 import { readsWithConnection } from './reader-field';
+
+export interface RuleForm {
+  /** A pattern on each line. */
+  match: string;
+  settings: Omit<ImportRule, 'match'>;
+}
 
 export interface ImportForm {
   type: ToolImport['type'];
@@ -18,6 +26,7 @@ export interface ImportForm {
   /** A pattern on each line. */
   include: string;
   exclude: string;
+  rules?: RuleForm[];
   headers: Pair[];
   document_headers: Pair[];
   security: Pair[];
@@ -34,6 +43,10 @@ export function importFormOf(saved?: ToolImport): ImportForm {
     prefix: settings.prefix,
     include: settings.include?.join('\n') ?? '',
     exclude: settings.exclude?.join('\n') ?? '',
+    rules: settings.rules?.map(({ match, ...rest }) => ({
+      match: [match].flat().join('\n'),
+      settings: rest,
+    })),
     headers: Object.entries(settings.headers ?? {}),
     document_headers: Object.entries(settings.document_headers ?? {}),
     security: Object.entries(settings.security ?? {}).map(([scheme, credential]) => [
@@ -51,8 +64,9 @@ export function requestOf(form: ImportForm, document: string | undefined): objec
     api_key: form.api_key || undefined,
     user: (readsWithConnection(form.type, form) && form.user) || undefined,
     prefix: form.prefix,
-    include: patternsIn(form.include),
-    exclude: patternsIn(form.exclude),
+    include: linesIn(form.include),
+    exclude: linesIn(form.exclude),
+    rules: unlessEmpty((form.rules ?? []).map((rule, index) => ruleOf(rule, index, faults))),
     headers: recordOf(form.headers, 'headers', faults),
   };
   const security = form.type === 'openapi' ? recordOf(form.security, 'security', faults) : undefined;
@@ -66,7 +80,8 @@ export function requestOf(form: ImportForm, document: string | undefined): objec
   return { ...shared, ...own };
 }
 
-function patternsIn(text: string): string[] | undefined {
-  const patterns = text.split('\n').flatMap((line) => line.trim() || []);
-  return patterns.length > 0 ? patterns : undefined;
+function ruleOf({ match, settings }: RuleForm, index: number, faults: Fault[]): ImportRule {
+  const patterns = linesIn(match) ?? [];
+  if (patterns.length === 0) faults.push({ field: `rules[${index}].match`, message: 'is required' });
+  return { ...settings, match: patterns.length === 1 ? patterns[0]! : patterns };
 }

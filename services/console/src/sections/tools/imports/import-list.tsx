@@ -19,6 +19,11 @@ const COLUMNS: Column<ToolImport>[] = [
     ),
   },
   { header: 'Tools', align: 'right', cell: ({ tools }) => formatCount(tools.length) },
+  {
+    header: 'Rules',
+    align: 'right',
+    cell: ({ settings: { rules } }) => (Array.isArray(rules) ? rules.length : 0),
+  },
   { header: 'Refreshed', cell: ({ refreshed_at }) => <RelativeTime time={refreshed_at} /> },
 ];
 

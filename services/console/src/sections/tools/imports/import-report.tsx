@@ -2,10 +2,14 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import type { ImportedTool, ToolImportReport } from '#contracts';
 import { withLabels } from '../../../api';
-import { Badge, Button, type Column, formatCount, Notice, Table, type Tone } from '../../../kit';
+import { Badge, type Column, Empty, formatCount, formatCountOf, LongTable, Notice } from '../../../kit';
+import { sentenceOf, Switch, TextField, type Tone } from '../../../kit';
 import styles from '../tools.module.css';
+import type { RuleForm } from './import-form';
 
-const ROWS_AT_ONCE = 100;
+type Settings = RuleForm['settings'];
+
+const FEW_ROWS = 10;
 
 const ACTIONS: Record<ImportedTool['action'] | 'skipped' | 'gone', [label: string, tone: Tone]> = {
   skipped: ['Skipped', 'warning'],
@@ -20,15 +24,26 @@ interface Row {
   name: string;
   operation: string;
   notes: string[];
+  /** What the rules that match it do together. */
+  effects?: string[];
 }
 
 const COLUMNS: Column<Row>[] = [
   {
     header: 'Tool',
-    cell: ({ name, operation, notes }) => (
+    cell: ({ name, operation, notes, effects }) => (
       <div className={styles.wrapped}>
         <span className="strong">{name}</span>{' '}
         <span className="muted mono">{operation.toLowerCase() !== name.toLowerCase() && operation}</span>
+        {effects && (
+          <span className={styles.tags}>
+            {effects.map((effect) => (
+              <Badge key={effect} tone="accent">
+                {effect.charAt(0).toUpperCase() + effect.slice(1)}
+              </Badge>
+            ))}
+          </span>
+        )}
         {notes.map((note) => (
           <p key={note} className="muted small sentence">
             {note}
@@ -44,11 +59,26 @@ const COLUMNS: Column<Row>[] = [
   },
 ];
 
-export function ImportReport({ report }: { report: ToolImportReport }): ReactNode {
-  const [shown, setShown] = useState(ROWS_AT_ONCE);
+export function ImportReport({
+  report,
+  rules = [],
+}: {
+  report: ToolImportReport;
+  rules?: Settings[];
+}): ReactNode {
+  const [search, setSearch] = useState('');
+  const [onlyNoted, setOnlyNoted] = useState(false);
+  const isWanted = ({ name, operation, notes }: Row): boolean =>
+    `${name} ${operation}`.toLowerCase().includes(search.trim().toLowerCase()) &&
+    (!onlyNoted || notes.length > 0);
   const { tools, skipped, gone, not_chosen, missing_secrets, refusal } = report;
   const all: Row[] = [
-    ...tools,
+    ...tools.map((tool) => ({
+      ...tool,
+      effects:
+        tool.rules &&
+        effectsOf(tool.rules.reduce<Settings>((sum, index) => ({ ...sum, ...rules[index] }), {})),
+    })),
     ...skipped.map(({ id, operation, reason }): Row => ({
       action: 'skipped',
       name: id,
@@ -83,19 +113,54 @@ export function ImportReport({ report }: { report: ToolImportReport }): ReactNod
           {missing_secrets.join(', ')}.
         </Notice>
       )}
+      {report.notes.map((note) => (
+        <Notice key={note} tone="warning">
+          {withLabels(note)}
+        </Notice>
+      ))}
+      {rules.length > 0 && (
+        <ul className={styles.effects} aria-label="Effects of the rules">
+          {rules.map((rule, index) => (
+            <li key={index}>
+              <span className="strong">Rule {index + 1}</span> applies to{' '}
+              {formatCountOf(tools.filter((tool) => tool.rules?.includes(index)).length, 'tool')}:{' '}
+              {effectsOf(rule).join(', ')}.
+            </li>
+          ))}
+        </ul>
+      )}
+      {rows.length > FEW_ROWS && (
+        <div className="row wrap">
+          <div className="grow">
+            <TextField
+              label="Search the operations"
+              hideLabel
+              type="search"
+              placeholder="Search the operations"
+              value={search}
+              onChange={setSearch}
+            />
+          </div>
+          <Switch label="Only with notes" checked={onlyNoted} onChange={setOnlyNoted} />
+        </div>
+      )}
       {rows.length > 0 && (
-        <Table
+        <LongTable
           label="Operations"
           columns={COLUMNS}
-          rows={rows.slice(0, shown)}
+          rows={rows.filter(isWanted)}
           rowKey={({ action, name, operation }) => `${action} ${name} ${operation}`}
+          empty={<Empty title="No operation matches" />}
         />
-      )}
-      {rows.length > shown && (
-        <Button className="load-more" onClick={() => setShown(shown + ROWS_AT_ONCE)}>
-          Show more
-        </Button>
       )}
     </>
   );
+}
+
+function effectsOf({ approval, mode, ...others }: Settings): string[] {
+  return [
+    ...(approval === undefined ? [] : [approval ? 'needs approval' : 'needs no approval']),
+    ...(mode ? [sentenceOf(mode).toLowerCase()] : []),
+    ...Object.keys(others).flatMap((field) => (field === 'match' ? [] : `sets ${field}`)),
+  ];
 }

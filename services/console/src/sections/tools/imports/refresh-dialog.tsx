@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useId, useState } from 'react';
-import type { ToolImport, ToolImportReport } from '#contracts';
+import type { OpenApiSettings, ToolImport, ToolImportReport } from '#contracts';
 import { api, path, useAction } from '../../../api';
 import { Button, Dialog, ErrorNotice, Loaded } from '../../../kit';
 import { TOOL_PATHS } from '../links';
@@ -58,7 +58,11 @@ export function RefreshDialog({ source, onClose }: { source: ToolImport; onClose
       {needsFile && <DocumentField file={file} onChange={setFile} />}
       {readsWithConnection(source.type, source.settings) && <ReaderField value={user} onChange={setUser} />}
       <ErrorNotice error={applying.error} />
-      {isReady && <Loaded query={preview}>{(report) => <ImportReport report={report} />}</Loaded>}
+      {isReady && (
+        <Loaded query={preview}>
+          {(report) => <ImportReport report={report} rules={(source.settings as OpenApiSettings).rules} />}
+        </Loaded>
+      )}
     </Dialog>
   );
 }
