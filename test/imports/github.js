@@ -40,4 +40,4 @@ const REQUESTS = [
 /** GitHub's OpenAPI document, from a folder in which its package is installed. */
 const readGitHubDocument = (folder) => readFileSync(resolve(folder, 'node_modules', DOCUMENT));
 
-module.exports = { DOCUMENT, readGitHubDocument, REQUESTS };
+module.exports = { readGitHubDocument, REQUESTS };

@@ -3,6 +3,7 @@
 const { createRequire } = require('node:module');
 const { resolve } = require('node:path');
 const { startToolbus } = require('#testing');
+const { checkGitHubAgent } = require('./github-agent');
 const { checkDocument } = require('./openapi');
 const { checkReferenceServer } = require('./reference-server');
 
@@ -14,7 +15,8 @@ const DOCUMENTS = {
 };
 
 async function main(folder, ...only) {
-  if (!folder) throw new Error('Usage: npm run test:imports -- <folder> [github|stripe|jira|twilio|mcp]...');
+  if (!folder)
+    throw new Error('Usage: npm run test:imports -- <folder> [github|stripe|jira|twilio|mcp|agent]...');
   const pathOf = (file) => resolve(folder, 'node_modules', file);
   const packages = { pathOf, require: createRequire(resolve(folder, 'package.json')) };
   const isWanted = (name) => only.length === 0 || only.includes(name);
@@ -22,6 +24,7 @@ async function main(folder, ...only) {
   const faults = [];
   try {
     if (isWanted('mcp')) faults.push(...(await checkReferenceServer(toolbus, packages)));
+    if (isWanted('agent')) faults.push(...(await checkGitHubAgent(toolbus, folder)));
     for (const [name, file] of Object.entries(DOCUMENTS)) {
       if (isWanted(name)) faults.push(...(await checkDocument(toolbus, packages, name, pathOf(file))));
     }

@@ -3,7 +3,7 @@ const { join, resolve } = require('node:path');
 const { parseArgs } = require('node:util');
 
 const SETS = ['held-out', 'tuning'];
-const SETUPS = ['bare', 'toolbus', 'repair', 'examples'];
+const SETUPS = ['bare', 'toolbus', 'repair', 'examples', 'pooled'];
 const USAGE = `Usage: npm run bench:model -- <folder with BFCL_*.json and possible_answer/> [options]
   --set ${SETS.join('|')}   which questions (held-out)
   --first <count>         only so many of them

@@ -12,7 +12,7 @@ const { firstDeliveredCall } = require('./through-toolbus');
 const OPTIONS = { temperature: 0, max_tokens: 256, parallel_tool_calls: false };
 const MAX_STEPS = 3;
 
-function askersOf(toolbus, baseUrl, examplePool) {
+function askersOf(toolbus, baseUrl, sets) {
   const shared = { baseUrl, options: OPTIONS, maxSteps: MAX_STEPS };
   const through = (settings) => (question) =>
     firstDeliveredCall(toolbus, { ...shared, ...settings }, question);
@@ -22,7 +22,10 @@ function askersOf(toolbus, baseUrl, examplePool) {
     repair: through({ repair: true }),
     examples: through({
       repair: true,
-      examplesOf: (question, tool) => examplesFor(question, tool, examplePool),
+      examplesOf: (question, tool) => examplesFor(question, tool, sets.tuning),
+    }),
+    pooled: through({
+      pool: Object.values(sets).flatMap((set) => set.flatMap(({ functions }) => functions)),
     }),
   };
 }
@@ -54,7 +57,7 @@ async function main() {
   const misses = new Map(setups.map((name) => [name, []]));
   try {
     if (setups.some((name) => name !== 'bare')) toolbus = await startToolbus({ env });
-    const askers = askersOf(toolbus, store.baseUrl, sets.tuning);
+    const askers = askersOf(toolbus, store.baseUrl, sets);
     for (const [index, question] of questions.entries()) {
       for (const name of misses.keys()) {
         const call = await askers[name](question);

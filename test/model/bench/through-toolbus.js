@@ -4,8 +4,15 @@ const { MODEL, SLOWEST_MS } = require('../llama-server');
 
 const SERVER_FAILURES = new Set(['model_unavailable', 'model_error', 'model_incomplete']);
 
-/** Runs a question as a turn, and gives the first call that reaches the webhook. */
-async function firstDeliveredCall(toolbus, { baseUrl, options, maxSteps, repair, examplesOf }, question) {
+/**
+ * Runs a question as a turn, and gives the first call that reaches the webhook. With a `pool` of functions, the agent
+ * must find the question's own among them.
+ */
+async function firstDeliveredCall(
+  toolbus,
+  { baseUrl, options, maxSteps, repair, examplesOf, pool },
+  question,
+) {
   // The webhook answers only once the turn is cancelled, so that no time goes on the model's next reply.
   const cancelled = gate();
   const webhook = await fakeEndpoint(() => cancelled.wait().then(() => ({ body: {} })));
@@ -13,19 +20,21 @@ async function firstDeliveredCall(toolbus, { baseUrl, options, maxSteps, repair,
     const api = await toolbus.tenant();
     const model = { provider: 'openai-compatible', model: MODEL, base_url: baseUrl, options, repair };
     await api.put('/v1/models/small', model);
-    for (const tool of question.functions) {
-      await api.put(`/v1/tools/${tool.name}`, {
-        description: tool.description,
-        parameters: tool.parameters,
-        examples: examplesOf?.(question, tool),
-        target: { type: 'webhook', url: `${webhook.url}/${tool.name}` },
-      });
-    }
+    // Questions define one name in different ways, and the answer is scored by the question's own.
+    const byName = new Map([...(pool ?? []), ...question.functions].map((tool) => [tool.name, tool]));
+    const tools = [...byName.values()].map((tool) => ({
+      name: tool.name,
+      description: tool.description,
+      parameters: tool.parameters,
+      examples: examplesOf?.(question, tool),
+      target: { type: 'webhook', url: `${webhook.url}/${tool.name}` },
+    }));
+    await api.post('/v1/import', { bundle: { format: 1, tools } });
     const textOf = (wanted) => question.messages.find(({ role }) => role === wanted)?.content;
     await api.put('/v1/agents/asked', {
       model: 'small',
       prompt: textOf('system'),
-      tools: question.functions.map(({ name }) => name),
+      tools: pool ? [{ match: '*', search: true }] : [...byName.keys()],
       max_steps: maxSteps,
     });
 
