@@ -2,8 +2,11 @@ import fc from 'fast-check';
 import { derivedId, hasCallEnded, newId, ToolbusError } from '#contracts';
 import { stringifyJson } from '#json';
 import { clientHistory } from '../completions/client-history';
+import { jobOf } from '../generation/job';
 import { messageView } from '../messages/history-message';
-import { callsIn, textOfParts, textParts } from '../messages/message';
+import { callsIn, filesOfParts, textOfParts, textParts } from '../messages/message';
+import { offersOf } from '../prompts/offers';
+import { ToolFinder } from '../search/tool-finder';
 import { STATE_FORMAT } from '../storage/formats';
 import { acceptMessage, acceptTurn } from './accept';
 import { advance, type Command } from './advance';
@@ -40,6 +43,7 @@ const clientTools = [{ name: 'own', parameters: { type: 'object' } }];
 /** Too long to stand in the state, so that a value which was never written shows. */
 const PADDING = ' '.repeat(200);
 const HI = { type: 'message', input: `Hi${PADDING}` } as const;
+const fileOf = (id: string) => ({ id, media_type: 'image/png', size: 1, name: PADDING });
 const states = [
   { name: 'a', edges: [{ to: 'b' }] },
   { name: 'b', edges: [{ to: 'a' }] },
@@ -146,14 +150,15 @@ class World {
     return change;
   }
 
-  async report(id, outcome) {
+  async report(id, outcome, lookup?) {
     // A workflow reads no results, so it only waits for them.
     const wasBlocked = (outcome.type === 'workflow' ? hasInterruptedCall : areCallsBlocked)(this.state);
     const turnId = this.state.turn?.id;
     const usage: any = { id, amounts: {} };
-    const change = await this.change((each) => applyGenerationReport(each, { id, outcome, usage }));
+    const change = await this.change((each) => applyGenerationReport(each, { id, outcome, usage, lookup }));
     const started = ordersOf(change!).filter((order) => !order.refusal && order.turn_id === turnId);
     if (wasBlocked) expect(started).toEqual([]);
+    return change!;
   }
 
   reply(id, text, names: string[]) {
@@ -186,7 +191,7 @@ class World {
     const text = status === 'succeeded' && order.tool?.result ? `Said.${PADDING}` : undefined;
     const model_content = `outcome of ${order.id}${PADDING}`;
     const synthesis = hasEnded
-      ? { model_content, history_text: text && `Masked.${PADDING}`, variables: {} }
+      ? { model_content, history_text: text && `Masked.${PADDING}`, variables: {}, files: [fileOf(order.id)] }
       : undefined;
     const update: any = { revision: revision + 1, call: { ...call, text, output }, synthesis };
     this.sentUpdates.push(update);
@@ -241,7 +246,9 @@ async function play(world: World, { kind, index, flag, calls, status }: any, pos
   const failure = { code: 'model_unavailable', message: 'Busy.', retryable: flag, started: true };
   const message = { role: 'system' as const, parts: textParts('Note'), createdAt: '' };
 
-  if (kind === 'turn') await world.change((change) => acceptTurn(change, { id, ...HI, interrupt: flag }));
+  const input = [...textParts(`Hi ${index}`), { type: 'file' as const, file: fileOf(id) }];
+  if (kind === 'turn')
+    await world.change((change) => acceptTurn(change, { id, ...HI, input, interrupt: flag }));
   if (kind === 'chat')
     await world.change((change) =>
       acceptTurn(change, {
@@ -337,10 +344,11 @@ test('whatever happens in whatever order, all that was accepted ends, exactly on
       expectAllEndedOnce(world);
       const { history } = world;
       for (const id of world.ordered) {
-        expect(history.filter(({ parts }) => textOfParts(parts).includes(`outcome of ${id}`))).toHaveLength(
-          1,
-        );
+        const results = history.filter(({ parts }) => textOfParts(parts).includes(`outcome of ${id}`));
+        expect(results.map(({ parts }) => filesOfParts(parts))).toEqual([[fileOf(id)]]);
       }
+      for (const { role, turnId, parts } of history)
+        if (role === 'user' && parts.length > 1) expect(filesOfParts(parts)).toEqual([fileOf(turnId)]);
 
       expectCallsPaired(history);
       expect(stringifyJson(history)).not.toContain(MAIL.connect_url);
@@ -380,6 +388,121 @@ test('whenever it is erased, its generations are counted for its user, whom it t
   );
   await fc.assert(property, { seed: 20_263, numRuns: 100 });
   expect(countedLate).toBeGreaterThan(10);
+});
+
+/** Its agent searches. Each answer of its registry is a newer version, and the state "b" reaches only the even tools. */
+class SearchingWorld extends World {
+  static readonly TOOLS = 40;
+  version = 0;
+  /** What each generation that was answered has offered of the found tools. */
+  offered: { turnId: string; state: string | null; found: any[] }[] = [];
+  private readonly finder = new ToolFinder(
+    { request: async (_, request) => this.find(request) } as any,
+    { recent: async () => this.history.map((message) => ({ message })) } as any,
+    {} as any,
+  );
+
+  /** Beside its own tools, a step has room for this many. */
+  constructor(room: number) {
+    const setup = setupOf(false);
+    const fillers = Array.from({ length: 126 - tools.length - room }, (_, at) => tool(`filler_${at}`));
+    const agent = {
+      ...setup.agent,
+      max_steps: 8,
+      states: [states[0], { ...states[1], tools: [{ match: '*' }] }],
+    };
+    super({ ...setup, agent, tools: [...tools, ...fillers], searches: true });
+  }
+
+  private find({ state, names, search }) {
+    const version = ++this.version;
+    const reached = (wanted: string[]) =>
+      wanted
+        .filter((name) => (state === 'b' ? /^found_\d*[02468]$/ : /^found_/).test(name))
+        .map((name) => tool(name, { version, description: state + PADDING }));
+    const first = 2 * parseInt(search?.query.replace('Hi', '') || '0');
+    const best = Array.from(
+      { length: search?.limit ?? 0 },
+      (_, at) => `found_${(first + at) % SearchingWorld.TOOLS}`,
+    );
+    return { named: reached(names), ranked: reached(best).map((each) => ({ tool: each, score: 1 })) };
+  }
+
+  /** Each "own" becomes a search, and each "plain" a call of a tool that may have been found. */
+  override async reply(id, text, names: string[]) {
+    const { state, payloads, setup } = this;
+    const generation = state.generations.find((each) => each.id === id);
+    if (!generation || generation.speech) return super.reply(id, text, names);
+    const job = jobOf({ state, payloads }, generation);
+    const lookup = await this.finder.lookUp(job, setup);
+    const found = lookup.found.filter(({ definition }) => definition);
+    this.offered.push({ turnId: generation.turnId, state: state.state, found });
+    expect(offersOf(setup, state.state, [], lookup.found).size).toBeLessThanOrEqual(128);
+    expect(found.filter(({ isRequested }) => !isRequested).length).toBeLessThanOrEqual(10);
+
+    const calls = names.map((name, at) => {
+      const number = (7 * this.version + 11 * at) % SearchingWorld.TOOLS;
+      if (name === 'own') return { name: 'search_tools', argumentsText: `{"query": "${number}"}` };
+      const wanted = found[number]?.name ?? `found_${number}`;
+      return { name: name === 'plain' ? wanted : name, argumentsText: '{}' };
+    });
+    const reply: any = { parts: [...textParts(text), ...calls.map((call) => ({ type: 'call', ...call }))] };
+    const asked = { setup, model: setup.model };
+    const searchResults = await this.finder.search(job, asked, reply, new AbortController().signal);
+    const outcome = { type: 'reply', reply, ...asked, handoffTargets: new Map(), searchResults };
+    const change = await this.report(id, outcome, lookup);
+    for (const order of ordersOf(change).filter(({ tool_name }) => tool_name.startsWith('found_')))
+      expect(order.tool).toEqual(found.find(({ name }) => name === order.tool_name)?.definition);
+    return change;
+  }
+}
+
+test('whatever happens, found tools keep their order and definitions, and only offered ones are called', async () => {
+  const seen = { kept: 0, evicted: 0, forked: 0 };
+  const namesOf = ({ found }) => found.map(({ name }) => name);
+  const property = fc.asyncProperty(
+    fc.constantFrom(0, 3, 12, 100),
+    fc.array(step, { minLength: 30, maxLength: 80 }),
+    async (room, steps) => {
+      const world = new SearchingWorld(room);
+      await world.change((change) => openChat(change, world.setup, {}, {}));
+      for (const [position, each] of steps.entries())
+        if (each.kind !== 'chat') await play(world, each, position);
+      await world.settle();
+      expectAllEndedOnce(world);
+      expectCallsPaired(world.history);
+
+      for (const [at, now] of world.offered.entries()) {
+        for (const { definition } of now.found) expect(definition.description.trim()).toBe(now.state);
+        const before = world.offered[at - 1];
+        if (before?.state !== now.state) continue;
+        // With room for all, none that was asked for gives way.
+        const lasting = before.found.filter(({ isRequested }) => isRequested && room === 100);
+        expect(namesOf(now).filter((name) => namesOf({ found: lasting }).includes(name))).toEqual(
+          namesOf({ found: lasting }),
+        );
+        for (const { name, definition } of lasting) {
+          const { version } = now.found.find((each) => each.name === name).definition;
+          expect(version === definition.version).toBe(before.turnId === now.turnId);
+          seen.kept++;
+        }
+        if (namesOf(before).some((name) => !namesOf(now).includes(name))) seen.evicted++;
+      }
+
+      const fork = new SearchingWorld(room);
+      await fork.change((change) => forkConversation(change, world, 0));
+      if (world.state.ended) return;
+      fork.history = [...world.history];
+      for (const each of [world, fork]) {
+        await each.change((change) => acceptTurn(change, { id: newId(), type: 'message', input: 'Hi 3' }));
+        await each.settle();
+      }
+      expect(namesOf(fork.offered.at(-1)!)).toEqual(namesOf(world.offered.at(-1)!));
+      if (fork.offered.at(-1)!.found.length > 5) seen.forked++;
+    },
+  );
+  await fc.assert(property, { seed: 20_264, numRuns: 150 });
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(10);
 });
 
 describe('a call that awaits a connection', () => {

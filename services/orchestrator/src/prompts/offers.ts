@@ -37,8 +37,8 @@ export function canSearch(setup: Setup, stateName: string | null): boolean {
 
 /** The same wherever a search reaches the same tools, with the same overrides. */
 export function reachOf(setup: Setup, stateName: string | null): string {
-  const own = toolsOfState(setup, stateIn(setup, stateName));
-  return own && (own.searches || own.tools.length > 0) ? `${setup.digest} ${own.name}` : setup.digest;
+  const state = stateIn(setup, stateName);
+  return state?.tools?.length ? `${setup.digest} ${state.name}` : setup.digest;
 }
 
 /** All that the model may call in a state, by name. Found tools come last, so that a provider's cache holds the rest. */

@@ -77,8 +77,9 @@ export class PromptBuilder {
     const described = [...offers.values()].map((offer) =>
       describedTool(offer, offer.kind === 'client' ? {} : scope, budget),
     );
+    const history = withSentFiles(messages, model);
     const tools = fitFoundTools(
-      { model, system, tools: described, outputSchema, history: messages },
+      { model, system, tools: described, outputSchema, history },
       found,
       conversation.contextLimits,
     );
@@ -87,7 +88,7 @@ export class PromptBuilder {
       tools,
       outputSchema,
       offers,
-      history: withSentFiles(messages, model),
+      history,
       closing: await closingMessages(job),
     };
     const fitted = fitRequest(parts, model, conversation.contextLimits);

@@ -4,6 +4,7 @@ import { Bus } from '#bus';
 import { type EffectiveTool, FindAgentTools, hasCode, LIMITS, type Model, type Setup } from '#contracts';
 import { SEARCH_TOOL_NAME, type ToolChoice } from '#contracts';
 import { retryDuringOutage } from '#runtime';
+import { withSchemaBudgetOf } from '#schema';
 import { Log } from '#telemetry';
 import type { Job } from '../generation/job';
 import { callRepairer } from '../machine/call-repairs';
@@ -95,8 +96,10 @@ export class ToolFinder {
   ): Promise<SearchResults | undefined> {
     if (!canSearch(setup, job.conversation.state)) return undefined;
     const results = new Map<string, EffectiveTool[]>();
-    const searches = (await queriesIn(reply, job, setup, model)).map((query) =>
-      retryDuringOutage(signal, () => this.find(searcherOf(job, setup), [], query, TOOLS_PER_SEARCH)).then(
+    const searcher = searcherOf(job, setup);
+    const queries = await withSchemaBudgetOf(searcher.tenantId, () => queriesIn(reply, job, setup, model));
+    const searches = queries.map((query) =>
+      retryDuringOutage(signal, () => this.find(searcher, [], query, TOOLS_PER_SEARCH)).then(
         ({ ranked }) =>
           results.set(
             query,
