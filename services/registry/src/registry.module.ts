@@ -43,6 +43,10 @@ import { Resolver } from './resolving/resolver';
 import { ResolvingController } from './resolving/resolving.controller';
 import { RevisionCache } from './resolving/revision-cache';
 import { RetellImportController } from './retell/retell-import.controller';
+import { EmbeddingQueue } from './search/embedding/embedding-queue';
+import { Similarities } from './search/embedding/similarities';
+import { ToolEmbedder } from './search/embedding/tool-embedder';
+import { SearchSettingsController } from './search/search-settings.controller';
 import { ToolIndexes } from './search/tool-indexes';
 import { ToolSearch } from './search/tool-search';
 import { ToolSearchController } from './search/tool-search.controller';
@@ -84,6 +88,7 @@ import { UsersController } from './users/users.controller';
     ImportsController,
     ResolvingController,
     ToolSearchController,
+    SearchSettingsController,
     RetellImportController,
     ConnectionsController,
     UsersController,
@@ -108,6 +113,9 @@ import { UsersController } from './users/users.controller';
     Resolver,
     ToolIndexes,
     ToolSearch,
+    EmbeddingQueue,
+    ToolEmbedder,
+    Similarities,
     Connectors,
     Discovery,
     Registrations,

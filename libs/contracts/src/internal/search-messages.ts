@@ -18,7 +18,14 @@ export const FindAgentTools = defineRequest(
     state: Type.Optional(Name),
     /** Those that were found before. */
     names: Type.Optional(Type.Array(Type.String())),
-    search: Type.Optional(Type.Object({ query: Type.String(), limit: Count })),
+    search: Type.Optional(
+      Type.Object({
+        query: Type.String(),
+        limit: Count,
+        /** A key's list of tools, as names with `*`. Others are not ranked. */
+        only: Type.Optional(Type.Array(Type.String())),
+      }),
+    ),
   }),
   Type.Object({
     /** In the order of `names`, without those that the agent no longer reaches. */

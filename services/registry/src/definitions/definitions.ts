@@ -125,9 +125,10 @@ export class Definitions {
 
   delete(
     request: ChangeRequest,
-    { name: kind, operations }: Kind<object>,
+    definitionKind: Kind<object>,
     name: string,
   ): Promise<OperationReply<object>> {
+    const { name: kind, operations } = definitionKind;
     return this.change(request, operations.delete, async (rows) => {
       await checkPreconditions(rows, kind, name, request.preconditions);
       const { affected } = await rows.manager.delete(DefinitionRow, {
@@ -137,6 +138,7 @@ export class Definitions {
       });
       if (!affected) throw notFound(kind, name);
       await checkUnused(rows, kind, name);
+      await definitionKind.checkDeletable?.(rows, name);
       await this.vault.release(rows, ownerOf(kind, name));
       rows.audit(name, { kind });
       return { body: {} };

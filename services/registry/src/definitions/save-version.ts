@@ -7,7 +7,7 @@ import { LiteralExtraction, literalNameIn } from './credentials';
 import { DEFINITION_FORMAT } from './definition-format';
 import type { DefinitionKind } from './definition-kind';
 import { isSameBody } from './same-body';
-import { checkCredentialsExist, recordUses } from './uses';
+import { checkCredentialsExist, markUsersChanged, recordUses } from './uses';
 import { type StoredVersion, Versions } from './versions';
 
 export function ownerOf(kind: KindName, name: string): string {
@@ -63,6 +63,7 @@ export async function storeVersion<Body extends object>(
     created_by: AUTHOR_FORMAT.write(author),
     body: text,
   });
+  if (kind.followedBy) await markUsersChanged(rows, kind.name, name, kind.followedBy);
   rows.audit(name, { kind: kind.name, version });
   for (const [secret, value] of literals.added)
     await vault.write(rows, secret, value, ownerOf(kind.name, name));

@@ -3,7 +3,7 @@ import { invalidField, ToolbusError } from '#contracts';
 import type { Json } from '#json';
 import { connectionNamesIn, secretNamesIn } from '#placeholders';
 import { type KindName, SecretRow, UseRow } from '../storage/entities';
-import type { TenantRows } from '../storage/transactions';
+import type { LockedRows, TenantRows } from '../storage/transactions';
 import { isPossibleName, Versions } from './versions';
 
 const MAX_USERS_NAMED = 20;
@@ -84,6 +84,20 @@ export async function recordUses(
 export function usersOf({ manager, tenant_id }: TenantRows, kind: string, name: string): Promise<UseRow[]> {
   const where = { tenant_id, used_kind: kind, used_name: name };
   return manager.find(UseRow, { where, order: { kind: 'ASC', name: 'ASC' } });
+}
+
+export async function markUsersChanged(
+  rows: LockedRows,
+  kind: KindName,
+  name: string,
+  userKind: KindName,
+): Promise<void> {
+  await rows.query(
+    `UPDATE definitions d SET revision = $5 FROM uses u
+     WHERE (u.tenant_id, u.used_kind, u.used_name, u.kind) = ($1, $2, $3, $4)
+       AND (d.tenant_id, d.kind, d.name) = (u.tenant_id, u.kind, u.name)`,
+    [rows.tenant_id, kind, name, userKind, rows.revision],
+  );
 }
 
 export async function checkUnused(rows: TenantRows, kind: string, name: string): Promise<void> {

@@ -12,6 +12,7 @@ const ERASE_TENANT = [
   ...[
     'api_keys',
     'subscriptions',
+    'tool_search_settings',
     'versions',
     'definitions',
     'imports',

@@ -6,6 +6,7 @@ import { CreateRegistry1798200000000 } from './create-registry';
 import { CreateSubscriptions1798270000002 } from './create-subscriptions';
 import { CreateAuditLog1798900000000 } from './create-audit-log';
 import { CreateConnections1798900000001 } from './create-connections';
+import { CreateToolEmbeddings1799000000101 } from './create-tool-embeddings';
 import { CreateUsers1798900000002 } from './create-users';
 
 export const migrations = [
@@ -18,4 +19,5 @@ export const migrations = [
   CreateConnections1798900000001,
   CreateUsers1798900000002,
   AddToolTags1799000000100,
+  CreateToolEmbeddings1799000000101,
 ];

@@ -11,6 +11,7 @@ import {
   checkShape,
 } from '../definitions/field-checks';
 import { checkDefined, secretsUsedIn } from '../definitions/uses';
+import { checkEmbeddingModelStays } from '../search/search-settings';
 import { checkHeaders } from '../tools/targets/headers';
 
 export type ModelBody = BodyOf<Model>;
@@ -32,13 +33,16 @@ export const modelKind: DefinitionKind<ModelInput, ModelBody> = {
     return model;
   },
 
-  async link({ api_key, headers, fallbacks = [] }, _name, rows) {
+  async link(model, ownName, rows) {
+    const { api_key, headers, fallbacks = [] } = model;
+    await checkEmbeddingModelStays(rows, ownName, model);
     const uses = [...secretsUsedIn(api_key, 'api_key'), ...secretsUsedIn(headers, 'headers')];
     for (const [index, name] of fallbacks.entries())
       uses.push(await checkDefined(rows, { kind: 'model', name, field: `fallbacks[${index}]` }));
     return uses;
   },
 
+  checkDeletable: checkEmbeddingModelStays,
   mapCredentials: (model, replace) => mapCredentialFields(model, { field: '', slot: '' }, replace),
 };
 

@@ -9,7 +9,6 @@ import type { ToolLabel } from '../tools/matching-tools';
 import { distinctScopesOf, type IndexSource } from './index-source';
 import { weighWords } from './tool-words';
 import { WordIndex } from './word-index';
-import { wordsOf } from './words';
 
 /** What V8 needs for a tool's entry, with a name and a few tags. */
 const TOOL_BYTES = 400;
@@ -122,20 +121,27 @@ export class ToolIndex {
     };
   }
 
-  /** The best first, and by name among equals. Only tools that share a word with the query. */
-  search(query: string, limit: number, accepts: (tool: IndexedTool) => boolean): Hit[] {
+  /** Each tool's score, at its number. It is 0 for one that has none of the words. */
+  scoreWords(words: string[]): Float32Array {
     const scores = new Float32Array(this.byNumber.length);
-    this.words.score(wordsOf(query), this.byName.size, scores);
-    return this.best(scores, limit, accepts);
+    this.words.score(words, this.byName.size, scores);
+    return scores;
   }
 
-  private best(scores: Float32Array, limit: number, accepts: (tool: IndexedTool) => boolean): Hit[] {
+  /** The tools at their numbers, as they are now. */
+  snapshot(): (IndexedTool | undefined)[] {
+    return this.byNumber.slice();
+  }
+
+  /** The best first, and by name among equals. None has the score 0. */
+  best(scores: Float32Array, limit: number, accepts: (tool: IndexedTool) => boolean): Hit[] {
     const hits: Hit[] = [];
     let least = Number.MIN_VALUE;
     for (let number = 0; number < scores.length; number++) {
       const score = scores[number]!;
       if (score < least) continue;
-      const tool = this.byNumber[number]!;
+      const tool = this.byNumber[number];
+      if (!tool) continue;
       let place = hits.length;
       while (place > 0 && isBefore(score, tool, hits[place - 1]!)) place--;
       if (place >= limit || !accepts(tool)) continue;

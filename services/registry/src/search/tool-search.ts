@@ -4,22 +4,29 @@ import {
   type Caller,
   type EffectiveTool,
   type FindAgentTools,
+  matchesWildcard,
   mayUse,
   notFound,
 } from '#contracts';
 import type { PayloadOf, ReplyOf, SearchTools, ToolMatch } from '#contracts';
+import { runInSlices, type Steps } from '#json';
 import type { AgentBody } from '../agents/entries';
 import { applyEntry, applyPatterns } from '../agents/pattern-overrides';
 import { entryFor, reachOf, type ToolScope } from '../agents/tool-scope';
 import { Versions } from '../definitions/versions';
 import { Resolver } from '../resolving/resolver';
 import { RevisionCache } from '../resolving/revision-cache';
+import { Vault } from '../secrets/vault';
 import { type TenantRows, Transactions } from '../storage/transactions';
 import { withVisibleExamples } from '../tools/examples';
 import type { FindTool } from '../tools/load-tools';
+import { combineScores } from './combine-scores';
+import { type EmbeddingModel, loadEmbeddingModel } from './embedding/embedding-model';
+import { Similarities, type Similarity } from './embedding/similarities';
 import { ALL_TOOLS, type IndexSource, indexSourceOf } from './index-source';
 import type { IndexedTool, ToolIndex } from './tool-index';
 import { ToolIndexes } from './tool-indexes';
+import { wordsOf } from './words';
 
 const DEFAULT_LIMIT = 10;
 /** Of a longer query, half is taken from each end, since a request usually comes before or after what was pasted. */
@@ -32,10 +39,13 @@ interface Searched {
   tenantId: string;
   revision: number;
   index: ToolIndex;
+  model?: EmbeddingModel;
 }
 
 /** Gives the scope in which a tool may be found, if there is one. */
 type ScopeFor = (tool: IndexedTool) => ToolScope | undefined;
+
+type Accepts = (tool: IndexedTool) => boolean;
 
 interface Ranked {
   tool: EffectiveTool;
@@ -50,6 +60,8 @@ export class ToolSearch {
     private readonly transactions: Transactions,
     private readonly indexes: ToolIndexes,
     private readonly resolver: Resolver,
+    private readonly vault: Vault,
+    private readonly similarities: Similarities,
   ) {}
 
   async search(caller: Caller, request: PayloadOf<typeof SearchTools>['body']): Promise<ToolMatch[]> {
@@ -74,7 +86,11 @@ export class ToolSearch {
 
     const wanted = names.flatMap((name) => searched.index.find(name) ?? []).filter(scopeFor);
     const named = (await this.resolve(searched, wanted, scopeFor)).flatMap((tool) => tool ?? []);
-    const ranked = search ? await this.rank(searched, search, scopeFor) : [];
+    const isListed = ({ name }: IndexedTool): boolean =>
+      search?.only?.some((pattern) => matchesWildcard(pattern, name)) ?? true;
+    const ranked = search
+      ? await this.rank(searched, search, (tool) => (isListed(tool) ? scopeFor(tool) : undefined))
+      : [];
     return {
       named: await Promise.all(named.map((tool) => this.complete(searched, tool))),
       ranked: await Promise.all(
@@ -84,18 +100,33 @@ export class ToolSearch {
   }
 
   private async open(tenantId: string, agent?: string, version?: number): Promise<Searched> {
-    const { source, revision } = await this.cache.getAtRevision(
+    const { source, revision, model } = await this.cache.getAtRevision(
       tenantId,
       ['search', agent ?? null, version ?? null],
-      async (revision) => ({
-        revision,
-        source:
-          agent === undefined
-            ? ALL_TOOLS
-            : await this.transactions.read(tenantId, (rows) => loadSource(rows, agent, version)),
-      }),
+      (revision) =>
+        this.transactions.read(tenantId, async (rows) => ({
+          revision,
+          source: agent === undefined ? ALL_TOOLS : await loadSource(rows, agent, version),
+          model: await loadEmbeddingModel(rows, this.vault),
+        })),
     );
-    return { tenantId, revision, index: await this.indexes.get(tenantId, source, revision) };
+    return { tenantId, revision, model, index: await this.indexes.get(tenantId, source, revision) };
+  }
+
+  /** A query with no word that says anything, such as a greeting, fits no tool. */
+  private async score(
+    { tenantId, index, model }: Searched,
+    query: string,
+    accepts: Accepts,
+  ): Promise<Float32Array> {
+    const words = wordsOf(query);
+    const similarity = model && words.length > 0 && (await this.similarities.to(query, tenantId, model));
+    const ofWords = index.scoreWords(words);
+    if (!similarity) return ofWords;
+    return combineScores(
+      ofWords,
+      await runInSlices(compareAll(index.snapshot(), ofWords, similarity, accepts)),
+    );
   }
 
   private async rank(
@@ -105,10 +136,11 @@ export class ToolSearch {
   ): Promise<Ranked[]> {
     const ranked: Ranked[] = [];
     const seen = new Set<string>();
-    const accepts = (tool: IndexedTool): boolean => !seen.has(tool.name) && scopeFor(tool) !== undefined;
+    const accepts: Accepts = (tool) => !seen.has(tool.name) && scopeFor(tool) !== undefined;
+    const scores = await this.score(searched, shortened(query), accepts);
     for (let round = 0; round < MAX_ROUNDS && ranked.length < limit; round++) {
       const wanted = (limit - ranked.length) * 2 ** round;
-      const hits = searched.index.search(shortened(query), wanted, accepts);
+      const hits = searched.index.best(scores, wanted, accepts);
       const tools = await this.resolve(
         searched,
         hits.map(({ tool }) => tool),
@@ -155,6 +187,22 @@ function resolveIn(scope: ToolScope, name: string, findTool: FindTool): Effectiv
   // One that was read just now may be newer than the index, and have other tags.
   if (!tool || !reachOf(scope, tool)) return undefined;
   return located ? applyEntry(tool, scope.patterns, located) : applyPatterns(tool, scope.patterns);
+}
+
+/** A tool that may not be found gets no score of either kind, so that it does not set the scale for the others. */
+function* compareAll(
+  tools: (IndexedTool | undefined)[],
+  ofWords: Float32Array,
+  similarity: Similarity,
+  accepts: Accepts,
+): Steps<Float32Array> {
+  const similarities = new Float32Array(ofWords.length).fill(NaN);
+  for (const [number, tool] of tools.entries()) {
+    if (tool && accepts(tool)) similarities[number] = similarity(tool.name);
+    else ofWords[number] = 0;
+    if (number % 256 === 0) yield;
+  }
+  return similarities;
 }
 
 function shortened(query: string): string {

@@ -51,6 +51,11 @@ export function wordsOf(text: string): string[] {
   return words;
 }
 
+/** A name as a phrase: `get HTTP Status` for `get_HTTPStatus`. */
+export function spacedName(name: string): string {
+  return (name.match(LETTERS_OR_DIGITS) ?? []).flatMap((run) => run.match(WORD_PART)!).join(' ');
+}
+
 /** Adds each pair of neighbouring characters, and each ideograph, which is often a word. Gives the other text. */
 function takeUnspaced(text: string, words: string[]): string {
   return text.replace(UNSPACED_RUN, (run) => {

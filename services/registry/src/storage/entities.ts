@@ -95,7 +95,7 @@ export class DefinitionRow extends OfDefinition {
   @Column('boolean') custom_tool!: boolean;
   /** Those of the newest version, so that patterns are matched without reading bodies. */
   @Column('text', { array: true, nullable: true }) tags!: string[] | null;
-  /** The tenant's revision in which the newest version was stored. */
+  /** The tenant's revision in which the newest version was stored, or one that it follows. */
   @Column('bigint') revision!: number;
 }
 

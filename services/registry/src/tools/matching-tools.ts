@@ -45,7 +45,7 @@ export class MatchingTools {
     return row!.count;
   }
 
-  /** Those that were saved after the tenant's revision, or whose workflow was, since they may follow it. */
+  /** `revision` is the tenant's. */
   changedAfter(revision: number): Promise<{ name: string; bytes: number }[]> {
     return this.query(
       `SELECT d.name, (
@@ -53,11 +53,7 @@ export class MatchingTools {
          WHERE (v.tenant_id, v.kind, v.name, v.version) = (d.tenant_id, d.kind, d.name, d.version)
        ) AS bytes
        FROM definitions d
-       WHERE ${MATCHING} AND (d.revision > $4 OR d.name IN (
-         SELECT u.name FROM definitions w
-         JOIN uses u ON (u.tenant_id, u.used_kind, u.used_name, u.kind) = (w.tenant_id, w.kind, w.name, 'tool')
-         WHERE w.tenant_id = $1 AND w.kind = 'workflow' AND w.revision > $4
-       ))
+       WHERE ${MATCHING} AND d.revision > $4
        ORDER BY d.name`,
       revision,
     );

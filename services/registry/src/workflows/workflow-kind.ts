@@ -9,6 +9,7 @@ export const workflowKind: DefinitionKind<WorkflowInput, WorkflowBody> = {
   nameShape: Name,
   operations: WorkflowOperations,
   normalise: normaliseWorkflow,
+  followedBy: 'tool',
 
   async link({ nodes }, _name, rows) {
     const uses = nodes.flatMap((node, index) =>
