@@ -11,6 +11,8 @@ export interface SourceDocument {
 }
 
 export function documentsOf(file: string, text: string): SourceDocument[] {
+  // UTF-16 without a byte order mark is also valid UTF-8.
+  if (text.includes('\0')) throw faultsInFiles([{ file, message: 'is not UTF-8 text; save it as UTF-8' }]);
   const documents = /\.json$/i.test(file) ? [jsonDocument(file, text)] : yamlDocuments(file, text);
   if (documents.length === 0) throw faultsInFiles([{ file, message: 'is empty, or holds only comments' }]);
   return documents;

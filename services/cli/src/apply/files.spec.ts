@@ -69,6 +69,7 @@ test.each([
   ['a.yaml', 'a: 1\nnumber: +4712345678', 'a.yaml:2: +4712345678 could be text or a number'],
   ['a.yaml', 'a: 1\n\nzip: 01234', 'a.yaml:3: 01234 could be'],
   ['a.yaml', 'a: 1\ndefault: {vars.region}', 'a.yaml:2: {vars.region} is a mapping in YAML'],
+  ['a.yaml', 'a\0:\0', 'a.yaml: is not UTF-8 text'],
   ['a.yaml', '# nothing\n', 'a.yaml: is empty'],
   ['a.yaml', 'a: 1\na: 2', 'a.yaml:2: Invalid YAML: Map keys must be unique'],
   ['a.yaml', 'a: 1\nb: !!binary aGk=', 'a.yaml:2: Invalid YAML: Unresolved tag'],

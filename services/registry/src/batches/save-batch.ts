@@ -49,6 +49,12 @@ export async function saveBatch(
   for (const { item } of written) {
     for (const name of await locating(item.field, () => link(rows, item))) missing.add(name);
   }
+  for (const kind of new Set(written.map(({ item }) => item.kind))) {
+    const changed = written
+      .filter(({ item, before, after }) => item.kind === kind && before?.version !== after.version)
+      .map(({ item, before, after }) => ({ name: item.name, before: before?.body, after: after.body }));
+    await kind.checkStored?.(rows, changed);
+  }
   const changes: DefinitionChange[] = written.map(describeChange);
   return { changes, missing_secrets: [...missing].sort() };
 }

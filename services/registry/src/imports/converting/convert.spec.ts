@@ -1,39 +1,12 @@
 import fc from 'fast-check';
-import { parseStoredJson, stringifyJson } from '#json';
+import { stringifyJson } from '#json';
 import { connectionNamesIn, secretNamesIn } from '#placeholders';
 import { checkValue } from '#schema';
 import { matchesWildcard } from '#contracts';
 import { ensureBuilt, fakeEndpoint } from '#testing';
 import { convert } from './convert';
 import { convertInThread } from './convert-in-thread';
-
-const string = { type: 'string' };
-const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });
-const object = (properties: object, required: string[] = []) => ({ type: 'object', properties, required });
-const body = (schema: object, type = 'application/json') => ({
-  requestBody: { required: true, content: { [type]: { schema } } },
-});
-const documentOf = (rest: object) => ({
-  openapi: '3.1.0',
-  servers: [{ url: 'https://api.example' }],
-  ...rest,
-});
-const job = (document: unknown, settings = {}) => ({
-  source: { type: 'openapi' as const, settings },
-  text: typeof document === 'string' ? document : stringifyJson(document),
-  isRefresh: false,
-});
-
-async function converted(document: unknown, settings = {}) {
-  const { candidates, skipped } = await convert(job(document, settings));
-  return {
-    ...parseStoredJson<any>(candidates[0]?.generated ?? '{}'),
-    notes: candidates[0]?.notes,
-    reason: skipped[0]?.reason,
-  };
-}
-const posting = (operation: object, components = {}, settings = {}) =>
-  converted(documentOf({ paths: { '/x': { post: operation } }, components }), settings);
+import { body, converted, documentOf, job, object, posting, ref, string } from '../../../test/converted';
 
 test('allOf is spread into parameters, without what is read-only', async () => {
   const schemas = {
@@ -111,9 +84,7 @@ test.each<[string, object, object]>([
 });
 
 test.each<[object, string]>([
-  [body({ ...string, format: 'binary' }, 'application/octet-stream'), 'application/octet-stream'],
   [body(object({ a: string }), 'application/xml'), 'application/xml'],
-  [body(object({ f: { ...string, format: 'binary' } }, ['f']), 'multipart/form-data'), 'needs a file in "f"'],
   [body({ type: 'array' }, 'multipart/form-data'), 'multipart/form-data'],
   [body(ref('Missing')), 'leads to nothing'],
   [body(ref('Loop')), '#/components/schemas/Loop'],
@@ -252,16 +223,6 @@ test.each([
   ['a web page', '<html></html>'],
 ])('%s is refused', async (_, text) => {
   await expect(convert(job(text))).rejects.toMatchObject({ code: 'invalid_request' });
-});
-
-test('a field is a file if its media type is binary and it is not encoded', async () => {
-  const upload = (field: object) =>
-    posting(body(object({ file: { ...string, ...field } }, ['file']), 'multipart/form-data'));
-  for (const contentMediaType of ['image/png', 'application/pdf', 'application/octet-stream']) {
-    expect((await upload({ contentMediaType })).reason).toContain('needs a file in "file"');
-    expect((await upload({ contentMediaType, contentEncoding: 'base64' })).reason).toBeUndefined();
-  }
-  expect((await upload({ contentMediaType: 'text/csv' })).reason).toBeUndefined();
 });
 
 test("a GET's optional body is left out with a note", async () => {

@@ -3,6 +3,7 @@ import { parseJson, stringifyJson } from '#json';
 import { DEFINITION_FORMAT } from '../../definitions/definition-format';
 import { checkShape } from '../../definitions/field-checks';
 import { normaliseTool } from '../../tools/normalise-tool';
+import { DocumentNotes } from '../openapi/notes';
 import { openApiOperations } from '../openapi/openapi-operations';
 import { Rules, UnfitRule } from '../rules/apply-rules';
 import { checkRules, idleRuleNotes } from '../rules/check-rules';
@@ -12,7 +13,7 @@ import { type OperationLabel, type Source, type SourceOperation, Unsupported } f
 import { toolTags } from './tool-tags';
 
 const MAX_TEXT_CHARS = 500;
-const MAX_LISTED = 20;
+const MAX_NOTES = 50;
 const ORIGIN = /^(?:[^/?#]*\/\/)?[^/?#]*/;
 
 export interface ConversionJob {
@@ -43,10 +44,11 @@ export interface Conversion {
 /** Turns a source's text into checked tools. It can take long, so it runs in a worker thread. */
 export async function convert({ source, text, isRefresh }: ConversionJob): Promise<Conversion> {
   checkRules(source.settings.rules);
+  const documentNotes = new DocumentNotes();
   const operations =
     source.type === 'mcp'
       ? mcpOperations(text, source.settings)
-      : await openApiOperations(text, source.settings);
+      : await openApiOperations(text, source.settings, documentNotes);
   if (!isRefresh) checkPatternsMatch(operations, source.settings);
   const chosen = new Set(operations.filter((each) => isChosen(each, source.settings)));
   if (chosen.size > LIMITS.importOperations)
@@ -61,7 +63,7 @@ export async function convert({ source, text, isRefresh }: ConversionJob): Promi
     const label = {
       operation: each.operation,
       id: cut(each.id),
-      tags: each.tags.slice(0, MAX_LISTED).map(cut),
+      tags: each.tags.slice(0, LIMITS.tagsPerTool).map(cut),
     };
     try {
       if (seen.has(each.operation)) throw new Unsupported('It is listed twice.');
@@ -77,7 +79,10 @@ export async function convert({ source, text, isRefresh }: ConversionJob): Promi
     bytes += Buffer.byteLength(label.tags.join(''));
     if (bytes > LIMITS.importBytes) throw tooMany(`${LIMITS.importBytes} bytes of tools`);
   }
-  conversion.notes.push(...idleRuleNotes(source.settings.rules, rules, [...chosen], isRefresh));
+  conversion.notes = [
+    ...shortened(idleRuleNotes(source.settings.rules, rules, [...chosen], isRefresh)),
+    ...shortened(documentNotes.list()),
+  ];
   return conversion;
 }
 
@@ -95,7 +100,7 @@ function generate(each: SourceOperation, rules: Rules): Omit<Candidate, keyof Op
   return {
     generated: DEFINITION_FORMAT.write(tool),
     origin,
-    notes: notes.slice(0, MAX_LISTED).map(cut),
+    notes: shortened(notes),
     ...(matching.length > 0 && { rules: matching }),
   };
 }
@@ -107,7 +112,13 @@ function reasonOf(error: unknown): string {
 }
 
 function cut(text: string): string {
-  return text.slice(0, MAX_TEXT_CHARS);
+  return text.length > MAX_TEXT_CHARS ? `${text.slice(0, MAX_TEXT_CHARS - 1).toWellFormed()}…` : text;
+}
+
+function shortened(notes: string[]): string[] {
+  const distinct = [...new Set(notes)];
+  const others = distinct.length > MAX_NOTES ? [`There are ${distinct.length - MAX_NOTES} more notes.`] : [];
+  return [...distinct.slice(0, MAX_NOTES).map(cut), ...others];
 }
 
 function tooMany(limit: string): ToolbusError {

@@ -1,9 +1,9 @@
 import { $RefParser } from '@apidevtools/json-schema-ref-parser';
-import { parse } from 'yaml';
-import { invalidField, LIMITS } from '#contracts';
-import { isJsonObject, mergeObjects, objectOf, parseJson, withoutKeys } from '#json';
+import { isJsonObject, mergeObjects, withoutKeys } from '#json';
 import type { Json, JsonObject } from '#json';
 import { Unsupported } from '../converting/source';
+import { mendSchema } from './mend-schema';
+import { type DocumentNotes, type Note, unnoted } from './notes';
 
 /** The parser can neither fetch nor read a file. */
 const OFFLINE = { resolve: { external: false, file: false, http: false } };
@@ -16,14 +16,15 @@ export class ApiDocument {
 
   private constructor(
     readonly root: JsonObject,
+    readonly notes: DocumentNotes,
     private readonly find: (reference: string) => unknown,
   ) {
     this.isSwagger = root.openapi === undefined;
   }
 
-  static async of(root: JsonObject): Promise<ApiDocument> {
+  static async of(root: JsonObject, notes: DocumentNotes): Promise<ApiDocument> {
     const references = await $RefParser.resolve(root, OFFLINE);
-    return new ApiDocument(root, (reference) => references.get(reference));
+    return new ApiDocument(root, notes, (reference) => references.get(reference));
   }
 
   target(reference: string): Json {
@@ -45,6 +46,11 @@ export class ApiDocument {
       object = mergeObjects(objectIn(this.target(object.$ref)), withoutKeys(object, ['$ref']));
     }
     return object;
+  }
+
+  /** The top level of a schema, or of the one that it refers to, as its author meant it. */
+  schema(value: Json | undefined, where = '', note: Note = unnoted): JsonObject {
+    return mendSchema(this.object(value), where, note);
   }
 
   private lookUp(reference: string): Json {
@@ -73,53 +79,4 @@ export function textIn(value: Json | undefined): string | undefined {
 
 export function textsIn(value: Json | undefined): string[] {
   return listIn(value).filter((item) => typeof item === 'string');
-}
-
-const YAML_OPTIONS = {
-  // These two keep big integers and the order of keys.
-  intAsBigInt: true,
-  mapAsMap: true,
-  merge: true,
-  // Under YAML 1.1, an enum's `no` would be false and its dates would be objects.
-  schema: 'core',
-  uniqueKeys: false,
-  maxAliasCount: 10_000,
-  logLevel: 'error',
-} as const;
-
-export function readDocument(text: string): JsonObject {
-  const document = parseEither(text.replace(/^\uFEFF/, ''));
-  if (
-    isJsonObject(document) &&
-    /^(2(\.0)?$|3(\.[01](\.|$)|$))/.test(String(document.openapi ?? document.swagger))
-  )
-    return document;
-  throw invalidField(
-    'document',
-    'must be OpenAPI 3.0 or 3.1, or Swagger 2, with that version in `openapi` or `swagger`',
-  );
-}
-
-function parseEither(text: string): Json {
-  const format = /^\s*\{\s*"/.test(text) ? 'JSON' : 'YAML';
-  try {
-    return format === 'JSON' ? parseJson(text) : jsonOf(parse(text, YAML_OPTIONS), 0);
-  } catch (error) {
-    const [firstLine = ''] = (error as Error).message.split('\n', 1);
-    throw invalidField(
-      'document',
-      `cannot be read as ${format}: ${firstLine.slice(0, 300).replace(/:$/, '')}`,
-    );
-  }
-}
-
-function jsonOf(value: unknown, depth: number): Json {
-  if (depth > LIMITS.jsonDepth) throw new Error(`It is nested more than ${LIMITS.jsonDepth} levels deep`);
-  if (value instanceof Map)
-    return objectOf([...value].map(([key, item]) => [String(key), jsonOf(item, depth + 1)]));
-  if (Array.isArray(value)) return value.map((item) => jsonOf(item, depth + 1));
-  if (typeof value === 'bigint') return parseJson(String(value));
-  return typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value)
-    ? (value as Json)
-    : null;
 }

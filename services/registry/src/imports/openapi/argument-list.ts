@@ -1,4 +1,4 @@
-import type { Placement } from '#contracts';
+import type { Inputs, Placement } from '#contracts';
 import { type Json, type JsonObject, objectOf } from '#json';
 import { connectionNamesIn, secretNamesIn } from '#placeholders';
 import { Unsupported } from '../converting/source';
@@ -13,6 +13,10 @@ export class ArgumentList {
   private readonly properties: [string, Json][] = [];
   private readonly required: string[] = [];
   private readonly placed: [string, Placement][] = [];
+  private readonly hidden: [string, Inputs[string]][] = [];
+
+  /** Each argument that models know by another name than it is sent under. */
+  readonly renamed: string[] = [];
 
   /** Gives the name that the model knows it by. */
   add(wireName: string, schema: Json, isRequired: boolean, placement: Placement): string {
@@ -22,6 +26,7 @@ export class ArgumentList {
       throw new Unsupported(`The name "${wireName}" reads as a connection.`);
     const plain = plainName(wireName) || 'value';
     const name = this.names.take(plain, `${placement.in}_${plain}`);
+    if (name !== wireName) this.renamed.push(`${wireName} as ${name}`);
     this.properties.push([name, schema]);
     if (isRequired) this.required.push(name);
     const full = name === wireName ? placement : { ...placement, name: wireName };
@@ -36,6 +41,15 @@ export class ArgumentList {
     this.properties.push([name, schema]);
     if (isRequired) this.required.push(name);
     return name;
+  }
+
+  /** Gives an argument a value that no model is asked for. */
+  hide(name: string, value: Json): void {
+    this.hidden.push([name, { default: value, visible: false }]);
+  }
+
+  inputs(): Inputs | undefined {
+    return this.hidden.length > 0 ? Object.fromEntries(this.hidden) : undefined;
   }
 
   schema(additionalProperties: Json | undefined): JsonObject {

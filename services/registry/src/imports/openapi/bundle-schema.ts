@@ -9,8 +9,9 @@ import {
 } from '#json';
 import { mapSubschemas } from '#schema';
 import { plainName, UniqueNames } from '../converting/unique-names';
-import { type ApiDocument, listIn, objectIn } from './api-document';
-import { readOnlyNames, requestSchema } from './request-schema';
+import { listIn, objectIn } from './api-document';
+import { mendSchema } from './mend-schema';
+import { readOnlyNames, requestSchema, type SchemaContext } from './request-schema';
 
 /** A repeated schema no longer than this is written out each time. */
 const SHORT_CHARS = 200;
@@ -27,15 +28,19 @@ interface Reference {
  * Makes a schema stand alone. What is used once is written in place, and what repeats or recurs goes into
  * `$defs`, so the result never grows beyond the document. References past `maxDepth` accept any value.
  */
-export function bundleSchema(document: ApiDocument, given: JsonObject, maxDepth: number): JsonObject {
-  const clean = (schema: JsonObject, inherited: string[] = []): JsonObject => {
+export function bundleSchema(given: JsonObject, maxDepth: number, context: SchemaContext): JsonObject {
+  const { document, note } = context;
+  const clean = (written: JsonObject, where: string, inherited: string[] = []): JsonObject => {
+    const schema = mendSchema(written, where, note);
     const readOnly = [...inherited, ...readOnlyNames(document, schema)];
-    return mapSubschemas(requestSchema(schema, readOnly), (part, [keyword]) =>
-      clean(part, keyword === 'allOf' ? readOnly : []),
+    return mapSubschemas(requestSchema(schema, readOnly, where, context), (part, [keyword, name]) =>
+      clean(part, keyword === 'properties' ? `"${name}"` : where, keyword === 'allOf' ? readOnly : []),
     );
   };
   // A parameter is sent even if its schema is also that of a read-only field.
-  const root = mapSubschemas(requestSchema(given, []), (part) => clean(part));
+  const root = mapSubschemas(requestSchema(given, [], 'the body', context), (part, [, name]) =>
+    clean(part, name === undefined ? 'the body' : `"${name}"`),
+  );
   const references = new Map<string, Reference>();
   const count = (schema: JsonObject, depth: number): JsonObject => {
     const { $ref } = schema;
@@ -45,7 +50,7 @@ export function bundleSchema(document: ApiDocument, given: JsonObject, maxDepth:
       references.set($ref, {
         depth,
         uses: 1,
-        schema: depth > maxDepth ? {} : clean(objectIn(document.target($ref))),
+        schema: depth > maxDepth ? {} : clean(objectIn(document.target($ref)), `"${$ref.split('/').at(-1)}"`),
       });
     }
     return mapSubschemas(schema, (part) => count(part, depth));

@@ -1,14 +1,19 @@
 import { LIMITS, type OpenApiSettings, type ToolInput, type WebhookTarget } from '#contracts';
-import { type Json, type JsonObject, ownValue, stringifyJson, textOf } from '#json';
+import { type JsonObject, stringifyJson } from '#json';
 import { hasHeader, mergeHeaders } from '../../tools/targets/headers';
 import { Unsupported } from '../converting/source';
-import { type ApiDocument, listIn, objectIn, textIn, textsIn } from './api-document';
+import { acceptHeader } from './accept-header';
+import { type ApiDocument, textIn, textsIn } from './api-document';
 import { ArgumentList } from './argument-list';
 import { bundleSchema } from './bundle-schema';
-import { addOtherParameters, addPathParameters, parametersOf } from './parameters';
-import { addBody } from './request-body';
+import { listOf, type Note } from './notes';
+import { addOtherParameters } from './other-parameters';
+import { addPathParameters, parametersOf } from './parameters';
+import { addBody, readBody } from './request-body';
+import type { SchemaContext } from './request-schema';
 import { type Credentials, credentialsFor } from './security';
-import { swaggerParameter, swaggerRequestBody, swaggerServers } from './swagger-2';
+import { serverUrl } from './server-url';
+import { swaggerRequestBody } from './swagger-2';
 
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
 const DESCRIPTION_CHARS = 1024;
@@ -27,42 +32,38 @@ export function operationTool(
   document: ApiDocument,
   given: ApiOperation,
   settings: OpenApiSettings,
-  notes: string[],
+  note: Note,
 ): ToolInput {
   const { method, path, pathItem, operation } = given;
-  const { root, isSwagger } = document;
   if (!METHODS.includes(method)) throw new Unsupported(`A webhook does not send ${method}.`);
-  const servers = isSwagger
-    ? swaggerServers(root, operation)
-    : [operation, pathItem, root].map((each) => each.servers).find((each) => listIn(each).length > 0);
-  const server = serverUrl(servers, settings);
-  const credentials = credentialsFor(document, operation.security ?? root.security, settings);
+  const server = serverUrl(document, [operation, pathItem], settings);
+  const credentials = credentialsFor(document, operation.security ?? document.root.security, settings);
+  if (operation.callbacks) note('Its callbacks are left out.');
+  document.notes.leaveOut(operation, ['externalDocs', 'responses']);
 
-  const declared = parametersOf(document, pathItem.parameters, operation.parameters);
-  const parameters = isSwagger ? declared.map(swaggerParameter) : declared;
+  const parameters = parametersOf(document, [pathItem.parameters, operation.parameters], note);
   const list = new ArgumentList();
   // Some documents tell two operations on one path apart by a fragment.
-  const template = addPathParameters(document, path.split('#', 1)[0]!, parameters, list);
-  addOtherParameters(document, parameters, credentials, list);
+  const [sentPath = '', fragment] = path.split('#', 2);
+  if (fragment !== undefined) note('The part of its path from "#" on is not sent.');
+  const template = addPathParameters(document, sentPath, parameters, list, note);
+  const fixed = addOtherParameters(document, parameters, credentials, list, note);
+  const body = addBody(document, requestBodyOf(document, given, parameters, note), list, note);
 
-  const requestBody = isSwagger
-    ? swaggerRequestBody(declared, textsIn(operation.consumes ?? root.consumes))
-    : document.object(operation.requestBody);
-  if (method === 'GET' && requestBody.required === true)
-    throw new Unsupported('It needs a body, which GET does not send.');
-  if (method === 'GET' && requestBody.content)
-    notes.push('Its optional body is left out, as GET sends none.');
-  const body = addBody(document, method === 'GET' ? {} : requestBody, list, notes);
+  if (list.renamed.length > 0)
+    note(`Models know ${listOf(list.renamed)}. The request keeps the document's names.`);
 
-  const headers = headersOf(credentials, {
-    ...(answersJson(document, operation) && { Accept: 'application/json' }),
+  const accept = acceptHeader(document, operation, note);
+  const usualHeaders = {
+    ...(accept && { Accept: accept }),
     ...(body.contentType && { 'Content-Type': body.contentType }),
-  });
+  };
+  const headers = headersOf(credentials, mergeHeaders(usualHeaders, fixed.headers));
   const usualFormat = method === 'GET' || method === 'DELETE' ? 'none' : 'json';
   const target: WebhookTarget = {
     type: 'webhook',
     method: method as WebhookTarget['method'],
-    url: withKeys(server + template, credentials),
+    url: withQuery(server + template, new Map([...credentials.query, ...fixed.query])),
     api_key: credentials.api_key,
     basic_auth: credentials.basic_auth,
     headers: Object.keys(headers).length > 0 ? headers : undefined,
@@ -70,20 +71,41 @@ export function operationTool(
     body_format: body.format === usualFormat ? undefined : body.format,
     body: body.template,
   };
+  const sendsFiles = body.format === 'multipart' || body.format === 'binary';
+  const inputs = list.inputs();
   return {
-    description: descriptionOf(given),
-    parameters: fittedSchema(document, list.schema(body.additionalProperties), notes),
+    description: descriptionOf(given, note),
+    parameters: fittedSchema(list.schema(body.additionalProperties), { document, sendsFiles, note }),
+    ...(inputs && { inputs }),
     target: Object.fromEntries(
       Object.entries(target).filter(([, value]) => value !== undefined),
     ) as WebhookTarget,
   };
 }
 
+/** Either version's way is read in both, as documents mix them. */
+function requestBodyOf(
+  document: ApiDocument,
+  { method, operation }: ApiOperation,
+  parameters: JsonObject[],
+  note: Note,
+): JsonObject {
+  const consumes = textsIn([operation.consumes ?? document.root.consumes ?? []].flat());
+  const ofParameters = swaggerRequestBody(document, parameters, consumes, note);
+  if (ofParameters && operation.requestBody)
+    note('Its parameters in the body are left out, as it has a requestBody.');
+  const body = operation.requestBody ? readBody(document, operation.requestBody, note) : (ofParameters ?? {});
+  if (method !== 'GET') return body;
+  if (body.required === true) throw new Unsupported('It needs a body, which GET does not send.');
+  if (body.content) note('Its optional body is left out, as GET sends none.');
+  return {};
+}
+
 function pairsOf(templates: Map<string, string>): string[] {
   return [...templates].map(([name, template]) => `${encodeURIComponent(name)}=${template}`);
 }
 
-function withKeys(url: string, { query }: Credentials): string {
+function withQuery(url: string, query: Map<string, string>): string {
   return query.size === 0 ? url : `${url}${url.includes('?') ? '&' : '?'}${pairsOf(query).join('&')}`;
 }
 
@@ -92,50 +114,26 @@ function headersOf({ headers, cookies }: Credentials, usual: Record<string, stri
   return mergeHeaders({ ...usual, ...(hasCookies && { Cookie: pairsOf(cookies).join('; ') }) }, headers);
 }
 
-function answersJson(document: ApiDocument, operation: JsonObject): boolean {
-  if (document.isSwagger)
-    return textsIn(operation.produces ?? document.root.produces).includes('application/json');
-  try {
-    return Object.entries(objectIn(operation.responses)).some(
-      ([status, response]) =>
-        status.startsWith('2') && 'application/json' in objectIn(document.object(response).content),
-    );
-  } catch {
-    // A response that cannot be looked up does not prevent a call.
-    return false;
-  }
-}
-
-function descriptionOf({ method, path, operation }: ApiOperation): string {
+function descriptionOf({ method, path, operation }: ApiOperation, note: Note): string {
   const texts = new Set(
     [operation.summary, operation.description].flatMap((text) => textIn(text)?.trim() ?? []),
   );
   const text =
     (operation.deprecated === true ? 'Deprecated. ' : '') + ([...texts].join('\n\n') || `${method} ${path}`);
-  return text.length > DESCRIPTION_CHARS ? `${text.slice(0, DESCRIPTION_CHARS - 1).toWellFormed()}…` : text;
+  if (text.length <= DESCRIPTION_CHARS) return text;
+  note(`Its description is cut at ${DESCRIPTION_CHARS} characters.`);
+  return `${text.slice(0, DESCRIPTION_CHARS - 1).toWellFormed()}…`;
 }
 
-function fittedSchema(document: ApiDocument, schema: JsonObject, notes: string[]): JsonObject {
+function fittedSchema(schema: JsonObject, context: SchemaContext): JsonObject {
   for (const depth of REFERENCE_DEPTHS) {
-    const bundled = bundleSchema(document, schema, depth);
+    const bundled = bundleSchema(schema, depth, context);
     if (Buffer.byteLength(stringifyJson(bundled)) > SCHEMA_BYTES) continue;
     if (depth !== Infinity)
-      notes.push(`Its schema is too large, so what lies more than ${depth} references deep is not checked.`);
+      context.note(
+        `Its schema is too large, so what lies more than ${depth} references deep is not checked.`,
+      );
     return bundled;
   }
   throw new Unsupported(`Its parameters have more than ${SCHEMA_BYTES} bytes of schema.`);
-}
-
-/** What an operation's path is added to. It never holds a placeholder that the document wrote. */
-function serverUrl(servers: Json | undefined, { base_url, url: documentUrl }: OpenApiSettings): string {
-  if (base_url !== undefined) return base_url.replace(/\/+$/, '');
-  const { url, variables } = objectIn(listIn(servers)[0]);
-  const filled = (textIn(url) ?? '/').replace(/\{([^{}]*)\}/g, (written, name: string) =>
-    textOf(objectIn(ownValue(objectIn(variables), name)).default ?? written),
-  );
-  const server = /[{}]/.test(filled) ? null : URL.parse(filled, documentUrl);
-  if (server?.protocol !== 'http:' && server?.protocol !== 'https:') {
-    throw new Unsupported(`The document gives no whole address for its server ("${filled}"). Set base_url.`);
-  }
-  return server.origin + server.pathname.replace(/\/+$/, '');
 }

@@ -1,10 +1,15 @@
-import type { Placement, WebhookTarget } from '#contracts';
-import { entriesOf, type Json, type JsonObject, ownValue } from '#json';
+import { bareMediaType, type WebhookTarget } from '#contracts';
+import { entriesOf, type Json, type JsonObject, withoutKeys } from '#json';
 import { Unsupported } from '../converting/source';
-import { type ApiDocument, objectIn, textIn, textsIn } from './api-document';
+import { MEDIA_TYPE } from './accept-header';
+import { type ApiDocument, objectIn } from './api-document';
 import type { ArgumentList } from './argument-list';
-import { described } from './parameters';
-import { partsOf, readOnlyNames } from './request-schema';
+import { addBodyFields, isSpreadable, mayBeObject } from './body-fields';
+import { asFileId, isFileType, holdsFile, isEncoded, isFile, isSchemaless } from './files';
+import { listOf, type Note } from './notes';
+import { described, withSchemaInPlace } from './parameters';
+import { partsOf } from './request-schema';
+import { respelled } from './spelling';
 
 type Format = Exclude<WebhookTarget['body_format'], undefined>;
 
@@ -17,7 +22,17 @@ interface BodyPlan {
   additionalProperties?: Json;
 }
 
+/** One of the media types that a body may have. */
+interface Offer {
+  type: string;
+  schema: JsonObject;
+  encoding: JsonObject;
+  format?: Format;
+}
+
 const NO_BODY: BodyPlan = { format: 'none', additionalProperties: false };
+const BODY_FIELDS = ['content', 'description', 'required'];
+const MEDIA_FIELDS = ['schema', 'encoding', 'example', 'examples'];
 
 /** In the order of preference. None lets a brace through, which could be a placeholder. */
 const FORMATS: [RegExp, Format][] = [
@@ -30,113 +45,108 @@ const FORMATS: [RegExp, Format][] = [
   [/^(text\/[\w.+-]+|application\/([\w.-]+\+)?(xml|yaml|x-yaml|x-ndjson|graphql|sql))$/, 'text'],
 ];
 
-/** OpenAPI 3.1 marks a file by its media type. */
-const BINARY_TYPE = /^((image(?!\/svg)|audio|video|font)\/|application\/(octet-stream|pdf|g?zip)\b)/i;
+/** An operation's `requestBody`, also where its schema stands in it as in Swagger 2. */
+export function readBody(document: ApiDocument, given: Json | undefined, note: Note): JsonObject {
+  const body = respelled(document.object(given), [...BODY_FIELDS, 'schema'], 'the body', note);
+  if (body.content !== undefined || body.schema === undefined) return body;
+  note('Its body has a schema and no media type, so it is sent as JSON.');
+  return { ...withoutKeys(body, ['schema']), content: { 'application/json': { schema: body.schema } } };
+}
 
-/** A body that uses one of these cannot be spread among the other parameters. */
-const NOT_SPREADABLE = [
-  ...['oneOf', 'anyOf', 'not', 'if', 'enum', 'const', 'minProperties', 'maxProperties', 'patternProperties'],
-  ...['propertyNames', 'dependencies', 'dependentRequired', 'dependentSchemas', 'unevaluatedProperties'],
-];
-
-export function addBody(
-  document: ApiDocument,
-  body: JsonObject,
-  list: ArgumentList,
-  notes: string[],
-): BodyPlan {
-  const offered = entriesOf(objectIn(body.content)).map(([type, media]) => ({
-    type: type.split(';', 1)[0]!.trim().toLowerCase(),
-    media: objectIn(media),
-  }));
-  for (const [pattern, format] of FORMATS) {
-    const { type, media } = offered.find((each) => pattern.test(each.type)) ?? {};
-    if (!type || !media) continue;
-    const schema = format === 'text' ? textSchema(document, media.schema) : objectIn(media.schema);
-    if (!schema || isFile(document, schema)) continue;
-    const isForm = format === 'form' || format === 'multipart';
-    if (isForm && !mayBeObject(document.object(schema))) continue;
-    const isOwnType = format === 'json' ? type === 'application/json' || type.includes('*') : isForm;
-    const plan = { format, ...(!isOwnType && { contentType: type }) };
-    const parts = partsOf(document, schema);
-    if (format !== 'text' && isSpreadable(parts)) {
-      spread(document, schema, isForm ? objectIn(media.encoding) : undefined, list, notes);
-      return { ...plan, additionalProperties: parts[0]!.additionalProperties };
-    }
-    const name = list.addWholeBody(described(schema, body.description), body.required === true);
-    return { ...plan, template: `{input.${name}}`, additionalProperties: false };
+export function addBody(document: ApiDocument, body: JsonObject, list: ArgumentList, note: Note): BodyPlan {
+  const offers = entriesOf(objectIn(body.content)).map(([type, media]) =>
+    offerOf(document, type, media, note),
+  );
+  if (offers.length === 0) {
+    if (body.required === true) note('It needs a body but does not describe one, so none is sent.');
+    return NO_BODY;
   }
-  if (offered.length === 0) return NO_BODY;
-  throw new Unsupported(
-    `Its body is a file or in a format that Toolbus does not write: ${offered.map(({ type }) => type).join(', ')}.`,
-  );
-}
+  const offer = chooseOffer(document, offers);
+  const { type, format } = offer;
+  const sent = format === 'binary' ? offers.filter((each) => each.format === 'binary') : [offer];
+  const others = offers.filter((each) => !sent.includes(each)).map((each) => each.type);
+  if (others.length > 0) note(`Its body is sent as ${type}, and never as ${listOf(others)}.`);
 
-/** Toolbus does not turn an object into XML. */
-function textSchema(document: ApiDocument, schema: Json | undefined): JsonObject | undefined {
-  const { type = 'string', properties, allOf } = document.object(schema);
-  return type === 'string' && !properties && !allOf ? { type, ...objectIn(schema) } : undefined;
-}
-
-function isFile(document: ApiDocument, schema: Json): boolean {
-  const resolved = document.object(schema);
-  return [resolved, document.object(resolved.items)].some(
-    ({ type, format, contentMediaType, contentEncoding }) =>
-      type === 'file' ||
-      format === 'binary' ||
-      (BINARY_TYPE.test(textIn(contentMediaType) ?? '') && !contentEncoding),
-  );
-}
-
-function mayBeObject({ type = 'object' }: JsonObject): boolean {
-  return [type].flat().includes('object');
-}
-
-function isSpreadable(parts: JsonObject[]): boolean {
-  const isPlain = (part: JsonObject): boolean =>
-    mayBeObject(part) && !NOT_SPREADABLE.some((keyword) => Object.hasOwn(part, keyword));
-  const isClosed = parts[0]!.additionalProperties === false;
-  return (
-    parts.every(isPlain) &&
-    (isClosed || parts.some(({ properties }) => Object.keys(objectIn(properties)).length > 0))
-  );
-}
-
-/** Makes each field of the body a parameter, so that each can be hidden or given a default. `encodings` is a form's. */
-function spread(
-  document: ApiDocument,
-  schema: JsonObject,
-  encodings: JsonObject | undefined,
-  list: ArgumentList,
-  notes: string[],
-): void {
-  const parts = partsOf(document, schema);
-  const required = new Set(parts.flatMap((part) => textsIn(part.required)));
-  const fields = new Map<string, Json[]>();
-  for (const [name, field] of parts.flatMap(({ properties }) => entriesOf(objectIn(properties)))) {
-    fields.set(name, [...(fields.get(name) ?? []), field]);
-  }
-  for (const name of required) if (!fields.has(name)) fields.set(name, [{}]);
-  for (const name of readOnlyNames(document, parts[0]!)) fields.delete(name);
-
-  for (const [name, schemas] of fields) {
-    if (encodings && schemas.some((field) => isFile(document, field))) {
-      if (required.has(name))
-        throw new Unsupported(`It needs a file in "${name}", and Toolbus does not send files.`);
-      notes.push(`"${name}" is left out, as it is a file.`);
-      continue;
-    }
-    const { style, explode } = objectIn(ownValue(encodings, name));
-    const placement = {
-      in: 'body',
-      ...((style ?? explode) !== undefined && { style: style ?? 'form' }),
-      ...(typeof explode === 'boolean' && { explode }),
-    };
-    list.add(
-      name,
-      schemas.length > 1 ? { allOf: schemas } : schemas[0]!,
-      required.has(name),
-      placement as Placement,
+  const isRequired = body.required === true || offer.schema.required === true;
+  const schema = offer.schema.required === true ? withoutKeys(offer.schema, ['required']) : offer.schema;
+  const whole = (value: JsonObject, contentType?: string): BodyPlan => ({
+    format: format!,
+    contentType,
+    template: `{input.${list.addWholeBody(value, isRequired)}}`,
+    additionalProperties: false,
+  });
+  if (format === 'binary') {
+    const types = sent.map((each) => each.type);
+    if (type === '*/*' && !holdsFile(document, schema)) note('Its body may be anything, so it takes a file.');
+    const file = asFileId(
+      described({}, body.description ?? document.schema(schema).description),
+      types.join(', '),
     );
+    return whole(file, types.length === 1 && !type.includes('*') ? type : undefined);
   }
+  if (format === 'text') return whole(described({ type: 'string', ...schema }, body.description), type);
+  if (format === 'multipart' && holdsFile(document, schema)) {
+    note('The document does not name the part that holds the file, so it is sent as "file".');
+    list.add('file', described(schema, body.description), true, { in: 'body' });
+    return { format, additionalProperties: false };
+  }
+
+  if (format === 'multipart' && type !== 'multipart/form-data')
+    note('It has a file, so its form is sent as multipart.');
+  const isOwnType = format !== 'json' || type === 'application/json' || type.includes('*');
+  const contentType = isOwnType ? undefined : type;
+  const parts = partsOf(document, schema);
+  if (!isSpreadable(parts)) {
+    if (Object.keys(offer.encoding).length > 0)
+      note('The encoding of its fields is left out, as the body is one parameter.');
+    return whole(described(schema, body.description), contentType);
+  }
+  addBodyFields(document, { ...offer, schema, isRequired }, list, note);
+  if (body.description) document.notes.leaveOutField('requestBody.description');
+  return { format: format!, contentType, additionalProperties: parts[0]!.additionalProperties };
+}
+
+function offerOf(document: ApiDocument, mediaType: string, given: Json, note: Note): Offer {
+  const type = bareMediaType(mediaType);
+  const media = withSchemaInPlace(document.object(given), MEDIA_FIELDS, `the body's ${type}`, note);
+  document.notes.leaveOut(media, ['example', 'examples']);
+  const schema = objectIn(media.schema);
+  return { type, schema, encoding: objectIn(media.encoding), format: formatOf(document, type, schema) };
+}
+
+/** How Toolbus would write the body, if it can. */
+function formatOf(document: ApiDocument, type: string, given: JsonObject): Format | undefined {
+  const schema = document.schema(given);
+  const format = FORMATS.find(([pattern]) => pattern.test(type))?.[1];
+  if (format === 'form' || format === 'multipart') {
+    if (holdsFile(document, schema)) return format === 'multipart' ? format : undefined;
+    return mayBeObject(schema) ? format : undefined;
+  }
+  if (type.startsWith('multipart/') || (!format && !MEDIA_TYPE.test(type))) return undefined;
+  if (isFile(schema) || (type === '*/*' && isSchemaless(schema))) return 'binary';
+  if (format === 'json') return format;
+  // Toolbus does not turn an object into XML.
+  if ((schema.type ?? 'string') !== 'string' || schema.properties || schema.allOf) return undefined;
+  const isText = !type.includes('*') && (isEncoded(schema) || !isFileType(type));
+  return format ?? (isText ? 'text' : 'binary');
+}
+
+/** Of formats with the same fields, only multipart can carry those that are files. */
+function chooseOffer(document: ApiDocument, offers: Offer[]): Offer {
+  const writable = offers.filter(({ format }) => format !== undefined);
+  const rank = ({ type, format }: Offer): number => {
+    const index = FORMATS.findIndex(([pattern]) => pattern.test(type));
+    return format === 'binary' || index < 0 ? FORMATS.length : index;
+  };
+  const [best] = writable.toSorted((a, b) => rank(a) - rank(b));
+  if (!best) {
+    const types = offers.map(({ type }) => type).join(', ');
+    throw new Unsupported(`Its body is in a format that Toolbus does not write: ${types}.`);
+  }
+  const hasFiles = partsOf(document, best.schema)
+    .flatMap(({ properties }) => Object.values(objectIn(properties)))
+    .some((field) => holdsFile(document, field) && document.schema(field).readOnly !== true);
+  if (!hasFiles) return best;
+  const multipart = writable.find(({ format }) => format === 'multipart');
+  return multipart ?? (best.format === 'form' ? { ...best, format: 'multipart' } : best);
 }

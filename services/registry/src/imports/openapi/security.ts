@@ -3,7 +3,8 @@ import { type Json, type JsonObject, ownValue } from '#json';
 import { choicesOf } from '../../definitions/field-checks';
 import { hasHeader, mergeHeaders } from '../../tools/targets/headers';
 import { Unsupported } from '../converting/source';
-import { type ApiDocument, listIn, objectIn, textIn } from './api-document';
+import { type ApiDocument, objectIn, textIn } from './api-document';
+import { asList, respelled, respelledWord } from './spelling';
 
 /** What an operation's requests carry whatever the arguments are. */
 export interface Credentials extends Pick<WebhookTarget, 'api_key' | 'basic_auth'> {
@@ -15,6 +16,21 @@ export interface Credentials extends Pick<WebhookTarget, 'api_key' | 'basic_auth
 
 function schemesOf({ root }: ApiDocument): JsonObject {
   return objectIn(root.securityDefinitions ?? objectIn(root.components).securitySchemes);
+}
+
+const SCHEME_FIELDS = [
+  ...['type', 'name', 'in', 'scheme', 'description', 'bearerFormat', 'flows', 'openIdConnectUrl'],
+  ...['flow', 'authorizationUrl', 'tokenUrl', 'scopes'],
+];
+const SCHEME_TYPES = ['apiKey', 'http', 'basic', 'oauth2', 'openIdConnect', 'mutualTLS'];
+const KEY_PLACES = ['header', 'query', 'cookie'];
+
+function readScheme(document: ApiDocument, name: string): JsonObject {
+  const [where, note] = [`the security scheme "${name}"`, document.notes.add];
+  const scheme = respelled(document.object(ownValue(schemesOf(document), name)), SCHEME_FIELDS, where, note);
+  if (scheme.type) scheme.type = respelledWord(scheme.type, SCHEME_TYPES, where, note);
+  if (scheme.in) scheme.in = respelledWord(scheme.in, KEY_PLACES, where, note);
+  return scheme;
 }
 
 export function checkSchemesExist(document: ApiDocument, { security = {} }: OpenApiSettings): void {
@@ -33,14 +49,16 @@ export function credentialsFor(
 ): Credentials {
   const { api_key, headers = {}, security = {} } = settings;
   const credentials: Credentials = { api_key, headers, query: new Map(), cookies: new Map() };
-  const schemeOf = (name: string): JsonObject => document.object(ownValue(schemesOf(document), name));
+  const schemeOf = (name: string): JsonObject => readScheme(document, name);
   const isMet = (name: string): boolean => {
     const header = headerOf(schemeOf(name));
     if (Object.hasOwn(security, name) || hasHeader(headers, header)) return true;
     return api_key !== undefined && header.toLowerCase() === 'authorization' && !isBasic(schemeOf(name));
   };
 
-  const alternatives = listIn(requirement).map((each) => Object.keys(objectIn(each)));
+  const alternatives = asList(requirement, 'security', document.notes.add).map((each) =>
+    typeof each === 'string' ? [each] : Object.keys(objectIn(each)),
+  );
   const met = alternatives.find((names) => names.length > 0 && names.every(isMet));
   if (!met && alternatives.length > 0 && alternatives.every((names) => names.length > 0)) {
     const wanted = alternatives.map((names) => names.map((name) => `security.${name}`).join(' and '));
@@ -75,6 +93,8 @@ function apply(credentials: Credentials, scheme: JsonObject, value: string): voi
   const header = headerOf(scheme);
   if (header.toLowerCase() === 'authorization') credentials.api_key = credentials.basic_auth = undefined;
   if (scheme.type === 'apiKey') {
+    if (!textIn(scheme.name) || !KEY_PLACES.includes(scheme.in as string))
+      throw new Unsupported('Its API key has no `name`, or is not in a header, the query or a cookie.');
     if (header) credentials.headers = mergeHeaders(credentials.headers, { [header]: value });
     else credentials[scheme.in === 'cookie' ? 'cookies' : 'query'].set(String(scheme.name), value);
   } else if (isBasic(scheme)) credentials.basic_auth = value;
