@@ -36,6 +36,16 @@ export function assertMayUse(caller: Caller, kind: ListedKind, name: string): vo
   if (!mayUse(caller, kind, name)) throw notListed(`the ${kind === 'tools' ? 'tool' : 'agent'} "${name}"`);
 }
 
+/** Where a key reaches an agent's tools itself, and not in a turn, its list of tools holds too if it has one. */
+export function mayUseThroughAgent(caller: Caller, tool: string): boolean {
+  return caller.restrictions?.tools === undefined || mayUse(caller, 'tools', tool);
+}
+
+export function assertMayUseThroughAgent(caller: Caller, agent: string, tool: string): void {
+  assertMayUse(caller, 'agents', agent);
+  if (!mayUseThroughAgent(caller, tool)) assertMayUse(caller, 'tools', tool);
+}
+
 /** A key with a fixed user sees that user's work only. Other work, nobody's included, is `not_found`. */
 export function maySeeWorkOf({ restrictions }: Caller, user: string | null | undefined): boolean {
   return restrictions?.user === undefined || restrictions.user === user;

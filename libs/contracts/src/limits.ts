@@ -46,6 +46,8 @@ export const LIMITS = {
   requestFilesBytes: 100 * MIB,
   /** A request that has room for the largest file as base64. */
   requestWithFilesBytes: 38 * MIB,
+  /** Of a call's files, how much is included in a result at `/mcp`. */
+  mcpFileBytes: 4 * MIB,
   partsPerMessage: 256,
   statesPerAgent: 128,
   callsPerStep: 128,

@@ -10,6 +10,7 @@ const greeting = { protocolVersion: '2025-06-18', capabilities: {}, serverInfo: 
 async function ask(type: string, frame: (json: string) => string, options = {}): Promise<any> {
   const server = await fakeEndpoint(({ body }, response) => {
     if (body?.id === undefined) return { status: 202 };
+    if (body.method === 'server/discover') return { status: 400 };
     const result = body.method === 'initialize' ? stringifyJson(greeting) : `{"rows":${rows}}`;
     response.writeHead(200, { 'content-type': type });
     response.end(frame(`{"jsonrpc":"2.0","id":${body.id},"result":${result}}`));

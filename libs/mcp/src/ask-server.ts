@@ -1,74 +1,77 @@
-import { addAbortListener } from 'node:events';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { ResultSchema } from '@modelcontextprotocol/sdk/types.js';
-import { Deadline, type Egress, type EgressRequest } from '#egress';
-import type { JsonObject } from '#json';
-import { type McpFailure, SessionHttp } from './session-http';
+import { createHash } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { type JsonObject, stringifyJson } from '#json';
+import { mcpClientSdk } from './client-sdk';
+import { type Ask, type Dialect, Session } from './session';
+import type { McpFailure } from './session-http';
+import { isTurnedAway, type McpServer, SessionOpener } from './session-opener';
 
-interface McpServer extends Pick<EgressRequest, 'onBodyProgress'> {
-  egress: Egress;
-  url: string;
-  headers: Record<string, string>;
-  /** For the whole session. */
-  timeoutMs: number;
-  signal: AbortSignal;
+export type McpOutcome =
+  | { type: 'result'; result: JsonObject }
+  /** `asked` is false if no session opened, so that the server got no request to act on. */
+  | (McpFailure & { asked: boolean })
+  /** The server turned the request away unread, as it now speaks another dialect. */
+  | { type: 'changed' };
+
+/** What is remembered of one server between calls. */
+interface DialectMemory {
+  dialect?: Dialect;
+  set(dialect: Dialect | undefined): void;
 }
 
-/** `asked` is false if the session failed to open, so that the server got no request to act on. */
-export type McpOutcome = { type: 'result'; result: JsonObject } | (McpFailure & { asked: boolean });
+/** The dialect of each server that this process has reached in the last hour. */
+export class KnownServers {
+  private readonly dialects = new LRUCache<string, Dialect>({ max: 10_000, ttl: 3_600_000 });
 
-/** The session's own deadline ends a request, so the SDK gets the longest time-out that a timer can have. */
-const SDK_OPTIONS = { timeout: 2 ** 31 - 1 };
+  /** Headers may choose the server behind a URL. Both may hold secrets, so only their hash is kept. */
+  memoryOf(url: string, headers: Record<string, string>): DialectMemory {
+    const key = createHash('sha256')
+      .update(stringifyJson([url, headers]))
+      .digest('base64');
+    return { dialect: this.dialects.get(key), set: (dialect) => void this.dialects.set(key, dialect) };
+  }
+}
 
-/** One request at a time. */
-export type Ask = (method: string, params: JsonObject) => Promise<JsonObject>;
-
-/** Opens a session over streamable HTTP, does the work in it and ends it. Never throws. */
+/** Opens a session in the server's dialect, does the work in it once, and ends it. Never throws. */
 export async function askMcpServer(
-  server: McpServer,
+  server: McpServer & { memory?: DialectMemory },
   work: (ask: Ask) => Promise<JsonObject>,
 ): Promise<McpOutcome> {
-  const { url, headers, timeoutMs, signal } = server;
-  const http: SessionHttp = new SessionHttp(server.egress, (bytes) => {
-    const wait = server.onBodyProgress?.(bytes);
-    return wait && deadline.pauseDuring(Promise.race([wait, http.stopped]));
-  });
-  if (!URL.canParse(url)) return { ...http.stop('invalid_request', 'The URL is not valid'), asked: false };
-
-  const transport = new StreamableHTTPClientTransport(new URL(url), {
-    fetch: (input, init) => http.fetch(input, init, headers),
-  });
-  const client = new Client({ name: 'Toolbus', version: '1' });
-  const deadline = new Deadline(
-    () => http.stop('timeout', `No complete reply within ${timeoutMs} ms`),
-    timeoutMs,
-  );
-  const abortListener = addAbortListener(signal, () =>
-    http.stop('connection_lost', 'The request was stopped'),
-  );
-
-  let asked = false;
-  const ask: Ask = async (method, params) => {
-    asked = true;
-    http.setNextParams(params);
-    await client.request({ method }, ResultSchema, SDK_OPTIONS);
-    return http.result();
-  };
+  const { memory } = server;
+  // Before the deadline starts.
+  mcpClientSdk();
+  const opener = new SessionOpener(server);
   try {
-    const session = client.connect(transport, SDK_OPTIONS).then(() => work(ask));
-    return { type: 'result', result: await Promise.race([session, http.stopped]) };
-  } catch {
-    // The SDK's messages quote the reply, which may hold what is hidden.
-    return { ...http.stop('bad_reply', 'The reply is not that of a supported MCP server'), asked };
+    const session = await opener.open(memory?.dialect);
+    if (!(session instanceof Session)) return { ...session, asked: false };
+    if (session.dialect !== memory?.dialect) memory?.set(session.dialect);
+    try {
+      return { type: 'result', result: await Promise.race([work(session.ask), session.http.stopped]) };
+    } catch {
+      const failure = session.failure();
+      // Only a stateless server is asked without a word from it first.
+      const wasAssumed = session.dialect === 'stateless' && memory?.dialect === 'stateless';
+      return wasAssumed && (await hasChanged(opener, memory, failure))
+        ? { type: 'changed' }
+        : { ...failure, asked: true };
+    }
   } finally {
-    deadline.clear();
-    abortListener[Symbol.dispose]();
-    http.stop('connection_lost', 'The session has ended');
-    // The outcome does not wait for this, and a server ends a forgotten session by itself.
-    void transport
-      .terminateSession()
-      .finally(() => client.close())
-      .catch(() => undefined);
+    opener.close();
   }
+}
+
+/** Checks the memory after a failure. Whether to ask again is left to the caller, which records each attempt. */
+async function hasChanged(
+  opener: SessionOpener,
+  memory: DialectMemory,
+  failure: McpFailure,
+): Promise<boolean> {
+  if (!isTurnedAway(failure)) {
+    if (failure.type === 'error') memory.set(undefined);
+    return false;
+  }
+  const found = await opener.open();
+  const dialect = found instanceof Session ? found.dialect : undefined;
+  memory.set(dialect);
+  return dialect !== undefined && dialect !== 'stateless';
 }

@@ -1,50 +1,46 @@
 import { text } from 'node:stream/consumers';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { LIMITS } from '#contracts';
 import { EgressError } from '#egress';
 import { isJsonObject, type Json, type JsonObject, parseJsonAsync, stringifyJson } from '#json';
 
-/** Called after each chunk. If it gives a promise, reading waits for it. */
-export type OnProgress = (bytesSoFar: number) => Promise<void> | undefined;
+/** Called with the size of each chunk. If it gives a promise, reading waits for it. */
+export type OnChunk = (bytes: number) => Promise<void> | undefined;
 
 interface Listener {
-  onProgress: OnProgress;
+  onChunk: OnChunk;
   /** Gives the message to pass on in its place. */
   onMessage(message: JsonObject): JsonObject;
   onFault(error: EgressError): void;
-  /** Not called for a stream that the server has made resumable. */
-  onEnd(): void;
+  /** A server gives its events ids to make a stream resumable. */
+  onEnd(hasEventIds: boolean): void;
 }
 
-/** A body's chunks, up to the limit for a tool's reply. */
-export async function* withinLimit(
+export async function* counted(
   body: AsyncIterable<Uint8Array>,
-  onProgress: OnProgress,
+  onChunk: OnChunk,
 ): AsyncGenerator<Uint8Array> {
-  let size = 0;
   for await (const chunk of body) {
-    size += chunk.length;
-    if (size > LIMITS.toolReplyBytes) {
-      throw new EgressError('bad_reply', `The reply is larger than ${LIMITS.toolReplyBytes} bytes`);
-    }
-    await onProgress(size);
+    await onChunk(chunk.length);
     yield chunk;
   }
+}
+
+export function isEventStream({ headers }: Response): boolean {
+  return /^text\/event-stream/i.test(headers.get('content-type') ?? '');
 }
 
 /** The same reply, with each JSON-RPC message parsed exactly and put through the listener. */
 export function readingMessages(response: Response, listener: Listener): Response {
   const { body, status, headers } = response;
   if (!body || status === 202) {
-    listener.onEnd();
+    listener.onEnd(false);
     return response;
   }
-  const isStream = /^text\/event-stream/i.test(headers.get('content-type') ?? '');
+  const read = isEventStream(response) ? readEvents : readWhole;
 
   async function* chunks(source: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
-      for await (const piece of (isStream ? readEvents : readWhole)(source, listener))
-        yield Buffer.from(piece);
+      for await (const piece of read(source, listener)) yield Buffer.from(piece);
     } catch (error) {
       listener.onFault(
         error instanceof EgressError
@@ -54,19 +50,19 @@ export function readingMessages(response: Response, listener: Listener): Respons
       throw error;
     }
   }
-  return new Response(chunks(withinLimit(body, listener.onProgress)), { status, headers });
+  return new Response(chunks(counted(body, listener.onChunk)), { status, headers });
 }
 
 async function* readWhole(source: AsyncIterable<Uint8Array>, listener: Listener): AsyncGenerator<string> {
   yield await passOn(await text(source), listener);
-  listener.onEnd();
+  listener.onEnd(false);
 }
 
 async function* readEvents(source: AsyncIterable<Uint8Array>, listener: Listener): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   const parsed: (EventSourceMessage | number)[] = [];
   const parser = createParser({ onEvent: (event) => parsed.push(event), onRetry: (ms) => parsed.push(ms) });
-  let isResumable = false;
+  let hasEventIds = false;
   for await (const chunk of source) {
     parser.feed(decoder.decode(chunk, { stream: true }));
     let written = '';
@@ -76,13 +72,17 @@ async function* readEvents(source: AsyncIterable<Uint8Array>, listener: Listener
         continue;
       }
       const { id, event = 'message', data } = item;
-      isResumable ||= Boolean(id);
+      hasEventIds ||= Boolean(id);
+      if (event === 'endpoint') {
+        written += `event: endpoint\ndata: ${data.replaceAll('\n', '')}\n\n`;
+        continue;
+      }
       // The SDK takes only the id from any other kind of event.
       written += `${id ? `id: ${id}\n` : ''}data: ${event === 'message' ? await passOn(data, listener) : ''}\n\n`;
     }
     if (written) yield written;
   }
-  if (!isResumable) listener.onEnd();
+  listener.onEnd(hasEventIds);
 }
 
 /** Takes one message or a batch, and gives it on one line. */

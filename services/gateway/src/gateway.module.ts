@@ -21,6 +21,7 @@ import { WebSocketApi } from './apis/websocket/websocket-api';
 import { EventStreams } from './events/event-streams';
 import { InlineFiles } from './files/inline-files';
 import { AccountHandlers } from './handlers/account-handlers';
+import { AgentToolHandlers } from './handlers/agent-tool-handlers';
 import { CallHandlers } from './handlers/call-handlers';
 import { ConversationHandlers } from './handlers/conversation-handlers';
 import { DeadLetterHandlers } from './handlers/dead-letter-handlers';
@@ -57,6 +58,7 @@ export const APIS: ApiClass[] = [
 /** An operation that none of these handles is forwarded to the service that owns it. */
 const HANDLER_GROUPS = [
   AccountHandlers,
+  AgentToolHandlers,
   CallHandlers,
   ConnectorHandlers,
   ConversationHandlers,

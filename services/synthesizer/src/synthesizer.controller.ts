@@ -5,7 +5,8 @@ import { CallChanged, CallSynthesized, hasCallEnded, RenderCallForModel, RenderC
 import { type PayloadOf, type ReplyOf, SynthesizeCall, SynthesizeSample } from '#contracts';
 import { runInSlices } from '#json';
 import { Tracing } from '#telemetry';
-import { synthesize, userTexts, withRepeatNote } from './synthesize';
+import { renderForModel } from './render-for-model';
+import { synthesize, userTexts } from './synthesize';
 
 @Controller()
 export class SynthesizerController {
@@ -31,8 +32,7 @@ export class SynthesizerController {
   async renderForModel(
     @Payload() record: PayloadOf<typeof RenderCallForModel>,
   ): Promise<ReplyOf<typeof RenderCallForModel>> {
-    const { history_text, model_content } = (await runInSlices(synthesize(record))).synthesis;
-    return { text: history_text === undefined ? model_content : withRepeatNote(record.call, history_text) };
+    return runInSlices(renderForModel(record));
   }
 
   @MessagePattern(SynthesizeCall.subject)

@@ -1,37 +1,12 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { type Json, parseJson, stringifyJson } from '#json';
-import { type EndpointAnswer, ensureBuilt, fakeEndpoint, type FakeEndpoint, until } from '#testing';
+import { parseJson, stringifyJson } from '#json';
+import { ensureBuilt, fakeEndpoint, until } from '#testing';
 import { calling, object, string, useToolbus } from '../agents/stage';
+import { DIALECTS, EVENTS, failing, giving, type Handler, message, text, useMcpServers } from './mcp-servers';
 
 const stage = useToolbus(async () => (await ensureBuilt(), {}));
-const servers: FakeEndpoint[] = [];
-afterEach(() => Promise.all(servers.splice(0).map((server) => server.stop())));
-
-type Handler = Extract<EndpointAnswer, (...args: any[]) => unknown>;
-const message = (id: Json, fields: object) => ({ jsonrpc: '2.0', id, ...fields });
-const giving =
-  (result: object): Handler =>
-  ({ body }) => ({ body: message(body.id, { result }) });
-const text = (value: string) => ({ type: 'text', text: value });
-const EVENTS = { 'content-type': 'text/event-stream' };
-
-/** Written by hand, so that it can misbehave. */
-async function scripted(handlers: Record<string, Handler>) {
-  const server = await fakeEndpoint((request, response) => {
-    const handler = handlers[request.body?.method ?? request.method];
-    if (handler) return handler(request, response);
-    if (request.body?.method !== 'initialize') return { status: 202 };
-    const result = {
-      protocolVersion: '2025-06-18',
-      capabilities: { tools: {} },
-      serverInfo: { name: 'fake', version: '1' },
-    };
-    return { headers: { 'mcp-session-id': 's1' }, body: message(request.body.id, { result }) };
-  });
-  servers.push(server);
-  return { ...server, calls: () => server.requests.filter(({ body }) => body?.method === 'tools/call') };
-}
+const { servers, scripted } = useMcpServers();
 
 async function callOn(url: string, fields: object = {}, args: unknown = {}) {
   const { api } = await stage();
@@ -123,15 +98,14 @@ test('a list that never ends and a server that refuses are reported', async () =
   expect((await attempt({ initialize: () => ({ body: '<html>' }) })).status).toBe(400);
 });
 
-test('arguments and results are exact, a stream may stay open, and the session is ended', async () => {
-  const exact = '{"b":7300000000000000123,"10":"\\u0000"}';
+test('a stream may stay open after its result, and the session is ended', async () => {
   const server = await scripted({
     'tools/call': ({ body }, response) => {
-      const answer = message(body.id, { result: { content: [], structuredContent: body.params.arguments } });
+      const answer = message(body.id, { result: { content: [text('done')] } });
       response.writeHead(200, EVENTS).write(`data: ${stringifyJson(answer)}\n\n`);
     },
   });
-  expect(stringifyJson((await callOn(server.url, {}, parseJson(exact))).output)).toBe(exact);
+  expect((await callOn(server.url)).output).toBe('done');
   const farewell = await until('the end', () => server.requests.find(({ method }) => method === 'DELETE'));
   expect(farewell.headers['mcp-session-id']).toBe('s1');
 });
@@ -152,49 +126,83 @@ test.each([
   [[text('a'), text('b')], 'a\nb'],
   [
     [text('A chart'), { type: 'image', mimeType: 'image/png', data: 'AAAA' }],
-    ['A chart', { type: 'image', mimeType: 'image/png', data: '[left out: 3 bytes]' }],
+    ['A chart', { file: { id: expect.any(String), media_type: 'image/png', size: 3 } }],
   ],
 ])('the content %j becomes %j', async (content, output) => {
   expect((await callOn((await scripted({ 'tools/call': giving({ content }) })).url)).output).toEqual(output);
 });
 
-const failing =
-  (code: number): Handler =>
-  ({ body }) => ({ body: message(body.id, { error: { code, message: 'No' } }) });
+describe.each(DIALECTS)('a server that is %s', (dialect) => {
+  test.each<[string, Handler, string, string, number, number]>([
+    ['isError', giving({ isError: true, content: [text('No')] }), 'failed', 'tool_error', 1, 1],
+    ['invalid parameters', failing(-32602), 'failed', 'mcp_error', 1, 1],
+    ['an internal error', failing(-32603), 'failed', 'mcp_error', 1, 3],
+    ['400', () => ({ status: 400 }), 'failed', 'http_error', 1, 1],
+    ['404', () => ({ status: 404 }), 'failed', 'http_error', 1, 1],
+    ['429', () => ({ status: 429 }), 'failed', 'http_error', 3, 3],
+    ['502', () => ({ status: 502 }), 'unknown', 'http_error', 1, 3],
+    ['a lost connection', () => ({ drop: true }), 'unknown', 'connection_lost', 1, 3],
+    [
+      'a stream with no result',
+      () => ({ headers: EVENTS, body: ': hello\n\n' }),
+      'unknown',
+      'connection_lost',
+      1,
+      3,
+    ],
+    ['too long a reply', giving({ content: [text('x'.repeat(5_000_000))] }), 'unknown', 'bad_reply', 1, 3],
+  ])('follows the retry table on %s', async (_, handler, status, code, plain, idempotent) => {
+    const server = await scripted({ 'tools/call': handler }, dialect);
+    expect(await callOn(server.url)).toMatchObject({ status, error: { code } });
+    expect(server.calls()).toHaveLength(plain);
+    // Now its dialect is known.
+    expect(await callOn(server.url, { idempotent: true })).toMatchObject({ status, error: { code } });
+    expect(server.calls()).toHaveLength(plain + idempotent);
+  });
 
-test.each<[string, Handler, string, string, number, number]>([
-  ['isError', giving({ isError: true, content: [text('No')] }), 'failed', 'tool_error', 1, 1],
-  ['invalid parameters', failing(-32602), 'failed', 'mcp_error', 1, 1],
-  ['an internal error', failing(-32603), 'failed', 'mcp_error', 1, 3],
-  ['429', () => ({ status: 429 }), 'failed', 'http_error', 3, 3],
-  ['502', () => ({ status: 502 }), 'unknown', 'http_error', 1, 3],
-  ['a lost connection', () => ({ drop: true }), 'unknown', 'connection_lost', 1, 3],
-  [
-    'a stream with no result',
-    () => ({ headers: EVENTS, body: ': hello\n\n' }),
-    'unknown',
-    'connection_lost',
-    1,
-    3,
-  ],
-  ['too long a reply', giving({ content: [text('x'.repeat(5_000_000))] }), 'unknown', 'bad_reply', 1, 3],
-])('a call that meets %s follows the retry table', async (_, handler, status, code, plain, idempotent) => {
-  for (const [fields, sent] of [
-    [{}, plain],
-    [{ idempotent: true }, idempotent],
-  ] as const) {
-    const server = await scripted({ 'tools/call': handler });
-    expect(await callOn(server.url, fields)).toMatchObject({ status, error: { code } });
-    expect(server.calls()).toHaveLength(sent);
-  }
-});
+  test('gives exact arguments and results, and is probed only once', async () => {
+    const exact = '{"b":7300000000000000123,"10":"\\u0000"}';
+    const server = await scripted(
+      {
+        'tools/call': (request, response) =>
+          giving({ content: [], structuredContent: request.body.params.arguments })(request, response),
+      },
+      dialect,
+    );
+    for (let count = 0; count < 3; count++)
+      expect(stringifyJson((await callOn(server.url, {}, parseJson(exact))).output)).toBe(exact);
+    expect([server.sent('server/discover').length, server.calls().length]).toEqual([1, 3]);
+    expect(server.sent('initialize').length > 0).toBe(dialect !== 'stateless');
+  });
 
-test('a call that times out is unknown', async () => {
-  const server = await scripted({ 'tools/call': () => undefined });
-  expect(
-    await callOn(server.url, { timeout_ms: 1000, retry: { max_attempts: 20, backoff_ms: 0 } }),
-  ).toMatchObject({ status: 'unknown', error: { code: 'timeout' } });
-  expect(server.calls().length).toBeLessThanOrEqual(1);
+  test('leaves a call that times out unknown, and is told to stop', async () => {
+    let isClosed = false;
+    const server = await scripted(
+      { 'tools/call': (_, response) => void response.on('close', () => (isClosed = true)) },
+      dialect,
+    );
+    const call = await callOn(server.url, { timeout_ms: 2000, retry: { max_attempts: 20, backoff_ms: 0 } });
+    expect([call.status, call.error.code, server.calls().length]).toEqual(['unknown', 'timeout', 1]);
+    await until('the connection to close', () => isClosed);
+    if (dialect !== 'streamable') return;
+    const cancelled = await until('the cancellation', () => server.sent('notifications/cancelled')[0]);
+    expect(cancelled.body.params.requestId).toBe(server.calls()[0].body.id);
+  });
+
+  test.each(DIALECTS.filter((other) => other !== dialect))(
+    'runs each call once when it becomes %s',
+    async (next) => {
+      let runs = 0;
+      const server = await scripted(
+        { 'tools/call': (...args) => giving({ content: [text(`${++runs}`)] })(...args) },
+        dialect,
+      );
+      expect((await callOn(server.url)).output).toBe(1);
+      server.become(next);
+      const call = await callOn(server.url);
+      expect([call.output, call.attempts.length, runs]).toEqual([2, dialect === 'stateless' ? 2 : 1, 2]);
+    },
+  );
 });
 
 test('a session that does not open has run nothing, so it is tried again and never unknown', async () => {

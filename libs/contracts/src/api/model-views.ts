@@ -1,9 +1,22 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { CallRecord } from '../internal/call-messages';
 import { defineOperation } from '../operation';
-import { AnyObject, ById, Closed, Id, Name, Page, PageQuery, Timestamp, UserId } from '../shapes';
+import {
+  AnyJson,
+  AnyObject,
+  ById,
+  Closed,
+  Count,
+  Id,
+  Name,
+  Page,
+  PageQuery,
+  Timestamp,
+  UserId,
+} from '../shapes';
 import { Call, CallStatus } from './calls';
-import { ToolExample } from './tools';
+import { FileSummary } from './files';
+import { ToolAnnotations, ToolExample } from './tools';
 
 // For the APIs whose callers are models. Nothing hidden is in these views, so whoever may run may also list.
 
@@ -13,8 +26,18 @@ export const VisibleTool = Type.Object({
   parameters: AnyObject,
   examples: Type.Optional(Type.Array(ToolExample)),
   idempotent: Type.Optional(Type.Boolean()),
+  annotations: Type.Optional(ToolAnnotations),
+  output_schema: Type.Optional(AnyObject),
 });
 export type VisibleTool = Static<typeof VisibleTool>;
+
+/** `searches` says that the agent reaches more tools by search. */
+export const AgentTools = Type.Object({ tools: Type.Array(VisibleTool), searches: Type.Boolean() });
+export type AgentTools = Static<typeof AgentTools>;
+
+/** `data`, in base64, is left out once a call's files pass `LIMITS.mcpFileBytes`. */
+export const VisibleFile = Type.Object({ ...FileSummary.properties, data: Type.Optional(Type.String()) });
+export type VisibleFile = Static<typeof VisibleFile>;
 
 export const VisibleAgent = Type.Object({ name: Name, created_at: Timestamp });
 export type VisibleAgent = Static<typeof VisibleAgent>;
@@ -24,6 +47,11 @@ export const VisibleCall = Type.Object({
   status: CallStatus,
   /** Set once the call has ended. */
   text: Type.Optional(Type.String()),
+  /** Of a success, unless a model sees only a text of it. */
+  output: Type.Optional(AnyJson),
+  /** It succeeded, and has no output that fits the tool's `output_schema`. */
+  is_unfit: Type.Optional(Type.Boolean()),
+  files: Type.Optional(Type.Array(VisibleFile)),
   error_code: Type.Optional(Type.String()),
   /** The call itself, or calls of the workflow that it runs. */
   awaiting_approval: Type.Array(Id),
@@ -44,6 +72,23 @@ export const ListVisibleTools = defineOperation({
   path: '/mcp',
   query: PageQuery,
   response: Page(VisibleTool),
+});
+
+const agentListing = { ...listing, method: 'POST', path: '/mcp', response: AgentTools } as const;
+const agentFields = { agent: Name, variables: Type.Optional(AnyObject) };
+
+export const ListAgentTools = defineOperation({
+  ...agentListing,
+  id: 'mcp.list_agent_tools',
+  summary: "List an agent's general tools as a model sees them",
+  body: Closed(agentFields),
+});
+
+export const SearchAgentTools = defineOperation({
+  ...agentListing,
+  id: 'mcp.search_tools',
+  summary: 'Find the tools that an agent reaches by search, as a model sees them',
+  body: Closed({ ...agentFields, query: Type.String(), limit: Count }),
 });
 
 export const ListVisibleAgents = defineOperation({
@@ -89,6 +134,8 @@ export const CreateModelCall = defineOperation({
     arguments: Type.Optional(AnyObject),
     variables: Type.Optional(AnyObject),
     user: Type.Optional(UserId),
+    /** The tool is one of this agent's general tools, and runs with its overrides and variables. */
+    agent: Type.Optional(Name),
   }),
   response: VisibleCall,
   ownerReply: CallRecord,

@@ -206,7 +206,12 @@ export const RenderCallForModel = defineRequest(
   'synthesizer',
   'calls.render_for_model',
   CallRecord,
-  Type.Object({ text: Type.String() }),
+  Type.Object({
+    text: Type.String(),
+    /** Of a success without a template, as a model may see it. Past `max_chars`, only if it has a schema. */
+    output: Type.Optional(AnyJson),
+    files: Synthesis.properties.files,
+  }),
 );
 
 /** For a call that has ended, and whose update went to another conversation. */

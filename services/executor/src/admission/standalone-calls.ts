@@ -2,14 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import {
   AdmitUserRequest,
-  assertMayUse,
   hasCode,
   idempotencyMismatch,
   invalidField,
   isUnsuccessful,
   limitedUserOf,
   LIMITS,
-  ResolveTool,
   ToolbusError,
   workContextOf,
 } from '#contracts';
@@ -22,6 +20,7 @@ import { CallReader } from '../storage/call-reader';
 import { CallAdmission, mayGrowLarge } from './call-admission';
 import { MonthlyBudget } from './monthly-budget';
 import { manualRetryOf, newCall } from './new-call';
+import { assertMayCall, resolveStandalone, type WantedTool } from './standalone-tool';
 
 /** Shorter than the gateway waits for a reply, so that requests which it has given up on do not pile up here. */
 const MAX_MEMORY_WAIT_MS = 2000;
@@ -67,12 +66,12 @@ export class StandaloneCalls {
   ) {}
 
   async create(
-    { request_id, fingerprint, caller, body }: PayloadOf<typeof CreateCall>,
+    { request_id, fingerprint, caller, body }: PayloadOf<typeof CreateCall> & { body: WantedTool },
     onInvalid: OnInvalidArguments = 'refuse',
   ): Promise<StoredCall> {
     const { tenant_id } = caller;
     const { variables = {} } = body;
-    assertMayUse(caller, 'tools', body.tool);
+    assertMayCall(caller, body);
     if (Buffer.byteLength(stringifyJson(variables)) > LIMITS.variablesBytes) {
       throw new ToolbusError(
         'too_large',
@@ -80,9 +79,10 @@ export class StandaloneCalls {
       );
     }
     const call = await this.acceptOnce(tenant_id, request_id, onInvalid, async () => {
-      const tool = inMode(await this.bus.request(ResolveTool, { tenant_id, name: body.tool }), body.mode);
+      const { tool: resolved, scope } = await resolveStandalone(this.bus, tenant_id, body);
+      const tool = inMode(resolved, body.mode);
       const asked = { toolName: tool.name, tool, arguments: body.arguments ?? {}, fingerprint };
-      const spec = { ...asked, scope: { variables, system: {} }, orderedAt: new Date().toISOString() };
+      const spec = { ...asked, scope, agent: body.agent, orderedAt: new Date().toISOString() };
       const isFromOutsideModel = onInvalid === 'record' || undefined;
       return newCall({ id: request_id, context: workContextOf(caller) }, { ...spec, isFromOutsideModel });
     });

@@ -2,14 +2,18 @@ import { Injectable } from '@nestjs/common';
 import { AgentOperations, CreateModelCall, GetCall, GetVisibleAgent, GetVisibleCall } from '#contracts';
 import { hasCallEnded, LIMITS, ListVisibleAgents, ListVisibleTools, pendingApprovalsOf } from '#contracts';
 import { type Caller, hasCode, notFound, pendingConnectionsOf } from '#contracts';
-import { RenderCallForModel, ResolveTool, ToolOperations } from '#contracts';
-import type { Agent, CallRecord, PayloadOf, Tool, VisibleAgent, VisibleCall, VisibleTool } from '#contracts';
-import { visibleExamples, visibleParameters } from '#schema';
+import { RenderCallForModel, ResolveSetup, ResolveTool, ToolOperations } from '#contracts';
+import type { Agent, CallRecord, PayloadOf, Tool, VisibleAgent, VisibleCall } from '#contracts';
+import { FileClient } from '#files';
+import { isJsonObject, type Json, type JsonObject } from '#json';
+import { withoutAttachedFiles } from '#mcp';
+import { checkValueAsync, isUndecided, withSchemaBudgetOf } from '#schema';
 import { handle, type Reply } from '../requests/api-request';
 import { ServiceClient } from '../requests/service-client';
 import { CallHandlers } from './call-handlers';
-
-type ListedTool = Pick<Tool, 'name' | 'description' | 'parameters' | 'examples' | 'inputs' | 'idempotent'>;
+import { visibleFiles } from './visible-files';
+import { visibleOutputSchema } from './visible-output-schema';
+import { type ListedTool, visibleTool } from './visible-tool';
 
 /** For the APIs whose callers are models (MCP and OpenAI-compatible), which must never receive a hidden value. */
 @Injectable()
@@ -31,20 +35,31 @@ export class ModelViewHandlers {
       const record = await this.services.read(GetCall, caller, params.id, signal);
       // A model chooses the id, and must not read the calls of a user for whom it does not work.
       if (user !== undefined && record.call.user !== user) throw notFound('call', params.id);
-      return this.show(record, signal);
+      return { status: 200, body: await this.show(record, signal) };
     }),
     handle(CreateModelCall, (request, client) => {
       const { signal } = client;
+      const { agent } = request.body;
       const start = async (): Promise<CallRecord> =>
         (await this.services.submit(CreateModelCall, request, client)).body;
       const awaited = { caller: request.caller, id: request.request_id, start, signal };
-      // The call has run, and a refusal now would invite the model to run it again.
-      return this.calls.answerOnceSettled(awaited, (record) => this.show(record, signal, Infinity));
+      return this.calls.answerOnceSettled(awaited, async (record) => {
+        // The call has run, and a refusal now would invite the model to run it again.
+        const [call, schema] = await Promise.all([
+          this.show(record, signal, Infinity),
+          this.listedSchemaOf(record, agent, signal),
+        ]);
+        const structured = await withSchemaBudgetOf(record.tenant_id, () =>
+          structuredPartOf(call.output, schema),
+        );
+        return { status: 200, body: { ...call, ...structured } };
+      });
     }),
   ];
 
   constructor(
     private readonly calls: CallHandlers,
+    private readonly files: FileClient,
     private readonly services: ServiceClient,
   ) {}
 
@@ -79,11 +94,28 @@ export class ModelViewHandlers {
     return { status: 200, body: agents };
   }
 
-  private async show(
-    record: CallRecord,
+  /** The output schema that a client holds a success to. */
+  private async listedSchemaOf(
+    { tenant_id, call, outputs }: CallRecord,
+    agent: string | undefined,
     signal: AbortSignal,
-    patienceMs?: number,
-  ): Promise<Reply<VisibleCall>> {
+  ): Promise<JsonObject | undefined> {
+    if (call.status !== 'succeeded' || !outputs?.schema) return undefined;
+    try {
+      const tool =
+        agent === undefined
+          ? await this.services.request(ResolveTool, { tenant_id, name: call.tool }, signal, Infinity)
+          : (
+              await this.services.request(ResolveSetup, { tenant_id, agent }, signal, Infinity)
+            ).setup?.tools.find(({ name }) => name === call.tool);
+      return tool && (await visibleOutputSchema(tool));
+    } catch (error) {
+      if (hasCode(error, 'not_found')) return undefined;
+      throw error;
+    }
+  }
+
+  private async show(record: CallRecord, signal: AbortSignal, patienceMs?: number): Promise<VisibleCall> {
     const { id, status, error, trace_id } = record.call;
     const rendered = hasCallEnded(status)
       ? await this.services.request(RenderCallForModel, record, signal, patienceMs)
@@ -91,25 +123,29 @@ export class ModelViewHandlers {
     const awaiting_approval = pendingApprovalsOf(record.call).map((pending) => pending.id);
     const unconnected = pendingConnectionsOf(record.call);
     return {
-      status: 200,
-      body: {
-        id,
-        status,
-        ...rendered,
-        error_code: error?.code,
-        awaiting_approval,
-        awaiting_connection: unconnected.map((pending) => pending.id),
-        connections: unconnected.map(({ connector, connect_url }) => ({ connector, connect_url })),
-        trace_id,
-      },
+      id,
+      status,
+      ...rendered,
+      files: rendered?.files && (await visibleFiles(this.files, record, rendered.files)),
+      error_code: error?.code,
+      awaiting_approval,
+      awaiting_connection: unconnected.map((pending) => pending.id),
+      connections: unconnected.map(({ connector, connect_url }) => ({ connector, connect_url })),
+      trace_id,
     };
   }
 }
 
-async function visibleTool(tool: ListedTool): Promise<VisibleTool> {
-  const { name, description, parameters = {}, inputs, idempotent } = tool;
-  const examples = await visibleExamples(tool);
-  return { name, description, parameters: visibleParameters(parameters, inputs), examples, idempotent };
+/** A redacted secret can break a schema that the reply kept, and a repeat may have no output at all. */
+async function structuredPartOf(
+  shown: Json | undefined,
+  schema: JsonObject | undefined,
+): Promise<Pick<VisibleCall, 'output' | 'is_unfit'>> {
+  const output = shown === undefined ? undefined : withoutAttachedFiles(shown);
+  if (!schema) return { output: isJsonObject(output) ? output : undefined };
+  const problems = output === undefined ? undefined : await checkValueAsync(schema, output);
+  const fits = problems && (problems.length === 0 || isUndecided(problems));
+  return fits ? { output } : { output: undefined, is_unfit: true };
 }
 
 function visibleAgent({ name, created_at }: Agent): VisibleAgent {

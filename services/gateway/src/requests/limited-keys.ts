@@ -3,6 +3,7 @@ import {
   AppendMessage,
   ApproveCall,
   assertMayUse,
+  assertMayUseThroughAgent,
   type Caller,
   CancelCall,
   CancelTurn,
@@ -37,6 +38,7 @@ import {
   GetWorkflowRun,
   hasLists,
   InterruptConversation,
+  ListAgentTools,
   ListCalls,
   ListConnections,
   ListConversations,
@@ -53,6 +55,7 @@ import {
   RetryCall,
   SaveConnection,
   SearchTools,
+  SearchAgentTools,
   SubmitCallResult,
   TakeWorkerCalls,
   TestWorkflowNode,
@@ -85,7 +88,14 @@ const OPENINGS: Opening[] = [
   },
   {
     operations: [CreateCall, CreateModelCall],
-    check: (caller, { body }) => assertMayUse(caller, 'tools', body.tool as string),
+    check: (caller, { body: { tool, agent } }) =>
+      agent === undefined
+        ? assertMayUse(caller, 'tools', tool as string)
+        : assertMayUseThroughAgent(caller, agent as string, tool as string),
+  },
+  {
+    operations: [ListAgentTools, SearchAgentTools],
+    check: (caller, { body }) => assertMayUse(caller, 'agents', body.agent as string),
   },
   { operations: [GetCall, GetVisibleCall, ListCalls, RetryCall, CancelCall] },
   { operations: [ApproveCall, RejectCall, ResolveCall] },

@@ -1,74 +1,88 @@
 import type { McpTarget, Outputs } from '#contracts';
-import { isJsonObject, type Json, type JsonObject, mapValues, withoutKeys } from '#json';
-import { askMcpServer, type McpOutcome } from '#mcp';
+import { isJsonObject, type JsonObject } from '#json';
+import { askMcpServer, callMcpTool, KnownServers, type McpOutcome, mcpOutput, needsInput } from '#mcp';
 import type { AttemptResult } from '../../calls/attempt-result';
 import { httpResult, outputOf } from '../http-result';
-import type { TargetSender } from '../target';
+import type { AttemptContext, TargetSender } from '../target';
 import { headersOf } from '../webhook/webhook-request';
 import { fillUrl, splitUrl } from '../webhook/webhook-url';
 
 const INTERNAL_ERROR = -32603;
+const ADVICE = new Map([
+  [-32020, " The tool's parameters differ from the server's in x-mcp-header: refresh its import."],
+  [-32021, ' It needs a capability that Toolbus does not have, such as asking a person or a model.'],
+  [-32022, ' It speaks no version of MCP that Toolbus does.'],
+]);
+
+const servers = new KnownServers();
 
 export const mcp: TargetSender<McpTarget> = {
   prepare(target, call) {
     const url = fillUrl(splitUrl(target.url), call.scope, call.budget);
     const given = headersOf(target, call);
+    const { parameters, outputs } = call.tool;
     return {
-      async send({ egress, onBodyProgress, traceparent, timeoutMs, signal }) {
+      async send(attempt) {
+        const { egress, onBodyProgress, traceparent, timeoutMs, signal } = attempt;
         const headers = { ...given, 'idempotency-key': call.idempotencyKey, traceparent };
-        const params = { name: target.tool, arguments: call.input, _meta: { traceparent } };
+        const memory = servers.memoryOf(url, given);
         const outcome = await askMcpServer(
-          { egress, onBodyProgress, url, headers, timeoutMs, signal },
-          (ask) => ask('tools/call', params),
+          { egress, onBodyProgress, url, headers, timeoutMs, signal, memory },
+          (ask) => callMcpTool(ask, { name: target.tool, arguments: call.input, parameters, traceparent }),
         );
-        return attemptResult(outcome, call.tool.outputs);
+        return outcome.type === 'result'
+          ? toolResult(outcome.result, attempt, outputs)
+          : failureOf(outcome, outputs);
       },
     };
   },
 };
 
-/** Classifies an MCP exchange for the retry policy. */
-async function attemptResult(outcome: McpOutcome, outputs?: Outputs): Promise<AttemptResult> {
-  if (outcome.type === 'result') {
-    const output = await mcpOutput(outcome.result, Boolean(outputs?.hidden?.length));
-    if (outcome.result.isError !== true) return { kind: 'succeeded', output };
-    return { kind: 'refused', output, error: { code: 'tool_error', message: 'The tool reported an error.' } };
+async function toolResult(
+  result: JsonObject,
+  attempt: AttemptContext,
+  outputs?: Outputs,
+): Promise<AttemptResult> {
+  if (needsInput(result)) return inputFailure(result);
+  const output = await mcpOutput(result, {
+    readText: (text) => outputOf({ text, truncated: false }, Boolean(outputs?.hidden?.length)),
+    storeFile: attempt.storeFile,
+  });
+  if (result.isError !== true) return { kind: 'succeeded', output };
+  return { kind: 'refused', output, error: { code: 'tool_error', message: 'The tool reported an error.' } };
+}
+
+function inputFailure({ inputRequests }: JsonObject): AttemptResult {
+  if (isJsonObject(inputRequests) && Object.keys(inputRequests).length > 0) {
+    const message = 'The MCP server asks for input before it goes on, which Toolbus cannot give.';
+    return { kind: 'refused', output: inputRequests, error: { code: 'input_required', message } };
+  }
+  const message = 'The MCP server kept putting off its result.';
+  return { kind: 'unknown', error: { code: 'input_required', message } };
+}
+
+/** Classifies a failed exchange for the retry policy. */
+async function failureOf(
+  outcome: Exclude<McpOutcome, { type: 'result' }>,
+  outputs?: Outputs,
+): Promise<AttemptResult> {
+  if (outcome.type === 'changed') {
+    const message = 'The MCP server did not read the call, as it has changed its version of the protocol.';
+    return { kind: 'not_accepted', error: { code: 'mcp_error', message } };
   }
   const failure =
-    outcome.type === 'http' ? await httpResult(outcome.exchange, outputs) : protocolFailure(outcome);
+    outcome.type === 'http' ? await httpResult(outcome.exchange, outputs) : protocolFailure(outcome.error);
   if (outcome.asked || failure.kind === 'succeeded' || failure.kind === 'refused') return failure;
   // The session never opened, so the tool did not run.
   return { ...failure, kind: 'not_accepted' };
 }
 
-function protocolFailure({ error }: Extract<McpOutcome, { type: 'error' }>): AttemptResult {
+function protocolFailure(error: JsonObject): AttemptResult {
+  const code = Number(error.code);
+  const message = `The MCP server answered with the error ${code}.${ADVICE.get(code) ?? ''}`;
   return {
-    kind: error.code === INTERNAL_ERROR ? 'server_error' : 'refused',
+    kind: code === INTERNAL_ERROR ? 'server_error' : 'refused',
     output: error,
-    error: { code: 'mcp_error', message: `The MCP server answered with the error ${Number(error.code)}.` },
+    error: { code: 'mcp_error', message },
   };
-}
-
-/** A tool's result as one value. Text that holds JSON is parsed, so that hidden paths and templates reach into it. */
-async function mcpOutput({ structuredContent, content }: JsonObject, hasHiddenPaths: boolean): Promise<Json> {
-  if (structuredContent !== undefined && structuredContent !== null) return structuredContent;
-  const values: Json[] = [];
-  for (const block of (Array.isArray(content) ? content : []).filter(isJsonObject)) {
-    values.push(
-      block.type === 'text' && typeof block.text === 'string'
-        ? await outputOf({ text: block.text, truncated: false }, hasHiddenPaths)
-        : withoutBinary(block),
-    );
-  }
-  if (values.length <= 1) return values[0] ?? null;
-  return values.every((value) => typeof value === 'string') ? values.join('\n') : values;
-}
-
-/** Base64 would only fill a model's context. */
-function withoutBinary(block: JsonObject): JsonObject {
-  return mapValues(withoutKeys(block, ['annotations', '_meta']), (value, key) => {
-    if (key === 'resource' && isJsonObject(value)) return withoutBinary(value);
-    const isBinary = (key === 'data' || key === 'blob') && typeof value === 'string';
-    return isBinary ? `[left out: ${Buffer.byteLength(value, 'base64')} bytes]` : value;
-  });
 }

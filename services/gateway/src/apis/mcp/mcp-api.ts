@@ -1,12 +1,11 @@
-import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
-import { ErrorCode, type JSONRPCMessage, type RequestId } from '@modelcontextprotocol/sdk/types.js';
+import { ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Config } from '#config';
 import { invalidField, ListVisibleTools, type Operation, ToolbusError } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, parseStoredJson, stringifyJson } from '#json';
 import { Lifecycle } from '#runtime';
-import { Log, Tracing } from '#telemetry';
+import { Log, Tracing, withTraceparent } from '#telemetry';
 import { MemoryBudgets, SMALL_MESSAGE_BYTES } from '../../memory/memory-budgets';
 import { type ApiRequest, publicErrorOf, type RawInput, type Reply } from '../../requests/api-request';
 import { RequestPipeline } from '../../requests/request-pipeline';
@@ -16,9 +15,10 @@ import { refusalOfRouteError, refusing } from '../http/problem';
 import { bodyOf, headerOf, readJson, textHeaderOf } from '../http/read-request';
 import { inServerSpan, requestHeadOf, sendJson } from '../http/serving';
 import { RpcError } from './mcp-errors';
-import { serverFor } from './mcp-server';
+import { type McpReply, serveMessage } from './mcp-server';
 
 const ROUTE = { id: 'mcp', method: 'POST', path: '/mcp' } as const;
+const TRACEPARENT = /^00-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
 
 /** A tenant's tools over MCP. There are no sessions, so any replica serves any message. */
 @Injectable()
@@ -49,7 +49,7 @@ export class McpApi implements Api {
     server.route({
       method: ['GET', 'DELETE'],
       url: ROUTE.path,
-      handler: (_request, reply) => sendJson(reply.code(405).header('allow', 'POST'), onlyPost.response),
+      handler: (_request, reply) => sendJson(reply.code(405).header('allow', 'POST'), onlyPost.responseTo()),
     });
   }
 
@@ -88,20 +88,21 @@ export class McpApi implements Api {
       }
     };
     const user = personIn(USER_HEADER, textHeaderOf(request, USER_HEADER));
-    const server = serverFor({ perform, takeArguments, variables: await readVariables(request), user });
-    const transport = new ExactTransport();
-    await server.connect(transport);
-    const response = await transport
-      .handleRequest(webRequestOf(request), { parsedBody: message })
-      .finally(() => server.close());
+    const given = {
+      perform,
+      takeArguments,
+      variables: await readVariables(request),
+      user,
+      agent: agentOf(request),
+    };
+    const serve = (): Promise<McpReply> => serveMessage(webRequestOf(request), message, given);
+    const traceparent = headerOf(request, 'traceparent') ? undefined : traceparentIn(message);
+    const { status, type, body } = await (traceparent ? withTraceparent(traceparent, serve) : serve());
 
-    if (transport.response) sendJson(reply, transport.response);
-    else if (response.ok) reply.code(response.status).send();
-    else
-      reply
-        .code(response.status)
-        .type('application/json')
-        .send(await response.text());
+    // A refusal may have set its own status.
+    if (status !== 200) reply.code(status);
+    if (typeof body === 'object') sendJson(reply, body);
+    else (type ? reply.type(type) : reply).send(body);
   }
 
   private rpcErrorOf(error: unknown): RpcError {
@@ -110,7 +111,7 @@ export class McpApi implements Api {
 }
 
 function refuse(reply: FastifyReply, error: RpcError): void {
-  sendJson(refusing(reply, error.refusal), error.response);
+  sendJson(refusing(reply, error.refusal), error.responseTo());
 }
 
 /** Even the server's own origin must be listed: after DNS rebinding, an attacker's page has it too. */
@@ -149,7 +150,7 @@ async function readMessage(request: FastifyRequest): Promise<ParsedMessage> {
   try {
     message = (await readJson(bodyOf(request)?.take())) ?? null;
   } catch (error) {
-    throw error instanceof ToolbusError ? new RpcError(error, ErrorCode.ParseError) : error;
+    throw error instanceof ToolbusError ? new RpcError(error, ProtocolErrorCode.ParseError) : error;
   }
   if (isJsonObject(message)) {
     const split = splitArguments(message);
@@ -164,7 +165,7 @@ async function readMessage(request: FastifyRequest): Promise<ParsedMessage> {
     'invalid_request',
     'The body must be one JSON-RPC message, and not a batch.',
   );
-  throw new RpcError(refusal, ErrorCode.InvalidRequest);
+  throw new RpcError(refusal, ProtocolErrorCode.InvalidRequest);
 }
 
 async function readVariables(request: FastifyRequest): Promise<JsonObject | undefined> {
@@ -179,26 +180,27 @@ async function readVariables(request: FastifyRequest): Promise<JsonObject | unde
   throw invalidField('Toolbus-Variables', 'must be a JSON object, in UTF-8 or with \\u escapes.');
 }
 
+/** A near miss is refused, since it would offer every tool without the agent's guards. */
+function agentOf({ query }: FastifyRequest): string | undefined {
+  const { agent, ...others } = query as Record<string, string | string[] | undefined>;
+  const misspelt = Object.keys(others).find((name) => /agent/i.test(name));
+  if (misspelt !== undefined) throw invalidField(misspelt, 'is not known; write ?agent=NAME');
+  if (Array.isArray(agent) || agent === '') throw invalidField('agent', 'must be the name of one agent');
+  return agent;
+}
+
+function traceparentIn({ params }: JsonObject): string | undefined {
+  const traceparent =
+    isJsonObject(params) && isJsonObject(params._meta) ? params._meta.traceparent : undefined;
+  return typeof traceparent === 'string' && TRACEPARENT.test(traceparent) ? traceparent : undefined;
+}
+
 /** The SDK checks these headers, and takes the body already parsed. */
 function webRequestOf(request: FastifyRequest): Request {
   const headers = new Headers();
-  for (const name of ['accept', 'content-type', 'mcp-protocol-version']) {
+  for (const name of ['accept', 'content-type', 'mcp-protocol-version', 'mcp-method', 'mcp-name']) {
     const value = headerOf(request, name);
     if (value !== undefined) headers.set(name, value);
   }
   return new Request('http://localhost/mcp', { method: 'POST', headers });
-}
-
-/** The SDK's stateless transport. It keeps the response, because the SDK's own JSON would round big integers. */
-class ExactTransport extends WebStandardStreamableHTTPServerTransport {
-  response?: JSONRPCMessage;
-
-  constructor() {
-    super({ sessionIdGenerator: undefined, enableJsonResponse: true });
-  }
-
-  override send(message: JSONRPCMessage, options?: { relatedRequestId?: RequestId }): Promise<void> {
-    this.response = message;
-    return super.send(message, options);
-  }
 }

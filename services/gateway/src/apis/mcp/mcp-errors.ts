@@ -1,14 +1,16 @@
-import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
+import { ProtocolErrorCode } from '@modelcontextprotocol/server';
 import type { ToolbusError } from '#contracts';
+import type { Json } from '#json';
 
 /** Among the codes that JSON-RPC leaves to servers, one to which MCP gives no meaning. */
 const REFUSED = -32010;
+/** Before 2026-07-28, which uses the code for invalid parameters. */
 export const RESOURCE_NOT_FOUND = -32002;
 
 const CODES = new Map<ToolbusError['code'], number>([
-  ['invalid_request', ErrorCode.InvalidParams],
-  ['not_found', ErrorCode.InvalidParams],
-  ['internal', ErrorCode.InternalError],
+  ['invalid_request', ProtocolErrorCode.InvalidParams],
+  ['not_found', ProtocolErrorCode.InvalidParams],
+  ['internal', ProtocolErrorCode.InternalError],
 ]);
 
 /** The SDK sends a thrown error's `code`, `message` and `data`. */
@@ -18,9 +20,10 @@ export class RpcError extends Error {
   constructor(
     readonly refusal: ToolbusError,
     readonly code = CODES.get(refusal.code) ?? REFUSED,
+    details?: object,
   ) {
     super(refusal.message);
-    this.data = { code: refusal.code, ...refusal.extras };
+    this.data = { code: refusal.code, ...refusal.extras, ...details };
   }
 
   /** Clients act on these by their HTTP status and headers. */
@@ -28,8 +31,8 @@ export class RpcError extends Error {
     return ['unauthenticated', 'forbidden', 'rate_limited', 'unavailable'].includes(this.refusal.code);
   }
 
-  /** For a request whose message was not read, and so has no id. */
-  get response(): object {
-    return { jsonrpc: '2.0', id: null, error: { code: this.code, message: this.message, data: this.data } };
+  /** A request whose message was not read has no id. */
+  responseTo(id: Json = null): object {
+    return { jsonrpc: '2.0', id, error: { code: this.code, message: this.message, data: this.data } };
   }
 }

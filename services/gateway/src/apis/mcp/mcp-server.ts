@@ -1,157 +1,119 @@
-import { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import {
-  CallToolRequestSchema,
-  type CallToolResult,
-  ListResourcesRequestSchema,
-  ListResourceTemplatesRequestSchema,
-  ListToolsRequestSchema,
-  ReadResourceRequestSchema,
-  type Tool,
-} from '@modelcontextprotocol/sdk/types.js';
-import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
-import {
-  CreateModelCall,
-  descriptionWithExamples,
-  GetVisibleCall,
-  LIMITS,
-  ListVisibleTools,
-  type Operation,
-  type PageOf,
-  type VisibleCall,
-  type VisibleTool,
-} from '#contracts';
-import { isJsonObject, type Json, type JsonObject, mapValues, mergeObjects, textOf } from '#json';
-import type { RawInput } from '../../requests/api-request';
-import { accountsOf, connectUrlsOf } from '../awaited-connections';
-import { RESOURCE_NOT_FOUND, RpcError } from './mcp-errors';
+import { createMcpHandler, isLegacyRequest, Server, specTypeSchemas } from '@modelcontextprotocol/server';
+import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/server';
+import { invalidField } from '#contracts';
+import { isJsonObject, type JsonObject, parseStoredJson, stringifyJson } from '#json';
+import { RpcError } from './mcp-errors';
+import { assertNoCursor, callTool, listTools, type McpRequest, readCall } from './mcp-methods';
+import { CALL_URI_PREFIX } from './mcp-results';
 
-const IDEMPOTENCY_KEY = 'toolbus/idempotency-key';
-const WANTS_CONNECT_URLS = 'toolbus/connect-urls';
-const CALL_URI_PREFIX = 'toolbus://calls/';
 const CALL_TEMPLATE = {
   name: 'call',
   uriTemplate: `${CALL_URI_PREFIX}{id}`,
   description: 'The outcome of a call, such as one that awaited approval',
   mimeType: 'text/plain',
 };
-// Each server would otherwise set up an Ajv of its own.
-const jsonSchemaValidator = new AjvJsonSchemaValidator();
+const REQUEST_TYPES = new Map([
+  ['initialize', 'InitializeRequest'],
+  ['tools/list', 'ListToolsRequest'],
+  ['tools/call', 'CallToolRequest'],
+  ['resources/list', 'ListResourcesRequest'],
+  ['resources/templates/list', 'ListResourceTemplatesRequest'],
+  ['resources/read', 'ReadResourceRequest'],
+] as const);
+/** With these the SDK refuses parameters, quoting its validator's whole report. */
+const VALIDATION_CODES: unknown[] = [-32700, -32600, -32602, -32603];
 
-interface McpRequest {
-  /** Throws an `RpcError`. */
-  perform<T>(operation: Operation, readInput: () => RawInput, idempotencyKey?: string): Promise<T>;
-  /** A call's arguments as they were sent. They are given only once, so that a waiting call does not keep them. */
-  takeArguments(): Json | undefined;
-  variables?: JsonObject;
-  user?: string;
+export interface McpReply {
+  status: number;
+  /** Set for a body that is not JSON. */
+  type?: string;
+  body?: object | string;
 }
 
-/** A request's `_meta`, which the client's application writes, and never its model. */
-type RequestMeta = Record<string, unknown>;
+/** What a handler gave. The SDK would round its big integers and copy its files, so it gets an empty result. */
+interface Outcome {
+  result?: object;
+  error?: RpcError;
+}
 
-/** A server for one message, so that nothing is kept between requests. */
-export function serverFor(request: McpRequest): Server {
+/** Serves one message with a server of its own, so that nothing is kept between requests. */
+export async function serveMessage(
+  http: Request,
+  message: JsonObject,
+  given: Omit<McpRequest, 'isStateless'>,
+): Promise<McpReply> {
+  const outcome: Outcome = {};
+  const isStateless = !(await isLegacyRequest(http, message));
+  const newServer = (): Server => serverFor({ ...given, isStateless }, outcome);
+  const response = isStateless
+    ? await createMcpHandler(newServer, { legacy: 'reject' }).fetch(http, { parsedBody: message })
+    : await serveOlderVersion(newServer(), http, message);
+
+  const { status } = response;
+  const type = response.headers.get('content-type') ?? undefined;
+  // The only stream is that of `subscriptions/listen`, which ends at once, as there is nothing to listen to.
+  const text = await response.text();
+  if (!type?.startsWith('application/json')) return { status, type, body: text || undefined };
+  const reply = parseStoredJson<JsonObject>(text);
+  if (isJsonObject(reply.result))
+    return { status, body: { ...reply, result: completed(reply.result, outcome) } };
+  const error = outcome.error ?? clearer(reply.error as JsonObject, message);
+  return { status, body: error ? error.responseTo(message.id) : reply };
+}
+
+function serverFor(request: McpRequest, outcome: Outcome): Server {
   const capabilities = { tools: {}, resources: {} };
-  const server = new Server({ name: 'toolbus', version: '1' }, { capabilities, jsonSchemaValidator });
-
-  server.setRequestHandler(ListToolsRequestSchema, async ({ params: { cursor } = {} }) => {
-    const query = { limit: LIMITS.pageSize, ...(cursor && { cursor }) };
-    const page = await request.perform<PageOf<VisibleTool>>(ListVisibleTools, () => ({ query }));
-    return { tools: page.data.map(toolOf), nextCursor: page.next_cursor ?? undefined };
-  });
-  server.setRequestHandler(CallToolRequestSchema, ({ params }) =>
-    callTool(request, params.name, params._meta ?? {}),
+  const server = new Server({ name: 'toolbus', version: '1' }, { capabilities });
+  const keep = async <T>(empty: T, work: () => object | Promise<object>): Promise<T> => {
+    try {
+      outcome.result = await work();
+      return empty;
+    } catch (error) {
+      if (error instanceof RpcError) outcome.error = error;
+      throw error;
+    }
+  };
+  server.setRequestHandler('tools/list', ({ params }) =>
+    keep({ tools: [] }, () => listTools(request, params?.cursor)),
   );
-  server.setRequestHandler(ListResourcesRequestSchema, () => ({ resources: [] }));
-  server.setRequestHandler(ListResourceTemplatesRequestSchema, () => ({
-    resourceTemplates: [CALL_TEMPLATE],
-  }));
-  server.setRequestHandler(ReadResourceRequestSchema, async ({ params: { uri, _meta = {} } }) => {
-    const call = await readCall(request, uri.replace(CALL_URI_PREFIX, ''));
-    return {
-      contents: [
-        { uri, mimeType: CALL_TEMPLATE.mimeType, text: textOfCall(call), _meta: metaOf(call, _meta) },
-      ],
-    };
+  server.setRequestHandler('tools/call', ({ params }) =>
+    keep({ content: [] }, () => callTool(request, params.name, params._meta ?? {})),
+  );
+  server.setRequestHandler('resources/read', ({ params }) =>
+    keep({ contents: [] }, () => readCall(request, params.uri, params._meta ?? {})),
+  );
+  server.setRequestHandler('resources/list', ({ params }) => {
+    assertNoCursor(params?.cursor);
+    return { resources: [] };
+  });
+  server.setRequestHandler('resources/templates/list', ({ params }) => {
+    assertNoCursor(params?.cursor);
+    return { resourceTemplates: [CALL_TEMPLATE] };
   });
   return server;
 }
 
-async function callTool(request: McpRequest, tool: string, meta: RequestMeta): Promise<CallToolResult> {
-  const { variables, user, takeArguments } = request;
-  const readInput = (): RawInput => ({
-    body: { tool, arguments: takeArguments() ?? {}, ...(variables && { variables }), ...(user && { user }) },
-  });
-  const key = meta[IDEMPOTENCY_KEY];
-  const idempotencyKey = key === undefined || key === null ? undefined : textOf(key as Json);
-  try {
-    return resultOf(await request.perform<VisibleCall>(CreateModelCall, readInput, idempotencyKey), meta);
-  } catch (error) {
-    // Returned as a tool result, so that the client's model learns why the call was not made.
-    if (!(error instanceof RpcError) || error.refusal.code !== 'budget_exceeded') throw error;
-    const text = `The call was not made.\nError (budget_exceeded): ${error.message}`;
-    return { content: [{ type: 'text', text }], isError: true };
-  }
+/** The SDK's own fallback answers with a stream, where released clients have had plain JSON. */
+async function serveOlderVersion(server: Server, http: Request, message: JsonObject): Promise<Response> {
+  const options = { sessionIdGenerator: undefined, enableJsonResponse: true };
+  const transport = new WebStandardStreamableHTTPServerTransport(options);
+  await server.connect(transport);
+  return transport.handleRequest(http, { parsedBody: message }).finally(() => server.close());
 }
 
-async function readCall(request: McpRequest, id: string): Promise<VisibleCall> {
-  const { user } = request;
-  try {
-    return await request.perform<VisibleCall>(GetVisibleCall, () => ({
-      params: { id },
-      query: user ? { user } : {},
-    }));
-  } catch (error) {
-    const isMissing = error instanceof RpcError && error.refusal.code === 'not_found';
-    throw isMissing ? new RpcError(error.refusal, RESOURCE_NOT_FOUND) : error;
-  }
+/** The handler's result, with the fields that the SDK adds for the request's version. */
+function completed(stamped: JsonObject, { result = {} }: Outcome): object {
+  const { _meta } = result as { _meta?: object };
+  return { ...stamped, ...result, ...(_meta && { _meta: { ...(stamped._meta as JsonObject), ..._meta } }) };
 }
 
-/** MCP has no field for examples, and every client passes the description on to its model. */
-function toolOf({ name, description, parameters, examples, idempotent }: VisibleTool): Tool {
-  const annotations = idempotent === undefined ? undefined : { idempotentHint: idempotent };
-  return {
-    name,
-    description: descriptionWithExamples(description, examples),
-    inputSchema: inputSchemaOf(parameters) as Tool['inputSchema'],
-    annotations,
-  };
-}
-
-/** The official client refuses the whole list if one schema lacks `type`, or has `true` or `false` for a property. */
-function inputSchemaOf(parameters: JsonObject): JsonObject {
-  const { properties = null } = parameters;
-  const asObject = (schema: Json): Json => (schema === true ? {} : schema || { not: {} });
-  return mergeObjects(parameters, {
-    type: 'object',
-    properties: isJsonObject(properties) ? mapValues(properties, asObject) : {},
-  });
-}
-
-/** A call that is still open is an error too, so that no client takes it for done. */
-function resultOf(call: VisibleCall, meta: RequestMeta): CallToolResult {
-  return {
-    content: [{ type: 'text', text: textOfCall(call) }],
-    isError: call.status !== 'succeeded' && call.status !== 'dry_run',
-    _meta: metaOf(call, meta),
-  };
-}
-
-/** Some clients show a result's `_meta` to their model, so the links go only to an application that asks for them. */
-function metaOf({ text, connections, ...details }: VisibleCall, asked: RequestMeta): Record<string, unknown> {
-  const connect_urls = asked[WANTS_CONNECT_URLS] === true ? connectUrlsOf(connections) : undefined;
-  return { 'toolbus/call': { ...details, connect_urls } };
-}
-
-function textOfCall(call: VisibleCall): string {
-  return (
-    call.text ??
-    `The call has no result yet: it ${stateOf(call)}. Do not call it again. The resource ${CALL_URI_PREFIX}${call.id} will hold its outcome.`
-  );
-}
-
-function stateOf({ awaiting_approval, awaiting_connection, connections }: VisibleCall): string {
-  if (awaiting_approval.length > 0) return 'awaits approval, and will run by itself once a person gives it';
-  if (awaiting_connection.length === 0) return 'is still running';
-  return `waits for the user to connect ${accountsOf(connections)}, and will run by itself once they have`;
+/** Names the first parameter that is at fault, if one is. */
+function clearer({ code }: JsonObject, message: JsonObject): RpcError | undefined {
+  const type = REQUEST_TYPES.get(message.method as never);
+  if (!type || !VALIDATION_CODES.includes(code)) return undefined;
+  const [issue] =
+    specTypeSchemas[type]['~standard'].validate(JSON.parse(stringifyJson(message))).issues ?? [];
+  const field = issue?.path?.map((step) => String(typeof step === 'object' ? step.key : step)).join('.');
+  if (!issue || !field) return undefined;
+  return new RpcError(invalidField(field, `is not valid: ${issue.message.replace(/^Invalid input: /, '')}`));
 }

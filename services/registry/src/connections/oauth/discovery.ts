@@ -1,8 +1,7 @@
-import { buildDiscoveryUrls, extractWWWAuthenticateParams } from '@modelcontextprotocol/sdk/client/auth.js';
-import { checkResourceAllowed } from '@modelcontextprotocol/sdk/shared/auth-utils.js';
 import { Injectable } from '@nestjs/common';
 import type { ServerMetadata } from 'openid-client';
 import { Egress } from '#egress';
+import { mcpClientSdk } from '#mcp';
 import { MetadataCache } from './metadata-cache';
 import { OAuthError } from './oauth-error';
 import { askService, type Fields, fieldsOf, textIn, textsIn } from './service-requests';
@@ -33,7 +32,9 @@ export class Discovery {
   }
 
   private async readServer(issuer: string): Promise<ServerMetadata> {
-    const urls = buildDiscoveryUrls(issuer).map(({ url }) => url.href);
+    const urls = mcpClientSdk()
+      .buildDiscoveryUrls(issuer)
+      .map(({ url }) => url.href);
     const metadata = await this.firstDocument(urls, 'token_endpoint');
     const { host } = new URL(issuer);
     if (!metadata) throw new OAuthError(`${host} has no OpenID Connect or OAuth metadata for this issuer`);
@@ -66,7 +67,7 @@ export class Discovery {
     const resource = metadata.resource as string;
     if (
       !URL.canParse(resource) ||
-      !checkResourceAllowed({ requestedResource: url, configuredResource: resource })
+      !mcpClientSdk().checkResourceAllowed({ requestedResource: url, configuredResource: resource })
     )
       throw new OAuthError(`The metadata at ${host} is that of another resource`);
     const issuer = textsIn(metadata.authorization_servers)?.find((each) => URL.canParse(each));
@@ -75,7 +76,7 @@ export class Discovery {
   }
 
   /** What the server answers to a request without a token. */
-  private async challengeOf(url: string): Promise<ReturnType<typeof extractWWWAuthenticateParams>> {
+  private async challengeOf(url: string): Promise<{ resourceMetadataUrl?: URL; scope?: string }> {
     const { headers } = await askService(this.egress, {
       url,
       method: 'POST',
@@ -83,7 +84,7 @@ export class Discovery {
       body: JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'ping' }),
     });
     const challenge = { 'www-authenticate': headers['www-authenticate'] ?? '' };
-    return extractWWWAuthenticateParams(new Response(null, { headers: challenge }));
+    return mcpClientSdk().extractWWWAuthenticateParams(new Response(null, { headers: challenge }));
   }
 
   /** Gives nothing only if every URL says that it has no such document. */

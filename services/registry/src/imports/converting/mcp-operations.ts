@@ -1,6 +1,6 @@
 import type { McpSettings, ToolInput } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, parseStoredJson } from '#json';
-import { mcpToolFault, mcpToolFields, mcpToolTags } from '#mcp';
+import { mcpToolFault, mcpToolFields, mcpToolTags, parameterHeaderFault } from '#mcp';
 import { placeholdersIn } from '#placeholders';
 import { type SourceOperation, Unsupported } from './source';
 
@@ -14,7 +14,7 @@ export function mcpOperations(text: string, settings: McpSettings): SourceOperat
 }
 
 function toolOf(tool: JsonObject, { url, api_key, headers }: McpSettings, notes: string[]): ToolInput {
-  const fault = mcpToolFault(tool);
+  const fault = mcpToolFault(tool) ?? parameterHeaderFault(tool.inputSchema as JsonObject);
   if (fault) throw new Unsupported(fault);
   const name = tool.name as string;
   if (placeholdersIn(name).length > 0) throw new Unsupported('Its name reads as a placeholder.');

@@ -76,6 +76,7 @@ export class SourceReader {
     const outcome = await askMcpServer(server, listAllPages);
     if (outcome.type === 'http') return faultOf(outcome.exchange);
     if (outcome.type === 'error') return { fault: `The server answered ${stringifyJson(outcome.error)}` };
+    if (outcome.type === 'changed') return { fault: 'The server has changed its version of MCP' };
     if (outcome.result.incomplete) throw tooLarge("The server's list of tools");
     return { text: stringifyJson(outcome.result.tools) };
   }
