@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { type Caller, FindAgentTools, LIMITS, ListAgentTools, mayUseThroughAgent } from '#contracts';
+import { type Caller, FindAgentTools, ListAgentTools, mayUseThroughAgent } from '#contracts';
 import { ResolveSetup, SearchAgentTools, type Setup } from '#contracts';
 import { type JsonObject, mergeObjects } from '#json';
 import { InsertBudget } from '#placeholders';
@@ -28,14 +28,11 @@ export class AgentToolHandlers {
     handle(SearchAgentTools, async ({ caller, body: { agent, variables, query, limit } }, { signal }) => {
       const setup = await this.setupOf(caller, agent, signal);
       if (!setup.searches) return { status: 200, body: { tools: [], searches: false } };
-      const search = { query, limit: caller.restrictions?.tools ? LIMITS.pageSize : limit };
+      const search = { query, limit, only: caller.restrictions?.tools };
       const wanted = { tenant_id: caller.tenant_id, agent, agent_version: setup.agent?.version, search };
       const { ranked } = await this.services.request(FindAgentTools, wanted, signal);
       const [vars, budget] = [shownVariables(setup, variables), new InsertBudget()];
-      const tools = ranked
-        .filter(({ tool }) => mayUseThroughAgent(caller, tool.name))
-        .slice(0, limit)
-        .map(({ tool }) => visibleAgentTool(tool, vars, budget));
+      const tools = ranked.map(({ tool }) => visibleAgentTool(tool, vars, budget));
       return { status: 200, body: { tools, searches: true } };
     }),
   ];

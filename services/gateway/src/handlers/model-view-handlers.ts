@@ -1,5 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { AgentOperations, CreateModelCall, GetCall, GetVisibleAgent, GetVisibleCall } from '#contracts';
+import {
+  AgentOperations,
+  CreateModelCall,
+  GetCall,
+  GetVisibleAgent,
+  GetVisibleCall,
+  VisibleFile,
+} from '#contracts';
 import { hasCallEnded, LIMITS, ListVisibleAgents, ListVisibleTools, pendingApprovalsOf } from '#contracts';
 import { type Caller, hasCode, notFound, pendingConnectionsOf } from '#contracts';
 import { RenderCallForModel, ResolveSetup, ResolveTool, ToolOperations } from '#contracts';
@@ -8,7 +15,9 @@ import { FileClient } from '#files';
 import { isJsonObject, type Json, type JsonObject } from '#json';
 import { withoutAttachedFiles } from '#mcp';
 import { checkValueAsync, isUndecided, withSchemaBudgetOf } from '#schema';
+import { MemoryBudgets } from '../memory/memory-budgets';
 import { handle, type Reply } from '../requests/api-request';
+import { holderNameOf } from '../requests/authenticator';
 import { ServiceClient } from '../requests/service-client';
 import { CallHandlers } from './call-handlers';
 import { visibleFiles } from './visible-files';
@@ -35,7 +44,8 @@ export class ModelViewHandlers {
       const record = await this.services.read(GetCall, caller, params.id, signal);
       // A model chooses the id, and must not read the calls of a user for whom it does not work.
       if (user !== undefined && record.call.user !== user) throw notFound('call', params.id);
-      return { status: 200, body: await this.show(record, signal) };
+      const call = await this.show(record, signal);
+      return { status: 200, body: { ...call, files: await visibleFiles(this.files, record, call.files) } };
     }),
     handle(CreateModelCall, (request, client) => {
       const { signal } = client;
@@ -43,21 +53,14 @@ export class ModelViewHandlers {
       const start = async (): Promise<CallRecord> =>
         (await this.services.submit(CreateModelCall, request, client)).body;
       const awaited = { caller: request.caller, id: request.request_id, start, signal };
-      return this.calls.answerOnceSettled(awaited, async (record) => {
-        // The call has run, and a refusal now would invite the model to run it again.
-        const [call, schema] = await Promise.all([
-          this.show(record, signal, Infinity),
-          this.listedSchemaOf(record, agent, signal),
-        ]);
-        const structured = await withSchemaBudgetOf(record.tenant_id, () =>
-          structuredPartOf(call.output, schema),
-        );
-        return { status: 200, body: { ...call, ...structured } };
-      });
+      return this.calls.answerOnceSettled(awaited, (record) =>
+        this.showResult(record, request.caller, agent, signal),
+      );
     }),
   ];
 
   constructor(
+    private readonly budgets: MemoryBudgets,
     private readonly calls: CallHandlers,
     private readonly files: FileClient,
     private readonly services: ServiceClient,
@@ -94,6 +97,26 @@ export class ModelViewHandlers {
     return { status: 200, body: agents };
   }
 
+  /** The call has run, and a refusal now would invite the model to run it again. So this waits out any outage. */
+  private async showResult(
+    record: CallRecord,
+    caller: Caller,
+    agent: string | undefined,
+    signal: AbortSignal,
+  ): Promise<Reply<VisibleCall>> {
+    const [call, schema] = await Promise.all([
+      this.show(record, signal, Infinity),
+      this.listedSchemaOf(record, agent, signal),
+    ]);
+    const structured = await withSchemaBudgetOf(record.tenant_id, () =>
+      structuredPartOf(call.output, schema),
+    );
+    const readFiles = (): Promise<VisibleFile[]> => visibleFiles(this.files, record, call.files);
+    const files =
+      call.files && (await this.budgets.read('orchestrator', holderNameOf(caller), readFiles, { signal }));
+    return { status: 200, body: { ...call, ...structured, files } };
+  }
+
   /** The output schema that a client holds a success to. */
   private async listedSchemaOf(
     { tenant_id, call, outputs }: CallRecord,
@@ -126,7 +149,6 @@ export class ModelViewHandlers {
       id,
       status,
       ...rendered,
-      files: rendered?.files && (await visibleFiles(this.files, record, rendered.files)),
       error_code: error?.code,
       awaiting_approval,
       awaiting_connection: unconnected.map((pending) => pending.id),

@@ -7,7 +7,7 @@ import type { FileClient } from '#files';
 export async function visibleFiles(
   client: FileClient,
   { tenant_id, call }: CallRecord,
-  named: FileSummary[],
+  named: FileSummary[] = [],
 ): Promise<VisibleFile[]> {
   const { id, user, conversation_id, repeat_of } = call;
   const found = new Map<string, VisibleFile>();
