@@ -4,8 +4,10 @@ import logging
 import threading
 from typing import Any
 
+from .call_files import with_uploaded_files
 from .errors import ToolbusError, ToolError
 from .exact_json import JsonObject
+from .files import Files
 from .tools import Context, Tool
 from .transport import Transport
 
@@ -13,7 +15,9 @@ MESSAGE_CHARS = 10_000
 log = logging.getLogger("toolbus")
 
 
-def outcome_of(tool: Tool[..., Any] | None, call: JsonObject, aborted: threading.Event) -> JsonObject:
+def outcome_of(
+    tool: Tool[..., Any] | None, call: JsonObject, aborted: threading.Event, files: Files
+) -> JsonObject:
     if tool is None:
         return _failure("busy", f'The worker has no function for "{call["tool"]}".')
     context = Context(
@@ -26,7 +30,7 @@ def outcome_of(tool: Tool[..., Any] | None, call: JsonObject, aborted: threading
         user=call.get("user"),
     )
     try:
-        return {"output": tool.run(call["arguments"], context)}
+        return {"output": tool.run(call["arguments"], context, files.download)}
     except ToolError as error:
         return _failure(error.kind, str(error))
     except BaseException as error:  # A cancelled coroutine and sys.exit() must be answered too.
@@ -43,6 +47,8 @@ def submit(transport: Transport, call: JsonObject, outcome: JsonObject) -> None:
         transport.json("POST", f"/v1/calls/{call['id']}/result", body, patience=call["timeout_ms"] / 1000)
 
     try:
+        if "output" in outcome:
+            outcome = {"output": with_uploaded_files(outcome["output"], Files(transport), call)}
         send(outcome)
     except (ToolbusError, TypeError, ValueError, RecursionError) as error:
         if isinstance(error, ToolbusError) and error.code not in ("too_large", "invalid_request"):

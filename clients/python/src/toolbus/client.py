@@ -7,8 +7,10 @@ from typing import Any
 from urllib.parse import quote
 
 from .exact_json import JsonObject
+from .files import Files
 from .resources import Audit, Connections, Connectors, Keys, Users, given
 from .sequence import Sequence
+from .tool_search import ToolSearch
 from .tools import Tool
 from .transport import Transport
 from .work import Calls, Runs
@@ -47,6 +49,14 @@ class Toolbus:
     @property
     def runs(self) -> Runs:
         return Runs(self._transport)
+
+    @property
+    def files(self) -> Files:
+        return Files(self._transport)
+
+    @property
+    def tool_search(self) -> ToolSearch:
+        return ToolSearch(self._transport)
 
     @property
     def users(self) -> Users:

@@ -1,11 +1,12 @@
 import itertools
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 from .errors import ToolbusError, TurnError
 from .events import Event, text_pieces
 from .exact_json import JsonObject
+from .files import Files, Part, content_for
 from .transport import Retries, Transport
 
 
@@ -96,9 +97,12 @@ class Sequence:
         self._transport = transport
         self._path = f"/v1/conversations/{self.id}"
 
-    def append(self, content: str, role: Literal["system", "user", "assistant"] = "user") -> None:
-        """Adds a message without generating."""
-        self._transport.json("POST", f"{self._path}/messages", {"role": role, "content": content})
+    def append(
+        self, content: str | Iterable[Part], role: Literal["system", "user", "assistant"] = "user"
+    ) -> None:
+        """Adds a message without generating. It is a text, or a list of texts and files."""
+        sent = content_for(Files(self._transport), content, self.user, str(uuid.uuid4()))
+        self._transport.json("POST", f"{self._path}/messages", {"role": role, "content": sent})
 
     def gen(
         self, role: Literal["assistant"] = "assistant", *, idempotency_key: str | None = None, **fields: Any
@@ -106,8 +110,10 @@ class Sequence:
         """Runs the model and its tools. Fields are a turn's, such as input, variables and output_schema."""
         if role != "assistant":
             raise ValueError('role must be "assistant": use append for the others.')
-        body = {**fields, "conversation_id": self.id, "stream": True}
-        return Generation(self._transport, body, idempotency_key or str(uuid.uuid4()))
+        key = idempotency_key or str(uuid.uuid4())
+        if fields.get("input"):
+            fields["input"] = content_for(Files(self._transport), fields["input"], self.user, key)
+        return Generation(self._transport, {**fields, "conversation_id": self.id, "stream": True}, key)
 
     def fork(self, after_turn: str | None = None) -> "Sequence":
         """A new conversation with the history, state, variables and functions so far."""

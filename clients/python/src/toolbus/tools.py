@@ -7,8 +7,10 @@ from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints, overload
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
+from .call_files import with_downloaded_files
 from .errors import ToolError
-from .exact_json import JsonObject
+from .exact_json import JsonObject, dumps
+from .files import File
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -56,11 +58,14 @@ class Tool(Generic[P, R]):
             **settings,
         }
         self.name: str = self.definition["name"]
+        self._takes_files = b'"format":"binary"' in dumps(self.definition["parameters"])
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self._function(*args, **kwargs)
 
-    def run(self, arguments: JsonObject, context: Context) -> object:
+    def run(self, arguments: JsonObject, context: Context, read_file: Callable[[str], File]) -> object:
+        if self._takes_files:
+            arguments = with_downloaded_files(arguments, self.definition["parameters"], read_file)
         try:
             parsed = self._arguments.model_validate(arguments)
         except ValidationError as error:

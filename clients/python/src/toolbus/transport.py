@@ -4,7 +4,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 import httpx
@@ -15,6 +15,11 @@ from .exact_json import JsonObject, dumps, loads
 
 REQUEST_BYTES = 4 * 1024 * 1024
 SILENCE_SECONDS = 45  # Three of the server's heartbeats.
+
+
+class RawBody(NamedTuple):
+    data: bytes
+    media_type: str
 
 
 class Retries:
@@ -58,7 +63,7 @@ class Transport:
         self,
         method: str,
         path: str,
-        body: JsonObject | None = None,
+        body: JsonObject | RawBody | None = None,
         *,
         key: str | None = None,
         patience: float | None = None,
@@ -90,6 +95,20 @@ class Transport:
                 return
             paging = {"cursor": page["next_cursor"]}
 
+    def download(self, path: str) -> Iterator[bytes]:
+        """Over as many connections as it takes."""
+        retries, offset = Retries(self.patience), 0
+        while True:
+            try:
+                with self._open("GET", f"{path}?offset={offset}", None, None, "") as response:
+                    for chunk in response.iter_bytes():
+                        retries.reset()
+                        offset += len(chunk)
+                        yield chunk
+                return
+            except ToolbusError as error:
+                retries.after(error)
+
     def events(
         self,
         method: str,
@@ -112,16 +131,15 @@ class Transport:
         self,
         method: str,
         path: str,
-        body: JsonObject | None,
+        body: JsonObject | RawBody | None,
         key: str | None,
         expected_type: str,
         conditions: dict[str, str] | None = None,
         waits: bool = False,
     ) -> Iterator[httpx.Response]:
-        content = None if body is None else dumps(body)
-        if content and len(content) > REQUEST_BYTES:
-            raise ToolbusError("too_large", f"A request must be at most {REQUEST_BYTES} bytes as JSON.")
-        headers = {"content-type": "application/json"} if content else {}
+        raw = body if body is None or isinstance(body, RawBody) else _encoded(body)
+        content = raw.data if raw else None
+        headers = {"content-type": raw.media_type} if raw else {}
         headers.update(conditions or {})
         if self._actor is not None:
             headers["toolbus-actor"] = f"UTF-8''{quote(self._actor, safe='')}"
@@ -141,3 +159,10 @@ class Transport:
 
     def _no_answer(self, reason: str) -> ToolbusError:
         return ToolbusError("no_connection", f"No answer from Toolbus at {self._http.base_url}: {reason}")
+
+
+def _encoded(body: JsonObject) -> RawBody:
+    content = dumps(body)
+    if len(content) > REQUEST_BYTES:
+        raise ToolbusError("too_large", f"A request must be at most {REQUEST_BYTES} bytes as JSON.")
+    return RawBody(content, "application/json")

@@ -12,6 +12,7 @@ import httpx
 from .calls import log, outcome_of, submit
 from .errors import ToolbusError
 from .exact_json import JsonObject
+from .files import Files
 from .tools import Tool
 from .transport import Retries, Transport
 
@@ -114,7 +115,8 @@ class Worker:
         timer = threading.Timer(call["timeout_ms"] / 1000, aborted.set)
         timer.start()
         try:
-            submit(self._transport, call, outcome_of(self._tools.get(call["function"]), call, aborted))
+            outcome = outcome_of(self._tools.get(call["function"]), call, aborted, Files(self._transport))
+            submit(self._transport, call, outcome)
         except ToolbusError as error:
             log.warning("Toolbus did not get the result of call %s: %s", call["id"], error)
         finally:
