@@ -24,6 +24,10 @@ withEchoTenant(async ({ grpcAddresses: [address] }, { apiKey }) => {
 
   const events = await invoke('StreamTurn', { agent: 'echoer', input: 'Hi' });
   assert.match(events, /"call.finished".*"turn.finished".*"output": "Echoed"/s);
+  const { stored_file } = JSON.parse(
+    await invoke('UploadFile', { media_type: 'image/png', data: 'iVBORw==' }),
+  );
+  assert.match(await invoke('DownloadFile', { id: stored_file.id }), /"data": "iVBORw=="/);
   await assert.rejects(invoke('CreateCall', { tool: 'nothing' }), /NotFound.*"code": "not_found"/s);
-  console.log('grpcurl listed, described, called, streamed and read an error.');
+  console.log('grpcurl listed, described, called, streamed, moved a file and read an error.');
 });

@@ -161,7 +161,7 @@ describe('an upload', () => {
   );
 
   test('that stalls holds up nothing, and one that is abandoned leaves nothing', async () => {
-    const { api, open, upload, stored } = await stage();
+    const { toolbus, api, open, upload, stored } = await stage();
     const stalled = Array.from({ length: 30 }, () =>
       open({ 'content-length': 20 * MIB, expect: '100-continue' }),
     );
@@ -171,7 +171,8 @@ describe('an upload', () => {
     await api.put('/v1/tools/large', { mode: 'mock', mock: { output: 'x'.repeat(100_000) } });
 
     for (const sent of stalled) sent.destroy();
-    await until('their room to be free', async () => (await api.get('/v1/usage/files')).bytes === 5);
+    const query = `SELECT FROM orchestrator.file_contents WHERE tenant_id = $1 AND status = 'uploading'`;
+    await until('their pieces to be dropped', async () => (await toolbus.sql(query, [api.id])).length === 0);
     expect(await stored()).toEqual([body]);
   });
 });

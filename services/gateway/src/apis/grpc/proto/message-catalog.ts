@@ -36,7 +36,7 @@ export class MessageCatalog {
     const keys = new Set(objects.flatMap((object) => Object.keys(propertiesOf(object))));
     const fields = [...keys].flatMap((key) => {
       const uses = objects.map((object) => propertiesOf(object)[key]);
-      const schemas = uses.filter((use) => use !== undefined && !use.readOnly) as TSchema[];
+      const schemas = [...new Set(uses)].filter((use) => use !== undefined && !use.readOnly) as TSchema[];
       if (schemas.length === 0) return [];
       if (schemas.every(isContent)) return this.textBesideParts(name, key);
       return this.fieldOf(name, key, schemas, uses.every(alwaysHasValue));
@@ -61,7 +61,7 @@ export class MessageCatalog {
     const variants = schemas.flatMap(variantsOf);
     const isList = variants.every(({ type }) => type === 'array');
     const values = isList ? variants.map(({ items = {} }) => items as TSchema) : schemas;
-    const type = this.typeOf(owner + pascalCase(snakeCase(key)), values);
+    const type = this.typeOf(owner + pascalCase(snakeCase(key)), values.map(widened));
     const field = { key, type, isRequired, comment: commentOn(schemas), number: 0 };
     if (type === 'json') return { ...field, name: `${snakeCase(key)}_json` };
     // An empty `user` must arrive and be refused: as an absent one, it would widen a key or a list to everyone.
@@ -110,6 +110,14 @@ export class MessageCatalog {
     this.messages.set(message.name, message);
     return message;
   }
+}
+
+/** An agent's entries may be patterns and others may not, but released clients know one message for both. */
+const ANY_TOOL_ENTRY = { ...contracts.AgentState.properties.tools.items, title: 'ToolEntry' };
+
+function widened(schema: TSchema): TSchema {
+  const isToolEntry = [ANY_TOOL_ENTRY, contracts.ToolEntry].map(identityOf).includes(identityOf(schema));
+  return isToolEntry ? ANY_TOOL_ENTRY : schema;
 }
 
 function isContent(schema: TSchema): boolean {
