@@ -18,13 +18,18 @@ export type {
   User,
   WorkflowRun,
 } from '#contracts';
-export { etagOf } from '#contracts';
+export type { FileSummary, ImportRule, MessagePart, StoredFile } from '#contracts';
+export type { ToolMatch, ToolPattern, ToolSearchSettings } from '#contracts';
+export { etagOf, filesIn } from '#contracts';
 export { ExactNumber, type Json, type JsonObject, parseJson } from '#json';
 export { connect, type ConnectOptions, type OpenOptions, type ServeOptions, type Toolbus } from './toolbus';
 export type { ToolbusEvent } from './conversations/events';
 export type { Generation } from './conversations/generation';
 export type { GenOptions, Sequence } from './conversations/sequence';
 export { ConnectionError, type ErrorCode, ToolbusError, TurnError } from './errors';
+export type { Content, Part } from './files/content';
+export type { FileSource } from './files/file-source';
+export type { UploadOptions } from './files/files';
 export { stringifyJson } from './http/json-body';
 export type { Conditions, RequestOptions } from './http/transport';
 export type { ArgumentsOf } from './tools/arguments';

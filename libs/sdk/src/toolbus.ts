@@ -2,15 +2,18 @@ import type { Agent, AgentInput, Conversation, Model, ModelInput, Secret } from 
 import type { Connector, ConnectorInput } from '#contracts';
 import type { Tool, ToolEntry, ToolInput, Workflow, WorkflowInput } from '#contracts';
 import { Sequence } from './conversations/sequence';
+import { Files } from './files/files';
 import { type Conditions, type Request, type RequestOptions, Transport } from './http/transport';
 import { Audit } from './resources/audit';
 import { Calls } from './resources/calls';
 import { Definitions, Saved } from './resources/definitions';
 import { Keys } from './resources/keys';
 import { Runs } from './resources/runs';
+import { ToolSearch } from './resources/tool-search';
 import { Connections, Users } from './resources/users';
 import { definitionOf, type FunctionTool } from './tools/function-tool';
 import { OwnFunctions } from './tools/own-functions';
+import { outcomeOf } from './tools/run-call';
 import { StreamWorker, type Worker } from './tools/worker';
 
 export interface ConnectOptions {
@@ -65,6 +68,8 @@ export class Toolbus {
   readonly connectors: Definitions<ConnectorInput, Connector>;
   readonly calls: Calls;
   readonly runs: Runs;
+  readonly files: Files;
+  readonly toolSearch: ToolSearch;
   readonly users: Users;
   readonly connections: Connections;
   readonly keys: Keys;
@@ -84,6 +89,8 @@ export class Toolbus {
     this.connectors = new Definitions(transport, '/v1/connectors');
     this.calls = new Calls(transport);
     this.runs = new Runs(transport);
+    this.files = new Files(transport);
+    this.toolSearch = new ToolSearch(transport);
     this.users = new Users(transport);
     this.connections = new Connections(transport);
     this.keys = new Keys(transport);
@@ -135,7 +142,7 @@ export class Toolbus {
       await this.tools.save(tool.name, definitionOf(tool, { type: 'worker' }));
     const worker = new StreamWorker(this.transport, {
       query: { tools: [...byName.keys()].join() },
-      find: (call) => byName.get(call.tool),
+      run: (call, signal) => outcomeOf(byName.get(call.tool), call, this.files, signal),
       isLongLived: true,
       onError: this.onError,
     });

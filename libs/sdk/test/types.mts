@@ -59,3 +59,16 @@ for await (const event of seq.events()) if (event.name === 'speech') typeOf(even
 await bus.tools.save('copy', await bus.tools.get('original'));
 // @ts-expect-error there is no such mode
 await bus.tools.save('faulty', { mode: 'pretend' });
+
+const stored = await bus.files.upload('scan.pdf');
+seq.gen({ input: ['Look', stored, new Blob([]), { type: 'file', file_id: stored.id }] });
+tool({
+  name: 'file',
+  parameters: z.object({ scan: z.file() }),
+  fn: ({ scan }) => typeOf(scan.size).is<number>(),
+});
+await bus.tools.save('tagged', { tags: ['shop'] });
+await bus.models.save('main', { provider: 'openai', model: 'm', accepts: ['image/*'] });
+await bus.agents.save('desk', { model: 'main', tools: ['end_call', { match: 'tag:shop', search: true }] });
+// @ts-expect-error a conversation cannot use a pattern
+await bus.open('main', { tools: [{ match: '*' }] });

@@ -71,6 +71,8 @@ test('require and import give the same names, and load nothing of the server', a
     'libs/contracts',
     'libs/json',
     'libs/sdk',
+    'mime-db',
+    'mime-types',
     'uuid',
   ]);
 });

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { type AddressInfo, connect as dial, createServer, type Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { connect, ConnectionError, tool, ToolError, TurnError, verifyWebhook } from '#sdk';
 import { gate, until } from '#testing';
 import { calling, object, useToolbus } from '../agents/stage';
+import { cableTo } from './cable';
 
 const stage = useToolbus();
 const all = (items: AsyncIterable<any>) => Readable.from(items).toArray();
@@ -14,42 +14,10 @@ afterEach(async () => {
   for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
 });
 
-/** Stands between a client and Toolbus, to break their connections. */
-async function cableTo(url: string) {
-  const sockets = new Set<Socket>();
-  const cable = {
-    url: '',
-    requests: [] as string[],
-    loseReplyTo: '',
-    cut: () => sockets.forEach((socket) => socket.destroy()),
-  };
-  const server = createServer((near) => {
-    const far = dial(Number(new URL(url).port), '127.0.0.1');
-    for (const [from, to] of [
-      [near, far],
-      [far, near],
-    ]) {
-      sockets.add(from.on('error', () => {}).on('close', () => to.destroy()));
-      from.pipe(to);
-    }
-    near.on('data', (bytes) => {
-      cable.requests.push(bytes.toString('utf8', 0, 100));
-      if (!cable.loseReplyTo || !bytes.includes(cable.loseReplyTo)) return;
-      cable.loseReplyTo = '';
-      far
-        .unpipe(near)
-        .once('data', () => near.destroy())
-        .resume();
-    });
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  cleanUps.push(() => (cable.cut(), server.close()));
-  return Object.assign(cable, { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` });
-}
-
 async function client() {
   const staged = await stage();
   const cable = await cableTo(staged.api.url);
+  cleanUps.push(cable.stop);
   const errors: Error[] = [];
   const another = async (apiKey = staged.api.apiKey) => {
     const bus = await connect({ url: cable.url, apiKey, onError: (error) => errors.push(error) });

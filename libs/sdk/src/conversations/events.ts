@@ -11,6 +11,7 @@ export type ToolbusEvent = { id?: number } & (
     }
   | { name: 'text.delta' | 'speech'; data: { text: string } }
   | { name: 'text.reset'; data: object }
+  | { name: 'tools.found'; data: { tools: string[]; query?: string } }
   | { name: 'state.changed'; data: { from: string | null; state: string } }
   | { name: 'agent.changed'; data: { from: string | null; agent: string } }
   | { name: 'conversation.ended'; data: { reason: string; transfer?: Transfer } }

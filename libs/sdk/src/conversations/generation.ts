@@ -15,10 +15,13 @@ export class Generation {
 
   constructor(
     private readonly transport: Transport,
-    input: TurnInput,
+    input: Promise<TurnInput>,
     options: RequestOptions,
   ) {
-    this.finished = this.follow(input, options);
+    this.finished = this.follow(input, options).finally(() => {
+      this.isOver = true;
+      this.wakeReaders();
+    });
     // Whoever reads the turn gets the failure, however late.
     this.finished.catch(() => undefined);
   }
@@ -66,11 +69,11 @@ export class Generation {
   }
 
   private async follow(
-    input: TurnInput,
+    input: Promise<TurnInput>,
     { idempotencyKey = randomUUID(), signal }: RequestOptions,
   ): Promise<Turn> {
     // Repeating the request joins the turn and replays its events, which needs no scope but run.
-    const request = { path: '/v1/turns', body: { ...input, stream: true }, idempotencyKey, signal };
+    const request = { path: '/v1/turns', body: { ...(await input), stream: true }, idempotencyKey, signal };
     const events = resumedEvents(this.transport, () => ({ ...request, method: 'POST' }));
     try {
       for (;;) {
@@ -80,8 +83,6 @@ export class Generation {
         this.wakeReaders();
       }
     } finally {
-      this.isOver = true;
-      this.wakeReaders();
       await events.return(undefined as never);
     }
   }

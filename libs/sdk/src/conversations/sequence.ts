@@ -1,13 +1,15 @@
 import type { Conversation, Message, ToolEntry, TurnInput } from '#contracts';
+import { type Content, contentFor } from '../files/content';
+import { Files } from '../files/files';
 import type { RequestOptions, Transport } from '../http/transport';
 import type { FunctionTool } from '../tools/function-tool';
 import type { OwnFunctions } from '../tools/own-functions';
 import { resumedEvents, type ToolbusEvent } from './events';
 import { Generation } from './generation';
 
-export interface GenOptions
-  extends RequestOptions, Pick<TurnInput, 'input' | 'user' | 'tool_choice' | 'interrupt'> {
+export interface GenOptions extends RequestOptions, Pick<TurnInput, 'user' | 'tool_choice' | 'interrupt'> {
   role?: 'assistant';
+  input?: Content;
   variables?: object;
   /** A JSON Schema for the answer, which `data()` then gives. */
   output_schema?: object;
@@ -35,19 +37,25 @@ export class Sequence {
   }
 
   /** Adds a message without generating. */
-  append(
-    content: string,
+  async append(
+    content: Content,
     { role = 'user', ...options }: RequestOptions & { role?: 'system' | 'user' | 'assistant' } = {},
   ): Promise<Message> {
-    const body = { role, content };
+    const body = { role, content: await this.contentFor(content, options) };
     return this.transport.json({ ...options, method: 'POST', path: `${this.path}/messages`, body });
   }
 
   /** Runs the model and its tools to an answer. */
-  gen({ role = 'assistant', idempotencyKey, signal, ...fields }: GenOptions = {}): Generation {
+  gen({ role = 'assistant', idempotencyKey, signal, input, ...fields }: GenOptions = {}): Generation {
     if (role !== 'assistant') throw new TypeError('role must be "assistant": use append for the others.');
-    const input = { ...fields, conversation_id: this.id } as TurnInput;
-    return new Generation(this.transport, input, { idempotencyKey, signal });
+    const options = { idempotencyKey, signal };
+    const prepare = async (): Promise<TurnInput> =>
+      ({
+        ...fields,
+        input: input && (await this.contentFor(input, options)),
+        conversation_id: this.id,
+      }) as TurnInput;
+    return new Generation(this.transport, prepare(), options);
   }
 
   /** A new conversation with the history, state, variables and functions so far. */
@@ -90,5 +98,9 @@ export class Sequence {
   async delete(): Promise<void> {
     await this.transport.json({ method: 'DELETE', path: this.path });
     this.close();
+  }
+
+  private contentFor(content: Content, options: RequestOptions): ReturnType<typeof contentFor> {
+    return contentFor(new Files(this.transport), content, { ...options, user: this.user });
   }
 }

@@ -35,6 +35,8 @@ export interface Request extends RequestOptions, Conditions {
   path: string;
   query?: Query;
   body?: unknown;
+  /** In place of a `body`. */
+  file?: { bytes: Uint8Array; media_type: string };
   /** The answer comes only when the work has ended, however long that takes. */
   waits?: boolean;
   /** It does not keep the process alive. */
@@ -85,6 +87,23 @@ export class Transport {
     } while (cursor);
   }
 
+  /** A download, over as many connections as it takes. */
+  async *bytes(request: Request): AsyncGenerator<Uint8Array> {
+    const retries = new Retries(this.patienceMs, { signal: request.signal });
+    for (let offset = 0; ;) {
+      try {
+        for await (const chunk of this.chunksOf(await this.open({ ...request, query: { offset } }))) {
+          retries.reset();
+          offset += chunk.length;
+          yield chunk;
+        }
+        return;
+      } catch (error) {
+        await retries.after(error);
+      }
+    }
+  }
+
   /** One connection's events. Its end is thrown as a `ConnectionError`: a reader that has enough stops first. */
   async *events(request: Request, onOpen?: () => void): AsyncGenerator<RawEvent, never> {
     const response = await this.open(request);
@@ -116,11 +135,11 @@ export class Transport {
   private send(request: Request): Promise<IncomingMessage> {
     const { method, signal, idempotencyKey, ifMatch, ifNoneMatch, waits, passive } = request;
     const takesKey = method === 'POST' || (ifMatch ?? ifNoneMatch) !== undefined;
-    const body = request.body === undefined ? undefined : encode(request.body);
+    const body = request.body === undefined ? request.file?.bytes : encode(request.body);
     const headers = {
       authorization: `Bearer ${this.apiKey}`,
       ...(this.actor !== undefined && { 'toolbus-actor': `UTF-8''${encodeURIComponent(this.actor)}` }),
-      ...(body && { 'content-type': 'application/json' }),
+      ...(body && { 'content-type': request.file?.media_type ?? 'application/json' }),
       ...(idempotencyKey !== undefined && takesKey && { 'idempotency-key': idempotencyKey }),
       ...(ifMatch !== undefined && { 'if-match': ifMatch }),
       ...(ifNoneMatch !== undefined && { 'if-none-match': ifNoneMatch }),

@@ -11,10 +11,12 @@ export interface StandardSchema<Output = unknown> {
 
 interface Validation {
   readonly value?: unknown;
-  readonly issues?: readonly {
-    readonly message: string;
-    readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[];
-  }[];
+  readonly issues?: readonly Issue[];
+}
+
+export interface Issue {
+  readonly message: string;
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[];
 }
 
 /** What `fn` gets for parameters written with Zod, as JSON Schema or in the shorthand. */

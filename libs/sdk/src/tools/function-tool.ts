@@ -1,6 +1,7 @@
 import type { ToolInput, WorkerResult, WorkerTarget } from '#contracts';
 import type { JsonObject } from '#json';
 import type { ArgumentsOf, StandardSchema } from './arguments';
+import { withExpectedFiles } from './file-arguments';
 
 export interface ToolContext {
   /** The call's id, the same on every attempt. */
@@ -14,6 +15,8 @@ export interface ToolContext {
   traceparent: string;
   /** Aborts when the call is cancelled or times out. */
   signal: AbortSignal;
+  /** Takes the value of a parameter with `format: 'binary'`, which Toolbus has checked that the call may use. */
+  readFile: (id: string) => Promise<File>;
 }
 
 type Settings = Omit<
@@ -67,10 +70,17 @@ export function definitionOf(tool: FunctionTool, target: WorkerTarget): Omit<Too
 }
 
 /** Toolbus has checked the JSON Schema. Defaults, transforms and refinements exist only in this process. */
-export async function argumentsFor(tool: FunctionTool, given: JsonObject): Promise<unknown> {
+export async function argumentsFor(
+  tool: FunctionTool,
+  given: JsonObject,
+  readFile: ToolContext['readFile'],
+): Promise<unknown> {
   const standard = standardOf(tool);
   if (!standard) return given;
-  const { value, issues } = await standard.validate(given);
+  let validation = await standard.validate(given);
+  const withFiles = await withExpectedFiles(given, validation.issues ?? [], readFile);
+  if (withFiles !== given) validation = await standard.validate(withFiles);
+  const { value, issues } = validation;
   if (!issues) return value;
   const faults = issues.map(({ message, path = [] }) => {
     const field = path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.');

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { ConversationTool, ToolEntry } from '#contracts';
+import { Files } from '../files/files';
 import type { Transport } from '../http/transport';
 import { definitionOf, type FunctionTool } from './function-tool';
+import { outcomeOf } from './run-call';
 import { StreamWorker } from './worker';
 
 interface Lent {
@@ -63,7 +65,8 @@ export class OwnFunctions {
   private startWorker(): StreamWorker {
     const worker = new StreamWorker(this.transport, {
       query: { group: this.group },
-      find: (call) => this.tools.get(call.function),
+      run: (call, signal) =>
+        outcomeOf(this.tools.get(call.function), call, new Files(this.transport), signal),
       isLongLived: false,
       onError: this.onError,
     });

@@ -1,25 +1,33 @@
 import type { WorkerCall, WorkerResult } from '#contracts';
 import { ToolbusError } from '../errors';
+import { Files } from '../files/files';
+import { withUploadedFiles } from '../files/output-files';
 import type { Transport } from '../http/transport';
 import { argumentsFor, type FunctionTool, ToolError } from './function-tool';
 
 const MESSAGE_CHARS = 10_000;
 
-interface Outcome {
+export interface Outcome {
+  /** Bytes in it are uploaded. */
   output?: unknown;
+  /** Of the stored files that `output` names, those that the call may take. Default: all. */
+  files?: string[];
   error?: WorkerResult['error'];
 }
 
 export async function outcomeOf(
   tool: FunctionTool | undefined,
   call: WorkerCall,
+  files: Files,
   signal: AbortSignal,
 ): Promise<Outcome> {
   if (!tool) return { error: { kind: 'busy', message: `The worker has no function for "${call.tool}".` } };
   const { id, attempt, traceparent, idempotency_key: idempotencyKey, conversation_id: conversationId } = call;
   try {
-    const args = await argumentsFor(tool, call.arguments);
-    const context = { id, idempotencyKey, attempt, conversationId, user: call.user, traceparent, signal };
+    const readFile = (fileId: string): Promise<File> => files.download(fileId, { signal });
+    const args = await argumentsFor(tool, call.arguments, readFile);
+    const { user } = call;
+    const context = { id, idempotencyKey, attempt, conversationId, user, traceparent, signal, readFile };
     return { output: await tool.fn(args, context) };
   } catch (thrown) {
     const message = messageOf(thrown);
@@ -39,7 +47,12 @@ export async function submit(transport: Transport, call: WorkerCall, outcome: Ou
       patienceMs: call.timeout_ms,
     });
   try {
-    await send(outcome);
+    const files = new Files(transport);
+    const { output, ids } = await withUploadedFiles(files, outcome.output, {
+      user: call.user,
+      idempotencyKey: call.token,
+    });
+    await send({ ...outcome, output, files: outcome.files && [...outcome.files, ...ids] });
   } catch (error) {
     const isUnsendable =
       !(error instanceof ToolbusError) || ['too_large', 'invalid_request'].includes(error.code);

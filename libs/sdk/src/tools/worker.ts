@@ -3,8 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkerAbort, WorkerCall, WorkerEvent } from '#contracts';
 import { Retries } from '../http/retries';
 import type { Query, Transport } from '../http/transport';
-import type { FunctionTool } from './function-tool';
-import { outcomeOf, submit } from './run-call';
+import { type Outcome, submit } from './run-call';
 
 /** How long a stream that has been replaced gets to deliver its last calls. */
 const HANDOVER_MS = 2000;
@@ -26,7 +25,8 @@ export interface Worker {
 export interface WorkerSettings {
   /** Which calls to take. */
   query: Query;
-  find(call: WorkerCall): FunctionTool | undefined;
+  /** It must not reject. */
+  run(call: WorkerCall, signal: AbortSignal): Promise<Outcome>;
   /** Keeps the process alive while it is idle too. */
   isLongLived: boolean;
   onError(error: Error): void;
@@ -106,7 +106,8 @@ export class StreamWorker implements Worker {
     const aborter = new AbortController();
     // Toolbus also sends an abort at the time-out, but the connection may be down.
     const timer = setTimeout(() => this.abort({ token, reason: 'timeout' }), call.timeout_ms);
-    const answered = outcomeOf(this.settings.find(call), call, aborter.signal)
+    const answered = this.settings
+      .run(call, aborter.signal)
       .then((outcome) => submit(this.transport, call, outcome))
       .catch((cause: Error) => {
         if (isGivenUp(aborter.signal)) return;

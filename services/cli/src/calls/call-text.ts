@@ -3,6 +3,8 @@ import {
   type Call,
   type Decision,
   type Failure,
+  type FileSummary,
+  filesIn,
   pendingApprovalsOf,
   pendingConnectionsOf,
 } from '#contracts';
@@ -14,6 +16,11 @@ const FAILURE_CHARS = 1000;
 
 export function failureText({ code, message }: Failure): string {
   return excerpt(`${code}: ${message}`, FAILURE_CHARS);
+}
+
+export function fileText({ id, media_type, size, name }: FileSummary): string {
+  const about = [name, media_type, `${size} bytes`].filter(Boolean).join(', ');
+  return `file ${id} (${excerpt(about, FAILURE_CHARS)})`;
 }
 
 /** What the user can do next, where the call leaves something to decide. */
@@ -69,6 +76,7 @@ export function callDetails(call: Call): string {
       excerpt(path ? `${path}: ${message}` : message, FAILURE_CHARS),
     ]),
     ['Output', call.output === null ? undefined : stringifyJson(call.output)],
+    ...filesIn(call.output).map((file) => ['Gave', fileText(file)]),
     ...call.attempts.map((attempt) => [`Attempt ${attempt.number}`, attemptText(attempt)]),
     ['Decision', call.decision && decisionText(call.decision)],
     ['Repeat of', call.repeat_of],

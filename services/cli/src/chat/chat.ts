@@ -1,26 +1,38 @@
-import { type Conversation, CreateConversation, GetConversation } from '#contracts';
+import { access, constants, mkdir } from 'node:fs/promises';
+import { type Call, type Conversation, CreateConversation, GetConversation } from '#contracts';
 import { stringifyJson } from '#json';
 import type { ServerEvent } from '../client/api';
 import type { Work } from '../client/client-command';
 import { CommandError, EXIT } from '../client/command-error';
-import { type VariableOptions, variablesOf } from '../client/input';
+import { onFile, type VariableOptions, variablesOf } from '../client/input';
 import { print, printToStderr, write } from '../client/printing';
+import { Attachments } from './attachments';
 import { ConversationProgress } from './conversation-progress';
 import { Dialogue } from './dialogue';
+import { FileSaver } from './file-saver';
 import { Keyboard } from './keyboard';
 import { Transcript } from './transcript';
 
-export const chat: Work<VariableOptions & { conversation?: string; user?: string }> = async (
-  api,
-  options,
-  ...args
-) => {
+interface ChatOptions extends VariableOptions {
+  conversation?: string;
+  user?: string;
+  attach?: string[];
+  saveFiles?: string;
+}
+
+const ATTACH_LINE = /^\/attach\s+(.+)$/;
+
+export const chat: Work<ChatOptions> = async (api, options, ...args) => {
   const { conversation: id, user, json } = options;
   const [agent, message] = id ? [undefined, ...args] : args;
   if (id ? args.length > 1 : !agent) {
     throw new CommandError('invalid_request', 'Name either an agent or a --conversation.');
   }
   const variables = variablesOf(options);
+  const { attach = [], saveFiles } = options;
+  // Before the conversation is opened, since that may already run tools.
+  for (const path of attach) await onFile(path, () => access(path, constants.R_OK));
+  if (saveFiles) await onFile(saveFiles, () => mkdir(saveFiles, { recursive: true }));
   const conversation = id
     ? await api.request<Conversation>(GetConversation, { params: { id } })
     : await api.request<Conversation>(CreateConversation, { body: { agent, user, variables, wait: false } });
@@ -28,6 +40,10 @@ export const chat: Work<VariableOptions & { conversation?: string; user?: string
     throw new CommandError('conflict', "--user is not this conversation's user, who never changes.");
   }
   if (!json) printToStderr(`Conversation ${conversation.id}`);
+
+  const attachments = new Attachments(api, conversation.user);
+  for (const path of attach) await attachments.add(path);
+  const saver = saveFiles === undefined ? undefined : new FileSaver(api, saveFiles);
 
   // Following the conversation, and not each turn, also shows the turns that background results start.
   const leaving = new AbortController();
@@ -39,6 +55,7 @@ export const chat: Work<VariableOptions & { conversation?: string; user?: string
     keyboard.stepAside();
     if (json) print(stringifyJson(event));
     else transcript.show(event.name, event.data);
+    if (event.name === 'call.finished') saver?.saveFilesOf(event.data as unknown as Call);
     if (event.name === 'turn.finished' || event.name.startsWith('call.')) keyboard.stepBack();
   });
   const dialogue: Dialogue = new Dialogue(api, conversation.id, progress, keyboard);
@@ -55,11 +72,19 @@ export const chat: Work<VariableOptions & { conversation?: string; user?: string
       const input = message ?? (await keyboard.ask('> '));
       if (input === undefined) break;
       if (message === undefined && input.trim() === '') continue;
-      code = await dialogue.say(input, update);
+      // Only a person's line is a command. Piped text must not be able to send a file from this machine.
+      const typedPath =
+        message === undefined && keyboard.isInteractive && ATTACH_LINE.exec(input.trim())?.[1];
+      if (typedPath) {
+        await attachments.addTyped(typedPath);
+        continue;
+      }
+      code = await dialogue.say(attachments.sendWith(input), update);
       update = undefined;
       if (message !== undefined) break;
     }
-    return code;
+    const hasSavedAll = (await saver?.finished()) ?? true;
+    return code === EXIT.done && !hasSavedAll ? EXIT.failed : code;
   } finally {
     transcript.endLine();
     keyboard.close();

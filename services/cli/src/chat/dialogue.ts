@@ -1,5 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApproveCall, type Call, CancelTurn, CreateTurn, GetTurn, RejectCall, type Turn } from '#contracts';
+import {
+  ApproveCall,
+  type Call,
+  CancelTurn,
+  type Content,
+  CreateTurn,
+  GetTurn,
+  RejectCall,
+  type Turn,
+} from '#contracts';
 import type { JsonObject } from '#json';
 import { adviceFor } from '../calls/call-text';
 import type { Api } from '../client/api';
@@ -22,7 +31,7 @@ export class Dialogue {
     private readonly keyboard: Keyboard,
   ) {}
 
-  async say(input: string, variables: JsonObject | undefined): Promise<number> {
+  async say(input: Content, variables: JsonObject | undefined): Promise<number> {
     const body = { conversation_id: this.conversation_id, input, variables, wait: false };
     return this.settle((await this.api.request<Turn>(CreateTurn, { body })).id);
   }

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { clientCommand, withVariables } from '../client/client-command';
+import { clientCommand, collect, withVariables } from '../client/client-command';
 
 export function chatCommand(): Command {
   const command = new Command('chat')
@@ -7,6 +7,8 @@ export function chatCommand(): Command {
     .argument('[agent]', 'the agent; leave it out with --conversation')
     .argument('[message]', 'say this and end; without it, each line of standard input is a turn')
     .option('--conversation <id>', 'go on with this conversation')
-    .option('--user <id>', 'the end user whose conversation it is');
+    .option('--user <id>', 'the end user whose conversation it is')
+    .option('--attach <path>', 'send this file with the first message; may be repeated', collect)
+    .option('--save-files <directory>', 'save the files that tools give there');
   return clientCommand(withVariables(command), async () => (await import('./chat.js')).chat);
 }

@@ -1,6 +1,6 @@
-import type { Call, StopReason, Turn } from '#contracts';
-import { type JsonObject, stringifyJson, textOf } from '#json';
-import { connectionText, failureText } from '../calls/call-text';
+import { type Call, filesIn, type StopReason, type Turn } from '#contracts';
+import { isJsonObject, type JsonObject, stringifyJson, textOf } from '#json';
+import { connectionText, failureText, fileText } from '../calls/call-text';
 import { excerpt } from '../client/printing';
 
 const NOTE_CHARS = 200;
@@ -31,6 +31,7 @@ export class Transcript {
     else if (name === 'text.reset') this.reset(data.output as string | undefined);
     else if (name === 'turn.finished') this.finish(data as unknown as Turn);
     else this.note(noteFor(name, data));
+    if (name === 'call.finished') for (const file of filesIn(data.output)) this.note(`   ${fileText(file)}`);
   }
 
   endLine(): void {
@@ -92,6 +93,12 @@ function noteFor(name: string, data: JsonObject): string | undefined {
       return `?  ${brief(call.tool)} awaits a connection. ${connectionText(call)}`;
     case 'call.finished':
       return `<- ${brief(call.tool)} ${call.status}${outcomeOf(call)}`;
+    case 'tools.found': {
+      const tools = brief((data.tools as string[]).join(', ') || 'nothing');
+      return data.query === undefined
+        ? `=> offered ${tools}`
+        : `=> searched "${brief(data.query)}", and found ${tools}`;
+    }
     case 'state.changed':
       return `=> state ${brief(data.state)}`;
     case 'agent.changed':
@@ -105,5 +112,7 @@ function noteFor(name: string, data: JsonObject): string | undefined {
 
 function outcomeOf({ error, output }: Call): string {
   if (error) return ` (${failureText(error)})`;
+  // A file has a line of its own.
+  if (isJsonObject(output) && Object.keys(output).join() === 'file' && filesIn(output).length > 0) return '';
   return output === null ? '' : ` ${excerpt(textOf(output), NOTE_CHARS)}`;
 }

@@ -1,10 +1,14 @@
-import { FollowConversation, LIMITS, type Operation, type PageOf } from '#contracts';
+import { writeFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { FollowConversation, LIMITS, type Operation, type PageOf, type StoredFile } from '#contracts';
 import type { JsonObject } from '#json';
 import { resumedEvents } from '../../../../libs/sdk/src/conversations/events';
 import { ToolbusError } from '../../../../libs/sdk/src/errors';
+import { Files } from '../../../../libs/sdk/src/files/files';
 import { type Query, Transport } from '../../../../libs/sdk/src/http/transport';
 import { CommandError } from './command-error';
 import type { Server } from './find-server';
+import { onFile } from './input';
 
 /** A command reports quickly that the server is down, but a chat should outlast a restart. */
 const REQUEST_PATIENCE_MS = 3000;
@@ -38,6 +42,18 @@ export class Api {
   async request<Reply>(operation: Route, { params, ...input }: Input = {}): Promise<Reply> {
     const request = { ...input, ...routeOf(operation, params), patienceMs: REQUEST_PATIENCE_MS };
     return this.transport.json<Reply>(request).catch(rethrow);
+  }
+
+  upload(path: string, user: string | undefined): Promise<StoredFile> {
+    return onFile(path, () => new Files(this.transport).upload(path, { user }).catch(rethrow));
+  }
+
+  download(id: string, path: string): Promise<void> {
+    // A file that is there already is never replaced, and a failure leaves no part of one.
+    return onFile(path, async () => {
+      const bytes = await buffer(new Files(this.transport).stream(id)).catch(rethrow);
+      await writeFile(path, bytes, { flag: 'wx' });
+    });
   }
 
   async list<Item>(operation: Route, query: Query, limit: number): Promise<PageOf<Item>> {
@@ -77,7 +93,7 @@ function routeOf({ method, path }: Route, params: Record<string, string> = {}): 
   return { method, path: path.replace(/{(\w+)}/g, (_, name: string) => encodeURIComponent(params[name]!)) };
 }
 
-function rethrow(error: unknown): never {
+export function rethrow(error: unknown): never {
   if (!(error instanceof ToolbusError)) throw error;
   const { code, message, errors } = error;
   throw new CommandError(

@@ -53,8 +53,12 @@ function exitOnBrokenPipe(error: NodeJS.ErrnoException): void {
   process.exit(EXIT.unread);
 }
 
+/** For an option that may be repeated. */
+export function collect(value: string, others: string[] = []): string[] {
+  return [...others, value];
+}
+
 export function withVariables(command: Command): Command {
-  const collect = (value: string, others: string[] = []): string[] => [...others, value];
   return command
     .option('--var <name=value>', 'set a variable to a text; may be repeated', collect)
     .option('--vars <json>', 'set variables of any type, from a JSON object');

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { getSystemErrorMap } from 'node:util';
@@ -31,11 +32,9 @@ export async function onFile<T>(path: string, work: () => Promise<T>): Promise<T
 /** A byte order mark is dropped. */
 export async function readText(path: string): Promise<string> {
   const bytes = await onFile(path, () => (path === STANDARD_INPUT ? buffer(process.stdin) : readFile(path)));
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw faultsInFiles([{ file: labelOf(path), message: 'is not UTF-8 text; save it as UTF-8' }]);
-  }
+  // UTF-16 without a byte order mark is often valid UTF-8, with a NUL beside each letter.
+  if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes);
+  throw faultsInFiles([{ file: labelOf(path), message: 'is not UTF-8 text; save it as UTF-8' }]);
 }
 
 export function jsonObjectOf(text: string, what: string): JsonObject {
