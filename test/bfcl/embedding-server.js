@@ -24,6 +24,7 @@ async function serveEmbeddings() {
     name: 'the embedding server',
     program: PYTHON,
     args: [SCRIPT, String(port)],
+    prepare: () => ({}),
     readyText: 'listening',
     stopSignal: 'SIGTERM',
     abortSignal: 'SIGKILL',

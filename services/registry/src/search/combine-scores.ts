@@ -1,5 +1,5 @@
 /** How much of a combined score comes from words. The rest comes from meaning. */
-const SHARE_OF_WORDS = 0.4;
+const SHARE_OF_WORDS = 0.5;
 
 /**
  * Mixes two scores of each tool, each from 0 to 1 for the best. Models differ in how similar they find unrelated

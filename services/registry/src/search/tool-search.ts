@@ -26,7 +26,7 @@ import { Similarities, type Similarity } from './embedding/similarities';
 import { ALL_TOOLS, type IndexSource, indexSourceOf } from './index-source';
 import type { IndexedTool, ToolIndex } from './tool-index';
 import { ToolIndexes } from './tool-indexes';
-import { wordsOf } from './words';
+import { wholeNamesIn, wordsOf } from './words';
 
 const DEFAULT_LIMIT = 10;
 /** Of a longer query, half is taken from each end, since a request usually comes before or after what was pasted. */
@@ -121,7 +121,7 @@ export class ToolSearch {
   ): Promise<Float32Array> {
     const words = wordsOf(query);
     const similarity = model && words.length > 0 && (await this.similarities.to(query, tenantId, model));
-    const ofWords = index.scoreWords(words);
+    const ofWords = index.scoreWords([...words, ...wholeNamesIn(query)]);
     if (!similarity) return ofWords;
     return combineScores(
       ofWords,

@@ -1,11 +1,11 @@
 import type { EffectiveTool } from '#contracts';
 import { entriesOf, isJsonObject, type JsonObject } from '#json';
 import { mapSubschemas } from '#schema';
-import { wordsOf } from './words';
+import { wholeNameOf, wordsOf } from './words';
 
 /** A field's `weight` is what one use of a word in it counts, in a field of its `usualWords`. */
 const FIELDS = {
-  name: { weight: 3, usualWords: 4 },
+  name: { weight: 2, usualWords: 4 },
   tags: { weight: 1, usualWords: 4 },
   description: { weight: 1.5, usualWords: 12 },
   parameters: { weight: 0.5, usualWords: 30 },
@@ -40,7 +40,7 @@ export function weighWords({
       if (counts.size < MAX_WORDS || counts.has(word)) counts.set(word, (counts.get(word) ?? 0) + each);
   }
   for (const [word, count] of counts) counts.set(word, count / (count + SATURATION));
-  return counts;
+  return counts.set(wholeNameOf(name), 1);
 }
 
 /** Names, descriptions and choices, outermost first. */

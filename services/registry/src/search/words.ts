@@ -51,6 +51,17 @@ export function wordsOf(text: string): string[] {
   return words;
 }
 
+/** Stands for a tool's name as one word, so that naming a tool finds it before those with similar names. */
+export function wholeNameOf(name: string): string {
+  return `=${name.toLowerCase()}`;
+}
+
+/** The query itself, and what looks like a name in it, such as `repos.get` or `listIssues`. */
+export function wholeNamesIn(query: string): string[] {
+  const compounds = (query.match(/\w(?:[\w.-]*\w)?/g) ?? []).filter((run) => /.[A-Z_.-]/.test(run));
+  return [query.trim(), ...compounds].map(wholeNameOf);
+}
+
 /** A name as a phrase: `get HTTP Status` for `get_HTTPStatus`. */
 export function spacedName(name: string): string {
   return (name.match(LETTERS_OR_DIGITS) ?? []).flatMap((run) => run.match(WORD_PART)!).join(' ');
