@@ -1,7 +1,17 @@
 import { type Static, type TSchema, type TString, Type } from '@sinclair/typebox';
 import { Author, type Scope } from '../caller';
 import { defineOperation, type Operation } from '../operation';
-import { Closed, Ignored, type Nothing, Page, type PageOf, PageQuery, Timestamp } from '../shapes';
+import {
+  Closed,
+  Ignored,
+  Label,
+  type Nothing,
+  Page,
+  type PageOf,
+  PageQuery,
+  pageQuery,
+  Timestamp,
+} from '../shapes';
 
 export const Version = Type.Integer({ minimum: 1, maximum: 2 ** 31 - 1 });
 
@@ -19,6 +29,8 @@ export function etagOf({ version, created_at }: { version: number; created_at: s
   return `"${version}-${Date.parse(created_at)}"`;
 }
 
+const TaggedPageQuery = Closed({ ...pageQuery, tag: Type.Optional(Label) });
+
 type Empty = Static<typeof Nothing>;
 type Paging = Static<typeof PageQuery>;
 type Scoped<P, Q, B, R> = Operation<readonly Scope[], P, Q, B, R>;
@@ -29,7 +41,7 @@ export interface DefinitionOperations<I, D> {
   getVersion: Scoped<{ name: string; version: number }, Empty, Empty, D>;
   restore: Scoped<{ name: string; version: number }, Empty, Empty, D>;
   listVersions: Scoped<{ name: string }, Paging, Empty, PageOf<D>>;
-  list: Scoped<Empty, Paging, Empty, PageOf<D>>;
+  list: Scoped<Empty, Static<typeof TaggedPageQuery>, Empty, PageOf<D>>;
   delete: Scoped<{ name: string }, Empty, Empty, Empty>;
 }
 
@@ -39,6 +51,7 @@ export function defineDefinitionOperations<I extends TSchema, D extends TSchema>
   name: TString,
   input: I,
   definition: D,
+  { hasTags = false } = {},
 ): DefinitionOperations<Static<I>, Static<D>> {
   const plural = `${kind}s`;
   const resource = plural.replaceAll(' ', '_');
@@ -100,7 +113,7 @@ export function defineDefinitionOperations<I extends TSchema, D extends TSchema>
       id: `${resource}.list`,
       summary: `List ${plural} by name`,
       path,
-      query: PageQuery,
+      query: hasTags ? TaggedPageQuery : PageQuery,
       response: Page(definition),
     }),
     delete: defineOperation({

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { stringifyJson } from '#json';
 import { LIMITS } from '../limits';
-import { AnyJson, AnyObject, Choice, Closed, Label, MapOf, Name, Tagged } from '../shapes';
+import { AnyJson, AnyObject, Choice, Closed, Ignored, Label, MapOf, Name, Tagged } from '../shapes';
 import { defineDefinitionOperations, ignoredVersionFields, versionFields } from './definition-operations';
 import { Target } from './targets';
 
@@ -168,12 +168,25 @@ export const ToolInput = Closed(
       ),
     ),
     ...ignoredVersionFields,
+    notes: Ignored,
   },
   { title: 'ToolInput' },
 );
 export type ToolInput = Static<typeof ToolInput>;
 
-export const Tool = Type.Object({ name: Name, ...versionFields, ...toolFields }, { title: 'Tool' });
+export const Tool = Type.Object(
+  {
+    name: Name,
+    ...versionFields,
+    ...toolFields,
+    notes: Type.Optional(
+      Type.Array(Type.String(), {
+        description: 'Only from refresh-parameters: what the form has and the tool lacks',
+      }),
+    ),
+  },
+  { title: 'Tool' },
+);
 export type Tool = Static<typeof Tool>;
 
-export const ToolOperations = defineDefinitionOperations('tool', Name, ToolInput, Tool);
+export const ToolOperations = defineDefinitionOperations('tool', Name, ToolInput, Tool, { hasTags: true });

@@ -110,16 +110,14 @@ export class Definitions {
   list<Body extends object>(
     caller: Caller,
     kind: Kind<Body>,
-    paging: Paging,
+    { tag, ...paging }: Paging & { tag?: string },
   ): Promise<PageOf<Versioned<Body>>> {
     const patterns = kind.listedIn && likePatternsOf(caller, kind.listedIn);
     return readPage(paging, {
       position: kind.nameShape,
       positionOf: ({ name }: Versioned<Body>) => name,
       fetch: (after = '', take) =>
-        this.read(caller, kind, (versions) =>
-          patterns ? versions.newestLikeAfter(patterns, after, take) : versions.newestAfter(after, take),
-        ),
+        this.read(caller, kind, (versions) => versions.newestMatchingAfter({ patterns, tag }, after, take)),
     });
   }
 

@@ -78,9 +78,15 @@ export class Versions<Body> {
     return this.slice(query.andWhere('v.name > :after', { after }).limit(take), 'v.name');
   }
 
-  /** The same, of the names that match one of SQL's `LIKE` patterns. */
-  newestLikeAfter(patterns: string[], after: string, take: number): Promise<Slice<StoredVersion<Body>>> {
-    const query = this.newestRows().andWhere('d.name LIKE ANY (CAST(:patterns AS text[]))', { patterns });
+  /** The same, of those with the `tag`, and with a name that matches one of `patterns` for SQL's `LIKE`. */
+  newestMatchingAfter(
+    { patterns, tag }: { patterns?: string[]; tag?: string },
+    after: string,
+    take: number,
+  ): Promise<Slice<StoredVersion<Body>>> {
+    const query = this.newestRows();
+    if (patterns) query.andWhere('d.name LIKE ANY (CAST(:patterns AS text[]))', { patterns });
+    if (tag !== undefined) query.andWhere(':tag = ANY (d.tags)', { tag });
     return this.slice(query.andWhere('v.name > :after', { after }).limit(take), 'v.name');
   }
 

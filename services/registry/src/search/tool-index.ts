@@ -8,7 +8,7 @@ import type { FindTool, ToolReference } from '../tools/load-tools';
 import type { ToolLabel } from '../tools/matching-tools';
 import { distinctScopesOf, type IndexSource } from './index-source';
 import { weighWords } from './tool-words';
-import { WordIndex } from './word-index';
+import { type Document, WordIndex } from './word-index';
 
 /** What V8 needs for a tool's entry, with a name and a few tags. */
 const TOOL_BYTES = 400;
@@ -21,7 +21,7 @@ export interface IndexedTool extends ToolLabel {
   workflow?: string;
 }
 
-export type Analysis = Omit<IndexedTool, 'number'> & { weights: Map<string, number> };
+export type Analysis = Omit<IndexedTool, 'number'> & { document: Document };
 
 export interface Hit {
   tool: IndexedTool;
@@ -84,7 +84,7 @@ export class ToolIndex {
       tags: (findTool({ name }) ?? first).tags,
       uses: uses.read && uses,
       workflow: first.target?.type === 'workflow' ? first.target.name : undefined,
-      weights: weighWords({ ...first, parameters }),
+      document: weighWords({ ...first, parameters }),
     };
   }
 
@@ -92,11 +92,11 @@ export class ToolIndex {
   replace(names: string[], analysed: Analysis[]): IndexedTool[] {
     this.remove(names);
     for (const name of names) this.known.add(name);
-    return analysed.map(({ weights, ...fields }) => {
+    return analysed.map(({ document, ...fields }) => {
       const tool = { ...fields, number: this.freeNumbers.pop() ?? this.byNumber.length };
       this.byName.set(tool.name, tool);
       this.byNumber[tool.number] = tool;
-      this.words.add(tool.number, weights);
+      this.words.add(tool.number, document);
       return tool;
     });
   }
@@ -122,10 +122,8 @@ export class ToolIndex {
   }
 
   /** Each tool's score, at its number. It is 0 for one that has none of the words. */
-  scoreWords(words: string[]): Float32Array {
-    const scores = new Float32Array(this.byNumber.length);
-    this.words.score(words, this.byName.size, scores);
-    return scores;
+  scoreWords(words: Map<string, number>): Float32Array {
+    return this.words.score(words, this.byName.size, this.byNumber.length);
   }
 
   /** The tools at their numbers, as they are now. */

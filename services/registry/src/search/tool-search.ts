@@ -24,13 +24,11 @@ import { combineScores } from './combine-scores';
 import { type EmbeddingModel, loadEmbeddingModel } from './embedding/embedding-model';
 import { Similarities, type Similarity } from './embedding/similarities';
 import { ALL_TOOLS, type IndexSource, indexSourceOf } from './index-source';
+import { type Query, readQuery } from './query';
 import type { IndexedTool, ToolIndex } from './tool-index';
 import { ToolIndexes } from './tool-indexes';
-import { wholeNamesIn, wordsOf } from './words';
 
 const DEFAULT_LIMIT = 10;
-/** Of a longer query, half is taken from each end, since a request usually comes before or after what was pasted. */
-const MAX_QUERY_CHARS = 2000;
 /** How often a search is repeated without the tools that proved unfit for the agent's overrides. */
 const MAX_ROUNDS = 8;
 
@@ -113,15 +111,13 @@ export class ToolSearch {
     return { tenantId, revision, model, index: await this.indexes.get(tenantId, source, revision) };
   }
 
-  /** A query with no word that says anything, such as a greeting, fits no tool. */
   private async score(
     { tenantId, index, model }: Searched,
-    query: string,
+    { text, words, isEmpty }: Query,
     accepts: Accepts,
   ): Promise<Float32Array> {
-    const words = wordsOf(query);
-    const similarity = model && words.length > 0 && (await this.similarities.to(query, tenantId, model));
-    const ofWords = index.scoreWords([...words, ...wholeNamesIn(query)]);
+    const similarity = model && !isEmpty && (await this.similarities.to(text, tenantId, model));
+    const ofWords = index.scoreWords(words);
     if (!similarity) return ofWords;
     return combineScores(
       ofWords,
@@ -137,7 +133,7 @@ export class ToolSearch {
     const ranked: Ranked[] = [];
     const seen = new Set<string>();
     const accepts: Accepts = (tool) => !seen.has(tool.name) && scopeFor(tool) !== undefined;
-    const scores = await this.score(searched, shortened(query), accepts);
+    const scores = await this.score(searched, readQuery(query), accepts);
     for (let round = 0; round < MAX_ROUNDS && ranked.length < limit; round++) {
       const wanted = (limit - ranked.length) * 2 ** round;
       const hits = searched.index.best(scores, wanted, accepts);
@@ -203,9 +199,4 @@ function* compareAll(
     if (number % 256 === 0) yield;
   }
   return similarities;
-}
-
-function shortened(query: string): string {
-  const half = MAX_QUERY_CHARS / 2;
-  return query.length > MAX_QUERY_CHARS ? `${query.slice(0, half)} ${query.slice(-half)}` : query;
 }

@@ -19,8 +19,7 @@ const PLAIN_LETTERS: Record<string, string> = {
 const LETTERS_OR_DIGITS = /[\p{L}\p{M}\p{N}]+/gu;
 /** An acronym with its plural, a word with its capital, or a number: `list`, `URLs`, `By`, `HTTP`, `2`. */
 const WORD_PART = /\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[^\p{Lu}\p{N}]+|\p{N}+/gu;
-const HAS_PARTS = /.\p{Lu}|\p{N}/u;
-const MAX_WORD_CHARS = 40;
+const MAX_RUN_CHARS = 128;
 
 /** English words that say nothing of a tool, so that a greeting finds none. */
 const STOP_WORDS = new Set(
@@ -30,36 +29,41 @@ const STOP_WORDS = new Set(
   with would yes you your`.split(/\s+/),
 );
 
+/** Most runs of letters recur, and reading one anew is most of the work of indexing. */
+const knownRuns = new Map<string, string[]>();
+const MAX_KNOWN_RUNS = 20_000;
+
 /** The words of a text or a name in any casing, in the form in which they are compared. */
 export function wordsOf(text: string): string[] {
   const words: string[] = [];
-  const isAscii = !NOT_ASCII.test(text);
-  const spaced = isAscii
-    ? text
-    : takeUnspaced(text.normalize('NFKC'), words).normalize('NFD').replace(ACCENTS, '');
-  const add = (part: string): void => {
-    const lower = part.slice(0, MAX_WORD_CHARS).toLowerCase();
-    const word = isAscii ? lower : lower.replace(/[ßæœøłđıς]/g, (letter) => PLAIN_LETTERS[letter]!);
-    if (!STOP_WORDS.has(word)) words.push(stemOf(word));
-  };
-  for (const run of spaced.match(LETTERS_OR_DIGITS) ?? []) {
-    const parts = HAS_PARTS.test(run) ? run.match(WORD_PART)! : [];
-    if (parts.length > 1) parts.forEach(add);
-    // Whole too, so that "github" finds "GitHub".
-    add(run);
-  }
+  const spaced = NOT_ASCII.test(text) ? takeUnspaced(text.normalize('NFKC'), words) : text;
+  for (const run of spaced.match(LETTERS_OR_DIGITS) ?? [])
+    words.push(...(knownRuns.get(run) ?? readRun(run)));
   return words;
+}
+
+function readRun(given: string): string[] {
+  const run = copyOf(given.slice(0, MAX_RUN_CHARS));
+  const plain = run.normalize('NFD').replace(ACCENTS, '');
+  const parts = plain.match(WORD_PART) ?? [];
+  // Whole too, so that "github" finds "GitHub".
+  const words = (parts.length > 1 ? [...parts, plain] : parts)
+    .map((part) => part.toLowerCase().replace(/[ßæœøłđıς]/g, (letter) => PLAIN_LETTERS[letter]!))
+    .filter((word) => !STOP_WORDS.has(word))
+    .map(stemOf);
+  if (knownRuns.size === MAX_KNOWN_RUNS) knownRuns.clear();
+  knownRuns.set(run, words);
+  return words;
+}
+
+/** V8 keeps a whole text alive for as long as a piece that was cut from it. */
+function copyOf(piece: string): string {
+  return Buffer.from(piece).toString();
 }
 
 /** Stands for a tool's name as one word, so that naming a tool finds it before those with similar names. */
 export function wholeNameOf(name: string): string {
   return `=${name.toLowerCase()}`;
-}
-
-/** The query itself, and what looks like a name in it, such as `repos.get` or `listIssues`. */
-export function wholeNamesIn(query: string): string[] {
-  const compounds = (query.match(/\w(?:[\w.-]*\w)?/g) ?? []).filter((run) => /.[A-Z_.-]/.test(run));
-  return [query.trim(), ...compounds].map(wholeNameOf);
 }
 
 /** A name as a phrase: `get HTTP Status` for `get_HTTPStatus`. */

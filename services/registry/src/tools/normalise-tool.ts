@@ -25,7 +25,7 @@ export function normaliseTool(input: ToolInput, name: string): ToolBody {
 
 /** Lifts the fields of OpenAI's `{type: "function", function: {...}}` to the top. */
 function unwrapFunction(input: ToolInput, toolName: string): Partial<ToolBody> {
-  const { name, version, created_at, created_by, type, function: pasted = {}, ...tool } = input;
+  const { name, version, created_at, created_by, notes, type, function: pasted = {}, ...tool } = input;
   const { name: pastedName = toolName, strict, ...lifted } = pasted;
   if (pastedName !== toolName) {
     throw invalidField('function.name', `must be the name in the path, "${toolName}", or be left out`);

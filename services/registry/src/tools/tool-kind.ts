@@ -10,7 +10,7 @@ import { checkExamplesOfWorkflowTool } from './examples';
 import { normaliseTool } from './normalise-tool';
 import { credentialsOfTool, type ToolBody } from './tool-body';
 
-export const toolKind: DefinitionKind<ToolInput, BodyOf<Tool>> = {
+export const toolKind: DefinitionKind<ToolInput, Omit<BodyOf<Tool>, 'notes'>> = {
   name: 'tool',
   nameShape: Name,
   operations: ToolOperations,

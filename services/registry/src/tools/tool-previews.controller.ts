@@ -1,7 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { CreateToolPreview, hasCode, type PayloadOf, type ReplyOf } from '#contracts';
-import { visibleExamples, visibleParameters } from '#schema';
+import { offeredParameters, visibleExamples } from '#schema';
 import { normaliseAsync } from '../definitions/normalise-async';
 import { toolKind } from './tool-kind';
 
@@ -18,7 +18,7 @@ export class ToolPreviewsController {
         inputs,
         examples,
       } = await normaliseAsync(toolKind, { ...settings, mode: 'dry_run' }, 'preview');
-      const visible_parameters = visibleParameters(parameters, inputs);
+      const visible_parameters = offeredParameters(parameters, inputs);
       const visible_examples = await visibleExamples({ parameters, inputs, examples });
       return { body: { errors: [], parameters, visible_parameters, visible_examples } };
     } catch (error) {

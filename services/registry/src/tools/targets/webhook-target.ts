@@ -22,8 +22,9 @@ export const webhookTarget: TargetType<WebhookTarget> = {
       const cause = target.body_format ? 'the body_format none' : method;
       throw invalidField(`${at}body`, `is not sent with ${cause}; remove it, or use POST, PUT or PATCH`);
     }
-    if (body === undefined && body_format === 'text') {
-      throw invalidField(`${at}body`, 'is needed with the body_format text, such as "{input.text}"');
+    if (body === undefined && (body_format === 'text' || body_format === 'binary')) {
+      const example = body_format === 'text' ? '{input.text}' : '{input.file}';
+      throw invalidField(`${at}body`, `is needed with the body_format ${body_format}, such as "${example}"`);
     }
     if (body !== undefined && retell)
       throw invalidField(`${at}body`, 'cannot go with retell, which sets the body');
