@@ -9,7 +9,7 @@ export const actions = (report: any) =>
 
 /** One Toolbus for the file, and for each test an API that serves `published` at `/spec`. */
 export function useShop() {
-  const stage = useToolbus(async () => (await ensureBuilt(), {}));
+  const stage = useToolbus(async () => (await ensureBuilt(), { ownPublicUrl: true }));
   const shop = {} as FakeEndpoint & { published: unknown };
   beforeEach(async () => {
     const endpoint = await fakeEndpoint(({ path, headers }) => ({

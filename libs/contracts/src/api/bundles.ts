@@ -1,7 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { defineOperation } from '../operation';
-import { AnyJson, AnyObject, Choice, Closed } from '../shapes';
+import { AnyJson, AnyObject, Choice, Closed, MapOf, ModelName, Name, Nullable } from '../shapes';
 import { Version } from './definition-operations';
+import { ImportName } from './tool-imports';
 
 export const BUNDLE_FORMAT = 1;
 
@@ -12,6 +13,26 @@ const Definitions = Type.Optional(
   }),
 );
 
+const BundledTool = Closed({
+  name: Name,
+  operation: Type.String(),
+  /** Of each field, as the import generated it. */
+  digests: MapOf(Type.String({ maxLength: 64 }), { maxProperties: 64 }),
+  /** The generated fields that the tool no longer has as they were. */
+  original: Type.Optional(AnyObject),
+});
+export type BundledTool = Static<typeof BundledTool>;
+
+export const BundledImport = Closed({
+  name: ImportName,
+  type: Choice(['openapi', 'mcp']),
+  settings: AnyObject,
+  /** The servers to which a refresh may send calls. */
+  origins: Type.Optional(Type.Array(Type.String())),
+  tools: Type.Optional(Type.Array(BundledTool)),
+});
+export type BundledImport = Static<typeof BundledImport>;
+
 // Open, so that a bundle in a later format is refused for its format and not for a field.
 export const Bundle = Type.Object(
   {
@@ -21,6 +42,16 @@ export const Bundle = Type.Object(
     tools: Definitions,
     agents: Definitions,
     workflows: Definitions,
+    phone_lines: Definitions,
+    imports: Type.Optional(
+      Type.Array(AnyObject, {
+        description:
+          'Each has a `name`, `type` and `settings`, and the `origins` and `tools` that an export gives',
+      }),
+    ),
+    tool_search: Type.Optional(
+      Closed({ embedding_model: Type.Optional(Nullable(ModelName)) }, { title: 'BundledToolSearch' }),
+    ),
   },
   { title: 'Bundle' },
 );
@@ -37,7 +68,7 @@ export const DefinitionChange = Type.Object(
     kind: Type.String(),
     name: Type.String(),
     action: Choice(['created', 'updated', 'unchanged']),
-    version: Version,
+    version: Type.Integer({ ...Version, minimum: 0, description: '0 for what has no versions' }),
     differences: Type.Array(Difference, { description: 'Of an update, from the version before it' }),
   },
   { title: 'DefinitionChange' },
@@ -49,6 +80,7 @@ export const ImportReport = Type.Object(
     dry_run: Type.Boolean(),
     changes: Type.Array(DefinitionChange),
     missing_secrets: Type.Array(Type.String(), { description: 'Work that needs one fails until it is set' }),
+    notes: Type.Optional(Type.Array(Type.String())),
   },
   { title: 'ImportReport' },
 );

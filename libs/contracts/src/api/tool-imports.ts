@@ -51,7 +51,7 @@ const sharedSettings = {
   headers: Type.Optional(Headers),
 };
 
-const OpenApiSettings = Closed({
+export const OpenApiSettings = Closed({
   url: Type.Optional(Url),
   document_headers: Type.Optional(Headers),
   base_url: Type.Optional(Url),
@@ -60,7 +60,7 @@ const OpenApiSettings = Closed({
 });
 export type OpenApiSettings = Static<typeof OpenApiSettings>;
 
-const McpSettings = Closed({ url: Url, ...sharedSettings });
+export const McpSettings = Closed({ url: Url, ...sharedSettings });
 export type McpSettings = Static<typeof McpSettings>;
 
 const document = Type.Optional(Type.Union([Type.String({ description: 'JSON or YAML' }), AnyObject]));

@@ -2,10 +2,12 @@ import { Bundle, BUNDLE_FORMAT } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, withoutKeys } from '#json';
 import { type Fault, faultsInFiles } from '../client/command-error';
 import type { SourceDocument } from './documents';
+import { inParts } from './parts';
 
-const SECTIONS = Object.keys(Bundle.properties).filter((name) => name !== 'format');
+const SETTINGS = 'tool_search';
+const SECTIONS = Object.keys(Bundle.properties).filter((name) => name !== 'format' && name !== SETTINGS);
 const KINDS = SECTIONS.map((section) => section.slice(0, -1));
-const PLACE_IN_BUNDLE = /bundle\.(\w+)\[(\d+)]/g;
+const PLACE_IN_BUNDLE = /bundle\.(\w+)(?:\[(\d+)])?/g;
 
 interface Entry {
   definition: JsonObject;
@@ -21,9 +23,22 @@ export class BundleBuilder {
   get bundle(): Bundle {
     const sections = [...this.sections].map(([name, entries]) => [
       name,
-      entries.map((each) => each.definition),
+      name === SETTINGS ? entries[0]!.definition : entries.map((each) => each.definition),
     ]);
     return { format: BUNDLE_FORMAT, ...Object.fromEntries(sections) };
+  }
+
+  /** Bundles that each fit a request, to be saved in this order. */
+  parts(partBytes?: number): BundleBuilder[] {
+    const items = [...this.sections].flatMap(([section, entries]) =>
+      entries.map((entry) => ({ section, ...entry })),
+    );
+    return inParts(items, partBytes).map((part) => {
+      const builder = new BundleBuilder();
+      for (const { section, definition, document, at } of part)
+        builder.addDefinition(section, definition, document, at);
+      return builder;
+    });
   }
 
   add(document: SourceDocument): void {
@@ -44,11 +59,11 @@ export class BundleBuilder {
   /** Restates the server's error about the bundle as an error at a position in a file. */
   locate({ field = '', message }: Fault): Fault {
     const [place] = field.matchAll(PLACE_IN_BUNDLE);
-    const entry = place && this.entryAt(place[1]!, place[2]!);
+    const entry = place && this.entryAt(place[1]!, place[2]);
     if (!entry) return { field, message };
     const { document, at } = entry;
     const inFile = (at + field.slice(place[0].length)).replace(/^\./, '');
-    const reworded = message.replace(PLACE_IN_BUNDLE, (text, section: string, index: string) => {
+    const reworded = message.replace(PLACE_IN_BUNDLE, (text, section: string, index?: string) => {
       const other = this.entryAt(section, index);
       return other ? `${other.document.file}:${other.document.lineOf(other.at)}` : text;
     });
@@ -58,8 +73,12 @@ export class BundleBuilder {
   private addLists(document: SourceDocument, { format = BUNDLE_FORMAT, ...lists }: JsonObject): void {
     if (format !== BUNDLE_FORMAT) throw refusal(document, 'format', `must be ${BUNDLE_FORMAT}`);
     for (const [section, list] of Object.entries(lists)) {
+      if (section === SETTINGS) {
+        if (list !== null) this.addSettings(list, document);
+        continue;
+      }
       if (!SECTIONS.includes(section)) {
-        const choices = `lists of ${SECTIONS.join(', ')}, or one definition with a kind and a name`;
+        const choices = `lists of ${SECTIONS.join(', ')}, and ${SETTINGS}, or one definition with a kind and a name`;
         throw refusal(document, section, `is not known; a file holds ${choices}`);
       }
       if (list === null) continue;
@@ -68,13 +87,21 @@ export class BundleBuilder {
     }
   }
 
+  private addSettings(settings: Json, document: SourceDocument): void {
+    if (!isJsonObject(settings))
+      throw refusal(document, SETTINGS, 'must be an object with an embedding_model');
+    const other = this.entryAt(SETTINGS);
+    if (other) throw refusal(document, SETTINGS, `is also in ${other.document.file}; keep one of them`);
+    this.addDefinition(SETTINGS, settings, document, SETTINGS);
+  }
+
   private addDefinition(section: string, definition: Json, document: SourceDocument, at: string): void {
     if (!isJsonObject(definition)) throw refusal(document, at, 'must be a definition with a name');
     if (!this.sections.has(section)) this.sections.set(section, []);
     this.sections.get(section)!.push({ definition, document, at });
   }
 
-  private entryAt(section: string, index: string): Entry | undefined {
+  private entryAt(section: string, index = '0'): Entry | undefined {
     return this.sections.get(section)?.[Number(index)];
   }
 }

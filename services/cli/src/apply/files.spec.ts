@@ -64,6 +64,27 @@ test('what is written as YAML or JSON, and made printable, reads back the same',
   fc.assert(property, { seed: 11, numRuns: 500 });
 });
 
+test('each part needs only those before it, and what is pinned stays with its pin', () => {
+  const bundle = {
+    imports: [{ name: 'api' }],
+    agents: [{ name: 'desk', tools: [{ name: 'pinned', version: 4 }, { match: '*' }] }],
+    tools: [
+      { name: 'pinned', version: 4 },
+      { name: 'a' },
+      { name: 'flow', target: { type: 'workflow' } },
+      { name: 'b' },
+    ],
+    connectors: [{ name: 'mail' }],
+  };
+  const parts = assemble({ 'a.json': JSON.stringify(bundle, null, 1) }).parts(32);
+  const namesIn = ({ bundle: { format, ...sections } }: BundleBuilder) =>
+    Object.values(sections)
+      .flat()
+      .map((each: any) => each.name);
+  expect(parts.map(namesIn)).toEqual([['mail', 'a'], ['b'], ['desk', 'pinned', 'flow'], ['api']]);
+  expect(parts[1].locate({ field: 'bundle.tools[0]', message: '' }).field).toBe('tools[3]');
+});
+
 const doubling = Array.from({ length: 40 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`).join('\n');
 test.each([
   ['a.yaml', 'a: 1\nnumber: +4712345678', 'a.yaml:2: +4712345678 could be text or a number'],
@@ -76,6 +97,7 @@ test.each([
   ['a.yaml', 'a: &a\n  b: *a', 'a.yaml:2: *a is inside its own anchor'],
   ['a.yaml', `a0: &a0 [x]\n${doubling}`, 'a.yaml:1: Invalid YAML: Excessive alias count'],
   ['a.yaml', 'tools: []\n---\nname: x\nkind: tol', 'a.yaml:4: kind must be one of: connector, model, tool'],
+  ['a.yaml', 'tool_search: {}\n---\ntool_search: {}', 'a.yaml:3: tool_search is also in a.yaml'],
   ['a.yaml', 'tools: []\nagent: []', 'a.yaml:2: agent is not known'],
   ['a.yaml', 'tools:\n  find: {}', 'a.yaml:1: tools must be a list'],
   ['a.json', '{\r\n"tools": [],\r\n}', 'a.json:3: Invalid JSON'],

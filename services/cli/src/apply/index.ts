@@ -1,11 +1,12 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { clientCommand } from '../client/client-command';
 
 export function applyCommand(): Command {
   const command = new Command('apply')
     .description('save the definitions in YAML or JSON files, all or none')
     .argument('<path...>', 'files or folders, or - for standard input')
-    .option('--dry-run', 'show the changes and save nothing');
+    .option('--dry-run', 'show the changes and save nothing')
+    .addOption(new Option('--in-parts', 'save more than 4 MiB, in several steps').conflicts('dryRun'));
   return clientCommand(command, async () => (await import('./apply.js')).apply);
 }
 

@@ -6,19 +6,23 @@ const SIGNS = { created: '+', updated: '~', unchanged: '=' } as const;
 const VALUE_CHARS = 100;
 const CONTEXT_CHARS = 30;
 
-export function reportText({ dry_run, changes, missing_secrets }: ImportReport): string {
+export function reportText({ dry_run, changes, missing_secrets, notes = [] }: ImportReport): string {
   const counts = Object.keys(SIGNS).map(
     (action) => `${changes.filter((change) => change.action === action).length} ${action}`,
   );
   return [
     ...changes.filter(({ action }) => action !== 'unchanged').flatMap(changeLines),
     `${counts.join(', ')}.${dry_run ? ' This was a dry run: nothing was saved.' : ''}`,
+    ...notes,
     ...missing_secrets.map((name) => `A secret is missing. Set it with: toolbus secrets set ${name}`),
   ].join('\n');
 }
 
 function changeLines({ action, kind, name, version, differences }: DefinitionChange): string[] {
-  return [`${SIGNS[action]} ${kind} ${name}, version ${version}`, ...differences.map(differenceLine)];
+  return [
+    `${SIGNS[action]} ${kind} ${name}${version ? `, version ${version}` : ''}`,
+    ...differences.map(differenceLine),
+  ];
 }
 
 function differenceLine({ field, before, after }: Difference): string {

@@ -1,6 +1,6 @@
 import { invalidField, REDACTED, SecretName } from '#contracts';
-import type { DefinitionChange, Difference, ImportReport } from '#contracts';
-import { isJsonObject, type Json, ownValue, stringifyJson } from '#json';
+import type { DefinitionChange, ImportReport } from '#contracts';
+import type { Json } from '#json';
 import type { AuditedRows } from '../audit/audited';
 import { literalNameIn, redactLiteral } from '../definitions/credentials';
 import { countCustomTools, credentialSlotsOf } from '../definitions/save-version';
@@ -12,6 +12,7 @@ import { ByteLimit, MIB } from '../storage/byte-limit';
 import type { LockedRows } from '../storage/transactions';
 import type { CheckedItem } from './batch-item';
 import { type DefinitionHistory, locating } from './check-batch';
+import { differencesOf } from './differences';
 import { HistoryWriter, type Written } from './history-writer';
 
 const SECRET_NAME = new RegExp(SecretName.pattern!);
@@ -88,17 +89,5 @@ function describeChange({ item: { kind, name }, before, after }: Written): Defin
     if (!literalNameIn(value)) return value;
     return held.get(slot) === value ? REDACTED : NEW_CREDENTIAL;
   });
-  return { ...subject, action: 'updated', differences: differencesOf(was as Json, is as Json, '') };
-}
-
-function differencesOf(before: Json | undefined, after: Json | undefined, field: string): Difference[] {
-  if (before === undefined || after === undefined) return before === after ? [] : [{ field, before, after }];
-  if (stringifyJson(before) === stringifyJson(after)) return [];
-  if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
-    return before.flatMap((item, index) => differencesOf(item, after[index], `${field}[${index}]`));
-  }
-  if (!isJsonObject(before) || !isJsonObject(after)) return [{ field, before, after }];
-  return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key) =>
-    differencesOf(ownValue(before, key), ownValue(after, key), field ? `${field}.${key}` : key),
-  );
+  return { ...subject, action: 'updated', differences: differencesOf(was as Json, is as Json) };
 }

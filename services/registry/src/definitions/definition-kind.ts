@@ -42,8 +42,6 @@ export interface DefinitionKind<Input, Body extends object> {
   mapPins?(body: Body, move: (pin: Pin) => number): Body;
   /** The list of a restricted key that must name one for a list to show it. */
   listedIn?: 'tools' | 'agents';
-  /** True if it belongs to one deployment, so that bundles leave it out. */
-  excludedFromBundles?: boolean;
   /** Whether it counts against the plan's `custom_tools`. */
   isCustomTool?(body: Body): boolean;
 }

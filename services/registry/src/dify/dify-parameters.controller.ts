@@ -37,10 +37,12 @@ export class DifyParametersController {
   ): Promise<ReplyOf<typeof RefreshToolParameters>> {
     const { name } = request.params;
     const app = await this.appOf(request.caller.tenant_id, name);
-    const parameters = parametersOfForm(await this.readForm(app), app.target.callback !== undefined);
-    return this.definitions.revise(request, RefreshToolParameters, toolKind, name, (tool) =>
+    const notes: string[] = [];
+    const parameters = parametersOfForm(await this.readForm(app), app.target.callback !== undefined, notes);
+    const reply = await this.definitions.revise(request, RefreshToolParameters, toolKind, name, (tool) =>
       normaliseAsync(toolKind, { ...tool, parameters }, name),
     );
+    return { ...reply, body: { ...reply.body, ...(notes.length > 0 && { notes }) } };
   }
 
   private appOf(tenantId: string, name: string): Promise<App> {

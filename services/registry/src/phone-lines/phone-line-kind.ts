@@ -11,8 +11,6 @@ export const phoneLineKind: DefinitionKind<PhoneLineInput, PhoneLineBody> = {
   name: 'phone line',
   nameShape: Name,
   operations: PhoneLineOperations,
-  // A line belongs to one deployment's address and one Twilio account.
-  excludedFromBundles: true,
 
   normalise({ name, version, created_at, created_by, voice_url, ...line }) {
     const { auth_token, ...settings } = line;

@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { notFound, type PayloadOf, type ReplyOf, ResolvePhoneLine } from '#contracts';
+import { notFound, type PayloadOf, type ReplyOf, ResolvePhoneLine, ToolbusError } from '#contracts';
 import { objectOf } from '#json';
 import { fillStrictText, secretNamesIn } from '#placeholders';
 import { flatten, Versions } from '../definitions/versions';
@@ -27,6 +27,13 @@ export class PhoneLinesController {
       if (!newest) throw notFound('phone line', name);
       const reference = newest.body.auth_token;
       const secrets = objectOf([...(await this.vault.read(rows, secretNamesIn(reference)))]);
+      // A bundle may bring a line before its token. Without one, no request can be verified.
+      const unset = secretNamesIn(reference).find((secret) => !Object.hasOwn(secrets, secret));
+      if (unset)
+        throw new ToolbusError(
+          'conflict',
+          `The phone line "${name}" needs the secret "${unset}", which is not set.`,
+        );
       const [tenant] = await rows.manager.query<[TenantContextRow]>(TENANT_CONTEXT, [tenant_id]);
       return {
         line: { ...flatten(newest), auth_token: fillStrictText(reference, { secrets }) },

@@ -13,7 +13,7 @@ export function endCall(): ToolInput {
 
 export function transferCall({ part, state, variables }: Source): ToolInput | undefined {
   const destination = part.part('transfer_destination');
-  if (destination.text('type') === 'inferred') {
+  if (destination.choice('type', ['predefined', 'inferred']) === 'inferred') {
     part.report('', 'It is left out: a model cannot choose the number. Add a transfer tool for each number.');
     return undefined;
   }
@@ -41,13 +41,16 @@ export function calTool(name: BuiltinName, { part, state, variables }: Source): 
 }
 
 export function extractVariables({ part, state, variables }: Source): ToolInput {
+  const seen = new Set<string>();
   const properties = part.parts('variables').flatMap((variable): [string, Json][] => {
     const name = variable.requiredText('name');
     if (!isVariableName(name)) {
       variable.report('', 'It is left out: a variable\'s name may hold only letters, digits, "_" and "-".');
       return [];
     }
-    const type = variable.text('type') ?? 'string';
+    if (seen.has(name)) variable.report('name', 'It replaces an earlier variable of this name.');
+    seen.add(name);
+    const type = variable.text('type')?.toLowerCase() ?? 'string';
     const description = variables.textAt(variable, 'description', state);
     const examples = variable.value('examples');
     const kind: JsonObject =

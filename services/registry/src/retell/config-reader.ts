@@ -1,5 +1,6 @@
 import { type ImportNote, invalidField, ToolbusError } from '#contracts';
 import { entriesOf, isJsonObject, type Json, type JsonObject, ownValue } from '#json';
+import { wordFor } from '../imports/openapi/spelling';
 
 const UNKNOWN = 'Toolbus has no counterpart for this field, or does not know it.';
 
@@ -32,6 +33,15 @@ export class ConfigReader {
     const text = this.text(key);
     if (!text) throw invalidField(this.pathOf(key), 'is required');
     return text;
+  }
+
+  /** One of `words`, in any case. Another text is reported, and read as absent. */
+  choice(key: string, words: string[]): string | undefined {
+    const text = this.text(key);
+    const word = text ? wordFor(text, words) : undefined;
+    if (text && word !== text)
+      this.report(key, `"${text}" is ${word ? `read as "${word}"` : 'not known, and has no effect'}.`);
+    return word;
   }
 
   flag(key: string): boolean | undefined {

@@ -168,3 +168,24 @@ test('a tenant whose schemas have used up their time is refused, and no tool is 
   );
   spent.mockRestore();
 });
+
+test('miscased choices and slips in a schema are read as they were meant, with a note', () => {
+  const parameters = { type: 'object', properties: { zip: { type: 'String', enum: [1], required: true } } };
+  const speech = { speak_during_execution: true, execution_message_description: 'Wait' };
+  const { agent, tools, notes } = convert({
+    start_speaker: 'User',
+    begin_message: 'Hi',
+    general_tools: [custom({ parameters, ...speech, execution_message_type: 'STATIC_TEXT' })],
+  });
+  expect(agent.greeting).toBeUndefined();
+  expect(tools.get('f')).toMatchObject({
+    parameters: { properties: { zip: { type: 'string', enum: ['1'] } }, required: ['zip'] },
+    speech: { during: { text: 'Wait' } },
+  });
+  expect([...new Set(notes.map(({ path }) => path))]).toEqual([
+    'llm.start_speaker',
+    'llm.begin_message',
+    'llm.general_tools[0].parameters',
+    'llm.general_tools[0].execution_message_type',
+  ]);
+});

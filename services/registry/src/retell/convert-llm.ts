@@ -4,7 +4,7 @@ import { type JsonObject, objectOf, parseStoredJson, stringifyJson, textOf } fro
 import { checkTimeZone } from '../definitions/field-checks';
 import { ConfigReader } from './config-reader';
 import { withAgentSettings } from './line-settings';
-import { withTranslatedDescriptions } from './parameters';
+import { translatedSchema } from './parameters';
 import type { Source } from './source';
 import { ImportedTools } from './tool-names';
 import { Variables, zoneNamedIn } from './variables';
@@ -142,7 +142,7 @@ function toolNamesIn(llm: ConfigReader, states: ConfigReader[]): Set<string> {
 
 function greetingOf(llm: ConfigReader, variables: Variables): string | undefined {
   const message = llm.text('begin_message');
-  if (llm.text('start_speaker') === 'user') {
+  if (llm.choice('start_speaker', ['user', 'agent']) === 'user') {
     if (message) llm.report('begin_message', 'It is not said, because the caller speaks first.');
     return undefined;
   }
@@ -161,7 +161,7 @@ function edgeOf(source: Source): Edge {
   const edge = {
     to: part.requiredText('destination_state_name'),
     description: variables.textAt(part, 'description', state),
-    parameters: parameters && withTranslatedDescriptions(parameters, source),
+    parameters: parameters && translatedSchema(parameters, source),
   };
   part.reportUnread();
   return edge;

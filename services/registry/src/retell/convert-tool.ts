@@ -46,9 +46,11 @@ export function definitionOf(name: string, input: object): JsonObject {
 
 function speechOf({ part, state, variables }: Source): Speech | undefined {
   const after = part.flag('speak_after_execution') === false ? false : undefined;
-  const isFixed = part.text('execution_message_type') === 'static_text';
+  const isFixed = part.choice('execution_message_type', ['static_text', 'prompt']) === 'static_text';
   part.skip('execution_message_description');
   if (!part.flag('speak_during_execution')) return after === undefined ? undefined : { after };
   const message = variables.textAt(part, 'execution_message_description', state);
+  if (isFixed && !message)
+    part.report('execution_message_type', 'It has no text, so the model words the message.');
   return { during: isFixed && message ? { text: message } : { prompt: message ?? DEFAULT_SPEECH }, after };
 }

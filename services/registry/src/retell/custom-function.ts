@@ -48,7 +48,8 @@ function encode(text: string): string {
 
 function urlOf(source: Source): string {
   const { part, state, variables } = source;
-  const [given = ''] = withFixedServer(part.requiredText('url').trim(), source).split('#', 1);
+  const [given = '', fragment] = withFixedServer(part.requiredText('url').trim(), source).split('#', 2);
+  if (fragment) part.report('url', 'The part from "#" on is not sent.');
   const braces = (text: string): string => text.replace(/[{}]/g, encode);
   const url = variables.translate(given, { part, key: 'url', state, encode: braces });
   const pairs = part.entries('query_params').map(([name, value]) => {

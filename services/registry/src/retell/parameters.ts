@@ -1,5 +1,6 @@
 import type { Inputs } from '#contracts';
 import { entriesOf, isJsonObject, type Json, type JsonObject, mergeObjects, objectOf } from '#json';
+import { mendWholeSchema } from '../imports/openapi/mend-schema';
 import type { Source } from './source';
 
 function mapStrings(value: Json, key: string, change: (text: string, key: string) => string): Json {
@@ -9,11 +10,10 @@ function mapStrings(value: Json, key: string, change: (text: string, key: string
   return objectOf(entriesOf(value).map(([name, item]) => [name, mapStrings(item, `${key}.${name}`, change)]));
 }
 
-export function withTranslatedDescriptions(
-  schema: JsonObject,
-  { part, state, variables }: Source,
-): JsonObject {
-  return mapStrings(schema, 'parameters', (text, key) => {
+/** The schema with its slips mended, and the variables in its descriptions translated. */
+export function translatedSchema(schema: JsonObject, { part, state, variables }: Source): JsonObject {
+  const mended = mendWholeSchema(schema, 'parameters', (reason) => part.report('parameters', reason));
+  return mapStrings(mended, 'parameters', (text, key) => {
     if (key.endsWith('.description')) return variables.translate(text, { part, key, state });
     if (text.includes('{{')) part.report(key, 'A variable here is not filled in, and stays as written.');
     return text;
@@ -34,9 +34,6 @@ export function parametersOf(source: Source): { parameters: JsonObject; inputs?:
     inputs.push([name, { default: value, visible: false }]);
     return [name, {}];
   });
-  const parameters = withTranslatedDescriptions(
-    mergeObjects(schema, { properties: objectOf(properties) }),
-    source,
-  );
+  const parameters = translatedSchema(mergeObjects(schema, { properties: objectOf(properties) }), source);
   return { parameters, ...(inputs.length > 0 && { inputs: objectOf(inputs) as Inputs }) };
 }

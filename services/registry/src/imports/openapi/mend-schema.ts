@@ -1,5 +1,6 @@
 import { entriesOf, isJsonNumber, isJsonObject, isWholeNumber, type Json, type JsonObject } from '#json';
 import { mergeObjects, objectOf, parseJson, stringifyJson, withoutKeys } from '#json';
+import { mapSubschemas } from '#schema';
 import { type Note, unnoted } from './notes';
 import { asList, respelled, respelledWord } from './spelling';
 
@@ -34,6 +35,13 @@ export function mendSchema(given: JsonObject, where: string, note: Note): JsonOb
     });
   }
   return withRequiredListed(withValuesTyped(schema, where, note), where, note);
+}
+
+/** As `mendSchema`, at every level. */
+export function mendWholeSchema(given: JsonObject, where: string, note: Note): JsonObject {
+  return mapSubschemas(mendSchema(given, where, note), (part, [keyword, name]) =>
+    mendWholeSchema(part, keyword === 'properties' ? `"${name}"` : where, note),
+  );
 }
 
 /** Nothing fits `type: string` together with `enum: [1]`. */

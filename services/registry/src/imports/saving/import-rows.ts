@@ -13,10 +13,11 @@ export type StoredImport = Source & {
 export interface OwnedTool {
   name: string;
   operation: string;
-  /** The tool as the import last made it, before any edit, in `DEFINITION_FORMAT`. */
+  /** The tool as the import last made it, before any edit, in `DEFINITION_FORMAT`. From a bundle, it may lack fields. */
   generated: string;
 }
 
+const SCANNED_AT_ONCE = 50;
 const IMPORT_FORMAT = storedFormat<StoredImport>();
 
 const TOOL_NAMES = `
@@ -59,9 +60,30 @@ export class ImportRows {
     return new Map(rows.map((row) => [row.name, parseStoredJson<string>(row.operation)]));
   }
 
-  async generatedOf(toolName: string): Promise<string | undefined> {
-    const sql = 'SELECT generated FROM imported_tools WHERE tenant_id = $1 AND name = $2';
-    return (await this.query<{ generated: string }>(sql, toolName))[0]?.generated;
+  async names(): Promise<string[]> {
+    const rows = await this.query<{ name: string }>(
+      'SELECT name FROM imports WHERE tenant_id = $1 ORDER BY name',
+    );
+    return rows.map(({ name }) => name);
+  }
+
+  /** What is recorded of a tool, if an import owns it. */
+  async recordOf(toolName: string): Promise<(OwnedTool & { import: string }) | undefined> {
+    const sql =
+      'SELECT name, import, operation, generated FROM imported_tools WHERE tenant_id = $1 AND name = $2';
+    const [row] = await this.query<OwnedTool & { import: string }>(sql, toolName);
+    return row && { ...row, operation: parseStoredJson<string>(row.operation) };
+  }
+
+  /** By name, and a few at a time, since each may be large. */
+  async *scanOwned(name: string): AsyncGenerator<OwnedTool> {
+    const sql = `SELECT name, operation, generated FROM imported_tools
+      WHERE tenant_id = $1 AND import = $2 AND name > $3 ORDER BY name LIMIT ${SCANNED_AT_ONCE}`;
+    for (let after: string | undefined = ''; after !== undefined;) {
+      const page: OwnedTool[] = await this.query<OwnedTool>(sql, name, after);
+      for (const row of page) yield { ...row, operation: parseStoredJson<string>(row.operation) };
+      after = page[SCANNED_AT_ONCE - 1]?.name;
+    }
   }
 
   async save(name: string, stored: StoredImport, tools: OwnedTool[]): Promise<void> {

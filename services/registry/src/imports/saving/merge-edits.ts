@@ -10,6 +10,11 @@ import { objectIn } from '../openapi/api-document';
 import { onlyValueIn } from '../openapi/constants';
 import { placeOf } from '../rules/argument-names';
 
+/** Where a bundle could not say what the parameters or the target were, the tool's own are the best guess. */
+export function lastGenerated({ parameters, target }: ToolBody, generated: string): ToolBody {
+  return { parameters, target, ...DEFINITION_FORMAT.read(generated) };
+}
+
 /** The tool that the source now gives, with the user's edits. `was` and `is` are what the import generated. */
 export async function withUserEdits(
   name: string,
@@ -21,9 +26,10 @@ export async function withUserEdits(
   const [base, next] = [DEFINITION_FORMAT.read(was) as ToolBody, DEFINITION_FORMAT.read(is) as ToolBody];
   if (jsonEquals(stored as Json, base as Json)) return next;
 
+  const before = lastGenerated(stored, was);
   const current = withoutInputsOfConstants(
     toolKind.mapCredentials(stored, redactLiteral) as ToolBody,
-    base,
+    before,
     next,
     notes,
   );
@@ -34,7 +40,7 @@ export async function withUserEdits(
     checkShape(toolKind.operations.save.body!, merged, 'tool');
     const body = (await normaliseAsync(toolKind, merged as ToolInput, name)) as ToolBody;
     const moved = Object.keys(current.inputs ?? {}).find(
-      (input) => ownValue(body.inputs, input) && placeOf(base, input) !== placeOf(next, input),
+      (input) => ownValue(body.inputs, input) && placeOf(before, input) !== placeOf(next, input),
     );
     if (moved === undefined) return body;
     throw new ToolbusError('conflict', `inputs.${moved} would apply to another part of the request`);

@@ -14,7 +14,7 @@ import type { OperationLabel } from '../converting/source';
 import { plainName, UniqueNames } from '../converting/unique-names';
 import { lostGuards } from '../rules/lost-guards';
 import { ImportRows, type OwnedTool } from './import-rows';
-import { withUserEdits } from './merge-edits';
+import { lastGenerated, withUserEdits } from './merge-edits';
 
 /** A dry run of more tools than this leaves their definitions out. */
 const MAX_PREVIEWS = 100;
@@ -74,7 +74,7 @@ export async function planImport(
     const name = names[index]!;
     // One at a time, so that other work gets its turn between the tools of a large import.
     const stored = await new Versions<ToolBody>(rows, 'tool').newest(name);
-    const wasGenerated = operations.has(name) ? await imports.generatedOf(name) : undefined;
+    const wasGenerated = operations.has(name) ? (await imports.recordOf(name))?.generated : undefined;
     if (stored && !wasGenerated) {
       const reason = `A tool named "${name}" exists, and this import does not own it. Delete it, or set another prefix.`;
       plan.skipped.push({ ...label, reason });
@@ -85,7 +85,7 @@ export async function planImport(
     try {
       if (stored && wasGenerated && wasGenerated !== generated) {
         await paceSchemaWork();
-        if (isRefresh) checkStillGuarded(name, wasGenerated, generated, rules);
+        if (isRefresh) checkStillGuarded(name, lastGenerated(stored.body, wasGenerated), generated, rules);
         body = await withUserEdits(name, stored.body, wasGenerated, generated, notes);
       }
       if (stored && rules.length > 0) {
@@ -114,12 +114,8 @@ export async function planImport(
 }
 
 /** A refresh may run unattended, so a new id, tag or parameter name must not take a tool out of a rule's reach. */
-function checkStillGuarded(name: string, was: string, is: string, rules: ImportRule[]): void {
-  const lost = lostGuards(
-    DEFINITION_FORMAT.read(was) as ToolBody,
-    DEFINITION_FORMAT.read(is) as ToolBody,
-    rules,
-  );
+function checkStillGuarded(name: string, was: ToolBody, is: string, rules: ImportRule[]): void {
+  const lost = lostGuards(was, DEFINITION_FORMAT.read(is) as ToolBody, rules);
   if (lost.length === 0) return;
   throw new ToolbusError(
     'conflict',

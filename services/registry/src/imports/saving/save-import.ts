@@ -89,6 +89,8 @@ function acceptedOrigins(
       `The settings of the import "${name}" changed meanwhile. Refresh it again.`,
     );
   }
+  // The settings then name the server themselves.
+  if (source.type === 'mcp' || source.settings.base_url !== undefined) return origins;
   const added = origins.find((origin) => !stored.origins.includes(origin));
   if (added === undefined) return stored.origins;
   throw new ToolbusError(

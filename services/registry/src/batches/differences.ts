@@ -1,0 +1,14 @@
+import type { Difference } from '#contracts';
+import { isJsonObject, type Json, ownValue, stringifyJson } from '#json';
+
+export function differencesOf(before: Json | undefined, after: Json | undefined, field = ''): Difference[] {
+  if (before === undefined || after === undefined) return before === after ? [] : [{ field, before, after }];
+  if (stringifyJson(before) === stringifyJson(after)) return [];
+  if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
+    return before.flatMap((item, index) => differencesOf(item, after[index], `${field}[${index}]`));
+  }
+  if (!isJsonObject(before) || !isJsonObject(after)) return [{ field, before, after }];
+  return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key) =>
+    differencesOf(ownValue(before, key), ownValue(after, key), field ? `${field}.${key}` : key),
+  );
+}
