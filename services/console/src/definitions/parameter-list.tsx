@@ -7,9 +7,15 @@ import { EditJsonButton } from './json-setting';
 import { namesOf } from './library';
 import { NameField } from './name-field';
 import { freeName } from './names';
-import { type Parameter, parametersOf, withKey, withParameter } from './parameters';
-
-const TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array'];
+import {
+  type Parameter,
+  PARAMETER_TYPES,
+  parametersOf,
+  typeChoiceOf,
+  withKey,
+  withParameter,
+  withType,
+} from './parameters';
 
 interface ParameterListProps {
   hint: string;
@@ -54,9 +60,9 @@ export function ParameterList({ hint, value, onChange }: ParameterListProps): Re
               label="Type"
               hideLabel
               placeholder="Other"
-              options={TYPES}
-              value={one.type ?? ''}
-              onChange={(type) => change(one, { schema: withKey(one.schema, 'type', type) })}
+              options={PARAMETER_TYPES}
+              value={typeChoiceOf(one.schema)}
+              onChange={(type) => change(one, { schema: withType(one.schema, type) })}
             />
             <IconButton
               label={`Remove ${one.name}`}

@@ -23,6 +23,21 @@ export function parametersOf(schema: JsonObject | undefined): Parameter[] {
   });
 }
 
+export const PARAMETER_TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'file'];
+
+/** One of `PARAMETER_TYPES`, or empty unless the schema has exactly one type. */
+export function typeChoiceOf({ type, format }: JsonObject): string {
+  return type === 'string' && format === 'binary' ? 'file' : (textAt(type) ?? '');
+}
+
+export function withType(given: JsonObject, type: string): JsonObject {
+  if (type === 'file') return mergeObjects(withType(given, 'string'), { format: 'binary' });
+  const schema = typeChoiceOf(given) === 'file' ? withKey(given, 'format', undefined) : given;
+  if (type !== 'array') return mergeObjects(withKey(schema, 'items', undefined), { type });
+  // Providers refuse a list that does not say what it holds.
+  return mergeObjects(schema, { type, items: schema.items ?? { type: 'string' } });
+}
+
 /** Sets a key in its place, or removes it. */
 export function withKey(object: JsonObject | undefined, key: string, value: Json | undefined): JsonObject {
   if (value !== undefined) return mergeObjects(object, objectOf([[key, value]]));

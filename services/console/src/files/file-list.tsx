@@ -1,5 +1,5 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import { filesIn, isFileId } from '#contracts';
+import { filesIn } from '#contracts';
 import { isJsonObject, type Json } from '#json';
 import { Button, formatCount, Notice } from '../kit';
 import { FileCard, type NamedFile } from './file-card';
@@ -37,15 +37,4 @@ export function OutputFiles({ output }: { output: Json }): ReactNode {
       )}
     </>
   );
-}
-
-/** The files whose ids stand in arguments or an input. */
-export function InputFiles({ input }: { input: Json }): ReactNode {
-  return <FileList files={useMemo(() => fileIdsIn(input).map((id) => ({ id })), [input])} />;
-}
-
-function fileIdsIn(value: Json): string[] {
-  if (typeof value === 'string') return isFileId(value) ? [value] : [];
-  if (Array.isArray(value)) return value.flatMap(fileIdsIn);
-  return isJsonObject(value) ? Object.values(value).flatMap(fileIdsIn) : [];
 }

@@ -34,10 +34,22 @@ export function toolNamesOf(agent: AgentBody, state?: AgentState): string[] {
   return [...new Set(entryNames(entriesOf(agent, state)))];
 }
 
-export function toolsMatching({ match }: ToolPattern, tools: readonly Tool[]): Tool[] {
-  return tools.filter(({ name, tags = [] }) =>
-    match.startsWith('tag:') ? tags.includes(match.slice('tag:'.length)) : matchesWildcard(match, name),
-  );
+function isMatch({ match }: ToolPattern, { name, tags = [] }: Tool): boolean {
+  if (!match.startsWith('tag:')) return matchesWildcard(match, name);
+  return tags.some((tag) => matchesWildcard(match, `tag:${tag}`));
+}
+
+export function toolsMatching(pattern: ToolPattern, tools: readonly Tool[]): Tool[] {
+  return tools.filter((tool) => isMatch(pattern, tool));
+}
+
+/** Those that patterns offer in every request. The last pattern that says whether to search decides. */
+export function toolsOfferedByPatterns(entries: readonly AgentToolEntry[], tools: readonly Tool[]): Tool[] {
+  const patterns = entries.filter(isToolPattern);
+  return tools.filter((tool) => {
+    const matching = patterns.filter((pattern) => isMatch(pattern, tool));
+    return matching.length > 0 && !matching.findLast(({ search }) => search !== undefined)?.search;
+  });
 }
 
 /** The tool's newest version, if the entry is pinned to an older one. */

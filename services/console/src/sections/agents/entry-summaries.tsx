@@ -53,7 +53,7 @@ export function PatternSummary({ pattern, tools }: { pattern: ToolPattern; tools
         <Badge tone={matched.length > 0 ? 'neutral' : 'warning'}>
           {formatCountOf(matched.length, 'tool')}
         </Badge>
-        {search && <Badge>Searched</Badge>}
+        {search !== undefined && <Badge>{search ? 'Searched' : 'Always offered'}</Badge>}
         {approval && <Badge tone="warning">Needs approval</Badge>}
         {unlessEmpty(overrides) && <Badge tone="accent">Adjusted</Badge>}
       </div>

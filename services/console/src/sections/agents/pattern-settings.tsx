@@ -3,13 +3,26 @@ import { LIMITS, type Tool, ToolPattern } from '#contracts';
 import { useCan } from '../../api';
 import { Editable } from '../../definitions/editable';
 import { type Library, tagsOf } from '../../definitions/library';
-import { CancelOrSubmit, Dialog, formatCount, formatCountOf, Notice, Switch, TextField } from '../../kit';
+import {
+  CancelOrSubmit,
+  Dialog,
+  formatCount,
+  formatCountOf,
+  Notice,
+  SelectField,
+  TextField,
+} from '../../kit';
 import { toolsMatching } from './agent-edits';
 import styles from './agents.module.css';
 import { EntryOverrides } from './entry-overrides';
 
 const VALID_MATCH = new RegExp(ToolPattern.properties.match.pattern!, 'u');
 const MOST_LISTED = 200;
+const OFFERS = [
+  { value: 'true', label: 'Those that a search finds' },
+  { value: 'false', label: 'All of them' },
+  { value: '', label: 'All, unless another pattern searches them' },
+];
 
 interface PatternSettingsProps {
   library: Library;
@@ -72,11 +85,16 @@ export function PatternSettings({
             <option key={tag} value={`tag:${tag}`} />
           ))}
         </datalist>
-        <Switch
-          label="Search among them"
-          hint="The model gets the few that fit the user's message, and search_tools to find more. Otherwise it gets them all."
-          checked={pattern.search ?? false}
-          onChange={(search) => patch({ search: search || undefined })}
+        <SelectField
+          label="The model gets"
+          options={OFFERS}
+          hint={
+            pattern.search
+              ? "It starts with the few that fit the user's message, and has search_tools to find more."
+              : undefined
+          }
+          value={String(pattern.search ?? '')}
+          onChange={(choice) => patch({ search: choice ? choice === 'true' : undefined })}
         />
       </Editable>
       {isValid && <Matches tools={toolsMatching(pattern, library.tools)} isSearched={pattern.search} />}
@@ -99,7 +117,7 @@ function Matches({ tools, isSearched }: { tools: Tool[]; isSearched?: boolean })
         <Notice tone="warning">
           {isSearched
             ? `An agent can search ${formatCount(most)} tools at most.`
-            : `A model can be offered ${most} tools at most. Turn on the search, unless another pattern searches these.`}
+            : `A model can be offered ${most} tools at most. More have to be searched.`}
         </Notice>
       )}
       {tools.length > 0 && (

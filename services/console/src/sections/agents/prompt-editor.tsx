@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
-import { type AgentState, handoffToolName, isToolPattern, transitionToolName } from '#contracts';
+import { type AgentState, handoffToolName, transitionToolName } from '#contracts';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { parametersOf } from '../../definitions/parameters';
 import { SYSTEM_PATHS, TemplateEditor } from '../../definitions/template-editor';
 import { namesOf } from '../../definitions/library';
-import { type AgentBody, entriesOf, toolNamesOf, toolsMatching, withState } from './agent-edits';
+import { type AgentBody, entriesOf, toolNamesOf, toolsOfferedByPatterns, withState } from './agent-edits';
 import type { AgentProps } from './agent-props';
 
 /** The placeholders of the agent's own variables, of those that transitions set, and of the system. */
@@ -26,9 +26,7 @@ export function PromptEditor({ editing, library, state }: AgentProps & { state?:
     ...(state?.edges ?? []).map(({ to }) => ({ name: transitionToolName(to), description: 'A transition' })),
     ...(agent.handoffs ?? []).map((name) => ({ name: handoffToolName(name), description: 'A hand-off' })),
   ];
-  const matched = entriesOf(agent, state).flatMap((entry) =>
-    isToolPattern(entry) && !entry.search ? toolsMatching(entry, library.tools) : [],
-  );
+  const matched = toolsOfferedByPatterns(entriesOf(agent, state), library.tools);
   const offered = [...toolNamesOf(agent, state), ...namesOf(matched), ...namesOf(moves)];
 
   function change(fieldsOf: (holder: AgentBody | AgentState) => Pick<AgentState, 'prompt' | 'tools'>): void {

@@ -134,7 +134,7 @@ export function ToolList({
           )}
           <span className="grow" />
           {entries.length > 0 && (
-            <>
+            <div className="row">
               <Button
                 size="small"
                 variant="ghost"
@@ -147,7 +147,7 @@ export function ToolList({
               <Button size="small" variant="ghost" onClick={() => remove('all tools of the list', [])}>
                 Remove all
               </Button>
-            </>
+            </div>
           )}
         </div>
       )}

@@ -1,3 +1,4 @@
+import { clsx } from 'clsx';
 import { ArrowUp, Paperclip } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useCan } from '../../api';
@@ -63,7 +64,7 @@ export function Composer({
           multiple
           onChoose={attachments.add}
         />
-        <span className="grow muted small truncate">
+        <span className={clsx('grow muted small', !blocker && 'truncate')}>
           {blocker ?? 'Enter sends. Shift+Enter starts a new line.'}
         </span>
         {children}

@@ -23,7 +23,7 @@ import styles from './tools.module.css';
 const TAGS_SHOWN = 4;
 
 const COLUMNS: Column<Tool>[] = [
-  { header: 'Name', width: '24%', cell: ({ name }) => <span className={styles.wrapped}>{name}</span> },
+  { header: 'Name', width: '24%', cell: ({ name }) => <span className={styles.toolName}>{name}</span> },
   {
     header: 'Description',
     cell: ({ description, tags }) => (

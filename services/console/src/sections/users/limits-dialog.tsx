@@ -25,7 +25,7 @@ export function LimitsDialog({ title, address, saved, defaults, onClose }: Limit
   const save = useAction(
     (texts: LimitTexts) => api.put(address, { limits: { ...saved, ...limitsIn(texts) } }),
     {
-      refresh: ['/v1/user', '/v1/audit'],
+      refresh: ['/v1/user', '/v1/usage/files', '/v1/audit'],
       done: 'Limits saved',
       inlineError: true,
       onSuccess: onClose,

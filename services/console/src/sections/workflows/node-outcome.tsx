@@ -3,10 +3,11 @@ import { Link } from 'react-router';
 import type { WorkflowRun } from '#contracts';
 import { ownValue } from '#json';
 import { path } from '../../api';
-import { InputFiles, OutputFiles } from '../../files/file-list';
+import { OutputFiles } from '../../files/file-list';
 import { JsonView, Notice, StatusBadge } from '../../kit';
 import { CallActions } from '../activity/calls/call-actions';
 import { ConnectPrompts } from '../activity/calls/connect-prompts';
+import { ArgumentFiles } from '../activity/calls/input-files';
 
 /** What one node has done in a run. */
 export function NodeOutcome({ run, id }: { run: WorkflowRun; id: string }): ReactNode {
@@ -29,7 +30,7 @@ export function NodeOutcome({ run, id }: { run: WorkflowRun; id: string }): Reac
         <>
           <h3>Arguments</h3>
           <JsonView label="Arguments" value={call.arguments} maxHeight={160} />
-          <InputFiles input={call.arguments} />
+          <ArgumentFiles call={call} />
         </>
       )}
       {progress.output !== null && (

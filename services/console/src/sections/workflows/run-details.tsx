@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { WorkflowRun } from '#contracts';
 import { api, path, useAction, useCan } from '../../api';
-import { InputFiles, OutputFiles } from '../../files/file-list';
+import { OutputFiles } from '../../files/file-list';
 import {
   Button,
   Facts,
@@ -13,6 +13,7 @@ import {
   TraceLink,
 } from '../../kit';
 import { ConnectPrompts } from '../activity/calls/connect-prompts';
+import { InputFiles } from '../activity/calls/input-files';
 import { UserLink } from '../users/user-link';
 import styles from './workflows.module.css';
 
@@ -72,7 +73,10 @@ export function RunDetails({
       <div className="stack tight">
         <h3>Input</h3>
         <JsonView label="Input of the run" value={run.input} />
-        <InputFiles input={run.input} />
+        <InputFiles
+          input={run.input}
+          definition={path`/v1/workflows/${run.workflow}/versions/${run.workflow_version}`}
+        />
       </div>
     </>
   );

@@ -3,7 +3,6 @@ import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { type Call, isUnsuccessful, mayHaveTakenEffect, type ResolvedOutcome } from '#contracts';
 import { api, path, useAction, useCan } from '../../../api';
-import { InputFiles } from '../../../files/file-list';
 import {
   Button,
   CancelOrSubmit,
@@ -16,6 +15,7 @@ import {
   RadioCards,
   TextArea,
 } from '../../../kit';
+import { ArgumentFiles } from './input-files';
 
 const REFRESH = ['/v1/calls', '/v1/workflow-runs'];
 
@@ -253,7 +253,7 @@ function ActionDialog(props: ActionDialogProps): ReactNode {
     >
       {children}
       <JsonView label="Arguments" value={call.arguments} maxHeight={240} />
-      <InputFiles input={call.arguments} />
+      <ArgumentFiles call={call} />
       <ErrorNotice error={action.error} />
     </Dialog>
   );

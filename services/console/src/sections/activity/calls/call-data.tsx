@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Call } from '#contracts';
-import { InputFiles } from '../../../files/file-list';
 import { CodeBlock, JsonView, Notice } from '../../../kit';
+import { ArgumentFiles } from './input-files';
 import { CallHistory } from './call-outcome';
 
 export function CallData({ call, maxHeight }: { call: Call; maxHeight?: number }): ReactNode {
@@ -11,7 +11,7 @@ export function CallData({ call, maxHeight }: { call: Call; maxHeight?: number }
       <div className="columns">
         <Labelled label="Arguments">
           <JsonView label="Arguments" value={call.arguments} maxHeight={maxHeight} />
-          <InputFiles input={call.arguments} />
+          <ArgumentFiles call={call} />
         </Labelled>
         {(call.output !== null || call.status === 'succeeded') && (
           <Labelled label={outputLabel}>

@@ -114,9 +114,11 @@ function contentsOfTurn(log: TurnLog, messages: Message[], calls: EventLog['call
   for (const happening of log.happenings) {
     const request = asked.findIndex((each) => isAnswerTo(each, happening));
     const isStreamedWhole = output.startsWith(log.streamed.slice(0, happening.at));
+    // Tools are offered before the model writes, but the event comes only with its reply.
+    const isOffer = happening.kind === 'found' && happening.query === undefined;
     if (happening.kind === 'ended') showUpTo(output.length);
     else if (request >= 0) showUpTo(asked.splice(request, 1)[0]!.at);
-    else if (isStreamedWhole && isBetweenTexts(output, happening.at)) showUpTo(happening.at);
+    else if (!isOffer && isStreamedWhole && isBetweenTexts(output, happening.at)) showUpTo(happening.at);
     contents.push(happening.kind === 'call' ? { kind: 'call', call: calls.get(happening.id)! } : happening);
   }
   showUpTo(output.length);

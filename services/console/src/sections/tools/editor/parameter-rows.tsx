@@ -1,14 +1,13 @@
 import { Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isJsonObject, type Json, type JsonObject, mergeObjects, objectOf, withoutKeys } from '#json';
+import { PARAMETER_TYPES, typeChoiceOf, withType } from '../../../definitions/parameters';
 import { Button, IconButton, SelectField, Switch, TextField } from '../../../kit';
 import { propertiesOf, requiredOf } from '../forms/schema-fields';
 import styles from '../tools.module.css';
 import { bodyOfFile } from './body-fields';
 import { jsonText } from './tool-form';
 import type { Editor } from './use-editor';
-
-const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'file'];
 
 /** Whether rows can show every parameter that the schema declares. */
 export function fitsRows(schema: Json | undefined): schema is JsonObject {
@@ -68,9 +67,9 @@ export function ParameterRows({ editor, schema }: { editor: Editor; schema: Json
         <SelectField
           label={`Type of ${of}`}
           hideLabel
-          options={TYPES}
+          options={PARAMETER_TYPES}
           placeholder="other"
-          value={isFile(part) ? 'file' : typeof part.type === 'string' ? part.type : ''}
+          value={typeChoiceOf(part)}
           onChange={(type) => change(withType(part, type))}
         />
         <TextField
@@ -131,18 +130,6 @@ export function ParameterRows({ editor, schema }: { editor: Editor; schema: Json
       </div>
     </div>
   );
-}
-
-function isFile({ type, format }: JsonObject): boolean {
-  return type === 'string' && format === 'binary';
-}
-
-function withType(given: JsonObject, type: string): JsonObject {
-  if (type === 'file') return mergeObjects(withType(given, 'string'), { format: 'binary' });
-  const part = isFile(given) ? withoutKeys(given, ['format']) : given;
-  if (type !== 'array') return mergeObjects(withoutKeys(part, ['items']), { type });
-  // Providers refuse a list that does not say what it holds.
-  return mergeObjects(part, { type, items: part.items ?? { type: 'string' } });
 }
 
 interface NameFieldProps {

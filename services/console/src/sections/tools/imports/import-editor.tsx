@@ -1,5 +1,5 @@
 import { ScanSearch } from 'lucide-react';
-import { type ComponentProps, type ReactNode, useState } from 'react';
+import { type ComponentProps, type ReactNode, useRef, useState } from 'react';
 import type { ToolImport, ToolImportReport } from '#contracts';
 import { api, fieldError, useAction } from '../../../api';
 import { Button, Card, DraftNotice, Empty, ErrorNotice, KeyValueEditor, Segmented } from '../../../kit';
@@ -36,6 +36,7 @@ interface Submission {
 export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): ReactNode {
   const draft = useDraft(saved ? `import.${saved.name}` : 'new-import', importFormOf(saved));
   const [file, setFile] = useState<DocumentFile>();
+  const outcome = useRef<HTMLDivElement>(null);
   const form = draft.value;
   const isOpenApi = form.type === 'openapi';
 
@@ -44,7 +45,12 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
       throw refusalOf([{ field: 'name', message: 'is taken by another import' }]);
     return api.post(`/v1/imports/${sent.form.type}`, { ...requestOf(sent.form, sent.file?.text), dry_run });
   }
-  const previewing = useAction((sent: Submission) => send(sent, true), { refresh: [], inlineError: true });
+  const previewing = useAction((sent: Submission) => send(sent, true), {
+    refresh: [],
+    inlineError: true,
+    // The form may be longer than the window, or stand above the preview.
+    onSuccess: () => outcome.current?.scrollIntoView(),
+  });
   const importing = useAction((sent: Submission) => send(sent, false), {
     refresh: TOOL_PATHS,
     inlineError: true,
@@ -215,16 +221,19 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
             </div>
           </form>
         </Card>
-        <Card title="What would be imported" actions={confirm}>
-          <ErrorNotice error={error} />
-          {report ? (
-            <ImportReport report={report} rules={form.rules?.map(({ settings }) => settings)} />
-          ) : (
-            <Empty icon={ScanSearch} title={previewing.isPending ? 'Reading the source' : 'Preview first'}>
-              A preview lists each tool, and each operation that is skipped with the reason. It saves nothing.
-            </Empty>
-          )}
-        </Card>
+        <div ref={outcome} className={styles.outcome}>
+          <Card title="What would be imported" actions={confirm}>
+            <ErrorNotice error={error} />
+            {report ? (
+              <ImportReport report={report} rules={form.rules?.map(({ settings }) => settings)} />
+            ) : (
+              <Empty icon={ScanSearch} title={previewing.isPending ? 'Reading the source' : 'Preview first'}>
+                A preview lists each tool, and each operation that is skipped with the reason. It saves
+                nothing.
+              </Empty>
+            )}
+          </Card>
+        </div>
       </div>
     </>
   );

@@ -10,7 +10,7 @@ import styles from '../tools.module.css';
 const SCORE = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
 
 const COLUMNS: Column<ToolMatch>[] = [
-  { header: 'Name', width: '36%', cell: ({ name }) => <span className={styles.wrapped}>{name}</span> },
+  { header: 'Name', width: '36%', cell: ({ name }) => <span className={styles.toolName}>{name}</span> },
   {
     header: 'Description',
     cell: ({ description }) => <span className={`muted ${styles.clamped}`}>{description}</span>,
