@@ -218,7 +218,7 @@ test('a file that is too large or does not fit the storage says so, and can be r
       .getByRole('alert')
       .innerText();
   expect(await fault('huge.bin')).toContain('larger than 25 MiB');
-  expect(await fault('large.bin')).toMatch(/storage/);
+  expect(await fault('large.bin')).toContain('storage of 1 MiB has no room for a file of 25 MiB');
   await visit.sees('Retry or remove what has failed');
   await visit.inspectWithPhone('files-refused');
 

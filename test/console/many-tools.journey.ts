@@ -305,7 +305,10 @@ test("an import's rules show their effect in the preview, and are kept when its 
   await fill(second, 'Match', 'tag:shiping');
   await second.getByLabel('Mode').selectOption('Dry run');
   await press(page, 'Preview');
-  await page.getByRole('status').getByText('tag:shiping').waitFor();
+  await page
+    .getByRole('status')
+    .getByText(/^rule 2: .*tag:shiping/)
+    .waitFor();
   await visit.sees('Rule 1 applies to 2 tools: needs approval');
   await page
     .getByRole('row', { name: /refund_order/ })

@@ -1,4 +1,5 @@
 import { type ErrorCode, ToolbusError } from '#sdk/errors';
+import { formatBytes } from '../kit/format';
 
 /** The API's advice names its fields, which have labels here. */
 const ADVICE = [
@@ -7,8 +8,15 @@ const ADVICE = [
   ['use document_headers', 'use the headers for fetching the document'],
 ] as const;
 
+const NO_ROOM = /limit storage_bytes of (\d+) has no room for a file of (\d+) bytes, as (\d+) are/;
+
 export function withLabels(message: string): string {
-  return ADVICE.reduce((text, [advice, reworded]) => text.replace(advice, reworded), message);
+  const size = (digits: string): string => formatBytes(Number(digits));
+  return ADVICE.reduce((text, [advice, reworded]) => text.replace(advice, reworded), message).replace(
+    NO_ROOM,
+    (_, limit, file, used) =>
+      `storage of ${size(limit)} has no room for a file of ${size(file)}, with ${size(used)}`,
+  );
 }
 
 export function messageOf(error: unknown): string {

@@ -10,7 +10,8 @@ export function McpGuide(): ReactNode {
   const agents = useAll<Agent>('/v1/agents').data?.filter(({ workflow }) => !workflow) ?? [];
   const url = location.origin + (agent ? path`/mcp?agent=${agent}` : '/mcp');
   const bridge = [
-    `export TOOLBUS_URL=${location.origin} TOOLBUS_API_KEY=YOUR_KEY`,
+    `export TOOLBUS_URL=${location.origin}`,
+    'export TOOLBUS_API_KEY=YOUR_KEY',
     'toolbus bridge --prefix fs_ -- \\',
     '  npx -y @modelcontextprotocol/server-filesystem ~/notes',
   ];

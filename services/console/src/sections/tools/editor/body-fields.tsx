@@ -58,7 +58,7 @@ export function BodyFields({ editor: { form, body, patch, errorAt } }: { editor:
           value={textOf(endpoint.body ?? '')}
           hint={
             files.length > 0
-              ? 'The other arguments go in the query.'
+              ? 'Put any other argument in the URL or a header, as {input.name}.'
               : 'Give a parameter the type file first.'
           }
           error={errorAt('target.body')}

@@ -25,7 +25,7 @@ export function LabelSettings({ editor: { form, patch, errorAt } }: { editor: Ed
       <TextArea
         label="Tags"
         optional
-        rows={2}
+        rows={3}
         hint="One on each line. An agent's pattern tag:NAME takes in every tool with that tag."
         value={form.tags ?? ''}
         error={errorAt('tags')}

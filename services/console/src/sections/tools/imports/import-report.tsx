@@ -83,7 +83,7 @@ export function ImportReport({
       action: 'skipped',
       name: id,
       operation,
-      notes: [withLabels(reason)],
+      notes: [withRuleNumbers(withLabels(reason))],
     })),
     ...gone.map((tool): Row => ({
       ...tool,
@@ -115,7 +115,7 @@ export function ImportReport({
       )}
       {report.notes.map((note) => (
         <Notice key={note} tone="warning">
-          {withLabels(note)}
+          <p className="sentence">{withRuleNumbers(withLabels(note))}</p>
         </Notice>
       ))}
       {rules.length > 0 && (
@@ -155,6 +155,11 @@ export function ImportReport({
       )}
     </>
   );
+}
+
+/** The API counts rules from 0, and the form from 1. */
+function withRuleNumbers(note: string): string {
+  return note.replace(/\brules\[(\d+)\]/g, (_, index) => `rule ${Number(index) + 1}`);
 }
 
 function effectsOf({ approval, mode, ...others }: Settings): string[] {

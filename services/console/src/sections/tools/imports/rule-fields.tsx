@@ -61,7 +61,7 @@ export function RuleFields({ rules, hasMethods, error, onChange }: RuleFieldsPro
           error={fieldError(error, `rules[${index}]`)}
           onChange={(match) => change({ match })}
         />
-        <div className="halves">
+        <div className="columns">
           <ApprovalOverride value={approval} onChange={(next) => set({ approval: next })} />
           <ModeOverride value={mode} canMock={false} onChange={(next) => set({ mode: next })} />
         </div>
