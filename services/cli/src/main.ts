@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { applyCommand, exportCommand } from './apply';
+import { bridgeCommand } from './bridge';
 import { callCommand, callsCommand } from './calls';
 import { chatCommand } from './chat';
 import { EXIT } from './client/command-error';
@@ -22,6 +23,7 @@ const program = new Command('toolbus')
   .addCommand(callsCommand())
   .addCommand(chatCommand())
   .addCommand(secretsCommand())
+  .addCommand(bridgeCommand())
   .helpCommand(false);
 
 function exitWithUsageErrorCode(command: Command): void {

@@ -1,0 +1,87 @@
+import { ProtocolError, SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
+import { fileNotStored, fileSummaryOf, LIMITS, type WorkerCall } from '#contracts';
+import { type Json, JsonError, type JsonObject, parseJson, stringifyJson } from '#json';
+import { mcpOutput } from '#mcp';
+import { ToolbusError } from '../../../../libs/sdk/src/errors';
+import type { Files } from '../../../../libs/sdk/src/files/files';
+import type { Outcome } from '../../../../libs/sdk/src/tools/run-call';
+import type { McpSession } from './mcp-session';
+
+const INTERNAL_ERROR = -32603;
+/** The rest of a request is left to the result's token and its list of files. */
+const MAX_OUTPUT_BYTES = LIMITS.requestBytes - 16 * 1024;
+const MAX_CAUSE_CHARS = 1000;
+
+export const NOT_RUNNING: Outcome = { error: { kind: 'busy', message: 'The MCP server is not running.' } };
+
+/** Runs one call on the server. It never rejects. */
+export async function outcomeOfCall(
+  session: McpSession,
+  listedName: string,
+  call: WorkerCall,
+  files: Files,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  try {
+    return await outcomeOfResult(await session.callTool(listedName, call, signal), call, files);
+  } catch (error) {
+    // A server gives no result for a request that was cancelled, however far it had come.
+    if (signal.aborted)
+      return unknown(`${(signal.reason as Error).message} The MCP server was told to stop it.`);
+    return outcomeOfError(error as Error);
+  }
+}
+
+async function outcomeOfResult(result: JsonObject, call: WorkerCall, files: Files): Promise<Outcome> {
+  // Only these are the call's. A server that merely writes a file's id, perhaps at a model's word, gains nothing.
+  const uploaded: string[] = [];
+  const whole = await mcpOutput(result, {
+    readText: (text) => Promise.resolve(valueOfText(text)),
+    async storeFile(label, bytes): Promise<JsonObject> {
+      try {
+        const file = await files.upload(bytes, { ...label, user: call.user });
+        uploaded.push(file.id);
+        return { file: fileSummaryOf(file) };
+      } catch (error) {
+        const code = error instanceof ToolbusError ? error.code : 'internal';
+        return fileNotStored(label, { code, message: (error as Error).message });
+      }
+    },
+  });
+  // None of it is kept, since hidden paths could not be taken out of a part.
+  const fits = Buffer.byteLength(stringifyJson(whole)) <= MAX_OUTPUT_BYTES;
+  const output = fits ? whole : `[cut: the result is longer than ${MAX_OUTPUT_BYTES} bytes]`;
+  const error = { kind: 'refused', message: 'The tool reported an error.' } as const;
+  return { output, files: uploaded, ...(result.isError === true && { error }) };
+}
+
+function valueOfText(text: string): Json {
+  try {
+    // The output stands two levels down in the request that carries it.
+    return text === '' ? null : parseJson(text, { maxDepth: LIMITS.jsonDepth - 2 });
+  } catch (error) {
+    if (error instanceof JsonError) return text;
+    throw error;
+  }
+}
+
+function outcomeOfError(error: Error): Outcome {
+  const cause = error.message.slice(0, MAX_CAUSE_CHARS).toWellFormed();
+  if (error instanceof ProtocolError) {
+    const { code } = error;
+    const message = `The MCP server answered with the error ${code}.`;
+    const kind = code === INTERNAL_ERROR ? 'crashed' : 'refused';
+    return { output: { code, message: cause }, files: [], error: { kind, message } };
+  }
+  const code = error instanceof SdkError ? error.code : undefined;
+  if (code === SdkErrorCode.ConnectionClosed) return unknown('The MCP server ended during the call.');
+  if (code === SdkErrorCode.CapabilityNotSupported)
+    return {
+      error: { message: 'The MCP server asks for input before it goes on, which Toolbus cannot give.' },
+    };
+  return unknown(`The MCP server's result cannot be read: ${cause}`);
+}
+
+function unknown(message: string): Outcome {
+  return { error: { kind: 'unknown', message } };
+}
