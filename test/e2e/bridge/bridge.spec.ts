@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isRunning } from '#servers';
+import { processIdentity } from '#servers';
 import { until } from '#testing';
 import { calling } from '../agents/stage';
 import { call, ended, startCall } from '../calls/call-fixtures';
@@ -7,6 +7,7 @@ import { MIB, picture } from '../files/calls-stage';
 import { useBridge } from './bridge-stage';
 
 const stage = useBridge();
+const isRunning = (pid: number) => processIdentity(pid) !== undefined;
 const png = picture();
 const text = (value: string) => ({ type: 'text', text: value });
 

@@ -1,4 +1,5 @@
-import { createHmac, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
+import { Webhook } from 'standardwebhooks';
 import { calling, object, string } from '../agents/stage';
 import { call, ended } from '../calls/call-fixtures';
 import { binary, lastResult, MIB, partsOf, picture, receiver, replying, type Upload } from './calls-stage';
@@ -30,9 +31,12 @@ const photoIn = (field: string) => [field, 'a.png', 'image/png', png];
 const WHOLE = { method: 'PUT', body_format: 'binary', body: '{input.file}' };
 
 function isSigned({ headers, bytes }: Upload, secret: string): boolean {
-  const hmac = createHmac('sha256', Buffer.from(secret.slice('whsec_'.length), 'base64'));
-  hmac.update(`${String(headers['webhook-id'])}.${String(headers['webhook-timestamp'])}.`).update(bytes);
-  return headers['webhook-signature'] === `v1,${hmac.digest('base64')}`;
+  try {
+    new Webhook(secret).verify(bytes, headers as Record<string, string>, { jsonParse: false });
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 test.each([{ body_format: 'multipart' }, {}, { type: 'n8n' }, { type: 'make' }])(

@@ -7,12 +7,14 @@ export const BRIDGE_ACTOR = 'toolbus bridge';
 /** The tags that follow a tool's hints. */
 const HINT_TAGS = ['read-only', 'destructive'];
 
+type Definition = Tool | ToolInput;
+
 /** What the server describes. Every other field is the user's. */
 const SERVER_FIELDS = {
-  description: (tool: ToolInput) => tool.description,
-  parameters: (tool: ToolInput) => tool.parameters,
-  annotations: (tool: ToolInput) => tool.annotations,
-  'outputs.schema': (tool: ToolInput) => tool.outputs?.schema,
+  description: (tool: Definition) => tool.description,
+  parameters: (tool: Definition) => tool.parameters,
+  annotations: (tool: Definition) => tool.annotations,
+  'outputs.schema': (tool: Definition) => tool.outputs?.schema,
 };
 export type ServerField = keyof typeof SERVER_FIELDS;
 
@@ -34,8 +36,8 @@ export async function editedFields(newestFirst: AsyncIterable<Tool>): Promise<Se
 }
 
 /** The saved tool with what the server says now. An `approval` is only ever added. */
-export function withServerFields(saved: Tool, listed: ToolInput, edited: ServerField[]): ToolInput {
-  const from = (field: ServerField): ToolInput => (edited.includes(field) ? saved : listed);
+export function withServerFields(saved: Tool, listed: ToolInput, edited: ServerField[]): Tool {
+  const from = (field: ServerField): Definition => (edited.includes(field) ? saved : listed);
   const outputs = { ...saved.outputs, schema: from('outputs.schema').outputs?.schema };
   const listedTags = listed.tags ?? [];
   const keptTags = (saved.tags ?? []).filter((tag) => listedTags.includes(tag) || !HINT_TAGS.includes(tag));

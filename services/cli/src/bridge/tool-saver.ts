@@ -75,7 +75,10 @@ export class ToolSaver {
     return target?.type === 'worker' && (tags?.includes(this.ownerTag) ?? false);
   }
 
-  private async bodyOf({ name, definition }: BridgedTool, saved: Tool | undefined): Promise<ToolInput> {
+  private async bodyOf(
+    { name, definition }: BridgedTool,
+    saved: Tool | undefined,
+  ): Promise<ToolInput | Tool> {
     if (!saved) return definition;
     // Another tool's hidden inputs must not reach this server, but its guard stays.
     if (!this.isOwn(saved)) return { ...definition, approval: saved.approval || definition.approval };
