@@ -30,6 +30,24 @@ describe('a success', () => {
     expect(shape({ output })).toEqual({ model_content: content, variables: {} });
   });
 
+  it('lists the files that a model may see, as it may see them, and at most 64', () => {
+    const fileOf = (number, name = 'a.png') => ({
+      id: `00000000-0000-4000-8000-${String(number).padStart(12, '0')}`,
+      media_type: 'image/png',
+      size: 9,
+      name,
+    });
+    const output = {
+      chart: { file: fileOf(1, 'for ACCOUNT-77.png') },
+      raw: { file: fileOf(2) },
+      long: { file: fileOf(3, 'x'.repeat(2000)) },
+    };
+    const { files } = shape({ output, outputs: { hidden: ['raw'] }, ...hiding('account', 'ACCOUNT-77') });
+    expect(files).toEqual([fileOf(1, 'for [hidden].png')]);
+    const many = Array.from({ length: 640 }, (_, number) => ({ file: fileOf(number) }));
+    expect(shape({ output: many }).files).toHaveLength(64);
+  });
+
   it('is cut with a marker, never inside a surrogate pair', () => {
     expect(told({ output: 'ab😀cd', outputs: { max_chars: 3 } })).toBe('ab\n[truncated: 4 more characters]');
     expect(told({ output: 'ab😀', outputs: { max_chars: 4 } })).toBe('ab😀');

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
+import { newId } from '#contracts';
 import { calling, object, string } from '../agents/stage';
 import { call, ended } from '../calls/call-fixtures';
 import { binary, lastResult, MIB, partsOf, picture, receiver, replying, type Upload } from './calls-stage';
@@ -12,7 +13,8 @@ async function stage() {
   const staged = await fileStage();
   return {
     ...staged,
-    photo: (fields: object = {}) => staged.store(png, { media_type: 'image/png', name: 'a.png', ...fields }),
+    photo: (fields: object = {}) =>
+      staged.store(png, { id: newId(), media_type: 'image/png', name: 'a.png', ...fields }),
     /** Saves the tool `send`, and gives what it has been sent. */
     async sender(target: object = {}, fields: object = {}, answer?: Parameters<typeof receiver>[0]) {
       const { url, uploads } = await staged.using(receiver(answer));
