@@ -1,7 +1,7 @@
 import { ProtocolError, SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
 import { fileNotStored, fileSummaryOf, LIMITS, type WorkerCall } from '#contracts';
-import { type Json, JsonError, type JsonObject, parseJson, stringifyJson } from '#json';
-import { mcpOutput } from '#mcp';
+import { isJsonObject, type Json, JsonError, type JsonObject, parseJson, stringifyJson } from '#json';
+import { mcpOutput, needsInput } from '#mcp';
 import { ToolbusError } from '../../../../libs/sdk/src/errors';
 import type { Files } from '../../../../libs/sdk/src/files/files';
 import type { Outcome } from '../../../../libs/sdk/src/tools/run-call';
@@ -14,16 +14,23 @@ const MAX_CAUSE_CHARS = 1000;
 
 export const NOT_RUNNING: Outcome = { error: { kind: 'busy', message: 'The MCP server is not running.' } };
 
+const TOO_LATE = { code: 'unavailable', message: "It was not uploaded within the call's time." };
+
+interface Uploading {
+  files: Files;
+  signal: AbortSignal;
+}
+
 /** Runs one call on the server. It never rejects. */
 export async function outcomeOfCall(
   session: McpSession,
   listedName: string,
   call: WorkerCall,
-  files: Files,
+  uploading: Uploading,
   signal: AbortSignal,
 ): Promise<Outcome> {
   try {
-    return await outcomeOfResult(await session.callTool(listedName, call, signal), call, files);
+    return await outcomeOfResult(await session.callTool(listedName, call, signal), call, uploading);
   } catch (error) {
     // A server gives no result for a request that was cancelled, however far it had come.
     if (signal.aborted)
@@ -32,17 +39,23 @@ export async function outcomeOfCall(
   }
 }
 
-async function outcomeOfResult(result: JsonObject, call: WorkerCall, files: Files): Promise<Outcome> {
+async function outcomeOfResult(
+  result: JsonObject,
+  call: WorkerCall,
+  { files, signal }: Uploading,
+): Promise<Outcome> {
+  if (needsInput(result)) return outcomeWithoutInput(result);
   // Only these are the call's. A server that merely writes a file's id, perhaps at a model's word, gains nothing.
   const uploaded: string[] = [];
   const whole = await mcpOutput(result, {
     readText: (text) => Promise.resolve(valueOfText(text)),
     async storeFile(label, bytes): Promise<JsonObject> {
       try {
-        const file = await files.upload(bytes, { ...label, user: call.user });
+        const file = await files.upload(bytes, { ...label, user: call.user, signal });
         uploaded.push(file.id);
         return { file: fileSummaryOf(file) };
       } catch (error) {
+        if (signal.aborted) return fileNotStored(label, TOO_LATE);
         const code = error instanceof ToolbusError ? error.code : 'internal';
         return fileNotStored(label, { code, message: (error as Error).message });
       }
@@ -53,6 +66,13 @@ async function outcomeOfResult(result: JsonObject, call: WorkerCall, files: File
   const output = fits ? whole : `[cut: the result is longer than ${MAX_OUTPUT_BYTES} bytes]`;
   const error = { kind: 'refused', message: 'The tool reported an error.' } as const;
   return { output, files: uploaded, ...(result.isError === true && { error }) };
+}
+
+function outcomeWithoutInput({ inputRequests }: JsonObject): Outcome {
+  if (!isJsonObject(inputRequests) || Object.keys(inputRequests).length === 0)
+    return unknown('The MCP server kept putting off its result.');
+  const message = 'The MCP server asks for input before it goes on, which Toolbus cannot give.';
+  return { output: inputRequests, files: [], error: { kind: 'refused', message } };
 }
 
 function valueOfText(text: string): Json {
@@ -75,10 +95,6 @@ function outcomeOfError(error: Error): Outcome {
   }
   const code = error instanceof SdkError ? error.code : undefined;
   if (code === SdkErrorCode.ConnectionClosed) return unknown('The MCP server ended during the call.');
-  if (code === SdkErrorCode.CapabilityNotSupported)
-    return {
-      error: { message: 'The MCP server asks for input before it goes on, which Toolbus cannot give.' },
-    };
   return unknown(`The MCP server's result cannot be read: ${cause}`);
 }
 

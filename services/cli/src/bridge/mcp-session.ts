@@ -1,6 +1,7 @@
 import { Client, type StandardSchemaV1, type VersionNegotiationOptions } from '@modelcontextprotocol/client';
 import type { WorkerCall } from '#contracts';
-import { isJsonObject, type Json, type JsonObject } from '#json';
+import type { Json, JsonObject } from '#json';
+import { callMcpTool } from '#mcp';
 import { CommandError } from '../client/command-error';
 import { ChildTransport } from './child-transport';
 import type { ServerCommand } from './server-command';
@@ -37,7 +38,7 @@ export class McpSession {
       const listChanged = { tools: { autoRefresh: false, onChanged: onToolsChanged } };
       const client = new Client(
         { name: 'Toolbus', version: '1' },
-        { versionNegotiation, listChanged, logger: {} },
+        { versionNegotiation, listChanged, inputRequired: { autoFulfill: false }, logger: {} },
       );
       const stop = (): void => void transport.close();
       signal.throwIfAborted();
@@ -91,11 +92,15 @@ export class McpSession {
     throw new Error(`it has more than ${MAX_PAGES} pages`);
   }
 
-  async callTool(name: string, call: WorkerCall, signal: AbortSignal): Promise<JsonObject> {
-    const params = { name, arguments: call.arguments, _meta: { traceparent: call.traceparent } };
-    const options = { signal, timeout: LONGEST_TIMER_MS };
-    const result = await this.client.request({ method: 'tools/call', params }, UNCHECKED, options);
-    return isJsonObject(result) ? result : {};
+  callTool(
+    name: string,
+    { arguments: args, traceparent }: WorkerCall,
+    signal: AbortSignal,
+  ): Promise<JsonObject> {
+    const options = { signal, timeout: LONGEST_TIMER_MS, allowInputRequired: true };
+    // `parameters` only chooses HTTP headers.
+    const call = { name, arguments: args, parameters: {}, traceparent };
+    return callMcpTool((method, params) => this.client.request({ method, params }, UNCHECKED, options), call);
   }
 
   close(): Promise<void> {

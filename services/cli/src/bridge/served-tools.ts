@@ -66,11 +66,13 @@ export class ServedTools {
   private async run(call: WorkerCall, signal: AbortSignal): Promise<Outcome> {
     const listedName = this.listedNames.get(call.tool);
     if (listedName === undefined) return { error: { message: 'The MCP server no longer has this tool.' } };
-    // Giving up well before the call's time-out lets Toolbus learn that nothing was done.
+    // Giving up before the call's time-out lets Toolbus learn what was done.
+    const uploading = {
+      files: new Files(this.transport),
+      signal: AbortSignal.timeout(Math.ceil(call.timeout_ms * 0.9)),
+    };
     const session = await this.server.session(signal, call.timeout_ms / 2);
-    if (!session) return NOT_RUNNING;
-    const files = new Files(this.transport.withPatience(call.timeout_ms / 2));
-    return outcomeOfCall(session, listedName, call, files, signal);
+    return session ? outcomeOfCall(session, listedName, call, uploading, signal) : NOT_RUNNING;
   }
 }
 
