@@ -1,4 +1,0 @@
-declare module 'mime-types' {
-  export function lookup(path: string): string | false;
-  export function extension(mediaType: string): string | false;
-}
