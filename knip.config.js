@@ -13,11 +13,12 @@ module.exports = {
     'test/production/{api-server,chart,compose,image,operations}.js',
     'test/bench/{fakes/{collector,server},large-inputs/stall-preload,peers/serve,profiling/preload}.js',
     'test/chaos/preload/index.js',
+    'test/mcp/conformance-client.js',
   ],
   project: ['{libs,services,scripts,test}/**/*.{js,ts,tsx,mts}'],
   paths: { '#sdk/*': ['libs/sdk/src/*'], '#*': ['libs/*/src/index.ts'] },
   // These have a package.json of their own.
-  ignore: ['test/bench/peers/**', 'test/clients/stock/**'],
+  ignore: ['test/bench/peers/**', 'test/clients/stock/**', 'test/mcp/suite/**'],
   ignoreBinaries: ['openssl'],
   // One is named only in CSS. The other is for `nest generate` and `nest build`.
   ignoreDependencies: ['@fontsource-variable/inter', '@nestjs/cli'],

@@ -13,7 +13,7 @@ const CALLS = {
   'get-resource-reference': [{ resourceType: 'Text', resourceId: 1 }, 'Resource 1'],
   'get-structured-content': [{ location: 'Chicago' }, '"temperature"'],
   'get-sum': [{ a: 2, b: 3 }, 'is 5'],
-  'get-tiny-image': [{}, 'left out'],
+  'get-tiny-image': [{}, '"media_type":"image/png"'],
   'toggle-simulated-logging': [{}, 'Started'],
   'toggle-subscriber-updates': [{}, 'Started'],
   'trigger-long-running-operation': [{ duration: 1, steps: 2 }, 'completed'],

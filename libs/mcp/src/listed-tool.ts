@@ -1,6 +1,6 @@
 import { hasCode, LIMITS, type ToolAnnotations, type ToolInput } from '#contracts';
-import { isJsonObject, type Json, type JsonObject } from '#json';
-import { normaliseSchema } from '#schema';
+import { isJsonObject, type Json, type JsonObject, withoutKeys } from '#json';
+import { mapSubschemas, normaliseSchema } from '#schema';
 
 const MAX_TITLE_CHARS = 1024;
 const TAG = /^\P{Cc}{1,200}$/u;
@@ -43,7 +43,7 @@ export function mcpToolFields(listed: JsonObject, notes: string[]): ListedFields
   if (unread.length > 0) notes.push(`Toolbus has no use for ${unread.join(', ')}.`);
   return {
     ...(typeof description === 'string' && { description }),
-    parameters: inputSchema as JsonObject,
+    parameters: withoutBinaryFormat(inputSchema as JsonObject, notes),
     ...(schema && { outputs: { schema } }),
     ...(Object.keys(annotations).length > 0 && { annotations }),
     ...(tags.length > 0 && { tags }),
@@ -60,6 +60,16 @@ export function mcpToolTags(listed: JsonObject): string[] {
 
 function serverTagsOf({ _meta }: JsonObject): Json[] {
   return TAG_HOLDERS.flatMap((holder) => objectOr(objectOr(_meta)[holder]).tags ?? []);
+}
+
+/** Pydantic writes this for `bytes`. To Toolbus it means a file's id, which the server could do nothing with. */
+function withoutBinaryFormat(schema: JsonObject, notes: string[]): JsonObject {
+  const isBinary = schema.format === 'binary';
+  if (isBinary)
+    notes.push('A format of "binary" is left out: the server gets the text as it is, and no file.');
+  return mapSubschemas(isBinary ? withoutKeys(schema, ['format']) : schema, (part) =>
+    withoutBinaryFormat(part, notes),
+  );
 }
 
 function outputSchemaOf({ outputSchema = null }: JsonObject, notes: string[]): JsonObject | undefined {

@@ -213,3 +213,13 @@ test('an import skips a faulty x-mcp-header, notes a faulty outputSchema, and gu
     (await api.get('/v1/tools/s_read')).approval,
   ]).toEqual([true, undefined]);
 });
+
+test("an import mends a schema's slips, and says so", async () => {
+  const properties = { id: { type: 'String', required: true }, bytes: { ...string, format: 'binary' } };
+  const { url } = await scripted({
+    'tools/list': giving({ tools: [{ name: 't', inputSchema: { properties } }] }),
+  });
+  const { api } = await stage();
+  expect((await api.post('/v1/imports/mcp', { name: 's', url })).tools[0].notes).toHaveLength(3);
+  expect((await api.get('/v1/tools/s_t')).parameters).toEqual(object({ id: string, bytes: string }, ['id']));
+});

@@ -17,6 +17,7 @@ import { checkCredentialsExist, credentialsUsedIn } from '../../definitions/uses
 import { Vault } from '../../secrets/vault';
 import { Transactions } from '../../storage/transactions';
 import type { Source } from '../converting/source';
+import { documentText } from './document-text';
 import { type Tokens, tokensForReading } from './source-tokens';
 
 const READ_MS = 60_000;
@@ -65,10 +66,10 @@ export class SourceReader {
 
   private async download(endpoint: Endpoint): Promise<Reading> {
     const limits = { timeoutMs: READ_MS, maxBytes: LIMITS.importBytes, signal: this.lifecycle.stopping };
-    const outcome = await this.egress.send({ ...endpoint, method: 'GET', ...limits });
+    const outcome = await this.egress.sendForBytes({ ...endpoint, method: 'GET', ...limits });
     if (outcome.type === 'failure' || outcome.status !== 200) return faultOf(outcome);
     if (outcome.truncated) throw tooLarge('The document');
-    return { text: outcome.text };
+    return { text: documentText(outcome.bytes) };
   }
 
   private async listTools(endpoint: Endpoint): Promise<Reading> {
@@ -154,7 +155,7 @@ async function listAllPages(ask: Ask): Promise<JsonObject> {
   return { incomplete: true };
 }
 
-function faultOf(outcome: EgressOutcome): Reading {
+function faultOf(outcome: EgressOutcome<object>): Reading {
   if (outcome.type === 'failure') return { fault: outcome.message };
   return { fault: `The server answered ${outcome.status}`, status: outcome.status };
 }
