@@ -72,7 +72,7 @@ async function measureCpu(bench, toolbus, host) {
       const names = Array.from({ length: PLAIN_TOOLS - 1 }, (_, index) => `find_order_${index}`);
       const { description, parameters } = TOOL;
       for (const name of names)
-        await api.put(`/v1/tools/${name}`, { description, parameters, mock: { output: {} } });
+        await api.put(`/v1/tools/${name}`, { description, parameters, mode: 'mock', mock: { output: {} } });
       return names;
     },
     async plain(api) {
