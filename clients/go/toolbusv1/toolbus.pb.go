@@ -561,6 +561,7 @@ type AppendMessageRequest struct {
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Role          string                 `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"` // One of: system, user, assistant
 	Content       string                 `protobuf:"bytes,3,opt,name=content,proto3" json:"content,omitempty"`
+	Parts         []*InputPart           `protobuf:"bytes,4,rep,name=parts,proto3" json:"parts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -614,6 +615,13 @@ func (x *AppendMessageRequest) GetContent() string {
 		return x.Content
 	}
 	return ""
+}
+
+func (x *AppendMessageRequest) GetParts() []*InputPart {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
 }
 
 type AppendMessageResponse struct {
@@ -1136,12 +1144,15 @@ func (x *Author) GetActor() string {
 
 type Bundle struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
-	Format         int64                  `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`                                      // The version of the bundle's format: 1
-	ModelsJson     string                 `protobuf:"bytes,2,opt,name=models_json,json=modelsJson,proto3" json:"models_json,omitempty"`             // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
-	ToolsJson      string                 `protobuf:"bytes,3,opt,name=tools_json,json=toolsJson,proto3" json:"tools_json,omitempty"`                // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
-	AgentsJson     string                 `protobuf:"bytes,4,opt,name=agents_json,json=agentsJson,proto3" json:"agents_json,omitempty"`             // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
-	WorkflowsJson  string                 `protobuf:"bytes,5,opt,name=workflows_json,json=workflowsJson,proto3" json:"workflows_json,omitempty"`    // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
-	ConnectorsJson string                 `protobuf:"bytes,6,opt,name=connectors_json,json=connectorsJson,proto3" json:"connectors_json,omitempty"` // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	Format         int64                  `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`                                        // The version of the bundle's format: 1
+	ModelsJson     string                 `protobuf:"bytes,2,opt,name=models_json,json=modelsJson,proto3" json:"models_json,omitempty"`               // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	ToolsJson      string                 `protobuf:"bytes,3,opt,name=tools_json,json=toolsJson,proto3" json:"tools_json,omitempty"`                  // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	AgentsJson     string                 `protobuf:"bytes,4,opt,name=agents_json,json=agentsJson,proto3" json:"agents_json,omitempty"`               // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	WorkflowsJson  string                 `protobuf:"bytes,5,opt,name=workflows_json,json=workflowsJson,proto3" json:"workflows_json,omitempty"`      // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	ConnectorsJson string                 `protobuf:"bytes,6,opt,name=connectors_json,json=connectorsJson,proto3" json:"connectors_json,omitempty"`   // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	PhoneLinesJson string                 `protobuf:"bytes,7,opt,name=phone_lines_json,json=phoneLinesJson,proto3" json:"phone_lines_json,omitempty"` // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	ImportsJson    string                 `protobuf:"bytes,8,opt,name=imports_json,json=importsJson,proto3" json:"imports_json,omitempty"`            // Each has a `name`, `type` and `settings`, and the `origins` and `tools` that an export gives
+	ToolSearch     *BundledToolSearch     `protobuf:"bytes,9,opt,name=tool_search,json=toolSearch,proto3" json:"tool_search,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -1218,6 +1229,71 @@ func (x *Bundle) GetConnectorsJson() string {
 	return ""
 }
 
+func (x *Bundle) GetPhoneLinesJson() string {
+	if x != nil {
+		return x.PhoneLinesJson
+	}
+	return ""
+}
+
+func (x *Bundle) GetImportsJson() string {
+	if x != nil {
+		return x.ImportsJson
+	}
+	return ""
+}
+
+func (x *Bundle) GetToolSearch() *BundledToolSearch {
+	if x != nil {
+		return x.ToolSearch
+	}
+	return nil
+}
+
+type BundledToolSearch struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	EmbeddingModel string                 `protobuf:"bytes,1,opt,name=embedding_model,json=embeddingModel,proto3" json:"embedding_model,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *BundledToolSearch) Reset() {
+	*x = BundledToolSearch{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BundledToolSearch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BundledToolSearch) ProtoMessage() {}
+
+func (x *BundledToolSearch) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BundledToolSearch.ProtoReflect.Descriptor instead.
+func (*BundledToolSearch) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *BundledToolSearch) GetEmbeddingModel() string {
+	if x != nil {
+		return x.EmbeddingModel
+	}
+	return ""
+}
+
 type Call struct {
 	state               protoimpl.MessageState `protogen:"open.v1"`
 	Id                  string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -1256,7 +1332,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1268,7 +1344,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1281,7 +1357,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{15}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Call) GetId() string {
@@ -1504,7 +1580,7 @@ type CallPrices struct {
 
 func (x *CallPrices) Reset() {
 	*x = CallPrices{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1516,7 +1592,7 @@ func (x *CallPrices) String() string {
 func (*CallPrices) ProtoMessage() {}
 
 func (x *CallPrices) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1529,7 +1605,7 @@ func (x *CallPrices) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallPrices.ProtoReflect.Descriptor instead.
 func (*CallPrices) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{16}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *CallPrices) GetCustomMicros() int64 {
@@ -1548,14 +1624,14 @@ func (x *CallPrices) GetBuiltinMicrosJson() string {
 
 type Callback struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	TimeoutMs     *int64                 `protobuf:"varint,1,opt,name=timeout_ms,json=timeoutMs,proto3,oneof" json:"timeout_ms,omitempty"`
+	TimeoutMs     *int64                 `protobuf:"varint,1,opt,name=timeout_ms,json=timeoutMs,proto3,oneof" json:"timeout_ms,omitempty"` // Default: 3600000
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Callback) Reset() {
 	*x = Callback{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1567,7 +1643,7 @@ func (x *Callback) String() string {
 func (*Callback) ProtoMessage() {}
 
 func (x *Callback) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1580,7 +1656,7 @@ func (x *Callback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Callback.ProtoReflect.Descriptor instead.
 func (*Callback) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{17}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Callback) GetTimeoutMs() int64 {
@@ -1599,7 +1675,7 @@ type CancelCallRequest struct {
 
 func (x *CancelCallRequest) Reset() {
 	*x = CancelCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1611,7 +1687,7 @@ func (x *CancelCallRequest) String() string {
 func (*CancelCallRequest) ProtoMessage() {}
 
 func (x *CancelCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1624,7 +1700,7 @@ func (x *CancelCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelCallRequest.ProtoReflect.Descriptor instead.
 func (*CancelCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{18}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *CancelCallRequest) GetId() string {
@@ -1643,7 +1719,7 @@ type CancelCallResponse struct {
 
 func (x *CancelCallResponse) Reset() {
 	*x = CancelCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1655,7 +1731,7 @@ func (x *CancelCallResponse) String() string {
 func (*CancelCallResponse) ProtoMessage() {}
 
 func (x *CancelCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1668,7 +1744,7 @@ func (x *CancelCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelCallResponse.ProtoReflect.Descriptor instead.
 func (*CancelCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{19}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *CancelCallResponse) GetCall() *Call {
@@ -1687,7 +1763,7 @@ type CancelTurnRequest struct {
 
 func (x *CancelTurnRequest) Reset() {
 	*x = CancelTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1699,7 +1775,7 @@ func (x *CancelTurnRequest) String() string {
 func (*CancelTurnRequest) ProtoMessage() {}
 
 func (x *CancelTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1712,7 +1788,7 @@ func (x *CancelTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelTurnRequest.ProtoReflect.Descriptor instead.
 func (*CancelTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{20}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *CancelTurnRequest) GetId() string {
@@ -1731,7 +1807,7 @@ type CancelTurnResponse struct {
 
 func (x *CancelTurnResponse) Reset() {
 	*x = CancelTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1743,7 +1819,7 @@ func (x *CancelTurnResponse) String() string {
 func (*CancelTurnResponse) ProtoMessage() {}
 
 func (x *CancelTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1756,7 +1832,7 @@ func (x *CancelTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelTurnResponse.ProtoReflect.Descriptor instead.
 func (*CancelTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{21}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *CancelTurnResponse) GetTurn() *Turn {
@@ -1775,7 +1851,7 @@ type CancelWorkflowRunRequest struct {
 
 func (x *CancelWorkflowRunRequest) Reset() {
 	*x = CancelWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1787,7 +1863,7 @@ func (x *CancelWorkflowRunRequest) String() string {
 func (*CancelWorkflowRunRequest) ProtoMessage() {}
 
 func (x *CancelWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1800,7 +1876,7 @@ func (x *CancelWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*CancelWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{22}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *CancelWorkflowRunRequest) GetId() string {
@@ -1819,7 +1895,7 @@ type CancelWorkflowRunResponse struct {
 
 func (x *CancelWorkflowRunResponse) Reset() {
 	*x = CancelWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1831,7 +1907,7 @@ func (x *CancelWorkflowRunResponse) String() string {
 func (*CancelWorkflowRunResponse) ProtoMessage() {}
 
 func (x *CancelWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1844,7 +1920,7 @@ func (x *CancelWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*CancelWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{23}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *CancelWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -1865,7 +1941,7 @@ type ConfirmConnectionRequest struct {
 
 func (x *ConfirmConnectionRequest) Reset() {
 	*x = ConfirmConnectionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1877,7 +1953,7 @@ func (x *ConfirmConnectionRequest) String() string {
 func (*ConfirmConnectionRequest) ProtoMessage() {}
 
 func (x *ConfirmConnectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1890,7 +1966,7 @@ func (x *ConfirmConnectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmConnectionRequest.ProtoReflect.Descriptor instead.
 func (*ConfirmConnectionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{24}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ConfirmConnectionRequest) GetId() string {
@@ -1923,7 +1999,7 @@ type ConfirmConnectionResponse struct {
 
 func (x *ConfirmConnectionResponse) Reset() {
 	*x = ConfirmConnectionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1935,7 +2011,7 @@ func (x *ConfirmConnectionResponse) String() string {
 func (*ConfirmConnectionResponse) ProtoMessage() {}
 
 func (x *ConfirmConnectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1948,7 +2024,7 @@ func (x *ConfirmConnectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmConnectionResponse.ProtoReflect.Descriptor instead.
 func (*ConfirmConnectionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{25}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ConfirmConnectionResponse) GetConnection() *Connection {
@@ -1973,7 +2049,7 @@ type Connection struct {
 
 func (x *Connection) Reset() {
 	*x = Connection{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1985,7 +2061,7 @@ func (x *Connection) String() string {
 func (*Connection) ProtoMessage() {}
 
 func (x *Connection) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1998,7 +2074,7 @@ func (x *Connection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Connection.ProtoReflect.Descriptor instead.
 func (*Connection) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{26}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Connection) GetName() string {
@@ -2077,7 +2153,7 @@ type Connector struct {
 
 func (x *Connector) Reset() {
 	*x = Connector{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2089,7 +2165,7 @@ func (x *Connector) String() string {
 func (*Connector) ProtoMessage() {}
 
 func (x *Connector) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2102,7 +2178,7 @@ func (x *Connector) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Connector.ProtoReflect.Descriptor instead.
 func (*Connector) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{27}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Connector) GetName() string {
@@ -2261,7 +2337,7 @@ type Conversation struct {
 
 func (x *Conversation) Reset() {
 	*x = Conversation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2273,7 +2349,7 @@ func (x *Conversation) String() string {
 func (*Conversation) ProtoMessage() {}
 
 func (x *Conversation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2286,7 +2362,7 @@ func (x *Conversation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversation.ProtoReflect.Descriptor instead.
 func (*Conversation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{28}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Conversation) GetId() string {
@@ -2407,7 +2483,7 @@ type ConversationTool struct {
 
 func (x *ConversationTool) Reset() {
 	*x = ConversationTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2419,7 +2495,7 @@ func (x *ConversationTool) String() string {
 func (*ConversationTool) ProtoMessage() {}
 
 func (x *ConversationTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2432,7 +2508,7 @@ func (x *ConversationTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationTool.ProtoReflect.Descriptor instead.
 func (*ConversationTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{29}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ConversationTool) GetValue() isConversationTool_Value {
@@ -2498,13 +2574,15 @@ type ConversationToolObject struct {
 	Idempotent     *bool                        `protobuf:"varint,18,opt,name=idempotent,proto3,oneof" json:"idempotent,omitempty"`
 	Once           *Once                        `protobuf:"bytes,19,opt,name=once,proto3" json:"once,omitempty"` // One of: true
 	Examples       []*ToolExample               `protobuf:"bytes,20,rep,name=examples,proto3" json:"examples,omitempty"`
+	Tags           []string                     `protobuf:"bytes,21,rep,name=tags,proto3" json:"tags,omitempty"`
+	Annotations    *ToolAnnotations             `protobuf:"bytes,22,opt,name=annotations,proto3" json:"annotations,omitempty"` // Hints for MCP clients. They change nothing in how a call is run
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ConversationToolObject) Reset() {
 	*x = ConversationToolObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2516,7 +2594,7 @@ func (x *ConversationToolObject) String() string {
 func (*ConversationToolObject) ProtoMessage() {}
 
 func (x *ConversationToolObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2529,7 +2607,7 @@ func (x *ConversationToolObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationToolObject.ProtoReflect.Descriptor instead.
 func (*ConversationToolObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{30}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ConversationToolObject) GetName() string {
@@ -2672,6 +2750,20 @@ func (x *ConversationToolObject) GetExamples() []*ToolExample {
 	return nil
 }
 
+func (x *ConversationToolObject) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *ConversationToolObject) GetAnnotations() *ToolAnnotations {
+	if x != nil {
+		return x.Annotations
+	}
+	return nil
+}
+
 type ConversationToolObjectMock struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	OutputJson    string                 `protobuf:"bytes,1,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
@@ -2681,7 +2773,7 @@ type ConversationToolObjectMock struct {
 
 func (x *ConversationToolObjectMock) Reset() {
 	*x = ConversationToolObjectMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2693,7 +2785,7 @@ func (x *ConversationToolObjectMock) String() string {
 func (*ConversationToolObjectMock) ProtoMessage() {}
 
 func (x *ConversationToolObjectMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2706,7 +2798,7 @@ func (x *ConversationToolObjectMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationToolObjectMock.ProtoReflect.Descriptor instead.
 func (*ConversationToolObjectMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{31}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ConversationToolObjectMock) GetOutputJson() string {
@@ -2726,7 +2818,7 @@ type ConversationToolObjectRetry struct {
 
 func (x *ConversationToolObjectRetry) Reset() {
 	*x = ConversationToolObjectRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2738,7 +2830,7 @@ func (x *ConversationToolObjectRetry) String() string {
 func (*ConversationToolObjectRetry) ProtoMessage() {}
 
 func (x *ConversationToolObjectRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2751,7 +2843,7 @@ func (x *ConversationToolObjectRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationToolObjectRetry.ProtoReflect.Descriptor instead.
 func (*ConversationToolObjectRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{32}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ConversationToolObjectRetry) GetMaxAttempts() int64 {
@@ -2782,7 +2874,7 @@ type CreateCallRequest struct {
 
 func (x *CreateCallRequest) Reset() {
 	*x = CreateCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2794,7 +2886,7 @@ func (x *CreateCallRequest) String() string {
 func (*CreateCallRequest) ProtoMessage() {}
 
 func (x *CreateCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2807,7 +2899,7 @@ func (x *CreateCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateCallRequest.ProtoReflect.Descriptor instead.
 func (*CreateCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{33}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *CreateCallRequest) GetTool() string {
@@ -2861,7 +2953,7 @@ type CreateCallResponse struct {
 
 func (x *CreateCallResponse) Reset() {
 	*x = CreateCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2873,7 +2965,7 @@ func (x *CreateCallResponse) String() string {
 func (*CreateCallResponse) ProtoMessage() {}
 
 func (x *CreateCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2886,7 +2978,7 @@ func (x *CreateCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateCallResponse.ProtoReflect.Descriptor instead.
 func (*CreateCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{34}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *CreateCallResponse) GetCall() *Call {
@@ -2906,7 +2998,7 @@ type CreateConnectionLinkRequest struct {
 
 func (x *CreateConnectionLinkRequest) Reset() {
 	*x = CreateConnectionLinkRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2918,7 +3010,7 @@ func (x *CreateConnectionLinkRequest) String() string {
 func (*CreateConnectionLinkRequest) ProtoMessage() {}
 
 func (x *CreateConnectionLinkRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2931,7 +3023,7 @@ func (x *CreateConnectionLinkRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConnectionLinkRequest.ProtoReflect.Descriptor instead.
 func (*CreateConnectionLinkRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{35}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *CreateConnectionLinkRequest) GetId() string {
@@ -2958,7 +3050,7 @@ type CreateConnectionLinkResponse struct {
 
 func (x *CreateConnectionLinkResponse) Reset() {
 	*x = CreateConnectionLinkResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2970,7 +3062,7 @@ func (x *CreateConnectionLinkResponse) String() string {
 func (*CreateConnectionLinkResponse) ProtoMessage() {}
 
 func (x *CreateConnectionLinkResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2983,7 +3075,7 @@ func (x *CreateConnectionLinkResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConnectionLinkResponse.ProtoReflect.Descriptor instead.
 func (*CreateConnectionLinkResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{36}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *CreateConnectionLinkResponse) GetUrl() string {
@@ -3016,7 +3108,7 @@ type CreateConversationRequest struct {
 
 func (x *CreateConversationRequest) Reset() {
 	*x = CreateConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3028,7 +3120,7 @@ func (x *CreateConversationRequest) String() string {
 func (*CreateConversationRequest) ProtoMessage() {}
 
 func (x *CreateConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3041,7 +3133,7 @@ func (x *CreateConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationRequest.ProtoReflect.Descriptor instead.
 func (*CreateConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{37}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *CreateConversationRequest) GetAgent() string {
@@ -3102,7 +3194,7 @@ type CreateConversationResponse struct {
 
 func (x *CreateConversationResponse) Reset() {
 	*x = CreateConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3114,7 +3206,7 @@ func (x *CreateConversationResponse) String() string {
 func (*CreateConversationResponse) ProtoMessage() {}
 
 func (x *CreateConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3127,7 +3219,7 @@ func (x *CreateConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationResponse.ProtoReflect.Descriptor instead.
 func (*CreateConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{38}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *CreateConversationResponse) GetConversation() *Conversation {
@@ -3147,7 +3239,7 @@ type CreateConversationTokenRequest struct {
 
 func (x *CreateConversationTokenRequest) Reset() {
 	*x = CreateConversationTokenRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3159,7 +3251,7 @@ func (x *CreateConversationTokenRequest) String() string {
 func (*CreateConversationTokenRequest) ProtoMessage() {}
 
 func (x *CreateConversationTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3172,7 +3264,7 @@ func (x *CreateConversationTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationTokenRequest.ProtoReflect.Descriptor instead.
 func (*CreateConversationTokenRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{39}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *CreateConversationTokenRequest) GetId() string {
@@ -3200,7 +3292,7 @@ type CreateConversationTokenResponse struct {
 
 func (x *CreateConversationTokenResponse) Reset() {
 	*x = CreateConversationTokenResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3212,7 +3304,7 @@ func (x *CreateConversationTokenResponse) String() string {
 func (*CreateConversationTokenResponse) ProtoMessage() {}
 
 func (x *CreateConversationTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3225,7 +3317,7 @@ func (x *CreateConversationTokenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationTokenResponse.ProtoReflect.Descriptor instead.
 func (*CreateConversationTokenResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{40}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *CreateConversationTokenResponse) GetToken() string {
@@ -3249,6 +3341,118 @@ func (x *CreateConversationTokenResponse) GetExpiresAt() string {
 	return ""
 }
 
+type CreateFileRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	User          *string                `protobuf:"bytes,2,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	MediaType     string                 `protobuf:"bytes,3,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"` // a media type, such as "image/png". Default: application/octet-stream
+	Data          []byte                 `protobuf:"bytes,4,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateFileRequest) Reset() {
+	*x = CreateFileRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateFileRequest) ProtoMessage() {}
+
+func (x *CreateFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateFileRequest.ProtoReflect.Descriptor instead.
+func (*CreateFileRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{42}
+}
+
+func (x *CreateFileRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CreateFileRequest) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
+}
+
+func (x *CreateFileRequest) GetMediaType() string {
+	if x != nil {
+		return x.MediaType
+	}
+	return ""
+}
+
+func (x *CreateFileRequest) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+type CreateFileResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	StoredFile    *StoredFile            `protobuf:"bytes,1,opt,name=stored_file,json=storedFile,proto3" json:"stored_file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateFileResponse) Reset() {
+	*x = CreateFileResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateFileResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateFileResponse) ProtoMessage() {}
+
+func (x *CreateFileResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateFileResponse.ProtoReflect.Descriptor instead.
+func (*CreateFileResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *CreateFileResponse) GetStoredFile() *StoredFile {
+	if x != nil {
+		return x.StoredFile
+	}
+	return nil
+}
+
 type CreateKeyRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -3262,7 +3466,7 @@ type CreateKeyRequest struct {
 
 func (x *CreateKeyRequest) Reset() {
 	*x = CreateKeyRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3274,7 +3478,7 @@ func (x *CreateKeyRequest) String() string {
 func (*CreateKeyRequest) ProtoMessage() {}
 
 func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3287,7 +3491,7 @@ func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateKeyRequest.ProtoReflect.Descriptor instead.
 func (*CreateKeyRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{41}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *CreateKeyRequest) GetName() string {
@@ -3342,7 +3546,7 @@ type CreateKeyResponse struct {
 
 func (x *CreateKeyResponse) Reset() {
 	*x = CreateKeyResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3354,7 +3558,7 @@ func (x *CreateKeyResponse) String() string {
 func (*CreateKeyResponse) ProtoMessage() {}
 
 func (x *CreateKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3367,7 +3571,7 @@ func (x *CreateKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateKeyResponse.ProtoReflect.Descriptor instead.
 func (*CreateKeyResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{42}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *CreateKeyResponse) GetId() string {
@@ -3445,7 +3649,7 @@ type CreateSubscriptionRequest struct {
 
 func (x *CreateSubscriptionRequest) Reset() {
 	*x = CreateSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3457,7 +3661,7 @@ func (x *CreateSubscriptionRequest) String() string {
 func (*CreateSubscriptionRequest) ProtoMessage() {}
 
 func (x *CreateSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3470,7 +3674,7 @@ func (x *CreateSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*CreateSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{43}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *CreateSubscriptionRequest) GetUrl() string {
@@ -3517,7 +3721,7 @@ type CreateSubscriptionResponse struct {
 
 func (x *CreateSubscriptionResponse) Reset() {
 	*x = CreateSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3529,7 +3733,7 @@ func (x *CreateSubscriptionResponse) String() string {
 func (*CreateSubscriptionResponse) ProtoMessage() {}
 
 func (x *CreateSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3542,7 +3746,7 @@ func (x *CreateSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*CreateSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{44}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *CreateSubscriptionResponse) GetId() string {
@@ -3611,7 +3815,7 @@ type CreateTenantKeyRequest struct {
 
 func (x *CreateTenantKeyRequest) Reset() {
 	*x = CreateTenantKeyRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3623,7 +3827,7 @@ func (x *CreateTenantKeyRequest) String() string {
 func (*CreateTenantKeyRequest) ProtoMessage() {}
 
 func (x *CreateTenantKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3636,7 +3840,7 @@ func (x *CreateTenantKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTenantKeyRequest.ProtoReflect.Descriptor instead.
 func (*CreateTenantKeyRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{45}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *CreateTenantKeyRequest) GetId() string {
@@ -3670,7 +3874,7 @@ type CreateTenantKeyResponse struct {
 
 func (x *CreateTenantKeyResponse) Reset() {
 	*x = CreateTenantKeyResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3682,7 +3886,7 @@ func (x *CreateTenantKeyResponse) String() string {
 func (*CreateTenantKeyResponse) ProtoMessage() {}
 
 func (x *CreateTenantKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3695,7 +3899,7 @@ func (x *CreateTenantKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTenantKeyResponse.ProtoReflect.Descriptor instead.
 func (*CreateTenantKeyResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{46}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *CreateTenantKeyResponse) GetId() string {
@@ -3773,7 +3977,7 @@ type CreateTenantRequest struct {
 
 func (x *CreateTenantRequest) Reset() {
 	*x = CreateTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3785,7 +3989,7 @@ func (x *CreateTenantRequest) String() string {
 func (*CreateTenantRequest) ProtoMessage() {}
 
 func (x *CreateTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3798,7 +4002,7 @@ func (x *CreateTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTenantRequest.ProtoReflect.Descriptor instead.
 func (*CreateTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{47}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *CreateTenantRequest) GetName() string {
@@ -3845,7 +4049,7 @@ type CreateTenantResponse struct {
 
 func (x *CreateTenantResponse) Reset() {
 	*x = CreateTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3857,7 +4061,7 @@ func (x *CreateTenantResponse) String() string {
 func (*CreateTenantResponse) ProtoMessage() {}
 
 func (x *CreateTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3870,7 +4074,7 @@ func (x *CreateTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTenantResponse.ProtoReflect.Descriptor instead.
 func (*CreateTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{48}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *CreateTenantResponse) GetId() string {
@@ -3939,7 +4143,7 @@ type CreateToolDraftRequest struct {
 
 func (x *CreateToolDraftRequest) Reset() {
 	*x = CreateToolDraftRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3951,7 +4155,7 @@ func (x *CreateToolDraftRequest) String() string {
 func (*CreateToolDraftRequest) ProtoMessage() {}
 
 func (x *CreateToolDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3964,7 +4168,7 @@ func (x *CreateToolDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolDraftRequest.ProtoReflect.Descriptor instead.
 func (*CreateToolDraftRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{49}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *CreateToolDraftRequest) GetModel() string {
@@ -3990,7 +4194,7 @@ type CreateToolDraftResponse struct {
 
 func (x *CreateToolDraftResponse) Reset() {
 	*x = CreateToolDraftResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4002,7 +4206,7 @@ func (x *CreateToolDraftResponse) String() string {
 func (*CreateToolDraftResponse) ProtoMessage() {}
 
 func (x *CreateToolDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4015,7 +4219,7 @@ func (x *CreateToolDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolDraftResponse.ProtoReflect.Descriptor instead.
 func (*CreateToolDraftResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{50}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *CreateToolDraftResponse) GetToolDraft() *ToolDraft {
@@ -4039,7 +4243,7 @@ type CreateToolPreviewRequest struct {
 
 func (x *CreateToolPreviewRequest) Reset() {
 	*x = CreateToolPreviewRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4051,7 +4255,7 @@ func (x *CreateToolPreviewRequest) String() string {
 func (*CreateToolPreviewRequest) ProtoMessage() {}
 
 func (x *CreateToolPreviewRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4064,7 +4268,7 @@ func (x *CreateToolPreviewRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolPreviewRequest.ProtoReflect.Descriptor instead.
 func (*CreateToolPreviewRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{51}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *CreateToolPreviewRequest) GetParametersJson() string {
@@ -4120,7 +4324,7 @@ type CreateToolPreviewRequestSample struct {
 
 func (x *CreateToolPreviewRequestSample) Reset() {
 	*x = CreateToolPreviewRequestSample{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4132,7 +4336,7 @@ func (x *CreateToolPreviewRequestSample) String() string {
 func (*CreateToolPreviewRequestSample) ProtoMessage() {}
 
 func (x *CreateToolPreviewRequestSample) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4145,7 +4349,7 @@ func (x *CreateToolPreviewRequestSample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolPreviewRequestSample.ProtoReflect.Descriptor instead.
 func (*CreateToolPreviewRequestSample) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{52}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *CreateToolPreviewRequestSample) GetArgumentsJson() string {
@@ -4178,7 +4382,7 @@ type CreateToolPreviewResponse struct {
 
 func (x *CreateToolPreviewResponse) Reset() {
 	*x = CreateToolPreviewResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4190,7 +4394,7 @@ func (x *CreateToolPreviewResponse) String() string {
 func (*CreateToolPreviewResponse) ProtoMessage() {}
 
 func (x *CreateToolPreviewResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4203,7 +4407,7 @@ func (x *CreateToolPreviewResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolPreviewResponse.ProtoReflect.Descriptor instead.
 func (*CreateToolPreviewResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{53}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *CreateToolPreviewResponse) GetToolPreview() *ToolPreview {
@@ -4225,13 +4429,14 @@ type CreateTurnRequest struct {
 	Interrupt        *bool                  `protobuf:"varint,7,opt,name=interrupt,proto3,oneof" json:"interrupt,omitempty"`                                  // Default: false
 	OutputSchemaJson string                 `protobuf:"bytes,8,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
 	User             *string                `protobuf:"bytes,9,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	Parts            []*InputPart           `protobuf:"bytes,10,rep,name=parts,proto3" json:"parts,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *CreateTurnRequest) Reset() {
 	*x = CreateTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4243,7 +4448,7 @@ func (x *CreateTurnRequest) String() string {
 func (*CreateTurnRequest) ProtoMessage() {}
 
 func (x *CreateTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4256,7 +4461,7 @@ func (x *CreateTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTurnRequest.ProtoReflect.Descriptor instead.
 func (*CreateTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{54}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *CreateTurnRequest) GetAgent() string {
@@ -4322,6 +4527,13 @@ func (x *CreateTurnRequest) GetUser() string {
 	return ""
 }
 
+func (x *CreateTurnRequest) GetParts() []*InputPart {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
 type CreateTurnResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Turn          *Turn                  `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
@@ -4331,7 +4543,7 @@ type CreateTurnResponse struct {
 
 func (x *CreateTurnResponse) Reset() {
 	*x = CreateTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4343,7 +4555,7 @@ func (x *CreateTurnResponse) String() string {
 func (*CreateTurnResponse) ProtoMessage() {}
 
 func (x *CreateTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4356,7 +4568,7 @@ func (x *CreateTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTurnResponse.ProtoReflect.Descriptor instead.
 func (*CreateTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{55}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *CreateTurnResponse) GetTurn() *Turn {
@@ -4379,7 +4591,7 @@ type CreateWorkflowRunRequest struct {
 
 func (x *CreateWorkflowRunRequest) Reset() {
 	*x = CreateWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4391,7 +4603,7 @@ func (x *CreateWorkflowRunRequest) String() string {
 func (*CreateWorkflowRunRequest) ProtoMessage() {}
 
 func (x *CreateWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4404,7 +4616,7 @@ func (x *CreateWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*CreateWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{56}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *CreateWorkflowRunRequest) GetWorkflow() string {
@@ -4451,7 +4663,7 @@ type CreateWorkflowRunResponse struct {
 
 func (x *CreateWorkflowRunResponse) Reset() {
 	*x = CreateWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4463,7 +4675,7 @@ func (x *CreateWorkflowRunResponse) String() string {
 func (*CreateWorkflowRunResponse) ProtoMessage() {}
 
 func (x *CreateWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4476,7 +4688,7 @@ func (x *CreateWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*CreateWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{57}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *CreateWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -4501,7 +4713,7 @@ type DeadLetter struct {
 
 func (x *DeadLetter) Reset() {
 	*x = DeadLetter{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4513,7 +4725,7 @@ func (x *DeadLetter) String() string {
 func (*DeadLetter) ProtoMessage() {}
 
 func (x *DeadLetter) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4526,7 +4738,7 @@ func (x *DeadLetter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeadLetter.ProtoReflect.Descriptor instead.
 func (*DeadLetter) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{58}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *DeadLetter) GetId() int64 {
@@ -4592,7 +4804,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4604,7 +4816,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4617,7 +4829,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{59}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *Decision) GetApproved() bool {
@@ -4666,8 +4878,8 @@ type DefinitionChange struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	Action        string                 `protobuf:"bytes,3,opt,name=action,proto3" json:"action,omitempty"` // One of: created, updated, unchanged
-	Version       int64                  `protobuf:"varint,4,opt,name=version,proto3" json:"version,omitempty"`
+	Action        string                 `protobuf:"bytes,3,opt,name=action,proto3" json:"action,omitempty"`           // One of: created, updated, unchanged
+	Version       int64                  `protobuf:"varint,4,opt,name=version,proto3" json:"version,omitempty"`        // 0 for what has no versions
 	Differences   []*Difference          `protobuf:"bytes,5,rep,name=differences,proto3" json:"differences,omitempty"` // Of an update, from the version before it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -4675,7 +4887,7 @@ type DefinitionChange struct {
 
 func (x *DefinitionChange) Reset() {
 	*x = DefinitionChange{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4687,7 +4899,7 @@ func (x *DefinitionChange) String() string {
 func (*DefinitionChange) ProtoMessage() {}
 
 func (x *DefinitionChange) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4700,7 +4912,7 @@ func (x *DefinitionChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DefinitionChange.ProtoReflect.Descriptor instead.
 func (*DefinitionChange) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{60}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *DefinitionChange) GetKind() string {
@@ -4747,7 +4959,7 @@ type DeleteAgentRequest struct {
 
 func (x *DeleteAgentRequest) Reset() {
 	*x = DeleteAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4759,7 +4971,7 @@ func (x *DeleteAgentRequest) String() string {
 func (*DeleteAgentRequest) ProtoMessage() {}
 
 func (x *DeleteAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4772,7 +4984,7 @@ func (x *DeleteAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteAgentRequest.ProtoReflect.Descriptor instead.
 func (*DeleteAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{61}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *DeleteAgentRequest) GetName() string {
@@ -4790,7 +5002,7 @@ type DeleteAgentResponse struct {
 
 func (x *DeleteAgentResponse) Reset() {
 	*x = DeleteAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4802,7 +5014,7 @@ func (x *DeleteAgentResponse) String() string {
 func (*DeleteAgentResponse) ProtoMessage() {}
 
 func (x *DeleteAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4815,7 +5027,7 @@ func (x *DeleteAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteAgentResponse.ProtoReflect.Descriptor instead.
 func (*DeleteAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{62}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{65}
 }
 
 type DeleteConnectionRequest struct {
@@ -4828,7 +5040,7 @@ type DeleteConnectionRequest struct {
 
 func (x *DeleteConnectionRequest) Reset() {
 	*x = DeleteConnectionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4840,7 +5052,7 @@ func (x *DeleteConnectionRequest) String() string {
 func (*DeleteConnectionRequest) ProtoMessage() {}
 
 func (x *DeleteConnectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4853,7 +5065,7 @@ func (x *DeleteConnectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConnectionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteConnectionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{63}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *DeleteConnectionRequest) GetId() string {
@@ -4878,7 +5090,7 @@ type DeleteConnectionResponse struct {
 
 func (x *DeleteConnectionResponse) Reset() {
 	*x = DeleteConnectionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4890,7 +5102,7 @@ func (x *DeleteConnectionResponse) String() string {
 func (*DeleteConnectionResponse) ProtoMessage() {}
 
 func (x *DeleteConnectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4903,7 +5115,7 @@ func (x *DeleteConnectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConnectionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteConnectionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{64}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{67}
 }
 
 type DeleteConnectorRequest struct {
@@ -4915,7 +5127,7 @@ type DeleteConnectorRequest struct {
 
 func (x *DeleteConnectorRequest) Reset() {
 	*x = DeleteConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4927,7 +5139,7 @@ func (x *DeleteConnectorRequest) String() string {
 func (*DeleteConnectorRequest) ProtoMessage() {}
 
 func (x *DeleteConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4940,7 +5152,7 @@ func (x *DeleteConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConnectorRequest.ProtoReflect.Descriptor instead.
 func (*DeleteConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{65}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *DeleteConnectorRequest) GetName() string {
@@ -4958,7 +5170,7 @@ type DeleteConnectorResponse struct {
 
 func (x *DeleteConnectorResponse) Reset() {
 	*x = DeleteConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4970,7 +5182,7 @@ func (x *DeleteConnectorResponse) String() string {
 func (*DeleteConnectorResponse) ProtoMessage() {}
 
 func (x *DeleteConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4983,7 +5195,7 @@ func (x *DeleteConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConnectorResponse.ProtoReflect.Descriptor instead.
 func (*DeleteConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{66}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{69}
 }
 
 type DeleteConversationRequest struct {
@@ -4995,7 +5207,7 @@ type DeleteConversationRequest struct {
 
 func (x *DeleteConversationRequest) Reset() {
 	*x = DeleteConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5007,7 +5219,7 @@ func (x *DeleteConversationRequest) String() string {
 func (*DeleteConversationRequest) ProtoMessage() {}
 
 func (x *DeleteConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5020,7 +5232,7 @@ func (x *DeleteConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConversationRequest.ProtoReflect.Descriptor instead.
 func (*DeleteConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{67}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *DeleteConversationRequest) GetId() string {
@@ -5038,7 +5250,7 @@ type DeleteConversationResponse struct {
 
 func (x *DeleteConversationResponse) Reset() {
 	*x = DeleteConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5050,7 +5262,7 @@ func (x *DeleteConversationResponse) String() string {
 func (*DeleteConversationResponse) ProtoMessage() {}
 
 func (x *DeleteConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5063,7 +5275,7 @@ func (x *DeleteConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConversationResponse.ProtoReflect.Descriptor instead.
 func (*DeleteConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{68}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{71}
 }
 
 type DeleteDeadLetterRequest struct {
@@ -5075,7 +5287,7 @@ type DeleteDeadLetterRequest struct {
 
 func (x *DeleteDeadLetterRequest) Reset() {
 	*x = DeleteDeadLetterRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5087,7 +5299,7 @@ func (x *DeleteDeadLetterRequest) String() string {
 func (*DeleteDeadLetterRequest) ProtoMessage() {}
 
 func (x *DeleteDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5100,7 +5312,7 @@ func (x *DeleteDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*DeleteDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{69}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *DeleteDeadLetterRequest) GetId() int64 {
@@ -5118,7 +5330,7 @@ type DeleteDeadLetterResponse struct {
 
 func (x *DeleteDeadLetterResponse) Reset() {
 	*x = DeleteDeadLetterResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5130,7 +5342,7 @@ func (x *DeleteDeadLetterResponse) String() string {
 func (*DeleteDeadLetterResponse) ProtoMessage() {}
 
 func (x *DeleteDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5143,7 +5355,87 @@ func (x *DeleteDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*DeleteDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{70}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{73}
+}
+
+type DeleteFileRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteFileRequest) Reset() {
+	*x = DeleteFileRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteFileRequest) ProtoMessage() {}
+
+func (x *DeleteFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteFileRequest.ProtoReflect.Descriptor instead.
+func (*DeleteFileRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{74}
+}
+
+func (x *DeleteFileRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type DeleteFileResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteFileResponse) Reset() {
+	*x = DeleteFileResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteFileResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteFileResponse) ProtoMessage() {}
+
+func (x *DeleteFileResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteFileResponse.ProtoReflect.Descriptor instead.
+func (*DeleteFileResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{75}
 }
 
 type DeleteImportRequest struct {
@@ -5155,7 +5447,7 @@ type DeleteImportRequest struct {
 
 func (x *DeleteImportRequest) Reset() {
 	*x = DeleteImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5167,7 +5459,7 @@ func (x *DeleteImportRequest) String() string {
 func (*DeleteImportRequest) ProtoMessage() {}
 
 func (x *DeleteImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5180,7 +5472,7 @@ func (x *DeleteImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteImportRequest.ProtoReflect.Descriptor instead.
 func (*DeleteImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{71}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *DeleteImportRequest) GetName() string {
@@ -5198,7 +5490,7 @@ type DeleteImportResponse struct {
 
 func (x *DeleteImportResponse) Reset() {
 	*x = DeleteImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5210,7 +5502,7 @@ func (x *DeleteImportResponse) String() string {
 func (*DeleteImportResponse) ProtoMessage() {}
 
 func (x *DeleteImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5223,7 +5515,7 @@ func (x *DeleteImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteImportResponse.ProtoReflect.Descriptor instead.
 func (*DeleteImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{72}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{77}
 }
 
 type DeleteKeyRequest struct {
@@ -5235,7 +5527,7 @@ type DeleteKeyRequest struct {
 
 func (x *DeleteKeyRequest) Reset() {
 	*x = DeleteKeyRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5247,7 +5539,7 @@ func (x *DeleteKeyRequest) String() string {
 func (*DeleteKeyRequest) ProtoMessage() {}
 
 func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5260,7 +5552,7 @@ func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteKeyRequest.ProtoReflect.Descriptor instead.
 func (*DeleteKeyRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{73}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *DeleteKeyRequest) GetId() string {
@@ -5278,7 +5570,7 @@ type DeleteKeyResponse struct {
 
 func (x *DeleteKeyResponse) Reset() {
 	*x = DeleteKeyResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5290,7 +5582,7 @@ func (x *DeleteKeyResponse) String() string {
 func (*DeleteKeyResponse) ProtoMessage() {}
 
 func (x *DeleteKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5303,7 +5595,7 @@ func (x *DeleteKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteKeyResponse.ProtoReflect.Descriptor instead.
 func (*DeleteKeyResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{74}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{79}
 }
 
 type DeleteModelRequest struct {
@@ -5315,7 +5607,7 @@ type DeleteModelRequest struct {
 
 func (x *DeleteModelRequest) Reset() {
 	*x = DeleteModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5327,7 +5619,7 @@ func (x *DeleteModelRequest) String() string {
 func (*DeleteModelRequest) ProtoMessage() {}
 
 func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5340,7 +5632,7 @@ func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelRequest.ProtoReflect.Descriptor instead.
 func (*DeleteModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{75}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *DeleteModelRequest) GetName() string {
@@ -5358,7 +5650,7 @@ type DeleteModelResponse struct {
 
 func (x *DeleteModelResponse) Reset() {
 	*x = DeleteModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5370,7 +5662,7 @@ func (x *DeleteModelResponse) String() string {
 func (*DeleteModelResponse) ProtoMessage() {}
 
 func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5383,7 +5675,7 @@ func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelResponse.ProtoReflect.Descriptor instead.
 func (*DeleteModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{76}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{81}
 }
 
 type DeletePhoneLineRequest struct {
@@ -5395,7 +5687,7 @@ type DeletePhoneLineRequest struct {
 
 func (x *DeletePhoneLineRequest) Reset() {
 	*x = DeletePhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5407,7 +5699,7 @@ func (x *DeletePhoneLineRequest) String() string {
 func (*DeletePhoneLineRequest) ProtoMessage() {}
 
 func (x *DeletePhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5420,7 +5712,7 @@ func (x *DeletePhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeletePhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*DeletePhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{77}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *DeletePhoneLineRequest) GetName() string {
@@ -5438,7 +5730,7 @@ type DeletePhoneLineResponse struct {
 
 func (x *DeletePhoneLineResponse) Reset() {
 	*x = DeletePhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5450,7 +5742,7 @@ func (x *DeletePhoneLineResponse) String() string {
 func (*DeletePhoneLineResponse) ProtoMessage() {}
 
 func (x *DeletePhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5463,7 +5755,7 @@ func (x *DeletePhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeletePhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*DeletePhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{78}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{83}
 }
 
 type DeleteSecretRequest struct {
@@ -5475,7 +5767,7 @@ type DeleteSecretRequest struct {
 
 func (x *DeleteSecretRequest) Reset() {
 	*x = DeleteSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5487,7 +5779,7 @@ func (x *DeleteSecretRequest) String() string {
 func (*DeleteSecretRequest) ProtoMessage() {}
 
 func (x *DeleteSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5500,7 +5792,7 @@ func (x *DeleteSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSecretRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{79}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{84}
 }
 
 func (x *DeleteSecretRequest) GetName() string {
@@ -5518,7 +5810,7 @@ type DeleteSecretResponse struct {
 
 func (x *DeleteSecretResponse) Reset() {
 	*x = DeleteSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5530,7 +5822,7 @@ func (x *DeleteSecretResponse) String() string {
 func (*DeleteSecretResponse) ProtoMessage() {}
 
 func (x *DeleteSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5543,7 +5835,7 @@ func (x *DeleteSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSecretResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{80}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{85}
 }
 
 type DeleteSubscriptionRequest struct {
@@ -5555,7 +5847,7 @@ type DeleteSubscriptionRequest struct {
 
 func (x *DeleteSubscriptionRequest) Reset() {
 	*x = DeleteSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5567,7 +5859,7 @@ func (x *DeleteSubscriptionRequest) String() string {
 func (*DeleteSubscriptionRequest) ProtoMessage() {}
 
 func (x *DeleteSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5580,7 +5872,7 @@ func (x *DeleteSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{81}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{86}
 }
 
 func (x *DeleteSubscriptionRequest) GetId() string {
@@ -5598,7 +5890,7 @@ type DeleteSubscriptionResponse struct {
 
 func (x *DeleteSubscriptionResponse) Reset() {
 	*x = DeleteSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5610,7 +5902,7 @@ func (x *DeleteSubscriptionResponse) String() string {
 func (*DeleteSubscriptionResponse) ProtoMessage() {}
 
 func (x *DeleteSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5623,7 +5915,7 @@ func (x *DeleteSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{82}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{87}
 }
 
 type DeleteTenantRequest struct {
@@ -5635,7 +5927,7 @@ type DeleteTenantRequest struct {
 
 func (x *DeleteTenantRequest) Reset() {
 	*x = DeleteTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5647,7 +5939,7 @@ func (x *DeleteTenantRequest) String() string {
 func (*DeleteTenantRequest) ProtoMessage() {}
 
 func (x *DeleteTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5660,7 +5952,7 @@ func (x *DeleteTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteTenantRequest.ProtoReflect.Descriptor instead.
 func (*DeleteTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{83}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{88}
 }
 
 func (x *DeleteTenantRequest) GetId() string {
@@ -5678,7 +5970,7 @@ type DeleteTenantResponse struct {
 
 func (x *DeleteTenantResponse) Reset() {
 	*x = DeleteTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5690,7 +5982,7 @@ func (x *DeleteTenantResponse) String() string {
 func (*DeleteTenantResponse) ProtoMessage() {}
 
 func (x *DeleteTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5703,7 +5995,7 @@ func (x *DeleteTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteTenantResponse.ProtoReflect.Descriptor instead.
 func (*DeleteTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{84}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{89}
 }
 
 type DeleteToolRequest struct {
@@ -5715,7 +6007,7 @@ type DeleteToolRequest struct {
 
 func (x *DeleteToolRequest) Reset() {
 	*x = DeleteToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5727,7 +6019,7 @@ func (x *DeleteToolRequest) String() string {
 func (*DeleteToolRequest) ProtoMessage() {}
 
 func (x *DeleteToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5740,7 +6032,7 @@ func (x *DeleteToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteToolRequest.ProtoReflect.Descriptor instead.
 func (*DeleteToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{85}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{90}
 }
 
 func (x *DeleteToolRequest) GetName() string {
@@ -5758,7 +6050,7 @@ type DeleteToolResponse struct {
 
 func (x *DeleteToolResponse) Reset() {
 	*x = DeleteToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5770,7 +6062,7 @@ func (x *DeleteToolResponse) String() string {
 func (*DeleteToolResponse) ProtoMessage() {}
 
 func (x *DeleteToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5783,7 +6075,7 @@ func (x *DeleteToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteToolResponse.ProtoReflect.Descriptor instead.
 func (*DeleteToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{86}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{91}
 }
 
 type DeleteUserRequest struct {
@@ -5795,7 +6087,7 @@ type DeleteUserRequest struct {
 
 func (x *DeleteUserRequest) Reset() {
 	*x = DeleteUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5807,7 +6099,7 @@ func (x *DeleteUserRequest) String() string {
 func (*DeleteUserRequest) ProtoMessage() {}
 
 func (x *DeleteUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5820,7 +6112,7 @@ func (x *DeleteUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteUserRequest.ProtoReflect.Descriptor instead.
 func (*DeleteUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{87}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{92}
 }
 
 func (x *DeleteUserRequest) GetId() string {
@@ -5838,7 +6130,7 @@ type DeleteUserResponse struct {
 
 func (x *DeleteUserResponse) Reset() {
 	*x = DeleteUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5850,7 +6142,7 @@ func (x *DeleteUserResponse) String() string {
 func (*DeleteUserResponse) ProtoMessage() {}
 
 func (x *DeleteUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5863,7 +6155,7 @@ func (x *DeleteUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteUserResponse.ProtoReflect.Descriptor instead.
 func (*DeleteUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{88}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{93}
 }
 
 type DeleteWorkflowRequest struct {
@@ -5875,7 +6167,7 @@ type DeleteWorkflowRequest struct {
 
 func (x *DeleteWorkflowRequest) Reset() {
 	*x = DeleteWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5887,7 +6179,7 @@ func (x *DeleteWorkflowRequest) String() string {
 func (*DeleteWorkflowRequest) ProtoMessage() {}
 
 func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5900,7 +6192,7 @@ func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{89}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{94}
 }
 
 func (x *DeleteWorkflowRequest) GetName() string {
@@ -5918,7 +6210,7 @@ type DeleteWorkflowResponse struct {
 
 func (x *DeleteWorkflowResponse) Reset() {
 	*x = DeleteWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5930,7 +6222,7 @@ func (x *DeleteWorkflowResponse) String() string {
 func (*DeleteWorkflowResponse) ProtoMessage() {}
 
 func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5943,7 +6235,7 @@ func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{90}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{95}
 }
 
 type Difference struct {
@@ -5957,7 +6249,7 @@ type Difference struct {
 
 func (x *Difference) Reset() {
 	*x = Difference{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5969,7 +6261,7 @@ func (x *Difference) String() string {
 func (*Difference) ProtoMessage() {}
 
 func (x *Difference) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5982,7 +6274,7 @@ func (x *Difference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Difference.ProtoReflect.Descriptor instead.
 func (*Difference) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{91}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{96}
 }
 
 func (x *Difference) GetField() string {
@@ -6006,6 +6298,110 @@ func (x *Difference) GetAfterJson() string {
 	return ""
 }
 
+type DownloadFileRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Offset        *int64                 `protobuf:"varint,2,opt,name=offset,proto3,oneof" json:"offset,omitempty"`
+	Length        *int64                 `protobuf:"varint,3,opt,name=length,proto3,oneof" json:"length,omitempty"` // Default: all the rest where the bytes are streamed, and otherwise 524288
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DownloadFileRequest) Reset() {
+	*x = DownloadFileRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DownloadFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DownloadFileRequest) ProtoMessage() {}
+
+func (x *DownloadFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DownloadFileRequest.ProtoReflect.Descriptor instead.
+func (*DownloadFileRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{97}
+}
+
+func (x *DownloadFileRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *DownloadFileRequest) GetOffset() int64 {
+	if x != nil && x.Offset != nil {
+		return *x.Offset
+	}
+	return 0
+}
+
+func (x *DownloadFileRequest) GetLength() int64 {
+	if x != nil && x.Length != nil {
+		return *x.Length
+	}
+	return 0
+}
+
+type DownloadFileResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	FileContent   *FileContent           `protobuf:"bytes,1,opt,name=file_content,json=fileContent,proto3" json:"file_content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DownloadFileResponse) Reset() {
+	*x = DownloadFileResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DownloadFileResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DownloadFileResponse) ProtoMessage() {}
+
+func (x *DownloadFileResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DownloadFileResponse.ProtoReflect.Descriptor instead.
+func (*DownloadFileResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{98}
+}
+
+func (x *DownloadFileResponse) GetFileContent() *FileContent {
+	if x != nil {
+		return x.FileContent
+	}
+	return nil
+}
+
 type DraftedTool struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Name           string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -6019,7 +6415,7 @@ type DraftedTool struct {
 
 func (x *DraftedTool) Reset() {
 	*x = DraftedTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6031,7 +6427,7 @@ func (x *DraftedTool) String() string {
 func (*DraftedTool) ProtoMessage() {}
 
 func (x *DraftedTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6044,7 +6440,7 @@ func (x *DraftedTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DraftedTool.ProtoReflect.Descriptor instead.
 func (*DraftedTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{92}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{99}
 }
 
 func (x *DraftedTool) GetName() string {
@@ -6091,7 +6487,7 @@ type DraftedToolMock struct {
 
 func (x *DraftedToolMock) Reset() {
 	*x = DraftedToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6103,7 +6499,7 @@ func (x *DraftedToolMock) String() string {
 func (*DraftedToolMock) ProtoMessage() {}
 
 func (x *DraftedToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6116,7 +6512,7 @@ func (x *DraftedToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DraftedToolMock.ProtoReflect.Descriptor instead.
 func (*DraftedToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{93}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *DraftedToolMock) GetOutputJson() string {
@@ -6137,7 +6533,7 @@ type Edge struct {
 
 func (x *Edge) Reset() {
 	*x = Edge{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6149,7 +6545,7 @@ func (x *Edge) String() string {
 func (*Edge) ProtoMessage() {}
 
 func (x *Edge) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6162,7 +6558,7 @@ func (x *Edge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Edge.ProtoReflect.Descriptor instead.
 func (*Edge) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{94}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{101}
 }
 
 func (x *Edge) GetTo() string {
@@ -6186,6 +6582,66 @@ func (x *Edge) GetParametersJson() string {
 	return ""
 }
 
+type EmbeddingProgress struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Done          int64                  `protobuf:"varint,1,opt,name=done,proto3" json:"done,omitempty"`
+	Pending       int64                  `protobuf:"varint,2,opt,name=pending,proto3" json:"pending,omitempty"`
+	Error         *string                `protobuf:"bytes,3,opt,name=error,proto3,oneof" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EmbeddingProgress) Reset() {
+	*x = EmbeddingProgress{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EmbeddingProgress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EmbeddingProgress) ProtoMessage() {}
+
+func (x *EmbeddingProgress) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EmbeddingProgress.ProtoReflect.Descriptor instead.
+func (*EmbeddingProgress) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{102}
+}
+
+func (x *EmbeddingProgress) GetDone() int64 {
+	if x != nil {
+		return x.Done
+	}
+	return 0
+}
+
+func (x *EmbeddingProgress) GetPending() int64 {
+	if x != nil {
+		return x.Pending
+	}
+	return 0
+}
+
+func (x *EmbeddingProgress) GetError() string {
+	if x != nil && x.Error != nil {
+		return *x.Error
+	}
+	return ""
+}
+
 type Event struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            *int64                 `protobuf:"varint,1,opt,name=id,proto3,oneof" json:"id,omitempty"` // Set on a stored event. Resume with the last one as `after`
@@ -6201,7 +6657,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6213,7 +6669,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6226,7 +6682,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{95}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{103}
 }
 
 func (x *Event) GetId() int64 {
@@ -6286,7 +6742,7 @@ type ExportBundleRequest struct {
 
 func (x *ExportBundleRequest) Reset() {
 	*x = ExportBundleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6298,7 +6754,7 @@ func (x *ExportBundleRequest) String() string {
 func (*ExportBundleRequest) ProtoMessage() {}
 
 func (x *ExportBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6311,7 +6767,7 @@ func (x *ExportBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportBundleRequest.ProtoReflect.Descriptor instead.
 func (*ExportBundleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{96}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{104}
 }
 
 type ExportBundleResponse struct {
@@ -6323,7 +6779,7 @@ type ExportBundleResponse struct {
 
 func (x *ExportBundleResponse) Reset() {
 	*x = ExportBundleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6335,7 +6791,7 @@ func (x *ExportBundleResponse) String() string {
 func (*ExportBundleResponse) ProtoMessage() {}
 
 func (x *ExportBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6348,7 +6804,7 @@ func (x *ExportBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportBundleResponse.ProtoReflect.Descriptor instead.
 func (*ExportBundleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{97}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{105}
 }
 
 func (x *ExportBundleResponse) GetBundle() *Bundle {
@@ -6368,7 +6824,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6380,7 +6836,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6393,7 +6849,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{98}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{106}
 }
 
 func (x *Failure) GetCode() string {
@@ -6423,7 +6879,7 @@ type FeeLine struct {
 
 func (x *FeeLine) Reset() {
 	*x = FeeLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6435,7 +6891,7 @@ func (x *FeeLine) String() string {
 func (*FeeLine) ProtoMessage() {}
 
 func (x *FeeLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6448,7 +6904,7 @@ func (x *FeeLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeeLine.ProtoReflect.Descriptor instead.
 func (*FeeLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{99}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{107}
 }
 
 func (x *FeeLine) GetPlan() string {
@@ -6486,6 +6942,126 @@ func (x *FeeLine) GetAmountMicros() int64 {
 	return 0
 }
 
+type FileContent struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	File          *StoredFile            `protobuf:"bytes,1,opt,name=file,proto3" json:"file,omitempty"`
+	Data          []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	NextOffset    *int64                 `protobuf:"varint,3,opt,name=next_offset,json=nextOffset,proto3,oneof" json:"next_offset,omitempty"` // Where the next piece begins, if there is one
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FileContent) Reset() {
+	*x = FileContent{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FileContent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FileContent) ProtoMessage() {}
+
+func (x *FileContent) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FileContent.ProtoReflect.Descriptor instead.
+func (*FileContent) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{108}
+}
+
+func (x *FileContent) GetFile() *StoredFile {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+func (x *FileContent) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *FileContent) GetNextOffset() int64 {
+	if x != nil && x.NextOffset != nil {
+		return *x.NextOffset
+	}
+	return 0
+}
+
+type FileUsage struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Files         int64                  `protobuf:"varint,1,opt,name=files,proto3" json:"files,omitempty"`
+	Bytes         int64                  `protobuf:"varint,2,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	LimitBytes    *int64                 `protobuf:"varint,3,opt,name=limit_bytes,json=limitBytes,proto3,oneof" json:"limit_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FileUsage) Reset() {
+	*x = FileUsage{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FileUsage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FileUsage) ProtoMessage() {}
+
+func (x *FileUsage) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FileUsage.ProtoReflect.Descriptor instead.
+func (*FileUsage) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{109}
+}
+
+func (x *FileUsage) GetFiles() int64 {
+	if x != nil {
+		return x.Files
+	}
+	return 0
+}
+
+func (x *FileUsage) GetBytes() int64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
+func (x *FileUsage) GetLimitBytes() int64 {
+	if x != nil && x.LimitBytes != nil {
+		return *x.LimitBytes
+	}
+	return 0
+}
+
 type FollowConversationRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -6496,7 +7072,7 @@ type FollowConversationRequest struct {
 
 func (x *FollowConversationRequest) Reset() {
 	*x = FollowConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6508,7 +7084,7 @@ func (x *FollowConversationRequest) String() string {
 func (*FollowConversationRequest) ProtoMessage() {}
 
 func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6521,7 +7097,7 @@ func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationRequest.ProtoReflect.Descriptor instead.
 func (*FollowConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{100}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{110}
 }
 
 func (x *FollowConversationRequest) GetId() string {
@@ -6547,7 +7123,7 @@ type FollowConversationResponse struct {
 
 func (x *FollowConversationResponse) Reset() {
 	*x = FollowConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6559,7 +7135,7 @@ func (x *FollowConversationResponse) String() string {
 func (*FollowConversationResponse) ProtoMessage() {}
 
 func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6572,7 +7148,7 @@ func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationResponse.ProtoReflect.Descriptor instead.
 func (*FollowConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{101}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{111}
 }
 
 func (x *FollowConversationResponse) GetEvent() *Event {
@@ -6592,7 +7168,7 @@ type ForkConversationRequest struct {
 
 func (x *ForkConversationRequest) Reset() {
 	*x = ForkConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6604,7 +7180,7 @@ func (x *ForkConversationRequest) String() string {
 func (*ForkConversationRequest) ProtoMessage() {}
 
 func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6617,7 +7193,7 @@ func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationRequest.ProtoReflect.Descriptor instead.
 func (*ForkConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{102}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{112}
 }
 
 func (x *ForkConversationRequest) GetId() string {
@@ -6643,7 +7219,7 @@ type ForkConversationResponse struct {
 
 func (x *ForkConversationResponse) Reset() {
 	*x = ForkConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6655,7 +7231,7 @@ func (x *ForkConversationResponse) String() string {
 func (*ForkConversationResponse) ProtoMessage() {}
 
 func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6668,7 +7244,7 @@ func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationResponse.ProtoReflect.Descriptor instead.
 func (*ForkConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{103}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{113}
 }
 
 func (x *ForkConversationResponse) GetConversation() *Conversation {
@@ -6686,7 +7262,7 @@ type GetAccountRequest struct {
 
 func (x *GetAccountRequest) Reset() {
 	*x = GetAccountRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6698,7 +7274,7 @@ func (x *GetAccountRequest) String() string {
 func (*GetAccountRequest) ProtoMessage() {}
 
 func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6711,7 +7287,7 @@ func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountRequest.ProtoReflect.Descriptor instead.
 func (*GetAccountRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{104}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{114}
 }
 
 type GetAccountResponse struct {
@@ -6723,7 +7299,7 @@ type GetAccountResponse struct {
 
 func (x *GetAccountResponse) Reset() {
 	*x = GetAccountResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6735,7 +7311,7 @@ func (x *GetAccountResponse) String() string {
 func (*GetAccountResponse) ProtoMessage() {}
 
 func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6748,7 +7324,7 @@ func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountResponse.ProtoReflect.Descriptor instead.
 func (*GetAccountResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{105}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{115}
 }
 
 func (x *GetAccountResponse) GetAccount() *Account {
@@ -6767,7 +7343,7 @@ type GetAgentRequest struct {
 
 func (x *GetAgentRequest) Reset() {
 	*x = GetAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6779,7 +7355,7 @@ func (x *GetAgentRequest) String() string {
 func (*GetAgentRequest) ProtoMessage() {}
 
 func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6792,7 +7368,7 @@ func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{106}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{116}
 }
 
 func (x *GetAgentRequest) GetName() string {
@@ -6811,7 +7387,7 @@ type GetAgentResponse struct {
 
 func (x *GetAgentResponse) Reset() {
 	*x = GetAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6823,7 +7399,7 @@ func (x *GetAgentResponse) String() string {
 func (*GetAgentResponse) ProtoMessage() {}
 
 func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6836,7 +7412,7 @@ func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{107}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{117}
 }
 
 func (x *GetAgentResponse) GetAgent() *Agent {
@@ -6856,7 +7432,7 @@ type GetAgentVersionRequest struct {
 
 func (x *GetAgentVersionRequest) Reset() {
 	*x = GetAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6868,7 +7444,7 @@ func (x *GetAgentVersionRequest) String() string {
 func (*GetAgentVersionRequest) ProtoMessage() {}
 
 func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6881,7 +7457,7 @@ func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{108}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{118}
 }
 
 func (x *GetAgentVersionRequest) GetName() string {
@@ -6907,7 +7483,7 @@ type GetAgentVersionResponse struct {
 
 func (x *GetAgentVersionResponse) Reset() {
 	*x = GetAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6919,7 +7495,7 @@ func (x *GetAgentVersionResponse) String() string {
 func (*GetAgentVersionResponse) ProtoMessage() {}
 
 func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6932,7 +7508,7 @@ func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{109}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{119}
 }
 
 func (x *GetAgentVersionResponse) GetAgent() *Agent {
@@ -6957,7 +7533,7 @@ type GetAuditCsvRequest struct {
 
 func (x *GetAuditCsvRequest) Reset() {
 	*x = GetAuditCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6969,7 +7545,7 @@ func (x *GetAuditCsvRequest) String() string {
 func (*GetAuditCsvRequest) ProtoMessage() {}
 
 func (x *GetAuditCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6982,7 +7558,7 @@ func (x *GetAuditCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetAuditCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{110}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{120}
 }
 
 func (x *GetAuditCsvRequest) GetAction() string {
@@ -7043,7 +7619,7 @@ type GetAuditCsvResponse struct {
 
 func (x *GetAuditCsvResponse) Reset() {
 	*x = GetAuditCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7055,7 +7631,7 @@ func (x *GetAuditCsvResponse) String() string {
 func (*GetAuditCsvResponse) ProtoMessage() {}
 
 func (x *GetAuditCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7068,7 +7644,7 @@ func (x *GetAuditCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetAuditCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{111}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{121}
 }
 
 func (x *GetAuditCsvResponse) GetTextFile() *TextFile {
@@ -7087,7 +7663,7 @@ type GetCallRequest struct {
 
 func (x *GetCallRequest) Reset() {
 	*x = GetCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7099,7 +7675,7 @@ func (x *GetCallRequest) String() string {
 func (*GetCallRequest) ProtoMessage() {}
 
 func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7112,7 +7688,7 @@ func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallRequest.ProtoReflect.Descriptor instead.
 func (*GetCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{112}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{122}
 }
 
 func (x *GetCallRequest) GetId() string {
@@ -7131,7 +7707,7 @@ type GetCallResponse struct {
 
 func (x *GetCallResponse) Reset() {
 	*x = GetCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7143,7 +7719,7 @@ func (x *GetCallResponse) String() string {
 func (*GetCallResponse) ProtoMessage() {}
 
 func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7156,7 +7732,7 @@ func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallResponse.ProtoReflect.Descriptor instead.
 func (*GetCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{113}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{123}
 }
 
 func (x *GetCallResponse) GetCall() *Call {
@@ -7175,7 +7751,7 @@ type GetConnectorRequest struct {
 
 func (x *GetConnectorRequest) Reset() {
 	*x = GetConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7187,7 +7763,7 @@ func (x *GetConnectorRequest) String() string {
 func (*GetConnectorRequest) ProtoMessage() {}
 
 func (x *GetConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7200,7 +7776,7 @@ func (x *GetConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorRequest.ProtoReflect.Descriptor instead.
 func (*GetConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{114}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *GetConnectorRequest) GetName() string {
@@ -7219,7 +7795,7 @@ type GetConnectorResponse struct {
 
 func (x *GetConnectorResponse) Reset() {
 	*x = GetConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7231,7 +7807,7 @@ func (x *GetConnectorResponse) String() string {
 func (*GetConnectorResponse) ProtoMessage() {}
 
 func (x *GetConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7244,7 +7820,7 @@ func (x *GetConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorResponse.ProtoReflect.Descriptor instead.
 func (*GetConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{115}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *GetConnectorResponse) GetConnector() *Connector {
@@ -7264,7 +7840,7 @@ type GetConnectorVersionRequest struct {
 
 func (x *GetConnectorVersionRequest) Reset() {
 	*x = GetConnectorVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7276,7 +7852,7 @@ func (x *GetConnectorVersionRequest) String() string {
 func (*GetConnectorVersionRequest) ProtoMessage() {}
 
 func (x *GetConnectorVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7289,7 +7865,7 @@ func (x *GetConnectorVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetConnectorVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{116}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{126}
 }
 
 func (x *GetConnectorVersionRequest) GetName() string {
@@ -7315,7 +7891,7 @@ type GetConnectorVersionResponse struct {
 
 func (x *GetConnectorVersionResponse) Reset() {
 	*x = GetConnectorVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7327,7 +7903,7 @@ func (x *GetConnectorVersionResponse) String() string {
 func (*GetConnectorVersionResponse) ProtoMessage() {}
 
 func (x *GetConnectorVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7340,7 +7916,7 @@ func (x *GetConnectorVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetConnectorVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{117}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *GetConnectorVersionResponse) GetConnector() *Connector {
@@ -7359,7 +7935,7 @@ type GetConversationRequest struct {
 
 func (x *GetConversationRequest) Reset() {
 	*x = GetConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7371,7 +7947,7 @@ func (x *GetConversationRequest) String() string {
 func (*GetConversationRequest) ProtoMessage() {}
 
 func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7384,7 +7960,7 @@ func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationRequest.ProtoReflect.Descriptor instead.
 func (*GetConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{118}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *GetConversationRequest) GetId() string {
@@ -7403,7 +7979,7 @@ type GetConversationResponse struct {
 
 func (x *GetConversationResponse) Reset() {
 	*x = GetConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7415,7 +7991,7 @@ func (x *GetConversationResponse) String() string {
 func (*GetConversationResponse) ProtoMessage() {}
 
 func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7428,12 +8004,292 @@ func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationResponse.ProtoReflect.Descriptor instead.
 func (*GetConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{119}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *GetConversationResponse) GetConversation() *Conversation {
 	if x != nil {
 		return x.Conversation
+	}
+	return nil
+}
+
+type GetFileContentRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Offset        *int64                 `protobuf:"varint,2,opt,name=offset,proto3,oneof" json:"offset,omitempty"`
+	Length        *int64                 `protobuf:"varint,3,opt,name=length,proto3,oneof" json:"length,omitempty"` // Default: all the rest where the bytes are streamed, and otherwise 524288
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetFileContentRequest) Reset() {
+	*x = GetFileContentRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetFileContentRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetFileContentRequest) ProtoMessage() {}
+
+func (x *GetFileContentRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetFileContentRequest.ProtoReflect.Descriptor instead.
+func (*GetFileContentRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
+}
+
+func (x *GetFileContentRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *GetFileContentRequest) GetOffset() int64 {
+	if x != nil && x.Offset != nil {
+		return *x.Offset
+	}
+	return 0
+}
+
+func (x *GetFileContentRequest) GetLength() int64 {
+	if x != nil && x.Length != nil {
+		return *x.Length
+	}
+	return 0
+}
+
+type GetFileContentResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	FileContent   *FileContent           `protobuf:"bytes,1,opt,name=file_content,json=fileContent,proto3" json:"file_content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetFileContentResponse) Reset() {
+	*x = GetFileContentResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetFileContentResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetFileContentResponse) ProtoMessage() {}
+
+func (x *GetFileContentResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetFileContentResponse.ProtoReflect.Descriptor instead.
+func (*GetFileContentResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
+}
+
+func (x *GetFileContentResponse) GetFileContent() *FileContent {
+	if x != nil {
+		return x.FileContent
+	}
+	return nil
+}
+
+type GetFileRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetFileRequest) Reset() {
+	*x = GetFileRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetFileRequest) ProtoMessage() {}
+
+func (x *GetFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetFileRequest.ProtoReflect.Descriptor instead.
+func (*GetFileRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
+}
+
+func (x *GetFileRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type GetFileResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	StoredFile    *StoredFile            `protobuf:"bytes,1,opt,name=stored_file,json=storedFile,proto3" json:"stored_file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetFileResponse) Reset() {
+	*x = GetFileResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetFileResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetFileResponse) ProtoMessage() {}
+
+func (x *GetFileResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetFileResponse.ProtoReflect.Descriptor instead.
+func (*GetFileResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
+}
+
+func (x *GetFileResponse) GetStoredFile() *StoredFile {
+	if x != nil {
+		return x.StoredFile
+	}
+	return nil
+}
+
+type GetFileUsageRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	User          *string                `protobuf:"bytes,1,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetFileUsageRequest) Reset() {
+	*x = GetFileUsageRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetFileUsageRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetFileUsageRequest) ProtoMessage() {}
+
+func (x *GetFileUsageRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetFileUsageRequest.ProtoReflect.Descriptor instead.
+func (*GetFileUsageRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
+}
+
+func (x *GetFileUsageRequest) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
+}
+
+type GetFileUsageResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	FileUsage     *FileUsage             `protobuf:"bytes,1,opt,name=file_usage,json=fileUsage,proto3" json:"file_usage,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetFileUsageResponse) Reset() {
+	*x = GetFileUsageResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetFileUsageResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetFileUsageResponse) ProtoMessage() {}
+
+func (x *GetFileUsageResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetFileUsageResponse.ProtoReflect.Descriptor instead.
+func (*GetFileUsageResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
+}
+
+func (x *GetFileUsageResponse) GetFileUsage() *FileUsage {
+	if x != nil {
+		return x.FileUsage
 	}
 	return nil
 }
@@ -7447,7 +8303,7 @@ type GetImportRequest struct {
 
 func (x *GetImportRequest) Reset() {
 	*x = GetImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7459,7 +8315,7 @@ func (x *GetImportRequest) String() string {
 func (*GetImportRequest) ProtoMessage() {}
 
 func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7472,7 +8328,7 @@ func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportRequest.ProtoReflect.Descriptor instead.
 func (*GetImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{120}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *GetImportRequest) GetName() string {
@@ -7491,7 +8347,7 @@ type GetImportResponse struct {
 
 func (x *GetImportResponse) Reset() {
 	*x = GetImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7503,7 +8359,7 @@ func (x *GetImportResponse) String() string {
 func (*GetImportResponse) ProtoMessage() {}
 
 func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7516,7 +8372,7 @@ func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportResponse.ProtoReflect.Descriptor instead.
 func (*GetImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{121}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *GetImportResponse) GetToolImport() *ToolImport {
@@ -7535,7 +8391,7 @@ type GetModelRequest struct {
 
 func (x *GetModelRequest) Reset() {
 	*x = GetModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7547,7 +8403,7 @@ func (x *GetModelRequest) String() string {
 func (*GetModelRequest) ProtoMessage() {}
 
 func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7560,7 +8416,7 @@ func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelRequest.ProtoReflect.Descriptor instead.
 func (*GetModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{122}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
 }
 
 func (x *GetModelRequest) GetName() string {
@@ -7579,7 +8435,7 @@ type GetModelResponse struct {
 
 func (x *GetModelResponse) Reset() {
 	*x = GetModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7591,7 +8447,7 @@ func (x *GetModelResponse) String() string {
 func (*GetModelResponse) ProtoMessage() {}
 
 func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7604,7 +8460,7 @@ func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelResponse.ProtoReflect.Descriptor instead.
 func (*GetModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{123}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *GetModelResponse) GetModel() *Model {
@@ -7624,7 +8480,7 @@ type GetModelVersionRequest struct {
 
 func (x *GetModelVersionRequest) Reset() {
 	*x = GetModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7636,7 +8492,7 @@ func (x *GetModelVersionRequest) String() string {
 func (*GetModelVersionRequest) ProtoMessage() {}
 
 func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7649,7 +8505,7 @@ func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{124}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *GetModelVersionRequest) GetName() string {
@@ -7675,7 +8531,7 @@ type GetModelVersionResponse struct {
 
 func (x *GetModelVersionResponse) Reset() {
 	*x = GetModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7687,7 +8543,7 @@ func (x *GetModelVersionResponse) String() string {
 func (*GetModelVersionResponse) ProtoMessage() {}
 
 func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7700,7 +8556,7 @@ func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{125}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *GetModelVersionResponse) GetModel() *Model {
@@ -7719,7 +8575,7 @@ type GetNotificationRequest struct {
 
 func (x *GetNotificationRequest) Reset() {
 	*x = GetNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7731,7 +8587,7 @@ func (x *GetNotificationRequest) String() string {
 func (*GetNotificationRequest) ProtoMessage() {}
 
 func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7744,7 +8600,7 @@ func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationRequest.ProtoReflect.Descriptor instead.
 func (*GetNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{126}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
 }
 
 func (x *GetNotificationRequest) GetId() string {
@@ -7763,7 +8619,7 @@ type GetNotificationResponse struct {
 
 func (x *GetNotificationResponse) Reset() {
 	*x = GetNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7775,7 +8631,7 @@ func (x *GetNotificationResponse) String() string {
 func (*GetNotificationResponse) ProtoMessage() {}
 
 func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7788,7 +8644,7 @@ func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationResponse.ProtoReflect.Descriptor instead.
 func (*GetNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{127}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *GetNotificationResponse) GetNotification() *Notification {
@@ -7807,7 +8663,7 @@ type GetPhoneLineRequest struct {
 
 func (x *GetPhoneLineRequest) Reset() {
 	*x = GetPhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7819,7 +8675,7 @@ func (x *GetPhoneLineRequest) String() string {
 func (*GetPhoneLineRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7832,7 +8688,7 @@ func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{128}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *GetPhoneLineRequest) GetName() string {
@@ -7851,7 +8707,7 @@ type GetPhoneLineResponse struct {
 
 func (x *GetPhoneLineResponse) Reset() {
 	*x = GetPhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7863,7 +8719,7 @@ func (x *GetPhoneLineResponse) String() string {
 func (*GetPhoneLineResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7876,7 +8732,7 @@ func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
 }
 
 func (x *GetPhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -7896,7 +8752,7 @@ type GetPhoneLineVersionRequest struct {
 
 func (x *GetPhoneLineVersionRequest) Reset() {
 	*x = GetPhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7908,7 +8764,7 @@ func (x *GetPhoneLineVersionRequest) String() string {
 func (*GetPhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7921,7 +8777,7 @@ func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
 }
 
 func (x *GetPhoneLineVersionRequest) GetName() string {
@@ -7947,7 +8803,7 @@ type GetPhoneLineVersionResponse struct {
 
 func (x *GetPhoneLineVersionResponse) Reset() {
 	*x = GetPhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7959,7 +8815,7 @@ func (x *GetPhoneLineVersionResponse) String() string {
 func (*GetPhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7972,7 +8828,7 @@ func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
 }
 
 func (x *GetPhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
@@ -7990,7 +8846,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8002,7 +8858,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8015,7 +8871,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
 }
 
 type GetPlanResponse struct {
@@ -8027,7 +8883,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8039,7 +8895,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8052,7 +8908,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
 }
 
 func (x *GetPlanResponse) GetPlan() *Plan {
@@ -8071,7 +8927,7 @@ type GetStatementCsvRequest struct {
 
 func (x *GetStatementCsvRequest) Reset() {
 	*x = GetStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8083,7 +8939,7 @@ func (x *GetStatementCsvRequest) String() string {
 func (*GetStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8096,7 +8952,7 @@ func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
 }
 
 func (x *GetStatementCsvRequest) GetMonth() string {
@@ -8115,7 +8971,7 @@ type GetStatementCsvResponse struct {
 
 func (x *GetStatementCsvResponse) Reset() {
 	*x = GetStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8127,7 +8983,7 @@ func (x *GetStatementCsvResponse) String() string {
 func (*GetStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8140,7 +8996,7 @@ func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
 }
 
 func (x *GetStatementCsvResponse) GetTextFile() *TextFile {
@@ -8159,7 +9015,7 @@ type GetStatementRequest struct {
 
 func (x *GetStatementRequest) Reset() {
 	*x = GetStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8171,7 +9027,7 @@ func (x *GetStatementRequest) String() string {
 func (*GetStatementRequest) ProtoMessage() {}
 
 func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8184,7 +9040,7 @@ func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
 }
 
 func (x *GetStatementRequest) GetMonth() string {
@@ -8203,7 +9059,7 @@ type GetStatementResponse struct {
 
 func (x *GetStatementResponse) Reset() {
 	*x = GetStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8215,7 +9071,7 @@ func (x *GetStatementResponse) String() string {
 func (*GetStatementResponse) ProtoMessage() {}
 
 func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8228,7 +9084,7 @@ func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
 }
 
 func (x *GetStatementResponse) GetStatement() *Statement {
@@ -8247,7 +9103,7 @@ type GetSubscriptionRequest struct {
 
 func (x *GetSubscriptionRequest) Reset() {
 	*x = GetSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8259,7 +9115,7 @@ func (x *GetSubscriptionRequest) String() string {
 func (*GetSubscriptionRequest) ProtoMessage() {}
 
 func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8272,7 +9128,7 @@ func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
 }
 
 func (x *GetSubscriptionRequest) GetId() string {
@@ -8291,7 +9147,7 @@ type GetSubscriptionResponse struct {
 
 func (x *GetSubscriptionResponse) Reset() {
 	*x = GetSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8303,7 +9159,7 @@ func (x *GetSubscriptionResponse) String() string {
 func (*GetSubscriptionResponse) ProtoMessage() {}
 
 func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8316,7 +9172,7 @@ func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
 }
 
 func (x *GetSubscriptionResponse) GetSubscription() *Subscription {
@@ -8335,7 +9191,7 @@ type GetTenantRequest struct {
 
 func (x *GetTenantRequest) Reset() {
 	*x = GetTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8347,7 +9203,7 @@ func (x *GetTenantRequest) String() string {
 func (*GetTenantRequest) ProtoMessage() {}
 
 func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8360,7 +9216,7 @@ func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
 }
 
 func (x *GetTenantRequest) GetId() string {
@@ -8379,7 +9235,7 @@ type GetTenantResponse struct {
 
 func (x *GetTenantResponse) Reset() {
 	*x = GetTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8391,7 +9247,7 @@ func (x *GetTenantResponse) String() string {
 func (*GetTenantResponse) ProtoMessage() {}
 
 func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8404,7 +9260,7 @@ func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
 }
 
 func (x *GetTenantResponse) GetTenant() *Tenant {
@@ -8424,7 +9280,7 @@ type GetTenantStatementCsvRequest struct {
 
 func (x *GetTenantStatementCsvRequest) Reset() {
 	*x = GetTenantStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8436,7 +9292,7 @@ func (x *GetTenantStatementCsvRequest) String() string {
 func (*GetTenantStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8449,7 +9305,7 @@ func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
 }
 
 func (x *GetTenantStatementCsvRequest) GetId() string {
@@ -8475,7 +9331,7 @@ type GetTenantStatementCsvResponse struct {
 
 func (x *GetTenantStatementCsvResponse) Reset() {
 	*x = GetTenantStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8487,7 +9343,7 @@ func (x *GetTenantStatementCsvResponse) String() string {
 func (*GetTenantStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8500,7 +9356,7 @@ func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
 }
 
 func (x *GetTenantStatementCsvResponse) GetTextFile() *TextFile {
@@ -8520,7 +9376,7 @@ type GetTenantStatementRequest struct {
 
 func (x *GetTenantStatementRequest) Reset() {
 	*x = GetTenantStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8532,7 +9388,7 @@ func (x *GetTenantStatementRequest) String() string {
 func (*GetTenantStatementRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8545,7 +9401,7 @@ func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
 }
 
 func (x *GetTenantStatementRequest) GetId() string {
@@ -8571,7 +9427,7 @@ type GetTenantStatementResponse struct {
 
 func (x *GetTenantStatementResponse) Reset() {
 	*x = GetTenantStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8583,7 +9439,7 @@ func (x *GetTenantStatementResponse) String() string {
 func (*GetTenantStatementResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8596,7 +9452,7 @@ func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
 }
 
 func (x *GetTenantStatementResponse) GetStatement() *Statement {
@@ -8622,7 +9478,7 @@ type GetTenantUsageBreakdownRequest struct {
 
 func (x *GetTenantUsageBreakdownRequest) Reset() {
 	*x = GetTenantUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8634,7 +9490,7 @@ func (x *GetTenantUsageBreakdownRequest) String() string {
 func (*GetTenantUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8647,7 +9503,7 @@ func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
 }
 
 func (x *GetTenantUsageBreakdownRequest) GetId() string {
@@ -8716,7 +9572,7 @@ type GetTenantUsageBreakdownResponse struct {
 
 func (x *GetTenantUsageBreakdownResponse) Reset() {
 	*x = GetTenantUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8728,7 +9584,7 @@ func (x *GetTenantUsageBreakdownResponse) String() string {
 func (*GetTenantUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8741,7 +9597,7 @@ func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
 }
 
 func (x *GetTenantUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -8767,7 +9623,7 @@ type GetToolRequest struct {
 
 func (x *GetToolRequest) Reset() {
 	*x = GetToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8779,7 +9635,7 @@ func (x *GetToolRequest) String() string {
 func (*GetToolRequest) ProtoMessage() {}
 
 func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8792,7 +9648,7 @@ func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolRequest.ProtoReflect.Descriptor instead.
 func (*GetToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
 }
 
 func (x *GetToolRequest) GetName() string {
@@ -8811,7 +9667,7 @@ type GetToolResponse struct {
 
 func (x *GetToolResponse) Reset() {
 	*x = GetToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8823,7 +9679,7 @@ func (x *GetToolResponse) String() string {
 func (*GetToolResponse) ProtoMessage() {}
 
 func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8836,12 +9692,92 @@ func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolResponse.ProtoReflect.Descriptor instead.
 func (*GetToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
 }
 
 func (x *GetToolResponse) GetTool() *Tool {
 	if x != nil {
 		return x.Tool
+	}
+	return nil
+}
+
+type GetToolSearchSettingsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetToolSearchSettingsRequest) Reset() {
+	*x = GetToolSearchSettingsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetToolSearchSettingsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetToolSearchSettingsRequest) ProtoMessage() {}
+
+func (x *GetToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetToolSearchSettingsRequest.ProtoReflect.Descriptor instead.
+func (*GetToolSearchSettingsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
+}
+
+type GetToolSearchSettingsResponse struct {
+	state              protoimpl.MessageState `protogen:"open.v1"`
+	ToolSearchSettings *ToolSearchSettings    `protobuf:"bytes,1,opt,name=tool_search_settings,json=toolSearchSettings,proto3" json:"tool_search_settings,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *GetToolSearchSettingsResponse) Reset() {
+	*x = GetToolSearchSettingsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetToolSearchSettingsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetToolSearchSettingsResponse) ProtoMessage() {}
+
+func (x *GetToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetToolSearchSettingsResponse.ProtoReflect.Descriptor instead.
+func (*GetToolSearchSettingsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
+}
+
+func (x *GetToolSearchSettingsResponse) GetToolSearchSettings() *ToolSearchSettings {
+	if x != nil {
+		return x.ToolSearchSettings
 	}
 	return nil
 }
@@ -8856,7 +9792,7 @@ type GetToolVersionRequest struct {
 
 func (x *GetToolVersionRequest) Reset() {
 	*x = GetToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8868,7 +9804,7 @@ func (x *GetToolVersionRequest) String() string {
 func (*GetToolVersionRequest) ProtoMessage() {}
 
 func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8881,7 +9817,7 @@ func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
 }
 
 func (x *GetToolVersionRequest) GetName() string {
@@ -8907,7 +9843,7 @@ type GetToolVersionResponse struct {
 
 func (x *GetToolVersionResponse) Reset() {
 	*x = GetToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8919,7 +9855,7 @@ func (x *GetToolVersionResponse) String() string {
 func (*GetToolVersionResponse) ProtoMessage() {}
 
 func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8932,7 +9868,7 @@ func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
 }
 
 func (x *GetToolVersionResponse) GetTool() *Tool {
@@ -8951,7 +9887,7 @@ type GetTurnRequest struct {
 
 func (x *GetTurnRequest) Reset() {
 	*x = GetTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8963,7 +9899,7 @@ func (x *GetTurnRequest) String() string {
 func (*GetTurnRequest) ProtoMessage() {}
 
 func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8976,7 +9912,7 @@ func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnRequest.ProtoReflect.Descriptor instead.
 func (*GetTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
 }
 
 func (x *GetTurnRequest) GetId() string {
@@ -8995,7 +9931,7 @@ type GetTurnResponse struct {
 
 func (x *GetTurnResponse) Reset() {
 	*x = GetTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9007,7 +9943,7 @@ func (x *GetTurnResponse) String() string {
 func (*GetTurnResponse) ProtoMessage() {}
 
 func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9020,7 +9956,7 @@ func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnResponse.ProtoReflect.Descriptor instead.
 func (*GetTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
 }
 
 func (x *GetTurnResponse) GetTurn() *Turn {
@@ -9045,7 +9981,7 @@ type GetUsageBreakdownRequest struct {
 
 func (x *GetUsageBreakdownRequest) Reset() {
 	*x = GetUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9057,7 +9993,7 @@ func (x *GetUsageBreakdownRequest) String() string {
 func (*GetUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9070,7 +10006,7 @@ func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
 }
 
 func (x *GetUsageBreakdownRequest) GetGroupBy() string {
@@ -9132,7 +10068,7 @@ type GetUsageBreakdownResponse struct {
 
 func (x *GetUsageBreakdownResponse) Reset() {
 	*x = GetUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9144,7 +10080,7 @@ func (x *GetUsageBreakdownResponse) String() string {
 func (*GetUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9157,7 +10093,7 @@ func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
 }
 
 func (x *GetUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -9184,7 +10120,7 @@ type GetUsageRequest struct {
 
 func (x *GetUsageRequest) Reset() {
 	*x = GetUsageRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9196,7 +10132,7 @@ func (x *GetUsageRequest) String() string {
 func (*GetUsageRequest) ProtoMessage() {}
 
 func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9209,7 +10145,7 @@ func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
 }
 
 func (x *GetUsageRequest) GetMonth() string {
@@ -9235,7 +10171,7 @@ type GetUsageResponse struct {
 
 func (x *GetUsageResponse) Reset() {
 	*x = GetUsageResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9247,7 +10183,7 @@ func (x *GetUsageResponse) String() string {
 func (*GetUsageResponse) ProtoMessage() {}
 
 func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9260,7 +10196,7 @@ func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
 }
 
 func (x *GetUsageResponse) GetUsage() *Usage {
@@ -9278,7 +10214,7 @@ type GetUserDefaultsRequest struct {
 
 func (x *GetUserDefaultsRequest) Reset() {
 	*x = GetUserDefaultsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9290,7 +10226,7 @@ func (x *GetUserDefaultsRequest) String() string {
 func (*GetUserDefaultsRequest) ProtoMessage() {}
 
 func (x *GetUserDefaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9303,7 +10239,7 @@ func (x *GetUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserDefaultsRequest.ProtoReflect.Descriptor instead.
 func (*GetUserDefaultsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
 }
 
 type GetUserDefaultsResponse struct {
@@ -9315,7 +10251,7 @@ type GetUserDefaultsResponse struct {
 
 func (x *GetUserDefaultsResponse) Reset() {
 	*x = GetUserDefaultsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9327,7 +10263,7 @@ func (x *GetUserDefaultsResponse) String() string {
 func (*GetUserDefaultsResponse) ProtoMessage() {}
 
 func (x *GetUserDefaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9340,7 +10276,7 @@ func (x *GetUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserDefaultsResponse.ProtoReflect.Descriptor instead.
 func (*GetUserDefaultsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
 }
 
 func (x *GetUserDefaultsResponse) GetUserDefaults() *UserDefaults {
@@ -9359,7 +10295,7 @@ type GetUserRequest struct {
 
 func (x *GetUserRequest) Reset() {
 	*x = GetUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9371,7 +10307,7 @@ func (x *GetUserRequest) String() string {
 func (*GetUserRequest) ProtoMessage() {}
 
 func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9384,7 +10320,7 @@ func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserRequest.ProtoReflect.Descriptor instead.
 func (*GetUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
 }
 
 func (x *GetUserRequest) GetId() string {
@@ -9403,7 +10339,7 @@ type GetUserResponse struct {
 
 func (x *GetUserResponse) Reset() {
 	*x = GetUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9415,7 +10351,7 @@ func (x *GetUserResponse) String() string {
 func (*GetUserResponse) ProtoMessage() {}
 
 func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9428,7 +10364,7 @@ func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserResponse.ProtoReflect.Descriptor instead.
 func (*GetUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
 }
 
 func (x *GetUserResponse) GetUser() *User {
@@ -9447,7 +10383,7 @@ type GetWorkflowRequest struct {
 
 func (x *GetWorkflowRequest) Reset() {
 	*x = GetWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9459,7 +10395,7 @@ func (x *GetWorkflowRequest) String() string {
 func (*GetWorkflowRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9472,7 +10408,7 @@ func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
 }
 
 func (x *GetWorkflowRequest) GetName() string {
@@ -9491,7 +10427,7 @@ type GetWorkflowResponse struct {
 
 func (x *GetWorkflowResponse) Reset() {
 	*x = GetWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9503,7 +10439,7 @@ func (x *GetWorkflowResponse) String() string {
 func (*GetWorkflowResponse) ProtoMessage() {}
 
 func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9516,7 +10452,7 @@ func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
 }
 
 func (x *GetWorkflowResponse) GetWorkflow() *Workflow {
@@ -9535,7 +10471,7 @@ type GetWorkflowRunRequest struct {
 
 func (x *GetWorkflowRunRequest) Reset() {
 	*x = GetWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9547,7 +10483,7 @@ func (x *GetWorkflowRunRequest) String() string {
 func (*GetWorkflowRunRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9560,7 +10496,7 @@ func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
 }
 
 func (x *GetWorkflowRunRequest) GetId() string {
@@ -9579,7 +10515,7 @@ type GetWorkflowRunResponse struct {
 
 func (x *GetWorkflowRunResponse) Reset() {
 	*x = GetWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9591,7 +10527,7 @@ func (x *GetWorkflowRunResponse) String() string {
 func (*GetWorkflowRunResponse) ProtoMessage() {}
 
 func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9604,7 +10540,7 @@ func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
 }
 
 func (x *GetWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -9624,7 +10560,7 @@ type GetWorkflowVersionRequest struct {
 
 func (x *GetWorkflowVersionRequest) Reset() {
 	*x = GetWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9636,7 +10572,7 @@ func (x *GetWorkflowVersionRequest) String() string {
 func (*GetWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9649,7 +10585,7 @@ func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
 }
 
 func (x *GetWorkflowVersionRequest) GetName() string {
@@ -9675,7 +10611,7 @@ type GetWorkflowVersionResponse struct {
 
 func (x *GetWorkflowVersionResponse) Reset() {
 	*x = GetWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9687,7 +10623,7 @@ func (x *GetWorkflowVersionResponse) String() string {
 func (*GetWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9700,7 +10636,7 @@ func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
 }
 
 func (x *GetWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -9720,7 +10656,7 @@ type ImportBundleRequest struct {
 
 func (x *ImportBundleRequest) Reset() {
 	*x = ImportBundleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9732,7 +10668,7 @@ func (x *ImportBundleRequest) String() string {
 func (*ImportBundleRequest) ProtoMessage() {}
 
 func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9745,7 +10681,7 @@ func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleRequest.ProtoReflect.Descriptor instead.
 func (*ImportBundleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
 }
 
 func (x *ImportBundleRequest) GetBundle() *Bundle {
@@ -9771,7 +10707,7 @@ type ImportBundleResponse struct {
 
 func (x *ImportBundleResponse) Reset() {
 	*x = ImportBundleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9783,7 +10719,7 @@ func (x *ImportBundleResponse) String() string {
 func (*ImportBundleResponse) ProtoMessage() {}
 
 func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9796,7 +10732,7 @@ func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleResponse.ProtoReflect.Descriptor instead.
 func (*ImportBundleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
 }
 
 func (x *ImportBundleResponse) GetImportReport() *ImportReport {
@@ -9817,13 +10753,14 @@ type ImportMcpRequest struct {
 	HeadersJson   string                 `protobuf:"bytes,7,opt,name=headers_json,json=headersJson,proto3" json:"headers_json,omitempty"`
 	DryRun        *bool                  `protobuf:"varint,8,opt,name=dry_run,json=dryRun,proto3,oneof" json:"dry_run,omitempty"` // Default: false
 	User          *string                `protobuf:"bytes,9,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	Rules         []*ImportRule          `protobuf:"bytes,10,rep,name=rules,proto3" json:"rules,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ImportMcpRequest) Reset() {
 	*x = ImportMcpRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9835,7 +10772,7 @@ func (x *ImportMcpRequest) String() string {
 func (*ImportMcpRequest) ProtoMessage() {}
 
 func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9848,7 +10785,7 @@ func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpRequest.ProtoReflect.Descriptor instead.
 func (*ImportMcpRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
 }
 
 func (x *ImportMcpRequest) GetName() string {
@@ -9914,6 +10851,13 @@ func (x *ImportMcpRequest) GetUser() string {
 	return ""
 }
 
+func (x *ImportMcpRequest) GetRules() []*ImportRule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
 type ImportMcpResponse struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	ToolImportReport *ToolImportReport      `protobuf:"bytes,1,opt,name=tool_import_report,json=toolImportReport,proto3" json:"tool_import_report,omitempty"`
@@ -9923,7 +10867,7 @@ type ImportMcpResponse struct {
 
 func (x *ImportMcpResponse) Reset() {
 	*x = ImportMcpResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9935,7 +10879,7 @@ func (x *ImportMcpResponse) String() string {
 func (*ImportMcpResponse) ProtoMessage() {}
 
 func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9948,7 +10892,7 @@ func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpResponse.ProtoReflect.Descriptor instead.
 func (*ImportMcpResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
 }
 
 func (x *ImportMcpResponse) GetToolImportReport() *ToolImportReport {
@@ -9968,7 +10912,7 @@ type ImportNote struct {
 
 func (x *ImportNote) Reset() {
 	*x = ImportNote{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9980,7 +10924,7 @@ func (x *ImportNote) String() string {
 func (*ImportNote) ProtoMessage() {}
 
 func (x *ImportNote) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9993,7 +10937,7 @@ func (x *ImportNote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportNote.ProtoReflect.Descriptor instead.
 func (*ImportNote) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
 }
 
 func (x *ImportNote) GetPath() string {
@@ -10025,13 +10969,14 @@ type ImportOpenApiRequest struct {
 	HeadersJson         string                 `protobuf:"bytes,11,opt,name=headers_json,json=headersJson,proto3" json:"headers_json,omitempty"`
 	DryRun              *bool                  `protobuf:"varint,12,opt,name=dry_run,json=dryRun,proto3,oneof" json:"dry_run,omitempty"` // Default: false
 	User                *string                `protobuf:"bytes,13,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	Rules               []*ImportRule          `protobuf:"bytes,14,rep,name=rules,proto3" json:"rules,omitempty"`
 	unknownFields       protoimpl.UnknownFields
 	sizeCache           protoimpl.SizeCache
 }
 
 func (x *ImportOpenApiRequest) Reset() {
 	*x = ImportOpenApiRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10043,7 +10988,7 @@ func (x *ImportOpenApiRequest) String() string {
 func (*ImportOpenApiRequest) ProtoMessage() {}
 
 func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10056,7 +11001,7 @@ func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiRequest.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
 }
 
 func (x *ImportOpenApiRequest) GetName() string {
@@ -10150,6 +11095,13 @@ func (x *ImportOpenApiRequest) GetUser() string {
 	return ""
 }
 
+func (x *ImportOpenApiRequest) GetRules() []*ImportRule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
 type ImportOpenApiResponse struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	ToolImportReport *ToolImportReport      `protobuf:"bytes,1,opt,name=tool_import_report,json=toolImportReport,proto3" json:"tool_import_report,omitempty"`
@@ -10159,7 +11111,7 @@ type ImportOpenApiResponse struct {
 
 func (x *ImportOpenApiResponse) Reset() {
 	*x = ImportOpenApiResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10171,7 +11123,7 @@ func (x *ImportOpenApiResponse) String() string {
 func (*ImportOpenApiResponse) ProtoMessage() {}
 
 func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10184,7 +11136,7 @@ func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiResponse.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
 }
 
 func (x *ImportOpenApiResponse) GetToolImportReport() *ToolImportReport {
@@ -10199,13 +11151,14 @@ type ImportReport struct {
 	DryRun         bool                   `protobuf:"varint,1,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	Changes        []*DefinitionChange    `protobuf:"bytes,2,rep,name=changes,proto3" json:"changes,omitempty"`
 	MissingSecrets []string               `protobuf:"bytes,3,rep,name=missing_secrets,json=missingSecrets,proto3" json:"missing_secrets,omitempty"` // Work that needs one fails until it is set
+	Notes          []string               `protobuf:"bytes,4,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ImportReport) Reset() {
 	*x = ImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10217,7 +11170,7 @@ func (x *ImportReport) String() string {
 func (*ImportReport) ProtoMessage() {}
 
 func (x *ImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10230,7 +11183,7 @@ func (x *ImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportReport.ProtoReflect.Descriptor instead.
 func (*ImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
 }
 
 func (x *ImportReport) GetDryRun() bool {
@@ -10254,6 +11207,13 @@ func (x *ImportReport) GetMissingSecrets() []string {
 	return nil
 }
 
+func (x *ImportReport) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
 type ImportRetellRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Agent         string                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
@@ -10272,7 +11232,7 @@ type ImportRetellRequest struct {
 
 func (x *ImportRetellRequest) Reset() {
 	*x = ImportRetellRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10284,7 +11244,7 @@ func (x *ImportRetellRequest) String() string {
 func (*ImportRetellRequest) ProtoMessage() {}
 
 func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10297,7 +11257,7 @@ func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellRequest.ProtoReflect.Descriptor instead.
 func (*ImportRetellRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
 }
 
 func (x *ImportRetellRequest) GetAgent() string {
@@ -10379,7 +11339,7 @@ type ImportRetellResponse struct {
 
 func (x *ImportRetellResponse) Reset() {
 	*x = ImportRetellResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10391,7 +11351,7 @@ func (x *ImportRetellResponse) String() string {
 func (*ImportRetellResponse) ProtoMessage() {}
 
 func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10404,7 +11364,7 @@ func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellResponse.ProtoReflect.Descriptor instead.
 func (*ImportRetellResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
 }
 
 func (x *ImportRetellResponse) GetRetellImport() *RetellImport {
@@ -10412,6 +11372,206 @@ func (x *ImportRetellResponse) GetRetellImport() *RetellImport {
 		return x.RetellImport
 	}
 	return nil
+}
+
+type ImportRule struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	MatchJson     string                 `protobuf:"bytes,1,opt,name=match_json,json=matchJson,proto3" json:"match_json,omitempty"` // A pattern as in `include`, or a list of which any may match
+	Description   *string                `protobuf:"bytes,2,opt,name=description,proto3,oneof" json:"description,omitempty"`
+	Mode          string                 `protobuf:"bytes,3,opt,name=mode,proto3" json:"mode,omitempty"` // One of: live, mock, dry_run
+	InputsJson    string                 `protobuf:"bytes,4,opt,name=inputs_json,json=inputsJson,proto3" json:"inputs_json,omitempty"`
+	Outputs       *Outputs               `protobuf:"bytes,5,opt,name=outputs,proto3" json:"outputs,omitempty"`
+	Result        *Result                `protobuf:"bytes,6,opt,name=result,proto3" json:"result,omitempty"`
+	Speech        *Speech                `protobuf:"bytes,7,opt,name=speech,proto3" json:"speech,omitempty"`
+	Approval      *Approval              `protobuf:"bytes,8,opt,name=approval,proto3" json:"approval,omitempty"`
+	Once          *Once                  `protobuf:"bytes,9,opt,name=once,proto3" json:"once,omitempty"` // Lets a call take effect once for a business key, whatever asks for it. One of: true
+	Idempotent    *bool                  `protobuf:"varint,10,opt,name=idempotent,proto3,oneof" json:"idempotent,omitempty"`
+	Background    *bool                  `protobuf:"varint,11,opt,name=background,proto3,oneof" json:"background,omitempty"`
+	TimeoutMs     *int64                 `protobuf:"varint,12,opt,name=timeout_ms,json=timeoutMs,proto3,oneof" json:"timeout_ms,omitempty"` // Default: 30000
+	Retry         *ImportRuleRetry       `protobuf:"bytes,13,opt,name=retry,proto3" json:"retry,omitempty"`
+	Tags          []string               `protobuf:"bytes,14,rep,name=tags,proto3" json:"tags,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportRule) Reset() {
+	*x = ImportRule{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportRule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportRule) ProtoMessage() {}
+
+func (x *ImportRule) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportRule.ProtoReflect.Descriptor instead.
+func (*ImportRule) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
+}
+
+func (x *ImportRule) GetMatchJson() string {
+	if x != nil {
+		return x.MatchJson
+	}
+	return ""
+}
+
+func (x *ImportRule) GetDescription() string {
+	if x != nil && x.Description != nil {
+		return *x.Description
+	}
+	return ""
+}
+
+func (x *ImportRule) GetMode() string {
+	if x != nil {
+		return x.Mode
+	}
+	return ""
+}
+
+func (x *ImportRule) GetInputsJson() string {
+	if x != nil {
+		return x.InputsJson
+	}
+	return ""
+}
+
+func (x *ImportRule) GetOutputs() *Outputs {
+	if x != nil {
+		return x.Outputs
+	}
+	return nil
+}
+
+func (x *ImportRule) GetResult() *Result {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *ImportRule) GetSpeech() *Speech {
+	if x != nil {
+		return x.Speech
+	}
+	return nil
+}
+
+func (x *ImportRule) GetApproval() *Approval {
+	if x != nil {
+		return x.Approval
+	}
+	return nil
+}
+
+func (x *ImportRule) GetOnce() *Once {
+	if x != nil {
+		return x.Once
+	}
+	return nil
+}
+
+func (x *ImportRule) GetIdempotent() bool {
+	if x != nil && x.Idempotent != nil {
+		return *x.Idempotent
+	}
+	return false
+}
+
+func (x *ImportRule) GetBackground() bool {
+	if x != nil && x.Background != nil {
+		return *x.Background
+	}
+	return false
+}
+
+func (x *ImportRule) GetTimeoutMs() int64 {
+	if x != nil && x.TimeoutMs != nil {
+		return *x.TimeoutMs
+	}
+	return 0
+}
+
+func (x *ImportRule) GetRetry() *ImportRuleRetry {
+	if x != nil {
+		return x.Retry
+	}
+	return nil
+}
+
+func (x *ImportRule) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+type ImportRuleRetry struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	MaxAttempts   *int64                 `protobuf:"varint,1,opt,name=max_attempts,json=maxAttempts,proto3,oneof" json:"max_attempts,omitempty"` // Default: 3
+	BackoffMs     *int64                 `protobuf:"varint,2,opt,name=backoff_ms,json=backoffMs,proto3,oneof" json:"backoff_ms,omitempty"`       // Default: 200
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportRuleRetry) Reset() {
+	*x = ImportRuleRetry{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportRuleRetry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportRuleRetry) ProtoMessage() {}
+
+func (x *ImportRuleRetry) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportRuleRetry.ProtoReflect.Descriptor instead.
+func (*ImportRuleRetry) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
+}
+
+func (x *ImportRuleRetry) GetMaxAttempts() int64 {
+	if x != nil && x.MaxAttempts != nil {
+		return *x.MaxAttempts
+	}
+	return 0
+}
+
+func (x *ImportRuleRetry) GetBackoffMs() int64 {
+	if x != nil && x.BackoffMs != nil {
+		return *x.BackoffMs
+	}
+	return 0
 }
 
 type ImportedTool struct {
@@ -10424,13 +11584,14 @@ type ImportedTool struct {
 	Version        *int64                 `protobuf:"varint,6,opt,name=version,proto3,oneof" json:"version,omitempty"`
 	Notes          []string               `protobuf:"bytes,7,rep,name=notes,proto3" json:"notes,omitempty"` // What was left out, and edits that were kept over a change
 	DefinitionJson string                 `protobuf:"bytes,8,opt,name=definition_json,json=definitionJson,proto3" json:"definition_json,omitempty"`
+	Rules          []int64                `protobuf:"varint,9,rep,packed,name=rules,proto3" json:"rules,omitempty"` // The indexes of the rules that match it
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ImportedTool) Reset() {
 	*x = ImportedTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10442,7 +11603,7 @@ func (x *ImportedTool) String() string {
 func (*ImportedTool) ProtoMessage() {}
 
 func (x *ImportedTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10455,7 +11616,7 @@ func (x *ImportedTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportedTool.ProtoReflect.Descriptor instead.
 func (*ImportedTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
 }
 
 func (x *ImportedTool) GetName() string {
@@ -10514,6 +11675,97 @@ func (x *ImportedTool) GetDefinitionJson() string {
 	return ""
 }
 
+func (x *ImportedTool) GetRules() []int64 {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+type InputPart struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Type          string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"` // One of: text, file
+	Text          *string                `protobuf:"bytes,2,opt,name=text,proto3,oneof" json:"text,omitempty"`
+	FileId        string                 `protobuf:"bytes,3,opt,name=file_id,json=fileId,proto3" json:"file_id,omitempty"`
+	MediaType     string                 `protobuf:"bytes,4,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"` // a media type, such as "image/png"
+	Data          []byte                 `protobuf:"bytes,5,opt,name=data,proto3,oneof" json:"data,omitempty"`
+	Name          string                 `protobuf:"bytes,6,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InputPart) Reset() {
+	*x = InputPart{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InputPart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InputPart) ProtoMessage() {}
+
+func (x *InputPart) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InputPart.ProtoReflect.Descriptor instead.
+func (*InputPart) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
+}
+
+func (x *InputPart) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *InputPart) GetText() string {
+	if x != nil && x.Text != nil {
+		return *x.Text
+	}
+	return ""
+}
+
+func (x *InputPart) GetFileId() string {
+	if x != nil {
+		return x.FileId
+	}
+	return ""
+}
+
+func (x *InputPart) GetMediaType() string {
+	if x != nil {
+		return x.MediaType
+	}
+	return ""
+}
+
+func (x *InputPart) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *InputPart) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
 type InstallCatalogRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -10526,7 +11778,7 @@ type InstallCatalogRequest struct {
 
 func (x *InstallCatalogRequest) Reset() {
 	*x = InstallCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10538,7 +11790,7 @@ func (x *InstallCatalogRequest) String() string {
 func (*InstallCatalogRequest) ProtoMessage() {}
 
 func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10551,7 +11803,7 @@ func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogRequest.ProtoReflect.Descriptor instead.
 func (*InstallCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
 }
 
 func (x *InstallCatalogRequest) GetName() string {
@@ -10591,7 +11843,7 @@ type InstallCatalogResponse struct {
 
 func (x *InstallCatalogResponse) Reset() {
 	*x = InstallCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10603,7 +11855,7 @@ func (x *InstallCatalogResponse) String() string {
 func (*InstallCatalogResponse) ProtoMessage() {}
 
 func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10616,7 +11868,7 @@ func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogResponse.ProtoReflect.Descriptor instead.
 func (*InstallCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
 }
 
 func (x *InstallCatalogResponse) GetInstallation() *Installation {
@@ -10636,7 +11888,7 @@ type Installation struct {
 
 func (x *Installation) Reset() {
 	*x = Installation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10648,7 +11900,7 @@ func (x *Installation) String() string {
 func (*Installation) ProtoMessage() {}
 
 func (x *Installation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10661,7 +11913,7 @@ func (x *Installation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Installation.ProtoReflect.Descriptor instead.
 func (*Installation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
 }
 
 func (x *Installation) GetChanges() []*DefinitionChange {
@@ -10689,7 +11941,7 @@ type InterruptConversationRequest struct {
 
 func (x *InterruptConversationRequest) Reset() {
 	*x = InterruptConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10701,7 +11953,7 @@ func (x *InterruptConversationRequest) String() string {
 func (*InterruptConversationRequest) ProtoMessage() {}
 
 func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10714,7 +11966,7 @@ func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationRequest.ProtoReflect.Descriptor instead.
 func (*InterruptConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
 }
 
 func (x *InterruptConversationRequest) GetId() string {
@@ -10746,7 +11998,7 @@ type InterruptConversationResponse struct {
 
 func (x *InterruptConversationResponse) Reset() {
 	*x = InterruptConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10758,7 +12010,7 @@ func (x *InterruptConversationResponse) String() string {
 func (*InterruptConversationResponse) ProtoMessage() {}
 
 func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10771,7 +12023,7 @@ func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationResponse.ProtoReflect.Descriptor instead.
 func (*InterruptConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
 }
 
 type ListAgentVersionsRequest struct {
@@ -10785,7 +12037,7 @@ type ListAgentVersionsRequest struct {
 
 func (x *ListAgentVersionsRequest) Reset() {
 	*x = ListAgentVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10797,7 +12049,7 @@ func (x *ListAgentVersionsRequest) String() string {
 func (*ListAgentVersionsRequest) ProtoMessage() {}
 
 func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10810,7 +12062,7 @@ func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
 }
 
 func (x *ListAgentVersionsRequest) GetName() string {
@@ -10844,7 +12096,7 @@ type ListAgentVersionsResponse struct {
 
 func (x *ListAgentVersionsResponse) Reset() {
 	*x = ListAgentVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10856,7 +12108,7 @@ func (x *ListAgentVersionsResponse) String() string {
 func (*ListAgentVersionsResponse) ProtoMessage() {}
 
 func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10869,7 +12121,7 @@ func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
 }
 
 func (x *ListAgentVersionsResponse) GetData() []*Agent {
@@ -10896,7 +12148,7 @@ type ListAgentsRequest struct {
 
 func (x *ListAgentsRequest) Reset() {
 	*x = ListAgentsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10908,7 +12160,7 @@ func (x *ListAgentsRequest) String() string {
 func (*ListAgentsRequest) ProtoMessage() {}
 
 func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10921,7 +12173,7 @@ func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
 }
 
 func (x *ListAgentsRequest) GetLimit() int64 {
@@ -10948,7 +12200,7 @@ type ListAgentsResponse struct {
 
 func (x *ListAgentsResponse) Reset() {
 	*x = ListAgentsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10960,7 +12212,7 @@ func (x *ListAgentsResponse) String() string {
 func (*ListAgentsResponse) ProtoMessage() {}
 
 func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10973,7 +12225,7 @@ func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
 }
 
 func (x *ListAgentsResponse) GetData() []*Agent {
@@ -11007,7 +12259,7 @@ type ListAuditRequest struct {
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11019,7 +12271,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11032,7 +12284,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
 }
 
 func (x *ListAuditRequest) GetLimit() int64 {
@@ -11108,7 +12360,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11120,7 +12372,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11133,7 +12385,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
 }
 
 func (x *ListAuditResponse) GetData() []*AuditEntry {
@@ -11165,7 +12417,7 @@ type ListCallsRequest struct {
 
 func (x *ListCallsRequest) Reset() {
 	*x = ListCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11177,7 +12429,7 @@ func (x *ListCallsRequest) String() string {
 func (*ListCallsRequest) ProtoMessage() {}
 
 func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11190,7 +12442,7 @@ func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsRequest.ProtoReflect.Descriptor instead.
 func (*ListCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
 }
 
 func (x *ListCallsRequest) GetLimit() int64 {
@@ -11252,7 +12504,7 @@ type ListCallsResponse struct {
 
 func (x *ListCallsResponse) Reset() {
 	*x = ListCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11264,7 +12516,7 @@ func (x *ListCallsResponse) String() string {
 func (*ListCallsResponse) ProtoMessage() {}
 
 func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11277,7 +12529,7 @@ func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsResponse.ProtoReflect.Descriptor instead.
 func (*ListCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
 }
 
 func (x *ListCallsResponse) GetData() []*Call {
@@ -11302,7 +12554,7 @@ type ListCatalogRequest struct {
 
 func (x *ListCatalogRequest) Reset() {
 	*x = ListCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11314,7 +12566,7 @@ func (x *ListCatalogRequest) String() string {
 func (*ListCatalogRequest) ProtoMessage() {}
 
 func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11327,7 +12579,7 @@ func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogRequest.ProtoReflect.Descriptor instead.
 func (*ListCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
 }
 
 type ListCatalogResponse struct {
@@ -11340,7 +12592,7 @@ type ListCatalogResponse struct {
 
 func (x *ListCatalogResponse) Reset() {
 	*x = ListCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11352,7 +12604,7 @@ func (x *ListCatalogResponse) String() string {
 func (*ListCatalogResponse) ProtoMessage() {}
 
 func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11365,7 +12617,7 @@ func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogResponse.ProtoReflect.Descriptor instead.
 func (*ListCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
 }
 
 func (x *ListCatalogResponse) GetData() []*Plugin {
@@ -11393,7 +12645,7 @@ type ListConnectionsRequest struct {
 
 func (x *ListConnectionsRequest) Reset() {
 	*x = ListConnectionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11405,7 +12657,7 @@ func (x *ListConnectionsRequest) String() string {
 func (*ListConnectionsRequest) ProtoMessage() {}
 
 func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11418,7 +12670,7 @@ func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
 }
 
 func (x *ListConnectionsRequest) GetId() string {
@@ -11452,7 +12704,7 @@ type ListConnectionsResponse struct {
 
 func (x *ListConnectionsResponse) Reset() {
 	*x = ListConnectionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11464,7 +12716,7 @@ func (x *ListConnectionsResponse) String() string {
 func (*ListConnectionsResponse) ProtoMessage() {}
 
 func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11477,7 +12729,7 @@ func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
 }
 
 func (x *ListConnectionsResponse) GetData() []*Connection {
@@ -11505,7 +12757,7 @@ type ListConnectorVersionsRequest struct {
 
 func (x *ListConnectorVersionsRequest) Reset() {
 	*x = ListConnectorVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11517,7 +12769,7 @@ func (x *ListConnectorVersionsRequest) String() string {
 func (*ListConnectorVersionsRequest) ProtoMessage() {}
 
 func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11530,7 +12782,7 @@ func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
 }
 
 func (x *ListConnectorVersionsRequest) GetName() string {
@@ -11564,7 +12816,7 @@ type ListConnectorVersionsResponse struct {
 
 func (x *ListConnectorVersionsResponse) Reset() {
 	*x = ListConnectorVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11576,7 +12828,7 @@ func (x *ListConnectorVersionsResponse) String() string {
 func (*ListConnectorVersionsResponse) ProtoMessage() {}
 
 func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11589,7 +12841,7 @@ func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
 }
 
 func (x *ListConnectorVersionsResponse) GetData() []*Connector {
@@ -11616,7 +12868,7 @@ type ListConnectorsRequest struct {
 
 func (x *ListConnectorsRequest) Reset() {
 	*x = ListConnectorsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11628,7 +12880,7 @@ func (x *ListConnectorsRequest) String() string {
 func (*ListConnectorsRequest) ProtoMessage() {}
 
 func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11641,7 +12893,7 @@ func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
 }
 
 func (x *ListConnectorsRequest) GetLimit() int64 {
@@ -11668,7 +12920,7 @@ type ListConnectorsResponse struct {
 
 func (x *ListConnectorsResponse) Reset() {
 	*x = ListConnectorsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11680,7 +12932,7 @@ func (x *ListConnectorsResponse) String() string {
 func (*ListConnectorsResponse) ProtoMessage() {}
 
 func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11693,7 +12945,7 @@ func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
 }
 
 func (x *ListConnectorsResponse) GetData() []*Connector {
@@ -11722,7 +12974,7 @@ type ListConversationsRequest struct {
 
 func (x *ListConversationsRequest) Reset() {
 	*x = ListConversationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11734,7 +12986,7 @@ func (x *ListConversationsRequest) String() string {
 func (*ListConversationsRequest) ProtoMessage() {}
 
 func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11747,7 +12999,7 @@ func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsRequest.ProtoReflect.Descriptor instead.
 func (*ListConversationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
 }
 
 func (x *ListConversationsRequest) GetLimit() int64 {
@@ -11788,7 +13040,7 @@ type ListConversationsResponse struct {
 
 func (x *ListConversationsResponse) Reset() {
 	*x = ListConversationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11800,7 +13052,7 @@ func (x *ListConversationsResponse) String() string {
 func (*ListConversationsResponse) ProtoMessage() {}
 
 func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11813,7 +13065,7 @@ func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsResponse.ProtoReflect.Descriptor instead.
 func (*ListConversationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
 }
 
 func (x *ListConversationsResponse) GetData() []*Conversation {
@@ -11840,7 +13092,7 @@ type ListDeadLettersRequest struct {
 
 func (x *ListDeadLettersRequest) Reset() {
 	*x = ListDeadLettersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11852,7 +13104,7 @@ func (x *ListDeadLettersRequest) String() string {
 func (*ListDeadLettersRequest) ProtoMessage() {}
 
 func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11865,7 +13117,7 @@ func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersRequest.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
 }
 
 func (x *ListDeadLettersRequest) GetLimit() int64 {
@@ -11892,7 +13144,7 @@ type ListDeadLettersResponse struct {
 
 func (x *ListDeadLettersResponse) Reset() {
 	*x = ListDeadLettersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11904,7 +13156,7 @@ func (x *ListDeadLettersResponse) String() string {
 func (*ListDeadLettersResponse) ProtoMessage() {}
 
 func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11917,7 +13169,7 @@ func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersResponse.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
 }
 
 func (x *ListDeadLettersResponse) GetData() []*DeadLetter {
@@ -11934,6 +13186,126 @@ func (x *ListDeadLettersResponse) GetNextCursor() string {
 	return ""
 }
 
+type ListFilesRequest struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Limit          *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor         *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	User           *string                `protobuf:"bytes,3,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	ConversationId string                 `protobuf:"bytes,4,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *ListFilesRequest) Reset() {
+	*x = ListFilesRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFilesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFilesRequest) ProtoMessage() {}
+
+func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFilesRequest.ProtoReflect.Descriptor instead.
+func (*ListFilesRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
+}
+
+func (x *ListFilesRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListFilesRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+func (x *ListFilesRequest) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
+}
+
+func (x *ListFilesRequest) GetConversationId() string {
+	if x != nil {
+		return x.ConversationId
+	}
+	return ""
+}
+
+type ListFilesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*StoredFile          `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFilesResponse) Reset() {
+	*x = ListFilesResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFilesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFilesResponse) ProtoMessage() {}
+
+func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFilesResponse.ProtoReflect.Descriptor instead.
+func (*ListFilesResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
+}
+
+func (x *ListFilesResponse) GetData() []*StoredFile {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListFilesResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
 type ListImportsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
@@ -11944,7 +13316,7 @@ type ListImportsRequest struct {
 
 func (x *ListImportsRequest) Reset() {
 	*x = ListImportsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11956,7 +13328,7 @@ func (x *ListImportsRequest) String() string {
 func (*ListImportsRequest) ProtoMessage() {}
 
 func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11969,7 +13341,7 @@ func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsRequest.ProtoReflect.Descriptor instead.
 func (*ListImportsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
 }
 
 func (x *ListImportsRequest) GetLimit() int64 {
@@ -11996,7 +13368,7 @@ type ListImportsResponse struct {
 
 func (x *ListImportsResponse) Reset() {
 	*x = ListImportsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12008,7 +13380,7 @@ func (x *ListImportsResponse) String() string {
 func (*ListImportsResponse) ProtoMessage() {}
 
 func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12021,7 +13393,7 @@ func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsResponse.ProtoReflect.Descriptor instead.
 func (*ListImportsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
 }
 
 func (x *ListImportsResponse) GetData() []*ToolImport {
@@ -12048,7 +13420,7 @@ type ListKeysRequest struct {
 
 func (x *ListKeysRequest) Reset() {
 	*x = ListKeysRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12060,7 +13432,7 @@ func (x *ListKeysRequest) String() string {
 func (*ListKeysRequest) ProtoMessage() {}
 
 func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12073,7 +13445,7 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
 }
 
 func (x *ListKeysRequest) GetLimit() int64 {
@@ -12100,7 +13472,7 @@ type ListKeysResponse struct {
 
 func (x *ListKeysResponse) Reset() {
 	*x = ListKeysResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12112,7 +13484,7 @@ func (x *ListKeysResponse) String() string {
 func (*ListKeysResponse) ProtoMessage() {}
 
 func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12125,7 +13497,7 @@ func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
 func (*ListKeysResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
 }
 
 func (x *ListKeysResponse) GetData() []*ApiKey {
@@ -12153,7 +13525,7 @@ type ListMessagesRequest struct {
 
 func (x *ListMessagesRequest) Reset() {
 	*x = ListMessagesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12165,7 +13537,7 @@ func (x *ListMessagesRequest) String() string {
 func (*ListMessagesRequest) ProtoMessage() {}
 
 func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12178,7 +13550,7 @@ func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesRequest.ProtoReflect.Descriptor instead.
 func (*ListMessagesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
 }
 
 func (x *ListMessagesRequest) GetId() string {
@@ -12212,7 +13584,7 @@ type ListMessagesResponse struct {
 
 func (x *ListMessagesResponse) Reset() {
 	*x = ListMessagesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12224,7 +13596,7 @@ func (x *ListMessagesResponse) String() string {
 func (*ListMessagesResponse) ProtoMessage() {}
 
 func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12237,7 +13609,7 @@ func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesResponse.ProtoReflect.Descriptor instead.
 func (*ListMessagesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
 }
 
 func (x *ListMessagesResponse) GetData() []*Message {
@@ -12266,7 +13638,7 @@ type ListMeterEventsRequest struct {
 
 func (x *ListMeterEventsRequest) Reset() {
 	*x = ListMeterEventsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12278,7 +13650,7 @@ func (x *ListMeterEventsRequest) String() string {
 func (*ListMeterEventsRequest) ProtoMessage() {}
 
 func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12291,7 +13663,7 @@ func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
 }
 
 func (x *ListMeterEventsRequest) GetTenantId() string {
@@ -12332,7 +13704,7 @@ type ListMeterEventsResponse struct {
 
 func (x *ListMeterEventsResponse) Reset() {
 	*x = ListMeterEventsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12344,7 +13716,7 @@ func (x *ListMeterEventsResponse) String() string {
 func (*ListMeterEventsResponse) ProtoMessage() {}
 
 func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12357,7 +13729,7 @@ func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
 }
 
 func (x *ListMeterEventsResponse) GetData() []*MeterEvent {
@@ -12385,7 +13757,7 @@ type ListModelVersionsRequest struct {
 
 func (x *ListModelVersionsRequest) Reset() {
 	*x = ListModelVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12397,7 +13769,7 @@ func (x *ListModelVersionsRequest) String() string {
 func (*ListModelVersionsRequest) ProtoMessage() {}
 
 func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12410,7 +13782,7 @@ func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
 }
 
 func (x *ListModelVersionsRequest) GetName() string {
@@ -12444,7 +13816,7 @@ type ListModelVersionsResponse struct {
 
 func (x *ListModelVersionsResponse) Reset() {
 	*x = ListModelVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12456,7 +13828,7 @@ func (x *ListModelVersionsResponse) String() string {
 func (*ListModelVersionsResponse) ProtoMessage() {}
 
 func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12469,7 +13841,7 @@ func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
 }
 
 func (x *ListModelVersionsResponse) GetData() []*Model {
@@ -12496,7 +13868,7 @@ type ListModelsRequest struct {
 
 func (x *ListModelsRequest) Reset() {
 	*x = ListModelsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12508,7 +13880,7 @@ func (x *ListModelsRequest) String() string {
 func (*ListModelsRequest) ProtoMessage() {}
 
 func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12521,7 +13893,7 @@ func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
 }
 
 func (x *ListModelsRequest) GetLimit() int64 {
@@ -12548,7 +13920,7 @@ type ListModelsResponse struct {
 
 func (x *ListModelsResponse) Reset() {
 	*x = ListModelsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12560,7 +13932,7 @@ func (x *ListModelsResponse) String() string {
 func (*ListModelsResponse) ProtoMessage() {}
 
 func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12573,7 +13945,7 @@ func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
 }
 
 func (x *ListModelsResponse) GetData() []*Model {
@@ -12603,7 +13975,7 @@ type ListNotificationsRequest struct {
 
 func (x *ListNotificationsRequest) Reset() {
 	*x = ListNotificationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12615,7 +13987,7 @@ func (x *ListNotificationsRequest) String() string {
 func (*ListNotificationsRequest) ProtoMessage() {}
 
 func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12628,7 +14000,7 @@ func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsRequest.ProtoReflect.Descriptor instead.
 func (*ListNotificationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
 }
 
 func (x *ListNotificationsRequest) GetSubscriptionId() string {
@@ -12676,7 +14048,7 @@ type ListNotificationsResponse struct {
 
 func (x *ListNotificationsResponse) Reset() {
 	*x = ListNotificationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12688,7 +14060,7 @@ func (x *ListNotificationsResponse) String() string {
 func (*ListNotificationsResponse) ProtoMessage() {}
 
 func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12701,7 +14073,7 @@ func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsResponse.ProtoReflect.Descriptor instead.
 func (*ListNotificationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
 }
 
 func (x *ListNotificationsResponse) GetData() []*Notification {
@@ -12729,7 +14101,7 @@ type ListPhoneLineVersionsRequest struct {
 
 func (x *ListPhoneLineVersionsRequest) Reset() {
 	*x = ListPhoneLineVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12741,7 +14113,7 @@ func (x *ListPhoneLineVersionsRequest) String() string {
 func (*ListPhoneLineVersionsRequest) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12754,7 +14126,7 @@ func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
 }
 
 func (x *ListPhoneLineVersionsRequest) GetName() string {
@@ -12788,7 +14160,7 @@ type ListPhoneLineVersionsResponse struct {
 
 func (x *ListPhoneLineVersionsResponse) Reset() {
 	*x = ListPhoneLineVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12800,7 +14172,7 @@ func (x *ListPhoneLineVersionsResponse) String() string {
 func (*ListPhoneLineVersionsResponse) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12813,7 +14185,7 @@ func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
 }
 
 func (x *ListPhoneLineVersionsResponse) GetData() []*PhoneLine {
@@ -12840,7 +14212,7 @@ type ListPhoneLinesRequest struct {
 
 func (x *ListPhoneLinesRequest) Reset() {
 	*x = ListPhoneLinesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12852,7 +14224,7 @@ func (x *ListPhoneLinesRequest) String() string {
 func (*ListPhoneLinesRequest) ProtoMessage() {}
 
 func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12865,7 +14237,7 @@ func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
 }
 
 func (x *ListPhoneLinesRequest) GetLimit() int64 {
@@ -12892,7 +14264,7 @@ type ListPhoneLinesResponse struct {
 
 func (x *ListPhoneLinesResponse) Reset() {
 	*x = ListPhoneLinesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12904,7 +14276,7 @@ func (x *ListPhoneLinesResponse) String() string {
 func (*ListPhoneLinesResponse) ProtoMessage() {}
 
 func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12917,7 +14289,7 @@ func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
 }
 
 func (x *ListPhoneLinesResponse) GetData() []*PhoneLine {
@@ -12944,7 +14316,7 @@ type ListPlansRequest struct {
 
 func (x *ListPlansRequest) Reset() {
 	*x = ListPlansRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12956,7 +14328,7 @@ func (x *ListPlansRequest) String() string {
 func (*ListPlansRequest) ProtoMessage() {}
 
 func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12969,7 +14341,7 @@ func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansRequest.ProtoReflect.Descriptor instead.
 func (*ListPlansRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
 }
 
 func (x *ListPlansRequest) GetLimit() int64 {
@@ -12996,7 +14368,7 @@ type ListPlansResponse struct {
 
 func (x *ListPlansResponse) Reset() {
 	*x = ListPlansResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13008,7 +14380,7 @@ func (x *ListPlansResponse) String() string {
 func (*ListPlansResponse) ProtoMessage() {}
 
 func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13021,7 +14393,7 @@ func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansResponse.ProtoReflect.Descriptor instead.
 func (*ListPlansResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
 }
 
 func (x *ListPlansResponse) GetData() []*Plan {
@@ -13048,7 +14420,7 @@ type ListSecretsRequest struct {
 
 func (x *ListSecretsRequest) Reset() {
 	*x = ListSecretsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13060,7 +14432,7 @@ func (x *ListSecretsRequest) String() string {
 func (*ListSecretsRequest) ProtoMessage() {}
 
 func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13073,7 +14445,7 @@ func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsRequest.ProtoReflect.Descriptor instead.
 func (*ListSecretsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
 }
 
 func (x *ListSecretsRequest) GetLimit() int64 {
@@ -13100,7 +14472,7 @@ type ListSecretsResponse struct {
 
 func (x *ListSecretsResponse) Reset() {
 	*x = ListSecretsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13112,7 +14484,7 @@ func (x *ListSecretsResponse) String() string {
 func (*ListSecretsResponse) ProtoMessage() {}
 
 func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13125,7 +14497,7 @@ func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsResponse.ProtoReflect.Descriptor instead.
 func (*ListSecretsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
 }
 
 func (x *ListSecretsResponse) GetData() []*Secret {
@@ -13152,7 +14524,7 @@ type ListSubscriptionsRequest struct {
 
 func (x *ListSubscriptionsRequest) Reset() {
 	*x = ListSubscriptionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13164,7 +14536,7 @@ func (x *ListSubscriptionsRequest) String() string {
 func (*ListSubscriptionsRequest) ProtoMessage() {}
 
 func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13177,7 +14549,7 @@ func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
 }
 
 func (x *ListSubscriptionsRequest) GetLimit() int64 {
@@ -13204,7 +14576,7 @@ type ListSubscriptionsResponse struct {
 
 func (x *ListSubscriptionsResponse) Reset() {
 	*x = ListSubscriptionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13216,7 +14588,7 @@ func (x *ListSubscriptionsResponse) String() string {
 func (*ListSubscriptionsResponse) ProtoMessage() {}
 
 func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13229,7 +14601,7 @@ func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
 }
 
 func (x *ListSubscriptionsResponse) GetData() []*Subscription {
@@ -13257,7 +14629,7 @@ type ListTenantsRequest struct {
 
 func (x *ListTenantsRequest) Reset() {
 	*x = ListTenantsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13269,7 +14641,7 @@ func (x *ListTenantsRequest) String() string {
 func (*ListTenantsRequest) ProtoMessage() {}
 
 func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13282,7 +14654,7 @@ func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsRequest.ProtoReflect.Descriptor instead.
 func (*ListTenantsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
 }
 
 func (x *ListTenantsRequest) GetLimit() int64 {
@@ -13316,7 +14688,7 @@ type ListTenantsResponse struct {
 
 func (x *ListTenantsResponse) Reset() {
 	*x = ListTenantsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13328,7 +14700,7 @@ func (x *ListTenantsResponse) String() string {
 func (*ListTenantsResponse) ProtoMessage() {}
 
 func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13341,7 +14713,7 @@ func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsResponse.ProtoReflect.Descriptor instead.
 func (*ListTenantsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
 }
 
 func (x *ListTenantsResponse) GetData() []*Tenant {
@@ -13369,7 +14741,7 @@ type ListToolVersionsRequest struct {
 
 func (x *ListToolVersionsRequest) Reset() {
 	*x = ListToolVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13381,7 +14753,7 @@ func (x *ListToolVersionsRequest) String() string {
 func (*ListToolVersionsRequest) ProtoMessage() {}
 
 func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13394,7 +14766,7 @@ func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
 }
 
 func (x *ListToolVersionsRequest) GetName() string {
@@ -13428,7 +14800,7 @@ type ListToolVersionsResponse struct {
 
 func (x *ListToolVersionsResponse) Reset() {
 	*x = ListToolVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13440,7 +14812,7 @@ func (x *ListToolVersionsResponse) String() string {
 func (*ListToolVersionsResponse) ProtoMessage() {}
 
 func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13453,7 +14825,7 @@ func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
 }
 
 func (x *ListToolVersionsResponse) GetData() []*Tool {
@@ -13474,13 +14846,14 @@ type ListToolsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
 	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	Tag           string                 `protobuf:"bytes,3,opt,name=tag,proto3" json:"tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13492,7 +14865,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13505,7 +14878,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
 }
 
 func (x *ListToolsRequest) GetLimit() int64 {
@@ -13522,6 +14895,13 @@ func (x *ListToolsRequest) GetCursor() string {
 	return ""
 }
 
+func (x *ListToolsRequest) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
 type ListToolsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*Tool                `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -13532,7 +14912,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13544,7 +14924,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13557,7 +14937,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
 }
 
 func (x *ListToolsResponse) GetData() []*Tool {
@@ -13585,7 +14965,7 @@ type ListTurnsRequest struct {
 
 func (x *ListTurnsRequest) Reset() {
 	*x = ListTurnsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13597,7 +14977,7 @@ func (x *ListTurnsRequest) String() string {
 func (*ListTurnsRequest) ProtoMessage() {}
 
 func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13610,7 +14990,7 @@ func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsRequest.ProtoReflect.Descriptor instead.
 func (*ListTurnsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
 }
 
 func (x *ListTurnsRequest) GetId() string {
@@ -13644,7 +15024,7 @@ type ListTurnsResponse struct {
 
 func (x *ListTurnsResponse) Reset() {
 	*x = ListTurnsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13656,7 +15036,7 @@ func (x *ListTurnsResponse) String() string {
 func (*ListTurnsResponse) ProtoMessage() {}
 
 func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13669,7 +15049,7 @@ func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsResponse.ProtoReflect.Descriptor instead.
 func (*ListTurnsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
 }
 
 func (x *ListTurnsResponse) GetData() []*Turn {
@@ -13697,7 +15077,7 @@ type ListUsersRequest struct {
 
 func (x *ListUsersRequest) Reset() {
 	*x = ListUsersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13709,7 +15089,7 @@ func (x *ListUsersRequest) String() string {
 func (*ListUsersRequest) ProtoMessage() {}
 
 func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13722,7 +15102,7 @@ func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListUsersRequest.ProtoReflect.Descriptor instead.
 func (*ListUsersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
 }
 
 func (x *ListUsersRequest) GetLimit() int64 {
@@ -13756,7 +15136,7 @@ type ListUsersResponse struct {
 
 func (x *ListUsersResponse) Reset() {
 	*x = ListUsersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13768,7 +15148,7 @@ func (x *ListUsersResponse) String() string {
 func (*ListUsersResponse) ProtoMessage() {}
 
 func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13781,7 +15161,7 @@ func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListUsersResponse.ProtoReflect.Descriptor instead.
 func (*ListUsersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
 }
 
 func (x *ListUsersResponse) GetData() []*User {
@@ -13809,7 +15189,7 @@ type ListWorkflowRunsRequest struct {
 
 func (x *ListWorkflowRunsRequest) Reset() {
 	*x = ListWorkflowRunsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13821,7 +15201,7 @@ func (x *ListWorkflowRunsRequest) String() string {
 func (*ListWorkflowRunsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13834,7 +15214,7 @@ func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
 }
 
 func (x *ListWorkflowRunsRequest) GetLimit() int64 {
@@ -13868,7 +15248,7 @@ type ListWorkflowRunsResponse struct {
 
 func (x *ListWorkflowRunsResponse) Reset() {
 	*x = ListWorkflowRunsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13880,7 +15260,7 @@ func (x *ListWorkflowRunsResponse) String() string {
 func (*ListWorkflowRunsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13893,7 +15273,7 @@ func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
 }
 
 func (x *ListWorkflowRunsResponse) GetData() []*WorkflowRun {
@@ -13921,7 +15301,7 @@ type ListWorkflowVersionsRequest struct {
 
 func (x *ListWorkflowVersionsRequest) Reset() {
 	*x = ListWorkflowVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13933,7 +15313,7 @@ func (x *ListWorkflowVersionsRequest) String() string {
 func (*ListWorkflowVersionsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13946,7 +15326,7 @@ func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
 }
 
 func (x *ListWorkflowVersionsRequest) GetName() string {
@@ -13980,7 +15360,7 @@ type ListWorkflowVersionsResponse struct {
 
 func (x *ListWorkflowVersionsResponse) Reset() {
 	*x = ListWorkflowVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13992,7 +15372,7 @@ func (x *ListWorkflowVersionsResponse) String() string {
 func (*ListWorkflowVersionsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14005,7 +15385,7 @@ func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
 }
 
 func (x *ListWorkflowVersionsResponse) GetData() []*Workflow {
@@ -14032,7 +15412,7 @@ type ListWorkflowsRequest struct {
 
 func (x *ListWorkflowsRequest) Reset() {
 	*x = ListWorkflowsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14044,7 +15424,7 @@ func (x *ListWorkflowsRequest) String() string {
 func (*ListWorkflowsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14057,7 +15437,7 @@ func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
 }
 
 func (x *ListWorkflowsRequest) GetLimit() int64 {
@@ -14084,7 +15464,7 @@ type ListWorkflowsResponse struct {
 
 func (x *ListWorkflowsResponse) Reset() {
 	*x = ListWorkflowsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14096,7 +15476,7 @@ func (x *ListWorkflowsResponse) String() string {
 func (*ListWorkflowsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14109,7 +15489,7 @@ func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
 }
 
 func (x *ListWorkflowsResponse) GetData() []*Workflow {
@@ -14134,13 +15514,14 @@ type Message struct {
 	ToolCallId    string                 `protobuf:"bytes,4,opt,name=tool_call_id,json=toolCallId,proto3" json:"tool_call_id,omitempty"`
 	TurnId        string                 `protobuf:"bytes,5,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
 	CreatedAt     string                 `protobuf:"bytes,6,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
+	Parts         []*MessagePart         `protobuf:"bytes,7,rep,name=parts,proto3" json:"parts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Message) Reset() {
 	*x = Message{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14152,7 +15533,7 @@ func (x *Message) String() string {
 func (*Message) ProtoMessage() {}
 
 func (x *Message) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14165,7 +15546,7 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Message.ProtoReflect.Descriptor instead.
 func (*Message) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
 }
 
 func (x *Message) GetRole() string {
@@ -14210,6 +15591,97 @@ func (x *Message) GetCreatedAt() string {
 	return ""
 }
 
+func (x *Message) GetParts() []*MessagePart {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
+type MessagePart struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Type          string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"` // One of: text, file
+	Text          *string                `protobuf:"bytes,2,opt,name=text,proto3,oneof" json:"text,omitempty"`
+	FileId        string                 `protobuf:"bytes,3,opt,name=file_id,json=fileId,proto3" json:"file_id,omitempty"`
+	MediaType     *string                `protobuf:"bytes,4,opt,name=media_type,json=mediaType,proto3,oneof" json:"media_type,omitempty"`
+	Size          *int64                 `protobuf:"varint,5,opt,name=size,proto3,oneof" json:"size,omitempty"`
+	Name          *string                `protobuf:"bytes,6,opt,name=name,proto3,oneof" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MessagePart) Reset() {
+	*x = MessagePart{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MessagePart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MessagePart) ProtoMessage() {}
+
+func (x *MessagePart) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MessagePart.ProtoReflect.Descriptor instead.
+func (*MessagePart) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
+}
+
+func (x *MessagePart) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *MessagePart) GetText() string {
+	if x != nil && x.Text != nil {
+		return *x.Text
+	}
+	return ""
+}
+
+func (x *MessagePart) GetFileId() string {
+	if x != nil {
+		return x.FileId
+	}
+	return ""
+}
+
+func (x *MessagePart) GetMediaType() string {
+	if x != nil && x.MediaType != nil {
+		return *x.MediaType
+	}
+	return ""
+}
+
+func (x *MessagePart) GetSize() int64 {
+	if x != nil && x.Size != nil {
+		return *x.Size
+	}
+	return 0
+}
+
+func (x *MessagePart) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
+}
+
 type MessageToolCalls struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -14221,7 +15693,7 @@ type MessageToolCalls struct {
 
 func (x *MessageToolCalls) Reset() {
 	*x = MessageToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14233,7 +15705,7 @@ func (x *MessageToolCalls) String() string {
 func (*MessageToolCalls) ProtoMessage() {}
 
 func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14246,7 +15718,7 @@ func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageToolCalls.ProtoReflect.Descriptor instead.
 func (*MessageToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
 }
 
 func (x *MessageToolCalls) GetId() string {
@@ -14289,7 +15761,7 @@ type MeterEvent struct {
 
 func (x *MeterEvent) Reset() {
 	*x = MeterEvent{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14301,7 +15773,7 @@ func (x *MeterEvent) String() string {
 func (*MeterEvent) ProtoMessage() {}
 
 func (x *MeterEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14314,7 +15786,7 @@ func (x *MeterEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MeterEvent.ProtoReflect.Descriptor instead.
 func (*MeterEvent) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
 }
 
 func (x *MeterEvent) GetId() string {
@@ -14411,13 +15883,14 @@ type Model struct {
 	PatienceMs    *int64                 `protobuf:"varint,13,opt,name=patience_ms,json=patienceMs,proto3,oneof" json:"patience_ms,omitempty"` // How long an outage is waited out before a turn fails. Default: 60000
 	Repair        *bool                  `protobuf:"varint,14,opt,name=repair,proto3,oneof" json:"repair,omitempty"`                           // Correct the model's arguments where only one reading fits the schema. Default: false
 	CreatedBy     *Author                `protobuf:"bytes,15,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	Accepts       []string               `protobuf:"bytes,16,rep,name=accepts,proto3" json:"accepts,omitempty"` // The files that it is sent. Of others it gets a note
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14429,7 +15902,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14442,7 +15915,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
 }
 
 func (x *Model) GetName() string {
@@ -14550,6 +16023,13 @@ func (x *Model) GetCreatedBy() *Author {
 	return nil
 }
 
+func (x *Model) GetAccepts() []string {
+	if x != nil {
+		return x.Accepts
+	}
+	return nil
+}
+
 type NestedCall struct {
 	state               protoimpl.MessageState `protogen:"open.v1"`
 	Id                  string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -14585,7 +16065,7 @@ type NestedCall struct {
 
 func (x *NestedCall) Reset() {
 	*x = NestedCall{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14597,7 +16077,7 @@ func (x *NestedCall) String() string {
 func (*NestedCall) ProtoMessage() {}
 
 func (x *NestedCall) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14610,7 +16090,7 @@ func (x *NestedCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NestedCall.ProtoReflect.Descriptor instead.
 func (*NestedCall) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
 }
 
 func (x *NestedCall) GetId() string {
@@ -14819,7 +16299,7 @@ type Notification struct {
 
 func (x *Notification) Reset() {
 	*x = Notification{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14831,7 +16311,7 @@ func (x *Notification) String() string {
 func (*Notification) ProtoMessage() {}
 
 func (x *Notification) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14844,7 +16324,7 @@ func (x *Notification) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notification.ProtoReflect.Descriptor instead.
 func (*Notification) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
 }
 
 func (x *Notification) GetId() string {
@@ -14923,7 +16403,7 @@ type Once struct {
 
 func (x *Once) Reset() {
 	*x = Once{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14935,7 +16415,7 @@ func (x *Once) String() string {
 func (*Once) ProtoMessage() {}
 
 func (x *Once) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14948,7 +16428,7 @@ func (x *Once) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Once.ProtoReflect.Descriptor instead.
 func (*Once) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
 }
 
 func (x *Once) GetValue() isOnce_Value {
@@ -15003,7 +16483,7 @@ type OnceSettings struct {
 
 func (x *OnceSettings) Reset() {
 	*x = OnceSettings{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15015,7 +16495,7 @@ func (x *OnceSettings) String() string {
 func (*OnceSettings) ProtoMessage() {}
 
 func (x *OnceSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15028,7 +16508,7 @@ func (x *OnceSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OnceSettings.ProtoReflect.Descriptor instead.
 func (*OnceSettings) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
 }
 
 func (x *OnceSettings) GetKey() string {
@@ -15064,7 +16544,7 @@ type Outputs struct {
 
 func (x *Outputs) Reset() {
 	*x = Outputs{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15076,7 +16556,7 @@ func (x *Outputs) String() string {
 func (*Outputs) ProtoMessage() {}
 
 func (x *Outputs) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15089,7 +16569,7 @@ func (x *Outputs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outputs.ProtoReflect.Descriptor instead.
 func (*Outputs) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
 }
 
 func (x *Outputs) GetSchemaJson() string {
@@ -15159,7 +16639,7 @@ type PhoneLine struct {
 
 func (x *PhoneLine) Reset() {
 	*x = PhoneLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15171,7 +16651,7 @@ func (x *PhoneLine) String() string {
 func (*PhoneLine) ProtoMessage() {}
 
 func (x *PhoneLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15184,7 +16664,7 @@ func (x *PhoneLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneLine.ProtoReflect.Descriptor instead.
 func (*PhoneLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
 }
 
 func (x *PhoneLine) GetName() string {
@@ -15414,7 +16894,7 @@ type PhoneParties struct {
 
 func (x *PhoneParties) Reset() {
 	*x = PhoneParties{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15426,7 +16906,7 @@ func (x *PhoneParties) String() string {
 func (*PhoneParties) ProtoMessage() {}
 
 func (x *PhoneParties) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15439,7 +16919,7 @@ func (x *PhoneParties) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneParties.ProtoReflect.Descriptor instead.
 func (*PhoneParties) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
 }
 
 func (x *PhoneParties) GetFrom() string {
@@ -15470,7 +16950,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15482,7 +16962,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15495,7 +16975,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
 }
 
 func (x *Plan) GetName() string {
@@ -15552,7 +17032,7 @@ type Plugin struct {
 
 func (x *Plugin) Reset() {
 	*x = Plugin{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15564,7 +17044,7 @@ func (x *Plugin) String() string {
 func (*Plugin) ProtoMessage() {}
 
 func (x *Plugin) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15577,7 +17057,7 @@ func (x *Plugin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plugin.ProtoReflect.Descriptor instead.
 func (*Plugin) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
 }
 
 func (x *Plugin) GetName() string {
@@ -15619,7 +17099,7 @@ type PluginTools struct {
 
 func (x *PluginTools) Reset() {
 	*x = PluginTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15631,7 +17111,7 @@ func (x *PluginTools) String() string {
 func (*PluginTools) ProtoMessage() {}
 
 func (x *PluginTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15644,7 +17124,7 @@ func (x *PluginTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginTools.ProtoReflect.Descriptor instead.
 func (*PluginTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
 }
 
 func (x *PluginTools) GetName() string {
@@ -15680,7 +17160,7 @@ type Price struct {
 
 func (x *Price) Reset() {
 	*x = Price{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15692,7 +17172,7 @@ func (x *Price) String() string {
 func (*Price) ProtoMessage() {}
 
 func (x *Price) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15705,7 +17185,7 @@ func (x *Price) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Price.ProtoReflect.Descriptor instead.
 func (*Price) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
 }
 
 func (x *Price) GetInputMicrosPerMillionTokens() int64 {
@@ -15750,7 +17230,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15762,7 +17242,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15775,7 +17255,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
 }
 
 func (x *Problem) GetStatus() int64 {
@@ -15823,7 +17303,7 @@ type ProblemErrors struct {
 
 func (x *ProblemErrors) Reset() {
 	*x = ProblemErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15835,7 +17315,7 @@ func (x *ProblemErrors) String() string {
 func (*ProblemErrors) ProtoMessage() {}
 
 func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15848,7 +17328,7 @@ func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProblemErrors.ProtoReflect.Descriptor instead.
 func (*ProblemErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
 }
 
 func (x *ProblemErrors) GetField() string {
@@ -15874,7 +17354,7 @@ type RefreshAgentToolsRequest struct {
 
 func (x *RefreshAgentToolsRequest) Reset() {
 	*x = RefreshAgentToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15886,7 +17366,7 @@ func (x *RefreshAgentToolsRequest) String() string {
 func (*RefreshAgentToolsRequest) ProtoMessage() {}
 
 func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15899,7 +17379,7 @@ func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsRequest.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
 }
 
 func (x *RefreshAgentToolsRequest) GetName() string {
@@ -15918,7 +17398,7 @@ type RefreshAgentToolsResponse struct {
 
 func (x *RefreshAgentToolsResponse) Reset() {
 	*x = RefreshAgentToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15930,7 +17410,7 @@ func (x *RefreshAgentToolsResponse) String() string {
 func (*RefreshAgentToolsResponse) ProtoMessage() {}
 
 func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15943,7 +17423,7 @@ func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsResponse.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
 }
 
 func (x *RefreshAgentToolsResponse) GetAgent() *Agent {
@@ -15965,7 +17445,7 @@ type RefreshImportRequest struct {
 
 func (x *RefreshImportRequest) Reset() {
 	*x = RefreshImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15977,7 +17457,7 @@ func (x *RefreshImportRequest) String() string {
 func (*RefreshImportRequest) ProtoMessage() {}
 
 func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15990,7 +17470,7 @@ func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportRequest.ProtoReflect.Descriptor instead.
 func (*RefreshImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
 }
 
 func (x *RefreshImportRequest) GetName() string {
@@ -16030,7 +17510,7 @@ type RefreshImportResponse struct {
 
 func (x *RefreshImportResponse) Reset() {
 	*x = RefreshImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16042,7 +17522,7 @@ func (x *RefreshImportResponse) String() string {
 func (*RefreshImportResponse) ProtoMessage() {}
 
 func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16055,7 +17535,7 @@ func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportResponse.ProtoReflect.Descriptor instead.
 func (*RefreshImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
 }
 
 func (x *RefreshImportResponse) GetToolImportReport() *ToolImportReport {
@@ -16074,7 +17554,7 @@ type RefreshToolParametersRequest struct {
 
 func (x *RefreshToolParametersRequest) Reset() {
 	*x = RefreshToolParametersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16086,7 +17566,7 @@ func (x *RefreshToolParametersRequest) String() string {
 func (*RefreshToolParametersRequest) ProtoMessage() {}
 
 func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16099,7 +17579,7 @@ func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersRequest.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
 }
 
 func (x *RefreshToolParametersRequest) GetName() string {
@@ -16118,7 +17598,7 @@ type RefreshToolParametersResponse struct {
 
 func (x *RefreshToolParametersResponse) Reset() {
 	*x = RefreshToolParametersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16130,7 +17610,7 @@ func (x *RefreshToolParametersResponse) String() string {
 func (*RefreshToolParametersResponse) ProtoMessage() {}
 
 func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16143,7 +17623,7 @@ func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersResponse.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
 }
 
 func (x *RefreshToolParametersResponse) GetTool() *Tool {
@@ -16163,7 +17643,7 @@ type RejectCallRequest struct {
 
 func (x *RejectCallRequest) Reset() {
 	*x = RejectCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16175,7 +17655,7 @@ func (x *RejectCallRequest) String() string {
 func (*RejectCallRequest) ProtoMessage() {}
 
 func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16188,7 +17668,7 @@ func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallRequest.ProtoReflect.Descriptor instead.
 func (*RejectCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
 }
 
 func (x *RejectCallRequest) GetId() string {
@@ -16214,7 +17694,7 @@ type RejectCallResponse struct {
 
 func (x *RejectCallResponse) Reset() {
 	*x = RejectCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16226,7 +17706,7 @@ func (x *RejectCallResponse) String() string {
 func (*RejectCallResponse) ProtoMessage() {}
 
 func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16239,7 +17719,7 @@ func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallResponse.ProtoReflect.Descriptor instead.
 func (*RejectCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
 }
 
 func (x *RejectCallResponse) GetCall() *Call {
@@ -16259,7 +17739,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16271,7 +17751,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16284,7 +17764,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
 }
 
 func (x *Repair) GetPath() string {
@@ -16310,7 +17790,7 @@ type ResendDeadLetterRequest struct {
 
 func (x *ResendDeadLetterRequest) Reset() {
 	*x = ResendDeadLetterRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16322,7 +17802,7 @@ func (x *ResendDeadLetterRequest) String() string {
 func (*ResendDeadLetterRequest) ProtoMessage() {}
 
 func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16335,7 +17815,7 @@ func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
 }
 
 func (x *ResendDeadLetterRequest) GetId() int64 {
@@ -16353,7 +17833,7 @@ type ResendDeadLetterResponse struct {
 
 func (x *ResendDeadLetterResponse) Reset() {
 	*x = ResendDeadLetterResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16365,7 +17845,7 @@ func (x *ResendDeadLetterResponse) String() string {
 func (*ResendDeadLetterResponse) ProtoMessage() {}
 
 func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16378,7 +17858,7 @@ func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
 }
 
 type ResendNotificationRequest struct {
@@ -16390,7 +17870,7 @@ type ResendNotificationRequest struct {
 
 func (x *ResendNotificationRequest) Reset() {
 	*x = ResendNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16402,7 +17882,7 @@ func (x *ResendNotificationRequest) String() string {
 func (*ResendNotificationRequest) ProtoMessage() {}
 
 func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16415,7 +17895,7 @@ func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationRequest.ProtoReflect.Descriptor instead.
 func (*ResendNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
 }
 
 func (x *ResendNotificationRequest) GetId() string {
@@ -16433,7 +17913,7 @@ type ResendNotificationResponse struct {
 
 func (x *ResendNotificationResponse) Reset() {
 	*x = ResendNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16445,7 +17925,7 @@ func (x *ResendNotificationResponse) String() string {
 func (*ResendNotificationResponse) ProtoMessage() {}
 
 func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16458,7 +17938,7 @@ func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationResponse.ProtoReflect.Descriptor instead.
 func (*ResendNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
 }
 
 type Resolution struct {
@@ -16472,7 +17952,7 @@ type Resolution struct {
 
 func (x *Resolution) Reset() {
 	*x = Resolution{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16484,7 +17964,7 @@ func (x *Resolution) String() string {
 func (*Resolution) ProtoMessage() {}
 
 func (x *Resolution) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16497,7 +17977,7 @@ func (x *Resolution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resolution.ProtoReflect.Descriptor instead.
 func (*Resolution) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
 }
 
 func (x *Resolution) GetOutcome() string {
@@ -16532,7 +18012,7 @@ type ResolveCallRequest struct {
 
 func (x *ResolveCallRequest) Reset() {
 	*x = ResolveCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16544,7 +18024,7 @@ func (x *ResolveCallRequest) String() string {
 func (*ResolveCallRequest) ProtoMessage() {}
 
 func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16557,7 +18037,7 @@ func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallRequest.ProtoReflect.Descriptor instead.
 func (*ResolveCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
 }
 
 func (x *ResolveCallRequest) GetId() string {
@@ -16590,7 +18070,7 @@ type ResolveCallResponse struct {
 
 func (x *ResolveCallResponse) Reset() {
 	*x = ResolveCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16602,7 +18082,7 @@ func (x *ResolveCallResponse) String() string {
 func (*ResolveCallResponse) ProtoMessage() {}
 
 func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16615,7 +18095,7 @@ func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallResponse.ProtoReflect.Descriptor instead.
 func (*ResolveCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
 }
 
 func (x *ResolveCallResponse) GetCall() *Call {
@@ -16635,7 +18115,7 @@ type ResolveMeterEventRequest struct {
 
 func (x *ResolveMeterEventRequest) Reset() {
 	*x = ResolveMeterEventRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16647,7 +18127,7 @@ func (x *ResolveMeterEventRequest) String() string {
 func (*ResolveMeterEventRequest) ProtoMessage() {}
 
 func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16660,7 +18140,7 @@ func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventRequest.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
 }
 
 func (x *ResolveMeterEventRequest) GetId() string {
@@ -16686,7 +18166,7 @@ type ResolveMeterEventResponse struct {
 
 func (x *ResolveMeterEventResponse) Reset() {
 	*x = ResolveMeterEventResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16698,7 +18178,7 @@ func (x *ResolveMeterEventResponse) String() string {
 func (*ResolveMeterEventResponse) ProtoMessage() {}
 
 func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16711,7 +18191,7 @@ func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventResponse.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
 }
 
 func (x *ResolveMeterEventResponse) GetMeterEvent() *MeterEvent {
@@ -16731,7 +18211,7 @@ type RestoreAgentVersionRequest struct {
 
 func (x *RestoreAgentVersionRequest) Reset() {
 	*x = RestoreAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16743,7 +18223,7 @@ func (x *RestoreAgentVersionRequest) String() string {
 func (*RestoreAgentVersionRequest) ProtoMessage() {}
 
 func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16756,7 +18236,7 @@ func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
 }
 
 func (x *RestoreAgentVersionRequest) GetName() string {
@@ -16782,7 +18262,7 @@ type RestoreAgentVersionResponse struct {
 
 func (x *RestoreAgentVersionResponse) Reset() {
 	*x = RestoreAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16794,7 +18274,7 @@ func (x *RestoreAgentVersionResponse) String() string {
 func (*RestoreAgentVersionResponse) ProtoMessage() {}
 
 func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16807,7 +18287,7 @@ func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
 }
 
 func (x *RestoreAgentVersionResponse) GetAgent() *Agent {
@@ -16827,7 +18307,7 @@ type RestoreConnectorVersionRequest struct {
 
 func (x *RestoreConnectorVersionRequest) Reset() {
 	*x = RestoreConnectorVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16839,7 +18319,7 @@ func (x *RestoreConnectorVersionRequest) String() string {
 func (*RestoreConnectorVersionRequest) ProtoMessage() {}
 
 func (x *RestoreConnectorVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16852,7 +18332,7 @@ func (x *RestoreConnectorVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreConnectorVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreConnectorVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
 }
 
 func (x *RestoreConnectorVersionRequest) GetName() string {
@@ -16878,7 +18358,7 @@ type RestoreConnectorVersionResponse struct {
 
 func (x *RestoreConnectorVersionResponse) Reset() {
 	*x = RestoreConnectorVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16890,7 +18370,7 @@ func (x *RestoreConnectorVersionResponse) String() string {
 func (*RestoreConnectorVersionResponse) ProtoMessage() {}
 
 func (x *RestoreConnectorVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16903,7 +18383,7 @@ func (x *RestoreConnectorVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreConnectorVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreConnectorVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
 }
 
 func (x *RestoreConnectorVersionResponse) GetConnector() *Connector {
@@ -16923,7 +18403,7 @@ type RestoreModelVersionRequest struct {
 
 func (x *RestoreModelVersionRequest) Reset() {
 	*x = RestoreModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16935,7 +18415,7 @@ func (x *RestoreModelVersionRequest) String() string {
 func (*RestoreModelVersionRequest) ProtoMessage() {}
 
 func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16948,7 +18428,7 @@ func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
 }
 
 func (x *RestoreModelVersionRequest) GetName() string {
@@ -16974,7 +18454,7 @@ type RestoreModelVersionResponse struct {
 
 func (x *RestoreModelVersionResponse) Reset() {
 	*x = RestoreModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16986,7 +18466,7 @@ func (x *RestoreModelVersionResponse) String() string {
 func (*RestoreModelVersionResponse) ProtoMessage() {}
 
 func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16999,7 +18479,7 @@ func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
 }
 
 func (x *RestoreModelVersionResponse) GetModel() *Model {
@@ -17019,7 +18499,7 @@ type RestorePhoneLineVersionRequest struct {
 
 func (x *RestorePhoneLineVersionRequest) Reset() {
 	*x = RestorePhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17031,7 +18511,7 @@ func (x *RestorePhoneLineVersionRequest) String() string {
 func (*RestorePhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17044,7 +18524,7 @@ func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
 }
 
 func (x *RestorePhoneLineVersionRequest) GetName() string {
@@ -17070,7 +18550,7 @@ type RestorePhoneLineVersionResponse struct {
 
 func (x *RestorePhoneLineVersionResponse) Reset() {
 	*x = RestorePhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17082,7 +18562,7 @@ func (x *RestorePhoneLineVersionResponse) String() string {
 func (*RestorePhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17095,7 +18575,7 @@ func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
 }
 
 func (x *RestorePhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
@@ -17115,7 +18595,7 @@ type RestoreToolVersionRequest struct {
 
 func (x *RestoreToolVersionRequest) Reset() {
 	*x = RestoreToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17127,7 +18607,7 @@ func (x *RestoreToolVersionRequest) String() string {
 func (*RestoreToolVersionRequest) ProtoMessage() {}
 
 func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17140,7 +18620,7 @@ func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
 }
 
 func (x *RestoreToolVersionRequest) GetName() string {
@@ -17166,7 +18646,7 @@ type RestoreToolVersionResponse struct {
 
 func (x *RestoreToolVersionResponse) Reset() {
 	*x = RestoreToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17178,7 +18658,7 @@ func (x *RestoreToolVersionResponse) String() string {
 func (*RestoreToolVersionResponse) ProtoMessage() {}
 
 func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17191,7 +18671,7 @@ func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
 }
 
 func (x *RestoreToolVersionResponse) GetTool() *Tool {
@@ -17211,7 +18691,7 @@ type RestoreWorkflowVersionRequest struct {
 
 func (x *RestoreWorkflowVersionRequest) Reset() {
 	*x = RestoreWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17223,7 +18703,7 @@ func (x *RestoreWorkflowVersionRequest) String() string {
 func (*RestoreWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17236,7 +18716,7 @@ func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
 }
 
 func (x *RestoreWorkflowVersionRequest) GetName() string {
@@ -17262,7 +18742,7 @@ type RestoreWorkflowVersionResponse struct {
 
 func (x *RestoreWorkflowVersionResponse) Reset() {
 	*x = RestoreWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17274,7 +18754,7 @@ func (x *RestoreWorkflowVersionResponse) String() string {
 func (*RestoreWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17287,7 +18767,7 @@ func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
 }
 
 func (x *RestoreWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -17307,7 +18787,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17319,7 +18799,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17332,7 +18812,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
 }
 
 func (x *Result) GetType() string {
@@ -17361,7 +18841,7 @@ type RetellFormat struct {
 
 func (x *RetellFormat) Reset() {
 	*x = RetellFormat{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17373,7 +18853,7 @@ func (x *RetellFormat) String() string {
 func (*RetellFormat) ProtoMessage() {}
 
 func (x *RetellFormat) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17386,7 +18866,7 @@ func (x *RetellFormat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellFormat.ProtoReflect.Descriptor instead.
 func (*RetellFormat) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
 }
 
 func (x *RetellFormat) GetName() string {
@@ -17426,13 +18906,14 @@ type RetellImport struct {
 	ToolsJson      string                 `protobuf:"bytes,5,opt,name=tools_json,json=toolsJson,proto3" json:"tools_json,omitempty"`
 	NotCarriedOver []*ImportNote          `protobuf:"bytes,6,rep,name=not_carried_over,json=notCarriedOver,proto3" json:"not_carried_over,omitempty"`
 	PhoneLineJson  string                 `protobuf:"bytes,7,opt,name=phone_line_json,json=phoneLineJson,proto3" json:"phone_line_json,omitempty"`
+	Notes          []string               `protobuf:"bytes,8,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *RetellImport) Reset() {
 	*x = RetellImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17444,7 +18925,7 @@ func (x *RetellImport) String() string {
 func (*RetellImport) ProtoMessage() {}
 
 func (x *RetellImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17457,7 +18938,7 @@ func (x *RetellImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellImport.ProtoReflect.Descriptor instead.
 func (*RetellImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
 }
 
 func (x *RetellImport) GetDryRun() bool {
@@ -17509,6 +18990,13 @@ func (x *RetellImport) GetPhoneLineJson() string {
 	return ""
 }
 
+func (x *RetellImport) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
 type RetryCallRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -17519,7 +19007,7 @@ type RetryCallRequest struct {
 
 func (x *RetryCallRequest) Reset() {
 	*x = RetryCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17531,7 +19019,7 @@ func (x *RetryCallRequest) String() string {
 func (*RetryCallRequest) ProtoMessage() {}
 
 func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17544,7 +19032,7 @@ func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallRequest.ProtoReflect.Descriptor instead.
 func (*RetryCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
 }
 
 func (x *RetryCallRequest) GetId() string {
@@ -17570,7 +19058,7 @@ type RetryCallResponse struct {
 
 func (x *RetryCallResponse) Reset() {
 	*x = RetryCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17582,7 +19070,7 @@ func (x *RetryCallResponse) String() string {
 func (*RetryCallResponse) ProtoMessage() {}
 
 func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17595,7 +19083,7 @@ func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallResponse.ProtoReflect.Descriptor instead.
 func (*RetryCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
 }
 
 func (x *RetryCallResponse) GetCall() *Call {
@@ -17629,7 +19117,7 @@ type SaveAgentRequest struct {
 
 func (x *SaveAgentRequest) Reset() {
 	*x = SaveAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17641,7 +19129,7 @@ func (x *SaveAgentRequest) String() string {
 func (*SaveAgentRequest) ProtoMessage() {}
 
 func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17654,7 +19142,7 @@ func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentRequest.ProtoReflect.Descriptor instead.
 func (*SaveAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
 }
 
 func (x *SaveAgentRequest) GetName() string {
@@ -17778,7 +19266,7 @@ type SaveAgentResponse struct {
 
 func (x *SaveAgentResponse) Reset() {
 	*x = SaveAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17790,7 +19278,7 @@ func (x *SaveAgentResponse) String() string {
 func (*SaveAgentResponse) ProtoMessage() {}
 
 func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17803,7 +19291,7 @@ func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentResponse.ProtoReflect.Descriptor instead.
 func (*SaveAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
 }
 
 func (x *SaveAgentResponse) GetAgent() *Agent {
@@ -17826,7 +19314,7 @@ type SaveConnectionRequest struct {
 
 func (x *SaveConnectionRequest) Reset() {
 	*x = SaveConnectionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17838,7 +19326,7 @@ func (x *SaveConnectionRequest) String() string {
 func (*SaveConnectionRequest) ProtoMessage() {}
 
 func (x *SaveConnectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17851,7 +19339,7 @@ func (x *SaveConnectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectionRequest.ProtoReflect.Descriptor instead.
 func (*SaveConnectionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
 }
 
 func (x *SaveConnectionRequest) GetId() string {
@@ -17898,7 +19386,7 @@ type SaveConnectionResponse struct {
 
 func (x *SaveConnectionResponse) Reset() {
 	*x = SaveConnectionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17910,7 +19398,7 @@ func (x *SaveConnectionResponse) String() string {
 func (*SaveConnectionResponse) ProtoMessage() {}
 
 func (x *SaveConnectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17923,7 +19411,7 @@ func (x *SaveConnectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectionResponse.ProtoReflect.Descriptor instead.
 func (*SaveConnectionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
 }
 
 func (x *SaveConnectionResponse) GetConnection() *Connection {
@@ -17956,7 +19444,7 @@ type SaveConnectorRequest struct {
 
 func (x *SaveConnectorRequest) Reset() {
 	*x = SaveConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17968,7 +19456,7 @@ func (x *SaveConnectorRequest) String() string {
 func (*SaveConnectorRequest) ProtoMessage() {}
 
 func (x *SaveConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17981,7 +19469,7 @@ func (x *SaveConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectorRequest.ProtoReflect.Descriptor instead.
 func (*SaveConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
 }
 
 func (x *SaveConnectorRequest) GetName() string {
@@ -18098,7 +19586,7 @@ type SaveConnectorResponse struct {
 
 func (x *SaveConnectorResponse) Reset() {
 	*x = SaveConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18110,7 +19598,7 @@ func (x *SaveConnectorResponse) String() string {
 func (*SaveConnectorResponse) ProtoMessage() {}
 
 func (x *SaveConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18123,7 +19611,7 @@ func (x *SaveConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectorResponse.ProtoReflect.Descriptor instead.
 func (*SaveConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
 }
 
 func (x *SaveConnectorResponse) GetConnector() *Connector {
@@ -18147,13 +19635,14 @@ type SaveModelRequest struct {
 	Fallbacks     []string               `protobuf:"bytes,10,rep,name=fallbacks,proto3" json:"fallbacks,omitempty"`                            // The models to ask, in order, while this one is unavailable
 	PatienceMs    *int64                 `protobuf:"varint,11,opt,name=patience_ms,json=patienceMs,proto3,oneof" json:"patience_ms,omitempty"` // How long an outage is waited out before a turn fails. Default: 60000
 	Repair        *bool                  `protobuf:"varint,12,opt,name=repair,proto3,oneof" json:"repair,omitempty"`                           // Correct the model's arguments where only one reading fits the schema. Default: false
+	Accepts       []string               `protobuf:"bytes,13,rep,name=accepts,proto3" json:"accepts,omitempty"`                                // The files that it is sent. Of others it gets a note
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SaveModelRequest) Reset() {
 	*x = SaveModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18165,7 +19654,7 @@ func (x *SaveModelRequest) String() string {
 func (*SaveModelRequest) ProtoMessage() {}
 
 func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18178,7 +19667,7 @@ func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelRequest.ProtoReflect.Descriptor instead.
 func (*SaveModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
 }
 
 func (x *SaveModelRequest) GetName() string {
@@ -18265,6 +19754,13 @@ func (x *SaveModelRequest) GetRepair() bool {
 	return false
 }
 
+func (x *SaveModelRequest) GetAccepts() []string {
+	if x != nil {
+		return x.Accepts
+	}
+	return nil
+}
+
 type SaveModelResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Model         *Model                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
@@ -18274,7 +19770,7 @@ type SaveModelResponse struct {
 
 func (x *SaveModelResponse) Reset() {
 	*x = SaveModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18286,7 +19782,7 @@ func (x *SaveModelResponse) String() string {
 func (*SaveModelResponse) ProtoMessage() {}
 
 func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18299,7 +19795,7 @@ func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelResponse.ProtoReflect.Descriptor instead.
 func (*SaveModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{327}
 }
 
 func (x *SaveModelResponse) GetModel() *Model {
@@ -18344,7 +19840,7 @@ type SavePhoneLineRequest struct {
 
 func (x *SavePhoneLineRequest) Reset() {
 	*x = SavePhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18356,7 +19852,7 @@ func (x *SavePhoneLineRequest) String() string {
 func (*SavePhoneLineRequest) ProtoMessage() {}
 
 func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18369,7 +19865,7 @@ func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{328}
 }
 
 func (x *SavePhoneLineRequest) GetName() string {
@@ -18570,7 +20066,7 @@ type SavePhoneLineResponse struct {
 
 func (x *SavePhoneLineResponse) Reset() {
 	*x = SavePhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18582,7 +20078,7 @@ func (x *SavePhoneLineResponse) String() string {
 func (*SavePhoneLineResponse) ProtoMessage() {}
 
 func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18595,7 +20091,7 @@ func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{329}
 }
 
 func (x *SavePhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -18615,7 +20111,7 @@ type SaveSecretRequest struct {
 
 func (x *SaveSecretRequest) Reset() {
 	*x = SaveSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18627,7 +20123,7 @@ func (x *SaveSecretRequest) String() string {
 func (*SaveSecretRequest) ProtoMessage() {}
 
 func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18640,7 +20136,7 @@ func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretRequest.ProtoReflect.Descriptor instead.
 func (*SaveSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{330}
 }
 
 func (x *SaveSecretRequest) GetName() string {
@@ -18666,7 +20162,7 @@ type SaveSecretResponse struct {
 
 func (x *SaveSecretResponse) Reset() {
 	*x = SaveSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18678,7 +20174,7 @@ func (x *SaveSecretResponse) String() string {
 func (*SaveSecretResponse) ProtoMessage() {}
 
 func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18691,7 +20187,7 @@ func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretResponse.ProtoReflect.Descriptor instead.
 func (*SaveSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{331}
 }
 
 func (x *SaveSecretResponse) GetSecret() *Secret {
@@ -18722,13 +20218,15 @@ type SaveToolRequest struct {
 	Function       *SaveToolRequestFunction `protobuf:"bytes,17,opt,name=function,proto3" json:"function,omitempty"` // A function as OpenAI writes it, in place of `description` and `parameters`
 	Once           *Once                    `protobuf:"bytes,18,opt,name=once,proto3" json:"once,omitempty"`         // Lets a call take effect once for a business key, whatever asks for it. One of: true
 	Examples       []*ToolExample           `protobuf:"bytes,19,rep,name=examples,proto3" json:"examples,omitempty"`
+	Tags           []string                 `protobuf:"bytes,20,rep,name=tags,proto3" json:"tags,omitempty"`
+	Annotations    *ToolAnnotations         `protobuf:"bytes,21,opt,name=annotations,proto3" json:"annotations,omitempty"` // Hints for MCP clients. They change nothing in how a call is run
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *SaveToolRequest) Reset() {
 	*x = SaveToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18740,7 +20238,7 @@ func (x *SaveToolRequest) String() string {
 func (*SaveToolRequest) ProtoMessage() {}
 
 func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18753,7 +20251,7 @@ func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{332}
 }
 
 func (x *SaveToolRequest) GetName() string {
@@ -18889,6 +20387,20 @@ func (x *SaveToolRequest) GetExamples() []*ToolExample {
 	return nil
 }
 
+func (x *SaveToolRequest) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *SaveToolRequest) GetAnnotations() *ToolAnnotations {
+	if x != nil {
+		return x.Annotations
+	}
+	return nil
+}
+
 type SaveToolRequestFunction struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Name           *string                `protobuf:"bytes,1,opt,name=name,proto3,oneof" json:"name,omitempty"`
@@ -18901,7 +20413,7 @@ type SaveToolRequestFunction struct {
 
 func (x *SaveToolRequestFunction) Reset() {
 	*x = SaveToolRequestFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18913,7 +20425,7 @@ func (x *SaveToolRequestFunction) String() string {
 func (*SaveToolRequestFunction) ProtoMessage() {}
 
 func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18926,7 +20438,7 @@ func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestFunction.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{333}
 }
 
 func (x *SaveToolRequestFunction) GetName() string {
@@ -18966,7 +20478,7 @@ type SaveToolRequestMock struct {
 
 func (x *SaveToolRequestMock) Reset() {
 	*x = SaveToolRequestMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18978,7 +20490,7 @@ func (x *SaveToolRequestMock) String() string {
 func (*SaveToolRequestMock) ProtoMessage() {}
 
 func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18991,7 +20503,7 @@ func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestMock.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{334}
 }
 
 func (x *SaveToolRequestMock) GetOutputJson() string {
@@ -19011,7 +20523,7 @@ type SaveToolRequestRetry struct {
 
 func (x *SaveToolRequestRetry) Reset() {
 	*x = SaveToolRequestRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19023,7 +20535,7 @@ func (x *SaveToolRequestRetry) String() string {
 func (*SaveToolRequestRetry) ProtoMessage() {}
 
 func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19036,7 +20548,7 @@ func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestRetry.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{335}
 }
 
 func (x *SaveToolRequestRetry) GetMaxAttempts() int64 {
@@ -19062,7 +20574,7 @@ type SaveToolResponse struct {
 
 func (x *SaveToolResponse) Reset() {
 	*x = SaveToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19074,7 +20586,7 @@ func (x *SaveToolResponse) String() string {
 func (*SaveToolResponse) ProtoMessage() {}
 
 func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19087,12 +20599,100 @@ func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{336}
 }
 
 func (x *SaveToolResponse) GetTool() *Tool {
 	if x != nil {
 		return x.Tool
+	}
+	return nil
+}
+
+type SaveToolSearchSettingsRequest struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	EmbeddingModel string                 `protobuf:"bytes,1,opt,name=embedding_model,json=embeddingModel,proto3" json:"embedding_model,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *SaveToolSearchSettingsRequest) Reset() {
+	*x = SaveToolSearchSettingsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveToolSearchSettingsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveToolSearchSettingsRequest) ProtoMessage() {}
+
+func (x *SaveToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveToolSearchSettingsRequest.ProtoReflect.Descriptor instead.
+func (*SaveToolSearchSettingsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{337}
+}
+
+func (x *SaveToolSearchSettingsRequest) GetEmbeddingModel() string {
+	if x != nil {
+		return x.EmbeddingModel
+	}
+	return ""
+}
+
+type SaveToolSearchSettingsResponse struct {
+	state              protoimpl.MessageState `protogen:"open.v1"`
+	ToolSearchSettings *ToolSearchSettings    `protobuf:"bytes,1,opt,name=tool_search_settings,json=toolSearchSettings,proto3" json:"tool_search_settings,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *SaveToolSearchSettingsResponse) Reset() {
+	*x = SaveToolSearchSettingsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveToolSearchSettingsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveToolSearchSettingsResponse) ProtoMessage() {}
+
+func (x *SaveToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveToolSearchSettingsResponse.ProtoReflect.Descriptor instead.
+func (*SaveToolSearchSettingsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{338}
+}
+
+func (x *SaveToolSearchSettingsResponse) GetToolSearchSettings() *ToolSearchSettings {
+	if x != nil {
+		return x.ToolSearchSettings
 	}
 	return nil
 }
@@ -19106,7 +20706,7 @@ type SaveUserDefaultsRequest struct {
 
 func (x *SaveUserDefaultsRequest) Reset() {
 	*x = SaveUserDefaultsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19118,7 +20718,7 @@ func (x *SaveUserDefaultsRequest) String() string {
 func (*SaveUserDefaultsRequest) ProtoMessage() {}
 
 func (x *SaveUserDefaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19131,7 +20731,7 @@ func (x *SaveUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserDefaultsRequest.ProtoReflect.Descriptor instead.
 func (*SaveUserDefaultsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{339}
 }
 
 func (x *SaveUserDefaultsRequest) GetLimits() *TenantLimits {
@@ -19150,7 +20750,7 @@ type SaveUserDefaultsResponse struct {
 
 func (x *SaveUserDefaultsResponse) Reset() {
 	*x = SaveUserDefaultsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19162,7 +20762,7 @@ func (x *SaveUserDefaultsResponse) String() string {
 func (*SaveUserDefaultsResponse) ProtoMessage() {}
 
 func (x *SaveUserDefaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19175,7 +20775,7 @@ func (x *SaveUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserDefaultsResponse.ProtoReflect.Descriptor instead.
 func (*SaveUserDefaultsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{340}
 }
 
 func (x *SaveUserDefaultsResponse) GetUserDefaults() *UserDefaults {
@@ -19195,7 +20795,7 @@ type SaveUserRequest struct {
 
 func (x *SaveUserRequest) Reset() {
 	*x = SaveUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19207,7 +20807,7 @@ func (x *SaveUserRequest) String() string {
 func (*SaveUserRequest) ProtoMessage() {}
 
 func (x *SaveUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19220,7 +20820,7 @@ func (x *SaveUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserRequest.ProtoReflect.Descriptor instead.
 func (*SaveUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{341}
 }
 
 func (x *SaveUserRequest) GetId() string {
@@ -19246,7 +20846,7 @@ type SaveUserResponse struct {
 
 func (x *SaveUserResponse) Reset() {
 	*x = SaveUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19258,7 +20858,7 @@ func (x *SaveUserResponse) String() string {
 func (*SaveUserResponse) ProtoMessage() {}
 
 func (x *SaveUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19271,7 +20871,7 @@ func (x *SaveUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserResponse.ProtoReflect.Descriptor instead.
 func (*SaveUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{342}
 }
 
 func (x *SaveUserResponse) GetUser() *User {
@@ -19294,7 +20894,7 @@ type SaveWorkflowRequest struct {
 
 func (x *SaveWorkflowRequest) Reset() {
 	*x = SaveWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19306,7 +20906,7 @@ func (x *SaveWorkflowRequest) String() string {
 func (*SaveWorkflowRequest) ProtoMessage() {}
 
 func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19319,7 +20919,7 @@ func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{343}
 }
 
 func (x *SaveWorkflowRequest) GetName() string {
@@ -19366,7 +20966,7 @@ type SaveWorkflowResponse struct {
 
 func (x *SaveWorkflowResponse) Reset() {
 	*x = SaveWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19378,7 +20978,7 @@ func (x *SaveWorkflowResponse) String() string {
 func (*SaveWorkflowResponse) ProtoMessage() {}
 
 func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19391,12 +20991,116 @@ func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{344}
 }
 
 func (x *SaveWorkflowResponse) GetWorkflow() *Workflow {
 	if x != nil {
 		return x.Workflow
+	}
+	return nil
+}
+
+type SearchToolsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Query         string                 `protobuf:"bytes,1,opt,name=query,proto3" json:"query,omitempty"`
+	Agent         string                 `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
+	Limit         *int64                 `protobuf:"varint,3,opt,name=limit,proto3,oneof" json:"limit,omitempty"` // Default: 10
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SearchToolsRequest) Reset() {
+	*x = SearchToolsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SearchToolsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SearchToolsRequest) ProtoMessage() {}
+
+func (x *SearchToolsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SearchToolsRequest.ProtoReflect.Descriptor instead.
+func (*SearchToolsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{345}
+}
+
+func (x *SearchToolsRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *SearchToolsRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *SearchToolsRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+type SearchToolsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ToolMatches   *ToolMatches           `protobuf:"bytes,1,opt,name=tool_matches,json=toolMatches,proto3" json:"tool_matches,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SearchToolsResponse) Reset() {
+	*x = SearchToolsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SearchToolsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SearchToolsResponse) ProtoMessage() {}
+
+func (x *SearchToolsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SearchToolsResponse.ProtoReflect.Descriptor instead.
+func (*SearchToolsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{346}
+}
+
+func (x *SearchToolsResponse) GetToolMatches() *ToolMatches {
+	if x != nil {
+		return x.ToolMatches
 	}
 	return nil
 }
@@ -19411,7 +21115,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19423,7 +21127,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19436,7 +21140,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{347}
 }
 
 func (x *Secret) GetName() string {
@@ -19463,7 +21167,7 @@ type SkippedModel struct {
 
 func (x *SkippedModel) Reset() {
 	*x = SkippedModel{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19475,7 +21179,7 @@ func (x *SkippedModel) String() string {
 func (*SkippedModel) ProtoMessage() {}
 
 func (x *SkippedModel) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19488,7 +21192,7 @@ func (x *SkippedModel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkippedModel.ProtoReflect.Descriptor instead.
 func (*SkippedModel) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{348}
 }
 
 func (x *SkippedModel) GetModel() string {
@@ -19515,7 +21219,7 @@ type Speech struct {
 
 func (x *Speech) Reset() {
 	*x = Speech{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19527,7 +21231,7 @@ func (x *Speech) String() string {
 func (*Speech) ProtoMessage() {}
 
 func (x *Speech) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19540,7 +21244,7 @@ func (x *Speech) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Speech.ProtoReflect.Descriptor instead.
 func (*Speech) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{349}
 }
 
 func (x *Speech) GetDuring() *SpeechDuring {
@@ -19567,7 +21271,7 @@ type SpeechDuring struct {
 
 func (x *SpeechDuring) Reset() {
 	*x = SpeechDuring{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19579,7 +21283,7 @@ func (x *SpeechDuring) String() string {
 func (*SpeechDuring) ProtoMessage() {}
 
 func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19592,7 +21296,7 @@ func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpeechDuring.ProtoReflect.Descriptor instead.
 func (*SpeechDuring) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{350}
 }
 
 func (x *SpeechDuring) GetText() string {
@@ -19623,7 +21327,7 @@ type Statement struct {
 
 func (x *Statement) Reset() {
 	*x = Statement{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19635,7 +21339,7 @@ func (x *Statement) String() string {
 func (*Statement) ProtoMessage() {}
 
 func (x *Statement) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19648,7 +21352,7 @@ func (x *Statement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statement.ProtoReflect.Descriptor instead.
 func (*Statement) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{351}
 }
 
 func (x *Statement) GetTenantId() string {
@@ -19710,7 +21414,7 @@ type StatementTotals struct {
 
 func (x *StatementTotals) Reset() {
 	*x = StatementTotals{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19722,7 +21426,7 @@ func (x *StatementTotals) String() string {
 func (*StatementTotals) ProtoMessage() {}
 
 func (x *StatementTotals) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19735,7 +21439,7 @@ func (x *StatementTotals) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatementTotals.ProtoReflect.Descriptor instead.
 func (*StatementTotals) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{352}
 }
 
 func (x *StatementTotals) GetToolCalls() int64 {
@@ -19801,6 +21505,90 @@ func (x *StatementTotals) GetAmountMicros() int64 {
 	return 0
 }
 
+type StoredFile struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	MediaType     string                 `protobuf:"bytes,2,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"`
+	Size          int64                  `protobuf:"varint,3,opt,name=size,proto3" json:"size,omitempty"`
+	Name          *string                `protobuf:"bytes,4,opt,name=name,proto3,oneof" json:"name,omitempty"`
+	User          *string                `protobuf:"bytes,5,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	CreatedAt     string                 `protobuf:"bytes,6,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredFile) Reset() {
+	*x = StoredFile{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredFile) ProtoMessage() {}
+
+func (x *StoredFile) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredFile.ProtoReflect.Descriptor instead.
+func (*StoredFile) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{353}
+}
+
+func (x *StoredFile) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *StoredFile) GetMediaType() string {
+	if x != nil {
+		return x.MediaType
+	}
+	return ""
+}
+
+func (x *StoredFile) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *StoredFile) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
+}
+
+func (x *StoredFile) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
+}
+
+func (x *StoredFile) GetCreatedAt() string {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return ""
+}
+
 // Give either `agent` or `conversation_id`
 type StreamTurnRequest struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
@@ -19813,13 +21601,14 @@ type StreamTurnRequest struct {
 	Interrupt        *bool                  `protobuf:"varint,7,opt,name=interrupt,proto3,oneof" json:"interrupt,omitempty"`                                  // Default: false
 	OutputSchemaJson string                 `protobuf:"bytes,8,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
 	User             *string                `protobuf:"bytes,9,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	Parts            []*InputPart           `protobuf:"bytes,10,rep,name=parts,proto3" json:"parts,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *StreamTurnRequest) Reset() {
 	*x = StreamTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19831,7 +21620,7 @@ func (x *StreamTurnRequest) String() string {
 func (*StreamTurnRequest) ProtoMessage() {}
 
 func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19844,7 +21633,7 @@ func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnRequest.ProtoReflect.Descriptor instead.
 func (*StreamTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{354}
 }
 
 func (x *StreamTurnRequest) GetAgent() string {
@@ -19910,6 +21699,13 @@ func (x *StreamTurnRequest) GetUser() string {
 	return ""
 }
 
+func (x *StreamTurnRequest) GetParts() []*InputPart {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
 type StreamTurnResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Event         *Event                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
@@ -19919,7 +21715,7 @@ type StreamTurnResponse struct {
 
 func (x *StreamTurnResponse) Reset() {
 	*x = StreamTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19931,7 +21727,7 @@ func (x *StreamTurnResponse) String() string {
 func (*StreamTurnResponse) ProtoMessage() {}
 
 func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19944,7 +21740,7 @@ func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnResponse.ProtoReflect.Descriptor instead.
 func (*StreamTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{355}
 }
 
 func (x *StreamTurnResponse) GetEvent() *Event {
@@ -19960,13 +21756,14 @@ type SubmitCallResultRequest struct {
 	Token         string                        `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
 	OutputJson    string                        `protobuf:"bytes,3,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
 	Error         *SubmitCallResultRequestError `protobuf:"bytes,4,opt,name=error,proto3" json:"error,omitempty"`
+	Files         []string                      `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"` // The files that the call gives. Default: those that stand in `output`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SubmitCallResultRequest) Reset() {
 	*x = SubmitCallResultRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19978,7 +21775,7 @@ func (x *SubmitCallResultRequest) String() string {
 func (*SubmitCallResultRequest) ProtoMessage() {}
 
 func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19991,7 +21788,7 @@ func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequest.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{327}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{356}
 }
 
 func (x *SubmitCallResultRequest) GetId() string {
@@ -20022,6 +21819,13 @@ func (x *SubmitCallResultRequest) GetError() *SubmitCallResultRequestError {
 	return nil
 }
 
+func (x *SubmitCallResultRequest) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 type SubmitCallResultRequestError struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Message       string                 `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
@@ -20032,7 +21836,7 @@ type SubmitCallResultRequestError struct {
 
 func (x *SubmitCallResultRequestError) Reset() {
 	*x = SubmitCallResultRequestError{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20044,7 +21848,7 @@ func (x *SubmitCallResultRequestError) String() string {
 func (*SubmitCallResultRequestError) ProtoMessage() {}
 
 func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20057,7 +21861,7 @@ func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequestError.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequestError) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{328}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{357}
 }
 
 func (x *SubmitCallResultRequestError) GetMessage() string {
@@ -20082,7 +21886,7 @@ type SubmitCallResultResponse struct {
 
 func (x *SubmitCallResultResponse) Reset() {
 	*x = SubmitCallResultResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20094,7 +21898,7 @@ func (x *SubmitCallResultResponse) String() string {
 func (*SubmitCallResultResponse) ProtoMessage() {}
 
 func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20107,7 +21911,7 @@ func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultResponse.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{329}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{358}
 }
 
 type Subscription struct {
@@ -20125,7 +21929,7 @@ type Subscription struct {
 
 func (x *Subscription) Reset() {
 	*x = Subscription{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20137,7 +21941,7 @@ func (x *Subscription) String() string {
 func (*Subscription) ProtoMessage() {}
 
 func (x *Subscription) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20150,7 +21954,7 @@ func (x *Subscription) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subscription.ProtoReflect.Descriptor instead.
 func (*Subscription) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{330}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{359}
 }
 
 func (x *Subscription) GetId() string {
@@ -20213,7 +22017,7 @@ type TakeWorkerCallsRequest struct {
 
 func (x *TakeWorkerCallsRequest) Reset() {
 	*x = TakeWorkerCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20225,7 +22029,7 @@ func (x *TakeWorkerCallsRequest) String() string {
 func (*TakeWorkerCallsRequest) ProtoMessage() {}
 
 func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20238,7 +22042,7 @@ func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsRequest.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{331}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{360}
 }
 
 func (x *TakeWorkerCallsRequest) GetTools() string {
@@ -20271,7 +22075,7 @@ type TakeWorkerCallsResponse struct {
 
 func (x *TakeWorkerCallsResponse) Reset() {
 	*x = TakeWorkerCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20283,7 +22087,7 @@ func (x *TakeWorkerCallsResponse) String() string {
 func (*TakeWorkerCallsResponse) ProtoMessage() {}
 
 func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20296,7 +22100,7 @@ func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsResponse.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{332}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{361}
 }
 
 func (x *TakeWorkerCallsResponse) GetEvent() *Event {
@@ -20310,7 +22114,7 @@ type Target struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Type           string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"` // One of: webhook, builtin, worker, workflow, mcp, n8n, dify, make
 	Url            string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
-	Method         string                 `protobuf:"bytes,3,opt,name=method,proto3" json:"method,omitempty"` // One of: GET, POST, PUT, PATCH, DELETE
+	Method         string                 `protobuf:"bytes,3,opt,name=method,proto3" json:"method,omitempty"` // One of: GET, POST, PUT, PATCH, DELETE. Default: POST
 	ApiKey         string                 `protobuf:"bytes,4,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
 	HeadersJson    string                 `protobuf:"bytes,5,opt,name=headers_json,json=headersJson,proto3" json:"headers_json,omitempty"`
 	BodyJson       string                 `protobuf:"bytes,6,opt,name=body_json,json=bodyJson,proto3" json:"body_json,omitempty"`
@@ -20319,19 +22123,19 @@ type Target struct {
 	ConfigJson     string                 `protobuf:"bytes,9,opt,name=config_json,json=configJson,proto3" json:"config_json,omitempty"`
 	Function       string                 `protobuf:"bytes,10,opt,name=function,proto3" json:"function,omitempty"`
 	Group          string                 `protobuf:"bytes,11,opt,name=group,proto3" json:"group,omitempty"`
-	BodyFormat     string                 `protobuf:"bytes,12,opt,name=body_format,json=bodyFormat,proto3" json:"body_format,omitempty"` // One of: json, form, multipart, text, none
+	BodyFormat     string                 `protobuf:"bytes,12,opt,name=body_format,json=bodyFormat,proto3" json:"body_format,omitempty"` // One of: json, form, multipart, text, none, binary
 	PlacementsJson string                 `protobuf:"bytes,13,opt,name=placements_json,json=placementsJson,proto3" json:"placements_json,omitempty"`
 	BasicAuth      string                 `protobuf:"bytes,14,opt,name=basic_auth,json=basicAuth,proto3" json:"basic_auth,omitempty"`
-	Tool           string                 `protobuf:"bytes,15,opt,name=tool,proto3" json:"tool,omitempty"` // Its name on the server
-	Callback       *Callback              `protobuf:"bytes,16,opt,name=callback,proto3" json:"callback,omitempty"`
-	User           string                 `protobuf:"bytes,17,opt,name=user,proto3" json:"user,omitempty"` // Whom Dify logs the run under
+	Tool           string                 `protobuf:"bytes,15,opt,name=tool,proto3" json:"tool,omitempty"`         // Its name on the server
+	Callback       *Callback              `protobuf:"bytes,16,opt,name=callback,proto3" json:"callback,omitempty"` // The reply only acknowledges the call. Its result comes later, to a callback URL
+	User           string                 `protobuf:"bytes,17,opt,name=user,proto3" json:"user,omitempty"`         // Whom Dify logs the run under
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20343,7 +22147,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20356,7 +22160,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{333}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{362}
 }
 
 func (x *Target) GetType() string {
@@ -20494,7 +22298,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20506,7 +22310,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20519,7 +22323,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{334}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{363}
 }
 
 func (x *Tenant) GetId() string {
@@ -20584,13 +22388,14 @@ type TenantLimits struct {
 	TokensPerMonth      *int64                 `protobuf:"varint,2,opt,name=tokens_per_month,json=tokensPerMonth,proto3,oneof" json:"tokens_per_month,omitempty"`
 	SpendMicrosPerMonth *int64                 `protobuf:"varint,3,opt,name=spend_micros_per_month,json=spendMicrosPerMonth,proto3,oneof" json:"spend_micros_per_month,omitempty"`
 	RequestsPerMinute   *int64                 `protobuf:"varint,4,opt,name=requests_per_minute,json=requestsPerMinute,proto3,oneof" json:"requests_per_minute,omitempty"`
+	StorageBytes        *int64                 `protobuf:"varint,5,opt,name=storage_bytes,json=storageBytes,proto3,oneof" json:"storage_bytes,omitempty"`
 	unknownFields       protoimpl.UnknownFields
 	sizeCache           protoimpl.SizeCache
 }
 
 func (x *TenantLimits) Reset() {
 	*x = TenantLimits{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20602,7 +22407,7 @@ func (x *TenantLimits) String() string {
 func (*TenantLimits) ProtoMessage() {}
 
 func (x *TenantLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20615,7 +22420,7 @@ func (x *TenantLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantLimits.ProtoReflect.Descriptor instead.
 func (*TenantLimits) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{335}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{364}
 }
 
 func (x *TenantLimits) GetToolCallsPerMonth() int64 {
@@ -20646,6 +22451,13 @@ func (x *TenantLimits) GetRequestsPerMinute() int64 {
 	return 0
 }
 
+func (x *TenantLimits) GetStorageBytes() int64 {
+	if x != nil && x.StorageBytes != nil {
+		return *x.StorageBytes
+	}
+	return 0
+}
+
 type TestWorkflowNodeRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -20661,7 +22473,7 @@ type TestWorkflowNodeRequest struct {
 
 func (x *TestWorkflowNodeRequest) Reset() {
 	*x = TestWorkflowNodeRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20673,7 +22485,7 @@ func (x *TestWorkflowNodeRequest) String() string {
 func (*TestWorkflowNodeRequest) ProtoMessage() {}
 
 func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20686,7 +22498,7 @@ func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeRequest.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{336}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{365}
 }
 
 func (x *TestWorkflowNodeRequest) GetName() string {
@@ -20747,7 +22559,7 @@ type TestWorkflowNodeResponse struct {
 
 func (x *TestWorkflowNodeResponse) Reset() {
 	*x = TestWorkflowNodeResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20759,7 +22571,7 @@ func (x *TestWorkflowNodeResponse) String() string {
 func (*TestWorkflowNodeResponse) ProtoMessage() {}
 
 func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20772,7 +22584,7 @@ func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeResponse.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{337}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{366}
 }
 
 func (x *TestWorkflowNodeResponse) GetWorkflowRun() *WorkflowRun {
@@ -20792,7 +22604,7 @@ type TextFile struct {
 
 func (x *TextFile) Reset() {
 	*x = TextFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20804,7 +22616,7 @@ func (x *TextFile) String() string {
 func (*TextFile) ProtoMessage() {}
 
 func (x *TextFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20817,7 +22629,7 @@ func (x *TextFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextFile.ProtoReflect.Descriptor instead.
 func (*TextFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{338}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{367}
 }
 
 func (x *TextFile) GetName() string {
@@ -20856,13 +22668,16 @@ type Tool struct {
 	Once           *Once                  `protobuf:"bytes,18,opt,name=once,proto3" json:"once,omitempty"` // Lets a call take effect once for a business key, whatever asks for it. One of: true
 	Examples       []*ToolExample         `protobuf:"bytes,19,rep,name=examples,proto3" json:"examples,omitempty"`
 	CreatedBy      *Author                `protobuf:"bytes,20,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	Tags           []string               `protobuf:"bytes,21,rep,name=tags,proto3" json:"tags,omitempty"`
+	Annotations    *ToolAnnotations       `protobuf:"bytes,22,opt,name=annotations,proto3" json:"annotations,omitempty"` // Hints for MCP clients. They change nothing in how a call is run
+	Notes          []string               `protobuf:"bytes,23,rep,name=notes,proto3" json:"notes,omitempty"`             // Only from refresh-parameters: what the form has and the tool lacks
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20874,7 +22689,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20887,7 +22702,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{339}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{368}
 }
 
 func (x *Tool) GetName() string {
@@ -21030,6 +22845,95 @@ func (x *Tool) GetCreatedBy() *Author {
 	return nil
 }
 
+func (x *Tool) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *Tool) GetAnnotations() *ToolAnnotations {
+	if x != nil {
+		return x.Annotations
+	}
+	return nil
+}
+
+func (x *Tool) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+type ToolAnnotations struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Title         *string                `protobuf:"bytes,1,opt,name=title,proto3,oneof" json:"title,omitempty"`
+	ReadOnly      *bool                  `protobuf:"varint,2,opt,name=read_only,json=readOnly,proto3,oneof" json:"read_only,omitempty"`
+	Destructive   *bool                  `protobuf:"varint,3,opt,name=destructive,proto3,oneof" json:"destructive,omitempty"`
+	OpenWorld     *bool                  `protobuf:"varint,4,opt,name=open_world,json=openWorld,proto3,oneof" json:"open_world,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolAnnotations) Reset() {
+	*x = ToolAnnotations{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolAnnotations) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolAnnotations) ProtoMessage() {}
+
+func (x *ToolAnnotations) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolAnnotations.ProtoReflect.Descriptor instead.
+func (*ToolAnnotations) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{369}
+}
+
+func (x *ToolAnnotations) GetTitle() string {
+	if x != nil && x.Title != nil {
+		return *x.Title
+	}
+	return ""
+}
+
+func (x *ToolAnnotations) GetReadOnly() bool {
+	if x != nil && x.ReadOnly != nil {
+		return *x.ReadOnly
+	}
+	return false
+}
+
+func (x *ToolAnnotations) GetDestructive() bool {
+	if x != nil && x.Destructive != nil {
+		return *x.Destructive
+	}
+	return false
+}
+
+func (x *ToolAnnotations) GetOpenWorld() bool {
+	if x != nil && x.OpenWorld != nil {
+		return *x.OpenWorld
+	}
+	return false
+}
+
 type ToolChoice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Value:
@@ -21043,7 +22947,7 @@ type ToolChoice struct {
 
 func (x *ToolChoice) Reset() {
 	*x = ToolChoice{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21055,7 +22959,7 @@ func (x *ToolChoice) String() string {
 func (*ToolChoice) ProtoMessage() {}
 
 func (x *ToolChoice) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21068,7 +22972,7 @@ func (x *ToolChoice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoice.ProtoReflect.Descriptor instead.
 func (*ToolChoice) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{340}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{370}
 }
 
 func (x *ToolChoice) GetValue() isToolChoice_Value {
@@ -21123,7 +23027,7 @@ type ToolChoiceObject struct {
 
 func (x *ToolChoiceObject) Reset() {
 	*x = ToolChoiceObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21135,7 +23039,7 @@ func (x *ToolChoiceObject) String() string {
 func (*ToolChoiceObject) ProtoMessage() {}
 
 func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21148,7 +23052,7 @@ func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObject.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{341}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{371}
 }
 
 func (x *ToolChoiceObject) GetType() string {
@@ -21182,7 +23086,7 @@ type ToolChoiceObjectAllowedTools struct {
 
 func (x *ToolChoiceObjectAllowedTools) Reset() {
 	*x = ToolChoiceObjectAllowedTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21194,7 +23098,7 @@ func (x *ToolChoiceObjectAllowedTools) String() string {
 func (*ToolChoiceObjectAllowedTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21207,7 +23111,7 @@ func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectAllowedTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{342}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{372}
 }
 
 func (x *ToolChoiceObjectAllowedTools) GetMode() string {
@@ -21234,7 +23138,7 @@ type ToolChoiceObjectAllowedToolsTools struct {
 
 func (x *ToolChoiceObjectAllowedToolsTools) Reset() {
 	*x = ToolChoiceObjectAllowedToolsTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21246,7 +23150,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) String() string {
 func (*ToolChoiceObjectAllowedToolsTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21259,7 +23163,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{343}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{373}
 }
 
 func (x *ToolChoiceObjectAllowedToolsTools) GetType() string {
@@ -21285,7 +23189,7 @@ type ToolChoiceObjectAllowedToolsToolsFunction struct {
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) Reset() {
 	*x = ToolChoiceObjectAllowedToolsToolsFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21297,7 +23201,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) String() string {
 func (*ToolChoiceObjectAllowedToolsToolsFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21310,7 +23214,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsToolsFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsToolsFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{344}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{374}
 }
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) GetName() string {
@@ -21329,7 +23233,7 @@ type ToolChoiceObjectFunction struct {
 
 func (x *ToolChoiceObjectFunction) Reset() {
 	*x = ToolChoiceObjectFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21341,7 +23245,7 @@ func (x *ToolChoiceObjectFunction) String() string {
 func (*ToolChoiceObjectFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21354,7 +23258,7 @@ func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{345}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{375}
 }
 
 func (x *ToolChoiceObjectFunction) GetName() string {
@@ -21377,7 +23281,7 @@ type ToolDraft struct {
 
 func (x *ToolDraft) Reset() {
 	*x = ToolDraft{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21389,7 +23293,7 @@ func (x *ToolDraft) String() string {
 func (*ToolDraft) ProtoMessage() {}
 
 func (x *ToolDraft) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21402,7 +23306,7 @@ func (x *ToolDraft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolDraft.ProtoReflect.Descriptor instead.
 func (*ToolDraft) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{346}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{376}
 }
 
 func (x *ToolDraft) GetStatus() string {
@@ -21453,7 +23357,7 @@ type ToolEntry struct {
 
 func (x *ToolEntry) Reset() {
 	*x = ToolEntry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21465,7 +23369,7 @@ func (x *ToolEntry) String() string {
 func (*ToolEntry) ProtoMessage() {}
 
 func (x *ToolEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21478,7 +23382,7 @@ func (x *ToolEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntry.ProtoReflect.Descriptor instead.
 func (*ToolEntry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{347}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{377}
 }
 
 func (x *ToolEntry) GetValue() isToolEntry_Value {
@@ -21535,14 +23439,16 @@ type ToolEntryObject struct {
 	Approval      *Approval              `protobuf:"bytes,9,opt,name=approval,proto3" json:"approval,omitempty"`
 	HeadersJson   string                 `protobuf:"bytes,10,opt,name=headers_json,json=headersJson,proto3" json:"headers_json,omitempty"`
 	ConfigJson    string                 `protobuf:"bytes,11,opt,name=config_json,json=configJson,proto3" json:"config_json,omitempty"`
-	Once          *Once                  `protobuf:"bytes,12,opt,name=once,proto3" json:"once,omitempty"` // Lets a call take effect once for a business key, whatever asks for it. One of: true
+	Once          *Once                  `protobuf:"bytes,12,opt,name=once,proto3" json:"once,omitempty"`            // Lets a call take effect once for a business key, whatever asks for it. One of: true
+	Match         string                 `protobuf:"bytes,13,opt,name=match,proto3" json:"match,omitempty"`          // a name in which "*" stands for any text, or "tag:" and a tag
+	Search        *bool                  `protobuf:"varint,14,opt,name=search,proto3,oneof" json:"search,omitempty"` // Offer only those that fit the message, or that the model searches for
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ToolEntryObject) Reset() {
 	*x = ToolEntryObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21554,7 +23460,7 @@ func (x *ToolEntryObject) String() string {
 func (*ToolEntryObject) ProtoMessage() {}
 
 func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21567,7 +23473,7 @@ func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntryObject.ProtoReflect.Descriptor instead.
 func (*ToolEntryObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{348}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{378}
 }
 
 func (x *ToolEntryObject) GetName() string {
@@ -21654,6 +23560,20 @@ func (x *ToolEntryObject) GetOnce() *Once {
 	return nil
 }
 
+func (x *ToolEntryObject) GetMatch() string {
+	if x != nil {
+		return x.Match
+	}
+	return ""
+}
+
+func (x *ToolEntryObject) GetSearch() bool {
+	if x != nil && x.Search != nil {
+		return *x.Search
+	}
+	return false
+}
+
 type ToolExample struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Input         string                 `protobuf:"bytes,1,opt,name=input,proto3" json:"input,omitempty"` // What a user said
@@ -21664,7 +23584,7 @@ type ToolExample struct {
 
 func (x *ToolExample) Reset() {
 	*x = ToolExample{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21676,7 +23596,7 @@ func (x *ToolExample) String() string {
 func (*ToolExample) ProtoMessage() {}
 
 func (x *ToolExample) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21689,7 +23609,7 @@ func (x *ToolExample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolExample.ProtoReflect.Descriptor instead.
 func (*ToolExample) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{349}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{379}
 }
 
 func (x *ToolExample) GetInput() string {
@@ -21719,7 +23639,7 @@ type ToolImport struct {
 
 func (x *ToolImport) Reset() {
 	*x = ToolImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21731,7 +23651,7 @@ func (x *ToolImport) String() string {
 func (*ToolImport) ProtoMessage() {}
 
 func (x *ToolImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21744,7 +23664,7 @@ func (x *ToolImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImport.ProtoReflect.Descriptor instead.
 func (*ToolImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{350}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{380}
 }
 
 func (x *ToolImport) GetName() string {
@@ -21792,13 +23712,14 @@ type ToolImportReport struct {
 	Gone           []*ToolImportReportGone    `protobuf:"bytes,6,rep,name=gone,proto3" json:"gone,omitempty"`
 	MissingSecrets []string                   `protobuf:"bytes,7,rep,name=missing_secrets,json=missingSecrets,proto3" json:"missing_secrets,omitempty"`
 	Refusal        *Failure                   `protobuf:"bytes,8,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	Notes          []string                   `protobuf:"bytes,9,rep,name=notes,proto3" json:"notes,omitempty"` // About the whole import, such as a rule that matches nothing
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ToolImportReport) Reset() {
 	*x = ToolImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21810,7 +23731,7 @@ func (x *ToolImportReport) String() string {
 func (*ToolImportReport) ProtoMessage() {}
 
 func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21823,7 +23744,7 @@ func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReport.ProtoReflect.Descriptor instead.
 func (*ToolImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{351}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{381}
 }
 
 func (x *ToolImportReport) GetName() string {
@@ -21882,6 +23803,13 @@ func (x *ToolImportReport) GetRefusal() *Failure {
 	return nil
 }
 
+func (x *ToolImportReport) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
 type ToolImportReportGone struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -21892,7 +23820,7 @@ type ToolImportReportGone struct {
 
 func (x *ToolImportReportGone) Reset() {
 	*x = ToolImportReportGone{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21904,7 +23832,7 @@ func (x *ToolImportReportGone) String() string {
 func (*ToolImportReportGone) ProtoMessage() {}
 
 func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21917,7 +23845,7 @@ func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportGone.ProtoReflect.Descriptor instead.
 func (*ToolImportReportGone) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{352}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{382}
 }
 
 func (x *ToolImportReportGone) GetName() string {
@@ -21946,7 +23874,7 @@ type ToolImportReportSkipped struct {
 
 func (x *ToolImportReportSkipped) Reset() {
 	*x = ToolImportReportSkipped{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21958,7 +23886,7 @@ func (x *ToolImportReportSkipped) String() string {
 func (*ToolImportReportSkipped) ProtoMessage() {}
 
 func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21971,7 +23899,7 @@ func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportSkipped.ProtoReflect.Descriptor instead.
 func (*ToolImportReportSkipped) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{353}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{383}
 }
 
 func (x *ToolImportReportSkipped) GetOperation() string {
@@ -22002,6 +23930,110 @@ func (x *ToolImportReportSkipped) GetReason() string {
 	return ""
 }
 
+type ToolMatch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description   string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	Score         float64                `protobuf:"fixed64,3,opt,name=score,proto3" json:"score,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolMatch) Reset() {
+	*x = ToolMatch{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolMatch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolMatch) ProtoMessage() {}
+
+func (x *ToolMatch) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolMatch.ProtoReflect.Descriptor instead.
+func (*ToolMatch) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{384}
+}
+
+func (x *ToolMatch) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ToolMatch) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *ToolMatch) GetScore() float64 {
+	if x != nil {
+		return x.Score
+	}
+	return 0
+}
+
+type ToolMatches struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*ToolMatch           `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolMatches) Reset() {
+	*x = ToolMatches{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolMatches) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolMatches) ProtoMessage() {}
+
+func (x *ToolMatches) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolMatches.ProtoReflect.Descriptor instead.
+func (*ToolMatches) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{385}
+}
+
+func (x *ToolMatches) GetData() []*ToolMatch {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 type ToolMock struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	OutputJson    string                 `protobuf:"bytes,1,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
@@ -22011,7 +24043,7 @@ type ToolMock struct {
 
 func (x *ToolMock) Reset() {
 	*x = ToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22023,7 +24055,7 @@ func (x *ToolMock) String() string {
 func (*ToolMock) ProtoMessage() {}
 
 func (x *ToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22036,7 +24068,7 @@ func (x *ToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMock.ProtoReflect.Descriptor instead.
 func (*ToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{354}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{386}
 }
 
 func (x *ToolMock) GetOutputJson() string {
@@ -22061,7 +24093,7 @@ type ToolPreview struct {
 
 func (x *ToolPreview) Reset() {
 	*x = ToolPreview{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22073,7 +24105,7 @@ func (x *ToolPreview) String() string {
 func (*ToolPreview) ProtoMessage() {}
 
 func (x *ToolPreview) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22086,7 +24118,7 @@ func (x *ToolPreview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreview.ProtoReflect.Descriptor instead.
 func (*ToolPreview) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{355}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{387}
 }
 
 func (x *ToolPreview) GetErrors() []*ToolPreviewErrors {
@@ -22148,7 +24180,7 @@ type ToolPreviewErrors struct {
 
 func (x *ToolPreviewErrors) Reset() {
 	*x = ToolPreviewErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22160,7 +24192,7 @@ func (x *ToolPreviewErrors) String() string {
 func (*ToolPreviewErrors) ProtoMessage() {}
 
 func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22173,7 +24205,7 @@ func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreviewErrors.ProtoReflect.Descriptor instead.
 func (*ToolPreviewErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{356}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{388}
 }
 
 func (x *ToolPreviewErrors) GetField() string {
@@ -22200,7 +24232,7 @@ type ToolRetry struct {
 
 func (x *ToolRetry) Reset() {
 	*x = ToolRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22212,7 +24244,7 @@ func (x *ToolRetry) String() string {
 func (*ToolRetry) ProtoMessage() {}
 
 func (x *ToolRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22225,7 +24257,7 @@ func (x *ToolRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolRetry.ProtoReflect.Descriptor instead.
 func (*ToolRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{357}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{389}
 }
 
 func (x *ToolRetry) GetMaxAttempts() int64 {
@@ -22242,6 +24274,58 @@ func (x *ToolRetry) GetBackoffMs() int64 {
 	return 0
 }
 
+type ToolSearchSettings struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	EmbeddingModel *string                `protobuf:"bytes,1,opt,name=embedding_model,json=embeddingModel,proto3,oneof" json:"embedding_model,omitempty"`
+	Embeddings     *EmbeddingProgress     `protobuf:"bytes,2,opt,name=embeddings,proto3" json:"embeddings,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *ToolSearchSettings) Reset() {
+	*x = ToolSearchSettings{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolSearchSettings) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolSearchSettings) ProtoMessage() {}
+
+func (x *ToolSearchSettings) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolSearchSettings.ProtoReflect.Descriptor instead.
+func (*ToolSearchSettings) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{390}
+}
+
+func (x *ToolSearchSettings) GetEmbeddingModel() string {
+	if x != nil && x.EmbeddingModel != nil {
+		return *x.EmbeddingModel
+	}
+	return ""
+}
+
+func (x *ToolSearchSettings) GetEmbeddings() *EmbeddingProgress {
+	if x != nil {
+		return x.Embeddings
+	}
+	return nil
+}
+
 type Transfer struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Number        string                 `protobuf:"bytes,1,opt,name=number,proto3" json:"number,omitempty"`
@@ -22251,7 +24335,7 @@ type Transfer struct {
 
 func (x *Transfer) Reset() {
 	*x = Transfer{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22263,7 +24347,7 @@ func (x *Transfer) String() string {
 func (*Transfer) ProtoMessage() {}
 
 func (x *Transfer) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22276,7 +24360,7 @@ func (x *Transfer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transfer.ProtoReflect.Descriptor instead.
 func (*Transfer) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{358}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{391}
 }
 
 func (x *Transfer) GetNumber() string {
@@ -22315,7 +24399,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22327,7 +24411,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22340,7 +24424,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{359}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{392}
 }
 
 func (x *Turn) GetId() string {
@@ -22500,7 +24584,7 @@ type TurnEffect struct {
 
 func (x *TurnEffect) Reset() {
 	*x = TurnEffect{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22512,7 +24596,7 @@ func (x *TurnEffect) String() string {
 func (*TurnEffect) ProtoMessage() {}
 
 func (x *TurnEffect) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22525,7 +24609,7 @@ func (x *TurnEffect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnEffect.ProtoReflect.Descriptor instead.
 func (*TurnEffect) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{360}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{393}
 }
 
 func (x *TurnEffect) GetCallId() string {
@@ -22553,7 +24637,7 @@ type TurnToolCalls struct {
 
 func (x *TurnToolCalls) Reset() {
 	*x = TurnToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22565,7 +24649,7 @@ func (x *TurnToolCalls) String() string {
 func (*TurnToolCalls) ProtoMessage() {}
 
 func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22578,7 +24662,7 @@ func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnToolCalls.ProtoReflect.Descriptor instead.
 func (*TurnToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{361}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{394}
 }
 
 func (x *TurnToolCalls) GetId() string {
@@ -22616,7 +24700,7 @@ type TurnUsage struct {
 
 func (x *TurnUsage) Reset() {
 	*x = TurnUsage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22628,7 +24712,7 @@ func (x *TurnUsage) String() string {
 func (*TurnUsage) ProtoMessage() {}
 
 func (x *TurnUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22641,7 +24725,7 @@ func (x *TurnUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnUsage.ProtoReflect.Descriptor instead.
 func (*TurnUsage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{362}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{395}
 }
 
 func (x *TurnUsage) GetModelCalls() int64 {
@@ -22699,7 +24783,7 @@ type UpdateSubscriptionRequest struct {
 
 func (x *UpdateSubscriptionRequest) Reset() {
 	*x = UpdateSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22711,7 +24795,7 @@ func (x *UpdateSubscriptionRequest) String() string {
 func (*UpdateSubscriptionRequest) ProtoMessage() {}
 
 func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22724,7 +24808,7 @@ func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{363}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{396}
 }
 
 func (x *UpdateSubscriptionRequest) GetId() string {
@@ -22771,7 +24855,7 @@ type UpdateSubscriptionResponse struct {
 
 func (x *UpdateSubscriptionResponse) Reset() {
 	*x = UpdateSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22783,7 +24867,7 @@ func (x *UpdateSubscriptionResponse) String() string {
 func (*UpdateSubscriptionResponse) ProtoMessage() {}
 
 func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22796,7 +24880,7 @@ func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{364}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{397}
 }
 
 func (x *UpdateSubscriptionResponse) GetSubscription() *Subscription {
@@ -22819,7 +24903,7 @@ type UpdateTenantRequest struct {
 
 func (x *UpdateTenantRequest) Reset() {
 	*x = UpdateTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22831,7 +24915,7 @@ func (x *UpdateTenantRequest) String() string {
 func (*UpdateTenantRequest) ProtoMessage() {}
 
 func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22844,7 +24928,7 @@ func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantRequest.ProtoReflect.Descriptor instead.
 func (*UpdateTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{365}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{398}
 }
 
 func (x *UpdateTenantRequest) GetId() string {
@@ -22891,7 +24975,7 @@ type UpdateTenantResponse struct {
 
 func (x *UpdateTenantResponse) Reset() {
 	*x = UpdateTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22903,7 +24987,7 @@ func (x *UpdateTenantResponse) String() string {
 func (*UpdateTenantResponse) ProtoMessage() {}
 
 func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22916,12 +25000,124 @@ func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantResponse.ProtoReflect.Descriptor instead.
 func (*UpdateTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{366}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{399}
 }
 
 func (x *UpdateTenantResponse) GetTenant() *Tenant {
 	if x != nil {
 		return x.Tenant
+	}
+	return nil
+}
+
+type UploadFileRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	User          *string                `protobuf:"bytes,2,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	MediaType     string                 `protobuf:"bytes,3,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"` // a media type, such as "image/png". Default: application/octet-stream
+	Data          []byte                 `protobuf:"bytes,4,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UploadFileRequest) Reset() {
+	*x = UploadFileRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UploadFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UploadFileRequest) ProtoMessage() {}
+
+func (x *UploadFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UploadFileRequest.ProtoReflect.Descriptor instead.
+func (*UploadFileRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{400}
+}
+
+func (x *UploadFileRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *UploadFileRequest) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
+}
+
+func (x *UploadFileRequest) GetMediaType() string {
+	if x != nil {
+		return x.MediaType
+	}
+	return ""
+}
+
+func (x *UploadFileRequest) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+type UploadFileResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	StoredFile    *StoredFile            `protobuf:"bytes,1,opt,name=stored_file,json=storedFile,proto3" json:"stored_file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UploadFileResponse) Reset() {
+	*x = UploadFileResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UploadFileResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UploadFileResponse) ProtoMessage() {}
+
+func (x *UploadFileResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UploadFileResponse.ProtoReflect.Descriptor instead.
+func (*UploadFileResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{401}
+}
+
+func (x *UploadFileResponse) GetStoredFile() *StoredFile {
+	if x != nil {
+		return x.StoredFile
 	}
 	return nil
 }
@@ -22941,7 +25137,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22953,7 +25149,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22966,7 +25162,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{367}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{402}
 }
 
 func (x *Usage) GetMonth() string {
@@ -23037,7 +25233,7 @@ type UsageGroup struct {
 
 func (x *UsageGroup) Reset() {
 	*x = UsageGroup{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23049,7 +25245,7 @@ func (x *UsageGroup) String() string {
 func (*UsageGroup) ProtoMessage() {}
 
 func (x *UsageGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23062,7 +25258,7 @@ func (x *UsageGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageGroup.ProtoReflect.Descriptor instead.
 func (*UsageGroup) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{368}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{403}
 }
 
 func (x *UsageGroup) GetDay() string {
@@ -23161,7 +25357,7 @@ type UsageLine struct {
 
 func (x *UsageLine) Reset() {
 	*x = UsageLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23173,7 +25369,7 @@ func (x *UsageLine) String() string {
 func (*UsageLine) ProtoMessage() {}
 
 func (x *UsageLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23186,7 +25382,7 @@ func (x *UsageLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageLine.ProtoReflect.Descriptor instead.
 func (*UsageLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{369}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{404}
 }
 
 func (x *UsageLine) GetAgent() string {
@@ -23277,7 +25473,7 @@ type User struct {
 
 func (x *User) Reset() {
 	*x = User{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23289,7 +25485,7 @@ func (x *User) String() string {
 func (*User) ProtoMessage() {}
 
 func (x *User) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23302,7 +25498,7 @@ func (x *User) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use User.ProtoReflect.Descriptor instead.
 func (*User) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{370}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{405}
 }
 
 func (x *User) GetId() string {
@@ -23335,7 +25531,7 @@ type UserDefaults struct {
 
 func (x *UserDefaults) Reset() {
 	*x = UserDefaults{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23347,7 +25543,7 @@ func (x *UserDefaults) String() string {
 func (*UserDefaults) ProtoMessage() {}
 
 func (x *UserDefaults) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23360,7 +25556,7 @@ func (x *UserDefaults) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UserDefaults.ProtoReflect.Descriptor instead.
 func (*UserDefaults) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{371}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{406}
 }
 
 func (x *UserDefaults) GetLimits() *TenantLimits {
@@ -23381,7 +25577,7 @@ type WorkerTarget struct {
 
 func (x *WorkerTarget) Reset() {
 	*x = WorkerTarget{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23393,7 +25589,7 @@ func (x *WorkerTarget) String() string {
 func (*WorkerTarget) ProtoMessage() {}
 
 func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23406,7 +25602,7 @@ func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerTarget.ProtoReflect.Descriptor instead.
 func (*WorkerTarget) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{372}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{407}
 }
 
 func (x *WorkerTarget) GetType() string {
@@ -23446,7 +25642,7 @@ type Workflow struct {
 
 func (x *Workflow) Reset() {
 	*x = Workflow{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23458,7 +25654,7 @@ func (x *Workflow) String() string {
 func (*Workflow) ProtoMessage() {}
 
 func (x *Workflow) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23471,7 +25667,7 @@ func (x *Workflow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Workflow.ProtoReflect.Descriptor instead.
 func (*Workflow) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{373}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{408}
 }
 
 func (x *Workflow) GetName() string {
@@ -23548,7 +25744,7 @@ type WorkflowNode struct {
 
 func (x *WorkflowNode) Reset() {
 	*x = WorkflowNode{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23560,7 +25756,7 @@ func (x *WorkflowNode) String() string {
 func (*WorkflowNode) ProtoMessage() {}
 
 func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23573,7 +25769,7 @@ func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNode.ProtoReflect.Descriptor instead.
 func (*WorkflowNode) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{374}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{409}
 }
 
 func (x *WorkflowNode) GetId() string {
@@ -23656,7 +25852,7 @@ type WorkflowNodeWhen struct {
 
 func (x *WorkflowNodeWhen) Reset() {
 	*x = WorkflowNodeWhen{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23668,7 +25864,7 @@ func (x *WorkflowNodeWhen) String() string {
 func (*WorkflowNodeWhen) ProtoMessage() {}
 
 func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23681,7 +25877,7 @@ func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNodeWhen.ProtoReflect.Descriptor instead.
 func (*WorkflowNodeWhen) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{375}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{410}
 }
 
 func (x *WorkflowNodeWhen) GetValueJson() string {
@@ -23711,7 +25907,7 @@ type WorkflowProgress struct {
 
 func (x *WorkflowProgress) Reset() {
 	*x = WorkflowProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23723,7 +25919,7 @@ func (x *WorkflowProgress) String() string {
 func (*WorkflowProgress) ProtoMessage() {}
 
 func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23736,7 +25932,7 @@ func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowProgress.ProtoReflect.Descriptor instead.
 func (*WorkflowProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{376}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{411}
 }
 
 func (x *WorkflowProgress) GetName() string {
@@ -23796,7 +25992,7 @@ type WorkflowRun struct {
 
 func (x *WorkflowRun) Reset() {
 	*x = WorkflowRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23808,7 +26004,7 @@ func (x *WorkflowRun) String() string {
 func (*WorkflowRun) ProtoMessage() {}
 
 func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23821,7 +26017,7 @@ func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowRun.ProtoReflect.Descriptor instead.
 func (*WorkflowRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{377}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{412}
 }
 
 func (x *WorkflowRun) GetId() string {
@@ -24000,11 +26196,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x05tools\x18\x06 \x03(\tR\x05tools\x12\x16\n" +
 	"\x06agents\x18\a \x03(\tR\x06agents\x12\x17\n" +
 	"\x04user\x18\b \x01(\tH\x00R\x04user\x88\x01\x01B\a\n" +
-	"\x05_user\"T\n" +
+	"\x05_user\"\x81\x01\n" +
 	"\x14AppendMessageRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x18\n" +
-	"\acontent\x18\x03 \x01(\tR\acontent\"F\n" +
+	"\acontent\x18\x03 \x01(\tR\acontent\x12+\n" +
+	"\x05parts\x18\x04 \x03(\v2\x15.toolbus.v1.InputPartR\x05parts\"F\n" +
 	"\x15AppendMessageResponse\x12-\n" +
 	"\amessage\x18\x01 \x01(\v2\x13.toolbus.v1.MessageR\amessage\"_\n" +
 	"\bApproval\x12\x14\n" +
@@ -24053,7 +26250,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\bkey_name\x18\x02 \x01(\tH\x00R\akeyName\x88\x01\x01\x12\x19\n" +
 	"\x05actor\x18\x03 \x01(\tH\x01R\x05actor\x88\x01\x01B\v\n" +
 	"\t_key_nameB\b\n" +
-	"\x06_actor\"\xd1\x01\n" +
+	"\x06_actor\"\xde\x02\n" +
 	"\x06Bundle\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\x03R\x06format\x12\x1f\n" +
 	"\vmodels_json\x18\x02 \x01(\tR\n" +
@@ -24063,7 +26260,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vagents_json\x18\x04 \x01(\tR\n" +
 	"agentsJson\x12%\n" +
 	"\x0eworkflows_json\x18\x05 \x01(\tR\rworkflowsJson\x12'\n" +
-	"\x0fconnectors_json\x18\x06 \x01(\tR\x0econnectorsJson\"\xdb\n" +
+	"\x0fconnectors_json\x18\x06 \x01(\tR\x0econnectorsJson\x12(\n" +
+	"\x10phone_lines_json\x18\a \x01(\tR\x0ephoneLinesJson\x12!\n" +
+	"\fimports_json\x18\b \x01(\tR\vimportsJson\x12>\n" +
+	"\vtool_search\x18\t \x01(\v2\x1d.toolbus.v1.BundledToolSearchR\n" +
+	"toolSearch\"<\n" +
+	"\x11BundledToolSearch\x12'\n" +
+	"\x0fembedding_model\x18\x01 \x01(\tR\x0eembeddingModel\"\xdb\n" +
 	"\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -24214,7 +26417,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x10ConversationTool\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12<\n" +
 	"\x06object\x18\x02 \x01(\v2\".toolbus.v1.ConversationToolObjectH\x00R\x06objectB\a\n" +
-	"\x05value\"\x8c\a\n" +
+	"\x05value\"\xdf\a\n" +
 	"\x16ConversationToolObject\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\aversion\x18\x02 \x01(\x03H\x00R\aversion\x88\x01\x01\x12%\n" +
@@ -24243,7 +26446,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"idempotent\x18\x12 \x01(\bH\x04R\n" +
 	"idempotent\x88\x01\x01\x12$\n" +
 	"\x04once\x18\x13 \x01(\v2\x10.toolbus.v1.OnceR\x04once\x123\n" +
-	"\bexamples\x18\x14 \x03(\v2\x17.toolbus.v1.ToolExampleR\bexamplesB\n" +
+	"\bexamples\x18\x14 \x03(\v2\x17.toolbus.v1.ToolExampleR\bexamples\x12\x12\n" +
+	"\x04tags\x18\x15 \x03(\tR\x04tags\x12=\n" +
+	"\vannotations\x18\x16 \x01(\v2\x1b.toolbus.v1.ToolAnnotationsR\vannotationsB\n" +
 	"\n" +
 	"\b_versionB\x0e\n" +
 	"\f_descriptionB\r\n" +
@@ -24298,7 +26503,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x1d\n" +
 	"\n" +
-	"expires_at\x18\x03 \x01(\tR\texpiresAt\"\x8e\x01\n" +
+	"expires_at\x18\x03 \x01(\tR\texpiresAt\"|\n" +
+	"\x11CreateFileRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
+	"\x04user\x18\x02 \x01(\tH\x00R\x04user\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"media_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n" +
+	"\x04data\x18\x04 \x01(\fR\x04dataB\a\n" +
+	"\x05_user\"M\n" +
+	"\x12CreateFileResponse\x127\n" +
+	"\vstored_file\x18\x01 \x01(\v2\x16.toolbus.v1.StoredFileR\n" +
+	"storedFile\"\x8e\x01\n" +
 	"\x10CreateKeyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06scopes\x18\x02 \x03(\tR\x06scopes\x12\x14\n" +
@@ -24387,7 +26602,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\voutput_json\x18\x03 \x01(\tR\n" +
 	"outputJson\"W\n" +
 	"\x19CreateToolPreviewResponse\x12:\n" +
-	"\ftool_preview\x18\x01 \x01(\v2\x17.toolbus.v1.ToolPreviewR\vtoolPreview\"\xfa\x02\n" +
+	"\ftool_preview\x18\x01 \x01(\v2\x17.toolbus.v1.ToolPreviewR\vtoolPreview\"\xa7\x03\n" +
 	"\x11CreateTurnRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x19\n" +
@@ -24398,7 +26613,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04wait\x18\x06 \x01(\bH\x01R\x04wait\x88\x01\x01\x12!\n" +
 	"\tinterrupt\x18\a \x01(\bH\x02R\tinterrupt\x88\x01\x01\x12,\n" +
 	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJson\x12\x17\n" +
-	"\x04user\x18\t \x01(\tH\x03R\x04user\x88\x01\x01B\b\n" +
+	"\x04user\x18\t \x01(\tH\x03R\x04user\x88\x01\x01\x12+\n" +
+	"\x05parts\x18\n" +
+	" \x03(\v2\x15.toolbus.v1.InputPartR\x05partsB\b\n" +
 	"\x06_inputB\a\n" +
 	"\x05_waitB\f\n" +
 	"\n" +
@@ -24462,7 +26679,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x1aDeleteConversationResponse\")\n" +
 	"\x17DeleteDeadLetterRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\"\x1a\n" +
-	"\x18DeleteDeadLetterResponse\")\n" +
+	"\x18DeleteDeadLetterResponse\"#\n" +
+	"\x11DeleteFileRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\x14\n" +
+	"\x12DeleteFileResponse\")\n" +
 	"\x13DeleteImportRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x16\n" +
 	"\x14DeleteImportResponse\"\"\n" +
@@ -24499,7 +26719,15 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vbefore_json\x18\x02 \x01(\tR\n" +
 	"beforeJson\x12\x1d\n" +
 	"\n" +
-	"after_json\x18\x03 \x01(\tR\tafterJson\"\xb1\x01\n" +
+	"after_json\x18\x03 \x01(\tR\tafterJson\"u\n" +
+	"\x13DownloadFileRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1b\n" +
+	"\x06offset\x18\x02 \x01(\x03H\x00R\x06offset\x88\x01\x01\x12\x1b\n" +
+	"\x06length\x18\x03 \x01(\x03H\x01R\x06length\x88\x01\x01B\t\n" +
+	"\a_offsetB\t\n" +
+	"\a_length\"R\n" +
+	"\x14DownloadFileResponse\x12:\n" +
+	"\ffile_content\x18\x01 \x01(\v2\x17.toolbus.v1.FileContentR\vfileContent\"\xb1\x01\n" +
 	"\vDraftedTool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12'\n" +
@@ -24513,7 +26741,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x02to\x18\x01 \x01(\tR\x02to\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12'\n" +
 	"\x0fparameters_json\x18\x03 \x01(\tR\x0eparametersJsonB\x0e\n" +
-	"\f_description\"\xdb\x01\n" +
+	"\f_description\"f\n" +
+	"\x11EmbeddingProgress\x12\x12\n" +
+	"\x04done\x18\x01 \x01(\x03R\x04done\x12\x18\n" +
+	"\apending\x18\x02 \x01(\x03R\apending\x12\x19\n" +
+	"\x05error\x18\x03 \x01(\tH\x00R\x05error\x88\x01\x01B\b\n" +
+	"\x06_error\"\xdb\x01\n" +
 	"\x05Event\x12\x13\n" +
 	"\x02id\x18\x01 \x01(\x03H\x00R\x02id\x88\x01\x01\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x17\n" +
@@ -24535,7 +26768,19 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x03 \x01(\tR\x02to\x12,\n" +
 	"\x12monthly_fee_micros\x18\x04 \x01(\x03R\x10monthlyFeeMicros\x12#\n" +
-	"\ramount_micros\x18\x05 \x01(\x03R\famountMicros\"P\n" +
+	"\ramount_micros\x18\x05 \x01(\x03R\famountMicros\"\x83\x01\n" +
+	"\vFileContent\x12*\n" +
+	"\x04file\x18\x01 \x01(\v2\x16.toolbus.v1.StoredFileR\x04file\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\x12$\n" +
+	"\vnext_offset\x18\x03 \x01(\x03H\x00R\n" +
+	"nextOffset\x88\x01\x01B\x0e\n" +
+	"\f_next_offset\"m\n" +
+	"\tFileUsage\x12\x14\n" +
+	"\x05files\x18\x01 \x01(\x03R\x05files\x12\x14\n" +
+	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\x12$\n" +
+	"\vlimit_bytes\x18\x03 \x01(\x03H\x00R\n" +
+	"limitBytes\x88\x01\x01B\x0e\n" +
+	"\f_limit_bytes\"P\n" +
 	"\x19FollowConversationRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\x05after\x18\x02 \x01(\x03H\x00R\x05after\x88\x01\x01B\b\n" +
@@ -24589,7 +26834,26 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x16GetConversationRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"W\n" +
 	"\x17GetConversationResponse\x12<\n" +
-	"\fconversation\x18\x01 \x01(\v2\x18.toolbus.v1.ConversationR\fconversation\"&\n" +
+	"\fconversation\x18\x01 \x01(\v2\x18.toolbus.v1.ConversationR\fconversation\"w\n" +
+	"\x15GetFileContentRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1b\n" +
+	"\x06offset\x18\x02 \x01(\x03H\x00R\x06offset\x88\x01\x01\x12\x1b\n" +
+	"\x06length\x18\x03 \x01(\x03H\x01R\x06length\x88\x01\x01B\t\n" +
+	"\a_offsetB\t\n" +
+	"\a_length\"T\n" +
+	"\x16GetFileContentResponse\x12:\n" +
+	"\ffile_content\x18\x01 \x01(\v2\x17.toolbus.v1.FileContentR\vfileContent\" \n" +
+	"\x0eGetFileRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"J\n" +
+	"\x0fGetFileResponse\x127\n" +
+	"\vstored_file\x18\x01 \x01(\v2\x16.toolbus.v1.StoredFileR\n" +
+	"storedFile\"7\n" +
+	"\x13GetFileUsageRequest\x12\x17\n" +
+	"\x04user\x18\x01 \x01(\tH\x00R\x04user\x88\x01\x01B\a\n" +
+	"\x05_user\"L\n" +
+	"\x14GetFileUsageResponse\x124\n" +
+	"\n" +
+	"file_usage\x18\x01 \x01(\v2\x15.toolbus.v1.FileUsageR\tfileUsage\"&\n" +
 	"\x10GetImportRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"L\n" +
 	"\x11GetImportResponse\x127\n" +
@@ -24668,7 +26932,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0eGetToolRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"7\n" +
 	"\x0fGetToolResponse\x12$\n" +
-	"\x04tool\x18\x01 \x01(\v2\x10.toolbus.v1.ToolR\x04tool\"E\n" +
+	"\x04tool\x18\x01 \x01(\v2\x10.toolbus.v1.ToolR\x04tool\"\x1e\n" +
+	"\x1cGetToolSearchSettingsRequest\"q\n" +
+	"\x1dGetToolSearchSettingsResponse\x12P\n" +
+	"\x14tool_search_settings\x18\x01 \x01(\v2\x1e.toolbus.v1.ToolSearchSettingsR\x12toolSearchSettings\"E\n" +
 	"\x15GetToolVersionRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\">\n" +
@@ -24726,7 +26993,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"\b_dry_run\"U\n" +
 	"\x14ImportBundleResponse\x12=\n" +
-	"\rimport_report\x18\x01 \x01(\v2\x18.toolbus.v1.ImportReportR\fimportReport\"\x9c\x02\n" +
+	"\rimport_report\x18\x01 \x01(\v2\x18.toolbus.v1.ImportReportR\fimportReport\"\xca\x02\n" +
 	"\x10ImportMcpRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1b\n" +
@@ -24736,7 +27003,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aapi_key\x18\x06 \x01(\tR\x06apiKey\x12!\n" +
 	"\fheaders_json\x18\a \x01(\tR\vheadersJson\x12\x1c\n" +
 	"\adry_run\x18\b \x01(\bH\x01R\x06dryRun\x88\x01\x01\x12\x17\n" +
-	"\x04user\x18\t \x01(\tH\x02R\x04user\x88\x01\x01B\t\n" +
+	"\x04user\x18\t \x01(\tH\x02R\x04user\x88\x01\x01\x12,\n" +
+	"\x05rules\x18\n" +
+	" \x03(\v2\x16.toolbus.v1.ImportRuleR\x05rulesB\t\n" +
 	"\a_prefixB\n" +
 	"\n" +
 	"\b_dry_runB\a\n" +
@@ -24746,7 +27015,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"ImportNote\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"\xb9\x03\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\xe7\x03\n" +
 	"\x14ImportOpenApiRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\rdocument_json\x18\x02 \x01(\tR\fdocumentJson\x12\x10\n" +
@@ -24761,17 +27030,19 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	" \x01(\tR\x06apiKey\x12!\n" +
 	"\fheaders_json\x18\v \x01(\tR\vheadersJson\x12\x1c\n" +
 	"\adry_run\x18\f \x01(\bH\x01R\x06dryRun\x88\x01\x01\x12\x17\n" +
-	"\x04user\x18\r \x01(\tH\x02R\x04user\x88\x01\x01B\t\n" +
+	"\x04user\x18\r \x01(\tH\x02R\x04user\x88\x01\x01\x12,\n" +
+	"\x05rules\x18\x0e \x03(\v2\x16.toolbus.v1.ImportRuleR\x05rulesB\t\n" +
 	"\a_prefixB\n" +
 	"\n" +
 	"\b_dry_runB\a\n" +
 	"\x05_user\"c\n" +
 	"\x15ImportOpenApiResponse\x12J\n" +
-	"\x12tool_import_report\x18\x01 \x01(\v2\x1c.toolbus.v1.ToolImportReportR\x10toolImportReport\"\x88\x01\n" +
+	"\x12tool_import_report\x18\x01 \x01(\v2\x1c.toolbus.v1.ToolImportReportR\x10toolImportReport\"\x9e\x01\n" +
 	"\fImportReport\x12\x17\n" +
 	"\adry_run\x18\x01 \x01(\bR\x06dryRun\x126\n" +
 	"\achanges\x18\x02 \x03(\v2\x1c.toolbus.v1.DefinitionChangeR\achanges\x12'\n" +
-	"\x0fmissing_secrets\x18\x03 \x03(\tR\x0emissingSecrets\"\x91\x03\n" +
+	"\x0fmissing_secrets\x18\x03 \x03(\tR\x0emissingSecrets\x12\x14\n" +
+	"\x05notes\x18\x04 \x03(\tR\x05notes\"\x91\x03\n" +
 	"\x13ImportRetellRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x19\n" +
@@ -24793,7 +27064,41 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"\b_dry_run\"U\n" +
 	"\x14ImportRetellResponse\x12=\n" +
-	"\rretell_import\x18\x01 \x01(\v2\x18.toolbus.v1.RetellImportR\fretellImport\"\xe6\x01\n" +
+	"\rretell_import\x18\x01 \x01(\v2\x18.toolbus.v1.RetellImportR\fretellImport\"\xd8\x04\n" +
+	"\n" +
+	"ImportRule\x12\x1d\n" +
+	"\n" +
+	"match_json\x18\x01 \x01(\tR\tmatchJson\x12%\n" +
+	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x12\n" +
+	"\x04mode\x18\x03 \x01(\tR\x04mode\x12\x1f\n" +
+	"\vinputs_json\x18\x04 \x01(\tR\n" +
+	"inputsJson\x12-\n" +
+	"\aoutputs\x18\x05 \x01(\v2\x13.toolbus.v1.OutputsR\aoutputs\x12*\n" +
+	"\x06result\x18\x06 \x01(\v2\x12.toolbus.v1.ResultR\x06result\x12*\n" +
+	"\x06speech\x18\a \x01(\v2\x12.toolbus.v1.SpeechR\x06speech\x120\n" +
+	"\bapproval\x18\b \x01(\v2\x14.toolbus.v1.ApprovalR\bapproval\x12$\n" +
+	"\x04once\x18\t \x01(\v2\x10.toolbus.v1.OnceR\x04once\x12#\n" +
+	"\n" +
+	"idempotent\x18\n" +
+	" \x01(\bH\x01R\n" +
+	"idempotent\x88\x01\x01\x12#\n" +
+	"\n" +
+	"background\x18\v \x01(\bH\x02R\n" +
+	"background\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"timeout_ms\x18\f \x01(\x03H\x03R\ttimeoutMs\x88\x01\x01\x121\n" +
+	"\x05retry\x18\r \x01(\v2\x1b.toolbus.v1.ImportRuleRetryR\x05retry\x12\x12\n" +
+	"\x04tags\x18\x0e \x03(\tR\x04tagsB\x0e\n" +
+	"\f_descriptionB\r\n" +
+	"\v_idempotentB\r\n" +
+	"\v_backgroundB\r\n" +
+	"\v_timeout_ms\"}\n" +
+	"\x0fImportRuleRetry\x12&\n" +
+	"\fmax_attempts\x18\x01 \x01(\x03H\x00R\vmaxAttempts\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"backoff_ms\x18\x02 \x01(\x03H\x01R\tbackoffMs\x88\x01\x01B\x0f\n" +
+	"\r_max_attemptsB\r\n" +
+	"\v_backoff_ms\"\xfc\x01\n" +
 	"\fImportedTool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\toperation\x18\x02 \x01(\tR\toperation\x12\x0e\n" +
@@ -24802,9 +27107,20 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06action\x18\x05 \x01(\tR\x06action\x12\x1d\n" +
 	"\aversion\x18\x06 \x01(\x03H\x00R\aversion\x88\x01\x01\x12\x14\n" +
 	"\x05notes\x18\a \x03(\tR\x05notes\x12'\n" +
-	"\x0fdefinition_json\x18\b \x01(\tR\x0edefinitionJsonB\n" +
+	"\x0fdefinition_json\x18\b \x01(\tR\x0edefinitionJson\x12\x14\n" +
+	"\x05rules\x18\t \x03(\x03R\x05rulesB\n" +
 	"\n" +
-	"\b_version\"\x9c\x01\n" +
+	"\b_version\"\xaf\x01\n" +
+	"\tInputPart\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\tR\x04type\x12\x17\n" +
+	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x88\x01\x01\x12\x17\n" +
+	"\afile_id\x18\x03 \x01(\tR\x06fileId\x12\x1d\n" +
+	"\n" +
+	"media_type\x18\x04 \x01(\tR\tmediaType\x12\x17\n" +
+	"\x04data\x18\x05 \x01(\fH\x01R\x04data\x88\x01\x01\x12\x12\n" +
+	"\x04name\x18\x06 \x01(\tR\x04nameB\a\n" +
+	"\x05_textB\a\n" +
+	"\x05_data\"\x9c\x01\n" +
 	"\x15InstallCatalogRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\rsettings_json\x18\x02 \x01(\tR\fsettingsJson\x12\x1f\n" +
@@ -24941,6 +27257,19 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\a_cursor\"{\n" +
 	"\x17ListDeadLettersResponse\x12*\n" +
 	"\x04data\x18\x01 \x03(\v2\x16.toolbus.v1.DeadLetterR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"\xaa\x01\n" +
+	"\x10ListFilesRequest\x12\x19\n" +
+	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\x03 \x01(\tH\x02R\x04user\x88\x01\x01\x12'\n" +
+	"\x0fconversation_id\x18\x04 \x01(\tR\x0econversationIdB\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursorB\a\n" +
+	"\x05_user\"u\n" +
+	"\x11ListFilesResponse\x12*\n" +
+	"\x04data\x18\x01 \x03(\v2\x16.toolbus.v1.StoredFileR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
 	"\f_next_cursor\"a\n" +
@@ -25095,10 +27424,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.ToolR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"_\n" +
+	"\f_next_cursor\"q\n" +
 	"\x10ListToolsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x10\n" +
+	"\x03tag\x18\x03 \x01(\tR\x03tagB\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursor\"o\n" +
 	"\x11ListToolsResponse\x12$\n" +
@@ -25160,7 +27490,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x14.toolbus.v1.WorkflowR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\xce\x01\n" +
+	"\f_next_cursor\"\xfd\x01\n" +
 	"\aMessage\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12;\n" +
@@ -25170,7 +27500,20 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"toolCallId\x12\x17\n" +
 	"\aturn_id\x18\x05 \x01(\tR\x06turnId\x12\x1d\n" +
 	"\n" +
-	"created_at\x18\x06 \x01(\tR\tcreatedAt\"]\n" +
+	"created_at\x18\x06 \x01(\tR\tcreatedAt\x12-\n" +
+	"\x05parts\x18\a \x03(\v2\x17.toolbus.v1.MessagePartR\x05parts\"\xd3\x01\n" +
+	"\vMessagePart\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\tR\x04type\x12\x17\n" +
+	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x88\x01\x01\x12\x17\n" +
+	"\afile_id\x18\x03 \x01(\tR\x06fileId\x12\"\n" +
+	"\n" +
+	"media_type\x18\x04 \x01(\tH\x01R\tmediaType\x88\x01\x01\x12\x17\n" +
+	"\x04size\x18\x05 \x01(\x03H\x02R\x04size\x88\x01\x01\x12\x17\n" +
+	"\x04name\x18\x06 \x01(\tH\x03R\x04name\x88\x01\x01B\a\n" +
+	"\x05_textB\r\n" +
+	"\v_media_typeB\a\n" +
+	"\x05_sizeB\a\n" +
+	"\x05_name\"]\n" +
 	"\x10MessageToolCalls\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12%\n" +
@@ -25193,7 +27536,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_at\x18\v \x01(\tR\tcreatedAtB\f\n" +
 	"\n" +
 	"_timestampB\b\n" +
-	"\x06_error\"\xa9\x04\n" +
+	"\x06_error\"\xc3\x04\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -25213,7 +27556,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"patienceMs\x88\x01\x01\x12\x1b\n" +
 	"\x06repair\x18\x0e \x01(\bH\x03R\x06repair\x88\x01\x01\x121\n" +
 	"\n" +
-	"created_by\x18\x0f \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedByB\v\n" +
+	"created_by\x18\x0f \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedBy\x12\x18\n" +
+	"\aaccepts\x18\x10 \x03(\tR\aacceptsB\v\n" +
 	"\t_base_urlB\x11\n" +
 	"\x0f_context_tokensB\x0e\n" +
 	"\f_patience_msB\t\n" +
@@ -25477,7 +27821,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\bagent_id\x18\x03 \x01(\tH\x01R\aagentId\x88\x01\x01\x12\x17\n" +
 	"\aapi_key\x18\x04 \x01(\tR\x06apiKeyB\x0f\n" +
 	"\r_args_at_rootB\v\n" +
-	"\t_agent_id\"\xb0\x02\n" +
+	"\t_agent_id\"\xc6\x02\n" +
 	"\fRetellImport\x12\x17\n" +
 	"\adry_run\x18\x01 \x01(\bR\x06dryRun\x126\n" +
 	"\achanges\x18\x02 \x03(\v2\x1c.toolbus.v1.DefinitionChangeR\achanges\x12'\n" +
@@ -25487,7 +27831,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"tools_json\x18\x05 \x01(\tR\ttoolsJson\x12@\n" +
 	"\x10not_carried_over\x18\x06 \x03(\v2\x16.toolbus.v1.ImportNoteR\x0enotCarriedOver\x12&\n" +
-	"\x0fphone_line_json\x18\a \x01(\tR\rphoneLineJson\"D\n" +
+	"\x0fphone_line_json\x18\a \x01(\tR\rphoneLineJson\x12\x14\n" +
+	"\x05notes\x18\b \x03(\tR\x05notes\"D\n" +
 	"\x10RetryCallRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
 	"\x04wait\x18\x02 \x01(\bH\x00R\x04wait\x88\x01\x01B\a\n" +
@@ -25555,7 +27900,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"return_url\x18\x0f \x01(\tR\treturnUrl\"L\n" +
 	"\x15SaveConnectorResponse\x123\n" +
-	"\tconnector\x18\x01 \x01(\v2\x15.toolbus.v1.ConnectorR\tconnector\"\xc8\x03\n" +
+	"\tconnector\x18\x01 \x01(\v2\x15.toolbus.v1.ConnectorR\tconnector\"\xe2\x03\n" +
 	"\x10SaveModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bprovider\x18\x02 \x01(\tR\bprovider\x12\x14\n" +
@@ -25570,7 +27915,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	" \x03(\tR\tfallbacks\x12$\n" +
 	"\vpatience_ms\x18\v \x01(\x03H\x02R\n" +
 	"patienceMs\x88\x01\x01\x12\x1b\n" +
-	"\x06repair\x18\f \x01(\bH\x03R\x06repair\x88\x01\x01B\v\n" +
+	"\x06repair\x18\f \x01(\bH\x03R\x06repair\x88\x01\x01\x12\x18\n" +
+	"\aaccepts\x18\r \x03(\tR\aacceptsB\v\n" +
 	"\t_base_urlB\x11\n" +
 	"\x0f_context_tokensB\x0e\n" +
 	"\f_patience_msB\t\n" +
@@ -25622,7 +27968,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"@\n" +
 	"\x12SaveSecretResponse\x12*\n" +
-	"\x06secret\x18\x01 \x01(\v2\x12.toolbus.v1.SecretR\x06secret\"\xd7\x06\n" +
+	"\x06secret\x18\x01 \x01(\v2\x12.toolbus.v1.SecretR\x06secret\"\xaa\a\n" +
 	"\x0fSaveToolRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x12\n" +
@@ -25649,7 +27995,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04type\x18\x10 \x01(\tR\x04type\x12?\n" +
 	"\bfunction\x18\x11 \x01(\v2#.toolbus.v1.SaveToolRequestFunctionR\bfunction\x12$\n" +
 	"\x04once\x18\x12 \x01(\v2\x10.toolbus.v1.OnceR\x04once\x123\n" +
-	"\bexamples\x18\x13 \x03(\v2\x17.toolbus.v1.ToolExampleR\bexamplesB\x0e\n" +
+	"\bexamples\x18\x13 \x03(\v2\x17.toolbus.v1.ToolExampleR\bexamples\x12\x12\n" +
+	"\x04tags\x18\x14 \x03(\tR\x04tags\x12=\n" +
+	"\vannotations\x18\x15 \x01(\v2\x1b.toolbus.v1.ToolAnnotationsR\vannotationsB\x0e\n" +
 	"\f_descriptionB\r\n" +
 	"\v_backgroundB\r\n" +
 	"\v_timeout_msB\r\n" +
@@ -25672,7 +28020,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\r_max_attemptsB\r\n" +
 	"\v_backoff_ms\"8\n" +
 	"\x10SaveToolResponse\x12$\n" +
-	"\x04tool\x18\x01 \x01(\v2\x10.toolbus.v1.ToolR\x04tool\"K\n" +
+	"\x04tool\x18\x01 \x01(\v2\x10.toolbus.v1.ToolR\x04tool\"H\n" +
+	"\x1dSaveToolSearchSettingsRequest\x12'\n" +
+	"\x0fembedding_model\x18\x01 \x01(\tR\x0eembeddingModel\"r\n" +
+	"\x1eSaveToolSearchSettingsResponse\x12P\n" +
+	"\x14tool_search_settings\x18\x01 \x01(\v2\x1e.toolbus.v1.ToolSearchSettingsR\x12toolSearchSettings\"K\n" +
 	"\x17SaveUserDefaultsRequest\x120\n" +
 	"\x06limits\x18\x01 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\"Y\n" +
 	"\x18SaveUserDefaultsResponse\x12=\n" +
@@ -25691,7 +28043,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"outputJsonB\x0e\n" +
 	"\f_description\"H\n" +
 	"\x14SaveWorkflowResponse\x120\n" +
-	"\bworkflow\x18\x01 \x01(\v2\x14.toolbus.v1.WorkflowR\bworkflow\";\n" +
+	"\bworkflow\x18\x01 \x01(\v2\x14.toolbus.v1.WorkflowR\bworkflow\"e\n" +
+	"\x12SearchToolsRequest\x12\x14\n" +
+	"\x05query\x18\x01 \x01(\tR\x05query\x12\x14\n" +
+	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x19\n" +
+	"\x05limit\x18\x03 \x01(\x03H\x00R\x05limit\x88\x01\x01B\b\n" +
+	"\x06_limit\"Q\n" +
+	"\x13SearchToolsResponse\x12:\n" +
+	"\ftool_matches\x18\x01 \x01(\v2\x17.toolbus.v1.ToolMatchesR\vtoolMatches\";\n" +
 	"\x06Secret\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
@@ -25726,7 +28085,19 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x11model_cost_micros\x18\a \x01(\x03R\x0fmodelCostMicros\x12\x1d\n" +
 	"\n" +
 	"fee_micros\x18\b \x01(\x03R\tfeeMicros\x12#\n" +
-	"\ramount_micros\x18\t \x01(\x03R\famountMicros\"\xfa\x02\n" +
+	"\ramount_micros\x18\t \x01(\x03R\famountMicros\"\xb2\x01\n" +
+	"\n" +
+	"StoredFile\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
+	"\n" +
+	"media_type\x18\x02 \x01(\tR\tmediaType\x12\x12\n" +
+	"\x04size\x18\x03 \x01(\x03R\x04size\x12\x17\n" +
+	"\x04name\x18\x04 \x01(\tH\x00R\x04name\x88\x01\x01\x12\x17\n" +
+	"\x04user\x18\x05 \x01(\tH\x01R\x04user\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"created_at\x18\x06 \x01(\tR\tcreatedAtB\a\n" +
+	"\x05_nameB\a\n" +
+	"\x05_user\"\xa7\x03\n" +
 	"\x11StreamTurnRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x19\n" +
@@ -25737,20 +28108,23 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04wait\x18\x06 \x01(\bH\x01R\x04wait\x88\x01\x01\x12!\n" +
 	"\tinterrupt\x18\a \x01(\bH\x02R\tinterrupt\x88\x01\x01\x12,\n" +
 	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJson\x12\x17\n" +
-	"\x04user\x18\t \x01(\tH\x03R\x04user\x88\x01\x01B\b\n" +
+	"\x04user\x18\t \x01(\tH\x03R\x04user\x88\x01\x01\x12+\n" +
+	"\x05parts\x18\n" +
+	" \x03(\v2\x15.toolbus.v1.InputPartR\x05partsB\b\n" +
 	"\x06_inputB\a\n" +
 	"\x05_waitB\f\n" +
 	"\n" +
 	"_interruptB\a\n" +
 	"\x05_user\"=\n" +
 	"\x12StreamTurnResponse\x12'\n" +
-	"\x05event\x18\x01 \x01(\v2\x11.toolbus.v1.EventR\x05event\"\xa0\x01\n" +
+	"\x05event\x18\x01 \x01(\v2\x11.toolbus.v1.EventR\x05event\"\xb6\x01\n" +
 	"\x17SubmitCallResultRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12\x1f\n" +
 	"\voutput_json\x18\x03 \x01(\tR\n" +
 	"outputJson\x12>\n" +
-	"\x05error\x18\x04 \x01(\v2(.toolbus.v1.SubmitCallResultRequestErrorR\x05error\"L\n" +
+	"\x05error\x18\x04 \x01(\v2(.toolbus.v1.SubmitCallResultRequestErrorR\x05error\x12\x14\n" +
+	"\x05files\x18\x05 \x03(\tR\x05files\"L\n" +
 	"\x1cSubmitCallResultRequestError\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\"\x1a\n" +
@@ -25808,16 +28182,18 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aerasing\x18\b \x01(\bH\x01R\aerasing\x88\x01\x01B\r\n" +
 	"\v_deleted_atB\n" +
 	"\n" +
-	"\b_erasing\"\xc3\x02\n" +
+	"\b_erasing\"\xff\x02\n" +
 	"\fTenantLimits\x124\n" +
 	"\x14tool_calls_per_month\x18\x01 \x01(\x03H\x00R\x11toolCallsPerMonth\x88\x01\x01\x12-\n" +
 	"\x10tokens_per_month\x18\x02 \x01(\x03H\x01R\x0etokensPerMonth\x88\x01\x01\x128\n" +
 	"\x16spend_micros_per_month\x18\x03 \x01(\x03H\x02R\x13spendMicrosPerMonth\x88\x01\x01\x123\n" +
-	"\x13requests_per_minute\x18\x04 \x01(\x03H\x03R\x11requestsPerMinute\x88\x01\x01B\x17\n" +
+	"\x13requests_per_minute\x18\x04 \x01(\x03H\x03R\x11requestsPerMinute\x88\x01\x01\x12(\n" +
+	"\rstorage_bytes\x18\x05 \x01(\x03H\x04R\fstorageBytes\x88\x01\x01B\x17\n" +
 	"\x15_tool_calls_per_monthB\x13\n" +
 	"\x11_tokens_per_monthB\x19\n" +
 	"\x17_spend_micros_per_monthB\x16\n" +
-	"\x14_requests_per_minute\"\xea\x01\n" +
+	"\x14_requests_per_minuteB\x10\n" +
+	"\x0e_storage_bytes\"\xea\x01\n" +
 	"\x17TestWorkflowNodeRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x1d\n" +
@@ -25834,7 +28210,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"2\n" +
 	"\bTextFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\xcd\x06\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xb6\a\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -25864,11 +28240,25 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04once\x18\x12 \x01(\v2\x10.toolbus.v1.OnceR\x04once\x123\n" +
 	"\bexamples\x18\x13 \x03(\v2\x17.toolbus.v1.ToolExampleR\bexamples\x121\n" +
 	"\n" +
-	"created_by\x18\x14 \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedByB\x0e\n" +
+	"created_by\x18\x14 \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedBy\x12\x12\n" +
+	"\x04tags\x18\x15 \x03(\tR\x04tags\x12=\n" +
+	"\vannotations\x18\x16 \x01(\v2\x1b.toolbus.v1.ToolAnnotationsR\vannotations\x12\x14\n" +
+	"\x05notes\x18\x17 \x03(\tR\x05notesB\x0e\n" +
 	"\f_descriptionB\r\n" +
 	"\v_backgroundB\r\n" +
 	"\v_timeout_msB\r\n" +
-	"\v_idempotent\"c\n" +
+	"\v_idempotent\"\xd0\x01\n" +
+	"\x0fToolAnnotations\x12\x19\n" +
+	"\x05title\x18\x01 \x01(\tH\x00R\x05title\x88\x01\x01\x12 \n" +
+	"\tread_only\x18\x02 \x01(\bH\x01R\breadOnly\x88\x01\x01\x12%\n" +
+	"\vdestructive\x18\x03 \x01(\bH\x02R\vdestructive\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"open_world\x18\x04 \x01(\bH\x03R\topenWorld\x88\x01\x01B\b\n" +
+	"\x06_titleB\f\n" +
+	"\n" +
+	"_read_onlyB\x0e\n" +
+	"\f_destructiveB\r\n" +
+	"\v_open_world\"c\n" +
 	"\n" +
 	"ToolChoice\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x126\n" +
@@ -25897,7 +28287,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\tToolEntry\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x125\n" +
 	"\x06object\x18\x02 \x01(\v2\x1b.toolbus.v1.ToolEntryObjectH\x00R\x06objectB\a\n" +
-	"\x05value\"\xdf\x03\n" +
+	"\x05value\"\x9d\x04\n" +
 	"\x0fToolEntryObject\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\aversion\x18\x02 \x01(\x03H\x00R\aversion\x88\x01\x01\x12%\n" +
@@ -25913,10 +28303,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	" \x01(\tR\vheadersJson\x12\x1f\n" +
 	"\vconfig_json\x18\v \x01(\tR\n" +
 	"configJson\x12$\n" +
-	"\x04once\x18\f \x01(\v2\x10.toolbus.v1.OnceR\x04onceB\n" +
+	"\x04once\x18\f \x01(\v2\x10.toolbus.v1.OnceR\x04once\x12\x14\n" +
+	"\x05match\x18\r \x01(\tR\x05match\x12\x1b\n" +
+	"\x06search\x18\x0e \x01(\bH\x02R\x06search\x88\x01\x01B\n" +
 	"\n" +
 	"\b_versionB\x0e\n" +
-	"\f_description\"J\n" +
+	"\f_descriptionB\t\n" +
+	"\a_search\"J\n" +
 	"\vToolExample\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12%\n" +
 	"\x0earguments_json\x18\x02 \x01(\tR\rargumentsJson\"\x92\x01\n" +
@@ -25926,7 +28319,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12#\n" +
 	"\rsettings_json\x18\x03 \x01(\tR\fsettingsJson\x12\x14\n" +
 	"\x05tools\x18\x04 \x03(\tR\x05tools\x12!\n" +
-	"\frefreshed_at\x18\x05 \x01(\tR\vrefreshedAt\"\xdb\x02\n" +
+	"\frefreshed_at\x18\x05 \x01(\tR\vrefreshedAt\"\xf1\x02\n" +
 	"\x10ToolImportReport\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
 	"\adry_run\x18\x02 \x01(\bR\x06dryRun\x12.\n" +
@@ -25936,7 +28329,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"not_chosen\x18\x05 \x01(\x03R\tnotChosen\x124\n" +
 	"\x04gone\x18\x06 \x03(\v2 .toolbus.v1.ToolImportReportGoneR\x04gone\x12'\n" +
 	"\x0fmissing_secrets\x18\a \x03(\tR\x0emissingSecrets\x12-\n" +
-	"\arefusal\x18\b \x01(\v2\x13.toolbus.v1.FailureR\arefusal\"H\n" +
+	"\arefusal\x18\b \x01(\v2\x13.toolbus.v1.FailureR\arefusal\x12\x14\n" +
+	"\x05notes\x18\t \x03(\tR\x05notes\"H\n" +
 	"\x14ToolImportReportGone\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\toperation\x18\x02 \x01(\tR\toperation\"s\n" +
@@ -25944,7 +28338,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\toperation\x18\x01 \x01(\tR\toperation\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tags\x18\x03 \x03(\tR\x04tags\x12\x16\n" +
-	"\x06reason\x18\x04 \x01(\tR\x06reason\"+\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"W\n" +
+	"\tToolMatch\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x14\n" +
+	"\x05score\x18\x03 \x01(\x01R\x05score\"8\n" +
+	"\vToolMatches\x12)\n" +
+	"\x04data\x18\x01 \x03(\v2\x15.toolbus.v1.ToolMatchR\x04data\"+\n" +
 	"\bToolMock\x12\x1f\n" +
 	"\voutput_json\x18\x01 \x01(\tR\n" +
 	"outputJson\"\xee\x02\n" +
@@ -25966,7 +28366,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"backoff_ms\x18\x02 \x01(\x03H\x01R\tbackoffMs\x88\x01\x01B\x0f\n" +
 	"\r_max_attemptsB\r\n" +
-	"\v_backoff_ms\"\"\n" +
+	"\v_backoff_ms\"\x95\x01\n" +
+	"\x12ToolSearchSettings\x12,\n" +
+	"\x0fembedding_model\x18\x01 \x01(\tH\x00R\x0eembeddingModel\x88\x01\x01\x12=\n" +
+	"\n" +
+	"embeddings\x18\x02 \x01(\v2\x1d.toolbus.v1.EmbeddingProgressR\n" +
+	"embeddingsB\x12\n" +
+	"\x10_embedding_model\"\"\n" +
 	"\bTransfer\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\tR\x06number\"\xc7\x06\n" +
 	"\x04Turn\x12\x0e\n" +
@@ -26036,7 +28442,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06limits\x18\x04 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\x12,\n" +
 	"\x12stripe_customer_id\x18\x05 \x01(\tR\x10stripeCustomerId\"B\n" +
 	"\x14UpdateTenantResponse\x12*\n" +
-	"\x06tenant\x18\x01 \x01(\v2\x12.toolbus.v1.TenantR\x06tenant\"\xfb\x01\n" +
+	"\x06tenant\x18\x01 \x01(\v2\x12.toolbus.v1.TenantR\x06tenant\"|\n" +
+	"\x11UploadFileRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
+	"\x04user\x18\x02 \x01(\tH\x00R\x04user\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"media_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n" +
+	"\x04data\x18\x04 \x01(\fR\x04dataB\a\n" +
+	"\x05_user\"M\n" +
+	"\x12UploadFileResponse\x127\n" +
+	"\vstored_file\x18\x01 \x01(\v2\x16.toolbus.v1.StoredFileR\n" +
+	"storedFile\"\xfb\x01\n" +
 	"\x05Usage\x12\x14\n" +
 	"\x05month\x18\x01 \x01(\tR\x05month\x12\x1d\n" +
 	"\n" +
@@ -26156,7 +28572,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"finishedAt\x88\x01\x01\x12\x17\n" +
 	"\x04user\x18\x0e \x01(\tH\x01R\x04user\x88\x01\x01B\x0e\n" +
 	"\f_finished_atB\a\n" +
-	"\x05_user2\xa8]\n" +
+	"\x05_user2\xcfd\n" +
 	"\x0eToolbusService\x12K\n" +
 	"\n" +
 	"GetAccount\x12\x1d.toolbus.v1.GetAccountRequest\x1a\x1e.toolbus.v1.GetAccountResponse\x12N\n" +
@@ -26209,7 +28625,18 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x11ListConversations\x12$.toolbus.v1.ListConversationsRequest\x1a%.toolbus.v1.ListConversationsResponse\x12]\n" +
 	"\x10DeleteDeadLetter\x12#.toolbus.v1.DeleteDeadLetterRequest\x1a$.toolbus.v1.DeleteDeadLetterResponse\x12Z\n" +
 	"\x0fListDeadLetters\x12\".toolbus.v1.ListDeadLettersRequest\x1a#.toolbus.v1.ListDeadLettersResponse\x12]\n" +
-	"\x10ResendDeadLetter\x12#.toolbus.v1.ResendDeadLetterRequest\x1a$.toolbus.v1.ResendDeadLetterResponse\x12Q\n" +
+	"\x10ResendDeadLetter\x12#.toolbus.v1.ResendDeadLetterRequest\x1a$.toolbus.v1.ResendDeadLetterResponse\x12K\n" +
+	"\n" +
+	"CreateFile\x12\x1d.toolbus.v1.CreateFileRequest\x1a\x1e.toolbus.v1.CreateFileResponse\x12M\n" +
+	"\n" +
+	"UploadFile\x12\x1d.toolbus.v1.UploadFileRequest\x1a\x1e.toolbus.v1.UploadFileResponse(\x01\x12K\n" +
+	"\n" +
+	"DeleteFile\x12\x1d.toolbus.v1.DeleteFileRequest\x1a\x1e.toolbus.v1.DeleteFileResponse\x12B\n" +
+	"\aGetFile\x12\x1a.toolbus.v1.GetFileRequest\x1a\x1b.toolbus.v1.GetFileResponse\x12W\n" +
+	"\x0eGetFileContent\x12!.toolbus.v1.GetFileContentRequest\x1a\".toolbus.v1.GetFileContentResponse\x12S\n" +
+	"\fDownloadFile\x12\x1f.toolbus.v1.DownloadFileRequest\x1a .toolbus.v1.DownloadFileResponse0\x01\x12Q\n" +
+	"\fGetFileUsage\x12\x1f.toolbus.v1.GetFileUsageRequest\x1a .toolbus.v1.GetFileUsageResponse\x12H\n" +
+	"\tListFiles\x12\x1c.toolbus.v1.ListFilesRequest\x1a\x1d.toolbus.v1.ListFilesResponse\x12Q\n" +
 	"\fDeleteImport\x12\x1f.toolbus.v1.DeleteImportRequest\x1a .toolbus.v1.DeleteImportResponse\x12H\n" +
 	"\tGetImport\x12\x1c.toolbus.v1.GetImportRequest\x1a\x1d.toolbus.v1.GetImportResponse\x12N\n" +
 	"\vListImports\x12\x1e.toolbus.v1.ListImportsRequest\x1a\x1f.toolbus.v1.ListImportsResponse\x12H\n" +
@@ -26265,7 +28692,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vListTenants\x12\x1e.toolbus.v1.ListTenantsRequest\x1a\x1f.toolbus.v1.ListTenantsResponse\x12Q\n" +
 	"\fUpdateTenant\x12\x1f.toolbus.v1.UpdateTenantRequest\x1a .toolbus.v1.UpdateTenantResponse\x12Z\n" +
 	"\x0fCreateToolDraft\x12\".toolbus.v1.CreateToolDraftRequest\x1a#.toolbus.v1.CreateToolDraftResponse\x12`\n" +
-	"\x11CreateToolPreview\x12$.toolbus.v1.CreateToolPreviewRequest\x1a%.toolbus.v1.CreateToolPreviewResponse\x12K\n" +
+	"\x11CreateToolPreview\x12$.toolbus.v1.CreateToolPreviewRequest\x1a%.toolbus.v1.CreateToolPreviewResponse\x12l\n" +
+	"\x15GetToolSearchSettings\x12(.toolbus.v1.GetToolSearchSettingsRequest\x1a).toolbus.v1.GetToolSearchSettingsResponse\x12N\n" +
+	"\vSearchTools\x12\x1e.toolbus.v1.SearchToolsRequest\x1a\x1f.toolbus.v1.SearchToolsResponse\x12o\n" +
+	"\x16SaveToolSearchSettings\x12).toolbus.v1.SaveToolSearchSettingsRequest\x1a*.toolbus.v1.SaveToolSearchSettingsResponse\x12K\n" +
 	"\n" +
 	"DeleteTool\x12\x1d.toolbus.v1.DeleteToolRequest\x1a\x1e.toolbus.v1.DeleteToolResponse\x12B\n" +
 	"\aGetTool\x12\x1a.toolbus.v1.GetToolRequest\x1a\x1b.toolbus.v1.GetToolResponse\x12W\n" +
@@ -26321,7 +28751,7 @@ func file_toolbus_v1_toolbus_proto_rawDescGZIP() []byte {
 	return file_toolbus_v1_toolbus_proto_rawDescData
 }
 
-var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 378)
+var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 413)
 var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*Account)(nil),                                   // 0: toolbus.v1.Account
 	(*AccountCustomTools)(nil),                        // 1: toolbus.v1.AccountCustomTools
@@ -26338,893 +28768,979 @@ var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*AuditEntry)(nil),                                // 12: toolbus.v1.AuditEntry
 	(*Author)(nil),                                    // 13: toolbus.v1.Author
 	(*Bundle)(nil),                                    // 14: toolbus.v1.Bundle
-	(*Call)(nil),                                      // 15: toolbus.v1.Call
-	(*CallPrices)(nil),                                // 16: toolbus.v1.CallPrices
-	(*Callback)(nil),                                  // 17: toolbus.v1.Callback
-	(*CancelCallRequest)(nil),                         // 18: toolbus.v1.CancelCallRequest
-	(*CancelCallResponse)(nil),                        // 19: toolbus.v1.CancelCallResponse
-	(*CancelTurnRequest)(nil),                         // 20: toolbus.v1.CancelTurnRequest
-	(*CancelTurnResponse)(nil),                        // 21: toolbus.v1.CancelTurnResponse
-	(*CancelWorkflowRunRequest)(nil),                  // 22: toolbus.v1.CancelWorkflowRunRequest
-	(*CancelWorkflowRunResponse)(nil),                 // 23: toolbus.v1.CancelWorkflowRunResponse
-	(*ConfirmConnectionRequest)(nil),                  // 24: toolbus.v1.ConfirmConnectionRequest
-	(*ConfirmConnectionResponse)(nil),                 // 25: toolbus.v1.ConfirmConnectionResponse
-	(*Connection)(nil),                                // 26: toolbus.v1.Connection
-	(*Connector)(nil),                                 // 27: toolbus.v1.Connector
-	(*Conversation)(nil),                              // 28: toolbus.v1.Conversation
-	(*ConversationTool)(nil),                          // 29: toolbus.v1.ConversationTool
-	(*ConversationToolObject)(nil),                    // 30: toolbus.v1.ConversationToolObject
-	(*ConversationToolObjectMock)(nil),                // 31: toolbus.v1.ConversationToolObjectMock
-	(*ConversationToolObjectRetry)(nil),               // 32: toolbus.v1.ConversationToolObjectRetry
-	(*CreateCallRequest)(nil),                         // 33: toolbus.v1.CreateCallRequest
-	(*CreateCallResponse)(nil),                        // 34: toolbus.v1.CreateCallResponse
-	(*CreateConnectionLinkRequest)(nil),               // 35: toolbus.v1.CreateConnectionLinkRequest
-	(*CreateConnectionLinkResponse)(nil),              // 36: toolbus.v1.CreateConnectionLinkResponse
-	(*CreateConversationRequest)(nil),                 // 37: toolbus.v1.CreateConversationRequest
-	(*CreateConversationResponse)(nil),                // 38: toolbus.v1.CreateConversationResponse
-	(*CreateConversationTokenRequest)(nil),            // 39: toolbus.v1.CreateConversationTokenRequest
-	(*CreateConversationTokenResponse)(nil),           // 40: toolbus.v1.CreateConversationTokenResponse
-	(*CreateKeyRequest)(nil),                          // 41: toolbus.v1.CreateKeyRequest
-	(*CreateKeyResponse)(nil),                         // 42: toolbus.v1.CreateKeyResponse
-	(*CreateSubscriptionRequest)(nil),                 // 43: toolbus.v1.CreateSubscriptionRequest
-	(*CreateSubscriptionResponse)(nil),                // 44: toolbus.v1.CreateSubscriptionResponse
-	(*CreateTenantKeyRequest)(nil),                    // 45: toolbus.v1.CreateTenantKeyRequest
-	(*CreateTenantKeyResponse)(nil),                   // 46: toolbus.v1.CreateTenantKeyResponse
-	(*CreateTenantRequest)(nil),                       // 47: toolbus.v1.CreateTenantRequest
-	(*CreateTenantResponse)(nil),                      // 48: toolbus.v1.CreateTenantResponse
-	(*CreateToolDraftRequest)(nil),                    // 49: toolbus.v1.CreateToolDraftRequest
-	(*CreateToolDraftResponse)(nil),                   // 50: toolbus.v1.CreateToolDraftResponse
-	(*CreateToolPreviewRequest)(nil),                  // 51: toolbus.v1.CreateToolPreviewRequest
-	(*CreateToolPreviewRequestSample)(nil),            // 52: toolbus.v1.CreateToolPreviewRequestSample
-	(*CreateToolPreviewResponse)(nil),                 // 53: toolbus.v1.CreateToolPreviewResponse
-	(*CreateTurnRequest)(nil),                         // 54: toolbus.v1.CreateTurnRequest
-	(*CreateTurnResponse)(nil),                        // 55: toolbus.v1.CreateTurnResponse
-	(*CreateWorkflowRunRequest)(nil),                  // 56: toolbus.v1.CreateWorkflowRunRequest
-	(*CreateWorkflowRunResponse)(nil),                 // 57: toolbus.v1.CreateWorkflowRunResponse
-	(*DeadLetter)(nil),                                // 58: toolbus.v1.DeadLetter
-	(*Decision)(nil),                                  // 59: toolbus.v1.Decision
-	(*DefinitionChange)(nil),                          // 60: toolbus.v1.DefinitionChange
-	(*DeleteAgentRequest)(nil),                        // 61: toolbus.v1.DeleteAgentRequest
-	(*DeleteAgentResponse)(nil),                       // 62: toolbus.v1.DeleteAgentResponse
-	(*DeleteConnectionRequest)(nil),                   // 63: toolbus.v1.DeleteConnectionRequest
-	(*DeleteConnectionResponse)(nil),                  // 64: toolbus.v1.DeleteConnectionResponse
-	(*DeleteConnectorRequest)(nil),                    // 65: toolbus.v1.DeleteConnectorRequest
-	(*DeleteConnectorResponse)(nil),                   // 66: toolbus.v1.DeleteConnectorResponse
-	(*DeleteConversationRequest)(nil),                 // 67: toolbus.v1.DeleteConversationRequest
-	(*DeleteConversationResponse)(nil),                // 68: toolbus.v1.DeleteConversationResponse
-	(*DeleteDeadLetterRequest)(nil),                   // 69: toolbus.v1.DeleteDeadLetterRequest
-	(*DeleteDeadLetterResponse)(nil),                  // 70: toolbus.v1.DeleteDeadLetterResponse
-	(*DeleteImportRequest)(nil),                       // 71: toolbus.v1.DeleteImportRequest
-	(*DeleteImportResponse)(nil),                      // 72: toolbus.v1.DeleteImportResponse
-	(*DeleteKeyRequest)(nil),                          // 73: toolbus.v1.DeleteKeyRequest
-	(*DeleteKeyResponse)(nil),                         // 74: toolbus.v1.DeleteKeyResponse
-	(*DeleteModelRequest)(nil),                        // 75: toolbus.v1.DeleteModelRequest
-	(*DeleteModelResponse)(nil),                       // 76: toolbus.v1.DeleteModelResponse
-	(*DeletePhoneLineRequest)(nil),                    // 77: toolbus.v1.DeletePhoneLineRequest
-	(*DeletePhoneLineResponse)(nil),                   // 78: toolbus.v1.DeletePhoneLineResponse
-	(*DeleteSecretRequest)(nil),                       // 79: toolbus.v1.DeleteSecretRequest
-	(*DeleteSecretResponse)(nil),                      // 80: toolbus.v1.DeleteSecretResponse
-	(*DeleteSubscriptionRequest)(nil),                 // 81: toolbus.v1.DeleteSubscriptionRequest
-	(*DeleteSubscriptionResponse)(nil),                // 82: toolbus.v1.DeleteSubscriptionResponse
-	(*DeleteTenantRequest)(nil),                       // 83: toolbus.v1.DeleteTenantRequest
-	(*DeleteTenantResponse)(nil),                      // 84: toolbus.v1.DeleteTenantResponse
-	(*DeleteToolRequest)(nil),                         // 85: toolbus.v1.DeleteToolRequest
-	(*DeleteToolResponse)(nil),                        // 86: toolbus.v1.DeleteToolResponse
-	(*DeleteUserRequest)(nil),                         // 87: toolbus.v1.DeleteUserRequest
-	(*DeleteUserResponse)(nil),                        // 88: toolbus.v1.DeleteUserResponse
-	(*DeleteWorkflowRequest)(nil),                     // 89: toolbus.v1.DeleteWorkflowRequest
-	(*DeleteWorkflowResponse)(nil),                    // 90: toolbus.v1.DeleteWorkflowResponse
-	(*Difference)(nil),                                // 91: toolbus.v1.Difference
-	(*DraftedTool)(nil),                               // 92: toolbus.v1.DraftedTool
-	(*DraftedToolMock)(nil),                           // 93: toolbus.v1.DraftedToolMock
-	(*Edge)(nil),                                      // 94: toolbus.v1.Edge
-	(*Event)(nil),                                     // 95: toolbus.v1.Event
-	(*ExportBundleRequest)(nil),                       // 96: toolbus.v1.ExportBundleRequest
-	(*ExportBundleResponse)(nil),                      // 97: toolbus.v1.ExportBundleResponse
-	(*Failure)(nil),                                   // 98: toolbus.v1.Failure
-	(*FeeLine)(nil),                                   // 99: toolbus.v1.FeeLine
-	(*FollowConversationRequest)(nil),                 // 100: toolbus.v1.FollowConversationRequest
-	(*FollowConversationResponse)(nil),                // 101: toolbus.v1.FollowConversationResponse
-	(*ForkConversationRequest)(nil),                   // 102: toolbus.v1.ForkConversationRequest
-	(*ForkConversationResponse)(nil),                  // 103: toolbus.v1.ForkConversationResponse
-	(*GetAccountRequest)(nil),                         // 104: toolbus.v1.GetAccountRequest
-	(*GetAccountResponse)(nil),                        // 105: toolbus.v1.GetAccountResponse
-	(*GetAgentRequest)(nil),                           // 106: toolbus.v1.GetAgentRequest
-	(*GetAgentResponse)(nil),                          // 107: toolbus.v1.GetAgentResponse
-	(*GetAgentVersionRequest)(nil),                    // 108: toolbus.v1.GetAgentVersionRequest
-	(*GetAgentVersionResponse)(nil),                   // 109: toolbus.v1.GetAgentVersionResponse
-	(*GetAuditCsvRequest)(nil),                        // 110: toolbus.v1.GetAuditCsvRequest
-	(*GetAuditCsvResponse)(nil),                       // 111: toolbus.v1.GetAuditCsvResponse
-	(*GetCallRequest)(nil),                            // 112: toolbus.v1.GetCallRequest
-	(*GetCallResponse)(nil),                           // 113: toolbus.v1.GetCallResponse
-	(*GetConnectorRequest)(nil),                       // 114: toolbus.v1.GetConnectorRequest
-	(*GetConnectorResponse)(nil),                      // 115: toolbus.v1.GetConnectorResponse
-	(*GetConnectorVersionRequest)(nil),                // 116: toolbus.v1.GetConnectorVersionRequest
-	(*GetConnectorVersionResponse)(nil),               // 117: toolbus.v1.GetConnectorVersionResponse
-	(*GetConversationRequest)(nil),                    // 118: toolbus.v1.GetConversationRequest
-	(*GetConversationResponse)(nil),                   // 119: toolbus.v1.GetConversationResponse
-	(*GetImportRequest)(nil),                          // 120: toolbus.v1.GetImportRequest
-	(*GetImportResponse)(nil),                         // 121: toolbus.v1.GetImportResponse
-	(*GetModelRequest)(nil),                           // 122: toolbus.v1.GetModelRequest
-	(*GetModelResponse)(nil),                          // 123: toolbus.v1.GetModelResponse
-	(*GetModelVersionRequest)(nil),                    // 124: toolbus.v1.GetModelVersionRequest
-	(*GetModelVersionResponse)(nil),                   // 125: toolbus.v1.GetModelVersionResponse
-	(*GetNotificationRequest)(nil),                    // 126: toolbus.v1.GetNotificationRequest
-	(*GetNotificationResponse)(nil),                   // 127: toolbus.v1.GetNotificationResponse
-	(*GetPhoneLineRequest)(nil),                       // 128: toolbus.v1.GetPhoneLineRequest
-	(*GetPhoneLineResponse)(nil),                      // 129: toolbus.v1.GetPhoneLineResponse
-	(*GetPhoneLineVersionRequest)(nil),                // 130: toolbus.v1.GetPhoneLineVersionRequest
-	(*GetPhoneLineVersionResponse)(nil),               // 131: toolbus.v1.GetPhoneLineVersionResponse
-	(*GetPlanRequest)(nil),                            // 132: toolbus.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),                           // 133: toolbus.v1.GetPlanResponse
-	(*GetStatementCsvRequest)(nil),                    // 134: toolbus.v1.GetStatementCsvRequest
-	(*GetStatementCsvResponse)(nil),                   // 135: toolbus.v1.GetStatementCsvResponse
-	(*GetStatementRequest)(nil),                       // 136: toolbus.v1.GetStatementRequest
-	(*GetStatementResponse)(nil),                      // 137: toolbus.v1.GetStatementResponse
-	(*GetSubscriptionRequest)(nil),                    // 138: toolbus.v1.GetSubscriptionRequest
-	(*GetSubscriptionResponse)(nil),                   // 139: toolbus.v1.GetSubscriptionResponse
-	(*GetTenantRequest)(nil),                          // 140: toolbus.v1.GetTenantRequest
-	(*GetTenantResponse)(nil),                         // 141: toolbus.v1.GetTenantResponse
-	(*GetTenantStatementCsvRequest)(nil),              // 142: toolbus.v1.GetTenantStatementCsvRequest
-	(*GetTenantStatementCsvResponse)(nil),             // 143: toolbus.v1.GetTenantStatementCsvResponse
-	(*GetTenantStatementRequest)(nil),                 // 144: toolbus.v1.GetTenantStatementRequest
-	(*GetTenantStatementResponse)(nil),                // 145: toolbus.v1.GetTenantStatementResponse
-	(*GetTenantUsageBreakdownRequest)(nil),            // 146: toolbus.v1.GetTenantUsageBreakdownRequest
-	(*GetTenantUsageBreakdownResponse)(nil),           // 147: toolbus.v1.GetTenantUsageBreakdownResponse
-	(*GetToolRequest)(nil),                            // 148: toolbus.v1.GetToolRequest
-	(*GetToolResponse)(nil),                           // 149: toolbus.v1.GetToolResponse
-	(*GetToolVersionRequest)(nil),                     // 150: toolbus.v1.GetToolVersionRequest
-	(*GetToolVersionResponse)(nil),                    // 151: toolbus.v1.GetToolVersionResponse
-	(*GetTurnRequest)(nil),                            // 152: toolbus.v1.GetTurnRequest
-	(*GetTurnResponse)(nil),                           // 153: toolbus.v1.GetTurnResponse
-	(*GetUsageBreakdownRequest)(nil),                  // 154: toolbus.v1.GetUsageBreakdownRequest
-	(*GetUsageBreakdownResponse)(nil),                 // 155: toolbus.v1.GetUsageBreakdownResponse
-	(*GetUsageRequest)(nil),                           // 156: toolbus.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),                          // 157: toolbus.v1.GetUsageResponse
-	(*GetUserDefaultsRequest)(nil),                    // 158: toolbus.v1.GetUserDefaultsRequest
-	(*GetUserDefaultsResponse)(nil),                   // 159: toolbus.v1.GetUserDefaultsResponse
-	(*GetUserRequest)(nil),                            // 160: toolbus.v1.GetUserRequest
-	(*GetUserResponse)(nil),                           // 161: toolbus.v1.GetUserResponse
-	(*GetWorkflowRequest)(nil),                        // 162: toolbus.v1.GetWorkflowRequest
-	(*GetWorkflowResponse)(nil),                       // 163: toolbus.v1.GetWorkflowResponse
-	(*GetWorkflowRunRequest)(nil),                     // 164: toolbus.v1.GetWorkflowRunRequest
-	(*GetWorkflowRunResponse)(nil),                    // 165: toolbus.v1.GetWorkflowRunResponse
-	(*GetWorkflowVersionRequest)(nil),                 // 166: toolbus.v1.GetWorkflowVersionRequest
-	(*GetWorkflowVersionResponse)(nil),                // 167: toolbus.v1.GetWorkflowVersionResponse
-	(*ImportBundleRequest)(nil),                       // 168: toolbus.v1.ImportBundleRequest
-	(*ImportBundleResponse)(nil),                      // 169: toolbus.v1.ImportBundleResponse
-	(*ImportMcpRequest)(nil),                          // 170: toolbus.v1.ImportMcpRequest
-	(*ImportMcpResponse)(nil),                         // 171: toolbus.v1.ImportMcpResponse
-	(*ImportNote)(nil),                                // 172: toolbus.v1.ImportNote
-	(*ImportOpenApiRequest)(nil),                      // 173: toolbus.v1.ImportOpenApiRequest
-	(*ImportOpenApiResponse)(nil),                     // 174: toolbus.v1.ImportOpenApiResponse
-	(*ImportReport)(nil),                              // 175: toolbus.v1.ImportReport
-	(*ImportRetellRequest)(nil),                       // 176: toolbus.v1.ImportRetellRequest
-	(*ImportRetellResponse)(nil),                      // 177: toolbus.v1.ImportRetellResponse
-	(*ImportedTool)(nil),                              // 178: toolbus.v1.ImportedTool
-	(*InstallCatalogRequest)(nil),                     // 179: toolbus.v1.InstallCatalogRequest
-	(*InstallCatalogResponse)(nil),                    // 180: toolbus.v1.InstallCatalogResponse
-	(*Installation)(nil),                              // 181: toolbus.v1.Installation
-	(*InterruptConversationRequest)(nil),              // 182: toolbus.v1.InterruptConversationRequest
-	(*InterruptConversationResponse)(nil),             // 183: toolbus.v1.InterruptConversationResponse
-	(*ListAgentVersionsRequest)(nil),                  // 184: toolbus.v1.ListAgentVersionsRequest
-	(*ListAgentVersionsResponse)(nil),                 // 185: toolbus.v1.ListAgentVersionsResponse
-	(*ListAgentsRequest)(nil),                         // 186: toolbus.v1.ListAgentsRequest
-	(*ListAgentsResponse)(nil),                        // 187: toolbus.v1.ListAgentsResponse
-	(*ListAuditRequest)(nil),                          // 188: toolbus.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),                         // 189: toolbus.v1.ListAuditResponse
-	(*ListCallsRequest)(nil),                          // 190: toolbus.v1.ListCallsRequest
-	(*ListCallsResponse)(nil),                         // 191: toolbus.v1.ListCallsResponse
-	(*ListCatalogRequest)(nil),                        // 192: toolbus.v1.ListCatalogRequest
-	(*ListCatalogResponse)(nil),                       // 193: toolbus.v1.ListCatalogResponse
-	(*ListConnectionsRequest)(nil),                    // 194: toolbus.v1.ListConnectionsRequest
-	(*ListConnectionsResponse)(nil),                   // 195: toolbus.v1.ListConnectionsResponse
-	(*ListConnectorVersionsRequest)(nil),              // 196: toolbus.v1.ListConnectorVersionsRequest
-	(*ListConnectorVersionsResponse)(nil),             // 197: toolbus.v1.ListConnectorVersionsResponse
-	(*ListConnectorsRequest)(nil),                     // 198: toolbus.v1.ListConnectorsRequest
-	(*ListConnectorsResponse)(nil),                    // 199: toolbus.v1.ListConnectorsResponse
-	(*ListConversationsRequest)(nil),                  // 200: toolbus.v1.ListConversationsRequest
-	(*ListConversationsResponse)(nil),                 // 201: toolbus.v1.ListConversationsResponse
-	(*ListDeadLettersRequest)(nil),                    // 202: toolbus.v1.ListDeadLettersRequest
-	(*ListDeadLettersResponse)(nil),                   // 203: toolbus.v1.ListDeadLettersResponse
-	(*ListImportsRequest)(nil),                        // 204: toolbus.v1.ListImportsRequest
-	(*ListImportsResponse)(nil),                       // 205: toolbus.v1.ListImportsResponse
-	(*ListKeysRequest)(nil),                           // 206: toolbus.v1.ListKeysRequest
-	(*ListKeysResponse)(nil),                          // 207: toolbus.v1.ListKeysResponse
-	(*ListMessagesRequest)(nil),                       // 208: toolbus.v1.ListMessagesRequest
-	(*ListMessagesResponse)(nil),                      // 209: toolbus.v1.ListMessagesResponse
-	(*ListMeterEventsRequest)(nil),                    // 210: toolbus.v1.ListMeterEventsRequest
-	(*ListMeterEventsResponse)(nil),                   // 211: toolbus.v1.ListMeterEventsResponse
-	(*ListModelVersionsRequest)(nil),                  // 212: toolbus.v1.ListModelVersionsRequest
-	(*ListModelVersionsResponse)(nil),                 // 213: toolbus.v1.ListModelVersionsResponse
-	(*ListModelsRequest)(nil),                         // 214: toolbus.v1.ListModelsRequest
-	(*ListModelsResponse)(nil),                        // 215: toolbus.v1.ListModelsResponse
-	(*ListNotificationsRequest)(nil),                  // 216: toolbus.v1.ListNotificationsRequest
-	(*ListNotificationsResponse)(nil),                 // 217: toolbus.v1.ListNotificationsResponse
-	(*ListPhoneLineVersionsRequest)(nil),              // 218: toolbus.v1.ListPhoneLineVersionsRequest
-	(*ListPhoneLineVersionsResponse)(nil),             // 219: toolbus.v1.ListPhoneLineVersionsResponse
-	(*ListPhoneLinesRequest)(nil),                     // 220: toolbus.v1.ListPhoneLinesRequest
-	(*ListPhoneLinesResponse)(nil),                    // 221: toolbus.v1.ListPhoneLinesResponse
-	(*ListPlansRequest)(nil),                          // 222: toolbus.v1.ListPlansRequest
-	(*ListPlansResponse)(nil),                         // 223: toolbus.v1.ListPlansResponse
-	(*ListSecretsRequest)(nil),                        // 224: toolbus.v1.ListSecretsRequest
-	(*ListSecretsResponse)(nil),                       // 225: toolbus.v1.ListSecretsResponse
-	(*ListSubscriptionsRequest)(nil),                  // 226: toolbus.v1.ListSubscriptionsRequest
-	(*ListSubscriptionsResponse)(nil),                 // 227: toolbus.v1.ListSubscriptionsResponse
-	(*ListTenantsRequest)(nil),                        // 228: toolbus.v1.ListTenantsRequest
-	(*ListTenantsResponse)(nil),                       // 229: toolbus.v1.ListTenantsResponse
-	(*ListToolVersionsRequest)(nil),                   // 230: toolbus.v1.ListToolVersionsRequest
-	(*ListToolVersionsResponse)(nil),                  // 231: toolbus.v1.ListToolVersionsResponse
-	(*ListToolsRequest)(nil),                          // 232: toolbus.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),                         // 233: toolbus.v1.ListToolsResponse
-	(*ListTurnsRequest)(nil),                          // 234: toolbus.v1.ListTurnsRequest
-	(*ListTurnsResponse)(nil),                         // 235: toolbus.v1.ListTurnsResponse
-	(*ListUsersRequest)(nil),                          // 236: toolbus.v1.ListUsersRequest
-	(*ListUsersResponse)(nil),                         // 237: toolbus.v1.ListUsersResponse
-	(*ListWorkflowRunsRequest)(nil),                   // 238: toolbus.v1.ListWorkflowRunsRequest
-	(*ListWorkflowRunsResponse)(nil),                  // 239: toolbus.v1.ListWorkflowRunsResponse
-	(*ListWorkflowVersionsRequest)(nil),               // 240: toolbus.v1.ListWorkflowVersionsRequest
-	(*ListWorkflowVersionsResponse)(nil),              // 241: toolbus.v1.ListWorkflowVersionsResponse
-	(*ListWorkflowsRequest)(nil),                      // 242: toolbus.v1.ListWorkflowsRequest
-	(*ListWorkflowsResponse)(nil),                     // 243: toolbus.v1.ListWorkflowsResponse
-	(*Message)(nil),                                   // 244: toolbus.v1.Message
-	(*MessageToolCalls)(nil),                          // 245: toolbus.v1.MessageToolCalls
-	(*MeterEvent)(nil),                                // 246: toolbus.v1.MeterEvent
-	(*Model)(nil),                                     // 247: toolbus.v1.Model
-	(*NestedCall)(nil),                                // 248: toolbus.v1.NestedCall
-	(*Notification)(nil),                              // 249: toolbus.v1.Notification
-	(*Once)(nil),                                      // 250: toolbus.v1.Once
-	(*OnceSettings)(nil),                              // 251: toolbus.v1.OnceSettings
-	(*Outputs)(nil),                                   // 252: toolbus.v1.Outputs
-	(*PhoneLine)(nil),                                 // 253: toolbus.v1.PhoneLine
-	(*PhoneParties)(nil),                              // 254: toolbus.v1.PhoneParties
-	(*Plan)(nil),                                      // 255: toolbus.v1.Plan
-	(*Plugin)(nil),                                    // 256: toolbus.v1.Plugin
-	(*PluginTools)(nil),                               // 257: toolbus.v1.PluginTools
-	(*Price)(nil),                                     // 258: toolbus.v1.Price
-	(*Problem)(nil),                                   // 259: toolbus.v1.Problem
-	(*ProblemErrors)(nil),                             // 260: toolbus.v1.ProblemErrors
-	(*RefreshAgentToolsRequest)(nil),                  // 261: toolbus.v1.RefreshAgentToolsRequest
-	(*RefreshAgentToolsResponse)(nil),                 // 262: toolbus.v1.RefreshAgentToolsResponse
-	(*RefreshImportRequest)(nil),                      // 263: toolbus.v1.RefreshImportRequest
-	(*RefreshImportResponse)(nil),                     // 264: toolbus.v1.RefreshImportResponse
-	(*RefreshToolParametersRequest)(nil),              // 265: toolbus.v1.RefreshToolParametersRequest
-	(*RefreshToolParametersResponse)(nil),             // 266: toolbus.v1.RefreshToolParametersResponse
-	(*RejectCallRequest)(nil),                         // 267: toolbus.v1.RejectCallRequest
-	(*RejectCallResponse)(nil),                        // 268: toolbus.v1.RejectCallResponse
-	(*Repair)(nil),                                    // 269: toolbus.v1.Repair
-	(*ResendDeadLetterRequest)(nil),                   // 270: toolbus.v1.ResendDeadLetterRequest
-	(*ResendDeadLetterResponse)(nil),                  // 271: toolbus.v1.ResendDeadLetterResponse
-	(*ResendNotificationRequest)(nil),                 // 272: toolbus.v1.ResendNotificationRequest
-	(*ResendNotificationResponse)(nil),                // 273: toolbus.v1.ResendNotificationResponse
-	(*Resolution)(nil),                                // 274: toolbus.v1.Resolution
-	(*ResolveCallRequest)(nil),                        // 275: toolbus.v1.ResolveCallRequest
-	(*ResolveCallResponse)(nil),                       // 276: toolbus.v1.ResolveCallResponse
-	(*ResolveMeterEventRequest)(nil),                  // 277: toolbus.v1.ResolveMeterEventRequest
-	(*ResolveMeterEventResponse)(nil),                 // 278: toolbus.v1.ResolveMeterEventResponse
-	(*RestoreAgentVersionRequest)(nil),                // 279: toolbus.v1.RestoreAgentVersionRequest
-	(*RestoreAgentVersionResponse)(nil),               // 280: toolbus.v1.RestoreAgentVersionResponse
-	(*RestoreConnectorVersionRequest)(nil),            // 281: toolbus.v1.RestoreConnectorVersionRequest
-	(*RestoreConnectorVersionResponse)(nil),           // 282: toolbus.v1.RestoreConnectorVersionResponse
-	(*RestoreModelVersionRequest)(nil),                // 283: toolbus.v1.RestoreModelVersionRequest
-	(*RestoreModelVersionResponse)(nil),               // 284: toolbus.v1.RestoreModelVersionResponse
-	(*RestorePhoneLineVersionRequest)(nil),            // 285: toolbus.v1.RestorePhoneLineVersionRequest
-	(*RestorePhoneLineVersionResponse)(nil),           // 286: toolbus.v1.RestorePhoneLineVersionResponse
-	(*RestoreToolVersionRequest)(nil),                 // 287: toolbus.v1.RestoreToolVersionRequest
-	(*RestoreToolVersionResponse)(nil),                // 288: toolbus.v1.RestoreToolVersionResponse
-	(*RestoreWorkflowVersionRequest)(nil),             // 289: toolbus.v1.RestoreWorkflowVersionRequest
-	(*RestoreWorkflowVersionResponse)(nil),            // 290: toolbus.v1.RestoreWorkflowVersionResponse
-	(*Result)(nil),                                    // 291: toolbus.v1.Result
-	(*RetellFormat)(nil),                              // 292: toolbus.v1.RetellFormat
-	(*RetellImport)(nil),                              // 293: toolbus.v1.RetellImport
-	(*RetryCallRequest)(nil),                          // 294: toolbus.v1.RetryCallRequest
-	(*RetryCallResponse)(nil),                         // 295: toolbus.v1.RetryCallResponse
-	(*SaveAgentRequest)(nil),                          // 296: toolbus.v1.SaveAgentRequest
-	(*SaveAgentResponse)(nil),                         // 297: toolbus.v1.SaveAgentResponse
-	(*SaveConnectionRequest)(nil),                     // 298: toolbus.v1.SaveConnectionRequest
-	(*SaveConnectionResponse)(nil),                    // 299: toolbus.v1.SaveConnectionResponse
-	(*SaveConnectorRequest)(nil),                      // 300: toolbus.v1.SaveConnectorRequest
-	(*SaveConnectorResponse)(nil),                     // 301: toolbus.v1.SaveConnectorResponse
-	(*SaveModelRequest)(nil),                          // 302: toolbus.v1.SaveModelRequest
-	(*SaveModelResponse)(nil),                         // 303: toolbus.v1.SaveModelResponse
-	(*SavePhoneLineRequest)(nil),                      // 304: toolbus.v1.SavePhoneLineRequest
-	(*SavePhoneLineResponse)(nil),                     // 305: toolbus.v1.SavePhoneLineResponse
-	(*SaveSecretRequest)(nil),                         // 306: toolbus.v1.SaveSecretRequest
-	(*SaveSecretResponse)(nil),                        // 307: toolbus.v1.SaveSecretResponse
-	(*SaveToolRequest)(nil),                           // 308: toolbus.v1.SaveToolRequest
-	(*SaveToolRequestFunction)(nil),                   // 309: toolbus.v1.SaveToolRequestFunction
-	(*SaveToolRequestMock)(nil),                       // 310: toolbus.v1.SaveToolRequestMock
-	(*SaveToolRequestRetry)(nil),                      // 311: toolbus.v1.SaveToolRequestRetry
-	(*SaveToolResponse)(nil),                          // 312: toolbus.v1.SaveToolResponse
-	(*SaveUserDefaultsRequest)(nil),                   // 313: toolbus.v1.SaveUserDefaultsRequest
-	(*SaveUserDefaultsResponse)(nil),                  // 314: toolbus.v1.SaveUserDefaultsResponse
-	(*SaveUserRequest)(nil),                           // 315: toolbus.v1.SaveUserRequest
-	(*SaveUserResponse)(nil),                          // 316: toolbus.v1.SaveUserResponse
-	(*SaveWorkflowRequest)(nil),                       // 317: toolbus.v1.SaveWorkflowRequest
-	(*SaveWorkflowResponse)(nil),                      // 318: toolbus.v1.SaveWorkflowResponse
-	(*Secret)(nil),                                    // 319: toolbus.v1.Secret
-	(*SkippedModel)(nil),                              // 320: toolbus.v1.SkippedModel
-	(*Speech)(nil),                                    // 321: toolbus.v1.Speech
-	(*SpeechDuring)(nil),                              // 322: toolbus.v1.SpeechDuring
-	(*Statement)(nil),                                 // 323: toolbus.v1.Statement
-	(*StatementTotals)(nil),                           // 324: toolbus.v1.StatementTotals
-	(*StreamTurnRequest)(nil),                         // 325: toolbus.v1.StreamTurnRequest
-	(*StreamTurnResponse)(nil),                        // 326: toolbus.v1.StreamTurnResponse
-	(*SubmitCallResultRequest)(nil),                   // 327: toolbus.v1.SubmitCallResultRequest
-	(*SubmitCallResultRequestError)(nil),              // 328: toolbus.v1.SubmitCallResultRequestError
-	(*SubmitCallResultResponse)(nil),                  // 329: toolbus.v1.SubmitCallResultResponse
-	(*Subscription)(nil),                              // 330: toolbus.v1.Subscription
-	(*TakeWorkerCallsRequest)(nil),                    // 331: toolbus.v1.TakeWorkerCallsRequest
-	(*TakeWorkerCallsResponse)(nil),                   // 332: toolbus.v1.TakeWorkerCallsResponse
-	(*Target)(nil),                                    // 333: toolbus.v1.Target
-	(*Tenant)(nil),                                    // 334: toolbus.v1.Tenant
-	(*TenantLimits)(nil),                              // 335: toolbus.v1.TenantLimits
-	(*TestWorkflowNodeRequest)(nil),                   // 336: toolbus.v1.TestWorkflowNodeRequest
-	(*TestWorkflowNodeResponse)(nil),                  // 337: toolbus.v1.TestWorkflowNodeResponse
-	(*TextFile)(nil),                                  // 338: toolbus.v1.TextFile
-	(*Tool)(nil),                                      // 339: toolbus.v1.Tool
-	(*ToolChoice)(nil),                                // 340: toolbus.v1.ToolChoice
-	(*ToolChoiceObject)(nil),                          // 341: toolbus.v1.ToolChoiceObject
-	(*ToolChoiceObjectAllowedTools)(nil),              // 342: toolbus.v1.ToolChoiceObjectAllowedTools
-	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 343: toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 344: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	(*ToolChoiceObjectFunction)(nil),                  // 345: toolbus.v1.ToolChoiceObjectFunction
-	(*ToolDraft)(nil),                                 // 346: toolbus.v1.ToolDraft
-	(*ToolEntry)(nil),                                 // 347: toolbus.v1.ToolEntry
-	(*ToolEntryObject)(nil),                           // 348: toolbus.v1.ToolEntryObject
-	(*ToolExample)(nil),                               // 349: toolbus.v1.ToolExample
-	(*ToolImport)(nil),                                // 350: toolbus.v1.ToolImport
-	(*ToolImportReport)(nil),                          // 351: toolbus.v1.ToolImportReport
-	(*ToolImportReportGone)(nil),                      // 352: toolbus.v1.ToolImportReportGone
-	(*ToolImportReportSkipped)(nil),                   // 353: toolbus.v1.ToolImportReportSkipped
-	(*ToolMock)(nil),                                  // 354: toolbus.v1.ToolMock
-	(*ToolPreview)(nil),                               // 355: toolbus.v1.ToolPreview
-	(*ToolPreviewErrors)(nil),                         // 356: toolbus.v1.ToolPreviewErrors
-	(*ToolRetry)(nil),                                 // 357: toolbus.v1.ToolRetry
-	(*Transfer)(nil),                                  // 358: toolbus.v1.Transfer
-	(*Turn)(nil),                                      // 359: toolbus.v1.Turn
-	(*TurnEffect)(nil),                                // 360: toolbus.v1.TurnEffect
-	(*TurnToolCalls)(nil),                             // 361: toolbus.v1.TurnToolCalls
-	(*TurnUsage)(nil),                                 // 362: toolbus.v1.TurnUsage
-	(*UpdateSubscriptionRequest)(nil),                 // 363: toolbus.v1.UpdateSubscriptionRequest
-	(*UpdateSubscriptionResponse)(nil),                // 364: toolbus.v1.UpdateSubscriptionResponse
-	(*UpdateTenantRequest)(nil),                       // 365: toolbus.v1.UpdateTenantRequest
-	(*UpdateTenantResponse)(nil),                      // 366: toolbus.v1.UpdateTenantResponse
-	(*Usage)(nil),                                     // 367: toolbus.v1.Usage
-	(*UsageGroup)(nil),                                // 368: toolbus.v1.UsageGroup
-	(*UsageLine)(nil),                                 // 369: toolbus.v1.UsageLine
-	(*User)(nil),                                      // 370: toolbus.v1.User
-	(*UserDefaults)(nil),                              // 371: toolbus.v1.UserDefaults
-	(*WorkerTarget)(nil),                              // 372: toolbus.v1.WorkerTarget
-	(*Workflow)(nil),                                  // 373: toolbus.v1.Workflow
-	(*WorkflowNode)(nil),                              // 374: toolbus.v1.WorkflowNode
-	(*WorkflowNodeWhen)(nil),                          // 375: toolbus.v1.WorkflowNodeWhen
-	(*WorkflowProgress)(nil),                          // 376: toolbus.v1.WorkflowProgress
-	(*WorkflowRun)(nil),                               // 377: toolbus.v1.WorkflowRun
+	(*BundledToolSearch)(nil),                         // 15: toolbus.v1.BundledToolSearch
+	(*Call)(nil),                                      // 16: toolbus.v1.Call
+	(*CallPrices)(nil),                                // 17: toolbus.v1.CallPrices
+	(*Callback)(nil),                                  // 18: toolbus.v1.Callback
+	(*CancelCallRequest)(nil),                         // 19: toolbus.v1.CancelCallRequest
+	(*CancelCallResponse)(nil),                        // 20: toolbus.v1.CancelCallResponse
+	(*CancelTurnRequest)(nil),                         // 21: toolbus.v1.CancelTurnRequest
+	(*CancelTurnResponse)(nil),                        // 22: toolbus.v1.CancelTurnResponse
+	(*CancelWorkflowRunRequest)(nil),                  // 23: toolbus.v1.CancelWorkflowRunRequest
+	(*CancelWorkflowRunResponse)(nil),                 // 24: toolbus.v1.CancelWorkflowRunResponse
+	(*ConfirmConnectionRequest)(nil),                  // 25: toolbus.v1.ConfirmConnectionRequest
+	(*ConfirmConnectionResponse)(nil),                 // 26: toolbus.v1.ConfirmConnectionResponse
+	(*Connection)(nil),                                // 27: toolbus.v1.Connection
+	(*Connector)(nil),                                 // 28: toolbus.v1.Connector
+	(*Conversation)(nil),                              // 29: toolbus.v1.Conversation
+	(*ConversationTool)(nil),                          // 30: toolbus.v1.ConversationTool
+	(*ConversationToolObject)(nil),                    // 31: toolbus.v1.ConversationToolObject
+	(*ConversationToolObjectMock)(nil),                // 32: toolbus.v1.ConversationToolObjectMock
+	(*ConversationToolObjectRetry)(nil),               // 33: toolbus.v1.ConversationToolObjectRetry
+	(*CreateCallRequest)(nil),                         // 34: toolbus.v1.CreateCallRequest
+	(*CreateCallResponse)(nil),                        // 35: toolbus.v1.CreateCallResponse
+	(*CreateConnectionLinkRequest)(nil),               // 36: toolbus.v1.CreateConnectionLinkRequest
+	(*CreateConnectionLinkResponse)(nil),              // 37: toolbus.v1.CreateConnectionLinkResponse
+	(*CreateConversationRequest)(nil),                 // 38: toolbus.v1.CreateConversationRequest
+	(*CreateConversationResponse)(nil),                // 39: toolbus.v1.CreateConversationResponse
+	(*CreateConversationTokenRequest)(nil),            // 40: toolbus.v1.CreateConversationTokenRequest
+	(*CreateConversationTokenResponse)(nil),           // 41: toolbus.v1.CreateConversationTokenResponse
+	(*CreateFileRequest)(nil),                         // 42: toolbus.v1.CreateFileRequest
+	(*CreateFileResponse)(nil),                        // 43: toolbus.v1.CreateFileResponse
+	(*CreateKeyRequest)(nil),                          // 44: toolbus.v1.CreateKeyRequest
+	(*CreateKeyResponse)(nil),                         // 45: toolbus.v1.CreateKeyResponse
+	(*CreateSubscriptionRequest)(nil),                 // 46: toolbus.v1.CreateSubscriptionRequest
+	(*CreateSubscriptionResponse)(nil),                // 47: toolbus.v1.CreateSubscriptionResponse
+	(*CreateTenantKeyRequest)(nil),                    // 48: toolbus.v1.CreateTenantKeyRequest
+	(*CreateTenantKeyResponse)(nil),                   // 49: toolbus.v1.CreateTenantKeyResponse
+	(*CreateTenantRequest)(nil),                       // 50: toolbus.v1.CreateTenantRequest
+	(*CreateTenantResponse)(nil),                      // 51: toolbus.v1.CreateTenantResponse
+	(*CreateToolDraftRequest)(nil),                    // 52: toolbus.v1.CreateToolDraftRequest
+	(*CreateToolDraftResponse)(nil),                   // 53: toolbus.v1.CreateToolDraftResponse
+	(*CreateToolPreviewRequest)(nil),                  // 54: toolbus.v1.CreateToolPreviewRequest
+	(*CreateToolPreviewRequestSample)(nil),            // 55: toolbus.v1.CreateToolPreviewRequestSample
+	(*CreateToolPreviewResponse)(nil),                 // 56: toolbus.v1.CreateToolPreviewResponse
+	(*CreateTurnRequest)(nil),                         // 57: toolbus.v1.CreateTurnRequest
+	(*CreateTurnResponse)(nil),                        // 58: toolbus.v1.CreateTurnResponse
+	(*CreateWorkflowRunRequest)(nil),                  // 59: toolbus.v1.CreateWorkflowRunRequest
+	(*CreateWorkflowRunResponse)(nil),                 // 60: toolbus.v1.CreateWorkflowRunResponse
+	(*DeadLetter)(nil),                                // 61: toolbus.v1.DeadLetter
+	(*Decision)(nil),                                  // 62: toolbus.v1.Decision
+	(*DefinitionChange)(nil),                          // 63: toolbus.v1.DefinitionChange
+	(*DeleteAgentRequest)(nil),                        // 64: toolbus.v1.DeleteAgentRequest
+	(*DeleteAgentResponse)(nil),                       // 65: toolbus.v1.DeleteAgentResponse
+	(*DeleteConnectionRequest)(nil),                   // 66: toolbus.v1.DeleteConnectionRequest
+	(*DeleteConnectionResponse)(nil),                  // 67: toolbus.v1.DeleteConnectionResponse
+	(*DeleteConnectorRequest)(nil),                    // 68: toolbus.v1.DeleteConnectorRequest
+	(*DeleteConnectorResponse)(nil),                   // 69: toolbus.v1.DeleteConnectorResponse
+	(*DeleteConversationRequest)(nil),                 // 70: toolbus.v1.DeleteConversationRequest
+	(*DeleteConversationResponse)(nil),                // 71: toolbus.v1.DeleteConversationResponse
+	(*DeleteDeadLetterRequest)(nil),                   // 72: toolbus.v1.DeleteDeadLetterRequest
+	(*DeleteDeadLetterResponse)(nil),                  // 73: toolbus.v1.DeleteDeadLetterResponse
+	(*DeleteFileRequest)(nil),                         // 74: toolbus.v1.DeleteFileRequest
+	(*DeleteFileResponse)(nil),                        // 75: toolbus.v1.DeleteFileResponse
+	(*DeleteImportRequest)(nil),                       // 76: toolbus.v1.DeleteImportRequest
+	(*DeleteImportResponse)(nil),                      // 77: toolbus.v1.DeleteImportResponse
+	(*DeleteKeyRequest)(nil),                          // 78: toolbus.v1.DeleteKeyRequest
+	(*DeleteKeyResponse)(nil),                         // 79: toolbus.v1.DeleteKeyResponse
+	(*DeleteModelRequest)(nil),                        // 80: toolbus.v1.DeleteModelRequest
+	(*DeleteModelResponse)(nil),                       // 81: toolbus.v1.DeleteModelResponse
+	(*DeletePhoneLineRequest)(nil),                    // 82: toolbus.v1.DeletePhoneLineRequest
+	(*DeletePhoneLineResponse)(nil),                   // 83: toolbus.v1.DeletePhoneLineResponse
+	(*DeleteSecretRequest)(nil),                       // 84: toolbus.v1.DeleteSecretRequest
+	(*DeleteSecretResponse)(nil),                      // 85: toolbus.v1.DeleteSecretResponse
+	(*DeleteSubscriptionRequest)(nil),                 // 86: toolbus.v1.DeleteSubscriptionRequest
+	(*DeleteSubscriptionResponse)(nil),                // 87: toolbus.v1.DeleteSubscriptionResponse
+	(*DeleteTenantRequest)(nil),                       // 88: toolbus.v1.DeleteTenantRequest
+	(*DeleteTenantResponse)(nil),                      // 89: toolbus.v1.DeleteTenantResponse
+	(*DeleteToolRequest)(nil),                         // 90: toolbus.v1.DeleteToolRequest
+	(*DeleteToolResponse)(nil),                        // 91: toolbus.v1.DeleteToolResponse
+	(*DeleteUserRequest)(nil),                         // 92: toolbus.v1.DeleteUserRequest
+	(*DeleteUserResponse)(nil),                        // 93: toolbus.v1.DeleteUserResponse
+	(*DeleteWorkflowRequest)(nil),                     // 94: toolbus.v1.DeleteWorkflowRequest
+	(*DeleteWorkflowResponse)(nil),                    // 95: toolbus.v1.DeleteWorkflowResponse
+	(*Difference)(nil),                                // 96: toolbus.v1.Difference
+	(*DownloadFileRequest)(nil),                       // 97: toolbus.v1.DownloadFileRequest
+	(*DownloadFileResponse)(nil),                      // 98: toolbus.v1.DownloadFileResponse
+	(*DraftedTool)(nil),                               // 99: toolbus.v1.DraftedTool
+	(*DraftedToolMock)(nil),                           // 100: toolbus.v1.DraftedToolMock
+	(*Edge)(nil),                                      // 101: toolbus.v1.Edge
+	(*EmbeddingProgress)(nil),                         // 102: toolbus.v1.EmbeddingProgress
+	(*Event)(nil),                                     // 103: toolbus.v1.Event
+	(*ExportBundleRequest)(nil),                       // 104: toolbus.v1.ExportBundleRequest
+	(*ExportBundleResponse)(nil),                      // 105: toolbus.v1.ExportBundleResponse
+	(*Failure)(nil),                                   // 106: toolbus.v1.Failure
+	(*FeeLine)(nil),                                   // 107: toolbus.v1.FeeLine
+	(*FileContent)(nil),                               // 108: toolbus.v1.FileContent
+	(*FileUsage)(nil),                                 // 109: toolbus.v1.FileUsage
+	(*FollowConversationRequest)(nil),                 // 110: toolbus.v1.FollowConversationRequest
+	(*FollowConversationResponse)(nil),                // 111: toolbus.v1.FollowConversationResponse
+	(*ForkConversationRequest)(nil),                   // 112: toolbus.v1.ForkConversationRequest
+	(*ForkConversationResponse)(nil),                  // 113: toolbus.v1.ForkConversationResponse
+	(*GetAccountRequest)(nil),                         // 114: toolbus.v1.GetAccountRequest
+	(*GetAccountResponse)(nil),                        // 115: toolbus.v1.GetAccountResponse
+	(*GetAgentRequest)(nil),                           // 116: toolbus.v1.GetAgentRequest
+	(*GetAgentResponse)(nil),                          // 117: toolbus.v1.GetAgentResponse
+	(*GetAgentVersionRequest)(nil),                    // 118: toolbus.v1.GetAgentVersionRequest
+	(*GetAgentVersionResponse)(nil),                   // 119: toolbus.v1.GetAgentVersionResponse
+	(*GetAuditCsvRequest)(nil),                        // 120: toolbus.v1.GetAuditCsvRequest
+	(*GetAuditCsvResponse)(nil),                       // 121: toolbus.v1.GetAuditCsvResponse
+	(*GetCallRequest)(nil),                            // 122: toolbus.v1.GetCallRequest
+	(*GetCallResponse)(nil),                           // 123: toolbus.v1.GetCallResponse
+	(*GetConnectorRequest)(nil),                       // 124: toolbus.v1.GetConnectorRequest
+	(*GetConnectorResponse)(nil),                      // 125: toolbus.v1.GetConnectorResponse
+	(*GetConnectorVersionRequest)(nil),                // 126: toolbus.v1.GetConnectorVersionRequest
+	(*GetConnectorVersionResponse)(nil),               // 127: toolbus.v1.GetConnectorVersionResponse
+	(*GetConversationRequest)(nil),                    // 128: toolbus.v1.GetConversationRequest
+	(*GetConversationResponse)(nil),                   // 129: toolbus.v1.GetConversationResponse
+	(*GetFileContentRequest)(nil),                     // 130: toolbus.v1.GetFileContentRequest
+	(*GetFileContentResponse)(nil),                    // 131: toolbus.v1.GetFileContentResponse
+	(*GetFileRequest)(nil),                            // 132: toolbus.v1.GetFileRequest
+	(*GetFileResponse)(nil),                           // 133: toolbus.v1.GetFileResponse
+	(*GetFileUsageRequest)(nil),                       // 134: toolbus.v1.GetFileUsageRequest
+	(*GetFileUsageResponse)(nil),                      // 135: toolbus.v1.GetFileUsageResponse
+	(*GetImportRequest)(nil),                          // 136: toolbus.v1.GetImportRequest
+	(*GetImportResponse)(nil),                         // 137: toolbus.v1.GetImportResponse
+	(*GetModelRequest)(nil),                           // 138: toolbus.v1.GetModelRequest
+	(*GetModelResponse)(nil),                          // 139: toolbus.v1.GetModelResponse
+	(*GetModelVersionRequest)(nil),                    // 140: toolbus.v1.GetModelVersionRequest
+	(*GetModelVersionResponse)(nil),                   // 141: toolbus.v1.GetModelVersionResponse
+	(*GetNotificationRequest)(nil),                    // 142: toolbus.v1.GetNotificationRequest
+	(*GetNotificationResponse)(nil),                   // 143: toolbus.v1.GetNotificationResponse
+	(*GetPhoneLineRequest)(nil),                       // 144: toolbus.v1.GetPhoneLineRequest
+	(*GetPhoneLineResponse)(nil),                      // 145: toolbus.v1.GetPhoneLineResponse
+	(*GetPhoneLineVersionRequest)(nil),                // 146: toolbus.v1.GetPhoneLineVersionRequest
+	(*GetPhoneLineVersionResponse)(nil),               // 147: toolbus.v1.GetPhoneLineVersionResponse
+	(*GetPlanRequest)(nil),                            // 148: toolbus.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),                           // 149: toolbus.v1.GetPlanResponse
+	(*GetStatementCsvRequest)(nil),                    // 150: toolbus.v1.GetStatementCsvRequest
+	(*GetStatementCsvResponse)(nil),                   // 151: toolbus.v1.GetStatementCsvResponse
+	(*GetStatementRequest)(nil),                       // 152: toolbus.v1.GetStatementRequest
+	(*GetStatementResponse)(nil),                      // 153: toolbus.v1.GetStatementResponse
+	(*GetSubscriptionRequest)(nil),                    // 154: toolbus.v1.GetSubscriptionRequest
+	(*GetSubscriptionResponse)(nil),                   // 155: toolbus.v1.GetSubscriptionResponse
+	(*GetTenantRequest)(nil),                          // 156: toolbus.v1.GetTenantRequest
+	(*GetTenantResponse)(nil),                         // 157: toolbus.v1.GetTenantResponse
+	(*GetTenantStatementCsvRequest)(nil),              // 158: toolbus.v1.GetTenantStatementCsvRequest
+	(*GetTenantStatementCsvResponse)(nil),             // 159: toolbus.v1.GetTenantStatementCsvResponse
+	(*GetTenantStatementRequest)(nil),                 // 160: toolbus.v1.GetTenantStatementRequest
+	(*GetTenantStatementResponse)(nil),                // 161: toolbus.v1.GetTenantStatementResponse
+	(*GetTenantUsageBreakdownRequest)(nil),            // 162: toolbus.v1.GetTenantUsageBreakdownRequest
+	(*GetTenantUsageBreakdownResponse)(nil),           // 163: toolbus.v1.GetTenantUsageBreakdownResponse
+	(*GetToolRequest)(nil),                            // 164: toolbus.v1.GetToolRequest
+	(*GetToolResponse)(nil),                           // 165: toolbus.v1.GetToolResponse
+	(*GetToolSearchSettingsRequest)(nil),              // 166: toolbus.v1.GetToolSearchSettingsRequest
+	(*GetToolSearchSettingsResponse)(nil),             // 167: toolbus.v1.GetToolSearchSettingsResponse
+	(*GetToolVersionRequest)(nil),                     // 168: toolbus.v1.GetToolVersionRequest
+	(*GetToolVersionResponse)(nil),                    // 169: toolbus.v1.GetToolVersionResponse
+	(*GetTurnRequest)(nil),                            // 170: toolbus.v1.GetTurnRequest
+	(*GetTurnResponse)(nil),                           // 171: toolbus.v1.GetTurnResponse
+	(*GetUsageBreakdownRequest)(nil),                  // 172: toolbus.v1.GetUsageBreakdownRequest
+	(*GetUsageBreakdownResponse)(nil),                 // 173: toolbus.v1.GetUsageBreakdownResponse
+	(*GetUsageRequest)(nil),                           // 174: toolbus.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),                          // 175: toolbus.v1.GetUsageResponse
+	(*GetUserDefaultsRequest)(nil),                    // 176: toolbus.v1.GetUserDefaultsRequest
+	(*GetUserDefaultsResponse)(nil),                   // 177: toolbus.v1.GetUserDefaultsResponse
+	(*GetUserRequest)(nil),                            // 178: toolbus.v1.GetUserRequest
+	(*GetUserResponse)(nil),                           // 179: toolbus.v1.GetUserResponse
+	(*GetWorkflowRequest)(nil),                        // 180: toolbus.v1.GetWorkflowRequest
+	(*GetWorkflowResponse)(nil),                       // 181: toolbus.v1.GetWorkflowResponse
+	(*GetWorkflowRunRequest)(nil),                     // 182: toolbus.v1.GetWorkflowRunRequest
+	(*GetWorkflowRunResponse)(nil),                    // 183: toolbus.v1.GetWorkflowRunResponse
+	(*GetWorkflowVersionRequest)(nil),                 // 184: toolbus.v1.GetWorkflowVersionRequest
+	(*GetWorkflowVersionResponse)(nil),                // 185: toolbus.v1.GetWorkflowVersionResponse
+	(*ImportBundleRequest)(nil),                       // 186: toolbus.v1.ImportBundleRequest
+	(*ImportBundleResponse)(nil),                      // 187: toolbus.v1.ImportBundleResponse
+	(*ImportMcpRequest)(nil),                          // 188: toolbus.v1.ImportMcpRequest
+	(*ImportMcpResponse)(nil),                         // 189: toolbus.v1.ImportMcpResponse
+	(*ImportNote)(nil),                                // 190: toolbus.v1.ImportNote
+	(*ImportOpenApiRequest)(nil),                      // 191: toolbus.v1.ImportOpenApiRequest
+	(*ImportOpenApiResponse)(nil),                     // 192: toolbus.v1.ImportOpenApiResponse
+	(*ImportReport)(nil),                              // 193: toolbus.v1.ImportReport
+	(*ImportRetellRequest)(nil),                       // 194: toolbus.v1.ImportRetellRequest
+	(*ImportRetellResponse)(nil),                      // 195: toolbus.v1.ImportRetellResponse
+	(*ImportRule)(nil),                                // 196: toolbus.v1.ImportRule
+	(*ImportRuleRetry)(nil),                           // 197: toolbus.v1.ImportRuleRetry
+	(*ImportedTool)(nil),                              // 198: toolbus.v1.ImportedTool
+	(*InputPart)(nil),                                 // 199: toolbus.v1.InputPart
+	(*InstallCatalogRequest)(nil),                     // 200: toolbus.v1.InstallCatalogRequest
+	(*InstallCatalogResponse)(nil),                    // 201: toolbus.v1.InstallCatalogResponse
+	(*Installation)(nil),                              // 202: toolbus.v1.Installation
+	(*InterruptConversationRequest)(nil),              // 203: toolbus.v1.InterruptConversationRequest
+	(*InterruptConversationResponse)(nil),             // 204: toolbus.v1.InterruptConversationResponse
+	(*ListAgentVersionsRequest)(nil),                  // 205: toolbus.v1.ListAgentVersionsRequest
+	(*ListAgentVersionsResponse)(nil),                 // 206: toolbus.v1.ListAgentVersionsResponse
+	(*ListAgentsRequest)(nil),                         // 207: toolbus.v1.ListAgentsRequest
+	(*ListAgentsResponse)(nil),                        // 208: toolbus.v1.ListAgentsResponse
+	(*ListAuditRequest)(nil),                          // 209: toolbus.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),                         // 210: toolbus.v1.ListAuditResponse
+	(*ListCallsRequest)(nil),                          // 211: toolbus.v1.ListCallsRequest
+	(*ListCallsResponse)(nil),                         // 212: toolbus.v1.ListCallsResponse
+	(*ListCatalogRequest)(nil),                        // 213: toolbus.v1.ListCatalogRequest
+	(*ListCatalogResponse)(nil),                       // 214: toolbus.v1.ListCatalogResponse
+	(*ListConnectionsRequest)(nil),                    // 215: toolbus.v1.ListConnectionsRequest
+	(*ListConnectionsResponse)(nil),                   // 216: toolbus.v1.ListConnectionsResponse
+	(*ListConnectorVersionsRequest)(nil),              // 217: toolbus.v1.ListConnectorVersionsRequest
+	(*ListConnectorVersionsResponse)(nil),             // 218: toolbus.v1.ListConnectorVersionsResponse
+	(*ListConnectorsRequest)(nil),                     // 219: toolbus.v1.ListConnectorsRequest
+	(*ListConnectorsResponse)(nil),                    // 220: toolbus.v1.ListConnectorsResponse
+	(*ListConversationsRequest)(nil),                  // 221: toolbus.v1.ListConversationsRequest
+	(*ListConversationsResponse)(nil),                 // 222: toolbus.v1.ListConversationsResponse
+	(*ListDeadLettersRequest)(nil),                    // 223: toolbus.v1.ListDeadLettersRequest
+	(*ListDeadLettersResponse)(nil),                   // 224: toolbus.v1.ListDeadLettersResponse
+	(*ListFilesRequest)(nil),                          // 225: toolbus.v1.ListFilesRequest
+	(*ListFilesResponse)(nil),                         // 226: toolbus.v1.ListFilesResponse
+	(*ListImportsRequest)(nil),                        // 227: toolbus.v1.ListImportsRequest
+	(*ListImportsResponse)(nil),                       // 228: toolbus.v1.ListImportsResponse
+	(*ListKeysRequest)(nil),                           // 229: toolbus.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),                          // 230: toolbus.v1.ListKeysResponse
+	(*ListMessagesRequest)(nil),                       // 231: toolbus.v1.ListMessagesRequest
+	(*ListMessagesResponse)(nil),                      // 232: toolbus.v1.ListMessagesResponse
+	(*ListMeterEventsRequest)(nil),                    // 233: toolbus.v1.ListMeterEventsRequest
+	(*ListMeterEventsResponse)(nil),                   // 234: toolbus.v1.ListMeterEventsResponse
+	(*ListModelVersionsRequest)(nil),                  // 235: toolbus.v1.ListModelVersionsRequest
+	(*ListModelVersionsResponse)(nil),                 // 236: toolbus.v1.ListModelVersionsResponse
+	(*ListModelsRequest)(nil),                         // 237: toolbus.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),                        // 238: toolbus.v1.ListModelsResponse
+	(*ListNotificationsRequest)(nil),                  // 239: toolbus.v1.ListNotificationsRequest
+	(*ListNotificationsResponse)(nil),                 // 240: toolbus.v1.ListNotificationsResponse
+	(*ListPhoneLineVersionsRequest)(nil),              // 241: toolbus.v1.ListPhoneLineVersionsRequest
+	(*ListPhoneLineVersionsResponse)(nil),             // 242: toolbus.v1.ListPhoneLineVersionsResponse
+	(*ListPhoneLinesRequest)(nil),                     // 243: toolbus.v1.ListPhoneLinesRequest
+	(*ListPhoneLinesResponse)(nil),                    // 244: toolbus.v1.ListPhoneLinesResponse
+	(*ListPlansRequest)(nil),                          // 245: toolbus.v1.ListPlansRequest
+	(*ListPlansResponse)(nil),                         // 246: toolbus.v1.ListPlansResponse
+	(*ListSecretsRequest)(nil),                        // 247: toolbus.v1.ListSecretsRequest
+	(*ListSecretsResponse)(nil),                       // 248: toolbus.v1.ListSecretsResponse
+	(*ListSubscriptionsRequest)(nil),                  // 249: toolbus.v1.ListSubscriptionsRequest
+	(*ListSubscriptionsResponse)(nil),                 // 250: toolbus.v1.ListSubscriptionsResponse
+	(*ListTenantsRequest)(nil),                        // 251: toolbus.v1.ListTenantsRequest
+	(*ListTenantsResponse)(nil),                       // 252: toolbus.v1.ListTenantsResponse
+	(*ListToolVersionsRequest)(nil),                   // 253: toolbus.v1.ListToolVersionsRequest
+	(*ListToolVersionsResponse)(nil),                  // 254: toolbus.v1.ListToolVersionsResponse
+	(*ListToolsRequest)(nil),                          // 255: toolbus.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),                         // 256: toolbus.v1.ListToolsResponse
+	(*ListTurnsRequest)(nil),                          // 257: toolbus.v1.ListTurnsRequest
+	(*ListTurnsResponse)(nil),                         // 258: toolbus.v1.ListTurnsResponse
+	(*ListUsersRequest)(nil),                          // 259: toolbus.v1.ListUsersRequest
+	(*ListUsersResponse)(nil),                         // 260: toolbus.v1.ListUsersResponse
+	(*ListWorkflowRunsRequest)(nil),                   // 261: toolbus.v1.ListWorkflowRunsRequest
+	(*ListWorkflowRunsResponse)(nil),                  // 262: toolbus.v1.ListWorkflowRunsResponse
+	(*ListWorkflowVersionsRequest)(nil),               // 263: toolbus.v1.ListWorkflowVersionsRequest
+	(*ListWorkflowVersionsResponse)(nil),              // 264: toolbus.v1.ListWorkflowVersionsResponse
+	(*ListWorkflowsRequest)(nil),                      // 265: toolbus.v1.ListWorkflowsRequest
+	(*ListWorkflowsResponse)(nil),                     // 266: toolbus.v1.ListWorkflowsResponse
+	(*Message)(nil),                                   // 267: toolbus.v1.Message
+	(*MessagePart)(nil),                               // 268: toolbus.v1.MessagePart
+	(*MessageToolCalls)(nil),                          // 269: toolbus.v1.MessageToolCalls
+	(*MeterEvent)(nil),                                // 270: toolbus.v1.MeterEvent
+	(*Model)(nil),                                     // 271: toolbus.v1.Model
+	(*NestedCall)(nil),                                // 272: toolbus.v1.NestedCall
+	(*Notification)(nil),                              // 273: toolbus.v1.Notification
+	(*Once)(nil),                                      // 274: toolbus.v1.Once
+	(*OnceSettings)(nil),                              // 275: toolbus.v1.OnceSettings
+	(*Outputs)(nil),                                   // 276: toolbus.v1.Outputs
+	(*PhoneLine)(nil),                                 // 277: toolbus.v1.PhoneLine
+	(*PhoneParties)(nil),                              // 278: toolbus.v1.PhoneParties
+	(*Plan)(nil),                                      // 279: toolbus.v1.Plan
+	(*Plugin)(nil),                                    // 280: toolbus.v1.Plugin
+	(*PluginTools)(nil),                               // 281: toolbus.v1.PluginTools
+	(*Price)(nil),                                     // 282: toolbus.v1.Price
+	(*Problem)(nil),                                   // 283: toolbus.v1.Problem
+	(*ProblemErrors)(nil),                             // 284: toolbus.v1.ProblemErrors
+	(*RefreshAgentToolsRequest)(nil),                  // 285: toolbus.v1.RefreshAgentToolsRequest
+	(*RefreshAgentToolsResponse)(nil),                 // 286: toolbus.v1.RefreshAgentToolsResponse
+	(*RefreshImportRequest)(nil),                      // 287: toolbus.v1.RefreshImportRequest
+	(*RefreshImportResponse)(nil),                     // 288: toolbus.v1.RefreshImportResponse
+	(*RefreshToolParametersRequest)(nil),              // 289: toolbus.v1.RefreshToolParametersRequest
+	(*RefreshToolParametersResponse)(nil),             // 290: toolbus.v1.RefreshToolParametersResponse
+	(*RejectCallRequest)(nil),                         // 291: toolbus.v1.RejectCallRequest
+	(*RejectCallResponse)(nil),                        // 292: toolbus.v1.RejectCallResponse
+	(*Repair)(nil),                                    // 293: toolbus.v1.Repair
+	(*ResendDeadLetterRequest)(nil),                   // 294: toolbus.v1.ResendDeadLetterRequest
+	(*ResendDeadLetterResponse)(nil),                  // 295: toolbus.v1.ResendDeadLetterResponse
+	(*ResendNotificationRequest)(nil),                 // 296: toolbus.v1.ResendNotificationRequest
+	(*ResendNotificationResponse)(nil),                // 297: toolbus.v1.ResendNotificationResponse
+	(*Resolution)(nil),                                // 298: toolbus.v1.Resolution
+	(*ResolveCallRequest)(nil),                        // 299: toolbus.v1.ResolveCallRequest
+	(*ResolveCallResponse)(nil),                       // 300: toolbus.v1.ResolveCallResponse
+	(*ResolveMeterEventRequest)(nil),                  // 301: toolbus.v1.ResolveMeterEventRequest
+	(*ResolveMeterEventResponse)(nil),                 // 302: toolbus.v1.ResolveMeterEventResponse
+	(*RestoreAgentVersionRequest)(nil),                // 303: toolbus.v1.RestoreAgentVersionRequest
+	(*RestoreAgentVersionResponse)(nil),               // 304: toolbus.v1.RestoreAgentVersionResponse
+	(*RestoreConnectorVersionRequest)(nil),            // 305: toolbus.v1.RestoreConnectorVersionRequest
+	(*RestoreConnectorVersionResponse)(nil),           // 306: toolbus.v1.RestoreConnectorVersionResponse
+	(*RestoreModelVersionRequest)(nil),                // 307: toolbus.v1.RestoreModelVersionRequest
+	(*RestoreModelVersionResponse)(nil),               // 308: toolbus.v1.RestoreModelVersionResponse
+	(*RestorePhoneLineVersionRequest)(nil),            // 309: toolbus.v1.RestorePhoneLineVersionRequest
+	(*RestorePhoneLineVersionResponse)(nil),           // 310: toolbus.v1.RestorePhoneLineVersionResponse
+	(*RestoreToolVersionRequest)(nil),                 // 311: toolbus.v1.RestoreToolVersionRequest
+	(*RestoreToolVersionResponse)(nil),                // 312: toolbus.v1.RestoreToolVersionResponse
+	(*RestoreWorkflowVersionRequest)(nil),             // 313: toolbus.v1.RestoreWorkflowVersionRequest
+	(*RestoreWorkflowVersionResponse)(nil),            // 314: toolbus.v1.RestoreWorkflowVersionResponse
+	(*Result)(nil),                                    // 315: toolbus.v1.Result
+	(*RetellFormat)(nil),                              // 316: toolbus.v1.RetellFormat
+	(*RetellImport)(nil),                              // 317: toolbus.v1.RetellImport
+	(*RetryCallRequest)(nil),                          // 318: toolbus.v1.RetryCallRequest
+	(*RetryCallResponse)(nil),                         // 319: toolbus.v1.RetryCallResponse
+	(*SaveAgentRequest)(nil),                          // 320: toolbus.v1.SaveAgentRequest
+	(*SaveAgentResponse)(nil),                         // 321: toolbus.v1.SaveAgentResponse
+	(*SaveConnectionRequest)(nil),                     // 322: toolbus.v1.SaveConnectionRequest
+	(*SaveConnectionResponse)(nil),                    // 323: toolbus.v1.SaveConnectionResponse
+	(*SaveConnectorRequest)(nil),                      // 324: toolbus.v1.SaveConnectorRequest
+	(*SaveConnectorResponse)(nil),                     // 325: toolbus.v1.SaveConnectorResponse
+	(*SaveModelRequest)(nil),                          // 326: toolbus.v1.SaveModelRequest
+	(*SaveModelResponse)(nil),                         // 327: toolbus.v1.SaveModelResponse
+	(*SavePhoneLineRequest)(nil),                      // 328: toolbus.v1.SavePhoneLineRequest
+	(*SavePhoneLineResponse)(nil),                     // 329: toolbus.v1.SavePhoneLineResponse
+	(*SaveSecretRequest)(nil),                         // 330: toolbus.v1.SaveSecretRequest
+	(*SaveSecretResponse)(nil),                        // 331: toolbus.v1.SaveSecretResponse
+	(*SaveToolRequest)(nil),                           // 332: toolbus.v1.SaveToolRequest
+	(*SaveToolRequestFunction)(nil),                   // 333: toolbus.v1.SaveToolRequestFunction
+	(*SaveToolRequestMock)(nil),                       // 334: toolbus.v1.SaveToolRequestMock
+	(*SaveToolRequestRetry)(nil),                      // 335: toolbus.v1.SaveToolRequestRetry
+	(*SaveToolResponse)(nil),                          // 336: toolbus.v1.SaveToolResponse
+	(*SaveToolSearchSettingsRequest)(nil),             // 337: toolbus.v1.SaveToolSearchSettingsRequest
+	(*SaveToolSearchSettingsResponse)(nil),            // 338: toolbus.v1.SaveToolSearchSettingsResponse
+	(*SaveUserDefaultsRequest)(nil),                   // 339: toolbus.v1.SaveUserDefaultsRequest
+	(*SaveUserDefaultsResponse)(nil),                  // 340: toolbus.v1.SaveUserDefaultsResponse
+	(*SaveUserRequest)(nil),                           // 341: toolbus.v1.SaveUserRequest
+	(*SaveUserResponse)(nil),                          // 342: toolbus.v1.SaveUserResponse
+	(*SaveWorkflowRequest)(nil),                       // 343: toolbus.v1.SaveWorkflowRequest
+	(*SaveWorkflowResponse)(nil),                      // 344: toolbus.v1.SaveWorkflowResponse
+	(*SearchToolsRequest)(nil),                        // 345: toolbus.v1.SearchToolsRequest
+	(*SearchToolsResponse)(nil),                       // 346: toolbus.v1.SearchToolsResponse
+	(*Secret)(nil),                                    // 347: toolbus.v1.Secret
+	(*SkippedModel)(nil),                              // 348: toolbus.v1.SkippedModel
+	(*Speech)(nil),                                    // 349: toolbus.v1.Speech
+	(*SpeechDuring)(nil),                              // 350: toolbus.v1.SpeechDuring
+	(*Statement)(nil),                                 // 351: toolbus.v1.Statement
+	(*StatementTotals)(nil),                           // 352: toolbus.v1.StatementTotals
+	(*StoredFile)(nil),                                // 353: toolbus.v1.StoredFile
+	(*StreamTurnRequest)(nil),                         // 354: toolbus.v1.StreamTurnRequest
+	(*StreamTurnResponse)(nil),                        // 355: toolbus.v1.StreamTurnResponse
+	(*SubmitCallResultRequest)(nil),                   // 356: toolbus.v1.SubmitCallResultRequest
+	(*SubmitCallResultRequestError)(nil),              // 357: toolbus.v1.SubmitCallResultRequestError
+	(*SubmitCallResultResponse)(nil),                  // 358: toolbus.v1.SubmitCallResultResponse
+	(*Subscription)(nil),                              // 359: toolbus.v1.Subscription
+	(*TakeWorkerCallsRequest)(nil),                    // 360: toolbus.v1.TakeWorkerCallsRequest
+	(*TakeWorkerCallsResponse)(nil),                   // 361: toolbus.v1.TakeWorkerCallsResponse
+	(*Target)(nil),                                    // 362: toolbus.v1.Target
+	(*Tenant)(nil),                                    // 363: toolbus.v1.Tenant
+	(*TenantLimits)(nil),                              // 364: toolbus.v1.TenantLimits
+	(*TestWorkflowNodeRequest)(nil),                   // 365: toolbus.v1.TestWorkflowNodeRequest
+	(*TestWorkflowNodeResponse)(nil),                  // 366: toolbus.v1.TestWorkflowNodeResponse
+	(*TextFile)(nil),                                  // 367: toolbus.v1.TextFile
+	(*Tool)(nil),                                      // 368: toolbus.v1.Tool
+	(*ToolAnnotations)(nil),                           // 369: toolbus.v1.ToolAnnotations
+	(*ToolChoice)(nil),                                // 370: toolbus.v1.ToolChoice
+	(*ToolChoiceObject)(nil),                          // 371: toolbus.v1.ToolChoiceObject
+	(*ToolChoiceObjectAllowedTools)(nil),              // 372: toolbus.v1.ToolChoiceObjectAllowedTools
+	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 373: toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 374: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	(*ToolChoiceObjectFunction)(nil),                  // 375: toolbus.v1.ToolChoiceObjectFunction
+	(*ToolDraft)(nil),                                 // 376: toolbus.v1.ToolDraft
+	(*ToolEntry)(nil),                                 // 377: toolbus.v1.ToolEntry
+	(*ToolEntryObject)(nil),                           // 378: toolbus.v1.ToolEntryObject
+	(*ToolExample)(nil),                               // 379: toolbus.v1.ToolExample
+	(*ToolImport)(nil),                                // 380: toolbus.v1.ToolImport
+	(*ToolImportReport)(nil),                          // 381: toolbus.v1.ToolImportReport
+	(*ToolImportReportGone)(nil),                      // 382: toolbus.v1.ToolImportReportGone
+	(*ToolImportReportSkipped)(nil),                   // 383: toolbus.v1.ToolImportReportSkipped
+	(*ToolMatch)(nil),                                 // 384: toolbus.v1.ToolMatch
+	(*ToolMatches)(nil),                               // 385: toolbus.v1.ToolMatches
+	(*ToolMock)(nil),                                  // 386: toolbus.v1.ToolMock
+	(*ToolPreview)(nil),                               // 387: toolbus.v1.ToolPreview
+	(*ToolPreviewErrors)(nil),                         // 388: toolbus.v1.ToolPreviewErrors
+	(*ToolRetry)(nil),                                 // 389: toolbus.v1.ToolRetry
+	(*ToolSearchSettings)(nil),                        // 390: toolbus.v1.ToolSearchSettings
+	(*Transfer)(nil),                                  // 391: toolbus.v1.Transfer
+	(*Turn)(nil),                                      // 392: toolbus.v1.Turn
+	(*TurnEffect)(nil),                                // 393: toolbus.v1.TurnEffect
+	(*TurnToolCalls)(nil),                             // 394: toolbus.v1.TurnToolCalls
+	(*TurnUsage)(nil),                                 // 395: toolbus.v1.TurnUsage
+	(*UpdateSubscriptionRequest)(nil),                 // 396: toolbus.v1.UpdateSubscriptionRequest
+	(*UpdateSubscriptionResponse)(nil),                // 397: toolbus.v1.UpdateSubscriptionResponse
+	(*UpdateTenantRequest)(nil),                       // 398: toolbus.v1.UpdateTenantRequest
+	(*UpdateTenantResponse)(nil),                      // 399: toolbus.v1.UpdateTenantResponse
+	(*UploadFileRequest)(nil),                         // 400: toolbus.v1.UploadFileRequest
+	(*UploadFileResponse)(nil),                        // 401: toolbus.v1.UploadFileResponse
+	(*Usage)(nil),                                     // 402: toolbus.v1.Usage
+	(*UsageGroup)(nil),                                // 403: toolbus.v1.UsageGroup
+	(*UsageLine)(nil),                                 // 404: toolbus.v1.UsageLine
+	(*User)(nil),                                      // 405: toolbus.v1.User
+	(*UserDefaults)(nil),                              // 406: toolbus.v1.UserDefaults
+	(*WorkerTarget)(nil),                              // 407: toolbus.v1.WorkerTarget
+	(*Workflow)(nil),                                  // 408: toolbus.v1.Workflow
+	(*WorkflowNode)(nil),                              // 409: toolbus.v1.WorkflowNode
+	(*WorkflowNodeWhen)(nil),                          // 410: toolbus.v1.WorkflowNodeWhen
+	(*WorkflowProgress)(nil),                          // 411: toolbus.v1.WorkflowProgress
+	(*WorkflowRun)(nil),                               // 412: toolbus.v1.WorkflowRun
 }
 var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
-	334, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
-	335, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
+	363, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
+	364, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
 	1,   // 2: toolbus.v1.Account.custom_tools:type_name -> toolbus.v1.AccountCustomTools
-	347, // 3: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
+	377, // 3: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
 	3,   // 4: toolbus.v1.Agent.states:type_name -> toolbus.v1.AgentState
-	347, // 5: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
+	377, // 5: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
 	13,  // 6: toolbus.v1.Agent.created_by:type_name -> toolbus.v1.Author
-	347, // 7: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
-	94,  // 8: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
-	244, // 9: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
-	8,   // 10: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
-	15,  // 11: toolbus.v1.ApproveCallResponse.call:type_name -> toolbus.v1.Call
-	98,  // 12: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
-	98,  // 13: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
-	11,  // 14: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
-	248, // 15: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
-	274, // 16: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
-	269, // 17: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
-	59,  // 18: toolbus.v1.Call.decision:type_name -> toolbus.v1.Decision
-	248, // 19: toolbus.v1.Call.pending_connections:type_name -> toolbus.v1.NestedCall
-	15,  // 20: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
-	359, // 21: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
-	377, // 22: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	26,  // 23: toolbus.v1.ConfirmConnectionResponse.connection:type_name -> toolbus.v1.Connection
-	13,  // 24: toolbus.v1.Connector.created_by:type_name -> toolbus.v1.Author
-	254, // 25: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
-	358, // 26: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
-	30,  // 27: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
-	252, // 28: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
-	291, // 29: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
-	321, // 30: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
-	7,   // 31: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
-	372, // 32: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
-	31,  // 33: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
-	32,  // 34: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
-	250, // 35: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
-	349, // 36: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
-	15,  // 37: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
-	29,  // 38: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
-	254, // 39: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
-	28,  // 40: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	335, // 41: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	335, // 42: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
-	346, // 43: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
-	252, // 44: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
-	291, // 45: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
-	52,  // 46: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
-	349, // 47: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
-	355, // 48: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
-	340, // 49: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	359, // 50: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
-	377, // 51: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	91,  // 52: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
-	93,  // 53: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
-	359, // 54: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
-	15,  // 55: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
-	14,  // 56: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
-	95,  // 57: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
-	28,  // 58: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	0,   // 59: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
-	2,   // 60: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
-	2,   // 61: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	338, // 62: toolbus.v1.GetAuditCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	15,  // 63: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
-	27,  // 64: toolbus.v1.GetConnectorResponse.connector:type_name -> toolbus.v1.Connector
-	27,  // 65: toolbus.v1.GetConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
-	28,  // 66: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	350, // 67: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
-	247, // 68: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
-	247, // 69: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
-	249, // 70: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
-	253, // 71: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	253, // 72: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	255, // 73: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
-	338, // 74: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	323, // 75: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
-	330, // 76: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	334, // 77: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	338, // 78: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	323, // 79: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
-	368, // 80: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	339, // 81: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
-	339, // 82: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	359, // 83: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
-	368, // 84: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	367, // 85: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
-	371, // 86: toolbus.v1.GetUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
-	370, // 87: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
-	373, // 88: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	377, // 89: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	373, // 90: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	14,  // 91: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
-	175, // 92: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
-	351, // 93: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	351, // 94: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	60,  // 95: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
-	293, // 96: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
-	181, // 97: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
-	60,  // 98: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
-	2,   // 99: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
-	2,   // 100: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
-	12,  // 101: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
-	15,  // 102: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
-	256, // 103: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
-	26,  // 104: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
-	27,  // 105: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
-	27,  // 106: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
-	28,  // 107: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
-	58,  // 108: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
-	350, // 109: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
-	4,   // 110: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
-	244, // 111: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
-	246, // 112: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
-	247, // 113: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
-	247, // 114: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
-	249, // 115: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
-	253, // 116: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
-	253, // 117: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
-	255, // 118: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
-	319, // 119: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
-	330, // 120: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
-	334, // 121: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
-	339, // 122: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
-	339, // 123: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
-	359, // 124: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
-	370, // 125: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
-	377, // 126: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
-	373, // 127: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
-	373, // 128: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
-	245, // 129: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
-	258, // 130: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
-	13,  // 131: toolbus.v1.Model.created_by:type_name -> toolbus.v1.Author
-	98,  // 132: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
-	11,  // 133: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
-	274, // 134: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
-	269, // 135: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
-	59,  // 136: toolbus.v1.NestedCall.decision:type_name -> toolbus.v1.Decision
-	11,  // 137: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
-	251, // 138: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
-	13,  // 139: toolbus.v1.PhoneLine.created_by:type_name -> toolbus.v1.Author
-	335, // 140: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
-	16,  // 141: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
-	257, // 142: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
-	260, // 143: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
-	2,   // 144: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
-	351, // 145: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	339, // 146: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
-	15,  // 147: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
-	15,  // 148: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
-	246, // 149: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
-	2,   // 150: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	27,  // 151: toolbus.v1.RestoreConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
-	247, // 152: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
-	253, // 153: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	339, // 154: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	373, // 155: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	60,  // 156: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
-	172, // 157: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
-	15,  // 158: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
-	347, // 159: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
-	3,   // 160: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
-	347, // 161: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
-	2,   // 162: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
-	26,  // 163: toolbus.v1.SaveConnectionResponse.connection:type_name -> toolbus.v1.Connection
-	27,  // 164: toolbus.v1.SaveConnectorResponse.connector:type_name -> toolbus.v1.Connector
-	258, // 165: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
-	247, // 166: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
-	253, // 167: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	319, // 168: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
-	252, // 169: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
-	291, // 170: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
-	321, // 171: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
-	7,   // 172: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
-	333, // 173: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
-	310, // 174: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
-	311, // 175: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
-	309, // 176: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
-	250, // 177: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
-	349, // 178: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
-	339, // 179: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
-	335, // 180: toolbus.v1.SaveUserDefaultsRequest.limits:type_name -> toolbus.v1.TenantLimits
-	371, // 181: toolbus.v1.SaveUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
-	335, // 182: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
-	370, // 183: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
-	374, // 184: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
-	373, // 185: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	98,  // 186: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
-	322, // 187: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
-	99,  // 188: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
-	369, // 189: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
-	324, // 190: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
-	340, // 191: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	95,  // 192: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
-	328, // 193: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
-	95,  // 194: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
-	292, // 195: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
-	17,  // 196: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
-	335, // 197: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
-	377, // 198: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	252, // 199: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
-	291, // 200: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
-	321, // 201: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
-	7,   // 202: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
-	333, // 203: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
-	354, // 204: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
-	357, // 205: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
-	250, // 206: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
-	349, // 207: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
-	13,  // 208: toolbus.v1.Tool.created_by:type_name -> toolbus.v1.Author
-	341, // 209: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
-	345, // 210: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
-	342, // 211: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
-	343, // 212: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	344, // 213: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	92,  // 214: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
-	98,  // 215: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
-	362, // 216: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
-	348, // 217: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
-	252, // 218: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
-	291, // 219: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
-	321, // 220: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
-	7,   // 221: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
-	250, // 222: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
-	178, // 223: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
-	353, // 224: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
-	352, // 225: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
-	98,  // 226: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
-	356, // 227: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
-	349, // 228: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
-	15,  // 229: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
-	361, // 230: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
-	362, // 231: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
-	376, // 232: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
-	358, // 233: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
-	98,  // 234: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
-	360, // 235: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
-	320, // 236: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
-	330, // 237: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	335, // 238: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	334, // 239: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	335, // 240: toolbus.v1.User.limits:type_name -> toolbus.v1.TenantLimits
-	335, // 241: toolbus.v1.UserDefaults.limits:type_name -> toolbus.v1.TenantLimits
-	374, // 242: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
-	13,  // 243: toolbus.v1.Workflow.created_by:type_name -> toolbus.v1.Author
-	375, // 244: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
-	15,  // 245: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
-	98,  // 246: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
-	104, // 247: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
-	61,  // 248: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
-	106, // 249: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
-	108, // 250: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
-	186, // 251: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
-	184, // 252: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
-	261, // 253: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
-	279, // 254: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
-	296, // 255: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
-	110, // 256: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
-	188, // 257: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
-	96,  // 258: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
-	168, // 259: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
-	9,   // 260: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
-	18,  // 261: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
-	33,  // 262: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
-	112, // 263: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
-	190, // 264: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
-	267, // 265: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
-	275, // 266: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
-	327, // 267: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
-	294, // 268: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
-	179, // 269: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
-	192, // 270: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
-	24,  // 271: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
-	35,  // 272: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
-	63,  // 273: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
-	194, // 274: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
-	298, // 275: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
-	65,  // 276: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
-	114, // 277: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
-	116, // 278: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
-	198, // 279: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
-	196, // 280: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
-	281, // 281: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
-	300, // 282: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
-	37,  // 283: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
-	39,  // 284: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
-	67,  // 285: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
-	100, // 286: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
-	102, // 287: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
-	118, // 288: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
-	182, // 289: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
-	200, // 290: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
-	69,  // 291: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
-	202, // 292: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
-	270, // 293: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
-	71,  // 294: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
-	120, // 295: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
-	204, // 296: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
-	170, // 297: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
-	173, // 298: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
-	263, // 299: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
-	176, // 300: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
-	41,  // 301: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
-	73,  // 302: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
-	206, // 303: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
-	5,   // 304: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
-	208, // 305: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
-	210, // 306: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
-	277, // 307: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
-	75,  // 308: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
-	122, // 309: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
-	124, // 310: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
-	214, // 311: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
-	212, // 312: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
-	283, // 313: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
-	302, // 314: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
-	126, // 315: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
-	216, // 316: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
-	272, // 317: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
-	77,  // 318: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
-	128, // 319: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
-	130, // 320: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
-	220, // 321: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
-	218, // 322: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
-	285, // 323: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
-	304, // 324: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
-	132, // 325: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
-	222, // 326: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
-	79,  // 327: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
-	224, // 328: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
-	306, // 329: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
-	136, // 330: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
-	134, // 331: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
-	43,  // 332: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
-	81,  // 333: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
-	138, // 334: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
-	226, // 335: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
-	363, // 336: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
-	47,  // 337: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
-	45,  // 338: toolbus.v1.ToolbusService.CreateTenantKey:input_type -> toolbus.v1.CreateTenantKeyRequest
-	83,  // 339: toolbus.v1.ToolbusService.DeleteTenant:input_type -> toolbus.v1.DeleteTenantRequest
-	140, // 340: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
-	144, // 341: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
-	142, // 342: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
-	146, // 343: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
-	228, // 344: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
-	365, // 345: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
-	49,  // 346: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
-	51,  // 347: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
-	85,  // 348: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
-	148, // 349: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
-	150, // 350: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
-	232, // 351: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
-	230, // 352: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
-	265, // 353: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
-	287, // 354: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
-	308, // 355: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
-	20,  // 356: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
-	54,  // 357: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
-	325, // 358: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
-	152, // 359: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
-	234, // 360: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
-	156, // 361: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
-	154, // 362: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
-	158, // 363: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
-	313, // 364: toolbus.v1.ToolbusService.SaveUserDefaults:input_type -> toolbus.v1.SaveUserDefaultsRequest
-	87,  // 365: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
-	160, // 366: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
-	236, // 367: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
-	315, // 368: toolbus.v1.ToolbusService.SaveUser:input_type -> toolbus.v1.SaveUserRequest
-	331, // 369: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
-	22,  // 370: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
-	56,  // 371: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
-	164, // 372: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
-	238, // 373: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
-	89,  // 374: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
-	162, // 375: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
-	166, // 376: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
-	242, // 377: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
-	240, // 378: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
-	289, // 379: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
-	317, // 380: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
-	336, // 381: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
-	105, // 382: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
-	62,  // 383: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
-	107, // 384: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
-	109, // 385: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
-	187, // 386: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
-	185, // 387: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
-	262, // 388: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
-	280, // 389: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
-	297, // 390: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
-	111, // 391: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
-	189, // 392: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
-	97,  // 393: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
-	169, // 394: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
-	10,  // 395: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
-	19,  // 396: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
-	34,  // 397: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
-	113, // 398: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
-	191, // 399: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
-	268, // 400: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
-	276, // 401: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
-	329, // 402: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
-	295, // 403: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
-	180, // 404: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
-	193, // 405: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
-	25,  // 406: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
-	36,  // 407: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
-	64,  // 408: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
-	195, // 409: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
-	299, // 410: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
-	66,  // 411: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
-	115, // 412: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
-	117, // 413: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
-	199, // 414: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
-	197, // 415: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
-	282, // 416: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
-	301, // 417: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
-	38,  // 418: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
-	40,  // 419: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
-	68,  // 420: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
-	101, // 421: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
-	103, // 422: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
-	119, // 423: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
-	183, // 424: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
-	201, // 425: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
-	70,  // 426: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
-	203, // 427: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
-	271, // 428: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
-	72,  // 429: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
-	121, // 430: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
-	205, // 431: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
-	171, // 432: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
-	174, // 433: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
-	264, // 434: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
-	177, // 435: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
-	42,  // 436: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
-	74,  // 437: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
-	207, // 438: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
-	6,   // 439: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
-	209, // 440: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
-	211, // 441: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
-	278, // 442: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
-	76,  // 443: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
-	123, // 444: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
-	125, // 445: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
-	215, // 446: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
-	213, // 447: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
-	284, // 448: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
-	303, // 449: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
-	127, // 450: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
-	217, // 451: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
-	273, // 452: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
-	78,  // 453: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
-	129, // 454: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
-	131, // 455: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
-	221, // 456: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
-	219, // 457: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
-	286, // 458: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
-	305, // 459: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
-	133, // 460: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
-	223, // 461: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
-	80,  // 462: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
-	225, // 463: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
-	307, // 464: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
-	137, // 465: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
-	135, // 466: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
-	44,  // 467: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
-	82,  // 468: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
-	139, // 469: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
-	227, // 470: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
-	364, // 471: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
-	48,  // 472: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
-	46,  // 473: toolbus.v1.ToolbusService.CreateTenantKey:output_type -> toolbus.v1.CreateTenantKeyResponse
-	84,  // 474: toolbus.v1.ToolbusService.DeleteTenant:output_type -> toolbus.v1.DeleteTenantResponse
-	141, // 475: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
-	145, // 476: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
-	143, // 477: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
-	147, // 478: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
-	229, // 479: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
-	366, // 480: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
-	50,  // 481: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
-	53,  // 482: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
-	86,  // 483: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
-	149, // 484: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
-	151, // 485: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
-	233, // 486: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
-	231, // 487: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
-	266, // 488: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
-	288, // 489: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
-	312, // 490: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
-	21,  // 491: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
-	55,  // 492: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
-	326, // 493: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
-	153, // 494: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
-	235, // 495: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
-	157, // 496: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
-	155, // 497: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
-	159, // 498: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
-	314, // 499: toolbus.v1.ToolbusService.SaveUserDefaults:output_type -> toolbus.v1.SaveUserDefaultsResponse
-	88,  // 500: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
-	161, // 501: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
-	237, // 502: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
-	316, // 503: toolbus.v1.ToolbusService.SaveUser:output_type -> toolbus.v1.SaveUserResponse
-	332, // 504: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
-	23,  // 505: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
-	57,  // 506: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
-	165, // 507: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
-	239, // 508: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
-	90,  // 509: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
-	163, // 510: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
-	167, // 511: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
-	243, // 512: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
-	241, // 513: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
-	290, // 514: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
-	318, // 515: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
-	337, // 516: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
-	382, // [382:517] is the sub-list for method output_type
-	247, // [247:382] is the sub-list for method input_type
-	247, // [247:247] is the sub-list for extension type_name
-	247, // [247:247] is the sub-list for extension extendee
-	0,   // [0:247] is the sub-list for field type_name
+	377, // 7: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
+	101, // 8: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
+	199, // 9: toolbus.v1.AppendMessageRequest.parts:type_name -> toolbus.v1.InputPart
+	267, // 10: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
+	8,   // 11: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
+	16,  // 12: toolbus.v1.ApproveCallResponse.call:type_name -> toolbus.v1.Call
+	106, // 13: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
+	15,  // 14: toolbus.v1.Bundle.tool_search:type_name -> toolbus.v1.BundledToolSearch
+	106, // 15: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
+	11,  // 16: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
+	272, // 17: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
+	298, // 18: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
+	293, // 19: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
+	62,  // 20: toolbus.v1.Call.decision:type_name -> toolbus.v1.Decision
+	272, // 21: toolbus.v1.Call.pending_connections:type_name -> toolbus.v1.NestedCall
+	16,  // 22: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
+	392, // 23: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
+	412, // 24: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	27,  // 25: toolbus.v1.ConfirmConnectionResponse.connection:type_name -> toolbus.v1.Connection
+	13,  // 26: toolbus.v1.Connector.created_by:type_name -> toolbus.v1.Author
+	278, // 27: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
+	391, // 28: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
+	31,  // 29: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
+	276, // 30: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
+	315, // 31: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
+	349, // 32: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
+	7,   // 33: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
+	407, // 34: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
+	32,  // 35: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
+	33,  // 36: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
+	274, // 37: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
+	379, // 38: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
+	369, // 39: toolbus.v1.ConversationToolObject.annotations:type_name -> toolbus.v1.ToolAnnotations
+	16,  // 40: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
+	30,  // 41: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
+	278, // 42: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
+	29,  // 43: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	353, // 44: toolbus.v1.CreateFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	364, // 45: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	364, // 46: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
+	376, // 47: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
+	276, // 48: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
+	315, // 49: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
+	55,  // 50: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
+	379, // 51: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
+	387, // 52: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
+	370, // 53: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	199, // 54: toolbus.v1.CreateTurnRequest.parts:type_name -> toolbus.v1.InputPart
+	392, // 55: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
+	412, // 56: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	96,  // 57: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
+	108, // 58: toolbus.v1.DownloadFileResponse.file_content:type_name -> toolbus.v1.FileContent
+	100, // 59: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
+	392, // 60: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
+	16,  // 61: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
+	14,  // 62: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
+	353, // 63: toolbus.v1.FileContent.file:type_name -> toolbus.v1.StoredFile
+	103, // 64: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
+	29,  // 65: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	0,   // 66: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
+	2,   // 67: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
+	2,   // 68: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	367, // 69: toolbus.v1.GetAuditCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	16,  // 70: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
+	28,  // 71: toolbus.v1.GetConnectorResponse.connector:type_name -> toolbus.v1.Connector
+	28,  // 72: toolbus.v1.GetConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
+	29,  // 73: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	108, // 74: toolbus.v1.GetFileContentResponse.file_content:type_name -> toolbus.v1.FileContent
+	353, // 75: toolbus.v1.GetFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	109, // 76: toolbus.v1.GetFileUsageResponse.file_usage:type_name -> toolbus.v1.FileUsage
+	380, // 77: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
+	271, // 78: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
+	271, // 79: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
+	273, // 80: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
+	277, // 81: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	277, // 82: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	279, // 83: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
+	367, // 84: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	351, // 85: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
+	359, // 86: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	363, // 87: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	367, // 88: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	351, // 89: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
+	403, // 90: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	368, // 91: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
+	390, // 92: toolbus.v1.GetToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
+	368, // 93: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	392, // 94: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
+	403, // 95: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	402, // 96: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
+	406, // 97: toolbus.v1.GetUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	405, // 98: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
+	408, // 99: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	412, // 100: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	408, // 101: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	14,  // 102: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
+	193, // 103: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
+	196, // 104: toolbus.v1.ImportMcpRequest.rules:type_name -> toolbus.v1.ImportRule
+	381, // 105: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	196, // 106: toolbus.v1.ImportOpenApiRequest.rules:type_name -> toolbus.v1.ImportRule
+	381, // 107: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	63,  // 108: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
+	317, // 109: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
+	276, // 110: toolbus.v1.ImportRule.outputs:type_name -> toolbus.v1.Outputs
+	315, // 111: toolbus.v1.ImportRule.result:type_name -> toolbus.v1.Result
+	349, // 112: toolbus.v1.ImportRule.speech:type_name -> toolbus.v1.Speech
+	7,   // 113: toolbus.v1.ImportRule.approval:type_name -> toolbus.v1.Approval
+	274, // 114: toolbus.v1.ImportRule.once:type_name -> toolbus.v1.Once
+	197, // 115: toolbus.v1.ImportRule.retry:type_name -> toolbus.v1.ImportRuleRetry
+	202, // 116: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
+	63,  // 117: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
+	2,   // 118: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
+	2,   // 119: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
+	12,  // 120: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
+	16,  // 121: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
+	280, // 122: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
+	27,  // 123: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
+	28,  // 124: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
+	28,  // 125: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
+	29,  // 126: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
+	61,  // 127: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
+	353, // 128: toolbus.v1.ListFilesResponse.data:type_name -> toolbus.v1.StoredFile
+	380, // 129: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
+	4,   // 130: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
+	267, // 131: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
+	270, // 132: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
+	271, // 133: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
+	271, // 134: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
+	273, // 135: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
+	277, // 136: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
+	277, // 137: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
+	279, // 138: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
+	347, // 139: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
+	359, // 140: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
+	363, // 141: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
+	368, // 142: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
+	368, // 143: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
+	392, // 144: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
+	405, // 145: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
+	412, // 146: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
+	408, // 147: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
+	408, // 148: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
+	269, // 149: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
+	268, // 150: toolbus.v1.Message.parts:type_name -> toolbus.v1.MessagePart
+	282, // 151: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
+	13,  // 152: toolbus.v1.Model.created_by:type_name -> toolbus.v1.Author
+	106, // 153: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
+	11,  // 154: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
+	298, // 155: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
+	293, // 156: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
+	62,  // 157: toolbus.v1.NestedCall.decision:type_name -> toolbus.v1.Decision
+	11,  // 158: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
+	275, // 159: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
+	13,  // 160: toolbus.v1.PhoneLine.created_by:type_name -> toolbus.v1.Author
+	364, // 161: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
+	17,  // 162: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
+	281, // 163: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
+	284, // 164: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
+	2,   // 165: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
+	381, // 166: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	368, // 167: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
+	16,  // 168: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
+	16,  // 169: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
+	270, // 170: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
+	2,   // 171: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	28,  // 172: toolbus.v1.RestoreConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
+	271, // 173: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
+	277, // 174: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	368, // 175: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	408, // 176: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	63,  // 177: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
+	190, // 178: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
+	16,  // 179: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
+	377, // 180: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
+	3,   // 181: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
+	377, // 182: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
+	2,   // 183: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
+	27,  // 184: toolbus.v1.SaveConnectionResponse.connection:type_name -> toolbus.v1.Connection
+	28,  // 185: toolbus.v1.SaveConnectorResponse.connector:type_name -> toolbus.v1.Connector
+	282, // 186: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
+	271, // 187: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
+	277, // 188: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	347, // 189: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
+	276, // 190: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
+	315, // 191: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
+	349, // 192: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
+	7,   // 193: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
+	362, // 194: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
+	334, // 195: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
+	335, // 196: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
+	333, // 197: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
+	274, // 198: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
+	379, // 199: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
+	369, // 200: toolbus.v1.SaveToolRequest.annotations:type_name -> toolbus.v1.ToolAnnotations
+	368, // 201: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
+	390, // 202: toolbus.v1.SaveToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
+	364, // 203: toolbus.v1.SaveUserDefaultsRequest.limits:type_name -> toolbus.v1.TenantLimits
+	406, // 204: toolbus.v1.SaveUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	364, // 205: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
+	405, // 206: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
+	409, // 207: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
+	408, // 208: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	385, // 209: toolbus.v1.SearchToolsResponse.tool_matches:type_name -> toolbus.v1.ToolMatches
+	106, // 210: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
+	350, // 211: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
+	107, // 212: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
+	404, // 213: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
+	352, // 214: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
+	370, // 215: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	199, // 216: toolbus.v1.StreamTurnRequest.parts:type_name -> toolbus.v1.InputPart
+	103, // 217: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
+	357, // 218: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
+	103, // 219: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
+	316, // 220: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
+	18,  // 221: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
+	364, // 222: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
+	412, // 223: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	276, // 224: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
+	315, // 225: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
+	349, // 226: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
+	7,   // 227: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
+	362, // 228: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
+	386, // 229: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
+	389, // 230: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
+	274, // 231: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
+	379, // 232: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
+	13,  // 233: toolbus.v1.Tool.created_by:type_name -> toolbus.v1.Author
+	369, // 234: toolbus.v1.Tool.annotations:type_name -> toolbus.v1.ToolAnnotations
+	371, // 235: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
+	375, // 236: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
+	372, // 237: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
+	373, // 238: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	374, // 239: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	99,  // 240: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
+	106, // 241: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
+	395, // 242: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
+	378, // 243: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
+	276, // 244: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
+	315, // 245: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
+	349, // 246: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
+	7,   // 247: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
+	274, // 248: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
+	198, // 249: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
+	383, // 250: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
+	382, // 251: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
+	106, // 252: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
+	384, // 253: toolbus.v1.ToolMatches.data:type_name -> toolbus.v1.ToolMatch
+	388, // 254: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
+	379, // 255: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
+	102, // 256: toolbus.v1.ToolSearchSettings.embeddings:type_name -> toolbus.v1.EmbeddingProgress
+	16,  // 257: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
+	394, // 258: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
+	395, // 259: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
+	411, // 260: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
+	391, // 261: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
+	106, // 262: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
+	393, // 263: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
+	348, // 264: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
+	359, // 265: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	364, // 266: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	363, // 267: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	353, // 268: toolbus.v1.UploadFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	364, // 269: toolbus.v1.User.limits:type_name -> toolbus.v1.TenantLimits
+	364, // 270: toolbus.v1.UserDefaults.limits:type_name -> toolbus.v1.TenantLimits
+	409, // 271: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
+	13,  // 272: toolbus.v1.Workflow.created_by:type_name -> toolbus.v1.Author
+	410, // 273: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
+	16,  // 274: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
+	106, // 275: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
+	114, // 276: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
+	64,  // 277: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
+	116, // 278: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
+	118, // 279: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
+	207, // 280: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
+	205, // 281: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
+	285, // 282: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
+	303, // 283: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
+	320, // 284: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
+	120, // 285: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
+	209, // 286: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
+	104, // 287: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
+	186, // 288: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
+	9,   // 289: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
+	19,  // 290: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
+	34,  // 291: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
+	122, // 292: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
+	211, // 293: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
+	291, // 294: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
+	299, // 295: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
+	356, // 296: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
+	318, // 297: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
+	200, // 298: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
+	213, // 299: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
+	25,  // 300: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
+	36,  // 301: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
+	66,  // 302: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
+	215, // 303: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
+	322, // 304: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
+	68,  // 305: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
+	124, // 306: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
+	126, // 307: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
+	219, // 308: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
+	217, // 309: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
+	305, // 310: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
+	324, // 311: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
+	38,  // 312: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
+	40,  // 313: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
+	70,  // 314: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
+	110, // 315: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
+	112, // 316: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
+	128, // 317: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
+	203, // 318: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
+	221, // 319: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
+	72,  // 320: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
+	223, // 321: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
+	294, // 322: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
+	42,  // 323: toolbus.v1.ToolbusService.CreateFile:input_type -> toolbus.v1.CreateFileRequest
+	400, // 324: toolbus.v1.ToolbusService.UploadFile:input_type -> toolbus.v1.UploadFileRequest
+	74,  // 325: toolbus.v1.ToolbusService.DeleteFile:input_type -> toolbus.v1.DeleteFileRequest
+	132, // 326: toolbus.v1.ToolbusService.GetFile:input_type -> toolbus.v1.GetFileRequest
+	130, // 327: toolbus.v1.ToolbusService.GetFileContent:input_type -> toolbus.v1.GetFileContentRequest
+	97,  // 328: toolbus.v1.ToolbusService.DownloadFile:input_type -> toolbus.v1.DownloadFileRequest
+	134, // 329: toolbus.v1.ToolbusService.GetFileUsage:input_type -> toolbus.v1.GetFileUsageRequest
+	225, // 330: toolbus.v1.ToolbusService.ListFiles:input_type -> toolbus.v1.ListFilesRequest
+	76,  // 331: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
+	136, // 332: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
+	227, // 333: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
+	188, // 334: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
+	191, // 335: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
+	287, // 336: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
+	194, // 337: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
+	44,  // 338: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
+	78,  // 339: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
+	229, // 340: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
+	5,   // 341: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
+	231, // 342: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
+	233, // 343: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
+	301, // 344: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
+	80,  // 345: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
+	138, // 346: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
+	140, // 347: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
+	237, // 348: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
+	235, // 349: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
+	307, // 350: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
+	326, // 351: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
+	142, // 352: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
+	239, // 353: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
+	296, // 354: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
+	82,  // 355: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
+	144, // 356: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
+	146, // 357: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
+	243, // 358: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
+	241, // 359: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
+	309, // 360: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
+	328, // 361: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
+	148, // 362: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
+	245, // 363: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
+	84,  // 364: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
+	247, // 365: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
+	330, // 366: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
+	152, // 367: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
+	150, // 368: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
+	46,  // 369: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
+	86,  // 370: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
+	154, // 371: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
+	249, // 372: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
+	396, // 373: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
+	50,  // 374: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
+	48,  // 375: toolbus.v1.ToolbusService.CreateTenantKey:input_type -> toolbus.v1.CreateTenantKeyRequest
+	88,  // 376: toolbus.v1.ToolbusService.DeleteTenant:input_type -> toolbus.v1.DeleteTenantRequest
+	156, // 377: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
+	160, // 378: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
+	158, // 379: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
+	162, // 380: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
+	251, // 381: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
+	398, // 382: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
+	52,  // 383: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
+	54,  // 384: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
+	166, // 385: toolbus.v1.ToolbusService.GetToolSearchSettings:input_type -> toolbus.v1.GetToolSearchSettingsRequest
+	345, // 386: toolbus.v1.ToolbusService.SearchTools:input_type -> toolbus.v1.SearchToolsRequest
+	337, // 387: toolbus.v1.ToolbusService.SaveToolSearchSettings:input_type -> toolbus.v1.SaveToolSearchSettingsRequest
+	90,  // 388: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
+	164, // 389: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
+	168, // 390: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
+	255, // 391: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
+	253, // 392: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
+	289, // 393: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
+	311, // 394: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
+	332, // 395: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
+	21,  // 396: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
+	57,  // 397: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
+	354, // 398: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
+	170, // 399: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
+	257, // 400: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
+	174, // 401: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
+	172, // 402: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
+	176, // 403: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
+	339, // 404: toolbus.v1.ToolbusService.SaveUserDefaults:input_type -> toolbus.v1.SaveUserDefaultsRequest
+	92,  // 405: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
+	178, // 406: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
+	259, // 407: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
+	341, // 408: toolbus.v1.ToolbusService.SaveUser:input_type -> toolbus.v1.SaveUserRequest
+	360, // 409: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
+	23,  // 410: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
+	59,  // 411: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
+	182, // 412: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
+	261, // 413: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
+	94,  // 414: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
+	180, // 415: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
+	184, // 416: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
+	265, // 417: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
+	263, // 418: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
+	313, // 419: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
+	343, // 420: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
+	365, // 421: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
+	115, // 422: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
+	65,  // 423: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
+	117, // 424: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
+	119, // 425: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
+	208, // 426: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
+	206, // 427: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
+	286, // 428: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
+	304, // 429: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
+	321, // 430: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
+	121, // 431: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
+	210, // 432: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
+	105, // 433: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
+	187, // 434: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
+	10,  // 435: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
+	20,  // 436: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
+	35,  // 437: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
+	123, // 438: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
+	212, // 439: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
+	292, // 440: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
+	300, // 441: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
+	358, // 442: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
+	319, // 443: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
+	201, // 444: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
+	214, // 445: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
+	26,  // 446: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
+	37,  // 447: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
+	67,  // 448: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
+	216, // 449: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
+	323, // 450: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
+	69,  // 451: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
+	125, // 452: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
+	127, // 453: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
+	220, // 454: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
+	218, // 455: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
+	306, // 456: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
+	325, // 457: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
+	39,  // 458: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
+	41,  // 459: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
+	71,  // 460: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
+	111, // 461: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
+	113, // 462: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
+	129, // 463: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
+	204, // 464: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
+	222, // 465: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
+	73,  // 466: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
+	224, // 467: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
+	295, // 468: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
+	43,  // 469: toolbus.v1.ToolbusService.CreateFile:output_type -> toolbus.v1.CreateFileResponse
+	401, // 470: toolbus.v1.ToolbusService.UploadFile:output_type -> toolbus.v1.UploadFileResponse
+	75,  // 471: toolbus.v1.ToolbusService.DeleteFile:output_type -> toolbus.v1.DeleteFileResponse
+	133, // 472: toolbus.v1.ToolbusService.GetFile:output_type -> toolbus.v1.GetFileResponse
+	131, // 473: toolbus.v1.ToolbusService.GetFileContent:output_type -> toolbus.v1.GetFileContentResponse
+	98,  // 474: toolbus.v1.ToolbusService.DownloadFile:output_type -> toolbus.v1.DownloadFileResponse
+	135, // 475: toolbus.v1.ToolbusService.GetFileUsage:output_type -> toolbus.v1.GetFileUsageResponse
+	226, // 476: toolbus.v1.ToolbusService.ListFiles:output_type -> toolbus.v1.ListFilesResponse
+	77,  // 477: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
+	137, // 478: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
+	228, // 479: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
+	189, // 480: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
+	192, // 481: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
+	288, // 482: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
+	195, // 483: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
+	45,  // 484: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
+	79,  // 485: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
+	230, // 486: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
+	6,   // 487: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
+	232, // 488: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
+	234, // 489: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
+	302, // 490: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
+	81,  // 491: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
+	139, // 492: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
+	141, // 493: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
+	238, // 494: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
+	236, // 495: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
+	308, // 496: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
+	327, // 497: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
+	143, // 498: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
+	240, // 499: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
+	297, // 500: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
+	83,  // 501: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
+	145, // 502: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
+	147, // 503: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
+	244, // 504: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
+	242, // 505: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
+	310, // 506: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
+	329, // 507: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
+	149, // 508: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
+	246, // 509: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
+	85,  // 510: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
+	248, // 511: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
+	331, // 512: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
+	153, // 513: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
+	151, // 514: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
+	47,  // 515: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
+	87,  // 516: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
+	155, // 517: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
+	250, // 518: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
+	397, // 519: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
+	51,  // 520: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
+	49,  // 521: toolbus.v1.ToolbusService.CreateTenantKey:output_type -> toolbus.v1.CreateTenantKeyResponse
+	89,  // 522: toolbus.v1.ToolbusService.DeleteTenant:output_type -> toolbus.v1.DeleteTenantResponse
+	157, // 523: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
+	161, // 524: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
+	159, // 525: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
+	163, // 526: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
+	252, // 527: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
+	399, // 528: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
+	53,  // 529: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
+	56,  // 530: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
+	167, // 531: toolbus.v1.ToolbusService.GetToolSearchSettings:output_type -> toolbus.v1.GetToolSearchSettingsResponse
+	346, // 532: toolbus.v1.ToolbusService.SearchTools:output_type -> toolbus.v1.SearchToolsResponse
+	338, // 533: toolbus.v1.ToolbusService.SaveToolSearchSettings:output_type -> toolbus.v1.SaveToolSearchSettingsResponse
+	91,  // 534: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
+	165, // 535: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
+	169, // 536: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
+	256, // 537: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
+	254, // 538: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
+	290, // 539: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
+	312, // 540: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
+	336, // 541: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
+	22,  // 542: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
+	58,  // 543: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
+	355, // 544: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
+	171, // 545: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
+	258, // 546: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
+	175, // 547: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
+	173, // 548: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
+	177, // 549: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
+	340, // 550: toolbus.v1.ToolbusService.SaveUserDefaults:output_type -> toolbus.v1.SaveUserDefaultsResponse
+	93,  // 551: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
+	179, // 552: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
+	260, // 553: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
+	342, // 554: toolbus.v1.ToolbusService.SaveUser:output_type -> toolbus.v1.SaveUserResponse
+	361, // 555: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
+	24,  // 556: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
+	60,  // 557: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
+	183, // 558: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
+	262, // 559: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
+	95,  // 560: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
+	181, // 561: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
+	185, // 562: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
+	266, // 563: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
+	264, // 564: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
+	314, // 565: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
+	344, // 566: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
+	366, // 567: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
+	422, // [422:568] is the sub-list for method output_type
+	276, // [276:422] is the sub-list for method input_type
+	276, // [276:276] is the sub-list for extension type_name
+	276, // [276:276] is the sub-list for extension extendee
+	0,   // [0:276] is the sub-list for field type_name
 }
 
 func init() { file_toolbus_v1_toolbus_proto_init() }
@@ -27245,67 +29761,57 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[11].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[12].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[13].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[15].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[16].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[17].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[26].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[18].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[27].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[28].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[29].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[29].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[30].OneofWrappers = []any{
 		(*ConversationTool_Text)(nil),
 		(*ConversationTool_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[30].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[32].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[31].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[33].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[37].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[39].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[41].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[34].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[38].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[40].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[42].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[43].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[44].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[45].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[46].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[54].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[56].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[58].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[47].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[49].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[57].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[59].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[94].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[95].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[100].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[61].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[62].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[97].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[101].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[102].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[103].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[108].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[109].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[110].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[146].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[147].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[154].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[155].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[156].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[168].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[170].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[120].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[130].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[134].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[162].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[163].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[172].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[173].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[176].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[178].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[179].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[181].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[182].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[184].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[185].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[174].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[186].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[187].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[188].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[189].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[190].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[191].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[193].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[194].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[195].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[196].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[197].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[198].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[199].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[200].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[201].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[202].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[203].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[204].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[205].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[206].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[207].OneofWrappers = []any{}
@@ -27314,7 +29820,6 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[210].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[211].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[212].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[213].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[214].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[215].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[216].OneofWrappers = []any{}
@@ -27345,68 +29850,97 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[241].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[242].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[243].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[244].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[245].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[246].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[247].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[248].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[249].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[250].OneofWrappers = []any{
-		(*Once_Flag)(nil),
-		(*Once_Object)(nil),
-	}
+	file_toolbus_v1_toolbus_proto_msgTypes[250].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[251].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[252].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[253].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[254].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[255].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[256].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[257].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[258].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[259].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[260].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[261].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[262].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[263].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[267].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[274].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[264].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[265].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[266].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[268].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[270].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[271].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[272].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[273].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[274].OneofWrappers = []any{
+		(*Once_Flag)(nil),
+		(*Once_Object)(nil),
+	}
 	file_toolbus_v1_toolbus_proto_msgTypes[275].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[292].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[294].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[296].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[276].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[277].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[279].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[282].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[283].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[287].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[291].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[298].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[302].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[304].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[308].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[309].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[311].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[317].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[321].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[325].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[330].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[299].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[316].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[318].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[320].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[322].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[326].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[328].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[332].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[333].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[334].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[335].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[336].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[339].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[340].OneofWrappers = []any{
-		(*ToolChoice_Text)(nil),
-		(*ToolChoice_Object)(nil),
-	}
-	file_toolbus_v1_toolbus_proto_msgTypes[347].OneofWrappers = []any{
-		(*ToolEntry_Text)(nil),
-		(*ToolEntry_Object)(nil),
-	}
-	file_toolbus_v1_toolbus_proto_msgTypes[348].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[355].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[357].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[343].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[345].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[349].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[353].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[354].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[359].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[362].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[363].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[364].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[365].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[368].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[369].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[370].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[373].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[377].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[370].OneofWrappers = []any{
+		(*ToolChoice_Text)(nil),
+		(*ToolChoice_Object)(nil),
+	}
+	file_toolbus_v1_toolbus_proto_msgTypes[377].OneofWrappers = []any{
+		(*ToolEntry_Text)(nil),
+		(*ToolEntry_Object)(nil),
+	}
+	file_toolbus_v1_toolbus_proto_msgTypes[378].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[387].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[389].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[390].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[392].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[395].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[396].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[400].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[403].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[404].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[405].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[408].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[412].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_toolbus_v1_toolbus_proto_rawDesc), len(file_toolbus_v1_toolbus_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   378,
+			NumMessages:   413,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -69,6 +69,14 @@ const (
 	ToolbusService_DeleteDeadLetter_FullMethodName        = "/toolbus.v1.ToolbusService/DeleteDeadLetter"
 	ToolbusService_ListDeadLetters_FullMethodName         = "/toolbus.v1.ToolbusService/ListDeadLetters"
 	ToolbusService_ResendDeadLetter_FullMethodName        = "/toolbus.v1.ToolbusService/ResendDeadLetter"
+	ToolbusService_CreateFile_FullMethodName              = "/toolbus.v1.ToolbusService/CreateFile"
+	ToolbusService_UploadFile_FullMethodName              = "/toolbus.v1.ToolbusService/UploadFile"
+	ToolbusService_DeleteFile_FullMethodName              = "/toolbus.v1.ToolbusService/DeleteFile"
+	ToolbusService_GetFile_FullMethodName                 = "/toolbus.v1.ToolbusService/GetFile"
+	ToolbusService_GetFileContent_FullMethodName          = "/toolbus.v1.ToolbusService/GetFileContent"
+	ToolbusService_DownloadFile_FullMethodName            = "/toolbus.v1.ToolbusService/DownloadFile"
+	ToolbusService_GetFileUsage_FullMethodName            = "/toolbus.v1.ToolbusService/GetFileUsage"
+	ToolbusService_ListFiles_FullMethodName               = "/toolbus.v1.ToolbusService/ListFiles"
 	ToolbusService_DeleteImport_FullMethodName            = "/toolbus.v1.ToolbusService/DeleteImport"
 	ToolbusService_GetImport_FullMethodName               = "/toolbus.v1.ToolbusService/GetImport"
 	ToolbusService_ListImports_FullMethodName             = "/toolbus.v1.ToolbusService/ListImports"
@@ -123,6 +131,9 @@ const (
 	ToolbusService_UpdateTenant_FullMethodName            = "/toolbus.v1.ToolbusService/UpdateTenant"
 	ToolbusService_CreateToolDraft_FullMethodName         = "/toolbus.v1.ToolbusService/CreateToolDraft"
 	ToolbusService_CreateToolPreview_FullMethodName       = "/toolbus.v1.ToolbusService/CreateToolPreview"
+	ToolbusService_GetToolSearchSettings_FullMethodName   = "/toolbus.v1.ToolbusService/GetToolSearchSettings"
+	ToolbusService_SearchTools_FullMethodName             = "/toolbus.v1.ToolbusService/SearchTools"
+	ToolbusService_SaveToolSearchSettings_FullMethodName  = "/toolbus.v1.ToolbusService/SaveToolSearchSettings"
 	ToolbusService_DeleteTool_FullMethodName              = "/toolbus.v1.ToolbusService/DeleteTool"
 	ToolbusService_GetTool_FullMethodName                 = "/toolbus.v1.ToolbusService/GetTool"
 	ToolbusService_GetToolVersion_FullMethodName          = "/toolbus.v1.ToolbusService/GetToolVersion"
@@ -259,6 +270,22 @@ type ToolbusServiceClient interface {
 	ListDeadLetters(ctx context.Context, in *ListDeadLettersRequest, opts ...grpc.CallOption) (*ListDeadLettersResponse, error)
 	// Send a dead letter again and take it off the list
 	ResendDeadLetter(ctx context.Context, in *ResendDeadLetterRequest, opts ...grpc.CallOption) (*ResendDeadLetterResponse, error)
+	// Store a file
+	CreateFile(ctx context.Context, in *CreateFileRequest, opts ...grpc.CallOption) (*CreateFileResponse, error)
+	// Store a file that comes in pieces. Of each message after the first, only `data` is read
+	UploadFile(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadFileRequest, UploadFileResponse], error)
+	// Erase a file. Messages and calls that name it stay
+	DeleteFile(ctx context.Context, in *DeleteFileRequest, opts ...grpc.CallOption) (*DeleteFileResponse, error)
+	// Read a file's type, size and name
+	GetFile(ctx context.Context, in *GetFileRequest, opts ...grpc.CallOption) (*GetFileResponse, error)
+	// Read a file's bytes
+	GetFileContent(ctx context.Context, in *GetFileContentRequest, opts ...grpc.CallOption) (*GetFileContentResponse, error)
+	// Read a file's bytes as a stream of pieces
+	DownloadFile(ctx context.Context, in *DownloadFileRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DownloadFileResponse], error)
+	// Read how much is stored in files, and the limit
+	GetFileUsage(ctx context.Context, in *GetFileUsageRequest, opts ...grpc.CallOption) (*GetFileUsageResponse, error)
+	// List files, newest first
+	ListFiles(ctx context.Context, in *ListFilesRequest, opts ...grpc.CallOption) (*ListFilesResponse, error)
 	// Forget an import. Its tools stay
 	DeleteImport(ctx context.Context, in *DeleteImportRequest, opts ...grpc.CallOption) (*DeleteImportResponse, error)
 	// Read an import's settings and the names of its tools
@@ -367,6 +394,12 @@ type ToolbusServiceClient interface {
 	CreateToolDraft(ctx context.Context, in *CreateToolDraftRequest, opts ...grpc.CallOption) (*CreateToolDraftResponse, error)
 	// Show what a model and a user would see with a tool's settings. Nothing is saved or called
 	CreateToolPreview(ctx context.Context, in *CreateToolPreviewRequest, opts ...grpc.CallOption) (*CreateToolPreviewResponse, error)
+	// Read which model embeds tools, and how far it has come
+	GetToolSearchSettings(ctx context.Context, in *GetToolSearchSettingsRequest, opts ...grpc.CallOption) (*GetToolSearchSettingsResponse, error)
+	// Rank tools by how well they fit a text, as an agent does
+	SearchTools(ctx context.Context, in *SearchToolsRequest, opts ...grpc.CallOption) (*SearchToolsResponse, error)
+	// Name the model whose embeddings improve the ranking, or none
+	SaveToolSearchSettings(ctx context.Context, in *SaveToolSearchSettingsRequest, opts ...grpc.CallOption) (*SaveToolSearchSettingsResponse, error)
 	// Delete the tool, unless something uses it
 	DeleteTool(ctx context.Context, in *DeleteToolRequest, opts ...grpc.CallOption) (*DeleteToolResponse, error)
 	// Read the tool's newest version
@@ -924,6 +957,98 @@ func (c *toolbusServiceClient) ResendDeadLetter(ctx context.Context, in *ResendD
 	return out, nil
 }
 
+func (c *toolbusServiceClient) CreateFile(ctx context.Context, in *CreateFileRequest, opts ...grpc.CallOption) (*CreateFileResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateFileResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_CreateFile_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) UploadFile(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadFileRequest, UploadFileResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[1], ToolbusService_UploadFile_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[UploadFileRequest, UploadFileResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ToolbusService_UploadFileClient = grpc.ClientStreamingClient[UploadFileRequest, UploadFileResponse]
+
+func (c *toolbusServiceClient) DeleteFile(ctx context.Context, in *DeleteFileRequest, opts ...grpc.CallOption) (*DeleteFileResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteFileResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_DeleteFile_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) GetFile(ctx context.Context, in *GetFileRequest, opts ...grpc.CallOption) (*GetFileResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetFileResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetFile_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) GetFileContent(ctx context.Context, in *GetFileContentRequest, opts ...grpc.CallOption) (*GetFileContentResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetFileContentResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetFileContent_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) DownloadFile(ctx context.Context, in *DownloadFileRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DownloadFileResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[2], ToolbusService_DownloadFile_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[DownloadFileRequest, DownloadFileResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ToolbusService_DownloadFileClient = grpc.ServerStreamingClient[DownloadFileResponse]
+
+func (c *toolbusServiceClient) GetFileUsage(ctx context.Context, in *GetFileUsageRequest, opts ...grpc.CallOption) (*GetFileUsageResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetFileUsageResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetFileUsage_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListFiles(ctx context.Context, in *ListFilesRequest, opts ...grpc.CallOption) (*ListFilesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListFilesResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListFiles_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) DeleteImport(ctx context.Context, in *DeleteImportRequest, opts ...grpc.CallOption) (*DeleteImportResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(DeleteImportResponse)
@@ -1464,6 +1589,36 @@ func (c *toolbusServiceClient) CreateToolPreview(ctx context.Context, in *Create
 	return out, nil
 }
 
+func (c *toolbusServiceClient) GetToolSearchSettings(ctx context.Context, in *GetToolSearchSettingsRequest, opts ...grpc.CallOption) (*GetToolSearchSettingsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetToolSearchSettingsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetToolSearchSettings_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) SearchTools(ctx context.Context, in *SearchToolsRequest, opts ...grpc.CallOption) (*SearchToolsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SearchToolsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_SearchTools_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) SaveToolSearchSettings(ctx context.Context, in *SaveToolSearchSettingsRequest, opts ...grpc.CallOption) (*SaveToolSearchSettingsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SaveToolSearchSettingsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_SaveToolSearchSettings_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) DeleteTool(ctx context.Context, in *DeleteToolRequest, opts ...grpc.CallOption) (*DeleteToolResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(DeleteToolResponse)
@@ -1566,7 +1721,7 @@ func (c *toolbusServiceClient) CreateTurn(ctx context.Context, in *CreateTurnReq
 
 func (c *toolbusServiceClient) StreamTurn(ctx context.Context, in *StreamTurnRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[StreamTurnResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[1], ToolbusService_StreamTurn_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[3], ToolbusService_StreamTurn_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1685,7 +1840,7 @@ func (c *toolbusServiceClient) SaveUser(ctx context.Context, in *SaveUserRequest
 
 func (c *toolbusServiceClient) TakeWorkerCalls(ctx context.Context, in *TakeWorkerCallsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TakeWorkerCallsResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[2], ToolbusService_TakeWorkerCalls_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[4], ToolbusService_TakeWorkerCalls_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1922,6 +2077,22 @@ type ToolbusServiceServer interface {
 	ListDeadLetters(context.Context, *ListDeadLettersRequest) (*ListDeadLettersResponse, error)
 	// Send a dead letter again and take it off the list
 	ResendDeadLetter(context.Context, *ResendDeadLetterRequest) (*ResendDeadLetterResponse, error)
+	// Store a file
+	CreateFile(context.Context, *CreateFileRequest) (*CreateFileResponse, error)
+	// Store a file that comes in pieces. Of each message after the first, only `data` is read
+	UploadFile(grpc.ClientStreamingServer[UploadFileRequest, UploadFileResponse]) error
+	// Erase a file. Messages and calls that name it stay
+	DeleteFile(context.Context, *DeleteFileRequest) (*DeleteFileResponse, error)
+	// Read a file's type, size and name
+	GetFile(context.Context, *GetFileRequest) (*GetFileResponse, error)
+	// Read a file's bytes
+	GetFileContent(context.Context, *GetFileContentRequest) (*GetFileContentResponse, error)
+	// Read a file's bytes as a stream of pieces
+	DownloadFile(*DownloadFileRequest, grpc.ServerStreamingServer[DownloadFileResponse]) error
+	// Read how much is stored in files, and the limit
+	GetFileUsage(context.Context, *GetFileUsageRequest) (*GetFileUsageResponse, error)
+	// List files, newest first
+	ListFiles(context.Context, *ListFilesRequest) (*ListFilesResponse, error)
 	// Forget an import. Its tools stay
 	DeleteImport(context.Context, *DeleteImportRequest) (*DeleteImportResponse, error)
 	// Read an import's settings and the names of its tools
@@ -2030,6 +2201,12 @@ type ToolbusServiceServer interface {
 	CreateToolDraft(context.Context, *CreateToolDraftRequest) (*CreateToolDraftResponse, error)
 	// Show what a model and a user would see with a tool's settings. Nothing is saved or called
 	CreateToolPreview(context.Context, *CreateToolPreviewRequest) (*CreateToolPreviewResponse, error)
+	// Read which model embeds tools, and how far it has come
+	GetToolSearchSettings(context.Context, *GetToolSearchSettingsRequest) (*GetToolSearchSettingsResponse, error)
+	// Rank tools by how well they fit a text, as an agent does
+	SearchTools(context.Context, *SearchToolsRequest) (*SearchToolsResponse, error)
+	// Name the model whose embeddings improve the ranking, or none
+	SaveToolSearchSettings(context.Context, *SaveToolSearchSettingsRequest) (*SaveToolSearchSettingsResponse, error)
 	// Delete the tool, unless something uses it
 	DeleteTool(context.Context, *DeleteToolRequest) (*DeleteToolResponse, error)
 	// Read the tool's newest version
@@ -2249,6 +2426,30 @@ func (UnimplementedToolbusServiceServer) ListDeadLetters(context.Context, *ListD
 func (UnimplementedToolbusServiceServer) ResendDeadLetter(context.Context, *ResendDeadLetterRequest) (*ResendDeadLetterResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResendDeadLetter not implemented")
 }
+func (UnimplementedToolbusServiceServer) CreateFile(context.Context, *CreateFileRequest) (*CreateFileResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateFile not implemented")
+}
+func (UnimplementedToolbusServiceServer) UploadFile(grpc.ClientStreamingServer[UploadFileRequest, UploadFileResponse]) error {
+	return status.Error(codes.Unimplemented, "method UploadFile not implemented")
+}
+func (UnimplementedToolbusServiceServer) DeleteFile(context.Context, *DeleteFileRequest) (*DeleteFileResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteFile not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetFile(context.Context, *GetFileRequest) (*GetFileResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetFile not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetFileContent(context.Context, *GetFileContentRequest) (*GetFileContentResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetFileContent not implemented")
+}
+func (UnimplementedToolbusServiceServer) DownloadFile(*DownloadFileRequest, grpc.ServerStreamingServer[DownloadFileResponse]) error {
+	return status.Error(codes.Unimplemented, "method DownloadFile not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetFileUsage(context.Context, *GetFileUsageRequest) (*GetFileUsageResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetFileUsage not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListFiles(context.Context, *ListFilesRequest) (*ListFilesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListFiles not implemented")
+}
 func (UnimplementedToolbusServiceServer) DeleteImport(context.Context, *DeleteImportRequest) (*DeleteImportResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteImport not implemented")
 }
@@ -2410,6 +2611,15 @@ func (UnimplementedToolbusServiceServer) CreateToolDraft(context.Context, *Creat
 }
 func (UnimplementedToolbusServiceServer) CreateToolPreview(context.Context, *CreateToolPreviewRequest) (*CreateToolPreviewResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CreateToolPreview not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetToolSearchSettings(context.Context, *GetToolSearchSettingsRequest) (*GetToolSearchSettingsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetToolSearchSettings not implemented")
+}
+func (UnimplementedToolbusServiceServer) SearchTools(context.Context, *SearchToolsRequest) (*SearchToolsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SearchTools not implemented")
+}
+func (UnimplementedToolbusServiceServer) SaveToolSearchSettings(context.Context, *SaveToolSearchSettingsRequest) (*SaveToolSearchSettingsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SaveToolSearchSettings not implemented")
 }
 func (UnimplementedToolbusServiceServer) DeleteTool(context.Context, *DeleteToolRequest) (*DeleteToolResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteTool not implemented")
@@ -3369,6 +3579,132 @@ func _ToolbusService_ResendDeadLetter_Handler(srv interface{}, ctx context.Conte
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ToolbusServiceServer).ResendDeadLetter(ctx, req.(*ResendDeadLetterRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_CreateFile_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateFileRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).CreateFile(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_CreateFile_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).CreateFile(ctx, req.(*CreateFileRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_UploadFile_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(ToolbusServiceServer).UploadFile(&grpc.GenericServerStream[UploadFileRequest, UploadFileResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ToolbusService_UploadFileServer = grpc.ClientStreamingServer[UploadFileRequest, UploadFileResponse]
+
+func _ToolbusService_DeleteFile_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteFileRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).DeleteFile(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_DeleteFile_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).DeleteFile(ctx, req.(*DeleteFileRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_GetFile_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetFileRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetFile(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetFile_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetFile(ctx, req.(*GetFileRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_GetFileContent_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetFileContentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetFileContent(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetFileContent_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetFileContent(ctx, req.(*GetFileContentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_DownloadFile_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(DownloadFileRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(ToolbusServiceServer).DownloadFile(m, &grpc.GenericServerStream[DownloadFileRequest, DownloadFileResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ToolbusService_DownloadFileServer = grpc.ServerStreamingServer[DownloadFileResponse]
+
+func _ToolbusService_GetFileUsage_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetFileUsageRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetFileUsage(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetFileUsage_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetFileUsage(ctx, req.(*GetFileUsageRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListFiles_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListFilesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListFiles(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListFiles_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListFiles(ctx, req.(*ListFilesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -4345,6 +4681,60 @@ func _ToolbusService_CreateToolPreview_Handler(srv interface{}, ctx context.Cont
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_GetToolSearchSettings_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetToolSearchSettingsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetToolSearchSettings(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetToolSearchSettings_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetToolSearchSettings(ctx, req.(*GetToolSearchSettingsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_SearchTools_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SearchToolsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).SearchTools(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_SearchTools_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).SearchTools(ctx, req.(*SearchToolsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_SaveToolSearchSettings_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SaveToolSearchSettingsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).SaveToolSearchSettings(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_SaveToolSearchSettings_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).SaveToolSearchSettings(ctx, req.(*SaveToolSearchSettingsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_DeleteTool_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(DeleteToolRequest)
 	if err := dec(in); err != nil {
@@ -5135,6 +5525,30 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_ResendDeadLetter_Handler,
 		},
 		{
+			MethodName: "CreateFile",
+			Handler:    _ToolbusService_CreateFile_Handler,
+		},
+		{
+			MethodName: "DeleteFile",
+			Handler:    _ToolbusService_DeleteFile_Handler,
+		},
+		{
+			MethodName: "GetFile",
+			Handler:    _ToolbusService_GetFile_Handler,
+		},
+		{
+			MethodName: "GetFileContent",
+			Handler:    _ToolbusService_GetFileContent_Handler,
+		},
+		{
+			MethodName: "GetFileUsage",
+			Handler:    _ToolbusService_GetFileUsage_Handler,
+		},
+		{
+			MethodName: "ListFiles",
+			Handler:    _ToolbusService_ListFiles_Handler,
+		},
+		{
 			MethodName: "DeleteImport",
 			Handler:    _ToolbusService_DeleteImport_Handler,
 		},
@@ -5351,6 +5765,18 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_CreateToolPreview_Handler,
 		},
 		{
+			MethodName: "GetToolSearchSettings",
+			Handler:    _ToolbusService_GetToolSearchSettings_Handler,
+		},
+		{
+			MethodName: "SearchTools",
+			Handler:    _ToolbusService_SearchTools_Handler,
+		},
+		{
+			MethodName: "SaveToolSearchSettings",
+			Handler:    _ToolbusService_SaveToolSearchSettings_Handler,
+		},
+		{
 			MethodName: "DeleteTool",
 			Handler:    _ToolbusService_DeleteTool_Handler,
 		},
@@ -5483,6 +5909,16 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "FollowConversation",
 			Handler:       _ToolbusService_FollowConversation_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "UploadFile",
+			Handler:       _ToolbusService_UploadFile_Handler,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "DownloadFile",
+			Handler:       _ToolbusService_DownloadFile_Handler,
 			ServerStreams: true,
 		},
 		{
