@@ -12,7 +12,7 @@ export function McpGuide(): ReactNode {
   const bridge = [
     `export TOOLBUS_URL=${location.origin}`,
     'export TOOLBUS_API_KEY=YOUR_KEY',
-    'toolbus bridge --prefix fs_ -- \\',
+    'toolbus bridge --prefix fs_ --approval tag:destructive -- \\',
     '  npx -y @modelcontextprotocol/server-filesystem ~/notes',
   ];
   return (
@@ -48,8 +48,8 @@ export function McpGuide(): ReactNode {
       >
         <CodeBlock label="Command for the bridge" text={bridge.join('\n')} />
         <p className="field-hint">
-          It saves the server's tools, with the tag mcp, and serves their calls for as long as it runs. The
-          key needs the define scope.
+          It saves the server's tools, and serves their calls for as long as it runs. The key needs the define
+          and run scopes.
         </p>
         <p>
           A server that has a URL needs no bridge: <Link to="/tools?tab=imports">import it</Link>.

@@ -6,7 +6,7 @@ import { etagOf, type Tool } from '#contracts';
 import { api, path, useAction, useCan, useGet, useReach } from '../../api';
 import { ConflictDialog } from '../../definitions/conflict-dialog';
 import { Badge, Button, ButtonLink, ConfirmDialog, copyText, DraftNotice, ErrorNotice } from '../../kit';
-import { DiscardDialog, Loaded, Menu, type MenuItem, Page, Tabs, toast } from '../../kit';
+import { Dialog, DiscardDialog, Loaded, Menu, type MenuItem, Page, Tabs, toast } from '../../kit';
 import { Steps } from './editor/steps';
 import { bodyOfVersion, formOf, jsonText } from './editor/tool-form';
 import { ToolSettings } from './editor/tool-settings';
@@ -118,10 +118,12 @@ function ToolMenu({ tool, editor: { draft, isReadOnly } }: { tool: Tool; editor:
   const [isDeleting, setDeleting] = useState(false);
   const [isDiscarding, setDiscarding] = useState(false);
   const address = path`/v1/tools/${tool.name}`;
-  const reading = useAction(() => api.post(`${address}/refresh-parameters`), {
+  const reading = useAction(() => api.post<Tool>(`${address}/refresh-parameters`), {
     refresh: TOOL_PATHS,
     done: 'Parameters read from Dify',
   });
+
+  const notes = reading.data?.notes ?? [];
 
   async function remove(): Promise<void> {
     await api.delete(address, { ifMatch: etagOf(tool) });
@@ -152,6 +154,11 @@ function ToolMenu({ tool, editor: { draft, isReadOnly } }: { tool: Tool; editor:
   return (
     <>
       <Menu label="More actions" items={items.filter((item) => item !== false)} />
+      <Dialog open={notes.length > 0} onOpenChange={reading.reset} title="The tool differs from Dify's form">
+        {notes.map((note) => (
+          <p key={note}>{note}</p>
+        ))}
+      </Dialog>
       <DiscardDialog draft={draft} open={isDiscarding} onClose={() => setDiscarding(false)} />
       <ConfirmDialog
         open={isDeleting}

@@ -62,7 +62,7 @@ export function jsonText(value: unknown): string {
   return value === undefined ? '' : stringifyJson(value, 2);
 }
 
-export function bodyOfVersion({ name, version, created_at, created_by, ...body }: Tool): ToolInput {
+export function bodyOfVersion({ name, version, created_at, created_by, notes, ...body }: Tool): ToolInput {
   return body;
 }
 
