@@ -16,6 +16,7 @@ export const SCHEMA_KEYWORDS = [
   ...['$id', 'id', '$schema', '$anchor', '$comment', '$defs', 'definitions', '$dynamicRef', '$dynamicAnchor'],
 ];
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null', 'file'];
+const NUMERIC_KEYWORD = /^(min|max|exclusiveM|multipleOf)/;
 const SPELLED_VALUE = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/;
 
 /** One level of a schema as its author meant it, with a note of each slip. `where` names it. */
@@ -25,6 +26,11 @@ export function mendSchema(given: JsonObject, where: string, note: Note): JsonOb
   const typeOf = (word: Json): Json => respelledWord(word ?? 'null', TYPES, where, note);
   if (type) schema.type = Array.isArray(type) ? type.map(typeOf) : typeOf(type);
   if (format) schema.format = respelledWord(format, ['binary'], where, note);
+  for (const [keyword, value] of entriesOf(schema)) {
+    if (!NUMERIC_KEYWORD.test(keyword) || typeof value !== 'string' || !SPELLED_VALUE.test(value)) continue;
+    note(`In ${where}, ${keyword}: "${value}" is read as ${value}.`);
+    schema[keyword] = parseJson(value);
+  }
   if (schema.enum !== undefined) schema.enum = asList(schema.enum, `the enum of ${where}`, note);
 
   const choices = schema.enum as Json[] | undefined;

@@ -97,7 +97,7 @@ test.each<[object, string]>([
 test('slips deep in a schema are mended', async () => {
   const inner = object({
     code: { ...string, enum: [1, true], required: true },
-    size: { type: 'integer', enum: ['2'] },
+    size: { type: 'integer', enum: ['2'], maximum: '10' },
     kinds: { type: 'array', items: string, enum: ['x'] },
   });
   const { parameters } = await posting(body(object({ inner })));
