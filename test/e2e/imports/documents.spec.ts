@@ -1,5 +1,5 @@
 import { fakeEndpoint } from '#testing';
-import { object, string } from '../agents/stage';
+import { calling, object, string } from '../agents/stage';
 import { actions, get, useShop } from './shop';
 
 const { shop, documentOf, shopper } = useShop();
@@ -53,15 +53,24 @@ test.each<[string, (text: string) => Buffer]>([
   });
 });
 
-test('a header with one possible value is sent, also after a user had to supply it', async () => {
-  const { save, edit, refresh, sent, read } = await shopper();
+test('a header with one possible value is sent unasked, and what supplied it before keeps working', async () => {
+  const { api, save, refresh, sent, agent, turn } = await shopper();
   const header = { name: 'X-Version', in: 'header', schema: { enum: ['2'], default: '2' } };
   await save({ document: documentOf({ '/a': get('a', header) }) });
-  await edit('shop_a', { approval: false, inputs: { 'X-Version': { default: '2', visible: false } } });
+  const entry = { name: 'shop_a', inputs: { 'X-Version': { default: '2' } } };
+  const model = await agent({ tools: [entry] }, [calling('shop_a'), 'Done']);
+  await api.put('/v1/workflows/flow', {
+    nodes: [{ id: 'a', tool: 'shop_a', arguments: { 'X-Version': '2' } }],
+  });
 
   const { body } = await refresh({ document: documentOf({ '/a': get('a', { ...header, required: true }) }) });
   expect(actions(body)).toEqual({ shop_a: 'updated' });
-  expect(body.tools[0].notes).toContainEqual(expect.stringContaining('inputs.X-Version is removed'));
-  expect((await sent('shop_a', {})).headers['x-version']).toBe('2');
-  expect((await read('a')).parameters.properties).toEqual({});
+  await sent('shop_a', {});
+  await sent('shop_a', { 'X-Version': '2' });
+  await turn();
+  expect((await api.post('/v1/workflow-runs', { workflow: 'flow' })).status).toBe('succeeded');
+  expect(shop.requests.map(({ url, headers }) => [url, headers['x-version']])).toEqual(
+    Array(4).fill(['/v1/a', '2']),
+  );
+  expect(JSON.stringify(model.requests[0])).not.toContain('X-Version');
 });

@@ -47,23 +47,27 @@ export function operationTool(
   const [sentPath = '', fragment] = path.split('#', 2);
   if (fragment !== undefined) note('The part of its path from "#" on is not sent.');
   const template = addPathParameters(document, sentPath, parameters, list, note);
-  const fixed = addOtherParameters(document, parameters, credentials, list, note);
+  addOtherParameters(document, parameters, credentials, list, note);
   const body = addBody(document, requestBodyOf(document, given, parameters, note), list, note);
 
   if (list.renamed.length > 0)
     note(`Models know ${listOf(list.renamed)}. The request keeps the document's names.`);
 
-  const accept = acceptHeader(document, operation, note);
+  const placed = Object.entries(list.placements() ?? {});
+  const placesAccept = placed.some(
+    ([argument, { in: place, name = argument }]) => place === 'header' && /^accept$/i.test(name),
+  );
+  const accept = placesAccept ? undefined : acceptHeader(document, operation, note);
   const usualHeaders = {
     ...(accept && { Accept: accept }),
     ...(body.contentType && { 'Content-Type': body.contentType }),
   };
-  const headers = headersOf(credentials, mergeHeaders(usualHeaders, fixed.headers));
+  const headers = headersOf(credentials, usualHeaders);
   const usualFormat = method === 'GET' || method === 'DELETE' ? 'none' : 'json';
   const target: WebhookTarget = {
     type: 'webhook',
     method: method as WebhookTarget['method'],
-    url: withQuery(server + template, new Map([...credentials.query, ...fixed.query])),
+    url: withQuery(server + template, credentials.query),
     api_key: credentials.api_key,
     basic_auth: credentials.basic_auth,
     headers: Object.keys(headers).length > 0 ? headers : undefined,

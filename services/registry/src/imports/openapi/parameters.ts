@@ -1,9 +1,17 @@
 import type { Placement } from '#contracts';
-import { entriesOf, type Json, type JsonObject, mergeObjects, objectOf, textOf, withoutKeys } from '#json';
+import {
+  entriesOf,
+  type Json,
+  type JsonObject,
+  mergeObjects,
+  objectOf,
+  stringifyJson,
+  withoutKeys,
+} from '#json';
 import { Unsupported } from '../converting/source';
 import { type ApiDocument, objectIn, textIn } from './api-document';
 import type { ArgumentList } from './argument-list';
-import { constantNote, constantOf } from './constants';
+import { constantOf } from './constants';
 import { SCHEMA_KEYWORDS } from './mend-schema';
 import { listOf, type Note, unnoted } from './notes';
 import { asList, respelled, respelledWord, wordFor } from './spelling';
@@ -96,10 +104,7 @@ export function addPathParameters(
     const found = declared.find(({ name }) => name === wireName);
     if (!found) note(`"${wireName}" is in the path but not among the parameters, so it takes any text.`);
     const parameter: JsonObject = { name: wireName, schema: { type: 'string' }, ...found, required: true };
-    const constant = constantOf(document, parameter);
-    if (constant === undefined) return `{input.${addParameter(document, parameter, 'path', list)}}`;
-    note(constantNote(wireName, constant));
-    return encodeURIComponent(textOf(constant));
+    return `{input.${addParameter(document, parameter, 'path', list, note)}}`;
   };
   const template = path.replace(/\{([^{}]+)\}|[{}]/g, (written, wireName?: string) => {
     if (wireName === undefined) return encodeURIComponent(written);
@@ -112,24 +117,31 @@ export function addPathParameters(
   return template;
 }
 
-/** Gives the name that the model knows it by. */
+/** Gives the argument's name. One that has only one possible value is hidden, and gets that value. */
 export function addParameter(
   document: ApiDocument,
   parameter: JsonObject,
   place: Placement['in'],
   list: ArgumentList,
+  note: Note,
 ): string {
   const [[mediaType, media] = []] = Object.entries(objectIn(parameter.content));
   const schema = objectIn(media ? objectIn(media).schema : parameter.schema);
   const style = mediaType?.toLowerCase().includes('json')
     ? { style: 'json' as const }
     : styleOf(document, parameter, schema, place);
-  return list.add(
+  const constant = constantOf(document, parameter);
+  const own = constant === undefined ? schema : { const: constant };
+  const name = list.add(
     String(parameter.name),
-    described(schema, parameter.description),
+    described(own, parameter.description),
     parameter.required === true,
     { in: place, ...style },
   );
+  if (constant === undefined) return name;
+  list.hide(name, constant);
+  note(`"${parameter.name}" can only be ${stringifyJson(constant)}, so that is always sent.`);
+  return name;
 }
 
 /** Only what differs from how Toolbus would write the value anyway. */

@@ -126,17 +126,22 @@ test('a required parameter with one possible value is sent, and is not asked for
     only('X-Version', 'header', { ...string, enum: ['2022-11-28'], default: '2022-11-28' }),
     only('format', 'query', { enum: ['a&b'] }),
     only('mode', 'cookie', { const: 2 }),
+    only('Accept', 'header', { enum: ['text/csv'] }),
     only('brace', 'query', { const: '{secrets.X}' }),
     { name: 'optional', in: 'query', schema: { enum: [true] } },
   ];
-  const tool = await converted(documentOf({ paths: { '/{v}': { get: { parameters } } } }));
-  expect(tool.target).toMatchObject({
-    url: 'https://api.example/v%201?format=a%26b',
-    headers: { 'X-Version': '2022-11-28' },
+  const responses = { 200: { content: { 'application/json': {} } } };
+  const tool = await converted(documentOf({ paths: { '/{v}': { get: { parameters, responses } } } }));
+  const hidden = (value: unknown) => ({ default: value, visible: false });
+  expect(tool.inputs).toEqual({
+    v: hidden('v 1'),
+    'X-Version': hidden('2022-11-28'),
+    format: hidden('a&b'),
+    mode: hidden(2),
+    Accept: hidden('text/csv'),
   });
-  expect(Object.keys(tool.parameters.properties)).toEqual(['brace', 'optional', 'mode']);
-  expect(tool.inputs).toEqual({ mode: { default: 2, visible: false } });
-  expect(tool.notes).toEqual(Array(4).fill(expect.stringContaining('is always sent')));
+  expect(tool.target.headers).toBeUndefined();
+  expect(tool.notes).toEqual(Array(5).fill(expect.stringContaining('is always sent')));
 });
 
 test.each<[object, string]>([

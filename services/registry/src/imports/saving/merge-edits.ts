@@ -6,8 +6,6 @@ import { checkShape } from '../../definitions/field-checks';
 import { normaliseAsync } from '../../definitions/normalise-async';
 import type { ToolBody } from '../../tools/tool-body';
 import { toolKind } from '../../tools/tool-kind';
-import { objectIn } from '../openapi/api-document';
-import { onlyValueIn } from '../openapi/constants';
 import { placeOf } from '../rules/argument-names';
 
 /** Where a bundle could not say what the parameters or the target were, the tool's own are the best guess. */
@@ -27,12 +25,7 @@ export async function withUserEdits(
   if (jsonEquals(stored as Json, base as Json)) return next;
 
   const before = lastGenerated(stored, was);
-  const current = withoutInputsOfConstants(
-    toolKind.mapCredentials(stored, redactLiteral) as ToolBody,
-    before,
-    next,
-    notes,
-  );
+  const current = toolKind.mapCredentials(stored, redactLiteral);
   const kept: string[] = [];
   const merged = keepEdits({ base: base as Json, current: current as Json, next: next as Json }, kept);
   notes.push(...kept.map((path) => `The source or a rule has changed ${path}, and your edit of it is kept.`));
@@ -51,20 +44,6 @@ export async function withUserEdits(
       `Your settings of the tool "${name}" no longer fit its source: ${error.message}. Change them, or exclude the operation.`,
     );
   }
-}
-
-/** A parameter with one possible value may have moved into the target, and a default for it is then spare. */
-function withoutInputsOfConstants(tool: ToolBody, base: ToolBody, next: ToolBody, notes: string[]): ToolBody {
-  const schemaIn = ({ parameters }: ToolBody, name: string): Json | undefined =>
-    ownValue(objectIn(parameters.properties), name);
-  const { inputs = {}, ...rest } = tool;
-  const spare = Object.keys(inputs).filter(
-    (name) => schemaIn(next, name) === undefined && onlyValueIn(objectIn(schemaIn(base, name))) !== undefined,
-  );
-  if (spare.length === 0) return tool;
-  notes.push(...spare.map((name) => `Your inputs.${name} is removed, as that is no longer a parameter.`));
-  const left = Object.entries(inputs).filter(([name]) => !spare.includes(name));
-  return left.length > 0 ? { ...rest, inputs: Object.fromEntries(left) } : rest;
 }
 
 /** Lists in which each item is a setting of its own. */
