@@ -1,4 +1,5 @@
-import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import OpenAI from 'openai';
 import { WebSocket } from 'ws';
 import { type TestToolbus, until } from '#testing';
@@ -8,7 +9,7 @@ export const ODD_USER = " auth0|a/b%2F+c ?#&=;@ø'Ж名😀" + 'я'.repeat(172) 
 
 export const encoded = (text: string) => `UTF-8''${encodeURIComponent(text)}`;
 
-/** The stock clients, at their defaults, but that MCP's tries the newest version. Each ends with the test. */
+/** The stock clients, at their defaults. Each ends with the test. */
 export function useDoors() {
   const cleanUps: (() => unknown)[] = [];
   afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
@@ -16,7 +17,7 @@ export function useDoors() {
     openai: ({ url }: TestToolbus, apiKey: string): any =>
       new OpenAI({ baseURL: `${url}/openai/v1`, apiKey }),
     async mcp({ url }: TestToolbus, key: string, headers: object = {}): Promise<any> {
-      const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode: 'auto' } });
+      const client = new Client({ name: 'test', version: '1' });
       cleanUps.push(() => client.close());
       const requestInit = { headers: { authorization: `Bearer ${key}`, ...headers } };
       await client.connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit }));
