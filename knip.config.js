@@ -18,7 +18,7 @@ module.exports = {
   project: ['{libs,services,scripts,test}/**/*.{js,ts,tsx,mts}'],
   paths: { '#sdk/*': ['libs/sdk/src/*'], '#*': ['libs/*/src/index.ts'] },
   // These have a package.json of their own.
-  ignore: ['test/bench/peers/**', 'test/clients/stock/**', 'test/mcp/suite/**'],
+  ignore: ['test/bench/peers/**', 'test/clients/stock/**'],
   ignoreBinaries: ['openssl'],
   // One is named only in CSS. The other is for `nest generate` and `nest build`.
   ignoreDependencies: ['@fontsource-variable/inter', '@nestjs/cli'],

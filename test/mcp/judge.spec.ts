@@ -1,4 +1,4 @@
-const { surprisesIn } = require('./judge');
+import { surprisesIn } from './judge';
 
 const run = (...statuses: string[]) => ({
   scenario: 'a',
