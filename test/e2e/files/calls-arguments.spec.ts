@@ -1,4 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { Webhook } from 'standardwebhooks';
 import { newId } from '#contracts';
 import { calling, object, string } from '../agents/stage';
@@ -280,4 +283,14 @@ test("a workflow passes on its input's, its nodes' and its definitions' files, a
   expect(uploads.map(({ bytes }) => sha256(bytes))).toEqual(Array(12).fill(sha256(png)));
   const held = (await api.get(`/v1/files?conversation_id=${conversation_id}`)).data;
   expect(held.map(({ id }: any) => id)).toEqual([calls[1].output.file.id, given.id]);
+});
+
+test('an endpoint that refuses a file before reading it has its answer kept', async () => {
+  const { api, store, using, sender } = await stage();
+  const server = createServer((_, response) => response.writeHead(413).end('Too large'));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await using(Promise.resolve({ stop: async () => server.close().closeAllConnections() }));
+  await sender({ ...WHOLE, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` });
+  const { id } = await store(Buffer.alloc(8 * MIB));
+  expect(await call(api, 'send', { file: id })).toMatchObject({ status: 'failed', output: 'Too large' });
 });
