@@ -1,5 +1,5 @@
-import type { Call, CallRecord } from '#contracts';
-import type { Json, JsonObject } from '#json';
+import type { Call, CallRecord, EffectiveTool, Inputs } from '#contracts';
+import { isJsonObject, type Json, jsonEquals, type JsonObject, ownValue } from '#json';
 import { traceIdOf } from '#telemetry';
 import { credentialRedactor } from '#visibility';
 import { markedScopeOf, restrictedScopeOf } from '../calls/restricted-scope';
@@ -7,6 +7,16 @@ import { type CallProgress, type CallSpec, type StoredCall, userOf } from '../ca
 
 export function shownArguments(spec: CallSpec): JsonObject {
   return withoutCredentials(spec.arguments, spec);
+}
+
+/** A parameter with one possible value, such as `format=json`, is hidden only to spare the model. Replies may hold that word. */
+function inputsToMask({ inputs, parameters }: EffectiveTool): Inputs | undefined {
+  const isConstant = ([name, input]: [string, Inputs[string]]): boolean => {
+    const { properties } = parameters;
+    const schema = isJsonObject(properties) ? ownValue(properties, name) : undefined;
+    return isJsonObject(schema) && schema.const !== undefined && jsonEquals(schema.const, input.default);
+  };
+  return inputs && Object.fromEntries(Object.entries(inputs).filter((entry) => !isConstant(entry)));
 }
 
 function withoutCredentials<T extends Json>(value: T, spec: CallSpec): T {
@@ -59,7 +69,7 @@ export function toRecord(call: StoredCall): CallRecord {
     tenant_id: call.tenantId,
     revision: call.revision,
     call: toCall(call),
-    inputs: tool?.inputs,
+    inputs: tool && inputsToMask(tool),
     outputs: tool?.outputs,
     result: tool?.result,
     scope: restrictedScopeOf(call.spec),
