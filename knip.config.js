@@ -13,6 +13,7 @@ module.exports = {
     'test/production/{api-server,chart,compose,image,operations}.js',
     'test/bench/{fakes/{collector,server},large-inputs/stall-preload,peers/serve,profiling/preload}.js',
     'test/chaos/preload/index.js',
+    'test/e2e/bridge/server.js',
     'test/mcp/conformance-client.js',
   ],
   project: ['{libs,services,scripts,test}/**/*.{js,ts,tsx,mts}'],
