@@ -76,8 +76,8 @@ def test_a_function_takes_and_gives_files(bus):
     @tool
     def convert(raw: bytes, text: bytes, album: Album, label: str, cover: File | None = None) -> object:
         names = [page.name for page in [*album.pages, cover]]
-        copies = [raw[::-1], album, Report(File(PNG, name="chart.png"))]
-        return {"copies": copies, "text": text.decode(), "label": label, "names": names}
+        copies = [raw[::-1], album, Report(File(b"<svg/>", name="chart.svg"))]
+        return {"copies": copies, "text": text, "label": label, "names": names}
 
     bus.serve([convert])
     file_id = bus.files.upload(PNG, name="a.png")["id"]
@@ -86,8 +86,8 @@ def test_a_function_takes_and_gives_files(bus):
     assert (output["text"], output["label"], output["names"]) == ("é", file_id, ["a.png", "a.png"])
     reversed_, album, report = output["copies"]
     assert bus.files.download(reversed_["file"]["id"]) == PNG[::-1]
-    assert album["pages"][0]["file"]["size"] == len(PNG)
-    assert report["chart"]["file"]["media_type"] == "image/png"
+    assert album["pages"][0]["file"]["name"] == "a.png"
+    assert report["chart"]["file"]["media_type"] == "image/svg+xml"
     assert len(list(bus.files.list(user="ann"))) == 3
 
 

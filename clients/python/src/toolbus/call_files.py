@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel
@@ -52,11 +53,15 @@ def _item(form: JsonObject, index: int) -> object:
 
 
 def with_uploaded_files(output: object, files: Files, call: JsonObject) -> object:
-    """Uploads the bytes at any depth of the output, and gives it with `{"file": ...}` in their places."""
+    """Uploads each File, and bytes that are not UTF-8, and gives the output with `{"file": ...}` for them."""
     places: list[tuple[File, JsonObject]] = []
 
     def visit(value: object) -> object:
         if isinstance(value, BYTES_TYPES):
+            if not isinstance(value, File):
+                # Such as a response's content, which a model can read only as text.
+                with suppress(UnicodeDecodeError):
+                    return bytes(value).decode()
             places.append((value if isinstance(value, File) else File(bytes(value)), {}))
             return places[-1][1]
         if isinstance(value, BaseModel):
