@@ -9,6 +9,7 @@ module.exports = {
     'deploy/{compose/make-secrets,helm/files/stop-format-1}.js',
     'examples/**/*.{js,mts}',
     'test/console/*.journey.ts',
+    'test/s3/{*.check.ts,jest.config.js}',
     // Run by .ci/production, or by a test as a process or preload.
     'test/production/{api-server,chart,compose,image,operations}.js',
     'test/bench/{fakes/{collector,server},large-inputs/stall-preload,peers/serve,profiling/preload}.js',

@@ -91,11 +91,26 @@ test.each([
 
 test('the manual lists exactly these settings, with their defaults', () => {
   const page = readFileSync(join(__dirname, '../../../docs/configuration.md'), 'utf8');
-  const rows = new Map([...page.matchAll(/^\| `([A-Z_]+)` +\| (.+?) +\|/gm)].map((row) => [row[1], row[2]]));
+  const rows = new Map(
+    [...page.matchAll(/^\| `([A-Z0-9_]+)` +\| (.+?) +\|/gm)].map((row) => [row[1], row[2]]),
+  );
   const settings = Object.values<Setting>(SETTINGS);
   expect([...rows.keys()].sort()).toEqual(settings.map(({ variable }) => variable).sort());
   for (const { variable, fallback } of settings) {
     if (fallback === undefined || typeof fallback === 'object') continue;
     expect([variable, rows.get(variable)]).toEqual([variable, `\`${fallback}\``]);
   }
+});
+
+test("reads a bucket's settings, and refuses those that would leave files in PostgreSQL unnoticed", () => {
+  const TOOLBUS_S3_BUCKET = 'files';
+  expect(read({ TOOLBUS_S3_BUCKET, TOOLBUS_S3_PREFIX: 'a/b.c' })).toMatchObject({ s3Prefix: 'a/b.c/' });
+  for (const [env, fault] of [
+    [{ TOOLBUS_S3_ENDPOINT: 'http://127.0.0.1:8333' }, 'TOOLBUS_S3_BUCKET must be set with'],
+    [{ TOOLBUS_S3_BUCKET, TOOLBUS_S3_ACCESS_KEY_ID: 'id' }, 'must be set together'],
+    [{ TOOLBUS_S3_BUCKET: 's3://files' }, 'not a URL or a path'],
+    [{ TOOLBUS_S3_BUCKET, TOOLBUS_S3_PREFIX: 'a/../b' }, 'TOOLBUS_S3_PREFIX must be a path'],
+    [{ TOOLBUS_S3_BUCKET, TOOLBUS_S3_REGION: 'eu central' }, "must be a region's name"],
+  ] as const)
+    expect(faultsOf(() => read(env))).toEqual([expect.stringContaining(fault)]);
 });

@@ -94,6 +94,7 @@ function read(given: Environment, usersOf: (setting: Setting) => string[]): Conf
   if (!values.stripeKey !== !values.stripeMeters && faults.length === 0) {
     faults.push('TOOLBUS_STRIPE_KEY and TOOLBUS_STRIPE_METERS must be set together.');
   }
+  if (faults.length === 0) faults.push(...s3Faults(values));
   if (faults.length > 0) throw new ConfigError(faults);
   if (env.DATABASE_URL?.trim()) values.databaseUrl = withTlsFiles(values.databaseUrl as string, values);
   return Object.setPrototypeOf(values, Config.prototype) as Config;
@@ -106,6 +107,18 @@ function throwWhenRead(values: object, name: string, { variable }: Setting): voi
       throw new Error(`${variable} is not set, and no service in this process is listed as needing it.`);
     },
   });
+}
+
+function* s3Faults({
+  s3Bucket,
+  s3Endpoint,
+  s3AccessKeyId,
+  s3SecretAccessKey,
+}: Partial<SettingValues>): Iterable<string> {
+  if (!s3AccessKeyId !== !s3SecretAccessKey)
+    yield 'TOOLBUS_S3_ACCESS_KEY_ID and TOOLBUS_S3_SECRET_ACCESS_KEY must be set together.';
+  if (!s3Bucket && (s3Endpoint ?? s3AccessKeyId))
+    yield 'TOOLBUS_S3_BUCKET must be set with the other TOOLBUS_S3_ settings, or files would stay in PostgreSQL.';
 }
 
 const CLIENT_CERTIFICATES = [

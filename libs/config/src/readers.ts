@@ -99,6 +99,25 @@ export const baseUrl: Reader<string> = (value) => {
   throw new Error('must be a URL without credentials, a query or a fragment');
 };
 
+export const bucketName: Reader<string> = (value) => {
+  if (/^[\w.-]{3,255}$/.test(value)) return value;
+  throw new Error("must be a bucket's name, such as toolbus-files, and not a URL or a path");
+};
+
+export const region: Reader<string> = (value) => {
+  if (/^[A-Za-z0-9][A-Za-z0-9-]{0,62}$/.test(value)) return value;
+  throw new Error(`must be a region's name, such as eu-central-1, not "${value}"`);
+};
+
+/** Gives it with a final slash. */
+export const keyPrefix: Reader<string> = (value) => {
+  if (value.length <= 256 && /^[\w-][\w.-]*(\/[\w-][\w.-]*)*\/?$/.test(value))
+    return value.replace(/\/?$/, '/');
+  throw new Error(
+    `must be a path of letters, digits, "_", "-" and ".", such as toolbus/files, not "${value}"`,
+  );
+};
+
 export const traceUrl: Reader<string> = (value) => {
   if (httpUrl(value).includes('{trace_id}')) return value;
   throw new Error('must hold {trace_id}, as in http://localhost:16686/trace/{trace_id}');

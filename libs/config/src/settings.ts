@@ -85,6 +85,17 @@ export const SETTINGS = {
   acceptConcurrency: setting('TOOLBUS_ACCEPT_CONCURRENCY', read.integer(1, 1_000_000), 64),
   tenantWaits: setting('TOOLBUS_TENANT_WAITS', read.integer(1, 1_000_000), 5000),
 
+  /** For a tenant that has no `storage_bytes`, neither its own nor its plan's. */
+  storageBytes: setting('TOOLBUS_STORAGE_BYTES', read.integer(0, Number.MAX_SAFE_INTEGER), 10 * 1024 ** 3),
+  s3Bucket: optional('TOOLBUS_S3_BUCKET', read.bucketName),
+  s3Endpoint: optional('TOOLBUS_S3_ENDPOINT', read.baseUrl),
+  s3Region: setting('TOOLBUS_S3_REGION', read.region, 'us-east-1'),
+  s3Prefix: setting('TOOLBUS_S3_PREFIX', read.keyPrefix, ''),
+  /** Default: where there is an `s3Endpoint`. */
+  s3PathStyle: optional('TOOLBUS_S3_PATH_STYLE', read.flag),
+  s3AccessKeyId: optional('TOOLBUS_S3_ACCESS_KEY_ID', read.text),
+  s3SecretAccessKey: optional('TOOLBUS_S3_SECRET_ACCESS_KEY', read.text),
+
   plans: { ...setting('TOOLBUS_PLANS', readPlans, DEFAULT_PLANS), keepsIndentation: true },
   stripeKey: optional('TOOLBUS_STRIPE_KEY', read.bearerKey),
   stripeMeters: optional('TOOLBUS_STRIPE_METERS', read.stripeMeters),

@@ -13,7 +13,10 @@ export const TenantLimits = Closed(
     requests_per_minute: Type.Optional(Count),
     storage_bytes: Type.Optional(Count),
   },
-  { description: "An absent limit is the plan's, or else none" },
+  {
+    description:
+      "An absent limit is the plan's, or else none. A tenant's `storage_bytes` has the server's default",
+  },
 );
 export type TenantLimits = Static<typeof TenantLimits>;
 

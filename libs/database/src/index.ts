@@ -6,4 +6,4 @@ export { blockFormat1Writes, createIndexConcurrently, type Migration } from './m
 export { type DatabaseOptions, migrateSchema, openDatabase } from './open-database';
 export { storedFormat } from './stored-format';
 export { type SqlType, type Unnest, unnest } from './unnest';
-export { listUserIds, type UserIdPage } from './user-ids';
+export { listUserIds, mergeUserIds, type UserIdPage } from './user-ids';

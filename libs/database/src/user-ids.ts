@@ -25,3 +25,10 @@ export async function listUserIds(
   );
   return rows.map(({ user_id }) => user_id);
 }
+
+/** The first ids of several pages, in the order of PostgreSQL's "C" collation. JavaScript's own differs past U+FFFF. */
+export function mergeUserIds(pages: string[][], limit: number): string[] {
+  return [...new Set(pages.flat())]
+    .sort((one, other) => Buffer.compare(Buffer.from(one), Buffer.from(other)))
+    .slice(0, limit);
+}

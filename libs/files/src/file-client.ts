@@ -3,8 +3,7 @@ import { Bus } from '#bus';
 import { FairSemaphore } from '#concurrency';
 import { Config } from '#config';
 import { AbortUpload, BeginUpload, DescribeFiles, FinishUpload, HoldFiles } from '#contracts';
-import { type PayloadOf, ReadFilePiece, type ReplyOf, type RequestDefinition } from '#contracts';
-import { WriteFilePiece } from '#contracts';
+import { isOutage, ReadFilePiece, WriteFilePiece } from '#contracts';
 import { retryDuringOutage } from '#runtime';
 import { type FileRequests, FileStore } from './file-store';
 
@@ -21,22 +20,21 @@ export class FileClient extends FileStore {
 
 function overBus(bus: Bus, { patienceMs }: Config): FileRequests {
   const inFlight = new FairSemaphore(PIECES_IN_FLIGHT);
-  const patiently = <D extends RequestDefinition>(request: D, payload: PayloadOf<D>): Promise<ReplyOf<D>> =>
-    retryDuringOutage(AbortSignal.timeout(patienceMs), () => bus.request(request, payload));
-  const paced = <D extends RequestDefinition>(
-    request: D,
-    payload: PayloadOf<D> & { tenant_id: string },
-  ): Promise<ReplyOf<D>> =>
-    retryDuringOutage(AbortSignal.timeout(patienceMs), () =>
-      inFlight.run(payload.tenant_id, 1, () => bus.request(request, payload)),
-    );
+  // The wait is counted from the first failure, as a piece may have queued for long before that.
+  const patiently = <T>(send: () => Promise<T>): Promise<T> =>
+    send().catch((error: unknown) => {
+      if (!isOutage(error) || patienceMs === 0) throw error;
+      return retryDuringOutage(AbortSignal.timeout(patienceMs), send);
+    });
+  const paced = <T>(tenantId: string, send: () => Promise<T>): Promise<T> =>
+    patiently(() => inFlight.run(tenantId, 1, send));
   return {
-    begin: (payload) => patiently(BeginUpload, payload),
-    write: (payload) => paced(WriteFilePiece, payload),
-    finish: (payload) => paced(FinishUpload, payload),
+    begin: (payload) => patiently(() => bus.request(BeginUpload, payload)),
+    write: (payload) => paced(payload.tenant_id, () => bus.request(WriteFilePiece, payload)),
+    finish: (payload) => patiently(() => bus.request(FinishUpload, payload)),
     abort: (payload) => bus.request(AbortUpload, payload),
-    read: (payload) => paced(ReadFilePiece, payload),
-    describe: (payload) => patiently(DescribeFiles, payload),
-    hold: (payload) => patiently(HoldFiles, payload),
+    read: (payload) => paced(payload.tenant_id, () => bus.request(ReadFilePiece, payload)),
+    describe: (payload) => patiently(() => bus.request(DescribeFiles, payload)),
+    hold: (payload) => patiently(() => bus.request(HoldFiles, payload)),
   };
 }

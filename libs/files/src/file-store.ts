@@ -40,8 +40,8 @@ export abstract class FileStore {
     const size = isWhole ? bytes.length : file.size;
     if ((size ?? 0) > LIMITS.fileBytes) throw fileTooLarge();
     const upload = { tenant_id: file.context.tenant_id, upload_id: newId() };
-    const { is_stored } = await this.requests.begin({ ...upload, file: { ...file, size } });
     try {
+      const { is_stored } = await this.requests.begin({ ...upload, file: { ...file, size } });
       const sent = await digested(isWhole ? [bytes] : bytes, async (offset, piece) => {
         if (!is_stored) await this.requests.write({ ...upload, offset, data: piece.toString('base64') });
       });
@@ -50,14 +50,7 @@ export abstract class FileStore {
           'invalid_request',
           `The file has ${sent.size} bytes, and ${size} were announced.`,
         );
-      const last_piece = is_stored ? '' : sent.lastPiece.toString('base64');
-      return await this.requests.finish({
-        ...upload,
-        file,
-        size: sent.size,
-        sha256: sent.sha256,
-        last_piece,
-      });
+      return await this.requests.finish({ ...upload, file, ...sent });
     } catch (error) {
       // If this fails too, the upload expires.
       await this.requests.abort(upload).catch(() => undefined);
@@ -103,21 +96,27 @@ export abstract class FileStore {
   }
 }
 
-/** Passes on every piece but the last, which goes with the request that ends the upload. */
+/** Passes on each piece, and gives the size and hash of them all. */
 async function digested(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   write: (offset: number, piece: Buffer) => Promise<void>,
-): Promise<{ size: number; sha256: string; lastPiece: Buffer }> {
+): Promise<{ size: number; sha256: string }> {
   const hash = createHash('sha256');
   let size = 0;
-  let lastPiece: Buffer = Buffer.alloc(0);
-  for await (const { bytes, isLast } of inPieces(chunks, FILE_PIECE_BYTES)) {
-    // At least one byte follows a piece that is not the last.
-    if (size + bytes.length + (isLast ? 0 : 1) > LIMITS.fileBytes) throw fileTooLarge();
-    hash.update(bytes);
-    if (isLast) lastPiece = bytes;
-    else await write(size, bytes);
-    size += bytes.length;
+  for await (const piece of inPieces(withinLimit(chunks), FILE_PIECE_BYTES)) {
+    hash.update(piece);
+    await write(size, piece);
+    size += piece.length;
   }
-  return { size, sha256: hash.digest('hex'), lastPiece };
+  return { size, sha256: hash.digest('hex') };
+}
+
+async function* withinLimit(
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+): AsyncGenerator<Uint8Array> {
+  let size = 0;
+  for await (const chunk of chunks) {
+    if ((size += chunk.length) > LIMITS.fileBytes) throw fileTooLarge();
+    yield chunk;
+  }
 }

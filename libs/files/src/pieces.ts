@@ -1,19 +1,12 @@
-/**
- * Regroups bytes into pieces of one size, and then gives what is left, which may be empty. It reads no further
- * until a piece has been taken.
- */
+/** Regroups bytes into pieces of one size, and a shorter last one. It reads no further until a piece has been taken. */
 export async function* inPieces(
-  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  chunks: AsyncIterable<Uint8Array>,
   pieceBytes: number,
-): AsyncGenerator<{ bytes: Buffer; isLast: boolean }> {
+): AsyncGenerator<Buffer> {
   let piece = Buffer.alloc(0);
   let filled = 0;
   for await (const chunk of chunks) {
     for (let taken = 0; taken < chunk.length;) {
-      if (filled === pieceBytes) {
-        yield { bytes: piece, isLast: false };
-        [piece, filled] = [Buffer.alloc(0), 0];
-      }
       const part = chunk.subarray(taken, taken + pieceBytes - filled);
       // It grows by doubling, so a sender of single bytes takes memory only for those, and is not copied for each.
       if (filled + part.length > piece.length)
@@ -21,7 +14,10 @@ export async function* inPieces(
       piece.set(part, filled);
       filled += part.length;
       taken += part.length;
+      if (filled < pieceBytes) continue;
+      yield piece;
+      [piece, filled] = [Buffer.alloc(0), 0];
     }
   }
-  yield { bytes: piece.subarray(0, filled), isLast: true };
+  if (filled > 0) yield piece.subarray(0, filled);
 }

@@ -16,6 +16,7 @@ const STORED_GAUGES = {
   toolbus_backlog_age_seconds: { help: 'The longest wait in the backlog.', labelNames: ['service', 'queue'] },
   toolbus_dead_letters: { help: 'Events that no service could handle.', labelNames: [] },
   toolbus_open_calls: { help: 'Calls that run or wait for a person.', labelNames: ['status'] },
+  toolbus_stored_file_bytes: { help: "The size of all tenants' files.", labelNames: [] },
   toolbus_service_ready: { help: 'Whether /readyz would answer 200.', labelNames: ['service'] },
 };
 

@@ -23,14 +23,19 @@ import { Setups } from './definitions/setups';
 import { ToolDraftsController } from './drafts/tool-drafts.controller';
 import { BulkEraser } from './erasure/bulk-eraser';
 import { Eraser } from './erasure/eraser';
+import { FileEraser } from './erasure/file-eraser';
 import { Retention } from './erasure/retention';
 import { UserDataController } from './erasure/user-data.controller';
+import { Bucket } from './files/bucket';
+import { ContentPurger } from './files/content-purger';
 import { FileContents } from './files/file-contents';
 import { FileDatabase } from './files/file-database';
+import { FileExpiry } from './files/file-expiry';
 import { FileHolds } from './files/file-holds';
 import { FileRows } from './files/file-rows';
 import { Files, LocalFileRequests } from './files/files';
 import { FilesController } from './files/files.controller';
+import { HoldChecker } from './files/hold-checker';
 import { StorageLimits } from './files/storage-limits';
 import { Uploads } from './files/uploads';
 import { GenerationRunner } from './generation/generation-runner';
@@ -58,16 +63,9 @@ const requests = [EarlierCompletions, InheritedCalls, TurnCanceller, TurnReader,
 const admission = [ClientFiles, PermittedWork, RequestLimits];
 const generation = [GenerationRunner, Leases, PromptBuilder, PromptFiles, PromptMemory, ToolFinder];
 const models = [ModelBudget, ModelCalls, ModelCircuits, ModelSecrets];
-const files = [
-  FileContents,
-  FileDatabase,
-  FileHolds,
-  FileRows,
-  Files,
-  LocalFileRequests,
-  StorageLimits,
-  Uploads,
-];
+const files = [Files, LocalFileRequests, StorageLimits, Uploads];
+const fileStorage = [Bucket, FileContents, FileDatabase, FileHolds, FileRows];
+const fileCleanUp = [ContentPurger, FileEraser, FileExpiry, HoldChecker];
 const background = [BulkEraser, CallSweeper, Eraser, LostGenerations, Retention, UsageRelay];
 const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
 
@@ -92,6 +90,8 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     ...generation,
     ...models,
     ...files,
+    ...fileStorage,
+    ...fileCleanUp,
     ...background,
     ...telemetry,
   ],

@@ -4,7 +4,7 @@ import type { Config } from '#config';
 import type { NewFile } from '#contracts';
 import { type FileBytes, FileClient } from '#files';
 import { createLog, Tracing } from '#telemetry';
-import { gate, type ToolbusOptions } from '#testing';
+import { gate, type ToolbusOptions, until } from '#testing';
 import { useToolbus } from '../agents/stage';
 
 export const sha256 = (bytes: Uint8Array) => hash('sha256', bytes);
@@ -26,11 +26,14 @@ export function pausedAfter(head: Uint8Array, tail: Uint8Array = Buffer.from('en
   return { pause, bytes: bytes() };
 }
 
+/** Empty, unless test/s3 is running these tests again with a bucket. */
+export const bucketSettings: Record<string, string> = {};
+
 /** Adds a `FileClient` to each stage, as the gateway and the executor have one. */
-export function useFileStore(options?: ToolbusOptions | (() => Promise<ToolbusOptions>)) {
+export function useFileStore(options: ToolbusOptions = {}) {
   let connection: BusConnection | undefined;
   afterAll(() => connection?.close());
-  const newStage = useToolbus(options);
+  const newStage = useToolbus(async () => ({ ...options, env: { ...bucketSettings, ...options.env } }));
   return async function fileStage(tenantFields?: Parameters<typeof newStage>[0]) {
     const stage = await newStage(tenantFields);
     const { api, toolbus } = stage;
@@ -43,6 +46,9 @@ export function useFileStore(options?: ToolbusOptions | (() => Promise<ToolbusOp
     });
     const files = new FileClient(connection.bus, { patienceMs: 1000 } as Config);
     const access = { tenant_id: api.id };
+    /** The tenant's uploads and stored bytes, whether or not a file has them. */
+    const contents = () =>
+      toolbus.sql('SELECT * FROM orchestrator.file_contents WHERE tenant_id = $1', [api.id]);
     return {
       ...stage,
       files,
@@ -59,8 +65,12 @@ export function useFileStore(options?: ToolbusOptions | (() => Promise<ToolbusOp
         ),
       read: async (id: string, offset?: number) => collect((await files.open(access, id, offset)).bytes),
       exists: async ({ id }: { id: string }) => (await api.send('GET', `/v1/files/${id}`)).status === 200,
-      /** The tenant's uploads and stored bytes, whether or not a file has them. */
-      contents: () => toolbus.sql('SELECT * FROM orchestrator.file_contents WHERE tenant_id = $1', [api.id]),
+      contents,
+      untilContents: (count: number) =>
+        until(`${count} contents to be left`, async () => (await contents()).length === count),
+      /** Changes all of the tenant's rows in one of the orchestrator's tables, as time would. */
+      update: (table: string, change: string) =>
+        toolbus.sql(`UPDATE orchestrator.${table} SET ${change} WHERE tenant_id = $1`, [api.id]),
     };
   };
 }

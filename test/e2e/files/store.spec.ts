@@ -1,8 +1,15 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { FILE_PIECE_BYTES as PIECE, LIMITS } from '#contracts';
-import { sha256, useFileStore } from './store-stage';
+import { until } from '#testing';
+import { pausedAfter, sha256, useFileStore } from './store-stage';
 
-const stage = useFileStore();
+const stage = useFileStore({ env: { TOOLBUS_DATABASE_POOL: '3' } });
+
+const unread: AsyncIterable<Uint8Array> = {
+  [Symbol.asyncIterator]() {
+    throw new Error('The bytes were read.');
+  },
+};
 
 test.each([0, 1, PIECE - 1, PIECE, PIECE + 1, 3 * PIECE, LIMITS.fileBytes])(
   'a file of %d bytes is read as it was stored, from any offset',
@@ -59,6 +66,9 @@ test('files are listed by page, counted and deleted', async () => {
   await t.api.delete(`/v1/files/${first.id}`);
   expect((await t.api.send('DELETE', `/v1/files/${first.id}`)).status).toBe(404);
   expect(await t.api.get('/v1/usage/files?user=ann')).toEqual({ files: 1, bytes: 1 });
+  await t.untilContents(2);
+  const audited = await until('the entry', async () => (await t.api.get('/v1/audit?user=ann')).data[0]);
+  expect(audited).toMatchObject({ action: 'files.delete', target: first.id });
 });
 
 test('one id is one file, counted once, however many store it at once', async () => {
@@ -73,4 +83,157 @@ test('one id is one file, counted once, however many store it at once', async ()
   await expect(t.store(bytes, { ...fields, name: 'other' })).rejects.toMatchObject(mismatch);
   await expect(t.store(bytes, { ...fields, user: 'bob' })).rejects.toMatchObject(mismatch);
   expect(await t.store('without a fingerprint', { id: fields.id })).toEqual(stored[0]);
+  await t.untilContents(1);
+});
+
+test('a reader is told when its file is deleted, and never gets the rest of another under that id', async () => {
+  const t = await stage();
+  const { id } = await t.store(randomBytes(2 * PIECE));
+  const pieces = (await t.files.open(t.access, id)).bytes[Symbol.asyncIterator]();
+  await pieces.next();
+  await t.api.delete(`/v1/files/${id}`);
+  await t.store(randomBytes(2 * PIECE), { id });
+  await expect(pieces.next()).rejects.toMatchObject({ code: 'not_found' });
+});
+
+describe('an upload that does not end well leaves nothing', () => {
+  test('when its sender fails', async () => {
+    const t = await stage();
+    const cut = new Error('cut');
+    async function* bytes() {
+      yield randomBytes(PIECE + 1);
+      throw cut;
+    }
+    await expect(t.store(bytes())).rejects.toBe(cut);
+    await t.untilContents(0);
+    expect(await t.api.get('/v1/usage/files')).toMatchObject({ files: 0, bytes: 0 });
+  });
+
+  test('when it is too large, or not of the size that was announced', async () => {
+    const t = await stage();
+    let sent = 0;
+    async function* endless() {
+      for (; ; sent += PIECE) yield Buffer.alloc(PIECE);
+    }
+    await expect(t.store(unread, { size: LIMITS.fileBytes + 1 })).rejects.toMatchObject({
+      code: 'too_large',
+    });
+    await expect(t.store(endless())).rejects.toMatchObject({ code: 'too_large' });
+    expect(sent).toBe(LIMITS.fileBytes);
+    const { pause, bytes } = pausedAfter(Buffer.from('ab'));
+    pause.open();
+    await expect(t.store(bytes, { size: 9 })).rejects.toThrow('has 5 bytes, and 9 were announced');
+    await t.untilContents(0);
+  });
+
+  test('when it is abandoned', async () => {
+    const t = await stage();
+    const [id, { pause, bytes }] = [randomUUID(), pausedAfter(randomBytes(PIECE))];
+    const storing = t.store(bytes, { id });
+    await pause.reached;
+    expect(await t.exists({ id })).toBe(false);
+    await t.update('file_contents', 'due_at = now()');
+    await t.untilContents(0);
+    pause.open();
+    await expect(storing).rejects.toMatchObject({ code: 'conflict' });
+    expect(await t.exists({ id })).toBe(false);
+  });
+
+  test('when the database has lost a piece', async () => {
+    const t = await stage();
+    const { pause, bytes } = pausedAfter(randomBytes(PIECE));
+    const storing = t.store(bytes);
+    await pause.reached;
+    const [{ id }] = await t.contents();
+    for (const table of ['file_pieces', 'staged_file_pieces'])
+      await t.toolbus.sql(`DELETE FROM orchestrator.${table} WHERE content_id = $1`, [id]);
+    pause.open();
+    await expect(storing).rejects.toThrow('has lost part of the upload');
+    await t.untilContents(0);
+  });
+
+  test("when the tenant's unfinished uploads hold too much, which keeps no small file out", async () => {
+    const t = await stage();
+    const stalled = [1, 2, 3].map(() => pausedAfter(Buffer.from('a')));
+    const storing = stalled.map(({ bytes }) => t.store(bytes));
+    await Promise.all(stalled.map(({ pause }) => pause.reached));
+    await t.update('file_contents', 'size = 2e9');
+
+    await expect(t.store(randomBytes(2 * PIECE))).rejects.toMatchObject({ code: 'rate_limited' });
+    await t.store('small');
+    for (const { pause } of stalled) pause.open();
+    await Promise.all(storing);
+    await t.untilContents(4);
+  });
+});
+
+test('stalled uploads take no connection and no room, so turns and other uploads go on', async () => {
+  const t = await stage({ limits: { storage_bytes: PIECE + 3 } });
+  await t.agent({}, () => 'Hi');
+  const stalled = Array.from({ length: 40 }, () => pausedAfter(Buffer.alloc(PIECE)));
+  const ended = Promise.allSettled(stalled.map(({ bytes }) => t.store(bytes, { size: PIECE + 3 })));
+  await Promise.all(stalled.map(({ pause }) => pause.reached));
+
+  expect(await t.turn()).toMatchObject({ status: 'completed' });
+  expect(await t.store('a')).toMatchObject({ size: 1 });
+  for (const { pause } of stalled) pause.open();
+  expect((await ended).map((each: any) => each.reason?.code)).toEqual(Array(40).fill('budget_exceeded'));
+  await t.untilContents(1);
+});
+
+describe('storage_bytes', () => {
+  const storedOf = async (uploads: Promise<unknown>[]) => {
+    const ended = await Promise.allSettled(uploads);
+    for (const each of ended)
+      if (each.status === 'rejected') expect(each.reason.code).toBe('budget_exceeded');
+    return ended.filter(({ status }) => status === 'fulfilled').length;
+  };
+
+  test('is exact under concurrent uploads, and a deletion makes room', async () => {
+    const t = await stage({ limits: { storage_bytes: 35 } });
+    expect(await storedOf(Array.from({ length: 30 }, () => t.store('0123456789')))).toBe(3);
+    await expect(t.store(unread, { size: 6 })).rejects.toThrow(
+      'The limit storage_bytes of 35 has no room for a file of 6 bytes, as 30 are in use.',
+    );
+    const last = await t.store('01234');
+    await expect(t.store(unread)).rejects.toMatchObject({ code: 'budget_exceeded' });
+    await t.api.delete(`/v1/files/${last.id}`);
+    await t.store('01234');
+    await t.untilContents(4);
+  });
+
+  test("holds for each user, by their own limit or the default, beside the tenant's", async () => {
+    const t = await stage();
+    await t.api.put('/v1/user-defaults', { limits: { storage_bytes: 2 } });
+    await t.api.put('/v1/users/ann', { limits: { storage_bytes: 4 } });
+    const fill = (user?: string) => {
+      const context = { ...t.access, user, limits: { storage_bytes: 9 }, billing: { limits_users: true } };
+      return storedOf(Array.from({ length: 10 }, () => t.store('x', { context })));
+    };
+    expect([await fill('ann'), await fill('bob'), await fill(), await fill('eve')]).toEqual([4, 2, 3, 0]);
+    expect(await t.api.get('/v1/usage/files?user=bob')).toEqual({ files: 2, bytes: 2, limit_bytes: 2 });
+  });
+
+  test("is the server's for a tenant that has none", async () => {
+    const t = await stage();
+    expect(await t.api.get('/v1/usage/files')).toEqual({ files: 0, bytes: 0, limit_bytes: 10 * 1024 ** 3 });
+    await t.store('a');
+    await t.update('file_usage', `bytes = ${10 * 1024 ** 3}`);
+    await expect(t.store('b')).rejects.toMatchObject({ code: 'budget_exceeded' });
+  });
+
+  test('refuses no turn or call when it is used up, and reserves nothing', async () => {
+    const t = await stage({ limits: { storage_bytes: 0 } });
+    await t.api.put('/v1/user-defaults', { limits: { storage_bytes: 0 } });
+    await t.agent({}, () => 'Hi');
+    const reservations = () =>
+      t.toolbus.sql('SELECT FROM billing.reservations WHERE tenant_id = $1', [t.api.id]);
+    await t.tool('look', {}, async () => ({ body: { reserved: (await reservations()).length } }));
+
+    await expect(t.store('')).rejects.toMatchObject({ code: 'budget_exceeded' });
+    expect(await t.turn({ user: 'ann' })).toMatchObject({ status: 'completed' });
+    expect(await t.api.post('/v1/calls', { tool: 'look', user: 'ann' })).toMatchObject({
+      output: { reserved: 0 },
+    });
+  });
 });

@@ -33,7 +33,7 @@ export async function columnsWith(toolbus: TestToolbus, text: string): Promise<s
 /** What `plant` marks, each as `<mark>-<kind>`. */
 export const MARKED = [
   ...['input', 'variable', 'argument', 'output', 'answer', 'message', 'reason', 'note', 'error'],
-  ...['run', 'mcp', 'openai', 'keyname'],
+  ...['run', 'mcp', 'openai', 'keyname', 'upload', 'filename', 'inline', 'picture'],
 ];
 
 /** Asks for the tool that the last message names, with the word after it, and answers once it has a result. */
@@ -61,6 +61,10 @@ export async function furnish(t: Stage) {
   await t.tool('broken', { parameters }, ({ body }) => ({
     status: 400,
     body: `${body.text.split('-')[0]}-error`,
+  }));
+  await t.tool('draw', { parameters }, ({ body }) => ({
+    headers: { 'content-type': 'image/png' },
+    body: `${body.text.split('-')[0]}-picture`,
   }));
   await t.tool('dropping', { parameters }, { drop: true });
 
@@ -136,6 +140,12 @@ export async function plant(t: Furnished, user: string, mark: string) {
   await t.next({ conversation_id: fork.id }, { input: 'use mail' });
   await turn('inner');
   expect(await run('around_inner')).toMatchObject({ status: 'succeeded' });
+
+  const upload = `/v1/files?user=${encodeURIComponent(user)}&name=${mark}-filename`;
+  await api.post(upload, `${mark}-upload`, { 'content-type': 'application/pdf' });
+  const data = Buffer.from(`${mark}-inline`).toString('base64');
+  await t.next(chat, { input: [{ type: 'file', media_type: 'image/png', data }] });
+  await call('draw');
 
   const first = await call('pay');
   expect(await call('pay')).toMatchObject({ repeat_of: first.id });

@@ -20,6 +20,7 @@ async function viewOf({ api, toolbus }: Furnished, user: string) {
     conversations,
     messages: await Promise.all(conversations.map(({ id }) => list(`/v1/conversations/${id}/messages`))),
     calls: await list(`/v1/calls?${query}`),
+    files: await list(`/v1/files?${query}`),
     runs: await list(`/v1/workflow-runs?${query}`),
     connections: await list(`${userPath(user)}/connections`),
     keys: (await list('/v1/keys')).filter((key) => key.user === user),

@@ -48,7 +48,7 @@ const uploadFields = { tenant_id: Id, upload_id: Id };
 const Base64 = Type.String();
 
 /** Long enough for a whole file to reach a bucket. */
-export const FINISH_UPLOAD_MS = 120_000;
+const FINISH_UPLOAD_MS = 120_000;
 
 export const BeginUpload = defineRequest(
   'orchestrator',
@@ -68,7 +68,7 @@ export const WriteFilePiece = defineRequest(
 export const FinishUpload = defineRequest(
   'orchestrator',
   'files.finish_upload',
-  Type.Object({ ...uploadFields, file: NewFile, size: Count, sha256: Type.String(), last_piece: Base64 }),
+  Type.Object({ ...uploadFields, file: NewFile, size: Count, sha256: Type.String() }),
   StoredFile,
   { timeoutMs: FINISH_UPLOAD_MS },
 );

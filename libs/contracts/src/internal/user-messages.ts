@@ -62,3 +62,6 @@ export const CancelStandaloneCalls = defineRequest(
   DataOwner,
   Type.Object({}),
 );
+
+/** `done` once the bytes of the owner's deleted files are gone. It is apart, as a bucket's outage must delay nothing else. */
+export const AwaitFilePurge = defineRequest('orchestrator', 'files.await_purge', DataOwner, ErasureProgress);

@@ -8,6 +8,7 @@ import { completeErasure, deleteConversation, forgetCalls } from '../machine/del
 import type { ConversationState } from '../machine/state';
 import { type ConversationKey, unlessNotFound } from '../storage/conversation-rows';
 import { CONTENT_TABLES, Eraser } from './eraser';
+import { FileEraser } from './file-eraser';
 
 const BATCH = 200;
 /** Fewer of those with open calls, each of which may have many large orders to withdraw. */
@@ -50,7 +51,7 @@ const DELETE_SETUPS = deleteSome('setups', 'tenant_id = $1');
 const HAS_SETUPS = 'SELECT FROM setups WHERE tenant_id = $1 LIMIT 1';
 
 /**
- * Erases all the conversations of a user or a tenant, a share for each request. The executor erases their calls
+ * Erases all the conversations and files of a user or a tenant, a share for each request. The executor erases their calls
  * itself. A row names its user until all else is gone, so whatever a crash leaves is found again.
  */
 @Injectable()
@@ -61,11 +62,13 @@ export class BulkEraser {
     private readonly eraser: Eraser,
     private readonly executor: ExecutorClient,
     private readonly relay: UsageRelay,
+    private readonly files: FileEraser,
   ) {}
 
   /** Gives true once nothing is left. The emptied rows stay, so that a repeated request cannot open them again. */
   async eraseUser(tenantId: string, user: string, cutoff = 'infinity'): Promise<boolean> {
     if (!(await this.stopWork(tenantId, WORKING_OF_USER, [tenantId, user, cutoff]))) return false;
+    if (!(await this.files.eraseSomeOf({ tenant_id: tenantId, user, cutoff }))) return false;
     const isErased = await this.inBatches(OF_USER, [tenantId, user, cutoff], async (ids) => {
       const emptied = await this.empty(tenantId, ids);
       return emptied.length;
@@ -76,6 +79,7 @@ export class BulkEraser {
   /** Gives true once nothing is left, not even the emptied rows. */
   async eraseTenant(tenantId: string): Promise<boolean> {
     if (!(await this.stopWork(tenantId, WORKING_OF_TENANT, [tenantId]))) return false;
+    if (!(await this.files.eraseSomeOf({ tenant_id: tenantId }))) return false;
     const isErased = await this.inBatches(OF_TENANT, [tenantId], async (ids) => {
       const removable = await this.withoutOpenParent(tenantId, await this.empty(tenantId, ids));
       await this.database.query(DELETE_ROWS, [removable.map(({ id }) => id)]);
@@ -112,6 +116,7 @@ export class BulkEraser {
   /** Gives those that are empty now. Another has more rows than one request deletes, or a generation to count. */
   private async empty(tenantId: string, ids: string[]): Promise<ConversationState[]> {
     const stopped = await this.stopAll(tenantId, ids);
+    await this.files.release(tenantId, stopped);
     await this.database.query(DELETE_CONTENTS, [stopped]);
     const emptied = await this.database.query<{ id: string }>(WITHOUT_CONTENTS, [stopped]);
     const states = await eachExisting(emptied, ({ id }) =>

@@ -7,6 +7,7 @@ import { Conversations } from '../conversations/conversations';
 import { completeErasure, deleteConversation, forgetCalls } from '../machine/deletion';
 import type { Conversation } from '../machine/state';
 import { ConversationRows, keyOf, unlessNotFound } from '../storage/conversation-rows';
+import { FileEraser } from './file-eraser';
 
 const RECORD_TABLES = ['messages', 'events', 'turns', 'receipts'];
 export const CONTENT_TABLES = [...RECORD_TABLES, 'payloads'];
@@ -31,11 +32,13 @@ export class Eraser {
     private readonly executor: ExecutorClient,
     private readonly conversations: Conversations,
     private readonly rows: ConversationRows,
+    private readonly files: FileEraser,
   ) {}
 
   /** The sweeper repeats this until every call has ended and could be erased. */
   async erase({ state, payloads }: Conversation): Promise<void> {
     const key = keyOf(state);
+    await this.files.release(key.tenantId, [key.id]);
     if (state.calls.length > 0) {
       // The payloads hold the orders of the open calls, which are needed to withdraw them.
       await this.database.query(ERASE_RECORDS, [key.id, key.tenantId]);

@@ -3,6 +3,8 @@ import { Config } from '#config';
 import { Database } from '#database';
 import { Lifecycle } from '#runtime';
 import { SETUP_REFRESH_HOURS } from '../definitions/setups';
+import { releaseHolds } from '../files/file-holds';
+import type { FileKey } from '../files/file-rows';
 import { eraseContents } from './eraser';
 
 const BATCH = 200;
@@ -15,8 +17,8 @@ const expiry = (condition: string): string => `
       WHERE ${condition} AND sweep_at IS NULL
         AND id NOT IN (SELECT conversation_id FROM generations)
       LIMIT ${BATCH} FOR UPDATE SKIP LOCKED))
-    RETURNING id
-  ), ${eraseContents('TABLE expired')}
+    RETURNING tenant_id, id
+  ), ${eraseContents('SELECT id FROM expired')}
   TABLE expired`;
 
 const EXPIRE = expiry(`updated_at < now() - $1::float8 * interval '1 day'`);
@@ -48,9 +50,12 @@ export class Retention {
       return (await database.query(EXPIRE_SETUPS)).length === BATCH;
     });
     if (retentionDays === undefined) return;
-    lifecycle.every('expire conversations', sweepMs * SWEEPS_BETWEEN_RUNS, async () => {
-      const expired = await database.query(EXPIRE, [retentionDays]);
-      return expired.length === BATCH;
-    });
+    lifecycle.every('expire conversations', sweepMs * SWEEPS_BETWEEN_RUNS, () =>
+      database.transaction(async (transaction) => {
+        const expired = await transaction.query<FileKey>(EXPIRE, [retentionDays]);
+        if (expired.length > 0) await releaseHolds(transaction, expired);
+        return expired.length === BATCH;
+      }),
+    );
   }
 }

@@ -1,8 +1,17 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { type ErasureProgress, type PayloadOf, type ReplyOf, USER_DATA } from '#contracts';
+import {
+  AwaitFilePurge,
+  type DataOwner,
+  type ErasureProgress,
+  type PayloadOf,
+  type ReplyOf,
+  USER_DATA,
+} from '#contracts';
+import { Database, listUserIds, mergeUserIds } from '#database';
 import { ConversationRows } from '../storage/conversation-rows';
 import { BulkEraser } from './bulk-eraser';
+import { FileEraser } from './file-eraser';
 
 const { listUsers, eraseUser, eraseTenant } = USER_DATA.orchestrator;
 
@@ -11,11 +20,17 @@ export class UserDataController {
   constructor(
     private readonly rows: ConversationRows,
     private readonly eraser: BulkEraser,
+    private readonly files: FileEraser,
+    private readonly database: Database,
   ) {}
 
   @MessagePattern(listUsers.subject)
   async listUsers(@Payload() request: PayloadOf<typeof listUsers>): Promise<ReplyOf<typeof listUsers>> {
-    return { users: await this.rows.listUsers(request) };
+    const pages = await Promise.all([
+      this.rows.listUsers(request),
+      listUserIds(this.database, 'file_usage', request),
+    ]);
+    return { users: mergeUserIds(pages, request.limit) };
   }
 
   @MessagePattern(eraseUser.subject)
@@ -28,5 +43,10 @@ export class UserDataController {
   @MessagePattern(eraseTenant.subject)
   async eraseTenant(@Payload() { tenant_id }: PayloadOf<typeof eraseTenant>): Promise<ErasureProgress> {
     return { done: await this.eraser.eraseTenant(tenant_id) };
+  }
+
+  @MessagePattern(AwaitFilePurge.subject)
+  async awaitFilePurge(@Payload() owner: DataOwner): Promise<ErasureProgress> {
+    return { done: await this.files.isPurged(owner) };
   }
 }

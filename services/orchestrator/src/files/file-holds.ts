@@ -26,6 +26,10 @@ export interface HoldKey {
 /** By then a request that made a hold has committed its conversation or call, or never will. */
 export const COMMIT_GRACE = `interval '10 minutes'`;
 
+/** A condition on `files`. */
+export const IS_HELD =
+  'EXISTS (SELECT FROM file_holds WHERE file_holds.tenant_id = files.tenant_id AND file_id = files.id)';
+
 /** Throws `not_found` for a conversation that has been deleted, and keeps one that exists from being deleted. */
 export async function lockHolder(transaction: Queryable, tenantId: string, id: string): Promise<Holder> {
   const [conversation] = await transaction.query<{ deleted: boolean }>(
@@ -55,19 +59,22 @@ export async function tieToHolders(transaction: Queryable, files: FileKey[]): Pr
   );
 }
 
+export function fileKeysOf(holds: HoldKey[]): FileKey[] {
+  return holds.map(({ tenant_id, file_id }) => ({ tenant_id, id: file_id }));
+}
+
 /** Every change of a file's holds is made under this lock, so two holders that go at once cannot both leave it. */
 export function lockFilesOf(transaction: Queryable, holds: HoldKey[]): Promise<FileKey[]> {
   return transaction.query<FileKey>(
     `SELECT tenant_id, id FROM files WHERE ${IS_GIVEN_FILE} ORDER BY tenant_id, id FOR UPDATE`,
-    keyParameters(holds.map(({ tenant_id, file_id }) => ({ tenant_id, id: file_id }))),
+    keyParameters(fileKeysOf(holds)),
   );
 }
 
 /** Of those that are tied to their holders. The transaction has locked the files. */
 export async function removeUnheldFiles(transaction: Queryable, files: FileKey[]): Promise<void> {
   const unheld = await transaction.query<FileKey>(
-    `SELECT tenant_id, id FROM files WHERE ${IS_GIVEN_FILE} AND unheld_since IS NULL
-       AND NOT EXISTS (SELECT FROM file_holds WHERE file_holds.tenant_id = files.tenant_id AND file_id = files.id)`,
+    `SELECT tenant_id, id FROM files WHERE ${IS_GIVEN_FILE} AND unheld_since IS NULL AND NOT ${IS_HELD}`,
     keyParameters(files),
   );
   await removeFiles(transaction, unheld);
@@ -131,14 +138,15 @@ export class FileHolds {
   }
 }
 
-/** Ends the holds of conversations that are deleted, and deletes the files that only they held. */
-export async function releaseHolds(transaction: Queryable, conversations: FileKey[]): Promise<void> {
+/** Ends the holds of conversations that are deleted, and deletes the files that only they held. Says if they held any. */
+export async function releaseHolds(transaction: Queryable, conversations: FileKey[]): Promise<boolean> {
   const theirs = `(tenant_id, holder_id) IN (SELECT * FROM unnest($1::uuid[], $2::uuid[]))`;
   const parameters = keyParameters(conversations);
   const holds = await transaction.query<HoldKey>(`SELECT * FROM file_holds WHERE ${theirs}`, parameters);
-  if (holds.length === 0) return;
+  if (holds.length === 0) return false;
   const files = await lockFilesOf(transaction, holds);
   await tieToHolders(transaction, files);
   await transaction.query(`DELETE FROM file_holds WHERE ${theirs}`, parameters);
   await removeUnheldFiles(transaction, files);
+  return true;
 }

@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
-import { type FileAccess, Id, type PageOf, type StoredFile } from '#contracts';
+import { authorOf, type Caller, DeleteFile, type FileAccess, fileAccessOf, Id } from '#contracts';
+import type { PageOf, StoredFile, UsageEntry } from '#contracts';
 import { decodeCursor, encodeCursor, type Queryable } from '#database';
+import { stringifyJson } from '#json';
 import { DEFAULT_PAGE_SIZE, type Paging } from '../storage/paging';
 import { FileDatabase } from './file-database';
 import { changeUsage, type CountedFile } from './storage-usage';
@@ -75,13 +77,16 @@ export function keyParameters(keys: FileKey[]): [string[], string[]] {
   return [keys.map(({ tenant_id }) => tenant_id), keys.map(({ id }) => id)];
 }
 
+/** What hands a row of `file_contents` to the purger. */
+export const DISCARD = `status = 'discarded', discarded_at = now(), due_at = now()`;
+
 /** Deletes files that the transaction has locked, with their holds, and leaves their bytes to be purged. */
 export async function removeFiles(transaction: Queryable, keys: FileKey[]): Promise<void> {
   if (keys.length === 0) return;
   const removed = await transaction.query<CountedFile>(
     `WITH removed AS (DELETE FROM files WHERE ${IS_GIVEN_FILE} RETURNING *),
        discarded AS (
-         UPDATE file_contents SET status = 'discarded', due_at = now()
+         UPDATE file_contents SET ${DISCARD}
          WHERE id = ANY (ARRAY(SELECT content_id FROM removed)))
      SELECT tenant_id, user_id, size FROM removed`,
     keyParameters(keys),
@@ -117,12 +122,26 @@ export class FileRows {
     };
   }
 
-  /** Gives false if there is no such file. */
-  remove(access: FileAccess, id: string): Promise<boolean> {
-    return this.database.transaction(access.tenant_id, async (transaction) => {
-      const found = await findFiles(transaction, access, [id], 'FOR UPDATE');
-      await removeFiles(transaction, found);
-      return found.length > 0;
+  /** Gives false if there is no such file. The audit entry commits with the deletion, through the usage outbox. */
+  remove(caller: Caller, id: string, requestId: string): Promise<boolean> {
+    const { tenant_id } = caller;
+    return this.database.transaction(tenant_id, async (transaction) => {
+      const [file] = await findFiles(transaction, fileAccessOf(caller), [id], 'FOR UPDATE');
+      if (!file) return false;
+      const entry: UsageEntry = {
+        id: requestId,
+        tenant_id,
+        user: file.user_id ?? undefined,
+        occurred_at: new Date().toISOString(),
+        amounts: {},
+        audit: { action: DeleteFile.id, target: file.id, author: authorOf(caller) },
+      };
+      await transaction.query('INSERT INTO usage_outbox (id, entry) VALUES ($1, $2) ON CONFLICT DO NOTHING', [
+        entry.id,
+        stringifyJson(entry),
+      ]);
+      await removeFiles(transaction, [file]);
+      return true;
     });
   }
 }

@@ -3,6 +3,7 @@ import { MessagePattern, Payload } from '@nestjs/microservices';
 import { AbortUpload, BeginUpload, DescribeFiles, FinishUpload, HoldFiles } from '#contracts';
 import { DeleteFile, fileAccessOf, GetFile, GetFileUsage, ListFiles, notFound } from '#contracts';
 import { type PayloadOf, ReadFilePiece, type ReplyOf, workContextOf, WriteFilePiece } from '#contracts';
+import { ContentPurger } from './content-purger';
 import { FileDatabase } from './file-database';
 import { FileRows, storedFileOf } from './file-rows';
 import { LocalFileRequests } from './files';
@@ -16,6 +17,7 @@ export class FilesController {
     private readonly rows: FileRows,
     private readonly limits: StorageLimits,
     private readonly database: FileDatabase,
+    private readonly purger: ContentPurger,
   ) {}
 
   @MessagePattern(GetFile.subject)
@@ -35,9 +37,10 @@ export class FilesController {
 
   @MessagePattern(DeleteFile.subject)
   async delete(
-    @Payload() { caller, params }: PayloadOf<typeof DeleteFile>,
+    @Payload() { request_id, caller, params }: PayloadOf<typeof DeleteFile>,
   ): Promise<ReplyOf<typeof DeleteFile>> {
-    if (!(await this.rows.remove(fileAccessOf(caller), params.id))) throw notFound('file', params.id);
+    if (!(await this.rows.remove(caller, params.id, request_id))) throw notFound('file', params.id);
+    this.purger.wake();
     return { body: {} };
   }
 

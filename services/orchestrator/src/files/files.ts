@@ -1,10 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { invalidField, notFound } from '#contracts';
+import { invalidField, notFound, ToolbusError } from '#contracts';
 import { type FileRequests, FileStore } from '#files';
 import { FileContents } from './file-contents';
 import { FileHolds, type ForkedHistory } from './file-holds';
 import { FileRows, storedFileOf } from './file-rows';
 import { Uploads } from './uploads';
+
+function bytesMissing(id: string): ToolbusError {
+  return new ToolbusError(
+    'not_found',
+    `The bytes of the file "${id}" are missing from the file store. Upload it again.`,
+  );
+}
 
 /** Answers the requests for files, whether they come over the bus or from this service. */
 @Injectable()
@@ -36,7 +43,8 @@ export class LocalFileRequests implements FileRequests {
     if (offset > row.size)
       throw invalidField('offset', `must be at most the file's size, which is ${row.size}.`);
     const bytes = offset === row.size ? Buffer.alloc(0) : await this.contents.read(row, offset);
-    if (!bytes) throw notFound('file', id);
+    if (!bytes)
+      throw (await this.rows.find(access, [id])).length > 0 ? bytesMissing(id) : notFound('file', id);
     return { file: storedFileOf(row), data: bytes.toString('base64') };
   };
 

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
+import { Config } from '#config';
 import { limitedUserOf, ReadUserLimits, ToolbusError, type WorkContext } from '#contracts';
 import type { Queryable } from '#database';
 import { readUsage } from './storage-usage';
@@ -13,15 +14,18 @@ export interface StorageLimit {
 
 @Injectable()
 export class StorageLimits {
-  constructor(private readonly bus: Bus) {}
+  constructor(
+    private readonly bus: Bus,
+    private readonly config: Config,
+  ) {}
 
-  /** The tenant's, then the user's. Either may be absent. */
+  /** The tenant's, and the user's if they have one. */
   async of(context: WorkContext): Promise<StorageLimit[]> {
     const { tenant_id } = context;
     const user = limitedUserOf(context);
     const ofUser = user === undefined ? {} : await this.bus.request(ReadUserLimits, { tenant_id, user });
     return [
-      { tenantId: tenant_id, bytes: context.limits.storage_bytes },
+      { tenantId: tenant_id, bytes: context.limits.storage_bytes ?? this.config.storageBytes },
       { tenantId: tenant_id, user, bytes: ofUser.storage_bytes },
     ].filter((limit): limit is StorageLimit => limit.bytes !== undefined);
   }

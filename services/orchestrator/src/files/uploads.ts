@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { BeginUpload, FinishUpload, NewFile, PayloadOf, ReplyOf, StoredFile } from '#contracts';
-import { idempotencyMismatch } from '#contracts';
+import { idempotencyMismatch, notFound } from '#contracts';
 import type { Queryable } from '#database';
+import { ExecutorClient } from '../calls/executor-client';
 import { FileContents, uploadEnded } from './file-contents';
 import { FileDatabase } from './file-database';
 import { addHolds, lockHolder } from './file-holds';
@@ -29,6 +30,7 @@ export class Uploads {
     private readonly rows: FileRows,
     private readonly contents: FileContents,
     private readonly limits: StorageLimits,
+    private readonly executor: ExecutorClient,
   ) {}
 
   async begin({ file, ...upload }: PayloadOf<typeof BeginUpload>): Promise<ReplyOf<typeof BeginUpload>> {
@@ -42,14 +44,16 @@ export class Uploads {
       throw error;
     }
     await this.contents.begin(upload, file.context.user);
+    // Only now that the upload has its row: an erasure that removes the holder after this look also finds that row.
+    if (file.conversation_id) await this.requireHolder(tenant_id, file.conversation_id);
     return { is_stored: false };
   }
 
   async finish(finish: Finish): Promise<StoredFile> {
-    const { tenant_id, file, size, last_piece } = finish;
+    const { tenant_id, file, size } = finish;
     const isNew = !(await this.isStored(file));
     const limits = isNew ? await this.limits.of(file.context) : [];
-    if (isNew) await this.contents.complete(finish, size, Buffer.from(last_piece, 'base64'));
+    if (isNew) await this.contents.complete(finish, size);
     const row = await this.database.transaction(tenant_id, async (transaction) => {
       const holder = file.conversation_id && (await lockHolder(transaction, tenant_id, file.conversation_id));
       const inserted = isNew ? await this.insert(transaction, finish, limits) : undefined;
@@ -59,6 +63,12 @@ export class Uploads {
     });
     if (row.content_id !== finish.upload_id) await this.contents.discard(finish);
     return storedFileOf(row);
+  }
+
+  private async requireHolder(tenantId: string, id: string): Promise<void> {
+    const { isPresent } = await lockHolder(this.database.of(tenantId), tenantId, id);
+    if (isPresent || (await this.executor.readStatuses(tenantId, [{ id }])).length > 0) return;
+    throw notFound('conversation', id);
   }
 
   private async isStored({ id, context }: NewFile): Promise<boolean> {

@@ -15,12 +15,17 @@ export class CreateFiles1799000000000 implements Migration {
         object_key text,
         -- When an upload counts as abandoned, or discarded bytes are next tried to be deleted.
         due_at timestamptz,
-        -- Until then the object may still be on its way to the bucket.
-        writing_until timestamptz,
+        discarded_at timestamptz,
+        -- What has arrived so far.
+        size integer NOT NULL DEFAULT 0,
+        -- The requests to the bucket that are not known to have ended, and when the last must have.
+        open_puts integer NOT NULL DEFAULT 0,
+        puts_end_at timestamptz,
+        has_object boolean NOT NULL DEFAULT false,
         created_at timestamptz NOT NULL DEFAULT now()
       );
       CREATE INDEX file_contents_due ON file_contents (due_at) WHERE due_at IS NOT NULL;
-      CREATE INDEX file_contents_unstored ON file_contents (tenant_id, user_id) WHERE status <> 'stored';
+      CREATE INDEX file_contents_unstored ON file_contents (tenant_id, status, user_id) WHERE status <> 'stored';
 
       CREATE TABLE file_pieces (
         content_id uuid NOT NULL REFERENCES file_contents ON DELETE CASCADE,
@@ -79,6 +84,7 @@ export class CreateFiles1799000000000 implements Migration {
         bytes bigint NOT NULL,
         PRIMARY KEY (tenant_id, user_id)
       );
+      CREATE INDEX file_usage_of_tenants ON file_usage (tenant_id) WHERE user_id = '';
     `);
   }
 }

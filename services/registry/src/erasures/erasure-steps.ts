@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Bus, DeadLetters } from '#bus';
-import { CancelStandaloneCalls, type DataOwner, USER_DATA } from '#contracts';
+import { AwaitFilePurge, CancelStandaloneCalls, type DataOwner, USER_DATA } from '#contracts';
 import { Database } from '#database';
 import { Lifecycle } from '#runtime';
 import { UsageRelay } from '#usage';
@@ -30,6 +30,7 @@ export class ErasureSteps {
     (owner) => this.deadLetters.erase(owner, this.lifecycle.stopping).then(() => true),
     // A user's limits and keys went when the erasure was recorded.
     async ({ tenant_id, user }) => user !== undefined || eraseTenantRows(this.database, tenant_id),
+    async (owner) => (await this.bus.request(AwaitFilePurge, owner)).done,
   ];
 
   constructor(

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import { type PageOf, type PayloadOf, type User, USER_DATA, UserId } from '#contracts';
-import { Database } from '#database';
+import { Database, mergeUserIds } from '#database';
 import { listConnectedUsers } from '../connections/connected-users';
 import { type Paging, readPage } from '../storage/paging';
 import { limitsOf } from './user-limits';
@@ -53,7 +53,7 @@ export class UserDirectory {
         async ({ listUsers }) => (await this.bus.request(listUsers, page)).users,
       ),
     ]);
-    return [...new Set(pages.flat())].sort(compareBytes).slice(0, page.limit);
+    return mergeUserIds(pages, page.limit);
   }
 
   private async ownIds({ tenant_id, prefix = '', after = '', limit }: IdPage): Promise<string[]> {
@@ -70,9 +70,4 @@ export class UserDirectory {
       erasing: erasing ?? undefined,
     }));
   }
-}
-
-/** The order of PostgreSQL's "C" collation. JavaScript's own differs for characters past U+FFFF. */
-function compareBytes(one: string, other: string): number {
-  return Buffer.compare(Buffer.from(one), Buffer.from(other));
 }
