@@ -92,6 +92,15 @@ services:
   orchestrator:
     <<: *worker
     command: [serve, orchestrator]
+    environment:
+      <<: *database-settings
+      TOOLBUS_STORAGE_BYTES: ${TOOLBUS_STORAGE_BYTES:-}
+      TOOLBUS_S3_BUCKET: ${TOOLBUS_S3_BUCKET:-}
+      TOOLBUS_S3_ENDPOINT: ${TOOLBUS_S3_ENDPOINT:-}
+      TOOLBUS_S3_REGION: ${TOOLBUS_S3_REGION:-}
+      TOOLBUS_S3_PREFIX: ${TOOLBUS_S3_PREFIX:-}
+      TOOLBUS_S3_ACCESS_KEY_ID: ${TOOLBUS_S3_ACCESS_KEY_ID:-}
+      TOOLBUS_S3_SECRET_ACCESS_KEY: ${TOOLBUS_S3_SECRET_ACCESS_KEY:-}
 
   executor:
     <<: *worker

@@ -15,6 +15,8 @@ secrets:
   secretKey: { key: TOOLBUS_SECRET_KEY }
   previousSecretKeys: { key: TOOLBUS_PREVIOUS_SECRET_KEYS, optional: true }
   stripeKey: { key: TOOLBUS_STRIPE_KEY }
+  s3AccessKeyId: { key: TOOLBUS_S3_ACCESS_KEY_ID }
+  s3SecretAccessKey: { key: TOOLBUS_S3_SECRET_ACCESS_KEY }
 
 nats:
   # Copies of each stream. Use 1 with a single broker.
@@ -33,6 +35,19 @@ database:
     caSecret: ''
     caKey: ca.crt
     clientSecret: ''
+
+files:
+  # What a tenant may store if neither it nor its plan has a storage_bytes.
+  storageGiB: 10
+  # With a bucket, new files go there and not into PostgreSQL. See docs/files.md.
+  s3:
+    bucket: ''
+    # For any store but Amazon's, such as http://seaweedfs.storage:8333.
+    endpoint: ''
+    region: us-east-1
+    prefix: ''
+    # With false, the AWS SDK looks for credentials itself, such as a role of the service account.
+    useAccessKey: true
 
 # The gateway's address from outside, for callbacks and phone lines. The default is that of ingress.http.
 publicUrl: ''
@@ -139,6 +154,8 @@ networkPolicy:
   database: { to: [], ports: [5432] }
   # The port is that of tracing.endpoint.
   tracing: { to: [] }
+  # For the orchestrator. The port is that of files.s3.endpoint, or else 443.
+  s3: { to: [] }
   # For the services that call tools, models and webhooks. The addresses in egressAllow are added.
   outbound:
     internet: true

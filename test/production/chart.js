@@ -30,6 +30,8 @@ const BAD_VALUES = [
   ['publicUrl=bus.example', 'publicUrl'],
   ['egressAllow={http://crm.lan}', 'egressAllow'],
   ['egressAllow={crm.lan:80}', 'egressAllow'],
+  ['files.s3.bucket=s3://files', 'bucket'],
+  ['files.s3.endpoint=http://seaweedfs:8333', 'files.s3.bucket'],
   ['image.repository=toolbus:1', 'repository'],
   ['podSecurityContext.runAsUser=0', 'runAsUser'],
   ['ingress.http.host=bus.example,ingress.grpc.host=bus.example', 'ingress.grpc.host'],
@@ -44,6 +46,8 @@ function exampleSecrets() {
       DATABASE_URL: 'postgres://shared@postgres/toolbus',
       TOOLBUS_ADMIN_KEY: 'a'.repeat(16),
       TOOLBUS_STRIPE_KEY: 'rk_test_not_a_real_key',
+      TOOLBUS_S3_ACCESS_KEY_ID: 'key-id',
+      TOOLBUS_S3_SECRET_ACCESS_KEY: 'not-a-real-key',
       TOOLBUS_SECRET_KEY: 's'.repeat(32),
     },
     'postgres-app': { uri: 'postgres://app@postgres/toolbus' },
@@ -84,10 +88,11 @@ function checkValuesTakeEffect() {
   const secrets = exampleSecrets();
   const plain = readSettings(render(), secrets);
   assert.equal(plain.gateway.natsReplicas, 3);
+  assert.deepEqual([plain.orchestrator.s3Bucket, plain.orchestrator.storageBytes], [undefined, 10 * 2 ** 30]);
   assert(plain.executor.drainMs > TOOL_DEFAULTS.timeout_ms);
 
   const objects = render(EVERYTHING);
-  const { gateway, executor, billing, registry } = readSettings(objects, secrets);
+  const { gateway, executor, billing, registry, orchestrator } = readSettings(objects, secrets);
   assert.deepEqual([gateway.publicUrl, executor.publicUrl], Array(2).fill('https://bus.example'));
   assert.deepEqual([gateway.tenantWaits, gateway.otelServiceName], [1_000_000, 'a$(HOME)']);
   assert.equal(gateway.traceUrl, EVERYTHING.tracing.traceUrl);
@@ -95,6 +100,14 @@ function checkValuesTakeEffect() {
   assert.deepEqual([executor.logLevel, billing.logLevel], ['debug', 'info']);
   assert.match(executor.databaseUrl, /executor@.*sslkey=.*verify-full/);
   assert.match(billing.databaseUrl, /app@/);
+  const { storageBytes, s3Bucket, s3Endpoint, s3Region, s3Prefix, s3AccessKeyId } = orchestrator;
+  assert.deepEqual(
+    [storageBytes, s3Bucket, s3Endpoint, s3Region, s3Prefix, s3AccessKeyId],
+    [50 * 2 ** 30, 'toolbus-files', EVERYTHING.files.s3.endpoint, 'eu-1', 'live/', 'key-id'],
+  );
+  const withRole = render({ files: { s3: { bucket: 'toolbus-files', useAccessKey: false } } });
+  assert.equal(readSettings(withRole, secrets).orchestrator.s3AccessKeyId, undefined);
+  assert.match(JSON.stringify(objectIn(withRole, 'NetworkPolicy', 'orchestrator').spec.egress), /"port":443/);
 
   assert.equal(objectIn(objects, 'Deployment', 'synthesizer').spec.replicas, 3);
   assert.equal(objectIn(objects, 'Deployment', 'executor').spec.replicas, undefined);
@@ -104,6 +117,10 @@ function checkValuesTakeEffect() {
     assert.match(egressOf(name), /6432.*4317.*0\.0\.0\.0\/0.*192\.168\.1\.5\/32.*fd00::1\/128.*crm/);
   }
   for (const name of ['gateway', 'synthesizer']) assert.doesNotMatch(egressOf(name), /6432|ipBlock/);
+  assert.deepEqual(
+    SERVICES.filter((name) => /seaweedfs.*8333/.test(egressOf(name))),
+    ['orchestrator'],
+  );
 
   // Only a service that takes events, or relays usage, has a backlog to scale on.
   const scaled = render({ defaults: { autoscaling: { mode: 'keda' } }, keda: EVERYTHING.keda });

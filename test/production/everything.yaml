@@ -11,6 +11,9 @@ database:
   tls: { caSecret: authority, clientSecret: client }
 egressAllow: [10.1.0.0/16, 192.168.1.5, 'fd00::/8', '[fd00::1]', crm.internal]
 retentionDays: 90
+files:
+  storageGiB: 50
+  s3: { bucket: toolbus-files, endpoint: 'http://seaweedfs.storage:8333', region: eu-1, prefix: live }
 tracing:
   endpoint: http://collector.monitoring:4317
   protocol: grpc
@@ -56,6 +59,7 @@ networkPolicy:
   gateway: { from: [{ namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: ingress } } }] }
   nats: { to: [{ podSelector: { matchLabels: { app: nats } } }] }
   database: { to: [{ ipBlock: { cidr: 10.2.0.0/24 } }], ports: [6432] }
+  s3: { to: [{ podSelector: { matchLabels: { app: seaweedfs } } }] }
   outbound:
     rules: [{ to: [{ podSelector: { matchLabels: { app: crm } } }], ports: [{ port: 443 }] }]
 podMonitor: { enabled: true, labels: { release: prometheus } }

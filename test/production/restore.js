@@ -48,6 +48,9 @@ async function checkRestore(release, replaceServers) {
   const weather = await defineWeather(before);
   const work = await openWork(release, before, weather);
 
+  const text = 'A file of several pieces. '.repeat(50_000);
+  const file = await before.post('/v1/files', text, { 'content-type': 'text/plain' });
+
   const dump = join(temporaryDirectory().path, 'toolbus.dump');
   run('pg_dump', ['--format=custom', `--file=${dump}`, release.postgres.urlForTools]);
   await release.kill();
@@ -60,6 +63,7 @@ async function checkRestore(release, replaceServers) {
   await restored.start(1);
 
   const tenant = restored.client(before.apiKey);
+  assert.equal((await tenant.send('GET', `/v1/files/${file.id}/content`)).text, text);
   for (const { id } of [work.finished, work.generating, work.ordered]) {
     assertForecast(await untilSeen(tenant, `/v1/turns/${id}`, ({ status }) => hasTurnEnded(status)));
   }

@@ -11,6 +11,8 @@ const HOLDERS = {
   TOOLBUS_SECRET_KEY: ['registry'],
   TOOLBUS_PREVIOUS_SECRET_KEYS: ['registry'],
   TOOLBUS_STRIPE_KEY: ['billing'],
+  TOOLBUS_S3_ACCESS_KEY_ID: ['orchestrator'],
+  TOOLBUS_S3_SECRET_ACCESS_KEY: ['orchestrator'],
 };
 
 function assertSettingsSuit(component, names) {

@@ -17,6 +17,16 @@ TOOLBUS_TRACE_URL: {{ $values.tracing.traceUrl | quote }}
 {{- if and (eq .name "registry") $values.plans }}
 TOOLBUS_PLANS: {{ toJson $values.plans | quote }}
 {{- end }}
+{{- if eq .name "orchestrator" }}
+TOOLBUS_STORAGE_BYTES: {{ mul $values.files.storageGiB 1073741824 | quote }}
+{{- if $values.files.s3.bucket }}
+{{- range $setting := list "bucket" "endpoint" "region" "prefix" }}
+TOOLBUS_S3_{{ upper $setting }}: {{ get $values.files.s3 $setting | quote }}
+{{- end }}
+{{- else if $values.files.s3.endpoint }}
+{{- fail "files.s3.bucket must be set with files.s3.endpoint" }}
+{{- end }}
+{{- end }}
 {{- if eq .name "billing" }}
 {{- $meters := list }}
 {{- range $field, $eventName := $values.stripe.meters }}
@@ -60,6 +70,10 @@ TOOLBUS_ADMIN_KEY: {{ toJson $secrets.adminKey }}
 {{- end }}
 {{- if and (eq .name "billing") .root.Values.stripe.meters }}
 TOOLBUS_STRIPE_KEY: {{ toJson $secrets.stripeKey }}
+{{- end }}
+{{- if and (eq .name "orchestrator") .root.Values.files.s3.bucket .root.Values.files.s3.useAccessKey }}
+TOOLBUS_S3_ACCESS_KEY_ID: {{ toJson $secrets.s3AccessKeyId }}
+TOOLBUS_S3_SECRET_ACCESS_KEY: {{ toJson $secrets.s3SecretAccessKey }}
 {{- end }}
 {{- if eq .name "registry" }}
 TOOLBUS_SECRET_KEY: {{ toJson $secrets.secretKey }}

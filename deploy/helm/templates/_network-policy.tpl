@@ -1,3 +1,9 @@
+{{/* Takes a URL. */}}
+{{- define "toolbus.portOf" -}}
+{{- $url := urlParse . -}}
+{{ regexFind ":[0-9]+$" $url.host | trimPrefix ":" | default (ternary 443 80 (eq $url.scheme "https")) }}
+{{- end -}}
+
 {{/* Takes a component, with `root` added. Whatever it does not list is refused. */}}
 {{- define "toolbus.networkPolicy" -}}
 {{- $values := .root.Values -}}
@@ -32,10 +38,14 @@ egress:
   {{- end }}
   {{- end }}
   {{- if and $values.tracing.endpoint (ne .name "migrate") }}
-  {{- $url := urlParse $values.tracing.endpoint }}
   - to: {{ toJson $policy.tracing.to }}
     ports:
-      - port: {{ regexFind ":[0-9]+$" $url.host | trimPrefix ":" | default (ternary 443 80 (eq $url.scheme "https")) }}
+      - port: {{ include "toolbus.portOf" $values.tracing.endpoint }}
+  {{- end }}
+  {{- if and $values.files.s3.bucket (eq .name "orchestrator") }}
+  - to: {{ toJson $policy.s3.to }}
+    ports:
+      - port: {{ if $values.files.s3.endpoint }}{{ include "toolbus.portOf" $values.files.s3.endpoint }}{{ else }}443{{ end }}
   {{- end }}
   {{- if .needs.outbound }}
   {{- if $policy.outbound.internet }}
