@@ -49,7 +49,6 @@ const EXPECTED_FAILURES = {
       'auth/authorization-server-migration:sep-2352-reregister-on-as-change',
     ],
     'No client metadata document': ['auth/basic-cimd:cimd-client-id-used'],
-    'No application_type in a registration': ['auth/*:sep-837-application-type-present'],
     'No extensions': [
       'auth/client-credentials-jwt',
       'auth/dpop*',

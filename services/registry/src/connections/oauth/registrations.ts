@@ -137,6 +137,7 @@ function clientMetadataOf(
       };
   return {
     client_name: 'Toolbus',
+    application_type: 'web',
     ...grants,
     redirect_uris: redirectUri ? [redirectUri] : [],
     token_endpoint_auth_method: preferred.find((method) => supported.includes(method)),
