@@ -130,8 +130,13 @@ export class Versions<Body> {
     );
   }
 
+  /** Not a join: until PostgreSQL has analysed a large import, it would compare every name with every other. */
   private newestNamed(names: string[]): Query {
-    return this.newestRows().andWhere('v.name = ANY (:names)', { names: names.filter(isPossibleName) });
+    return this.allRows()
+      .andWhere('v.name = ANY (:names)', { names: names.filter(isPossibleName) })
+      .andWhere(
+        'v.version = (SELECT version FROM definitions d WHERE (d.tenant_id, d.kind, d.name) = (v.tenant_id, v.kind, v.name))',
+      );
   }
 
   private async all(query: Query, limit: ByteLimit): Promise<StoredVersion<Body>[]> {

@@ -3,15 +3,16 @@ import { visibleParameters } from '#schema';
 import { mergeUses, variableUsesOf } from '#visibility';
 import { withOverrides } from '../agents/overrides';
 import { withPatterns } from '../agents/pattern-overrides';
-import { entryFor, reachOf, type ToolScope } from '../agents/tool-scope';
+import { entryFor, patternsFor, reachOf, type ToolScope } from '../agents/tool-scope';
 import type { FindTool, ToolReference } from '../tools/load-tools';
 import type { ToolLabel } from '../tools/matching-tools';
 import { distinctScopesOf, type IndexSource } from './index-source';
 import { weighWords } from './tool-words';
 import { type Document, WordIndex } from './word-index';
 
-/** What V8 needs for a tool's entry, with a name and a few tags. */
+/** What V8 needs for a tool's entry with its name, and for a text apart from its characters. */
 const TOOL_BYTES = 400;
+const TEXT_BYTES = 32;
 
 /** A new object stands for each version, so it can be the key of what is cached about that. */
 export interface IndexedTool extends ToolLabel {
@@ -46,7 +47,10 @@ export class ToolIndex {
   }
 
   get bytes(): number {
-    return (this.known.size + 1) * TOOL_BYTES + this.words.bytes;
+    let bytes = (this.known.size + 1) * TOOL_BYTES + this.words.bytes;
+    for (const { tags, uses } of this.byName.values())
+      for (const text of [...(tags ?? []), ...(uses?.read ?? [])]) bytes += TEXT_BYTES + text.length;
+    return bytes;
   }
 
   /** The patterns and names that together match all that it can hold. */
@@ -74,14 +78,21 @@ export class ToolIndex {
 
   /** The slow part of adding a tool. It changes nothing, so searches may run in between. */
   analyse(name: string, findTool: FindTool): Analysis | undefined {
-    const forms = this.scopes.flatMap((scope) => formIn(scope, name, findTool) ?? []);
+    const tags = findTool({ name })?.tags;
+    const [general, ...states] = this.scopes;
+    const differs = (scope: ToolScope): boolean => {
+      const entry = entryFor(scope, name);
+      if (entry) return entry !== entryFor(general, name) || scope.statePatterns.length > 0;
+      return patternsFor(scope.statePatterns, { name, tags }).length > 0;
+    };
+    const forms = [general, ...states.filter(differs)].flatMap((scope) => formIn(scope, name, findTool) ?? []);
     const [first] = forms;
     if (!first) return undefined;
     const uses = mergeUses(forms.map(variableUsesOf));
     const parameters = visibleParameters(first.parameters, hiddenInAny(forms));
     return {
       name,
-      tags: (findTool({ name }) ?? first).tags,
+      tags,
       uses: uses.read && uses,
       workflow: first.target?.type === 'workflow' ? first.target.name : undefined,
       document: weighWords({ ...first, parameters }),

@@ -12,9 +12,9 @@ import { MatchingTools } from '../tools/matching-tools';
 import type { IndexSource } from './index-source';
 import { type Analysis, type IndexedTool, ToolIndex } from './tool-index';
 
-const MAX_INDEXES_BYTES = 256 * MIB;
+const MAX_INDEXES_BYTES = 128 * MIB;
 const MAX_TEXTS_BYTES = 64 * MIB;
-/** An index of this many fits `MAX_INDEXES_BYTES`, whatever their words. No agent reaches as many. */
+/** Bounds one index. No agent reaches as many, and a posting has room for numbers up to 65,535. */
 const MAX_TOOLS = 50_000;
 
 const PAGE = { tools: 250, bytes: MIB };
@@ -52,7 +52,7 @@ export class ToolIndexes {
       if (index.revision < revision) await this.update(tenantId, index);
       // Setting the same value again would keep its old size.
       this.indexes.delete(key);
-      this.indexes.set(key, index, { size: index.bytes });
+      this.indexes.set(key, index, { size: Math.min(index.bytes, MAX_INDEXES_BYTES) });
       return index;
     });
   }

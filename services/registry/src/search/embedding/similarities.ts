@@ -14,7 +14,7 @@ import { similarityOf, type Vector, vectorOf } from './vector';
 const QUERY_TIMEOUT_MS = 1000;
 /** After so long without a search, the next one asks the model itself. */
 const OUTAGE_KEPT_MS = 60_000;
-const MAX_VECTORS_BYTES = 256 * MIB;
+const MAX_VECTORS_BYTES = 128 * MIB;
 /** What V8 needs for a vector, apart from its values. */
 const VECTOR_BYTES = 300;
 const ROWS_PER_READ = 500;
@@ -96,7 +96,7 @@ export class Similarities {
     }
     // Setting the same value again would keep its old size.
     this.vectors.delete(key);
-    this.vectors.set(key, held, { size: held.bytes });
+    this.vectors.set(key, held, { size: Math.min(held.bytes, MAX_VECTORS_BYTES) });
     return held;
   }
 }
