@@ -19,5 +19,8 @@ it("erases a tool's embedding with the tool, and the settings with the tenant", 
   await api.delete('/v1/tools/a');
   expect(await rowsOf('tool_embeddings')).toBe(1);
   await toolbus.operator.delete(`/v1/tenants/${api.id}`);
-  await until('the erasure', async () => (await rowsOf('tool_embeddings')) + (await rowsOf('tool_search_settings')) === 0);
+  await until(
+    'the erasure',
+    async () => (await rowsOf('tool_embeddings')) + (await rowsOf('tool_search_settings')) === 0,
+  );
 });

@@ -85,7 +85,9 @@ export class ToolIndex {
       if (entry) return entry !== entryFor(general, name) || scope.statePatterns.length > 0;
       return patternsFor(scope.statePatterns, { name, tags }).length > 0;
     };
-    const forms = [general, ...states.filter(differs)].flatMap((scope) => formIn(scope, name, findTool) ?? []);
+    const forms = [general, ...states.filter(differs)].flatMap(
+      (scope) => formIn(scope, name, findTool) ?? [],
+    );
     const [first] = forms;
     if (!first) return undefined;
     const uses = mergeUses(forms.map(variableUsesOf));
