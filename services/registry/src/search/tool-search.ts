@@ -6,6 +6,7 @@ import {
   type FindAgentTools,
   matchesWildcard,
   mayUse,
+  mayUseThroughAgent,
   notFound,
 } from '#contracts';
 import type { PayloadOf, ReplyOf, SearchTools, ToolMatch } from '#contracts';
@@ -66,12 +67,10 @@ export class ToolSearch {
     const { query, agent, limit = DEFAULT_LIMIT } = request;
     if (agent !== undefined) assertMayUse(caller, 'agents', agent);
     const searched = await this.open(caller.tenant_id, agent);
-    // A listed agent uses all its tools, unless the key lists tools too.
-    const isLimited = agent === undefined || caller.restrictions?.tools !== undefined;
+    const isAllowed = ({ name }: IndexedTool): boolean =>
+      agent === undefined ? mayUse(caller, 'tools', name) : mayUseThroughAgent(caller, name);
     const ranked = await this.rank(searched, { query, limit }, (tool) =>
-      isLimited && !mayUse(caller, 'tools', tool.name)
-        ? undefined
-        : searched.index.scopes.find((scope) => reachOf(scope, tool)),
+      isAllowed(tool) ? searched.index.scopes.find((scope) => reachOf(scope, tool)) : undefined,
     );
     return ranked.map(({ tool: { name, description = '' }, score }) => ({ name, description, score }));
   }
