@@ -107,9 +107,9 @@ test('the MCP and OpenAI doors list and run only what is listed', async () => {
   const mcp = await doors.mcp(toolbus, apiKey);
   expect((await mcp.listTools()).tools).toMatchObject([{ name: 'crm_find' }]);
   expect((await mcp.callTool({ name: 'crm_find' })).isError).toBe(false);
-  await expect(mcp.callTool({ name: 'refund' })).rejects.toMatchObject({ status: 403 });
+  await expect(mcp.callTool({ name: 'refund' })).rejects.toMatchObject({ code: 403 });
   const { id } = await api.post('/v1/calls', { tool: 'refund' });
-  await expect(mcp.readResource({ uri: `toolbus://calls/${id}` })).rejects.toMatchObject({ status: 403 });
+  await expect(mcp.readResource({ uri: `toolbus://calls/${id}` })).rejects.toMatchObject({ code: 403 });
 
   const { models, chat } = doors.openai(toolbus, apiKey);
   const hello = { model: 'agent', messages: [{ role: 'user', content: 'Hello' }] };
