@@ -1,4 +1,4 @@
-import { gate } from '#testing';
+import { gate, until } from '#testing';
 import { calling, object, offered, string } from '../agents/stage';
 import { foundIn, lastResult, SEARCH_ALL, searching, useSearchingTurns } from './turns-stage';
 
@@ -337,6 +337,32 @@ describe('states and hand-offs', () => {
       true,
     ]);
     expect(turn.calls.map(({ status }: any) => status)).toEqual(['succeeded', 'failed']);
+  });
+
+  test('a state that names tools changes no found definition, and its own entry takes the place of one', async () => {
+    const t = await stage();
+    const saving = gate();
+    const states = [
+      { name: 'hall', edges: [{ to: 'desk' }] },
+      { name: 'desk', tools: [{ name: 'track_parcel', approval: true }] },
+    ];
+    const both = { calls: [{ name: 'refund_payment' }, { name: 'track_parcel' }] };
+    await t.agent({ ...SEARCH_ALL, states, starting_state: 'hall' }, [
+      { ...calling('transition_to_desk'), hold: saving },
+      both,
+    ]);
+    const started = await t.turn({ input: 'refund parcel', wait: false });
+    await saving.reached;
+    await t.save('refund_payment', { description: 'Newer' });
+    saving.open();
+    const waiting = await until('the turn to wait', async () => {
+      const turn = await t.api.get(`/v1/turns/${started.id}`);
+      return turn.status === 'waiting' && turn;
+    });
+    expect(waiting.calls).toMatchObject([
+      { status: 'succeeded', tool_version: 1 },
+      { status: 'awaiting_approval' },
+    ]);
   });
 
   test('the next agent keeps only the found tools that it reaches, with its own approval', async () => {

@@ -33,7 +33,7 @@ import { openChat } from '../machine/new-conversation';
 import { bytesOf } from '../machine/payloads';
 import type { Checkpoint, Conversation, ConversationState } from '../machine/state';
 import { redactorOf } from '../machine/variables';
-import { possibleFileIds } from '../messages/file-ids';
+import { fileIdsOfMessage, possibleFileIds } from '../messages/file-ids';
 import { ConversationRows } from '../storage/conversation-rows';
 import { EventRows } from '../storage/event-rows';
 import { Histories } from '../storage/histories';
@@ -189,12 +189,25 @@ export class ConversationsController {
   private async holdFilesOfFork(change: Change, parent: ConversationState): Promise<void> {
     const { state, payloads, messages, copiedHistory } = change;
     const { values } = await payloads.read(state.variables);
+    const ids = possibleFileIds(values, ...messages.map(({ text }) => text));
+    if (parent.origin) {
+      // The files of nested work are held by the outermost conversation.
+      const copied = (await this.histories.recent(parent)).filter(
+        ({ position }) => position < state.messageCount,
+      );
+      const access = { tenant_id: state.context.tenant_id, conversation_id: parent.origin.conversation_id };
+      await this.files.attach(
+        access,
+        [...ids, ...copied.flatMap(({ message }) => fileIdsOfMessage(message))],
+        state.id,
+      );
+    }
     await this.files.attachToFork({
       tenantId: state.context.tenant_id,
       parentId: parent.id,
       forkId: state.id,
       messageCount: copiedHistory?.messageCount ?? 0,
-      otherText: possibleFileIds(values, ...messages.map(({ text }) => text)).join(),
+      otherText: ids.join(),
     });
   }
 

@@ -13,9 +13,8 @@ import { requireOpen } from '../machine/accept';
 import { withoutDefinitions } from '../machine/found-tools';
 import type { Resumption } from '../machine/new-conversation';
 import type { Checkpoint, CompletionOrigin, Conversation, ConversationState } from '../machine/state';
-import { possibleFileIds } from '../messages/file-ids';
+import { fileIdsOfMessage, possibleFileIds } from '../messages/file-ids';
 import type { NewMessage } from '../messages/history-message';
-import { callsIn, filesOfParts, type Part } from '../messages/message';
 import { ConversationRows } from '../storage/conversation-rows';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
@@ -39,11 +38,6 @@ interface Restored {
 function continuedTurnOf(messages: ChatInput['messages']): string | undefined {
   const lastReply = messages.filter(({ role }) => role === 'assistant').slice(-1);
   return turnsOfClientCalls(lastReply).at(-1);
-}
-
-function fileIdsOf({ parts }: NewMessage): string[] {
-  const args = callsIn<Part>(parts).map((call) => call.arguments);
-  return [...filesOfParts(parts).map(({ id }) => id), ...possibleFileIds(...args)];
 }
 
 /** A client knows only its own calls of the turns that gave it some. This finds the rest of those turns. */
@@ -99,10 +93,13 @@ export class EarlierCompletions {
   ): Promise<void> {
     const { tenant_id, user } = context;
     const resumed = resumption
-      ? [...resumption.openingResults.flatMap(fileIdsOf), ...possibleFileIds(resumption.variables.values)]
+      ? [
+          ...resumption.openingResults.flatMap(fileIdsOfMessage),
+          ...possibleFileIds(resumption.variables.values),
+        ]
       : [];
     for (const [turnId, messages] of messagesByTurn) {
-      const ids = [...messages.flatMap(fileIdsOf), ...(turnId === continuedId ? resumed : [])];
+      const ids = [...messages.flatMap(fileIdsOfMessage), ...(turnId === continuedId ? resumed : [])];
       await this.files.attach({ tenant_id, user, conversation_id: conversationOpenedBy(turnId) }, ids, id);
     }
   }

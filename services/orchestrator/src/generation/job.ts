@@ -5,6 +5,7 @@ import { separatorAfter } from '../machine/output';
 import type { Payloads, Ref } from '../machine/payloads';
 import type { Checkpoint, Conversation, ConversationState, Generation, PinnedSetup } from '../machine/state';
 import { checkpointOf } from '../machine/turn-view';
+import type { Reach } from '../prompts/offers';
 import type { OfferedTool } from '../providers';
 
 type Copied =
@@ -27,7 +28,7 @@ export interface Job {
   conversation: Checkpoint & Pick<ConversationState, Copied>;
   payloads: Payloads;
   setup?: PinnedSetup;
-  lookedUpFor?: string;
+  lookedUpFor?: Reach;
   toolChoice?: Ref<ToolChoice>;
   clientTools?: Ref<OfferedTool[]>;
   outputSchema?: Ref<JsonObject>;

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import type { EffectiveTool, Setup } from '#contracts';
 import { stringifyJson } from '#json';
 import { variableUsesOf } from '#visibility';
-import { reachOf } from '../prompts/offers';
+import { isSameReach, type Reach, reachOf } from '../prompts/offers';
 import type { FoundTool } from '../search/found-tools';
 import type { Change } from './change';
 import type { Payloads, Ref } from './payloads';
@@ -13,8 +13,8 @@ import { markVariables } from './variables';
 /** The found tools that a generation offers. */
 export interface Lookup {
   found: FoundTool[];
-  /** Set where they have just been looked up, to what `reachOf` gave. */
-  reach?: string;
+  /** Set where they have just been looked up. */
+  reach?: Reach;
 }
 
 const identities = new WeakMap<EffectiveTool, { digest: string; size: number }>();
@@ -49,7 +49,7 @@ export async function foundToolsOf(
   turn: ActiveTurn,
   setup: Setup,
 ): Promise<FoundTool[]> {
-  const isCurrent = state.foundTools && turn.lookedUpFor === reachOf(setup, state.state);
+  const isCurrent = state.foundTools && isSameReach(turn.lookedUpFor, reachOf(setup, state.state));
   return isCurrent ? readFoundTools(payloads, state.foundTools) : [];
 }
 

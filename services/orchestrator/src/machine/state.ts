@@ -22,6 +22,7 @@ import type { VariableMarks, VariableScope, WorkContext, Workflow, WorkflowNode 
 import type { Json, JsonObject } from '#json';
 import type { Restricted } from '#visibility';
 import type { ContentPart, HistoryMessage, NewMessage } from '../messages/history-message';
+import type { Reach } from '../prompts/offers';
 import type { OfferedTool } from '../providers';
 import type { FoundTool } from '../search/found-tools';
 import type { Payloads, Ref } from './payloads';
@@ -209,8 +210,8 @@ export interface QueuedTurn {
 export interface ActiveTurn extends QueuedTurn {
   steps: number;
   maxSteps?: number;
-  /** The setup and state for which it has looked up the found tools, as `reachOf` names them. */
-  lookedUpFor?: string;
+  /** Set once it has looked up the found tools. */
+  lookedUpFor?: Reach;
   output: TurnOutput;
   /** The latest view of each call, in the order in which they were made. */
   calls: Ref<Call>[];

@@ -1,5 +1,5 @@
 import { type AgentState, type Edge, type EffectiveTool, handoffToolName } from '#contracts';
-import { LIMITS, type Setup, transitionToolName } from '#contracts';
+import { isToolPattern, LIMITS, type Setup, transitionToolName } from '#contracts';
 import { offeredParameters } from '#schema';
 import type { OfferedTool } from '../providers';
 import { definitionsOf, type FoundTool } from '../search/found-tools';
@@ -15,6 +15,14 @@ export type Offer = OfferedTool &
   );
 
 export type Offers = ReadonlyMap<string, Offer>;
+
+/** Tells apart the agents and states in which a search gives other tools. */
+export interface Reach {
+  /** The same wherever the same patterns apply, and so give a tool the same overrides. */
+  patterns: string;
+  /** Set where it has tools of its own, which no search gives. */
+  state?: string;
+}
 
 const NO_PARAMETERS = { type: 'object', properties: {} };
 const computed = new WeakMap<Setup, Map<AgentState | undefined, Offers>>();
@@ -35,10 +43,16 @@ export function canSearch(setup: Setup, stateName: string | null): boolean {
   return Boolean(setup.searches || toolsOfState(setup, stateIn(setup, stateName))?.searches);
 }
 
-/** The same wherever a search reaches the same tools, with the same overrides. */
-export function reachOf(setup: Setup, stateName: string | null): string {
-  const state = stateIn(setup, stateName);
-  return state?.tools?.length ? `${setup.digest} ${state.name}` : setup.digest;
+export function reachOf(setup: Setup, stateName: string | null): Reach {
+  const { name, tools = [] } = stateIn(setup, stateName) ?? {};
+  return {
+    patterns: tools.some(isToolPattern) ? `${setup.digest} ${name}` : setup.digest,
+    state: tools.length > 0 ? name : undefined,
+  };
+}
+
+export function isSameReach(a: Reach | undefined, b: Reach): boolean {
+  return a?.patterns === b.patterns && a.state === b.state;
 }
 
 /** All that the model may call in a state, by name. Found tools come last, so that a provider's cache holds the rest. */

@@ -13,11 +13,17 @@ import { readReplyParts } from '../machine/requested-calls';
 import type { SearchResults } from '../machine/search-calls';
 import { joinedText, unansweredParts } from '../messages/history-message';
 import { callsIn } from '../messages/message';
-import { canSearch, offersOf, reachOf, roomBeside, stateIn } from '../prompts/offers';
+import { canSearch, isSameReach, offersOf, reachOf, roomBeside, stateIn } from '../prompts/offers';
 import { chosenNames, requirePossibleChoice } from '../prompts/tool-choice';
 import type { ModelReply, OfferedTool } from '../providers';
 import { Histories } from '../storage/histories';
-import { bestFitting, type RankedTool, TOOLS_PER_MESSAGE, withDefinitions } from './found-tools';
+import {
+  bestFitting,
+  definitionsOf,
+  type RankedTool,
+  TOOLS_PER_MESSAGE,
+  withDefinitions,
+} from './found-tools';
 import { withinLimits, withTools } from './found-tools';
 import { queryOf, queryOfCall, SEARCHES_PER_STEP, TOOLS_PER_SEARCH } from './search-tool';
 
@@ -60,7 +66,8 @@ export class ToolFinder {
     const isSearching = canSearch(setup, conversation.state);
     if (!isSearching && !conversation.foundTools) return { found: [] };
     const reach = reachOf(setup, conversation.state);
-    if (job.lookedUpFor === reach) return { found: await readFoundTools(payloads, conversation.foundTools) };
+    if (isSameReach(job.lookedUpFor, reach))
+      return { found: await readFoundTools(payloads, conversation.foundTools) };
     if (job.generation.speech) return { found: [] };
 
     const known = await withoutDefinitions(payloads, conversation.foundTools);
@@ -81,7 +88,13 @@ export class ToolFinder {
 
     const room = roomBeside(setup) - clientTools.length;
     const among = (some: string[]): EffectiveTool[] => named.filter(({ name }) => some.includes(name));
-    let found = withTools(withDefinitions(known, named), among(called), { isRequested: true });
+    // Under the same patterns, a turn keeps the versions that it has offered.
+    const kept =
+      job.lookedUpFor?.patterns === reach.patterns
+        ? await readFoundTools(payloads, conversation.foundTools)
+        : [];
+    const reached = [...named, ...definitionsOf(kept).filter(isFree)];
+    let found = withTools(withDefinitions(known, reached), among(called), { isRequested: true });
     for (const ranking of [ranked, ...later.map((answer) => answer.ranked)])
       found = withinLimits(withTools(found, bestFitting(ranking.filter(({ tool }) => isFree(tool)))), room);
     return { reach, found: withinLimits(withTools(found, among(chosen), { isRequested: true }), room) };
