@@ -176,7 +176,7 @@ describe('a search', () => {
     const queries = [
       'parcel',
       'parcel',
-      `refund ${'x '.repeat(500_000)}`,
+      `${'x '.repeat(500_000)} refund`,
       ...'abcdef'.split('').map((letter) => `zz${letter}`),
       'weather',
     ];

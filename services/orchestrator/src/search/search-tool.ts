@@ -17,12 +17,14 @@ export const SEARCH_TOOL: OfferedTool = {
 
 export const TOOLS_PER_SEARCH = 8;
 export const SEARCHES_PER_STEP = 8;
-const QUERY_CHARS = 2000;
+const QUERY_CHARS = 1000;
 const BRIEF_CHARS = 160;
 
-/** What is searched for of a text. It is empty where there is nothing. */
+/** What is searched for of a text. A long one most often says what it wants at its start or its end. */
 export function queryOf(text: string): string {
-  return startOf(text.trim(), QUERY_CHARS);
+  const whole = text.trim();
+  if (whole.length <= QUERY_CHARS) return whole;
+  return `${startOf(whole, QUERY_CHARS / 2)} ${whole.slice(1 - QUERY_CHARS / 2).toWellFormed()}`;
 }
 
 export function queryOfCall({ arguments: { query }, fault }: RequestedCall): string {
