@@ -90,7 +90,7 @@ export const SETTINGS = {
   s3Bucket: optional('TOOLBUS_S3_BUCKET', read.bucketName),
   s3Endpoint: optional('TOOLBUS_S3_ENDPOINT', read.baseUrl),
   s3Region: setting('TOOLBUS_S3_REGION', read.region, 'us-east-1'),
-  s3Prefix: setting('TOOLBUS_S3_PREFIX', read.keyPrefix, ''),
+  s3Prefix: optional('TOOLBUS_S3_PREFIX', read.keyPrefix),
   /** Default: where there is an `s3Endpoint`. */
   s3PathStyle: optional('TOOLBUS_S3_PATH_STYLE', read.flag),
   s3AccessKeyId: optional('TOOLBUS_S3_ACCESS_KEY_ID', read.text),

@@ -1,9 +1,9 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { FILE_PIECE_BYTES as PIECE, LIMITS } from '#contracts';
-import { until } from '#testing';
+import { metricsAddresses, scrape, until } from '#testing';
 import { pausedAfter, sha256, useFileStore } from './store-stage';
 
-const stage = useFileStore({ env: { TOOLBUS_DATABASE_POOL: '3' } });
+const stage = useFileStore({ env: { TOOLBUS_DATABASE_POOL: '3', TOOLBUS_METRICS_PORT: '0' } });
 
 const unread: AsyncIterable<Uint8Array> = {
   [Symbol.asyncIterator]() {
@@ -179,6 +179,18 @@ test('stalled uploads take no connection and no room, so turns and other uploads
   for (const { pause } of stalled) pause.open();
   expect((await ended).map((each: any) => each.reason?.code)).toEqual(Array(40).fill('budget_exceeded'));
   await t.untilContents(1);
+});
+
+test('the gauges give the stored bytes, and the age of a deletion that waits', async () => {
+  const t = await stage();
+  const read = () => scrape(metricsAddresses(t.toolbus));
+  const before = (await read()).sum('toolbus_stored_file_bytes');
+  await t.store('12345', { user: 'ann' });
+  expect((await read()).sum('toolbus_stored_file_bytes')).toBe(before + 5);
+
+  await t.update('file_contents', `status = 'discarded', discarded_at = now() - interval '1 hour'`);
+  const age = (await read()).sum('toolbus_backlog_age_seconds', { queue: 'file_deletions' });
+  expect(age).toBeGreaterThanOrEqual(3600);
 });
 
 describe('storage_bytes', () => {

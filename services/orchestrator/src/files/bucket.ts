@@ -86,7 +86,7 @@ export class Bucket implements OnModuleInit {
 
   /** Where new bytes go. Nothing if they stay in PostgreSQL. */
   addressFor(tenantId: string, contentId: string): ObjectAddress | undefined {
-    const { s3Bucket, s3Prefix } = this.config;
+    const { s3Bucket, s3Prefix = '' } = this.config;
     if (s3Bucket === undefined) return undefined;
     return { bucket: s3Bucket, object_key: `${s3Prefix}${tenantId}/${contentId}` };
   }
