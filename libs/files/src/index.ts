@@ -1,2 +1,2 @@
 export { FileClient } from './file-client';
-export { type FileBytes, type FileRequests, FileStore, fileTooLarge, type OpenFile } from './file-store';
+export { type FileBytes, type FileRequests, FileStore, fileTooLarge } from './file-store';
