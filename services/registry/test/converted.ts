@@ -1,4 +1,4 @@
-import { parseStoredJson, stringifyJson } from '#json';
+import { type JsonObject, parseStoredJson, stringifyJson } from '#json';
 import { convert } from '../src/imports/converting/convert';
 
 export const string = { type: 'string' };
@@ -25,7 +25,7 @@ export const job = (document: unknown, settings = {}) => ({
 export async function converted(document: unknown, settings = {}) {
   const { candidates, skipped, notes } = await convert(job(document, settings));
   return {
-    ...parseStoredJson<any>(candidates[0]?.generated ?? '{}'),
+    ...parseStoredJson<JsonObject>(candidates[0]?.generated ?? '{}'),
     notes: candidates[0]?.notes,
     documentNotes: notes,
     reason: skipped[0]?.reason,

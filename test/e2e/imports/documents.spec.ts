@@ -42,6 +42,7 @@ test('an imported download gives a file, which imported uploads send as parts an
 });
 
 test.each<[string, (text: string) => Buffer]>([
+  ['Windows-1252', (text) => Buffer.from(text, 'latin1')],
   ['UTF-16', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
   ['UTF-16 without a mark', (text) => Buffer.from(text.replace('ä', 'a'), 'utf16le')],
 ])('a document in %s is refused', async (_, encode) => {
@@ -73,4 +74,13 @@ test('a header with one possible value is sent unasked, and what supplied it bef
     Array(4).fill(['/v1/a', '2']),
   );
   expect(JSON.stringify(model.requests[0])).not.toContain('X-Version');
+});
+
+test("refreshing a Dify tool's parameters says what is left out", async () => {
+  const { api, using } = await shopper();
+  const dify = await using(fakeEndpoint({ body: { user_input_form: [{ file: { variable: 'photo' } }] } }));
+  await api.put('/v1/tools/flow', { target: { type: 'dify', url: dify.url, api_key: 'app-key' } });
+  const tool = await api.post('/v1/tools/flow/refresh-parameters', undefined);
+  expect(tool.notes).toEqual([expect.stringContaining('"photo" is left out')]);
+  expect(await api.put('/v1/tools/flow', tool)).toEqual({ ...tool, notes: undefined });
 });

@@ -185,3 +185,13 @@ test('rules apply to the tools of an MCP server', async () => {
   });
   expect((await api.get('/v1/tools')).data.map((tool: any) => tool.approval)).toEqual([undefined, true]);
 });
+
+test("a tool that was imported without tags gets them once, beside its user's own", async () => {
+  const { save, edit, refresh, read } = await shopper();
+  await save({ document: documentOf({ '/a': get('a') }) });
+  await edit('shop_a', { approval: true, tags: ['mine'] });
+  const document = documentOf({ '/a': { get: { operationId: 'a', tags: ['orders'] } } });
+  for (const action of ['updated', 'unchanged'])
+    expect((await refresh({ document })).body.tools).toMatchObject([{ action, notes: [] }]);
+  expect(await read('a')).toMatchObject({ approval: true, tags: ['mine', 'orders'] });
+});

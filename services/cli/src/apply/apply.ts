@@ -20,8 +20,9 @@ export const apply: Work<ApplyOptions> = async (api, { dryRun = false, inParts, 
   const parts = inParts ? whole.parts() : [whole];
   const reports: ImportReport[] = [];
   for (const builder of parts) {
-    const body = { bundle: builder.bundle, dry_run: dryRun };
-    const report = await api.request<ImportReport>(ImportBundle, { body }).catch((error: unknown) => {
+    // Thousands of tools can take minutes.
+    const request = { body: { bundle: builder.bundle, dry_run: dryRun }, waits: true };
+    const report = await api.request<ImportReport>(ImportBundle, request).catch((error: unknown) => {
       if (reports.length > 0) printToStderr(`${reports.length} of ${parts.length} parts were saved.`);
       if (!(error instanceof CommandError) || !error.errors?.length) throw error;
       throw faultsInFiles(

@@ -5,7 +5,7 @@ import { printJson, write } from '../client/printing';
 import { yamlOf } from './yaml-text';
 
 export const exportBundle: Work<{ yaml?: boolean }> = async (api, { yaml }) => {
-  const bundle = await api.request<JsonObject>(ExportBundle);
+  const bundle = await api.request<JsonObject>(ExportBundle, { waits: true });
   if (yaml) write(yamlOf(bundle));
   else printJson(bundle);
 };

@@ -18,7 +18,13 @@ export function acceptHeader(document: ApiDocument, operation: JsonObject, note:
   const fileTypes = [...new Set(files.map(({ type }) => type))].filter((type) => type !== JSON_TYPE);
   const isData = ({ schema }: Answer): boolean =>
     !isFile(schema) && (fileTypes.length === 0 || !isSchemaless(withoutObjectType(schema)));
-  if (!json.some(isData)) return fileTypes.join(', ') || undefined;
+  if (!json.some(isData)) {
+    // A download may also come as text, such as SVG beside PNG.
+    const types = answers
+      .map(({ type }) => type)
+      .filter((type) => MEDIA_TYPE.test(type) && type !== JSON_TYPE);
+    return fileTypes.length > 0 ? [...new Set(types)].join(', ') : undefined;
+  }
   if (fileTypes.length > 0) note(`It asks for JSON. To get ${listOf(fileTypes)}, change its Accept header.`);
   return JSON_TYPE;
 }

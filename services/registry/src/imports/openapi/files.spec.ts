@@ -85,6 +85,7 @@ test.each<[object, string | undefined]>([
   [{ 'application/pdf': { schema: binary }, 'image/png': {} }, 'application/pdf, image/png'],
   [{ 'application/json': { schema: { type: 'object' } }, 'image/png': {} }, 'image/png'],
   [{ 'application/json': { schema: object({ a: string }) }, 'application/pdf': {} }, 'application/json'],
+  [{ 'image/png': {}, 'image/svg+xml': {} }, 'image/png, image/svg+xml'],
   [{ 'application/json; charset=utf-8': {} }, 'application/json'],
   [{ '*/*': { schema: binary } }, undefined],
   [{ 'image/{secrets.X}': {} }, undefined],
