@@ -43,23 +43,21 @@ function excerptOf({ openapi, info, security, components, paths }, operations) {
 
 async function startPrism({ pathOf }, document, operations) {
   const folder = mkdtempSync(join(tmpdir(), 'toolbus-prism-'));
-  try {
-    const file = join(folder, 'openapi.json');
-    writeFileSync(file, JSON.stringify(excerptOf(document, operations)));
-    const program = pathOf('@stoplight/prism-cli/dist/index.js');
-    return await startLocalServer((port) => [
-      program,
-      'mock',
-      file,
-      '-h',
-      '127.0.0.1',
-      '-p',
-      port,
-      '--multiprocess=false',
-    ]);
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  // Prism watches the file, and dies if that goes while it starts.
+  process.once('exit', () => rmSync(folder, { recursive: true }));
+  const file = join(folder, 'openapi.json');
+  writeFileSync(file, JSON.stringify(excerptOf(document, operations)));
+  const program = pathOf('@stoplight/prism-cli/dist/index.js');
+  return startLocalServer((port) => [
+    program,
+    'mock',
+    file,
+    '-h',
+    '127.0.0.1',
+    '-p',
+    port,
+    '--multiprocess=false',
+  ]);
 }
 
 module.exports = { startPrism };
