@@ -309,7 +309,10 @@ test('an edit keeps every other field, and a key that only reads cannot make one
 });
 
 test('a tool moves to another source, and reads its parameters from Dify', async () => {
-  const form = [{ 'text-input': { variable: 'city', label: 'City', required: true } }];
+  const form = [
+    { 'text-input': { variable: 'city', label: 'City', required: true } },
+    { 'text-input': { label: 'Nameless' } },
+  ];
   const dify = await using(fakeDify({ apiKey: 'app-key', form, run: (outputs) => ({ outputs }) }));
   const tenant = await app.toolbus.tenant();
   await tenant.put('/v1/tools/flow', { target: { type: 'webhook', method: 'GET', url: dify.url } });
@@ -327,6 +330,8 @@ test('a tool moves to another source, and reads its parameters from Dify', async
   }
   await press('More actions');
   await press('Read parameters from Dify', 'menuitem');
+  await visit.sees('A field with no variable is left out');
+  await press('Close');
   await shown('The tool as the model sees it', 'city');
 });
 

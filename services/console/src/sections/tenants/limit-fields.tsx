@@ -3,7 +3,7 @@ import type { FieldPathByValue } from 'react-hook-form';
 import type { TenantLimits } from '#contracts';
 import { type Form, FormText } from '../../kit';
 import { amountText, readAmount } from '../settings/amount-text';
-import { formatLimit, LIMIT_FIELDS } from './limits';
+import { formatLimit, LIMIT_FIELDS, type LimitHolder } from './limits';
 
 export type LimitTexts = Record<keyof TenantLimits, string>;
 
@@ -23,12 +23,14 @@ export function limitsIn(texts: LimitTexts): TenantLimits {
 
 interface LimitFieldsProps<Values extends LimitTexts> {
   form: Form<Values>;
+  holder: LimitHolder;
   /** What holds where a field is left empty. */
   inherited: TenantLimits | undefined;
 }
 
 export function LimitFields<Values extends LimitTexts>({
   form,
+  holder,
   inherited,
 }: LimitFieldsProps<Values>): ReactNode {
   return (
@@ -41,7 +43,7 @@ export function LimitFields<Values extends LimitTexts>({
           label={label}
           inputMode={kind === 'bytes' ? 'text' : 'decimal'}
           hint={kind === 'bytes' && 'For files, such as 500 MiB or 2 GB.'}
-          placeholder={formatLimit(inherited?.[name], kind)}
+          placeholder={formatLimit(inherited?.[name], kind, holder)}
         />
       ))}
     </div>

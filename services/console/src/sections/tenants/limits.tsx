@@ -11,8 +11,11 @@ export const LIMIT_FIELDS: readonly { name: keyof TenantLimits; label: string; k
   { name: 'storage_bytes', label: 'Storage', kind: 'bytes' },
 ];
 
-export function formatLimit(limit: number | undefined, kind: AmountKind): string {
-  if (limit === undefined) return 'No limit';
+export type LimitHolder = 'tenant' | 'user';
+
+/** A tenant's storage always has a limit, which only the server knows unless it is set. */
+export function formatLimit(limit: number | undefined, kind: AmountKind, holder: LimitHolder): string {
+  if (limit === undefined) return kind === 'bytes' && holder === 'tenant' ? 'Server default' : 'No limit';
   return { count: formatCount, money: formatMoney, bytes: formatBytes }[kind](limit);
 }
 
@@ -21,14 +24,19 @@ export function limitsOf(tenant: Tenant, plans: readonly Plan[]): TenantLimits {
   return { ...plans.find(({ name }) => name === tenant.plan)?.limits, ...tenant.limits };
 }
 
-export function limitCell(limit: number | undefined, kind: AmountKind): ReactNode {
-  return <span className={limit === undefined ? 'muted' : undefined}>{formatLimit(limit, kind)}</span>;
+export function limitCell(limit: number | undefined, kind: AmountKind, holder: LimitHolder): ReactNode {
+  return (
+    <span className={limit === undefined ? 'muted' : undefined}>{formatLimit(limit, kind, holder)}</span>
+  );
 }
 
-export function limitColumns<Row>(limitsOfRow: (row: Row) => TenantLimits): Column<Row>[] {
+export function limitColumns<Row>(
+  holder: LimitHolder,
+  limitsOfRow: (row: Row) => TenantLimits,
+): Column<Row>[] {
   return LIMIT_FIELDS.map(({ name, label, kind }) => ({
     header: label,
     align: 'right',
-    cell: (row) => limitCell(limitsOfRow(row)[name], kind),
+    cell: (row) => limitCell(limitsOfRow(row)[name], kind, holder),
   }));
 }

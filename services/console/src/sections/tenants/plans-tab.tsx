@@ -21,8 +21,8 @@ const COLUMNS: Column<Plan>[] = [
     align: 'right',
     cell: (plan) => formatExactMoney(plan.call_prices.custom_micros ?? 0),
   },
-  { header: 'Custom tools', align: 'right', cell: (plan) => limitCell(plan.custom_tools, 'count') },
-  ...limitColumns((plan: Plan) => plan.limits),
+  { header: 'Custom tools', align: 'right', cell: (plan) => limitCell(plan.custom_tools, 'count', 'tenant') },
+  ...limitColumns('tenant', (plan: Plan) => plan.limits),
 ];
 
 export function PlansTab(): ReactNode {

@@ -73,7 +73,7 @@ export function TenantDialog({ saved, plans, onClose }: TenantDialogProps): Reac
           label: retired ? `${name} (retired)` : name,
         }))}
       />
-      <LimitFields form={form} inherited={planLimits} />
+      <LimitFields holder="tenant" form={form} inherited={planLimits} />
       <p className="field-hint">An empty limit follows the plan, and 0 allows nothing.</p>
       <FormText
         form={form}

@@ -58,7 +58,7 @@ function TenantList({ tenants, plans, views, areDeleted }: ListProps): ReactNode
   const columns: Column<Tenant>[] = [
     { header: 'Name', cell: ({ name }) => name },
     { header: 'Plan', cell: (tenant) => <TenantBadge tenant={tenant}>{tenant.plan}</TenantBadge> },
-    ...limitColumns((tenant: Tenant) => limitsOf(tenant, plans)),
+    ...limitColumns('tenant', (tenant: Tenant) => limitsOf(tenant, plans)),
     { header: 'Created', align: 'right', cell: ({ created_at }) => <RelativeTime time={created_at} /> },
   ];
   const empty = wanted ? (

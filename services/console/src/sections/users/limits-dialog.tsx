@@ -39,7 +39,7 @@ export function LimitsDialog({ title, address, saved, defaults, onClose }: Limit
   });
   return (
     <FormDialog form={form} title={title} submitLabel="Save limits" onClose={onClose}>
-      <LimitFields form={form} inherited={defaults} />
+      <LimitFields holder="user" form={form} inherited={defaults} />
       <p className="field-hint">
         {defaults ? 'An empty limit follows the default' : 'Each user has this much. Empty is no limit'}, and
         0 allows nothing. The limits of your plan hold as well.

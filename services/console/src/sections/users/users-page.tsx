@@ -43,7 +43,7 @@ function Defaults({ limits }: { limits: TenantLimits }): ReactNode {
         {LIMIT_FIELDS.map(({ name, label, kind }) => (
           <div key={name}>
             <dt className="muted small">{label}</dt>
-            <dd className="strong">{limitCell(limits[name], kind)}</dd>
+            <dd className="strong">{limitCell(limits[name], kind, 'user')}</dd>
           </div>
         ))}
       </dl>
@@ -82,7 +82,7 @@ function UserList({ defaults }: { defaults: TenantLimits }): ReactNode {
           Object.keys(limits).length > 0 && <Badge>Own limits</Badge>
         ),
     },
-    ...limitColumns(({ limits }: User) => ({ ...defaults, ...limits })),
+    ...limitColumns('user', ({ limits }: User) => ({ ...defaults, ...limits })),
   ];
   const empty = isFiltered ? (
     <Empty icon={SearchX} title="No id starts with this">
