@@ -17,7 +17,8 @@ TOOLBUS_TRACE_URL: {{ $values.tracing.traceUrl | quote }}
 {{- if and (eq .name "registry") $values.plans }}
 TOOLBUS_PLANS: {{ toJson $values.plans | quote }}
 {{- end }}
-{{- if eq .name "orchestrator" }}
+{{- /* With --reuse-values from a chart that had no files, they are absent. */}}
+{{- if and (eq .name "orchestrator") $values.files }}
 TOOLBUS_STORAGE_BYTES: {{ mul $values.files.storageGiB 1073741824 | quote }}
 {{- if $values.files.s3.bucket }}
 {{- range $setting := list "bucket" "endpoint" "region" "prefix" }}
@@ -71,7 +72,7 @@ TOOLBUS_ADMIN_KEY: {{ toJson $secrets.adminKey }}
 {{- if and (eq .name "billing") .root.Values.stripe.meters }}
 TOOLBUS_STRIPE_KEY: {{ toJson $secrets.stripeKey }}
 {{- end }}
-{{- if and (eq .name "orchestrator") .root.Values.files.s3.bucket .root.Values.files.s3.useAccessKey }}
+{{- if and (eq .name "orchestrator") ((.root.Values.files).s3).bucket .root.Values.files.s3.useAccessKey }}
 TOOLBUS_S3_ACCESS_KEY_ID: {{ toJson $secrets.s3AccessKeyId }}
 TOOLBUS_S3_SECRET_ACCESS_KEY: {{ toJson $secrets.s3SecretAccessKey }}
 {{- end }}

@@ -42,7 +42,7 @@ egress:
     ports:
       - port: {{ include "toolbus.portOf" $values.tracing.endpoint }}
   {{- end }}
-  {{- if and $values.files.s3.bucket (eq .name "orchestrator") }}
+  {{- if and (($values.files).s3).bucket (eq .name "orchestrator") }}
   - to: {{ toJson $policy.s3.to }}
     ports:
       - port: {{ if $values.files.s3.endpoint }}{{ include "toolbus.portOf" $values.files.s3.endpoint }}{{ else }}443{{ end }}

@@ -1,5 +1,6 @@
 {{- /* Without a cluster to ask, as under `helm template`, the lookup is empty and the Job decides by itself. */}}
-{{- if .Values.migration.stopFormat1 }}
+{{- /* With --reuse-values from format 1 the setting is absent, and the Job is needed. */}}
+{{- if ne (toString .Values.migration.stopFormat1) "false" }}
 {{- $names := list }}
 {{- $seconds := int .Values.migration.deadlineSeconds }}
 {{- range include "toolbus.services" . | fromYamlArray }}

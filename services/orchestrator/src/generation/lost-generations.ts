@@ -7,6 +7,7 @@ import { Log, withTraceparent } from '#telemetry';
 import { Conversations } from '../conversations/conversations';
 import { Setups } from '../definitions/setups';
 import { PromptBuilder } from '../prompts/prompt-builder';
+import { ToolFinder } from '../search/tool-finder';
 import { ConversationRows } from '../storage/conversation-rows';
 import { type Job, jobOf } from './job';
 import { type ExpiredLease, Leases } from './leases';
@@ -26,6 +27,7 @@ export class LostGenerations {
     private readonly conversations: Conversations,
     private readonly setups: Setups,
     private readonly prompts: PromptBuilder,
+    private readonly finder: ToolFinder,
     private readonly memory: PromptMemory,
     private readonly budget: ModelBudget,
     private readonly log: Log,
@@ -60,7 +62,8 @@ export class LostGenerations {
       const setup = await this.setups.forTurn(job.conversation, job.payloads, job.setup);
       const [model] = candidatesOf(job, setup);
       const limits = await this.budget.limitsOf(job.conversation.context);
-      return model && usageOfLost(job, await this.prompts.build(job, setup, model), limits);
+      const { found } = await this.finder.lookUp(job, setup);
+      return model && usageOfLost(job, await this.prompts.build(job, setup, model, found), limits);
     } catch (error) {
       if (isOutage(error)) throw error;
       // Its agent or model has been deleted, so there is nothing to estimate from.

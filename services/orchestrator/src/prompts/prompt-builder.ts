@@ -36,7 +36,7 @@ export class PromptBuilder {
   constructor(private readonly histories: Histories) {}
 
   /** Throws `too_large` where placeholders insert too much, and `ContextOverflow` where the model has no room. */
-  async build(job: Job, setup: Setup, model: Model, found: FoundTool[] = []): Promise<Prompt> {
+  async build(job: Job, setup: Setup, model: Model, found: FoundTool[]): Promise<Prompt> {
     const { conversation, generation, payloads } = job;
     const { agent } = setup;
     const context = systemContext(conversation, agent?.time_zone);
