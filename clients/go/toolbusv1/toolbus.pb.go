@@ -29,7 +29,7 @@ type Account struct {
 	Tenant            *Tenant                `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	KeyId             string                 `protobuf:"bytes,2,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
 	Scopes            []string               `protobuf:"bytes,3,rep,name=scopes,proto3" json:"scopes,omitempty"`
-	Limits            *TenantLimits          `protobuf:"bytes,4,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none
+	Limits            *TenantLimits          `protobuf:"bytes,4,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none. A tenant's `storage_bytes` has the server's default
 	CustomTools       *AccountCustomTools    `protobuf:"bytes,5,opt,name=custom_tools,json=customTools,proto3" json:"custom_tools,omitempty"`
 	PublicUrl         *string                `protobuf:"bytes,6,opt,name=public_url,json=publicUrl,proto3,oneof" json:"public_url,omitempty"` // The gateway's address from outside
 	TraceUrl          *string                `protobuf:"bytes,7,opt,name=trace_url,json=traceUrl,proto3,oneof" json:"trace_url,omitempty"`    // Shows a trace, once `{trace_id}` is filled in
@@ -3969,7 +3969,7 @@ type CreateTenantRequest struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	Name             string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Plan             string                 `protobuf:"bytes,2,opt,name=plan,proto3" json:"plan,omitempty"`
-	Limits           *TenantLimits          `protobuf:"bytes,3,opt,name=limits,proto3" json:"limits,omitempty"`                                               // An absent limit is the plan's, or else none
+	Limits           *TenantLimits          `protobuf:"bytes,3,opt,name=limits,proto3" json:"limits,omitempty"`                                               // An absent limit is the plan's, or else none. A tenant's `storage_bytes` has the server's default
 	StripeCustomerId string                 `protobuf:"bytes,4,opt,name=stripe_customer_id,json=stripeCustomerId,proto3" json:"stripe_customer_id,omitempty"` // The id of a Stripe customer, such as cus_1A2b3C, or "none"
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
@@ -4038,7 +4038,7 @@ type CreateTenantResponse struct {
 	Id               string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Name             string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	Plan             string                 `protobuf:"bytes,3,opt,name=plan,proto3" json:"plan,omitempty"`
-	Limits           *TenantLimits          `protobuf:"bytes,4,opt,name=limits,proto3" json:"limits,omitempty"`                        // An absent limit is the plan's, or else none
+	Limits           *TenantLimits          `protobuf:"bytes,4,opt,name=limits,proto3" json:"limits,omitempty"`                        // An absent limit is the plan's, or else none. A tenant's `storage_bytes` has the server's default
 	CreatedAt        string                 `protobuf:"bytes,5,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
 	ApiKey           string                 `protobuf:"bytes,6,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
 	WebhookSecret    string                 `protobuf:"bytes,7,opt,name=webhook_secret,json=webhookSecret,proto3" json:"webhook_secret,omitempty"`
@@ -16940,7 +16940,7 @@ type Plan struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	Name             string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	CustomTools      *int64                 `protobuf:"varint,2,opt,name=custom_tools,json=customTools,proto3,oneof" json:"custom_tools,omitempty"` // Absent: any number
-	Limits           *TenantLimits          `protobuf:"bytes,3,opt,name=limits,proto3" json:"limits,omitempty"`                                     // An absent limit is the plan's, or else none
+	Limits           *TenantLimits          `protobuf:"bytes,3,opt,name=limits,proto3" json:"limits,omitempty"`                                     // An absent limit is the plan's, or else none. A tenant's `storage_bytes` has the server's default
 	MonthlyFeeMicros int64                  `protobuf:"varint,4,opt,name=monthly_fee_micros,json=monthlyFeeMicros,proto3" json:"monthly_fee_micros,omitempty"`
 	CallPrices       *CallPrices            `protobuf:"bytes,5,opt,name=call_prices,json=callPrices,proto3" json:"call_prices,omitempty"`
 	Retired          bool                   `protobuf:"varint,6,opt,name=retired,proto3" json:"retired,omitempty"` // It has left the configuration, and takes no more tenants
@@ -20699,7 +20699,7 @@ func (x *SaveToolSearchSettingsResponse) GetToolSearchSettings() *ToolSearchSett
 
 type SaveUserDefaultsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Limits        *TenantLimits          `protobuf:"bytes,1,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none
+	Limits        *TenantLimits          `protobuf:"bytes,1,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none. A tenant's `storage_bytes` has the server's default
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -20788,7 +20788,7 @@ func (x *SaveUserDefaultsResponse) GetUserDefaults() *UserDefaults {
 type SaveUserRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Limits        *TenantLimits          `protobuf:"bytes,2,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none
+	Limits        *TenantLimits          `protobuf:"bytes,2,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none. A tenant's `storage_bytes` has the server's default
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -22287,7 +22287,7 @@ type Tenant struct {
 	Id               string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Name             string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	Plan             string                 `protobuf:"bytes,3,opt,name=plan,proto3" json:"plan,omitempty"`
-	Limits           *TenantLimits          `protobuf:"bytes,4,opt,name=limits,proto3" json:"limits,omitempty"`                                               // An absent limit is the plan's, or else none
+	Limits           *TenantLimits          `protobuf:"bytes,4,opt,name=limits,proto3" json:"limits,omitempty"`                                               // An absent limit is the plan's, or else none. A tenant's `storage_bytes` has the server's default
 	CreatedAt        string                 `protobuf:"bytes,5,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`                        // RFC 3339, in UTC
 	StripeCustomerId string                 `protobuf:"bytes,6,opt,name=stripe_customer_id,json=stripeCustomerId,proto3" json:"stripe_customer_id,omitempty"` // The id of a Stripe customer, such as cus_1A2b3C, or "none"
 	DeletedAt        *string                `protobuf:"bytes,7,opt,name=deleted_at,json=deletedAt,proto3,oneof" json:"deleted_at,omitempty"`                  // RFC 3339, in UTC
@@ -24895,7 +24895,7 @@ type UpdateTenantRequest struct {
 	Id               string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Name             string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	Plan             string                 `protobuf:"bytes,3,opt,name=plan,proto3" json:"plan,omitempty"`
-	Limits           *TenantLimits          `protobuf:"bytes,4,opt,name=limits,proto3" json:"limits,omitempty"`                                               // An absent limit is the plan's, or else none
+	Limits           *TenantLimits          `protobuf:"bytes,4,opt,name=limits,proto3" json:"limits,omitempty"`                                               // An absent limit is the plan's, or else none. A tenant's `storage_bytes` has the server's default
 	StripeCustomerId string                 `protobuf:"bytes,5,opt,name=stripe_customer_id,json=stripeCustomerId,proto3" json:"stripe_customer_id,omitempty"` // The id of a Stripe customer, such as cus_1A2b3C, or "none"
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
@@ -25465,7 +25465,7 @@ func (x *UsageLine) GetAmountMicros() int64 {
 type User struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Limits        *TenantLimits          `protobuf:"bytes,2,opt,name=limits,proto3" json:"limits,omitempty"`          // An absent limit is the plan's, or else none
+	Limits        *TenantLimits          `protobuf:"bytes,2,opt,name=limits,proto3" json:"limits,omitempty"`          // An absent limit is the plan's, or else none. A tenant's `storage_bytes` has the server's default
 	Erasing       *bool                  `protobuf:"varint,3,opt,name=erasing,proto3,oneof" json:"erasing,omitempty"` // An erasure has begun and not yet finished
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -25524,7 +25524,7 @@ func (x *User) GetErasing() bool {
 
 type UserDefaults struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Limits        *TenantLimits          `protobuf:"bytes,1,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none
+	Limits        *TenantLimits          `protobuf:"bytes,1,opt,name=limits,proto3" json:"limits,omitempty"` // An absent limit is the plan's, or else none. A tenant's `storage_bytes` has the server's default
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
