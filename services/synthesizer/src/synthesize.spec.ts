@@ -48,6 +48,20 @@ describe('a success', () => {
     expect(shape({ output: many }).files).toHaveLength(64);
   });
 
+  it.each(['png', 'image/png', 'file', 'id', 'size'])(
+    'keeps its file beside the hidden input "%s"',
+    (word) => {
+      const file = { id: '00000000-0000-4000-8000-000000000001', media_type: 'image/png', size: 9 };
+      const { files, model_content } = shape({ output: { file, echo: word }, ...hiding('kind', word) });
+      expect([files, JSON.parse(model_content)]).toEqual([[file], { file, echo: '[hidden]' }]);
+    },
+  );
+
+  it("masks a hidden value that stands in a file's type", () => {
+    const output = { file: { media_type: 'image/png; for=ACCOUNT-77' } };
+    expect(told({ output, ...hiding('account', 'ACCOUNT-77') })).toContain('for=[hidden]');
+  });
+
   it('is cut with a marker, never inside a surrogate pair', () => {
     expect(told({ output: 'ab😀cd', outputs: { max_chars: 3 } })).toBe('ab\n[truncated: 4 more characters]');
     expect(told({ output: 'ab😀', outputs: { max_chars: 4 } })).toBe('ab😀');

@@ -10,7 +10,14 @@ import {
   TOOL_DEFAULTS,
 } from '#contracts';
 import { type Json, type Steps, stringifyJson, textOf } from '#json';
-import { type CallScope, credentialRedactor, type ModelView, modelViewOf, userViewOf } from '#visibility';
+import {
+  type CallScope,
+  credentialRedactor,
+  type ModelView,
+  modelViewOf,
+  type UserView,
+  userViewOf,
+} from '#visibility';
 import { cutText, renderTemplate } from './template';
 
 /** All the texts of one batch, as JSON. The other half of a bus message is left to the calls that they belong to. */
@@ -47,10 +54,17 @@ const NO_OUTPUT = 'Its result is not available.';
 
 /** What the user and the model are told of a call that has ended. The same record always gives the same. */
 export function* synthesize(record: CallRecord): Steps<{ call: Call; synthesis: Synthesis }> {
+  const userView = yield* userViewOf(record);
+  return yield* synthesizeFrom(record, userView, yield* modelViewOf(record, userView));
+}
+
+export function* synthesizeFrom(
+  record: CallRecord,
+  userView: UserView,
+  view: ModelView,
+): Steps<{ call: Call; synthesis: Synthesis }> {
   const { call, result, outputs } = record;
   const maxChars = outputs?.max_chars ?? TOOL_DEFAULTS.max_chars;
-  const userView = yield* userViewOf(record);
-  const view = yield* modelViewOf(record, userView);
   const message = record.lacks_output ? NO_OUTPUT : yield* toolMessage(call, view, maxChars);
   const synthesis = {
     model_content: withRepeatNote(call, message),

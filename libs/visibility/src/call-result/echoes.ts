@@ -2,6 +2,7 @@ import type { HiddenValue } from '#contracts';
 import { editJson, type Json, type JsonEditor, jsonEquals, parseStoredJson, runAtOnce } from '#json';
 import { isJsonNumber, type Steps, stringifyJson, textOf } from '#json';
 import { encodedForms, HIDDEN, maskingEditor, maskText, SearchableJson } from '#placeholders';
+import { fileEditor } from './file-editor';
 
 /** A shorter value counts only as a whole word: "live" is not in "delivered". */
 const MIN_CHARS_ANYWHERE = 8;
@@ -98,16 +99,21 @@ export class EchoMask {
     const needles = [...forms, ...named.map(({ name = '' }) => name)];
     const mayMatch = (text: string): boolean =>
       this.affords(needles.length, text) && needles.some((needle) => text.includes(needle));
-    const editor = maskingEditor(mayMatch, function* (text) {
+    const masking = maskingEditor(mayMatch, function* (text) {
       const masked = yield* maskText(text, forms, HIDDEN, isEcho);
       return labels.reduce((rest, label) => rest.replace(label, `$1${HIDDEN}`), masked);
     });
     const namedMembers = new Map<string | number, JsonEditor>();
-    editor.child = (step) => namedMembers.get(step) ?? editor;
+    const editor: JsonEditor = {
+      ...masking,
+      key: (key) => (key === 'file' ? key : masking.key!(key)),
+      child: (step) => namedMembers.get(step) ?? editor,
+    };
+    namedMembers.set('file', fileEditor(editor));
     for (const { name = '', value } of named) {
       const [earlier, repeats] = [namedMembers.get(name), repetitionTest(value)];
       namedMembers.set(name, {
-        ...editor,
+        ...(earlier ?? editor),
         replace: (json) => (repeats(json) ? HIDDEN : earlier?.replace?.(json)),
       });
     }
