@@ -18,6 +18,8 @@ test.each([
   ['application/json; charset=binary', '\ufeff{"a":"ü"}', { a: 'ü' }],
   ['application/octet-stream', '{"a":"ü"}', { a: 'ü' }],
   ['binary/octet-stream', 'a,b\r\n'.repeat(1000), 'a,b\r\n'.repeat(1000)],
+  ['application/octet-stream', '€'.repeat(1000), '€'.repeat(1000)],
+  ['application/octet-stream; charset=latin1', latin1('Gr\xfc\xdfe'), 'Grüße'],
   [undefined, '{"a":1}', { a: 1 }],
   [undefined, latin1('{"a":"\xfc"}'), { a: '\ufffd' }],
   ['image/png', '', null],
@@ -34,6 +36,7 @@ test.each([
   ['application/zip', Buffer.from('only letters'), 'application/zip'],
   ['application/octet-stream', png, 'application/octet-stream'],
   ['application/octet-stream', Buffer.from('%PDF-1.4\n%%EOF'), 'application/octet-stream'],
+  ['application/octet-stream', Buffer.from('9fe1c47ab3ff5d80', 'hex'), 'application/octet-stream'],
   ['nonsense', png, 'application/octet-stream'],
   [undefined, png, 'application/octet-stream'],
 ])('a reply of %s becomes a file (%#)', async (type, body, media_type) => {

@@ -27,7 +27,7 @@ export async function readReply(
 
   const { head, chunks } = await peek(() => body.read());
   const isSuccess = status >= 200 && status < 300;
-  if (storeFile && isSuccess && head.length > 0 && (declared === 'file' || looksBinary(head)))
+  if (storeFile && isSuccess && head.length > 0 && (declared === 'file' || looksBinary(head, contentType)))
     return { text: '', truncated: false, file: await storeFile(fileOfHeaders(headers), chunks) };
   // An endpoint that serves pictures may label its errors as pictures too.
   if (looksBinary(head)) return { text: LEFT_OUT, truncated: false };

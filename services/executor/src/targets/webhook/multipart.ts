@@ -1,3 +1,4 @@
+import { extension } from 'mime-types';
 import type { Placement } from '#contracts';
 import { isJsonObject, type Json } from '#json';
 import type { InsertBudget } from '#placeholders';
@@ -45,8 +46,7 @@ function styleForFiles(value: Json, { style }: Partial<Placement>): Partial<Plac
 
 /** Servers take a part without a name for text, and some tell a file's format by its extension. */
 function nameOf({ name, media_type }: ReadableFile): string {
-  const extension = /\/([a-z0-9]{2,4})(;|$)/i.exec(media_type)?.[1];
-  return name?.replaceAll('\\', percentEncoded) ?? (extension ? `file.${extension}` : 'file');
+  return name?.replaceAll('\\', percentEncoded) ?? `file.${extension(media_type) || 'bin'}`;
 }
 
 function quoted(name: string): string {

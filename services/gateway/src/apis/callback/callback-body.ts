@@ -14,9 +14,8 @@ export function announcesFile({ headers }: FastifyRequest): boolean {
 }
 
 export function isFile({ headers }: FastifyRequest, bytes: Uint8Array): boolean {
-  return (
-    declaredKindOf(headers['content-type']) === undefined && !isCompressed(headers) && looksBinary(bytes)
-  );
+  const type = headers['content-type'];
+  return declaredKindOf(type) === undefined && !isCompressed(headers) && looksBinary(bytes, type);
 }
 
 /** Its sender can be told of bad UTF-8, unlike an endpoint that has replied. */
