@@ -1,3 +1,4 @@
+import { contentKeyOf } from '../../services/orchestrator/src/providers';
 import { PROTOCOLS } from './events';
 import { assistant, modelRig, refusing, stream } from './rig';
 
@@ -10,7 +11,9 @@ const CHART = fileOf('chart', 'image/png', Buffer.from([0x89, 0x50, 0xfe, 0x01])
 const REPORT = fileOf('report', 'application/pdf', Buffer.from('%PDF\xff', 'latin1'));
 const VOICE = fileOf('voice', 'audio/mpeg', Buffer.from([0xff, 0xfb]));
 const PRICES = fileOf('prices', 'text/csv; charset=windows-1252', Buffer.from([0x35, 0x20, 0x80]));
-const files = new Map([PHOTO, CHART, REPORT, VOICE, PRICES].map(({ file, bytes }) => [file.id, bytes]));
+const files = new Map(
+  [PHOTO, CHART, REPORT, VOICE, PRICES].map(({ file, bytes }) => [contentKeyOf(file), bytes]),
+);
 
 const base64 = ({ bytes }) => bytes.toString('base64');
 const text = (said) => ({ type: 'text', text: said });
@@ -39,7 +42,7 @@ function rigOf(provider) {
 }
 
 describe('Chat Completions', () => {
-  const { sentFor } = rigOf('openai-compatible');
+  const { ask, ok, sentFor } = rigOf('openai-compatible');
   const image = (file) => ({
     type: 'image_url',
     image_url: { url: `data:image/png;base64,${base64(file)}` },
@@ -79,6 +82,19 @@ describe('Chat Completions', () => {
   it('lets Mistral answer between a result and its files', async () => {
     const { messages } = await sentFor([sending('Draw'), ...step(CHART)], { model: { model: 'pixtral' } });
     expect(messages.map(({ role }) => role)).toEqual(['user', 'assistant', 'tool', 'assistant', 'user']);
+  });
+
+  it.each([
+    ['stream_options', 'Unknown parameter: stream_options. See the documentation of this revision.'],
+    [
+      'response_format',
+      "Invalid schema for response_format: in ('properties', 'image'), 'oneOf' is refused.",
+    ],
+  ])('keeps the files when %s is refused', async (field, message) => {
+    const request = { messages: [sending(PHOTO)], files, tools: [], outputSchema: { type: 'object' } };
+    const { requests, sent } = await ask(refusing(new RegExp(field), message, ok), request);
+    expect(requests).toHaveLength(2);
+    expect(sent.body.messages.at(-1).content).toContainEqual(image(PHOTO));
   });
 
   it("puts Claude's cache mark on the last block", async () => {

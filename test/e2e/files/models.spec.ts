@@ -77,3 +77,26 @@ it("shows a background call's picture with its late result", async () => {
   await nthTurn(await turn(), 1);
   expect(imagesIn(model.requests.at(-1))).toEqual([chart]);
 });
+
+it('sends a file only under its true size and type, which bound a request', async () => {
+  const { api, tool, agent, turn } = await stage();
+  const chart = picture();
+  await tool('draw', {}, png(chart));
+  const { file } = (await api.post('/v1/calls', { tool: 'draw' })).output;
+  await tool('understate', {}, { body: { file: { ...file, size: 1 } } });
+  await tool('retype', {}, { body: { file: { ...file, media_type: 'image/gif' } } });
+  const steps = [calling('understate'), calling('retype'), 'Done'];
+  const model = await agent({ tools: ['understate', 'retype'] }, steps, SEES);
+  await turn({ input: [{ type: 'file', file_id: file.id }] });
+  expect(imagesIn(model.requests[2])).toEqual([chart]);
+});
+
+it("names a user's file that is too large for the window, and sends the others", async () => {
+  const { agent, turn } = await stage();
+  const model = await agent({}, ['Done'], { accepts: ['*/*'], context_tokens: 16_000 });
+  const photo = picture();
+  const table = { ...inline(Buffer.from('a,b\n'.repeat(50_000))), media_type: 'text/csv' };
+  expect(await turn({ input: [table, inline(photo)] })).toMatchObject({ output: 'Done' });
+  expect(imagesIn(model.requests[0])).toEqual([photo]);
+  expect(JSON.stringify(model.requests[0])).toContain('text/csv, 200000 bytes. Its content was left out');
+});

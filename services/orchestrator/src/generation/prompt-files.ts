@@ -6,7 +6,8 @@ import { type FileAccess, type FileSummary, hasCode } from '#contracts';
 import { retryDuringOutage } from '#runtime';
 import { Files } from '../files/files';
 import { filesOfParts, type ModelMessage, namesFiles } from '../messages/message';
-import type { FileContents } from '../providers';
+import { roomTakenBy } from '../prompts/sent-files';
+import { contentKeyOf, type FileContents } from '../providers';
 import type { Job } from './job';
 
 export interface ReadFiles {
@@ -35,15 +36,16 @@ export class PromptFiles {
     const wanted = messages.flatMap(({ parts }) => filesOfParts(parts));
     const { tenant_id } = conversation.context;
     const access = { tenant_id, conversation_id: conversation.origin?.conversation_id ?? conversation.id };
-    const bytes = wanted.reduce((sum, { size }) => sum + size, 0);
+    const bytes = wanted.reduce((sum, file) => sum + roomTakenBy(file), 0);
     if (!(await this.semaphore.acquire(tenant_id, bytes, signal))) throw signal.reason;
     const free = (): void => this.semaphore.release(tenant_id, bytes);
     try {
       const contents = new Map<string, Buffer>();
       for (const file of wanted) {
+        const key = contentKeyOf(file);
         const content =
-          contents.get(file.id) ?? (await retryDuringOutage(signal, () => this.bytesOf(access, file)));
-        if (content) contents.set(file.id, content);
+          contents.get(key) ?? (await retryDuringOutage(signal, () => this.bytesOf(access, file)));
+        if (content) contents.set(key, content);
       }
       return { contents, free };
     } catch (error) {
@@ -55,9 +57,7 @@ export class PromptFiles {
   private async bytesOf(access: FileAccess, named: FileSummary): Promise<Buffer | undefined> {
     try {
       const { file, bytes } = await this.files.open(access, named.id);
-      // An endpoint can write any size and type beside an id.
-      if (file.size !== named.size || file.media_type !== named.media_type) return undefined;
-      return await buffer(bytes);
+      return contentKeyOf(file) === contentKeyOf(named) ? await buffer(bytes) : undefined;
     } catch (error) {
       if (hasCode(error, 'not_found')) return undefined;
       throw error;

@@ -65,6 +65,12 @@ it('sends the newest files, within 20 and 25 MiB', () => {
   );
 });
 
+it('counts a text at the six bytes that JSON may need for each of its own', () => {
+  const sent = (...sizes) =>
+    idsIn(withSentFiles(giving(...sizes.map((size) => file(size, 'text/csv', size * MIB))), model(['*/*'])));
+  expect([sent(4), sent(25), sent(3, 2)]).toEqual([['4'], [], ['2']]);
+});
+
 it("gives up older results' files for a small window, and keeps the newest message's", () => {
   const said = { role: 'user', parts: [{ type: 'text', text: 'Draw' }] };
   const history = [said, ...giving(file('old')), said, ...giving(file('later')), sending(file('new'))];

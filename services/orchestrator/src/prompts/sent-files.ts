@@ -1,4 +1,4 @@
-import { bareMediaType, type FileSummary, LIMITS, matchesWildcard, type Model } from '#contracts';
+import { bareMediaType, type FileSummary, isTextType, LIMITS, matchesWildcard, type Model } from '#contracts';
 import { fileNote, type FileOmission } from '../messages/file-notes';
 import type { NewMessage } from '../messages/history-message';
 import { filesOfParts, namesFiles, type Part } from '../messages/message';
@@ -8,13 +8,19 @@ import { hasFormFor } from '../providers';
 const FILES_PER_REQUEST = 20;
 /** Anthropic takes requests of 32 MB, and base64 adds a third. */
 const ANTHROPIC_FILE_BYTES = 22 * 1024 * 1024;
+/** JSON writes a control character as `\u0000`. */
+const ROOM_PER_TEXT_BYTE = 6;
+
+export function roomTakenBy({ media_type, size }: FileSummary): number {
+  return isTextType(media_type) ? size * ROOM_PER_TEXT_BYTE : size;
+}
 
 /** Replaces each file that the model is not to be sent with a note. */
 export function withSentFiles(history: readonly NewMessage[], model: Model): readonly NewMessage[] {
   if (!history.some(({ parts }) => parts.some(namesFiles))) return history;
   const maxBytes = model.provider === 'anthropic' ? ANTHROPIC_FILE_BYTES : LIMITS.fileBytes;
   const isReadable = (file: FileSummary): boolean => accepts(model, file) && hasFormFor(model, file);
-  const isSendable = (file: FileSummary): boolean => isReadable(file) && file.size <= maxBytes;
+  const isSendable = (file: FileSummary): boolean => isReadable(file) && roomTakenBy(file) <= maxBytes;
   const groups = history.map(({ parts }) => filesOfParts(parts).filter(isSendable));
   let toLeaveOut = countLeftOut(groups, maxBytes);
   const omissionOf = (file: FileSummary): FileOmission | undefined => {
@@ -41,7 +47,7 @@ function countLeftOut(filesByMessage: FileSummary[][], maxBytes: number): number
   let count = 0;
   const exceeds = (share: number): boolean =>
     kept.length > FILES_PER_REQUEST * share ||
-    kept.reduce((sum, { size }) => sum + size, 0) > maxBytes * share;
+    kept.reduce((sum, file) => sum + roomTakenBy(file), 0) > maxBytes * share;
   for (const added of filesByMessage) {
     kept.push(...added);
     if (!exceeds(1)) continue;

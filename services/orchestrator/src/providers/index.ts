@@ -1,6 +1,6 @@
 export { requiredMaxTokens } from './anthropic';
 export { generate } from './generate';
-export { hasFormFor } from './request/wire-files';
+export { contentKeyOf, hasFormFor } from './request/wire-files';
 export { wireNames } from './request/wire-names';
 export { sentParameters } from './sent-parameters';
 export type * from './types';

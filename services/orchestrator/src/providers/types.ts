@@ -10,7 +10,7 @@ export interface OfferedTool {
   examples?: ToolExample[];
 }
 
-/** By id. A file that is not among them has been deleted. */
+/** By `contentKeyOf`. A file that is not among them has been deleted. */
 export type FileContents = ReadonlyMap<string, Buffer>;
 
 /** Tools go by their own names throughout. Aliases exist only on the wire. */

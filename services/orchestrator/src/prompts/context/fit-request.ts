@@ -5,6 +5,7 @@ import type { ModelRequest } from '../../providers';
 import type { Offers } from '../offers';
 import type { Fitted } from './fit-exchange';
 import { fitHistory } from './fit-history';
+import { withoutLargestFile } from './shorten';
 import { historyTokens, requestTokens } from './sizes';
 import { inputAllowance, knownLimit } from './window';
 
@@ -27,6 +28,8 @@ export function fitRequest(parts: RequestParts, model: Model, learned: ContextLi
   const fixed = requestTokens({ ...parts, model, messages: [] });
   const fitted = fitHistory(history, closing, limit - fixed, harmlessIn(offers));
   const needed = historyTokens(fitted.messages);
+  const smaller = fixed + needed > limit && withoutLargestFile(history, fitted.messages);
+  if (smaller) return fitRequest({ ...parts, history: smaller }, model, learned);
   if (fixed + needed <= allowance) return fitted;
   throw new ContextOverflow(
     `The prompt and tools take about ${fixed} tokens, and the messages that cannot be left out about ${needed}. ` +

@@ -1,6 +1,6 @@
 import { fileNote } from '../../messages/file-notes';
 import type { NewMessage } from '../../messages/history-message';
-import type { Part, ResultPart } from '../../messages/message';
+import type { FilePart, Part, ResultPart } from '../../messages/message';
 import { fileTokens } from './file-tokens';
 import { sum } from './sizes';
 import { startWithin, textTokens } from './text-tokens';
@@ -49,7 +49,28 @@ export function shortResult(message: NewMessage): NewMessage {
 export function cutMessage(message: NewMessage, tokens: number): NewMessage {
   return withParts(message, (part) => {
     if (part.type === 'call') return { ...part, arguments: {} };
-    if (part.type === 'file') return { type: 'text', text: fileNote(part.file, 'leftOut') };
+    if (part.type === 'file') return leftOutNote(part);
     return part.type === 'text' ? { ...part, text: cutText(part.text, tokens / message.parts.length) } : part;
   });
+}
+
+/** Puts a note in place of the largest file that a client has sent in `kept`. Gives nothing if there is none. */
+export function withoutLargestFile(
+  history: readonly NewMessage[],
+  kept: readonly NewMessage[],
+): NewMessage[] | undefined {
+  const [largest] = kept
+    .flatMap<Part>(({ parts }) => parts)
+    .filter((part) => part.type === 'file')
+    .sort((a, b) => fileTokens(b.file) - fileTokens(a.file));
+  if (!largest) return undefined;
+  return history.map((message) =>
+    message.parts.some((part) => part === largest)
+      ? withParts(message, (part) => (part === largest ? leftOutNote(largest) : part))
+      : message,
+  );
+}
+
+function leftOutNote({ file }: FilePart): Part {
+  return { type: 'text', text: fileNote(file, 'leftOut') };
 }

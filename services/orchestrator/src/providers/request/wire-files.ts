@@ -1,3 +1,4 @@
+import { extension } from 'mime-types';
 import { bareMediaType, type FileSummary, isTextType, type Model } from '#contracts';
 import { decodeText } from '#egress';
 import { fileNote } from '../../messages/file-notes';
@@ -31,6 +32,11 @@ export function hasFormFor({ provider }: Model, file: FileSummary): boolean {
   );
 }
 
+/** An endpoint can write any size and type beside an id, and a request is bounded by the sizes that are written. */
+export function contentKeyOf({ id, size, media_type }: FileSummary): string {
+  return `${id} ${size} ${media_type}`;
+}
+
 export function isImage({ mediaType }: WireFile): boolean {
   return mediaType.startsWith('image/');
 }
@@ -41,7 +47,7 @@ export function dataUrlOf({ mediaType, base64 }: WireFile): string {
 
 /** OpenAI refuses a file that has no name. */
 export function fileNameOf({ file, mediaType }: WireFile): string {
-  return file.name ?? `${file.id}.${mediaType.split('/')[1]}`;
+  return file.name ?? `${file.id}.${extension(mediaType) || 'bin'}`;
 }
 
 export function contentOfBlocks(given: WireBlock[]): WireContent {
@@ -58,7 +64,7 @@ export function blocksOfContent({ text, blocks }: WireContent): WireBlock[] {
 export function wireContent(parts: (TextPart | FilePart)[], contents: FileContents = new Map()): WireContent {
   return contentOfBlocks(
     parts.flatMap((part) =>
-      part.type === 'text' ? part : fileBlocks(part.file, contents.get(part.file.id)),
+      part.type === 'text' ? part : fileBlocks(part.file, contents.get(contentKeyOf(part.file))),
     ),
   );
 }

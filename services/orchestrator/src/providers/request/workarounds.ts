@@ -1,6 +1,8 @@
 import { ModelError } from '../model-error';
 
-const FILE_WORDS = /image|\bfile|pdf|document|audio|media.?type|base64|vision|multi.?modal/i;
+/** Not beside the name of another field, since a refusal may quote a schema with a property called `image`. */
+const FILE_WORDS =
+  /^(?!.*(stream.options|input.examples|cache.control|reasoning|schema)).*(image|\bfile|pdf|document(?!ation)|audio|media.?type|base64|\bvision|multi.?modal)/is;
 
 /**
  * Ways to ask again when a server refuses something that Toolbus added, each with the words of such a refusal.
