@@ -84,6 +84,11 @@ test('what is too large to keep leaves the call succeeded, and a file that is on
     status: 'succeeded',
     output: expect.stringContaining('[cut:'),
   });
+  expect((await call(api, 'deep', { levels: 127 })).output).toHaveProperty('a.a');
+  expect(await call(api, 'deep', { levels: 128 })).toMatchObject({
+    status: 'succeeded',
+    output: expect.stringContaining('[cut:'),
+  });
   const file = await store(png);
   const escaped = JSON.stringify({ file }).replaceAll('-', '\\u002d');
   await agent({ tools: ['give'] }, [calling('give', { content: [text(escaped)] }), 'Done.']);

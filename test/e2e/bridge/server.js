@@ -28,6 +28,10 @@ function createServer() {
       ? text('x'.repeat(bytes))
       : { content: [{ type: 'image', mimeType: 'image/png', data: Buffer.alloc(bytes).toString('base64') }] },
   );
+  tool('deep', ({ levels }) => ({
+    content: [],
+    structuredContent: JSON.parse(`${'{"a":'.repeat(levels)}1${'}'.repeat(levels)}`),
+  }));
   tool('wait', (_, { mcpReq }) => {
     record({ called: 'wait' });
     mcpReq.signal.addEventListener('abort', () => record({ aborted: 'wait' }));

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { LIMITS, matchesWildcard, type ToolInput } from '#contracts';
 import { isJsonObject, type Json } from '#json';
-import { mcpToolFault, mcpToolFields } from '#mcp';
+import { mcpToolFault, mcpToolFields, mcpToolTags } from '#mcp';
 import { CommandError } from '../client/command-error';
 
 const MAX_NAME_CHARS = 128;
@@ -52,20 +52,23 @@ export function bridgedTools(listed: Json[], ownerTag: string, options: ToolOpti
     const listedName = typeof tool.name === 'string' ? tool.name : `tools[${index}]`;
     const ownName = plainName(listedName, MAX_NAME_CHARS - prefix.length);
     const name = prefix + ownName;
-    const notes: string[] = [];
-    const { tags = [], ...fields } = mcpToolFields(tool, notes);
+    const tags = mcpToolTags(tool);
     const labels = [listedName, name, ...tags.map((tag) => `tag:${tag}`)];
     allLabels.push(...labels);
     if (!matchesAny(include, labels) || matchesAny(exclude, labels)) continue;
     const fault = mcpToolFault(tool) ?? (tools.has(name) ? 'An earlier tool has its name.' : undefined);
+    if (fault) {
+      skipped.push(`${listedName} is left out. ${fault}`);
+      continue;
+    }
+    const notes: string[] = [];
     const definition: ToolInput = {
-      ...fields,
+      ...mcpToolFields(tool, notes),
       tags: [...new Set([ownerTag, ...tags])].slice(0, LIMITS.tagsPerTool),
       target: { type: 'worker', function: ownName },
       ...(matchesAny(approval, labels) && { approval: true }),
     };
-    if (fault) skipped.push(`${listedName} is left out. ${fault}`);
-    else tools.set(name, { name, listedName, definition, notes });
+    tools.set(name, { name, listedName, definition, notes });
   }
   const unmatched = PATTERN_OPTIONS.flatMap((option) =>
     (options[option] ?? [])

@@ -10,6 +10,7 @@ import type { McpSession } from './mcp-session';
 const INTERNAL_ERROR = -32603;
 /** The rest of a request is left to the result's token and its list of files. */
 const MAX_OUTPUT_BYTES = LIMITS.requestBytes - 16 * 1024;
+const MAX_OUTPUT_DEPTH = LIMITS.jsonDepth - 1;
 const MAX_CAUSE_CHARS = 1000;
 
 export const NOT_RUNNING: Outcome = { error: { kind: 'busy', message: 'The MCP server is not running.' } };
@@ -61,11 +62,21 @@ async function outcomeOfResult(
       }
     },
   });
-  // None of it is kept, since hidden paths could not be taken out of a part.
-  const fits = Buffer.byteLength(stringifyJson(whole)) <= MAX_OUTPUT_BYTES;
-  const output = fits ? whole : `[cut: the result is longer than ${MAX_OUTPUT_BYTES} bytes]`;
   const error = { kind: 'refused', message: 'The tool reported an error.' } as const;
-  return { output, files: uploaded, ...(result.isError === true && { error }) };
+  return { output: sendable(whole), files: uploaded, ...(result.isError === true && { error }) };
+}
+
+/**
+ * A result that Toolbus refused would fail a call that has had its effect. None of such a one is kept, since hidden
+ * paths could not be taken out of a part.
+ */
+function sendable(output: Json): Json {
+  const text = stringifyJson(output);
+  if (Buffer.byteLength(text) > MAX_OUTPUT_BYTES)
+    return `[cut: the result is longer than ${MAX_OUTPUT_BYTES} bytes]`;
+  return parsed(text, MAX_OUTPUT_DEPTH) === undefined
+    ? `[cut: the result is nested more than ${MAX_OUTPUT_DEPTH} levels deep]`
+    : output;
 }
 
 function outcomeWithoutInput({ inputRequests }: JsonObject): Outcome {
@@ -76,11 +87,16 @@ function outcomeWithoutInput({ inputRequests }: JsonObject): Outcome {
 }
 
 function valueOfText(text: string): Json {
+  // It may become an item of a list.
+  const value = text === '' ? null : parsed(text, MAX_OUTPUT_DEPTH - 1);
+  return value === undefined ? text : value;
+}
+
+function parsed(text: string, maxDepth: number): Json | undefined {
   try {
-    // The output stands two levels down in the request that carries it.
-    return text === '' ? null : parseJson(text, { maxDepth: LIMITS.jsonDepth - 2 });
+    return parseJson(text, { maxDepth });
   } catch (error) {
-    if (error instanceof JsonError) return text;
+    if (error instanceof JsonError) return undefined;
     throw error;
   }
 }

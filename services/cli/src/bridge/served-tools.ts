@@ -2,7 +2,6 @@ import type { WorkerCall } from '#contracts';
 import { stringifyJson } from '#json';
 import { Files } from '../../../../libs/sdk/src/files/files';
 import type { Transport } from '../../../../libs/sdk/src/http/transport';
-import { Definitions } from '../../../../libs/sdk/src/resources/definitions';
 import type { Outcome } from '../../../../libs/sdk/src/tools/run-call';
 import { CommandError } from '../client/command-error';
 import { print, printToStderr } from '../client/printing';
@@ -37,9 +36,9 @@ export class ServedTools {
       throw new CommandError('internal', `The MCP server's list of tools cannot be read: ${error.message}`);
     });
     const ownerTag = ownerTagOf(session.serverName);
-    const saver = new ToolSaver(new Definitions(this.transport, '/v1/tools'), ownerTag, this.options);
+    const saver = new ToolSaver(this.transport, ownerTag, this.options);
     const listing = bridgedTools(listed, ownerTag, this.options);
-    const saved = await saver.read();
+    const saved = await saver.read(listing.tools);
     listing.skipped.forEach((note) => printToStderr(note));
     if (isFirst) checkListing(listing, saved, saver);
 

@@ -1,10 +1,13 @@
 import { etagOf, type Tool, type ToolInput } from '#contracts';
 import { type Json, jsonEquals, parseStoredJson, stringifyJson } from '#json';
 import { ToolbusError } from '../../../../libs/sdk/src/errors';
-import type { Definitions } from '../../../../libs/sdk/src/resources/definitions';
+import type { Transport } from '../../../../libs/sdk/src/http/transport';
+import { Definitions } from '../../../../libs/sdk/src/resources/definitions';
 import { printToStderr } from '../client/printing';
 import type { BridgedTool } from './bridged-tools';
 import { editedFields, withServerFields } from './kept-edits';
+
+const TOOLS_PATH = '/v1/tools';
 
 export interface SaveOptions {
   prefix?: string;
@@ -16,15 +19,25 @@ export type SavedTools = Map<string, Tool>;
 
 /** Keeps the saved definitions of a server's tools in step with it. */
 export class ToolSaver {
+  private readonly definitions: Definitions<ToolInput, Tool>;
+
   constructor(
-    private readonly definitions: Definitions<ToolInput, Tool>,
+    private readonly transport: Transport,
     private readonly ownerTag: string,
     private readonly options: SaveOptions,
-  ) {}
+  ) {
+    this.definitions = new Definitions(transport, TOOLS_PATH);
+  }
 
-  async read(): Promise<SavedTools> {
+  /** This server's tools, and any other with a listed name. The tenant may have thousands more. */
+  async read(listed: BridgedTool[]): Promise<SavedTools> {
     const saved: SavedTools = new Map();
-    for await (const tool of this.definitions.list()) saved.set(tool.name, tool);
+    for await (const tool of this.transport.pages<Tool>(TOOLS_PATH, { tag: this.ownerTag }))
+      saved.set(tool.name, tool);
+    for (const { name } of listed) {
+      const tool = saved.get(name) ?? (await this.find(name));
+      if (tool) saved.set(name, tool);
+    }
     return saved;
   }
 
