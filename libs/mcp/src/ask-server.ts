@@ -4,7 +4,7 @@ import { type JsonObject, stringifyJson } from '#json';
 import { mcpClientSdk } from './client-sdk';
 import { type Ask, type Dialect, Session } from './session';
 import type { McpFailure } from './session-http';
-import { isTurnedAway, type McpServer, SessionOpener } from './session-opener';
+import { isMisunderstanding, type McpServer, SessionOpener } from './session-opener';
 
 export type McpOutcome =
   | { type: 'result'; result: JsonObject }
@@ -51,27 +51,14 @@ export async function askMcpServer(
       const failure = session.failure();
       // Only a stateless server is asked without a word from it first.
       const wasAssumed = session.dialect === 'stateless' && memory?.dialect === 'stateless';
-      return wasAssumed && (await hasChanged(opener, memory, failure))
-        ? { type: 'changed' }
-        : { ...failure, asked: true };
+      if (wasAssumed && isMisunderstanding(failure)) {
+        memory.set(undefined);
+        // Whether to ask again is left to the caller, which records each attempt.
+        if (await opener.hasLeftStateless(failure)) return { type: 'changed' };
+      }
+      return { ...failure, asked: true };
     }
   } finally {
     opener.close();
   }
-}
-
-/** Checks the memory after a failure. Whether to ask again is left to the caller, which records each attempt. */
-async function hasChanged(
-  opener: SessionOpener,
-  memory: DialectMemory,
-  failure: McpFailure,
-): Promise<boolean> {
-  if (!isTurnedAway(failure)) {
-    if (failure.type === 'error') memory.set(undefined);
-    return false;
-  }
-  const found = await opener.open();
-  const dialect = found instanceof Session ? found.dialect : undefined;
-  memory.set(dialect);
-  return dialect !== undefined && dialect !== 'stateless';
 }

@@ -4,6 +4,7 @@ import { mapSubschemas, normaliseSchema } from '#schema';
 
 const MAX_TITLE_CHARS = 1024;
 const TAG = /^\P{Cc}{1,200}$/u;
+const BASE64_NAMES: unknown[] = ['base64', 'byte'];
 const HINTS = {
   readOnlyHint: 'read_only',
   destructiveHint: 'destructive',
@@ -76,13 +77,37 @@ function outputSchemaOf({ outputSchema = null }: JsonObject, notes: string[]): J
   if (outputSchema === null) return undefined;
   let fault = 'It is not an object.';
   try {
-    if (isJsonObject(outputSchema)) return normaliseSchema(outputSchema, 'outputSchema');
+    if (isJsonObject(outputSchema))
+      return withoutStrictChecks(normaliseSchema(outputSchema, 'outputSchema'), notes);
   } catch (error) {
     if (!hasCode(error, 'invalid_request')) throw error;
     fault = (error as Error).message;
   }
   notes.push(`Its outputSchema is left out, so results are not checked. ${fault}`);
   return undefined;
+}
+
+/**
+ * A result that breaks the schema fails a call that has had its effect. Many servers do not check a `format`: Pydantic
+ * writes a `date-time` without a zone. And a file's base64 is checked only after its id has taken its place.
+ */
+function withoutStrictChecks(schema: JsonObject, notes: string[]): JsonObject {
+  const leftOut = (keywords: string[], note: string): string[] => {
+    if (keywords.some((keyword) => keyword in schema) && !notes.includes(note)) notes.push(note);
+    return keywords;
+  };
+  const isBase64 = [schema.contentEncoding, schema.format].some((name) => BASE64_NAMES.includes(name));
+  const unchecked = [
+    ...leftOut(
+      ['format'],
+      'Each format in its outputSchema is left out, as servers often do not keep to one.',
+    ),
+    ...leftOut(
+      isBase64 ? ['pattern', 'minLength', 'maxLength'] : [],
+      "Base64 in a result is not checked, as a file's id may take its place.",
+    ),
+  ];
+  return mapSubschemas(withoutKeys(schema, unchecked), (part) => withoutStrictChecks(part, notes));
 }
 
 /** Hints are untrusted, so none of them changes how a call is run. */

@@ -5,6 +5,8 @@ import { type Dialect, Session, STATELESS_VERSION } from './session';
 import { type McpFailure, SessionHttp, statusOf } from './session-http';
 
 const UNSUPPORTED_VERSION = -32022;
+/** A header that differs from the body, and a missing capability. Only a stateless server gives these. */
+const STATELESS_ERRORS: unknown[] = [-32020, -32021];
 /** Some older servers never answer a method that they do not know. */
 const MAX_PROBE_MS = 10_000;
 
@@ -20,6 +22,7 @@ export interface McpServer extends Pick<EgressRequest, 'onBodyProgress'> {
 /** Opens sessions with one server, one after another, under one deadline. */
 export class SessionOpener {
   private current?: Session;
+  private isProbeRefused = false;
   private halt?: [FailureReason, string];
   private readonly deadline: Deadline;
   private readonly abortListener: Disposable;
@@ -42,6 +45,14 @@ export class SessionOpener {
     return opened instanceof Session || !isMisunderstanding(opened) ? opened : this.discover();
   }
 
+  /**
+   * Whether a request failed unread, because the server has stopped being stateless. One that speaks both dialects
+   * may have read it, so a probe that merely fails does not count.
+   */
+  async hasLeftStateless(failure: McpFailure): Promise<boolean> {
+    return isUnread(failure) && (await this.discover()) instanceof Session && this.isProbeRefused;
+  }
+
   close(): void {
     this.deadline.clear();
     this.abortListener[Symbol.dispose]();
@@ -55,14 +66,15 @@ export class SessionOpener {
     if (!(probed instanceof Session) && versionsIn(probed).includes(STATELESS_VERSION))
       probed = await this.probe();
     if (probed instanceof Session || this.halt || meetsEveryDialect(probed)) return probed;
+    this.isProbeRefused = isMisunderstanding(probed);
 
     const initialized = await this.attempt('streamable');
     if (initialized instanceof Session || !isMisunderstanding(initialized)) return initialized;
 
     const streamed = await this.attempt('sse');
-    if (streamed instanceof Session || this.current?.http.hasStream || meetsEveryDialect(streamed))
-      return streamed;
-    return isPassing(probed) || versionsIn(probed).length > 0 ? probed : initialized;
+    if (streamed instanceof Session || this.current?.http.hasStream) return streamed;
+    if (meetsEveryDialect(streamed) || needsKey(streamed)) return streamed;
+    return isPassing(probed) || needsKey(probed) || versionsIn(probed).length > 0 ? probed : initialized;
   }
 
   private async probe(): Promise<Session | McpFailure> {
@@ -95,17 +107,29 @@ export class SessionOpener {
 }
 
 /** The statuses with which a server turns away a dialect that it does not speak. */
-export function isTurnedAway(failure: McpFailure): boolean {
+function isTurnedAway(failure: McpFailure): boolean {
   return [400, 404, 405].includes(statusOf(failure) ?? 0);
 }
 
-function isMisunderstanding(failure: McpFailure): boolean {
+export function isMisunderstanding(failure: McpFailure): boolean {
   return failure.type === 'error' || isTurnedAway(failure);
+}
+
+/** A server may act on a request and then redirect it. */
+function isUnread(failure: McpFailure): boolean {
+  const mayBeRead =
+    failure.type === 'http' ? failure.exchange.redirected : STATELESS_ERRORS.includes(failure.error.code);
+  return isTurnedAway(failure) && !mayBeRead;
 }
 
 function meetsEveryDialect(failure: McpFailure): boolean {
   if (failure.type === 'http' && failure.exchange.type === 'failure') return !failure.exchange.sent;
-  return [401, 429].includes(statusOf(failure) ?? 0);
+  return statusOf(failure) === 429;
+}
+
+/** This does not end the search: some older servers give 401 for a method that they do not know, or with no session. */
+function needsKey(failure: McpFailure): boolean {
+  return statusOf(failure) === 401;
 }
 
 /** It says nothing of the server's dialect, and may be gone at the next attempt. */

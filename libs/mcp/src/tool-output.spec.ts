@@ -51,7 +51,7 @@ test.each([
   'beside the structured %j a file is stored once, and can be told apart',
   async (structuredContent, described) => {
     const output = await outputOf({ content: [image, image], structuredContent });
-    expect([output._files, withoutAttachedFiles(output)]).toEqual([[stored()], described]);
+    expect([[output].flat().at(-1)._files, withoutAttachedFiles(output)]).toEqual([[stored()], described]);
   },
 );
 

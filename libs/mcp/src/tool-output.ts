@@ -4,7 +4,7 @@ import { mapValues, mergeObjects, runInSlices, withoutKeys } from '#json';
 
 /** Where files stand beside `structuredContent`, whose own members keep their places. */
 const FILES_KEY = '_files';
-/** Where a `structuredContent` that is not an object stands beside them. */
+/** Where a `structuredContent` without members stands beside them. */
 const VALUE_KEY = '_value';
 const MAX_FILES = 64;
 /** A shorter text may equal a file's base64 by chance. */
@@ -49,8 +49,15 @@ export async function mcpOutput(
 
 /** The part of an output that a server's `outputSchema` describes. */
 export function withoutAttachedFiles(output: Json): Json {
-  if (!isJsonObject(output) || !Array.isArray(output[FILES_KEY])) return output;
-  return output[VALUE_KEY] ?? withoutKeys(output, [FILES_KEY]);
+  if (Array.isArray(output)) {
+    const last = output.at(-1) ?? null;
+    return hasFiles(last) && Object.keys(last).length === 1 ? output.slice(0, -1) : output;
+  }
+  return hasFiles(output) ? (output[VALUE_KEY] ?? withoutKeys(output, [FILES_KEY])) : output;
+}
+
+function hasFiles(value: Json): value is JsonObject {
+  return isJsonObject(value) && Array.isArray(value[FILES_KEY]);
 }
 
 /** What stands for each file, by its base64. */
@@ -81,7 +88,7 @@ function nameIn(uri: Json | undefined): string | undefined {
 }
 
 /** Some servers repeat a file's base64 in `structuredContent`. An id in its place keeps the declared type. */
-async function withFiles(structured: Json, files: Map<string, JsonObject>): Promise<JsonObject> {
+async function withFiles(structured: Json, files: Map<string, JsonObject>): Promise<Json> {
   const editor: JsonEditor = {
     child: () => editor,
     string(text) {
@@ -92,9 +99,10 @@ async function withFiles(structured: Json, files: Map<string, JsonObject>): Prom
     },
   };
   const value = await runInSlices(editJson(structured, editor));
-  return mergeObjects(isJsonObject(value) ? value : { [VALUE_KEY]: value }, {
-    [FILES_KEY]: [...files.values()],
-  });
+  const attached = { [FILES_KEY]: [...files.values()] };
+  // A list stays one, or hidden paths would miss its items.
+  if (Array.isArray(value)) return [...value, attached];
+  return mergeObjects(isJsonObject(value) ? value : { [VALUE_KEY]: value }, attached);
 }
 
 /** A block without its bytes, whose base64 would only fill a model's context. */

@@ -47,6 +47,7 @@ export function useMcpServers() {
         const { body, headers } = request;
         if (body?.method === 'initialize' && !handlers.initialize)
           return { headers: { 'mcp-session-id': 's1' }, body: message(body.id, { result: GREETING }) };
+        if (request.method === 'GET' && !handlers.GET) return { status: 405 };
         const opens =
           body?.method === 'initialize' || (body?.method === 'server/discover' && handlerOf(request));
         if (!opens && !headers['mcp-session-id']) return { status: 400, body: 'No session' };

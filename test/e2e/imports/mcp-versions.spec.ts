@@ -5,10 +5,12 @@ import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { ensureBuilt, fakeEndpoint } from '#testing';
 import { object, string, useToolbus } from '../agents/stage';
+import { useMcpClients } from '../apis/mcp-clients';
 import { EVENTS, failing, giving, type Handler, text, useMcpServers } from './mcp-servers';
 
 const stage = useToolbus(async () => (await ensureBuilt(), {}));
 const { scripted } = useMcpServers();
+const connect = useMcpClients();
 const PNG = Buffer.from('89504e470d0a1a0a0000000d49484452ff00fe', 'hex');
 const image = { type: 'image' as const, mimeType: 'image/png', data: PNG.toString('base64') };
 
@@ -120,6 +122,7 @@ test("an SSE server's 401 is reported, and not the 405 that came before it", asy
 test.each<[string, Handler]>([
   ['an error', failing(-32601)],
   ['500', () => ({ status: 500 })],
+  ['401', () => ({ status: 401 })],
   ['403', () => ({ status: 403 })],
   ['202', () => ({ status: 202 })],
   ['a page', () => ({ body: '<html>' })],
@@ -149,6 +152,59 @@ test("a new server's outage during the probe is tried again, and a version that 
     1,
     expect.stringContaining('no version'),
   ]);
+});
+
+describe('a call that a new server may have read is not sent again in an older form', () => {
+  const ok = giving({ content: [text('ok')] });
+  const answering = (status: number) => () => ({ status });
+
+  test.each<[string, Handler, Handler | undefined, string]>([
+    ['404, and the probe 500', answering(404), answering(500), 'failed'],
+    ['400, and the probe is dropped', answering(400), () => ({ drop: true }), 'failed'],
+    ['an error that only a new server gives', failing(-32021, 400), undefined, 'failed'],
+    ['405 after a redirect', () => ({ status: 303, headers: { location: '/done' } }), undefined, 'unknown'],
+  ])('when it gets %s', async (_, answer, probed, status) => {
+    const handlers: Record<string, Handler> = { 'tools/call': ok };
+    const server = await scripted(handlers, 'stateless');
+    await callOn(server.url);
+    handlers['tools/call'] = (...args) => {
+      server.become('streamable');
+      Object.assign(handlers, { 'tools/call': ok, 'server/discover': probed });
+      return answer(...args);
+    };
+    expect([(await callOn(server.url)).status, server.calls().length]).toEqual([status, 2]);
+  });
+});
+
+test("a result that a server's own check accepts is not failed for a format, or for a file's id", async () => {
+  const outputSchema = object({
+    at: { ...string, format: 'date-time' },
+    copy: { ...string, contentEncoding: 'base64', pattern: '^[A-Za-z0-9+/=]*$' },
+  });
+  // Pydantic writes a time without a zone like this.
+  const structuredContent = { at: '2026-03-01T09:30:00', copy: image.data };
+  const { url } = await scripted({
+    'tools/list': giving({ tools: [{ name: 't', inputSchema: object({}), outputSchema }] }),
+    'tools/call': giving({ content: [image], structuredContent }),
+  });
+  const { api } = await stage();
+  const { tools } = await api.post('/v1/imports/mcp', { name: 's', url });
+  expect((await api.post('/v1/calls', { tool: 's_t' })).status).toBe('succeeded');
+  expect(tools[0].notes).toEqual([expect.stringContaining('format'), expect.stringContaining('Base64')]);
+});
+
+test('a hidden path reaches into a structured list that comes with a file', async () => {
+  const result = { content: [image], structuredContent: [{ sku: 'a', cost: 'secret' }] };
+  const { url } = await scripted({ 'tools/call': giving(result) }, 'stateless');
+  const schema = { type: 'array', items: object({ sku: string, cost: string }, ['sku']) };
+  const { api } = await stage();
+  await api.put('/v1/tools/t', {
+    target: { type: 'mcp', url, tool: 'work' },
+    outputs: { schema, hidden: ['cost'] },
+  });
+  const shown = await (await connect('2026-07-28', api)).callTool({ name: 't' });
+  expect(JSON.stringify(shown)).not.toContain('secret');
+  expect([shown.structuredContent, shown.content[1]]).toEqual([[{ sku: 'a' }], image]);
 });
 
 describe('input_required', () => {

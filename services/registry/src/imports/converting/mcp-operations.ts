@@ -2,8 +2,7 @@ import type { McpSettings, ToolInput } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, parseStoredJson } from '#json';
 import { mcpToolFault, mcpToolFields, mcpToolTags, parameterHeaderFault } from '#mcp';
 import { placeholdersIn } from '#placeholders';
-import { mapSubschemas } from '#schema';
-import { mendSchema } from '../openapi/mend-schema';
+import { mendWholeSchema } from '../openapi/mend-schema';
 import { type SourceOperation, Unsupported } from './source';
 
 export function mcpOperations(text: string, settings: McpSettings): SourceOperation[] {
@@ -18,7 +17,9 @@ export function mcpOperations(text: string, settings: McpSettings): SourceOperat
 function toolOf(tool: JsonObject, { url, api_key, headers }: McpSettings, notes: string[]): ToolInput {
   const fault = mcpToolFault(tool);
   if (fault) throw new Unsupported(fault);
-  const inputSchema = mended(tool.inputSchema as JsonObject, 'its inputSchema', notes);
+  const inputSchema = mendWholeSchema(tool.inputSchema as JsonObject, 'its inputSchema', (note) =>
+    notes.push(note),
+  );
   const headerFault = parameterHeaderFault(inputSchema);
   if (headerFault) throw new Unsupported(headerFault);
   const name = tool.name as string;
@@ -27,11 +28,4 @@ function toolOf(tool: JsonObject, { url, api_key, headers }: McpSettings, notes:
     ...mcpToolFields({ ...tool, inputSchema }, notes),
     target: { type: 'mcp', url, tool: name, ...(api_key && { api_key }), ...(headers && { headers }) },
   };
-}
-
-function mended(schema: JsonObject, where: string, notes: string[]): JsonObject {
-  return mapSubschemas(
-    mendSchema(schema, where, (note) => notes.push(note)),
-    (part, [keyword, name]) => mended(part, keyword === 'properties' ? `"${name}"` : where, notes),
-  );
 }
