@@ -27,29 +27,29 @@ const EXPECTED_FAILURES = {
       'server-stateless:sep-2575-missing-capability-http-400',
       'server-stateless:sep-2575-http-server-no-independent-requests-on-stream',
     ],
+    'Gap: no progress': ['tools-call-with-progress'],
     'No sessions or streams': [
-      'tools-call-with-progress',
       'server-session-lifecycle',
       'server-sse-polling',
       'server-sse-multiple-streams:server-sse-multiple-streams-session',
     ],
     'No x-mcp-header in listed schemas': ['http-custom-header-server-validation'],
-    'No extensions': ['tasks-*'],
+    'Gap: no tasks': ['tasks-*'],
   },
   client: {
-    'No answers to questions': [
+    'Gap: no answers to questions': [
       'elicitation-sep1034-client-defaults',
       'sep-2322-client-request-state:sep-2322-client-request-state-echoed',
       'sep-2322-client-request-state:sep-2322-client-jsonrpc-id-different',
       'sep-2322-client-request-state:sep-2322-client-no-state-omitted',
     ],
-    'A call never starts a new consent': [
+    'Gap: a call never starts a new consent': [
       'auth/scope-step-up:scope-step-up-escalation',
       'auth/scope-step-up:sep-2350-scope-union-on-reauth',
       'auth/authorization-server-migration:sep-2352-reregister-on-as-change',
     ],
-    'No client metadata document': ['auth/basic-cimd:cimd-client-id-used'],
-    'No extensions': [
+    'Gap: no client metadata document': ['auth/basic-cimd:cimd-client-id-used'],
+    'Gap: no extensions for signing in': [
       'auth/client-credentials-jwt',
       'auth/dpop*',
       'auth/enterprise-managed-authorization',

@@ -133,6 +133,27 @@ describe.each(VERSIONS)('a validating client of %s', (version) => {
     });
   });
 
+  test('gets a plain success, within max_chars, where it was shown no schema', async () => {
+    const { api, tool, agent } = await stage();
+    const { url } = await tool('keys', {}, { body: ['sk-0123456789'] });
+    const target = { type: 'webhook', url, api_key: 'sk-0123456789' };
+    const outputs = { schema: { type: 'array', items: { pattern: '^sk-' } } };
+    await api.put('/v1/tools/keys', { target, outputs });
+    await tool('long', { outputs: { schema: object({}), max_chars: 100 } }, { body: { a: 'x'.repeat(200) } });
+    await agent({ tools: ['keys', { match: 'lon*', search: true }] }, []);
+    const client = await connect(version, api, {}, '?agent=agent');
+    await client.listTools();
+
+    const wrapped = await client.callTool({ name: 'call_found_tool', arguments: { name: 'keys' } });
+    const [named, long] = [await client.callTool({ name: 'keys' }), await client.callTool({ name: 'long' })];
+    expect([wrapped.isError, named.isError, long.isError, long.structuredContent]).toEqual([
+      false,
+      version === '2026-07-28',
+      false,
+      undefined,
+    ]);
+  });
+
   test("gets a call's files, up to the limit", async () => {
     const { api, tool } = await stage();
     const bytes = randomBytes(700_000);

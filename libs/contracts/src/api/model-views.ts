@@ -49,8 +49,8 @@ export const VisibleCall = Type.Object({
   text: Type.Optional(Type.String()),
   /** Of a success, unless a model sees only a text of it. */
   output: Type.Optional(AnyJson),
-  /** It succeeded, and has no output that fits the tool's `output_schema`. */
-  is_unfit: Type.Optional(Type.Boolean()),
+  /** The tool's `output_schema`, if the call succeeded and has no output that fits it. */
+  unmet_schema: Type.Optional(AnyObject),
   files: Type.Optional(Type.Array(VisibleFile)),
   error_code: Type.Optional(Type.String()),
   /** The call itself, or calls of the workflow that it runs. */

@@ -104,10 +104,10 @@ export class ModelViewHandlers {
     agent: string | undefined,
     signal: AbortSignal,
   ): Promise<Reply<VisibleCall>> {
-    const [call, schema] = await Promise.all([
-      this.show(record, signal, Infinity),
-      this.listedSchemaOf(record, agent, signal),
-    ]);
+    const schema = await this.listedSchemaOf(record, agent, signal);
+    // Only a schema that the client has seen lifts `max_chars`.
+    const outputs = record.outputs && { ...record.outputs, schema };
+    const call = await this.show({ ...record, outputs }, signal, Infinity);
     const structured = await withSchemaBudgetOf(record.tenant_id, () =>
       structuredPartOf(call.output, schema),
     );
@@ -162,12 +162,12 @@ export class ModelViewHandlers {
 async function structuredPartOf(
   shown: Json | undefined,
   schema: JsonObject | undefined,
-): Promise<Pick<VisibleCall, 'output' | 'is_unfit'>> {
+): Promise<Pick<VisibleCall, 'output' | 'unmet_schema'>> {
   const output = shown === undefined ? undefined : withoutAttachedFiles(shown);
   if (!schema) return { output: isJsonObject(output) ? output : undefined };
   const problems = output === undefined ? undefined : await checkValueAsync(schema, output);
   const fits = problems && (problems.length === 0 || isUndecided(problems));
-  return fits ? { output } : { output: undefined, is_unfit: true };
+  return fits ? { output } : { output: undefined, unmet_schema: schema };
 }
 
 function visibleAgent({ name, created_at }: Agent): VisibleAgent {

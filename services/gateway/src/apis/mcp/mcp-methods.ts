@@ -63,7 +63,9 @@ export async function callTool(request: McpRequest, name: string, meta: RequestM
     if (!isOwn)
       return await runTool(request, meta, () => ({ tool: name, arguments: request.takeArguments() }));
     if (name === SEARCH_TOOL_NAME) return await searchTools(request, meta);
-    return await runTool(request, meta, () => unwrapped(request.takeArguments()));
+    const call = await createCall(request, meta, () => unwrapped(request.takeArguments()));
+    // The client has been shown no output schema under this name.
+    return resultOf({ ...call, unmet_schema: undefined }, meta, request.isStateless);
   } catch (error) {
     // Returned as a tool result, so that the client's model learns why the call was not made.
     const forModel = isOwn ? ['budget_exceeded', 'invalid_request', 'not_found'] : ['budget_exceeded'];
@@ -92,6 +94,10 @@ interface WantedCall {
 }
 
 async function runTool(request: McpRequest, meta: RequestMeta, read: () => WantedCall): Promise<ToolResult> {
+  return resultOf(await createCall(request, meta, read), meta, request.isStateless);
+}
+
+function createCall(request: McpRequest, meta: RequestMeta, read: () => WantedCall): Promise<VisibleCall> {
   const { variables, user, agent } = request;
   const readInput = (): RawInput => {
     const { tool, arguments: args } = read();
@@ -104,8 +110,7 @@ async function runTool(request: McpRequest, meta: RequestMeta, read: () => Wante
   };
   const key = meta[IDEMPOTENCY_KEY];
   const idempotencyKey = key === undefined || key === null ? undefined : textOf(key as Json);
-  const call = await request.perform<VisibleCall>(CreateModelCall, readInput, idempotencyKey);
-  return resultOf(call, meta, request.isStateless);
+  return request.perform<VisibleCall>(CreateModelCall, readInput, idempotencyKey);
 }
 
 /** A misplaced argument is refused, since the tool might run without it. */

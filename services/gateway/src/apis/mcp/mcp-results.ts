@@ -1,6 +1,7 @@
 import type { VisibleCall, VisibleFile } from '#contracts';
 import { isJsonObject } from '#json';
 import { accountsOf, connectUrlsOf } from '../awaited-connections';
+import { listedOutputSchema } from './mcp-tools';
 
 const WANTS_CONNECT_URLS = 'toolbus/connect-urls';
 export const CALL_URI_PREFIX = 'toolbus://calls/';
@@ -21,13 +22,14 @@ export interface ToolResult {
 
 /** A call that is still open is an error too, so that no client takes it for done. */
 export function resultOf(call: VisibleCall, meta: RequestMeta, isStateless: boolean): ToolResult {
-  const { status, output, is_unfit, files = [] } = call;
+  const { status, output, unmet_schema, files = [] } = call;
   // A client that validates would throw the whole result away, unless it is an error.
-  const text = is_unfit ? `${UNFIT_OUTPUT}\n${textOfCall(call)}` : textOfCall(call);
+  const isUnfit = listedOutputSchema(unmet_schema, isStateless) !== undefined;
+  const text = isUnfit ? `${UNFIT_OUTPUT}\n${textOfCall(call)}` : textOfCall(call);
   return {
     content: [{ type: 'text', text }, ...files.map(blockOf)],
     structuredContent: isStateless || isJsonObject(output) ? output : undefined,
-    isError: Boolean(is_unfit) || (status !== 'succeeded' && status !== 'dry_run'),
+    isError: isUnfit || (status !== 'succeeded' && status !== 'dry_run'),
     _meta: metaOf(call, meta),
   };
 }

@@ -36,18 +36,27 @@ export const SEARCH_TOOLS: VisibleTool[] = [
   },
 ];
 
-/** An entry of `tools/list`. Before 2026-07-28, only an object could be a structured result. */
+/** An entry of `tools/list`. */
 export function toolOf(tool: VisibleTool, isStateless: boolean): object {
-  const { name, description, parameters, examples, output_schema: output, annotations } = tool;
+  const { name, description, parameters, examples, output_schema, annotations } = tool;
   return {
     name,
     title: annotations?.title,
     // MCP has no field for examples, and every client passes the description on to its model.
     description: descriptionWithExamples(description, examples),
     inputSchema: objectSchemaOf(withoutParameterHeaders(parameters)),
-    outputSchema: output?.type === 'object' ? objectSchemaOf(output) : isStateless ? output : undefined,
+    outputSchema: listedOutputSchema(output_schema, isStateless),
     annotations: hintsOf(tool),
   };
+}
+
+/** Before 2026-07-28, only an object could be a structured result. */
+export function listedOutputSchema(
+  schema: JsonObject | undefined,
+  isStateless: boolean,
+): JsonObject | undefined {
+  if (schema?.type === 'object') return objectSchemaOf(schema);
+  return isStateless ? schema : undefined;
 }
 
 function hintsOf({ idempotent, annotations = {} }: VisibleTool): object | undefined {
