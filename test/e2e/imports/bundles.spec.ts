@@ -77,6 +77,28 @@ test('what is edited in the bundle itself survives a refresh, in either tenant',
   }
 });
 
+test('a bundle from before a refresh cannot take back the approval that its own rule set', async () => {
+  const { api, save, refresh, read } = await shopper();
+  const document = described('First');
+  await save({ document });
+  const bundle = await api.get('/v1/export');
+  bundle.imports[0].settings.rules = [{ match: 'DELETE *', approval: true }];
+  await api.post('/v1/import', { bundle });
+  await refresh({ document });
+
+  const { status, body } = await api.send('POST', '/v1/import', { bundle });
+  expect([status, (await read('wipe')).approval]).toEqual([409, true]);
+  expect(body.detail).toMatch(/approval.*shop_wipe/);
+
+  bundle.tools.find(({ name }: any) => name === 'shop_wipe').approval = true;
+  await api.post('/v1/import', { bundle });
+  expect(actions((await refresh({ document })).body).shop_wipe).toBe('unchanged');
+  delete bundle.imports[0].settings.rules;
+  delete bundle.tools.find(({ name }: any) => name === 'shop_wipe').approval;
+  await api.post('/v1/import', { bundle });
+  expect((await read('wipe')).approval).toBeUndefined();
+});
+
 test('an import that is written by hand makes its tools at its first refresh', async () => {
   const { api, refresh, names } = await shopper();
   const imports = [{ name: 'shop', type: 'openapi', settings: { base_url: shop.url } }];

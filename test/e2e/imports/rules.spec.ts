@@ -71,6 +71,15 @@ test("changed rules reach every tool, and a user's edit stays with a note", asyn
   ]);
 });
 
+test('importing again without the rules says what they no longer guard', async () => {
+  const { save } = await shopper();
+  const document = documentOf({ '/a': get('a', query('tenant')) });
+  await save({ document, rules: [{ match: '*', approval: true, inputs: { tenant: hiding('north') } }] });
+  expect((await save({ document })).tools[0].notes).toEqual([
+    'The rules no longer set approval, inputs.tenant.',
+  ]);
+});
+
 test('a rule hides a parameter wherever it is sent, with a secret, and passes over tools without it', async () => {
   const { api, save, sent, read } = await shopper();
   const header = { name: 'TENANT', in: 'header', schema: string };

@@ -1,5 +1,11 @@
 import { BundledImport, type BundledTool, invalidField, McpSettings, OpenApiSettings } from '#contracts';
-import { ToolbusError, ToolInput, type DefinitionChange, type ImportReport } from '#contracts';
+import {
+  ToolbusError,
+  ToolInput,
+  type DefinitionChange,
+  type ImportReport,
+  type ImportRule,
+} from '#contracts';
 import { type Json, jsonEquals, type JsonObject, stringifyJson } from '#json';
 import { paceSchemaWork } from '#schema';
 import type { AuditedRows } from '../audit/audited';
@@ -11,10 +17,13 @@ import { checkConnectorsExist, credentialsUsedIn, missingSecretsOf } from '../de
 import { Versions } from '../definitions/versions';
 import type { Source } from '../imports/converting/source';
 import { checkRules } from '../imports/rules/check-rules';
+import { lostGuards } from '../imports/rules/lost-guards';
 import { ImportRows, type OwnedTool, type StoredImport } from '../imports/saving/import-rows';
+import { lastGenerated } from '../imports/saving/merge-edits';
 import { checkSettings } from '../imports/sources/check-settings';
 import type { ByteLimit } from '../storage/byte-limit';
 import type { TenantRows } from '../storage/transactions';
+import type { ToolBody } from '../tools/tool-body';
 import { packGenerated, unpackGenerated } from './generated-fields';
 
 /** `tools` has the newest body of every tool, by name. */
@@ -101,7 +110,7 @@ async function saveOne(rows: AuditedRows, item: BundledImport): Promise<Definiti
       `The import "${name}" is of the type ${before.type}. Choose another name.`,
     );
   const after = { type, settings, origins: item.origins ?? before?.origins ?? [] } as StoredImport;
-  const owned = await changedRecords(rows, name, tools);
+  const owned = await changedRecords(rows, name, tools, standingRules(before, after));
 
   const subject = { kind: 'import', name, version: 0 };
   const differences = before ? differencesOf(before as Json, after as Json) : [];
@@ -112,10 +121,17 @@ async function saveOne(rows: AuditedRows, item: BundledImport): Promise<Definiti
   return { ...subject, action: before ? 'updated' : 'created', differences };
 }
 
+/** The tenant's rules, if the bundle keeps every one. One that changes a rule may mean to lift what it set. */
+function standingRules(before: StoredImport | undefined, after: StoredImport): ImportRule[] {
+  const [former, given] = [before?.settings.rules ?? [], after.settings.rules ?? []];
+  return former.every((rule) => given.some((each) => jsonEquals(each as Json, rule as Json))) ? former : [];
+}
+
 async function changedRecords(
   rows: TenantRows,
   importName: string,
   tools: BundledTool[],
+  rules: ImportRule[],
 ): Promise<OwnedTool[]> {
   const imports = new ImportRows(rows);
   const changed: OwnedTool[] = [];
@@ -134,9 +150,23 @@ async function changedRecords(
     const known = record && fieldsOf(record.generated);
     const generated = unpackGenerated(tool, stored.body, known);
     if (known && record.operation === operation && jsonEquals(known, generated)) continue;
-    changed.push({ name, operation, generated: DEFINITION_FORMAT.write(generated) });
+    const owned = { name, operation, generated: DEFINITION_FORMAT.write(generated) };
+    if (record && rules.length > 0) checkStillGuarded(stored.body as ToolBody, record, owned, rules);
+    changed.push(owned);
   }
   return changed;
+}
+
+/** A bundle that was exported before a rule reached a tool has that tool without the rule's guards. A user's edit may lift them. */
+function checkStillGuarded(tool: ToolBody, was: OwnedTool, is: OwnedTool, rules: ImportRule[]): void {
+  const guarded = lastGenerated(tool, was.generated);
+  const unrecorded = lostGuards(guarded, lastGenerated(tool, is.generated), rules);
+  const lost = lostGuards(guarded, tool, rules).filter((guard) => unrecorded.includes(guard));
+  if (lost.length === 0) return;
+  throw new ToolbusError(
+    'conflict',
+    `The import's rules have set ${lost.join(', ')} for the tool "${is.name}", and the bundle has it without. Export again, or add that to the tool in the bundle.`,
+  );
 }
 
 function fieldsOf(generated: string): JsonObject {

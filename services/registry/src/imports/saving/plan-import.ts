@@ -43,6 +43,7 @@ export async function planImport(
 ): Promise<ImportPlan> {
   const imports = new ImportRows(rows);
   const operations = await imports.operationsOf(importName);
+  const formerRules = (await imports.find(importName))?.settings.rules ?? [];
   const held = replacedLimit();
   const leftAlone = new Set([...skipped.map(({ operation }) => operation), ...notChosen]);
   const offered = new Set([...candidates.map(({ operation }) => operation), ...leftAlone]);
@@ -85,7 +86,10 @@ export async function planImport(
     try {
       if (stored && wasGenerated && wasGenerated !== generated) {
         await paceSchemaWork();
-        if (isRefresh) checkStillGuarded(name, lastGenerated(stored.body, wasGenerated), generated, rules);
+        const was = lastGenerated(stored.body, wasGenerated);
+        const lifted = lostGuards(was, DEFINITION_FORMAT.read(generated) as ToolBody, formerRules).join(', ');
+        if (lifted && isRefresh) throw noLongerGuarded(name, lifted);
+        if (lifted) notes.push(`The rules no longer set ${lifted}.`);
         body = await withUserEdits(name, stored.body, wasGenerated, generated, notes);
       }
       if (stored && rules.length > 0) {
@@ -114,12 +118,10 @@ export async function planImport(
 }
 
 /** A refresh may run unattended, so a new id, tag or parameter name must not take a tool out of a rule's reach. */
-function checkStillGuarded(name: string, was: ToolBody, is: string, rules: ImportRule[]): void {
-  const lost = lostGuards(was, DEFINITION_FORMAT.read(is) as ToolBody, rules);
-  if (lost.length === 0) return;
-  throw new ToolbusError(
+function noLongerGuarded(name: string, lifted: string): ToolbusError {
+  return new ToolbusError(
     'conflict',
-    `The source has changed so that the rules no longer set ${lost.join(', ')} for the tool "${name}". Import it again, with rules that fit or to accept that.`,
+    `The rules no longer set ${lifted} for the tool "${name}", as the source or the rules have changed. Import it again, with rules that fit or to accept that.`,
   );
 }
 
