@@ -177,6 +177,12 @@ describe('the openai package', () => {
     ]);
   });
 
+  test('may send null for the fields that a text does not have', async () => {
+    const { complete } = await chat();
+    const content = [{ ...look, image_url: null, file: null, input_audio: null }];
+    expect((await complete([{ role: 'user', content }])).choices[0].message.content).toBe('Seen.');
+  });
+
   test('is refused a remote URL, which is never fetched', async () => {
     const { complete, tool } = await chat();
     const endpoint = await tool('picture');

@@ -31,9 +31,9 @@ describe('every operation', () => {
     workflows.test_node workflow_runs.create workflow_runs.list worker.calls`);
   const STORED_WITHOUT_LISTS = words('workflow_runs.get workflow_runs.cancel calls.result');
   const USAGE = words('usage.get usage.get_breakdown files.get_usage files.list');
-  const FILES = words('files.get files.get_content files.delete');
+  const FILES = words('files.get files.get_content');
   const OWN_USER = words(`users.get connections.list connections.save connections.create_link
-    connections.confirm connections.delete`);
+    connections.confirm connections.delete files.delete`);
   const LISTED = [...LISTS, ...DEFINITIONS, ...NEW_WORK, ...STORED_WORK, ...FILES];
   const lists = { tools: ['mine*'], agents: ['mine'] };
 
@@ -51,7 +51,7 @@ describe('every operation', () => {
       'another user',
       { user: 'stranger' },
       [...LISTS, ...DEFINITIONS, ...NEW_WORK, ...WORKFLOWS, ...USAGE],
-      [...STORED_WORK, ...STORED_WITHOUT_LISTS, ...FILES],
+      [...STORED_WORK, ...STORED_WITHOUT_LISTS, ...FILES, 'files.delete'],
     ],
     ['lists and its user', { ...lists, user: USER }, [...LISTED, ...USAGE, ...OWN_USER], []],
   ])('is open or closed to a key with %s', async (_kind, limits, open, missing) => {

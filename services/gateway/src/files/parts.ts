@@ -42,7 +42,7 @@ export function withCheckedParts(operation: Operation, input: CheckedInput): Che
   return replacing('parts', lacksText ? [{ type: 'text', text: content }, ...list] : list);
 }
 
-export interface BodyWithParts {
+interface BodyWithParts {
   input?: Content;
   content?: Content;
   parts?: InputPart[];

@@ -27,10 +27,9 @@ export class ConversationHandlers {
       const key = { tenant_id: caller.tenant_id, conversation_id: params.id };
       return this.eventStreams.followConversation(key, query.after ?? 0, client);
     }),
-    handle(AppendMessage, async (request, client) => {
-      await this.inlineFiles.store(request, request.params.id, client);
-      return this.services.forward(AppendMessage, request, client.signal);
-    }),
+    handle(AppendMessage, (request, client) =>
+      this.inlineFiles.forward(AppendMessage, request, request.params.id, client),
+    ),
     handle(CreateBrowserToken, async (request, { signal }) => {
       // The registry, which issues the token, cannot check that the conversation exists, or whose it is.
       await this.services.read(GetConversation, request.caller, request.params.id, signal);

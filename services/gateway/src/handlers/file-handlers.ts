@@ -3,7 +3,6 @@ import {
   CreateFile,
   fileAccessOf,
   GetFileContent,
-  invalidField,
   LIMITS,
   type NewFile,
   type PayloadOf,
@@ -84,7 +83,6 @@ export class FileHandlers {
     const transfer = await this.startTransfer(this.budgets.downloads, caller.tenant_id, client.signal);
     try {
       const { file, bytes } = await this.files.open(fileAccessOf(caller), params.id, offset);
-      if (offset > file.size) throw invalidField('offset', `must be at most the file's size, ${file.size}`);
       const size = Math.min(length, file.size - offset);
       const next_offset = offset + size < file.size ? offset + size : undefined;
       return {

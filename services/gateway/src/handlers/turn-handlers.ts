@@ -91,10 +91,13 @@ export class TurnHandlers {
     client: Client,
   ): Promise<Answer> {
     const { caller, body, request_id: turnId } = request;
-    await this.inlineFiles.store(request, body.conversation_id, client);
     const conversationId = body.conversation_id ?? conversationOpenedBy(turnId);
-    const start = async (): Promise<ReplyOf<typeof CreateTurn>['body']> =>
-      (await this.services.submit(operation as typeof CreateTurn, request, client)).body;
+    const start = async (): Promise<ReplyOf<typeof CreateTurn>['body']> => {
+      const reply = await this.inlineFiles
+        .forward(operation as typeof CreateTurn, request, body.conversation_id, client)
+        .finally(client.onSubmitted);
+      return reply.body;
+    };
 
     if (body.stream) {
       const key = { tenant_id: caller.tenant_id, conversation_id: conversationId };

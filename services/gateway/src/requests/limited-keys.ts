@@ -110,9 +110,9 @@ const OPENINGS: Opening[] = [
   { operations: [...readsByName(WorkflowOperations), WorkflowOperations.list], needs: 'no lists' },
   // Without "define", a worker runs only a conversation's own tools.
   { operations: [TakeWorkerCalls, SubmitCallResult], needs: 'no lists' },
-  { operations: [CreateFile, GetFile, GetFileContent, DeleteFile] },
-  // A file belongs to no tool or agent, so a key with lists alone reaches only those whose ids it has been given.
-  { operations: [ListFiles, GetFileUsage], needs: 'fixed user' },
+  { operations: [CreateFile, GetFile, GetFileContent] },
+  // A file belongs to no tool or agent, so lists alone cannot keep a key from those of other agents' conversations.
+  { operations: [ListFiles, GetFileUsage, DeleteFile], needs: 'fixed user' },
   { operations: [SearchTools], check: assertOnlyListedAgent },
   { operations: [GetUsage, GetUsageBreakdown], needs: 'fixed user' },
   {

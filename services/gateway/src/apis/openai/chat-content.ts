@@ -18,11 +18,11 @@ export const OpenAiPart = Type.Object({
   type: Text,
   text: Type.Optional(Text),
   refusal: Type.Optional(Text),
-  image_url: Type.Optional(Type.Union([Type.Object({ url: Text }), Text])),
+  image_url: Type.Optional(Type.Union([Type.Object({ url: Text }), Text, Type.Null()])),
   file: Type.Optional(
-    Type.Object({ file_data: OptionalText, file_id: OptionalText, filename: OptionalText }),
+    Nullable(Type.Object({ file_data: OptionalText, file_id: OptionalText, filename: OptionalText })),
   ),
-  input_audio: Type.Optional(Type.Object({ data: Text, format: Text })),
+  input_audio: Type.Optional(Nullable(Type.Object({ data: Text, format: Text }))),
 });
 type OpenAiPart = Static<typeof OpenAiPart>;
 
@@ -64,7 +64,7 @@ function readPart(part: OpenAiPart, takesFiles: boolean, field: string): InputPa
   if (text !== undefined) return { type: 'text', text };
   if (!takesFiles)
     throw invalidField(field, 'must be {"type": "text", "text": ...}: only a user\'s message takes files.');
-  if (type === 'image_url' && image_url !== undefined)
+  if (type === 'image_url' && image_url)
     return readDataUrl(typeof image_url === 'string' ? image_url : image_url.url, `${field}.image_url.url`);
   if (type === 'file' && file) return readFile(file, `${field}.file`);
   if (type === 'input_audio' && input_audio) return readAudio(input_audio, `${field}.input_audio`);
