@@ -106,6 +106,16 @@ def test_a_file_that_is_refused_does_not_fail_its_call():
     assert (call["status"], call["output"]["file_not_stored"]["code"]) == ("succeeded", "budget_exceeded")
 
 
+def test_a_result_that_is_not_taken_leaves_no_file(bus):
+    @tool
+    def draw() -> object:
+        return {"chart": PNG, "scale": float("nan")}
+
+    bus.serve([draw])
+    assert bus.calls.create("draw")["status"] == "failed"
+    assert bus.files.usage()["files"] == 0
+
+
 def test_tools_are_searched(bus):
     for name in ("refund_order", "get_weather"):
         bus.request("PUT", f"/v1/tools/{name}", {"mode": "mock", "mock": {"output": 1}, "tags": ["shop"]})

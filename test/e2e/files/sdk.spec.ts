@@ -9,7 +9,7 @@ import { promisify } from 'node:util';
 import { z } from 'zod';
 import { LIMITS } from '#contracts';
 import { connect, tool } from '#sdk';
-import { ensureBuilt, neutralEnv, temporaryDirectory, TOOLBUS_COMMAND, until } from '#testing';
+import { ensureBuilt, gate, neutralEnv, temporaryDirectory, TOOLBUS_COMMAND, until } from '#testing';
 import { calling, object, useToolbus } from '../agents/stage';
 import { cableTo } from '../workers/cable';
 
@@ -59,7 +59,7 @@ describe('bus.files', () => {
     await bus.files.upload(Buffer.alloc(0));
     await bus.files.delete(gone.id);
     expect(await all(bus.files.list({ user: 'ann' }))).toEqual([await bus.files.get(kept.id)]);
-    expect(await bus.files.usage()).toEqual({ files: 2, bytes: PNG.length });
+    expect(await bus.files.usage()).toMatchObject({ files: 2, bytes: PNG.length });
     await expect(bus.files.download(gone.id)).rejects.toMatchObject({ code: 'not_found' });
     await expect(bus.files.upload(Buffer.alloc(LIMITS.fileBytes + 1))).rejects.toThrow('25 MiB');
     await expect(bus.files.upload(createReadStream(PATH, 'utf8'))).rejects.toThrow('no encoding');
@@ -131,6 +131,25 @@ describe('a function', () => {
       output: { file_not_stored: { media_type: 'image/png', code: 'budget_exceeded' } },
     });
   });
+
+  test.each(['has timed out', 'has been erased with its user'])(
+    'leaves no file if its call %s',
+    async (end) => {
+      const { api, bus } = await stage();
+      const drawing = gate();
+      await bus.serve([{ name: 'draw', timeout_ms: 1000, fn: () => drawing.wait().then(() => PNG) }]);
+      const { id } = await api.post('/v1/calls', { tool: 'draw', user: 'ann' });
+      if (end.includes('erased')) {
+        await api.delete('/v1/users/ann');
+        await until('the erasure', async () => !(await api.get('/v1/users/ann')).erasing);
+        expect((await api.send('GET', `/v1/calls/${id}`)).status).toBe(404);
+      }
+      drawing.open();
+      const deletions = async () => (await api.get('/v1/audit?action=files.delete')).data;
+      await until('the late file to be deleted', async () => (await deletions()).length > 0);
+      expect(await api.get('/v1/usage/files')).toMatchObject({ files: 0 });
+    },
+  );
 
   test("reads a binary parameter, or gets it as Zod's File", async () => {
     const { bus } = await stage();

@@ -52,8 +52,8 @@ def _item(form: JsonObject, index: int) -> object:
     return first[index] if index < len(first) else form.get("items")
 
 
-def with_uploaded_files(output: object, files: Files, call: JsonObject) -> object:
-    """Uploads each File, and bytes that are not UTF-8, and gives the output with `{"file": ...}` for them."""
+def with_uploaded_files(output: object, files: Files, call: JsonObject) -> tuple[object, list[str]]:
+    """Uploads each File, and bytes that are not UTF-8. Gives the output with `{"file": ...}`, and the ids."""
     places: list[tuple[File, JsonObject]] = []
 
     def visit(value: object) -> object:
@@ -89,4 +89,4 @@ def with_uploaded_files(output: object, files: Files, call: JsonObject) -> objec
             place["file_not_stored"] = given(
                 media_type=file.media_type, name=file.name, code=error.code, message=message
             )
-    return replaced
+    return replaced, [place["file"]["id"] for _, place in places if "file" in place]

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from contextlib import suppress
 from typing import Any
 
 from .call_files import with_uploaded_files
@@ -12,6 +13,8 @@ from .tools import Context, Tool
 from .transport import Transport
 
 MESSAGE_CHARS = 10_000
+UNSENDABLE = ("too_large", "invalid_request")
+REFUSALS = (*UNSENDABLE, "conflict", "not_found")
 log = logging.getLogger("toolbus")
 
 
@@ -46,12 +49,20 @@ def submit(transport: Transport, call: JsonObject, outcome: JsonObject) -> None:
         body = {"token": call["token"], **fields}
         transport.json("POST", f"/v1/calls/{call['id']}/result", body, patience=call["timeout_ms"] / 1000)
 
+    files = Files(transport)
+    uploaded: list[str] = []
     try:
         if "output" in outcome:
-            outcome = {"output": with_uploaded_files(outcome["output"], Files(transport), call)}
+            output, uploaded = with_uploaded_files(outcome["output"], files, call)
+            outcome = {"output": output}
         send(outcome)
     except (ToolbusError, TypeError, ValueError, RecursionError) as error:
-        if isinstance(error, ToolbusError) and error.code not in ("too_large", "invalid_request"):
+        if not isinstance(error, ToolbusError) or error.code in REFUSALS:
+            # Nothing holds the files of a refused result, so they would outlast its conversation and user.
+            for file_id in uploaded:
+                with suppress(ToolbusError):
+                    files.delete(file_id)
+        if isinstance(error, ToolbusError) and error.code not in UNSENDABLE:
             raise
         send(_failure("refused", f"The function ran, but its result cannot be sent. {error}"))
 

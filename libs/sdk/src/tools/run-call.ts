@@ -6,11 +6,13 @@ import type { Transport } from '../http/transport';
 import { argumentsFor, type FunctionTool, ToolError } from './function-tool';
 
 const MESSAGE_CHARS = 10_000;
+const UNSENDABLE = ['too_large', 'invalid_request'];
+const REFUSALS = [...UNSENDABLE, 'conflict', 'not_found'];
 
 export interface Outcome {
   /** Bytes in it are uploaded. */
   output?: unknown;
-  /** Of the stored files that `output` names, those that the call may take. Default: all. */
+  /** The files that were uploaded for it. If this is given, the call takes no other that `output` names. */
   files?: string[];
   error?: WorkerResult['error'];
 }
@@ -46,16 +48,20 @@ export async function submit(transport: Transport, call: WorkerCall, outcome: Ou
       body: { token: call.token, ...fields },
       patienceMs: call.timeout_ms,
     });
+  const files = new Files(transport);
+  const uploaded = [...(outcome.files ?? [])];
   try {
-    const files = new Files(transport);
     const { output, ids } = await withUploadedFiles(files, outcome.output, {
       user: call.user,
       idempotencyKey: call.token,
     });
-    await send({ ...outcome, output, files: outcome.files && [...outcome.files, ...ids] });
+    uploaded.push(...ids);
+    await send({ ...outcome, output, files: outcome.files && uploaded });
   } catch (error) {
-    const isUnsendable =
-      !(error instanceof ToolbusError) || ['too_large', 'invalid_request'].includes(error.code);
+    // Nothing holds the files of a result that was refused, so they would outlast its conversation and its user.
+    const mayBeTaken = error instanceof ToolbusError && !REFUSALS.includes(error.code);
+    if (!mayBeTaken) await Promise.allSettled(uploaded.map((id) => files.delete(id)));
+    const isUnsendable = !(error instanceof ToolbusError) || UNSENDABLE.includes(error.code);
     if (!isUnsendable) throw error;
     const message = messageOf(`The function ran, but its result cannot be sent. ${messageOf(error)}`);
     await send({ error: outcome.error ?? { kind: 'refused', message } });
