@@ -112,7 +112,9 @@ def test_a_function_may_ask_for_a_retry_or_return_what_cannot_be_sent(bus):
 
     bus.serve([busy, tool(name="odd")(lambda: object())])
     assert call(bus, "busy")["output"] == 2
-    assert call(bus, "odd")["error"]["message"].startswith("The function ran, but its result cannot be sent.")
+    odd = call(bus, "odd")
+    assert odd["status"] == "unknown"
+    assert odd["error"]["message"].startswith("The function ran, but its result cannot be sent.")
 
 
 def test_cancelling_a_turn_cancels_a_coroutine(bus):

@@ -128,9 +128,10 @@ describe('a function', () => {
     expect(await bus.calls.create('nothing')).toMatchObject({ status: 'succeeded', output: null });
     expect(await bus.calls.create('busy')).toMatchObject({ status: 'succeeded', output: 2 });
     for (const name of ['loop', 'huge']) {
-      expect((await bus.calls.create(name)).error?.message).toMatch(
-        /^The function ran, but its result cannot/,
-      );
+      expect(await bus.calls.create(name)).toMatchObject({
+        status: 'unknown',
+        error: { message: expect.stringMatching(/^The function ran, but its result cannot/) },
+      });
     }
   });
 });

@@ -64,7 +64,7 @@ def submit(transport: Transport, call: JsonObject, outcome: JsonObject) -> None:
                     files.delete(file_id)
         if isinstance(error, ToolbusError) and error.code not in UNSENDABLE:
             raise
-        send(_failure("refused", f"The function ran, but its result cannot be sent. {error}"))
+        send(_failure("unknown", f"The function ran, but its result cannot be sent. {error}"))
 
 
 def _failure(kind: str, message: str) -> JsonObject:

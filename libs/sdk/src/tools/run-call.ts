@@ -64,7 +64,8 @@ export async function submit(transport: Transport, call: WorkerCall, outcome: Ou
     const isUnsendable = !(error instanceof ToolbusError) || UNSENDABLE.includes(error.code);
     if (!isUnsendable) throw error;
     const message = messageOf(`The function ran, but its result cannot be sent. ${messageOf(error)}`);
-    await send({ error: outcome.error ?? { kind: 'refused', message } });
+    // Its effect may have happened, so a failure would invite a second one.
+    await send({ error: outcome.error ?? { kind: 'unknown', message } });
   }
 }
 
