@@ -26,6 +26,7 @@ test.each([
     blob('file:///a/Q1%20%E2%82%AC%00.pdf?v=1', 'application/pdf'),
     { media_type: 'application/pdf', name: 'Q1 €.pdf' },
   ],
+  [blob('file:///a/..%2F..%5Cb.bin'), { media_type: 'application/octet-stream', name: 'b.bin' }],
   [blob('no uri'), { media_type: 'application/octet-stream' }],
 ])('%j becomes a file', async (block, fields) => {
   expect(await outputOf({ content: [block] })).toEqual(stored(fields));

@@ -83,7 +83,7 @@ function binaryIn({ type, data, mimeType, resource = null }: JsonObject): Binary
 function nameIn(uri: Json | undefined): string | undefined {
   const url = typeof uri === 'string' ? URL.parse(uri) : null;
   if (!url) return undefined;
-  const name = unescape(url.pathname.split('/').at(-1) || url.hostname);
+  const name = unescape(url.pathname).split(/[/\\]/).at(-1) || url.hostname;
   return name.slice(0, MAX_NAME_CHARS).replace(/[\p{Cc}\p{Cs}]/gu, '') || undefined;
 }
 

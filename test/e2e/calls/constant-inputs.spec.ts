@@ -1,10 +1,10 @@
-import { calling, object, string, useToolbus } from '../agents/stage';
+import { calling, object, useToolbus } from '../agents/stage';
 
 const stage = useToolbus();
 
-test('a hidden input with only one possible value is not masked in a reply', async () => {
+test('a hidden input with one possible value is masked in a reply unless it is marked public', async () => {
   const { tool, agent, turn } = await stage();
-  const parameters = object({ format: { const: 'json' }, shop: string });
+  const parameters = object({ format: { const: 'json', 'x-public': true }, shop: { const: 'harbour' } });
   const inputs = {
     format: { default: 'json', visible: false },
     shop: { default: 'harbour', visible: false },

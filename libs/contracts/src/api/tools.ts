@@ -27,6 +27,9 @@ export const Inputs = MapOf(
 );
 export type Inputs = Static<typeof Inputs>;
 
+/** In a parameter's schema: its `const` is hidden only to spare a model, and so is not masked in replies. */
+export const PUBLIC_KEYWORD = 'x-public';
+
 export const Outputs = Closed({
   schema: Type.Optional(AnyObject),
   max_chars: Type.Optional(

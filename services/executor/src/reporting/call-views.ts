@@ -1,4 +1,4 @@
-import type { Call, CallRecord, EffectiveTool, Inputs } from '#contracts';
+import { type Call, type CallRecord, type EffectiveTool, type Inputs, PUBLIC_KEYWORD } from '#contracts';
 import { isJsonObject, type Json, jsonEquals, type JsonObject, ownValue } from '#json';
 import { traceIdOf } from '#telemetry';
 import { credentialRedactor } from '#visibility';
@@ -9,12 +9,12 @@ export function shownArguments(spec: CallSpec): JsonObject {
   return withoutCredentials(spec.arguments, spec);
 }
 
-/** A parameter with one possible value, such as `format=json`, is hidden only to spare the model. Replies may hold that word. */
+/** Masking a public value such as `format=json` would take that word out of every reply. */
 function inputsToMask({ inputs, parameters }: EffectiveTool): Inputs | undefined {
   const isConstant = ([name, input]: [string, Inputs[string]]): boolean => {
     const { properties } = parameters;
     const schema = isJsonObject(properties) ? ownValue(properties, name) : undefined;
-    return isJsonObject(schema) && schema.const !== undefined && jsonEquals(schema.const, input.default);
+    return isJsonObject(schema) && schema[PUBLIC_KEYWORD] === true && jsonEquals(schema.const, input.default);
   };
   return inputs && Object.fromEntries(Object.entries(inputs).filter((entry) => !isConstant(entry)));
 }

@@ -1,4 +1,4 @@
-import type { Placement } from '#contracts';
+import { type Placement, PUBLIC_KEYWORD } from '#contracts';
 import {
   entriesOf,
   type Json,
@@ -131,7 +131,7 @@ export function addParameter(
     ? { style: 'json' as const }
     : styleOf(document, parameter, schema, place);
   const constant = constantOf(document, parameter);
-  const own = constant === undefined ? schema : { const: constant };
+  const own = constant === undefined ? schema : { const: constant, [PUBLIC_KEYWORD]: true };
   const name = list.add(
     String(parameter.name),
     described(own, parameter.description),

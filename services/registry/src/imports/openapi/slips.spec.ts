@@ -140,6 +140,7 @@ test('a required parameter with one possible value is sent, and is not asked for
     mode: hidden(2),
     Accept: hidden('text/csv'),
   });
+  expect(tool.parameters.properties.format).toEqual({ const: 'a&b', 'x-public': true });
   expect(tool.target.headers).toBeUndefined();
   expect(tool.notes).toEqual(Array(5).fill(expect.stringContaining('is always sent')));
 });
