@@ -1,3 +1,4 @@
+import { derivedId } from '#contracts';
 import { ended, startCall } from '../calls/call-fixtures';
 import { MIB, picture, replying } from './calls-stage';
 import { sha256, useFileStore } from './store-stage';
@@ -36,11 +37,13 @@ test.each([
   expect([await post(bytes, headers), await post(bytes, headers), await post(picture(), headers)]).toEqual([
     204, 204, 409,
   ]);
-  const { status, output } = await result();
+  const { id, status, output } = await result();
   expect([status, output]).toEqual([
     'succeeded',
     { file: { id: expect.any(String), media_type: type, size: bytes.length, name: '[redacted].bin' } },
   ]);
+  // A browser sees the call's id, and must not be able to work out the file's.
+  expect(output.file.id).not.toBe(derivedId(id, 'callback file'));
   expect(sha256(await read(output.file.id))).toBe(sha256(bytes));
   expect(await stored()).toHaveLength(1);
 });

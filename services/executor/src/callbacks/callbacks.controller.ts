@@ -64,8 +64,9 @@ export class CallbacksController {
       'content-disposition': request.content_disposition,
     };
     return {
-      // With these two, the same file again is stored once, and another is refused.
-      id: derivedId(call.id, 'callback file'),
+      // With these two, the same file again is stored once, and another is refused. A browser knows the call's id,
+      // but not its token.
+      id: derivedId(call.id, 'callback file', request.token),
       fingerprint: 'callback',
       context: call.progress.context,
       conversation_id: holderOf(call),
