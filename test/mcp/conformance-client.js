@@ -17,6 +17,8 @@ async function api(method, path, body) {
   });
   const text = await response.text();
   console.log(method, path, response.status, text);
+  // The suite starts every scenario at once, and an import waits only a minute for its turn.
+  if (response.status === 429 && path === '/v1/imports/mcp') return api(method, path, body);
   if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}`);
   return JSON.parse(text);
 }

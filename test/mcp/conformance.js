@@ -25,7 +25,7 @@ async function runSuite([node, suite], role, version, args, env) {
     '--requirements',
     version,
     '--timeout',
-    '120000',
+    '300000',
     '--output-dir',
     directory,
   ];
