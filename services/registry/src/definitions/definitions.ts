@@ -117,7 +117,7 @@ export class Definitions {
       position: kind.nameShape,
       positionOf: ({ name }: Versioned<Body>) => name,
       fetch: (after = '', take) =>
-        this.read(caller, kind, (versions) => versions.newestMatchingAfter({ patterns, tag }, after, take)),
+        this.read(caller, kind, (versions) => versions.newestAfter(after, take, { patterns, tag })),
     });
   }
 

@@ -24,6 +24,13 @@ export interface StoredVersion<Body> extends VersionFields {
 const POSSIBLE_NAME = new RegExp(ModelName.pattern!);
 const ROWS_PER_SCAN = 200;
 
+interface Filter {
+  names?: string[];
+  /** For SQL's `LIKE`. A name must match one. */
+  patterns?: string[];
+  tag?: string;
+}
+
 type Query = SelectQueryBuilder<VersionRow>;
 type SizedRow = Pick<VersionRow, 'name' | 'version' | 'created_at' | 'created_by'> & {
   bytes: number;
@@ -49,11 +56,11 @@ export class Versions<Body> {
   }
 
   async newest(name: string): Promise<StoredVersion<Body> | undefined> {
-    return (await this.slice(this.newestNamed([name]), 'v.name')).items[0];
+    return (await this.slice(this.newestRows({ names: [name] }), 'v.name')).items[0];
   }
 
   async newestOf(names: string[], limit: ByteLimit): Promise<Map<string, StoredVersion<Body>>> {
-    const versions = names.length > 0 ? await this.all(this.newestNamed(names), limit) : [];
+    const versions = names.length > 0 ? await this.all(this.newestRows({ names }), limit) : [];
     return new Map(versions.map((version) => [version.name, version]));
   }
 
@@ -73,21 +80,9 @@ export class Versions<Body> {
     return this.slice(this.allRows().andWhere({ name, version }), 'v.version');
   }
 
-  newestAfter(after: string, take: number, names?: string[]): Promise<Slice<StoredVersion<Body>>> {
-    const query = names ? this.newestNamed(names) : this.newestRows();
-    return this.slice(query.andWhere('v.name > :after', { after }).limit(take), 'v.name');
-  }
-
-  /** The same, of those with the `tag`, and with a name that matches one of `patterns` for SQL's `LIKE`. */
-  newestMatchingAfter(
-    { patterns, tag }: { patterns?: string[]; tag?: string },
-    after: string,
-    take: number,
-  ): Promise<Slice<StoredVersion<Body>>> {
-    const query = this.newestRows();
-    if (patterns) query.andWhere('d.name LIKE ANY (CAST(:patterns AS text[]))', { patterns });
-    if (tag !== undefined) query.andWhere(':tag = ANY (d.tags)', { tag });
-    return this.slice(query.andWhere('v.name > :after', { after }).limit(take), 'v.name');
+  /** By name. */
+  newestAfter(after: string, take: number, filter: Filter): Promise<Slice<StoredVersion<Body>>> {
+    return this.slice(this.newestRows(filter, after, take), 'v.name');
   }
 
   /** Newest first. */
@@ -99,7 +94,7 @@ export class Versions<Body> {
   /** The newest version of each name, or of every definition, holding only a page at a time. */
   async *scanNewest(names?: string[]): AsyncGenerator<StoredVersion<Body>> {
     for (let after = ''; names?.length !== 0;) {
-      const { items, isCut } = await this.newestAfter(after, ROWS_PER_SCAN, names);
+      const { items, isCut } = await this.newestAfter(after, ROWS_PER_SCAN, { names });
       yield* items;
       if (!isCut && items.length < ROWS_PER_SCAN) return;
       after = items.at(-1)!.name;
@@ -122,21 +117,24 @@ export class Versions<Body> {
     return manager.createQueryBuilder(VersionRow, 'v').where({ tenant_id, kind: this.kind });
   }
 
-  private newestRows(): Query {
-    return this.allRows().innerJoin(
-      DefinitionRow,
-      'd',
-      'd.tenant_id = v.tenant_id AND d.kind = v.kind AND d.name = v.name AND d.version = v.version',
-    );
-  }
-
-  /** Not a join: until PostgreSQL has analysed a large import, it would compare every name with every other. */
-  private newestNamed(names: string[]): Query {
-    return this.allRows()
-      .andWhere('v.name = ANY (:names)', { names: names.filter(isPossibleName) })
-      .andWhere(
-        'v.version = (SELECT version FROM definitions d WHERE (d.tenant_id, d.kind, d.name) = (v.tenant_id, v.kind, v.name))',
-      );
+  /** Not a join: until PostgreSQL has analysed a large import, it may compare every name with every other. */
+  private newestRows({ names, patterns, tag }: Filter, after = '', take: number | null = null): Query {
+    const { manager, tenant_id } = this.rows;
+    const conditions = ['tenant_id = :tenant_id', 'kind = :kind', 'name > :after'];
+    if (names) conditions.push('name = ANY (:names)');
+    if (patterns) conditions.push('name LIKE ANY (CAST(:patterns AS text[]))');
+    if (tag !== undefined) conditions.push(':tag = ANY (tags)');
+    const newest = `(
+      SELECT v.* FROM (SELECT * FROM definitions WHERE ${conditions.join(' AND ')} ORDER BY name LIMIT :take) d,
+      LATERAL (
+        SELECT * FROM versions WHERE (tenant_id, kind, name, version) = (d.tenant_id, d.kind, d.name, d.version) LIMIT 1
+      ) v
+    )`;
+    const values = { names: names?.filter(isPossibleName), patterns, tag, after, take };
+    return manager
+      .createQueryBuilder()
+      .from<VersionRow>(newest, 'v')
+      .setParameters({ tenant_id, kind: this.kind, ...values });
   }
 
   private async all(query: Query, limit: ByteLimit): Promise<StoredVersion<Body>[]> {

@@ -29,9 +29,13 @@ export interface Embedded {
   values?: Int8Array;
 }
 
-const TOOLS_WITH_EMBEDDINGS = `definitions d
-  LEFT JOIN tool_embeddings e ON (e.tenant_id, e.name, e.model_digest) = (d.tenant_id, d.name, $2)
-  WHERE d.tenant_id = $1 AND d.kind = 'tool'`;
+/**
+ * Each embedding has its tool, so FULL adds no row. It rules out a nested loop, which PostgreSQL takes for a tenant
+ * that it has not analysed yet, and which compares every tool with every embedding.
+ */
+const TOOLS_WITH_EMBEDDINGS = `(SELECT name, revision FROM definitions WHERE tenant_id = $1 AND kind = 'tool') d
+  FULL JOIN (SELECT name, revision, text_digest FROM tool_embeddings WHERE tenant_id = $1 AND model_digest = $2) e
+  ON e.name = d.name`;
 const IS_PENDING = 'e.revision IS DISTINCT FROM d.revision';
 const LEASED = 'tenant_id = $1 AND lease = $2';
 const after = (parameter: string): string => `now() + ${parameter} * interval '1 millisecond'`;
@@ -124,7 +128,7 @@ export class EmbeddingQueue {
 
 export function listPending(rows: TenantRows, modelDigest: string, limit: number): Promise<PendingTool[]> {
   return rows.manager.query(
-    `SELECT d.name, d.revision, e.text_digest FROM ${TOOLS_WITH_EMBEDDINGS} AND ${IS_PENDING} ORDER BY d.name LIMIT $3`,
+    `SELECT d.name, d.revision, e.text_digest FROM ${TOOLS_WITH_EMBEDDINGS} WHERE ${IS_PENDING} ORDER BY d.name LIMIT $3`,
     [rows.tenant_id, modelDigest, limit],
   );
 }
