@@ -462,6 +462,21 @@ describe('at the OpenAI-compatible API', () => {
     expect(model.requests.slice(3).map(foundIn)).toEqual([all, all, ['confirm', 'refund_payment']]);
   });
 
+  test('a tool that was called keeps its place in later requests', async () => {
+    const t = await stage();
+    const script = [searching('parcel'), calling('track_parcel'), calling('confirm'), 'Done.', 'Yes.'];
+    const model = await t.agent(SEARCH_ALL, script);
+    const fields = { tools: [named('confirm')] };
+    const { message } = (await t.chat([user('weather')], fields)).body.choices[0];
+    const result = { role: 'tool', tool_call_id: message.tool_calls[0].id, content: 'Yes' };
+    const messages = [user('weather'), message, result];
+    await t.chat(messages, fields);
+    await t.chat([...messages, { role: 'assistant', content: 'Done.' }, user('refund')], fields);
+
+    const first = ['confirm', 'weather_forecast', 'track_parcel'];
+    expect(model.requests.slice(3).map(foundIn)).toEqual([first, [...first, 'refund_payment']]);
+  });
+
   test("a client's tool cannot be search_tools, and takes the place of a searchable one of its name", async () => {
     const t = await stage();
     const model = await t.agent(SEARCH_ALL, [searching('refund'), calling('refund_payment')]);

@@ -17,6 +17,7 @@ import { canSearch, isSameReach, offersOf, reachOf, roomBeside, stateIn } from '
 import { chosenNames, requirePossibleChoice } from '../prompts/tool-choice';
 import type { ModelReply, OfferedTool } from '../providers';
 import { Histories } from '../storage/histories';
+import { type Exchange, exchangesOf } from './exchanges';
 import {
   bestFitting,
   definitionsOf,
@@ -28,8 +29,6 @@ import { withinLimits, withTools } from './found-tools';
 import { queryOf, queryOfCall, SEARCHES_PER_STEP, TOOLS_PER_SEARCH } from './search-tool';
 
 const CACHE_CHARS = 8 * 1024 * 1024;
-/** Of the messages that a completion's client brings, how many of the user's are searched for. */
-const REPLAYED_MESSAGES = 4;
 
 /** Whose tools are searched. */
 interface Searcher {
@@ -77,14 +76,20 @@ export class ToolFinder {
     const fixed = offersOf(setup, conversation.state, clientTools);
     const isFree = ({ name }: { name: string }): boolean => !fixed.has(name);
     const chosen = chosenNames(job.toolChoice && (await payloads.read(job.toolChoice)));
-    const { called, queries } = await this.readHistory(job);
-    const wanted = [...known.map(({ name }) => name), ...called, ...chosen];
+    const exchanges = await this.readExchanges(job);
+    const wanted = [
+      ...known.map(({ name }) => name),
+      ...exchanges.flatMap(({ called }) => called),
+      ...chosen,
+    ];
     const names = [...new Set(wanted)].filter((name) => !fixed.has(name));
     const searcher = searcherOf(job, setup);
-    const [{ named, ranked }, ...later] = await Promise.all([
-      this.find(searcher, names, queries[0], TOOLS_PER_MESSAGE),
-      ...queries.slice(1).map((query) => this.find(searcher, [], query, TOOLS_PER_MESSAGE)),
-    ]);
+    const answers = await Promise.all(
+      exchanges.map(({ query }, index) =>
+        this.find(searcher, index === exchanges.length - 1 ? names : [], query, TOOLS_PER_MESSAGE),
+      ),
+    );
+    const named = answers.flatMap((answer) => answer.named);
 
     const room = roomBeside(setup) - clientTools.length;
     const among = (some: string[]): EffectiveTool[] => named.filter(({ name }) => some.includes(name));
@@ -94,9 +99,11 @@ export class ToolFinder {
         ? await readFoundTools(payloads, conversation.foundTools)
         : [];
     const reached = [...named, ...definitionsOf(kept).filter(isFree)];
-    let found = withTools(withDefinitions(known, reached), among(called), { isRequested: true });
-    for (const ranking of [ranked, ...later.map((answer) => answer.ranked)])
-      found = withinLimits(withTools(found, bestFitting(ranking.filter(({ tool }) => isFree(tool)))), room);
+    let found = withDefinitions(known, reached);
+    for (const [index, { called }] of exchanges.entries()) {
+      const fitting = bestFitting(answers[index]!.ranked.filter(({ tool }) => isFree(tool)));
+      found = withinLimits(withTools(withTools(found, fitting), among(called), { isRequested: true }), room);
+    }
     return { reach, found: withinLimits(withTools(found, among(chosen), { isRequested: true }), room) };
   }
 
@@ -142,19 +149,10 @@ export class ToolFinder {
   }
 
   /** A completion has no conversation to remember its tools, so they are found again from its client's history. */
-  private async readHistory({
-    conversation,
-    isCompletion,
-  }: Job): Promise<{ called: string[]; queries: string[] }> {
+  private async readExchanges({ conversation, isCompletion }: Job): Promise<Exchange[]> {
     const history = (await this.histories.recent(conversation)).map(({ message }) => message);
-    if (!isCompletion || conversation.foundTools)
-      return { called: [], queries: [queryOf(joinedText(unansweredParts(history)))] };
-    const calls = history.flatMap((message) => (message.role === 'assistant' ? callsIn(message.parts) : []));
-    const messages = history.flatMap((message) => (message.role === 'user' ? [message.parts] : []));
-    return {
-      called: [...new Set(calls.map(({ name }) => name))].slice(-LIMITS.toolsPerStep),
-      queries: messages.slice(-REPLAYED_MESSAGES).map((parts) => queryOf(joinedText(parts))),
-    };
+    if (isCompletion && !conversation.foundTools) return exchangesOf(history);
+    return [{ query: queryOf(joinedText(unansweredParts(history))), called: [] }];
   }
 
   private async find(
