@@ -224,6 +224,43 @@ describe("a pattern's overrides", () => {
     );
   });
 
+  it("keep their once when a conversation's entry has another", async () => {
+    const { tools, agent, setup } = await stage();
+    await tools({ pay: taking('note'), other: taking('note') });
+    await agent({ tools: [{ match: 'pay', search: true, once: true }] });
+    const once = { key: '{input.note}' };
+    await expect(setup({ tools: [{ name: 'pay', once }] })).rejects.toThrow('tools[0].once is set by');
+    expect((await setup({ tools: [{ name: 'other', once }] })).tools).toMatchObject([{ added_once: once }]);
+  });
+
+  it('hold for a pinned version from before the tool had their tag', async () => {
+    const { saveTool, agent, setup, search } = await stage();
+    await saveTool('pay', taking('account'));
+    await saveTool('pay', { ...taking('account'), tags: ['money'] });
+    const guard = { approval: true, inputs: { account: { visible: false } } };
+    const pattern = { match: 'tag:money', search: true, ...guard };
+    const pin = { name: 'pay', version: 1 };
+    await agent({ tools: [pattern] });
+    expect((await setup({ tools: [pin] })).tools).toMatchObject([{ version: 1, ...guard }]);
+    await agent({ tools: [pattern, pin] });
+    expect((await setup()).tools).toMatchObject([{ version: 1, ...guard }]);
+    expect(await search('account', { agent: 'agent' })).toEqual([]);
+  });
+
+  it('refuse a new tag that would bring them to a pinned version which they do not fit', async () => {
+    const { saveTool, agent } = await stage();
+    await saveTool('pay', { parameters: { ...taking('account').parameters, required: ['account'] } });
+    const inputs = { account: { visible: false } };
+    await agent({
+      tools: [
+        { match: 'tag:money', inputs },
+        { name: 'pay', version: 1 },
+      ],
+    });
+    const { status, body } = await saveTool('pay', { tags: ['money'] });
+    expect([status, body.detail]).toEqual([409, expect.stringContaining('both required and hidden')]);
+  });
+
   it('keep a hidden parameter from being renamed', async () => {
     const { tools, saveTool, agent } = await stage();
     await tools({ repo: taking('owner') });

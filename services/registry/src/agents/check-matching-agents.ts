@@ -7,7 +7,8 @@ import { UseRow } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 import { matchesTool } from '../tools/matching-tools';
 import type { ToolBody } from '../tools/tool-body';
-import { type AgentBody, patternsOfAgent } from './entries';
+import { type AgentBody, entriesOfAgent, patternsOfAgent } from './entries';
+import { loadAgentTools } from './load-agent-tools';
 import { checkSearchableCount, listOfferedMatches } from './pattern-limits';
 import { patternsFor } from './tool-scope';
 
@@ -21,12 +22,15 @@ export async function checkMatchingAgents(rows: TenantRows, changes: Change<Tool
     changes.some(({ name, after }) => matchesTool(used_name, { name, tags: after.tags })),
   );
   const mayJoin = changes.some(({ before, after }) => !before || !jsonEquals(before.tags, after.tags));
+  const changed = new Set(changes.map(({ name }) => name));
   const agents = new Versions<AgentBody>(rows, 'agent').scanNewest(matching.map(({ name }) => name));
   for await (const { name, body } of agents) {
     for (const change of changes) checkStillHidden(name, body, change);
     if (!mayJoin) continue;
     try {
-      await listOfferedMatches(rows, body);
+      // A new tag also brings a pattern's overrides to a pinned version, which must fit them.
+      const pinsOne = entriesOfAgent(body).some(({ entry }) => entry.version && changed.has(entry.name));
+      await (pinsOne ? loadAgentTools(rows, body) : listOfferedMatches(rows, body));
       await checkSearchableCount(rows, body);
     } catch (error) {
       if (!hasCode(error, 'invalid_request')) throw error;

@@ -1,8 +1,9 @@
 import { invalidField, LIMITS } from '#contracts';
 import type { TenantRows } from '../storage/transactions';
+import { filterInSlices } from '../tools/filter-in-slices';
 import { MatchingTools, type ToolLabel } from '../tools/matching-tools';
 import { type AgentBody, patternsOfAgent } from './entries';
-import { entryFor, reachOf, scopesOf, type ToolScope } from './tool-scope';
+import { entryFor, patternsFor, reachOf, scopesOf, type ToolScope } from './tool-scope';
 
 /**
  * For each scope, the names of the tools that its patterns offer and no entry names. Throws past the limit of a step.
@@ -20,17 +21,23 @@ export async function listOfferedMatches(
   const candidates = (await new MatchingTools(rows, offering).list()).filter(
     ({ name }) => !added.includes(name),
   );
-  const offeredIn = (scope: ToolScope): ToolLabel[] =>
-    candidates.filter((tool) => reachOf(scope, tool) === 'offered');
-  const general = offeredIn(scopes[0]);
-  return scopes.map((scope, index) => {
-    const offered = scope.statePatterns.length > 0 ? offeredIn(scope) : general;
+  const general = new Set(await filterInSlices(candidates, (tool) => reachOf(scopes[0], tool) === 'offered'));
+  const offeredIn = (scope: ToolScope): Promise<ToolLabel[]> =>
+    filterInSlices(candidates, (tool) =>
+      patternsFor(scope.statePatterns, tool).length > 0
+        ? reachOf(scope, tool) === 'offered'
+        : general.has(tool),
+    );
+  const lists: string[][] = [];
+  for (const [index, scope] of scopes.entries()) {
+    const offered = scope.statePatterns.length > 0 ? await offeredIn(scope) : [...general];
     const matches = offered.map(({ name }) => name).filter((name) => !entryFor(scope, name));
     const others =
       (agent.handoffs?.length ?? 0) + (agent.states?.[index - 1]?.edges?.length ?? 0) + added.length;
     checkOfferedCount(scope, matches.length + scope.named.length + others + Number(scope.searches));
-    return matches;
-  });
+    lists.push(matches);
+  }
+  return lists;
 }
 
 function checkOfferedCount({ field }: ToolScope, count: number): void {
@@ -51,7 +58,7 @@ export async function checkSearchableCount(rows: TenantRows, agent: AgentBody): 
   if ((await matching.count()) <= LIMITS.searchableTools) return;
 
   const scopes = scopesOf(agent).filter((scope, index) => index === 0 || scope.statePatterns.length > 0);
-  const { length } = (await matching.list()).filter((tool) =>
+  const { length } = await filterInSlices(await matching.list(), (tool) =>
     scopes.some((scope) => reachOf(scope, tool) === 'searchable'),
   );
   if (length <= LIMITS.searchableTools) return;

@@ -24,8 +24,8 @@ export function normaliseAddedTool({ entry, field }: LocatedEntry): AddedTool {
 
 /**
  * A key with only the run scope can give a conversation its tools. So unlike an agent's entry, one of these
- * cannot reach a secret, send a tool's credentials elsewhere, lift an approval, change a hidden input or pass
- * for another user. `tool` has the overrides of the agent's patterns.
+ * cannot reach a secret, send a tool's credentials elsewhere, lift an approval or a `once`, change a hidden input
+ * or pass for another user. `tool` has the overrides of the agent's patterns.
  */
 export function checkConversationEntry({ entry, field }: LocatedEntry, tool: EffectiveTool): void {
   const at = `${field}.`;
@@ -33,6 +33,11 @@ export function checkConversationEntry({ entry, field }: LocatedEntry, tool: Eff
   if (entry.approval !== undefined && entry.approval !== true) {
     throw invalidField(`${at}approval`, 'can only be true here; an agent may set any approval');
   }
+  if (entry.once && tool.added_once)
+    throw invalidField(
+      `${at}once`,
+      "is set by one of the agent's patterns, so only the agent can override it",
+    );
   const { inputs: toolInputs, target } = tool;
   const hidden = Object.keys(entry.inputs ?? {}).find(
     (name) => ownValue(toolInputs, name)?.visible === false,

@@ -4,6 +4,7 @@ import { type StoredVersion, Versions } from '../definitions/versions';
 import { ByteLimit, MIB } from '../storage/byte-limit';
 import type { TenantRows } from '../storage/transactions';
 import type { WorkflowBody } from '../workflows/normalise-workflow';
+import { MatchingTools } from './matching-tools';
 import { normaliseTool } from './normalise-tool';
 import type { ToolBody } from './tool-body';
 
@@ -11,6 +12,8 @@ export interface ToolReference {
   name: string;
   version?: number;
 }
+
+type StoredTool = StoredVersion<ToolBody>;
 
 export type FindTool = (reference: ToolReference) => EffectiveTool | undefined;
 
@@ -30,7 +33,7 @@ function toolsLimit(maxBytes: number): ByteLimit {
   );
 }
 
-/** Reads the tools that the references name, in at most three statements. Throws `too_large`. */
+/** Reads the tools that the references name, in at most four statements. Throws `too_large`. */
 export async function loadTools(
   rows: TenantRows,
   references: ToolReference[],
@@ -46,7 +49,9 @@ export async function loadTools(
     references.flatMap(({ name, version }) => (version ? { name, version } : [])),
     read,
   );
-  const pinned = new Map(numbered.map((tool) => [`${tool.name}@${tool.version}`, tool]));
+  const pinned = new Map(
+    (await withNewestTags(rows, numbered)).map((tool) => [`${tool.name}@${tool.version}`, tool]),
+  );
   const workflows = await new Versions<WorkflowBody>(rows, 'workflow').newestOf(
     [...newest.values(), ...numbered].flatMap(({ body }) => workflowNameOf(body) ?? []),
     read,
@@ -68,11 +73,19 @@ export async function loadTools(
   };
 }
 
+/** Otherwise a pin would escape a pattern, and its approval, by a version from before the tool had that tag. */
+async function withNewestTags(rows: TenantRows, pinned: StoredTool[]): Promise<StoredTool[]> {
+  if (pinned.length === 0) return pinned;
+  const names = pinned.map(({ name }) => name);
+  const newest = new Map((await new MatchingTools(rows, names).list()).map(({ name, tags }) => [name, tags]));
+  return pinned.map((tool) => ({
+    ...tool,
+    body: { ...tool.body, tags: newest.get(tool.name) ?? undefined },
+  }));
+}
+
 /** A workflow's tool that states no description or parameters follows the workflow's. */
-function effectiveToolOf(
-  { name, version, body }: StoredVersion<ToolBody>,
-  workflow?: WorkflowBody,
-): EffectiveTool {
+function effectiveToolOf({ name, version, body }: StoredTool, workflow?: WorkflowBody): EffectiveTool {
   if (!workflow?.parameters) return { ...body, name, version };
   const parameters =
     declaredParameterNames(body.parameters).length > 0 ? body.parameters : workflow.parameters;
