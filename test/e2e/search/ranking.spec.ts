@@ -129,6 +129,24 @@ it('shows a limited key only what it may use', async () => {
   expect(await (await stage()).search('order')).toEqual([]);
 });
 
+it("gives a limited key scores that tell nothing of others' tools", async () => {
+  const { toolbus, api, tools, agent, find } = await stage();
+  await tools({ own_a: { description: 'apple' }, own_b: { description: 'pear' } });
+  await agent({ tools: [{ match: '*', search: true }] });
+  const lists = { tools: ['own_*'], agents: ['agent'] };
+  const limited = toolbus.client((await api.post('/v1/keys', { scopes: ['run'], ...lists })).api_key);
+  const query = 'apple pear';
+  const answers = async () => [
+    await limited.post('/v1/tool-search', { query }),
+    await limited.post('/v1/tool-search', { query, agent: 'agent' }),
+    await find({ search: { query, limit: 5, only: lists.tools } }),
+  ];
+  const before = await answers();
+  expect(namesOf(before[0].data)).toEqual(['own_a', 'own_b']);
+  await tools({ other: { description: 'apple' } });
+  expect(await answers()).toEqual(before);
+});
+
 it('ranks after any changes as a new index would', async () => {
   const { api, saveTool, agent } = await stage();
   const words = ['apple', 'pear', 'plum', 'fig'];

@@ -24,9 +24,10 @@ export interface IndexedTool extends ToolLabel {
 
 export type Analysis = Omit<IndexedTool, 'number'> & { document: Document };
 
-export interface Hit {
-  tool: IndexedTool;
-  score: number;
+/** Tools and their scores, each at the tool's number. It stays true while the index changes and reuses numbers. */
+export interface Scored {
+  tools: (IndexedTool | undefined)[];
+  scores: Float32Array;
 }
 
 /** The tools that an agent reaches in any state, by the words that its model may see. */
@@ -134,38 +135,16 @@ export class ToolIndex {
     };
   }
 
-  /** Each tool's score, at its number. It is 0 for one that has none of the words. */
-  scoreWords(words: Map<string, number>): Float32Array {
-    return this.words.score(words, this.byName.size, this.byNumber.length);
-  }
-
-  /** The tools at their numbers, as they are now. */
-  snapshot(): (IndexedTool | undefined)[] {
-    return this.byNumber.slice();
-  }
-
-  /** The best first, and by name among equals. None has the score 0. */
-  best(scores: Float32Array, limit: number, accepts: (tool: IndexedTool) => boolean): Hit[] {
-    const hits: Hit[] = [];
-    let least = Number.MIN_VALUE;
-    for (let number = 0; number < scores.length; number++) {
-      const score = scores[number]!;
-      if (score < least) continue;
-      const tool = this.byNumber[number];
-      if (!tool) continue;
-      let place = hits.length;
-      while (place > 0 && isBefore(score, tool, hits[place - 1]!)) place--;
-      if (place >= limit || !accepts(tool)) continue;
-      hits.splice(place, 0, { tool, score });
-      if (hits.length > limit) hits.pop();
-      if (hits.length === limit) least = hits.at(-1)!.score;
+  /** With `only`, it scores as if it held no tools but those with these names. */
+  scoreWords(words: Map<string, number>, only?: Set<string>): Scored {
+    const tools = this.byNumber.slice();
+    const isCounted = new Uint8Array(tools.length);
+    for (let number = 0; number < tools.length; number++) {
+      const tool = tools[number];
+      if (tool && (!only || only.has(tool.name))) isCounted[number] = 1;
     }
-    return hits;
+    return { tools, scores: this.words.score(words, isCounted) };
   }
-}
-
-function isBefore(score: number, { name }: IndexedTool, other: Hit): boolean {
-  return score > other.score || (score === other.score && name < other.tool.name);
 }
 
 /** The tool with a scope's overrides. Checking them costs too much for every tool, so it waits until one is found. */

@@ -1,14 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import {
-  assertMayUse,
-  type Caller,
-  type EffectiveTool,
-  type FindAgentTools,
-  matchesWildcard,
-  mayUse,
-  mayUseThroughAgent,
-  notFound,
-} from '#contracts';
+import { assertMayUse, type Caller, type EffectiveTool, type FindAgentTools } from '#contracts';
+import { matchesWildcard, notFound, patternsOf } from '#contracts';
 import type { PayloadOf, ReplyOf, SearchTools, ToolMatch } from '#contracts';
 import { runInSlices, type Steps } from '#json';
 import type { AgentBody } from '../agents/entries';
@@ -20,18 +12,22 @@ import { RevisionCache } from '../resolving/revision-cache';
 import { Vault } from '../secrets/vault';
 import { type TenantRows, Transactions } from '../storage/transactions';
 import { withVisibleExamples } from '../tools/examples';
+import { filterInSlices } from '../tools/filter-in-slices';
 import type { FindTool } from '../tools/load-tools';
+import { bestHits } from './best-hits';
 import { combineScores } from './combine-scores';
 import { type EmbeddingModel, loadEmbeddingModel } from './embedding/embedding-model';
 import { Similarities, type Similarity } from './embedding/similarities';
 import { ALL_TOOLS, type IndexSource, indexSourceOf } from './index-source';
-import { type Query, readQuery } from './query';
-import type { IndexedTool, ToolIndex } from './tool-index';
+import { readQuery } from './query';
+import type { IndexedTool, Scored, ToolIndex } from './tool-index';
 import { ToolIndexes } from './tool-indexes';
 
 const DEFAULT_LIMIT = 10;
 /** How often a search is repeated without the tools that proved unfit for the agent's overrides. */
 const MAX_ROUNDS = 8;
+
+type Search = NonNullable<PayloadOf<typeof FindAgentTools>['search']>;
 
 /** Where one request looks. */
 interface Searched {
@@ -67,10 +63,9 @@ export class ToolSearch {
     const { query, agent, limit = DEFAULT_LIMIT } = request;
     if (agent !== undefined) assertMayUse(caller, 'agents', agent);
     const searched = await this.open(caller.tenant_id, agent);
-    const isAllowed = ({ name }: IndexedTool): boolean =>
-      agent === undefined ? mayUse(caller, 'tools', name) : mayUseThroughAgent(caller, name);
-    const ranked = await this.rank(searched, { query, limit }, (tool) =>
-      isAllowed(tool) ? searched.index.scopes.find((scope) => reachOf(scope, tool)) : undefined,
+    const only = agent === undefined ? patternsOf(caller, 'tools') : caller.restrictions?.tools;
+    const ranked = await this.rank(searched, { query, limit, only }, (tool) =>
+      searched.index.scopes.find((scope) => reachOf(scope, tool)),
     );
     return ranked.map(({ tool: { name, description = '' }, score }) => ({ name, description, score }));
   }
@@ -83,11 +78,7 @@ export class ToolSearch {
 
     const wanted = names.flatMap((name) => searched.index.find(name) ?? []).filter(scopeFor);
     const named = (await this.resolve(searched, wanted, scopeFor)).flatMap((tool) => tool ?? []);
-    const isListed = ({ name }: IndexedTool): boolean =>
-      search?.only?.some((pattern) => matchesWildcard(pattern, name)) ?? true;
-    const ranked = search
-      ? await this.rank(searched, search, (tool) => (isListed(tool) ? scopeFor(tool) : undefined))
-      : [];
+    const ranked = search ? await this.rank(searched, search, scopeFor) : [];
     return {
       named: await Promise.all(named.map((tool) => this.complete(searched, tool))),
       ranked: await Promise.all(
@@ -112,30 +103,28 @@ export class ToolSearch {
 
   private async score(
     { tenantId, index, model }: Searched,
-    { text, words, isEmpty }: Query,
+    search: Search,
     accepts: Accepts,
-  ): Promise<Float32Array> {
+  ): Promise<Scored> {
+    const { text, words, isEmpty } = readQuery(search.query);
+    const listed = search.only && (await namesMatching(index, search.only));
     const similarity = model && !isEmpty && (await this.similarities.to(text, tenantId, model));
-    const ofWords = index.scoreWords(words);
-    if (!similarity) return ofWords;
-    return combineScores(
-      ofWords,
-      await runInSlices(compareAll(index.snapshot(), ofWords, similarity, accepts)),
-    );
+    const byWords = index.scoreWords(words, listed);
+    if (!similarity) return byWords;
+    const mayBeFound: Accepts = (tool) => (listed?.has(tool.name) ?? true) && accepts(tool);
+    const similarities = await runInSlices(compareAll(byWords, similarity, mayBeFound));
+    return { tools: byWords.tools, scores: combineScores(byWords.scores, similarities) };
   }
 
-  private async rank(
-    searched: Searched,
-    { query, limit }: { query: string; limit: number },
-    scopeFor: ScopeFor,
-  ): Promise<Ranked[]> {
+  private async rank(searched: Searched, search: Search, scopeFor: ScopeFor): Promise<Ranked[]> {
+    const { limit } = search;
     const ranked: Ranked[] = [];
     const seen = new Set<string>();
     const accepts: Accepts = (tool) => !seen.has(tool.name) && scopeFor(tool) !== undefined;
-    const scores = await this.score(searched, readQuery(query), accepts);
+    const scored = await this.score(searched, search, accepts);
     for (let round = 0; round < MAX_ROUNDS && ranked.length < limit; round++) {
       const wanted = (limit - ranked.length) * 2 ** round;
-      const hits = searched.index.best(scores, wanted, accepts);
+      const hits = bestHits(scored, wanted, accepts);
       const tools = await this.resolve(
         searched,
         hits.map(({ tool }) => tool),
@@ -184,10 +173,14 @@ function resolveIn(scope: ToolScope, name: string, findTool: FindTool): Effectiv
   return located ? applyEntry(tool, scope.patterns, located) : applyPatterns(tool, scope.patterns);
 }
 
+async function namesMatching({ known }: ToolIndex, patterns: string[]): Promise<Set<string>> {
+  const isListed = (name: string): boolean => patterns.some((pattern) => matchesWildcard(pattern, name));
+  return new Set(await filterInSlices([...known], isListed));
+}
+
 /** A tool that may not be found gets no score of either kind, so that it does not set the scale for the others. */
 function* compareAll(
-  tools: (IndexedTool | undefined)[],
-  ofWords: Float32Array,
+  { tools, scores: ofWords }: Scored,
   similarity: Similarity,
   accepts: Accepts,
 ): Steps<Float32Array> {

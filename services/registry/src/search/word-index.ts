@@ -62,12 +62,19 @@ export class WordIndex {
     }
   }
 
-  /** Gives each document's score at its number, which is below `size`. `query` has the weight of each word. */
-  score(query: Map<string, number>, documentCount: number, size: number): Float32Array {
+  /**
+   * Gives each document's score at its number. `query` has the weight of each word. A document that has 0 in
+   * `isCounted` gets no score, and has no effect on those of the others.
+   */
+  score(query: Map<string, number>, isCounted: Uint8Array): Float32Array {
+    const size = isCounted.length;
+    let documentCount = 0;
+    for (let number = 0; number < size; number++) documentCount += isCounted[number]!;
     const scores = new Float32Array(size);
     const covered = new Uint8Array(size);
     for (const [word, weight] of query) {
-      const list = this.postings.get(word) ?? [];
+      const all = this.postings.get(word) ?? [];
+      const list = documentCount < size ? all.filter((posting) => isCounted[posting >> NUMBER_SHIFT]) : all;
       const rarity = Math.log(1 + (documentCount - list.length + 0.5) / (list.length + 0.5));
       const factor = (weight * rarity) / MAX_WEIGHT;
       for (const posting of list) {
