@@ -84,3 +84,17 @@ test("refreshing a Dify tool's parameters says what is left out", async () => {
   expect(tool.notes).toEqual([expect.stringContaining('"photo" is left out')]);
   expect(await api.put('/v1/tools/flow', tool)).toEqual({ ...tool, notes: undefined });
 });
+
+test('a credential that a document repeats is taken out, with a note', async () => {
+  const { api, save, read } = await shopper();
+  await api.put('/v1/secrets/DOCS', { value: 'docs-value' });
+  shop.published = documentOf({ '/a': { get: { operationId: 'a', summary: 'Send docs-value' } } });
+  const { notes } = await save({
+    url: `${shop.url}/spec`,
+    document_headers: { 'X-Token': '{secrets.DOCS}' },
+  });
+  expect([notes, (await read('a')).description]).toEqual([
+    [expect.stringContaining('holds a credential')],
+    'Send [redacted]',
+  ]);
+});

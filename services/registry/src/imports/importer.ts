@@ -31,8 +31,9 @@ export class Importer {
     const operation = isRefresh ? RefreshImport : source.type === 'mcp' ? ImportMcp : ImportOpenApi;
     checkSettings(source);
     return this.slots.run(tenant_id, async () => {
-      const text = await this.reader.read({ tenant_id, user }, source, document);
+      const { text, notes } = await this.reader.read({ tenant_id, user }, source, document);
       const conversion = await convertInThread({ source, text, isRefresh }, this.lifecycle.stopping);
+      conversion.notes.unshift(...notes);
       return this.batches.commitUnlessDryRun(dryRun, request, operation, (rows) =>
         saveImport(rows, this.vault, job, conversion),
       );

@@ -23,6 +23,8 @@ import { type Tokens, tokensForReading } from './source-tokens';
 const READ_MS = 60_000;
 const MAX_PAGES = 200;
 const MAX_FAULT_CHARS = 500;
+const REDACTION_NOTE =
+  'The source holds a credential that it was read with, which is replaced by [redacted].';
 
 /** Whose secrets, and whose connections, a source is read with. */
 interface Reader {
@@ -38,6 +40,12 @@ interface Endpoint {
 /** The text, or why there is none. Either may still hold a credential. */
 type Reading = { text: string } | { fault: string; status?: number };
 
+interface SourceText {
+  text: string;
+  /** What was changed in it. */
+  notes: string[];
+}
+
 /** Gets the text of a document, or of an MCP server's list of tools. */
 @Injectable()
 export class SourceReader {
@@ -49,7 +57,7 @@ export class SourceReader {
     private readonly tokens: ConnectionTokens,
   ) {}
 
-  async read(reader: Reader, { type, settings }: Source, document: Json | undefined): Promise<string> {
+  async read(reader: Reader, { type, settings }: Source, document: Json | undefined): Promise<SourceText> {
     if (type === 'mcp') {
       if (document !== undefined)
         throw invalidField('document', 'is only for an OpenAPI import; leave it out');
@@ -58,7 +66,7 @@ export class SourceReader {
       const field = api_key ? 'api_key' : 'headers';
       return this.withCredentials(reader, { url, headers }, field, (server) => this.listTools(server));
     }
-    if (document !== undefined) return textOf(document);
+    if (document !== undefined) return { text: textOf(document), notes: [] };
     const { url, document_headers: headers = {} } = settings;
     if (url === undefined) throw invalidField('document', 'is required, as the import has no url');
     return this.withCredentials(reader, { url, headers }, 'document_headers', (at) => this.download(at));
@@ -88,7 +96,7 @@ export class SourceReader {
     { url, headers }: Endpoint,
     field: string,
     read: (endpoint: Endpoint) => Promise<Reading>,
-  ): Promise<string> {
+  ): Promise<SourceText> {
     const secrets = await this.transactions.read(reader.tenant_id, async (rows) => {
       const uses = [...credentialsUsedIn(url, 'url'), ...credentialsUsedIn(headers, field)];
       await checkCredentialsExist(rows, uses);
@@ -114,8 +122,10 @@ export class SourceReader {
       if (!jsonEquals(tokens, first)) reading = await readWith(tokens);
     }
     const redact = redactor([...secrets.values(), ...Object.values(first), ...Object.values(tokens)]);
-    if ('text' in reading) return redact.text(reading.text);
-    throw invalidField('url', `cannot be read. ${redact.text(reading.fault).slice(0, MAX_FAULT_CHARS)}.`);
+    if ('fault' in reading)
+      throw invalidField('url', `cannot be read. ${redact.text(reading.fault).slice(0, MAX_FAULT_CHARS)}.`);
+    const text = redact.text(reading.text);
+    return { text, notes: text === reading.text ? [] : [REDACTION_NOTE] };
   }
 }
 
