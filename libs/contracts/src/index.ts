@@ -9,6 +9,7 @@ export * from './messaging';
 export * from './operation';
 export * from './public-subjects';
 export * from './shapes';
+export * from './tool-patterns';
 export * from './wildcard';
 export * from './api/account';
 export * from './api/agents';

@@ -1,6 +1,6 @@
 export { ToolbusError } from '#sdk/errors';
 export { useAccount, useCan, useReach } from '../session/session';
-export { api, isTemporary, path } from './client';
+export { api, path } from './client';
 export { type Connection, useConversationEvents } from './events';
 export { fieldError, hasCode, messageOf, withLabels } from './problems';
 export { type PagedList, useAction, useAll, useGet, usePages } from './queries';

@@ -1,11 +1,10 @@
-import { hasCode, ToolbusError } from '#contracts';
+import { hasCode, ToolbusError, matchesTool } from '#contracts';
 import { jsonEquals } from '#json';
 import { declaredParameterNames } from '#schema';
 import type { Change } from '../definitions/definition-kind';
 import { Versions } from '../definitions/versions';
 import { UseRow } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
-import { matchesTool } from '../tools/matching-tools';
 import type { ToolBody } from '../tools/tool-body';
 import { type AgentBody, entriesOfAgent, patternsOfAgent } from './entries';
 import { loadAgentTools } from './load-agent-tools';

@@ -1,7 +1,7 @@
-import { invalidField, LIMITS } from '#contracts';
+import { invalidField, LIMITS, type ToolLabel } from '#contracts';
 import type { TenantRows } from '../storage/transactions';
 import { filterInSlices } from '../tools/filter-in-slices';
-import { MatchingTools, type ToolLabel } from '../tools/matching-tools';
+import { MatchingTools } from '../tools/matching-tools';
 import { type AgentBody, patternsOfAgent } from './entries';
 import { entryFor, patternsFor, reachOf, scopesOf, type ToolScope } from './tool-scope';
 

@@ -1,5 +1,11 @@
-import { handoffToolName, SEARCH_TOOL_NAME, type ToolPattern, transitionToolName } from '#contracts';
-import { matchesTool, type ToolLabel } from '../tools/matching-tools';
+import {
+  handoffToolName,
+  SEARCH_TOOL_NAME,
+  type ToolPattern,
+  transitionToolName,
+  matchesTool,
+  type ToolLabel,
+} from '#contracts';
 import { type AgentBody, type LocatedEntry, type LocatedPattern } from './entries';
 import { locateEntries, locatePatterns, patternsOfAgent } from './entries';
 

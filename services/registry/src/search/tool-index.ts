@@ -1,11 +1,10 @@
-import type { EffectiveTool, Inputs, VariableUses } from '#contracts';
+import type { EffectiveTool, Inputs, VariableUses, type ToolLabel } from '#contracts';
 import { visibleParameters } from '#schema';
 import { mergeUses, variableUsesOf } from '#visibility';
 import { withOverrides } from '../agents/overrides';
 import { withPatterns } from '../agents/pattern-overrides';
 import { entryFor, patternsFor, reachOf, type ToolScope } from '../agents/tool-scope';
 import type { FindTool, ToolReference } from '../tools/load-tools';
-import type { ToolLabel } from '../tools/matching-tools';
 import { distinctScopesOf, type IndexSource } from './index-source';
 import { weighWords } from './tool-words';
 import { type Document, WordIndex } from './word-index';

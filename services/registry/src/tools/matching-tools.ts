@@ -1,19 +1,5 @@
-import { likePatternOf, matchesWildcard } from '#contracts';
+import { likePatternOf, TAG_PREFIX, type ToolLabel } from '#contracts';
 import type { TenantRows } from '../storage/transactions';
-
-const TAG_PREFIX = 'tag:';
-
-/** What a pattern is matched against. */
-export interface ToolLabel {
-  name: string;
-  tags?: string[] | null;
-}
-
-/** `match` is a name, or `tag:` and a tag. In both, `*` stands for any text. */
-export function matchesTool(match: string, { name, tags }: ToolLabel): boolean {
-  if (!match.startsWith(TAG_PREFIX)) return matchesWildcard(match, name);
-  return tags?.some((tag) => matchesWildcard(match, TAG_PREFIX + tag)) ?? false;
-}
 
 const MATCHING = `d.tenant_id = $1 AND d.kind = 'tool'
   AND (d.name LIKE ANY ($2) OR (cardinality($3::text[]) > 0 AND EXISTS (SELECT FROM unnest(d.tags) tag WHERE tag LIKE ANY ($3))))`;

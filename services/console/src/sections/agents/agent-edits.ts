@@ -3,7 +3,7 @@ import {
   type AgentState,
   type AgentToolEntry,
   isToolPattern,
-  matchesWildcard,
+  matchesTool,
   type ToolPattern,
   type Edge,
   type Tool,
@@ -34,20 +34,15 @@ export function toolNamesOf(agent: AgentBody, state?: AgentState): string[] {
   return [...new Set(entryNames(entriesOf(agent, state)))];
 }
 
-function isMatch({ match }: ToolPattern, { name, tags = [] }: Tool): boolean {
-  if (!match.startsWith('tag:')) return matchesWildcard(match, name);
-  return tags.some((tag) => matchesWildcard(match, `tag:${tag}`));
-}
-
 export function toolsMatching(pattern: ToolPattern, tools: readonly Tool[]): Tool[] {
-  return tools.filter((tool) => isMatch(pattern, tool));
+  return tools.filter((tool) => matchesTool(pattern.match, tool));
 }
 
 /** Those that patterns offer in every request. The last pattern that says whether to search decides. */
 export function toolsOfferedByPatterns(entries: readonly AgentToolEntry[], tools: readonly Tool[]): Tool[] {
   const patterns = entries.filter(isToolPattern);
   return tools.filter((tool) => {
-    const matching = patterns.filter((pattern) => isMatch(pattern, tool));
+    const matching = patterns.filter((pattern) => matchesTool(pattern.match, tool));
     return matching.length > 0 && !matching.findLast(({ search }) => search !== undefined)?.search;
   });
 }
