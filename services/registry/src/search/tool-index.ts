@@ -1,4 +1,4 @@
-import type { EffectiveTool, Inputs, VariableUses, type ToolLabel } from '#contracts';
+import type { EffectiveTool, Inputs, VariableUses, ToolLabel } from '#contracts';
 import { visibleParameters } from '#schema';
 import { mergeUses, variableUsesOf } from '#visibility';
 import { withOverrides } from '../agents/overrides';
