@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { type JsonObject, stringifyJson } from '#json';
 import { mcpClientSdk } from './client-sdk';
-import { type Ask, type Dialect, Session } from './session';
+import type { Dialect } from './dialect';
+import { type Ask, Session } from './session';
 import type { McpFailure } from './session-http';
 import { isMisunderstanding, type McpServer, SessionOpener } from './session-opener';
 

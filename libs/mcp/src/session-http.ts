@@ -10,7 +10,7 @@ import {
   stringifyJson,
 } from '#json';
 import { counted, isEventStream, type OnChunk, readingMessages } from './read-reply';
-import type { Dialect } from './session';
+import type { Dialect } from './dialect';
 
 const FAREWELL_TIMEOUT_MS = 2000;
 

@@ -1,7 +1,8 @@
 import { addAbortListener } from 'node:events';
 import { Deadline, type Egress, type EgressRequest, type FailureReason } from '#egress';
 import { isJsonObject } from '#json';
-import { type Dialect, Session, STATELESS_VERSION } from './session';
+import { type Dialect, STATELESS_VERSION } from './dialect';
+import { Session } from './session';
 import { type McpFailure, SessionHttp, statusOf } from './session-http';
 
 const UNSUPPORTED_VERSION = -32022;

@@ -1,17 +1,8 @@
 import type { Client, Transport } from '@modelcontextprotocol/client';
 import type { JsonObject } from '#json';
 import { mcpClientSdk } from './client-sdk';
+import { type Dialect, STATELESS_VERSION } from './dialect';
 import type { McpFailure, SessionHttp } from './session-http';
-
-/**
- * How a server is spoken to:
- * - `stateless`: 2026-07-28, where each request stands alone
- * - `streamable`: the versions before it, which begin with `initialize`
- * - `sse`: the transport of 2024-11-05, where all replies come on one stream
- */
-export type Dialect = 'stateless' | 'streamable' | 'sse';
-
-export const STATELESS_VERSION = '2026-07-28';
 
 /** One request at a time. `headers` are sent only in the `stateless` dialect. */
 export type Ask = (

@@ -1,4 +1,4 @@
-import { LIMITS, type Model, type Setup } from '#contracts';
+import { LIMITS } from '#contracts';
 import type { JsonObject } from '#json';
 import { callsIn, textOfParts } from '../messages/message';
 import { stateIn } from '../prompts/offers';
@@ -7,21 +7,15 @@ import { readAnswerData } from './answer-data';
 import type { Change } from './change';
 import { correctAnswer, correctEmptyReply } from './corrections';
 import { completed, failed, finishTurn } from './finish-turn';
-import { enterState, type HandoffTargets, openStep, repairerFor } from './open-step';
+import { enterState, openStep, repairerFor, type ReplyContext } from './open-step';
 import { addToOutput, say, voidDeltas } from './output';
 import { readReplyParts } from './requested-calls';
-import type { SearchResults } from './search-calls';
 import type { ActiveTurn } from './state';
 import { markVariables } from './variables';
 
-export interface ReplyOutcome {
+export interface ReplyOutcome extends ReplyContext {
   type: 'reply';
   reply: ModelReply;
-  setup: Setup;
-  /** The one that answered, without its secrets. */
-  model: Model;
-  handoffTargets: HandoffTargets;
-  searchResults?: SearchResults;
   /** Where it is set, none of the reply's text has been streamed. */
   outputSchema?: JsonObject;
 }

@@ -4,6 +4,7 @@ import {
   type EffectiveTool,
   type Failure,
   LIMITS,
+  type Model,
   SEARCH_TOOL_NAME,
   type Setup,
   type VariableScope,
@@ -19,17 +20,25 @@ import type { Change } from './change';
 import { foundToolsOf } from './found-tools';
 import { pinSetup } from './generations';
 import { NOTES } from './model-notes';
-import type { ReplyOutcome } from './model-reply';
 import { areCallsBlocked, callScopeOf, orderCall } from './order-call';
 import { countCall, effectSignatureOf, isStillPending, signatureOf } from './repeats';
 import type { RequestedCall } from './requested-calls';
-import { applySearches } from './search-calls';
+import { applySearches, type SearchResults } from './search-calls';
 import type { ActiveTurn, ConversationState, OpenCall, StepCall, StepResult, Wait } from './state';
 import { endingReasonOf, noteToModel } from './step-result';
 import { inheritVariables, markVariables, setEdgeVariables } from './variables';
 
 /** The agents that the model asked to hand off to, each with its definitions where it exists. */
 export type HandoffTargets = ReadonlyMap<string, Setup>;
+
+/** What a reply was made on, and what its generation has looked up for its calls. */
+export interface ReplyContext {
+  setup: Setup;
+  /** The one that answered, without its secrets. */
+  model: Model;
+  handoffTargets: HandoffTargets;
+  searchResults?: SearchResults;
+}
 
 type ToolOffer = Extract<Offer, { kind: 'tool' }>;
 
@@ -62,7 +71,7 @@ export async function openStep(
   change: Change,
   turn: ActiveTurn,
   requested: RequestedCall[],
-  { setup, model, handoffTargets, searchResults }: ReplyOutcome,
+  { setup, model, handoffTargets, searchResults }: ReplyContext,
 ): Promise<void> {
   const { payloads } = change;
   const { offers, found } = await currentOffers(change, turn, setup);

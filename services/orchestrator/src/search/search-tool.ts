@@ -1,6 +1,5 @@
 import { type EffectiveTool, type ProviderName, SEARCH_TOOL_NAME } from '#contracts';
-import { stringifyJson } from '#json';
-import type { RequestedCall } from '../machine/requested-calls';
+import { type JsonObject, stringifyJson } from '#json';
 import { startOf } from '../messages/message';
 import { type OfferedTool, wireNames } from '../providers';
 
@@ -27,8 +26,9 @@ export function queryOf(text: string): string {
   return `${startOf(whole, QUERY_CHARS / 2)} ${whole.slice(1 - QUERY_CHARS / 2).toWellFormed()}`;
 }
 
-export function queryOfCall({ arguments: { query }, fault }: RequestedCall): string {
-  return typeof query === 'string' && !fault ? queryOf(query) : '';
+export function queryOfCall(call: { arguments: JsonObject; fault?: unknown }): string {
+  const { query } = call.arguments;
+  return typeof query === 'string' && !call.fault ? queryOf(query) : '';
 }
 
 /** The model gets each tool's whole definition with its next request, so this need only name them. */

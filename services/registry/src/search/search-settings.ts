@@ -1,8 +1,9 @@
-import { invalidField, ToolbusError } from '#contracts';
+import { invalidField, type Model, ToolbusError } from '#contracts';
 import type { AuditedRows } from '../audit/audited';
 import { Versions } from '../definitions/versions';
-import type { ModelBody } from '../models/model-kind';
 import type { TenantRows } from '../storage/transactions';
+
+type ModelProvider = Pick<Model, 'provider'>;
 
 export async function readEmbeddingModel({ manager, tenant_id }: TenantRows): Promise<string | null> {
   const [row] = await manager.query<{ embedding_model: string }[]>(
@@ -20,7 +21,7 @@ export async function setEmbeddingModel(
 ): Promise<void> {
   if (name === (await readEmbeddingModel(rows))) return;
   if (name !== null) {
-    const model = await new Versions<ModelBody>(rows, 'model').newest(name);
+    const model = await new Versions<ModelProvider>(rows, 'model').newest(name);
     if (!model) throw invalidField(field, `names the model "${name}", which does not exist`);
     if (!canEmbed(model.body)) throw invalidField(field, `names the model "${name}", ${whyNot(model.body)}`);
   }
@@ -37,7 +38,7 @@ export async function setEmbeddingModel(
 export async function checkEmbeddingModelStays(
   rows: TenantRows,
   name: string,
-  body?: ModelBody,
+  body?: ModelProvider,
 ): Promise<void> {
   if ((body && canEmbed(body)) || (await readEmbeddingModel(rows)) !== name) return;
   const change = body ? `, and would become one ${whyNot(body)}` : '';
@@ -47,10 +48,10 @@ export async function checkEmbeddingModelStays(
   );
 }
 
-function canEmbed({ provider }: ModelBody): boolean {
+function canEmbed({ provider }: ModelProvider): boolean {
   return provider === 'openai' || provider === 'openai-compatible';
 }
 
-function whyNot({ provider }: ModelBody): string {
+function whyNot({ provider }: ModelProvider): string {
   return `whose provider, ${provider}, has no /embeddings`;
 }
