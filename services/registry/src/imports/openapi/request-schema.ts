@@ -1,3 +1,4 @@
+import { PUBLIC_KEYWORD } from '#contracts';
 import { entriesOf, type Json, type JsonObject, objectOf, withoutKeys } from '#json';
 import { type ApiDocument, listIn, objectIn, textsIn } from './api-document';
 import { asFileId, isFile } from './files';
@@ -65,6 +66,7 @@ export function requestSchema(
   return objectOf(
     entriesOf(schema).flatMap(([keyword, value]): [string, Json][] => {
       if (keyword === 'x-nullable') return [['nullable', value]];
+      if (keyword === PUBLIC_KEYWORD) return [[keyword, value]];
       if (LEFT_OUT.includes(keyword) || keyword.startsWith('x-')) return [];
       if (keyword === 'properties') return [[keyword, withoutKeys(objectIn(value), readOnly)]];
       if (keyword === 'required') {
