@@ -44,11 +44,13 @@ func (c *Client) Upload(ctx context.Context, content io.Reader, details FileDeta
 		if request.Data, err = io.ReadAll(io.LimitReader(content, pieceBytes)); err != nil {
 			return nil, err
 		}
+		isLast := len(request.Data) < pieceBytes
+		request.Last = &isLast
 		// After a refusal Send gives io.EOF, and CloseAndRecv gives the reason.
 		if err = stream.Send(request); err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
-		if err != nil || len(request.Data) < pieceBytes {
+		if err != nil || isLast {
 			response, err := stream.CloseAndRecv()
 			return response.GetStoredFile(), err
 		}

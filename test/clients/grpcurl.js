@@ -25,7 +25,7 @@ withEchoTenant(async ({ grpcAddresses: [address] }, { apiKey }) => {
   const events = await invoke('StreamTurn', { agent: 'echoer', input: 'Hi' });
   assert.match(events, /"call.finished".*"turn.finished".*"output": "Echoed"/s);
   const { stored_file } = JSON.parse(
-    await invoke('UploadFile', { media_type: 'image/png', data: 'iVBORw==' }),
+    await invoke('UploadFile', { media_type: 'image/png', data: 'iVBORw==', last: true }),
   );
   assert.match(await invoke('DownloadFile', { id: stored_file.id }), /"data": "iVBORw=="/);
   await assert.rejects(invoke('CreateCall', { tool: 'nothing' }), /NotFound.*"code": "not_found"/s);

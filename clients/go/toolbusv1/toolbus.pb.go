@@ -25016,6 +25016,7 @@ type UploadFileRequest struct {
 	User          *string                `protobuf:"bytes,2,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	MediaType     string                 `protobuf:"bytes,3,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"` // a media type, such as "image/png". Default: application/octet-stream
 	Data          []byte                 `protobuf:"bytes,4,opt,name=data,proto3" json:"data,omitempty"`
+	Last          *bool                  `protobuf:"varint,5,opt,name=last,proto3,oneof" json:"last,omitempty"` // Set it on the last message. A stream that ends without it stores nothing
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -25076,6 +25077,13 @@ func (x *UploadFileRequest) GetData() []byte {
 		return x.Data
 	}
 	return nil
+}
+
+func (x *UploadFileRequest) GetLast() bool {
+	if x != nil && x.Last != nil {
+		return *x.Last
+	}
+	return false
 }
 
 type UploadFileResponse struct {
@@ -28442,14 +28450,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06limits\x18\x04 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\x12,\n" +
 	"\x12stripe_customer_id\x18\x05 \x01(\tR\x10stripeCustomerId\"B\n" +
 	"\x14UpdateTenantResponse\x12*\n" +
-	"\x06tenant\x18\x01 \x01(\v2\x12.toolbus.v1.TenantR\x06tenant\"|\n" +
+	"\x06tenant\x18\x01 \x01(\v2\x12.toolbus.v1.TenantR\x06tenant\"\x9e\x01\n" +
 	"\x11UploadFileRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
 	"\x04user\x18\x02 \x01(\tH\x00R\x04user\x88\x01\x01\x12\x1d\n" +
 	"\n" +
 	"media_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n" +
-	"\x04data\x18\x04 \x01(\fR\x04dataB\a\n" +
-	"\x05_user\"M\n" +
+	"\x04data\x18\x04 \x01(\fR\x04data\x12\x17\n" +
+	"\x04last\x18\x05 \x01(\bH\x01R\x04last\x88\x01\x01B\a\n" +
+	"\x05_userB\a\n" +
+	"\x05_last\"M\n" +
 	"\x12UploadFileResponse\x127\n" +
 	"\vstored_file\x18\x01 \x01(\v2\x16.toolbus.v1.StoredFileR\n" +
 	"storedFile\"\xfb\x01\n" +

@@ -272,7 +272,7 @@ type ToolbusServiceClient interface {
 	ResendDeadLetter(ctx context.Context, in *ResendDeadLetterRequest, opts ...grpc.CallOption) (*ResendDeadLetterResponse, error)
 	// Store a file
 	CreateFile(ctx context.Context, in *CreateFileRequest, opts ...grpc.CallOption) (*CreateFileResponse, error)
-	// Store a file that comes in pieces. Of each message after the first, only `data` is read
+	// Store a file that comes in pieces. Of each message after the first, only `data` and `last` are read
 	UploadFile(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadFileRequest, UploadFileResponse], error)
 	// Erase a file. Messages and calls that name it stay
 	DeleteFile(ctx context.Context, in *DeleteFileRequest, opts ...grpc.CallOption) (*DeleteFileResponse, error)
@@ -2079,7 +2079,7 @@ type ToolbusServiceServer interface {
 	ResendDeadLetter(context.Context, *ResendDeadLetterRequest) (*ResendDeadLetterResponse, error)
 	// Store a file
 	CreateFile(context.Context, *CreateFileRequest) (*CreateFileResponse, error)
-	// Store a file that comes in pieces. Of each message after the first, only `data` is read
+	// Store a file that comes in pieces. Of each message after the first, only `data` and `last` are read
 	UploadFile(grpc.ClientStreamingServer[UploadFileRequest, UploadFileResponse]) error
 	// Erase a file. Messages and calls that name it stay
 	DeleteFile(context.Context, *DeleteFileRequest) (*DeleteFileResponse, error)

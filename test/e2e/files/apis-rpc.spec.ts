@@ -110,9 +110,14 @@ describe("gRPC's streams", () => {
       startUpload,
       upload(bytes: Buffer, pieceBytes: number, more = {}) {
         const { stream, reply } = startUpload(more);
-        stream.write({ name: 'a.png', media_type: 'image/png', data: bytes.subarray(0, pieceBytes) });
+        stream.write({
+          name: 'a.png',
+          media_type: 'image/png',
+          data: bytes.subarray(0, pieceBytes),
+          last: bytes.length <= pieceBytes,
+        });
         for (let at = pieceBytes; at < bytes.length; at += pieceBytes)
-          stream.write({ data: bytes.subarray(at, at + pieceBytes) });
+          stream.write({ data: bytes.subarray(at, at + pieceBytes), last: at + pieceBytes >= bytes.length });
         stream.end();
         return reply;
       },
@@ -148,6 +153,14 @@ describe("gRPC's streams", () => {
     expect(await upload(Buffer.alloc(MIB), 100_000, key)).toEqual(first);
     expect((await upload(Buffer.alloc(MIB, 1), MIB, key)).code).toBe('idempotency_mismatch');
     expect((await api.get('/v1/files')).data).toHaveLength(1);
+  });
+
+  test('store nothing of an upload that ends before its last message', async () => {
+    const { api, startUpload } = await stage();
+    const { stream, reply } = startUpload();
+    stream.end({ data: Buffer.alloc(MIB) });
+    expect((await reply).detail).toBe('last must be set on the last message, so nothing was stored');
+    expect((await api.get('/v1/files')).data).toEqual([]);
   });
 
   test('store nothing of an upload that is cancelled', async () => {

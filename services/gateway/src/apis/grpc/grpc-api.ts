@@ -5,7 +5,7 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { GrpcMethodStreamingType, type MessageHandler, ServerGrpc } from '@nestjs/microservices';
 import { Observable } from 'rxjs';
 import { Config, ConfigError } from '#config';
-import { LIMITS, ToolbusError } from '#contracts';
+import { invalidField, LIMITS, ToolbusError } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { MemoryBudgets, type RequestBody } from '../../memory/memory-budgets';
 import { Authenticator } from '../../requests/authenticator';
@@ -86,16 +86,22 @@ export class GrpcApi implements Api, OnModuleDestroy {
     const first = await messages.next().catch(() => undefined);
     if (!first) return;
     if (first.done) return respond(grpcStatusOf(NO_MESSAGE, proto));
-    async function* rest(): AsyncIterable<Uint8Array> {
-      for await (const message of messages) yield proto.decodeData(rpc.request, message.take() as Buffer);
-    }
     const { unsent } = this.budgets;
-    const subscription = new Observable<Buffer>((responses) =>
-      this.calls.serve(
-        rpc,
-        new GrpcCall(proto, rpc, call as never, responses, unsent, first.value, { bytes: rest() }),
-      ),
-    ).subscribe({ next: (response) => respond(null, response), error: respond });
+    const subscription = new Observable<Buffer>((responses) => {
+      const upload = new GrpcCall(proto, rpc, call as never, responses, unsent, first.value, {
+        bytes: rest(),
+      });
+      async function* rest(): AsyncIterable<Uint8Array> {
+        for await (const message of messages) {
+          const { data, isLast } = proto.decodePiece(rpc.request, message.take() as Buffer);
+          upload.isWhole = isLast;
+          yield data;
+        }
+        if (!upload.isWhole)
+          throw invalidField('last', 'must be set on the last message, so nothing was stored');
+      }
+      this.calls.serve(rpc, upload);
+    }).subscribe({ next: (response) => respond(null, response), error: respond });
     call.once('cancelled', () => subscription.unsubscribe());
   }
 

@@ -17,6 +17,8 @@ export class GrpcCall implements ProcedureCall {
   readonly span: ProcedureCall['span'];
   private readonly disconnection = new AbortController();
   readonly signal = this.disconnection.signal;
+  /** For an upload: its latest message says that it is the last. */
+  isWhole = false;
   private holder = ANONYMOUS;
 
   constructor(
@@ -40,8 +42,10 @@ export class GrpcCall implements ProcedureCall {
     return this.call.metadata.get(name)[0]?.toString();
   }
 
-  parse(bytes: Uint8Array = new Uint8Array()): Promise<Json> {
-    return this.proto.decode(this.rpc.request, bytes as Buffer);
+  async parse(bytes: Uint8Array = new Uint8Array()): Promise<Json> {
+    const input = await this.proto.decode(this.rpc.request, bytes as Buffer);
+    if (this.upload) this.isWhole = (input as { last?: boolean }).last === true;
+    return input;
   }
 
   onAuthenticated(holder: string): void {

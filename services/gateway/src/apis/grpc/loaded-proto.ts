@@ -59,9 +59,10 @@ export class LoadedProto {
     return runInSlices(fromWire(message, this.deserialize(message, bytes)));
   }
 
-  /** The `data` of a message that has nothing else to be read. */
-  decodeData(message: Message, bytes: Buffer): Uint8Array {
-    return (this.deserialize(message, bytes).data as Buffer | undefined) ?? new Uint8Array();
+  /** For a message of an upload after its first. */
+  decodePiece(message: Message, bytes: Buffer): { data: Uint8Array; isLast: boolean } {
+    const { data, last } = this.deserialize(message, bytes);
+    return { data: (data as Buffer | undefined) ?? new Uint8Array(), isLast: last === true };
   }
 
   private deserialize(message: Message, bytes: Buffer): Wire {

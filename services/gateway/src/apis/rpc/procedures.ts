@@ -1,6 +1,6 @@
-import type { TSchema } from '@sinclair/typebox';
+import { type TSchema, Type } from '@sinclair/typebox';
 import { Closed, CreateTurn, DEFAULT_PIECE_BYTES, invalidField, type Operation } from '#contracts';
-import { entriesOf, isJsonObject, type Json, mergeObjects, objectOf } from '#json';
+import { entriesOf, isJsonObject, type Json, mergeObjects, objectOf, withoutKeys } from '#json';
 import { checkFieldCount } from '#schema';
 import type { RawInput } from '../../requests/api-request';
 import { fieldOf } from '../../requests/check-input';
@@ -15,9 +15,15 @@ export interface Procedure {
 }
 
 const FILE_STREAM_SUMMARIES = {
-  upload: 'Store a file that comes in pieces. Of each message after the first, only `data` is read',
+  upload:
+    'Store a file that comes in pieces. Of each message after the first, only `data` and `last` are read',
   download: "Read a file's bytes as a stream of pieces",
 };
+
+/** When a Node client cancels a call, the server first sees its stream end as if it were whole. */
+const LAST = Type.Optional(
+  Type.Boolean({ description: 'Set it on the last message. A stream that ends without it stores nothing' }),
+);
 
 export function proceduresOf(operations: readonly Operation[]): Procedure[] {
   return operations.flatMap((operation) => {
@@ -36,12 +42,9 @@ export function fileStreamsOf(operations: readonly Operation[]): Procedure[] {
     .filter(({ binary }) => binary)
     .map((operation) => {
       const streamsFile = operation.binary === 'body' ? 'upload' : 'download';
-      return {
-        operation,
-        isStream: streamsFile === 'download',
-        input: flatInputSchema(operation),
-        streamsFile,
-      };
+      const flat = flatInputSchema(operation);
+      const input = streamsFile === 'upload' ? Closed({ ...flat.properties, last: LAST }) : flat;
+      return { operation, isStream: streamsFile === 'download', input, streamsFile };
     });
 }
 
@@ -52,8 +55,10 @@ export function summaryOf({ operation, isStream, streamsFile }: Procedure): stri
   return operation.summary.replace('Server-sent events', 'Events').replace('`Last-Event-ID` or ', '');
 }
 
-export function inputOf({ operation, isStream }: Procedure, flat: Json = {}): RawInput {
+export function inputOf({ operation, isStream, streamsFile }: Procedure, flat: Json = {}): RawInput {
   if (isJsonObject(flat)) checkFieldCount(flat);
+  if (streamsFile === 'upload' && isJsonObject(flat))
+    return splitInput(operation, withoutKeys(flat, ['last']));
   if (operation.binary === 'response' && !isStream && isJsonObject(flat))
     return splitInput(operation, mergeObjects({ length: DEFAULT_PIECE_BYTES }, flat));
   if (operation !== CreateTurn || !isJsonObject(flat)) return splitInput(operation, flat);

@@ -401,7 +401,7 @@ export const FIELD_RECORD = {
   UpdateSubscriptionResponse: 'Subscription subscription',
   UpdateTenantRequest: 'string id, string name, string plan, TenantLimits limits, string stripe_customer_id',
   UpdateTenantResponse: 'Tenant tenant',
-  UploadFileRequest: 'string name, optional string user, string media_type, bytes data',
+  UploadFileRequest: 'string name, optional string user, string media_type, bytes data, optional bool last',
   UploadFileResponse: 'StoredFile stored_file',
   Usage: 'string month, int64 tool_calls, int64 model_calls, int64 input_tokens, int64 output_tokens, int64 tool_cost_micros, int64 model_cost_micros',
   UsageGroup: 'string day, optional string agent, optional string tool, optional string model, int64 tool_calls, int64 model_calls, int64 estimated_model_calls, int64 input_tokens, int64 output_tokens, int64 tool_cost_micros, int64 model_cost_micros',
