@@ -86,7 +86,7 @@ test('client credentials need no user', async () => {
   expect((await importAs()).body).toMatchObject({ tools: [{ name: 'mail_send' }] });
 });
 
-test("a key that is refused is sent once, and stays one value in the server's URL", async () => {
+test("a key that is refused is sent once in each version of MCP, and stays one value in the server's URL", async () => {
   const { api, using } = await stage();
   const server = await using(mcpServer(() => false));
   await api.put('/v1/connectors/mail', { type: 'key' });
@@ -97,7 +97,10 @@ test("a key that is refused is sent once, and stays one value in the server's UR
     user: 'u1',
   });
   expect(body.detail).toContain('answered 401');
-  expect(server.requests.map(({ url }) => url)).toEqual(['/?key=one%26admin%3D1%23two']);
+  expect(server.requests.map(({ url, body }) => [url, body.method])).toEqual([
+    ['/?key=one%26admin%3D1%23two', 'server/discover'],
+    ['/?key=one%26admin%3D1%23two', 'initialize'],
+  ]);
 });
 
 test("an OpenAPI document's OAuth scheme names a connector", async () => {
