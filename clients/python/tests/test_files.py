@@ -112,7 +112,7 @@ def test_a_result_that_is_not_taken_leaves_no_file(bus):
         return {"chart": PNG, "scale": float("nan")}
 
     bus.serve([draw])
-    assert bus.calls.create("draw")["status"] == "failed"
+    assert bus.calls.create("draw")["status"] == "unknown"
     assert bus.files.usage()["files"] == 0
 
 
