@@ -82,6 +82,8 @@ async function checkUpgradeFromFormat1(namespace, server, ...flags) {
     '-n',
     namespace,
     '--no-hooks',
+    // The release's chart does not know the newer values.
+    '--skip-schema-validation',
     ...flags,
   ]);
   await startDeploymentControllers();
