@@ -200,6 +200,102 @@ func (x *AccountCustomTools) GetLimit() int64 {
 	return 0
 }
 
+type AddSuiteCaseRequest struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Name           string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	ConversationId string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *AddSuiteCaseRequest) Reset() {
+	*x = AddSuiteCaseRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddSuiteCaseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddSuiteCaseRequest) ProtoMessage() {}
+
+func (x *AddSuiteCaseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddSuiteCaseRequest.ProtoReflect.Descriptor instead.
+func (*AddSuiteCaseRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *AddSuiteCaseRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *AddSuiteCaseRequest) GetConversationId() string {
+	if x != nil {
+		return x.ConversationId
+	}
+	return ""
+}
+
+type AddSuiteCaseResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Suite         *Suite                 `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddSuiteCaseResponse) Reset() {
+	*x = AddSuiteCaseResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddSuiteCaseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddSuiteCaseResponse) ProtoMessage() {}
+
+func (x *AddSuiteCaseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddSuiteCaseResponse.ProtoReflect.Descriptor instead.
+func (*AddSuiteCaseResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *AddSuiteCaseResponse) GetSuite() *Suite {
+	if x != nil {
+		return x.Suite
+	}
+	return nil
+}
+
 type Agent struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	Name             string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -221,13 +317,14 @@ type Agent struct {
 	MaxRepeats       *int64                 `protobuf:"varint,17,opt,name=max_repeats,json=maxRepeats,proto3,oneof" json:"max_repeats,omitempty"`              // How often one turn may send the same call to a tool that is not idempotent. Default: 3
 	OutputSchemaJson string                 `protobuf:"bytes,18,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
 	CreatedBy        *Author                `protobuf:"bytes,19,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	Draft            *bool                  `protobuf:"varint,20,opt,name=draft,proto3,oneof" json:"draft,omitempty"` // This version has never served
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Agent) Reset() {
 	*x = Agent{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[2]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -239,7 +336,7 @@ func (x *Agent) String() string {
 func (*Agent) ProtoMessage() {}
 
 func (x *Agent) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[2]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -252,7 +349,7 @@ func (x *Agent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Agent.ProtoReflect.Descriptor instead.
 func (*Agent) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{2}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Agent) GetName() string {
@@ -388,6 +485,13 @@ func (x *Agent) GetCreatedBy() *Author {
 	return nil
 }
 
+func (x *Agent) GetDraft() bool {
+	if x != nil && x.Draft != nil {
+		return *x.Draft
+	}
+	return false
+}
+
 type AgentState struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -400,7 +504,7 @@ type AgentState struct {
 
 func (x *AgentState) Reset() {
 	*x = AgentState{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[3]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -412,7 +516,7 @@ func (x *AgentState) String() string {
 func (*AgentState) ProtoMessage() {}
 
 func (x *AgentState) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[3]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -425,7 +529,7 @@ func (x *AgentState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AgentState.ProtoReflect.Descriptor instead.
 func (*AgentState) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{3}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *AgentState) GetName() string {
@@ -472,7 +576,7 @@ type ApiKey struct {
 
 func (x *ApiKey) Reset() {
 	*x = ApiKey{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[4]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -484,7 +588,7 @@ func (x *ApiKey) String() string {
 func (*ApiKey) ProtoMessage() {}
 
 func (x *ApiKey) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[4]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -497,7 +601,7 @@ func (x *ApiKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApiKey.ProtoReflect.Descriptor instead.
 func (*ApiKey) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{4}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ApiKey) GetId() string {
@@ -568,7 +672,7 @@ type AppendMessageRequest struct {
 
 func (x *AppendMessageRequest) Reset() {
 	*x = AppendMessageRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[5]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -580,7 +684,7 @@ func (x *AppendMessageRequest) String() string {
 func (*AppendMessageRequest) ProtoMessage() {}
 
 func (x *AppendMessageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[5]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -593,7 +697,7 @@ func (x *AppendMessageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppendMessageRequest.ProtoReflect.Descriptor instead.
 func (*AppendMessageRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{5}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *AppendMessageRequest) GetId() string {
@@ -633,7 +737,7 @@ type AppendMessageResponse struct {
 
 func (x *AppendMessageResponse) Reset() {
 	*x = AppendMessageResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[6]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -645,7 +749,7 @@ func (x *AppendMessageResponse) String() string {
 func (*AppendMessageResponse) ProtoMessage() {}
 
 func (x *AppendMessageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[6]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -658,7 +762,7 @@ func (x *AppendMessageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppendMessageResponse.ProtoReflect.Descriptor instead.
 func (*AppendMessageResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{6}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *AppendMessageResponse) GetMessage() *Message {
@@ -681,7 +785,7 @@ type Approval struct {
 
 func (x *Approval) Reset() {
 	*x = Approval{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[7]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -693,7 +797,7 @@ func (x *Approval) String() string {
 func (*Approval) ProtoMessage() {}
 
 func (x *Approval) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[7]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -706,7 +810,7 @@ func (x *Approval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Approval.ProtoReflect.Descriptor instead.
 func (*Approval) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{7}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Approval) GetValue() isApproval_Value {
@@ -760,7 +864,7 @@ type ApprovalObject struct {
 
 func (x *ApprovalObject) Reset() {
 	*x = ApprovalObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[8]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -772,7 +876,7 @@ func (x *ApprovalObject) String() string {
 func (*ApprovalObject) ProtoMessage() {}
 
 func (x *ApprovalObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[8]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -785,7 +889,7 @@ func (x *ApprovalObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApprovalObject.ProtoReflect.Descriptor instead.
 func (*ApprovalObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{8}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ApprovalObject) GetWhenJson() string {
@@ -811,7 +915,7 @@ type ApproveCallRequest struct {
 
 func (x *ApproveCallRequest) Reset() {
 	*x = ApproveCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[9]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -823,7 +927,7 @@ func (x *ApproveCallRequest) String() string {
 func (*ApproveCallRequest) ProtoMessage() {}
 
 func (x *ApproveCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[9]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -836,7 +940,7 @@ func (x *ApproveCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApproveCallRequest.ProtoReflect.Descriptor instead.
 func (*ApproveCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{9}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ApproveCallRequest) GetId() string {
@@ -855,7 +959,7 @@ type ApproveCallResponse struct {
 
 func (x *ApproveCallResponse) Reset() {
 	*x = ApproveCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[10]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -867,7 +971,7 @@ func (x *ApproveCallResponse) String() string {
 func (*ApproveCallResponse) ProtoMessage() {}
 
 func (x *ApproveCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[10]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -880,7 +984,7 @@ func (x *ApproveCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApproveCallResponse.ProtoReflect.Descriptor instead.
 func (*ApproveCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{10}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ApproveCallResponse) GetCall() *Call {
@@ -904,7 +1008,7 @@ type Attempt struct {
 
 func (x *Attempt) Reset() {
 	*x = Attempt{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[11]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -916,7 +1020,7 @@ func (x *Attempt) String() string {
 func (*Attempt) ProtoMessage() {}
 
 func (x *Attempt) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[11]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -929,7 +1033,7 @@ func (x *Attempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attempt.ProtoReflect.Descriptor instead.
 func (*Attempt) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{11}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Attempt) GetNumber() int64 {
@@ -991,7 +1095,7 @@ type AuditEntry struct {
 
 func (x *AuditEntry) Reset() {
 	*x = AuditEntry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[12]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1003,7 +1107,7 @@ func (x *AuditEntry) String() string {
 func (*AuditEntry) ProtoMessage() {}
 
 func (x *AuditEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[12]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1016,7 +1120,7 @@ func (x *AuditEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditEntry.ProtoReflect.Descriptor instead.
 func (*AuditEntry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{12}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AuditEntry) GetId() string {
@@ -1093,7 +1197,7 @@ type Author struct {
 
 func (x *Author) Reset() {
 	*x = Author{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[13]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1105,7 +1209,7 @@ func (x *Author) String() string {
 func (*Author) ProtoMessage() {}
 
 func (x *Author) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[13]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1118,7 +1222,7 @@ func (x *Author) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Author.ProtoReflect.Descriptor instead.
 func (*Author) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{13}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Author) GetKeyId() string {
@@ -1153,13 +1257,14 @@ type Bundle struct {
 	PhoneLinesJson string                 `protobuf:"bytes,7,opt,name=phone_lines_json,json=phoneLinesJson,proto3" json:"phone_lines_json,omitempty"` // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
 	ImportsJson    string                 `protobuf:"bytes,8,opt,name=imports_json,json=importsJson,proto3" json:"imports_json,omitempty"`            // Each has a `name`, `type` and `settings`, and the `origins` and `tools` that an export gives
 	ToolSearch     *BundledToolSearch     `protobuf:"bytes,9,opt,name=tool_search,json=toolSearch,proto3" json:"tool_search,omitempty"`
+	SuitesJson     string                 `protobuf:"bytes,10,opt,name=suites_json,json=suitesJson,proto3" json:"suites_json,omitempty"` // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Bundle) Reset() {
 	*x = Bundle{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[14]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1171,7 +1276,7 @@ func (x *Bundle) String() string {
 func (*Bundle) ProtoMessage() {}
 
 func (x *Bundle) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[14]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1184,7 +1289,7 @@ func (x *Bundle) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bundle.ProtoReflect.Descriptor instead.
 func (*Bundle) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{14}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Bundle) GetFormat() int64 {
@@ -1250,6 +1355,13 @@ func (x *Bundle) GetToolSearch() *BundledToolSearch {
 	return nil
 }
 
+func (x *Bundle) GetSuitesJson() string {
+	if x != nil {
+		return x.SuitesJson
+	}
+	return ""
+}
+
 type BundledToolSearch struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	EmbeddingModel string                 `protobuf:"bytes,1,opt,name=embedding_model,json=embeddingModel,proto3" json:"embedding_model,omitempty"`
@@ -1259,7 +1371,7 @@ type BundledToolSearch struct {
 
 func (x *BundledToolSearch) Reset() {
 	*x = BundledToolSearch{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1271,7 +1383,7 @@ func (x *BundledToolSearch) String() string {
 func (*BundledToolSearch) ProtoMessage() {}
 
 func (x *BundledToolSearch) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[15]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1284,7 +1396,7 @@ func (x *BundledToolSearch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BundledToolSearch.ProtoReflect.Descriptor instead.
 func (*BundledToolSearch) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{15}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *BundledToolSearch) GetEmbeddingModel() string {
@@ -1326,13 +1438,17 @@ type Call struct {
 	ConnectUrl          *string                `protobuf:"bytes,28,opt,name=connect_url,json=connectUrl,proto3,oneof" json:"connect_url,omitempty"`                              // Where they do so. Only keys with `run` and the browser's token see it
 	ConnectionExpiresAt *string                `protobuf:"bytes,29,opt,name=connection_expires_at,json=connectionExpiresAt,proto3,oneof" json:"connection_expires_at,omitempty"` // RFC 3339, in UTC
 	PendingConnections  []*NestedCall          `protobuf:"bytes,30,rep,name=pending_connections,json=pendingConnections,proto3" json:"pending_connections,omitempty"`            // The calls that await a connection: inside its workflow, or the one that it repeats
+	Agent               *string                `protobuf:"bytes,31,opt,name=agent,proto3,oneof" json:"agent,omitempty"`
+	Model               *string                `protobuf:"bytes,32,opt,name=model,proto3,oneof" json:"model,omitempty"` // The model that asked for it
+	SuiteRunId          string                 `protobuf:"bytes,33,opt,name=suite_run_id,json=suiteRunId,proto3" json:"suite_run_id,omitempty"`
+	RefusedParameters   []string               `protobuf:"bytes,34,rep,name=refused_parameters,json=refusedParameters,proto3" json:"refused_parameters,omitempty"` // With `invalid_arguments`: paths such as `items[].count`
 	unknownFields       protoimpl.UnknownFields
 	sizeCache           protoimpl.SizeCache
 }
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1344,7 +1460,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[16]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1357,7 +1473,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{16}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Call) GetId() string {
@@ -1570,6 +1686,34 @@ func (x *Call) GetPendingConnections() []*NestedCall {
 	return nil
 }
 
+func (x *Call) GetAgent() string {
+	if x != nil && x.Agent != nil {
+		return *x.Agent
+	}
+	return ""
+}
+
+func (x *Call) GetModel() string {
+	if x != nil && x.Model != nil {
+		return *x.Model
+	}
+	return ""
+}
+
+func (x *Call) GetSuiteRunId() string {
+	if x != nil {
+		return x.SuiteRunId
+	}
+	return ""
+}
+
+func (x *Call) GetRefusedParameters() []string {
+	if x != nil {
+		return x.RefusedParameters
+	}
+	return nil
+}
+
 type CallPrices struct {
 	state             protoimpl.MessageState `protogen:"open.v1"`
 	CustomMicros      *int64                 `protobuf:"varint,1,opt,name=custom_micros,json=customMicros,proto3,oneof" json:"custom_micros,omitempty"`
@@ -1580,7 +1724,7 @@ type CallPrices struct {
 
 func (x *CallPrices) Reset() {
 	*x = CallPrices{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1592,7 +1736,7 @@ func (x *CallPrices) String() string {
 func (*CallPrices) ProtoMessage() {}
 
 func (x *CallPrices) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[17]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1605,7 +1749,7 @@ func (x *CallPrices) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallPrices.ProtoReflect.Descriptor instead.
 func (*CallPrices) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{17}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *CallPrices) GetCustomMicros() int64 {
@@ -1631,7 +1775,7 @@ type Callback struct {
 
 func (x *Callback) Reset() {
 	*x = Callback{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1643,7 +1787,7 @@ func (x *Callback) String() string {
 func (*Callback) ProtoMessage() {}
 
 func (x *Callback) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[18]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1656,7 +1800,7 @@ func (x *Callback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Callback.ProtoReflect.Descriptor instead.
 func (*Callback) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{18}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Callback) GetTimeoutMs() int64 {
@@ -1675,7 +1819,7 @@ type CancelCallRequest struct {
 
 func (x *CancelCallRequest) Reset() {
 	*x = CancelCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1687,7 +1831,7 @@ func (x *CancelCallRequest) String() string {
 func (*CancelCallRequest) ProtoMessage() {}
 
 func (x *CancelCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[19]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1700,7 +1844,7 @@ func (x *CancelCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelCallRequest.ProtoReflect.Descriptor instead.
 func (*CancelCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{19}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *CancelCallRequest) GetId() string {
@@ -1719,7 +1863,7 @@ type CancelCallResponse struct {
 
 func (x *CancelCallResponse) Reset() {
 	*x = CancelCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1731,7 +1875,7 @@ func (x *CancelCallResponse) String() string {
 func (*CancelCallResponse) ProtoMessage() {}
 
 func (x *CancelCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[20]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1744,12 +1888,100 @@ func (x *CancelCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelCallResponse.ProtoReflect.Descriptor instead.
 func (*CancelCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{20}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *CancelCallResponse) GetCall() *Call {
 	if x != nil {
 		return x.Call
+	}
+	return nil
+}
+
+type CancelSuiteRunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelSuiteRunRequest) Reset() {
+	*x = CancelSuiteRunRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelSuiteRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelSuiteRunRequest) ProtoMessage() {}
+
+func (x *CancelSuiteRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelSuiteRunRequest.ProtoReflect.Descriptor instead.
+func (*CancelSuiteRunRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *CancelSuiteRunRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type CancelSuiteRunResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	SuiteRun      *SuiteRun              `protobuf:"bytes,1,opt,name=suite_run,json=suiteRun,proto3" json:"suite_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelSuiteRunResponse) Reset() {
+	*x = CancelSuiteRunResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelSuiteRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelSuiteRunResponse) ProtoMessage() {}
+
+func (x *CancelSuiteRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelSuiteRunResponse.ProtoReflect.Descriptor instead.
+func (*CancelSuiteRunResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *CancelSuiteRunResponse) GetSuiteRun() *SuiteRun {
+	if x != nil {
+		return x.SuiteRun
 	}
 	return nil
 }
@@ -1763,7 +1995,7 @@ type CancelTurnRequest struct {
 
 func (x *CancelTurnRequest) Reset() {
 	*x = CancelTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1775,7 +2007,7 @@ func (x *CancelTurnRequest) String() string {
 func (*CancelTurnRequest) ProtoMessage() {}
 
 func (x *CancelTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[21]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1788,7 +2020,7 @@ func (x *CancelTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelTurnRequest.ProtoReflect.Descriptor instead.
 func (*CancelTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{21}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *CancelTurnRequest) GetId() string {
@@ -1807,7 +2039,7 @@ type CancelTurnResponse struct {
 
 func (x *CancelTurnResponse) Reset() {
 	*x = CancelTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1819,7 +2051,7 @@ func (x *CancelTurnResponse) String() string {
 func (*CancelTurnResponse) ProtoMessage() {}
 
 func (x *CancelTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[22]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1832,7 +2064,7 @@ func (x *CancelTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelTurnResponse.ProtoReflect.Descriptor instead.
 func (*CancelTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{22}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *CancelTurnResponse) GetTurn() *Turn {
@@ -1851,7 +2083,7 @@ type CancelWorkflowRunRequest struct {
 
 func (x *CancelWorkflowRunRequest) Reset() {
 	*x = CancelWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1863,7 +2095,7 @@ func (x *CancelWorkflowRunRequest) String() string {
 func (*CancelWorkflowRunRequest) ProtoMessage() {}
 
 func (x *CancelWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[23]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1876,7 +2108,7 @@ func (x *CancelWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*CancelWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{23}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *CancelWorkflowRunRequest) GetId() string {
@@ -1895,7 +2127,7 @@ type CancelWorkflowRunResponse struct {
 
 func (x *CancelWorkflowRunResponse) Reset() {
 	*x = CancelWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1907,7 +2139,7 @@ func (x *CancelWorkflowRunResponse) String() string {
 func (*CancelWorkflowRunResponse) ProtoMessage() {}
 
 func (x *CancelWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[24]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1920,12 +2152,602 @@ func (x *CancelWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*CancelWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{24}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *CancelWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
 	if x != nil {
 		return x.WorkflowRun
+	}
+	return nil
+}
+
+type CaseDifference struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Turn          *int64                 `protobuf:"varint,1,opt,name=turn,proto3,oneof" json:"turn,omitempty"` // From 1. Absent for a whole conversation
+	Check         string                 `protobuf:"bytes,2,opt,name=check,proto3" json:"check,omitempty"`      // One of: calls, never, state, output_contains, judge, results, turn
+	Step          *int64                 `protobuf:"varint,3,opt,name=step,proto3,oneof" json:"step,omitempty"`
+	Reason        string                 `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	ExpectedJson  string                 `protobuf:"bytes,5,opt,name=expected_json,json=expectedJson,proto3" json:"expected_json,omitempty"`
+	ActualJson    string                 `protobuf:"bytes,6,opt,name=actual_json,json=actualJson,proto3" json:"actual_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CaseDifference) Reset() {
+	*x = CaseDifference{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CaseDifference) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CaseDifference) ProtoMessage() {}
+
+func (x *CaseDifference) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CaseDifference.ProtoReflect.Descriptor instead.
+func (*CaseDifference) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *CaseDifference) GetTurn() int64 {
+	if x != nil && x.Turn != nil {
+		return *x.Turn
+	}
+	return 0
+}
+
+func (x *CaseDifference) GetCheck() string {
+	if x != nil {
+		return x.Check
+	}
+	return ""
+}
+
+func (x *CaseDifference) GetStep() int64 {
+	if x != nil && x.Step != nil {
+		return *x.Step
+	}
+	return 0
+}
+
+func (x *CaseDifference) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *CaseDifference) GetExpectedJson() string {
+	if x != nil {
+		return x.ExpectedJson
+	}
+	return ""
+}
+
+func (x *CaseDifference) GetActualJson() string {
+	if x != nil {
+		return x.ActualJson
+	}
+	return ""
+}
+
+type CaseError struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Message       string                 `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
+	Code          string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"` // One of: failed, unknown. Default: failed
+	BodyJson      string                 `protobuf:"bytes,4,opt,name=body_json,json=bodyJson,proto3" json:"body_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CaseError) Reset() {
+	*x = CaseError{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CaseError) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CaseError) ProtoMessage() {}
+
+func (x *CaseError) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CaseError.ProtoReflect.Descriptor instead.
+func (*CaseError) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *CaseError) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *CaseError) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *CaseError) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *CaseError) GetBodyJson() string {
+	if x != nil {
+		return x.BodyJson
+	}
+	return ""
+}
+
+type CaseMessage struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Role          string                 `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"` // One of: system, user, assistant
+	Content       string                 `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	Parts         []*InputPart           `protobuf:"bytes,3,rep,name=parts,proto3" json:"parts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CaseMessage) Reset() {
+	*x = CaseMessage{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CaseMessage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CaseMessage) ProtoMessage() {}
+
+func (x *CaseMessage) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CaseMessage.ProtoReflect.Descriptor instead.
+func (*CaseMessage) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *CaseMessage) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *CaseMessage) GetContent() string {
+	if x != nil {
+		return x.Content
+	}
+	return ""
+}
+
+func (x *CaseMessage) GetParts() []*InputPart {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
+type CaseOutcome struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Name           string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Status         string                 `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`                       // One of: queued, running, passed, failed, error, cancelled
+	PassRate       float64                `protobuf:"fixed64,3,opt,name=pass_rate,json=passRate,proto3" json:"pass_rate,omitempty"` // The share of its ended trials that passed, from 0 to 1
+	Reasons        []string               `protobuf:"bytes,4,rep,name=reasons,proto3" json:"reasons,omitempty"`
+	Differences    []*CaseDifference      `protobuf:"bytes,5,rep,name=differences,proto3" json:"differences,omitempty"`
+	Verdicts       []*Verdict             `protobuf:"bytes,6,rep,name=verdicts,proto3" json:"verdicts,omitempty"`
+	ConversationId string                 `protobuf:"bytes,7,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	Trials         []*CaseTrial           `protobuf:"bytes,8,rep,name=trials,proto3" json:"trials,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *CaseOutcome) Reset() {
+	*x = CaseOutcome{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CaseOutcome) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CaseOutcome) ProtoMessage() {}
+
+func (x *CaseOutcome) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CaseOutcome.ProtoReflect.Descriptor instead.
+func (*CaseOutcome) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *CaseOutcome) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CaseOutcome) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *CaseOutcome) GetPassRate() float64 {
+	if x != nil {
+		return x.PassRate
+	}
+	return 0
+}
+
+func (x *CaseOutcome) GetReasons() []string {
+	if x != nil {
+		return x.Reasons
+	}
+	return nil
+}
+
+func (x *CaseOutcome) GetDifferences() []*CaseDifference {
+	if x != nil {
+		return x.Differences
+	}
+	return nil
+}
+
+func (x *CaseOutcome) GetVerdicts() []*Verdict {
+	if x != nil {
+		return x.Verdicts
+	}
+	return nil
+}
+
+func (x *CaseOutcome) GetConversationId() string {
+	if x != nil {
+		return x.ConversationId
+	}
+	return ""
+}
+
+func (x *CaseOutcome) GetTrials() []*CaseTrial {
+	if x != nil {
+		return x.Trials
+	}
+	return nil
+}
+
+type CaseResult struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tool          string                 `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	ArgumentsJson string                 `protobuf:"bytes,2,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
+	OutputJson    string                 `protobuf:"bytes,3,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
+	Error         *CaseResultError       `protobuf:"bytes,4,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CaseResult) Reset() {
+	*x = CaseResult{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CaseResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CaseResult) ProtoMessage() {}
+
+func (x *CaseResult) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CaseResult.ProtoReflect.Descriptor instead.
+func (*CaseResult) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *CaseResult) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *CaseResult) GetArgumentsJson() string {
+	if x != nil {
+		return x.ArgumentsJson
+	}
+	return ""
+}
+
+func (x *CaseResult) GetOutputJson() string {
+	if x != nil {
+		return x.OutputJson
+	}
+	return ""
+}
+
+func (x *CaseResult) GetError() *CaseResultError {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
+type CaseResultError struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Value:
+	//
+	//	*CaseResultError_Text
+	//	*CaseResultError_Object
+	Value         isCaseResultError_Value `protobuf_oneof:"value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CaseResultError) Reset() {
+	*x = CaseResultError{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CaseResultError) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CaseResultError) ProtoMessage() {}
+
+func (x *CaseResultError) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CaseResultError.ProtoReflect.Descriptor instead.
+func (*CaseResultError) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *CaseResultError) GetValue() isCaseResultError_Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+func (x *CaseResultError) GetText() string {
+	if x != nil {
+		if x, ok := x.Value.(*CaseResultError_Text); ok {
+			return x.Text
+		}
+	}
+	return ""
+}
+
+func (x *CaseResultError) GetObject() *CaseError {
+	if x != nil {
+		if x, ok := x.Value.(*CaseResultError_Object); ok {
+			return x.Object
+		}
+	}
+	return nil
+}
+
+type isCaseResultError_Value interface {
+	isCaseResultError_Value()
+}
+
+type CaseResultError_Text struct {
+	Text string `protobuf:"bytes,1,opt,name=text,proto3,oneof"`
+}
+
+type CaseResultError_Object struct {
+	Object *CaseError `protobuf:"bytes,2,opt,name=object,proto3,oneof"`
+}
+
+func (*CaseResultError_Text) isCaseResultError_Value() {}
+
+func (*CaseResultError_Object) isCaseResultError_Value() {}
+
+type CaseTrial struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Status         string                 `protobuf:"bytes,1,opt,name=status,proto3" json:"status,omitempty"` // One of: queued, running, passed, failed, error, cancelled
+	ConversationId string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *CaseTrial) Reset() {
+	*x = CaseTrial{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CaseTrial) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CaseTrial) ProtoMessage() {}
+
+func (x *CaseTrial) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CaseTrial.ProtoReflect.Descriptor instead.
+func (*CaseTrial) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *CaseTrial) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *CaseTrial) GetConversationId() string {
+	if x != nil {
+		return x.ConversationId
+	}
+	return ""
+}
+
+type CaseTurn struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Input         *string                `protobuf:"bytes,1,opt,name=input,proto3,oneof" json:"input,omitempty"`
+	Parts         []*InputPart           `protobuf:"bytes,2,rep,name=parts,proto3" json:"parts,omitempty"`
+	Messages      []*CaseMessage         `protobuf:"bytes,3,rep,name=messages,proto3" json:"messages,omitempty"` // They join the history before the turn
+	VariablesJson string                 `protobuf:"bytes,4,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
+	Expect        *Expectation           `protobuf:"bytes,5,opt,name=expect,proto3" json:"expect,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CaseTurn) Reset() {
+	*x = CaseTurn{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CaseTurn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CaseTurn) ProtoMessage() {}
+
+func (x *CaseTurn) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CaseTurn.ProtoReflect.Descriptor instead.
+func (*CaseTurn) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *CaseTurn) GetInput() string {
+	if x != nil && x.Input != nil {
+		return *x.Input
+	}
+	return ""
+}
+
+func (x *CaseTurn) GetParts() []*InputPart {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
+func (x *CaseTurn) GetMessages() []*CaseMessage {
+	if x != nil {
+		return x.Messages
+	}
+	return nil
+}
+
+func (x *CaseTurn) GetVariablesJson() string {
+	if x != nil {
+		return x.VariablesJson
+	}
+	return ""
+}
+
+func (x *CaseTurn) GetExpect() *Expectation {
+	if x != nil {
+		return x.Expect
 	}
 	return nil
 }
@@ -1941,7 +2763,7 @@ type ConfirmConnectionRequest struct {
 
 func (x *ConfirmConnectionRequest) Reset() {
 	*x = ConfirmConnectionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1953,7 +2775,7 @@ func (x *ConfirmConnectionRequest) String() string {
 func (*ConfirmConnectionRequest) ProtoMessage() {}
 
 func (x *ConfirmConnectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[25]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1966,7 +2788,7 @@ func (x *ConfirmConnectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmConnectionRequest.ProtoReflect.Descriptor instead.
 func (*ConfirmConnectionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{25}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ConfirmConnectionRequest) GetId() string {
@@ -1999,7 +2821,7 @@ type ConfirmConnectionResponse struct {
 
 func (x *ConfirmConnectionResponse) Reset() {
 	*x = ConfirmConnectionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2011,7 +2833,7 @@ func (x *ConfirmConnectionResponse) String() string {
 func (*ConfirmConnectionResponse) ProtoMessage() {}
 
 func (x *ConfirmConnectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[26]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2024,7 +2846,7 @@ func (x *ConfirmConnectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmConnectionResponse.ProtoReflect.Descriptor instead.
 func (*ConfirmConnectionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{26}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ConfirmConnectionResponse) GetConnection() *Connection {
@@ -2049,7 +2871,7 @@ type Connection struct {
 
 func (x *Connection) Reset() {
 	*x = Connection{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2061,7 +2883,7 @@ func (x *Connection) String() string {
 func (*Connection) ProtoMessage() {}
 
 func (x *Connection) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[27]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2074,7 +2896,7 @@ func (x *Connection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Connection.ProtoReflect.Descriptor instead.
 func (*Connection) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{27}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Connection) GetName() string {
@@ -2153,7 +2975,7 @@ type Connector struct {
 
 func (x *Connector) Reset() {
 	*x = Connector{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2165,7 +2987,7 @@ func (x *Connector) String() string {
 func (*Connector) ProtoMessage() {}
 
 func (x *Connector) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[28]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2178,7 +3000,7 @@ func (x *Connector) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Connector.ProtoReflect.Descriptor instead.
 func (*Connector) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{28}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Connector) GetName() string {
@@ -2331,13 +3153,15 @@ type Conversation struct {
 	CreatedAt     string                 `protobuf:"bytes,13,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
 	UpdatedAt     string                 `protobuf:"bytes,14,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"` // RFC 3339, in UTC
 	User          *string                `protobuf:"bytes,15,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	AgentVersion  *int64                 `protobuf:"varint,16,opt,name=agent_version,json=agentVersion,proto3,oneof" json:"agent_version,omitempty"` // Set where it keeps to one version
+	SuiteRunId    string                 `protobuf:"bytes,17,opt,name=suite_run_id,json=suiteRunId,proto3" json:"suite_run_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Conversation) Reset() {
 	*x = Conversation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2349,7 +3173,7 @@ func (x *Conversation) String() string {
 func (*Conversation) ProtoMessage() {}
 
 func (x *Conversation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[29]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2362,7 +3186,7 @@ func (x *Conversation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversation.ProtoReflect.Descriptor instead.
 func (*Conversation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{29}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Conversation) GetId() string {
@@ -2470,6 +3294,20 @@ func (x *Conversation) GetUser() string {
 	return ""
 }
 
+func (x *Conversation) GetAgentVersion() int64 {
+	if x != nil && x.AgentVersion != nil {
+		return *x.AgentVersion
+	}
+	return 0
+}
+
+func (x *Conversation) GetSuiteRunId() string {
+	if x != nil {
+		return x.SuiteRunId
+	}
+	return ""
+}
+
 type ConversationTool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Value:
@@ -2483,7 +3321,7 @@ type ConversationTool struct {
 
 func (x *ConversationTool) Reset() {
 	*x = ConversationTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2495,7 +3333,7 @@ func (x *ConversationTool) String() string {
 func (*ConversationTool) ProtoMessage() {}
 
 func (x *ConversationTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[30]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2508,7 +3346,7 @@ func (x *ConversationTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationTool.ProtoReflect.Descriptor instead.
 func (*ConversationTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{30}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ConversationTool) GetValue() isConversationTool_Value {
@@ -2582,7 +3420,7 @@ type ConversationToolObject struct {
 
 func (x *ConversationToolObject) Reset() {
 	*x = ConversationToolObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2594,7 +3432,7 @@ func (x *ConversationToolObject) String() string {
 func (*ConversationToolObject) ProtoMessage() {}
 
 func (x *ConversationToolObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[31]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2607,7 +3445,7 @@ func (x *ConversationToolObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationToolObject.ProtoReflect.Descriptor instead.
 func (*ConversationToolObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{31}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ConversationToolObject) GetName() string {
@@ -2773,7 +3611,7 @@ type ConversationToolObjectMock struct {
 
 func (x *ConversationToolObjectMock) Reset() {
 	*x = ConversationToolObjectMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2785,7 +3623,7 @@ func (x *ConversationToolObjectMock) String() string {
 func (*ConversationToolObjectMock) ProtoMessage() {}
 
 func (x *ConversationToolObjectMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[32]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2798,7 +3636,7 @@ func (x *ConversationToolObjectMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationToolObjectMock.ProtoReflect.Descriptor instead.
 func (*ConversationToolObjectMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{32}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ConversationToolObjectMock) GetOutputJson() string {
@@ -2818,7 +3656,7 @@ type ConversationToolObjectRetry struct {
 
 func (x *ConversationToolObjectRetry) Reset() {
 	*x = ConversationToolObjectRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2830,7 +3668,7 @@ func (x *ConversationToolObjectRetry) String() string {
 func (*ConversationToolObjectRetry) ProtoMessage() {}
 
 func (x *ConversationToolObjectRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[33]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2843,7 +3681,7 @@ func (x *ConversationToolObjectRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationToolObjectRetry.ProtoReflect.Descriptor instead.
 func (*ConversationToolObjectRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{33}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *ConversationToolObjectRetry) GetMaxAttempts() int64 {
@@ -2874,7 +3712,7 @@ type CreateCallRequest struct {
 
 func (x *CreateCallRequest) Reset() {
 	*x = CreateCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2886,7 +3724,7 @@ func (x *CreateCallRequest) String() string {
 func (*CreateCallRequest) ProtoMessage() {}
 
 func (x *CreateCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[34]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2899,7 +3737,7 @@ func (x *CreateCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateCallRequest.ProtoReflect.Descriptor instead.
 func (*CreateCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{34}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *CreateCallRequest) GetTool() string {
@@ -2953,7 +3791,7 @@ type CreateCallResponse struct {
 
 func (x *CreateCallResponse) Reset() {
 	*x = CreateCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2965,7 +3803,7 @@ func (x *CreateCallResponse) String() string {
 func (*CreateCallResponse) ProtoMessage() {}
 
 func (x *CreateCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[35]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2978,7 +3816,7 @@ func (x *CreateCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateCallResponse.ProtoReflect.Descriptor instead.
 func (*CreateCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{35}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *CreateCallResponse) GetCall() *Call {
@@ -2998,7 +3836,7 @@ type CreateConnectionLinkRequest struct {
 
 func (x *CreateConnectionLinkRequest) Reset() {
 	*x = CreateConnectionLinkRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3010,7 +3848,7 @@ func (x *CreateConnectionLinkRequest) String() string {
 func (*CreateConnectionLinkRequest) ProtoMessage() {}
 
 func (x *CreateConnectionLinkRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[36]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3023,7 +3861,7 @@ func (x *CreateConnectionLinkRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConnectionLinkRequest.ProtoReflect.Descriptor instead.
 func (*CreateConnectionLinkRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{36}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *CreateConnectionLinkRequest) GetId() string {
@@ -3050,7 +3888,7 @@ type CreateConnectionLinkResponse struct {
 
 func (x *CreateConnectionLinkResponse) Reset() {
 	*x = CreateConnectionLinkResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3062,7 +3900,7 @@ func (x *CreateConnectionLinkResponse) String() string {
 func (*CreateConnectionLinkResponse) ProtoMessage() {}
 
 func (x *CreateConnectionLinkResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[37]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3075,7 +3913,7 @@ func (x *CreateConnectionLinkResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConnectionLinkResponse.ProtoReflect.Descriptor instead.
 func (*CreateConnectionLinkResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{37}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *CreateConnectionLinkResponse) GetUrl() string {
@@ -3102,13 +3940,14 @@ type CreateConversationRequest struct {
 	Phone         *PhoneParties          `protobuf:"bytes,5,opt,name=phone,proto3" json:"phone,omitempty"`      // Fills `{system.from}` and `{system.to}`
 	Wait          *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"` // Wait for `on_start` and the greeting. Default: true
 	User          *string                `protobuf:"bytes,7,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	AgentVersion  *int64                 `protobuf:"varint,8,opt,name=agent_version,json=agentVersion,proto3,oneof" json:"agent_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateConversationRequest) Reset() {
 	*x = CreateConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3120,7 +3959,7 @@ func (x *CreateConversationRequest) String() string {
 func (*CreateConversationRequest) ProtoMessage() {}
 
 func (x *CreateConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[38]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3133,7 +3972,7 @@ func (x *CreateConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationRequest.ProtoReflect.Descriptor instead.
 func (*CreateConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{38}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *CreateConversationRequest) GetAgent() string {
@@ -3185,6 +4024,13 @@ func (x *CreateConversationRequest) GetUser() string {
 	return ""
 }
 
+func (x *CreateConversationRequest) GetAgentVersion() int64 {
+	if x != nil && x.AgentVersion != nil {
+		return *x.AgentVersion
+	}
+	return 0
+}
+
 type CreateConversationResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Conversation  *Conversation          `protobuf:"bytes,1,opt,name=conversation,proto3" json:"conversation,omitempty"`
@@ -3194,7 +4040,7 @@ type CreateConversationResponse struct {
 
 func (x *CreateConversationResponse) Reset() {
 	*x = CreateConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3206,7 +4052,7 @@ func (x *CreateConversationResponse) String() string {
 func (*CreateConversationResponse) ProtoMessage() {}
 
 func (x *CreateConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[39]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3219,7 +4065,7 @@ func (x *CreateConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationResponse.ProtoReflect.Descriptor instead.
 func (*CreateConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{39}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *CreateConversationResponse) GetConversation() *Conversation {
@@ -3239,7 +4085,7 @@ type CreateConversationTokenRequest struct {
 
 func (x *CreateConversationTokenRequest) Reset() {
 	*x = CreateConversationTokenRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3251,7 +4097,7 @@ func (x *CreateConversationTokenRequest) String() string {
 func (*CreateConversationTokenRequest) ProtoMessage() {}
 
 func (x *CreateConversationTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[40]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3264,7 +4110,7 @@ func (x *CreateConversationTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationTokenRequest.ProtoReflect.Descriptor instead.
 func (*CreateConversationTokenRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{40}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *CreateConversationTokenRequest) GetId() string {
@@ -3292,7 +4138,7 @@ type CreateConversationTokenResponse struct {
 
 func (x *CreateConversationTokenResponse) Reset() {
 	*x = CreateConversationTokenResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3304,7 +4150,7 @@ func (x *CreateConversationTokenResponse) String() string {
 func (*CreateConversationTokenResponse) ProtoMessage() {}
 
 func (x *CreateConversationTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[41]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3317,7 +4163,7 @@ func (x *CreateConversationTokenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateConversationTokenResponse.ProtoReflect.Descriptor instead.
 func (*CreateConversationTokenResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{41}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *CreateConversationTokenResponse) GetToken() string {
@@ -3353,7 +4199,7 @@ type CreateFileRequest struct {
 
 func (x *CreateFileRequest) Reset() {
 	*x = CreateFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3365,7 +4211,7 @@ func (x *CreateFileRequest) String() string {
 func (*CreateFileRequest) ProtoMessage() {}
 
 func (x *CreateFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[42]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3378,7 +4224,7 @@ func (x *CreateFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateFileRequest.ProtoReflect.Descriptor instead.
 func (*CreateFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{42}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *CreateFileRequest) GetName() string {
@@ -3418,7 +4264,7 @@ type CreateFileResponse struct {
 
 func (x *CreateFileResponse) Reset() {
 	*x = CreateFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3430,7 +4276,7 @@ func (x *CreateFileResponse) String() string {
 func (*CreateFileResponse) ProtoMessage() {}
 
 func (x *CreateFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[43]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3443,7 +4289,7 @@ func (x *CreateFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateFileResponse.ProtoReflect.Descriptor instead.
 func (*CreateFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{43}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *CreateFileResponse) GetStoredFile() *StoredFile {
@@ -3466,7 +4312,7 @@ type CreateKeyRequest struct {
 
 func (x *CreateKeyRequest) Reset() {
 	*x = CreateKeyRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3478,7 +4324,7 @@ func (x *CreateKeyRequest) String() string {
 func (*CreateKeyRequest) ProtoMessage() {}
 
 func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[44]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3491,7 +4337,7 @@ func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateKeyRequest.ProtoReflect.Descriptor instead.
 func (*CreateKeyRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{44}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *CreateKeyRequest) GetName() string {
@@ -3546,7 +4392,7 @@ type CreateKeyResponse struct {
 
 func (x *CreateKeyResponse) Reset() {
 	*x = CreateKeyResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3558,7 +4404,7 @@ func (x *CreateKeyResponse) String() string {
 func (*CreateKeyResponse) ProtoMessage() {}
 
 func (x *CreateKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[45]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3571,7 +4417,7 @@ func (x *CreateKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateKeyResponse.ProtoReflect.Descriptor instead.
 func (*CreateKeyResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{45}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *CreateKeyResponse) GetId() string {
@@ -3649,7 +4495,7 @@ type CreateSubscriptionRequest struct {
 
 func (x *CreateSubscriptionRequest) Reset() {
 	*x = CreateSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3661,7 +4507,7 @@ func (x *CreateSubscriptionRequest) String() string {
 func (*CreateSubscriptionRequest) ProtoMessage() {}
 
 func (x *CreateSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[46]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3674,7 +4520,7 @@ func (x *CreateSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*CreateSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{46}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *CreateSubscriptionRequest) GetUrl() string {
@@ -3721,7 +4567,7 @@ type CreateSubscriptionResponse struct {
 
 func (x *CreateSubscriptionResponse) Reset() {
 	*x = CreateSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3733,7 +4579,7 @@ func (x *CreateSubscriptionResponse) String() string {
 func (*CreateSubscriptionResponse) ProtoMessage() {}
 
 func (x *CreateSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[47]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3746,7 +4592,7 @@ func (x *CreateSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*CreateSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{47}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *CreateSubscriptionResponse) GetId() string {
@@ -3805,6 +4651,134 @@ func (x *CreateSubscriptionResponse) GetSecret() string {
 	return ""
 }
 
+type CreateSuiteRunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Suite         string                 `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
+	Definition    *SuiteInput            `protobuf:"bytes,2,opt,name=definition,proto3" json:"definition,omitempty"`
+	AgentVersion  *int64                 `protobuf:"varint,3,opt,name=agent_version,json=agentVersion,proto3,oneof" json:"agent_version,omitempty"`
+	Model         string                 `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
+	Repeats       *int64                 `protobuf:"varint,5,opt,name=repeats,proto3,oneof" json:"repeats,omitempty"` // Default: 1
+	Wait          *bool                  `protobuf:"varint,6,opt,name=wait,proto3,oneof" json:"wait,omitempty"`       // Default: true
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateSuiteRunRequest) Reset() {
+	*x = CreateSuiteRunRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateSuiteRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateSuiteRunRequest) ProtoMessage() {}
+
+func (x *CreateSuiteRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateSuiteRunRequest.ProtoReflect.Descriptor instead.
+func (*CreateSuiteRunRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{60}
+}
+
+func (x *CreateSuiteRunRequest) GetSuite() string {
+	if x != nil {
+		return x.Suite
+	}
+	return ""
+}
+
+func (x *CreateSuiteRunRequest) GetDefinition() *SuiteInput {
+	if x != nil {
+		return x.Definition
+	}
+	return nil
+}
+
+func (x *CreateSuiteRunRequest) GetAgentVersion() int64 {
+	if x != nil && x.AgentVersion != nil {
+		return *x.AgentVersion
+	}
+	return 0
+}
+
+func (x *CreateSuiteRunRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *CreateSuiteRunRequest) GetRepeats() int64 {
+	if x != nil && x.Repeats != nil {
+		return *x.Repeats
+	}
+	return 0
+}
+
+func (x *CreateSuiteRunRequest) GetWait() bool {
+	if x != nil && x.Wait != nil {
+		return *x.Wait
+	}
+	return false
+}
+
+type CreateSuiteRunResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	SuiteRun      *SuiteRun              `protobuf:"bytes,1,opt,name=suite_run,json=suiteRun,proto3" json:"suite_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateSuiteRunResponse) Reset() {
+	*x = CreateSuiteRunResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateSuiteRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateSuiteRunResponse) ProtoMessage() {}
+
+func (x *CreateSuiteRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateSuiteRunResponse.ProtoReflect.Descriptor instead.
+func (*CreateSuiteRunResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{61}
+}
+
+func (x *CreateSuiteRunResponse) GetSuiteRun() *SuiteRun {
+	if x != nil {
+		return x.SuiteRun
+	}
+	return nil
+}
+
 type CreateTenantKeyRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -3815,7 +4789,7 @@ type CreateTenantKeyRequest struct {
 
 func (x *CreateTenantKeyRequest) Reset() {
 	*x = CreateTenantKeyRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3827,7 +4801,7 @@ func (x *CreateTenantKeyRequest) String() string {
 func (*CreateTenantKeyRequest) ProtoMessage() {}
 
 func (x *CreateTenantKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[48]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3840,7 +4814,7 @@ func (x *CreateTenantKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTenantKeyRequest.ProtoReflect.Descriptor instead.
 func (*CreateTenantKeyRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{48}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *CreateTenantKeyRequest) GetId() string {
@@ -3874,7 +4848,7 @@ type CreateTenantKeyResponse struct {
 
 func (x *CreateTenantKeyResponse) Reset() {
 	*x = CreateTenantKeyResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3886,7 +4860,7 @@ func (x *CreateTenantKeyResponse) String() string {
 func (*CreateTenantKeyResponse) ProtoMessage() {}
 
 func (x *CreateTenantKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[49]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3899,7 +4873,7 @@ func (x *CreateTenantKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTenantKeyResponse.ProtoReflect.Descriptor instead.
 func (*CreateTenantKeyResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{49}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *CreateTenantKeyResponse) GetId() string {
@@ -3977,7 +4951,7 @@ type CreateTenantRequest struct {
 
 func (x *CreateTenantRequest) Reset() {
 	*x = CreateTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3989,7 +4963,7 @@ func (x *CreateTenantRequest) String() string {
 func (*CreateTenantRequest) ProtoMessage() {}
 
 func (x *CreateTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[50]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4002,7 +4976,7 @@ func (x *CreateTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTenantRequest.ProtoReflect.Descriptor instead.
 func (*CreateTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{50}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *CreateTenantRequest) GetName() string {
@@ -4049,7 +5023,7 @@ type CreateTenantResponse struct {
 
 func (x *CreateTenantResponse) Reset() {
 	*x = CreateTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4061,7 +5035,7 @@ func (x *CreateTenantResponse) String() string {
 func (*CreateTenantResponse) ProtoMessage() {}
 
 func (x *CreateTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[51]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4074,7 +5048,7 @@ func (x *CreateTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTenantResponse.ProtoReflect.Descriptor instead.
 func (*CreateTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{51}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *CreateTenantResponse) GetId() string {
@@ -4143,7 +5117,7 @@ type CreateToolDraftRequest struct {
 
 func (x *CreateToolDraftRequest) Reset() {
 	*x = CreateToolDraftRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4155,7 +5129,7 @@ func (x *CreateToolDraftRequest) String() string {
 func (*CreateToolDraftRequest) ProtoMessage() {}
 
 func (x *CreateToolDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[52]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4168,7 +5142,7 @@ func (x *CreateToolDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolDraftRequest.ProtoReflect.Descriptor instead.
 func (*CreateToolDraftRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{52}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *CreateToolDraftRequest) GetModel() string {
@@ -4194,7 +5168,7 @@ type CreateToolDraftResponse struct {
 
 func (x *CreateToolDraftResponse) Reset() {
 	*x = CreateToolDraftResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4206,7 +5180,7 @@ func (x *CreateToolDraftResponse) String() string {
 func (*CreateToolDraftResponse) ProtoMessage() {}
 
 func (x *CreateToolDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[53]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4219,7 +5193,7 @@ func (x *CreateToolDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolDraftResponse.ProtoReflect.Descriptor instead.
 func (*CreateToolDraftResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{53}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *CreateToolDraftResponse) GetToolDraft() *ToolDraft {
@@ -4243,7 +5217,7 @@ type CreateToolPreviewRequest struct {
 
 func (x *CreateToolPreviewRequest) Reset() {
 	*x = CreateToolPreviewRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4255,7 +5229,7 @@ func (x *CreateToolPreviewRequest) String() string {
 func (*CreateToolPreviewRequest) ProtoMessage() {}
 
 func (x *CreateToolPreviewRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[54]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4268,7 +5242,7 @@ func (x *CreateToolPreviewRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolPreviewRequest.ProtoReflect.Descriptor instead.
 func (*CreateToolPreviewRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{54}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *CreateToolPreviewRequest) GetParametersJson() string {
@@ -4324,7 +5298,7 @@ type CreateToolPreviewRequestSample struct {
 
 func (x *CreateToolPreviewRequestSample) Reset() {
 	*x = CreateToolPreviewRequestSample{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4336,7 +5310,7 @@ func (x *CreateToolPreviewRequestSample) String() string {
 func (*CreateToolPreviewRequestSample) ProtoMessage() {}
 
 func (x *CreateToolPreviewRequestSample) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[55]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4349,7 +5323,7 @@ func (x *CreateToolPreviewRequestSample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolPreviewRequestSample.ProtoReflect.Descriptor instead.
 func (*CreateToolPreviewRequestSample) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{55}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *CreateToolPreviewRequestSample) GetArgumentsJson() string {
@@ -4382,7 +5356,7 @@ type CreateToolPreviewResponse struct {
 
 func (x *CreateToolPreviewResponse) Reset() {
 	*x = CreateToolPreviewResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4394,7 +5368,7 @@ func (x *CreateToolPreviewResponse) String() string {
 func (*CreateToolPreviewResponse) ProtoMessage() {}
 
 func (x *CreateToolPreviewResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[56]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4407,7 +5381,7 @@ func (x *CreateToolPreviewResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateToolPreviewResponse.ProtoReflect.Descriptor instead.
 func (*CreateToolPreviewResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{56}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *CreateToolPreviewResponse) GetToolPreview() *ToolPreview {
@@ -4430,13 +5404,14 @@ type CreateTurnRequest struct {
 	OutputSchemaJson string                 `protobuf:"bytes,8,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
 	User             *string                `protobuf:"bytes,9,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	Parts            []*InputPart           `protobuf:"bytes,10,rep,name=parts,proto3" json:"parts,omitempty"`
+	AgentVersion     *int64                 `protobuf:"varint,11,opt,name=agent_version,json=agentVersion,proto3,oneof" json:"agent_version,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *CreateTurnRequest) Reset() {
 	*x = CreateTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4448,7 +5423,7 @@ func (x *CreateTurnRequest) String() string {
 func (*CreateTurnRequest) ProtoMessage() {}
 
 func (x *CreateTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[57]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4461,7 +5436,7 @@ func (x *CreateTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTurnRequest.ProtoReflect.Descriptor instead.
 func (*CreateTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{57}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *CreateTurnRequest) GetAgent() string {
@@ -4534,6 +5509,13 @@ func (x *CreateTurnRequest) GetParts() []*InputPart {
 	return nil
 }
 
+func (x *CreateTurnRequest) GetAgentVersion() int64 {
+	if x != nil && x.AgentVersion != nil {
+		return *x.AgentVersion
+	}
+	return 0
+}
+
 type CreateTurnResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Turn          *Turn                  `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
@@ -4543,7 +5525,7 @@ type CreateTurnResponse struct {
 
 func (x *CreateTurnResponse) Reset() {
 	*x = CreateTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4555,7 +5537,7 @@ func (x *CreateTurnResponse) String() string {
 func (*CreateTurnResponse) ProtoMessage() {}
 
 func (x *CreateTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[58]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4568,7 +5550,7 @@ func (x *CreateTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTurnResponse.ProtoReflect.Descriptor instead.
 func (*CreateTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{58}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *CreateTurnResponse) GetTurn() *Turn {
@@ -4591,7 +5573,7 @@ type CreateWorkflowRunRequest struct {
 
 func (x *CreateWorkflowRunRequest) Reset() {
 	*x = CreateWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4603,7 +5585,7 @@ func (x *CreateWorkflowRunRequest) String() string {
 func (*CreateWorkflowRunRequest) ProtoMessage() {}
 
 func (x *CreateWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[59]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4616,7 +5598,7 @@ func (x *CreateWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*CreateWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{59}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *CreateWorkflowRunRequest) GetWorkflow() string {
@@ -4663,7 +5645,7 @@ type CreateWorkflowRunResponse struct {
 
 func (x *CreateWorkflowRunResponse) Reset() {
 	*x = CreateWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4675,7 +5657,7 @@ func (x *CreateWorkflowRunResponse) String() string {
 func (*CreateWorkflowRunResponse) ProtoMessage() {}
 
 func (x *CreateWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[60]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4688,7 +5670,7 @@ func (x *CreateWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*CreateWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{60}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *CreateWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -4713,7 +5695,7 @@ type DeadLetter struct {
 
 func (x *DeadLetter) Reset() {
 	*x = DeadLetter{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4725,7 +5707,7 @@ func (x *DeadLetter) String() string {
 func (*DeadLetter) ProtoMessage() {}
 
 func (x *DeadLetter) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[61]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4738,7 +5720,7 @@ func (x *DeadLetter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeadLetter.ProtoReflect.Descriptor instead.
 func (*DeadLetter) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{61}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *DeadLetter) GetId() int64 {
@@ -4804,7 +5786,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4816,7 +5798,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[62]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4829,7 +5811,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{62}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *Decision) GetApproved() bool {
@@ -4881,13 +5863,14 @@ type DefinitionChange struct {
 	Action        string                 `protobuf:"bytes,3,opt,name=action,proto3" json:"action,omitempty"`           // One of: created, updated, unchanged
 	Version       int64                  `protobuf:"varint,4,opt,name=version,proto3" json:"version,omitempty"`        // 0 for what has no versions
 	Differences   []*Difference          `protobuf:"bytes,5,rep,name=differences,proto3" json:"differences,omitempty"` // Of an update, from the version before it
+	Draft         *bool                  `protobuf:"varint,6,opt,name=draft,proto3,oneof" json:"draft,omitempty"`      // That version does not serve
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DefinitionChange) Reset() {
 	*x = DefinitionChange{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4899,7 +5882,7 @@ func (x *DefinitionChange) String() string {
 func (*DefinitionChange) ProtoMessage() {}
 
 func (x *DefinitionChange) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[63]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4912,7 +5895,7 @@ func (x *DefinitionChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DefinitionChange.ProtoReflect.Descriptor instead.
 func (*DefinitionChange) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{63}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *DefinitionChange) GetKind() string {
@@ -4950,6 +5933,13 @@ func (x *DefinitionChange) GetDifferences() []*Difference {
 	return nil
 }
 
+func (x *DefinitionChange) GetDraft() bool {
+	if x != nil && x.Draft != nil {
+		return *x.Draft
+	}
+	return false
+}
+
 type DeleteAgentRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -4959,7 +5949,7 @@ type DeleteAgentRequest struct {
 
 func (x *DeleteAgentRequest) Reset() {
 	*x = DeleteAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4971,7 +5961,7 @@ func (x *DeleteAgentRequest) String() string {
 func (*DeleteAgentRequest) ProtoMessage() {}
 
 func (x *DeleteAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[64]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4984,7 +5974,7 @@ func (x *DeleteAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteAgentRequest.ProtoReflect.Descriptor instead.
 func (*DeleteAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{64}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *DeleteAgentRequest) GetName() string {
@@ -5002,7 +5992,7 @@ type DeleteAgentResponse struct {
 
 func (x *DeleteAgentResponse) Reset() {
 	*x = DeleteAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5014,7 +6004,7 @@ func (x *DeleteAgentResponse) String() string {
 func (*DeleteAgentResponse) ProtoMessage() {}
 
 func (x *DeleteAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[65]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5027,7 +6017,7 @@ func (x *DeleteAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteAgentResponse.ProtoReflect.Descriptor instead.
 func (*DeleteAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{65}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{79}
 }
 
 type DeleteConnectionRequest struct {
@@ -5040,7 +6030,7 @@ type DeleteConnectionRequest struct {
 
 func (x *DeleteConnectionRequest) Reset() {
 	*x = DeleteConnectionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5052,7 +6042,7 @@ func (x *DeleteConnectionRequest) String() string {
 func (*DeleteConnectionRequest) ProtoMessage() {}
 
 func (x *DeleteConnectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[66]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5065,7 +6055,7 @@ func (x *DeleteConnectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConnectionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteConnectionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{66}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *DeleteConnectionRequest) GetId() string {
@@ -5090,7 +6080,7 @@ type DeleteConnectionResponse struct {
 
 func (x *DeleteConnectionResponse) Reset() {
 	*x = DeleteConnectionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5102,7 +6092,7 @@ func (x *DeleteConnectionResponse) String() string {
 func (*DeleteConnectionResponse) ProtoMessage() {}
 
 func (x *DeleteConnectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[67]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5115,7 +6105,7 @@ func (x *DeleteConnectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConnectionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteConnectionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{67}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{81}
 }
 
 type DeleteConnectorRequest struct {
@@ -5127,7 +6117,7 @@ type DeleteConnectorRequest struct {
 
 func (x *DeleteConnectorRequest) Reset() {
 	*x = DeleteConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5139,7 +6129,7 @@ func (x *DeleteConnectorRequest) String() string {
 func (*DeleteConnectorRequest) ProtoMessage() {}
 
 func (x *DeleteConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[68]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5152,7 +6142,7 @@ func (x *DeleteConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConnectorRequest.ProtoReflect.Descriptor instead.
 func (*DeleteConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{68}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *DeleteConnectorRequest) GetName() string {
@@ -5170,7 +6160,7 @@ type DeleteConnectorResponse struct {
 
 func (x *DeleteConnectorResponse) Reset() {
 	*x = DeleteConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5182,7 +6172,7 @@ func (x *DeleteConnectorResponse) String() string {
 func (*DeleteConnectorResponse) ProtoMessage() {}
 
 func (x *DeleteConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[69]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5195,7 +6185,7 @@ func (x *DeleteConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConnectorResponse.ProtoReflect.Descriptor instead.
 func (*DeleteConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{69}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{83}
 }
 
 type DeleteConversationRequest struct {
@@ -5207,7 +6197,7 @@ type DeleteConversationRequest struct {
 
 func (x *DeleteConversationRequest) Reset() {
 	*x = DeleteConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5219,7 +6209,7 @@ func (x *DeleteConversationRequest) String() string {
 func (*DeleteConversationRequest) ProtoMessage() {}
 
 func (x *DeleteConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[70]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5232,7 +6222,7 @@ func (x *DeleteConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConversationRequest.ProtoReflect.Descriptor instead.
 func (*DeleteConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{70}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{84}
 }
 
 func (x *DeleteConversationRequest) GetId() string {
@@ -5250,7 +6240,7 @@ type DeleteConversationResponse struct {
 
 func (x *DeleteConversationResponse) Reset() {
 	*x = DeleteConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5262,7 +6252,7 @@ func (x *DeleteConversationResponse) String() string {
 func (*DeleteConversationResponse) ProtoMessage() {}
 
 func (x *DeleteConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[71]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5275,7 +6265,7 @@ func (x *DeleteConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteConversationResponse.ProtoReflect.Descriptor instead.
 func (*DeleteConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{71}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{85}
 }
 
 type DeleteDeadLetterRequest struct {
@@ -5287,7 +6277,7 @@ type DeleteDeadLetterRequest struct {
 
 func (x *DeleteDeadLetterRequest) Reset() {
 	*x = DeleteDeadLetterRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5299,7 +6289,7 @@ func (x *DeleteDeadLetterRequest) String() string {
 func (*DeleteDeadLetterRequest) ProtoMessage() {}
 
 func (x *DeleteDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[72]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5312,7 +6302,7 @@ func (x *DeleteDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*DeleteDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{72}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{86}
 }
 
 func (x *DeleteDeadLetterRequest) GetId() int64 {
@@ -5330,7 +6320,7 @@ type DeleteDeadLetterResponse struct {
 
 func (x *DeleteDeadLetterResponse) Reset() {
 	*x = DeleteDeadLetterResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5342,7 +6332,7 @@ func (x *DeleteDeadLetterResponse) String() string {
 func (*DeleteDeadLetterResponse) ProtoMessage() {}
 
 func (x *DeleteDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[73]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5355,7 +6345,7 @@ func (x *DeleteDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*DeleteDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{73}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{87}
 }
 
 type DeleteFileRequest struct {
@@ -5367,7 +6357,7 @@ type DeleteFileRequest struct {
 
 func (x *DeleteFileRequest) Reset() {
 	*x = DeleteFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5379,7 +6369,7 @@ func (x *DeleteFileRequest) String() string {
 func (*DeleteFileRequest) ProtoMessage() {}
 
 func (x *DeleteFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[74]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5392,7 +6382,7 @@ func (x *DeleteFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteFileRequest.ProtoReflect.Descriptor instead.
 func (*DeleteFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{74}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{88}
 }
 
 func (x *DeleteFileRequest) GetId() string {
@@ -5410,7 +6400,7 @@ type DeleteFileResponse struct {
 
 func (x *DeleteFileResponse) Reset() {
 	*x = DeleteFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5422,7 +6412,7 @@ func (x *DeleteFileResponse) String() string {
 func (*DeleteFileResponse) ProtoMessage() {}
 
 func (x *DeleteFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[75]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5435,7 +6425,7 @@ func (x *DeleteFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteFileResponse.ProtoReflect.Descriptor instead.
 func (*DeleteFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{75}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{89}
 }
 
 type DeleteImportRequest struct {
@@ -5447,7 +6437,7 @@ type DeleteImportRequest struct {
 
 func (x *DeleteImportRequest) Reset() {
 	*x = DeleteImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5459,7 +6449,7 @@ func (x *DeleteImportRequest) String() string {
 func (*DeleteImportRequest) ProtoMessage() {}
 
 func (x *DeleteImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[76]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5472,7 +6462,7 @@ func (x *DeleteImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteImportRequest.ProtoReflect.Descriptor instead.
 func (*DeleteImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{76}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{90}
 }
 
 func (x *DeleteImportRequest) GetName() string {
@@ -5490,7 +6480,7 @@ type DeleteImportResponse struct {
 
 func (x *DeleteImportResponse) Reset() {
 	*x = DeleteImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5502,7 +6492,7 @@ func (x *DeleteImportResponse) String() string {
 func (*DeleteImportResponse) ProtoMessage() {}
 
 func (x *DeleteImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[77]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5515,7 +6505,7 @@ func (x *DeleteImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteImportResponse.ProtoReflect.Descriptor instead.
 func (*DeleteImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{77}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{91}
 }
 
 type DeleteKeyRequest struct {
@@ -5527,7 +6517,7 @@ type DeleteKeyRequest struct {
 
 func (x *DeleteKeyRequest) Reset() {
 	*x = DeleteKeyRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5539,7 +6529,7 @@ func (x *DeleteKeyRequest) String() string {
 func (*DeleteKeyRequest) ProtoMessage() {}
 
 func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[78]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5552,7 +6542,7 @@ func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteKeyRequest.ProtoReflect.Descriptor instead.
 func (*DeleteKeyRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{78}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{92}
 }
 
 func (x *DeleteKeyRequest) GetId() string {
@@ -5570,7 +6560,7 @@ type DeleteKeyResponse struct {
 
 func (x *DeleteKeyResponse) Reset() {
 	*x = DeleteKeyResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5582,7 +6572,7 @@ func (x *DeleteKeyResponse) String() string {
 func (*DeleteKeyResponse) ProtoMessage() {}
 
 func (x *DeleteKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[79]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5595,7 +6585,7 @@ func (x *DeleteKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteKeyResponse.ProtoReflect.Descriptor instead.
 func (*DeleteKeyResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{79}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{93}
 }
 
 type DeleteModelRequest struct {
@@ -5607,7 +6597,7 @@ type DeleteModelRequest struct {
 
 func (x *DeleteModelRequest) Reset() {
 	*x = DeleteModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5619,7 +6609,7 @@ func (x *DeleteModelRequest) String() string {
 func (*DeleteModelRequest) ProtoMessage() {}
 
 func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[80]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5632,7 +6622,7 @@ func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelRequest.ProtoReflect.Descriptor instead.
 func (*DeleteModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{80}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{94}
 }
 
 func (x *DeleteModelRequest) GetName() string {
@@ -5650,7 +6640,7 @@ type DeleteModelResponse struct {
 
 func (x *DeleteModelResponse) Reset() {
 	*x = DeleteModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5662,7 +6652,7 @@ func (x *DeleteModelResponse) String() string {
 func (*DeleteModelResponse) ProtoMessage() {}
 
 func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[81]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5675,7 +6665,7 @@ func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelResponse.ProtoReflect.Descriptor instead.
 func (*DeleteModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{81}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{95}
 }
 
 type DeletePhoneLineRequest struct {
@@ -5687,7 +6677,7 @@ type DeletePhoneLineRequest struct {
 
 func (x *DeletePhoneLineRequest) Reset() {
 	*x = DeletePhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5699,7 +6689,7 @@ func (x *DeletePhoneLineRequest) String() string {
 func (*DeletePhoneLineRequest) ProtoMessage() {}
 
 func (x *DeletePhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[82]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5712,7 +6702,7 @@ func (x *DeletePhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeletePhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*DeletePhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{82}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{96}
 }
 
 func (x *DeletePhoneLineRequest) GetName() string {
@@ -5730,7 +6720,7 @@ type DeletePhoneLineResponse struct {
 
 func (x *DeletePhoneLineResponse) Reset() {
 	*x = DeletePhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5742,7 +6732,7 @@ func (x *DeletePhoneLineResponse) String() string {
 func (*DeletePhoneLineResponse) ProtoMessage() {}
 
 func (x *DeletePhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[83]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5755,7 +6745,7 @@ func (x *DeletePhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeletePhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*DeletePhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{83}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{97}
 }
 
 type DeleteSecretRequest struct {
@@ -5767,7 +6757,7 @@ type DeleteSecretRequest struct {
 
 func (x *DeleteSecretRequest) Reset() {
 	*x = DeleteSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5779,7 +6769,7 @@ func (x *DeleteSecretRequest) String() string {
 func (*DeleteSecretRequest) ProtoMessage() {}
 
 func (x *DeleteSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[84]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5792,7 +6782,7 @@ func (x *DeleteSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSecretRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{84}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{98}
 }
 
 func (x *DeleteSecretRequest) GetName() string {
@@ -5810,7 +6800,7 @@ type DeleteSecretResponse struct {
 
 func (x *DeleteSecretResponse) Reset() {
 	*x = DeleteSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5822,7 +6812,7 @@ func (x *DeleteSecretResponse) String() string {
 func (*DeleteSecretResponse) ProtoMessage() {}
 
 func (x *DeleteSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[85]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5835,7 +6825,7 @@ func (x *DeleteSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSecretResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{85}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{99}
 }
 
 type DeleteSubscriptionRequest struct {
@@ -5847,7 +6837,7 @@ type DeleteSubscriptionRequest struct {
 
 func (x *DeleteSubscriptionRequest) Reset() {
 	*x = DeleteSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5859,7 +6849,7 @@ func (x *DeleteSubscriptionRequest) String() string {
 func (*DeleteSubscriptionRequest) ProtoMessage() {}
 
 func (x *DeleteSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[86]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5872,7 +6862,7 @@ func (x *DeleteSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{86}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *DeleteSubscriptionRequest) GetId() string {
@@ -5890,7 +6880,7 @@ type DeleteSubscriptionResponse struct {
 
 func (x *DeleteSubscriptionResponse) Reset() {
 	*x = DeleteSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5902,7 +6892,7 @@ func (x *DeleteSubscriptionResponse) String() string {
 func (*DeleteSubscriptionResponse) ProtoMessage() {}
 
 func (x *DeleteSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[87]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5915,7 +6905,87 @@ func (x *DeleteSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{87}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{101}
+}
+
+type DeleteSuiteRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteSuiteRequest) Reset() {
+	*x = DeleteSuiteRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteSuiteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteSuiteRequest) ProtoMessage() {}
+
+func (x *DeleteSuiteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteSuiteRequest.ProtoReflect.Descriptor instead.
+func (*DeleteSuiteRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{102}
+}
+
+func (x *DeleteSuiteRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type DeleteSuiteResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteSuiteResponse) Reset() {
+	*x = DeleteSuiteResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteSuiteResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteSuiteResponse) ProtoMessage() {}
+
+func (x *DeleteSuiteResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteSuiteResponse.ProtoReflect.Descriptor instead.
+func (*DeleteSuiteResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{103}
 }
 
 type DeleteTenantRequest struct {
@@ -5927,7 +6997,7 @@ type DeleteTenantRequest struct {
 
 func (x *DeleteTenantRequest) Reset() {
 	*x = DeleteTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5939,7 +7009,7 @@ func (x *DeleteTenantRequest) String() string {
 func (*DeleteTenantRequest) ProtoMessage() {}
 
 func (x *DeleteTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[88]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5952,7 +7022,7 @@ func (x *DeleteTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteTenantRequest.ProtoReflect.Descriptor instead.
 func (*DeleteTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{88}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{104}
 }
 
 func (x *DeleteTenantRequest) GetId() string {
@@ -5970,7 +7040,7 @@ type DeleteTenantResponse struct {
 
 func (x *DeleteTenantResponse) Reset() {
 	*x = DeleteTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5982,7 +7052,7 @@ func (x *DeleteTenantResponse) String() string {
 func (*DeleteTenantResponse) ProtoMessage() {}
 
 func (x *DeleteTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[89]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5995,7 +7065,7 @@ func (x *DeleteTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteTenantResponse.ProtoReflect.Descriptor instead.
 func (*DeleteTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{89}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{105}
 }
 
 type DeleteToolRequest struct {
@@ -6007,7 +7077,7 @@ type DeleteToolRequest struct {
 
 func (x *DeleteToolRequest) Reset() {
 	*x = DeleteToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6019,7 +7089,7 @@ func (x *DeleteToolRequest) String() string {
 func (*DeleteToolRequest) ProtoMessage() {}
 
 func (x *DeleteToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[90]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6032,7 +7102,7 @@ func (x *DeleteToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteToolRequest.ProtoReflect.Descriptor instead.
 func (*DeleteToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{90}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{106}
 }
 
 func (x *DeleteToolRequest) GetName() string {
@@ -6050,7 +7120,7 @@ type DeleteToolResponse struct {
 
 func (x *DeleteToolResponse) Reset() {
 	*x = DeleteToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6062,7 +7132,7 @@ func (x *DeleteToolResponse) String() string {
 func (*DeleteToolResponse) ProtoMessage() {}
 
 func (x *DeleteToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[91]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6075,7 +7145,7 @@ func (x *DeleteToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteToolResponse.ProtoReflect.Descriptor instead.
 func (*DeleteToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{91}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{107}
 }
 
 type DeleteUserRequest struct {
@@ -6087,7 +7157,7 @@ type DeleteUserRequest struct {
 
 func (x *DeleteUserRequest) Reset() {
 	*x = DeleteUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6099,7 +7169,7 @@ func (x *DeleteUserRequest) String() string {
 func (*DeleteUserRequest) ProtoMessage() {}
 
 func (x *DeleteUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[92]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6112,7 +7182,7 @@ func (x *DeleteUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteUserRequest.ProtoReflect.Descriptor instead.
 func (*DeleteUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{92}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{108}
 }
 
 func (x *DeleteUserRequest) GetId() string {
@@ -6130,7 +7200,7 @@ type DeleteUserResponse struct {
 
 func (x *DeleteUserResponse) Reset() {
 	*x = DeleteUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6142,7 +7212,7 @@ func (x *DeleteUserResponse) String() string {
 func (*DeleteUserResponse) ProtoMessage() {}
 
 func (x *DeleteUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[93]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6155,7 +7225,7 @@ func (x *DeleteUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteUserResponse.ProtoReflect.Descriptor instead.
 func (*DeleteUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{93}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{109}
 }
 
 type DeleteWorkflowRequest struct {
@@ -6167,7 +7237,7 @@ type DeleteWorkflowRequest struct {
 
 func (x *DeleteWorkflowRequest) Reset() {
 	*x = DeleteWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6179,7 +7249,7 @@ func (x *DeleteWorkflowRequest) String() string {
 func (*DeleteWorkflowRequest) ProtoMessage() {}
 
 func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[94]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6192,7 +7262,7 @@ func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{94}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{110}
 }
 
 func (x *DeleteWorkflowRequest) GetName() string {
@@ -6210,7 +7280,7 @@ type DeleteWorkflowResponse struct {
 
 func (x *DeleteWorkflowResponse) Reset() {
 	*x = DeleteWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6222,7 +7292,7 @@ func (x *DeleteWorkflowResponse) String() string {
 func (*DeleteWorkflowResponse) ProtoMessage() {}
 
 func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[95]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6235,7 +7305,7 @@ func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{95}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{111}
 }
 
 type Difference struct {
@@ -6249,7 +7319,7 @@ type Difference struct {
 
 func (x *Difference) Reset() {
 	*x = Difference{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6261,7 +7331,7 @@ func (x *Difference) String() string {
 func (*Difference) ProtoMessage() {}
 
 func (x *Difference) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[96]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6274,7 +7344,7 @@ func (x *Difference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Difference.ProtoReflect.Descriptor instead.
 func (*Difference) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{96}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{112}
 }
 
 func (x *Difference) GetField() string {
@@ -6309,7 +7379,7 @@ type DownloadFileRequest struct {
 
 func (x *DownloadFileRequest) Reset() {
 	*x = DownloadFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6321,7 +7391,7 @@ func (x *DownloadFileRequest) String() string {
 func (*DownloadFileRequest) ProtoMessage() {}
 
 func (x *DownloadFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[97]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6334,7 +7404,7 @@ func (x *DownloadFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DownloadFileRequest.ProtoReflect.Descriptor instead.
 func (*DownloadFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{97}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{113}
 }
 
 func (x *DownloadFileRequest) GetId() string {
@@ -6367,7 +7437,7 @@ type DownloadFileResponse struct {
 
 func (x *DownloadFileResponse) Reset() {
 	*x = DownloadFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6379,7 +7449,7 @@ func (x *DownloadFileResponse) String() string {
 func (*DownloadFileResponse) ProtoMessage() {}
 
 func (x *DownloadFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6392,7 +7462,7 @@ func (x *DownloadFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DownloadFileResponse.ProtoReflect.Descriptor instead.
 func (*DownloadFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{98}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{114}
 }
 
 func (x *DownloadFileResponse) GetFileContent() *FileContent {
@@ -6415,7 +7485,7 @@ type DraftedTool struct {
 
 func (x *DraftedTool) Reset() {
 	*x = DraftedTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6427,7 +7497,7 @@ func (x *DraftedTool) String() string {
 func (*DraftedTool) ProtoMessage() {}
 
 func (x *DraftedTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6440,7 +7510,7 @@ func (x *DraftedTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DraftedTool.ProtoReflect.Descriptor instead.
 func (*DraftedTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{99}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{115}
 }
 
 func (x *DraftedTool) GetName() string {
@@ -6487,7 +7557,7 @@ type DraftedToolMock struct {
 
 func (x *DraftedToolMock) Reset() {
 	*x = DraftedToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6499,7 +7569,7 @@ func (x *DraftedToolMock) String() string {
 func (*DraftedToolMock) ProtoMessage() {}
 
 func (x *DraftedToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6512,7 +7582,7 @@ func (x *DraftedToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DraftedToolMock.ProtoReflect.Descriptor instead.
 func (*DraftedToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{100}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{116}
 }
 
 func (x *DraftedToolMock) GetOutputJson() string {
@@ -6533,7 +7603,7 @@ type Edge struct {
 
 func (x *Edge) Reset() {
 	*x = Edge{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6545,7 +7615,7 @@ func (x *Edge) String() string {
 func (*Edge) ProtoMessage() {}
 
 func (x *Edge) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6558,7 +7628,7 @@ func (x *Edge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Edge.ProtoReflect.Descriptor instead.
 func (*Edge) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{101}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{117}
 }
 
 func (x *Edge) GetTo() string {
@@ -6593,7 +7663,7 @@ type EmbeddingProgress struct {
 
 func (x *EmbeddingProgress) Reset() {
 	*x = EmbeddingProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6605,7 +7675,7 @@ func (x *EmbeddingProgress) String() string {
 func (*EmbeddingProgress) ProtoMessage() {}
 
 func (x *EmbeddingProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6618,7 +7688,7 @@ func (x *EmbeddingProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmbeddingProgress.ProtoReflect.Descriptor instead.
 func (*EmbeddingProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{102}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{118}
 }
 
 func (x *EmbeddingProgress) GetDone() int64 {
@@ -6657,7 +7727,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6669,7 +7739,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6682,7 +7752,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{103}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{119}
 }
 
 func (x *Event) GetId() int64 {
@@ -6734,6 +7804,134 @@ func (x *Event) GetDataJson() string {
 	return ""
 }
 
+type Expectation struct {
+	state              protoimpl.MessageState `protogen:"open.v1"`
+	Calls              []*ExpectedCall        `protobuf:"bytes,1,rep,name=calls,proto3" json:"calls,omitempty"` // In order, with any calls to other tools between them. An empty list allows no call
+	Never              []string               `protobuf:"bytes,2,rep,name=never,proto3" json:"never,omitempty"`
+	State              string                 `protobuf:"bytes,3,opt,name=state,proto3" json:"state,omitempty"`
+	OutputContainsJson string                 `protobuf:"bytes,4,opt,name=output_contains_json,json=outputContainsJson,proto3" json:"output_contains_json,omitempty"`
+	Judge              *Judge                 `protobuf:"bytes,5,opt,name=judge,proto3" json:"judge,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *Expectation) Reset() {
+	*x = Expectation{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Expectation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Expectation) ProtoMessage() {}
+
+func (x *Expectation) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Expectation.ProtoReflect.Descriptor instead.
+func (*Expectation) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{120}
+}
+
+func (x *Expectation) GetCalls() []*ExpectedCall {
+	if x != nil {
+		return x.Calls
+	}
+	return nil
+}
+
+func (x *Expectation) GetNever() []string {
+	if x != nil {
+		return x.Never
+	}
+	return nil
+}
+
+func (x *Expectation) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
+func (x *Expectation) GetOutputContainsJson() string {
+	if x != nil {
+		return x.OutputContainsJson
+	}
+	return ""
+}
+
+func (x *Expectation) GetJudge() *Judge {
+	if x != nil {
+		return x.Judge
+	}
+	return nil
+}
+
+type ExpectedCall struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tool          string                 `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	ArgumentsJson string                 `protobuf:"bytes,2,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExpectedCall) Reset() {
+	*x = ExpectedCall{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExpectedCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExpectedCall) ProtoMessage() {}
+
+func (x *ExpectedCall) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExpectedCall.ProtoReflect.Descriptor instead.
+func (*ExpectedCall) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{121}
+}
+
+func (x *ExpectedCall) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *ExpectedCall) GetArgumentsJson() string {
+	if x != nil {
+		return x.ArgumentsJson
+	}
+	return ""
+}
+
 type ExportBundleRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -6742,7 +7940,7 @@ type ExportBundleRequest struct {
 
 func (x *ExportBundleRequest) Reset() {
 	*x = ExportBundleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6754,7 +7952,7 @@ func (x *ExportBundleRequest) String() string {
 func (*ExportBundleRequest) ProtoMessage() {}
 
 func (x *ExportBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6767,7 +7965,7 @@ func (x *ExportBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportBundleRequest.ProtoReflect.Descriptor instead.
 func (*ExportBundleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{104}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{122}
 }
 
 type ExportBundleResponse struct {
@@ -6779,7 +7977,7 @@ type ExportBundleResponse struct {
 
 func (x *ExportBundleResponse) Reset() {
 	*x = ExportBundleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6791,7 +7989,7 @@ func (x *ExportBundleResponse) String() string {
 func (*ExportBundleResponse) ProtoMessage() {}
 
 func (x *ExportBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6804,7 +8002,7 @@ func (x *ExportBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportBundleResponse.ProtoReflect.Descriptor instead.
 func (*ExportBundleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{105}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{123}
 }
 
 func (x *ExportBundleResponse) GetBundle() *Bundle {
@@ -6824,7 +8022,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6836,7 +8034,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6849,7 +8047,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{106}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *Failure) GetCode() string {
@@ -6879,7 +8077,7 @@ type FeeLine struct {
 
 func (x *FeeLine) Reset() {
 	*x = FeeLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6891,7 +8089,7 @@ func (x *FeeLine) String() string {
 func (*FeeLine) ProtoMessage() {}
 
 func (x *FeeLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6904,7 +8102,7 @@ func (x *FeeLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeeLine.ProtoReflect.Descriptor instead.
 func (*FeeLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{107}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *FeeLine) GetPlan() string {
@@ -6953,7 +8151,7 @@ type FileContent struct {
 
 func (x *FileContent) Reset() {
 	*x = FileContent{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6965,7 +8163,7 @@ func (x *FileContent) String() string {
 func (*FileContent) ProtoMessage() {}
 
 func (x *FileContent) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6978,7 +8176,7 @@ func (x *FileContent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileContent.ProtoReflect.Descriptor instead.
 func (*FileContent) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{108}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{126}
 }
 
 func (x *FileContent) GetFile() *StoredFile {
@@ -7013,7 +8211,7 @@ type FileUsage struct {
 
 func (x *FileUsage) Reset() {
 	*x = FileUsage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7025,7 +8223,7 @@ func (x *FileUsage) String() string {
 func (*FileUsage) ProtoMessage() {}
 
 func (x *FileUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7038,7 +8236,7 @@ func (x *FileUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileUsage.ProtoReflect.Descriptor instead.
 func (*FileUsage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{109}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *FileUsage) GetFiles() int64 {
@@ -7072,7 +8270,7 @@ type FollowConversationRequest struct {
 
 func (x *FollowConversationRequest) Reset() {
 	*x = FollowConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7084,7 +8282,7 @@ func (x *FollowConversationRequest) String() string {
 func (*FollowConversationRequest) ProtoMessage() {}
 
 func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7097,7 +8295,7 @@ func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationRequest.ProtoReflect.Descriptor instead.
 func (*FollowConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{110}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *FollowConversationRequest) GetId() string {
@@ -7123,7 +8321,7 @@ type FollowConversationResponse struct {
 
 func (x *FollowConversationResponse) Reset() {
 	*x = FollowConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7135,7 +8333,7 @@ func (x *FollowConversationResponse) String() string {
 func (*FollowConversationResponse) ProtoMessage() {}
 
 func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7148,7 +8346,7 @@ func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationResponse.ProtoReflect.Descriptor instead.
 func (*FollowConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{111}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *FollowConversationResponse) GetEvent() *Event {
@@ -7168,7 +8366,7 @@ type ForkConversationRequest struct {
 
 func (x *ForkConversationRequest) Reset() {
 	*x = ForkConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7180,7 +8378,7 @@ func (x *ForkConversationRequest) String() string {
 func (*ForkConversationRequest) ProtoMessage() {}
 
 func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7193,7 +8391,7 @@ func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationRequest.ProtoReflect.Descriptor instead.
 func (*ForkConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{112}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
 }
 
 func (x *ForkConversationRequest) GetId() string {
@@ -7219,7 +8417,7 @@ type ForkConversationResponse struct {
 
 func (x *ForkConversationResponse) Reset() {
 	*x = ForkConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7231,7 +8429,7 @@ func (x *ForkConversationResponse) String() string {
 func (*ForkConversationResponse) ProtoMessage() {}
 
 func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7244,7 +8442,7 @@ func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationResponse.ProtoReflect.Descriptor instead.
 func (*ForkConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{113}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
 }
 
 func (x *ForkConversationResponse) GetConversation() *Conversation {
@@ -7262,7 +8460,7 @@ type GetAccountRequest struct {
 
 func (x *GetAccountRequest) Reset() {
 	*x = GetAccountRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7274,7 +8472,7 @@ func (x *GetAccountRequest) String() string {
 func (*GetAccountRequest) ProtoMessage() {}
 
 func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7287,7 +8485,7 @@ func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountRequest.ProtoReflect.Descriptor instead.
 func (*GetAccountRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{114}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
 }
 
 type GetAccountResponse struct {
@@ -7299,7 +8497,7 @@ type GetAccountResponse struct {
 
 func (x *GetAccountResponse) Reset() {
 	*x = GetAccountResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7311,7 +8509,7 @@ func (x *GetAccountResponse) String() string {
 func (*GetAccountResponse) ProtoMessage() {}
 
 func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7324,7 +8522,7 @@ func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountResponse.ProtoReflect.Descriptor instead.
 func (*GetAccountResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{115}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
 }
 
 func (x *GetAccountResponse) GetAccount() *Account {
@@ -7343,7 +8541,7 @@ type GetAgentRequest struct {
 
 func (x *GetAgentRequest) Reset() {
 	*x = GetAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7355,7 +8553,7 @@ func (x *GetAgentRequest) String() string {
 func (*GetAgentRequest) ProtoMessage() {}
 
 func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7368,7 +8566,7 @@ func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{116}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *GetAgentRequest) GetName() string {
@@ -7387,7 +8585,7 @@ type GetAgentResponse struct {
 
 func (x *GetAgentResponse) Reset() {
 	*x = GetAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7399,7 +8597,7 @@ func (x *GetAgentResponse) String() string {
 func (*GetAgentResponse) ProtoMessage() {}
 
 func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7412,7 +8610,7 @@ func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{117}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
 }
 
 func (x *GetAgentResponse) GetAgent() *Agent {
@@ -7432,7 +8630,7 @@ type GetAgentVersionRequest struct {
 
 func (x *GetAgentVersionRequest) Reset() {
 	*x = GetAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7444,7 +8642,7 @@ func (x *GetAgentVersionRequest) String() string {
 func (*GetAgentVersionRequest) ProtoMessage() {}
 
 func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7457,7 +8655,7 @@ func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{118}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *GetAgentVersionRequest) GetName() string {
@@ -7483,7 +8681,7 @@ type GetAgentVersionResponse struct {
 
 func (x *GetAgentVersionResponse) Reset() {
 	*x = GetAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7495,7 +8693,7 @@ func (x *GetAgentVersionResponse) String() string {
 func (*GetAgentVersionResponse) ProtoMessage() {}
 
 func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7508,7 +8706,7 @@ func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{119}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *GetAgentVersionResponse) GetAgent() *Agent {
@@ -7533,7 +8731,7 @@ type GetAuditCsvRequest struct {
 
 func (x *GetAuditCsvRequest) Reset() {
 	*x = GetAuditCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7545,7 +8743,7 @@ func (x *GetAuditCsvRequest) String() string {
 func (*GetAuditCsvRequest) ProtoMessage() {}
 
 func (x *GetAuditCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7558,7 +8756,7 @@ func (x *GetAuditCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetAuditCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{120}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
 }
 
 func (x *GetAuditCsvRequest) GetAction() string {
@@ -7619,7 +8817,7 @@ type GetAuditCsvResponse struct {
 
 func (x *GetAuditCsvResponse) Reset() {
 	*x = GetAuditCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7631,7 +8829,7 @@ func (x *GetAuditCsvResponse) String() string {
 func (*GetAuditCsvResponse) ProtoMessage() {}
 
 func (x *GetAuditCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7644,7 +8842,7 @@ func (x *GetAuditCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetAuditCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{121}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *GetAuditCsvResponse) GetTextFile() *TextFile {
@@ -7663,7 +8861,7 @@ type GetCallRequest struct {
 
 func (x *GetCallRequest) Reset() {
 	*x = GetCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7675,7 +8873,7 @@ func (x *GetCallRequest) String() string {
 func (*GetCallRequest) ProtoMessage() {}
 
 func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7688,7 +8886,7 @@ func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallRequest.ProtoReflect.Descriptor instead.
 func (*GetCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{122}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *GetCallRequest) GetId() string {
@@ -7707,7 +8905,7 @@ type GetCallResponse struct {
 
 func (x *GetCallResponse) Reset() {
 	*x = GetCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7719,7 +8917,7 @@ func (x *GetCallResponse) String() string {
 func (*GetCallResponse) ProtoMessage() {}
 
 func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7732,7 +8930,7 @@ func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallResponse.ProtoReflect.Descriptor instead.
 func (*GetCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{123}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *GetCallResponse) GetCall() *Call {
@@ -7751,7 +8949,7 @@ type GetConnectorRequest struct {
 
 func (x *GetConnectorRequest) Reset() {
 	*x = GetConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7763,7 +8961,7 @@ func (x *GetConnectorRequest) String() string {
 func (*GetConnectorRequest) ProtoMessage() {}
 
 func (x *GetConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7776,7 +8974,7 @@ func (x *GetConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorRequest.ProtoReflect.Descriptor instead.
 func (*GetConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{124}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
 }
 
 func (x *GetConnectorRequest) GetName() string {
@@ -7795,7 +8993,7 @@ type GetConnectorResponse struct {
 
 func (x *GetConnectorResponse) Reset() {
 	*x = GetConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7807,7 +9005,7 @@ func (x *GetConnectorResponse) String() string {
 func (*GetConnectorResponse) ProtoMessage() {}
 
 func (x *GetConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7820,7 +9018,7 @@ func (x *GetConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorResponse.ProtoReflect.Descriptor instead.
 func (*GetConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{125}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *GetConnectorResponse) GetConnector() *Connector {
@@ -7840,7 +9038,7 @@ type GetConnectorVersionRequest struct {
 
 func (x *GetConnectorVersionRequest) Reset() {
 	*x = GetConnectorVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7852,7 +9050,7 @@ func (x *GetConnectorVersionRequest) String() string {
 func (*GetConnectorVersionRequest) ProtoMessage() {}
 
 func (x *GetConnectorVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7865,7 +9063,7 @@ func (x *GetConnectorVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetConnectorVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{126}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *GetConnectorVersionRequest) GetName() string {
@@ -7891,7 +9089,7 @@ type GetConnectorVersionResponse struct {
 
 func (x *GetConnectorVersionResponse) Reset() {
 	*x = GetConnectorVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7903,7 +9101,7 @@ func (x *GetConnectorVersionResponse) String() string {
 func (*GetConnectorVersionResponse) ProtoMessage() {}
 
 func (x *GetConnectorVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7916,7 +9114,7 @@ func (x *GetConnectorVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetConnectorVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{127}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
 }
 
 func (x *GetConnectorVersionResponse) GetConnector() *Connector {
@@ -7935,7 +9133,7 @@ type GetConversationRequest struct {
 
 func (x *GetConversationRequest) Reset() {
 	*x = GetConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7947,7 +9145,7 @@ func (x *GetConversationRequest) String() string {
 func (*GetConversationRequest) ProtoMessage() {}
 
 func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7960,7 +9158,7 @@ func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationRequest.ProtoReflect.Descriptor instead.
 func (*GetConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{128}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
 }
 
 func (x *GetConversationRequest) GetId() string {
@@ -7979,7 +9177,7 @@ type GetConversationResponse struct {
 
 func (x *GetConversationResponse) Reset() {
 	*x = GetConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7991,7 +9189,7 @@ func (x *GetConversationResponse) String() string {
 func (*GetConversationResponse) ProtoMessage() {}
 
 func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8004,7 +9202,7 @@ func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationResponse.ProtoReflect.Descriptor instead.
 func (*GetConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
 }
 
 func (x *GetConversationResponse) GetConversation() *Conversation {
@@ -8025,7 +9223,7 @@ type GetFileContentRequest struct {
 
 func (x *GetFileContentRequest) Reset() {
 	*x = GetFileContentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8037,7 +9235,7 @@ func (x *GetFileContentRequest) String() string {
 func (*GetFileContentRequest) ProtoMessage() {}
 
 func (x *GetFileContentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8050,7 +9248,7 @@ func (x *GetFileContentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileContentRequest.ProtoReflect.Descriptor instead.
 func (*GetFileContentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
 }
 
 func (x *GetFileContentRequest) GetId() string {
@@ -8083,7 +9281,7 @@ type GetFileContentResponse struct {
 
 func (x *GetFileContentResponse) Reset() {
 	*x = GetFileContentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8095,7 +9293,7 @@ func (x *GetFileContentResponse) String() string {
 func (*GetFileContentResponse) ProtoMessage() {}
 
 func (x *GetFileContentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8108,7 +9306,7 @@ func (x *GetFileContentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileContentResponse.ProtoReflect.Descriptor instead.
 func (*GetFileContentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
 }
 
 func (x *GetFileContentResponse) GetFileContent() *FileContent {
@@ -8127,7 +9325,7 @@ type GetFileRequest struct {
 
 func (x *GetFileRequest) Reset() {
 	*x = GetFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8139,7 +9337,7 @@ func (x *GetFileRequest) String() string {
 func (*GetFileRequest) ProtoMessage() {}
 
 func (x *GetFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8152,7 +9350,7 @@ func (x *GetFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileRequest.ProtoReflect.Descriptor instead.
 func (*GetFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
 }
 
 func (x *GetFileRequest) GetId() string {
@@ -8171,7 +9369,7 @@ type GetFileResponse struct {
 
 func (x *GetFileResponse) Reset() {
 	*x = GetFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8183,7 +9381,7 @@ func (x *GetFileResponse) String() string {
 func (*GetFileResponse) ProtoMessage() {}
 
 func (x *GetFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8196,7 +9394,7 @@ func (x *GetFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileResponse.ProtoReflect.Descriptor instead.
 func (*GetFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
 }
 
 func (x *GetFileResponse) GetStoredFile() *StoredFile {
@@ -8215,7 +9413,7 @@ type GetFileUsageRequest struct {
 
 func (x *GetFileUsageRequest) Reset() {
 	*x = GetFileUsageRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8227,7 +9425,7 @@ func (x *GetFileUsageRequest) String() string {
 func (*GetFileUsageRequest) ProtoMessage() {}
 
 func (x *GetFileUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8240,7 +9438,7 @@ func (x *GetFileUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetFileUsageRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
 }
 
 func (x *GetFileUsageRequest) GetUser() string {
@@ -8259,7 +9457,7 @@ type GetFileUsageResponse struct {
 
 func (x *GetFileUsageResponse) Reset() {
 	*x = GetFileUsageResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8271,7 +9469,7 @@ func (x *GetFileUsageResponse) String() string {
 func (*GetFileUsageResponse) ProtoMessage() {}
 
 func (x *GetFileUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8284,7 +9482,7 @@ func (x *GetFileUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetFileUsageResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
 }
 
 func (x *GetFileUsageResponse) GetFileUsage() *FileUsage {
@@ -8303,7 +9501,7 @@ type GetImportRequest struct {
 
 func (x *GetImportRequest) Reset() {
 	*x = GetImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8315,7 +9513,7 @@ func (x *GetImportRequest) String() string {
 func (*GetImportRequest) ProtoMessage() {}
 
 func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8328,7 +9526,7 @@ func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportRequest.ProtoReflect.Descriptor instead.
 func (*GetImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
 }
 
 func (x *GetImportRequest) GetName() string {
@@ -8347,7 +9545,7 @@ type GetImportResponse struct {
 
 func (x *GetImportResponse) Reset() {
 	*x = GetImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8359,7 +9557,7 @@ func (x *GetImportResponse) String() string {
 func (*GetImportResponse) ProtoMessage() {}
 
 func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8372,12 +9570,180 @@ func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportResponse.ProtoReflect.Descriptor instead.
 func (*GetImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
 }
 
 func (x *GetImportResponse) GetToolImport() *ToolImport {
 	if x != nil {
 		return x.ToolImport
+	}
+	return nil
+}
+
+type GetInsightRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	GroupBy       string                 `protobuf:"bytes,1,opt,name=group_by,json=groupBy,proto3" json:"group_by,omitempty"` // One of: tool, agent, model. Default: tool
+	Tool          string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"` // One of: succeeded, completed, failed, unknown, rejected, cancelled, dry_run
+	Agent         string                 `protobuf:"bytes,4,opt,name=agent,proto3" json:"agent,omitempty"`
+	Model         string                 `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
+	ErrorCode     string                 `protobuf:"bytes,6,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`                 // a code such as timeout
+	From          string                 `protobuf:"bytes,7,opt,name=from,proto3" json:"from,omitempty"`                                            // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	To            string                 `protobuf:"bytes,8,opt,name=to,proto3" json:"to,omitempty"`                                                // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	IncludeTests  *bool                  `protobuf:"varint,9,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
+	Limit         *int64                 `protobuf:"varint,10,opt,name=limit,proto3,oneof" json:"limit,omitempty"`                                  // Default: 50
+	Cursor        *string                `protobuf:"bytes,11,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"`                                 // The `next_cursor` of the page before
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetInsightRequest) Reset() {
+	*x = GetInsightRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetInsightRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetInsightRequest) ProtoMessage() {}
+
+func (x *GetInsightRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetInsightRequest.ProtoReflect.Descriptor instead.
+func (*GetInsightRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
+}
+
+func (x *GetInsightRequest) GetGroupBy() string {
+	if x != nil {
+		return x.GroupBy
+	}
+	return ""
+}
+
+func (x *GetInsightRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *GetInsightRequest) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *GetInsightRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *GetInsightRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *GetInsightRequest) GetErrorCode() string {
+	if x != nil {
+		return x.ErrorCode
+	}
+	return ""
+}
+
+func (x *GetInsightRequest) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *GetInsightRequest) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *GetInsightRequest) GetIncludeTests() bool {
+	if x != nil && x.IncludeTests != nil {
+		return *x.IncludeTests
+	}
+	return false
+}
+
+func (x *GetInsightRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *GetInsightRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+type GetInsightResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Insights      *Insights              `protobuf:"bytes,1,opt,name=insights,proto3" json:"insights,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetInsightResponse) Reset() {
+	*x = GetInsightResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetInsightResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetInsightResponse) ProtoMessage() {}
+
+func (x *GetInsightResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetInsightResponse.ProtoReflect.Descriptor instead.
+func (*GetInsightResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
+}
+
+func (x *GetInsightResponse) GetInsights() *Insights {
+	if x != nil {
+		return x.Insights
 	}
 	return nil
 }
@@ -8391,7 +9757,7 @@ type GetModelRequest struct {
 
 func (x *GetModelRequest) Reset() {
 	*x = GetModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8403,7 +9769,7 @@ func (x *GetModelRequest) String() string {
 func (*GetModelRequest) ProtoMessage() {}
 
 func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8416,7 +9782,7 @@ func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelRequest.ProtoReflect.Descriptor instead.
 func (*GetModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
 }
 
 func (x *GetModelRequest) GetName() string {
@@ -8435,7 +9801,7 @@ type GetModelResponse struct {
 
 func (x *GetModelResponse) Reset() {
 	*x = GetModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8447,7 +9813,7 @@ func (x *GetModelResponse) String() string {
 func (*GetModelResponse) ProtoMessage() {}
 
 func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8460,7 +9826,7 @@ func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelResponse.ProtoReflect.Descriptor instead.
 func (*GetModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
 }
 
 func (x *GetModelResponse) GetModel() *Model {
@@ -8480,7 +9846,7 @@ type GetModelVersionRequest struct {
 
 func (x *GetModelVersionRequest) Reset() {
 	*x = GetModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8492,7 +9858,7 @@ func (x *GetModelVersionRequest) String() string {
 func (*GetModelVersionRequest) ProtoMessage() {}
 
 func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8505,7 +9871,7 @@ func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
 }
 
 func (x *GetModelVersionRequest) GetName() string {
@@ -8531,7 +9897,7 @@ type GetModelVersionResponse struct {
 
 func (x *GetModelVersionResponse) Reset() {
 	*x = GetModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8543,7 +9909,7 @@ func (x *GetModelVersionResponse) String() string {
 func (*GetModelVersionResponse) ProtoMessage() {}
 
 func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8556,7 +9922,7 @@ func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
 }
 
 func (x *GetModelVersionResponse) GetModel() *Model {
@@ -8575,7 +9941,7 @@ type GetNotificationRequest struct {
 
 func (x *GetNotificationRequest) Reset() {
 	*x = GetNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8587,7 +9953,7 @@ func (x *GetNotificationRequest) String() string {
 func (*GetNotificationRequest) ProtoMessage() {}
 
 func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8600,7 +9966,7 @@ func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationRequest.ProtoReflect.Descriptor instead.
 func (*GetNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
 }
 
 func (x *GetNotificationRequest) GetId() string {
@@ -8619,7 +9985,7 @@ type GetNotificationResponse struct {
 
 func (x *GetNotificationResponse) Reset() {
 	*x = GetNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8631,7 +9997,7 @@ func (x *GetNotificationResponse) String() string {
 func (*GetNotificationResponse) ProtoMessage() {}
 
 func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8644,7 +10010,7 @@ func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationResponse.ProtoReflect.Descriptor instead.
 func (*GetNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
 }
 
 func (x *GetNotificationResponse) GetNotification() *Notification {
@@ -8663,7 +10029,7 @@ type GetPhoneLineRequest struct {
 
 func (x *GetPhoneLineRequest) Reset() {
 	*x = GetPhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8675,7 +10041,7 @@ func (x *GetPhoneLineRequest) String() string {
 func (*GetPhoneLineRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8688,7 +10054,7 @@ func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
 }
 
 func (x *GetPhoneLineRequest) GetName() string {
@@ -8707,7 +10073,7 @@ type GetPhoneLineResponse struct {
 
 func (x *GetPhoneLineResponse) Reset() {
 	*x = GetPhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8719,7 +10085,7 @@ func (x *GetPhoneLineResponse) String() string {
 func (*GetPhoneLineResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8732,7 +10098,7 @@ func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
 }
 
 func (x *GetPhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -8752,7 +10118,7 @@ type GetPhoneLineVersionRequest struct {
 
 func (x *GetPhoneLineVersionRequest) Reset() {
 	*x = GetPhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8764,7 +10130,7 @@ func (x *GetPhoneLineVersionRequest) String() string {
 func (*GetPhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8777,7 +10143,7 @@ func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
 }
 
 func (x *GetPhoneLineVersionRequest) GetName() string {
@@ -8803,7 +10169,7 @@ type GetPhoneLineVersionResponse struct {
 
 func (x *GetPhoneLineVersionResponse) Reset() {
 	*x = GetPhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8815,7 +10181,7 @@ func (x *GetPhoneLineVersionResponse) String() string {
 func (*GetPhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8828,7 +10194,7 @@ func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
 }
 
 func (x *GetPhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
@@ -8846,7 +10212,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8858,7 +10224,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8871,7 +10237,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
 }
 
 type GetPlanResponse struct {
@@ -8883,7 +10249,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8895,7 +10261,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8908,7 +10274,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
 }
 
 func (x *GetPlanResponse) GetPlan() *Plan {
@@ -8927,7 +10293,7 @@ type GetStatementCsvRequest struct {
 
 func (x *GetStatementCsvRequest) Reset() {
 	*x = GetStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8939,7 +10305,7 @@ func (x *GetStatementCsvRequest) String() string {
 func (*GetStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8952,7 +10318,7 @@ func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
 }
 
 func (x *GetStatementCsvRequest) GetMonth() string {
@@ -8971,7 +10337,7 @@ type GetStatementCsvResponse struct {
 
 func (x *GetStatementCsvResponse) Reset() {
 	*x = GetStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8983,7 +10349,7 @@ func (x *GetStatementCsvResponse) String() string {
 func (*GetStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8996,7 +10362,7 @@ func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
 }
 
 func (x *GetStatementCsvResponse) GetTextFile() *TextFile {
@@ -9015,7 +10381,7 @@ type GetStatementRequest struct {
 
 func (x *GetStatementRequest) Reset() {
 	*x = GetStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9027,7 +10393,7 @@ func (x *GetStatementRequest) String() string {
 func (*GetStatementRequest) ProtoMessage() {}
 
 func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9040,7 +10406,7 @@ func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
 }
 
 func (x *GetStatementRequest) GetMonth() string {
@@ -9059,7 +10425,7 @@ type GetStatementResponse struct {
 
 func (x *GetStatementResponse) Reset() {
 	*x = GetStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9071,7 +10437,7 @@ func (x *GetStatementResponse) String() string {
 func (*GetStatementResponse) ProtoMessage() {}
 
 func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9084,7 +10450,7 @@ func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
 }
 
 func (x *GetStatementResponse) GetStatement() *Statement {
@@ -9103,7 +10469,7 @@ type GetSubscriptionRequest struct {
 
 func (x *GetSubscriptionRequest) Reset() {
 	*x = GetSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9115,7 +10481,7 @@ func (x *GetSubscriptionRequest) String() string {
 func (*GetSubscriptionRequest) ProtoMessage() {}
 
 func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9128,7 +10494,7 @@ func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
 }
 
 func (x *GetSubscriptionRequest) GetId() string {
@@ -9147,7 +10513,7 @@ type GetSubscriptionResponse struct {
 
 func (x *GetSubscriptionResponse) Reset() {
 	*x = GetSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9159,7 +10525,7 @@ func (x *GetSubscriptionResponse) String() string {
 func (*GetSubscriptionResponse) ProtoMessage() {}
 
 func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9172,12 +10538,284 @@ func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
 }
 
 func (x *GetSubscriptionResponse) GetSubscription() *Subscription {
 	if x != nil {
 		return x.Subscription
+	}
+	return nil
+}
+
+type GetSuiteRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSuiteRequest) Reset() {
+	*x = GetSuiteRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSuiteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSuiteRequest) ProtoMessage() {}
+
+func (x *GetSuiteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSuiteRequest.ProtoReflect.Descriptor instead.
+func (*GetSuiteRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
+}
+
+func (x *GetSuiteRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type GetSuiteResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Suite         *Suite                 `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSuiteResponse) Reset() {
+	*x = GetSuiteResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSuiteResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSuiteResponse) ProtoMessage() {}
+
+func (x *GetSuiteResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSuiteResponse.ProtoReflect.Descriptor instead.
+func (*GetSuiteResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
+}
+
+func (x *GetSuiteResponse) GetSuite() *Suite {
+	if x != nil {
+		return x.Suite
+	}
+	return nil
+}
+
+type GetSuiteRunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSuiteRunRequest) Reset() {
+	*x = GetSuiteRunRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSuiteRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSuiteRunRequest) ProtoMessage() {}
+
+func (x *GetSuiteRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSuiteRunRequest.ProtoReflect.Descriptor instead.
+func (*GetSuiteRunRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
+}
+
+func (x *GetSuiteRunRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type GetSuiteRunResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	SuiteRun      *SuiteRun              `protobuf:"bytes,1,opt,name=suite_run,json=suiteRun,proto3" json:"suite_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSuiteRunResponse) Reset() {
+	*x = GetSuiteRunResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSuiteRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSuiteRunResponse) ProtoMessage() {}
+
+func (x *GetSuiteRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSuiteRunResponse.ProtoReflect.Descriptor instead.
+func (*GetSuiteRunResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
+}
+
+func (x *GetSuiteRunResponse) GetSuiteRun() *SuiteRun {
+	if x != nil {
+		return x.SuiteRun
+	}
+	return nil
+}
+
+type GetSuiteVersionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSuiteVersionRequest) Reset() {
+	*x = GetSuiteVersionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSuiteVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSuiteVersionRequest) ProtoMessage() {}
+
+func (x *GetSuiteVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSuiteVersionRequest.ProtoReflect.Descriptor instead.
+func (*GetSuiteVersionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
+}
+
+func (x *GetSuiteVersionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GetSuiteVersionRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type GetSuiteVersionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Suite         *Suite                 `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSuiteVersionResponse) Reset() {
+	*x = GetSuiteVersionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSuiteVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSuiteVersionResponse) ProtoMessage() {}
+
+func (x *GetSuiteVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSuiteVersionResponse.ProtoReflect.Descriptor instead.
+func (*GetSuiteVersionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
+}
+
+func (x *GetSuiteVersionResponse) GetSuite() *Suite {
+	if x != nil {
+		return x.Suite
 	}
 	return nil
 }
@@ -9191,7 +10829,7 @@ type GetTenantRequest struct {
 
 func (x *GetTenantRequest) Reset() {
 	*x = GetTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9203,7 +10841,7 @@ func (x *GetTenantRequest) String() string {
 func (*GetTenantRequest) ProtoMessage() {}
 
 func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9216,7 +10854,7 @@ func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
 }
 
 func (x *GetTenantRequest) GetId() string {
@@ -9235,7 +10873,7 @@ type GetTenantResponse struct {
 
 func (x *GetTenantResponse) Reset() {
 	*x = GetTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9247,7 +10885,7 @@ func (x *GetTenantResponse) String() string {
 func (*GetTenantResponse) ProtoMessage() {}
 
 func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9260,7 +10898,7 @@ func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
 }
 
 func (x *GetTenantResponse) GetTenant() *Tenant {
@@ -9280,7 +10918,7 @@ type GetTenantStatementCsvRequest struct {
 
 func (x *GetTenantStatementCsvRequest) Reset() {
 	*x = GetTenantStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9292,7 +10930,7 @@ func (x *GetTenantStatementCsvRequest) String() string {
 func (*GetTenantStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9305,7 +10943,7 @@ func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
 }
 
 func (x *GetTenantStatementCsvRequest) GetId() string {
@@ -9331,7 +10969,7 @@ type GetTenantStatementCsvResponse struct {
 
 func (x *GetTenantStatementCsvResponse) Reset() {
 	*x = GetTenantStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9343,7 +10981,7 @@ func (x *GetTenantStatementCsvResponse) String() string {
 func (*GetTenantStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9356,7 +10994,7 @@ func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
 }
 
 func (x *GetTenantStatementCsvResponse) GetTextFile() *TextFile {
@@ -9376,7 +11014,7 @@ type GetTenantStatementRequest struct {
 
 func (x *GetTenantStatementRequest) Reset() {
 	*x = GetTenantStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9388,7 +11026,7 @@ func (x *GetTenantStatementRequest) String() string {
 func (*GetTenantStatementRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9401,7 +11039,7 @@ func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
 }
 
 func (x *GetTenantStatementRequest) GetId() string {
@@ -9427,7 +11065,7 @@ type GetTenantStatementResponse struct {
 
 func (x *GetTenantStatementResponse) Reset() {
 	*x = GetTenantStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9439,7 +11077,7 @@ func (x *GetTenantStatementResponse) String() string {
 func (*GetTenantStatementResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9452,7 +11090,7 @@ func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
 }
 
 func (x *GetTenantStatementResponse) GetStatement() *Statement {
@@ -9478,7 +11116,7 @@ type GetTenantUsageBreakdownRequest struct {
 
 func (x *GetTenantUsageBreakdownRequest) Reset() {
 	*x = GetTenantUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9490,7 +11128,7 @@ func (x *GetTenantUsageBreakdownRequest) String() string {
 func (*GetTenantUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9503,7 +11141,7 @@ func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
 }
 
 func (x *GetTenantUsageBreakdownRequest) GetId() string {
@@ -9572,7 +11210,7 @@ type GetTenantUsageBreakdownResponse struct {
 
 func (x *GetTenantUsageBreakdownResponse) Reset() {
 	*x = GetTenantUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9584,7 +11222,7 @@ func (x *GetTenantUsageBreakdownResponse) String() string {
 func (*GetTenantUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9597,7 +11235,7 @@ func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
 }
 
 func (x *GetTenantUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -9623,7 +11261,7 @@ type GetToolRequest struct {
 
 func (x *GetToolRequest) Reset() {
 	*x = GetToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9635,7 +11273,7 @@ func (x *GetToolRequest) String() string {
 func (*GetToolRequest) ProtoMessage() {}
 
 func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9648,7 +11286,7 @@ func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolRequest.ProtoReflect.Descriptor instead.
 func (*GetToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
 }
 
 func (x *GetToolRequest) GetName() string {
@@ -9667,7 +11305,7 @@ type GetToolResponse struct {
 
 func (x *GetToolResponse) Reset() {
 	*x = GetToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9679,7 +11317,7 @@ func (x *GetToolResponse) String() string {
 func (*GetToolResponse) ProtoMessage() {}
 
 func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9692,7 +11330,7 @@ func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolResponse.ProtoReflect.Descriptor instead.
 func (*GetToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
 }
 
 func (x *GetToolResponse) GetTool() *Tool {
@@ -9710,7 +11348,7 @@ type GetToolSearchSettingsRequest struct {
 
 func (x *GetToolSearchSettingsRequest) Reset() {
 	*x = GetToolSearchSettingsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9722,7 +11360,7 @@ func (x *GetToolSearchSettingsRequest) String() string {
 func (*GetToolSearchSettingsRequest) ProtoMessage() {}
 
 func (x *GetToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9735,7 +11373,7 @@ func (x *GetToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolSearchSettingsRequest.ProtoReflect.Descriptor instead.
 func (*GetToolSearchSettingsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
 }
 
 type GetToolSearchSettingsResponse struct {
@@ -9747,7 +11385,7 @@ type GetToolSearchSettingsResponse struct {
 
 func (x *GetToolSearchSettingsResponse) Reset() {
 	*x = GetToolSearchSettingsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9759,7 +11397,7 @@ func (x *GetToolSearchSettingsResponse) String() string {
 func (*GetToolSearchSettingsResponse) ProtoMessage() {}
 
 func (x *GetToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9772,7 +11410,7 @@ func (x *GetToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolSearchSettingsResponse.ProtoReflect.Descriptor instead.
 func (*GetToolSearchSettingsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
 }
 
 func (x *GetToolSearchSettingsResponse) GetToolSearchSettings() *ToolSearchSettings {
@@ -9792,7 +11430,7 @@ type GetToolVersionRequest struct {
 
 func (x *GetToolVersionRequest) Reset() {
 	*x = GetToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9804,7 +11442,7 @@ func (x *GetToolVersionRequest) String() string {
 func (*GetToolVersionRequest) ProtoMessage() {}
 
 func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9817,7 +11455,7 @@ func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
 }
 
 func (x *GetToolVersionRequest) GetName() string {
@@ -9843,7 +11481,7 @@ type GetToolVersionResponse struct {
 
 func (x *GetToolVersionResponse) Reset() {
 	*x = GetToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9855,7 +11493,7 @@ func (x *GetToolVersionResponse) String() string {
 func (*GetToolVersionResponse) ProtoMessage() {}
 
 func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9868,7 +11506,7 @@ func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
 }
 
 func (x *GetToolVersionResponse) GetTool() *Tool {
@@ -9887,7 +11525,7 @@ type GetTurnRequest struct {
 
 func (x *GetTurnRequest) Reset() {
 	*x = GetTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9899,7 +11537,7 @@ func (x *GetTurnRequest) String() string {
 func (*GetTurnRequest) ProtoMessage() {}
 
 func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9912,7 +11550,7 @@ func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnRequest.ProtoReflect.Descriptor instead.
 func (*GetTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
 }
 
 func (x *GetTurnRequest) GetId() string {
@@ -9931,7 +11569,7 @@ type GetTurnResponse struct {
 
 func (x *GetTurnResponse) Reset() {
 	*x = GetTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9943,7 +11581,7 @@ func (x *GetTurnResponse) String() string {
 func (*GetTurnResponse) ProtoMessage() {}
 
 func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9956,7 +11594,7 @@ func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnResponse.ProtoReflect.Descriptor instead.
 func (*GetTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
 }
 
 func (x *GetTurnResponse) GetTurn() *Turn {
@@ -9981,7 +11619,7 @@ type GetUsageBreakdownRequest struct {
 
 func (x *GetUsageBreakdownRequest) Reset() {
 	*x = GetUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9993,7 +11631,7 @@ func (x *GetUsageBreakdownRequest) String() string {
 func (*GetUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10006,7 +11644,7 @@ func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
 }
 
 func (x *GetUsageBreakdownRequest) GetGroupBy() string {
@@ -10068,7 +11706,7 @@ type GetUsageBreakdownResponse struct {
 
 func (x *GetUsageBreakdownResponse) Reset() {
 	*x = GetUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10080,7 +11718,7 @@ func (x *GetUsageBreakdownResponse) String() string {
 func (*GetUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10093,7 +11731,7 @@ func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
 }
 
 func (x *GetUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -10120,7 +11758,7 @@ type GetUsageRequest struct {
 
 func (x *GetUsageRequest) Reset() {
 	*x = GetUsageRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10132,7 +11770,7 @@ func (x *GetUsageRequest) String() string {
 func (*GetUsageRequest) ProtoMessage() {}
 
 func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10145,7 +11783,7 @@ func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
 }
 
 func (x *GetUsageRequest) GetMonth() string {
@@ -10171,7 +11809,7 @@ type GetUsageResponse struct {
 
 func (x *GetUsageResponse) Reset() {
 	*x = GetUsageResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10183,7 +11821,7 @@ func (x *GetUsageResponse) String() string {
 func (*GetUsageResponse) ProtoMessage() {}
 
 func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10196,7 +11834,7 @@ func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
 }
 
 func (x *GetUsageResponse) GetUsage() *Usage {
@@ -10214,7 +11852,7 @@ type GetUserDefaultsRequest struct {
 
 func (x *GetUserDefaultsRequest) Reset() {
 	*x = GetUserDefaultsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10226,7 +11864,7 @@ func (x *GetUserDefaultsRequest) String() string {
 func (*GetUserDefaultsRequest) ProtoMessage() {}
 
 func (x *GetUserDefaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10239,7 +11877,7 @@ func (x *GetUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserDefaultsRequest.ProtoReflect.Descriptor instead.
 func (*GetUserDefaultsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
 }
 
 type GetUserDefaultsResponse struct {
@@ -10251,7 +11889,7 @@ type GetUserDefaultsResponse struct {
 
 func (x *GetUserDefaultsResponse) Reset() {
 	*x = GetUserDefaultsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10263,7 +11901,7 @@ func (x *GetUserDefaultsResponse) String() string {
 func (*GetUserDefaultsResponse) ProtoMessage() {}
 
 func (x *GetUserDefaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10276,7 +11914,7 @@ func (x *GetUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserDefaultsResponse.ProtoReflect.Descriptor instead.
 func (*GetUserDefaultsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
 }
 
 func (x *GetUserDefaultsResponse) GetUserDefaults() *UserDefaults {
@@ -10295,7 +11933,7 @@ type GetUserRequest struct {
 
 func (x *GetUserRequest) Reset() {
 	*x = GetUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10307,7 +11945,7 @@ func (x *GetUserRequest) String() string {
 func (*GetUserRequest) ProtoMessage() {}
 
 func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10320,7 +11958,7 @@ func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserRequest.ProtoReflect.Descriptor instead.
 func (*GetUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
 }
 
 func (x *GetUserRequest) GetId() string {
@@ -10339,7 +11977,7 @@ type GetUserResponse struct {
 
 func (x *GetUserResponse) Reset() {
 	*x = GetUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10351,7 +11989,7 @@ func (x *GetUserResponse) String() string {
 func (*GetUserResponse) ProtoMessage() {}
 
 func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10364,7 +12002,7 @@ func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserResponse.ProtoReflect.Descriptor instead.
 func (*GetUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
 }
 
 func (x *GetUserResponse) GetUser() *User {
@@ -10383,7 +12021,7 @@ type GetWorkflowRequest struct {
 
 func (x *GetWorkflowRequest) Reset() {
 	*x = GetWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10395,7 +12033,7 @@ func (x *GetWorkflowRequest) String() string {
 func (*GetWorkflowRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10408,7 +12046,7 @@ func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
 }
 
 func (x *GetWorkflowRequest) GetName() string {
@@ -10427,7 +12065,7 @@ type GetWorkflowResponse struct {
 
 func (x *GetWorkflowResponse) Reset() {
 	*x = GetWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10439,7 +12077,7 @@ func (x *GetWorkflowResponse) String() string {
 func (*GetWorkflowResponse) ProtoMessage() {}
 
 func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10452,7 +12090,7 @@ func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
 }
 
 func (x *GetWorkflowResponse) GetWorkflow() *Workflow {
@@ -10471,7 +12109,7 @@ type GetWorkflowRunRequest struct {
 
 func (x *GetWorkflowRunRequest) Reset() {
 	*x = GetWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10483,7 +12121,7 @@ func (x *GetWorkflowRunRequest) String() string {
 func (*GetWorkflowRunRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10496,7 +12134,7 @@ func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
 }
 
 func (x *GetWorkflowRunRequest) GetId() string {
@@ -10515,7 +12153,7 @@ type GetWorkflowRunResponse struct {
 
 func (x *GetWorkflowRunResponse) Reset() {
 	*x = GetWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10527,7 +12165,7 @@ func (x *GetWorkflowRunResponse) String() string {
 func (*GetWorkflowRunResponse) ProtoMessage() {}
 
 func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10540,7 +12178,7 @@ func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
 }
 
 func (x *GetWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -10560,7 +12198,7 @@ type GetWorkflowVersionRequest struct {
 
 func (x *GetWorkflowVersionRequest) Reset() {
 	*x = GetWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10572,7 +12210,7 @@ func (x *GetWorkflowVersionRequest) String() string {
 func (*GetWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10585,7 +12223,7 @@ func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
 }
 
 func (x *GetWorkflowVersionRequest) GetName() string {
@@ -10611,7 +12249,7 @@ type GetWorkflowVersionResponse struct {
 
 func (x *GetWorkflowVersionResponse) Reset() {
 	*x = GetWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10623,7 +12261,7 @@ func (x *GetWorkflowVersionResponse) String() string {
 func (*GetWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10636,7 +12274,7 @@ func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
 }
 
 func (x *GetWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -10650,13 +12288,14 @@ type ImportBundleRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Bundle        *Bundle                `protobuf:"bytes,1,opt,name=bundle,proto3" json:"bundle,omitempty"`
 	DryRun        *bool                  `protobuf:"varint,2,opt,name=dry_run,json=dryRun,proto3,oneof" json:"dry_run,omitempty"` // Default: false
+	Draft         *bool                  `protobuf:"varint,3,opt,name=draft,proto3,oneof" json:"draft,omitempty"`                 // Save its agents as drafts. Default: false
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ImportBundleRequest) Reset() {
 	*x = ImportBundleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10668,7 +12307,7 @@ func (x *ImportBundleRequest) String() string {
 func (*ImportBundleRequest) ProtoMessage() {}
 
 func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10681,7 +12320,7 @@ func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleRequest.ProtoReflect.Descriptor instead.
 func (*ImportBundleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
 }
 
 func (x *ImportBundleRequest) GetBundle() *Bundle {
@@ -10698,6 +12337,13 @@ func (x *ImportBundleRequest) GetDryRun() bool {
 	return false
 }
 
+func (x *ImportBundleRequest) GetDraft() bool {
+	if x != nil && x.Draft != nil {
+		return *x.Draft
+	}
+	return false
+}
+
 type ImportBundleResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ImportReport  *ImportReport          `protobuf:"bytes,1,opt,name=import_report,json=importReport,proto3" json:"import_report,omitempty"`
@@ -10707,7 +12353,7 @@ type ImportBundleResponse struct {
 
 func (x *ImportBundleResponse) Reset() {
 	*x = ImportBundleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10719,7 +12365,7 @@ func (x *ImportBundleResponse) String() string {
 func (*ImportBundleResponse) ProtoMessage() {}
 
 func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10732,7 +12378,7 @@ func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleResponse.ProtoReflect.Descriptor instead.
 func (*ImportBundleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
 }
 
 func (x *ImportBundleResponse) GetImportReport() *ImportReport {
@@ -10760,7 +12406,7 @@ type ImportMcpRequest struct {
 
 func (x *ImportMcpRequest) Reset() {
 	*x = ImportMcpRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10772,7 +12418,7 @@ func (x *ImportMcpRequest) String() string {
 func (*ImportMcpRequest) ProtoMessage() {}
 
 func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10785,7 +12431,7 @@ func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpRequest.ProtoReflect.Descriptor instead.
 func (*ImportMcpRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
 }
 
 func (x *ImportMcpRequest) GetName() string {
@@ -10867,7 +12513,7 @@ type ImportMcpResponse struct {
 
 func (x *ImportMcpResponse) Reset() {
 	*x = ImportMcpResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10879,7 +12525,7 @@ func (x *ImportMcpResponse) String() string {
 func (*ImportMcpResponse) ProtoMessage() {}
 
 func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10892,7 +12538,7 @@ func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpResponse.ProtoReflect.Descriptor instead.
 func (*ImportMcpResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
 }
 
 func (x *ImportMcpResponse) GetToolImportReport() *ToolImportReport {
@@ -10912,7 +12558,7 @@ type ImportNote struct {
 
 func (x *ImportNote) Reset() {
 	*x = ImportNote{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10924,7 +12570,7 @@ func (x *ImportNote) String() string {
 func (*ImportNote) ProtoMessage() {}
 
 func (x *ImportNote) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10937,7 +12583,7 @@ func (x *ImportNote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportNote.ProtoReflect.Descriptor instead.
 func (*ImportNote) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
 }
 
 func (x *ImportNote) GetPath() string {
@@ -10976,7 +12622,7 @@ type ImportOpenApiRequest struct {
 
 func (x *ImportOpenApiRequest) Reset() {
 	*x = ImportOpenApiRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10988,7 +12634,7 @@ func (x *ImportOpenApiRequest) String() string {
 func (*ImportOpenApiRequest) ProtoMessage() {}
 
 func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11001,7 +12647,7 @@ func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiRequest.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
 }
 
 func (x *ImportOpenApiRequest) GetName() string {
@@ -11111,7 +12757,7 @@ type ImportOpenApiResponse struct {
 
 func (x *ImportOpenApiResponse) Reset() {
 	*x = ImportOpenApiResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11123,7 +12769,7 @@ func (x *ImportOpenApiResponse) String() string {
 func (*ImportOpenApiResponse) ProtoMessage() {}
 
 func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11136,7 +12782,7 @@ func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiResponse.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
 }
 
 func (x *ImportOpenApiResponse) GetToolImportReport() *ToolImportReport {
@@ -11158,7 +12804,7 @@ type ImportReport struct {
 
 func (x *ImportReport) Reset() {
 	*x = ImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11170,7 +12816,7 @@ func (x *ImportReport) String() string {
 func (*ImportReport) ProtoMessage() {}
 
 func (x *ImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11183,7 +12829,7 @@ func (x *ImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportReport.ProtoReflect.Descriptor instead.
 func (*ImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
 }
 
 func (x *ImportReport) GetDryRun() bool {
@@ -11232,7 +12878,7 @@ type ImportRetellRequest struct {
 
 func (x *ImportRetellRequest) Reset() {
 	*x = ImportRetellRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11244,7 +12890,7 @@ func (x *ImportRetellRequest) String() string {
 func (*ImportRetellRequest) ProtoMessage() {}
 
 func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11257,7 +12903,7 @@ func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellRequest.ProtoReflect.Descriptor instead.
 func (*ImportRetellRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
 }
 
 func (x *ImportRetellRequest) GetAgent() string {
@@ -11339,7 +12985,7 @@ type ImportRetellResponse struct {
 
 func (x *ImportRetellResponse) Reset() {
 	*x = ImportRetellResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11351,7 +12997,7 @@ func (x *ImportRetellResponse) String() string {
 func (*ImportRetellResponse) ProtoMessage() {}
 
 func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11364,7 +13010,7 @@ func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellResponse.ProtoReflect.Descriptor instead.
 func (*ImportRetellResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
 }
 
 func (x *ImportRetellResponse) GetRetellImport() *RetellImport {
@@ -11396,7 +13042,7 @@ type ImportRule struct {
 
 func (x *ImportRule) Reset() {
 	*x = ImportRule{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11408,7 +13054,7 @@ func (x *ImportRule) String() string {
 func (*ImportRule) ProtoMessage() {}
 
 func (x *ImportRule) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11421,7 +13067,7 @@ func (x *ImportRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRule.ProtoReflect.Descriptor instead.
 func (*ImportRule) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
 }
 
 func (x *ImportRule) GetMatchJson() string {
@@ -11532,7 +13178,7 @@ type ImportRuleRetry struct {
 
 func (x *ImportRuleRetry) Reset() {
 	*x = ImportRuleRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11544,7 +13190,7 @@ func (x *ImportRuleRetry) String() string {
 func (*ImportRuleRetry) ProtoMessage() {}
 
 func (x *ImportRuleRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11557,7 +13203,7 @@ func (x *ImportRuleRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRuleRetry.ProtoReflect.Descriptor instead.
 func (*ImportRuleRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
 }
 
 func (x *ImportRuleRetry) GetMaxAttempts() int64 {
@@ -11591,7 +13237,7 @@ type ImportedTool struct {
 
 func (x *ImportedTool) Reset() {
 	*x = ImportedTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11603,7 +13249,7 @@ func (x *ImportedTool) String() string {
 func (*ImportedTool) ProtoMessage() {}
 
 func (x *ImportedTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11616,7 +13262,7 @@ func (x *ImportedTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportedTool.ProtoReflect.Descriptor instead.
 func (*ImportedTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
 }
 
 func (x *ImportedTool) GetName() string {
@@ -11696,7 +13342,7 @@ type InputPart struct {
 
 func (x *InputPart) Reset() {
 	*x = InputPart{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11708,7 +13354,7 @@ func (x *InputPart) String() string {
 func (*InputPart) ProtoMessage() {}
 
 func (x *InputPart) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11721,7 +13367,7 @@ func (x *InputPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputPart.ProtoReflect.Descriptor instead.
 func (*InputPart) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
 }
 
 func (x *InputPart) GetType() string {
@@ -11766,6 +13412,350 @@ func (x *InputPart) GetName() string {
 	return ""
 }
 
+type InsightFigures struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Count          int64                  `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
+	OutcomesJson   string                 `protobuf:"bytes,2,opt,name=outcomes_json,json=outcomesJson,proto3" json:"outcomes_json,omitempty"` // By final status
+	ErrorCodesJson string                 `protobuf:"bytes,3,opt,name=error_codes_json,json=errorCodesJson,proto3" json:"error_codes_json,omitempty"`
+	LatencyMs      *Latency               `protobuf:"bytes,4,opt,name=latency_ms,json=latencyMs,proto3" json:"latency_ms,omitempty"`
+	CostMicros     int64                  `protobuf:"varint,5,opt,name=cost_micros,json=costMicros,proto3" json:"cost_micros,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *InsightFigures) Reset() {
+	*x = InsightFigures{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InsightFigures) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InsightFigures) ProtoMessage() {}
+
+func (x *InsightFigures) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InsightFigures.ProtoReflect.Descriptor instead.
+func (*InsightFigures) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
+}
+
+func (x *InsightFigures) GetCount() int64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *InsightFigures) GetOutcomesJson() string {
+	if x != nil {
+		return x.OutcomesJson
+	}
+	return ""
+}
+
+func (x *InsightFigures) GetErrorCodesJson() string {
+	if x != nil {
+		return x.ErrorCodesJson
+	}
+	return ""
+}
+
+func (x *InsightFigures) GetLatencyMs() *Latency {
+	if x != nil {
+		return x.LatencyMs
+	}
+	return nil
+}
+
+func (x *InsightFigures) GetCostMicros() int64 {
+	if x != nil {
+		return x.CostMicros
+	}
+	return 0
+}
+
+type InsightGroup struct {
+	state             protoimpl.MessageState `protogen:"open.v1"`
+	Tool              *string                `protobuf:"bytes,1,opt,name=tool,proto3,oneof" json:"tool,omitempty"`
+	Agent             *string                `protobuf:"bytes,2,opt,name=agent,proto3,oneof" json:"agent,omitempty"`
+	Model             *string                `protobuf:"bytes,3,opt,name=model,proto3,oneof" json:"model,omitempty"`
+	Calls             *InsightFigures        `protobuf:"bytes,4,opt,name=calls,proto3" json:"calls,omitempty"`
+	Turns             *InsightFigures        `protobuf:"bytes,5,opt,name=turns,proto3" json:"turns,omitempty"`
+	ModelCalls        *InsightFigures        `protobuf:"bytes,6,opt,name=model_calls,json=modelCalls,proto3" json:"model_calls,omitempty"`
+	CostMicros        int64                  `protobuf:"varint,7,opt,name=cost_micros,json=costMicros,proto3" json:"cost_micros,omitempty"`
+	RefusedParameters []*RefusedParameter    `protobuf:"bytes,8,rep,name=refused_parameters,json=refusedParameters,proto3" json:"refused_parameters,omitempty"` // The most frequent first
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
+}
+
+func (x *InsightGroup) Reset() {
+	*x = InsightGroup{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InsightGroup) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InsightGroup) ProtoMessage() {}
+
+func (x *InsightGroup) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InsightGroup.ProtoReflect.Descriptor instead.
+func (*InsightGroup) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
+}
+
+func (x *InsightGroup) GetTool() string {
+	if x != nil && x.Tool != nil {
+		return *x.Tool
+	}
+	return ""
+}
+
+func (x *InsightGroup) GetAgent() string {
+	if x != nil && x.Agent != nil {
+		return *x.Agent
+	}
+	return ""
+}
+
+func (x *InsightGroup) GetModel() string {
+	if x != nil && x.Model != nil {
+		return *x.Model
+	}
+	return ""
+}
+
+func (x *InsightGroup) GetCalls() *InsightFigures {
+	if x != nil {
+		return x.Calls
+	}
+	return nil
+}
+
+func (x *InsightGroup) GetTurns() *InsightFigures {
+	if x != nil {
+		return x.Turns
+	}
+	return nil
+}
+
+func (x *InsightGroup) GetModelCalls() *InsightFigures {
+	if x != nil {
+		return x.ModelCalls
+	}
+	return nil
+}
+
+func (x *InsightGroup) GetCostMicros() int64 {
+	if x != nil {
+		return x.CostMicros
+	}
+	return 0
+}
+
+func (x *InsightGroup) GetRefusedParameters() []*RefusedParameter {
+	if x != nil {
+		return x.RefusedParameters
+	}
+	return nil
+}
+
+type InsightPeriod struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Start         string                 `protobuf:"bytes,1,opt,name=start,proto3" json:"start,omitempty"` // RFC 3339, in UTC
+	Calls         *InsightFigures        `protobuf:"bytes,2,opt,name=calls,proto3" json:"calls,omitempty"`
+	Turns         *InsightFigures        `protobuf:"bytes,3,opt,name=turns,proto3" json:"turns,omitempty"`
+	ModelCalls    *InsightFigures        `protobuf:"bytes,4,opt,name=model_calls,json=modelCalls,proto3" json:"model_calls,omitempty"`
+	CostMicros    int64                  `protobuf:"varint,5,opt,name=cost_micros,json=costMicros,proto3" json:"cost_micros,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InsightPeriod) Reset() {
+	*x = InsightPeriod{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InsightPeriod) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InsightPeriod) ProtoMessage() {}
+
+func (x *InsightPeriod) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InsightPeriod.ProtoReflect.Descriptor instead.
+func (*InsightPeriod) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
+}
+
+func (x *InsightPeriod) GetStart() string {
+	if x != nil {
+		return x.Start
+	}
+	return ""
+}
+
+func (x *InsightPeriod) GetCalls() *InsightFigures {
+	if x != nil {
+		return x.Calls
+	}
+	return nil
+}
+
+func (x *InsightPeriod) GetTurns() *InsightFigures {
+	if x != nil {
+		return x.Turns
+	}
+	return nil
+}
+
+func (x *InsightPeriod) GetModelCalls() *InsightFigures {
+	if x != nil {
+		return x.ModelCalls
+	}
+	return nil
+}
+
+func (x *InsightPeriod) GetCostMicros() int64 {
+	if x != nil {
+		return x.CostMicros
+	}
+	return 0
+}
+
+type Insights struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	From          string                 `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`         // RFC 3339, in UTC
+	To            string                 `protobuf:"bytes,2,opt,name=to,proto3" json:"to,omitempty"`             // RFC 3339, in UTC
+	Interval      string                 `protobuf:"bytes,3,opt,name=interval,proto3" json:"interval,omitempty"` // One of: hour, day
+	Totals        *InsightGroup          `protobuf:"bytes,4,opt,name=totals,proto3" json:"totals,omitempty"`     // It names what it is grouped by. Null stands for work without one
+	Series        []*InsightPeriod       `protobuf:"bytes,5,rep,name=series,proto3" json:"series,omitempty"`     // Every period of the range, oldest first
+	Data          []*InsightGroup        `protobuf:"bytes,6,rep,name=data,proto3" json:"data,omitempty"`         // The busiest first
+	NextCursor    *string                `protobuf:"bytes,7,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Insights) Reset() {
+	*x = Insights{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Insights) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Insights) ProtoMessage() {}
+
+func (x *Insights) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Insights.ProtoReflect.Descriptor instead.
+func (*Insights) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
+}
+
+func (x *Insights) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *Insights) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *Insights) GetInterval() string {
+	if x != nil {
+		return x.Interval
+	}
+	return ""
+}
+
+func (x *Insights) GetTotals() *InsightGroup {
+	if x != nil {
+		return x.Totals
+	}
+	return nil
+}
+
+func (x *Insights) GetSeries() []*InsightPeriod {
+	if x != nil {
+		return x.Series
+	}
+	return nil
+}
+
+func (x *Insights) GetData() []*InsightGroup {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *Insights) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
 type InstallCatalogRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -11778,7 +13768,7 @@ type InstallCatalogRequest struct {
 
 func (x *InstallCatalogRequest) Reset() {
 	*x = InstallCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11790,7 +13780,7 @@ func (x *InstallCatalogRequest) String() string {
 func (*InstallCatalogRequest) ProtoMessage() {}
 
 func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11803,7 +13793,7 @@ func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogRequest.ProtoReflect.Descriptor instead.
 func (*InstallCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
 }
 
 func (x *InstallCatalogRequest) GetName() string {
@@ -11843,7 +13833,7 @@ type InstallCatalogResponse struct {
 
 func (x *InstallCatalogResponse) Reset() {
 	*x = InstallCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11855,7 +13845,7 @@ func (x *InstallCatalogResponse) String() string {
 func (*InstallCatalogResponse) ProtoMessage() {}
 
 func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11868,7 +13858,7 @@ func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogResponse.ProtoReflect.Descriptor instead.
 func (*InstallCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
 }
 
 func (x *InstallCatalogResponse) GetInstallation() *Installation {
@@ -11888,7 +13878,7 @@ type Installation struct {
 
 func (x *Installation) Reset() {
 	*x = Installation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11900,7 +13890,7 @@ func (x *Installation) String() string {
 func (*Installation) ProtoMessage() {}
 
 func (x *Installation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11913,7 +13903,7 @@ func (x *Installation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Installation.ProtoReflect.Descriptor instead.
 func (*Installation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
 }
 
 func (x *Installation) GetChanges() []*DefinitionChange {
@@ -11941,7 +13931,7 @@ type InterruptConversationRequest struct {
 
 func (x *InterruptConversationRequest) Reset() {
 	*x = InterruptConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11953,7 +13943,7 @@ func (x *InterruptConversationRequest) String() string {
 func (*InterruptConversationRequest) ProtoMessage() {}
 
 func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11966,7 +13956,7 @@ func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationRequest.ProtoReflect.Descriptor instead.
 func (*InterruptConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
 }
 
 func (x *InterruptConversationRequest) GetId() string {
@@ -11998,7 +13988,7 @@ type InterruptConversationResponse struct {
 
 func (x *InterruptConversationResponse) Reset() {
 	*x = InterruptConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12010,7 +14000,7 @@ func (x *InterruptConversationResponse) String() string {
 func (*InterruptConversationResponse) ProtoMessage() {}
 
 func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12023,7 +14013,127 @@ func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationResponse.ProtoReflect.Descriptor instead.
 func (*InterruptConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
+}
+
+type Judge struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Model         string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	Criteria      string                 `protobuf:"bytes,2,opt,name=criteria,proto3" json:"criteria,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Judge) Reset() {
+	*x = Judge{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Judge) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Judge) ProtoMessage() {}
+
+func (x *Judge) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Judge.ProtoReflect.Descriptor instead.
+func (*Judge) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
+}
+
+func (x *Judge) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Judge) GetCriteria() string {
+	if x != nil {
+		return x.Criteria
+	}
+	return ""
+}
+
+type Latency struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Mean          int64                  `protobuf:"varint,1,opt,name=mean,proto3" json:"mean,omitempty"`
+	P50           int64                  `protobuf:"varint,2,opt,name=p50,proto3" json:"p50,omitempty"`
+	P95           int64                  `protobuf:"varint,3,opt,name=p95,proto3" json:"p95,omitempty"`
+	P99           int64                  `protobuf:"varint,4,opt,name=p99,proto3" json:"p99,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Latency) Reset() {
+	*x = Latency{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Latency) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Latency) ProtoMessage() {}
+
+func (x *Latency) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Latency.ProtoReflect.Descriptor instead.
+func (*Latency) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
+}
+
+func (x *Latency) GetMean() int64 {
+	if x != nil {
+		return x.Mean
+	}
+	return 0
+}
+
+func (x *Latency) GetP50() int64 {
+	if x != nil {
+		return x.P50
+	}
+	return 0
+}
+
+func (x *Latency) GetP95() int64 {
+	if x != nil {
+		return x.P95
+	}
+	return 0
+}
+
+func (x *Latency) GetP99() int64 {
+	if x != nil {
+		return x.P99
+	}
+	return 0
 }
 
 type ListAgentVersionsRequest struct {
@@ -12037,7 +14147,7 @@ type ListAgentVersionsRequest struct {
 
 func (x *ListAgentVersionsRequest) Reset() {
 	*x = ListAgentVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12049,7 +14159,7 @@ func (x *ListAgentVersionsRequest) String() string {
 func (*ListAgentVersionsRequest) ProtoMessage() {}
 
 func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12062,7 +14172,7 @@ func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
 }
 
 func (x *ListAgentVersionsRequest) GetName() string {
@@ -12096,7 +14206,7 @@ type ListAgentVersionsResponse struct {
 
 func (x *ListAgentVersionsResponse) Reset() {
 	*x = ListAgentVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12108,7 +14218,7 @@ func (x *ListAgentVersionsResponse) String() string {
 func (*ListAgentVersionsResponse) ProtoMessage() {}
 
 func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12121,7 +14231,7 @@ func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
 }
 
 func (x *ListAgentVersionsResponse) GetData() []*Agent {
@@ -12148,7 +14258,7 @@ type ListAgentsRequest struct {
 
 func (x *ListAgentsRequest) Reset() {
 	*x = ListAgentsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12160,7 +14270,7 @@ func (x *ListAgentsRequest) String() string {
 func (*ListAgentsRequest) ProtoMessage() {}
 
 func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12173,7 +14283,7 @@ func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
 }
 
 func (x *ListAgentsRequest) GetLimit() int64 {
@@ -12200,7 +14310,7 @@ type ListAgentsResponse struct {
 
 func (x *ListAgentsResponse) Reset() {
 	*x = ListAgentsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12212,7 +14322,7 @@ func (x *ListAgentsResponse) String() string {
 func (*ListAgentsResponse) ProtoMessage() {}
 
 func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12225,7 +14335,7 @@ func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
 }
 
 func (x *ListAgentsResponse) GetData() []*Agent {
@@ -12259,7 +14369,7 @@ type ListAuditRequest struct {
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12271,7 +14381,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12284,7 +14394,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
 }
 
 func (x *ListAuditRequest) GetLimit() int64 {
@@ -12360,7 +14470,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12372,7 +14482,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12385,7 +14495,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
 }
 
 func (x *ListAuditResponse) GetData() []*AuditEntry {
@@ -12403,21 +14513,28 @@ func (x *ListAuditResponse) GetNextCursor() string {
 }
 
 type ListCallsRequest struct {
-	state          protoimpl.MessageState `protogen:"open.v1"`
-	Limit          *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
-	Cursor         *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
-	Status         string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`       // One of: queued, awaiting_approval, awaiting_connection, running, succeeded, failed, unknown, rejected, cancelled, dry_run
-	Tool           string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
-	ConversationId string                 `protobuf:"bytes,5,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
-	NeedsAttention *bool                  `protobuf:"varint,6,opt,name=needs_attention,json=needsAttention,proto3,oneof" json:"needs_attention,omitempty"` // Only failed and unknown calls that are not resolved, retried or repeats
-	User           *string                `protobuf:"bytes,7,opt,name=user,proto3,oneof" json:"user,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Limit            *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor           *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	Status           string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`       // One of: queued, awaiting_approval, awaiting_connection, running, succeeded, failed, unknown, rejected, cancelled, dry_run
+	Tool             string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
+	ConversationId   string                 `protobuf:"bytes,5,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	NeedsAttention   *bool                  `protobuf:"varint,6,opt,name=needs_attention,json=needsAttention,proto3,oneof" json:"needs_attention,omitempty"` // Only failed and unknown calls that are not resolved, retried or repeats
+	User             *string                `protobuf:"bytes,7,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	Agent            string                 `protobuf:"bytes,8,opt,name=agent,proto3" json:"agent,omitempty"`
+	Model            string                 `protobuf:"bytes,9,opt,name=model,proto3" json:"model,omitempty"`
+	ErrorCode        string                 `protobuf:"bytes,10,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`                 // a code such as timeout
+	From             string                 `protobuf:"bytes,11,opt,name=from,proto3" json:"from,omitempty"`                                            // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	To               string                 `protobuf:"bytes,12,opt,name=to,proto3" json:"to,omitempty"`                                                // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	IncludeTests     *bool                  `protobuf:"varint,13,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
+	RefusedParameter string                 `protobuf:"bytes,14,opt,name=refused_parameter,json=refusedParameter,proto3" json:"refused_parameter,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ListCallsRequest) Reset() {
 	*x = ListCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12429,7 +14546,7 @@ func (x *ListCallsRequest) String() string {
 func (*ListCallsRequest) ProtoMessage() {}
 
 func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12442,7 +14559,7 @@ func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsRequest.ProtoReflect.Descriptor instead.
 func (*ListCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
 }
 
 func (x *ListCallsRequest) GetLimit() int64 {
@@ -12494,6 +14611,55 @@ func (x *ListCallsRequest) GetUser() string {
 	return ""
 }
 
+func (x *ListCallsRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *ListCallsRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *ListCallsRequest) GetErrorCode() string {
+	if x != nil {
+		return x.ErrorCode
+	}
+	return ""
+}
+
+func (x *ListCallsRequest) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *ListCallsRequest) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *ListCallsRequest) GetIncludeTests() bool {
+	if x != nil && x.IncludeTests != nil {
+		return *x.IncludeTests
+	}
+	return false
+}
+
+func (x *ListCallsRequest) GetRefusedParameter() string {
+	if x != nil {
+		return x.RefusedParameter
+	}
+	return ""
+}
+
 type ListCallsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*Call                `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -12504,7 +14670,7 @@ type ListCallsResponse struct {
 
 func (x *ListCallsResponse) Reset() {
 	*x = ListCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12516,7 +14682,7 @@ func (x *ListCallsResponse) String() string {
 func (*ListCallsResponse) ProtoMessage() {}
 
 func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12529,7 +14695,7 @@ func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsResponse.ProtoReflect.Descriptor instead.
 func (*ListCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
 }
 
 func (x *ListCallsResponse) GetData() []*Call {
@@ -12554,7 +14720,7 @@ type ListCatalogRequest struct {
 
 func (x *ListCatalogRequest) Reset() {
 	*x = ListCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12566,7 +14732,7 @@ func (x *ListCatalogRequest) String() string {
 func (*ListCatalogRequest) ProtoMessage() {}
 
 func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12579,7 +14745,7 @@ func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogRequest.ProtoReflect.Descriptor instead.
 func (*ListCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
 }
 
 type ListCatalogResponse struct {
@@ -12592,7 +14758,7 @@ type ListCatalogResponse struct {
 
 func (x *ListCatalogResponse) Reset() {
 	*x = ListCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12604,7 +14770,7 @@ func (x *ListCatalogResponse) String() string {
 func (*ListCatalogResponse) ProtoMessage() {}
 
 func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12617,7 +14783,7 @@ func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogResponse.ProtoReflect.Descriptor instead.
 func (*ListCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
 }
 
 func (x *ListCatalogResponse) GetData() []*Plugin {
@@ -12645,7 +14811,7 @@ type ListConnectionsRequest struct {
 
 func (x *ListConnectionsRequest) Reset() {
 	*x = ListConnectionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12657,7 +14823,7 @@ func (x *ListConnectionsRequest) String() string {
 func (*ListConnectionsRequest) ProtoMessage() {}
 
 func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12670,7 +14836,7 @@ func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
 }
 
 func (x *ListConnectionsRequest) GetId() string {
@@ -12704,7 +14870,7 @@ type ListConnectionsResponse struct {
 
 func (x *ListConnectionsResponse) Reset() {
 	*x = ListConnectionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12716,7 +14882,7 @@ func (x *ListConnectionsResponse) String() string {
 func (*ListConnectionsResponse) ProtoMessage() {}
 
 func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12729,7 +14895,7 @@ func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
 }
 
 func (x *ListConnectionsResponse) GetData() []*Connection {
@@ -12757,7 +14923,7 @@ type ListConnectorVersionsRequest struct {
 
 func (x *ListConnectorVersionsRequest) Reset() {
 	*x = ListConnectorVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12769,7 +14935,7 @@ func (x *ListConnectorVersionsRequest) String() string {
 func (*ListConnectorVersionsRequest) ProtoMessage() {}
 
 func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12782,7 +14948,7 @@ func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
 }
 
 func (x *ListConnectorVersionsRequest) GetName() string {
@@ -12816,7 +14982,7 @@ type ListConnectorVersionsResponse struct {
 
 func (x *ListConnectorVersionsResponse) Reset() {
 	*x = ListConnectorVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12828,7 +14994,7 @@ func (x *ListConnectorVersionsResponse) String() string {
 func (*ListConnectorVersionsResponse) ProtoMessage() {}
 
 func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12841,7 +15007,7 @@ func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
 }
 
 func (x *ListConnectorVersionsResponse) GetData() []*Connector {
@@ -12868,7 +15034,7 @@ type ListConnectorsRequest struct {
 
 func (x *ListConnectorsRequest) Reset() {
 	*x = ListConnectorsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12880,7 +15046,7 @@ func (x *ListConnectorsRequest) String() string {
 func (*ListConnectorsRequest) ProtoMessage() {}
 
 func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12893,7 +15059,7 @@ func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
 }
 
 func (x *ListConnectorsRequest) GetLimit() int64 {
@@ -12920,7 +15086,7 @@ type ListConnectorsResponse struct {
 
 func (x *ListConnectorsResponse) Reset() {
 	*x = ListConnectorsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12932,7 +15098,7 @@ func (x *ListConnectorsResponse) String() string {
 func (*ListConnectorsResponse) ProtoMessage() {}
 
 func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12945,7 +15111,7 @@ func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
 }
 
 func (x *ListConnectorsResponse) GetData() []*Connector {
@@ -12968,13 +15134,14 @@ type ListConversationsRequest struct {
 	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
 	Agent         string                 `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
 	User          *string                `protobuf:"bytes,4,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	IncludeTests  *bool                  `protobuf:"varint,5,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListConversationsRequest) Reset() {
 	*x = ListConversationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12986,7 +15153,7 @@ func (x *ListConversationsRequest) String() string {
 func (*ListConversationsRequest) ProtoMessage() {}
 
 func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12999,7 +15166,7 @@ func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsRequest.ProtoReflect.Descriptor instead.
 func (*ListConversationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
 }
 
 func (x *ListConversationsRequest) GetLimit() int64 {
@@ -13030,6 +15197,13 @@ func (x *ListConversationsRequest) GetUser() string {
 	return ""
 }
 
+func (x *ListConversationsRequest) GetIncludeTests() bool {
+	if x != nil && x.IncludeTests != nil {
+		return *x.IncludeTests
+	}
+	return false
+}
+
 type ListConversationsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*Conversation        `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -13040,7 +15214,7 @@ type ListConversationsResponse struct {
 
 func (x *ListConversationsResponse) Reset() {
 	*x = ListConversationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13052,7 +15226,7 @@ func (x *ListConversationsResponse) String() string {
 func (*ListConversationsResponse) ProtoMessage() {}
 
 func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13065,7 +15239,7 @@ func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsResponse.ProtoReflect.Descriptor instead.
 func (*ListConversationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
 }
 
 func (x *ListConversationsResponse) GetData() []*Conversation {
@@ -13092,7 +15266,7 @@ type ListDeadLettersRequest struct {
 
 func (x *ListDeadLettersRequest) Reset() {
 	*x = ListDeadLettersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13104,7 +15278,7 @@ func (x *ListDeadLettersRequest) String() string {
 func (*ListDeadLettersRequest) ProtoMessage() {}
 
 func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13117,7 +15291,7 @@ func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersRequest.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
 }
 
 func (x *ListDeadLettersRequest) GetLimit() int64 {
@@ -13144,7 +15318,7 @@ type ListDeadLettersResponse struct {
 
 func (x *ListDeadLettersResponse) Reset() {
 	*x = ListDeadLettersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13156,7 +15330,7 @@ func (x *ListDeadLettersResponse) String() string {
 func (*ListDeadLettersResponse) ProtoMessage() {}
 
 func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13169,7 +15343,7 @@ func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersResponse.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
 }
 
 func (x *ListDeadLettersResponse) GetData() []*DeadLetter {
@@ -13198,7 +15372,7 @@ type ListFilesRequest struct {
 
 func (x *ListFilesRequest) Reset() {
 	*x = ListFilesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13210,7 +15384,7 @@ func (x *ListFilesRequest) String() string {
 func (*ListFilesRequest) ProtoMessage() {}
 
 func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13223,7 +15397,7 @@ func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFilesRequest.ProtoReflect.Descriptor instead.
 func (*ListFilesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
 }
 
 func (x *ListFilesRequest) GetLimit() int64 {
@@ -13264,7 +15438,7 @@ type ListFilesResponse struct {
 
 func (x *ListFilesResponse) Reset() {
 	*x = ListFilesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13276,7 +15450,7 @@ func (x *ListFilesResponse) String() string {
 func (*ListFilesResponse) ProtoMessage() {}
 
 func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13289,7 +15463,7 @@ func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFilesResponse.ProtoReflect.Descriptor instead.
 func (*ListFilesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
 }
 
 func (x *ListFilesResponse) GetData() []*StoredFile {
@@ -13316,7 +15490,7 @@ type ListImportsRequest struct {
 
 func (x *ListImportsRequest) Reset() {
 	*x = ListImportsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13328,7 +15502,7 @@ func (x *ListImportsRequest) String() string {
 func (*ListImportsRequest) ProtoMessage() {}
 
 func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13341,7 +15515,7 @@ func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsRequest.ProtoReflect.Descriptor instead.
 func (*ListImportsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
 }
 
 func (x *ListImportsRequest) GetLimit() int64 {
@@ -13368,7 +15542,7 @@ type ListImportsResponse struct {
 
 func (x *ListImportsResponse) Reset() {
 	*x = ListImportsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13380,7 +15554,7 @@ func (x *ListImportsResponse) String() string {
 func (*ListImportsResponse) ProtoMessage() {}
 
 func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13393,7 +15567,7 @@ func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsResponse.ProtoReflect.Descriptor instead.
 func (*ListImportsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
 }
 
 func (x *ListImportsResponse) GetData() []*ToolImport {
@@ -13420,7 +15594,7 @@ type ListKeysRequest struct {
 
 func (x *ListKeysRequest) Reset() {
 	*x = ListKeysRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13432,7 +15606,7 @@ func (x *ListKeysRequest) String() string {
 func (*ListKeysRequest) ProtoMessage() {}
 
 func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13445,7 +15619,7 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
 }
 
 func (x *ListKeysRequest) GetLimit() int64 {
@@ -13472,7 +15646,7 @@ type ListKeysResponse struct {
 
 func (x *ListKeysResponse) Reset() {
 	*x = ListKeysResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13484,7 +15658,7 @@ func (x *ListKeysResponse) String() string {
 func (*ListKeysResponse) ProtoMessage() {}
 
 func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13497,7 +15671,7 @@ func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
 func (*ListKeysResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
 }
 
 func (x *ListKeysResponse) GetData() []*ApiKey {
@@ -13525,7 +15699,7 @@ type ListMessagesRequest struct {
 
 func (x *ListMessagesRequest) Reset() {
 	*x = ListMessagesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13537,7 +15711,7 @@ func (x *ListMessagesRequest) String() string {
 func (*ListMessagesRequest) ProtoMessage() {}
 
 func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13550,7 +15724,7 @@ func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesRequest.ProtoReflect.Descriptor instead.
 func (*ListMessagesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
 }
 
 func (x *ListMessagesRequest) GetId() string {
@@ -13584,7 +15758,7 @@ type ListMessagesResponse struct {
 
 func (x *ListMessagesResponse) Reset() {
 	*x = ListMessagesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13596,7 +15770,7 @@ func (x *ListMessagesResponse) String() string {
 func (*ListMessagesResponse) ProtoMessage() {}
 
 func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13609,7 +15783,7 @@ func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesResponse.ProtoReflect.Descriptor instead.
 func (*ListMessagesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
 }
 
 func (x *ListMessagesResponse) GetData() []*Message {
@@ -13638,7 +15812,7 @@ type ListMeterEventsRequest struct {
 
 func (x *ListMeterEventsRequest) Reset() {
 	*x = ListMeterEventsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13650,7 +15824,7 @@ func (x *ListMeterEventsRequest) String() string {
 func (*ListMeterEventsRequest) ProtoMessage() {}
 
 func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13663,7 +15837,7 @@ func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
 }
 
 func (x *ListMeterEventsRequest) GetTenantId() string {
@@ -13704,7 +15878,7 @@ type ListMeterEventsResponse struct {
 
 func (x *ListMeterEventsResponse) Reset() {
 	*x = ListMeterEventsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13716,7 +15890,7 @@ func (x *ListMeterEventsResponse) String() string {
 func (*ListMeterEventsResponse) ProtoMessage() {}
 
 func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13729,7 +15903,7 @@ func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
 }
 
 func (x *ListMeterEventsResponse) GetData() []*MeterEvent {
@@ -13757,7 +15931,7 @@ type ListModelVersionsRequest struct {
 
 func (x *ListModelVersionsRequest) Reset() {
 	*x = ListModelVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13769,7 +15943,7 @@ func (x *ListModelVersionsRequest) String() string {
 func (*ListModelVersionsRequest) ProtoMessage() {}
 
 func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13782,7 +15956,7 @@ func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
 }
 
 func (x *ListModelVersionsRequest) GetName() string {
@@ -13816,7 +15990,7 @@ type ListModelVersionsResponse struct {
 
 func (x *ListModelVersionsResponse) Reset() {
 	*x = ListModelVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13828,7 +16002,7 @@ func (x *ListModelVersionsResponse) String() string {
 func (*ListModelVersionsResponse) ProtoMessage() {}
 
 func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13841,7 +16015,7 @@ func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
 }
 
 func (x *ListModelVersionsResponse) GetData() []*Model {
@@ -13868,7 +16042,7 @@ type ListModelsRequest struct {
 
 func (x *ListModelsRequest) Reset() {
 	*x = ListModelsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13880,7 +16054,7 @@ func (x *ListModelsRequest) String() string {
 func (*ListModelsRequest) ProtoMessage() {}
 
 func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13893,7 +16067,7 @@ func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
 }
 
 func (x *ListModelsRequest) GetLimit() int64 {
@@ -13920,7 +16094,7 @@ type ListModelsResponse struct {
 
 func (x *ListModelsResponse) Reset() {
 	*x = ListModelsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13932,7 +16106,7 @@ func (x *ListModelsResponse) String() string {
 func (*ListModelsResponse) ProtoMessage() {}
 
 func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13945,7 +16119,7 @@ func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
 }
 
 func (x *ListModelsResponse) GetData() []*Model {
@@ -13975,7 +16149,7 @@ type ListNotificationsRequest struct {
 
 func (x *ListNotificationsRequest) Reset() {
 	*x = ListNotificationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13987,7 +16161,7 @@ func (x *ListNotificationsRequest) String() string {
 func (*ListNotificationsRequest) ProtoMessage() {}
 
 func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14000,7 +16174,7 @@ func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsRequest.ProtoReflect.Descriptor instead.
 func (*ListNotificationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
 }
 
 func (x *ListNotificationsRequest) GetSubscriptionId() string {
@@ -14048,7 +16222,7 @@ type ListNotificationsResponse struct {
 
 func (x *ListNotificationsResponse) Reset() {
 	*x = ListNotificationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14060,7 +16234,7 @@ func (x *ListNotificationsResponse) String() string {
 func (*ListNotificationsResponse) ProtoMessage() {}
 
 func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14073,7 +16247,7 @@ func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsResponse.ProtoReflect.Descriptor instead.
 func (*ListNotificationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
 }
 
 func (x *ListNotificationsResponse) GetData() []*Notification {
@@ -14101,7 +16275,7 @@ type ListPhoneLineVersionsRequest struct {
 
 func (x *ListPhoneLineVersionsRequest) Reset() {
 	*x = ListPhoneLineVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14113,7 +16287,7 @@ func (x *ListPhoneLineVersionsRequest) String() string {
 func (*ListPhoneLineVersionsRequest) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14126,7 +16300,7 @@ func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
 }
 
 func (x *ListPhoneLineVersionsRequest) GetName() string {
@@ -14160,7 +16334,7 @@ type ListPhoneLineVersionsResponse struct {
 
 func (x *ListPhoneLineVersionsResponse) Reset() {
 	*x = ListPhoneLineVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14172,7 +16346,7 @@ func (x *ListPhoneLineVersionsResponse) String() string {
 func (*ListPhoneLineVersionsResponse) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14185,7 +16359,7 @@ func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
 }
 
 func (x *ListPhoneLineVersionsResponse) GetData() []*PhoneLine {
@@ -14212,7 +16386,7 @@ type ListPhoneLinesRequest struct {
 
 func (x *ListPhoneLinesRequest) Reset() {
 	*x = ListPhoneLinesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14224,7 +16398,7 @@ func (x *ListPhoneLinesRequest) String() string {
 func (*ListPhoneLinesRequest) ProtoMessage() {}
 
 func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14237,7 +16411,7 @@ func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
 }
 
 func (x *ListPhoneLinesRequest) GetLimit() int64 {
@@ -14264,7 +16438,7 @@ type ListPhoneLinesResponse struct {
 
 func (x *ListPhoneLinesResponse) Reset() {
 	*x = ListPhoneLinesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14276,7 +16450,7 @@ func (x *ListPhoneLinesResponse) String() string {
 func (*ListPhoneLinesResponse) ProtoMessage() {}
 
 func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14289,7 +16463,7 @@ func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
 }
 
 func (x *ListPhoneLinesResponse) GetData() []*PhoneLine {
@@ -14316,7 +16490,7 @@ type ListPlansRequest struct {
 
 func (x *ListPlansRequest) Reset() {
 	*x = ListPlansRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14328,7 +16502,7 @@ func (x *ListPlansRequest) String() string {
 func (*ListPlansRequest) ProtoMessage() {}
 
 func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14341,7 +16515,7 @@ func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansRequest.ProtoReflect.Descriptor instead.
 func (*ListPlansRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
 }
 
 func (x *ListPlansRequest) GetLimit() int64 {
@@ -14368,7 +16542,7 @@ type ListPlansResponse struct {
 
 func (x *ListPlansResponse) Reset() {
 	*x = ListPlansResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14380,7 +16554,7 @@ func (x *ListPlansResponse) String() string {
 func (*ListPlansResponse) ProtoMessage() {}
 
 func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14393,7 +16567,7 @@ func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansResponse.ProtoReflect.Descriptor instead.
 func (*ListPlansResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
 }
 
 func (x *ListPlansResponse) GetData() []*Plan {
@@ -14420,7 +16594,7 @@ type ListSecretsRequest struct {
 
 func (x *ListSecretsRequest) Reset() {
 	*x = ListSecretsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14432,7 +16606,7 @@ func (x *ListSecretsRequest) String() string {
 func (*ListSecretsRequest) ProtoMessage() {}
 
 func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14445,7 +16619,7 @@ func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsRequest.ProtoReflect.Descriptor instead.
 func (*ListSecretsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
 }
 
 func (x *ListSecretsRequest) GetLimit() int64 {
@@ -14472,7 +16646,7 @@ type ListSecretsResponse struct {
 
 func (x *ListSecretsResponse) Reset() {
 	*x = ListSecretsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14484,7 +16658,7 @@ func (x *ListSecretsResponse) String() string {
 func (*ListSecretsResponse) ProtoMessage() {}
 
 func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14497,7 +16671,7 @@ func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsResponse.ProtoReflect.Descriptor instead.
 func (*ListSecretsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
 }
 
 func (x *ListSecretsResponse) GetData() []*Secret {
@@ -14524,7 +16698,7 @@ type ListSubscriptionsRequest struct {
 
 func (x *ListSubscriptionsRequest) Reset() {
 	*x = ListSubscriptionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14536,7 +16710,7 @@ func (x *ListSubscriptionsRequest) String() string {
 func (*ListSubscriptionsRequest) ProtoMessage() {}
 
 func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14549,7 +16723,7 @@ func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
 }
 
 func (x *ListSubscriptionsRequest) GetLimit() int64 {
@@ -14576,7 +16750,7 @@ type ListSubscriptionsResponse struct {
 
 func (x *ListSubscriptionsResponse) Reset() {
 	*x = ListSubscriptionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14588,7 +16762,7 @@ func (x *ListSubscriptionsResponse) String() string {
 func (*ListSubscriptionsResponse) ProtoMessage() {}
 
 func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14601,7 +16775,7 @@ func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
 }
 
 func (x *ListSubscriptionsResponse) GetData() []*Subscription {
@@ -14612,6 +16786,350 @@ func (x *ListSubscriptionsResponse) GetData() []*Subscription {
 }
 
 func (x *ListSubscriptionsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
+type ListSuiteRunsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	Suite         string                 `protobuf:"bytes,3,opt,name=suite,proto3" json:"suite,omitempty"`
+	Agent         string                 `protobuf:"bytes,4,opt,name=agent,proto3" json:"agent,omitempty"`
+	AgentVersion  *int64                 `protobuf:"varint,5,opt,name=agent_version,json=agentVersion,proto3,oneof" json:"agent_version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSuiteRunsRequest) Reset() {
+	*x = ListSuiteRunsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSuiteRunsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSuiteRunsRequest) ProtoMessage() {}
+
+func (x *ListSuiteRunsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSuiteRunsRequest.ProtoReflect.Descriptor instead.
+func (*ListSuiteRunsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
+}
+
+func (x *ListSuiteRunsRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListSuiteRunsRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+func (x *ListSuiteRunsRequest) GetSuite() string {
+	if x != nil {
+		return x.Suite
+	}
+	return ""
+}
+
+func (x *ListSuiteRunsRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *ListSuiteRunsRequest) GetAgentVersion() int64 {
+	if x != nil && x.AgentVersion != nil {
+		return *x.AgentVersion
+	}
+	return 0
+}
+
+type ListSuiteRunsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*SuiteRunSummary     `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSuiteRunsResponse) Reset() {
+	*x = ListSuiteRunsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSuiteRunsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSuiteRunsResponse) ProtoMessage() {}
+
+func (x *ListSuiteRunsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSuiteRunsResponse.ProtoReflect.Descriptor instead.
+func (*ListSuiteRunsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
+}
+
+func (x *ListSuiteRunsResponse) GetData() []*SuiteRunSummary {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListSuiteRunsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
+type ListSuiteVersionsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Limit         *int64                 `protobuf:"varint,2,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,3,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSuiteVersionsRequest) Reset() {
+	*x = ListSuiteVersionsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSuiteVersionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSuiteVersionsRequest) ProtoMessage() {}
+
+func (x *ListSuiteVersionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSuiteVersionsRequest.ProtoReflect.Descriptor instead.
+func (*ListSuiteVersionsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
+}
+
+func (x *ListSuiteVersionsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ListSuiteVersionsRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListSuiteVersionsRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+type ListSuiteVersionsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*Suite               `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSuiteVersionsResponse) Reset() {
+	*x = ListSuiteVersionsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSuiteVersionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSuiteVersionsResponse) ProtoMessage() {}
+
+func (x *ListSuiteVersionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSuiteVersionsResponse.ProtoReflect.Descriptor instead.
+func (*ListSuiteVersionsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
+}
+
+func (x *ListSuiteVersionsResponse) GetData() []*Suite {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListSuiteVersionsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
+type ListSuitesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSuitesRequest) Reset() {
+	*x = ListSuitesRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSuitesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSuitesRequest) ProtoMessage() {}
+
+func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSuitesRequest.ProtoReflect.Descriptor instead.
+func (*ListSuitesRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
+}
+
+func (x *ListSuitesRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListSuitesRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+type ListSuitesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*Suite               `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSuitesResponse) Reset() {
+	*x = ListSuitesResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSuitesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSuitesResponse) ProtoMessage() {}
+
+func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSuitesResponse.ProtoReflect.Descriptor instead.
+func (*ListSuitesResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
+}
+
+func (x *ListSuitesResponse) GetData() []*Suite {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListSuitesResponse) GetNextCursor() string {
 	if x != nil && x.NextCursor != nil {
 		return *x.NextCursor
 	}
@@ -14629,7 +17147,7 @@ type ListTenantsRequest struct {
 
 func (x *ListTenantsRequest) Reset() {
 	*x = ListTenantsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14641,7 +17159,7 @@ func (x *ListTenantsRequest) String() string {
 func (*ListTenantsRequest) ProtoMessage() {}
 
 func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14654,7 +17172,7 @@ func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsRequest.ProtoReflect.Descriptor instead.
 func (*ListTenantsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
 }
 
 func (x *ListTenantsRequest) GetLimit() int64 {
@@ -14688,7 +17206,7 @@ type ListTenantsResponse struct {
 
 func (x *ListTenantsResponse) Reset() {
 	*x = ListTenantsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14700,7 +17218,7 @@ func (x *ListTenantsResponse) String() string {
 func (*ListTenantsResponse) ProtoMessage() {}
 
 func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14713,7 +17231,7 @@ func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsResponse.ProtoReflect.Descriptor instead.
 func (*ListTenantsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
 }
 
 func (x *ListTenantsResponse) GetData() []*Tenant {
@@ -14741,7 +17259,7 @@ type ListToolVersionsRequest struct {
 
 func (x *ListToolVersionsRequest) Reset() {
 	*x = ListToolVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14753,7 +17271,7 @@ func (x *ListToolVersionsRequest) String() string {
 func (*ListToolVersionsRequest) ProtoMessage() {}
 
 func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14766,7 +17284,7 @@ func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
 }
 
 func (x *ListToolVersionsRequest) GetName() string {
@@ -14800,7 +17318,7 @@ type ListToolVersionsResponse struct {
 
 func (x *ListToolVersionsResponse) Reset() {
 	*x = ListToolVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14812,7 +17330,7 @@ func (x *ListToolVersionsResponse) String() string {
 func (*ListToolVersionsResponse) ProtoMessage() {}
 
 func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14825,7 +17343,7 @@ func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
 }
 
 func (x *ListToolVersionsResponse) GetData() []*Tool {
@@ -14853,7 +17371,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14865,7 +17383,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14878,7 +17396,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
 }
 
 func (x *ListToolsRequest) GetLimit() int64 {
@@ -14912,7 +17430,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14924,7 +17442,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14937,7 +17455,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
 }
 
 func (x *ListToolsResponse) GetData() []*Tool {
@@ -14948,6 +17466,174 @@ func (x *ListToolsResponse) GetData() []*Tool {
 }
 
 func (x *ListToolsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
+type ListTurnAllRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`       // One of: queued, running, waiting, completed, failed, cancelled
+	User          *string                `protobuf:"bytes,4,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	Agent         string                 `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
+	Model         string                 `protobuf:"bytes,6,opt,name=model,proto3" json:"model,omitempty"`
+	ErrorCode     string                 `protobuf:"bytes,7,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`                  // a code such as timeout
+	From          string                 `protobuf:"bytes,8,opt,name=from,proto3" json:"from,omitempty"`                                             // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	To            string                 `protobuf:"bytes,9,opt,name=to,proto3" json:"to,omitempty"`                                                 // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	IncludeTests  *bool                  `protobuf:"varint,10,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTurnAllRequest) Reset() {
+	*x = ListTurnAllRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTurnAllRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTurnAllRequest) ProtoMessage() {}
+
+func (x *ListTurnAllRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTurnAllRequest.ProtoReflect.Descriptor instead.
+func (*ListTurnAllRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
+}
+
+func (x *ListTurnAllRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListTurnAllRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+func (x *ListTurnAllRequest) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *ListTurnAllRequest) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
+}
+
+func (x *ListTurnAllRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *ListTurnAllRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *ListTurnAllRequest) GetErrorCode() string {
+	if x != nil {
+		return x.ErrorCode
+	}
+	return ""
+}
+
+func (x *ListTurnAllRequest) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *ListTurnAllRequest) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *ListTurnAllRequest) GetIncludeTests() bool {
+	if x != nil && x.IncludeTests != nil {
+		return *x.IncludeTests
+	}
+	return false
+}
+
+type ListTurnAllResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*Turn                `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTurnAllResponse) Reset() {
+	*x = ListTurnAllResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTurnAllResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTurnAllResponse) ProtoMessage() {}
+
+func (x *ListTurnAllResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTurnAllResponse.ProtoReflect.Descriptor instead.
+func (*ListTurnAllResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
+}
+
+func (x *ListTurnAllResponse) GetData() []*Turn {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListTurnAllResponse) GetNextCursor() string {
 	if x != nil && x.NextCursor != nil {
 		return *x.NextCursor
 	}
@@ -14965,7 +17651,7 @@ type ListTurnsRequest struct {
 
 func (x *ListTurnsRequest) Reset() {
 	*x = ListTurnsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14977,7 +17663,7 @@ func (x *ListTurnsRequest) String() string {
 func (*ListTurnsRequest) ProtoMessage() {}
 
 func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14990,7 +17676,7 @@ func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsRequest.ProtoReflect.Descriptor instead.
 func (*ListTurnsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
 }
 
 func (x *ListTurnsRequest) GetId() string {
@@ -15024,7 +17710,7 @@ type ListTurnsResponse struct {
 
 func (x *ListTurnsResponse) Reset() {
 	*x = ListTurnsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15036,7 +17722,7 @@ func (x *ListTurnsResponse) String() string {
 func (*ListTurnsResponse) ProtoMessage() {}
 
 func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15049,7 +17735,7 @@ func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsResponse.ProtoReflect.Descriptor instead.
 func (*ListTurnsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
 }
 
 func (x *ListTurnsResponse) GetData() []*Turn {
@@ -15077,7 +17763,7 @@ type ListUsersRequest struct {
 
 func (x *ListUsersRequest) Reset() {
 	*x = ListUsersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15089,7 +17775,7 @@ func (x *ListUsersRequest) String() string {
 func (*ListUsersRequest) ProtoMessage() {}
 
 func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15102,7 +17788,7 @@ func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListUsersRequest.ProtoReflect.Descriptor instead.
 func (*ListUsersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
 }
 
 func (x *ListUsersRequest) GetLimit() int64 {
@@ -15136,7 +17822,7 @@ type ListUsersResponse struct {
 
 func (x *ListUsersResponse) Reset() {
 	*x = ListUsersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15148,7 +17834,7 @@ func (x *ListUsersResponse) String() string {
 func (*ListUsersResponse) ProtoMessage() {}
 
 func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15161,7 +17847,7 @@ func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListUsersResponse.ProtoReflect.Descriptor instead.
 func (*ListUsersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
 }
 
 func (x *ListUsersResponse) GetData() []*User {
@@ -15183,13 +17869,14 @@ type ListWorkflowRunsRequest struct {
 	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
 	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
 	User          *string                `protobuf:"bytes,3,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	IncludeTests  *bool                  `protobuf:"varint,4,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListWorkflowRunsRequest) Reset() {
 	*x = ListWorkflowRunsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15201,7 +17888,7 @@ func (x *ListWorkflowRunsRequest) String() string {
 func (*ListWorkflowRunsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15214,7 +17901,7 @@ func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
 }
 
 func (x *ListWorkflowRunsRequest) GetLimit() int64 {
@@ -15238,6 +17925,13 @@ func (x *ListWorkflowRunsRequest) GetUser() string {
 	return ""
 }
 
+func (x *ListWorkflowRunsRequest) GetIncludeTests() bool {
+	if x != nil && x.IncludeTests != nil {
+		return *x.IncludeTests
+	}
+	return false
+}
+
 type ListWorkflowRunsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*WorkflowRun         `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -15248,7 +17942,7 @@ type ListWorkflowRunsResponse struct {
 
 func (x *ListWorkflowRunsResponse) Reset() {
 	*x = ListWorkflowRunsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15260,7 +17954,7 @@ func (x *ListWorkflowRunsResponse) String() string {
 func (*ListWorkflowRunsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15273,7 +17967,7 @@ func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
 }
 
 func (x *ListWorkflowRunsResponse) GetData() []*WorkflowRun {
@@ -15301,7 +17995,7 @@ type ListWorkflowVersionsRequest struct {
 
 func (x *ListWorkflowVersionsRequest) Reset() {
 	*x = ListWorkflowVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15313,7 +18007,7 @@ func (x *ListWorkflowVersionsRequest) String() string {
 func (*ListWorkflowVersionsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15326,7 +18020,7 @@ func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
 }
 
 func (x *ListWorkflowVersionsRequest) GetName() string {
@@ -15360,7 +18054,7 @@ type ListWorkflowVersionsResponse struct {
 
 func (x *ListWorkflowVersionsResponse) Reset() {
 	*x = ListWorkflowVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15372,7 +18066,7 @@ func (x *ListWorkflowVersionsResponse) String() string {
 func (*ListWorkflowVersionsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15385,7 +18079,7 @@ func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
 }
 
 func (x *ListWorkflowVersionsResponse) GetData() []*Workflow {
@@ -15412,7 +18106,7 @@ type ListWorkflowsRequest struct {
 
 func (x *ListWorkflowsRequest) Reset() {
 	*x = ListWorkflowsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15424,7 +18118,7 @@ func (x *ListWorkflowsRequest) String() string {
 func (*ListWorkflowsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15437,7 +18131,7 @@ func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
 }
 
 func (x *ListWorkflowsRequest) GetLimit() int64 {
@@ -15464,7 +18158,7 @@ type ListWorkflowsResponse struct {
 
 func (x *ListWorkflowsResponse) Reset() {
 	*x = ListWorkflowsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15476,7 +18170,7 @@ func (x *ListWorkflowsResponse) String() string {
 func (*ListWorkflowsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15489,7 +18183,7 @@ func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
 }
 
 func (x *ListWorkflowsResponse) GetData() []*Workflow {
@@ -15521,7 +18215,7 @@ type Message struct {
 
 func (x *Message) Reset() {
 	*x = Message{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15533,7 +18227,7 @@ func (x *Message) String() string {
 func (*Message) ProtoMessage() {}
 
 func (x *Message) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15546,7 +18240,7 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Message.ProtoReflect.Descriptor instead.
 func (*Message) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
 }
 
 func (x *Message) GetRole() string {
@@ -15612,7 +18306,7 @@ type MessagePart struct {
 
 func (x *MessagePart) Reset() {
 	*x = MessagePart{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15624,7 +18318,7 @@ func (x *MessagePart) String() string {
 func (*MessagePart) ProtoMessage() {}
 
 func (x *MessagePart) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15637,7 +18331,7 @@ func (x *MessagePart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessagePart.ProtoReflect.Descriptor instead.
 func (*MessagePart) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
 }
 
 func (x *MessagePart) GetType() string {
@@ -15693,7 +18387,7 @@ type MessageToolCalls struct {
 
 func (x *MessageToolCalls) Reset() {
 	*x = MessageToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15705,7 +18399,7 @@ func (x *MessageToolCalls) String() string {
 func (*MessageToolCalls) ProtoMessage() {}
 
 func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15718,7 +18412,7 @@ func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageToolCalls.ProtoReflect.Descriptor instead.
 func (*MessageToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
 }
 
 func (x *MessageToolCalls) GetId() string {
@@ -15761,7 +18455,7 @@ type MeterEvent struct {
 
 func (x *MeterEvent) Reset() {
 	*x = MeterEvent{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15773,7 +18467,7 @@ func (x *MeterEvent) String() string {
 func (*MeterEvent) ProtoMessage() {}
 
 func (x *MeterEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15786,7 +18480,7 @@ func (x *MeterEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MeterEvent.ProtoReflect.Descriptor instead.
 func (*MeterEvent) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
 }
 
 func (x *MeterEvent) GetId() string {
@@ -15890,7 +18584,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15902,7 +18596,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15915,7 +18609,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
 }
 
 func (x *Model) GetName() string {
@@ -16059,13 +18753,17 @@ type NestedCall struct {
 	Connector           *string                `protobuf:"bytes,25,opt,name=connector,proto3,oneof" json:"connector,omitempty"`                                                  // What its user must connect, while it awaits that
 	ConnectUrl          *string                `protobuf:"bytes,26,opt,name=connect_url,json=connectUrl,proto3,oneof" json:"connect_url,omitempty"`                              // Where they do so. Only keys with `run` and the browser's token see it
 	ConnectionExpiresAt *string                `protobuf:"bytes,27,opt,name=connection_expires_at,json=connectionExpiresAt,proto3,oneof" json:"connection_expires_at,omitempty"` // RFC 3339, in UTC
+	Agent               *string                `protobuf:"bytes,28,opt,name=agent,proto3,oneof" json:"agent,omitempty"`
+	Model               *string                `protobuf:"bytes,29,opt,name=model,proto3,oneof" json:"model,omitempty"` // The model that asked for it
+	SuiteRunId          string                 `protobuf:"bytes,30,opt,name=suite_run_id,json=suiteRunId,proto3" json:"suite_run_id,omitempty"`
+	RefusedParameters   []string               `protobuf:"bytes,31,rep,name=refused_parameters,json=refusedParameters,proto3" json:"refused_parameters,omitempty"` // With `invalid_arguments`: paths such as `items[].count`
 	unknownFields       protoimpl.UnknownFields
 	sizeCache           protoimpl.SizeCache
 }
 
 func (x *NestedCall) Reset() {
 	*x = NestedCall{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16077,7 +18775,7 @@ func (x *NestedCall) String() string {
 func (*NestedCall) ProtoMessage() {}
 
 func (x *NestedCall) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16090,7 +18788,7 @@ func (x *NestedCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NestedCall.ProtoReflect.Descriptor instead.
 func (*NestedCall) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
 }
 
 func (x *NestedCall) GetId() string {
@@ -16282,6 +18980,34 @@ func (x *NestedCall) GetConnectionExpiresAt() string {
 	return ""
 }
 
+func (x *NestedCall) GetAgent() string {
+	if x != nil && x.Agent != nil {
+		return *x.Agent
+	}
+	return ""
+}
+
+func (x *NestedCall) GetModel() string {
+	if x != nil && x.Model != nil {
+		return *x.Model
+	}
+	return ""
+}
+
+func (x *NestedCall) GetSuiteRunId() string {
+	if x != nil {
+		return x.SuiteRunId
+	}
+	return ""
+}
+
+func (x *NestedCall) GetRefusedParameters() []string {
+	if x != nil {
+		return x.RefusedParameters
+	}
+	return nil
+}
+
 type Notification struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Id             string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -16299,7 +19025,7 @@ type Notification struct {
 
 func (x *Notification) Reset() {
 	*x = Notification{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16311,7 +19037,7 @@ func (x *Notification) String() string {
 func (*Notification) ProtoMessage() {}
 
 func (x *Notification) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16324,7 +19050,7 @@ func (x *Notification) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notification.ProtoReflect.Descriptor instead.
 func (*Notification) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
 }
 
 func (x *Notification) GetId() string {
@@ -16403,7 +19129,7 @@ type Once struct {
 
 func (x *Once) Reset() {
 	*x = Once{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16415,7 +19141,7 @@ func (x *Once) String() string {
 func (*Once) ProtoMessage() {}
 
 func (x *Once) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16428,7 +19154,7 @@ func (x *Once) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Once.ProtoReflect.Descriptor instead.
 func (*Once) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
 }
 
 func (x *Once) GetValue() isOnce_Value {
@@ -16483,7 +19209,7 @@ type OnceSettings struct {
 
 func (x *OnceSettings) Reset() {
 	*x = OnceSettings{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16495,7 +19221,7 @@ func (x *OnceSettings) String() string {
 func (*OnceSettings) ProtoMessage() {}
 
 func (x *OnceSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16508,7 +19234,7 @@ func (x *OnceSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OnceSettings.ProtoReflect.Descriptor instead.
 func (*OnceSettings) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
 }
 
 func (x *OnceSettings) GetKey() string {
@@ -16544,7 +19270,7 @@ type Outputs struct {
 
 func (x *Outputs) Reset() {
 	*x = Outputs{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16556,7 +19282,7 @@ func (x *Outputs) String() string {
 func (*Outputs) ProtoMessage() {}
 
 func (x *Outputs) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16569,7 +19295,7 @@ func (x *Outputs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outputs.ProtoReflect.Descriptor instead.
 func (*Outputs) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
 }
 
 func (x *Outputs) GetSchemaJson() string {
@@ -16639,7 +19365,7 @@ type PhoneLine struct {
 
 func (x *PhoneLine) Reset() {
 	*x = PhoneLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16651,7 +19377,7 @@ func (x *PhoneLine) String() string {
 func (*PhoneLine) ProtoMessage() {}
 
 func (x *PhoneLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16664,7 +19390,7 @@ func (x *PhoneLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneLine.ProtoReflect.Descriptor instead.
 func (*PhoneLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
 }
 
 func (x *PhoneLine) GetName() string {
@@ -16894,7 +19620,7 @@ type PhoneParties struct {
 
 func (x *PhoneParties) Reset() {
 	*x = PhoneParties{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16906,7 +19632,7 @@ func (x *PhoneParties) String() string {
 func (*PhoneParties) ProtoMessage() {}
 
 func (x *PhoneParties) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16919,7 +19645,7 @@ func (x *PhoneParties) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneParties.ProtoReflect.Descriptor instead.
 func (*PhoneParties) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
 }
 
 func (x *PhoneParties) GetFrom() string {
@@ -16950,7 +19676,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16962,7 +19688,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16975,7 +19701,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
 }
 
 func (x *Plan) GetName() string {
@@ -17032,7 +19758,7 @@ type Plugin struct {
 
 func (x *Plugin) Reset() {
 	*x = Plugin{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17044,7 +19770,7 @@ func (x *Plugin) String() string {
 func (*Plugin) ProtoMessage() {}
 
 func (x *Plugin) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17057,7 +19783,7 @@ func (x *Plugin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plugin.ProtoReflect.Descriptor instead.
 func (*Plugin) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
 }
 
 func (x *Plugin) GetName() string {
@@ -17099,7 +19825,7 @@ type PluginTools struct {
 
 func (x *PluginTools) Reset() {
 	*x = PluginTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17111,7 +19837,7 @@ func (x *PluginTools) String() string {
 func (*PluginTools) ProtoMessage() {}
 
 func (x *PluginTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17124,7 +19850,7 @@ func (x *PluginTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginTools.ProtoReflect.Descriptor instead.
 func (*PluginTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
 }
 
 func (x *PluginTools) GetName() string {
@@ -17160,7 +19886,7 @@ type Price struct {
 
 func (x *Price) Reset() {
 	*x = Price{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17172,7 +19898,7 @@ func (x *Price) String() string {
 func (*Price) ProtoMessage() {}
 
 func (x *Price) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17185,7 +19911,7 @@ func (x *Price) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Price.ProtoReflect.Descriptor instead.
 func (*Price) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
 }
 
 func (x *Price) GetInputMicrosPerMillionTokens() int64 {
@@ -17230,7 +19956,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17242,7 +19968,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17255,7 +19981,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
 }
 
 func (x *Problem) GetStatus() int64 {
@@ -17303,7 +20029,7 @@ type ProblemErrors struct {
 
 func (x *ProblemErrors) Reset() {
 	*x = ProblemErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17315,7 +20041,7 @@ func (x *ProblemErrors) String() string {
 func (*ProblemErrors) ProtoMessage() {}
 
 func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17328,7 +20054,7 @@ func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProblemErrors.ProtoReflect.Descriptor instead.
 func (*ProblemErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
 }
 
 func (x *ProblemErrors) GetField() string {
@@ -17345,6 +20071,110 @@ func (x *ProblemErrors) GetMessage() string {
 	return ""
 }
 
+type PublishAgentRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	Suite         string                 `protobuf:"bytes,3,opt,name=suite,proto3" json:"suite,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PublishAgentRequest) Reset() {
+	*x = PublishAgentRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PublishAgentRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PublishAgentRequest) ProtoMessage() {}
+
+func (x *PublishAgentRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PublishAgentRequest.ProtoReflect.Descriptor instead.
+func (*PublishAgentRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
+}
+
+func (x *PublishAgentRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PublishAgentRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *PublishAgentRequest) GetSuite() string {
+	if x != nil {
+		return x.Suite
+	}
+	return ""
+}
+
+type PublishAgentResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Agent         *Agent                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PublishAgentResponse) Reset() {
+	*x = PublishAgentResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PublishAgentResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PublishAgentResponse) ProtoMessage() {}
+
+func (x *PublishAgentResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PublishAgentResponse.ProtoReflect.Descriptor instead.
+func (*PublishAgentResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
+}
+
+func (x *PublishAgentResponse) GetAgent() *Agent {
+	if x != nil {
+		return x.Agent
+	}
+	return nil
+}
+
 type RefreshAgentToolsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -17354,7 +20184,7 @@ type RefreshAgentToolsRequest struct {
 
 func (x *RefreshAgentToolsRequest) Reset() {
 	*x = RefreshAgentToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17366,7 +20196,7 @@ func (x *RefreshAgentToolsRequest) String() string {
 func (*RefreshAgentToolsRequest) ProtoMessage() {}
 
 func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17379,7 +20209,7 @@ func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsRequest.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{327}
 }
 
 func (x *RefreshAgentToolsRequest) GetName() string {
@@ -17398,7 +20228,7 @@ type RefreshAgentToolsResponse struct {
 
 func (x *RefreshAgentToolsResponse) Reset() {
 	*x = RefreshAgentToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17410,7 +20240,7 @@ func (x *RefreshAgentToolsResponse) String() string {
 func (*RefreshAgentToolsResponse) ProtoMessage() {}
 
 func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17423,7 +20253,7 @@ func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsResponse.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{328}
 }
 
 func (x *RefreshAgentToolsResponse) GetAgent() *Agent {
@@ -17445,7 +20275,7 @@ type RefreshImportRequest struct {
 
 func (x *RefreshImportRequest) Reset() {
 	*x = RefreshImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17457,7 +20287,7 @@ func (x *RefreshImportRequest) String() string {
 func (*RefreshImportRequest) ProtoMessage() {}
 
 func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17470,7 +20300,7 @@ func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportRequest.ProtoReflect.Descriptor instead.
 func (*RefreshImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{329}
 }
 
 func (x *RefreshImportRequest) GetName() string {
@@ -17510,7 +20340,7 @@ type RefreshImportResponse struct {
 
 func (x *RefreshImportResponse) Reset() {
 	*x = RefreshImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17522,7 +20352,7 @@ func (x *RefreshImportResponse) String() string {
 func (*RefreshImportResponse) ProtoMessage() {}
 
 func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17535,7 +20365,7 @@ func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportResponse.ProtoReflect.Descriptor instead.
 func (*RefreshImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{330}
 }
 
 func (x *RefreshImportResponse) GetToolImportReport() *ToolImportReport {
@@ -17554,7 +20384,7 @@ type RefreshToolParametersRequest struct {
 
 func (x *RefreshToolParametersRequest) Reset() {
 	*x = RefreshToolParametersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17566,7 +20396,7 @@ func (x *RefreshToolParametersRequest) String() string {
 func (*RefreshToolParametersRequest) ProtoMessage() {}
 
 func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17579,7 +20409,7 @@ func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersRequest.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{331}
 }
 
 func (x *RefreshToolParametersRequest) GetName() string {
@@ -17598,7 +20428,7 @@ type RefreshToolParametersResponse struct {
 
 func (x *RefreshToolParametersResponse) Reset() {
 	*x = RefreshToolParametersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17610,7 +20440,7 @@ func (x *RefreshToolParametersResponse) String() string {
 func (*RefreshToolParametersResponse) ProtoMessage() {}
 
 func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17623,7 +20453,7 @@ func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersResponse.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{332}
 }
 
 func (x *RefreshToolParametersResponse) GetTool() *Tool {
@@ -17631,6 +20461,66 @@ func (x *RefreshToolParametersResponse) GetTool() *Tool {
 		return x.Tool
 	}
 	return nil
+}
+
+type RefusedParameter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tool          string                 `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	Parameter     string                 `protobuf:"bytes,2,opt,name=parameter,proto3" json:"parameter,omitempty"` // A path such as `items[].count`
+	Count         int64                  `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RefusedParameter) Reset() {
+	*x = RefusedParameter{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RefusedParameter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RefusedParameter) ProtoMessage() {}
+
+func (x *RefusedParameter) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RefusedParameter.ProtoReflect.Descriptor instead.
+func (*RefusedParameter) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{333}
+}
+
+func (x *RefusedParameter) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *RefusedParameter) GetParameter() string {
+	if x != nil {
+		return x.Parameter
+	}
+	return ""
+}
+
+func (x *RefusedParameter) GetCount() int64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
 }
 
 type RejectCallRequest struct {
@@ -17643,7 +20533,7 @@ type RejectCallRequest struct {
 
 func (x *RejectCallRequest) Reset() {
 	*x = RejectCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17655,7 +20545,7 @@ func (x *RejectCallRequest) String() string {
 func (*RejectCallRequest) ProtoMessage() {}
 
 func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17668,7 +20558,7 @@ func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallRequest.ProtoReflect.Descriptor instead.
 func (*RejectCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{334}
 }
 
 func (x *RejectCallRequest) GetId() string {
@@ -17694,7 +20584,7 @@ type RejectCallResponse struct {
 
 func (x *RejectCallResponse) Reset() {
 	*x = RejectCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17706,7 +20596,7 @@ func (x *RejectCallResponse) String() string {
 func (*RejectCallResponse) ProtoMessage() {}
 
 func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17719,7 +20609,7 @@ func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallResponse.ProtoReflect.Descriptor instead.
 func (*RejectCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{335}
 }
 
 func (x *RejectCallResponse) GetCall() *Call {
@@ -17739,7 +20629,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17751,7 +20641,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17764,7 +20654,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{336}
 }
 
 func (x *Repair) GetPath() string {
@@ -17790,7 +20680,7 @@ type ResendDeadLetterRequest struct {
 
 func (x *ResendDeadLetterRequest) Reset() {
 	*x = ResendDeadLetterRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17802,7 +20692,7 @@ func (x *ResendDeadLetterRequest) String() string {
 func (*ResendDeadLetterRequest) ProtoMessage() {}
 
 func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17815,7 +20705,7 @@ func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{337}
 }
 
 func (x *ResendDeadLetterRequest) GetId() int64 {
@@ -17833,7 +20723,7 @@ type ResendDeadLetterResponse struct {
 
 func (x *ResendDeadLetterResponse) Reset() {
 	*x = ResendDeadLetterResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17845,7 +20735,7 @@ func (x *ResendDeadLetterResponse) String() string {
 func (*ResendDeadLetterResponse) ProtoMessage() {}
 
 func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17858,7 +20748,7 @@ func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{338}
 }
 
 type ResendNotificationRequest struct {
@@ -17870,7 +20760,7 @@ type ResendNotificationRequest struct {
 
 func (x *ResendNotificationRequest) Reset() {
 	*x = ResendNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17882,7 +20772,7 @@ func (x *ResendNotificationRequest) String() string {
 func (*ResendNotificationRequest) ProtoMessage() {}
 
 func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17895,7 +20785,7 @@ func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationRequest.ProtoReflect.Descriptor instead.
 func (*ResendNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{339}
 }
 
 func (x *ResendNotificationRequest) GetId() string {
@@ -17913,7 +20803,7 @@ type ResendNotificationResponse struct {
 
 func (x *ResendNotificationResponse) Reset() {
 	*x = ResendNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17925,7 +20815,7 @@ func (x *ResendNotificationResponse) String() string {
 func (*ResendNotificationResponse) ProtoMessage() {}
 
 func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17938,7 +20828,7 @@ func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationResponse.ProtoReflect.Descriptor instead.
 func (*ResendNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{340}
 }
 
 type Resolution struct {
@@ -17952,7 +20842,7 @@ type Resolution struct {
 
 func (x *Resolution) Reset() {
 	*x = Resolution{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17964,7 +20854,7 @@ func (x *Resolution) String() string {
 func (*Resolution) ProtoMessage() {}
 
 func (x *Resolution) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17977,7 +20867,7 @@ func (x *Resolution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resolution.ProtoReflect.Descriptor instead.
 func (*Resolution) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{341}
 }
 
 func (x *Resolution) GetOutcome() string {
@@ -18012,7 +20902,7 @@ type ResolveCallRequest struct {
 
 func (x *ResolveCallRequest) Reset() {
 	*x = ResolveCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18024,7 +20914,7 @@ func (x *ResolveCallRequest) String() string {
 func (*ResolveCallRequest) ProtoMessage() {}
 
 func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18037,7 +20927,7 @@ func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallRequest.ProtoReflect.Descriptor instead.
 func (*ResolveCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{342}
 }
 
 func (x *ResolveCallRequest) GetId() string {
@@ -18070,7 +20960,7 @@ type ResolveCallResponse struct {
 
 func (x *ResolveCallResponse) Reset() {
 	*x = ResolveCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18082,7 +20972,7 @@ func (x *ResolveCallResponse) String() string {
 func (*ResolveCallResponse) ProtoMessage() {}
 
 func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18095,7 +20985,7 @@ func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallResponse.ProtoReflect.Descriptor instead.
 func (*ResolveCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{343}
 }
 
 func (x *ResolveCallResponse) GetCall() *Call {
@@ -18115,7 +21005,7 @@ type ResolveMeterEventRequest struct {
 
 func (x *ResolveMeterEventRequest) Reset() {
 	*x = ResolveMeterEventRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18127,7 +21017,7 @@ func (x *ResolveMeterEventRequest) String() string {
 func (*ResolveMeterEventRequest) ProtoMessage() {}
 
 func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18140,7 +21030,7 @@ func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventRequest.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{344}
 }
 
 func (x *ResolveMeterEventRequest) GetId() string {
@@ -18166,7 +21056,7 @@ type ResolveMeterEventResponse struct {
 
 func (x *ResolveMeterEventResponse) Reset() {
 	*x = ResolveMeterEventResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18178,7 +21068,7 @@ func (x *ResolveMeterEventResponse) String() string {
 func (*ResolveMeterEventResponse) ProtoMessage() {}
 
 func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18191,7 +21081,7 @@ func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventResponse.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{345}
 }
 
 func (x *ResolveMeterEventResponse) GetMeterEvent() *MeterEvent {
@@ -18211,7 +21101,7 @@ type RestoreAgentVersionRequest struct {
 
 func (x *RestoreAgentVersionRequest) Reset() {
 	*x = RestoreAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18223,7 +21113,7 @@ func (x *RestoreAgentVersionRequest) String() string {
 func (*RestoreAgentVersionRequest) ProtoMessage() {}
 
 func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18236,7 +21126,7 @@ func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{346}
 }
 
 func (x *RestoreAgentVersionRequest) GetName() string {
@@ -18262,7 +21152,7 @@ type RestoreAgentVersionResponse struct {
 
 func (x *RestoreAgentVersionResponse) Reset() {
 	*x = RestoreAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18274,7 +21164,7 @@ func (x *RestoreAgentVersionResponse) String() string {
 func (*RestoreAgentVersionResponse) ProtoMessage() {}
 
 func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18287,7 +21177,7 @@ func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{347}
 }
 
 func (x *RestoreAgentVersionResponse) GetAgent() *Agent {
@@ -18307,7 +21197,7 @@ type RestoreConnectorVersionRequest struct {
 
 func (x *RestoreConnectorVersionRequest) Reset() {
 	*x = RestoreConnectorVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18319,7 +21209,7 @@ func (x *RestoreConnectorVersionRequest) String() string {
 func (*RestoreConnectorVersionRequest) ProtoMessage() {}
 
 func (x *RestoreConnectorVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18332,7 +21222,7 @@ func (x *RestoreConnectorVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreConnectorVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreConnectorVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{348}
 }
 
 func (x *RestoreConnectorVersionRequest) GetName() string {
@@ -18358,7 +21248,7 @@ type RestoreConnectorVersionResponse struct {
 
 func (x *RestoreConnectorVersionResponse) Reset() {
 	*x = RestoreConnectorVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18370,7 +21260,7 @@ func (x *RestoreConnectorVersionResponse) String() string {
 func (*RestoreConnectorVersionResponse) ProtoMessage() {}
 
 func (x *RestoreConnectorVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18383,7 +21273,7 @@ func (x *RestoreConnectorVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreConnectorVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreConnectorVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{349}
 }
 
 func (x *RestoreConnectorVersionResponse) GetConnector() *Connector {
@@ -18403,7 +21293,7 @@ type RestoreModelVersionRequest struct {
 
 func (x *RestoreModelVersionRequest) Reset() {
 	*x = RestoreModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18415,7 +21305,7 @@ func (x *RestoreModelVersionRequest) String() string {
 func (*RestoreModelVersionRequest) ProtoMessage() {}
 
 func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18428,7 +21318,7 @@ func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{350}
 }
 
 func (x *RestoreModelVersionRequest) GetName() string {
@@ -18454,7 +21344,7 @@ type RestoreModelVersionResponse struct {
 
 func (x *RestoreModelVersionResponse) Reset() {
 	*x = RestoreModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18466,7 +21356,7 @@ func (x *RestoreModelVersionResponse) String() string {
 func (*RestoreModelVersionResponse) ProtoMessage() {}
 
 func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18479,7 +21369,7 @@ func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{351}
 }
 
 func (x *RestoreModelVersionResponse) GetModel() *Model {
@@ -18499,7 +21389,7 @@ type RestorePhoneLineVersionRequest struct {
 
 func (x *RestorePhoneLineVersionRequest) Reset() {
 	*x = RestorePhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18511,7 +21401,7 @@ func (x *RestorePhoneLineVersionRequest) String() string {
 func (*RestorePhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18524,7 +21414,7 @@ func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{352}
 }
 
 func (x *RestorePhoneLineVersionRequest) GetName() string {
@@ -18550,7 +21440,7 @@ type RestorePhoneLineVersionResponse struct {
 
 func (x *RestorePhoneLineVersionResponse) Reset() {
 	*x = RestorePhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18562,7 +21452,7 @@ func (x *RestorePhoneLineVersionResponse) String() string {
 func (*RestorePhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18575,12 +21465,108 @@ func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{353}
 }
 
 func (x *RestorePhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
 	if x != nil {
 		return x.PhoneLine
+	}
+	return nil
+}
+
+type RestoreSuiteVersionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreSuiteVersionRequest) Reset() {
+	*x = RestoreSuiteVersionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreSuiteVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreSuiteVersionRequest) ProtoMessage() {}
+
+func (x *RestoreSuiteVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreSuiteVersionRequest.ProtoReflect.Descriptor instead.
+func (*RestoreSuiteVersionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{354}
+}
+
+func (x *RestoreSuiteVersionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RestoreSuiteVersionRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type RestoreSuiteVersionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Suite         *Suite                 `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreSuiteVersionResponse) Reset() {
+	*x = RestoreSuiteVersionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreSuiteVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreSuiteVersionResponse) ProtoMessage() {}
+
+func (x *RestoreSuiteVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreSuiteVersionResponse.ProtoReflect.Descriptor instead.
+func (*RestoreSuiteVersionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{355}
+}
+
+func (x *RestoreSuiteVersionResponse) GetSuite() *Suite {
+	if x != nil {
+		return x.Suite
 	}
 	return nil
 }
@@ -18595,7 +21581,7 @@ type RestoreToolVersionRequest struct {
 
 func (x *RestoreToolVersionRequest) Reset() {
 	*x = RestoreToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18607,7 +21593,7 @@ func (x *RestoreToolVersionRequest) String() string {
 func (*RestoreToolVersionRequest) ProtoMessage() {}
 
 func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18620,7 +21606,7 @@ func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{356}
 }
 
 func (x *RestoreToolVersionRequest) GetName() string {
@@ -18646,7 +21632,7 @@ type RestoreToolVersionResponse struct {
 
 func (x *RestoreToolVersionResponse) Reset() {
 	*x = RestoreToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18658,7 +21644,7 @@ func (x *RestoreToolVersionResponse) String() string {
 func (*RestoreToolVersionResponse) ProtoMessage() {}
 
 func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18671,7 +21657,7 @@ func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{357}
 }
 
 func (x *RestoreToolVersionResponse) GetTool() *Tool {
@@ -18691,7 +21677,7 @@ type RestoreWorkflowVersionRequest struct {
 
 func (x *RestoreWorkflowVersionRequest) Reset() {
 	*x = RestoreWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18703,7 +21689,7 @@ func (x *RestoreWorkflowVersionRequest) String() string {
 func (*RestoreWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18716,7 +21702,7 @@ func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{358}
 }
 
 func (x *RestoreWorkflowVersionRequest) GetName() string {
@@ -18742,7 +21728,7 @@ type RestoreWorkflowVersionResponse struct {
 
 func (x *RestoreWorkflowVersionResponse) Reset() {
 	*x = RestoreWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18754,7 +21740,7 @@ func (x *RestoreWorkflowVersionResponse) String() string {
 func (*RestoreWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18767,7 +21753,7 @@ func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{359}
 }
 
 func (x *RestoreWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -18787,7 +21773,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18799,7 +21785,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18812,7 +21798,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{360}
 }
 
 func (x *Result) GetType() string {
@@ -18841,7 +21827,7 @@ type RetellFormat struct {
 
 func (x *RetellFormat) Reset() {
 	*x = RetellFormat{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18853,7 +21839,7 @@ func (x *RetellFormat) String() string {
 func (*RetellFormat) ProtoMessage() {}
 
 func (x *RetellFormat) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18866,7 +21852,7 @@ func (x *RetellFormat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellFormat.ProtoReflect.Descriptor instead.
 func (*RetellFormat) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{361}
 }
 
 func (x *RetellFormat) GetName() string {
@@ -18913,7 +21899,7 @@ type RetellImport struct {
 
 func (x *RetellImport) Reset() {
 	*x = RetellImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18925,7 +21911,7 @@ func (x *RetellImport) String() string {
 func (*RetellImport) ProtoMessage() {}
 
 func (x *RetellImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18938,7 +21924,7 @@ func (x *RetellImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellImport.ProtoReflect.Descriptor instead.
 func (*RetellImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{362}
 }
 
 func (x *RetellImport) GetDryRun() bool {
@@ -19007,7 +21993,7 @@ type RetryCallRequest struct {
 
 func (x *RetryCallRequest) Reset() {
 	*x = RetryCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19019,7 +22005,7 @@ func (x *RetryCallRequest) String() string {
 func (*RetryCallRequest) ProtoMessage() {}
 
 func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19032,7 +22018,7 @@ func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallRequest.ProtoReflect.Descriptor instead.
 func (*RetryCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{363}
 }
 
 func (x *RetryCallRequest) GetId() string {
@@ -19058,7 +22044,7 @@ type RetryCallResponse struct {
 
 func (x *RetryCallResponse) Reset() {
 	*x = RetryCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19070,7 +22056,7 @@ func (x *RetryCallResponse) String() string {
 func (*RetryCallResponse) ProtoMessage() {}
 
 func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19083,7 +22069,7 @@ func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallResponse.ProtoReflect.Descriptor instead.
 func (*RetryCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{364}
 }
 
 func (x *RetryCallResponse) GetCall() *Call {
@@ -19111,13 +22097,14 @@ type SaveAgentRequest struct {
 	MaxSteps         *int64                 `protobuf:"varint,14,opt,name=max_steps,json=maxSteps,proto3,oneof" json:"max_steps,omitempty"`                    // Default: 10
 	MaxRepeats       *int64                 `protobuf:"varint,15,opt,name=max_repeats,json=maxRepeats,proto3,oneof" json:"max_repeats,omitempty"`              // How often one turn may send the same call to a tool that is not idempotent. Default: 3
 	OutputSchemaJson string                 `protobuf:"bytes,16,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
+	Draft            *bool                  `protobuf:"varint,17,opt,name=draft,proto3,oneof" json:"draft,omitempty"`                                          // Save a version that serves nobody. Default: false
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *SaveAgentRequest) Reset() {
 	*x = SaveAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19129,7 +22116,7 @@ func (x *SaveAgentRequest) String() string {
 func (*SaveAgentRequest) ProtoMessage() {}
 
 func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19142,7 +22129,7 @@ func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentRequest.ProtoReflect.Descriptor instead.
 func (*SaveAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{365}
 }
 
 func (x *SaveAgentRequest) GetName() string {
@@ -19257,6 +22244,13 @@ func (x *SaveAgentRequest) GetOutputSchemaJson() string {
 	return ""
 }
 
+func (x *SaveAgentRequest) GetDraft() bool {
+	if x != nil && x.Draft != nil {
+		return *x.Draft
+	}
+	return false
+}
+
 type SaveAgentResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Agent         *Agent                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
@@ -19266,7 +22260,7 @@ type SaveAgentResponse struct {
 
 func (x *SaveAgentResponse) Reset() {
 	*x = SaveAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19278,7 +22272,7 @@ func (x *SaveAgentResponse) String() string {
 func (*SaveAgentResponse) ProtoMessage() {}
 
 func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19291,7 +22285,7 @@ func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentResponse.ProtoReflect.Descriptor instead.
 func (*SaveAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{366}
 }
 
 func (x *SaveAgentResponse) GetAgent() *Agent {
@@ -19314,7 +22308,7 @@ type SaveConnectionRequest struct {
 
 func (x *SaveConnectionRequest) Reset() {
 	*x = SaveConnectionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19326,7 +22320,7 @@ func (x *SaveConnectionRequest) String() string {
 func (*SaveConnectionRequest) ProtoMessage() {}
 
 func (x *SaveConnectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19339,7 +22333,7 @@ func (x *SaveConnectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectionRequest.ProtoReflect.Descriptor instead.
 func (*SaveConnectionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{367}
 }
 
 func (x *SaveConnectionRequest) GetId() string {
@@ -19386,7 +22380,7 @@ type SaveConnectionResponse struct {
 
 func (x *SaveConnectionResponse) Reset() {
 	*x = SaveConnectionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19398,7 +22392,7 @@ func (x *SaveConnectionResponse) String() string {
 func (*SaveConnectionResponse) ProtoMessage() {}
 
 func (x *SaveConnectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19411,7 +22405,7 @@ func (x *SaveConnectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectionResponse.ProtoReflect.Descriptor instead.
 func (*SaveConnectionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{368}
 }
 
 func (x *SaveConnectionResponse) GetConnection() *Connection {
@@ -19444,7 +22438,7 @@ type SaveConnectorRequest struct {
 
 func (x *SaveConnectorRequest) Reset() {
 	*x = SaveConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19456,7 +22450,7 @@ func (x *SaveConnectorRequest) String() string {
 func (*SaveConnectorRequest) ProtoMessage() {}
 
 func (x *SaveConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19469,7 +22463,7 @@ func (x *SaveConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectorRequest.ProtoReflect.Descriptor instead.
 func (*SaveConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{369}
 }
 
 func (x *SaveConnectorRequest) GetName() string {
@@ -19586,7 +22580,7 @@ type SaveConnectorResponse struct {
 
 func (x *SaveConnectorResponse) Reset() {
 	*x = SaveConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19598,7 +22592,7 @@ func (x *SaveConnectorResponse) String() string {
 func (*SaveConnectorResponse) ProtoMessage() {}
 
 func (x *SaveConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19611,7 +22605,7 @@ func (x *SaveConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectorResponse.ProtoReflect.Descriptor instead.
 func (*SaveConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{370}
 }
 
 func (x *SaveConnectorResponse) GetConnector() *Connector {
@@ -19642,7 +22636,7 @@ type SaveModelRequest struct {
 
 func (x *SaveModelRequest) Reset() {
 	*x = SaveModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19654,7 +22648,7 @@ func (x *SaveModelRequest) String() string {
 func (*SaveModelRequest) ProtoMessage() {}
 
 func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19667,7 +22661,7 @@ func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelRequest.ProtoReflect.Descriptor instead.
 func (*SaveModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{371}
 }
 
 func (x *SaveModelRequest) GetName() string {
@@ -19770,7 +22764,7 @@ type SaveModelResponse struct {
 
 func (x *SaveModelResponse) Reset() {
 	*x = SaveModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19782,7 +22776,7 @@ func (x *SaveModelResponse) String() string {
 func (*SaveModelResponse) ProtoMessage() {}
 
 func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19795,7 +22789,7 @@ func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelResponse.ProtoReflect.Descriptor instead.
 func (*SaveModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{327}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{372}
 }
 
 func (x *SaveModelResponse) GetModel() *Model {
@@ -19840,7 +22834,7 @@ type SavePhoneLineRequest struct {
 
 func (x *SavePhoneLineRequest) Reset() {
 	*x = SavePhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19852,7 +22846,7 @@ func (x *SavePhoneLineRequest) String() string {
 func (*SavePhoneLineRequest) ProtoMessage() {}
 
 func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19865,7 +22859,7 @@ func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{328}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{373}
 }
 
 func (x *SavePhoneLineRequest) GetName() string {
@@ -20066,7 +23060,7 @@ type SavePhoneLineResponse struct {
 
 func (x *SavePhoneLineResponse) Reset() {
 	*x = SavePhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20078,7 +23072,7 @@ func (x *SavePhoneLineResponse) String() string {
 func (*SavePhoneLineResponse) ProtoMessage() {}
 
 func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20091,7 +23085,7 @@ func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{329}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{374}
 }
 
 func (x *SavePhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -20111,7 +23105,7 @@ type SaveSecretRequest struct {
 
 func (x *SaveSecretRequest) Reset() {
 	*x = SaveSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20123,7 +23117,7 @@ func (x *SaveSecretRequest) String() string {
 func (*SaveSecretRequest) ProtoMessage() {}
 
 func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20136,7 +23130,7 @@ func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretRequest.ProtoReflect.Descriptor instead.
 func (*SaveSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{330}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{375}
 }
 
 func (x *SaveSecretRequest) GetName() string {
@@ -20162,7 +23156,7 @@ type SaveSecretResponse struct {
 
 func (x *SaveSecretResponse) Reset() {
 	*x = SaveSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20174,7 +23168,7 @@ func (x *SaveSecretResponse) String() string {
 func (*SaveSecretResponse) ProtoMessage() {}
 
 func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20187,12 +23181,124 @@ func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretResponse.ProtoReflect.Descriptor instead.
 func (*SaveSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{331}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{376}
 }
 
 func (x *SaveSecretResponse) GetSecret() *Secret {
 	if x != nil {
 		return x.Secret
+	}
+	return nil
+}
+
+type SaveSuiteRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description   *string                `protobuf:"bytes,2,opt,name=description,proto3,oneof" json:"description,omitempty"`
+	Agent         string                 `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	Cases         []*SuiteCase           `protobuf:"bytes,4,rep,name=cases,proto3" json:"cases,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveSuiteRequest) Reset() {
+	*x = SaveSuiteRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveSuiteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveSuiteRequest) ProtoMessage() {}
+
+func (x *SaveSuiteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveSuiteRequest.ProtoReflect.Descriptor instead.
+func (*SaveSuiteRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{377}
+}
+
+func (x *SaveSuiteRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SaveSuiteRequest) GetDescription() string {
+	if x != nil && x.Description != nil {
+		return *x.Description
+	}
+	return ""
+}
+
+func (x *SaveSuiteRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *SaveSuiteRequest) GetCases() []*SuiteCase {
+	if x != nil {
+		return x.Cases
+	}
+	return nil
+}
+
+type SaveSuiteResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Suite         *Suite                 `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveSuiteResponse) Reset() {
+	*x = SaveSuiteResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveSuiteResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveSuiteResponse) ProtoMessage() {}
+
+func (x *SaveSuiteResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveSuiteResponse.ProtoReflect.Descriptor instead.
+func (*SaveSuiteResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{378}
+}
+
+func (x *SaveSuiteResponse) GetSuite() *Suite {
+	if x != nil {
+		return x.Suite
 	}
 	return nil
 }
@@ -20226,7 +23332,7 @@ type SaveToolRequest struct {
 
 func (x *SaveToolRequest) Reset() {
 	*x = SaveToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20238,7 +23344,7 @@ func (x *SaveToolRequest) String() string {
 func (*SaveToolRequest) ProtoMessage() {}
 
 func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20251,7 +23357,7 @@ func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{332}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{379}
 }
 
 func (x *SaveToolRequest) GetName() string {
@@ -20413,7 +23519,7 @@ type SaveToolRequestFunction struct {
 
 func (x *SaveToolRequestFunction) Reset() {
 	*x = SaveToolRequestFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20425,7 +23531,7 @@ func (x *SaveToolRequestFunction) String() string {
 func (*SaveToolRequestFunction) ProtoMessage() {}
 
 func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20438,7 +23544,7 @@ func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestFunction.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{333}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{380}
 }
 
 func (x *SaveToolRequestFunction) GetName() string {
@@ -20478,7 +23584,7 @@ type SaveToolRequestMock struct {
 
 func (x *SaveToolRequestMock) Reset() {
 	*x = SaveToolRequestMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20490,7 +23596,7 @@ func (x *SaveToolRequestMock) String() string {
 func (*SaveToolRequestMock) ProtoMessage() {}
 
 func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20503,7 +23609,7 @@ func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestMock.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{334}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{381}
 }
 
 func (x *SaveToolRequestMock) GetOutputJson() string {
@@ -20523,7 +23629,7 @@ type SaveToolRequestRetry struct {
 
 func (x *SaveToolRequestRetry) Reset() {
 	*x = SaveToolRequestRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20535,7 +23641,7 @@ func (x *SaveToolRequestRetry) String() string {
 func (*SaveToolRequestRetry) ProtoMessage() {}
 
 func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20548,7 +23654,7 @@ func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestRetry.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{335}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{382}
 }
 
 func (x *SaveToolRequestRetry) GetMaxAttempts() int64 {
@@ -20574,7 +23680,7 @@ type SaveToolResponse struct {
 
 func (x *SaveToolResponse) Reset() {
 	*x = SaveToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20586,7 +23692,7 @@ func (x *SaveToolResponse) String() string {
 func (*SaveToolResponse) ProtoMessage() {}
 
 func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20599,7 +23705,7 @@ func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{336}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{383}
 }
 
 func (x *SaveToolResponse) GetTool() *Tool {
@@ -20618,7 +23724,7 @@ type SaveToolSearchSettingsRequest struct {
 
 func (x *SaveToolSearchSettingsRequest) Reset() {
 	*x = SaveToolSearchSettingsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20630,7 +23736,7 @@ func (x *SaveToolSearchSettingsRequest) String() string {
 func (*SaveToolSearchSettingsRequest) ProtoMessage() {}
 
 func (x *SaveToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20643,7 +23749,7 @@ func (x *SaveToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolSearchSettingsRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolSearchSettingsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{337}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{384}
 }
 
 func (x *SaveToolSearchSettingsRequest) GetEmbeddingModel() string {
@@ -20662,7 +23768,7 @@ type SaveToolSearchSettingsResponse struct {
 
 func (x *SaveToolSearchSettingsResponse) Reset() {
 	*x = SaveToolSearchSettingsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20674,7 +23780,7 @@ func (x *SaveToolSearchSettingsResponse) String() string {
 func (*SaveToolSearchSettingsResponse) ProtoMessage() {}
 
 func (x *SaveToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20687,7 +23793,7 @@ func (x *SaveToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolSearchSettingsResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolSearchSettingsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{338}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{385}
 }
 
 func (x *SaveToolSearchSettingsResponse) GetToolSearchSettings() *ToolSearchSettings {
@@ -20706,7 +23812,7 @@ type SaveUserDefaultsRequest struct {
 
 func (x *SaveUserDefaultsRequest) Reset() {
 	*x = SaveUserDefaultsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20718,7 +23824,7 @@ func (x *SaveUserDefaultsRequest) String() string {
 func (*SaveUserDefaultsRequest) ProtoMessage() {}
 
 func (x *SaveUserDefaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20731,7 +23837,7 @@ func (x *SaveUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserDefaultsRequest.ProtoReflect.Descriptor instead.
 func (*SaveUserDefaultsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{339}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{386}
 }
 
 func (x *SaveUserDefaultsRequest) GetLimits() *TenantLimits {
@@ -20750,7 +23856,7 @@ type SaveUserDefaultsResponse struct {
 
 func (x *SaveUserDefaultsResponse) Reset() {
 	*x = SaveUserDefaultsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20762,7 +23868,7 @@ func (x *SaveUserDefaultsResponse) String() string {
 func (*SaveUserDefaultsResponse) ProtoMessage() {}
 
 func (x *SaveUserDefaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20775,7 +23881,7 @@ func (x *SaveUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserDefaultsResponse.ProtoReflect.Descriptor instead.
 func (*SaveUserDefaultsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{340}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{387}
 }
 
 func (x *SaveUserDefaultsResponse) GetUserDefaults() *UserDefaults {
@@ -20795,7 +23901,7 @@ type SaveUserRequest struct {
 
 func (x *SaveUserRequest) Reset() {
 	*x = SaveUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20807,7 +23913,7 @@ func (x *SaveUserRequest) String() string {
 func (*SaveUserRequest) ProtoMessage() {}
 
 func (x *SaveUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20820,7 +23926,7 @@ func (x *SaveUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserRequest.ProtoReflect.Descriptor instead.
 func (*SaveUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{341}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{388}
 }
 
 func (x *SaveUserRequest) GetId() string {
@@ -20846,7 +23952,7 @@ type SaveUserResponse struct {
 
 func (x *SaveUserResponse) Reset() {
 	*x = SaveUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20858,7 +23964,7 @@ func (x *SaveUserResponse) String() string {
 func (*SaveUserResponse) ProtoMessage() {}
 
 func (x *SaveUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20871,7 +23977,7 @@ func (x *SaveUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserResponse.ProtoReflect.Descriptor instead.
 func (*SaveUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{342}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{389}
 }
 
 func (x *SaveUserResponse) GetUser() *User {
@@ -20894,7 +24000,7 @@ type SaveWorkflowRequest struct {
 
 func (x *SaveWorkflowRequest) Reset() {
 	*x = SaveWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20906,7 +24012,7 @@ func (x *SaveWorkflowRequest) String() string {
 func (*SaveWorkflowRequest) ProtoMessage() {}
 
 func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20919,7 +24025,7 @@ func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{343}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{390}
 }
 
 func (x *SaveWorkflowRequest) GetName() string {
@@ -20966,7 +24072,7 @@ type SaveWorkflowResponse struct {
 
 func (x *SaveWorkflowResponse) Reset() {
 	*x = SaveWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20978,7 +24084,7 @@ func (x *SaveWorkflowResponse) String() string {
 func (*SaveWorkflowResponse) ProtoMessage() {}
 
 func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20991,7 +24097,7 @@ func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{344}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{391}
 }
 
 func (x *SaveWorkflowResponse) GetWorkflow() *Workflow {
@@ -21012,7 +24118,7 @@ type SearchToolsRequest struct {
 
 func (x *SearchToolsRequest) Reset() {
 	*x = SearchToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21024,7 +24130,7 @@ func (x *SearchToolsRequest) String() string {
 func (*SearchToolsRequest) ProtoMessage() {}
 
 func (x *SearchToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21037,7 +24143,7 @@ func (x *SearchToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchToolsRequest.ProtoReflect.Descriptor instead.
 func (*SearchToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{345}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{392}
 }
 
 func (x *SearchToolsRequest) GetQuery() string {
@@ -21070,7 +24176,7 @@ type SearchToolsResponse struct {
 
 func (x *SearchToolsResponse) Reset() {
 	*x = SearchToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21082,7 +24188,7 @@ func (x *SearchToolsResponse) String() string {
 func (*SearchToolsResponse) ProtoMessage() {}
 
 func (x *SearchToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21095,7 +24201,7 @@ func (x *SearchToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchToolsResponse.ProtoReflect.Descriptor instead.
 func (*SearchToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{346}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{393}
 }
 
 func (x *SearchToolsResponse) GetToolMatches() *ToolMatches {
@@ -21115,7 +24221,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21127,7 +24233,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21140,7 +24246,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{347}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{394}
 }
 
 func (x *Secret) GetName() string {
@@ -21157,6 +24263,66 @@ func (x *Secret) GetUpdatedAt() string {
 	return ""
 }
 
+type Simulation struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Model         string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	Goal          string                 `protobuf:"bytes,2,opt,name=goal,proto3" json:"goal,omitempty"`
+	MaxTurns      int64                  `protobuf:"varint,3,opt,name=max_turns,json=maxTurns,proto3" json:"max_turns,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Simulation) Reset() {
+	*x = Simulation{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Simulation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Simulation) ProtoMessage() {}
+
+func (x *Simulation) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Simulation.ProtoReflect.Descriptor instead.
+func (*Simulation) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{395}
+}
+
+func (x *Simulation) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Simulation) GetGoal() string {
+	if x != nil {
+		return x.Goal
+	}
+	return ""
+}
+
+func (x *Simulation) GetMaxTurns() int64 {
+	if x != nil {
+		return x.MaxTurns
+	}
+	return 0
+}
+
 type SkippedModel struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Model         string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
@@ -21167,7 +24333,7 @@ type SkippedModel struct {
 
 func (x *SkippedModel) Reset() {
 	*x = SkippedModel{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21179,7 +24345,7 @@ func (x *SkippedModel) String() string {
 func (*SkippedModel) ProtoMessage() {}
 
 func (x *SkippedModel) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21192,7 +24358,7 @@ func (x *SkippedModel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkippedModel.ProtoReflect.Descriptor instead.
 func (*SkippedModel) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{348}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{396}
 }
 
 func (x *SkippedModel) GetModel() string {
@@ -21219,7 +24385,7 @@ type Speech struct {
 
 func (x *Speech) Reset() {
 	*x = Speech{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21231,7 +24397,7 @@ func (x *Speech) String() string {
 func (*Speech) ProtoMessage() {}
 
 func (x *Speech) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21244,7 +24410,7 @@ func (x *Speech) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Speech.ProtoReflect.Descriptor instead.
 func (*Speech) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{349}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{397}
 }
 
 func (x *Speech) GetDuring() *SpeechDuring {
@@ -21271,7 +24437,7 @@ type SpeechDuring struct {
 
 func (x *SpeechDuring) Reset() {
 	*x = SpeechDuring{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21283,7 +24449,7 @@ func (x *SpeechDuring) String() string {
 func (*SpeechDuring) ProtoMessage() {}
 
 func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21296,7 +24462,7 @@ func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpeechDuring.ProtoReflect.Descriptor instead.
 func (*SpeechDuring) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{350}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{398}
 }
 
 func (x *SpeechDuring) GetText() string {
@@ -21327,7 +24493,7 @@ type Statement struct {
 
 func (x *Statement) Reset() {
 	*x = Statement{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21339,7 +24505,7 @@ func (x *Statement) String() string {
 func (*Statement) ProtoMessage() {}
 
 func (x *Statement) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21352,7 +24518,7 @@ func (x *Statement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statement.ProtoReflect.Descriptor instead.
 func (*Statement) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{351}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{399}
 }
 
 func (x *Statement) GetTenantId() string {
@@ -21414,7 +24580,7 @@ type StatementTotals struct {
 
 func (x *StatementTotals) Reset() {
 	*x = StatementTotals{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21426,7 +24592,7 @@ func (x *StatementTotals) String() string {
 func (*StatementTotals) ProtoMessage() {}
 
 func (x *StatementTotals) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21439,7 +24605,7 @@ func (x *StatementTotals) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatementTotals.ProtoReflect.Descriptor instead.
 func (*StatementTotals) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{352}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{400}
 }
 
 func (x *StatementTotals) GetToolCalls() int64 {
@@ -21519,7 +24685,7 @@ type StoredFile struct {
 
 func (x *StoredFile) Reset() {
 	*x = StoredFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21531,7 +24697,7 @@ func (x *StoredFile) String() string {
 func (*StoredFile) ProtoMessage() {}
 
 func (x *StoredFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21544,7 +24710,7 @@ func (x *StoredFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFile.ProtoReflect.Descriptor instead.
 func (*StoredFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{353}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{401}
 }
 
 func (x *StoredFile) GetId() string {
@@ -21602,13 +24768,14 @@ type StreamTurnRequest struct {
 	OutputSchemaJson string                 `protobuf:"bytes,8,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
 	User             *string                `protobuf:"bytes,9,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	Parts            []*InputPart           `protobuf:"bytes,10,rep,name=parts,proto3" json:"parts,omitempty"`
+	AgentVersion     *int64                 `protobuf:"varint,11,opt,name=agent_version,json=agentVersion,proto3,oneof" json:"agent_version,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *StreamTurnRequest) Reset() {
 	*x = StreamTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21620,7 +24787,7 @@ func (x *StreamTurnRequest) String() string {
 func (*StreamTurnRequest) ProtoMessage() {}
 
 func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21633,7 +24800,7 @@ func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnRequest.ProtoReflect.Descriptor instead.
 func (*StreamTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{354}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{402}
 }
 
 func (x *StreamTurnRequest) GetAgent() string {
@@ -21706,6 +24873,13 @@ func (x *StreamTurnRequest) GetParts() []*InputPart {
 	return nil
 }
 
+func (x *StreamTurnRequest) GetAgentVersion() int64 {
+	if x != nil && x.AgentVersion != nil {
+		return *x.AgentVersion
+	}
+	return 0
+}
+
 type StreamTurnResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Event         *Event                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
@@ -21715,7 +24889,7 @@ type StreamTurnResponse struct {
 
 func (x *StreamTurnResponse) Reset() {
 	*x = StreamTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21727,7 +24901,7 @@ func (x *StreamTurnResponse) String() string {
 func (*StreamTurnResponse) ProtoMessage() {}
 
 func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21740,7 +24914,7 @@ func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnResponse.ProtoReflect.Descriptor instead.
 func (*StreamTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{355}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{403}
 }
 
 func (x *StreamTurnResponse) GetEvent() *Event {
@@ -21763,7 +24937,7 @@ type SubmitCallResultRequest struct {
 
 func (x *SubmitCallResultRequest) Reset() {
 	*x = SubmitCallResultRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21775,7 +24949,7 @@ func (x *SubmitCallResultRequest) String() string {
 func (*SubmitCallResultRequest) ProtoMessage() {}
 
 func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21788,7 +24962,7 @@ func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequest.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{356}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{404}
 }
 
 func (x *SubmitCallResultRequest) GetId() string {
@@ -21836,7 +25010,7 @@ type SubmitCallResultRequestError struct {
 
 func (x *SubmitCallResultRequestError) Reset() {
 	*x = SubmitCallResultRequestError{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21848,7 +25022,7 @@ func (x *SubmitCallResultRequestError) String() string {
 func (*SubmitCallResultRequestError) ProtoMessage() {}
 
 func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21861,7 +25035,7 @@ func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequestError.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequestError) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{357}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{405}
 }
 
 func (x *SubmitCallResultRequestError) GetMessage() string {
@@ -21886,7 +25060,7 @@ type SubmitCallResultResponse struct {
 
 func (x *SubmitCallResultResponse) Reset() {
 	*x = SubmitCallResultResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21898,7 +25072,7 @@ func (x *SubmitCallResultResponse) String() string {
 func (*SubmitCallResultResponse) ProtoMessage() {}
 
 func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21911,7 +25085,7 @@ func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultResponse.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{358}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{406}
 }
 
 type Subscription struct {
@@ -21929,7 +25103,7 @@ type Subscription struct {
 
 func (x *Subscription) Reset() {
 	*x = Subscription{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21941,7 +25115,7 @@ func (x *Subscription) String() string {
 func (*Subscription) ProtoMessage() {}
 
 func (x *Subscription) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21954,7 +25128,7 @@ func (x *Subscription) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subscription.ProtoReflect.Descriptor instead.
 func (*Subscription) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{359}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{407}
 }
 
 func (x *Subscription) GetId() string {
@@ -22006,6 +25180,602 @@ func (x *Subscription) GetCreatedAt() string {
 	return ""
 }
 
+type Suite struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	CreatedAt     string                 `protobuf:"bytes,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
+	CreatedBy     *Author                `protobuf:"bytes,4,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	Description   *string                `protobuf:"bytes,5,opt,name=description,proto3,oneof" json:"description,omitempty"`
+	Agent         string                 `protobuf:"bytes,6,opt,name=agent,proto3" json:"agent,omitempty"`
+	Cases         []*SuiteCase           `protobuf:"bytes,7,rep,name=cases,proto3" json:"cases,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Suite) Reset() {
+	*x = Suite{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Suite) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Suite) ProtoMessage() {}
+
+func (x *Suite) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Suite.ProtoReflect.Descriptor instead.
+func (*Suite) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{408}
+}
+
+func (x *Suite) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Suite) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Suite) GetCreatedAt() string {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return ""
+}
+
+func (x *Suite) GetCreatedBy() *Author {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return nil
+}
+
+func (x *Suite) GetDescription() string {
+	if x != nil && x.Description != nil {
+		return *x.Description
+	}
+	return ""
+}
+
+func (x *Suite) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *Suite) GetCases() []*SuiteCase {
+	if x != nil {
+		return x.Cases
+	}
+	return nil
+}
+
+type SuiteCase struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	User          *string                `protobuf:"bytes,2,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	Now           *string                `protobuf:"bytes,3,opt,name=now,proto3,oneof" json:"now,omitempty"` // Fixes `{system.now}`. RFC 3339
+	Phone         *PhoneParties          `protobuf:"bytes,4,opt,name=phone,proto3" json:"phone,omitempty"`   // Fills `{system.from}` and `{system.to}`
+	VariablesJson string                 `protobuf:"bytes,5,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
+	Turns         []*CaseTurn            `protobuf:"bytes,6,rep,name=turns,proto3" json:"turns,omitempty"`
+	Simulate      *Simulation            `protobuf:"bytes,7,opt,name=simulate,proto3" json:"simulate,omitempty"` // A model plays the user
+	Expect        *Expectation           `protobuf:"bytes,8,opt,name=expect,proto3" json:"expect,omitempty"`
+	Results       []*CaseResult          `protobuf:"bytes,9,rep,name=results,proto3" json:"results,omitempty"`
+	ApprovalsJson string                 `protobuf:"bytes,10,opt,name=approvals_json,json=approvalsJson,proto3" json:"approvals_json,omitempty"` // By tool. Default: true
+	RecordedFrom  string                 `protobuf:"bytes,11,opt,name=recorded_from,json=recordedFrom,proto3" json:"recorded_from,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuiteCase) Reset() {
+	*x = SuiteCase{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuiteCase) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuiteCase) ProtoMessage() {}
+
+func (x *SuiteCase) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuiteCase.ProtoReflect.Descriptor instead.
+func (*SuiteCase) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{409}
+}
+
+func (x *SuiteCase) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SuiteCase) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
+}
+
+func (x *SuiteCase) GetNow() string {
+	if x != nil && x.Now != nil {
+		return *x.Now
+	}
+	return ""
+}
+
+func (x *SuiteCase) GetPhone() *PhoneParties {
+	if x != nil {
+		return x.Phone
+	}
+	return nil
+}
+
+func (x *SuiteCase) GetVariablesJson() string {
+	if x != nil {
+		return x.VariablesJson
+	}
+	return ""
+}
+
+func (x *SuiteCase) GetTurns() []*CaseTurn {
+	if x != nil {
+		return x.Turns
+	}
+	return nil
+}
+
+func (x *SuiteCase) GetSimulate() *Simulation {
+	if x != nil {
+		return x.Simulate
+	}
+	return nil
+}
+
+func (x *SuiteCase) GetExpect() *Expectation {
+	if x != nil {
+		return x.Expect
+	}
+	return nil
+}
+
+func (x *SuiteCase) GetResults() []*CaseResult {
+	if x != nil {
+		return x.Results
+	}
+	return nil
+}
+
+func (x *SuiteCase) GetApprovalsJson() string {
+	if x != nil {
+		return x.ApprovalsJson
+	}
+	return ""
+}
+
+func (x *SuiteCase) GetRecordedFrom() string {
+	if x != nil {
+		return x.RecordedFrom
+	}
+	return ""
+}
+
+type SuiteInput struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Description   *string                `protobuf:"bytes,1,opt,name=description,proto3,oneof" json:"description,omitempty"`
+	Agent         string                 `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
+	Cases         []*SuiteCase           `protobuf:"bytes,3,rep,name=cases,proto3" json:"cases,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuiteInput) Reset() {
+	*x = SuiteInput{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuiteInput) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuiteInput) ProtoMessage() {}
+
+func (x *SuiteInput) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuiteInput.ProtoReflect.Descriptor instead.
+func (*SuiteInput) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{410}
+}
+
+func (x *SuiteInput) GetDescription() string {
+	if x != nil && x.Description != nil {
+		return *x.Description
+	}
+	return ""
+}
+
+func (x *SuiteInput) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *SuiteInput) GetCases() []*SuiteCase {
+	if x != nil {
+		return x.Cases
+	}
+	return nil
+}
+
+type SuiteRun struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Status        string                 `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"` // One of: running, passed, failed, error, cancelled
+	Suite         string                 `protobuf:"bytes,3,opt,name=suite,proto3" json:"suite,omitempty"`
+	SuiteVersion  *int64                 `protobuf:"varint,4,opt,name=suite_version,json=suiteVersion,proto3,oneof" json:"suite_version,omitempty"`
+	Agent         string                 `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
+	AgentVersion  int64                  `protobuf:"varint,6,opt,name=agent_version,json=agentVersion,proto3" json:"agent_version,omitempty"`
+	Model         *string                `protobuf:"bytes,7,opt,name=model,proto3,oneof" json:"model,omitempty"` // Set where it stood in for the agent's own
+	Repeats       int64                  `protobuf:"varint,8,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	Passed        int64                  `protobuf:"varint,9,opt,name=passed,proto3" json:"passed,omitempty"`
+	Failed        int64                  `protobuf:"varint,10,opt,name=failed,proto3" json:"failed,omitempty"`
+	Errors        int64                  `protobuf:"varint,11,opt,name=errors,proto3" json:"errors,omitempty"`
+	Progress      *TrialProgress         `protobuf:"bytes,12,opt,name=progress,proto3" json:"progress,omitempty"`
+	Usage         *TurnUsage             `protobuf:"bytes,13,opt,name=usage,proto3" json:"usage,omitempty"`
+	CreatedAt     string                 `protobuf:"bytes,14,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`          // RFC 3339, in UTC
+	FinishedAt    *string                `protobuf:"bytes,15,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"` // RFC 3339, in UTC
+	Cases         []*CaseOutcome         `protobuf:"bytes,16,rep,name=cases,proto3" json:"cases,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuiteRun) Reset() {
+	*x = SuiteRun{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuiteRun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuiteRun) ProtoMessage() {}
+
+func (x *SuiteRun) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuiteRun.ProtoReflect.Descriptor instead.
+func (*SuiteRun) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{411}
+}
+
+func (x *SuiteRun) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *SuiteRun) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *SuiteRun) GetSuite() string {
+	if x != nil {
+		return x.Suite
+	}
+	return ""
+}
+
+func (x *SuiteRun) GetSuiteVersion() int64 {
+	if x != nil && x.SuiteVersion != nil {
+		return *x.SuiteVersion
+	}
+	return 0
+}
+
+func (x *SuiteRun) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *SuiteRun) GetAgentVersion() int64 {
+	if x != nil {
+		return x.AgentVersion
+	}
+	return 0
+}
+
+func (x *SuiteRun) GetModel() string {
+	if x != nil && x.Model != nil {
+		return *x.Model
+	}
+	return ""
+}
+
+func (x *SuiteRun) GetRepeats() int64 {
+	if x != nil {
+		return x.Repeats
+	}
+	return 0
+}
+
+func (x *SuiteRun) GetPassed() int64 {
+	if x != nil {
+		return x.Passed
+	}
+	return 0
+}
+
+func (x *SuiteRun) GetFailed() int64 {
+	if x != nil {
+		return x.Failed
+	}
+	return 0
+}
+
+func (x *SuiteRun) GetErrors() int64 {
+	if x != nil {
+		return x.Errors
+	}
+	return 0
+}
+
+func (x *SuiteRun) GetProgress() *TrialProgress {
+	if x != nil {
+		return x.Progress
+	}
+	return nil
+}
+
+func (x *SuiteRun) GetUsage() *TurnUsage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+func (x *SuiteRun) GetCreatedAt() string {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return ""
+}
+
+func (x *SuiteRun) GetFinishedAt() string {
+	if x != nil && x.FinishedAt != nil {
+		return *x.FinishedAt
+	}
+	return ""
+}
+
+func (x *SuiteRun) GetCases() []*CaseOutcome {
+	if x != nil {
+		return x.Cases
+	}
+	return nil
+}
+
+type SuiteRunSummary struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Status        string                 `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"` // One of: running, passed, failed, error, cancelled
+	Suite         string                 `protobuf:"bytes,3,opt,name=suite,proto3" json:"suite,omitempty"`
+	SuiteVersion  *int64                 `protobuf:"varint,4,opt,name=suite_version,json=suiteVersion,proto3,oneof" json:"suite_version,omitempty"`
+	Agent         string                 `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
+	AgentVersion  int64                  `protobuf:"varint,6,opt,name=agent_version,json=agentVersion,proto3" json:"agent_version,omitempty"`
+	Model         *string                `protobuf:"bytes,7,opt,name=model,proto3,oneof" json:"model,omitempty"` // Set where it stood in for the agent's own
+	Repeats       int64                  `protobuf:"varint,8,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	Passed        int64                  `protobuf:"varint,9,opt,name=passed,proto3" json:"passed,omitempty"`
+	Failed        int64                  `protobuf:"varint,10,opt,name=failed,proto3" json:"failed,omitempty"`
+	Errors        int64                  `protobuf:"varint,11,opt,name=errors,proto3" json:"errors,omitempty"`
+	Progress      *TrialProgress         `protobuf:"bytes,12,opt,name=progress,proto3" json:"progress,omitempty"`
+	Usage         *TurnUsage             `protobuf:"bytes,13,opt,name=usage,proto3" json:"usage,omitempty"`
+	CreatedAt     string                 `protobuf:"bytes,14,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`          // RFC 3339, in UTC
+	FinishedAt    *string                `protobuf:"bytes,15,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"` // RFC 3339, in UTC
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuiteRunSummary) Reset() {
+	*x = SuiteRunSummary{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuiteRunSummary) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuiteRunSummary) ProtoMessage() {}
+
+func (x *SuiteRunSummary) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuiteRunSummary.ProtoReflect.Descriptor instead.
+func (*SuiteRunSummary) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{412}
+}
+
+func (x *SuiteRunSummary) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *SuiteRunSummary) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *SuiteRunSummary) GetSuite() string {
+	if x != nil {
+		return x.Suite
+	}
+	return ""
+}
+
+func (x *SuiteRunSummary) GetSuiteVersion() int64 {
+	if x != nil && x.SuiteVersion != nil {
+		return *x.SuiteVersion
+	}
+	return 0
+}
+
+func (x *SuiteRunSummary) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *SuiteRunSummary) GetAgentVersion() int64 {
+	if x != nil {
+		return x.AgentVersion
+	}
+	return 0
+}
+
+func (x *SuiteRunSummary) GetModel() string {
+	if x != nil && x.Model != nil {
+		return *x.Model
+	}
+	return ""
+}
+
+func (x *SuiteRunSummary) GetRepeats() int64 {
+	if x != nil {
+		return x.Repeats
+	}
+	return 0
+}
+
+func (x *SuiteRunSummary) GetPassed() int64 {
+	if x != nil {
+		return x.Passed
+	}
+	return 0
+}
+
+func (x *SuiteRunSummary) GetFailed() int64 {
+	if x != nil {
+		return x.Failed
+	}
+	return 0
+}
+
+func (x *SuiteRunSummary) GetErrors() int64 {
+	if x != nil {
+		return x.Errors
+	}
+	return 0
+}
+
+func (x *SuiteRunSummary) GetProgress() *TrialProgress {
+	if x != nil {
+		return x.Progress
+	}
+	return nil
+}
+
+func (x *SuiteRunSummary) GetUsage() *TurnUsage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+func (x *SuiteRunSummary) GetCreatedAt() string {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return ""
+}
+
+func (x *SuiteRunSummary) GetFinishedAt() string {
+	if x != nil && x.FinishedAt != nil {
+		return *x.FinishedAt
+	}
+	return ""
+}
+
 type TakeWorkerCallsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Tools         string                 `protobuf:"bytes,1,opt,name=tools,proto3" json:"tools,omitempty"` // names of saved tools, with commas between them
@@ -22017,7 +25787,7 @@ type TakeWorkerCallsRequest struct {
 
 func (x *TakeWorkerCallsRequest) Reset() {
 	*x = TakeWorkerCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22029,7 +25799,7 @@ func (x *TakeWorkerCallsRequest) String() string {
 func (*TakeWorkerCallsRequest) ProtoMessage() {}
 
 func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22042,7 +25812,7 @@ func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsRequest.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{360}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{413}
 }
 
 func (x *TakeWorkerCallsRequest) GetTools() string {
@@ -22075,7 +25845,7 @@ type TakeWorkerCallsResponse struct {
 
 func (x *TakeWorkerCallsResponse) Reset() {
 	*x = TakeWorkerCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22087,7 +25857,7 @@ func (x *TakeWorkerCallsResponse) String() string {
 func (*TakeWorkerCallsResponse) ProtoMessage() {}
 
 func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22100,7 +25870,7 @@ func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsResponse.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{361}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{414}
 }
 
 func (x *TakeWorkerCallsResponse) GetEvent() *Event {
@@ -22135,7 +25905,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22147,7 +25917,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22160,7 +25930,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{362}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{415}
 }
 
 func (x *Target) GetType() string {
@@ -22298,7 +26068,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22310,7 +26080,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22323,7 +26093,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{363}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{416}
 }
 
 func (x *Tenant) GetId() string {
@@ -22395,7 +26165,7 @@ type TenantLimits struct {
 
 func (x *TenantLimits) Reset() {
 	*x = TenantLimits{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22407,7 +26177,7 @@ func (x *TenantLimits) String() string {
 func (*TenantLimits) ProtoMessage() {}
 
 func (x *TenantLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22420,7 +26190,7 @@ func (x *TenantLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantLimits.ProtoReflect.Descriptor instead.
 func (*TenantLimits) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{364}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{417}
 }
 
 func (x *TenantLimits) GetToolCallsPerMonth() int64 {
@@ -22473,7 +26243,7 @@ type TestWorkflowNodeRequest struct {
 
 func (x *TestWorkflowNodeRequest) Reset() {
 	*x = TestWorkflowNodeRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22485,7 +26255,7 @@ func (x *TestWorkflowNodeRequest) String() string {
 func (*TestWorkflowNodeRequest) ProtoMessage() {}
 
 func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22498,7 +26268,7 @@ func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeRequest.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{365}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{418}
 }
 
 func (x *TestWorkflowNodeRequest) GetName() string {
@@ -22559,7 +26329,7 @@ type TestWorkflowNodeResponse struct {
 
 func (x *TestWorkflowNodeResponse) Reset() {
 	*x = TestWorkflowNodeResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22571,7 +26341,7 @@ func (x *TestWorkflowNodeResponse) String() string {
 func (*TestWorkflowNodeResponse) ProtoMessage() {}
 
 func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22584,7 +26354,7 @@ func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeResponse.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{366}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{419}
 }
 
 func (x *TestWorkflowNodeResponse) GetWorkflowRun() *WorkflowRun {
@@ -22604,7 +26374,7 @@ type TextFile struct {
 
 func (x *TextFile) Reset() {
 	*x = TextFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22616,7 +26386,7 @@ func (x *TextFile) String() string {
 func (*TextFile) ProtoMessage() {}
 
 func (x *TextFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22629,7 +26399,7 @@ func (x *TextFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextFile.ProtoReflect.Descriptor instead.
 func (*TextFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{367}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{420}
 }
 
 func (x *TextFile) GetName() string {
@@ -22677,7 +26447,7 @@ type Tool struct {
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22689,7 +26459,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22702,7 +26472,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{368}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{421}
 }
 
 func (x *Tool) GetName() string {
@@ -22878,7 +26648,7 @@ type ToolAnnotations struct {
 
 func (x *ToolAnnotations) Reset() {
 	*x = ToolAnnotations{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22890,7 +26660,7 @@ func (x *ToolAnnotations) String() string {
 func (*ToolAnnotations) ProtoMessage() {}
 
 func (x *ToolAnnotations) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22903,7 +26673,7 @@ func (x *ToolAnnotations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolAnnotations.ProtoReflect.Descriptor instead.
 func (*ToolAnnotations) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{369}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{422}
 }
 
 func (x *ToolAnnotations) GetTitle() string {
@@ -22947,7 +26717,7 @@ type ToolChoice struct {
 
 func (x *ToolChoice) Reset() {
 	*x = ToolChoice{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22959,7 +26729,7 @@ func (x *ToolChoice) String() string {
 func (*ToolChoice) ProtoMessage() {}
 
 func (x *ToolChoice) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22972,7 +26742,7 @@ func (x *ToolChoice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoice.ProtoReflect.Descriptor instead.
 func (*ToolChoice) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{370}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{423}
 }
 
 func (x *ToolChoice) GetValue() isToolChoice_Value {
@@ -23027,7 +26797,7 @@ type ToolChoiceObject struct {
 
 func (x *ToolChoiceObject) Reset() {
 	*x = ToolChoiceObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23039,7 +26809,7 @@ func (x *ToolChoiceObject) String() string {
 func (*ToolChoiceObject) ProtoMessage() {}
 
 func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23052,7 +26822,7 @@ func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObject.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{371}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{424}
 }
 
 func (x *ToolChoiceObject) GetType() string {
@@ -23086,7 +26856,7 @@ type ToolChoiceObjectAllowedTools struct {
 
 func (x *ToolChoiceObjectAllowedTools) Reset() {
 	*x = ToolChoiceObjectAllowedTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23098,7 +26868,7 @@ func (x *ToolChoiceObjectAllowedTools) String() string {
 func (*ToolChoiceObjectAllowedTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23111,7 +26881,7 @@ func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectAllowedTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{372}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{425}
 }
 
 func (x *ToolChoiceObjectAllowedTools) GetMode() string {
@@ -23138,7 +26908,7 @@ type ToolChoiceObjectAllowedToolsTools struct {
 
 func (x *ToolChoiceObjectAllowedToolsTools) Reset() {
 	*x = ToolChoiceObjectAllowedToolsTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23150,7 +26920,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) String() string {
 func (*ToolChoiceObjectAllowedToolsTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23163,7 +26933,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{373}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{426}
 }
 
 func (x *ToolChoiceObjectAllowedToolsTools) GetType() string {
@@ -23189,7 +26959,7 @@ type ToolChoiceObjectAllowedToolsToolsFunction struct {
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) Reset() {
 	*x = ToolChoiceObjectAllowedToolsToolsFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23201,7 +26971,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) String() string {
 func (*ToolChoiceObjectAllowedToolsToolsFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23214,7 +26984,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsToolsFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsToolsFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{374}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{427}
 }
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) GetName() string {
@@ -23233,7 +27003,7 @@ type ToolChoiceObjectFunction struct {
 
 func (x *ToolChoiceObjectFunction) Reset() {
 	*x = ToolChoiceObjectFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23245,7 +27015,7 @@ func (x *ToolChoiceObjectFunction) String() string {
 func (*ToolChoiceObjectFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23258,7 +27028,7 @@ func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{375}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{428}
 }
 
 func (x *ToolChoiceObjectFunction) GetName() string {
@@ -23281,7 +27051,7 @@ type ToolDraft struct {
 
 func (x *ToolDraft) Reset() {
 	*x = ToolDraft{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23293,7 +27063,7 @@ func (x *ToolDraft) String() string {
 func (*ToolDraft) ProtoMessage() {}
 
 func (x *ToolDraft) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23306,7 +27076,7 @@ func (x *ToolDraft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolDraft.ProtoReflect.Descriptor instead.
 func (*ToolDraft) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{376}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{429}
 }
 
 func (x *ToolDraft) GetStatus() string {
@@ -23357,7 +27127,7 @@ type ToolEntry struct {
 
 func (x *ToolEntry) Reset() {
 	*x = ToolEntry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23369,7 +27139,7 @@ func (x *ToolEntry) String() string {
 func (*ToolEntry) ProtoMessage() {}
 
 func (x *ToolEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23382,7 +27152,7 @@ func (x *ToolEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntry.ProtoReflect.Descriptor instead.
 func (*ToolEntry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{377}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{430}
 }
 
 func (x *ToolEntry) GetValue() isToolEntry_Value {
@@ -23448,7 +27218,7 @@ type ToolEntryObject struct {
 
 func (x *ToolEntryObject) Reset() {
 	*x = ToolEntryObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23460,7 +27230,7 @@ func (x *ToolEntryObject) String() string {
 func (*ToolEntryObject) ProtoMessage() {}
 
 func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23473,7 +27243,7 @@ func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntryObject.ProtoReflect.Descriptor instead.
 func (*ToolEntryObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{378}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{431}
 }
 
 func (x *ToolEntryObject) GetName() string {
@@ -23584,7 +27354,7 @@ type ToolExample struct {
 
 func (x *ToolExample) Reset() {
 	*x = ToolExample{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23596,7 +27366,7 @@ func (x *ToolExample) String() string {
 func (*ToolExample) ProtoMessage() {}
 
 func (x *ToolExample) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23609,7 +27379,7 @@ func (x *ToolExample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolExample.ProtoReflect.Descriptor instead.
 func (*ToolExample) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{379}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{432}
 }
 
 func (x *ToolExample) GetInput() string {
@@ -23639,7 +27409,7 @@ type ToolImport struct {
 
 func (x *ToolImport) Reset() {
 	*x = ToolImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23651,7 +27421,7 @@ func (x *ToolImport) String() string {
 func (*ToolImport) ProtoMessage() {}
 
 func (x *ToolImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23664,7 +27434,7 @@ func (x *ToolImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImport.ProtoReflect.Descriptor instead.
 func (*ToolImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{380}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{433}
 }
 
 func (x *ToolImport) GetName() string {
@@ -23719,7 +27489,7 @@ type ToolImportReport struct {
 
 func (x *ToolImportReport) Reset() {
 	*x = ToolImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23731,7 +27501,7 @@ func (x *ToolImportReport) String() string {
 func (*ToolImportReport) ProtoMessage() {}
 
 func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23744,7 +27514,7 @@ func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReport.ProtoReflect.Descriptor instead.
 func (*ToolImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{381}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{434}
 }
 
 func (x *ToolImportReport) GetName() string {
@@ -23820,7 +27590,7 @@ type ToolImportReportGone struct {
 
 func (x *ToolImportReportGone) Reset() {
 	*x = ToolImportReportGone{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23832,7 +27602,7 @@ func (x *ToolImportReportGone) String() string {
 func (*ToolImportReportGone) ProtoMessage() {}
 
 func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23845,7 +27615,7 @@ func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportGone.ProtoReflect.Descriptor instead.
 func (*ToolImportReportGone) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{382}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{435}
 }
 
 func (x *ToolImportReportGone) GetName() string {
@@ -23874,7 +27644,7 @@ type ToolImportReportSkipped struct {
 
 func (x *ToolImportReportSkipped) Reset() {
 	*x = ToolImportReportSkipped{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23886,7 +27656,7 @@ func (x *ToolImportReportSkipped) String() string {
 func (*ToolImportReportSkipped) ProtoMessage() {}
 
 func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23899,7 +27669,7 @@ func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportSkipped.ProtoReflect.Descriptor instead.
 func (*ToolImportReportSkipped) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{383}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{436}
 }
 
 func (x *ToolImportReportSkipped) GetOperation() string {
@@ -23941,7 +27711,7 @@ type ToolMatch struct {
 
 func (x *ToolMatch) Reset() {
 	*x = ToolMatch{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23953,7 +27723,7 @@ func (x *ToolMatch) String() string {
 func (*ToolMatch) ProtoMessage() {}
 
 func (x *ToolMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23966,7 +27736,7 @@ func (x *ToolMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMatch.ProtoReflect.Descriptor instead.
 func (*ToolMatch) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{384}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{437}
 }
 
 func (x *ToolMatch) GetName() string {
@@ -23999,7 +27769,7 @@ type ToolMatches struct {
 
 func (x *ToolMatches) Reset() {
 	*x = ToolMatches{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24011,7 +27781,7 @@ func (x *ToolMatches) String() string {
 func (*ToolMatches) ProtoMessage() {}
 
 func (x *ToolMatches) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24024,7 +27794,7 @@ func (x *ToolMatches) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMatches.ProtoReflect.Descriptor instead.
 func (*ToolMatches) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{385}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{438}
 }
 
 func (x *ToolMatches) GetData() []*ToolMatch {
@@ -24043,7 +27813,7 @@ type ToolMock struct {
 
 func (x *ToolMock) Reset() {
 	*x = ToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24055,7 +27825,7 @@ func (x *ToolMock) String() string {
 func (*ToolMock) ProtoMessage() {}
 
 func (x *ToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24068,7 +27838,7 @@ func (x *ToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMock.ProtoReflect.Descriptor instead.
 func (*ToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{386}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{439}
 }
 
 func (x *ToolMock) GetOutputJson() string {
@@ -24093,7 +27863,7 @@ type ToolPreview struct {
 
 func (x *ToolPreview) Reset() {
 	*x = ToolPreview{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24105,7 +27875,7 @@ func (x *ToolPreview) String() string {
 func (*ToolPreview) ProtoMessage() {}
 
 func (x *ToolPreview) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24118,7 +27888,7 @@ func (x *ToolPreview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreview.ProtoReflect.Descriptor instead.
 func (*ToolPreview) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{387}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{440}
 }
 
 func (x *ToolPreview) GetErrors() []*ToolPreviewErrors {
@@ -24180,7 +27950,7 @@ type ToolPreviewErrors struct {
 
 func (x *ToolPreviewErrors) Reset() {
 	*x = ToolPreviewErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24192,7 +27962,7 @@ func (x *ToolPreviewErrors) String() string {
 func (*ToolPreviewErrors) ProtoMessage() {}
 
 func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24205,7 +27975,7 @@ func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreviewErrors.ProtoReflect.Descriptor instead.
 func (*ToolPreviewErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{388}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{441}
 }
 
 func (x *ToolPreviewErrors) GetField() string {
@@ -24232,7 +28002,7 @@ type ToolRetry struct {
 
 func (x *ToolRetry) Reset() {
 	*x = ToolRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24244,7 +28014,7 @@ func (x *ToolRetry) String() string {
 func (*ToolRetry) ProtoMessage() {}
 
 func (x *ToolRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24257,7 +28027,7 @@ func (x *ToolRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolRetry.ProtoReflect.Descriptor instead.
 func (*ToolRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{389}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{442}
 }
 
 func (x *ToolRetry) GetMaxAttempts() int64 {
@@ -24284,7 +28054,7 @@ type ToolSearchSettings struct {
 
 func (x *ToolSearchSettings) Reset() {
 	*x = ToolSearchSettings{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24296,7 +28066,7 @@ func (x *ToolSearchSettings) String() string {
 func (*ToolSearchSettings) ProtoMessage() {}
 
 func (x *ToolSearchSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24309,7 +28079,7 @@ func (x *ToolSearchSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolSearchSettings.ProtoReflect.Descriptor instead.
 func (*ToolSearchSettings) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{390}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{443}
 }
 
 func (x *ToolSearchSettings) GetEmbeddingModel() string {
@@ -24335,7 +28105,7 @@ type Transfer struct {
 
 func (x *Transfer) Reset() {
 	*x = Transfer{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24347,7 +28117,7 @@ func (x *Transfer) String() string {
 func (*Transfer) ProtoMessage() {}
 
 func (x *Transfer) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24360,7 +28130,7 @@ func (x *Transfer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transfer.ProtoReflect.Descriptor instead.
 func (*Transfer) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{391}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{444}
 }
 
 func (x *Transfer) GetNumber() string {
@@ -24368,6 +28138,58 @@ func (x *Transfer) GetNumber() string {
 		return x.Number
 	}
 	return ""
+}
+
+type TrialProgress struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Done          int64                  `protobuf:"varint,1,opt,name=done,proto3" json:"done,omitempty"`
+	Total         int64                  `protobuf:"varint,2,opt,name=total,proto3" json:"total,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TrialProgress) Reset() {
+	*x = TrialProgress{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TrialProgress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TrialProgress) ProtoMessage() {}
+
+func (x *TrialProgress) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TrialProgress.ProtoReflect.Descriptor instead.
+func (*TrialProgress) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{445}
+}
+
+func (x *TrialProgress) GetDone() int64 {
+	if x != nil {
+		return x.Done
+	}
+	return 0
+}
+
+func (x *TrialProgress) GetTotal() int64 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
 }
 
 type Turn struct {
@@ -24393,13 +28215,14 @@ type Turn struct {
 	Model          *string                `protobuf:"bytes,19,opt,name=model,proto3,oneof" json:"model,omitempty"` // The model that gave its latest reply
 	SkippedModels  []*SkippedModel        `protobuf:"bytes,20,rep,name=skipped_models,json=skippedModels,proto3" json:"skipped_models,omitempty"`
 	User           *string                `protobuf:"bytes,21,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	SuiteRunId     string                 `protobuf:"bytes,22,opt,name=suite_run_id,json=suiteRunId,proto3" json:"suite_run_id,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24411,7 +28234,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24424,7 +28247,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{392}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{446}
 }
 
 func (x *Turn) GetId() string {
@@ -24574,6 +28397,13 @@ func (x *Turn) GetUser() string {
 	return ""
 }
 
+func (x *Turn) GetSuiteRunId() string {
+	if x != nil {
+		return x.SuiteRunId
+	}
+	return ""
+}
+
 type TurnEffect struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	CallId        string                 `protobuf:"bytes,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
@@ -24584,7 +28414,7 @@ type TurnEffect struct {
 
 func (x *TurnEffect) Reset() {
 	*x = TurnEffect{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24596,7 +28426,7 @@ func (x *TurnEffect) String() string {
 func (*TurnEffect) ProtoMessage() {}
 
 func (x *TurnEffect) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24609,7 +28439,7 @@ func (x *TurnEffect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnEffect.ProtoReflect.Descriptor instead.
 func (*TurnEffect) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{393}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{447}
 }
 
 func (x *TurnEffect) GetCallId() string {
@@ -24637,7 +28467,7 @@ type TurnToolCalls struct {
 
 func (x *TurnToolCalls) Reset() {
 	*x = TurnToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24649,7 +28479,7 @@ func (x *TurnToolCalls) String() string {
 func (*TurnToolCalls) ProtoMessage() {}
 
 func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24662,7 +28492,7 @@ func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnToolCalls.ProtoReflect.Descriptor instead.
 func (*TurnToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{394}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{448}
 }
 
 func (x *TurnToolCalls) GetId() string {
@@ -24700,7 +28530,7 @@ type TurnUsage struct {
 
 func (x *TurnUsage) Reset() {
 	*x = TurnUsage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24712,7 +28542,7 @@ func (x *TurnUsage) String() string {
 func (*TurnUsage) ProtoMessage() {}
 
 func (x *TurnUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24725,7 +28555,7 @@ func (x *TurnUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnUsage.ProtoReflect.Descriptor instead.
 func (*TurnUsage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{395}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{449}
 }
 
 func (x *TurnUsage) GetModelCalls() int64 {
@@ -24783,7 +28613,7 @@ type UpdateSubscriptionRequest struct {
 
 func (x *UpdateSubscriptionRequest) Reset() {
 	*x = UpdateSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24795,7 +28625,7 @@ func (x *UpdateSubscriptionRequest) String() string {
 func (*UpdateSubscriptionRequest) ProtoMessage() {}
 
 func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24808,7 +28638,7 @@ func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{396}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{450}
 }
 
 func (x *UpdateSubscriptionRequest) GetId() string {
@@ -24855,7 +28685,7 @@ type UpdateSubscriptionResponse struct {
 
 func (x *UpdateSubscriptionResponse) Reset() {
 	*x = UpdateSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24867,7 +28697,7 @@ func (x *UpdateSubscriptionResponse) String() string {
 func (*UpdateSubscriptionResponse) ProtoMessage() {}
 
 func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24880,7 +28710,7 @@ func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{397}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{451}
 }
 
 func (x *UpdateSubscriptionResponse) GetSubscription() *Subscription {
@@ -24903,7 +28733,7 @@ type UpdateTenantRequest struct {
 
 func (x *UpdateTenantRequest) Reset() {
 	*x = UpdateTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24915,7 +28745,7 @@ func (x *UpdateTenantRequest) String() string {
 func (*UpdateTenantRequest) ProtoMessage() {}
 
 func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24928,7 +28758,7 @@ func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantRequest.ProtoReflect.Descriptor instead.
 func (*UpdateTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{398}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{452}
 }
 
 func (x *UpdateTenantRequest) GetId() string {
@@ -24975,7 +28805,7 @@ type UpdateTenantResponse struct {
 
 func (x *UpdateTenantResponse) Reset() {
 	*x = UpdateTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24987,7 +28817,7 @@ func (x *UpdateTenantResponse) String() string {
 func (*UpdateTenantResponse) ProtoMessage() {}
 
 func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25000,7 +28830,7 @@ func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantResponse.ProtoReflect.Descriptor instead.
 func (*UpdateTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{399}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{453}
 }
 
 func (x *UpdateTenantResponse) GetTenant() *Tenant {
@@ -25023,7 +28853,7 @@ type UploadFileRequest struct {
 
 func (x *UploadFileRequest) Reset() {
 	*x = UploadFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25035,7 +28865,7 @@ func (x *UploadFileRequest) String() string {
 func (*UploadFileRequest) ProtoMessage() {}
 
 func (x *UploadFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25048,7 +28878,7 @@ func (x *UploadFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadFileRequest.ProtoReflect.Descriptor instead.
 func (*UploadFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{400}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{454}
 }
 
 func (x *UploadFileRequest) GetName() string {
@@ -25095,7 +28925,7 @@ type UploadFileResponse struct {
 
 func (x *UploadFileResponse) Reset() {
 	*x = UploadFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25107,7 +28937,7 @@ func (x *UploadFileResponse) String() string {
 func (*UploadFileResponse) ProtoMessage() {}
 
 func (x *UploadFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25120,7 +28950,7 @@ func (x *UploadFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadFileResponse.ProtoReflect.Descriptor instead.
 func (*UploadFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{401}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{455}
 }
 
 func (x *UploadFileResponse) GetStoredFile() *StoredFile {
@@ -25145,7 +28975,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25157,7 +28987,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25170,7 +29000,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{402}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{456}
 }
 
 func (x *Usage) GetMonth() string {
@@ -25241,7 +29071,7 @@ type UsageGroup struct {
 
 func (x *UsageGroup) Reset() {
 	*x = UsageGroup{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25253,7 +29083,7 @@ func (x *UsageGroup) String() string {
 func (*UsageGroup) ProtoMessage() {}
 
 func (x *UsageGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25266,7 +29096,7 @@ func (x *UsageGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageGroup.ProtoReflect.Descriptor instead.
 func (*UsageGroup) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{403}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{457}
 }
 
 func (x *UsageGroup) GetDay() string {
@@ -25365,7 +29195,7 @@ type UsageLine struct {
 
 func (x *UsageLine) Reset() {
 	*x = UsageLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25377,7 +29207,7 @@ func (x *UsageLine) String() string {
 func (*UsageLine) ProtoMessage() {}
 
 func (x *UsageLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25390,7 +29220,7 @@ func (x *UsageLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageLine.ProtoReflect.Descriptor instead.
 func (*UsageLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{404}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{458}
 }
 
 func (x *UsageLine) GetAgent() string {
@@ -25481,7 +29311,7 @@ type User struct {
 
 func (x *User) Reset() {
 	*x = User{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25493,7 +29323,7 @@ func (x *User) String() string {
 func (*User) ProtoMessage() {}
 
 func (x *User) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25506,7 +29336,7 @@ func (x *User) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use User.ProtoReflect.Descriptor instead.
 func (*User) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{405}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{459}
 }
 
 func (x *User) GetId() string {
@@ -25539,7 +29369,7 @@ type UserDefaults struct {
 
 func (x *UserDefaults) Reset() {
 	*x = UserDefaults{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25551,7 +29381,7 @@ func (x *UserDefaults) String() string {
 func (*UserDefaults) ProtoMessage() {}
 
 func (x *UserDefaults) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25564,7 +29394,7 @@ func (x *UserDefaults) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UserDefaults.ProtoReflect.Descriptor instead.
 func (*UserDefaults) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{406}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{460}
 }
 
 func (x *UserDefaults) GetLimits() *TenantLimits {
@@ -25572,6 +29402,74 @@ func (x *UserDefaults) GetLimits() *TenantLimits {
 		return x.Limits
 	}
 	return nil
+}
+
+type Verdict struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Turn          *int64                 `protobuf:"varint,1,opt,name=turn,proto3,oneof" json:"turn,omitempty"` // From 1. Absent for a whole conversation
+	Model         string                 `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
+	Passed        bool                   `protobuf:"varint,3,opt,name=passed,proto3" json:"passed,omitempty"`
+	Reason        string                 `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Verdict) Reset() {
+	*x = Verdict{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Verdict) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Verdict) ProtoMessage() {}
+
+func (x *Verdict) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
+func (*Verdict) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{461}
+}
+
+func (x *Verdict) GetTurn() int64 {
+	if x != nil && x.Turn != nil {
+		return *x.Turn
+	}
+	return 0
+}
+
+func (x *Verdict) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Verdict) GetPassed() bool {
+	if x != nil {
+		return x.Passed
+	}
+	return false
+}
+
+func (x *Verdict) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
 }
 
 type WorkerTarget struct {
@@ -25585,7 +29483,7 @@ type WorkerTarget struct {
 
 func (x *WorkerTarget) Reset() {
 	*x = WorkerTarget{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25597,7 +29495,7 @@ func (x *WorkerTarget) String() string {
 func (*WorkerTarget) ProtoMessage() {}
 
 func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25610,7 +29508,7 @@ func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerTarget.ProtoReflect.Descriptor instead.
 func (*WorkerTarget) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{407}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{462}
 }
 
 func (x *WorkerTarget) GetType() string {
@@ -25650,7 +29548,7 @@ type Workflow struct {
 
 func (x *Workflow) Reset() {
 	*x = Workflow{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25662,7 +29560,7 @@ func (x *Workflow) String() string {
 func (*Workflow) ProtoMessage() {}
 
 func (x *Workflow) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25675,7 +29573,7 @@ func (x *Workflow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Workflow.ProtoReflect.Descriptor instead.
 func (*Workflow) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{408}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{463}
 }
 
 func (x *Workflow) GetName() string {
@@ -25752,7 +29650,7 @@ type WorkflowNode struct {
 
 func (x *WorkflowNode) Reset() {
 	*x = WorkflowNode{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25764,7 +29662,7 @@ func (x *WorkflowNode) String() string {
 func (*WorkflowNode) ProtoMessage() {}
 
 func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25777,7 +29675,7 @@ func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNode.ProtoReflect.Descriptor instead.
 func (*WorkflowNode) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{409}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{464}
 }
 
 func (x *WorkflowNode) GetId() string {
@@ -25860,7 +29758,7 @@ type WorkflowNodeWhen struct {
 
 func (x *WorkflowNodeWhen) Reset() {
 	*x = WorkflowNodeWhen{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25872,7 +29770,7 @@ func (x *WorkflowNodeWhen) String() string {
 func (*WorkflowNodeWhen) ProtoMessage() {}
 
 func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25885,7 +29783,7 @@ func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNodeWhen.ProtoReflect.Descriptor instead.
 func (*WorkflowNodeWhen) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{410}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{465}
 }
 
 func (x *WorkflowNodeWhen) GetValueJson() string {
@@ -25915,7 +29813,7 @@ type WorkflowProgress struct {
 
 func (x *WorkflowProgress) Reset() {
 	*x = WorkflowProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25927,7 +29825,7 @@ func (x *WorkflowProgress) String() string {
 func (*WorkflowProgress) ProtoMessage() {}
 
 func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25940,7 +29838,7 @@ func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowProgress.ProtoReflect.Descriptor instead.
 func (*WorkflowProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{411}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{466}
 }
 
 func (x *WorkflowProgress) GetName() string {
@@ -26000,7 +29898,7 @@ type WorkflowRun struct {
 
 func (x *WorkflowRun) Reset() {
 	*x = WorkflowRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[467]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26012,7 +29910,7 @@ func (x *WorkflowRun) String() string {
 func (*WorkflowRun) ProtoMessage() {}
 
 func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[467]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26025,7 +29923,7 @@ func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowRun.ProtoReflect.Descriptor instead.
 func (*WorkflowRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{412}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{467}
 }
 
 func (x *WorkflowRun) GetId() string {
@@ -26154,7 +30052,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x12AccountCustomTools\x12\x12\n" +
 	"\x04used\x18\x01 \x01(\x03R\x04used\x12\x19\n" +
 	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01B\b\n" +
-	"\x06_limit\"\x83\x06\n" +
+	"\x06_limit\"R\n" +
+	"\x13AddSuiteCaseRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
+	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\"?\n" +
+	"\x14AddSuiteCaseResponse\x12'\n" +
+	"\x05suite\x18\x01 \x01(\v2\x11.toolbus.v1.SuiteR\x05suite\"\xa8\x06\n" +
 	"\x05Agent\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -26178,7 +30081,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"maxRepeats\x88\x01\x01\x12,\n" +
 	"\x12output_schema_json\x18\x12 \x01(\tR\x10outputSchemaJson\x121\n" +
 	"\n" +
-	"created_by\x18\x13 \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedByB\x0e\n" +
+	"created_by\x18\x13 \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedBy\x12\x19\n" +
+	"\x05draft\x18\x14 \x01(\bH\x06R\x05draft\x88\x01\x01B\x0e\n" +
 	"\f_descriptionB\t\n" +
 	"\a_promptB\f\n" +
 	"\n" +
@@ -26186,7 +30090,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\t_greetingB\f\n" +
 	"\n" +
 	"_max_stepsB\x0e\n" +
-	"\f_max_repeats\"\x9d\x01\n" +
+	"\f_max_repeatsB\b\n" +
+	"\x06_draft\"\x9d\x01\n" +
 	"\n" +
 	"AgentState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
@@ -26258,7 +30163,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\bkey_name\x18\x02 \x01(\tH\x00R\akeyName\x88\x01\x01\x12\x19\n" +
 	"\x05actor\x18\x03 \x01(\tH\x01R\x05actor\x88\x01\x01B\v\n" +
 	"\t_key_nameB\b\n" +
-	"\x06_actor\"\xde\x02\n" +
+	"\x06_actor\"\xff\x02\n" +
 	"\x06Bundle\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\x03R\x06format\x12\x1f\n" +
 	"\vmodels_json\x18\x02 \x01(\tR\n" +
@@ -26272,10 +30177,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x10phone_lines_json\x18\a \x01(\tR\x0ephoneLinesJson\x12!\n" +
 	"\fimports_json\x18\b \x01(\tR\vimportsJson\x12>\n" +
 	"\vtool_search\x18\t \x01(\v2\x1d.toolbus.v1.BundledToolSearchR\n" +
-	"toolSearch\"<\n" +
+	"toolSearch\x12\x1f\n" +
+	"\vsuites_json\x18\n" +
+	" \x01(\tR\n" +
+	"suitesJson\"<\n" +
 	"\x11BundledToolSearch\x12'\n" +
-	"\x0fembedding_model\x18\x01 \x01(\tR\x0eembeddingModel\"\xdb\n" +
-	"\n" +
+	"\x0fembedding_model\x18\x01 \x01(\tR\x0eembeddingModel\"\xf6\v\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x17\n" +
@@ -26316,7 +30223,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"connectUrl\x88\x01\x01\x127\n" +
 	"\x15connection_expires_at\x18\x1d \x01(\tH\n" +
 	"R\x13connectionExpiresAt\x88\x01\x01\x12G\n" +
-	"\x13pending_connections\x18\x1e \x03(\v2\x16.toolbus.v1.NestedCallR\x12pendingConnectionsB\x0f\n" +
+	"\x13pending_connections\x18\x1e \x03(\v2\x16.toolbus.v1.NestedCallR\x12pendingConnections\x12\x19\n" +
+	"\x05agent\x18\x1f \x01(\tH\vR\x05agent\x88\x01\x01\x12\x19\n" +
+	"\x05model\x18  \x01(\tH\fR\x05model\x88\x01\x01\x12 \n" +
+	"\fsuite_run_id\x18! \x01(\tR\n" +
+	"suiteRunId\x12-\n" +
+	"\x12refused_parameters\x18\" \x03(\tR\x11refusedParametersB\x0f\n" +
 	"\r_tool_versionB\x11\n" +
 	"\x0f_output_omittedB\a\n" +
 	"\x05_textB\x16\n" +
@@ -26328,7 +30240,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"_connectorB\x0e\n" +
 	"\f_connect_urlB\x18\n" +
-	"\x16_connection_expires_at\"x\n" +
+	"\x16_connection_expires_atB\b\n" +
+	"\x06_agentB\b\n" +
+	"\x06_model\"x\n" +
 	"\n" +
 	"CallPrices\x12(\n" +
 	"\rcustom_micros\x18\x01 \x01(\x03H\x00R\fcustomMicros\x88\x01\x01\x12.\n" +
@@ -26341,7 +30255,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x11CancelCallRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\":\n" +
 	"\x12CancelCallResponse\x12$\n" +
-	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"#\n" +
+	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"'\n" +
+	"\x15CancelSuiteRunRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"K\n" +
+	"\x16CancelSuiteRunResponse\x121\n" +
+	"\tsuite_run\x18\x01 \x01(\v2\x14.toolbus.v1.SuiteRunR\bsuiteRun\"#\n" +
 	"\x11CancelTurnRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\":\n" +
 	"\x12CancelTurnResponse\x12$\n" +
@@ -26349,7 +30267,56 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x18CancelWorkflowRunRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"W\n" +
 	"\x19CancelWorkflowRunResponse\x12:\n" +
-	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"b\n" +
+	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"\xc8\x01\n" +
+	"\x0eCaseDifference\x12\x17\n" +
+	"\x04turn\x18\x01 \x01(\x03H\x00R\x04turn\x88\x01\x01\x12\x14\n" +
+	"\x05check\x18\x02 \x01(\tR\x05check\x12\x17\n" +
+	"\x04step\x18\x03 \x01(\x03H\x01R\x04step\x88\x01\x01\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\x12#\n" +
+	"\rexpected_json\x18\x05 \x01(\tR\fexpectedJson\x12\x1f\n" +
+	"\vactual_json\x18\x06 \x01(\tR\n" +
+	"actualJsonB\a\n" +
+	"\x05_turnB\a\n" +
+	"\x05_step\"n\n" +
+	"\tCaseError\x12\x18\n" +
+	"\amessage\x18\x01 \x01(\tR\amessage\x12\x12\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\x12\x1b\n" +
+	"\tbody_json\x18\x04 \x01(\tR\bbodyJson\"h\n" +
+	"\vCaseMessage\x12\x12\n" +
+	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\tR\acontent\x12+\n" +
+	"\x05parts\x18\x03 \x03(\v2\x15.toolbus.v1.InputPartR\x05parts\"\xb7\x02\n" +
+	"\vCaseOutcome\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06status\x18\x02 \x01(\tR\x06status\x12\x1b\n" +
+	"\tpass_rate\x18\x03 \x01(\x01R\bpassRate\x12\x18\n" +
+	"\areasons\x18\x04 \x03(\tR\areasons\x12<\n" +
+	"\vdifferences\x18\x05 \x03(\v2\x1a.toolbus.v1.CaseDifferenceR\vdifferences\x12/\n" +
+	"\bverdicts\x18\x06 \x03(\v2\x13.toolbus.v1.VerdictR\bverdicts\x12'\n" +
+	"\x0fconversation_id\x18\a \x01(\tR\x0econversationId\x12-\n" +
+	"\x06trials\x18\b \x03(\v2\x15.toolbus.v1.CaseTrialR\x06trials\"\x9b\x01\n" +
+	"\n" +
+	"CaseResult\x12\x12\n" +
+	"\x04tool\x18\x01 \x01(\tR\x04tool\x12%\n" +
+	"\x0earguments_json\x18\x02 \x01(\tR\rargumentsJson\x12\x1f\n" +
+	"\voutput_json\x18\x03 \x01(\tR\n" +
+	"outputJson\x121\n" +
+	"\x05error\x18\x04 \x01(\v2\x1b.toolbus.v1.CaseResultErrorR\x05error\"a\n" +
+	"\x0fCaseResultError\x12\x14\n" +
+	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12/\n" +
+	"\x06object\x18\x02 \x01(\v2\x15.toolbus.v1.CaseErrorH\x00R\x06objectB\a\n" +
+	"\x05value\"L\n" +
+	"\tCaseTrial\x12\x16\n" +
+	"\x06status\x18\x01 \x01(\tR\x06status\x12'\n" +
+	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\"\xe9\x01\n" +
+	"\bCaseTurn\x12\x19\n" +
+	"\x05input\x18\x01 \x01(\tH\x00R\x05input\x88\x01\x01\x12+\n" +
+	"\x05parts\x18\x02 \x03(\v2\x15.toolbus.v1.InputPartR\x05parts\x123\n" +
+	"\bmessages\x18\x03 \x03(\v2\x17.toolbus.v1.CaseMessageR\bmessages\x12%\n" +
+	"\x0evariables_json\x18\x04 \x01(\tR\rvariablesJson\x12/\n" +
+	"\x06expect\x18\x05 \x01(\v2\x17.toolbus.v1.ExpectationR\x06expectB\b\n" +
+	"\x06_input\"b\n" +
 	"\x18ConfirmConnectionRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\"\n" +
@@ -26396,7 +30363,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"return_url\x18\x12 \x01(\tR\treturnUrl\x12&\n" +
 	"\fredirect_uri\x18\x13 \x01(\tH\x00R\vredirectUri\x88\x01\x01B\x0f\n" +
-	"\r_redirect_uri\"\xa9\x04\n" +
+	"\r_redirect_uri\"\x87\x05\n" +
 	"\fConversation\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x19\n" +
@@ -26416,12 +30383,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_at\x18\r \x01(\tR\tcreatedAt\x12\x1d\n" +
 	"\n" +
 	"updated_at\x18\x0e \x01(\tR\tupdatedAt\x12\x17\n" +
-	"\x04user\x18\x0f \x01(\tH\x04R\x04user\x88\x01\x01B\b\n" +
+	"\x04user\x18\x0f \x01(\tH\x04R\x04user\x88\x01\x01\x12(\n" +
+	"\ragent_version\x18\x10 \x01(\x03H\x05R\fagentVersion\x88\x01\x01\x12 \n" +
+	"\fsuite_run_id\x18\x11 \x01(\tR\n" +
+	"suiteRunIdB\b\n" +
 	"\x06_agentB\b\n" +
 	"\x06_modelB\b\n" +
 	"\x06_stateB\v\n" +
 	"\t_greetingB\a\n" +
-	"\x05_user\"o\n" +
+	"\x05_userB\x10\n" +
+	"\x0e_agent_version\"o\n" +
 	"\x10ConversationTool\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12<\n" +
 	"\x06object\x18\x02 \x01(\v2\".toolbus.v1.ConversationToolObjectH\x00R\x06objectB\a\n" +
@@ -26489,7 +30460,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x1cCreateConnectionLinkResponse\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x1d\n" +
 	"\n" +
-	"expires_at\x18\x02 \x01(\tR\texpiresAt\"\x96\x02\n" +
+	"expires_at\x18\x02 \x01(\tR\texpiresAt\"\xd2\x02\n" +
 	"\x19CreateConversationRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x122\n" +
@@ -26497,9 +30468,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0evariables_json\x18\x04 \x01(\tR\rvariablesJson\x12.\n" +
 	"\x05phone\x18\x05 \x01(\v2\x18.toolbus.v1.PhonePartiesR\x05phone\x12\x17\n" +
 	"\x04wait\x18\x06 \x01(\bH\x00R\x04wait\x88\x01\x01\x12\x17\n" +
-	"\x04user\x18\a \x01(\tH\x01R\x04user\x88\x01\x01B\a\n" +
+	"\x04user\x18\a \x01(\tH\x01R\x04user\x88\x01\x01\x12(\n" +
+	"\ragent_version\x18\b \x01(\x03H\x02R\fagentVersion\x88\x01\x01B\a\n" +
 	"\x05_waitB\a\n" +
-	"\x05_user\"Z\n" +
+	"\x05_userB\x10\n" +
+	"\x0e_agent_version\"Z\n" +
 	"\x1aCreateConversationResponse\x12<\n" +
 	"\fconversation\x18\x01 \x01(\v2\x18.toolbus.v1.ConversationR\fconversation\"c\n" +
 	"\x1eCreateConversationTokenRequest\x12\x0e\n" +
@@ -26559,7 +30532,22 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_at\x18\a \x01(\tR\tcreatedAt\x12\x16\n" +
 	"\x06secret\x18\b \x01(\tR\x06secretB\n" +
 	"\n" +
-	"\b_gone_at\"<\n" +
+	"\b_gone_at\"\x84\x02\n" +
+	"\x15CreateSuiteRunRequest\x12\x14\n" +
+	"\x05suite\x18\x01 \x01(\tR\x05suite\x126\n" +
+	"\n" +
+	"definition\x18\x02 \x01(\v2\x16.toolbus.v1.SuiteInputR\n" +
+	"definition\x12(\n" +
+	"\ragent_version\x18\x03 \x01(\x03H\x00R\fagentVersion\x88\x01\x01\x12\x14\n" +
+	"\x05model\x18\x04 \x01(\tR\x05model\x12\x1d\n" +
+	"\arepeats\x18\x05 \x01(\x03H\x01R\arepeats\x88\x01\x01\x12\x17\n" +
+	"\x04wait\x18\x06 \x01(\bH\x02R\x04wait\x88\x01\x01B\x10\n" +
+	"\x0e_agent_versionB\n" +
+	"\n" +
+	"\b_repeatsB\a\n" +
+	"\x05_wait\"K\n" +
+	"\x16CreateSuiteRunResponse\x121\n" +
+	"\tsuite_run\x18\x01 \x01(\v2\x14.toolbus.v1.SuiteRunR\bsuiteRun\"<\n" +
 	"\x16CreateTenantKeyRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"\xf5\x01\n" +
@@ -26610,7 +30598,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\voutput_json\x18\x03 \x01(\tR\n" +
 	"outputJson\"W\n" +
 	"\x19CreateToolPreviewResponse\x12:\n" +
-	"\ftool_preview\x18\x01 \x01(\v2\x17.toolbus.v1.ToolPreviewR\vtoolPreview\"\xa7\x03\n" +
+	"\ftool_preview\x18\x01 \x01(\v2\x17.toolbus.v1.ToolPreviewR\vtoolPreview\"\xe3\x03\n" +
 	"\x11CreateTurnRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x19\n" +
@@ -26623,12 +30611,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJson\x12\x17\n" +
 	"\x04user\x18\t \x01(\tH\x03R\x04user\x88\x01\x01\x12+\n" +
 	"\x05parts\x18\n" +
-	" \x03(\v2\x15.toolbus.v1.InputPartR\x05partsB\b\n" +
+	" \x03(\v2\x15.toolbus.v1.InputPartR\x05parts\x12(\n" +
+	"\ragent_version\x18\v \x01(\x03H\x04R\fagentVersion\x88\x01\x01B\b\n" +
 	"\x06_inputB\a\n" +
 	"\x05_waitB\f\n" +
 	"\n" +
 	"_interruptB\a\n" +
-	"\x05_user\":\n" +
+	"\x05_userB\x10\n" +
+	"\x0e_agent_version\":\n" +
 	"\x12CreateTurnResponse\x12$\n" +
 	"\x04turn\x18\x01 \x01(\v2\x10.toolbus.v1.TurnR\x04turn\"\xc0\x01\n" +
 	"\x18CreateWorkflowRunRequest\x12\x1a\n" +
@@ -26665,13 +30655,15 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06reason\x18\x06 \x01(\tH\x02R\x06reason\x88\x01\x01B\v\n" +
 	"\t_key_nameB\b\n" +
 	"\x06_actorB\t\n" +
-	"\a_reason\"\xa6\x01\n" +
+	"\a_reason\"\xcb\x01\n" +
 	"\x10DefinitionChange\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
 	"\x06action\x18\x03 \x01(\tR\x06action\x12\x18\n" +
 	"\aversion\x18\x04 \x01(\x03R\aversion\x128\n" +
-	"\vdifferences\x18\x05 \x03(\v2\x16.toolbus.v1.DifferenceR\vdifferences\"(\n" +
+	"\vdifferences\x18\x05 \x03(\v2\x16.toolbus.v1.DifferenceR\vdifferences\x12\x19\n" +
+	"\x05draft\x18\x06 \x01(\bH\x00R\x05draft\x88\x01\x01B\b\n" +
+	"\x06_draft\"(\n" +
 	"\x12DeleteAgentRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
 	"\x13DeleteAgentResponse\"=\n" +
@@ -26708,7 +30700,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x14DeleteSecretResponse\"+\n" +
 	"\x19DeleteSubscriptionRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\x1c\n" +
-	"\x1aDeleteSubscriptionResponse\"%\n" +
+	"\x1aDeleteSubscriptionResponse\"(\n" +
+	"\x12DeleteSuiteRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
+	"\x13DeleteSuiteResponse\"%\n" +
 	"\x13DeleteTenantRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\x16\n" +
 	"\x14DeleteTenantResponse\"'\n" +
@@ -26764,7 +30759,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04text\x18\x06 \x01(\tH\x01R\x04text\x88\x01\x01\x12\x1b\n" +
 	"\tdata_json\x18\a \x01(\tR\bdataJsonB\x05\n" +
 	"\x03_idB\a\n" +
-	"\x05_text\"\x15\n" +
+	"\x05_text\"\xc4\x01\n" +
+	"\vExpectation\x12.\n" +
+	"\x05calls\x18\x01 \x03(\v2\x18.toolbus.v1.ExpectedCallR\x05calls\x12\x14\n" +
+	"\x05never\x18\x02 \x03(\tR\x05never\x12\x14\n" +
+	"\x05state\x18\x03 \x01(\tR\x05state\x120\n" +
+	"\x14output_contains_json\x18\x04 \x01(\tR\x12outputContainsJson\x12'\n" +
+	"\x05judge\x18\x05 \x01(\v2\x11.toolbus.v1.JudgeR\x05judge\"I\n" +
+	"\fExpectedCall\x12\x12\n" +
+	"\x04tool\x18\x01 \x01(\tR\x04tool\x12%\n" +
+	"\x0earguments_json\x18\x02 \x01(\tR\rargumentsJson\"\x15\n" +
 	"\x13ExportBundleRequest\"B\n" +
 	"\x14ExportBundleResponse\x12*\n" +
 	"\x06bundle\x18\x01 \x01(\v2\x12.toolbus.v1.BundleR\x06bundle\"7\n" +
@@ -26866,7 +30870,26 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"L\n" +
 	"\x11GetImportResponse\x127\n" +
 	"\vtool_import\x18\x01 \x01(\v2\x16.toolbus.v1.ToolImportR\n" +
-	"toolImport\"%\n" +
+	"toolImport\"\xd2\x02\n" +
+	"\x11GetInsightRequest\x12\x19\n" +
+	"\bgroup_by\x18\x01 \x01(\tR\agroupBy\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\x12\x14\n" +
+	"\x05agent\x18\x04 \x01(\tR\x05agent\x12\x14\n" +
+	"\x05model\x18\x05 \x01(\tR\x05model\x12\x1d\n" +
+	"\n" +
+	"error_code\x18\x06 \x01(\tR\terrorCode\x12\x12\n" +
+	"\x04from\x18\a \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\b \x01(\tR\x02to\x12(\n" +
+	"\rinclude_tests\x18\t \x01(\bH\x00R\fincludeTests\x88\x01\x01\x12\x19\n" +
+	"\x05limit\x18\n" +
+	" \x01(\x03H\x01R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\v \x01(\tH\x02R\x06cursor\x88\x01\x01B\x10\n" +
+	"\x0e_include_testsB\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"F\n" +
+	"\x12GetInsightResponse\x120\n" +
+	"\binsights\x18\x01 \x01(\v2\x14.toolbus.v1.InsightsR\binsights\"%\n" +
 	"\x0fGetModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\";\n" +
 	"\x10GetModelResponse\x12'\n" +
@@ -26905,7 +30928,20 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x16GetSubscriptionRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"W\n" +
 	"\x17GetSubscriptionResponse\x12<\n" +
-	"\fsubscription\x18\x01 \x01(\v2\x18.toolbus.v1.SubscriptionR\fsubscription\"\"\n" +
+	"\fsubscription\x18\x01 \x01(\v2\x18.toolbus.v1.SubscriptionR\fsubscription\"%\n" +
+	"\x0fGetSuiteRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\";\n" +
+	"\x10GetSuiteResponse\x12'\n" +
+	"\x05suite\x18\x01 \x01(\v2\x11.toolbus.v1.SuiteR\x05suite\"$\n" +
+	"\x12GetSuiteRunRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"H\n" +
+	"\x13GetSuiteRunResponse\x121\n" +
+	"\tsuite_run\x18\x01 \x01(\v2\x14.toolbus.v1.SuiteRunR\bsuiteRun\"F\n" +
+	"\x16GetSuiteVersionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\"B\n" +
+	"\x17GetSuiteVersionResponse\x12'\n" +
+	"\x05suite\x18\x01 \x01(\v2\x11.toolbus.v1.SuiteR\x05suite\"\"\n" +
 	"\x10GetTenantRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"?\n" +
 	"\x11GetTenantResponse\x12*\n" +
@@ -26994,12 +31030,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"N\n" +
 	"\x1aGetWorkflowVersionResponse\x120\n" +
-	"\bworkflow\x18\x01 \x01(\v2\x14.toolbus.v1.WorkflowR\bworkflow\"k\n" +
+	"\bworkflow\x18\x01 \x01(\v2\x14.toolbus.v1.WorkflowR\bworkflow\"\x90\x01\n" +
 	"\x13ImportBundleRequest\x12*\n" +
 	"\x06bundle\x18\x01 \x01(\v2\x12.toolbus.v1.BundleR\x06bundle\x12\x1c\n" +
-	"\adry_run\x18\x02 \x01(\bH\x00R\x06dryRun\x88\x01\x01B\n" +
+	"\adry_run\x18\x02 \x01(\bH\x00R\x06dryRun\x88\x01\x01\x12\x19\n" +
+	"\x05draft\x18\x03 \x01(\bH\x01R\x05draft\x88\x01\x01B\n" +
 	"\n" +
-	"\b_dry_run\"U\n" +
+	"\b_dry_runB\b\n" +
+	"\x06_draft\"U\n" +
 	"\x14ImportBundleResponse\x12=\n" +
 	"\rimport_report\x18\x01 \x01(\v2\x18.toolbus.v1.ImportReportR\fimportReport\"\xca\x02\n" +
 	"\x10ImportMcpRequest\x12\x12\n" +
@@ -27128,7 +31166,47 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x05 \x01(\fH\x01R\x04data\x88\x01\x01\x12\x12\n" +
 	"\x04name\x18\x06 \x01(\tR\x04nameB\a\n" +
 	"\x05_textB\a\n" +
-	"\x05_data\"\x9c\x01\n" +
+	"\x05_data\"\xca\x01\n" +
+	"\x0eInsightFigures\x12\x14\n" +
+	"\x05count\x18\x01 \x01(\x03R\x05count\x12#\n" +
+	"\routcomes_json\x18\x02 \x01(\tR\foutcomesJson\x12(\n" +
+	"\x10error_codes_json\x18\x03 \x01(\tR\x0eerrorCodesJson\x122\n" +
+	"\n" +
+	"latency_ms\x18\x04 \x01(\v2\x13.toolbus.v1.LatencyR\tlatencyMs\x12\x1f\n" +
+	"\vcost_micros\x18\x05 \x01(\x03R\n" +
+	"costMicros\"\x89\x03\n" +
+	"\fInsightGroup\x12\x17\n" +
+	"\x04tool\x18\x01 \x01(\tH\x00R\x04tool\x88\x01\x01\x12\x19\n" +
+	"\x05agent\x18\x02 \x01(\tH\x01R\x05agent\x88\x01\x01\x12\x19\n" +
+	"\x05model\x18\x03 \x01(\tH\x02R\x05model\x88\x01\x01\x120\n" +
+	"\x05calls\x18\x04 \x01(\v2\x1a.toolbus.v1.InsightFiguresR\x05calls\x120\n" +
+	"\x05turns\x18\x05 \x01(\v2\x1a.toolbus.v1.InsightFiguresR\x05turns\x12;\n" +
+	"\vmodel_calls\x18\x06 \x01(\v2\x1a.toolbus.v1.InsightFiguresR\n" +
+	"modelCalls\x12\x1f\n" +
+	"\vcost_micros\x18\a \x01(\x03R\n" +
+	"costMicros\x12K\n" +
+	"\x12refused_parameters\x18\b \x03(\v2\x1c.toolbus.v1.RefusedParameterR\x11refusedParametersB\a\n" +
+	"\x05_toolB\b\n" +
+	"\x06_agentB\b\n" +
+	"\x06_model\"\xe7\x01\n" +
+	"\rInsightPeriod\x12\x14\n" +
+	"\x05start\x18\x01 \x01(\tR\x05start\x120\n" +
+	"\x05calls\x18\x02 \x01(\v2\x1a.toolbus.v1.InsightFiguresR\x05calls\x120\n" +
+	"\x05turns\x18\x03 \x01(\v2\x1a.toolbus.v1.InsightFiguresR\x05turns\x12;\n" +
+	"\vmodel_calls\x18\x04 \x01(\v2\x1a.toolbus.v1.InsightFiguresR\n" +
+	"modelCalls\x12\x1f\n" +
+	"\vcost_micros\x18\x05 \x01(\x03R\n" +
+	"costMicros\"\x93\x02\n" +
+	"\bInsights\x12\x12\n" +
+	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\x02 \x01(\tR\x02to\x12\x1a\n" +
+	"\binterval\x18\x03 \x01(\tR\binterval\x120\n" +
+	"\x06totals\x18\x04 \x01(\v2\x18.toolbus.v1.InsightGroupR\x06totals\x121\n" +
+	"\x06series\x18\x05 \x03(\v2\x19.toolbus.v1.InsightPeriodR\x06series\x12,\n" +
+	"\x04data\x18\x06 \x03(\v2\x18.toolbus.v1.InsightGroupR\x04data\x12$\n" +
+	"\vnext_cursor\x18\a \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"\x9c\x01\n" +
 	"\x15InstallCatalogRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\rsettings_json\x18\x02 \x01(\tR\fsettingsJson\x12\x1f\n" +
@@ -27148,7 +31226,15 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aturn_id\x18\x02 \x01(\tR\x06turnId\x12\x19\n" +
 	"\x05heard\x18\x03 \x01(\tH\x00R\x05heard\x88\x01\x01B\b\n" +
 	"\x06_heard\"\x1f\n" +
-	"\x1dInterruptConversationResponse\"{\n" +
+	"\x1dInterruptConversationResponse\"9\n" +
+	"\x05Judge\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x12\x1a\n" +
+	"\bcriteria\x18\x02 \x01(\tR\bcriteria\"S\n" +
+	"\aLatency\x12\x12\n" +
+	"\x04mean\x18\x01 \x01(\x03R\x04mean\x12\x10\n" +
+	"\x03p50\x18\x02 \x01(\x03R\x03p50\x12\x10\n" +
+	"\x03p95\x18\x03 \x01(\x03R\x03p95\x12\x10\n" +
+	"\x03p99\x18\x04 \x01(\x03R\x03p99\"{\n" +
 	"\x18ListAgentVersionsRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
 	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
@@ -27189,7 +31275,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x16.toolbus.v1.AuditEntryR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\x98\x02\n" +
+	"\f_next_cursor\"\xf0\x03\n" +
 	"\x10ListCallsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
@@ -27197,11 +31283,21 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04tool\x18\x04 \x01(\tR\x04tool\x12'\n" +
 	"\x0fconversation_id\x18\x05 \x01(\tR\x0econversationId\x12,\n" +
 	"\x0fneeds_attention\x18\x06 \x01(\bH\x02R\x0eneedsAttention\x88\x01\x01\x12\x17\n" +
-	"\x04user\x18\a \x01(\tH\x03R\x04user\x88\x01\x01B\b\n" +
+	"\x04user\x18\a \x01(\tH\x03R\x04user\x88\x01\x01\x12\x14\n" +
+	"\x05agent\x18\b \x01(\tR\x05agent\x12\x14\n" +
+	"\x05model\x18\t \x01(\tR\x05model\x12\x1d\n" +
+	"\n" +
+	"error_code\x18\n" +
+	" \x01(\tR\terrorCode\x12\x12\n" +
+	"\x04from\x18\v \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\f \x01(\tR\x02to\x12(\n" +
+	"\rinclude_tests\x18\r \x01(\bH\x04R\fincludeTests\x88\x01\x01\x12+\n" +
+	"\x11refused_parameter\x18\x0e \x01(\tR\x10refusedParameterB\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursorB\x12\n" +
 	"\x10_needs_attentionB\a\n" +
-	"\x05_user\"o\n" +
+	"\x05_userB\x10\n" +
+	"\x0e_include_tests\"o\n" +
 	"\x11ListCallsResponse\x12$\n" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.CallR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -27244,15 +31340,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x15.toolbus.v1.ConnectorR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\x9f\x01\n" +
+	"\f_next_cursor\"\xdb\x01\n" +
 	"\x18ListConversationsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x14\n" +
 	"\x05agent\x18\x03 \x01(\tR\x05agent\x12\x17\n" +
-	"\x04user\x18\x04 \x01(\tH\x02R\x04user\x88\x01\x01B\b\n" +
+	"\x04user\x18\x04 \x01(\tH\x02R\x04user\x88\x01\x01\x12(\n" +
+	"\rinclude_tests\x18\x05 \x01(\bH\x03R\fincludeTests\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursorB\a\n" +
-	"\x05_user\"\x7f\n" +
+	"\x05_userB\x10\n" +
+	"\x0e_include_tests\"\x7f\n" +
 	"\x19ListConversationsResponse\x12,\n" +
 	"\x04data\x18\x01 \x03(\v2\x18.toolbus.v1.ConversationR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -27408,6 +31506,41 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x18.toolbus.v1.SubscriptionR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"\xcb\x01\n" +
+	"\x14ListSuiteRunsRequest\x12\x19\n" +
+	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x14\n" +
+	"\x05suite\x18\x03 \x01(\tR\x05suite\x12\x14\n" +
+	"\x05agent\x18\x04 \x01(\tR\x05agent\x12(\n" +
+	"\ragent_version\x18\x05 \x01(\x03H\x02R\fagentVersion\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursorB\x10\n" +
+	"\x0e_agent_version\"~\n" +
+	"\x15ListSuiteRunsResponse\x12/\n" +
+	"\x04data\x18\x01 \x03(\v2\x1b.toolbus.v1.SuiteRunSummaryR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"{\n" +
+	"\x18ListSuiteVersionsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
+	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x03 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"x\n" +
+	"\x19ListSuiteVersionsResponse\x12%\n" +
+	"\x04data\x18\x01 \x03(\v2\x11.toolbus.v1.SuiteR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"`\n" +
+	"\x11ListSuitesRequest\x12\x19\n" +
+	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"q\n" +
+	"\x12ListSuitesResponse\x12%\n" +
+	"\x04data\x18\x01 \x03(\v2\x11.toolbus.v1.SuiteR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
 	"\f_next_cursor\"\x8c\x01\n" +
 	"\x12ListTenantsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
@@ -27443,6 +31576,28 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.ToolR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"\xc6\x02\n" +
+	"\x12ListTurnAllRequest\x12\x19\n" +
+	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\x12\x17\n" +
+	"\x04user\x18\x04 \x01(\tH\x02R\x04user\x88\x01\x01\x12\x14\n" +
+	"\x05agent\x18\x05 \x01(\tR\x05agent\x12\x14\n" +
+	"\x05model\x18\x06 \x01(\tR\x05model\x12\x1d\n" +
+	"\n" +
+	"error_code\x18\a \x01(\tR\terrorCode\x12\x12\n" +
+	"\x04from\x18\b \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\t \x01(\tR\x02to\x12(\n" +
+	"\rinclude_tests\x18\n" +
+	" \x01(\bH\x03R\fincludeTests\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursorB\a\n" +
+	"\x05_userB\x10\n" +
+	"\x0e_include_tests\"q\n" +
+	"\x13ListTurnAllResponse\x12$\n" +
+	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.TurnR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
 	"\f_next_cursor\"o\n" +
 	"\x10ListTurnsRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
@@ -27465,14 +31620,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.UserR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\x88\x01\n" +
+	"\f_next_cursor\"\xc4\x01\n" +
 	"\x17ListWorkflowRunsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x17\n" +
-	"\x04user\x18\x03 \x01(\tH\x02R\x04user\x88\x01\x01B\b\n" +
+	"\x04user\x18\x03 \x01(\tH\x02R\x04user\x88\x01\x01\x12(\n" +
+	"\rinclude_tests\x18\x04 \x01(\bH\x03R\fincludeTests\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursorB\a\n" +
-	"\x05_user\"}\n" +
+	"\x05_userB\x10\n" +
+	"\x0e_include_tests\"}\n" +
 	"\x18ListWorkflowRunsResponse\x12+\n" +
 	"\x04data\x18\x01 \x03(\v2\x17.toolbus.v1.WorkflowRunR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -27569,7 +31726,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\t_base_urlB\x11\n" +
 	"\x0f_context_tokensB\x0e\n" +
 	"\f_patience_msB\t\n" +
-	"\a_repair\"\xb4\t\n" +
+	"\a_repair\"\xcf\n" +
+	"\n" +
 	"\n" +
 	"NestedCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -27607,7 +31765,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vconnect_url\x18\x1a \x01(\tH\tR\n" +
 	"connectUrl\x88\x01\x01\x127\n" +
 	"\x15connection_expires_at\x18\x1b \x01(\tH\n" +
-	"R\x13connectionExpiresAt\x88\x01\x01B\x0f\n" +
+	"R\x13connectionExpiresAt\x88\x01\x01\x12\x19\n" +
+	"\x05agent\x18\x1c \x01(\tH\vR\x05agent\x88\x01\x01\x12\x19\n" +
+	"\x05model\x18\x1d \x01(\tH\fR\x05model\x88\x01\x01\x12 \n" +
+	"\fsuite_run_id\x18\x1e \x01(\tR\n" +
+	"suiteRunId\x12-\n" +
+	"\x12refused_parameters\x18\x1f \x03(\tR\x11refusedParametersB\x0f\n" +
 	"\r_tool_versionB\x11\n" +
 	"\x0f_output_omittedB\a\n" +
 	"\x05_textB\x16\n" +
@@ -27619,7 +31782,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"_connectorB\x0e\n" +
 	"\f_connect_urlB\x18\n" +
-	"\x16_connection_expires_at\"\xd6\x02\n" +
+	"\x16_connection_expires_atB\b\n" +
+	"\x06_agentB\b\n" +
+	"\x06_model\"\xd6\x02\n" +
 	"\fNotification\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fsubscription_id\x18\x02 \x01(\tR\x0esubscriptionId\x12\x12\n" +
@@ -27735,7 +31900,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0f_retry_after_ms\"?\n" +
 	"\rProblemErrors\x12\x14\n" +
 	"\x05field\x18\x01 \x01(\tR\x05field\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\".\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"Y\n" +
+	"\x13PublishAgentRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x14\n" +
+	"\x05suite\x18\x03 \x01(\tR\x05suite\"?\n" +
+	"\x14PublishAgentResponse\x12'\n" +
+	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\".\n" +
 	"\x18RefreshAgentToolsRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"D\n" +
 	"\x19RefreshAgentToolsResponse\x12'\n" +
@@ -27753,7 +31924,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x1cRefreshToolParametersRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"E\n" +
 	"\x1dRefreshToolParametersResponse\x12$\n" +
-	"\x04tool\x18\x01 \x01(\v2\x10.toolbus.v1.ToolR\x04tool\"K\n" +
+	"\x04tool\x18\x01 \x01(\v2\x10.toolbus.v1.ToolR\x04tool\"Z\n" +
+	"\x10RefusedParameter\x12\x12\n" +
+	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x1c\n" +
+	"\tparameter\x18\x02 \x01(\tR\tparameter\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\x03R\x05count\"K\n" +
 	"\x11RejectCallRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1b\n" +
 	"\x06reason\x18\x02 \x01(\tH\x00R\x06reason\x88\x01\x01B\t\n" +
@@ -27808,7 +31983,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"W\n" +
 	"\x1fRestorePhoneLineVersionResponse\x124\n" +
 	"\n" +
-	"phone_line\x18\x01 \x01(\v2\x15.toolbus.v1.PhoneLineR\tphoneLine\"I\n" +
+	"phone_line\x18\x01 \x01(\v2\x15.toolbus.v1.PhoneLineR\tphoneLine\"J\n" +
+	"\x1aRestoreSuiteVersionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\"F\n" +
+	"\x1bRestoreSuiteVersionResponse\x12'\n" +
+	"\x05suite\x18\x01 \x01(\v2\x11.toolbus.v1.SuiteR\x05suite\"I\n" +
 	"\x19RestoreToolVersionRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"B\n" +
@@ -27846,7 +32026,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04wait\x18\x02 \x01(\bH\x00R\x04wait\x88\x01\x01B\a\n" +
 	"\x05_wait\"9\n" +
 	"\x11RetryCallResponse\x12$\n" +
-	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"\xa2\x05\n" +
+	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"\xc7\x05\n" +
 	"\x10SaveAgentRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x14\n" +
@@ -27865,7 +32045,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\tmax_steps\x18\x0e \x01(\x03H\x04R\bmaxSteps\x88\x01\x01\x12$\n" +
 	"\vmax_repeats\x18\x0f \x01(\x03H\x05R\n" +
 	"maxRepeats\x88\x01\x01\x12,\n" +
-	"\x12output_schema_json\x18\x10 \x01(\tR\x10outputSchemaJsonB\x0e\n" +
+	"\x12output_schema_json\x18\x10 \x01(\tR\x10outputSchemaJson\x12\x19\n" +
+	"\x05draft\x18\x11 \x01(\bH\x06R\x05draft\x88\x01\x01B\x0e\n" +
 	"\f_descriptionB\t\n" +
 	"\a_promptB\f\n" +
 	"\n" +
@@ -27873,7 +32054,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\t_greetingB\f\n" +
 	"\n" +
 	"_max_stepsB\x0e\n" +
-	"\f_max_repeats\"<\n" +
+	"\f_max_repeatsB\b\n" +
+	"\x06_draft\"<\n" +
 	"\x11SaveAgentResponse\x12'\n" +
 	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"\xb6\x01\n" +
 	"\x15SaveConnectionRequest\x12\x0e\n" +
@@ -27976,7 +32158,15 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"@\n" +
 	"\x12SaveSecretResponse\x12*\n" +
-	"\x06secret\x18\x01 \x01(\v2\x12.toolbus.v1.SecretR\x06secret\"\xaa\a\n" +
+	"\x06secret\x18\x01 \x01(\v2\x12.toolbus.v1.SecretR\x06secret\"\xa0\x01\n" +
+	"\x10SaveSuiteRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
+	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x14\n" +
+	"\x05agent\x18\x03 \x01(\tR\x05agent\x12+\n" +
+	"\x05cases\x18\x04 \x03(\v2\x15.toolbus.v1.SuiteCaseR\x05casesB\x0e\n" +
+	"\f_description\"<\n" +
+	"\x11SaveSuiteResponse\x12'\n" +
+	"\x05suite\x18\x01 \x01(\v2\x11.toolbus.v1.SuiteR\x05suite\"\xaa\a\n" +
 	"\x0fSaveToolRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x12\n" +
@@ -28062,7 +32252,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06Secret\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
-	"updated_at\x18\x02 \x01(\tR\tupdatedAt\"O\n" +
+	"updated_at\x18\x02 \x01(\tR\tupdatedAt\"S\n" +
+	"\n" +
+	"Simulation\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x12\x12\n" +
+	"\x04goal\x18\x02 \x01(\tR\x04goal\x12\x1b\n" +
+	"\tmax_turns\x18\x03 \x01(\x03R\bmaxTurns\"O\n" +
 	"\fSkippedModel\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12)\n" +
 	"\x05error\x18\x02 \x01(\v2\x13.toolbus.v1.FailureR\x05error\"_\n" +
@@ -28105,7 +32300,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\x06 \x01(\tR\tcreatedAtB\a\n" +
 	"\x05_nameB\a\n" +
-	"\x05_user\"\xa7\x03\n" +
+	"\x05_user\"\xe3\x03\n" +
 	"\x11StreamTurnRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x19\n" +
@@ -28118,12 +32313,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x12output_schema_json\x18\b \x01(\tR\x10outputSchemaJson\x12\x17\n" +
 	"\x04user\x18\t \x01(\tH\x03R\x04user\x88\x01\x01\x12+\n" +
 	"\x05parts\x18\n" +
-	" \x03(\v2\x15.toolbus.v1.InputPartR\x05partsB\b\n" +
+	" \x03(\v2\x15.toolbus.v1.InputPartR\x05parts\x12(\n" +
+	"\ragent_version\x18\v \x01(\x03H\x04R\fagentVersion\x88\x01\x01B\b\n" +
 	"\x06_inputB\a\n" +
 	"\x05_waitB\f\n" +
 	"\n" +
 	"_interruptB\a\n" +
-	"\x05_user\"=\n" +
+	"\x05_userB\x10\n" +
+	"\x0e_agent_version\"=\n" +
 	"\x12StreamTurnResponse\x12'\n" +
 	"\x05event\x18\x01 \x01(\v2\x11.toolbus.v1.EventR\x05event\"\xb6\x01\n" +
 	"\x17SubmitCallResultRequest\x12\x0e\n" +
@@ -28147,7 +32344,84 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\a \x01(\tR\tcreatedAtB\n" +
 	"\n" +
-	"\b_gone_at\"a\n" +
+	"\b_gone_at\"\x81\x02\n" +
+	"\x05Suite\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
+	"\n" +
+	"created_at\x18\x03 \x01(\tR\tcreatedAt\x121\n" +
+	"\n" +
+	"created_by\x18\x04 \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedBy\x12%\n" +
+	"\vdescription\x18\x05 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x14\n" +
+	"\x05agent\x18\x06 \x01(\tR\x05agent\x12+\n" +
+	"\x05cases\x18\a \x03(\v2\x15.toolbus.v1.SuiteCaseR\x05casesB\x0e\n" +
+	"\f_description\"\xc6\x03\n" +
+	"\tSuiteCase\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
+	"\x04user\x18\x02 \x01(\tH\x00R\x04user\x88\x01\x01\x12\x15\n" +
+	"\x03now\x18\x03 \x01(\tH\x01R\x03now\x88\x01\x01\x12.\n" +
+	"\x05phone\x18\x04 \x01(\v2\x18.toolbus.v1.PhonePartiesR\x05phone\x12%\n" +
+	"\x0evariables_json\x18\x05 \x01(\tR\rvariablesJson\x12*\n" +
+	"\x05turns\x18\x06 \x03(\v2\x14.toolbus.v1.CaseTurnR\x05turns\x122\n" +
+	"\bsimulate\x18\a \x01(\v2\x16.toolbus.v1.SimulationR\bsimulate\x12/\n" +
+	"\x06expect\x18\b \x01(\v2\x17.toolbus.v1.ExpectationR\x06expect\x120\n" +
+	"\aresults\x18\t \x03(\v2\x16.toolbus.v1.CaseResultR\aresults\x12%\n" +
+	"\x0eapprovals_json\x18\n" +
+	" \x01(\tR\rapprovalsJson\x12#\n" +
+	"\rrecorded_from\x18\v \x01(\tR\frecordedFromB\a\n" +
+	"\x05_userB\x06\n" +
+	"\x04_now\"\x86\x01\n" +
+	"\n" +
+	"SuiteInput\x12%\n" +
+	"\vdescription\x18\x01 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x14\n" +
+	"\x05agent\x18\x02 \x01(\tR\x05agent\x12+\n" +
+	"\x05cases\x18\x03 \x03(\v2\x15.toolbus.v1.SuiteCaseR\x05casesB\x0e\n" +
+	"\f_description\"\xae\x04\n" +
+	"\bSuiteRun\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06status\x18\x02 \x01(\tR\x06status\x12\x14\n" +
+	"\x05suite\x18\x03 \x01(\tR\x05suite\x12(\n" +
+	"\rsuite_version\x18\x04 \x01(\x03H\x00R\fsuiteVersion\x88\x01\x01\x12\x14\n" +
+	"\x05agent\x18\x05 \x01(\tR\x05agent\x12#\n" +
+	"\ragent_version\x18\x06 \x01(\x03R\fagentVersion\x12\x19\n" +
+	"\x05model\x18\a \x01(\tH\x01R\x05model\x88\x01\x01\x12\x18\n" +
+	"\arepeats\x18\b \x01(\x03R\arepeats\x12\x16\n" +
+	"\x06passed\x18\t \x01(\x03R\x06passed\x12\x16\n" +
+	"\x06failed\x18\n" +
+	" \x01(\x03R\x06failed\x12\x16\n" +
+	"\x06errors\x18\v \x01(\x03R\x06errors\x125\n" +
+	"\bprogress\x18\f \x01(\v2\x19.toolbus.v1.TrialProgressR\bprogress\x12+\n" +
+	"\x05usage\x18\r \x01(\v2\x15.toolbus.v1.TurnUsageR\x05usage\x12\x1d\n" +
+	"\n" +
+	"created_at\x18\x0e \x01(\tR\tcreatedAt\x12$\n" +
+	"\vfinished_at\x18\x0f \x01(\tH\x02R\n" +
+	"finishedAt\x88\x01\x01\x12-\n" +
+	"\x05cases\x18\x10 \x03(\v2\x17.toolbus.v1.CaseOutcomeR\x05casesB\x10\n" +
+	"\x0e_suite_versionB\b\n" +
+	"\x06_modelB\x0e\n" +
+	"\f_finished_at\"\x86\x04\n" +
+	"\x0fSuiteRunSummary\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06status\x18\x02 \x01(\tR\x06status\x12\x14\n" +
+	"\x05suite\x18\x03 \x01(\tR\x05suite\x12(\n" +
+	"\rsuite_version\x18\x04 \x01(\x03H\x00R\fsuiteVersion\x88\x01\x01\x12\x14\n" +
+	"\x05agent\x18\x05 \x01(\tR\x05agent\x12#\n" +
+	"\ragent_version\x18\x06 \x01(\x03R\fagentVersion\x12\x19\n" +
+	"\x05model\x18\a \x01(\tH\x01R\x05model\x88\x01\x01\x12\x18\n" +
+	"\arepeats\x18\b \x01(\x03R\arepeats\x12\x16\n" +
+	"\x06passed\x18\t \x01(\x03R\x06passed\x12\x16\n" +
+	"\x06failed\x18\n" +
+	" \x01(\x03R\x06failed\x12\x16\n" +
+	"\x06errors\x18\v \x01(\x03R\x06errors\x125\n" +
+	"\bprogress\x18\f \x01(\v2\x19.toolbus.v1.TrialProgressR\bprogress\x12+\n" +
+	"\x05usage\x18\r \x01(\v2\x15.toolbus.v1.TurnUsageR\x05usage\x12\x1d\n" +
+	"\n" +
+	"created_at\x18\x0e \x01(\tR\tcreatedAt\x12$\n" +
+	"\vfinished_at\x18\x0f \x01(\tH\x02R\n" +
+	"finishedAt\x88\x01\x01B\x10\n" +
+	"\x0e_suite_versionB\b\n" +
+	"\x06_modelB\x0e\n" +
+	"\f_finished_at\"a\n" +
 	"\x16TakeWorkerCallsRequest\x12\x14\n" +
 	"\x05tools\x18\x01 \x01(\tR\x05tools\x12\x14\n" +
 	"\x05group\x18\x02 \x01(\tR\x05group\x12\x1b\n" +
@@ -28382,7 +32656,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"embeddingsB\x12\n" +
 	"\x10_embedding_model\"\"\n" +
 	"\bTransfer\x12\x16\n" +
-	"\x06number\x18\x01 \x01(\tR\x06number\"\xc7\x06\n" +
+	"\x06number\x18\x01 \x01(\tR\x06number\"9\n" +
+	"\rTrialProgress\x12\x12\n" +
+	"\x04done\x18\x01 \x01(\x03R\x04done\x12\x14\n" +
+	"\x05total\x18\x02 \x01(\x03R\x05total\"\xe9\x06\n" +
 	"\x04Turn\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x16\n" +
@@ -28409,7 +32686,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\tdata_json\x18\x12 \x01(\tR\bdataJson\x12\x19\n" +
 	"\x05model\x18\x13 \x01(\tH\x03R\x05model\x88\x01\x01\x12?\n" +
 	"\x0eskipped_models\x18\x14 \x03(\v2\x18.toolbus.v1.SkippedModelR\rskippedModels\x12\x17\n" +
-	"\x04user\x18\x15 \x01(\tH\x04R\x04user\x88\x01\x01B\b\n" +
+	"\x04user\x18\x15 \x01(\tH\x04R\x04user\x88\x01\x01\x12 \n" +
+	"\fsuite_run_id\x18\x16 \x01(\tR\n" +
+	"suiteRunIdB\b\n" +
 	"\x06_agentB\b\n" +
 	"\x06_stateB\x0e\n" +
 	"\f_finished_atB\b\n" +
@@ -28517,7 +32796,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"\b_erasing\"@\n" +
 	"\fUserDefaults\x120\n" +
-	"\x06limits\x18\x01 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\"T\n" +
+	"\x06limits\x18\x01 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\"q\n" +
+	"\aVerdict\x12\x17\n" +
+	"\x04turn\x18\x01 \x01(\x03H\x00R\x04turn\x88\x01\x01\x12\x14\n" +
+	"\x05model\x18\x02 \x01(\tR\x05model\x12\x16\n" +
+	"\x06passed\x18\x03 \x01(\bR\x06passed\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reasonB\a\n" +
+	"\x05_turn\"T\n" +
 	"\fWorkerTarget\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x1a\n" +
 	"\bfunction\x18\x02 \x01(\tR\bfunction\x12\x14\n" +
@@ -28582,7 +32867,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"finishedAt\x88\x01\x01\x12\x17\n" +
 	"\x04user\x18\x0e \x01(\tH\x01R\x04user\x88\x01\x01B\x0e\n" +
 	"\f_finished_atB\a\n" +
-	"\x05_user2\xcfd\n" +
+	"\x05_user2\xben\n" +
 	"\x0eToolbusService\x12K\n" +
 	"\n" +
 	"GetAccount\x12\x1d.toolbus.v1.GetAccountRequest\x1a\x1e.toolbus.v1.GetAccountResponse\x12N\n" +
@@ -28591,7 +32876,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0fGetAgentVersion\x12\".toolbus.v1.GetAgentVersionRequest\x1a#.toolbus.v1.GetAgentVersionResponse\x12K\n" +
 	"\n" +
 	"ListAgents\x12\x1d.toolbus.v1.ListAgentsRequest\x1a\x1e.toolbus.v1.ListAgentsResponse\x12`\n" +
-	"\x11ListAgentVersions\x12$.toolbus.v1.ListAgentVersionsRequest\x1a%.toolbus.v1.ListAgentVersionsResponse\x12`\n" +
+	"\x11ListAgentVersions\x12$.toolbus.v1.ListAgentVersionsRequest\x1a%.toolbus.v1.ListAgentVersionsResponse\x12Q\n" +
+	"\fPublishAgent\x12\x1f.toolbus.v1.PublishAgentRequest\x1a .toolbus.v1.PublishAgentResponse\x12`\n" +
 	"\x11RefreshAgentTools\x12$.toolbus.v1.RefreshAgentToolsRequest\x1a%.toolbus.v1.RefreshAgentToolsResponse\x12f\n" +
 	"\x13RestoreAgentVersion\x12&.toolbus.v1.RestoreAgentVersionRequest\x1a'.toolbus.v1.RestoreAgentVersionResponse\x12H\n" +
 	"\tSaveAgent\x12\x1c.toolbus.v1.SaveAgentRequest\x1a\x1d.toolbus.v1.SaveAgentResponse\x12N\n" +
@@ -28653,7 +32939,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\tImportMcp\x12\x1c.toolbus.v1.ImportMcpRequest\x1a\x1d.toolbus.v1.ImportMcpResponse\x12T\n" +
 	"\rImportOpenApi\x12 .toolbus.v1.ImportOpenApiRequest\x1a!.toolbus.v1.ImportOpenApiResponse\x12T\n" +
 	"\rRefreshImport\x12 .toolbus.v1.RefreshImportRequest\x1a!.toolbus.v1.RefreshImportResponse\x12Q\n" +
-	"\fImportRetell\x12\x1f.toolbus.v1.ImportRetellRequest\x1a .toolbus.v1.ImportRetellResponse\x12H\n" +
+	"\fImportRetell\x12\x1f.toolbus.v1.ImportRetellRequest\x1a .toolbus.v1.ImportRetellResponse\x12K\n" +
+	"\n" +
+	"GetInsight\x12\x1d.toolbus.v1.GetInsightRequest\x1a\x1e.toolbus.v1.GetInsightResponse\x12H\n" +
 	"\tCreateKey\x12\x1c.toolbus.v1.CreateKeyRequest\x1a\x1d.toolbus.v1.CreateKeyResponse\x12H\n" +
 	"\tDeleteKey\x12\x1c.toolbus.v1.DeleteKeyRequest\x1a\x1d.toolbus.v1.DeleteKeyResponse\x12E\n" +
 	"\bListKeys\x12\x1b.toolbus.v1.ListKeysRequest\x1a\x1c.toolbus.v1.ListKeysResponse\x12T\n" +
@@ -28691,7 +32979,20 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x12DeleteSubscription\x12%.toolbus.v1.DeleteSubscriptionRequest\x1a&.toolbus.v1.DeleteSubscriptionResponse\x12Z\n" +
 	"\x0fGetSubscription\x12\".toolbus.v1.GetSubscriptionRequest\x1a#.toolbus.v1.GetSubscriptionResponse\x12`\n" +
 	"\x11ListSubscriptions\x12$.toolbus.v1.ListSubscriptionsRequest\x1a%.toolbus.v1.ListSubscriptionsResponse\x12c\n" +
-	"\x12UpdateSubscription\x12%.toolbus.v1.UpdateSubscriptionRequest\x1a&.toolbus.v1.UpdateSubscriptionResponse\x12Q\n" +
+	"\x12UpdateSubscription\x12%.toolbus.v1.UpdateSubscriptionRequest\x1a&.toolbus.v1.UpdateSubscriptionResponse\x12W\n" +
+	"\x0eCancelSuiteRun\x12!.toolbus.v1.CancelSuiteRunRequest\x1a\".toolbus.v1.CancelSuiteRunResponse\x12W\n" +
+	"\x0eCreateSuiteRun\x12!.toolbus.v1.CreateSuiteRunRequest\x1a\".toolbus.v1.CreateSuiteRunResponse\x12N\n" +
+	"\vGetSuiteRun\x12\x1e.toolbus.v1.GetSuiteRunRequest\x1a\x1f.toolbus.v1.GetSuiteRunResponse\x12T\n" +
+	"\rListSuiteRuns\x12 .toolbus.v1.ListSuiteRunsRequest\x1a!.toolbus.v1.ListSuiteRunsResponse\x12Q\n" +
+	"\fAddSuiteCase\x12\x1f.toolbus.v1.AddSuiteCaseRequest\x1a .toolbus.v1.AddSuiteCaseResponse\x12N\n" +
+	"\vDeleteSuite\x12\x1e.toolbus.v1.DeleteSuiteRequest\x1a\x1f.toolbus.v1.DeleteSuiteResponse\x12E\n" +
+	"\bGetSuite\x12\x1b.toolbus.v1.GetSuiteRequest\x1a\x1c.toolbus.v1.GetSuiteResponse\x12Z\n" +
+	"\x0fGetSuiteVersion\x12\".toolbus.v1.GetSuiteVersionRequest\x1a#.toolbus.v1.GetSuiteVersionResponse\x12K\n" +
+	"\n" +
+	"ListSuites\x12\x1d.toolbus.v1.ListSuitesRequest\x1a\x1e.toolbus.v1.ListSuitesResponse\x12`\n" +
+	"\x11ListSuiteVersions\x12$.toolbus.v1.ListSuiteVersionsRequest\x1a%.toolbus.v1.ListSuiteVersionsResponse\x12f\n" +
+	"\x13RestoreSuiteVersion\x12&.toolbus.v1.RestoreSuiteVersionRequest\x1a'.toolbus.v1.RestoreSuiteVersionResponse\x12H\n" +
+	"\tSaveSuite\x12\x1c.toolbus.v1.SaveSuiteRequest\x1a\x1d.toolbus.v1.SaveSuiteResponse\x12Q\n" +
 	"\fCreateTenant\x12\x1f.toolbus.v1.CreateTenantRequest\x1a .toolbus.v1.CreateTenantResponse\x12Z\n" +
 	"\x0fCreateTenantKey\x12\".toolbus.v1.CreateTenantKeyRequest\x1a#.toolbus.v1.CreateTenantKeyResponse\x12Q\n" +
 	"\fDeleteTenant\x12\x1f.toolbus.v1.DeleteTenantRequest\x1a .toolbus.v1.DeleteTenantResponse\x12H\n" +
@@ -28722,7 +33023,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"StreamTurn\x12\x1d.toolbus.v1.StreamTurnRequest\x1a\x1e.toolbus.v1.StreamTurnResponse0\x01\x12B\n" +
 	"\aGetTurn\x12\x1a.toolbus.v1.GetTurnRequest\x1a\x1b.toolbus.v1.GetTurnResponse\x12H\n" +
-	"\tListTurns\x12\x1c.toolbus.v1.ListTurnsRequest\x1a\x1d.toolbus.v1.ListTurnsResponse\x12E\n" +
+	"\tListTurns\x12\x1c.toolbus.v1.ListTurnsRequest\x1a\x1d.toolbus.v1.ListTurnsResponse\x12N\n" +
+	"\vListTurnAll\x12\x1e.toolbus.v1.ListTurnAllRequest\x1a\x1f.toolbus.v1.ListTurnAllResponse\x12E\n" +
 	"\bGetUsage\x12\x1b.toolbus.v1.GetUsageRequest\x1a\x1c.toolbus.v1.GetUsageResponse\x12`\n" +
 	"\x11GetUsageBreakdown\x12$.toolbus.v1.GetUsageBreakdownRequest\x1a%.toolbus.v1.GetUsageBreakdownResponse\x12Z\n" +
 	"\x0fGetUserDefaults\x12\".toolbus.v1.GetUserDefaultsRequest\x1a#.toolbus.v1.GetUserDefaultsResponse\x12]\n" +
@@ -28761,996 +33063,1132 @@ func file_toolbus_v1_toolbus_proto_rawDescGZIP() []byte {
 	return file_toolbus_v1_toolbus_proto_rawDescData
 }
 
-var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 413)
+var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 468)
 var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*Account)(nil),                                   // 0: toolbus.v1.Account
 	(*AccountCustomTools)(nil),                        // 1: toolbus.v1.AccountCustomTools
-	(*Agent)(nil),                                     // 2: toolbus.v1.Agent
-	(*AgentState)(nil),                                // 3: toolbus.v1.AgentState
-	(*ApiKey)(nil),                                    // 4: toolbus.v1.ApiKey
-	(*AppendMessageRequest)(nil),                      // 5: toolbus.v1.AppendMessageRequest
-	(*AppendMessageResponse)(nil),                     // 6: toolbus.v1.AppendMessageResponse
-	(*Approval)(nil),                                  // 7: toolbus.v1.Approval
-	(*ApprovalObject)(nil),                            // 8: toolbus.v1.ApprovalObject
-	(*ApproveCallRequest)(nil),                        // 9: toolbus.v1.ApproveCallRequest
-	(*ApproveCallResponse)(nil),                       // 10: toolbus.v1.ApproveCallResponse
-	(*Attempt)(nil),                                   // 11: toolbus.v1.Attempt
-	(*AuditEntry)(nil),                                // 12: toolbus.v1.AuditEntry
-	(*Author)(nil),                                    // 13: toolbus.v1.Author
-	(*Bundle)(nil),                                    // 14: toolbus.v1.Bundle
-	(*BundledToolSearch)(nil),                         // 15: toolbus.v1.BundledToolSearch
-	(*Call)(nil),                                      // 16: toolbus.v1.Call
-	(*CallPrices)(nil),                                // 17: toolbus.v1.CallPrices
-	(*Callback)(nil),                                  // 18: toolbus.v1.Callback
-	(*CancelCallRequest)(nil),                         // 19: toolbus.v1.CancelCallRequest
-	(*CancelCallResponse)(nil),                        // 20: toolbus.v1.CancelCallResponse
-	(*CancelTurnRequest)(nil),                         // 21: toolbus.v1.CancelTurnRequest
-	(*CancelTurnResponse)(nil),                        // 22: toolbus.v1.CancelTurnResponse
-	(*CancelWorkflowRunRequest)(nil),                  // 23: toolbus.v1.CancelWorkflowRunRequest
-	(*CancelWorkflowRunResponse)(nil),                 // 24: toolbus.v1.CancelWorkflowRunResponse
-	(*ConfirmConnectionRequest)(nil),                  // 25: toolbus.v1.ConfirmConnectionRequest
-	(*ConfirmConnectionResponse)(nil),                 // 26: toolbus.v1.ConfirmConnectionResponse
-	(*Connection)(nil),                                // 27: toolbus.v1.Connection
-	(*Connector)(nil),                                 // 28: toolbus.v1.Connector
-	(*Conversation)(nil),                              // 29: toolbus.v1.Conversation
-	(*ConversationTool)(nil),                          // 30: toolbus.v1.ConversationTool
-	(*ConversationToolObject)(nil),                    // 31: toolbus.v1.ConversationToolObject
-	(*ConversationToolObjectMock)(nil),                // 32: toolbus.v1.ConversationToolObjectMock
-	(*ConversationToolObjectRetry)(nil),               // 33: toolbus.v1.ConversationToolObjectRetry
-	(*CreateCallRequest)(nil),                         // 34: toolbus.v1.CreateCallRequest
-	(*CreateCallResponse)(nil),                        // 35: toolbus.v1.CreateCallResponse
-	(*CreateConnectionLinkRequest)(nil),               // 36: toolbus.v1.CreateConnectionLinkRequest
-	(*CreateConnectionLinkResponse)(nil),              // 37: toolbus.v1.CreateConnectionLinkResponse
-	(*CreateConversationRequest)(nil),                 // 38: toolbus.v1.CreateConversationRequest
-	(*CreateConversationResponse)(nil),                // 39: toolbus.v1.CreateConversationResponse
-	(*CreateConversationTokenRequest)(nil),            // 40: toolbus.v1.CreateConversationTokenRequest
-	(*CreateConversationTokenResponse)(nil),           // 41: toolbus.v1.CreateConversationTokenResponse
-	(*CreateFileRequest)(nil),                         // 42: toolbus.v1.CreateFileRequest
-	(*CreateFileResponse)(nil),                        // 43: toolbus.v1.CreateFileResponse
-	(*CreateKeyRequest)(nil),                          // 44: toolbus.v1.CreateKeyRequest
-	(*CreateKeyResponse)(nil),                         // 45: toolbus.v1.CreateKeyResponse
-	(*CreateSubscriptionRequest)(nil),                 // 46: toolbus.v1.CreateSubscriptionRequest
-	(*CreateSubscriptionResponse)(nil),                // 47: toolbus.v1.CreateSubscriptionResponse
-	(*CreateTenantKeyRequest)(nil),                    // 48: toolbus.v1.CreateTenantKeyRequest
-	(*CreateTenantKeyResponse)(nil),                   // 49: toolbus.v1.CreateTenantKeyResponse
-	(*CreateTenantRequest)(nil),                       // 50: toolbus.v1.CreateTenantRequest
-	(*CreateTenantResponse)(nil),                      // 51: toolbus.v1.CreateTenantResponse
-	(*CreateToolDraftRequest)(nil),                    // 52: toolbus.v1.CreateToolDraftRequest
-	(*CreateToolDraftResponse)(nil),                   // 53: toolbus.v1.CreateToolDraftResponse
-	(*CreateToolPreviewRequest)(nil),                  // 54: toolbus.v1.CreateToolPreviewRequest
-	(*CreateToolPreviewRequestSample)(nil),            // 55: toolbus.v1.CreateToolPreviewRequestSample
-	(*CreateToolPreviewResponse)(nil),                 // 56: toolbus.v1.CreateToolPreviewResponse
-	(*CreateTurnRequest)(nil),                         // 57: toolbus.v1.CreateTurnRequest
-	(*CreateTurnResponse)(nil),                        // 58: toolbus.v1.CreateTurnResponse
-	(*CreateWorkflowRunRequest)(nil),                  // 59: toolbus.v1.CreateWorkflowRunRequest
-	(*CreateWorkflowRunResponse)(nil),                 // 60: toolbus.v1.CreateWorkflowRunResponse
-	(*DeadLetter)(nil),                                // 61: toolbus.v1.DeadLetter
-	(*Decision)(nil),                                  // 62: toolbus.v1.Decision
-	(*DefinitionChange)(nil),                          // 63: toolbus.v1.DefinitionChange
-	(*DeleteAgentRequest)(nil),                        // 64: toolbus.v1.DeleteAgentRequest
-	(*DeleteAgentResponse)(nil),                       // 65: toolbus.v1.DeleteAgentResponse
-	(*DeleteConnectionRequest)(nil),                   // 66: toolbus.v1.DeleteConnectionRequest
-	(*DeleteConnectionResponse)(nil),                  // 67: toolbus.v1.DeleteConnectionResponse
-	(*DeleteConnectorRequest)(nil),                    // 68: toolbus.v1.DeleteConnectorRequest
-	(*DeleteConnectorResponse)(nil),                   // 69: toolbus.v1.DeleteConnectorResponse
-	(*DeleteConversationRequest)(nil),                 // 70: toolbus.v1.DeleteConversationRequest
-	(*DeleteConversationResponse)(nil),                // 71: toolbus.v1.DeleteConversationResponse
-	(*DeleteDeadLetterRequest)(nil),                   // 72: toolbus.v1.DeleteDeadLetterRequest
-	(*DeleteDeadLetterResponse)(nil),                  // 73: toolbus.v1.DeleteDeadLetterResponse
-	(*DeleteFileRequest)(nil),                         // 74: toolbus.v1.DeleteFileRequest
-	(*DeleteFileResponse)(nil),                        // 75: toolbus.v1.DeleteFileResponse
-	(*DeleteImportRequest)(nil),                       // 76: toolbus.v1.DeleteImportRequest
-	(*DeleteImportResponse)(nil),                      // 77: toolbus.v1.DeleteImportResponse
-	(*DeleteKeyRequest)(nil),                          // 78: toolbus.v1.DeleteKeyRequest
-	(*DeleteKeyResponse)(nil),                         // 79: toolbus.v1.DeleteKeyResponse
-	(*DeleteModelRequest)(nil),                        // 80: toolbus.v1.DeleteModelRequest
-	(*DeleteModelResponse)(nil),                       // 81: toolbus.v1.DeleteModelResponse
-	(*DeletePhoneLineRequest)(nil),                    // 82: toolbus.v1.DeletePhoneLineRequest
-	(*DeletePhoneLineResponse)(nil),                   // 83: toolbus.v1.DeletePhoneLineResponse
-	(*DeleteSecretRequest)(nil),                       // 84: toolbus.v1.DeleteSecretRequest
-	(*DeleteSecretResponse)(nil),                      // 85: toolbus.v1.DeleteSecretResponse
-	(*DeleteSubscriptionRequest)(nil),                 // 86: toolbus.v1.DeleteSubscriptionRequest
-	(*DeleteSubscriptionResponse)(nil),                // 87: toolbus.v1.DeleteSubscriptionResponse
-	(*DeleteTenantRequest)(nil),                       // 88: toolbus.v1.DeleteTenantRequest
-	(*DeleteTenantResponse)(nil),                      // 89: toolbus.v1.DeleteTenantResponse
-	(*DeleteToolRequest)(nil),                         // 90: toolbus.v1.DeleteToolRequest
-	(*DeleteToolResponse)(nil),                        // 91: toolbus.v1.DeleteToolResponse
-	(*DeleteUserRequest)(nil),                         // 92: toolbus.v1.DeleteUserRequest
-	(*DeleteUserResponse)(nil),                        // 93: toolbus.v1.DeleteUserResponse
-	(*DeleteWorkflowRequest)(nil),                     // 94: toolbus.v1.DeleteWorkflowRequest
-	(*DeleteWorkflowResponse)(nil),                    // 95: toolbus.v1.DeleteWorkflowResponse
-	(*Difference)(nil),                                // 96: toolbus.v1.Difference
-	(*DownloadFileRequest)(nil),                       // 97: toolbus.v1.DownloadFileRequest
-	(*DownloadFileResponse)(nil),                      // 98: toolbus.v1.DownloadFileResponse
-	(*DraftedTool)(nil),                               // 99: toolbus.v1.DraftedTool
-	(*DraftedToolMock)(nil),                           // 100: toolbus.v1.DraftedToolMock
-	(*Edge)(nil),                                      // 101: toolbus.v1.Edge
-	(*EmbeddingProgress)(nil),                         // 102: toolbus.v1.EmbeddingProgress
-	(*Event)(nil),                                     // 103: toolbus.v1.Event
-	(*ExportBundleRequest)(nil),                       // 104: toolbus.v1.ExportBundleRequest
-	(*ExportBundleResponse)(nil),                      // 105: toolbus.v1.ExportBundleResponse
-	(*Failure)(nil),                                   // 106: toolbus.v1.Failure
-	(*FeeLine)(nil),                                   // 107: toolbus.v1.FeeLine
-	(*FileContent)(nil),                               // 108: toolbus.v1.FileContent
-	(*FileUsage)(nil),                                 // 109: toolbus.v1.FileUsage
-	(*FollowConversationRequest)(nil),                 // 110: toolbus.v1.FollowConversationRequest
-	(*FollowConversationResponse)(nil),                // 111: toolbus.v1.FollowConversationResponse
-	(*ForkConversationRequest)(nil),                   // 112: toolbus.v1.ForkConversationRequest
-	(*ForkConversationResponse)(nil),                  // 113: toolbus.v1.ForkConversationResponse
-	(*GetAccountRequest)(nil),                         // 114: toolbus.v1.GetAccountRequest
-	(*GetAccountResponse)(nil),                        // 115: toolbus.v1.GetAccountResponse
-	(*GetAgentRequest)(nil),                           // 116: toolbus.v1.GetAgentRequest
-	(*GetAgentResponse)(nil),                          // 117: toolbus.v1.GetAgentResponse
-	(*GetAgentVersionRequest)(nil),                    // 118: toolbus.v1.GetAgentVersionRequest
-	(*GetAgentVersionResponse)(nil),                   // 119: toolbus.v1.GetAgentVersionResponse
-	(*GetAuditCsvRequest)(nil),                        // 120: toolbus.v1.GetAuditCsvRequest
-	(*GetAuditCsvResponse)(nil),                       // 121: toolbus.v1.GetAuditCsvResponse
-	(*GetCallRequest)(nil),                            // 122: toolbus.v1.GetCallRequest
-	(*GetCallResponse)(nil),                           // 123: toolbus.v1.GetCallResponse
-	(*GetConnectorRequest)(nil),                       // 124: toolbus.v1.GetConnectorRequest
-	(*GetConnectorResponse)(nil),                      // 125: toolbus.v1.GetConnectorResponse
-	(*GetConnectorVersionRequest)(nil),                // 126: toolbus.v1.GetConnectorVersionRequest
-	(*GetConnectorVersionResponse)(nil),               // 127: toolbus.v1.GetConnectorVersionResponse
-	(*GetConversationRequest)(nil),                    // 128: toolbus.v1.GetConversationRequest
-	(*GetConversationResponse)(nil),                   // 129: toolbus.v1.GetConversationResponse
-	(*GetFileContentRequest)(nil),                     // 130: toolbus.v1.GetFileContentRequest
-	(*GetFileContentResponse)(nil),                    // 131: toolbus.v1.GetFileContentResponse
-	(*GetFileRequest)(nil),                            // 132: toolbus.v1.GetFileRequest
-	(*GetFileResponse)(nil),                           // 133: toolbus.v1.GetFileResponse
-	(*GetFileUsageRequest)(nil),                       // 134: toolbus.v1.GetFileUsageRequest
-	(*GetFileUsageResponse)(nil),                      // 135: toolbus.v1.GetFileUsageResponse
-	(*GetImportRequest)(nil),                          // 136: toolbus.v1.GetImportRequest
-	(*GetImportResponse)(nil),                         // 137: toolbus.v1.GetImportResponse
-	(*GetModelRequest)(nil),                           // 138: toolbus.v1.GetModelRequest
-	(*GetModelResponse)(nil),                          // 139: toolbus.v1.GetModelResponse
-	(*GetModelVersionRequest)(nil),                    // 140: toolbus.v1.GetModelVersionRequest
-	(*GetModelVersionResponse)(nil),                   // 141: toolbus.v1.GetModelVersionResponse
-	(*GetNotificationRequest)(nil),                    // 142: toolbus.v1.GetNotificationRequest
-	(*GetNotificationResponse)(nil),                   // 143: toolbus.v1.GetNotificationResponse
-	(*GetPhoneLineRequest)(nil),                       // 144: toolbus.v1.GetPhoneLineRequest
-	(*GetPhoneLineResponse)(nil),                      // 145: toolbus.v1.GetPhoneLineResponse
-	(*GetPhoneLineVersionRequest)(nil),                // 146: toolbus.v1.GetPhoneLineVersionRequest
-	(*GetPhoneLineVersionResponse)(nil),               // 147: toolbus.v1.GetPhoneLineVersionResponse
-	(*GetPlanRequest)(nil),                            // 148: toolbus.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),                           // 149: toolbus.v1.GetPlanResponse
-	(*GetStatementCsvRequest)(nil),                    // 150: toolbus.v1.GetStatementCsvRequest
-	(*GetStatementCsvResponse)(nil),                   // 151: toolbus.v1.GetStatementCsvResponse
-	(*GetStatementRequest)(nil),                       // 152: toolbus.v1.GetStatementRequest
-	(*GetStatementResponse)(nil),                      // 153: toolbus.v1.GetStatementResponse
-	(*GetSubscriptionRequest)(nil),                    // 154: toolbus.v1.GetSubscriptionRequest
-	(*GetSubscriptionResponse)(nil),                   // 155: toolbus.v1.GetSubscriptionResponse
-	(*GetTenantRequest)(nil),                          // 156: toolbus.v1.GetTenantRequest
-	(*GetTenantResponse)(nil),                         // 157: toolbus.v1.GetTenantResponse
-	(*GetTenantStatementCsvRequest)(nil),              // 158: toolbus.v1.GetTenantStatementCsvRequest
-	(*GetTenantStatementCsvResponse)(nil),             // 159: toolbus.v1.GetTenantStatementCsvResponse
-	(*GetTenantStatementRequest)(nil),                 // 160: toolbus.v1.GetTenantStatementRequest
-	(*GetTenantStatementResponse)(nil),                // 161: toolbus.v1.GetTenantStatementResponse
-	(*GetTenantUsageBreakdownRequest)(nil),            // 162: toolbus.v1.GetTenantUsageBreakdownRequest
-	(*GetTenantUsageBreakdownResponse)(nil),           // 163: toolbus.v1.GetTenantUsageBreakdownResponse
-	(*GetToolRequest)(nil),                            // 164: toolbus.v1.GetToolRequest
-	(*GetToolResponse)(nil),                           // 165: toolbus.v1.GetToolResponse
-	(*GetToolSearchSettingsRequest)(nil),              // 166: toolbus.v1.GetToolSearchSettingsRequest
-	(*GetToolSearchSettingsResponse)(nil),             // 167: toolbus.v1.GetToolSearchSettingsResponse
-	(*GetToolVersionRequest)(nil),                     // 168: toolbus.v1.GetToolVersionRequest
-	(*GetToolVersionResponse)(nil),                    // 169: toolbus.v1.GetToolVersionResponse
-	(*GetTurnRequest)(nil),                            // 170: toolbus.v1.GetTurnRequest
-	(*GetTurnResponse)(nil),                           // 171: toolbus.v1.GetTurnResponse
-	(*GetUsageBreakdownRequest)(nil),                  // 172: toolbus.v1.GetUsageBreakdownRequest
-	(*GetUsageBreakdownResponse)(nil),                 // 173: toolbus.v1.GetUsageBreakdownResponse
-	(*GetUsageRequest)(nil),                           // 174: toolbus.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),                          // 175: toolbus.v1.GetUsageResponse
-	(*GetUserDefaultsRequest)(nil),                    // 176: toolbus.v1.GetUserDefaultsRequest
-	(*GetUserDefaultsResponse)(nil),                   // 177: toolbus.v1.GetUserDefaultsResponse
-	(*GetUserRequest)(nil),                            // 178: toolbus.v1.GetUserRequest
-	(*GetUserResponse)(nil),                           // 179: toolbus.v1.GetUserResponse
-	(*GetWorkflowRequest)(nil),                        // 180: toolbus.v1.GetWorkflowRequest
-	(*GetWorkflowResponse)(nil),                       // 181: toolbus.v1.GetWorkflowResponse
-	(*GetWorkflowRunRequest)(nil),                     // 182: toolbus.v1.GetWorkflowRunRequest
-	(*GetWorkflowRunResponse)(nil),                    // 183: toolbus.v1.GetWorkflowRunResponse
-	(*GetWorkflowVersionRequest)(nil),                 // 184: toolbus.v1.GetWorkflowVersionRequest
-	(*GetWorkflowVersionResponse)(nil),                // 185: toolbus.v1.GetWorkflowVersionResponse
-	(*ImportBundleRequest)(nil),                       // 186: toolbus.v1.ImportBundleRequest
-	(*ImportBundleResponse)(nil),                      // 187: toolbus.v1.ImportBundleResponse
-	(*ImportMcpRequest)(nil),                          // 188: toolbus.v1.ImportMcpRequest
-	(*ImportMcpResponse)(nil),                         // 189: toolbus.v1.ImportMcpResponse
-	(*ImportNote)(nil),                                // 190: toolbus.v1.ImportNote
-	(*ImportOpenApiRequest)(nil),                      // 191: toolbus.v1.ImportOpenApiRequest
-	(*ImportOpenApiResponse)(nil),                     // 192: toolbus.v1.ImportOpenApiResponse
-	(*ImportReport)(nil),                              // 193: toolbus.v1.ImportReport
-	(*ImportRetellRequest)(nil),                       // 194: toolbus.v1.ImportRetellRequest
-	(*ImportRetellResponse)(nil),                      // 195: toolbus.v1.ImportRetellResponse
-	(*ImportRule)(nil),                                // 196: toolbus.v1.ImportRule
-	(*ImportRuleRetry)(nil),                           // 197: toolbus.v1.ImportRuleRetry
-	(*ImportedTool)(nil),                              // 198: toolbus.v1.ImportedTool
-	(*InputPart)(nil),                                 // 199: toolbus.v1.InputPart
-	(*InstallCatalogRequest)(nil),                     // 200: toolbus.v1.InstallCatalogRequest
-	(*InstallCatalogResponse)(nil),                    // 201: toolbus.v1.InstallCatalogResponse
-	(*Installation)(nil),                              // 202: toolbus.v1.Installation
-	(*InterruptConversationRequest)(nil),              // 203: toolbus.v1.InterruptConversationRequest
-	(*InterruptConversationResponse)(nil),             // 204: toolbus.v1.InterruptConversationResponse
-	(*ListAgentVersionsRequest)(nil),                  // 205: toolbus.v1.ListAgentVersionsRequest
-	(*ListAgentVersionsResponse)(nil),                 // 206: toolbus.v1.ListAgentVersionsResponse
-	(*ListAgentsRequest)(nil),                         // 207: toolbus.v1.ListAgentsRequest
-	(*ListAgentsResponse)(nil),                        // 208: toolbus.v1.ListAgentsResponse
-	(*ListAuditRequest)(nil),                          // 209: toolbus.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),                         // 210: toolbus.v1.ListAuditResponse
-	(*ListCallsRequest)(nil),                          // 211: toolbus.v1.ListCallsRequest
-	(*ListCallsResponse)(nil),                         // 212: toolbus.v1.ListCallsResponse
-	(*ListCatalogRequest)(nil),                        // 213: toolbus.v1.ListCatalogRequest
-	(*ListCatalogResponse)(nil),                       // 214: toolbus.v1.ListCatalogResponse
-	(*ListConnectionsRequest)(nil),                    // 215: toolbus.v1.ListConnectionsRequest
-	(*ListConnectionsResponse)(nil),                   // 216: toolbus.v1.ListConnectionsResponse
-	(*ListConnectorVersionsRequest)(nil),              // 217: toolbus.v1.ListConnectorVersionsRequest
-	(*ListConnectorVersionsResponse)(nil),             // 218: toolbus.v1.ListConnectorVersionsResponse
-	(*ListConnectorsRequest)(nil),                     // 219: toolbus.v1.ListConnectorsRequest
-	(*ListConnectorsResponse)(nil),                    // 220: toolbus.v1.ListConnectorsResponse
-	(*ListConversationsRequest)(nil),                  // 221: toolbus.v1.ListConversationsRequest
-	(*ListConversationsResponse)(nil),                 // 222: toolbus.v1.ListConversationsResponse
-	(*ListDeadLettersRequest)(nil),                    // 223: toolbus.v1.ListDeadLettersRequest
-	(*ListDeadLettersResponse)(nil),                   // 224: toolbus.v1.ListDeadLettersResponse
-	(*ListFilesRequest)(nil),                          // 225: toolbus.v1.ListFilesRequest
-	(*ListFilesResponse)(nil),                         // 226: toolbus.v1.ListFilesResponse
-	(*ListImportsRequest)(nil),                        // 227: toolbus.v1.ListImportsRequest
-	(*ListImportsResponse)(nil),                       // 228: toolbus.v1.ListImportsResponse
-	(*ListKeysRequest)(nil),                           // 229: toolbus.v1.ListKeysRequest
-	(*ListKeysResponse)(nil),                          // 230: toolbus.v1.ListKeysResponse
-	(*ListMessagesRequest)(nil),                       // 231: toolbus.v1.ListMessagesRequest
-	(*ListMessagesResponse)(nil),                      // 232: toolbus.v1.ListMessagesResponse
-	(*ListMeterEventsRequest)(nil),                    // 233: toolbus.v1.ListMeterEventsRequest
-	(*ListMeterEventsResponse)(nil),                   // 234: toolbus.v1.ListMeterEventsResponse
-	(*ListModelVersionsRequest)(nil),                  // 235: toolbus.v1.ListModelVersionsRequest
-	(*ListModelVersionsResponse)(nil),                 // 236: toolbus.v1.ListModelVersionsResponse
-	(*ListModelsRequest)(nil),                         // 237: toolbus.v1.ListModelsRequest
-	(*ListModelsResponse)(nil),                        // 238: toolbus.v1.ListModelsResponse
-	(*ListNotificationsRequest)(nil),                  // 239: toolbus.v1.ListNotificationsRequest
-	(*ListNotificationsResponse)(nil),                 // 240: toolbus.v1.ListNotificationsResponse
-	(*ListPhoneLineVersionsRequest)(nil),              // 241: toolbus.v1.ListPhoneLineVersionsRequest
-	(*ListPhoneLineVersionsResponse)(nil),             // 242: toolbus.v1.ListPhoneLineVersionsResponse
-	(*ListPhoneLinesRequest)(nil),                     // 243: toolbus.v1.ListPhoneLinesRequest
-	(*ListPhoneLinesResponse)(nil),                    // 244: toolbus.v1.ListPhoneLinesResponse
-	(*ListPlansRequest)(nil),                          // 245: toolbus.v1.ListPlansRequest
-	(*ListPlansResponse)(nil),                         // 246: toolbus.v1.ListPlansResponse
-	(*ListSecretsRequest)(nil),                        // 247: toolbus.v1.ListSecretsRequest
-	(*ListSecretsResponse)(nil),                       // 248: toolbus.v1.ListSecretsResponse
-	(*ListSubscriptionsRequest)(nil),                  // 249: toolbus.v1.ListSubscriptionsRequest
-	(*ListSubscriptionsResponse)(nil),                 // 250: toolbus.v1.ListSubscriptionsResponse
-	(*ListTenantsRequest)(nil),                        // 251: toolbus.v1.ListTenantsRequest
-	(*ListTenantsResponse)(nil),                       // 252: toolbus.v1.ListTenantsResponse
-	(*ListToolVersionsRequest)(nil),                   // 253: toolbus.v1.ListToolVersionsRequest
-	(*ListToolVersionsResponse)(nil),                  // 254: toolbus.v1.ListToolVersionsResponse
-	(*ListToolsRequest)(nil),                          // 255: toolbus.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),                         // 256: toolbus.v1.ListToolsResponse
-	(*ListTurnsRequest)(nil),                          // 257: toolbus.v1.ListTurnsRequest
-	(*ListTurnsResponse)(nil),                         // 258: toolbus.v1.ListTurnsResponse
-	(*ListUsersRequest)(nil),                          // 259: toolbus.v1.ListUsersRequest
-	(*ListUsersResponse)(nil),                         // 260: toolbus.v1.ListUsersResponse
-	(*ListWorkflowRunsRequest)(nil),                   // 261: toolbus.v1.ListWorkflowRunsRequest
-	(*ListWorkflowRunsResponse)(nil),                  // 262: toolbus.v1.ListWorkflowRunsResponse
-	(*ListWorkflowVersionsRequest)(nil),               // 263: toolbus.v1.ListWorkflowVersionsRequest
-	(*ListWorkflowVersionsResponse)(nil),              // 264: toolbus.v1.ListWorkflowVersionsResponse
-	(*ListWorkflowsRequest)(nil),                      // 265: toolbus.v1.ListWorkflowsRequest
-	(*ListWorkflowsResponse)(nil),                     // 266: toolbus.v1.ListWorkflowsResponse
-	(*Message)(nil),                                   // 267: toolbus.v1.Message
-	(*MessagePart)(nil),                               // 268: toolbus.v1.MessagePart
-	(*MessageToolCalls)(nil),                          // 269: toolbus.v1.MessageToolCalls
-	(*MeterEvent)(nil),                                // 270: toolbus.v1.MeterEvent
-	(*Model)(nil),                                     // 271: toolbus.v1.Model
-	(*NestedCall)(nil),                                // 272: toolbus.v1.NestedCall
-	(*Notification)(nil),                              // 273: toolbus.v1.Notification
-	(*Once)(nil),                                      // 274: toolbus.v1.Once
-	(*OnceSettings)(nil),                              // 275: toolbus.v1.OnceSettings
-	(*Outputs)(nil),                                   // 276: toolbus.v1.Outputs
-	(*PhoneLine)(nil),                                 // 277: toolbus.v1.PhoneLine
-	(*PhoneParties)(nil),                              // 278: toolbus.v1.PhoneParties
-	(*Plan)(nil),                                      // 279: toolbus.v1.Plan
-	(*Plugin)(nil),                                    // 280: toolbus.v1.Plugin
-	(*PluginTools)(nil),                               // 281: toolbus.v1.PluginTools
-	(*Price)(nil),                                     // 282: toolbus.v1.Price
-	(*Problem)(nil),                                   // 283: toolbus.v1.Problem
-	(*ProblemErrors)(nil),                             // 284: toolbus.v1.ProblemErrors
-	(*RefreshAgentToolsRequest)(nil),                  // 285: toolbus.v1.RefreshAgentToolsRequest
-	(*RefreshAgentToolsResponse)(nil),                 // 286: toolbus.v1.RefreshAgentToolsResponse
-	(*RefreshImportRequest)(nil),                      // 287: toolbus.v1.RefreshImportRequest
-	(*RefreshImportResponse)(nil),                     // 288: toolbus.v1.RefreshImportResponse
-	(*RefreshToolParametersRequest)(nil),              // 289: toolbus.v1.RefreshToolParametersRequest
-	(*RefreshToolParametersResponse)(nil),             // 290: toolbus.v1.RefreshToolParametersResponse
-	(*RejectCallRequest)(nil),                         // 291: toolbus.v1.RejectCallRequest
-	(*RejectCallResponse)(nil),                        // 292: toolbus.v1.RejectCallResponse
-	(*Repair)(nil),                                    // 293: toolbus.v1.Repair
-	(*ResendDeadLetterRequest)(nil),                   // 294: toolbus.v1.ResendDeadLetterRequest
-	(*ResendDeadLetterResponse)(nil),                  // 295: toolbus.v1.ResendDeadLetterResponse
-	(*ResendNotificationRequest)(nil),                 // 296: toolbus.v1.ResendNotificationRequest
-	(*ResendNotificationResponse)(nil),                // 297: toolbus.v1.ResendNotificationResponse
-	(*Resolution)(nil),                                // 298: toolbus.v1.Resolution
-	(*ResolveCallRequest)(nil),                        // 299: toolbus.v1.ResolveCallRequest
-	(*ResolveCallResponse)(nil),                       // 300: toolbus.v1.ResolveCallResponse
-	(*ResolveMeterEventRequest)(nil),                  // 301: toolbus.v1.ResolveMeterEventRequest
-	(*ResolveMeterEventResponse)(nil),                 // 302: toolbus.v1.ResolveMeterEventResponse
-	(*RestoreAgentVersionRequest)(nil),                // 303: toolbus.v1.RestoreAgentVersionRequest
-	(*RestoreAgentVersionResponse)(nil),               // 304: toolbus.v1.RestoreAgentVersionResponse
-	(*RestoreConnectorVersionRequest)(nil),            // 305: toolbus.v1.RestoreConnectorVersionRequest
-	(*RestoreConnectorVersionResponse)(nil),           // 306: toolbus.v1.RestoreConnectorVersionResponse
-	(*RestoreModelVersionRequest)(nil),                // 307: toolbus.v1.RestoreModelVersionRequest
-	(*RestoreModelVersionResponse)(nil),               // 308: toolbus.v1.RestoreModelVersionResponse
-	(*RestorePhoneLineVersionRequest)(nil),            // 309: toolbus.v1.RestorePhoneLineVersionRequest
-	(*RestorePhoneLineVersionResponse)(nil),           // 310: toolbus.v1.RestorePhoneLineVersionResponse
-	(*RestoreToolVersionRequest)(nil),                 // 311: toolbus.v1.RestoreToolVersionRequest
-	(*RestoreToolVersionResponse)(nil),                // 312: toolbus.v1.RestoreToolVersionResponse
-	(*RestoreWorkflowVersionRequest)(nil),             // 313: toolbus.v1.RestoreWorkflowVersionRequest
-	(*RestoreWorkflowVersionResponse)(nil),            // 314: toolbus.v1.RestoreWorkflowVersionResponse
-	(*Result)(nil),                                    // 315: toolbus.v1.Result
-	(*RetellFormat)(nil),                              // 316: toolbus.v1.RetellFormat
-	(*RetellImport)(nil),                              // 317: toolbus.v1.RetellImport
-	(*RetryCallRequest)(nil),                          // 318: toolbus.v1.RetryCallRequest
-	(*RetryCallResponse)(nil),                         // 319: toolbus.v1.RetryCallResponse
-	(*SaveAgentRequest)(nil),                          // 320: toolbus.v1.SaveAgentRequest
-	(*SaveAgentResponse)(nil),                         // 321: toolbus.v1.SaveAgentResponse
-	(*SaveConnectionRequest)(nil),                     // 322: toolbus.v1.SaveConnectionRequest
-	(*SaveConnectionResponse)(nil),                    // 323: toolbus.v1.SaveConnectionResponse
-	(*SaveConnectorRequest)(nil),                      // 324: toolbus.v1.SaveConnectorRequest
-	(*SaveConnectorResponse)(nil),                     // 325: toolbus.v1.SaveConnectorResponse
-	(*SaveModelRequest)(nil),                          // 326: toolbus.v1.SaveModelRequest
-	(*SaveModelResponse)(nil),                         // 327: toolbus.v1.SaveModelResponse
-	(*SavePhoneLineRequest)(nil),                      // 328: toolbus.v1.SavePhoneLineRequest
-	(*SavePhoneLineResponse)(nil),                     // 329: toolbus.v1.SavePhoneLineResponse
-	(*SaveSecretRequest)(nil),                         // 330: toolbus.v1.SaveSecretRequest
-	(*SaveSecretResponse)(nil),                        // 331: toolbus.v1.SaveSecretResponse
-	(*SaveToolRequest)(nil),                           // 332: toolbus.v1.SaveToolRequest
-	(*SaveToolRequestFunction)(nil),                   // 333: toolbus.v1.SaveToolRequestFunction
-	(*SaveToolRequestMock)(nil),                       // 334: toolbus.v1.SaveToolRequestMock
-	(*SaveToolRequestRetry)(nil),                      // 335: toolbus.v1.SaveToolRequestRetry
-	(*SaveToolResponse)(nil),                          // 336: toolbus.v1.SaveToolResponse
-	(*SaveToolSearchSettingsRequest)(nil),             // 337: toolbus.v1.SaveToolSearchSettingsRequest
-	(*SaveToolSearchSettingsResponse)(nil),            // 338: toolbus.v1.SaveToolSearchSettingsResponse
-	(*SaveUserDefaultsRequest)(nil),                   // 339: toolbus.v1.SaveUserDefaultsRequest
-	(*SaveUserDefaultsResponse)(nil),                  // 340: toolbus.v1.SaveUserDefaultsResponse
-	(*SaveUserRequest)(nil),                           // 341: toolbus.v1.SaveUserRequest
-	(*SaveUserResponse)(nil),                          // 342: toolbus.v1.SaveUserResponse
-	(*SaveWorkflowRequest)(nil),                       // 343: toolbus.v1.SaveWorkflowRequest
-	(*SaveWorkflowResponse)(nil),                      // 344: toolbus.v1.SaveWorkflowResponse
-	(*SearchToolsRequest)(nil),                        // 345: toolbus.v1.SearchToolsRequest
-	(*SearchToolsResponse)(nil),                       // 346: toolbus.v1.SearchToolsResponse
-	(*Secret)(nil),                                    // 347: toolbus.v1.Secret
-	(*SkippedModel)(nil),                              // 348: toolbus.v1.SkippedModel
-	(*Speech)(nil),                                    // 349: toolbus.v1.Speech
-	(*SpeechDuring)(nil),                              // 350: toolbus.v1.SpeechDuring
-	(*Statement)(nil),                                 // 351: toolbus.v1.Statement
-	(*StatementTotals)(nil),                           // 352: toolbus.v1.StatementTotals
-	(*StoredFile)(nil),                                // 353: toolbus.v1.StoredFile
-	(*StreamTurnRequest)(nil),                         // 354: toolbus.v1.StreamTurnRequest
-	(*StreamTurnResponse)(nil),                        // 355: toolbus.v1.StreamTurnResponse
-	(*SubmitCallResultRequest)(nil),                   // 356: toolbus.v1.SubmitCallResultRequest
-	(*SubmitCallResultRequestError)(nil),              // 357: toolbus.v1.SubmitCallResultRequestError
-	(*SubmitCallResultResponse)(nil),                  // 358: toolbus.v1.SubmitCallResultResponse
-	(*Subscription)(nil),                              // 359: toolbus.v1.Subscription
-	(*TakeWorkerCallsRequest)(nil),                    // 360: toolbus.v1.TakeWorkerCallsRequest
-	(*TakeWorkerCallsResponse)(nil),                   // 361: toolbus.v1.TakeWorkerCallsResponse
-	(*Target)(nil),                                    // 362: toolbus.v1.Target
-	(*Tenant)(nil),                                    // 363: toolbus.v1.Tenant
-	(*TenantLimits)(nil),                              // 364: toolbus.v1.TenantLimits
-	(*TestWorkflowNodeRequest)(nil),                   // 365: toolbus.v1.TestWorkflowNodeRequest
-	(*TestWorkflowNodeResponse)(nil),                  // 366: toolbus.v1.TestWorkflowNodeResponse
-	(*TextFile)(nil),                                  // 367: toolbus.v1.TextFile
-	(*Tool)(nil),                                      // 368: toolbus.v1.Tool
-	(*ToolAnnotations)(nil),                           // 369: toolbus.v1.ToolAnnotations
-	(*ToolChoice)(nil),                                // 370: toolbus.v1.ToolChoice
-	(*ToolChoiceObject)(nil),                          // 371: toolbus.v1.ToolChoiceObject
-	(*ToolChoiceObjectAllowedTools)(nil),              // 372: toolbus.v1.ToolChoiceObjectAllowedTools
-	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 373: toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 374: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	(*ToolChoiceObjectFunction)(nil),                  // 375: toolbus.v1.ToolChoiceObjectFunction
-	(*ToolDraft)(nil),                                 // 376: toolbus.v1.ToolDraft
-	(*ToolEntry)(nil),                                 // 377: toolbus.v1.ToolEntry
-	(*ToolEntryObject)(nil),                           // 378: toolbus.v1.ToolEntryObject
-	(*ToolExample)(nil),                               // 379: toolbus.v1.ToolExample
-	(*ToolImport)(nil),                                // 380: toolbus.v1.ToolImport
-	(*ToolImportReport)(nil),                          // 381: toolbus.v1.ToolImportReport
-	(*ToolImportReportGone)(nil),                      // 382: toolbus.v1.ToolImportReportGone
-	(*ToolImportReportSkipped)(nil),                   // 383: toolbus.v1.ToolImportReportSkipped
-	(*ToolMatch)(nil),                                 // 384: toolbus.v1.ToolMatch
-	(*ToolMatches)(nil),                               // 385: toolbus.v1.ToolMatches
-	(*ToolMock)(nil),                                  // 386: toolbus.v1.ToolMock
-	(*ToolPreview)(nil),                               // 387: toolbus.v1.ToolPreview
-	(*ToolPreviewErrors)(nil),                         // 388: toolbus.v1.ToolPreviewErrors
-	(*ToolRetry)(nil),                                 // 389: toolbus.v1.ToolRetry
-	(*ToolSearchSettings)(nil),                        // 390: toolbus.v1.ToolSearchSettings
-	(*Transfer)(nil),                                  // 391: toolbus.v1.Transfer
-	(*Turn)(nil),                                      // 392: toolbus.v1.Turn
-	(*TurnEffect)(nil),                                // 393: toolbus.v1.TurnEffect
-	(*TurnToolCalls)(nil),                             // 394: toolbus.v1.TurnToolCalls
-	(*TurnUsage)(nil),                                 // 395: toolbus.v1.TurnUsage
-	(*UpdateSubscriptionRequest)(nil),                 // 396: toolbus.v1.UpdateSubscriptionRequest
-	(*UpdateSubscriptionResponse)(nil),                // 397: toolbus.v1.UpdateSubscriptionResponse
-	(*UpdateTenantRequest)(nil),                       // 398: toolbus.v1.UpdateTenantRequest
-	(*UpdateTenantResponse)(nil),                      // 399: toolbus.v1.UpdateTenantResponse
-	(*UploadFileRequest)(nil),                         // 400: toolbus.v1.UploadFileRequest
-	(*UploadFileResponse)(nil),                        // 401: toolbus.v1.UploadFileResponse
-	(*Usage)(nil),                                     // 402: toolbus.v1.Usage
-	(*UsageGroup)(nil),                                // 403: toolbus.v1.UsageGroup
-	(*UsageLine)(nil),                                 // 404: toolbus.v1.UsageLine
-	(*User)(nil),                                      // 405: toolbus.v1.User
-	(*UserDefaults)(nil),                              // 406: toolbus.v1.UserDefaults
-	(*WorkerTarget)(nil),                              // 407: toolbus.v1.WorkerTarget
-	(*Workflow)(nil),                                  // 408: toolbus.v1.Workflow
-	(*WorkflowNode)(nil),                              // 409: toolbus.v1.WorkflowNode
-	(*WorkflowNodeWhen)(nil),                          // 410: toolbus.v1.WorkflowNodeWhen
-	(*WorkflowProgress)(nil),                          // 411: toolbus.v1.WorkflowProgress
-	(*WorkflowRun)(nil),                               // 412: toolbus.v1.WorkflowRun
+	(*AddSuiteCaseRequest)(nil),                       // 2: toolbus.v1.AddSuiteCaseRequest
+	(*AddSuiteCaseResponse)(nil),                      // 3: toolbus.v1.AddSuiteCaseResponse
+	(*Agent)(nil),                                     // 4: toolbus.v1.Agent
+	(*AgentState)(nil),                                // 5: toolbus.v1.AgentState
+	(*ApiKey)(nil),                                    // 6: toolbus.v1.ApiKey
+	(*AppendMessageRequest)(nil),                      // 7: toolbus.v1.AppendMessageRequest
+	(*AppendMessageResponse)(nil),                     // 8: toolbus.v1.AppendMessageResponse
+	(*Approval)(nil),                                  // 9: toolbus.v1.Approval
+	(*ApprovalObject)(nil),                            // 10: toolbus.v1.ApprovalObject
+	(*ApproveCallRequest)(nil),                        // 11: toolbus.v1.ApproveCallRequest
+	(*ApproveCallResponse)(nil),                       // 12: toolbus.v1.ApproveCallResponse
+	(*Attempt)(nil),                                   // 13: toolbus.v1.Attempt
+	(*AuditEntry)(nil),                                // 14: toolbus.v1.AuditEntry
+	(*Author)(nil),                                    // 15: toolbus.v1.Author
+	(*Bundle)(nil),                                    // 16: toolbus.v1.Bundle
+	(*BundledToolSearch)(nil),                         // 17: toolbus.v1.BundledToolSearch
+	(*Call)(nil),                                      // 18: toolbus.v1.Call
+	(*CallPrices)(nil),                                // 19: toolbus.v1.CallPrices
+	(*Callback)(nil),                                  // 20: toolbus.v1.Callback
+	(*CancelCallRequest)(nil),                         // 21: toolbus.v1.CancelCallRequest
+	(*CancelCallResponse)(nil),                        // 22: toolbus.v1.CancelCallResponse
+	(*CancelSuiteRunRequest)(nil),                     // 23: toolbus.v1.CancelSuiteRunRequest
+	(*CancelSuiteRunResponse)(nil),                    // 24: toolbus.v1.CancelSuiteRunResponse
+	(*CancelTurnRequest)(nil),                         // 25: toolbus.v1.CancelTurnRequest
+	(*CancelTurnResponse)(nil),                        // 26: toolbus.v1.CancelTurnResponse
+	(*CancelWorkflowRunRequest)(nil),                  // 27: toolbus.v1.CancelWorkflowRunRequest
+	(*CancelWorkflowRunResponse)(nil),                 // 28: toolbus.v1.CancelWorkflowRunResponse
+	(*CaseDifference)(nil),                            // 29: toolbus.v1.CaseDifference
+	(*CaseError)(nil),                                 // 30: toolbus.v1.CaseError
+	(*CaseMessage)(nil),                               // 31: toolbus.v1.CaseMessage
+	(*CaseOutcome)(nil),                               // 32: toolbus.v1.CaseOutcome
+	(*CaseResult)(nil),                                // 33: toolbus.v1.CaseResult
+	(*CaseResultError)(nil),                           // 34: toolbus.v1.CaseResultError
+	(*CaseTrial)(nil),                                 // 35: toolbus.v1.CaseTrial
+	(*CaseTurn)(nil),                                  // 36: toolbus.v1.CaseTurn
+	(*ConfirmConnectionRequest)(nil),                  // 37: toolbus.v1.ConfirmConnectionRequest
+	(*ConfirmConnectionResponse)(nil),                 // 38: toolbus.v1.ConfirmConnectionResponse
+	(*Connection)(nil),                                // 39: toolbus.v1.Connection
+	(*Connector)(nil),                                 // 40: toolbus.v1.Connector
+	(*Conversation)(nil),                              // 41: toolbus.v1.Conversation
+	(*ConversationTool)(nil),                          // 42: toolbus.v1.ConversationTool
+	(*ConversationToolObject)(nil),                    // 43: toolbus.v1.ConversationToolObject
+	(*ConversationToolObjectMock)(nil),                // 44: toolbus.v1.ConversationToolObjectMock
+	(*ConversationToolObjectRetry)(nil),               // 45: toolbus.v1.ConversationToolObjectRetry
+	(*CreateCallRequest)(nil),                         // 46: toolbus.v1.CreateCallRequest
+	(*CreateCallResponse)(nil),                        // 47: toolbus.v1.CreateCallResponse
+	(*CreateConnectionLinkRequest)(nil),               // 48: toolbus.v1.CreateConnectionLinkRequest
+	(*CreateConnectionLinkResponse)(nil),              // 49: toolbus.v1.CreateConnectionLinkResponse
+	(*CreateConversationRequest)(nil),                 // 50: toolbus.v1.CreateConversationRequest
+	(*CreateConversationResponse)(nil),                // 51: toolbus.v1.CreateConversationResponse
+	(*CreateConversationTokenRequest)(nil),            // 52: toolbus.v1.CreateConversationTokenRequest
+	(*CreateConversationTokenResponse)(nil),           // 53: toolbus.v1.CreateConversationTokenResponse
+	(*CreateFileRequest)(nil),                         // 54: toolbus.v1.CreateFileRequest
+	(*CreateFileResponse)(nil),                        // 55: toolbus.v1.CreateFileResponse
+	(*CreateKeyRequest)(nil),                          // 56: toolbus.v1.CreateKeyRequest
+	(*CreateKeyResponse)(nil),                         // 57: toolbus.v1.CreateKeyResponse
+	(*CreateSubscriptionRequest)(nil),                 // 58: toolbus.v1.CreateSubscriptionRequest
+	(*CreateSubscriptionResponse)(nil),                // 59: toolbus.v1.CreateSubscriptionResponse
+	(*CreateSuiteRunRequest)(nil),                     // 60: toolbus.v1.CreateSuiteRunRequest
+	(*CreateSuiteRunResponse)(nil),                    // 61: toolbus.v1.CreateSuiteRunResponse
+	(*CreateTenantKeyRequest)(nil),                    // 62: toolbus.v1.CreateTenantKeyRequest
+	(*CreateTenantKeyResponse)(nil),                   // 63: toolbus.v1.CreateTenantKeyResponse
+	(*CreateTenantRequest)(nil),                       // 64: toolbus.v1.CreateTenantRequest
+	(*CreateTenantResponse)(nil),                      // 65: toolbus.v1.CreateTenantResponse
+	(*CreateToolDraftRequest)(nil),                    // 66: toolbus.v1.CreateToolDraftRequest
+	(*CreateToolDraftResponse)(nil),                   // 67: toolbus.v1.CreateToolDraftResponse
+	(*CreateToolPreviewRequest)(nil),                  // 68: toolbus.v1.CreateToolPreviewRequest
+	(*CreateToolPreviewRequestSample)(nil),            // 69: toolbus.v1.CreateToolPreviewRequestSample
+	(*CreateToolPreviewResponse)(nil),                 // 70: toolbus.v1.CreateToolPreviewResponse
+	(*CreateTurnRequest)(nil),                         // 71: toolbus.v1.CreateTurnRequest
+	(*CreateTurnResponse)(nil),                        // 72: toolbus.v1.CreateTurnResponse
+	(*CreateWorkflowRunRequest)(nil),                  // 73: toolbus.v1.CreateWorkflowRunRequest
+	(*CreateWorkflowRunResponse)(nil),                 // 74: toolbus.v1.CreateWorkflowRunResponse
+	(*DeadLetter)(nil),                                // 75: toolbus.v1.DeadLetter
+	(*Decision)(nil),                                  // 76: toolbus.v1.Decision
+	(*DefinitionChange)(nil),                          // 77: toolbus.v1.DefinitionChange
+	(*DeleteAgentRequest)(nil),                        // 78: toolbus.v1.DeleteAgentRequest
+	(*DeleteAgentResponse)(nil),                       // 79: toolbus.v1.DeleteAgentResponse
+	(*DeleteConnectionRequest)(nil),                   // 80: toolbus.v1.DeleteConnectionRequest
+	(*DeleteConnectionResponse)(nil),                  // 81: toolbus.v1.DeleteConnectionResponse
+	(*DeleteConnectorRequest)(nil),                    // 82: toolbus.v1.DeleteConnectorRequest
+	(*DeleteConnectorResponse)(nil),                   // 83: toolbus.v1.DeleteConnectorResponse
+	(*DeleteConversationRequest)(nil),                 // 84: toolbus.v1.DeleteConversationRequest
+	(*DeleteConversationResponse)(nil),                // 85: toolbus.v1.DeleteConversationResponse
+	(*DeleteDeadLetterRequest)(nil),                   // 86: toolbus.v1.DeleteDeadLetterRequest
+	(*DeleteDeadLetterResponse)(nil),                  // 87: toolbus.v1.DeleteDeadLetterResponse
+	(*DeleteFileRequest)(nil),                         // 88: toolbus.v1.DeleteFileRequest
+	(*DeleteFileResponse)(nil),                        // 89: toolbus.v1.DeleteFileResponse
+	(*DeleteImportRequest)(nil),                       // 90: toolbus.v1.DeleteImportRequest
+	(*DeleteImportResponse)(nil),                      // 91: toolbus.v1.DeleteImportResponse
+	(*DeleteKeyRequest)(nil),                          // 92: toolbus.v1.DeleteKeyRequest
+	(*DeleteKeyResponse)(nil),                         // 93: toolbus.v1.DeleteKeyResponse
+	(*DeleteModelRequest)(nil),                        // 94: toolbus.v1.DeleteModelRequest
+	(*DeleteModelResponse)(nil),                       // 95: toolbus.v1.DeleteModelResponse
+	(*DeletePhoneLineRequest)(nil),                    // 96: toolbus.v1.DeletePhoneLineRequest
+	(*DeletePhoneLineResponse)(nil),                   // 97: toolbus.v1.DeletePhoneLineResponse
+	(*DeleteSecretRequest)(nil),                       // 98: toolbus.v1.DeleteSecretRequest
+	(*DeleteSecretResponse)(nil),                      // 99: toolbus.v1.DeleteSecretResponse
+	(*DeleteSubscriptionRequest)(nil),                 // 100: toolbus.v1.DeleteSubscriptionRequest
+	(*DeleteSubscriptionResponse)(nil),                // 101: toolbus.v1.DeleteSubscriptionResponse
+	(*DeleteSuiteRequest)(nil),                        // 102: toolbus.v1.DeleteSuiteRequest
+	(*DeleteSuiteResponse)(nil),                       // 103: toolbus.v1.DeleteSuiteResponse
+	(*DeleteTenantRequest)(nil),                       // 104: toolbus.v1.DeleteTenantRequest
+	(*DeleteTenantResponse)(nil),                      // 105: toolbus.v1.DeleteTenantResponse
+	(*DeleteToolRequest)(nil),                         // 106: toolbus.v1.DeleteToolRequest
+	(*DeleteToolResponse)(nil),                        // 107: toolbus.v1.DeleteToolResponse
+	(*DeleteUserRequest)(nil),                         // 108: toolbus.v1.DeleteUserRequest
+	(*DeleteUserResponse)(nil),                        // 109: toolbus.v1.DeleteUserResponse
+	(*DeleteWorkflowRequest)(nil),                     // 110: toolbus.v1.DeleteWorkflowRequest
+	(*DeleteWorkflowResponse)(nil),                    // 111: toolbus.v1.DeleteWorkflowResponse
+	(*Difference)(nil),                                // 112: toolbus.v1.Difference
+	(*DownloadFileRequest)(nil),                       // 113: toolbus.v1.DownloadFileRequest
+	(*DownloadFileResponse)(nil),                      // 114: toolbus.v1.DownloadFileResponse
+	(*DraftedTool)(nil),                               // 115: toolbus.v1.DraftedTool
+	(*DraftedToolMock)(nil),                           // 116: toolbus.v1.DraftedToolMock
+	(*Edge)(nil),                                      // 117: toolbus.v1.Edge
+	(*EmbeddingProgress)(nil),                         // 118: toolbus.v1.EmbeddingProgress
+	(*Event)(nil),                                     // 119: toolbus.v1.Event
+	(*Expectation)(nil),                               // 120: toolbus.v1.Expectation
+	(*ExpectedCall)(nil),                              // 121: toolbus.v1.ExpectedCall
+	(*ExportBundleRequest)(nil),                       // 122: toolbus.v1.ExportBundleRequest
+	(*ExportBundleResponse)(nil),                      // 123: toolbus.v1.ExportBundleResponse
+	(*Failure)(nil),                                   // 124: toolbus.v1.Failure
+	(*FeeLine)(nil),                                   // 125: toolbus.v1.FeeLine
+	(*FileContent)(nil),                               // 126: toolbus.v1.FileContent
+	(*FileUsage)(nil),                                 // 127: toolbus.v1.FileUsage
+	(*FollowConversationRequest)(nil),                 // 128: toolbus.v1.FollowConversationRequest
+	(*FollowConversationResponse)(nil),                // 129: toolbus.v1.FollowConversationResponse
+	(*ForkConversationRequest)(nil),                   // 130: toolbus.v1.ForkConversationRequest
+	(*ForkConversationResponse)(nil),                  // 131: toolbus.v1.ForkConversationResponse
+	(*GetAccountRequest)(nil),                         // 132: toolbus.v1.GetAccountRequest
+	(*GetAccountResponse)(nil),                        // 133: toolbus.v1.GetAccountResponse
+	(*GetAgentRequest)(nil),                           // 134: toolbus.v1.GetAgentRequest
+	(*GetAgentResponse)(nil),                          // 135: toolbus.v1.GetAgentResponse
+	(*GetAgentVersionRequest)(nil),                    // 136: toolbus.v1.GetAgentVersionRequest
+	(*GetAgentVersionResponse)(nil),                   // 137: toolbus.v1.GetAgentVersionResponse
+	(*GetAuditCsvRequest)(nil),                        // 138: toolbus.v1.GetAuditCsvRequest
+	(*GetAuditCsvResponse)(nil),                       // 139: toolbus.v1.GetAuditCsvResponse
+	(*GetCallRequest)(nil),                            // 140: toolbus.v1.GetCallRequest
+	(*GetCallResponse)(nil),                           // 141: toolbus.v1.GetCallResponse
+	(*GetConnectorRequest)(nil),                       // 142: toolbus.v1.GetConnectorRequest
+	(*GetConnectorResponse)(nil),                      // 143: toolbus.v1.GetConnectorResponse
+	(*GetConnectorVersionRequest)(nil),                // 144: toolbus.v1.GetConnectorVersionRequest
+	(*GetConnectorVersionResponse)(nil),               // 145: toolbus.v1.GetConnectorVersionResponse
+	(*GetConversationRequest)(nil),                    // 146: toolbus.v1.GetConversationRequest
+	(*GetConversationResponse)(nil),                   // 147: toolbus.v1.GetConversationResponse
+	(*GetFileContentRequest)(nil),                     // 148: toolbus.v1.GetFileContentRequest
+	(*GetFileContentResponse)(nil),                    // 149: toolbus.v1.GetFileContentResponse
+	(*GetFileRequest)(nil),                            // 150: toolbus.v1.GetFileRequest
+	(*GetFileResponse)(nil),                           // 151: toolbus.v1.GetFileResponse
+	(*GetFileUsageRequest)(nil),                       // 152: toolbus.v1.GetFileUsageRequest
+	(*GetFileUsageResponse)(nil),                      // 153: toolbus.v1.GetFileUsageResponse
+	(*GetImportRequest)(nil),                          // 154: toolbus.v1.GetImportRequest
+	(*GetImportResponse)(nil),                         // 155: toolbus.v1.GetImportResponse
+	(*GetInsightRequest)(nil),                         // 156: toolbus.v1.GetInsightRequest
+	(*GetInsightResponse)(nil),                        // 157: toolbus.v1.GetInsightResponse
+	(*GetModelRequest)(nil),                           // 158: toolbus.v1.GetModelRequest
+	(*GetModelResponse)(nil),                          // 159: toolbus.v1.GetModelResponse
+	(*GetModelVersionRequest)(nil),                    // 160: toolbus.v1.GetModelVersionRequest
+	(*GetModelVersionResponse)(nil),                   // 161: toolbus.v1.GetModelVersionResponse
+	(*GetNotificationRequest)(nil),                    // 162: toolbus.v1.GetNotificationRequest
+	(*GetNotificationResponse)(nil),                   // 163: toolbus.v1.GetNotificationResponse
+	(*GetPhoneLineRequest)(nil),                       // 164: toolbus.v1.GetPhoneLineRequest
+	(*GetPhoneLineResponse)(nil),                      // 165: toolbus.v1.GetPhoneLineResponse
+	(*GetPhoneLineVersionRequest)(nil),                // 166: toolbus.v1.GetPhoneLineVersionRequest
+	(*GetPhoneLineVersionResponse)(nil),               // 167: toolbus.v1.GetPhoneLineVersionResponse
+	(*GetPlanRequest)(nil),                            // 168: toolbus.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),                           // 169: toolbus.v1.GetPlanResponse
+	(*GetStatementCsvRequest)(nil),                    // 170: toolbus.v1.GetStatementCsvRequest
+	(*GetStatementCsvResponse)(nil),                   // 171: toolbus.v1.GetStatementCsvResponse
+	(*GetStatementRequest)(nil),                       // 172: toolbus.v1.GetStatementRequest
+	(*GetStatementResponse)(nil),                      // 173: toolbus.v1.GetStatementResponse
+	(*GetSubscriptionRequest)(nil),                    // 174: toolbus.v1.GetSubscriptionRequest
+	(*GetSubscriptionResponse)(nil),                   // 175: toolbus.v1.GetSubscriptionResponse
+	(*GetSuiteRequest)(nil),                           // 176: toolbus.v1.GetSuiteRequest
+	(*GetSuiteResponse)(nil),                          // 177: toolbus.v1.GetSuiteResponse
+	(*GetSuiteRunRequest)(nil),                        // 178: toolbus.v1.GetSuiteRunRequest
+	(*GetSuiteRunResponse)(nil),                       // 179: toolbus.v1.GetSuiteRunResponse
+	(*GetSuiteVersionRequest)(nil),                    // 180: toolbus.v1.GetSuiteVersionRequest
+	(*GetSuiteVersionResponse)(nil),                   // 181: toolbus.v1.GetSuiteVersionResponse
+	(*GetTenantRequest)(nil),                          // 182: toolbus.v1.GetTenantRequest
+	(*GetTenantResponse)(nil),                         // 183: toolbus.v1.GetTenantResponse
+	(*GetTenantStatementCsvRequest)(nil),              // 184: toolbus.v1.GetTenantStatementCsvRequest
+	(*GetTenantStatementCsvResponse)(nil),             // 185: toolbus.v1.GetTenantStatementCsvResponse
+	(*GetTenantStatementRequest)(nil),                 // 186: toolbus.v1.GetTenantStatementRequest
+	(*GetTenantStatementResponse)(nil),                // 187: toolbus.v1.GetTenantStatementResponse
+	(*GetTenantUsageBreakdownRequest)(nil),            // 188: toolbus.v1.GetTenantUsageBreakdownRequest
+	(*GetTenantUsageBreakdownResponse)(nil),           // 189: toolbus.v1.GetTenantUsageBreakdownResponse
+	(*GetToolRequest)(nil),                            // 190: toolbus.v1.GetToolRequest
+	(*GetToolResponse)(nil),                           // 191: toolbus.v1.GetToolResponse
+	(*GetToolSearchSettingsRequest)(nil),              // 192: toolbus.v1.GetToolSearchSettingsRequest
+	(*GetToolSearchSettingsResponse)(nil),             // 193: toolbus.v1.GetToolSearchSettingsResponse
+	(*GetToolVersionRequest)(nil),                     // 194: toolbus.v1.GetToolVersionRequest
+	(*GetToolVersionResponse)(nil),                    // 195: toolbus.v1.GetToolVersionResponse
+	(*GetTurnRequest)(nil),                            // 196: toolbus.v1.GetTurnRequest
+	(*GetTurnResponse)(nil),                           // 197: toolbus.v1.GetTurnResponse
+	(*GetUsageBreakdownRequest)(nil),                  // 198: toolbus.v1.GetUsageBreakdownRequest
+	(*GetUsageBreakdownResponse)(nil),                 // 199: toolbus.v1.GetUsageBreakdownResponse
+	(*GetUsageRequest)(nil),                           // 200: toolbus.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),                          // 201: toolbus.v1.GetUsageResponse
+	(*GetUserDefaultsRequest)(nil),                    // 202: toolbus.v1.GetUserDefaultsRequest
+	(*GetUserDefaultsResponse)(nil),                   // 203: toolbus.v1.GetUserDefaultsResponse
+	(*GetUserRequest)(nil),                            // 204: toolbus.v1.GetUserRequest
+	(*GetUserResponse)(nil),                           // 205: toolbus.v1.GetUserResponse
+	(*GetWorkflowRequest)(nil),                        // 206: toolbus.v1.GetWorkflowRequest
+	(*GetWorkflowResponse)(nil),                       // 207: toolbus.v1.GetWorkflowResponse
+	(*GetWorkflowRunRequest)(nil),                     // 208: toolbus.v1.GetWorkflowRunRequest
+	(*GetWorkflowRunResponse)(nil),                    // 209: toolbus.v1.GetWorkflowRunResponse
+	(*GetWorkflowVersionRequest)(nil),                 // 210: toolbus.v1.GetWorkflowVersionRequest
+	(*GetWorkflowVersionResponse)(nil),                // 211: toolbus.v1.GetWorkflowVersionResponse
+	(*ImportBundleRequest)(nil),                       // 212: toolbus.v1.ImportBundleRequest
+	(*ImportBundleResponse)(nil),                      // 213: toolbus.v1.ImportBundleResponse
+	(*ImportMcpRequest)(nil),                          // 214: toolbus.v1.ImportMcpRequest
+	(*ImportMcpResponse)(nil),                         // 215: toolbus.v1.ImportMcpResponse
+	(*ImportNote)(nil),                                // 216: toolbus.v1.ImportNote
+	(*ImportOpenApiRequest)(nil),                      // 217: toolbus.v1.ImportOpenApiRequest
+	(*ImportOpenApiResponse)(nil),                     // 218: toolbus.v1.ImportOpenApiResponse
+	(*ImportReport)(nil),                              // 219: toolbus.v1.ImportReport
+	(*ImportRetellRequest)(nil),                       // 220: toolbus.v1.ImportRetellRequest
+	(*ImportRetellResponse)(nil),                      // 221: toolbus.v1.ImportRetellResponse
+	(*ImportRule)(nil),                                // 222: toolbus.v1.ImportRule
+	(*ImportRuleRetry)(nil),                           // 223: toolbus.v1.ImportRuleRetry
+	(*ImportedTool)(nil),                              // 224: toolbus.v1.ImportedTool
+	(*InputPart)(nil),                                 // 225: toolbus.v1.InputPart
+	(*InsightFigures)(nil),                            // 226: toolbus.v1.InsightFigures
+	(*InsightGroup)(nil),                              // 227: toolbus.v1.InsightGroup
+	(*InsightPeriod)(nil),                             // 228: toolbus.v1.InsightPeriod
+	(*Insights)(nil),                                  // 229: toolbus.v1.Insights
+	(*InstallCatalogRequest)(nil),                     // 230: toolbus.v1.InstallCatalogRequest
+	(*InstallCatalogResponse)(nil),                    // 231: toolbus.v1.InstallCatalogResponse
+	(*Installation)(nil),                              // 232: toolbus.v1.Installation
+	(*InterruptConversationRequest)(nil),              // 233: toolbus.v1.InterruptConversationRequest
+	(*InterruptConversationResponse)(nil),             // 234: toolbus.v1.InterruptConversationResponse
+	(*Judge)(nil),                                     // 235: toolbus.v1.Judge
+	(*Latency)(nil),                                   // 236: toolbus.v1.Latency
+	(*ListAgentVersionsRequest)(nil),                  // 237: toolbus.v1.ListAgentVersionsRequest
+	(*ListAgentVersionsResponse)(nil),                 // 238: toolbus.v1.ListAgentVersionsResponse
+	(*ListAgentsRequest)(nil),                         // 239: toolbus.v1.ListAgentsRequest
+	(*ListAgentsResponse)(nil),                        // 240: toolbus.v1.ListAgentsResponse
+	(*ListAuditRequest)(nil),                          // 241: toolbus.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),                         // 242: toolbus.v1.ListAuditResponse
+	(*ListCallsRequest)(nil),                          // 243: toolbus.v1.ListCallsRequest
+	(*ListCallsResponse)(nil),                         // 244: toolbus.v1.ListCallsResponse
+	(*ListCatalogRequest)(nil),                        // 245: toolbus.v1.ListCatalogRequest
+	(*ListCatalogResponse)(nil),                       // 246: toolbus.v1.ListCatalogResponse
+	(*ListConnectionsRequest)(nil),                    // 247: toolbus.v1.ListConnectionsRequest
+	(*ListConnectionsResponse)(nil),                   // 248: toolbus.v1.ListConnectionsResponse
+	(*ListConnectorVersionsRequest)(nil),              // 249: toolbus.v1.ListConnectorVersionsRequest
+	(*ListConnectorVersionsResponse)(nil),             // 250: toolbus.v1.ListConnectorVersionsResponse
+	(*ListConnectorsRequest)(nil),                     // 251: toolbus.v1.ListConnectorsRequest
+	(*ListConnectorsResponse)(nil),                    // 252: toolbus.v1.ListConnectorsResponse
+	(*ListConversationsRequest)(nil),                  // 253: toolbus.v1.ListConversationsRequest
+	(*ListConversationsResponse)(nil),                 // 254: toolbus.v1.ListConversationsResponse
+	(*ListDeadLettersRequest)(nil),                    // 255: toolbus.v1.ListDeadLettersRequest
+	(*ListDeadLettersResponse)(nil),                   // 256: toolbus.v1.ListDeadLettersResponse
+	(*ListFilesRequest)(nil),                          // 257: toolbus.v1.ListFilesRequest
+	(*ListFilesResponse)(nil),                         // 258: toolbus.v1.ListFilesResponse
+	(*ListImportsRequest)(nil),                        // 259: toolbus.v1.ListImportsRequest
+	(*ListImportsResponse)(nil),                       // 260: toolbus.v1.ListImportsResponse
+	(*ListKeysRequest)(nil),                           // 261: toolbus.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),                          // 262: toolbus.v1.ListKeysResponse
+	(*ListMessagesRequest)(nil),                       // 263: toolbus.v1.ListMessagesRequest
+	(*ListMessagesResponse)(nil),                      // 264: toolbus.v1.ListMessagesResponse
+	(*ListMeterEventsRequest)(nil),                    // 265: toolbus.v1.ListMeterEventsRequest
+	(*ListMeterEventsResponse)(nil),                   // 266: toolbus.v1.ListMeterEventsResponse
+	(*ListModelVersionsRequest)(nil),                  // 267: toolbus.v1.ListModelVersionsRequest
+	(*ListModelVersionsResponse)(nil),                 // 268: toolbus.v1.ListModelVersionsResponse
+	(*ListModelsRequest)(nil),                         // 269: toolbus.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),                        // 270: toolbus.v1.ListModelsResponse
+	(*ListNotificationsRequest)(nil),                  // 271: toolbus.v1.ListNotificationsRequest
+	(*ListNotificationsResponse)(nil),                 // 272: toolbus.v1.ListNotificationsResponse
+	(*ListPhoneLineVersionsRequest)(nil),              // 273: toolbus.v1.ListPhoneLineVersionsRequest
+	(*ListPhoneLineVersionsResponse)(nil),             // 274: toolbus.v1.ListPhoneLineVersionsResponse
+	(*ListPhoneLinesRequest)(nil),                     // 275: toolbus.v1.ListPhoneLinesRequest
+	(*ListPhoneLinesResponse)(nil),                    // 276: toolbus.v1.ListPhoneLinesResponse
+	(*ListPlansRequest)(nil),                          // 277: toolbus.v1.ListPlansRequest
+	(*ListPlansResponse)(nil),                         // 278: toolbus.v1.ListPlansResponse
+	(*ListSecretsRequest)(nil),                        // 279: toolbus.v1.ListSecretsRequest
+	(*ListSecretsResponse)(nil),                       // 280: toolbus.v1.ListSecretsResponse
+	(*ListSubscriptionsRequest)(nil),                  // 281: toolbus.v1.ListSubscriptionsRequest
+	(*ListSubscriptionsResponse)(nil),                 // 282: toolbus.v1.ListSubscriptionsResponse
+	(*ListSuiteRunsRequest)(nil),                      // 283: toolbus.v1.ListSuiteRunsRequest
+	(*ListSuiteRunsResponse)(nil),                     // 284: toolbus.v1.ListSuiteRunsResponse
+	(*ListSuiteVersionsRequest)(nil),                  // 285: toolbus.v1.ListSuiteVersionsRequest
+	(*ListSuiteVersionsResponse)(nil),                 // 286: toolbus.v1.ListSuiteVersionsResponse
+	(*ListSuitesRequest)(nil),                         // 287: toolbus.v1.ListSuitesRequest
+	(*ListSuitesResponse)(nil),                        // 288: toolbus.v1.ListSuitesResponse
+	(*ListTenantsRequest)(nil),                        // 289: toolbus.v1.ListTenantsRequest
+	(*ListTenantsResponse)(nil),                       // 290: toolbus.v1.ListTenantsResponse
+	(*ListToolVersionsRequest)(nil),                   // 291: toolbus.v1.ListToolVersionsRequest
+	(*ListToolVersionsResponse)(nil),                  // 292: toolbus.v1.ListToolVersionsResponse
+	(*ListToolsRequest)(nil),                          // 293: toolbus.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),                         // 294: toolbus.v1.ListToolsResponse
+	(*ListTurnAllRequest)(nil),                        // 295: toolbus.v1.ListTurnAllRequest
+	(*ListTurnAllResponse)(nil),                       // 296: toolbus.v1.ListTurnAllResponse
+	(*ListTurnsRequest)(nil),                          // 297: toolbus.v1.ListTurnsRequest
+	(*ListTurnsResponse)(nil),                         // 298: toolbus.v1.ListTurnsResponse
+	(*ListUsersRequest)(nil),                          // 299: toolbus.v1.ListUsersRequest
+	(*ListUsersResponse)(nil),                         // 300: toolbus.v1.ListUsersResponse
+	(*ListWorkflowRunsRequest)(nil),                   // 301: toolbus.v1.ListWorkflowRunsRequest
+	(*ListWorkflowRunsResponse)(nil),                  // 302: toolbus.v1.ListWorkflowRunsResponse
+	(*ListWorkflowVersionsRequest)(nil),               // 303: toolbus.v1.ListWorkflowVersionsRequest
+	(*ListWorkflowVersionsResponse)(nil),              // 304: toolbus.v1.ListWorkflowVersionsResponse
+	(*ListWorkflowsRequest)(nil),                      // 305: toolbus.v1.ListWorkflowsRequest
+	(*ListWorkflowsResponse)(nil),                     // 306: toolbus.v1.ListWorkflowsResponse
+	(*Message)(nil),                                   // 307: toolbus.v1.Message
+	(*MessagePart)(nil),                               // 308: toolbus.v1.MessagePart
+	(*MessageToolCalls)(nil),                          // 309: toolbus.v1.MessageToolCalls
+	(*MeterEvent)(nil),                                // 310: toolbus.v1.MeterEvent
+	(*Model)(nil),                                     // 311: toolbus.v1.Model
+	(*NestedCall)(nil),                                // 312: toolbus.v1.NestedCall
+	(*Notification)(nil),                              // 313: toolbus.v1.Notification
+	(*Once)(nil),                                      // 314: toolbus.v1.Once
+	(*OnceSettings)(nil),                              // 315: toolbus.v1.OnceSettings
+	(*Outputs)(nil),                                   // 316: toolbus.v1.Outputs
+	(*PhoneLine)(nil),                                 // 317: toolbus.v1.PhoneLine
+	(*PhoneParties)(nil),                              // 318: toolbus.v1.PhoneParties
+	(*Plan)(nil),                                      // 319: toolbus.v1.Plan
+	(*Plugin)(nil),                                    // 320: toolbus.v1.Plugin
+	(*PluginTools)(nil),                               // 321: toolbus.v1.PluginTools
+	(*Price)(nil),                                     // 322: toolbus.v1.Price
+	(*Problem)(nil),                                   // 323: toolbus.v1.Problem
+	(*ProblemErrors)(nil),                             // 324: toolbus.v1.ProblemErrors
+	(*PublishAgentRequest)(nil),                       // 325: toolbus.v1.PublishAgentRequest
+	(*PublishAgentResponse)(nil),                      // 326: toolbus.v1.PublishAgentResponse
+	(*RefreshAgentToolsRequest)(nil),                  // 327: toolbus.v1.RefreshAgentToolsRequest
+	(*RefreshAgentToolsResponse)(nil),                 // 328: toolbus.v1.RefreshAgentToolsResponse
+	(*RefreshImportRequest)(nil),                      // 329: toolbus.v1.RefreshImportRequest
+	(*RefreshImportResponse)(nil),                     // 330: toolbus.v1.RefreshImportResponse
+	(*RefreshToolParametersRequest)(nil),              // 331: toolbus.v1.RefreshToolParametersRequest
+	(*RefreshToolParametersResponse)(nil),             // 332: toolbus.v1.RefreshToolParametersResponse
+	(*RefusedParameter)(nil),                          // 333: toolbus.v1.RefusedParameter
+	(*RejectCallRequest)(nil),                         // 334: toolbus.v1.RejectCallRequest
+	(*RejectCallResponse)(nil),                        // 335: toolbus.v1.RejectCallResponse
+	(*Repair)(nil),                                    // 336: toolbus.v1.Repair
+	(*ResendDeadLetterRequest)(nil),                   // 337: toolbus.v1.ResendDeadLetterRequest
+	(*ResendDeadLetterResponse)(nil),                  // 338: toolbus.v1.ResendDeadLetterResponse
+	(*ResendNotificationRequest)(nil),                 // 339: toolbus.v1.ResendNotificationRequest
+	(*ResendNotificationResponse)(nil),                // 340: toolbus.v1.ResendNotificationResponse
+	(*Resolution)(nil),                                // 341: toolbus.v1.Resolution
+	(*ResolveCallRequest)(nil),                        // 342: toolbus.v1.ResolveCallRequest
+	(*ResolveCallResponse)(nil),                       // 343: toolbus.v1.ResolveCallResponse
+	(*ResolveMeterEventRequest)(nil),                  // 344: toolbus.v1.ResolveMeterEventRequest
+	(*ResolveMeterEventResponse)(nil),                 // 345: toolbus.v1.ResolveMeterEventResponse
+	(*RestoreAgentVersionRequest)(nil),                // 346: toolbus.v1.RestoreAgentVersionRequest
+	(*RestoreAgentVersionResponse)(nil),               // 347: toolbus.v1.RestoreAgentVersionResponse
+	(*RestoreConnectorVersionRequest)(nil),            // 348: toolbus.v1.RestoreConnectorVersionRequest
+	(*RestoreConnectorVersionResponse)(nil),           // 349: toolbus.v1.RestoreConnectorVersionResponse
+	(*RestoreModelVersionRequest)(nil),                // 350: toolbus.v1.RestoreModelVersionRequest
+	(*RestoreModelVersionResponse)(nil),               // 351: toolbus.v1.RestoreModelVersionResponse
+	(*RestorePhoneLineVersionRequest)(nil),            // 352: toolbus.v1.RestorePhoneLineVersionRequest
+	(*RestorePhoneLineVersionResponse)(nil),           // 353: toolbus.v1.RestorePhoneLineVersionResponse
+	(*RestoreSuiteVersionRequest)(nil),                // 354: toolbus.v1.RestoreSuiteVersionRequest
+	(*RestoreSuiteVersionResponse)(nil),               // 355: toolbus.v1.RestoreSuiteVersionResponse
+	(*RestoreToolVersionRequest)(nil),                 // 356: toolbus.v1.RestoreToolVersionRequest
+	(*RestoreToolVersionResponse)(nil),                // 357: toolbus.v1.RestoreToolVersionResponse
+	(*RestoreWorkflowVersionRequest)(nil),             // 358: toolbus.v1.RestoreWorkflowVersionRequest
+	(*RestoreWorkflowVersionResponse)(nil),            // 359: toolbus.v1.RestoreWorkflowVersionResponse
+	(*Result)(nil),                                    // 360: toolbus.v1.Result
+	(*RetellFormat)(nil),                              // 361: toolbus.v1.RetellFormat
+	(*RetellImport)(nil),                              // 362: toolbus.v1.RetellImport
+	(*RetryCallRequest)(nil),                          // 363: toolbus.v1.RetryCallRequest
+	(*RetryCallResponse)(nil),                         // 364: toolbus.v1.RetryCallResponse
+	(*SaveAgentRequest)(nil),                          // 365: toolbus.v1.SaveAgentRequest
+	(*SaveAgentResponse)(nil),                         // 366: toolbus.v1.SaveAgentResponse
+	(*SaveConnectionRequest)(nil),                     // 367: toolbus.v1.SaveConnectionRequest
+	(*SaveConnectionResponse)(nil),                    // 368: toolbus.v1.SaveConnectionResponse
+	(*SaveConnectorRequest)(nil),                      // 369: toolbus.v1.SaveConnectorRequest
+	(*SaveConnectorResponse)(nil),                     // 370: toolbus.v1.SaveConnectorResponse
+	(*SaveModelRequest)(nil),                          // 371: toolbus.v1.SaveModelRequest
+	(*SaveModelResponse)(nil),                         // 372: toolbus.v1.SaveModelResponse
+	(*SavePhoneLineRequest)(nil),                      // 373: toolbus.v1.SavePhoneLineRequest
+	(*SavePhoneLineResponse)(nil),                     // 374: toolbus.v1.SavePhoneLineResponse
+	(*SaveSecretRequest)(nil),                         // 375: toolbus.v1.SaveSecretRequest
+	(*SaveSecretResponse)(nil),                        // 376: toolbus.v1.SaveSecretResponse
+	(*SaveSuiteRequest)(nil),                          // 377: toolbus.v1.SaveSuiteRequest
+	(*SaveSuiteResponse)(nil),                         // 378: toolbus.v1.SaveSuiteResponse
+	(*SaveToolRequest)(nil),                           // 379: toolbus.v1.SaveToolRequest
+	(*SaveToolRequestFunction)(nil),                   // 380: toolbus.v1.SaveToolRequestFunction
+	(*SaveToolRequestMock)(nil),                       // 381: toolbus.v1.SaveToolRequestMock
+	(*SaveToolRequestRetry)(nil),                      // 382: toolbus.v1.SaveToolRequestRetry
+	(*SaveToolResponse)(nil),                          // 383: toolbus.v1.SaveToolResponse
+	(*SaveToolSearchSettingsRequest)(nil),             // 384: toolbus.v1.SaveToolSearchSettingsRequest
+	(*SaveToolSearchSettingsResponse)(nil),            // 385: toolbus.v1.SaveToolSearchSettingsResponse
+	(*SaveUserDefaultsRequest)(nil),                   // 386: toolbus.v1.SaveUserDefaultsRequest
+	(*SaveUserDefaultsResponse)(nil),                  // 387: toolbus.v1.SaveUserDefaultsResponse
+	(*SaveUserRequest)(nil),                           // 388: toolbus.v1.SaveUserRequest
+	(*SaveUserResponse)(nil),                          // 389: toolbus.v1.SaveUserResponse
+	(*SaveWorkflowRequest)(nil),                       // 390: toolbus.v1.SaveWorkflowRequest
+	(*SaveWorkflowResponse)(nil),                      // 391: toolbus.v1.SaveWorkflowResponse
+	(*SearchToolsRequest)(nil),                        // 392: toolbus.v1.SearchToolsRequest
+	(*SearchToolsResponse)(nil),                       // 393: toolbus.v1.SearchToolsResponse
+	(*Secret)(nil),                                    // 394: toolbus.v1.Secret
+	(*Simulation)(nil),                                // 395: toolbus.v1.Simulation
+	(*SkippedModel)(nil),                              // 396: toolbus.v1.SkippedModel
+	(*Speech)(nil),                                    // 397: toolbus.v1.Speech
+	(*SpeechDuring)(nil),                              // 398: toolbus.v1.SpeechDuring
+	(*Statement)(nil),                                 // 399: toolbus.v1.Statement
+	(*StatementTotals)(nil),                           // 400: toolbus.v1.StatementTotals
+	(*StoredFile)(nil),                                // 401: toolbus.v1.StoredFile
+	(*StreamTurnRequest)(nil),                         // 402: toolbus.v1.StreamTurnRequest
+	(*StreamTurnResponse)(nil),                        // 403: toolbus.v1.StreamTurnResponse
+	(*SubmitCallResultRequest)(nil),                   // 404: toolbus.v1.SubmitCallResultRequest
+	(*SubmitCallResultRequestError)(nil),              // 405: toolbus.v1.SubmitCallResultRequestError
+	(*SubmitCallResultResponse)(nil),                  // 406: toolbus.v1.SubmitCallResultResponse
+	(*Subscription)(nil),                              // 407: toolbus.v1.Subscription
+	(*Suite)(nil),                                     // 408: toolbus.v1.Suite
+	(*SuiteCase)(nil),                                 // 409: toolbus.v1.SuiteCase
+	(*SuiteInput)(nil),                                // 410: toolbus.v1.SuiteInput
+	(*SuiteRun)(nil),                                  // 411: toolbus.v1.SuiteRun
+	(*SuiteRunSummary)(nil),                           // 412: toolbus.v1.SuiteRunSummary
+	(*TakeWorkerCallsRequest)(nil),                    // 413: toolbus.v1.TakeWorkerCallsRequest
+	(*TakeWorkerCallsResponse)(nil),                   // 414: toolbus.v1.TakeWorkerCallsResponse
+	(*Target)(nil),                                    // 415: toolbus.v1.Target
+	(*Tenant)(nil),                                    // 416: toolbus.v1.Tenant
+	(*TenantLimits)(nil),                              // 417: toolbus.v1.TenantLimits
+	(*TestWorkflowNodeRequest)(nil),                   // 418: toolbus.v1.TestWorkflowNodeRequest
+	(*TestWorkflowNodeResponse)(nil),                  // 419: toolbus.v1.TestWorkflowNodeResponse
+	(*TextFile)(nil),                                  // 420: toolbus.v1.TextFile
+	(*Tool)(nil),                                      // 421: toolbus.v1.Tool
+	(*ToolAnnotations)(nil),                           // 422: toolbus.v1.ToolAnnotations
+	(*ToolChoice)(nil),                                // 423: toolbus.v1.ToolChoice
+	(*ToolChoiceObject)(nil),                          // 424: toolbus.v1.ToolChoiceObject
+	(*ToolChoiceObjectAllowedTools)(nil),              // 425: toolbus.v1.ToolChoiceObjectAllowedTools
+	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 426: toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 427: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	(*ToolChoiceObjectFunction)(nil),                  // 428: toolbus.v1.ToolChoiceObjectFunction
+	(*ToolDraft)(nil),                                 // 429: toolbus.v1.ToolDraft
+	(*ToolEntry)(nil),                                 // 430: toolbus.v1.ToolEntry
+	(*ToolEntryObject)(nil),                           // 431: toolbus.v1.ToolEntryObject
+	(*ToolExample)(nil),                               // 432: toolbus.v1.ToolExample
+	(*ToolImport)(nil),                                // 433: toolbus.v1.ToolImport
+	(*ToolImportReport)(nil),                          // 434: toolbus.v1.ToolImportReport
+	(*ToolImportReportGone)(nil),                      // 435: toolbus.v1.ToolImportReportGone
+	(*ToolImportReportSkipped)(nil),                   // 436: toolbus.v1.ToolImportReportSkipped
+	(*ToolMatch)(nil),                                 // 437: toolbus.v1.ToolMatch
+	(*ToolMatches)(nil),                               // 438: toolbus.v1.ToolMatches
+	(*ToolMock)(nil),                                  // 439: toolbus.v1.ToolMock
+	(*ToolPreview)(nil),                               // 440: toolbus.v1.ToolPreview
+	(*ToolPreviewErrors)(nil),                         // 441: toolbus.v1.ToolPreviewErrors
+	(*ToolRetry)(nil),                                 // 442: toolbus.v1.ToolRetry
+	(*ToolSearchSettings)(nil),                        // 443: toolbus.v1.ToolSearchSettings
+	(*Transfer)(nil),                                  // 444: toolbus.v1.Transfer
+	(*TrialProgress)(nil),                             // 445: toolbus.v1.TrialProgress
+	(*Turn)(nil),                                      // 446: toolbus.v1.Turn
+	(*TurnEffect)(nil),                                // 447: toolbus.v1.TurnEffect
+	(*TurnToolCalls)(nil),                             // 448: toolbus.v1.TurnToolCalls
+	(*TurnUsage)(nil),                                 // 449: toolbus.v1.TurnUsage
+	(*UpdateSubscriptionRequest)(nil),                 // 450: toolbus.v1.UpdateSubscriptionRequest
+	(*UpdateSubscriptionResponse)(nil),                // 451: toolbus.v1.UpdateSubscriptionResponse
+	(*UpdateTenantRequest)(nil),                       // 452: toolbus.v1.UpdateTenantRequest
+	(*UpdateTenantResponse)(nil),                      // 453: toolbus.v1.UpdateTenantResponse
+	(*UploadFileRequest)(nil),                         // 454: toolbus.v1.UploadFileRequest
+	(*UploadFileResponse)(nil),                        // 455: toolbus.v1.UploadFileResponse
+	(*Usage)(nil),                                     // 456: toolbus.v1.Usage
+	(*UsageGroup)(nil),                                // 457: toolbus.v1.UsageGroup
+	(*UsageLine)(nil),                                 // 458: toolbus.v1.UsageLine
+	(*User)(nil),                                      // 459: toolbus.v1.User
+	(*UserDefaults)(nil),                              // 460: toolbus.v1.UserDefaults
+	(*Verdict)(nil),                                   // 461: toolbus.v1.Verdict
+	(*WorkerTarget)(nil),                              // 462: toolbus.v1.WorkerTarget
+	(*Workflow)(nil),                                  // 463: toolbus.v1.Workflow
+	(*WorkflowNode)(nil),                              // 464: toolbus.v1.WorkflowNode
+	(*WorkflowNodeWhen)(nil),                          // 465: toolbus.v1.WorkflowNodeWhen
+	(*WorkflowProgress)(nil),                          // 466: toolbus.v1.WorkflowProgress
+	(*WorkflowRun)(nil),                               // 467: toolbus.v1.WorkflowRun
 }
 var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
-	363, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
-	364, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
+	416, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
+	417, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
 	1,   // 2: toolbus.v1.Account.custom_tools:type_name -> toolbus.v1.AccountCustomTools
-	377, // 3: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
-	3,   // 4: toolbus.v1.Agent.states:type_name -> toolbus.v1.AgentState
-	377, // 5: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
-	13,  // 6: toolbus.v1.Agent.created_by:type_name -> toolbus.v1.Author
-	377, // 7: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
-	101, // 8: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
-	199, // 9: toolbus.v1.AppendMessageRequest.parts:type_name -> toolbus.v1.InputPart
-	267, // 10: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
-	8,   // 11: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
-	16,  // 12: toolbus.v1.ApproveCallResponse.call:type_name -> toolbus.v1.Call
-	106, // 13: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
-	15,  // 14: toolbus.v1.Bundle.tool_search:type_name -> toolbus.v1.BundledToolSearch
-	106, // 15: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
-	11,  // 16: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
-	272, // 17: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
-	298, // 18: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
-	293, // 19: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
-	62,  // 20: toolbus.v1.Call.decision:type_name -> toolbus.v1.Decision
-	272, // 21: toolbus.v1.Call.pending_connections:type_name -> toolbus.v1.NestedCall
-	16,  // 22: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
-	392, // 23: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
-	412, // 24: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	27,  // 25: toolbus.v1.ConfirmConnectionResponse.connection:type_name -> toolbus.v1.Connection
-	13,  // 26: toolbus.v1.Connector.created_by:type_name -> toolbus.v1.Author
-	278, // 27: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
-	391, // 28: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
-	31,  // 29: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
-	276, // 30: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
-	315, // 31: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
-	349, // 32: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
-	7,   // 33: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
-	407, // 34: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
-	32,  // 35: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
-	33,  // 36: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
-	274, // 37: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
-	379, // 38: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
-	369, // 39: toolbus.v1.ConversationToolObject.annotations:type_name -> toolbus.v1.ToolAnnotations
-	16,  // 40: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
-	30,  // 41: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
-	278, // 42: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
-	29,  // 43: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	353, // 44: toolbus.v1.CreateFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	364, // 45: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	364, // 46: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
-	376, // 47: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
-	276, // 48: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
-	315, // 49: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
-	55,  // 50: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
-	379, // 51: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
-	387, // 52: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
-	370, // 53: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	199, // 54: toolbus.v1.CreateTurnRequest.parts:type_name -> toolbus.v1.InputPart
-	392, // 55: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
-	412, // 56: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	96,  // 57: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
-	108, // 58: toolbus.v1.DownloadFileResponse.file_content:type_name -> toolbus.v1.FileContent
-	100, // 59: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
-	392, // 60: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
-	16,  // 61: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
-	14,  // 62: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
-	353, // 63: toolbus.v1.FileContent.file:type_name -> toolbus.v1.StoredFile
-	103, // 64: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
-	29,  // 65: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	0,   // 66: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
-	2,   // 67: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
-	2,   // 68: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	367, // 69: toolbus.v1.GetAuditCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	16,  // 70: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
-	28,  // 71: toolbus.v1.GetConnectorResponse.connector:type_name -> toolbus.v1.Connector
-	28,  // 72: toolbus.v1.GetConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
-	29,  // 73: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	108, // 74: toolbus.v1.GetFileContentResponse.file_content:type_name -> toolbus.v1.FileContent
-	353, // 75: toolbus.v1.GetFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	109, // 76: toolbus.v1.GetFileUsageResponse.file_usage:type_name -> toolbus.v1.FileUsage
-	380, // 77: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
-	271, // 78: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
-	271, // 79: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
-	273, // 80: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
-	277, // 81: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	277, // 82: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	279, // 83: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
-	367, // 84: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	351, // 85: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
-	359, // 86: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	363, // 87: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	367, // 88: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	351, // 89: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
-	403, // 90: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	368, // 91: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
-	390, // 92: toolbus.v1.GetToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
-	368, // 93: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	392, // 94: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
-	403, // 95: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	402, // 96: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
-	406, // 97: toolbus.v1.GetUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
-	405, // 98: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
-	408, // 99: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	412, // 100: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	408, // 101: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	14,  // 102: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
-	193, // 103: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
-	196, // 104: toolbus.v1.ImportMcpRequest.rules:type_name -> toolbus.v1.ImportRule
-	381, // 105: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	196, // 106: toolbus.v1.ImportOpenApiRequest.rules:type_name -> toolbus.v1.ImportRule
-	381, // 107: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	63,  // 108: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
-	317, // 109: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
-	276, // 110: toolbus.v1.ImportRule.outputs:type_name -> toolbus.v1.Outputs
-	315, // 111: toolbus.v1.ImportRule.result:type_name -> toolbus.v1.Result
-	349, // 112: toolbus.v1.ImportRule.speech:type_name -> toolbus.v1.Speech
-	7,   // 113: toolbus.v1.ImportRule.approval:type_name -> toolbus.v1.Approval
-	274, // 114: toolbus.v1.ImportRule.once:type_name -> toolbus.v1.Once
-	197, // 115: toolbus.v1.ImportRule.retry:type_name -> toolbus.v1.ImportRuleRetry
-	202, // 116: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
-	63,  // 117: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
-	2,   // 118: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
-	2,   // 119: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
-	12,  // 120: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
-	16,  // 121: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
-	280, // 122: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
-	27,  // 123: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
-	28,  // 124: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
-	28,  // 125: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
-	29,  // 126: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
-	61,  // 127: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
-	353, // 128: toolbus.v1.ListFilesResponse.data:type_name -> toolbus.v1.StoredFile
-	380, // 129: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
-	4,   // 130: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
-	267, // 131: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
-	270, // 132: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
-	271, // 133: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
-	271, // 134: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
-	273, // 135: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
-	277, // 136: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
-	277, // 137: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
-	279, // 138: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
-	347, // 139: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
-	359, // 140: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
-	363, // 141: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
-	368, // 142: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
-	368, // 143: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
-	392, // 144: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
-	405, // 145: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
-	412, // 146: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
-	408, // 147: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
-	408, // 148: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
-	269, // 149: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
-	268, // 150: toolbus.v1.Message.parts:type_name -> toolbus.v1.MessagePart
-	282, // 151: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
-	13,  // 152: toolbus.v1.Model.created_by:type_name -> toolbus.v1.Author
-	106, // 153: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
-	11,  // 154: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
-	298, // 155: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
-	293, // 156: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
-	62,  // 157: toolbus.v1.NestedCall.decision:type_name -> toolbus.v1.Decision
-	11,  // 158: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
-	275, // 159: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
-	13,  // 160: toolbus.v1.PhoneLine.created_by:type_name -> toolbus.v1.Author
-	364, // 161: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
-	17,  // 162: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
-	281, // 163: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
-	284, // 164: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
-	2,   // 165: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
-	381, // 166: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	368, // 167: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
-	16,  // 168: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
-	16,  // 169: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
-	270, // 170: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
-	2,   // 171: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	28,  // 172: toolbus.v1.RestoreConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
-	271, // 173: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
-	277, // 174: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	368, // 175: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	408, // 176: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	63,  // 177: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
-	190, // 178: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
-	16,  // 179: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
-	377, // 180: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
-	3,   // 181: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
-	377, // 182: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
-	2,   // 183: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
-	27,  // 184: toolbus.v1.SaveConnectionResponse.connection:type_name -> toolbus.v1.Connection
-	28,  // 185: toolbus.v1.SaveConnectorResponse.connector:type_name -> toolbus.v1.Connector
-	282, // 186: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
-	271, // 187: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
-	277, // 188: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	347, // 189: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
-	276, // 190: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
-	315, // 191: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
-	349, // 192: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
-	7,   // 193: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
-	362, // 194: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
-	334, // 195: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
-	335, // 196: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
-	333, // 197: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
-	274, // 198: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
-	379, // 199: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
-	369, // 200: toolbus.v1.SaveToolRequest.annotations:type_name -> toolbus.v1.ToolAnnotations
-	368, // 201: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
-	390, // 202: toolbus.v1.SaveToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
-	364, // 203: toolbus.v1.SaveUserDefaultsRequest.limits:type_name -> toolbus.v1.TenantLimits
-	406, // 204: toolbus.v1.SaveUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
-	364, // 205: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
-	405, // 206: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
-	409, // 207: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
-	408, // 208: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	385, // 209: toolbus.v1.SearchToolsResponse.tool_matches:type_name -> toolbus.v1.ToolMatches
-	106, // 210: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
-	350, // 211: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
-	107, // 212: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
-	404, // 213: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
-	352, // 214: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
-	370, // 215: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	199, // 216: toolbus.v1.StreamTurnRequest.parts:type_name -> toolbus.v1.InputPart
-	103, // 217: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
-	357, // 218: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
-	103, // 219: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
-	316, // 220: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
-	18,  // 221: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
-	364, // 222: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
-	412, // 223: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	276, // 224: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
-	315, // 225: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
-	349, // 226: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
-	7,   // 227: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
-	362, // 228: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
-	386, // 229: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
-	389, // 230: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
-	274, // 231: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
-	379, // 232: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
-	13,  // 233: toolbus.v1.Tool.created_by:type_name -> toolbus.v1.Author
-	369, // 234: toolbus.v1.Tool.annotations:type_name -> toolbus.v1.ToolAnnotations
-	371, // 235: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
-	375, // 236: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
-	372, // 237: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
-	373, // 238: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	374, // 239: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	99,  // 240: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
-	106, // 241: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
-	395, // 242: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
-	378, // 243: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
-	276, // 244: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
-	315, // 245: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
-	349, // 246: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
-	7,   // 247: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
-	274, // 248: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
-	198, // 249: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
-	383, // 250: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
-	382, // 251: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
-	106, // 252: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
-	384, // 253: toolbus.v1.ToolMatches.data:type_name -> toolbus.v1.ToolMatch
-	388, // 254: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
-	379, // 255: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
-	102, // 256: toolbus.v1.ToolSearchSettings.embeddings:type_name -> toolbus.v1.EmbeddingProgress
-	16,  // 257: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
-	394, // 258: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
-	395, // 259: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
-	411, // 260: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
-	391, // 261: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
-	106, // 262: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
-	393, // 263: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
-	348, // 264: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
-	359, // 265: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	364, // 266: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	363, // 267: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	353, // 268: toolbus.v1.UploadFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	364, // 269: toolbus.v1.User.limits:type_name -> toolbus.v1.TenantLimits
-	364, // 270: toolbus.v1.UserDefaults.limits:type_name -> toolbus.v1.TenantLimits
-	409, // 271: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
-	13,  // 272: toolbus.v1.Workflow.created_by:type_name -> toolbus.v1.Author
-	410, // 273: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
-	16,  // 274: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
-	106, // 275: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
-	114, // 276: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
-	64,  // 277: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
-	116, // 278: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
-	118, // 279: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
-	207, // 280: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
-	205, // 281: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
-	285, // 282: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
-	303, // 283: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
-	320, // 284: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
-	120, // 285: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
-	209, // 286: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
-	104, // 287: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
-	186, // 288: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
-	9,   // 289: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
-	19,  // 290: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
-	34,  // 291: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
-	122, // 292: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
-	211, // 293: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
-	291, // 294: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
-	299, // 295: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
-	356, // 296: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
-	318, // 297: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
-	200, // 298: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
-	213, // 299: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
-	25,  // 300: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
-	36,  // 301: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
-	66,  // 302: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
-	215, // 303: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
-	322, // 304: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
-	68,  // 305: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
-	124, // 306: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
-	126, // 307: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
-	219, // 308: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
-	217, // 309: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
-	305, // 310: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
-	324, // 311: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
-	38,  // 312: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
-	40,  // 313: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
-	70,  // 314: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
-	110, // 315: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
-	112, // 316: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
-	128, // 317: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
-	203, // 318: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
-	221, // 319: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
-	72,  // 320: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
-	223, // 321: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
-	294, // 322: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
-	42,  // 323: toolbus.v1.ToolbusService.CreateFile:input_type -> toolbus.v1.CreateFileRequest
-	400, // 324: toolbus.v1.ToolbusService.UploadFile:input_type -> toolbus.v1.UploadFileRequest
-	74,  // 325: toolbus.v1.ToolbusService.DeleteFile:input_type -> toolbus.v1.DeleteFileRequest
-	132, // 326: toolbus.v1.ToolbusService.GetFile:input_type -> toolbus.v1.GetFileRequest
-	130, // 327: toolbus.v1.ToolbusService.GetFileContent:input_type -> toolbus.v1.GetFileContentRequest
-	97,  // 328: toolbus.v1.ToolbusService.DownloadFile:input_type -> toolbus.v1.DownloadFileRequest
-	134, // 329: toolbus.v1.ToolbusService.GetFileUsage:input_type -> toolbus.v1.GetFileUsageRequest
-	225, // 330: toolbus.v1.ToolbusService.ListFiles:input_type -> toolbus.v1.ListFilesRequest
-	76,  // 331: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
-	136, // 332: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
-	227, // 333: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
-	188, // 334: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
-	191, // 335: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
-	287, // 336: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
-	194, // 337: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
-	44,  // 338: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
-	78,  // 339: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
-	229, // 340: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
-	5,   // 341: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
-	231, // 342: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
-	233, // 343: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
-	301, // 344: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
-	80,  // 345: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
-	138, // 346: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
-	140, // 347: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
-	237, // 348: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
-	235, // 349: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
-	307, // 350: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
-	326, // 351: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
-	142, // 352: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
-	239, // 353: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
-	296, // 354: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
-	82,  // 355: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
-	144, // 356: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
-	146, // 357: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
-	243, // 358: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
-	241, // 359: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
-	309, // 360: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
-	328, // 361: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
-	148, // 362: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
-	245, // 363: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
-	84,  // 364: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
-	247, // 365: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
-	330, // 366: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
-	152, // 367: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
-	150, // 368: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
-	46,  // 369: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
-	86,  // 370: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
-	154, // 371: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
-	249, // 372: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
-	396, // 373: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
-	50,  // 374: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
-	48,  // 375: toolbus.v1.ToolbusService.CreateTenantKey:input_type -> toolbus.v1.CreateTenantKeyRequest
-	88,  // 376: toolbus.v1.ToolbusService.DeleteTenant:input_type -> toolbus.v1.DeleteTenantRequest
-	156, // 377: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
-	160, // 378: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
-	158, // 379: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
-	162, // 380: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
-	251, // 381: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
-	398, // 382: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
-	52,  // 383: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
-	54,  // 384: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
-	166, // 385: toolbus.v1.ToolbusService.GetToolSearchSettings:input_type -> toolbus.v1.GetToolSearchSettingsRequest
-	345, // 386: toolbus.v1.ToolbusService.SearchTools:input_type -> toolbus.v1.SearchToolsRequest
-	337, // 387: toolbus.v1.ToolbusService.SaveToolSearchSettings:input_type -> toolbus.v1.SaveToolSearchSettingsRequest
-	90,  // 388: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
-	164, // 389: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
-	168, // 390: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
-	255, // 391: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
-	253, // 392: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
-	289, // 393: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
-	311, // 394: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
-	332, // 395: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
-	21,  // 396: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
-	57,  // 397: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
-	354, // 398: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
-	170, // 399: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
-	257, // 400: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
-	174, // 401: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
-	172, // 402: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
-	176, // 403: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
-	339, // 404: toolbus.v1.ToolbusService.SaveUserDefaults:input_type -> toolbus.v1.SaveUserDefaultsRequest
-	92,  // 405: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
-	178, // 406: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
-	259, // 407: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
-	341, // 408: toolbus.v1.ToolbusService.SaveUser:input_type -> toolbus.v1.SaveUserRequest
-	360, // 409: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
-	23,  // 410: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
-	59,  // 411: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
-	182, // 412: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
-	261, // 413: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
-	94,  // 414: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
-	180, // 415: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
-	184, // 416: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
-	265, // 417: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
-	263, // 418: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
-	313, // 419: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
-	343, // 420: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
-	365, // 421: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
-	115, // 422: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
-	65,  // 423: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
-	117, // 424: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
-	119, // 425: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
-	208, // 426: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
-	206, // 427: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
-	286, // 428: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
-	304, // 429: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
-	321, // 430: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
-	121, // 431: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
-	210, // 432: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
-	105, // 433: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
-	187, // 434: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
-	10,  // 435: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
-	20,  // 436: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
-	35,  // 437: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
-	123, // 438: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
-	212, // 439: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
-	292, // 440: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
-	300, // 441: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
-	358, // 442: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
-	319, // 443: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
-	201, // 444: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
-	214, // 445: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
-	26,  // 446: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
-	37,  // 447: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
-	67,  // 448: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
-	216, // 449: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
-	323, // 450: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
-	69,  // 451: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
-	125, // 452: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
-	127, // 453: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
-	220, // 454: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
-	218, // 455: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
-	306, // 456: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
-	325, // 457: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
-	39,  // 458: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
-	41,  // 459: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
-	71,  // 460: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
-	111, // 461: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
-	113, // 462: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
-	129, // 463: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
-	204, // 464: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
-	222, // 465: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
-	73,  // 466: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
-	224, // 467: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
-	295, // 468: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
-	43,  // 469: toolbus.v1.ToolbusService.CreateFile:output_type -> toolbus.v1.CreateFileResponse
-	401, // 470: toolbus.v1.ToolbusService.UploadFile:output_type -> toolbus.v1.UploadFileResponse
-	75,  // 471: toolbus.v1.ToolbusService.DeleteFile:output_type -> toolbus.v1.DeleteFileResponse
-	133, // 472: toolbus.v1.ToolbusService.GetFile:output_type -> toolbus.v1.GetFileResponse
-	131, // 473: toolbus.v1.ToolbusService.GetFileContent:output_type -> toolbus.v1.GetFileContentResponse
-	98,  // 474: toolbus.v1.ToolbusService.DownloadFile:output_type -> toolbus.v1.DownloadFileResponse
-	135, // 475: toolbus.v1.ToolbusService.GetFileUsage:output_type -> toolbus.v1.GetFileUsageResponse
-	226, // 476: toolbus.v1.ToolbusService.ListFiles:output_type -> toolbus.v1.ListFilesResponse
-	77,  // 477: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
-	137, // 478: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
-	228, // 479: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
-	189, // 480: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
-	192, // 481: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
-	288, // 482: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
-	195, // 483: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
-	45,  // 484: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
-	79,  // 485: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
-	230, // 486: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
-	6,   // 487: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
-	232, // 488: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
-	234, // 489: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
-	302, // 490: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
-	81,  // 491: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
-	139, // 492: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
-	141, // 493: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
-	238, // 494: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
-	236, // 495: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
-	308, // 496: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
-	327, // 497: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
-	143, // 498: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
-	240, // 499: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
-	297, // 500: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
-	83,  // 501: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
-	145, // 502: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
-	147, // 503: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
-	244, // 504: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
-	242, // 505: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
-	310, // 506: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
-	329, // 507: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
-	149, // 508: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
-	246, // 509: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
-	85,  // 510: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
-	248, // 511: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
-	331, // 512: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
-	153, // 513: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
-	151, // 514: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
-	47,  // 515: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
-	87,  // 516: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
-	155, // 517: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
-	250, // 518: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
-	397, // 519: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
-	51,  // 520: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
-	49,  // 521: toolbus.v1.ToolbusService.CreateTenantKey:output_type -> toolbus.v1.CreateTenantKeyResponse
-	89,  // 522: toolbus.v1.ToolbusService.DeleteTenant:output_type -> toolbus.v1.DeleteTenantResponse
-	157, // 523: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
-	161, // 524: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
-	159, // 525: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
-	163, // 526: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
-	252, // 527: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
-	399, // 528: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
-	53,  // 529: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
-	56,  // 530: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
-	167, // 531: toolbus.v1.ToolbusService.GetToolSearchSettings:output_type -> toolbus.v1.GetToolSearchSettingsResponse
-	346, // 532: toolbus.v1.ToolbusService.SearchTools:output_type -> toolbus.v1.SearchToolsResponse
-	338, // 533: toolbus.v1.ToolbusService.SaveToolSearchSettings:output_type -> toolbus.v1.SaveToolSearchSettingsResponse
-	91,  // 534: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
-	165, // 535: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
-	169, // 536: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
-	256, // 537: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
-	254, // 538: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
-	290, // 539: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
-	312, // 540: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
-	336, // 541: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
-	22,  // 542: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
-	58,  // 543: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
-	355, // 544: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
-	171, // 545: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
-	258, // 546: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
-	175, // 547: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
-	173, // 548: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
-	177, // 549: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
-	340, // 550: toolbus.v1.ToolbusService.SaveUserDefaults:output_type -> toolbus.v1.SaveUserDefaultsResponse
-	93,  // 551: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
-	179, // 552: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
-	260, // 553: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
-	342, // 554: toolbus.v1.ToolbusService.SaveUser:output_type -> toolbus.v1.SaveUserResponse
-	361, // 555: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
-	24,  // 556: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
-	60,  // 557: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
-	183, // 558: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
-	262, // 559: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
-	95,  // 560: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
-	181, // 561: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
-	185, // 562: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
-	266, // 563: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
-	264, // 564: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
-	314, // 565: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
-	344, // 566: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
-	366, // 567: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
-	422, // [422:568] is the sub-list for method output_type
-	276, // [276:422] is the sub-list for method input_type
-	276, // [276:276] is the sub-list for extension type_name
-	276, // [276:276] is the sub-list for extension extendee
-	0,   // [0:276] is the sub-list for field type_name
+	408, // 3: toolbus.v1.AddSuiteCaseResponse.suite:type_name -> toolbus.v1.Suite
+	430, // 4: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
+	5,   // 5: toolbus.v1.Agent.states:type_name -> toolbus.v1.AgentState
+	430, // 6: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
+	15,  // 7: toolbus.v1.Agent.created_by:type_name -> toolbus.v1.Author
+	430, // 8: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
+	117, // 9: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
+	225, // 10: toolbus.v1.AppendMessageRequest.parts:type_name -> toolbus.v1.InputPart
+	307, // 11: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
+	10,  // 12: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
+	18,  // 13: toolbus.v1.ApproveCallResponse.call:type_name -> toolbus.v1.Call
+	124, // 14: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
+	17,  // 15: toolbus.v1.Bundle.tool_search:type_name -> toolbus.v1.BundledToolSearch
+	124, // 16: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
+	13,  // 17: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
+	312, // 18: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
+	341, // 19: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
+	336, // 20: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
+	76,  // 21: toolbus.v1.Call.decision:type_name -> toolbus.v1.Decision
+	312, // 22: toolbus.v1.Call.pending_connections:type_name -> toolbus.v1.NestedCall
+	18,  // 23: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
+	411, // 24: toolbus.v1.CancelSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	446, // 25: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
+	467, // 26: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	225, // 27: toolbus.v1.CaseMessage.parts:type_name -> toolbus.v1.InputPart
+	29,  // 28: toolbus.v1.CaseOutcome.differences:type_name -> toolbus.v1.CaseDifference
+	461, // 29: toolbus.v1.CaseOutcome.verdicts:type_name -> toolbus.v1.Verdict
+	35,  // 30: toolbus.v1.CaseOutcome.trials:type_name -> toolbus.v1.CaseTrial
+	34,  // 31: toolbus.v1.CaseResult.error:type_name -> toolbus.v1.CaseResultError
+	30,  // 32: toolbus.v1.CaseResultError.object:type_name -> toolbus.v1.CaseError
+	225, // 33: toolbus.v1.CaseTurn.parts:type_name -> toolbus.v1.InputPart
+	31,  // 34: toolbus.v1.CaseTurn.messages:type_name -> toolbus.v1.CaseMessage
+	120, // 35: toolbus.v1.CaseTurn.expect:type_name -> toolbus.v1.Expectation
+	39,  // 36: toolbus.v1.ConfirmConnectionResponse.connection:type_name -> toolbus.v1.Connection
+	15,  // 37: toolbus.v1.Connector.created_by:type_name -> toolbus.v1.Author
+	318, // 38: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
+	444, // 39: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
+	43,  // 40: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
+	316, // 41: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
+	360, // 42: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
+	397, // 43: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
+	9,   // 44: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
+	462, // 45: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
+	44,  // 46: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
+	45,  // 47: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
+	314, // 48: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
+	432, // 49: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
+	422, // 50: toolbus.v1.ConversationToolObject.annotations:type_name -> toolbus.v1.ToolAnnotations
+	18,  // 51: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
+	42,  // 52: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
+	318, // 53: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
+	41,  // 54: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	401, // 55: toolbus.v1.CreateFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	410, // 56: toolbus.v1.CreateSuiteRunRequest.definition:type_name -> toolbus.v1.SuiteInput
+	411, // 57: toolbus.v1.CreateSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	417, // 58: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	417, // 59: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
+	429, // 60: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
+	316, // 61: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
+	360, // 62: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
+	69,  // 63: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
+	432, // 64: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
+	440, // 65: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
+	423, // 66: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	225, // 67: toolbus.v1.CreateTurnRequest.parts:type_name -> toolbus.v1.InputPart
+	446, // 68: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
+	467, // 69: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	112, // 70: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
+	126, // 71: toolbus.v1.DownloadFileResponse.file_content:type_name -> toolbus.v1.FileContent
+	116, // 72: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
+	446, // 73: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
+	18,  // 74: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
+	121, // 75: toolbus.v1.Expectation.calls:type_name -> toolbus.v1.ExpectedCall
+	235, // 76: toolbus.v1.Expectation.judge:type_name -> toolbus.v1.Judge
+	16,  // 77: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
+	401, // 78: toolbus.v1.FileContent.file:type_name -> toolbus.v1.StoredFile
+	119, // 79: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
+	41,  // 80: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	0,   // 81: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
+	4,   // 82: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
+	4,   // 83: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	420, // 84: toolbus.v1.GetAuditCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	18,  // 85: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
+	40,  // 86: toolbus.v1.GetConnectorResponse.connector:type_name -> toolbus.v1.Connector
+	40,  // 87: toolbus.v1.GetConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
+	41,  // 88: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	126, // 89: toolbus.v1.GetFileContentResponse.file_content:type_name -> toolbus.v1.FileContent
+	401, // 90: toolbus.v1.GetFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	127, // 91: toolbus.v1.GetFileUsageResponse.file_usage:type_name -> toolbus.v1.FileUsage
+	433, // 92: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
+	229, // 93: toolbus.v1.GetInsightResponse.insights:type_name -> toolbus.v1.Insights
+	311, // 94: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
+	311, // 95: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
+	313, // 96: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
+	317, // 97: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	317, // 98: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	319, // 99: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
+	420, // 100: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	399, // 101: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
+	407, // 102: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	408, // 103: toolbus.v1.GetSuiteResponse.suite:type_name -> toolbus.v1.Suite
+	411, // 104: toolbus.v1.GetSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	408, // 105: toolbus.v1.GetSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
+	416, // 106: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	420, // 107: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	399, // 108: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
+	457, // 109: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	421, // 110: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
+	443, // 111: toolbus.v1.GetToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
+	421, // 112: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	446, // 113: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
+	457, // 114: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	456, // 115: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
+	460, // 116: toolbus.v1.GetUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	459, // 117: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
+	463, // 118: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	467, // 119: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	463, // 120: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	16,  // 121: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
+	219, // 122: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
+	222, // 123: toolbus.v1.ImportMcpRequest.rules:type_name -> toolbus.v1.ImportRule
+	434, // 124: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	222, // 125: toolbus.v1.ImportOpenApiRequest.rules:type_name -> toolbus.v1.ImportRule
+	434, // 126: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	77,  // 127: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
+	362, // 128: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
+	316, // 129: toolbus.v1.ImportRule.outputs:type_name -> toolbus.v1.Outputs
+	360, // 130: toolbus.v1.ImportRule.result:type_name -> toolbus.v1.Result
+	397, // 131: toolbus.v1.ImportRule.speech:type_name -> toolbus.v1.Speech
+	9,   // 132: toolbus.v1.ImportRule.approval:type_name -> toolbus.v1.Approval
+	314, // 133: toolbus.v1.ImportRule.once:type_name -> toolbus.v1.Once
+	223, // 134: toolbus.v1.ImportRule.retry:type_name -> toolbus.v1.ImportRuleRetry
+	236, // 135: toolbus.v1.InsightFigures.latency_ms:type_name -> toolbus.v1.Latency
+	226, // 136: toolbus.v1.InsightGroup.calls:type_name -> toolbus.v1.InsightFigures
+	226, // 137: toolbus.v1.InsightGroup.turns:type_name -> toolbus.v1.InsightFigures
+	226, // 138: toolbus.v1.InsightGroup.model_calls:type_name -> toolbus.v1.InsightFigures
+	333, // 139: toolbus.v1.InsightGroup.refused_parameters:type_name -> toolbus.v1.RefusedParameter
+	226, // 140: toolbus.v1.InsightPeriod.calls:type_name -> toolbus.v1.InsightFigures
+	226, // 141: toolbus.v1.InsightPeriod.turns:type_name -> toolbus.v1.InsightFigures
+	226, // 142: toolbus.v1.InsightPeriod.model_calls:type_name -> toolbus.v1.InsightFigures
+	227, // 143: toolbus.v1.Insights.totals:type_name -> toolbus.v1.InsightGroup
+	228, // 144: toolbus.v1.Insights.series:type_name -> toolbus.v1.InsightPeriod
+	227, // 145: toolbus.v1.Insights.data:type_name -> toolbus.v1.InsightGroup
+	232, // 146: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
+	77,  // 147: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
+	4,   // 148: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
+	4,   // 149: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
+	14,  // 150: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
+	18,  // 151: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
+	320, // 152: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
+	39,  // 153: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
+	40,  // 154: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
+	40,  // 155: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
+	41,  // 156: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
+	75,  // 157: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
+	401, // 158: toolbus.v1.ListFilesResponse.data:type_name -> toolbus.v1.StoredFile
+	433, // 159: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
+	6,   // 160: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
+	307, // 161: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
+	310, // 162: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
+	311, // 163: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
+	311, // 164: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
+	313, // 165: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
+	317, // 166: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
+	317, // 167: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
+	319, // 168: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
+	394, // 169: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
+	407, // 170: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
+	412, // 171: toolbus.v1.ListSuiteRunsResponse.data:type_name -> toolbus.v1.SuiteRunSummary
+	408, // 172: toolbus.v1.ListSuiteVersionsResponse.data:type_name -> toolbus.v1.Suite
+	408, // 173: toolbus.v1.ListSuitesResponse.data:type_name -> toolbus.v1.Suite
+	416, // 174: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
+	421, // 175: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
+	421, // 176: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
+	446, // 177: toolbus.v1.ListTurnAllResponse.data:type_name -> toolbus.v1.Turn
+	446, // 178: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
+	459, // 179: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
+	467, // 180: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
+	463, // 181: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
+	463, // 182: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
+	309, // 183: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
+	308, // 184: toolbus.v1.Message.parts:type_name -> toolbus.v1.MessagePart
+	322, // 185: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
+	15,  // 186: toolbus.v1.Model.created_by:type_name -> toolbus.v1.Author
+	124, // 187: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
+	13,  // 188: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
+	341, // 189: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
+	336, // 190: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
+	76,  // 191: toolbus.v1.NestedCall.decision:type_name -> toolbus.v1.Decision
+	13,  // 192: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
+	315, // 193: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
+	15,  // 194: toolbus.v1.PhoneLine.created_by:type_name -> toolbus.v1.Author
+	417, // 195: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
+	19,  // 196: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
+	321, // 197: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
+	324, // 198: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
+	4,   // 199: toolbus.v1.PublishAgentResponse.agent:type_name -> toolbus.v1.Agent
+	4,   // 200: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
+	434, // 201: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	421, // 202: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
+	18,  // 203: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
+	18,  // 204: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
+	310, // 205: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
+	4,   // 206: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	40,  // 207: toolbus.v1.RestoreConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
+	311, // 208: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
+	317, // 209: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	408, // 210: toolbus.v1.RestoreSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
+	421, // 211: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	463, // 212: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	77,  // 213: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
+	216, // 214: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
+	18,  // 215: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
+	430, // 216: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
+	5,   // 217: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
+	430, // 218: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
+	4,   // 219: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
+	39,  // 220: toolbus.v1.SaveConnectionResponse.connection:type_name -> toolbus.v1.Connection
+	40,  // 221: toolbus.v1.SaveConnectorResponse.connector:type_name -> toolbus.v1.Connector
+	322, // 222: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
+	311, // 223: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
+	317, // 224: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	394, // 225: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
+	409, // 226: toolbus.v1.SaveSuiteRequest.cases:type_name -> toolbus.v1.SuiteCase
+	408, // 227: toolbus.v1.SaveSuiteResponse.suite:type_name -> toolbus.v1.Suite
+	316, // 228: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
+	360, // 229: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
+	397, // 230: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
+	9,   // 231: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
+	415, // 232: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
+	381, // 233: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
+	382, // 234: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
+	380, // 235: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
+	314, // 236: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
+	432, // 237: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
+	422, // 238: toolbus.v1.SaveToolRequest.annotations:type_name -> toolbus.v1.ToolAnnotations
+	421, // 239: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
+	443, // 240: toolbus.v1.SaveToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
+	417, // 241: toolbus.v1.SaveUserDefaultsRequest.limits:type_name -> toolbus.v1.TenantLimits
+	460, // 242: toolbus.v1.SaveUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	417, // 243: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
+	459, // 244: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
+	464, // 245: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
+	463, // 246: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	438, // 247: toolbus.v1.SearchToolsResponse.tool_matches:type_name -> toolbus.v1.ToolMatches
+	124, // 248: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
+	398, // 249: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
+	125, // 250: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
+	458, // 251: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
+	400, // 252: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
+	423, // 253: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	225, // 254: toolbus.v1.StreamTurnRequest.parts:type_name -> toolbus.v1.InputPart
+	119, // 255: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
+	405, // 256: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
+	15,  // 257: toolbus.v1.Suite.created_by:type_name -> toolbus.v1.Author
+	409, // 258: toolbus.v1.Suite.cases:type_name -> toolbus.v1.SuiteCase
+	318, // 259: toolbus.v1.SuiteCase.phone:type_name -> toolbus.v1.PhoneParties
+	36,  // 260: toolbus.v1.SuiteCase.turns:type_name -> toolbus.v1.CaseTurn
+	395, // 261: toolbus.v1.SuiteCase.simulate:type_name -> toolbus.v1.Simulation
+	120, // 262: toolbus.v1.SuiteCase.expect:type_name -> toolbus.v1.Expectation
+	33,  // 263: toolbus.v1.SuiteCase.results:type_name -> toolbus.v1.CaseResult
+	409, // 264: toolbus.v1.SuiteInput.cases:type_name -> toolbus.v1.SuiteCase
+	445, // 265: toolbus.v1.SuiteRun.progress:type_name -> toolbus.v1.TrialProgress
+	449, // 266: toolbus.v1.SuiteRun.usage:type_name -> toolbus.v1.TurnUsage
+	32,  // 267: toolbus.v1.SuiteRun.cases:type_name -> toolbus.v1.CaseOutcome
+	445, // 268: toolbus.v1.SuiteRunSummary.progress:type_name -> toolbus.v1.TrialProgress
+	449, // 269: toolbus.v1.SuiteRunSummary.usage:type_name -> toolbus.v1.TurnUsage
+	119, // 270: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
+	361, // 271: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
+	20,  // 272: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
+	417, // 273: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
+	467, // 274: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	316, // 275: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
+	360, // 276: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
+	397, // 277: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
+	9,   // 278: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
+	415, // 279: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
+	439, // 280: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
+	442, // 281: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
+	314, // 282: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
+	432, // 283: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
+	15,  // 284: toolbus.v1.Tool.created_by:type_name -> toolbus.v1.Author
+	422, // 285: toolbus.v1.Tool.annotations:type_name -> toolbus.v1.ToolAnnotations
+	424, // 286: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
+	428, // 287: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
+	425, // 288: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
+	426, // 289: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	427, // 290: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	115, // 291: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
+	124, // 292: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
+	449, // 293: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
+	431, // 294: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
+	316, // 295: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
+	360, // 296: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
+	397, // 297: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
+	9,   // 298: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
+	314, // 299: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
+	224, // 300: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
+	436, // 301: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
+	435, // 302: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
+	124, // 303: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
+	437, // 304: toolbus.v1.ToolMatches.data:type_name -> toolbus.v1.ToolMatch
+	441, // 305: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
+	432, // 306: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
+	118, // 307: toolbus.v1.ToolSearchSettings.embeddings:type_name -> toolbus.v1.EmbeddingProgress
+	18,  // 308: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
+	448, // 309: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
+	449, // 310: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
+	466, // 311: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
+	444, // 312: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
+	124, // 313: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
+	447, // 314: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
+	396, // 315: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
+	407, // 316: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	417, // 317: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	416, // 318: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	401, // 319: toolbus.v1.UploadFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	417, // 320: toolbus.v1.User.limits:type_name -> toolbus.v1.TenantLimits
+	417, // 321: toolbus.v1.UserDefaults.limits:type_name -> toolbus.v1.TenantLimits
+	464, // 322: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
+	15,  // 323: toolbus.v1.Workflow.created_by:type_name -> toolbus.v1.Author
+	465, // 324: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
+	18,  // 325: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
+	124, // 326: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
+	132, // 327: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
+	78,  // 328: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
+	134, // 329: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
+	136, // 330: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
+	239, // 331: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
+	237, // 332: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
+	325, // 333: toolbus.v1.ToolbusService.PublishAgent:input_type -> toolbus.v1.PublishAgentRequest
+	327, // 334: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
+	346, // 335: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
+	365, // 336: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
+	138, // 337: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
+	241, // 338: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
+	122, // 339: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
+	212, // 340: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
+	11,  // 341: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
+	21,  // 342: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
+	46,  // 343: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
+	140, // 344: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
+	243, // 345: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
+	334, // 346: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
+	342, // 347: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
+	404, // 348: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
+	363, // 349: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
+	230, // 350: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
+	245, // 351: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
+	37,  // 352: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
+	48,  // 353: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
+	80,  // 354: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
+	247, // 355: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
+	367, // 356: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
+	82,  // 357: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
+	142, // 358: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
+	144, // 359: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
+	251, // 360: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
+	249, // 361: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
+	348, // 362: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
+	369, // 363: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
+	50,  // 364: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
+	52,  // 365: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
+	84,  // 366: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
+	128, // 367: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
+	130, // 368: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
+	146, // 369: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
+	233, // 370: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
+	253, // 371: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
+	86,  // 372: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
+	255, // 373: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
+	337, // 374: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
+	54,  // 375: toolbus.v1.ToolbusService.CreateFile:input_type -> toolbus.v1.CreateFileRequest
+	454, // 376: toolbus.v1.ToolbusService.UploadFile:input_type -> toolbus.v1.UploadFileRequest
+	88,  // 377: toolbus.v1.ToolbusService.DeleteFile:input_type -> toolbus.v1.DeleteFileRequest
+	150, // 378: toolbus.v1.ToolbusService.GetFile:input_type -> toolbus.v1.GetFileRequest
+	148, // 379: toolbus.v1.ToolbusService.GetFileContent:input_type -> toolbus.v1.GetFileContentRequest
+	113, // 380: toolbus.v1.ToolbusService.DownloadFile:input_type -> toolbus.v1.DownloadFileRequest
+	152, // 381: toolbus.v1.ToolbusService.GetFileUsage:input_type -> toolbus.v1.GetFileUsageRequest
+	257, // 382: toolbus.v1.ToolbusService.ListFiles:input_type -> toolbus.v1.ListFilesRequest
+	90,  // 383: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
+	154, // 384: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
+	259, // 385: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
+	214, // 386: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
+	217, // 387: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
+	329, // 388: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
+	220, // 389: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
+	156, // 390: toolbus.v1.ToolbusService.GetInsight:input_type -> toolbus.v1.GetInsightRequest
+	56,  // 391: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
+	92,  // 392: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
+	261, // 393: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
+	7,   // 394: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
+	263, // 395: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
+	265, // 396: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
+	344, // 397: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
+	94,  // 398: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
+	158, // 399: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
+	160, // 400: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
+	269, // 401: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
+	267, // 402: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
+	350, // 403: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
+	371, // 404: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
+	162, // 405: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
+	271, // 406: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
+	339, // 407: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
+	96,  // 408: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
+	164, // 409: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
+	166, // 410: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
+	275, // 411: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
+	273, // 412: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
+	352, // 413: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
+	373, // 414: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
+	168, // 415: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
+	277, // 416: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
+	98,  // 417: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
+	279, // 418: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
+	375, // 419: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
+	172, // 420: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
+	170, // 421: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
+	58,  // 422: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
+	100, // 423: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
+	174, // 424: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
+	281, // 425: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
+	450, // 426: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
+	23,  // 427: toolbus.v1.ToolbusService.CancelSuiteRun:input_type -> toolbus.v1.CancelSuiteRunRequest
+	60,  // 428: toolbus.v1.ToolbusService.CreateSuiteRun:input_type -> toolbus.v1.CreateSuiteRunRequest
+	178, // 429: toolbus.v1.ToolbusService.GetSuiteRun:input_type -> toolbus.v1.GetSuiteRunRequest
+	283, // 430: toolbus.v1.ToolbusService.ListSuiteRuns:input_type -> toolbus.v1.ListSuiteRunsRequest
+	2,   // 431: toolbus.v1.ToolbusService.AddSuiteCase:input_type -> toolbus.v1.AddSuiteCaseRequest
+	102, // 432: toolbus.v1.ToolbusService.DeleteSuite:input_type -> toolbus.v1.DeleteSuiteRequest
+	176, // 433: toolbus.v1.ToolbusService.GetSuite:input_type -> toolbus.v1.GetSuiteRequest
+	180, // 434: toolbus.v1.ToolbusService.GetSuiteVersion:input_type -> toolbus.v1.GetSuiteVersionRequest
+	287, // 435: toolbus.v1.ToolbusService.ListSuites:input_type -> toolbus.v1.ListSuitesRequest
+	285, // 436: toolbus.v1.ToolbusService.ListSuiteVersions:input_type -> toolbus.v1.ListSuiteVersionsRequest
+	354, // 437: toolbus.v1.ToolbusService.RestoreSuiteVersion:input_type -> toolbus.v1.RestoreSuiteVersionRequest
+	377, // 438: toolbus.v1.ToolbusService.SaveSuite:input_type -> toolbus.v1.SaveSuiteRequest
+	64,  // 439: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
+	62,  // 440: toolbus.v1.ToolbusService.CreateTenantKey:input_type -> toolbus.v1.CreateTenantKeyRequest
+	104, // 441: toolbus.v1.ToolbusService.DeleteTenant:input_type -> toolbus.v1.DeleteTenantRequest
+	182, // 442: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
+	186, // 443: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
+	184, // 444: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
+	188, // 445: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
+	289, // 446: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
+	452, // 447: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
+	66,  // 448: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
+	68,  // 449: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
+	192, // 450: toolbus.v1.ToolbusService.GetToolSearchSettings:input_type -> toolbus.v1.GetToolSearchSettingsRequest
+	392, // 451: toolbus.v1.ToolbusService.SearchTools:input_type -> toolbus.v1.SearchToolsRequest
+	384, // 452: toolbus.v1.ToolbusService.SaveToolSearchSettings:input_type -> toolbus.v1.SaveToolSearchSettingsRequest
+	106, // 453: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
+	190, // 454: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
+	194, // 455: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
+	293, // 456: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
+	291, // 457: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
+	331, // 458: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
+	356, // 459: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
+	379, // 460: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
+	25,  // 461: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
+	71,  // 462: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
+	402, // 463: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
+	196, // 464: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
+	297, // 465: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
+	295, // 466: toolbus.v1.ToolbusService.ListTurnAll:input_type -> toolbus.v1.ListTurnAllRequest
+	200, // 467: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
+	198, // 468: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
+	202, // 469: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
+	386, // 470: toolbus.v1.ToolbusService.SaveUserDefaults:input_type -> toolbus.v1.SaveUserDefaultsRequest
+	108, // 471: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
+	204, // 472: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
+	299, // 473: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
+	388, // 474: toolbus.v1.ToolbusService.SaveUser:input_type -> toolbus.v1.SaveUserRequest
+	413, // 475: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
+	27,  // 476: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
+	73,  // 477: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
+	208, // 478: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
+	301, // 479: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
+	110, // 480: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
+	206, // 481: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
+	210, // 482: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
+	305, // 483: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
+	303, // 484: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
+	358, // 485: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
+	390, // 486: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
+	418, // 487: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
+	133, // 488: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
+	79,  // 489: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
+	135, // 490: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
+	137, // 491: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
+	240, // 492: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
+	238, // 493: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
+	326, // 494: toolbus.v1.ToolbusService.PublishAgent:output_type -> toolbus.v1.PublishAgentResponse
+	328, // 495: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
+	347, // 496: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
+	366, // 497: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
+	139, // 498: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
+	242, // 499: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
+	123, // 500: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
+	213, // 501: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
+	12,  // 502: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
+	22,  // 503: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
+	47,  // 504: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
+	141, // 505: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
+	244, // 506: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
+	335, // 507: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
+	343, // 508: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
+	406, // 509: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
+	364, // 510: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
+	231, // 511: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
+	246, // 512: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
+	38,  // 513: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
+	49,  // 514: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
+	81,  // 515: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
+	248, // 516: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
+	368, // 517: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
+	83,  // 518: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
+	143, // 519: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
+	145, // 520: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
+	252, // 521: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
+	250, // 522: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
+	349, // 523: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
+	370, // 524: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
+	51,  // 525: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
+	53,  // 526: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
+	85,  // 527: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
+	129, // 528: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
+	131, // 529: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
+	147, // 530: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
+	234, // 531: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
+	254, // 532: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
+	87,  // 533: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
+	256, // 534: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
+	338, // 535: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
+	55,  // 536: toolbus.v1.ToolbusService.CreateFile:output_type -> toolbus.v1.CreateFileResponse
+	455, // 537: toolbus.v1.ToolbusService.UploadFile:output_type -> toolbus.v1.UploadFileResponse
+	89,  // 538: toolbus.v1.ToolbusService.DeleteFile:output_type -> toolbus.v1.DeleteFileResponse
+	151, // 539: toolbus.v1.ToolbusService.GetFile:output_type -> toolbus.v1.GetFileResponse
+	149, // 540: toolbus.v1.ToolbusService.GetFileContent:output_type -> toolbus.v1.GetFileContentResponse
+	114, // 541: toolbus.v1.ToolbusService.DownloadFile:output_type -> toolbus.v1.DownloadFileResponse
+	153, // 542: toolbus.v1.ToolbusService.GetFileUsage:output_type -> toolbus.v1.GetFileUsageResponse
+	258, // 543: toolbus.v1.ToolbusService.ListFiles:output_type -> toolbus.v1.ListFilesResponse
+	91,  // 544: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
+	155, // 545: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
+	260, // 546: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
+	215, // 547: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
+	218, // 548: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
+	330, // 549: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
+	221, // 550: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
+	157, // 551: toolbus.v1.ToolbusService.GetInsight:output_type -> toolbus.v1.GetInsightResponse
+	57,  // 552: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
+	93,  // 553: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
+	262, // 554: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
+	8,   // 555: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
+	264, // 556: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
+	266, // 557: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
+	345, // 558: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
+	95,  // 559: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
+	159, // 560: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
+	161, // 561: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
+	270, // 562: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
+	268, // 563: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
+	351, // 564: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
+	372, // 565: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
+	163, // 566: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
+	272, // 567: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
+	340, // 568: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
+	97,  // 569: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
+	165, // 570: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
+	167, // 571: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
+	276, // 572: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
+	274, // 573: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
+	353, // 574: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
+	374, // 575: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
+	169, // 576: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
+	278, // 577: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
+	99,  // 578: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
+	280, // 579: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
+	376, // 580: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
+	173, // 581: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
+	171, // 582: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
+	59,  // 583: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
+	101, // 584: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
+	175, // 585: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
+	282, // 586: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
+	451, // 587: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
+	24,  // 588: toolbus.v1.ToolbusService.CancelSuiteRun:output_type -> toolbus.v1.CancelSuiteRunResponse
+	61,  // 589: toolbus.v1.ToolbusService.CreateSuiteRun:output_type -> toolbus.v1.CreateSuiteRunResponse
+	179, // 590: toolbus.v1.ToolbusService.GetSuiteRun:output_type -> toolbus.v1.GetSuiteRunResponse
+	284, // 591: toolbus.v1.ToolbusService.ListSuiteRuns:output_type -> toolbus.v1.ListSuiteRunsResponse
+	3,   // 592: toolbus.v1.ToolbusService.AddSuiteCase:output_type -> toolbus.v1.AddSuiteCaseResponse
+	103, // 593: toolbus.v1.ToolbusService.DeleteSuite:output_type -> toolbus.v1.DeleteSuiteResponse
+	177, // 594: toolbus.v1.ToolbusService.GetSuite:output_type -> toolbus.v1.GetSuiteResponse
+	181, // 595: toolbus.v1.ToolbusService.GetSuiteVersion:output_type -> toolbus.v1.GetSuiteVersionResponse
+	288, // 596: toolbus.v1.ToolbusService.ListSuites:output_type -> toolbus.v1.ListSuitesResponse
+	286, // 597: toolbus.v1.ToolbusService.ListSuiteVersions:output_type -> toolbus.v1.ListSuiteVersionsResponse
+	355, // 598: toolbus.v1.ToolbusService.RestoreSuiteVersion:output_type -> toolbus.v1.RestoreSuiteVersionResponse
+	378, // 599: toolbus.v1.ToolbusService.SaveSuite:output_type -> toolbus.v1.SaveSuiteResponse
+	65,  // 600: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
+	63,  // 601: toolbus.v1.ToolbusService.CreateTenantKey:output_type -> toolbus.v1.CreateTenantKeyResponse
+	105, // 602: toolbus.v1.ToolbusService.DeleteTenant:output_type -> toolbus.v1.DeleteTenantResponse
+	183, // 603: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
+	187, // 604: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
+	185, // 605: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
+	189, // 606: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
+	290, // 607: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
+	453, // 608: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
+	67,  // 609: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
+	70,  // 610: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
+	193, // 611: toolbus.v1.ToolbusService.GetToolSearchSettings:output_type -> toolbus.v1.GetToolSearchSettingsResponse
+	393, // 612: toolbus.v1.ToolbusService.SearchTools:output_type -> toolbus.v1.SearchToolsResponse
+	385, // 613: toolbus.v1.ToolbusService.SaveToolSearchSettings:output_type -> toolbus.v1.SaveToolSearchSettingsResponse
+	107, // 614: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
+	191, // 615: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
+	195, // 616: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
+	294, // 617: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
+	292, // 618: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
+	332, // 619: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
+	357, // 620: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
+	383, // 621: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
+	26,  // 622: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
+	72,  // 623: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
+	403, // 624: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
+	197, // 625: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
+	298, // 626: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
+	296, // 627: toolbus.v1.ToolbusService.ListTurnAll:output_type -> toolbus.v1.ListTurnAllResponse
+	201, // 628: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
+	199, // 629: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
+	203, // 630: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
+	387, // 631: toolbus.v1.ToolbusService.SaveUserDefaults:output_type -> toolbus.v1.SaveUserDefaultsResponse
+	109, // 632: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
+	205, // 633: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
+	300, // 634: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
+	389, // 635: toolbus.v1.ToolbusService.SaveUser:output_type -> toolbus.v1.SaveUserResponse
+	414, // 636: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
+	28,  // 637: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
+	74,  // 638: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
+	209, // 639: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
+	302, // 640: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
+	111, // 641: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
+	207, // 642: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
+	211, // 643: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
+	306, // 644: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
+	304, // 645: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
+	359, // 646: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
+	391, // 647: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
+	419, // 648: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
+	488, // [488:649] is the sub-list for method output_type
+	327, // [327:488] is the sub-list for method input_type
+	327, // [327:327] is the sub-list for extension type_name
+	327, // [327:327] is the sub-list for extension extendee
+	0,   // [0:327] is the sub-list for field type_name
 }
 
 func init() { file_toolbus_v1_toolbus_proto_init() }
@@ -29760,99 +34198,79 @@ func file_toolbus_v1_toolbus_proto_init() {
 	}
 	file_toolbus_v1_toolbus_proto_msgTypes[0].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[1].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[2].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[3].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[4].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[7].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[5].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[6].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[9].OneofWrappers = []any{
 		(*Approval_Flag)(nil),
 		(*Approval_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[8].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[11].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[12].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[10].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[13].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[16].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[17].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[14].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[15].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[18].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[27].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[28].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[19].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[20].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[29].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[30].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[34].OneofWrappers = []any{
+		(*CaseResultError_Text)(nil),
+		(*CaseResultError_Object)(nil),
+	}
+	file_toolbus_v1_toolbus_proto_msgTypes[36].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[39].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[40].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[41].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[42].OneofWrappers = []any{
 		(*ConversationTool_Text)(nil),
 		(*ConversationTool_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[31].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[33].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[34].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[38].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[40].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[42].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[44].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[43].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[45].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[46].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[47].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[49].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[50].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[52].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[54].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[56].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[57].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[58].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[59].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[61].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[62].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[97].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[101].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[102].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[103].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[108].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[109].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[110].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[120].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[130].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[134].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[162].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[163].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[172].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[173].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[174].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[186].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[60].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[63].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[71].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[73].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[75].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[76].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[77].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[113].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[117].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[118].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[119].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[126].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[127].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[128].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[138].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[148].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[152].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[156].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[188].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[191].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[194].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[196].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[197].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[189].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[198].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[199].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[200].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[202].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[203].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[205].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[206].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[207].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[208].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[209].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[210].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[211].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[212].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[214].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[215].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[216].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[217].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[218].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[219].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[220].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[221].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[222].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[223].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[224].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[225].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[226].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[227].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[228].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[229].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[230].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[231].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[232].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[233].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[234].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[235].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[236].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[237].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[238].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[239].OneofWrappers = []any{}
@@ -29861,7 +34279,6 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[242].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[243].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[244].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[245].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[246].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[247].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[248].OneofWrappers = []any{}
@@ -29883,74 +34300,121 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[264].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[265].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[266].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[267].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[268].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[269].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[270].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[271].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[272].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[273].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[274].OneofWrappers = []any{
-		(*Once_Flag)(nil),
-		(*Once_Object)(nil),
-	}
+	file_toolbus_v1_toolbus_proto_msgTypes[274].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[275].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[276].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[277].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[278].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[279].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[280].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[281].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[282].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[283].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[284].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[285].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[286].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[287].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[288].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[289].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[290].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[291].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[292].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[293].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[294].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[295].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[296].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[297].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[298].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[299].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[300].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[301].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[302].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[303].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[304].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[305].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[306].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[308].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[310].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[311].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[312].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[313].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[314].OneofWrappers = []any{
+		(*Once_Flag)(nil),
+		(*Once_Object)(nil),
+	}
+	file_toolbus_v1_toolbus_proto_msgTypes[315].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[316].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[318].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[320].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[317].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[319].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[322].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[326].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[328].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[332].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[333].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[335].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[343].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[345].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[349].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[353].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[354].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[359].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[362].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[323].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[329].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[334].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[341].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[342].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[361].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[363].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[364].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[365].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[368].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[369].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[370].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[367].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[371].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[373].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[377].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[379].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[380].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[382].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[390].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[392].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[397].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[401].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[402].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[407].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[408].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[409].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[410].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[411].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[412].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[415].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[416].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[417].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[418].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[421].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[422].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[423].OneofWrappers = []any{
 		(*ToolChoice_Text)(nil),
 		(*ToolChoice_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[377].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[430].OneofWrappers = []any{
 		(*ToolEntry_Text)(nil),
 		(*ToolEntry_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[378].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[387].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[389].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[390].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[392].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[395].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[396].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[400].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[403].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[404].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[405].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[408].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[412].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[431].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[440].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[442].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[443].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[446].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[449].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[450].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[454].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[457].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[458].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[459].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[461].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[463].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[467].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_toolbus_v1_toolbus_proto_rawDesc), len(file_toolbus_v1_toolbus_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   413,
+			NumMessages:   468,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

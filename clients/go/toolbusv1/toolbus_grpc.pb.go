@@ -28,6 +28,7 @@ const (
 	ToolbusService_GetAgentVersion_FullMethodName         = "/toolbus.v1.ToolbusService/GetAgentVersion"
 	ToolbusService_ListAgents_FullMethodName              = "/toolbus.v1.ToolbusService/ListAgents"
 	ToolbusService_ListAgentVersions_FullMethodName       = "/toolbus.v1.ToolbusService/ListAgentVersions"
+	ToolbusService_PublishAgent_FullMethodName            = "/toolbus.v1.ToolbusService/PublishAgent"
 	ToolbusService_RefreshAgentTools_FullMethodName       = "/toolbus.v1.ToolbusService/RefreshAgentTools"
 	ToolbusService_RestoreAgentVersion_FullMethodName     = "/toolbus.v1.ToolbusService/RestoreAgentVersion"
 	ToolbusService_SaveAgent_FullMethodName               = "/toolbus.v1.ToolbusService/SaveAgent"
@@ -84,6 +85,7 @@ const (
 	ToolbusService_ImportOpenApi_FullMethodName           = "/toolbus.v1.ToolbusService/ImportOpenApi"
 	ToolbusService_RefreshImport_FullMethodName           = "/toolbus.v1.ToolbusService/RefreshImport"
 	ToolbusService_ImportRetell_FullMethodName            = "/toolbus.v1.ToolbusService/ImportRetell"
+	ToolbusService_GetInsight_FullMethodName              = "/toolbus.v1.ToolbusService/GetInsight"
 	ToolbusService_CreateKey_FullMethodName               = "/toolbus.v1.ToolbusService/CreateKey"
 	ToolbusService_DeleteKey_FullMethodName               = "/toolbus.v1.ToolbusService/DeleteKey"
 	ToolbusService_ListKeys_FullMethodName                = "/toolbus.v1.ToolbusService/ListKeys"
@@ -120,6 +122,18 @@ const (
 	ToolbusService_GetSubscription_FullMethodName         = "/toolbus.v1.ToolbusService/GetSubscription"
 	ToolbusService_ListSubscriptions_FullMethodName       = "/toolbus.v1.ToolbusService/ListSubscriptions"
 	ToolbusService_UpdateSubscription_FullMethodName      = "/toolbus.v1.ToolbusService/UpdateSubscription"
+	ToolbusService_CancelSuiteRun_FullMethodName          = "/toolbus.v1.ToolbusService/CancelSuiteRun"
+	ToolbusService_CreateSuiteRun_FullMethodName          = "/toolbus.v1.ToolbusService/CreateSuiteRun"
+	ToolbusService_GetSuiteRun_FullMethodName             = "/toolbus.v1.ToolbusService/GetSuiteRun"
+	ToolbusService_ListSuiteRuns_FullMethodName           = "/toolbus.v1.ToolbusService/ListSuiteRuns"
+	ToolbusService_AddSuiteCase_FullMethodName            = "/toolbus.v1.ToolbusService/AddSuiteCase"
+	ToolbusService_DeleteSuite_FullMethodName             = "/toolbus.v1.ToolbusService/DeleteSuite"
+	ToolbusService_GetSuite_FullMethodName                = "/toolbus.v1.ToolbusService/GetSuite"
+	ToolbusService_GetSuiteVersion_FullMethodName         = "/toolbus.v1.ToolbusService/GetSuiteVersion"
+	ToolbusService_ListSuites_FullMethodName              = "/toolbus.v1.ToolbusService/ListSuites"
+	ToolbusService_ListSuiteVersions_FullMethodName       = "/toolbus.v1.ToolbusService/ListSuiteVersions"
+	ToolbusService_RestoreSuiteVersion_FullMethodName     = "/toolbus.v1.ToolbusService/RestoreSuiteVersion"
+	ToolbusService_SaveSuite_FullMethodName               = "/toolbus.v1.ToolbusService/SaveSuite"
 	ToolbusService_CreateTenant_FullMethodName            = "/toolbus.v1.ToolbusService/CreateTenant"
 	ToolbusService_CreateTenantKey_FullMethodName         = "/toolbus.v1.ToolbusService/CreateTenantKey"
 	ToolbusService_DeleteTenant_FullMethodName            = "/toolbus.v1.ToolbusService/DeleteTenant"
@@ -147,6 +161,7 @@ const (
 	ToolbusService_StreamTurn_FullMethodName              = "/toolbus.v1.ToolbusService/StreamTurn"
 	ToolbusService_GetTurn_FullMethodName                 = "/toolbus.v1.ToolbusService/GetTurn"
 	ToolbusService_ListTurns_FullMethodName               = "/toolbus.v1.ToolbusService/ListTurns"
+	ToolbusService_ListTurnAll_FullMethodName             = "/toolbus.v1.ToolbusService/ListTurnAll"
 	ToolbusService_GetUsage_FullMethodName                = "/toolbus.v1.ToolbusService/GetUsage"
 	ToolbusService_GetUsageBreakdown_FullMethodName       = "/toolbus.v1.ToolbusService/GetUsageBreakdown"
 	ToolbusService_GetUserDefaults_FullMethodName         = "/toolbus.v1.ToolbusService/GetUserDefaults"
@@ -180,7 +195,7 @@ type ToolbusServiceClient interface {
 	GetAccount(ctx context.Context, in *GetAccountRequest, opts ...grpc.CallOption) (*GetAccountResponse, error)
 	// Delete the agent, unless something uses it
 	DeleteAgent(ctx context.Context, in *DeleteAgentRequest, opts ...grpc.CallOption) (*DeleteAgentResponse, error)
-	// Read the agent's newest version
+	// Read the agent's serving version
 	GetAgent(ctx context.Context, in *GetAgentRequest, opts ...grpc.CallOption) (*GetAgentResponse, error)
 	// Read one version of the agent
 	GetAgentVersion(ctx context.Context, in *GetAgentVersionRequest, opts ...grpc.CallOption) (*GetAgentVersionResponse, error)
@@ -188,6 +203,8 @@ type ToolbusServiceClient interface {
 	ListAgents(ctx context.Context, in *ListAgentsRequest, opts ...grpc.CallOption) (*ListAgentsResponse, error)
 	// List the agent's versions, newest first
 	ListAgentVersions(ctx context.Context, in *ListAgentVersionsRequest, opts ...grpc.CallOption) (*ListAgentVersionsResponse, error)
+	// Make a draft or an earlier version serve. With `suite`, only if it has passed that
+	PublishAgent(ctx context.Context, in *PublishAgentRequest, opts ...grpc.CallOption) (*PublishAgentResponse, error)
 	// Move every pin of the agent to its tool's newest version
 	RefreshAgentTools(ctx context.Context, in *RefreshAgentToolsRequest, opts ...grpc.CallOption) (*RefreshAgentToolsResponse, error)
 	// Save an earlier version of the agent again, with its stored credentials
@@ -300,6 +317,8 @@ type ToolbusServiceClient interface {
 	RefreshImport(ctx context.Context, in *RefreshImportRequest, opts ...grpc.CallOption) (*RefreshImportResponse, error)
 	// Save a Retell LLM configuration as an agent and its tools, whole or not at all
 	ImportRetell(ctx context.Context, in *ImportRetellRequest, opts ...grpc.CallOption) (*ImportRetellResponse, error)
+	// Read the volume, failures, latency and cost of ended work; by default of the last 30 days
+	GetInsight(ctx context.Context, in *GetInsightRequest, opts ...grpc.CallOption) (*GetInsightResponse, error)
 	// Create a key with no more scopes than the one that asks. It is shown only here
 	CreateKey(ctx context.Context, in *CreateKeyRequest, opts ...grpc.CallOption) (*CreateKeyResponse, error)
 	// Revoke a key, and the browser tokens that it made
@@ -372,6 +391,30 @@ type ToolbusServiceClient interface {
 	ListSubscriptions(ctx context.Context, in *ListSubscriptionsRequest, opts ...grpc.CallOption) (*ListSubscriptionsResponse, error)
 	// Change a subscription's URL, events or name, or enable or disable it
 	UpdateSubscription(ctx context.Context, in *UpdateSubscriptionRequest, opts ...grpc.CallOption) (*UpdateSubscriptionResponse, error)
+	// Stop a suite's run. One that has ended stays as it is
+	CancelSuiteRun(ctx context.Context, in *CancelSuiteRunRequest, opts ...grpc.CallOption) (*CancelSuiteRunResponse, error)
+	// Run a suite's cases. Only models are really asked
+	CreateSuiteRun(ctx context.Context, in *CreateSuiteRunRequest, opts ...grpc.CallOption) (*CreateSuiteRunResponse, error)
+	// Read a suite's run, with its progress
+	GetSuiteRun(ctx context.Context, in *GetSuiteRunRequest, opts ...grpc.CallOption) (*GetSuiteRunResponse, error)
+	// List suites' runs without their cases, newest first
+	ListSuiteRuns(ctx context.Context, in *ListSuiteRunsRequest, opts ...grpc.CallOption) (*ListSuiteRunsResponse, error)
+	// Add a case with a conversation's inputs and results, which expects its calls
+	AddSuiteCase(ctx context.Context, in *AddSuiteCaseRequest, opts ...grpc.CallOption) (*AddSuiteCaseResponse, error)
+	// Delete the suite, unless something uses it
+	DeleteSuite(ctx context.Context, in *DeleteSuiteRequest, opts ...grpc.CallOption) (*DeleteSuiteResponse, error)
+	// Read the suite's newest version
+	GetSuite(ctx context.Context, in *GetSuiteRequest, opts ...grpc.CallOption) (*GetSuiteResponse, error)
+	// Read one version of the suite
+	GetSuiteVersion(ctx context.Context, in *GetSuiteVersionRequest, opts ...grpc.CallOption) (*GetSuiteVersionResponse, error)
+	// List suites by name
+	ListSuites(ctx context.Context, in *ListSuitesRequest, opts ...grpc.CallOption) (*ListSuitesResponse, error)
+	// List the suite's versions, newest first
+	ListSuiteVersions(ctx context.Context, in *ListSuiteVersionsRequest, opts ...grpc.CallOption) (*ListSuiteVersionsResponse, error)
+	// Save an earlier version of the suite again, with its stored credentials
+	RestoreSuiteVersion(ctx context.Context, in *RestoreSuiteVersionRequest, opts ...grpc.CallOption) (*RestoreSuiteVersionResponse, error)
+	// Save the suite. A changed body makes a new version
+	SaveSuite(ctx context.Context, in *SaveSuiteRequest, opts ...grpc.CallOption) (*SaveSuiteResponse, error)
 	// Create a tenant. Its first key and its webhook secret are shown only here
 	CreateTenant(ctx context.Context, in *CreateTenantRequest, opts ...grpc.CallOption) (*CreateTenantResponse, error)
 	// Issue a tenant a new key with every scope. It is shown only here
@@ -426,6 +469,8 @@ type ToolbusServiceClient interface {
 	GetTurn(ctx context.Context, in *GetTurnRequest, opts ...grpc.CallOption) (*GetTurnResponse, error)
 	// List a conversation's turns, oldest first
 	ListTurns(ctx context.Context, in *ListTurnsRequest, opts ...grpc.CallOption) (*ListTurnsResponse, error)
+	// List turns across conversations, newest first
+	ListTurnAll(ctx context.Context, in *ListTurnAllRequest, opts ...grpc.CallOption) (*ListTurnAllResponse, error)
 	// Read a month's usage; by default this month's
 	GetUsage(ctx context.Context, in *GetUsageRequest, opts ...grpc.CallOption) (*GetUsageResponse, error)
 	// Read usage by day, agent, tool or model, for a month or from one day to another
@@ -532,6 +577,16 @@ func (c *toolbusServiceClient) ListAgentVersions(ctx context.Context, in *ListAg
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListAgentVersionsResponse)
 	err := c.cc.Invoke(ctx, ToolbusService_ListAgentVersions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) PublishAgent(ctx context.Context, in *PublishAgentRequest, opts ...grpc.CallOption) (*PublishAgentResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PublishAgentResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_PublishAgent_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1119,6 +1174,16 @@ func (c *toolbusServiceClient) ImportRetell(ctx context.Context, in *ImportRetel
 	return out, nil
 }
 
+func (c *toolbusServiceClient) GetInsight(ctx context.Context, in *GetInsightRequest, opts ...grpc.CallOption) (*GetInsightResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetInsightResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetInsight_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) CreateKey(ctx context.Context, in *CreateKeyRequest, opts ...grpc.CallOption) (*CreateKeyResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(CreateKeyResponse)
@@ -1479,6 +1544,126 @@ func (c *toolbusServiceClient) UpdateSubscription(ctx context.Context, in *Updat
 	return out, nil
 }
 
+func (c *toolbusServiceClient) CancelSuiteRun(ctx context.Context, in *CancelSuiteRunRequest, opts ...grpc.CallOption) (*CancelSuiteRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CancelSuiteRunResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_CancelSuiteRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) CreateSuiteRun(ctx context.Context, in *CreateSuiteRunRequest, opts ...grpc.CallOption) (*CreateSuiteRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateSuiteRunResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_CreateSuiteRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) GetSuiteRun(ctx context.Context, in *GetSuiteRunRequest, opts ...grpc.CallOption) (*GetSuiteRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetSuiteRunResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetSuiteRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListSuiteRuns(ctx context.Context, in *ListSuiteRunsRequest, opts ...grpc.CallOption) (*ListSuiteRunsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListSuiteRunsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListSuiteRuns_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) AddSuiteCase(ctx context.Context, in *AddSuiteCaseRequest, opts ...grpc.CallOption) (*AddSuiteCaseResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AddSuiteCaseResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_AddSuiteCase_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) DeleteSuite(ctx context.Context, in *DeleteSuiteRequest, opts ...grpc.CallOption) (*DeleteSuiteResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteSuiteResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_DeleteSuite_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) GetSuite(ctx context.Context, in *GetSuiteRequest, opts ...grpc.CallOption) (*GetSuiteResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetSuiteResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetSuite_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) GetSuiteVersion(ctx context.Context, in *GetSuiteVersionRequest, opts ...grpc.CallOption) (*GetSuiteVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetSuiteVersionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetSuiteVersion_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListSuites(ctx context.Context, in *ListSuitesRequest, opts ...grpc.CallOption) (*ListSuitesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListSuitesResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListSuites_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListSuiteVersions(ctx context.Context, in *ListSuiteVersionsRequest, opts ...grpc.CallOption) (*ListSuiteVersionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListSuiteVersionsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListSuiteVersions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) RestoreSuiteVersion(ctx context.Context, in *RestoreSuiteVersionRequest, opts ...grpc.CallOption) (*RestoreSuiteVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RestoreSuiteVersionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_RestoreSuiteVersion_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) SaveSuite(ctx context.Context, in *SaveSuiteRequest, opts ...grpc.CallOption) (*SaveSuiteResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SaveSuiteResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_SaveSuite_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) CreateTenant(ctx context.Context, in *CreateTenantRequest, opts ...grpc.CallOption) (*CreateTenantResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(CreateTenantResponse)
@@ -1758,6 +1943,16 @@ func (c *toolbusServiceClient) ListTurns(ctx context.Context, in *ListTurnsReque
 	return out, nil
 }
 
+func (c *toolbusServiceClient) ListTurnAll(ctx context.Context, in *ListTurnAllRequest, opts ...grpc.CallOption) (*ListTurnAllResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListTurnAllResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListTurnAll_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) GetUsage(ctx context.Context, in *GetUsageRequest, opts ...grpc.CallOption) (*GetUsageResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetUsageResponse)
@@ -1987,7 +2182,7 @@ type ToolbusServiceServer interface {
 	GetAccount(context.Context, *GetAccountRequest) (*GetAccountResponse, error)
 	// Delete the agent, unless something uses it
 	DeleteAgent(context.Context, *DeleteAgentRequest) (*DeleteAgentResponse, error)
-	// Read the agent's newest version
+	// Read the agent's serving version
 	GetAgent(context.Context, *GetAgentRequest) (*GetAgentResponse, error)
 	// Read one version of the agent
 	GetAgentVersion(context.Context, *GetAgentVersionRequest) (*GetAgentVersionResponse, error)
@@ -1995,6 +2190,8 @@ type ToolbusServiceServer interface {
 	ListAgents(context.Context, *ListAgentsRequest) (*ListAgentsResponse, error)
 	// List the agent's versions, newest first
 	ListAgentVersions(context.Context, *ListAgentVersionsRequest) (*ListAgentVersionsResponse, error)
+	// Make a draft or an earlier version serve. With `suite`, only if it has passed that
+	PublishAgent(context.Context, *PublishAgentRequest) (*PublishAgentResponse, error)
 	// Move every pin of the agent to its tool's newest version
 	RefreshAgentTools(context.Context, *RefreshAgentToolsRequest) (*RefreshAgentToolsResponse, error)
 	// Save an earlier version of the agent again, with its stored credentials
@@ -2107,6 +2304,8 @@ type ToolbusServiceServer interface {
 	RefreshImport(context.Context, *RefreshImportRequest) (*RefreshImportResponse, error)
 	// Save a Retell LLM configuration as an agent and its tools, whole or not at all
 	ImportRetell(context.Context, *ImportRetellRequest) (*ImportRetellResponse, error)
+	// Read the volume, failures, latency and cost of ended work; by default of the last 30 days
+	GetInsight(context.Context, *GetInsightRequest) (*GetInsightResponse, error)
 	// Create a key with no more scopes than the one that asks. It is shown only here
 	CreateKey(context.Context, *CreateKeyRequest) (*CreateKeyResponse, error)
 	// Revoke a key, and the browser tokens that it made
@@ -2179,6 +2378,30 @@ type ToolbusServiceServer interface {
 	ListSubscriptions(context.Context, *ListSubscriptionsRequest) (*ListSubscriptionsResponse, error)
 	// Change a subscription's URL, events or name, or enable or disable it
 	UpdateSubscription(context.Context, *UpdateSubscriptionRequest) (*UpdateSubscriptionResponse, error)
+	// Stop a suite's run. One that has ended stays as it is
+	CancelSuiteRun(context.Context, *CancelSuiteRunRequest) (*CancelSuiteRunResponse, error)
+	// Run a suite's cases. Only models are really asked
+	CreateSuiteRun(context.Context, *CreateSuiteRunRequest) (*CreateSuiteRunResponse, error)
+	// Read a suite's run, with its progress
+	GetSuiteRun(context.Context, *GetSuiteRunRequest) (*GetSuiteRunResponse, error)
+	// List suites' runs without their cases, newest first
+	ListSuiteRuns(context.Context, *ListSuiteRunsRequest) (*ListSuiteRunsResponse, error)
+	// Add a case with a conversation's inputs and results, which expects its calls
+	AddSuiteCase(context.Context, *AddSuiteCaseRequest) (*AddSuiteCaseResponse, error)
+	// Delete the suite, unless something uses it
+	DeleteSuite(context.Context, *DeleteSuiteRequest) (*DeleteSuiteResponse, error)
+	// Read the suite's newest version
+	GetSuite(context.Context, *GetSuiteRequest) (*GetSuiteResponse, error)
+	// Read one version of the suite
+	GetSuiteVersion(context.Context, *GetSuiteVersionRequest) (*GetSuiteVersionResponse, error)
+	// List suites by name
+	ListSuites(context.Context, *ListSuitesRequest) (*ListSuitesResponse, error)
+	// List the suite's versions, newest first
+	ListSuiteVersions(context.Context, *ListSuiteVersionsRequest) (*ListSuiteVersionsResponse, error)
+	// Save an earlier version of the suite again, with its stored credentials
+	RestoreSuiteVersion(context.Context, *RestoreSuiteVersionRequest) (*RestoreSuiteVersionResponse, error)
+	// Save the suite. A changed body makes a new version
+	SaveSuite(context.Context, *SaveSuiteRequest) (*SaveSuiteResponse, error)
 	// Create a tenant. Its first key and its webhook secret are shown only here
 	CreateTenant(context.Context, *CreateTenantRequest) (*CreateTenantResponse, error)
 	// Issue a tenant a new key with every scope. It is shown only here
@@ -2233,6 +2456,8 @@ type ToolbusServiceServer interface {
 	GetTurn(context.Context, *GetTurnRequest) (*GetTurnResponse, error)
 	// List a conversation's turns, oldest first
 	ListTurns(context.Context, *ListTurnsRequest) (*ListTurnsResponse, error)
+	// List turns across conversations, newest first
+	ListTurnAll(context.Context, *ListTurnAllRequest) (*ListTurnAllResponse, error)
 	// Read a month's usage; by default this month's
 	GetUsage(context.Context, *GetUsageRequest) (*GetUsageResponse, error)
 	// Read usage by day, agent, tool or model, for a month or from one day to another
@@ -2302,6 +2527,9 @@ func (UnimplementedToolbusServiceServer) ListAgents(context.Context, *ListAgents
 }
 func (UnimplementedToolbusServiceServer) ListAgentVersions(context.Context, *ListAgentVersionsRequest) (*ListAgentVersionsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListAgentVersions not implemented")
+}
+func (UnimplementedToolbusServiceServer) PublishAgent(context.Context, *PublishAgentRequest) (*PublishAgentResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PublishAgent not implemented")
 }
 func (UnimplementedToolbusServiceServer) RefreshAgentTools(context.Context, *RefreshAgentToolsRequest) (*RefreshAgentToolsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RefreshAgentTools not implemented")
@@ -2471,6 +2699,9 @@ func (UnimplementedToolbusServiceServer) RefreshImport(context.Context, *Refresh
 func (UnimplementedToolbusServiceServer) ImportRetell(context.Context, *ImportRetellRequest) (*ImportRetellResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ImportRetell not implemented")
 }
+func (UnimplementedToolbusServiceServer) GetInsight(context.Context, *GetInsightRequest) (*GetInsightResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetInsight not implemented")
+}
 func (UnimplementedToolbusServiceServer) CreateKey(context.Context, *CreateKeyRequest) (*CreateKeyResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CreateKey not implemented")
 }
@@ -2579,6 +2810,42 @@ func (UnimplementedToolbusServiceServer) ListSubscriptions(context.Context, *Lis
 func (UnimplementedToolbusServiceServer) UpdateSubscription(context.Context, *UpdateSubscriptionRequest) (*UpdateSubscriptionResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method UpdateSubscription not implemented")
 }
+func (UnimplementedToolbusServiceServer) CancelSuiteRun(context.Context, *CancelSuiteRunRequest) (*CancelSuiteRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CancelSuiteRun not implemented")
+}
+func (UnimplementedToolbusServiceServer) CreateSuiteRun(context.Context, *CreateSuiteRunRequest) (*CreateSuiteRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateSuiteRun not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetSuiteRun(context.Context, *GetSuiteRunRequest) (*GetSuiteRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSuiteRun not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListSuiteRuns(context.Context, *ListSuiteRunsRequest) (*ListSuiteRunsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListSuiteRuns not implemented")
+}
+func (UnimplementedToolbusServiceServer) AddSuiteCase(context.Context, *AddSuiteCaseRequest) (*AddSuiteCaseResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AddSuiteCase not implemented")
+}
+func (UnimplementedToolbusServiceServer) DeleteSuite(context.Context, *DeleteSuiteRequest) (*DeleteSuiteResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteSuite not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetSuite(context.Context, *GetSuiteRequest) (*GetSuiteResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSuite not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetSuiteVersion(context.Context, *GetSuiteVersionRequest) (*GetSuiteVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSuiteVersion not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListSuites(context.Context, *ListSuitesRequest) (*ListSuitesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListSuites not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListSuiteVersions(context.Context, *ListSuiteVersionsRequest) (*ListSuiteVersionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListSuiteVersions not implemented")
+}
+func (UnimplementedToolbusServiceServer) RestoreSuiteVersion(context.Context, *RestoreSuiteVersionRequest) (*RestoreSuiteVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RestoreSuiteVersion not implemented")
+}
+func (UnimplementedToolbusServiceServer) SaveSuite(context.Context, *SaveSuiteRequest) (*SaveSuiteResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SaveSuite not implemented")
+}
 func (UnimplementedToolbusServiceServer) CreateTenant(context.Context, *CreateTenantRequest) (*CreateTenantResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CreateTenant not implemented")
 }
@@ -2659,6 +2926,9 @@ func (UnimplementedToolbusServiceServer) GetTurn(context.Context, *GetTurnReques
 }
 func (UnimplementedToolbusServiceServer) ListTurns(context.Context, *ListTurnsRequest) (*ListTurnsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTurns not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListTurnAll(context.Context, *ListTurnAllRequest) (*ListTurnAllResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListTurnAll not implemented")
 }
 func (UnimplementedToolbusServiceServer) GetUsage(context.Context, *GetUsageRequest) (*GetUsageResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetUsage not implemented")
@@ -2848,6 +3118,24 @@ func _ToolbusService_ListAgentVersions_Handler(srv interface{}, ctx context.Cont
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ToolbusServiceServer).ListAgentVersions(ctx, req.(*ListAgentVersionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_PublishAgent_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PublishAgentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).PublishAgent(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_PublishAgent_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).PublishAgent(ctx, req.(*PublishAgentRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -3835,6 +4123,24 @@ func _ToolbusService_ImportRetell_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_GetInsight_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetInsightRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetInsight(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetInsight_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetInsight(ctx, req.(*GetInsightRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_CreateKey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(CreateKeyRequest)
 	if err := dec(in); err != nil {
@@ -4483,6 +4789,222 @@ func _ToolbusService_UpdateSubscription_Handler(srv interface{}, ctx context.Con
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_CancelSuiteRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CancelSuiteRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).CancelSuiteRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_CancelSuiteRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).CancelSuiteRun(ctx, req.(*CancelSuiteRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_CreateSuiteRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateSuiteRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).CreateSuiteRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_CreateSuiteRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).CreateSuiteRun(ctx, req.(*CreateSuiteRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_GetSuiteRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSuiteRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetSuiteRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetSuiteRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetSuiteRun(ctx, req.(*GetSuiteRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListSuiteRuns_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListSuiteRunsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListSuiteRuns(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListSuiteRuns_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListSuiteRuns(ctx, req.(*ListSuiteRunsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_AddSuiteCase_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AddSuiteCaseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).AddSuiteCase(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_AddSuiteCase_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).AddSuiteCase(ctx, req.(*AddSuiteCaseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_DeleteSuite_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteSuiteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).DeleteSuite(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_DeleteSuite_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).DeleteSuite(ctx, req.(*DeleteSuiteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_GetSuite_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSuiteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetSuite(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetSuite_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetSuite(ctx, req.(*GetSuiteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_GetSuiteVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSuiteVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetSuiteVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetSuiteVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetSuiteVersion(ctx, req.(*GetSuiteVersionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListSuites_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListSuitesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListSuites(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListSuites_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListSuites(ctx, req.(*ListSuitesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListSuiteVersions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListSuiteVersionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListSuiteVersions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListSuiteVersions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListSuiteVersions(ctx, req.(*ListSuiteVersionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_RestoreSuiteVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestoreSuiteVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).RestoreSuiteVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_RestoreSuiteVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).RestoreSuiteVersion(ctx, req.(*RestoreSuiteVersionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_SaveSuite_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SaveSuiteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).SaveSuite(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_SaveSuite_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).SaveSuite(ctx, req.(*SaveSuiteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_CreateTenant_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(CreateTenantRequest)
 	if err := dec(in); err != nil {
@@ -4962,6 +5484,24 @@ func _ToolbusService_ListTurns_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_ListTurnAll_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListTurnAllRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListTurnAll(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListTurnAll_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListTurnAll(ctx, req.(*ListTurnAllRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_GetUsage_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetUsageRequest)
 	if err := dec(in); err != nil {
@@ -5365,6 +5905,10 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_ListAgentVersions_Handler,
 		},
 		{
+			MethodName: "PublishAgent",
+			Handler:    _ToolbusService_PublishAgent_Handler,
+		},
+		{
 			MethodName: "RefreshAgentTools",
 			Handler:    _ToolbusService_RefreshAgentTools_Handler,
 		},
@@ -5577,6 +6121,10 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_ImportRetell_Handler,
 		},
 		{
+			MethodName: "GetInsight",
+			Handler:    _ToolbusService_GetInsight_Handler,
+		},
+		{
 			MethodName: "CreateKey",
 			Handler:    _ToolbusService_CreateKey_Handler,
 		},
@@ -5721,6 +6269,54 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_UpdateSubscription_Handler,
 		},
 		{
+			MethodName: "CancelSuiteRun",
+			Handler:    _ToolbusService_CancelSuiteRun_Handler,
+		},
+		{
+			MethodName: "CreateSuiteRun",
+			Handler:    _ToolbusService_CreateSuiteRun_Handler,
+		},
+		{
+			MethodName: "GetSuiteRun",
+			Handler:    _ToolbusService_GetSuiteRun_Handler,
+		},
+		{
+			MethodName: "ListSuiteRuns",
+			Handler:    _ToolbusService_ListSuiteRuns_Handler,
+		},
+		{
+			MethodName: "AddSuiteCase",
+			Handler:    _ToolbusService_AddSuiteCase_Handler,
+		},
+		{
+			MethodName: "DeleteSuite",
+			Handler:    _ToolbusService_DeleteSuite_Handler,
+		},
+		{
+			MethodName: "GetSuite",
+			Handler:    _ToolbusService_GetSuite_Handler,
+		},
+		{
+			MethodName: "GetSuiteVersion",
+			Handler:    _ToolbusService_GetSuiteVersion_Handler,
+		},
+		{
+			MethodName: "ListSuites",
+			Handler:    _ToolbusService_ListSuites_Handler,
+		},
+		{
+			MethodName: "ListSuiteVersions",
+			Handler:    _ToolbusService_ListSuiteVersions_Handler,
+		},
+		{
+			MethodName: "RestoreSuiteVersion",
+			Handler:    _ToolbusService_RestoreSuiteVersion_Handler,
+		},
+		{
+			MethodName: "SaveSuite",
+			Handler:    _ToolbusService_SaveSuite_Handler,
+		},
+		{
 			MethodName: "CreateTenant",
 			Handler:    _ToolbusService_CreateTenant_Handler,
 		},
@@ -5823,6 +6419,10 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListTurns",
 			Handler:    _ToolbusService_ListTurns_Handler,
+		},
+		{
+			MethodName: "ListTurnAll",
+			Handler:    _ToolbusService_ListTurnAll_Handler,
 		},
 		{
 			MethodName: "GetUsage",

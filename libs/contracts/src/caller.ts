@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { Choice, Closed, Count, Id, MapOf, UserId } from './shapes';
+import { Choice, Closed, Count, Id, MapOf, Timestamp, UserId } from './shapes';
 
 export const SCOPES = ['define', 'run', 'approve', 'read'] as const;
 export const Scope = Choice(SCOPES);
@@ -36,6 +36,15 @@ export const BillingContext = Type.Object({
 });
 export type BillingContext = Static<typeof BillingContext>;
 
+/** Marks the work of one trial of a suite's case. Nothing is sent, approved or notified for it. */
+export const TestContext = Type.Object({
+  run_id: Id,
+  trial_id: Id,
+  /** Stands for the present time wherever a model or a tool is told it. */
+  now: Type.Optional(Timestamp),
+});
+export type TestContext = Static<typeof TestContext>;
+
 /**
  * Who a piece of work is for. It is copied whole from the request to each conversation, call and nested run that
  * follows from it, so no step looks it up and a field that is added here reaches them all. The trace changes at
@@ -46,6 +55,7 @@ export const WorkContext = Type.Object({
   user: Type.Optional(Type.String()),
   limits: TenantLimits,
   billing: Type.Optional(BillingContext),
+  test: Type.Optional(TestContext),
 });
 export type WorkContext = Static<typeof WorkContext>;
 

@@ -76,6 +76,12 @@ export const LIMITS = {
   /** A document fetched for an import, and all the tools made of it. */
   importBytes: 32 * MIB,
   importOperations: 5000,
+  casesPerSuite: 500,
+  turnsPerCase: 100,
+  resultsPerCase: 1000,
+  repeatsPerCase: 100,
+  /** A suite's cases times the run's `repeats`. */
+  trialsPerRun: 5000,
   redirects: 5,
   pageSize: 200,
 } as const;

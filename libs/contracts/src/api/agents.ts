@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../limits';
 import { defineOperation } from '../operation';
-import { AnyObject, Closed, ModelName, Name } from '../shapes';
+import { AnyObject, Closed, Ignored, ModelName, Name } from '../shapes';
 import {
   defineDefinitionOperations,
   ignoredVersionFields,
@@ -100,13 +100,41 @@ const agentFields = {
   ),
 };
 
-export const AgentInput = Closed({ ...agentFields, ...ignoredVersionFields }, { title: 'AgentInput' });
+export const AgentInput = Closed(
+  { ...agentFields, ...ignoredVersionFields, draft: Ignored },
+  { title: 'AgentInput' },
+);
 export type AgentInput = Static<typeof AgentInput>;
 
-export const Agent = Type.Object({ name: Name, ...versionFields, ...agentFields }, { title: 'Agent' });
+export const Agent = Type.Object(
+  {
+    name: Name,
+    ...versionFields,
+    draft: Type.Optional(Type.Boolean({ description: 'This version has never served' })),
+    ...agentFields,
+  },
+  { title: 'Agent' },
+);
 export type Agent = Static<typeof Agent>;
 
-export const AgentOperations = defineDefinitionOperations('agent', Name, AgentInput, Agent);
+export const AgentOperations = defineDefinitionOperations('agent', Name, AgentInput, Agent, {
+  hasDrafts: true,
+});
+
+export const PublishAgent = defineOperation({
+  id: 'agents.publish',
+  summary: 'Make a draft or an earlier version serve. With `suite`, only if it has passed that',
+  method: 'POST',
+  path: '/v1/agents/{name}/publish',
+  owner: 'registry',
+  access: ['define'],
+  repeatable: true,
+  conditional: true,
+  params: Closed({ name: Name }),
+  body: Closed({ version: Version, suite: Type.Optional(Name) }),
+  response: Agent,
+  hasEtag: true,
+});
 
 export const RefreshAgentTools = defineOperation({
   id: 'agents.refresh_tools',

@@ -43,6 +43,7 @@ export const Bundle = Type.Object(
     agents: Definitions,
     workflows: Definitions,
     phone_lines: Definitions,
+    suites: Definitions,
     imports: Type.Optional(
       Type.Array(AnyObject, {
         description:
@@ -69,6 +70,7 @@ export const DefinitionChange = Type.Object(
     name: Type.String(),
     action: Choice(['created', 'updated', 'unchanged']),
     version: Type.Integer({ ...Version, minimum: 0, description: '0 for what has no versions' }),
+    draft: Type.Optional(Type.Boolean({ description: 'That version does not serve' })),
     differences: Type.Array(Difference, { description: 'Of an update, from the version before it' }),
   },
   { title: 'DefinitionChange' },
@@ -106,6 +108,10 @@ export const ImportBundle = defineOperation({
   owner: 'registry',
   access: ['define'],
   timeoutMs: 10 * 60_000,
-  body: Closed({ bundle: Bundle, dry_run: Type.Optional(Type.Boolean({ default: false })) }),
+  body: Closed({
+    bundle: Bundle,
+    dry_run: Type.Optional(Type.Boolean({ default: false })),
+    draft: Type.Optional(Type.Boolean({ default: false, description: 'Save its agents as drafts' })),
+  }),
   response: ImportReport,
 });

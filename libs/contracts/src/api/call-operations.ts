@@ -4,6 +4,7 @@ import { defineOperation } from '../operation';
 import { AnyObject, ById, Closed, Id, Name, Page, pageQuery, UserId } from '../shapes';
 import { Call, CallStatus, ResolvedOutcome } from './calls';
 import { Mode } from './tools';
+import { workFilters } from './work-filters';
 
 const wait = Type.Optional(Type.Boolean({ default: true }));
 const oneCall = { owner: 'executor', response: Call, ownerReply: CallRecord } as const;
@@ -50,6 +51,8 @@ export const ListCalls = defineOperation({
     tool: Type.Optional(Name),
     conversation_id: Type.Optional(Id),
     user: Type.Optional(UserId),
+    ...workFilters,
+    refused_parameter: Type.Optional(Type.String({ minLength: 1, maxLength: 256 })),
     needs_attention: Type.Optional(
       Type.Boolean({
         description: 'Only failed and unknown calls that are not resolved, retried or repeats',

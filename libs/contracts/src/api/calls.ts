@@ -76,11 +76,17 @@ const callFields = {
   conversation_id: Type.Optional(Id),
   turn_id: Type.Optional(Id),
   user: Type.Optional(UserId),
+  agent: Type.Optional(Type.String()),
+  model: Type.Optional(Type.String({ description: 'The model that asked for it' })),
+  suite_run_id: Type.Optional(Id),
   tool: Type.String(),
   tool_version: Nullable(Type.Integer({ description: 'Null for a tool that is not saved' })),
   status: CallStatus,
   arguments: AnyObject,
   repairs: Type.Optional(Type.Array(Repair)),
+  refused_parameters: Type.Optional(
+    Type.Array(Type.String(), { description: 'With `invalid_arguments`: paths such as `items[].count`' }),
+  ),
   /** What the endpoint answered: the result, or an error's body. Null until then. */
   output: AnyJson,
   output_omitted: Type.Optional(

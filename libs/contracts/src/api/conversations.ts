@@ -4,10 +4,12 @@ import { defineOperation } from '../operation';
 import { AnyObject, ById, Choice, Closed, Id, Ignored, ModelName, Name, Nothing } from '../shapes';
 import { Nullable, Page, PageQuery, pageQuery, Timestamp, UserId } from '../shapes';
 import { ToolEntry } from './agents';
+import { Version } from './definition-operations';
 import { Content, InputParts, MessagePart } from './files';
 import { WorkerTarget } from './targets';
 import { toolFields } from './tools';
 import { Transfer } from './turns';
+import { includeTestsQuery } from './work-filters';
 
 export const PhoneParties = Closed(
   { from: Type.String({ maxLength: 256 }), to: Type.String({ maxLength: 256 }) },
@@ -21,6 +23,8 @@ export const Conversation = Type.Object(
     user: Type.Optional(UserId),
     status: Choice(['open', 'ended']),
     agent: Nullable(Type.String()),
+    agent_version: Type.Optional(Type.Integer({ description: 'Set where it keeps to one version' })),
+    suite_run_id: Type.Optional(Id),
     model: Nullable(Type.String({ description: 'Set where the conversation has no agent' })),
     state: Nullable(Type.String()),
     variables: AnyObject,
@@ -77,6 +81,8 @@ export const CreateConversation = defineOperation({
   body: Closed(
     {
       agent: Type.Optional(Name),
+      /** Needs `define`. */
+      agent_version: Type.Optional(Version),
       model: Type.Optional(ModelName),
       tools: Type.Optional(Type.Array(ConversationTool, { maxItems: LIMITS.toolsPerStep })),
       user: Type.Optional(UserId),
@@ -99,7 +105,12 @@ export const ListConversations = defineOperation({
   path: '/v1/conversations',
   owner: 'orchestrator',
   access: ['read'],
-  query: Closed({ ...pageQuery, agent: Type.Optional(Name), user: Type.Optional(UserId) }),
+  query: Closed({
+    ...pageQuery,
+    agent: Type.Optional(Name),
+    user: Type.Optional(UserId),
+    ...includeTestsQuery,
+  }),
   response: Page(Conversation),
 });
 

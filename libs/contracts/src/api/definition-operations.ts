@@ -31,12 +31,16 @@ export function etagOf({ version, created_at }: { version: number; created_at: s
 
 const TaggedPageQuery = Closed({ ...pageQuery, tag: Type.Optional(Label) });
 
+const DraftQuery = Closed({
+  draft: Type.Optional(Type.Boolean({ default: false, description: 'Save a version that serves nobody' })),
+});
+
 type Empty = Static<typeof Nothing>;
 type Paging = Static<typeof PageQuery>;
 type Scoped<P, Q, B, R> = Operation<readonly Scope[], P, Q, B, R>;
 
 export interface DefinitionOperations<I, D> {
-  save: Scoped<{ name: string }, Empty, I, D>;
+  save: Scoped<{ name: string }, Static<typeof DraftQuery>, I, D>;
   get: Scoped<{ name: string }, Empty, Empty, D>;
   getVersion: Scoped<{ name: string; version: number }, Empty, Empty, D>;
   restore: Scoped<{ name: string; version: number }, Empty, Empty, D>;
@@ -51,7 +55,7 @@ export function defineDefinitionOperations<I extends TSchema, D extends TSchema>
   name: TString,
   input: I,
   definition: D,
-  { hasTags = false } = {},
+  { hasTags = false, hasDrafts = false } = {},
 ): DefinitionOperations<Static<I>, Static<D>> {
   const plural = `${kind}s`;
   const resource = plural.replaceAll(' ', '_');
@@ -66,6 +70,7 @@ export function defineDefinitionOperations<I extends TSchema, D extends TSchema>
       id: `${resource}.save`,
       summary: `Save the ${kind}. A changed body makes a new version`,
       method: 'PUT',
+      query: hasDrafts ? DraftQuery : undefined,
       body: input,
       statuses: [200, 201],
       response: definition,
@@ -75,7 +80,7 @@ export function defineDefinitionOperations<I extends TSchema, D extends TSchema>
       ...read,
       ...named,
       id: `${resource}.get`,
-      summary: `Read the ${kind}'s newest version`,
+      summary: `Read the ${kind}'s ${hasDrafts ? 'serving' : 'newest'} version`,
       response: definition,
       hasEtag: true,
     }),

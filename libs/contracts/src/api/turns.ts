@@ -12,12 +12,15 @@ import {
   Nullable,
   Page,
   PageQuery,
+  pageQuery,
   Timestamp,
   UserId,
 } from '../shapes';
 import { Call, Failure } from './calls';
+import { Version } from './definition-operations';
 import { Content, InputParts } from './files';
 import { OutputSchema } from './output-schema';
+import { workFilters } from './work-filters';
 import { WorkflowProgress } from './workflows';
 
 export const TurnStatus = Choice(['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled']);
@@ -67,6 +70,7 @@ export const Turn = Type.Object(
     id: Id,
     conversation_id: Id,
     user: Type.Optional(UserId),
+    suite_run_id: Type.Optional(Id),
     status: TurnStatus,
     stop_reason: Nullable(StopReason),
     output: Type.String({ description: 'The text said to the user, speech during calls aside' }),
@@ -122,6 +126,8 @@ export type ToolChoice = Static<typeof ToolChoice>;
 export const TurnInput = Closed(
   {
     agent: Type.Optional(Name),
+    /** Needs `define`. The conversation keeps to it. */
+    agent_version: Type.Optional(Version),
     conversation_id: Type.Optional(Id),
     user: Type.Optional(UserId),
     input: Type.Optional(Content),
@@ -185,5 +191,21 @@ export const ListTurns = defineOperation({
   access: ['read'],
   params: ById,
   query: PageQuery,
+  response: Page(Turn),
+});
+
+export const ListAllTurns = defineOperation({
+  id: 'turns.list_all',
+  summary: 'List turns across conversations, newest first',
+  method: 'GET',
+  path: '/v1/turns',
+  owner: 'orchestrator',
+  access: ['read'],
+  query: Closed({
+    ...pageQuery,
+    status: Type.Optional(TurnStatus),
+    user: Type.Optional(UserId),
+    ...workFilters,
+  }),
   response: Page(Turn),
 });

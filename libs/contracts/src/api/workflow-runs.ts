@@ -17,6 +17,7 @@ import {
 import { Call, Failure, pendingApprovalsOf, pendingConnectionsOf } from './calls';
 import { Turn, type TurnStatus } from './turns';
 import { NodeId, NodeProgress } from './workflows';
+import { includeTestsQuery } from './work-filters';
 
 export const RunStatus = Choice([
   'running',
@@ -145,7 +146,7 @@ export const ListWorkflowRuns = defineOperation({
   path: '/v1/workflow-runs',
   owner: 'orchestrator',
   access: ['read'],
-  query: Closed({ ...pageQuery, user: Type.Optional(UserId) }),
+  query: Closed({ ...pageQuery, user: Type.Optional(UserId), ...includeTestsQuery }),
   response: Page(WorkflowRun),
 });
 

@@ -82,6 +82,8 @@ export const CallOrder = Type.Object({
   agent: Type.Optional(Type.String()),
   /** The one that the conversation was opened with, after a hand-off. */
   first_agent: Type.Optional(Type.String()),
+  /** The model that asked for it. */
+  model: Type.Optional(Type.String()),
   /** As the model wrote it, so it may be any text. */
   tool_name: Type.String(),
   /** Absent only with a `refusal`. */

@@ -93,6 +93,9 @@ export const ResolveSetup = defineRequest(
   Type.Object({
     tenant_id: Id,
     agent: Type.Optional(Type.String()),
+    /** Default: the serving one. */
+    agent_version: Type.Optional(Type.Integer()),
+    /** With `agent`, it stands in for the agent's own, and has no fallbacks. */
     model: Type.Optional(Type.String()),
     tools: Type.Optional(Type.Array(ConversationTool)),
     /** The asker holds this setup, so it is left out of the reply while it is still current. */
