@@ -1,5 +1,5 @@
 import { Any, LessThan, MoreThan, type SelectQueryBuilder } from 'typeorm';
-import { type Author, ModelName } from '#contracts';
+import { type Author, ModelName, notFound } from '#contracts';
 import type { ByteLimit } from '../storage/byte-limit';
 import { AUTHOR_FORMAT, DefinitionRow, type KindName, VersionRow } from '../storage/entities';
 import { PAGE_BYTES, type Slice } from '../storage/paging';
@@ -78,6 +78,13 @@ export class Versions<Body> {
 
   one({ name, version }: { name: string; version: number }): Promise<Slice<StoredVersion<Body>>> {
     return this.slice(this.allRows().andWhere({ name, version }), 'v.version');
+  }
+
+  /** Throws `not_found`. */
+  async require(wanted: { name: string; version: number }): Promise<StoredVersion<Body>> {
+    const [found] = isPossibleName(wanted.name) ? (await this.one(wanted)).items : [];
+    if (!found) throw notFound(`version ${wanted.version} of the ${this.kind}`, wanted.name);
+    return found;
   }
 
   /** By name. */

@@ -18,6 +18,7 @@ import { agentsNamed, type Reference, type VariableUseFinder } from './variable-
 
 export interface SetupRequest {
   agent?: string;
+  agent_version?: number;
   model?: string;
   tools?: ConversationTool[];
 }
@@ -33,13 +34,15 @@ export async function loadSetup(
   request: SetupRequest,
   added: AddedTool[],
 ): Promise<LoadedSetup> {
-  const agent =
-    request.agent === undefined ? undefined : await loadNewest<AgentBody>(rows, 'agent', request.agent);
+  const agent = await loadAgent(rows, request);
   const modelName = request.model ?? agent?.model;
   if (!agent && modelName === undefined) throw invalidField('agent', 'is required, unless model is given');
   const model = modelName === undefined ? undefined : await loadNewest<ModelBody>(rows, 'model', modelName);
   const fallbacks: Versioned<ModelBody>[] = [];
-  for (const name of model?.fallbacks ?? []) fallbacks.push(await loadNewest<ModelBody>(rows, 'model', name));
+  // A stand-in is tried for its own answers, which a fallback's would pass for.
+  const isStandIn = agent !== undefined && request.model !== undefined;
+  for (const name of isStandIn ? [] : (model?.fallbacks ?? []))
+    fallbacks.push(await loadNewest<ModelBody>(rows, 'model', name));
   const workflow = agent?.workflow === undefined ? undefined : await loadWorkflow(rows, agent.workflow);
 
   if (added.length > 0) checkOfferedNames(agent ?? {}, request.tools);
@@ -85,6 +88,27 @@ export async function completeSetup(
     .update(stringifyJson([revision, setup]))
     .digest('base64url');
   return { digest, ...setup };
+}
+
+async function loadAgent(
+  rows: TenantRows,
+  { agent: name, agent_version: version, model }: SetupRequest,
+): Promise<Versioned<AgentBody> | undefined> {
+  if (name === undefined) {
+    if (version !== undefined) throw invalidField('agent_version', 'needs an agent');
+    return undefined;
+  }
+  const agent =
+    version === undefined
+      ? await loadNewest<AgentBody>(rows, 'agent', name)
+      : flatten(await new Versions<AgentBody>(rows, 'agent').require({ name, version }));
+  if (model !== undefined && agent.workflow !== undefined) {
+    throw invalidField(
+      'model',
+      `cannot stand in for the agent "${name}", which runs the workflow "${agent.workflow}" and has no model; leave it out`,
+    );
+  }
+  return agent;
 }
 
 async function loadNewest<Body>(rows: TenantRows, kind: KindName, name: string): Promise<Versioned<Body>> {

@@ -14,9 +14,10 @@ export class ResolvingController {
 
   @MessagePattern(ResolveSetup.subject)
   async setup(
-    @Payload() { tenant_id, known_digest, agent, model, tools }: PayloadOf<typeof ResolveSetup>,
+    @Payload()
+    { tenant_id, known_digest, agent, agent_version, model, tools }: PayloadOf<typeof ResolveSetup>,
   ): Promise<ReplyOf<typeof ResolveSetup>> {
-    const setup = await this.resolver.setup(tenant_id, { agent, model, tools });
+    const setup = await this.resolver.setup(tenant_id, { agent, agent_version, model, tools });
     return setup.digest === known_digest ? {} : { setup };
   }
 
