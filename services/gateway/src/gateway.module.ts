@@ -28,6 +28,7 @@ import { DeadLetterHandlers } from './handlers/dead-letter-handlers';
 import { FileHandlers } from './handlers/file-handlers';
 import { ModelViewHandlers } from './handlers/model-view-handlers';
 import { PhoneLineHandlers } from './handlers/phone-line-handlers';
+import { SuiteRunHandlers } from './handlers/suite-run-handlers';
 import { ToolDraftHandlers } from './handlers/tool-draft-handlers';
 import { ToolPreviewHandlers } from './handlers/tool-preview-handlers';
 import { TurnHandlers } from './handlers/turn-handlers';
@@ -66,6 +67,7 @@ const HANDLER_GROUPS = [
   FileHandlers,
   ModelViewHandlers,
   PhoneLineHandlers,
+  SuiteRunHandlers,
   ToolDraftHandlers,
   ToolPreviewHandlers,
   TurnHandlers,

@@ -39,6 +39,7 @@ import {
   hasLists,
   InterruptConversation,
   ListAgentTools,
+  ListAllTurns,
   ListCalls,
   ListConnections,
   ListConversations,
@@ -59,6 +60,7 @@ import {
   SubmitCallResult,
   TakeWorkerCalls,
   TestWorkflowNode,
+  ToolbusError,
   ToolOperations,
   WorkflowOperations,
 } from '#contracts';
@@ -100,7 +102,7 @@ const OPENINGS: Opening[] = [
   { operations: [GetCall, GetVisibleCall, ListCalls, RetryCall, CancelCall] },
   { operations: [ApproveCall, RejectCall, ResolveCall] },
   { operations: [CreateTurn, CreateCompletionTurn, CreateConversation], check: assertOnlyListedAgent },
-  { operations: [GetTurn, ListTurns, CancelTurn, ListMessages, AppendMessage] },
+  { operations: [GetTurn, ListTurns, ListAllTurns, CancelTurn, ListMessages, AppendMessage] },
   { operations: [GetConversation, ListConversations, DeleteConversation, ForkConversation] },
   { operations: [InterruptConversation, FollowConversation, CreateBrowserToken] },
   {
@@ -170,5 +172,9 @@ export function assertWithinLimits(
   caller: Caller | undefined,
   input: CheckedInput,
 ): void {
-  if (caller && isLimited(caller)) OPENING_OF.get(operation)?.check?.(caller, input);
+  if (!caller || !isLimited(caller)) return;
+  // Suites and their runs are closed to such a key, and so is the work that they do.
+  if (input.query.include_tests === true)
+    throw new ToolbusError('forbidden', 'A key with lists or a fixed user cannot set include_tests.');
+  OPENING_OF.get(operation)?.check?.(caller, input);
 }

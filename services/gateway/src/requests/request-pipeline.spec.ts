@@ -1,5 +1,5 @@
 import { CreateCall, CreateCompletionTurn, CreateModelCall, CreateTurn, CreateWorkflowRun } from '#contracts';
-import { CancelTurn, GetTurn } from '#contracts';
+import { CancelTurn, CreateSuiteRun, GetTurn } from '#contracts';
 import { RequestPipeline } from './request-pipeline';
 
 function stoppedAt(operation) {
@@ -17,6 +17,7 @@ test('turns, runs and calls, also those of MCP clients, pass the admission queue
     CreateCall,
     CreateModelCall,
     CreateWorkflowRun,
+    CreateSuiteRun,
   ]) {
     expect([operation.id, await stoppedAt(operation)]).toEqual([operation.id, 'admission queue']);
   }

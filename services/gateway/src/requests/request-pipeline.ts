@@ -3,11 +3,13 @@ import {
   AdmitRequest,
   type Caller,
   CancelCall,
+  CancelSuiteRun,
   CancelTurn,
   CancelWorkflowRun,
   CreateCall,
   CreateCompletionTurn,
   CreateModelCall,
+  CreateSuiteRun,
   CreateTurn,
   CreateWorkflowRun,
   FollowConversation,
@@ -41,6 +43,7 @@ const STARTING_WORK = new Set<Operation>([
   CreateCall,
   CreateModelCall,
   CreateWorkflowRun,
+  CreateSuiteRun,
 ]);
 
 /** These never wait for the tenant's slow readers, since a delay could change how a call ends. */
@@ -49,6 +52,7 @@ const ENDING_WORK = new Set<Operation>([
   CancelCall,
   CancelTurn,
   CancelWorkflowRun,
+  CancelSuiteRun,
   InterruptConversation,
 ]);
 

@@ -59,7 +59,7 @@ export class MessageCatalog {
 
   private fieldOf(owner: string, key: string, schemas: TSchema[], isRequired: boolean): Field {
     const variants = schemas.flatMap(variantsOf);
-    const isList = variants.every(({ type }) => type === 'array');
+    const isList = variants.every(({ type }) => type === 'array') && !schemas.some(emptyListIsAValue);
     const values = isList ? variants.map(({ items = {} }) => items as TSchema) : schemas;
     const type = this.typeOf(owner + pascalCase(snakeCase(key)), values.map(widened));
     const field = { key, type, isRequired, comment: commentOn(schemas), number: 0 };
@@ -118,6 +118,11 @@ const ANY_TOOL_ENTRY = { ...contracts.AgentState.properties.tools.items, title: 
 function widened(schema: TSchema): TSchema {
   const isToolEntry = [ANY_TOOL_ENTRY, contracts.ToolEntry].map(identityOf).includes(identityOf(schema));
   return isToolEntry ? ANY_TOOL_ENTRY : schema;
+}
+
+/** A repeated field cannot tell an empty list from none, so such a list travels as JSON. */
+function emptyListIsAValue(schema: TSchema): boolean {
+  return schema === contracts.Expectation.properties.calls;
 }
 
 function isContent(schema: TSchema): boolean {
