@@ -3,6 +3,7 @@ import { connectorKind } from './connectors/connector-kind';
 import type { DefinitionKind } from './definitions/definition-kind';
 import { modelKind } from './models/model-kind';
 import { phoneLineKind } from './phone-lines/phone-line-kind';
+import { suiteKind } from './suites/suite-kind';
 import { toolKind } from './tools/tool-kind';
 import { workflowKind } from './workflows/workflow-kind';
 
@@ -16,4 +17,5 @@ export const KINDS = [
   agentKind,
   workflowKind,
   phoneLineKind,
+  suiteKind,
 ] as readonly AnyKind[];

@@ -58,6 +58,7 @@ import { Expiry } from './storage/expiry';
 import { Transactions } from './storage/transactions';
 import { Subscriptions } from './subscriptions/subscriptions';
 import { SubscriptionsController } from './subscriptions/subscriptions.controller';
+import { SuitesController } from './suites/suites.controller';
 import { AccountsController } from './tenants/accounts.controller';
 import { Tenants } from './tenants/tenants';
 import { TenantsController } from './tenants/tenants.controller';
@@ -85,6 +86,7 @@ import { UsersController } from './users/users.controller';
     DifyParametersController,
     ToolPreviewsController,
     PhoneLinesController,
+    SuitesController,
     ImportsController,
     ResolvingController,
     ToolSearchController,

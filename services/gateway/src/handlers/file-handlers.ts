@@ -9,10 +9,9 @@ import {
   type StoredFile,
   UNKNOWN_MEDIA_TYPE,
 } from '#contracts';
-import { FileClient, fileTooLarge } from '#files';
+import { assertBase64, FileClient, fileTooLarge } from '#files';
 import { Lifecycle } from '#runtime';
 import { canonicalType, InlineFiles } from '../files/inline-files';
-import { assertBase64 } from '../files/parts';
 import { Transfer } from '../files/transfer';
 import type { Budget } from '../memory/budget';
 import { MemoryBudgets, REQUEST_WAIT_MS } from '../memory/memory-budgets';

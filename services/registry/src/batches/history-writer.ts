@@ -98,7 +98,7 @@ export class HistoryWriter {
 
   private store({ kind, name, body, field }: CheckedItem, previous: Stored | undefined): Promise<Stored> {
     return locating(field, () => {
-      checkNamesNoLiteral(body);
+      if (!kind.isVerbatim) checkNamesNoLiteral(body);
       return storeVersion(this.rows, this.vault, kind, { name, given: body, previous });
     });
   }

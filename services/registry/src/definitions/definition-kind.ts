@@ -36,6 +36,8 @@ export interface DefinitionKind<Input, Body extends object> {
   checkDeletable?(rows: TenantRows, name: string): Promise<void>;
   /** The kind whose definitions take fields from one of these that they use, and so change with it. */
   followedBy?: KindName;
+  /** Its texts are data, in which braces are neither placeholders nor references to secrets. */
+  isVerbatim?: true;
   tagsOf?(body: Body): string[] | undefined;
   mapCredentials(body: Body, replace: ReplaceCredential): Body;
   /** Changes the version of each pin. A kind pins only kinds that come before it in `KINDS`. */

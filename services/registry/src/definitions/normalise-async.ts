@@ -14,6 +14,7 @@ export async function normaliseAsync<Input, Body extends object>(
   input: Input,
   name: string,
 ): Promise<Body> {
+  if (kind.isVerbatim) return kind.normalise(input, name);
   checkPlaceholderCount(input);
   return (await thread.run('normalise', [kind.name, input, name], {
     isSlow: isSlowToCompile(input),

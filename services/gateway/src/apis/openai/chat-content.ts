@@ -9,7 +9,8 @@ import {
   MediaType,
   Nullable,
 } from '#contracts';
-import { assertBase64, partsIn } from '../../files/parts';
+import { assertBase64 } from '#files';
+import { partsIn } from '../../files/parts';
 
 const Text = Type.String();
 const OptionalText = Type.Optional(Nullable(Text));

@@ -1,0 +1,29 @@
+import { Controller } from '@nestjs/common';
+import { MessagePattern, Payload } from '@nestjs/microservices';
+import { notFound, type PayloadOf, type ReplyOf, ResolveSuite } from '#contracts';
+import { Versions } from '../definitions/versions';
+import { Transactions } from '../storage/transactions';
+import type { SuiteBody } from './normalise-suite';
+import { suiteKind } from './suite-kind';
+
+@Controller()
+export class SuitesController {
+  constructor(private readonly transactions: Transactions) {}
+
+  @MessagePattern(ResolveSuite.subject)
+  resolve(
+    @Payload() { tenant_id, name, definition }: PayloadOf<typeof ResolveSuite>,
+  ): Promise<ReplyOf<typeof ResolveSuite>> {
+    const unsaved = definition && suiteKind.normalise(definition, name);
+    return this.transactions.read(tenant_id, async (rows) => {
+      if (unsaved) {
+        await suiteKind.link(unsaved, name, rows);
+        return { agent: unsaved.agent, cases: unsaved.cases };
+      }
+      const newest = await new Versions<SuiteBody>(rows, suiteKind.name).newest(name);
+      if (!newest) throw notFound(suiteKind.name, name);
+      const { version, created_at, body } = newest;
+      return { agent: body.agent, cases: body.cases, saved: { name, version, created_at } };
+    });
+  }
+}
