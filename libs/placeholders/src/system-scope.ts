@@ -27,7 +27,8 @@ const ON_DEMAND = {
 export const TIMELESS: JsonObject = { now: '', time: '', hour: '', calendar: '' };
 
 /** What `{system.*}` reads. `now` is RFC 3339 with the zone's offset, to the second. */
-export function systemScope(context: SystemContext, now: Date): JsonObject {
+export function systemScope(context: SystemContext, actualTime: Date): JsonObject {
+  const now = context.now === undefined ? actualTime : new Date(context.now);
   const scope: JsonObject = { now: timeIn(context.time_zone, now) };
   for (const key of ['conversation_id', 'user', 'from', 'to'] as const) {
     const value = context[key];

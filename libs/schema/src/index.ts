@@ -5,6 +5,7 @@ export { describeProblems, type Problem } from './explaining/problem';
 export { checkArgumentCount } from './parameters/argument-count';
 export { offeredParameters, replaceFileArguments, takesFiles } from './parameters/file-parameters';
 export { dropOptionalNulls } from './parameters/optional-nulls';
+export { declaredPaths } from './parameters/parameter-paths';
 export { visibleExamples } from './parameters/visible-examples';
 export { declaredParameterNames, visibleParameters } from './parameters/visible-parameters';
 export { Spellings } from './repairing/spellings';

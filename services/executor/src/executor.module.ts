@@ -39,6 +39,7 @@ import { CallReader } from './storage/call-reader';
 import { CallWriter } from './storage/call-writer';
 import { DueCalls } from './storage/due-calls';
 import { OnceKeys } from './storage/once-keys';
+import { TestCalls } from './suites/test-calls';
 import { WorkerAttempts } from './targets/worker/worker-attempts';
 import { WorkerResultsController } from './targets/worker/worker-results.controller';
 import { UserData } from './users/user-data';
@@ -77,6 +78,7 @@ const reporting = [CallUpdates, CallGauges, CallMetrics, CallSpans, UsageRelay, 
     ...files,
     Repeats,
     Resolutions,
+    TestCalls,
     ...storage,
     ...reporting,
   ],

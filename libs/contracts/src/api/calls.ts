@@ -71,6 +71,9 @@ export const Decision = Type.Object(
 );
 export type Decision = Static<typeof Decision>;
 
+/** Stands in `refused_parameters` for a name that the tool does not declare, which may be any text. */
+export const UNKNOWN_PARAMETER = '(unknown)';
+
 const callFields = {
   id: Id,
   conversation_id: Type.Optional(Id),
@@ -85,7 +88,10 @@ const callFields = {
   arguments: AnyObject,
   repairs: Type.Optional(Type.Array(Repair)),
   refused_parameters: Type.Optional(
-    Type.Array(Type.String(), { description: 'With `invalid_arguments`: paths such as `items[].count`' }),
+    Type.Array(Type.String(), {
+      description:
+        'With `invalid_arguments`: paths such as `items[].count`, or `(unknown)` for one that the tool does not declare',
+    }),
   ),
   /** What the endpoint answered: the result, or an error's body. Null until then. */
   output: AnyJson,

@@ -49,6 +49,8 @@ export const BudgetHolder = Type.Object({
   tenant_id: Id,
   limits: TenantLimits,
   user: Type.Optional(Type.String()),
+  /** Nobody is notified or alerted when a test's work is refused. */
+  is_test: Type.Optional(Type.Boolean()),
 });
 export type BudgetHolder = Static<typeof BudgetHolder>;
 
@@ -91,16 +93,18 @@ export const AdmitUserRequest = defineRequest(
   { batched: true },
 );
 
-/** The work's user, if a limit may hold for them. */
-export function limitedUserOf({ user, billing }: WorkContext): string | undefined {
-  return billing?.limits_users ? user : undefined;
+/** The work's user, if a limit may hold for them. None holds for a test's. */
+export function limitedUserOf({ user, billing, test }: WorkContext): string | undefined {
+  return billing?.limits_users && !test ? user : undefined;
 }
 
 /** Absent where no monthly limit can hold, so that billing need not be asked. */
 export function budgetHolderOf(context: WorkContext): BudgetHolder | undefined {
-  const { tenant_id, limits } = context;
+  const { tenant_id, limits, test } = context;
   const user = limitedUserOf(context);
-  return user !== undefined || hasMonthlyLimit(limits) ? { tenant_id, limits, user } : undefined;
+  return user !== undefined || hasMonthlyLimit(limits)
+    ? { tenant_id, limits, user, is_test: test && true }
+    : undefined;
 }
 
 export function hasMonthlyLimit(limits: TenantLimits): boolean {

@@ -15,6 +15,8 @@ export const SystemContext = Type.Object({
   time_zone: Type.Optional(Type.String()),
   from: Type.Optional(Type.String()),
   to: Type.Optional(Type.String()),
+  /** Set in a test whose case fixes the time. */
+  now: Type.Optional(Timestamp),
   /** The workflows and agents that the call runs inside, outermost first. */
   nested_in: Type.Optional(Type.Array(Type.String())),
 });

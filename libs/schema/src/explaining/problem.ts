@@ -21,6 +21,15 @@ export function fieldAt(place: Place, root = ''): string {
   }, root);
 }
 
+const FIELD_STEP = /\[(\d+)\]|\[("(?:[^"\\]|\\.)*")\]|([^.[]+)/g;
+
+/** The reverse of `fieldAt`, but for a key that it has shortened. */
+export function placeOfField(field: string): Place {
+  return [...field.matchAll(FIELD_STEP)].map(
+    ([, index, quoted, key]) => key ?? (quoted ? (JSON.parse(quoted) as string) : Number(index)),
+  );
+}
+
 export function shortened(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : `${text.slice(0, maxChars).toWellFormed()}…`;
 }

@@ -98,33 +98,38 @@ export class Budgets {
     const verdict = await this.reserveInBatch(reservation);
     if (!verdict) return;
     const limit = limitNamed(verdict, reservation);
-    this.refusals.add(limit);
-    // The call limit is exact, so its total says when it is reached.
-    if (limit.holder === 'tenant' && limit.name !== 'tool_calls_per_month') {
-      this.recorder.add(tenant_id, limit.name, limit.allowed);
-    }
+    if (!asked.is_test) this.reportRefusal(tenant_id, limit);
     throw noRoomFor(reservation[LIMITED_AMOUNT[limit.name]]!, limit);
   }
 
   async check(holder: BudgetHolder): Promise<void> {
-    await this.checkLimits('user', await this.userLimitsOf(holder), () => this.takenByUser(holder));
-    await this.checkLimits('tenant', holder.limits, () => this.takenByTenant(holder.tenant_id));
+    const limit =
+      (await this.findUsedUp('user', await this.userLimitsOf(holder), () => this.takenByUser(holder))) ??
+      (await this.findUsedUp('tenant', holder.limits, () => this.takenByTenant(holder.tenant_id)));
+    if (!limit) return;
+    if (!holder.is_test) this.refusals.add(limit);
+    throw limitUsedUp(limit);
   }
 
-  private async checkLimits(
+  private reportRefusal(tenantId: string, limit: Limit): void {
+    this.refusals.add(limit);
+    // The call limit is exact, so its total says when it is reached.
+    if (limit.holder === 'tenant' && limit.name !== 'tool_calls_per_month') {
+      this.recorder.add(tenantId, limit.name, limit.allowed);
+    }
+  }
+
+  private async findUsedUp(
     holder: Limit['holder'],
     limits: TenantLimits,
     readTaken: () => Promise<Taken>,
-  ): Promise<void> {
-    if (!hasMonthlyLimit(limits)) return;
+  ): Promise<Limit | undefined> {
+    if (!hasMonthlyLimit(limits)) return undefined;
     const taken = await readTaken();
     const name = MONTHLY_LIMITS.find(
       (each) => BigInt(taken[LIMITED_AMOUNT[each]]) >= (limits[each] ?? Infinity),
     );
-    if (!name) return;
-    const limit = { holder, name, allowed: limits[name]! };
-    this.refusals.add(limit);
-    throw limitUsedUp(limit);
+    return name && { holder, name, allowed: limits[name]! };
   }
 
   /** Never cached, so that a change holds at once on every replica. */

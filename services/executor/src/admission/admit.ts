@@ -1,19 +1,21 @@
 import { type EffectiveTool, TOOL_DEFAULTS } from '#contracts';
-import { type JsonObject, stringifyJson } from '#json';
+import type { JsonObject } from '#json';
 import { fillStrictJson } from '#placeholders';
 import { checkArgumentCount, checkValueAsync, describeProblems, isUndecided, type Problem } from '#schema';
-import { type StoredCall, toolOf } from '../calls/stored-call';
-import { awaitApproval, end, enqueueOrMock } from '../calls/transitions';
+import { isTestCall, type StoredCall, toolOf } from '../calls/stored-call';
+import { awaitApproval, end, enqueueOrMock, withProgress } from '../calls/transitions';
 import type { InputFiles } from '../files/input-files';
 import {
   CallInsertBudget,
   finalArguments,
   hiddenNames,
   scopeOf,
+  secretBearingNames,
   tokenInputNames,
   withSecretInputs,
   redactedTokens,
 } from './final-arguments';
+import { outside, refusedParameters } from './refused-parameters';
 
 export interface Admission {
   /** In the state in which it is first stored. */
@@ -44,15 +46,20 @@ export async function admit(
     { secrets, ...scope, ...(tool.inputs && redactedTokens(tool)) },
     budget,
   );
-  // A token is not known yet, and what stands in for it need not fit its parameter.
-  const mismatches = outside(tokenInputNames(tool), await checkValueAsync(tool.parameters, input));
+  // A token is not known yet, nor is a secret in a test, and what stands in for one need not fit its parameter.
+  const unknown = isTestCall(call) ? secretBearingNames(tool) : tokenInputNames(tool);
+  const mismatches = outside(unknown, await checkValueAsync(tool.parameters, input));
   const problems = mismatches.length > 0 ? mismatches : (await files.find(call)).problems;
   if (problems.length > 0) {
     const message = messageForModel(tool, problems);
-    return { call: end(call, 'failed', { code: 'invalid_arguments', message }), problems };
+    const refused = withProgress(call, { refusedParameters: refusedParameters(tool, problems) });
+    return { call: end(refused, 'failed', { code: 'invalid_arguments', message }), problems };
   }
   if (tool.mode === 'dry_run') return { call: end(call, 'dry_run'), problems };
   const timeoutMs = await approvalTimeoutMs(tool, input);
+  // Its case comes before the tool's mock, and its target is never filled.
+  if (isTestCall(call))
+    return { call: timeoutMs === undefined ? call : awaitApproval(call, timeoutMs), problems };
   if (timeoutMs === undefined) return { call: enqueueOrMock(call), problems };
   // Nobody should be asked to approve a call that lacks a variable and so cannot be sent.
   if (tool.mode !== 'mock') fillStrictJson(tool.target ?? null, scope, budget);
@@ -68,12 +75,6 @@ async function approvalTimeoutMs(
   const mismatches = when ? await checkValueAsync(when, input) : [];
   // Arguments that are too costly to check must not get past the condition that way.
   return mismatches.length === 0 || isUndecided(mismatches) ? timeout_ms : undefined;
-}
-
-/** The problems that are in none of the named arguments. */
-function outside(names: string[], problems: Problem[]): Problem[] {
-  const starts = names.flatMap((name) => [`${name}.`, `${name}[`, `[${stringifyJson(name)}]`]);
-  return problems.filter(({ field }) => !starts.some((start) => `${field}.`.startsWith(start)));
 }
 
 function messageForModel(tool: EffectiveTool, problems: Problem[]): string {

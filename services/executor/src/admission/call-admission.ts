@@ -7,7 +7,7 @@ import { Lifecycle } from '#runtime';
 import { Log } from '#telemetry';
 import { CallChanges, type Changed } from '../calls/call-changes';
 import { failureOf } from '../calls/failures';
-import { type StoredCall, toolOf } from '../calls/stored-call';
+import { isTestCall, type StoredCall, toolOf } from '../calls/stored-call';
 import { end, enqueue, needsBudget, withProgress } from '../calls/transitions';
 import { InputFiles } from '../files/input-files';
 import { needsOnceClaim, onceClaimOf } from '../repeats/once-claim';
@@ -20,8 +20,9 @@ import { SchedulerWakeup } from '../scheduling/scheduler-wakeup';
 import { Slots } from '../scheduling/slots';
 import { queueOf } from '../scheduling/tool-queue';
 import { KeyTaken } from '../storage/once-keys';
+import { TestCalls } from '../suites/test-calls';
 import { type Admission, admit } from './admit';
-import { connectorsOf, scopeOf, secretInputNames } from './final-arguments';
+import { connectorsOf, redactedSecrets, scopeOf, secretInputNames } from './final-arguments';
 import { MonthlyBudget } from './monthly-budget';
 
 /** A call whose placeholders insert less than this is admitted without waiting for memory. */
@@ -37,6 +38,7 @@ export class CallAdmission {
     private readonly files: InputFiles,
     private readonly changes: CallChanges,
     private readonly repeats: Repeats,
+    private readonly testCalls: TestCalls,
     private readonly budget: MonthlyBudget,
     private readonly preparer: AttemptPreparer,
     private readonly starter: AttemptStarter,
@@ -59,6 +61,8 @@ export class CallAdmission {
   async validate(requested: StoredCall, compared = requested.spec.arguments): Promise<Admission> {
     try {
       const names = secretInputNames(toolOf(requested));
+      // It needs no secret, no request and no `once` key.
+      if (isTestCall(requested)) return await admit(requested, redactedSecrets(names), this.files);
       const secrets = names.length > 0 ? (await this.secrets.reveal(requested.tenantId, names)).secrets : {};
       const admission = await admit(requested, secrets, this.files);
       if (admission.call.status === 'awaiting_approval') await this.preparer.checkSendable(admission.call);
@@ -75,6 +79,8 @@ export class CallAdmission {
 
   /** Resolves once the call has committed. `changed` is false if it was there already. */
   async accept(admitted: StoredCall): Promise<Changed> {
+    const { test } = admitted.progress.context;
+    if (test) return this.testCalls.accept(admitted, test);
     for (let call = admitted; ; call = await this.repeats.checkKeys(admitted)) {
       try {
         return await this.store(call);

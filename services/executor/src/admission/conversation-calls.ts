@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { KeyedQueue } from '#concurrency';
 import { type CallOrder, type Failure, hasCallEnded, hasCode } from '#contracts';
 import { CallChanges, type Changed } from '../calls/call-changes';
 import { abandonCall, cancelCall } from '../calls/cancel-call';
@@ -22,6 +23,9 @@ const ERASED: Failure = {
 /** Runs, withdraws and erases the calls that conversations order. */
 @Injectable()
 export class ConversationCalls {
+  /** A case's results are used in order, so the calls of one step must ask for them in theirs. */
+  private readonly testOrders = new KeyedQueue();
+
   constructor(
     private readonly admission: CallAdmission,
     private readonly backlog: OrderBacklog,
@@ -41,6 +45,7 @@ export class ConversationCalls {
     };
     if (mayGrowLarge(requested))
       this.backlog.add(order, () => this.admission.withMemoryFor(requested, admit));
+    else if (order.context.test) await this.testOrders.run(order.conversation_id, admit);
     else await admit();
   }
 

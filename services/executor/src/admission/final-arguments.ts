@@ -54,6 +54,17 @@ export function tokenInputNames(tool: EffectiveTool): string[] {
     .map(([name]) => name);
 }
 
+/** The hidden inputs that hold a secret or a token. */
+export function secretBearingNames(tool: EffectiveTool): string[] {
+  return defaultsOf(tool, true)
+    .filter(namesSecret)
+    .map(([name]) => name);
+}
+
+export function redactedSecrets(names: string[]): JsonObject {
+  return objectOf(names.map((name) => [name, REDACTED]));
+}
+
 /** The part of a scope that stands in for tokens before an attempt. Empty for a tool that needs none. */
 export function redactedTokens(tool: EffectiveTool): { connections?: Record<string, string> } {
   const names = connectorsOf(tool);
@@ -94,7 +105,7 @@ export async function finalArguments(
   const visible = objectOf(entriesOf(given).filter(([name]) => !hidden.includes(name)));
   const sent = await dropOptionalNullsAsync(visibleParameters(tool.parameters, tool.inputs), visible);
   const missing = defaultsOf(tool, false).filter(([name]) => !Object.hasOwn(sent, name));
-  const secrets = objectOf(secretInputNames(tool).map((name) => [name, REDACTED]));
+  const secrets = redactedSecrets(secretInputNames(tool));
   const redactedScope = { ...scope, secrets, ...redactedTokens(tool) };
   // Defaults with secrets are filled again for the request, and count against the call's budget then.
   const redactedBudget = new InsertBudget();

@@ -58,6 +58,7 @@ export function callFromOrder(order: CallOrder): StoredCall {
       idempotencyKey: order.idempotency_key ?? id,
       agent,
       firstAgent: order.first_agent,
+      model: order.model,
       origin: order.origin,
     },
   );

@@ -8,7 +8,7 @@ import { CallUpdates } from '../reporting/call-updates';
 import { CallReader } from '../storage/call-reader';
 import { CallWriter } from '../storage/call-writer';
 import { waitsForPerson } from './pending-calls';
-import type { StoredCall, Transition } from './stored-call';
+import { isTestCall, type StoredCall, type Transition } from './stored-call';
 
 export interface Changed {
   /** The current state, whichever replica wrote it. */
@@ -73,7 +73,7 @@ export class CallChanges extends EventEmitter<{ keyHolderChanged: [StoredCall] }
   private async report(before: StoredCall | undefined, call: StoredCall): Promise<void> {
     // Only a resolution changes a call that has ended, and nobody waits for that.
     if (before && hasCallEnded(before.status)) return;
-    this.metrics.record(before, call);
+    if (!isTestCall(call)) this.metrics.record(before, call);
     this.spans.recordChange(before, call);
     if (call.progress.cancelRequested) this.updates.signalWorkerAttempt(call);
     const ended = hasCallEnded(call.status);

@@ -3,7 +3,7 @@ import { type AuditedAction, budgetHolderOf, derivedId, hasCallEnded } from '#co
 import type { Author, UsageEntry } from '#contracts';
 import type { JsonObject } from '#json';
 import { traceIdOf } from '#telemetry';
-import { type StoredCall, userOf } from './stored-call';
+import { isTestCall, type StoredCall, userOf } from './stored-call';
 
 /** In micro-units, at the prices of the moment when the call was accepted or approved. */
 export function priceOf({ spec, progress }: StoredCall): number | undefined {
@@ -12,8 +12,9 @@ export function priceOf({ spec, progress }: StoredCall): number | undefined {
   return target?.type === 'builtin' ? prices?.builtin_micros?.[target.name] : prices?.custom_micros;
 }
 
-/** What must commit together with a write. */
+/** What must commit together with a write. A test's call is not counted, notified or audited. */
 export function outboxEntriesOf(before: StoredCall | undefined, after: StoredCall): UsageEntry[] {
+  if (isTestCall(after)) return [];
   return [
     usageEntryOf(before, after),
     notificationEntryOf(before, after),

@@ -53,6 +53,8 @@ export interface CallSpec {
   agent?: string;
   /** The one that its conversation was opened with, after a hand-off. */
   firstAgent?: string;
+  /** The model that asked for it. */
+  model?: string;
   retryOf?: string;
   /** One of the calls that it retries, directly or not, ended `unknown`. */
   followsUnknown?: boolean;
@@ -96,6 +98,8 @@ export interface CallProgress {
   attempts: Attempt[];
   output: Json;
   error?: Failure;
+  /** With `invalid_arguments`: the paths at fault, in the words of the tool's schema. */
+  refusedParameters?: string[];
   /** Billing is known to hold budget for it. */
   reserved?: boolean;
   /** Its usage entry has been written. */
@@ -182,6 +186,11 @@ export type Transition = (call: StoredCall) => StoredCall | undefined;
 
 export function userOf({ progress }: StoredCall): string | undefined {
   return progress.context.user;
+}
+
+/** It belongs to a suite's run, and must have no effect. */
+export function isTestCall({ progress }: StoredCall): boolean {
+  return progress.context.test !== undefined;
 }
 
 export function toolOf({ id, spec }: Pick<StoredCall, 'id' | 'spec'>): EffectiveTool {

@@ -6,6 +6,7 @@ import { firstUnknown, mustNotSend, retryDelayMs, type RetryPolicy } from './ret
 import { type CallProgress, type Decision, type StoredCall, toolOf } from './stored-call';
 
 const CANCELLED: Failure = { code: 'cancelled', message: 'The call was cancelled.' };
+export const REJECTED: Failure = { code: 'rejected', message: 'The call was rejected.' };
 
 /** Clears what a call has noted while it tried to get the tokens for one attempt. */
 export const TOKEN_WAIT_RESET: Partial<CallProgress> = {
@@ -137,8 +138,11 @@ export function decide(call: StoredCall, decision: Decision, approver: WorkConte
   const decided = withProgress(call, { decision, context, decidedAt: new Date().toISOString() });
   if (decision.approved) return enqueueOrMock(decided);
   const { reason } = decision;
-  const message = reason ? `The call was rejected: ${reason}` : 'The call was rejected.';
-  return end(decided, 'rejected', { code: 'rejected', message });
+  return end(
+    decided,
+    'rejected',
+    reason ? { ...REJECTED, message: `The call was rejected: ${reason}` } : REJECTED,
+  );
 }
 
 /** The first resolution is final. */

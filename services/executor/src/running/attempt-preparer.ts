@@ -17,7 +17,7 @@ import {
 import { callbackToken } from '../callbacks/callback-token';
 import { type AttemptResult, CLOSED_ELSEWHERE } from '../calls/attempt-result';
 import { failureOf, UnsendableCall } from '../calls/failures';
-import { type StoredCall, toolOf, userOf } from '../calls/stored-call';
+import { isTestCall, type StoredCall, toolOf, userOf } from '../calls/stored-call';
 import { standingRejection, type Tokens } from '../connections/token-rejection';
 import type { ArgumentFiles } from '../files/argument-files';
 import { FILE_GONE } from '../files/file-failures';
@@ -52,6 +52,11 @@ type Preparation =
 
 type Revealed = ReplyOf<typeof RevealSecrets>;
 
+const TEST_CALL: Failure = {
+  code: 'test_call_not_sent',
+  message: "The call belongs to a suite's run, so it is never sent.",
+};
+
 /** Builds the request for a call's next attempt. Secrets and tokens stay in the memory of that attempt. */
 @Injectable()
 export class AttemptPreparer {
@@ -66,6 +71,8 @@ export class AttemptPreparer {
 
   /** Never throws: an error other than an outage would recur at every attempt, so it fails the call. */
   async prepare(call: StoredCall): Promise<Preparation> {
+    // `TestCalls` lets none get here. This is the last guard: nothing is sent that has not been prepared.
+    if (isTestCall(call)) return { type: 'failed', failure: TEST_CALL };
     const concealed: string[] = [];
     try {
       const { files, problems } = await this.inputFiles.find(call);

@@ -24,6 +24,8 @@ export interface CallContext {
   followsUnknown?: boolean;
   /** The agent's time zone. */
   timeZone?: string;
+  /** Set in a test whose case fixes the time. */
+  now?: string;
   signingSecret: string;
   /** Set if the target has `callback`. */
   callbackUrl?: string;

@@ -233,6 +233,8 @@ async function conversationView(
     user: state.context.user,
     status: state.ended ? 'ended' : 'open',
     agent: state.agent,
+    agent_version: state.pin?.version,
+    suite_run_id: state.context.test?.run_id,
     model: state.model,
     state: state.state,
     variables: redactorOf(variables).json(variables.values) as JsonObject,

@@ -6,11 +6,12 @@ import {
   ResolveSetup,
   ResolveWorkflow,
   type Setup,
+  ToolbusError,
   type WorkflowSetup,
 } from '#contracts';
 import { Database, storedFormat } from '#database';
 import type { Payloads } from '../machine/payloads';
-import type { ConversationState, PinnedSetup } from '../machine/state';
+import type { AgentPin, ConversationState, PinnedSetup } from '../machine/state';
 
 const CACHE_CHARS = 16 * 1024 * 1024;
 /** How often a replica notes that a stored setup is still in use. */
@@ -27,17 +28,30 @@ const READ = 'SELECT setup FROM setups WHERE tenant_id = $1 AND digest = $2';
 interface SetupRequest {
   tenantId: string;
   agent?: string | null;
+  /** Default: the agent's serving version, on its own model. */
+  pin?: Partial<AgentPin>;
   model?: string | null;
   tools?: ConversationTool[];
 }
 
-type SetupFields = Pick<ConversationState, 'context' | 'agent' | 'model' | 'tools'>;
+type SetupFields = Pick<ConversationState, 'context' | 'agent' | 'pin' | 'model' | 'tools'>;
 
 export async function setupRequestOf(
-  { context, agent, model, tools }: SetupFields,
+  { context, agent, pin, model, tools }: SetupFields,
   payloads: Payloads,
 ): Promise<SetupRequest> {
-  return { tenantId: context.tenant_id, agent, model, tools: tools && (await payloads.read(tools)) };
+  return { tenantId: context.tenant_id, agent, pin, model, tools: tools && (await payloads.read(tools)) };
+}
+
+/** Keeps a conversation to the agent's version in this setup. */
+export function pinOf({ agent }: Setup, model?: string): AgentPin | undefined {
+  return agent && { version: agent.version, createdAt: agent.created_at, model };
+}
+
+function requirePinnedVersion({ agent }: Setup, { createdAt, version }: Partial<AgentPin>): void {
+  if (createdAt === undefined || createdAt === agent?.created_at) return;
+  const detail = `This conversation keeps to version ${version} of the agent "${agent?.name}", which has since been deleted and made again. Open a new conversation.`;
+  throw new ToolbusError('conflict', detail);
 }
 
 /** A setup is all the definitions that a turn runs on. Each is stored once, so that any replica can go on with it. */
@@ -57,6 +71,7 @@ export class Setups {
   /** Sees every save that has returned. A caller's `revision` can show that without asking the registry. */
   async current(request: SetupRequest, callersRevision?: number): Promise<Setup> {
     const setup = await this.resolve(request, callersRevision);
+    if (request.pin) requirePinnedVersion(setup, request.pin);
     const key = `${request.tenantId} ${setup.digest}`;
     // One with a conversation's own tools is stored with that conversation instead.
     if (!request.tools && !this.saved.has(key)) {
@@ -77,11 +92,13 @@ export class Setups {
   }
 
   private async resolve(
-    { tenantId, agent, model, tools }: SetupRequest,
+    { tenantId, agent, pin, model, tools }: SetupRequest,
     callersRevision?: number,
   ): Promise<Setup> {
-    const named = agent ? { agent } : { model: model ?? undefined };
-    const key = `${tenantId} ${agent ?? ''} ${model ?? ''}`;
+    const named = agent
+      ? { agent, agent_version: pin?.version, model: pin?.model }
+      : { model: model ?? undefined };
+    const key = `${tenantId} ${agent ?? ''} ${pin?.version ?? ''} ${named.model ?? ''}`;
     // A conversation's own tools are no part of the key.
     const revision = tools?.length ? undefined : callersRevision;
     const last = this.lastResolved.get(key);

@@ -192,7 +192,7 @@ export class GenerationRunner {
       if (offer?.kind !== 'handoff') continue;
       const { agent } = offer;
       const find = async (): Promise<Setup> =>
-        this.setups.current(await setupRequestOf({ ...conversation, agent }, payloads));
+        this.setups.current(await setupRequestOf({ ...conversation, agent, pin: undefined }, payloads));
       await retryDuringOutage(signal, find).then(
         (target) => targets.set(agent, target),
         (error: unknown) => this.log.info({ err: error, agent }, 'Could not hand off'),

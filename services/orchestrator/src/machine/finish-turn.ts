@@ -56,12 +56,12 @@ export async function endConversation(change: Change, turn: QueuedTurn, ending: 
   });
 }
 
-/** The notification commits with the turn, through the usage outbox. Drafts and nested work are no client's turns. */
+/** The notification commits with the turn, through the usage outbox. Drafts, tests and nested work are no client's turns. */
 function notifySubscribers({ state, usage, timestamp }: Change, turn: Turn): void {
   const isRun = state.kind === 'run';
   const type = isRun ? 'workflow_run.finished' : 'turn.finished';
   const subscriptions = state.context.billing?.subscribers?.[type];
-  if (!subscriptions || state.parent || state.kind === 'draft') return;
+  if (!subscriptions || state.parent || state.kind === 'draft' || state.context.test) return;
   const { id, conversation_id, user, agent, status, stop_reason, trace_id } = turn;
   const outcome = { user, status, error_code: turn.error?.code ?? null, usage: turn.usage, trace_id };
   const data = isRun

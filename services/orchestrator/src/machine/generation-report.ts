@@ -76,7 +76,8 @@ export function closeGeneration(
   if (!generation) return undefined;
   state.generations = state.generations.filter((other) => other !== generation);
   change.endedGenerations.push(id);
-  if (usage) change.usage.push({ ...usage, user: state.context.user });
+  // A test only plays its user.
+  if (usage) change.usage.push({ ...usage, user: state.context.test ? undefined : state.context.user });
   if (usage && state.turn?.id === generation.turnId)
     state.turn.usage = plus(state.turn.usage, usage.amounts, tokens);
   return generation;

@@ -15,7 +15,7 @@ import { queueTurn, type TurnRequest } from './accept';
 import type { Change } from './change';
 import { keepFoundTools } from './found-tools';
 import { greetingOf, openingOf } from './opening';
-import type { ConversationState, ForkableState, Variables } from './state';
+import type { AgentPin, ConversationState, ForkableState, Variables } from './state';
 import { initialVariables, markVariables, NO_VARIABLES, requireVariablesFit } from './variables';
 
 export function blankState(id: string, context: WorkContext, now: Date): ConversationState {
@@ -46,6 +46,7 @@ interface InitialVariables extends VariableRestrictions {
 }
 
 interface ChatSettings extends InitialVariables {
+  pin?: AgentPin;
   model?: string | null;
   tools?: ConversationTool[];
   phone?: PhoneParties;
@@ -62,6 +63,7 @@ export async function openChat(
   setInitialVariables(change, settings);
   await markVariables(change, setup.marks);
   state.agent = setup.agent?.name ?? null;
+  state.pin = settings.pin;
   state.state = setup.agent?.starting_state ?? null;
   state.model = settings.model ?? null;
   state.tools = settings.tools && payloads.store('conversation_tools', settings.tools);

@@ -146,6 +146,7 @@ async function startCall(
 
   const wanted = {
     id: call.id,
+    model: turn.model,
     tool_name: call.name,
     tool: offer?.tool,
     arguments: call.arguments,
@@ -283,6 +284,7 @@ async function handOff(
   change.emit('agent.changed', turn.id, { from: state.agent, agent: to.agent.name });
   state.firstAgent ??= state.agent ?? undefined;
   state.agent = to.agent.name;
+  state.pin = undefined;
   turn.setup = pinSetup(change, to);
   await markVariables(change, to.marks);
   const startingState = to.agent.starting_state ?? null;

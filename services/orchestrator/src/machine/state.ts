@@ -96,6 +96,8 @@ export interface ContextLimit {
 /** What a fork takes over, beside the history. */
 export interface ForkableState {
   agent: string | null;
+  /** Set while the conversation keeps to one version of `agent`. A hand-off ends that. */
+  pin?: AgentPin;
   /** The agent's state, by name. */
   state: string | null;
   variables: Ref<Variables>;
@@ -105,6 +107,14 @@ export interface ForkableState {
   unknownCalls?: { id: string; effectSignature: string }[];
   inheritedCalls?: InheritedCall[];
   foundTools?: Ref<StoredFoundTool[]>;
+}
+
+export interface AgentPin {
+  version: number;
+  /** Of that version. Numbers start again after a deletion, so only this tells it from a namesake. */
+  createdAt: string;
+  /** Stands in for the agent's own model. */
+  model?: string;
 }
 
 export interface StoredFoundTool extends Omit<FoundTool, 'definition'> {
@@ -330,6 +340,7 @@ export interface LateResult extends Pick<OpenCall, 'signature' | 'effectSignatur
 export interface WantedCall extends Pick<
   CallOrder,
   | 'id'
+  | 'model'
   | 'tool_name'
   | 'tool'
   | 'arguments'

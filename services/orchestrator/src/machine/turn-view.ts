@@ -39,6 +39,7 @@ export async function turnView(
     id: turn.id,
     conversation_id: state.id,
     user: state.context.user,
+    suite_run_id: state.context.test?.run_id,
     status,
     stop_reason: null,
     output: startOf(output, turn.heardLength ?? Infinity),
@@ -95,6 +96,7 @@ function withoutArguments(pending: Call): Call {
 
 export function checkpointOf({
   agent,
+  pin,
   state,
   variables,
   generated,
@@ -107,6 +109,7 @@ export function checkpointOf({
   const unanswered = turn?.step && !turn.opening ? 1 : 0;
   return {
     agent,
+    pin,
     state,
     variables,
     generated,

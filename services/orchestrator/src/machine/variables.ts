@@ -89,7 +89,7 @@ export function systemContext(
   { id, context, phone }: Pick<ConversationState, 'id' | 'context' | 'phone'>,
   timeZone?: string,
 ): SystemContext {
-  return { conversation_id: id, user: context.user, time_zone: timeZone, ...phone };
+  return { conversation_id: id, user: context.user, time_zone: timeZone, now: context.test?.now, ...phone };
 }
 
 export async function setClientVariables(conversation: Conversation, values: JsonObject): Promise<void> {

@@ -47,6 +47,7 @@ export class PromptBuilder {
       {
         now: new Date(),
         isUndated: job.isCompletion,
+        isFixed: context.now !== undefined,
         describe: (time) => textOf(systemScope(context, time).time ?? ''),
       },
       definitionsOf(found),

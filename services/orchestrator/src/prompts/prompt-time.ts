@@ -35,6 +35,8 @@ interface Clock {
   now: Date;
   /** The history came whole from a client, so its messages have no times of their own. */
   isUndated: boolean;
+  /** A test's case has fixed the time, so it never moves on. */
+  isFixed?: boolean;
   describe(time: Date): string;
 }
 
@@ -49,7 +51,8 @@ export function withSteadyTime(
   foundTools: readonly EffectiveTool[] = [],
 ): { promptTime: Date; messages: readonly NewMessage[] } {
   const { now } = clock;
-  if (![setup, ...foundTools].some(namesTimeOfDay)) return { promptTime: now, messages: history };
+  if (clock.isFixed || ![setup, ...foundTools].some(namesTimeOfDay))
+    return { promptTime: now, messages: history };
   const periodStart = now.getTime() - (now.getTime() % PERIOD_MS);
   const noteOf = (time: number): NewMessage => ({
     role: 'system',

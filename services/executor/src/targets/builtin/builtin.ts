@@ -43,6 +43,11 @@ export const builtin: TargetSender<BuiltinTarget> = {
   },
 };
 
+/** Gives nothing for a built-in that reaches out. */
+export function computationOf({ name }: BuiltinTarget): BuiltinTool['compute'] {
+  return isBuiltinName(name) ? TOOLS[name]?.compute : undefined;
+}
+
 /** The webhook behind a built-in tool that is only data. `config` still has its placeholders, so they are filled once. */
 function webhookOf(request: BuiltinRequest, { base_url, api_key }: RequestConfig): WebhookTarget {
   const { baseUrl = '', keyedBaseUrl = baseUrl, path, key, renamed = {} } = request;

@@ -1,13 +1,11 @@
 import { textOf } from '#json';
-import { type BuiltinTool, immediateResult } from './builtin-tool';
+import { localTool } from './builtin-tool';
 
 // These only report. The conversation acts when it sees that one has succeeded.
 
-export const endCall: BuiltinTool = { prepare: () => immediateResult({ ended: true }) };
+export const endCall = localTool(() => ({ ended: true }));
 
 /** The tool's `outputs.variables` says which of the arguments become variables. */
-export const setVariables: BuiltinTool = { prepare: (_config, { input }) => immediateResult(input) };
+export const setVariables = localTool((_config, { input }) => input);
 
-export const transferCall: BuiltinTool = {
-  prepare: ({ number = '' }) => immediateResult({ number: textOf(number) }),
-};
+export const transferCall = localTool(({ number = '' }) => ({ number: textOf(number) }));

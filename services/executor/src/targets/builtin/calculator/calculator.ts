@@ -1,6 +1,6 @@
 import type { Decimal } from 'decimal.js';
 import jsep from 'jsep';
-import { type BuiltinTool, checkedArguments, immediateResult } from '../builtin-tool';
+import { checkedArguments, localTool } from '../builtin-tool';
 import { badArgument } from '../local-time';
 import { BigDecimal, CONSTANTS, FUNCTIONS, type Operation, OPERATORS } from './operations';
 
@@ -32,12 +32,9 @@ const SLOW_OPERATIONS = 20;
 
 const refuse = (rule: string): Error => badArgument('expression', rule);
 
-export const calculator: BuiltinTool = {
-  prepare: (_config, call) =>
-    immediateResult({
-      result: calculate(checkedArguments<{ expression: string }>('calculate', call).expression),
-    }),
-};
+export const calculator = localTool((_config, call) => ({
+  result: calculate(checkedArguments<{ expression: string }>('calculate', call).expression),
+}));
 
 /** The result is text, which no client rounds. */
 export function calculate(expression: string): string {
