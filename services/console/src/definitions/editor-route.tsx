@@ -1,8 +1,8 @@
 import { SearchX } from 'lucide-react';
 import { Fragment, type ReactNode, useState } from 'react';
 import { useParams, useSearchParams } from 'react-router';
-import { Empty, Loaded, Page, sentenceOf } from '../kit';
-import type { Kind } from './kinds';
+import { Empty, Loaded, Page } from '../kit';
+import { type Kind, sectionOf } from './kinds';
 import { namesOf } from './library';
 
 interface EditorRouteProps<K extends Kind, Lists> {
@@ -29,7 +29,7 @@ export function EditorRoute<K extends Kind, Lists extends Record<`${K}s`, { name
     if (isKnown) return <Fragment key={name}>{children(name, library.data)}</Fragment>;
   }
   return (
-    <Page title={name} parent={{ to: `/${kind}s`, label: sentenceOf(`${kind}s`) }}>
+    <Page title={name} parent={sectionOf(kind)}>
       <Loaded query={library}>
         {() => (
           <Empty icon={SearchX} title="Not found">

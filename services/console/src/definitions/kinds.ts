@@ -1,13 +1,16 @@
 import type { Author } from '#contracts';
 import { path } from '../api';
+import { sentenceOf } from '../kit';
 
-export type Kind = 'agent' | 'workflow' | 'connector';
+export type Kind = 'agent' | 'workflow' | 'connector' | 'suite';
 
 export interface Versioned {
   name: string;
   version: number;
   created_at: string;
   created_by?: Author;
+  /** Of an agent's version that has never served. */
+  draft?: boolean;
 }
 
 export type BodyOf<Definition> = Omit<Definition, keyof Versioned>;
@@ -17,9 +20,15 @@ export function bodyOf<D extends Versioned>({
   version,
   created_at,
   created_by,
+  draft,
   ...body
 }: D): BodyOf<D> {
   return body;
+}
+
+/** The page that lists this kind. */
+export function sectionOf(kind: Kind): { to: string; label: string } {
+  return { to: `/${kind}s`, label: kind === 'suite' ? 'Tests' : sentenceOf(`${kind}s`) };
 }
 
 export function pageOf(kind: Kind, name: string): string {

@@ -10,7 +10,7 @@ import { NameDialog } from './name-dialog';
 import type { NameRule } from './names';
 
 /** A name of dots alone would be read as a step in the address. */
-const NEW_NAME = {
+export const NEW_NAME = {
   pattern: '^(?!\\.\\.?$)[A-Za-z0-9_.-]{1,128}$',
   description: 'letters, digits, "_", "-" and ".", up to 128',
 };

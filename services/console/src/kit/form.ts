@@ -30,7 +30,10 @@ interface FormOptions<Values> {
   fallbackField?: keyof NoInfer<Values>;
 }
 
-export interface Form<Values extends FieldValues> extends Pick<UseFormReturn<Values>, 'control' | 'reset'> {
+export interface Form<Values extends FieldValues> extends Pick<
+  UseFormReturn<Values>,
+  'control' | 'reset' | 'setValue'
+> {
   values: Values;
   isSaving: boolean;
   /** Why the last save failed, unless a field says so. */
@@ -45,7 +48,7 @@ export function useForm<Values extends FieldValues>(options: FormOptions<Values>
   const { initial, apiNames, fallbackField } = options;
   const [elements] = useState(() => new Map<string, HTMLElement>());
   const [refusal, setRefusal] = useState<unknown>();
-  const { control, reset, handleSubmit, setError, formState } = useHookForm<Values>({
+  const { control, reset, setValue, handleSubmit, setError, formState } = useHookForm<Values>({
     defaultValues: initial as DefaultValues<Values>,
     // The library would go by the order of mounting, which is wrong for a field that appears later.
     shouldFocusError: false,
@@ -78,7 +81,7 @@ export function useForm<Values extends FieldValues>(options: FormOptions<Values>
     )();
   }
 
-  return { control, reset, values, isSaving, refusal, submit, elements };
+  return { control, reset, setValue, values, isSaving, refusal, submit, elements };
 }
 
 export interface BoundField<Value> {

@@ -4,6 +4,7 @@ import { type Call, hasCallEnded } from '#contracts';
 import { path } from '../../api';
 import { OutputFiles } from '../../files/file-list';
 import { Card, Facts, Loaded, Page, RelativeTime, TraceLink } from '../../kit';
+import { SaveAsTestButton } from '../suites/save-as-test';
 import { toolLink } from '../tools/links';
 import { UserLink } from '../users/user-link';
 import styles from './activity.module.css';
@@ -20,8 +21,11 @@ export function CallPage(): ReactNode {
   const query = useCall(useParams().id);
   const call = query.data;
   const actions = call && (
-    <div key={call.id} className="row">
+    <div key={call.id} className="row wrap">
       {!hasCallEnded(call.status) && call.status !== 'awaiting_approval' && <CancelButton call={call} />}
+      {call.agent && call.conversation_id && !call.suite_run_id && (
+        <SaveAsTestButton conversationId={call.conversation_id} />
+      )}
       <CallActions call={call} />
     </div>
   );

@@ -7,6 +7,8 @@ import { Button, ButtonLink, Empty, ErrorNotice, JsonView, Loaded, Notice, Page 
 import { ConnectionNotice } from '../activity/history/connection-notice';
 import { ConversationFacts } from '../activity/history/conversation-facts';
 import { type History, useHistory } from '../activity/history/use-history';
+import { SaveAsTestButton } from '../suites/save-as-test';
+import { TrialNotice } from '../suites/trial-notice';
 import { UnacceptedNotice } from './attachment-list';
 import { ChatLayout, PanelSection } from './chat-layout';
 import { ChatLog } from './chat-log';
@@ -23,8 +25,8 @@ export function ChatPage(): ReactNode {
 function FollowedConversation({ id }: { id: string }): ReactNode {
   const history = useHistory(id);
   const navigate = useNavigate();
-  const canRun = useCan('run');
-  const { agent, model, user } = history.data?.conversation ?? {};
+  const { agent, model, user, suite_run_id } = history.data?.conversation ?? {};
+  const canFork = useCan('run') && !suite_run_id;
   const sender = useSender(id, history.connection, user);
   const partner = agent ? path`agent=${agent}` : model ? path`model=${model}` : '';
   const { setup = user ? partner + path`&user=${user}` : partner } = (useLocation().state ?? {}) as Opening;
@@ -46,7 +48,8 @@ function FollowedConversation({ id }: { id: string }): ReactNode {
           Timeline
         </ButtonLink>
       )}
-      {history.data && canRun && (
+      {agent && !suite_run_id && <SaveAsTestButton conversationId={id} />}
+      {history.data && canFork && (
         <Button icon={GitFork} busy={fork.isPending} onClick={() => fork.mutate(undefined)}>
           Fork
         </Button>
@@ -70,7 +73,7 @@ function FollowedConversation({ id }: { id: string }): ReactNode {
             {...data}
             connection={history.connection}
             sender={sender}
-            onFork={canRun ? onFork : undefined}
+            onFork={canFork ? onFork : undefined}
           />
         )}
       </Loaded>
@@ -83,7 +86,7 @@ type ChatProps = NonNullable<History['data']> &
 
 function Chat({ conversation, exchanges, connection, sender, onFork }: ChatProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
-  const canWrite = useCan('run') && conversation.status === 'open';
+  const canWrite = useCan('run') && conversation.status === 'open' && !conversation.suite_run_id;
   const running = exchanges.find(({ turn }) => turn && !turn.finished_at)?.turn;
   const { attachments } = sender;
   const hasMessage =
@@ -98,7 +101,9 @@ function Chat({ conversation, exchanges, connection, sender, onFork }: ChatProps
     scroller.current?.scrollTo({ top: 0 });
   }
 
-  const foot = (
+  const foot = conversation.suite_run_id ? (
+    <TrialNotice conversation={conversation} />
+  ) : (
     <>
       <ConnectionNotice connection={connection} />
       <ScriptedNotice agent={conversation.agent} model={conversation.model} />

@@ -28,9 +28,10 @@ interface ActionProps {
 
 /** What this key can do about the call. */
 export function CallActions(props: ActionProps): ReactNode {
-  const { status, retried_as, repeat_of, resolution } = props.call;
+  const { status, retried_as, repeat_of, resolution, suite_run_id } = props.call;
   const canApprove = useCan('approve');
   const canRun = useCan('run');
+  if (suite_run_id) return null;
   if (status === 'awaiting_approval' && canApprove) {
     return (
       <>
@@ -201,7 +202,7 @@ export function CancelButton({ call }: { call: Call }): ReactNode {
     refresh: REFRESH,
     inlineError: true,
   });
-  if (!useCan('run')) return null;
+  if (!useCan('run') || call.suite_run_id) return null;
   return (
     <>
       <Button onClick={() => setOpen(true)}>Cancel call</Button>

@@ -3,12 +3,14 @@ import { Link } from 'react-router';
 import type { Call } from '#contracts';
 import { path } from '../../../api';
 import { AuthorName, Badge, Notice, RelativeTime, StatusBadge } from '../../../kit';
+import { TestBadge } from '../../suites/test-badge';
 
 /** The status, and what it would not tell by itself. */
 export function CallBadges({ call, status = call.status }: { call: Call; status?: string }): ReactNode {
   return (
     <span className="row">
       <StatusBadge status={status} />
+      <TestBadge work={call} />
       {call.repeat_of && <Badge>Repeat</Badge>}
       {call.repairs && <Badge>Repaired</Badge>}
       {call.resolution && <Badge>Resolved</Badge>}

@@ -16,6 +16,7 @@ export function ConversationFacts({ conversation, section }: FactsProps): ReactN
   const { user, agent, model, state, status, phone, transfer, forked_from, created_at } = conversation;
   const facts = {
     Agent: agent ? <Link to={path`/agents/${agent}`}>{agent}</Link> : undefined,
+    Version: conversation.agent_version,
     Model: model ?? undefined,
     User: user && <UserLink id={user} />,
     State: state ? <Badge tone="accent">{state}</Badge> : undefined,

@@ -7,7 +7,7 @@ export type Happening =
   /** Without a query, they were offered for the user's message. */
   | { kind: 'found'; tools: string[]; query?: string }
   | { kind: 'state'; state: string | null }
-  | { kind: 'agent'; agent: string }
+  | { kind: 'agent'; agent: string; from?: string }
   | { kind: 'ended'; reason: string; transfer?: Transfer };
 
 export interface TurnLog {
@@ -55,7 +55,7 @@ export function withEvent(before: EventLog, event: { id?: number; name: string; 
     case 'state.changed':
       return withHappening(log, { kind: 'state', ...(data as { state: string | null }) });
     case 'agent.changed':
-      return withHappening(log, { kind: 'agent', ...(data as { agent: string }) });
+      return withHappening(log, { kind: 'agent', ...(data as { agent: string; from: string }) });
     case 'conversation.ended':
       return withHappening(log, { kind: 'ended', ...(data as { reason: string }) });
     default:

@@ -1,0 +1,9 @@
+import { path } from '../../api';
+
+export function caseLink(suite: string, name: string): string {
+  return path`/suites/${suite}?case=${name}`;
+}
+
+export function runLink(id: string): string {
+  return path`/suites/runs/${id}`;
+}
