@@ -3,7 +3,7 @@ import type { JsonObject } from '#json';
 import { fillStrictJson } from '#placeholders';
 import { checkArgumentCount, checkValueAsync, describeProblems, isUndecided, type Problem } from '#schema';
 import { isTestCall, type StoredCall, toolOf } from '../calls/stored-call';
-import { awaitApproval, end, enqueueOrMock, withProgress } from '../calls/transitions';
+import { awaitApproval, end, enqueueOrMock } from '../calls/transitions';
 import type { InputFiles } from '../files/input-files';
 import {
   CallInsertBudget,
@@ -15,7 +15,7 @@ import {
   withSecretInputs,
   redactedTokens,
 } from './final-arguments';
-import { outside, refusedParameters } from './refused-parameters';
+import { outside, withRefusedParameters } from './refused-parameters';
 
 export interface Admission {
   /** In the state in which it is first stored. */
@@ -52,7 +52,7 @@ export async function admit(
   const problems = mismatches.length > 0 ? mismatches : (await files.find(call)).problems;
   if (problems.length > 0) {
     const message = messageForModel(tool, problems);
-    const refused = withProgress(call, { refusedParameters: refusedParameters(tool, problems) });
+    const refused = withRefusedParameters(call, problems);
     return { call: end(refused, 'failed', { code: 'invalid_arguments', message }), problems };
   }
   if (tool.mode === 'dry_run') return { call: end(call, 'dry_run'), problems };

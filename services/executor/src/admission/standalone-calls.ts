@@ -17,6 +17,7 @@ import { describeProblems, type Problem } from '#schema';
 import { assertMayAccess } from '../calls/key-access';
 import { isErased, type StoredCall, userOf } from '../calls/stored-call';
 import { CallReader } from '../storage/call-reader';
+import { requireNoTest } from '../suites/require-no-test';
 import { CallAdmission, mayGrowLarge } from './call-admission';
 import { MonthlyBudget } from './monthly-budget';
 import { manualRetryOf, newCall } from './new-call';
@@ -110,6 +111,7 @@ export class StandaloneCalls {
   /** A repeat stands for its first call, unless that is another user's and would go out on their account. */
   private async toRetry(caller: Caller, id: string): Promise<StoredCall> {
     const named = await this.reader.get(caller, id);
+    requireNoTest(named, 'retried');
     const first = await this.reader.firstOf(named);
     if (isErased(first)) {
       const detail =

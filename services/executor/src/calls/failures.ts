@@ -12,6 +12,20 @@ export class UnsendableCall extends Error {
   }
 }
 
+/** Arguments that fit the schema, but that the target cannot take. */
+export class InvalidArguments extends UnsendableCall {
+  constructor(
+    message: string,
+    readonly problems: { field: string }[],
+  ) {
+    super('invalid_arguments', message);
+  }
+}
+
+export function problemsIn(error: unknown): InvalidArguments['problems'] | undefined {
+  return error instanceof InvalidArguments ? error.problems : undefined;
+}
+
 /** What a call is told of an error. An unexpected one is logged, and shown only as `internal`. */
 export function failureOf(error: unknown, callId: string, log: Log): Failure {
   if (error instanceof UnsendableCall || hasCode(error, 'too_large')) {

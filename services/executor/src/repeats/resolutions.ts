@@ -13,6 +13,7 @@ import { isErased, type StoredCall } from '../calls/stored-call';
 import { resolve } from '../calls/transitions';
 import { CallReader } from '../storage/call-reader';
 import { OnceKeys } from '../storage/once-keys';
+import { requireNoTest } from '../suites/require-no-test';
 
 type Request = PayloadOf<typeof ResolveCall>;
 
@@ -28,6 +29,7 @@ export class Resolutions {
   /** Resolving a repeat resolves the first call, and gives that. */
   async record(request: Request): Promise<StoredCall> {
     const named = await this.reader.get(request.caller, request.params.id);
+    requireNoTest(named, 'resolved');
     const first = await this.reader.firstOf(named);
     if (!isErased(first)) {
       if (!mayAccess(request.caller, first)) throw firstOutOfReach();

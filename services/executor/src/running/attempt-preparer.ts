@@ -16,7 +16,7 @@ import {
 } from '../admission/final-arguments';
 import { callbackToken } from '../callbacks/callback-token';
 import { type AttemptResult, CLOSED_ELSEWHERE } from '../calls/attempt-result';
-import { failureOf, UnsendableCall } from '../calls/failures';
+import { failureOf, type InvalidArguments, problemsIn, UnsendableCall } from '../calls/failures';
 import { isTestCall, type StoredCall, toolOf, userOf } from '../calls/stored-call';
 import { standingRejection, type Tokens } from '../connections/token-rejection';
 import type { ArgumentFiles } from '../files/argument-files';
@@ -45,7 +45,7 @@ export interface PreparedAttempt {
 
 type Preparation =
   | { type: 'ready'; attempt: PreparedAttempt }
-  | { type: 'failed'; failure: Failure; output?: Json }
+  | { type: 'failed'; failure: Failure; output?: Json; problems?: InvalidArguments['problems'] }
   | { type: 'no_token'; obstacle: ConnectionObstacle }
   | { type: 'no_memory' }
   | { type: 'outage' };
@@ -94,7 +94,11 @@ export class AttemptPreparer {
     } catch (error) {
       if (isOutage(error)) return { type: 'outage' };
       const { code, message } = failureOf(error, call.id, this.log);
-      return { type: 'failed', failure: { code, message: redactor(concealed).text(message) } };
+      return {
+        type: 'failed',
+        failure: { code, message: redactor(concealed).text(message) },
+        problems: problemsIn(error),
+      };
     }
   }
 

@@ -4,6 +4,7 @@ import { Config } from '#config';
 import { isOutage, newId } from '#contracts';
 import { Lifecycle, retryDuringOutage } from '#runtime';
 import { MonthlyBudget } from '../admission/monthly-budget';
+import { withRefusedParameters } from '../admission/refused-parameters';
 import { CallChanges, type Changed } from '../calls/call-changes';
 import type { StoredCall } from '../calls/stored-call';
 import { end, enqueue, isStillQueued, startAttempt, undoAttempt, withProgress } from '../calls/transitions';
@@ -46,7 +47,9 @@ export class AttemptStarter {
       // Preparing comes before recording, so that its failure uses no attempt and cannot end as `unknown`.
       const prepared = await this.preparer.prepare(queued);
       if (prepared.type === 'failed')
-        return await this.write(queued, (call) => end(call, 'failed', prepared.failure, prepared.output));
+        return await this.write(queued, (call) =>
+          end(withRefusedParameters(call, prepared.problems), 'failed', prepared.failure, prepared.output),
+        );
       if (prepared.type === 'no_token')
         return await this.putOff(queued, (call) => meetObstacle(call, prepared.obstacle));
       if (prepared.type === 'outage') return await this.requeue(queued, this.config.sweepMs);

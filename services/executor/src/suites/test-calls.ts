@@ -5,8 +5,9 @@ import { AnswerTestCall, hasCallEnded, hasCode, isOutage, type ReplyOf, type Tes
 import { Lifecycle } from '#runtime';
 import { withSchemaBudgetOf } from '#schema';
 import { Log } from '#telemetry';
+import { withRefusedParameters } from '../admission/refused-parameters';
 import { CallChanges, type Changed } from '../calls/call-changes';
-import { failureOf } from '../calls/failures';
+import { failureOf, problemsIn } from '../calls/failures';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { end, REJECTED, startAttempt } from '../calls/transitions';
 import { isNested } from '../nested/nested-call';
@@ -45,7 +46,11 @@ export class TestCalls {
     } catch (error) {
       if (isOutage(error)) throw error;
       if (hasCode(error, 'not_found')) return end(admitted, 'cancelled', RUN_GONE);
-      return end(admitted, 'failed', failureOf(error, admitted.id, this.log));
+      return end(
+        withRefusedParameters(admitted, problemsIn(error)),
+        'failed',
+        failureOf(error, admitted.id, this.log),
+      );
     }
   }
 

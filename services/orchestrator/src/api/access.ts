@@ -1,5 +1,5 @@
 import { type Caller, hasLists, likePatternsOf, maySeeWorkOf, mayUse } from '#contracts';
-import { notFound, notListed } from '#contracts';
+import { notFound, notListed, ToolbusError } from '#contracts';
 import { firstAgentOf, hasOwnTools } from '../machine/opened-with';
 import type { ConversationState } from '../machine/state';
 import type { ConversationKey, ListFilter } from '../storage/conversation-rows';
@@ -20,6 +20,13 @@ export function requireAccess(caller: Caller, state: ConversationState): void {
   if (state.deletion || !maySeeWorkOf(caller, state.context.user)) throw notFound('conversation', state.id);
   const unlisted = unlistedPartOf(caller, state);
   if (unlisted) throw notListed(unlisted);
+}
+
+/** A client's work in a test's conversation would change the run's result, and a fork would act on made-up results. */
+export function requireNoTest({ context: { test } }: ConversationState, action: string): void {
+  if (!test) return;
+  const detail = `This conversation belongs to the suite's run ${test.run_id}, so it cannot ${action}. Open a new one.`;
+  throw new ToolbusError('conflict', detail);
 }
 
 export function isListed(caller: Caller, state: ConversationState): boolean {

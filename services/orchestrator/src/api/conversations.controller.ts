@@ -20,7 +20,7 @@ import { type PayloadOf, ReadEvents, type ReplyOf, ToolbusError, workContextOf }
 import type { JsonObject } from '#json';
 import { currentTraceparent } from '#telemetry';
 import { Conversations } from '../conversations/conversations';
-import { Setups } from '../definitions/setups';
+import { pinOf, Setups } from '../definitions/setups';
 import { withWorkerGroups } from '../definitions/worker-groups';
 import { Eraser } from '../erasure/eraser';
 import { Files } from '../files/files';
@@ -38,7 +38,8 @@ import { ConversationRows } from '../storage/conversation-rows';
 import { EventRows } from '../storage/event-rows';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
-import { isListed, keyFor, listFilterOf, requireAccess } from './access';
+import { isListed, keyFor, listFilterOf, requireAccess, requireNoTest } from './access';
+import { wantedPin } from './agent-version';
 import { ClientFiles } from './client-files';
 import { idempotent } from './idempotent';
 import { PermittedWork } from './permitted-work';
@@ -68,11 +69,20 @@ export class ConversationsController {
     const settings = { ...request.body, tools: withWorkerGroups(request.body.tools, request.request_id) };
     if ((settings.agent === undefined) === (settings.model === undefined))
       throw invalidField('agent', 'or model must be given, and not both.');
+    const pin = wantedPin(caller, settings);
     const checks = this.limits.checksFor(caller);
     const { body } = await this.open(request, async (change) => {
-      const setup = await this.setups.current({ ...settings, tenantId: caller.tenant_id }, caller.revision);
+      const setup = await this.setups.current(
+        { ...settings, pin, tenantId: caller.tenant_id },
+        caller.revision,
+      );
       if (setup.on_start.length > 0) await checks.requireBudget(caller.user);
-      await openChat(change, setup, settings, { parentTraceparent: currentTraceparent() });
+      await openChat(
+        change,
+        setup,
+        { ...settings, pin: pin && pinOf(setup) },
+        { parentTraceparent: currentTraceparent() },
+      );
       if (change.state.openingTurnId) await checks.admit(caller.user);
       await (await this.clientFiles.namedIn(caller, change.state)).hold(settings.variables);
     });
@@ -87,6 +97,7 @@ export class ConversationsController {
     const { caller, params, body } = request;
     return this.open(request, async (change) => {
       const parent = await this.permitted.conversation(caller, params.id);
+      requireNoTest(parent.state, 'be forked');
       const earlier = body.after_turn ? await this.checkpointAfter(parent.state, body.after_turn) : undefined;
       await forkConversation(change, parent, await this.histories.sizeOf(parent.state), earlier);
       await this.holdFilesOfFork(change, parent.state);

@@ -9,7 +9,7 @@ import { clientMessage, isUnheard, messageView } from '../messages/history-messa
 import { Conversations } from '../conversations/conversations';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
-import { keyFor, requireAccess } from './access';
+import { keyFor, requireAccess, requireNoTest } from './access';
 import { ClientFiles, requireFilesFromUser } from './client-files';
 import { idempotent } from './idempotent';
 import { PermittedWork } from './permitted-work';
@@ -52,6 +52,7 @@ export class HistoryController {
           keyFor(caller, params.id),
           async (change) => {
             requireAccess(caller, change.state);
+            requireNoTest(change.state, 'take a message');
             const files = await this.files.namedIn(caller, change.state, [content]);
             const message = { ...clientMessage(role, files.read(content)), createdAt: change.timestamp };
             acceptMessage(change, message, { id, fingerprint });
@@ -75,6 +76,7 @@ export class HistoryController {
     const named = turnId === undefined ? undefined : await this.turns.findRecord(key.tenantId, turnId);
     await this.conversations.change(key, async (change) => {
       requireAccess(caller, change.state);
+      requireNoTest(change.state, 'be interrupted');
       if (turnId && named?.conversationId !== key.id) {
         throw invalidField('turn_id', 'must be a turn of this conversation.');
       }

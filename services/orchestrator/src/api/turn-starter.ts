@@ -8,7 +8,7 @@ import type { Change } from '../machine/change';
 import type { ConversationState } from '../machine/state';
 import { findOpenTurn, turnView } from '../machine/turn-view';
 import { TurnRows } from '../storage/turn-rows';
-import { keyFor, requireAccess } from './access';
+import { keyFor, requireAccess, requireNoTest } from './access';
 import { type Earlier, idempotent } from './idempotent';
 import { PermittedWork } from './permitted-work';
 import { RequestLimits } from './request-limits';
@@ -73,6 +73,7 @@ export class TurnStarter {
     const command = async (change: Change): Promise<void> => {
       const { state } = change;
       requireAccess(caller, state);
+      requireNoTest(state, 'take a turn');
       requireChat(state);
       requireSameUser(state, user);
       if (findOpenTurn(state, id)) throw new ToolbusError('conflict', 'The turn has been accepted already.');

@@ -4,7 +4,7 @@ import { CancelTurn, CreateTurn, GetTurn, invalidField, isOutage, IsTurnBusy, Li
 import type { PayloadOf, ReplyOf } from '#contracts';
 import { ExecutorClient } from '../calls/executor-client';
 import { InheritedCalls } from '../calls/inherited-calls';
-import { Setups, setupRequestOf } from '../definitions/setups';
+import { pinOf, Setups, setupRequestOf } from '../definitions/setups';
 import { acceptTurn } from '../machine/accept';
 import { endWaits } from '../machine/call-update';
 import type { Change } from '../machine/change';
@@ -15,6 +15,7 @@ import { checkedOutputSchema } from '../prompts/output-schema';
 import { ToolFinder } from '../search/tool-finder';
 import { keyOf } from '../storage/conversation-rows';
 import { TurnRows } from '../storage/turn-rows';
+import { wantedPin } from './agent-version';
 import { ClientFiles } from './client-files';
 import { PermittedWork } from './permitted-work';
 import { TurnCanceller } from './turn-canceller';
@@ -47,11 +48,12 @@ export class TurnsController {
     const content = request.body.parts ?? request.body.input;
     if ((agent === undefined) === (conversation_id === undefined))
       throw invalidField('agent', 'or conversation_id must be given, and not both.');
+    const pin = wantedPin(caller, request.body);
     const turn = { type: 'message', toolChoice, interrupt } as const;
 
     if (conversation_id === undefined) {
       const body = await this.starter.inNewConversation(request, async (change, identity) => {
-        const setup = await this.setups.current({ tenantId, agent }, caller.revision);
+        const setup = await this.setups.current({ tenantId, agent, pin }, caller.revision);
         await this.finder.checkChoice(toolChoice, { tenantId, setup, state: null });
         const outputSchema = await checkedOutputSchema(output_schema, setup);
         const { parentTraceparent } = identity;
@@ -60,7 +62,7 @@ export class TurnsController {
         await openChat(
           change,
           setup,
-          { variables },
+          { variables, pin: pin && pinOf(setup) },
           { firstTurn: Object.assign({ outputSchema, input }, identity, turn), parentTraceparent },
         );
         await files.hold(variables);

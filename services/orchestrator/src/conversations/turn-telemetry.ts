@@ -26,8 +26,11 @@ export class TurnTelemetry {
   record(turn: Turn, { traceparent, parentTraceparent }: QueuedTurn, end: Date): void {
     const kind = turn.workflow && !turn.agent ? 'workflow' : 'agent';
     const start = new Date(turn.created_at);
-    this.ended.inc({ kind, status: turn.status });
-    this.durations.observe({ kind }, end.getTime() - start.getTime(), traceparent);
+    // A test that fails is no reason for an alert.
+    if (!turn.suite_run_id) {
+      this.ended.inc({ kind, status: turn.status });
+      this.durations.observe({ kind }, end.getTime() - start.getTime(), traceparent);
+    }
     if (!this.tracing.isExporting) return;
 
     const operation = `invoke_${kind}`;

@@ -51,7 +51,7 @@ export function pinOf({ agent }: Setup, model?: string): AgentPin | undefined {
 function requirePinnedVersion({ agent }: Setup, { createdAt, version }: Partial<AgentPin>): void {
   if (createdAt === undefined || createdAt === agent?.created_at) return;
   const detail = `This conversation keeps to version ${version} of the agent "${agent?.name}", which has since been deleted and made again. Open a new conversation.`;
-  throw new ToolbusError('conflict', detail);
+  throw new ToolbusError('not_found', detail);
 }
 
 /** A setup is all the definitions that a turn runs on. Each is stored once, so that any replica can go on with it. */

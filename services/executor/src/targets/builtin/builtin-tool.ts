@@ -1,7 +1,7 @@
 import { type BuiltinName, BUILTINS } from '#contracts';
 import type { Json, JsonObject } from '#json';
 import { checkValue, describeProblems } from '#schema';
-import { UnsendableCall } from '../../calls/failures';
+import { InvalidArguments } from '../../calls/failures';
 import type { CallContext, PreparedRequest } from '../target';
 
 /** What a tool that reaches nothing is told of a call. */
@@ -32,6 +32,6 @@ export function localTool(compute: Compute): BuiltinTool {
 /** A tool may state parameters of its own, which need not promise what the built-in relies on. */
 export function checkedArguments<T>(name: BuiltinName, { input }: LocalCall): T {
   const problems = checkValue(BUILTINS[name].parameters, input);
-  if (problems.length > 0) throw new UnsendableCall('invalid_arguments', describeProblems(problems));
+  if (problems.length > 0) throw new InvalidArguments(describeProblems(problems), problems);
   return input as T;
 }

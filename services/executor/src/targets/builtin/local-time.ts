@@ -1,11 +1,11 @@
 import { DateTime, IANAZone, Interval } from 'luxon';
-import { UnsendableCall } from '../../calls/failures';
+import { InvalidArguments, UnsendableCall } from '../../calls/failures';
 
 const DAY = /^\d{4}-\d\d-\d\d$/;
 const DAY_AND_TIME = /^\d{4}-\d\d-\d\d[T ](\d\d:\d\d)(?::\d\d(?:\.\d{1,9})?)?(Z|[+-]\d\d(?::?\d\d)?)?$/i;
 
 export function badArgument(name: string, rule: string): UnsendableCall {
-  return new UnsendableCall('invalid_arguments', `${name} ${rule}.`);
+  return new InvalidArguments(`${name} ${rule}.`, [{ field: name }]);
 }
 
 /** The zone that the model names, or else the tool's, or else the agent's. */
