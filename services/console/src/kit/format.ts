@@ -1,6 +1,8 @@
 const COUNT = new Intl.NumberFormat('en');
 const MONEY = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const SMALL_MONEY = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 6 });
+const SHORT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+const DAY = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric', timeZone: 'UTC' });
 const SIZE = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
 
 /** Each is 1,024 times the one before. */
@@ -33,6 +35,26 @@ export function formatDuration(ms: number): string {
   if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
   return `${Math.floor(seconds / 3600)} h ${Math.floor((seconds % 3600) / 60)} min`;
 }
+
+/** In UTC. */
+export function formatDay(time: string): string {
+  return DAY.format(new Date(time));
+}
+
+/** How a chart writes its amounts: in full, and on an axis. */
+export interface Unit {
+  format: (amount: number) => string;
+  formatShort: (amount: number) => string;
+}
+
+export const UNITS = {
+  count: { format: formatCount, formatShort: (count) => SHORT.format(count) },
+  money: { format: formatMoney, formatShort: (micros) => SHORT.format(micros / 1e6) },
+  duration: {
+    format: formatDuration,
+    formatShort: (ms) => (ms < 1000 ? `${ms} ms` : `${SHORT.format(ms / 1000)} s`),
+  },
+} satisfies Record<string, Unit>;
 
 /** `awaiting_approval` gives "Awaiting approval". */
 export function sentenceOf(code: string): string {

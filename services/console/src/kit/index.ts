@@ -1,4 +1,4 @@
-// code-editor, json-editor and markdown are large, so a page that needs one imports it by its own path.
+// chart, code-editor, json-editor and markdown are large, so a page that needs one imports it by its own path.
 export { AuthorName } from './author-name';
 export { Badge, StatusBadge, type Tone } from './badge';
 export { Button, ButtonLink, ExternalButtonLink, IconButton } from './button';
@@ -14,10 +14,12 @@ export { type Form, useField, useForm } from './form';
 export { FormDialog } from './form-dialog';
 export { FormSelect, FormText, FormTextArea } from './form-fields';
 export { formatBytes, formatCount, formatCountOf, formatDuration, formatMoney, sentenceOf } from './format';
+export { formatDay, type Unit, UNITS } from './format';
 export { CodeBlock, JsonView } from './json-view';
 export { KeyValueEditor, type Pair } from './key-value-editor';
 export { Menu, type MenuItem } from './menu';
 export { Page } from './page';
+export { RankedList } from './ranked-list';
 export { RelativeTime } from './relative-time';
 export { SearchField } from './search-field';
 export { Empty, ErrorNotice, ErrorState, Loaded, Loading, Notice } from './states';

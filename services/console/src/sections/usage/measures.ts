@@ -1,32 +1,27 @@
 import type { TenantLimits, UsageGroup } from '#contracts';
-import { formatCount, formatMoney } from '../../kit';
+import { type Unit, UNITS } from '../../kit';
 
 export type Totals = Omit<UsageGroup, 'day' | 'agent' | 'tool' | 'model'>;
 
 /** What a monthly limit applies to. */
-export interface Measure {
+export interface Measure extends Unit {
   id: string;
   label: string;
   limit: keyof TenantLimits;
   /** The fields of usage that add up to it, with their labels. */
   parts: readonly { field: keyof Totals; label: string }[];
-  format: (amount: number) => string;
-  formatShort: (amount: number) => string;
 }
-
-const SHORT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
-const counted = { format: formatCount, formatShort: (count: number) => SHORT.format(count) };
 
 export const MEASURES: readonly Measure[] = [
   {
-    ...counted,
+    ...UNITS.count,
     id: 'calls',
     label: 'Tool calls',
     limit: 'tool_calls_per_month',
     parts: [{ field: 'tool_calls', label: 'Tool calls' }],
   },
   {
-    ...counted,
+    ...UNITS.count,
     id: 'tokens',
     label: 'Tokens',
     limit: 'tokens_per_month',
@@ -36,6 +31,7 @@ export const MEASURES: readonly Measure[] = [
     ],
   },
   {
+    ...UNITS.money,
     id: 'spend',
     label: 'Spend',
     limit: 'spend_micros_per_month',
@@ -43,8 +39,6 @@ export const MEASURES: readonly Measure[] = [
       { field: 'model_cost_micros', label: 'Models' },
       { field: 'tool_cost_micros', label: 'Tools' },
     ],
-    format: formatMoney,
-    formatShort: (micros) => SHORT.format(micros / 1e6),
   },
 ];
 

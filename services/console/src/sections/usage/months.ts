@@ -1,8 +1,6 @@
 const MONTH = new Intl.DateTimeFormat('en', { month: 'long', year: 'numeric', timeZone: 'UTC' });
-const DAY = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric', timeZone: 'UTC' });
 
 export const formatMonth = (month: string): string => MONTH.format(new Date(month));
-export const formatDay = (day: string): string => DAY.format(new Date(day));
 export const today = (): string => new Date().toISOString().slice(0, 10);
 
 /** From this month back to that of `since`, in UTC. */

@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Statement } from '#contracts';
-import { Card, type Column, Empty, Stat, Table } from '../../kit';
+import { Card, type Column, Empty, Stat, Table, formatDay } from '../../kit';
 import { formatExactCount, formatExactMoney } from './exact-amounts';
-import { formatDay } from './months';
 
 const nameOf = (name: string | null): ReactNode => name ?? <span className="muted">–</span>;
 
