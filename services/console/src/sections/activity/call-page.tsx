@@ -16,12 +16,14 @@ import { CallBadges } from './calls/call-outcome';
 import { ConnectPrompts } from './calls/connect-prompts';
 import { durationOf, shortId } from './calls/summaries';
 import { useCall } from './calls/use-call';
+import { AddExampleButton } from './example/add-example-button';
 
 export function CallPage(): ReactNode {
   const query = useCall(useParams().id);
   const call = query.data;
   const actions = call && (
     <div key={call.id} className="row wrap">
+      <AddExampleButton call={call} />
       {!hasCallEnded(call.status) && call.status !== 'awaiting_approval' && <CancelButton call={call} />}
       {call.agent && call.conversation_id && !call.suite_run_id && (
         <SaveAsTestButton conversationId={call.conversation_id} />
@@ -83,6 +85,8 @@ function factsOf(call: Call): Record<string, ReactNode> {
   return {
     Tool: tool_version === null ? tool : <Link to={toolLink(tool)}>{tool}</Link>,
     Version: tool_version ?? undefined,
+    Agent: call.agent && <Link to={path`/agents/${call.agent}`}>{call.agent}</Link>,
+    Model: call.model,
     User: call.user && <UserLink id={call.user} />,
     Started: <RelativeTime time={call.created_at} />,
     Duration: durationOf(call.created_at, call.finished_at),

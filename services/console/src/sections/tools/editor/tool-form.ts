@@ -143,7 +143,11 @@ export function objectIn(text: string, field: string, faults: Fault[]): JsonObje
   return undefined;
 }
 
-function exampleOf({ input, arguments: text }: ExampleForm, field: string, faults: Fault[]): ToolExample {
+export function exampleOf(
+  { input, arguments: text }: ExampleForm,
+  field: string,
+  faults: Fault[],
+): ToolExample {
   return { input: input || undefined, arguments: objectIn(text, `${field}.arguments`, faults) ?? {} };
 }
 
