@@ -10,6 +10,7 @@ export function ActivityPage(): ReactNode {
   const failures = [useInbox('unknown'), useInbox('failed')];
   const tabs = [
     { to: '/activity', label: 'Calls', end: true },
+    { to: '/activity/turns', label: 'Turns' },
     { to: '/activity/conversations', label: 'Conversations' },
     ...(useReach().workflows ? [{ to: '/activity/runs', label: 'Runs' }] : []),
     { to: '/activity/approvals', label: <Counted label="Approvals" lists={approvals} /> },

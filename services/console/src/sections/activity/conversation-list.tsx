@@ -3,10 +3,12 @@ import type { ReactNode } from 'react';
 import type { Conversation } from '#contracts';
 import { path, usePages } from '../../api';
 import { Button, ButtonLink, type Column, Empty, PagedTable, RelativeTime, StatusBadge } from '../../kit';
+import { TestBadge } from '../suites/test-badge';
 import { USER_COLUMN } from '../users/user-link';
 import styles from './activity.module.css';
 import { shortId } from './calls/summaries';
 import { NameFilter } from './name-filter';
+import { TestsFilter } from './tests-filter';
 import { useFilters } from './use-filters';
 import { LIST_REFRESH_MS } from './use-inbox';
 import { UserFilter } from './user-filter';
@@ -15,7 +17,12 @@ export const CONVERSATION_COLUMNS: Column<Conversation>[] = [
   { header: 'With', cell: ({ agent, model }) => <span className={styles.name}>{agent ?? model}</span> },
   {
     header: 'Status',
-    cell: ({ status }) => <StatusBadge status={status} tone={status === 'open' ? 'accent' : 'neutral'} />,
+    cell: ({ status, suite_run_id }) => (
+      <span className="row">
+        <StatusBadge status={status} tone={status === 'open' ? 'accent' : 'neutral'} />
+        <TestBadge work={{ suite_run_id }} />
+      </span>
+    ),
   },
   USER_COLUMN,
   { header: 'State', cell: ({ state }) => state },
@@ -38,7 +45,7 @@ export const CONVERSATION_ROWS = {
 };
 
 export function ConversationList(): ReactNode {
-  const { values, isFiltered, set, clear } = useFilters('agent', 'user');
+  const { values, isFiltered, set, clear } = useFilters('agent', 'user', 'include_tests');
   const list = usePages<Conversation>('/v1/conversations', {
     query: values,
     refetchInterval: LIST_REFRESH_MS,
@@ -64,6 +71,7 @@ export function ConversationList(): ReactNode {
           onChange={(agent) => set('agent', agent)}
         />
         <UserFilter value={values.user} onChange={(user) => set('user', user)} />
+        <TestsFilter value={values.include_tests} onChange={(value) => set('include_tests', value)} />
         {isFiltered && (
           <Button variant="ghost" onClick={clear}>
             Clear filters

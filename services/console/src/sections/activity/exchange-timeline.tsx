@@ -1,4 +1,5 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { useSearchParams } from 'react-router';
 import { Card, RelativeTime, StatusBadge, TraceLink } from '../../kit';
 import styles from './activity.module.css';
 import type { Exchange, Step } from './history/exchanges';
@@ -19,6 +20,11 @@ const ACTORS: Record<Step['kind'], string> = {
 };
 
 export function ExchangeTimeline({ exchange: { turn, number, steps } }: { exchange: Exchange }): ReactNode {
+  const list = useRef<HTMLOListElement>(null);
+  const isLinkedTo = useSearchParams()[0].get('turn') === turn?.id;
+  useEffect(() => {
+    if (isLinkedTo) list.current?.closest('section')?.scrollIntoView();
+  }, [isLinkedTo]);
   const status = turn && (
     <>
       <span className="muted small">
@@ -29,7 +35,7 @@ export function ExchangeTimeline({ exchange: { turn, number, steps } }: { exchan
   );
   return (
     <Card title={turn ? `Turn ${number}` : 'Added to the history'} actions={status}>
-      <ol className={styles.timeline}>
+      <ol ref={list} className={styles.timeline}>
         {steps.map((step) => (
           <li key={step.key}>
             <span className="muted small">{ACTORS[step.kind]}</span>

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { LIMITS, type PageOf } from '#contracts';
+import { LIMITS, ModelName, Name, type PageOf } from '#contracts';
 import { useAll, useGet } from '../../api';
 import { namesOf } from '../../definitions/library';
 import { FIND_ONE } from '../../definitions/name-select';
@@ -7,14 +7,12 @@ import { type Described, Picker } from '../../definitions/picker';
 import { Loaded, SelectField } from '../../kit';
 
 interface NameFilterProps {
-  label: 'Tool' | 'Agent';
+  label: 'Tool' | 'Agent' | 'Model';
   value: string;
   onChange: (name: string) => void;
   /** Names in the rows, which may have no definition any more. */
-  seen?: (string | null)[];
+  seen?: (string | null | undefined)[];
 }
-
-const VALID_NAME = /^[\w.-]{1,128}$/;
 
 export function NameFilter({ label, value, onChange, seen = [] }: NameFilterProps): ReactNode {
   const plural = `${label.toLowerCase()}s`;
@@ -25,10 +23,11 @@ export function NameFilter({ label, value, onChange, seen = [] }: NameFilterProp
   const fresh = new Set(seen.map((name) => name ?? '').filter((name) => !met.includes(name)));
   if (fresh.size > 0) setMet([...met, ...fresh]);
   const names = new Set([...(page?.next_cursor === null ? namesOf(page.data) : []), ...met]);
+  const validName = new RegExp((label === 'Model' ? ModelName : Name).pattern!);
   const options = [
     { value: '', label: `All ${plural}` },
     ...(page?.next_cursor ? [FIND_ONE] : []),
-    ...[...names].filter((name) => VALID_NAME.test(name)).sort(),
+    ...[...names].filter((name) => validName.test(name)).sort(),
   ];
   return (
     <>

@@ -5,6 +5,7 @@ export const routes: RouteObject[] = [
     lazy: async () => ({ Component: (await import('./activity-page')).ActivityPage }),
     children: [
       { index: true, lazy: async () => ({ Component: (await import('./call-list')).CallList }) },
+      { path: 'turns', lazy: async () => ({ Component: (await import('./turn-list')).TurnList }) },
       {
         path: 'conversations',
         lazy: async () => ({ Component: (await import('./conversation-list')).ConversationList }),

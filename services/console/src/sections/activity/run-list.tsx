@@ -6,6 +6,7 @@ import { Button, type Column, Empty, PagedTable, RelativeTime, StatusBadge } fro
 import { USER_COLUMN } from '../users/user-link';
 import styles from './activity.module.css';
 import { durationOf, shortId } from './calls/summaries';
+import { TestsFilter } from './tests-filter';
 import { useFilters } from './use-filters';
 import { LIST_REFRESH_MS } from './use-inbox';
 import { UserFilter } from './user-filter';
@@ -29,13 +30,13 @@ export const RUN_ROWS = {
 };
 
 export function RunList(): ReactNode {
-  const { values, isFiltered, set, clear } = useFilters('user');
+  const { values, isFiltered, set, clear } = useFilters('user', 'include_tests');
   const runs = usePages<WorkflowRun>('/v1/workflow-runs', {
     query: values,
     refetchInterval: LIST_REFRESH_MS,
   });
   const empty = isFiltered ? (
-    <Empty icon={SearchX} title="This user has no runs" />
+    <Empty icon={SearchX} title="No run matches these filters" />
   ) : (
     <Empty icon={Workflow} title="No runs yet">
       Each run of a workflow, and each test of a node, shows here.
@@ -45,6 +46,7 @@ export function RunList(): ReactNode {
     <div className="stack">
       <div className={styles.filters}>
         <UserFilter value={values.user} onChange={(user) => set('user', user)} />
+        <TestsFilter value={values.include_tests} onChange={(value) => set('include_tests', value)} />
         {isFiltered && (
           <Button variant="ghost" onClick={clear}>
             Clear filters
