@@ -31,6 +31,7 @@ test('a link signs in, and the shell works by keyboard and in either theme', asy
     'Connectors',
     'Playground',
     'Activity',
+    'Insights',
     'Users',
     'Usage',
     'Audit',

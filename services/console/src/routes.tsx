@@ -5,6 +5,7 @@ import { routes as agents } from './sections/agents/routes';
 import { routes as audit } from './sections/audit/routes';
 import { routes as connectors } from './sections/connectors/routes';
 import { routes as home } from './sections/home/routes';
+import { routes as insights } from './sections/insights/routes';
 import { routes as playground } from './sections/playground/routes';
 import { routes as settings } from './sections/settings/routes';
 import { routes as tenants } from './sections/tenants/routes';
@@ -39,6 +40,7 @@ export const routes: RouteObject[] = [
               { path: 'connectors', children: connectors },
               { path: 'playground', children: playground },
               { path: 'activity', children: activity },
+              { path: 'insights', children: insights },
               { path: 'users', children: users },
               { path: 'usage', children: usage },
               { path: 'audit', children: audit },

@@ -1,5 +1,14 @@
 import { Activity, Bot, Building2, ChartColumn, House, MessagesSquare } from 'lucide-react';
-import { type LucideIcon, Plug, ScrollText, Settings, Users, Workflow, Wrench } from 'lucide-react';
+import {
+  type LucideIcon,
+  Plug,
+  ScrollText,
+  Settings,
+  TrendingUp,
+  Users,
+  Workflow,
+  Wrench,
+} from 'lucide-react';
 import type { Reach, Session } from '../session/session';
 
 interface LinkGroup {
@@ -25,6 +34,7 @@ const NAVIGATION: Record<Session['holder'], LinkGroup[]> = {
       links: [
         { to: '/playground', label: 'Playground', icon: MessagesSquare },
         { to: '/activity', label: 'Activity', icon: Activity },
+        { to: '/insights', label: 'Insights', icon: TrendingUp, needs: ['wholeTenant'] },
       ],
     },
     {

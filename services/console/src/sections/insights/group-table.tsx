@@ -1,0 +1,102 @@
+import { clsx } from 'clsx';
+import { Check } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useLocation } from 'react-router';
+import { Card, formatCountOf, LongTable, Segmented, SelectField, sentenceOf } from '../../kit';
+import { withFilters } from '../activity/use-filters';
+import { labelWithout } from '../activity/work-filters';
+import styles from './insights.module.css';
+import { measureColumns, type Slice } from './measure-figure';
+import { costOf, failuresOf, figuresOf } from './subjects';
+import type { Report } from './use-report';
+import { chosenGroup, groupFilters, type View } from './use-view';
+
+const ORDERS: { value: string; label: string; rank: (slice: Slice) => number }[] = [
+  { value: '', label: 'Busiest first', rank: ({ figures }) => figures.count },
+  {
+    value: 'failures',
+    label: 'Most failures first',
+    rank: ({ subject, figures }) => failuresOf(subject, figures),
+  },
+  { value: 'latency', label: 'Slowest first', rank: ({ figures }) => figures.latency_ms?.p95 ?? -1 },
+  { value: 'cost', label: 'Costliest first', rank: ({ figures }) => costOf(figures) },
+];
+
+interface GroupSlice extends Slice {
+  group: string | null;
+}
+
+interface GroupTableProps {
+  report: Report;
+  view: View;
+  onChoose: () => void;
+}
+
+export function GroupTable({ report, view, onChoose }: GroupTableProps): ReactNode {
+  const { search } = useLocation();
+  const { dimension, filters } = report;
+  const { subject } = view;
+  const order = ORDERS.find(({ value }) => value === view.values.sort) ?? ORDERS[0]!;
+  const rows = report.data
+    .map((row): GroupSlice => {
+      const group = row[dimension] ?? null;
+      return {
+        group,
+        name: group ?? labelWithout(dimension),
+        subject,
+        figures: figuresOf(subject, row),
+        filters: { ...filters, ...groupFilters(filters, dimension, group) },
+      };
+    })
+    .filter(({ figures }) => figures.count > 0)
+    .sort((one, other) => order.rank(other) - order.rank(one));
+  if (rows.length === 0) return null;
+
+  function nameOf({ group, name }: GroupSlice): ReactNode {
+    const isChosen = chosenGroup(view.filters, dimension) === group;
+    return (
+      <Link
+        className={clsx('row row-link', styles.group, group === null && styles.unnamed)}
+        to={`?${withFilters(search, groupFilters(view.filters, dimension, isChosen ? '' : group))}`}
+        aria-current={isChosen || undefined}
+        title={name}
+        onClick={onChoose}
+      >
+        {isChosen && <Check />}
+        <span className="truncate">{name}</span>
+      </Link>
+    );
+  }
+
+  return (
+    <Card
+      title={`${subject.label} by ${dimension}`}
+      description={`${formatCountOf(rows.filter(({ group }) => group !== null).length, dimension)}. Choose one to narrow the charts.`}
+      actions={
+        <div className="row wrap">
+          <Segmented
+            label="Group"
+            value={view.dimension}
+            options={view.dimensions.map((value) => ({ value, label: `By ${value}` }))}
+            onChange={(value) => view.set('group_by', value)}
+          />
+          <SelectField
+            label="Order"
+            hideLabel
+            value={order.value}
+            options={ORDERS}
+            onChange={(sort) => view.set('sort', sort)}
+          />
+        </div>
+      }
+      flush
+    >
+      <LongTable<GroupSlice>
+        label={`By ${dimension}`}
+        rows={rows}
+        rowKey={({ name }) => name}
+        columns={[{ header: sentenceOf(dimension), cell: nameOf }, ...measureColumns(subject)]}
+      />
+    </Card>
+  );
+}
