@@ -82,6 +82,11 @@ export const LIMITS = {
   repeatsPerCase: 100,
   /** A suite's cases times the run's `repeats`. */
   trialsPerRun: 5000,
+  /** How long figures are kept, by the day and by the hour. */
+  insightDays: 400,
+  hourlyInsightDays: 35,
+  /** The rolled-up rows of one service that one request for insights may read. */
+  insightRows: 200_000,
   redirects: 5,
   pageSize: 200,
 } as const;

@@ -1,4 +1,6 @@
+export { asJsonSql, backfill } from './backfill';
 export { batched } from './batched';
+export { Conditions } from './conditions';
 export { decodeCursor, encodeCursor } from './cursor';
 export { Database, type Queryable } from './database';
 export { deleteBatchSql } from './delete-batch';

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { FileClient } from '#files';
+import { Rollups } from '#insights';
 import { outboxGauges, UsageRelay } from '#usage';
 import { Approvals } from './admission/approvals';
 import { CallAdmission } from './admission/call-admission';
@@ -15,6 +16,7 @@ import { ConnectionWaits } from './connections/connection-waits';
 import { ConnectionsController } from './connections/connections.controller';
 import { InputFiles } from './files/input-files';
 import { ResultFiles } from './files/result-files';
+import { InsightsController } from './insights/insights.controller';
 import { NestedCalls } from './nested/nested-calls';
 import { NestedChangesController } from './nested/nested-changes.controller';
 import { Repeats } from './repeats/repeats';
@@ -35,6 +37,7 @@ import { SchedulerWakeup } from './scheduling/scheduler-wakeup';
 import { Slots } from './scheduling/slots';
 import { Sweeper } from './scheduling/sweeper';
 import { CallEraser } from './storage/call-eraser';
+import { CallList } from './storage/call-list';
 import { CallReader } from './storage/call-reader';
 import { CallWriter } from './storage/call-writer';
 import { DueCalls } from './storage/due-calls';
@@ -58,7 +61,7 @@ const running = [
   WorkerAttempts,
 ];
 const files = [FileClient, InputFiles, ResultFiles];
-const storage = [CallChanges, CallWriter, CallReader, CallEraser, DueCalls, OnceKeys, UserData];
+const storage = [CallChanges, CallWriter, CallReader, CallList, CallEraser, DueCalls, OnceKeys, UserData];
 const reporting = [CallUpdates, CallGauges, CallMetrics, CallSpans, UsageRelay, outboxGauges('executor')];
 
 @Module({
@@ -67,6 +70,7 @@ const reporting = [CallUpdates, CallGauges, CallMetrics, CallSpans, UsageRelay, 
     CallsController,
     ConnectionsController,
     ConversationCallsController,
+    InsightsController,
     NestedChangesController,
     UserDataController,
     WorkerResultsController,
@@ -79,6 +83,7 @@ const reporting = [CallUpdates, CallGauges, CallMetrics, CallSpans, UsageRelay, 
     Repeats,
     Resolutions,
     TestCalls,
+    Rollups,
     ...storage,
     ...reporting,
   ],

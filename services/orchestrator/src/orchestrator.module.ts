@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { Rollups } from '#insights';
 import { outboxGauges, UsageRelay } from '#usage';
 import { ClientFiles } from './api/client-files';
 import { ConversationsController } from './api/conversations.controller';
@@ -6,6 +7,7 @@ import { HistoryController } from './api/history.controller';
 import { PermittedWork } from './api/permitted-work';
 import { RequestLimits } from './api/request-limits';
 import { TurnCanceller } from './api/turn-canceller';
+import { TurnListController } from './api/turn-list.controller';
 import { TurnReader } from './api/turn-reader';
 import { TurnStarter } from './api/turn-starter';
 import { TurnsController } from './api/turns.controller';
@@ -47,17 +49,19 @@ import { ModelCircuits } from './generation/model-circuits';
 import { ModelMetrics } from './generation/model-metrics';
 import { PromptFiles } from './generation/prompt-files';
 import { PromptMemory } from './generation/prompt-memory';
+import { InsightsController } from './insights/insights.controller';
 import { PromptBuilder } from './prompts/prompt-builder';
 import { ToolFinder } from './search/tool-finder';
 import { ConversationRows } from './storage/conversation-rows';
 import { EventRows } from './storage/event-rows';
 import { Histories } from './storage/histories';
 import { PayloadRows } from './storage/payload-rows';
+import { TurnList } from './storage/turn-list';
 import { TurnRows } from './storage/turn-rows';
 import { NestedWorkController } from './workflows/nested-work.controller';
 import { WorkflowRunsController } from './workflows/workflow-runs.controller';
 
-const storage = [ConversationRows, EventRows, Histories, PayloadRows, TurnRows, Setups];
+const storage = [ConversationRows, EventRows, Histories, PayloadRows, TurnList, TurnRows, Setups];
 const core = [Conversations, Effects, ExecutorClient];
 const requests = [EarlierCompletions, InheritedCalls, TurnCanceller, TurnReader, TurnStarter];
 const admission = [ClientFiles, PermittedWork, RequestLimits];
@@ -66,7 +70,7 @@ const models = [ModelBudget, ModelCalls, ModelCircuits, ModelSecrets];
 const files = [Files, LocalFileRequests, StorageLimits, Uploads];
 const fileStorage = [Bucket, FileContents, FileDatabase, FileHolds, FileRows];
 const fileCleanUp = [ContentPurger, FileEraser, FileExpiry, HoldChecker];
-const background = [BulkEraser, CallSweeper, Eraser, LostGenerations, Retention, UsageRelay];
+const background = [BulkEraser, CallSweeper, Eraser, LostGenerations, Retention, Rollups, UsageRelay];
 const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
 
 @Module({
@@ -76,8 +80,10 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     ConversationsController,
     FilesController,
     HistoryController,
+    InsightsController,
     NestedWorkController,
     ToolDraftsController,
+    TurnListController,
     TurnsController,
     UserDataController,
     WorkflowRunsController,

@@ -4,7 +4,7 @@ import { defineOperation } from '../operation';
 import { AnyObject, ById, Closed, Id, Name, Page, pageQuery, UserId } from '../shapes';
 import { Call, CallStatus, ResolvedOutcome } from './calls';
 import { Mode } from './tools';
-import { workFilters } from './work-filters';
+import { endedQuery, workFilters } from './work-filters';
 
 const wait = Type.Optional(Type.Boolean({ default: true }));
 const oneCall = { owner: 'executor', response: Call, ownerReply: CallRecord } as const;
@@ -52,6 +52,7 @@ export const ListCalls = defineOperation({
     conversation_id: Type.Optional(Id),
     user: Type.Optional(UserId),
     ...workFilters,
+    ...endedQuery,
     refused_parameter: Type.Optional(Type.String({ minLength: 1, maxLength: 256 })),
     needs_attention: Type.Optional(
       Type.Boolean({

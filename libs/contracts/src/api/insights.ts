@@ -2,7 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import { defineOperation } from '../operation';
 import { Choice, Closed, Count, MapOf, Name, Nullable, pageQuery, Timestamp } from '../shapes';
 import { Total } from './usage';
-import { workFilters } from './work-filters';
+import { INSIGHT_DIMENSIONS, workFilters } from './work-filters';
 
 export const InsightFigures = Type.Object(
   {
@@ -53,7 +53,10 @@ export type InsightGroup = Static<typeof InsightGroup>;
 export const InsightPeriod = Type.Object({ start: Timestamp, ...figures }, { title: 'InsightPeriod' });
 export type InsightPeriod = Static<typeof InsightPeriod>;
 
-export const InsightDimension = Choice(['tool', 'agent', 'model'], { default: 'tool' });
+export const InsightInterval = Choice(['hour', 'day']);
+export type InsightInterval = Static<typeof InsightInterval>;
+
+export const InsightDimension = Choice(INSIGHT_DIMENSIONS, { default: 'tool' });
 export type InsightDimension = Static<typeof InsightDimension>;
 
 export const Insights = Type.Object(
@@ -61,7 +64,7 @@ export const Insights = Type.Object(
     /** The range that was read: the one asked for, widened to whole periods. */
     from: Timestamp,
     to: Timestamp,
-    interval: Choice(['hour', 'day']),
+    interval: InsightInterval,
     totals: InsightGroup,
     series: Type.Array(InsightPeriod, { description: 'Every period of the range, oldest first' }),
     data: Type.Array(InsightGroup, { description: 'The busiest first' }),

@@ -20,7 +20,7 @@ import { Call, Failure } from './calls';
 import { Version } from './definition-operations';
 import { Content, InputParts } from './files';
 import { OutputSchema } from './output-schema';
-import { workFilters } from './work-filters';
+import { endedQuery, workFilters } from './work-filters';
 import { WorkflowProgress } from './workflows';
 
 export const TurnStatus = Choice(['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled']);
@@ -206,6 +206,7 @@ export const ListAllTurns = defineOperation({
     status: Type.Optional(TurnStatus),
     user: Type.Optional(UserId),
     ...workFilters,
+    ...endedQuery,
   }),
   response: Page(Turn),
 });

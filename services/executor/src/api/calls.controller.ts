@@ -21,6 +21,7 @@ import { abandonCall } from '../calls/cancel-call';
 import type { StoredCall } from '../calls/stored-call';
 import { Resolutions } from '../repeats/resolutions';
 import { toRecord } from '../reporting/call-views';
+import { CallList } from '../storage/call-list';
 import { CallReader } from '../storage/call-reader';
 
 type OneCall = Promise<ReplyOf<typeof GetCall>>;
@@ -34,6 +35,7 @@ export class CallsController {
     private readonly resolutions: Resolutions,
     private readonly changes: CallChanges,
     private readonly reader: CallReader,
+    private readonly calls: CallList,
   ) {}
 
   @MessagePattern(CreateCall.subject)
@@ -60,7 +62,7 @@ export class CallsController {
 
   @MessagePattern(ListCalls.subject)
   async list(@Payload() { caller, query }: PayloadOf<typeof ListCalls>): Promise<ReplyOf<typeof ListCalls>> {
-    const page = await this.reader.list(caller, query);
+    const page = await this.calls.page(caller, query);
     return { body: { ...page, data: await this.withRetries(caller.tenant_id, page.data) } };
   }
 

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { hasCallEnded, hasCode, notFound } from '#contracts';
 import { missingCallbackResult } from '../callbacks/callback-wait';
+import { withWaitTimed } from '../insights/waits';
 import { CallMetrics } from '../reporting/call-metrics';
 import { CallSpans } from '../reporting/call-spans';
 import { CallUpdates } from '../reporting/call-updates';
@@ -44,7 +45,7 @@ export class CallChanges extends EventEmitter<{ keyHolderChanged: [StoredCall] }
     for (let call = seen; ; call = await this.current(call)) {
       const next = transition(call);
       if (!next) return { call, changed: false };
-      const stored = await this.writer.update(call, next);
+      const stored = await this.writer.update(call, withWaitTimed(call, next));
       if (!stored) continue;
       await this.report(call, stored);
       return { call: stored, changed: true };

@@ -110,6 +110,9 @@ export interface CallProgress {
   decidedAt?: string;
   /** Set while it is `awaiting_connection`. */
   connectionWait?: ConnectionWait;
+  /** When its wait for a person began, in milliseconds since 1970, and how long its earlier ones took. */
+  waitingSince?: number;
+  waitedMs?: number;
   /** When its last wait for a connection ended. */
   connectedAt?: string;
   /** Since when a failing refresh has held up its next attempt. */

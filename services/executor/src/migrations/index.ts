@@ -1,8 +1,10 @@
 import { AddUsersToCalls1798900000000 } from './add-users-to-calls';
 import { BlockFormat1Writes1798520000000 } from './block-format-1-writes';
 import { CreateCalls1798200000000 } from './create-calls';
+import { CreateInsights1799400000000 } from './create-insights';
 import { CreateOnceKeys1798700000001 } from './create-once-keys';
 import { IndexCallsByUser1798900000001 } from './index-calls-by-user';
+import { IndexCallsForFilters1799400000001 } from './index-calls-for-filters';
 import { IndexCallsNeedingAttention1798700000002 } from './index-calls-needing-attention';
 
 export const migrations = [
@@ -12,4 +14,6 @@ export const migrations = [
   IndexCallsNeedingAttention1798700000002,
   AddUsersToCalls1798900000000,
   IndexCallsByUser1798900000001,
+  CreateInsights1799400000000,
+  IndexCallsForFilters1799400000001,
 ];

@@ -9,7 +9,8 @@ const BATCH = 1000;
 const SWEEPS_PER_CLEANING = 10;
 
 const WIPE = `spec = NULL, progress = NULL, tool = '', conversation_id = NULL, retry_request_id = NULL,
-  user_id = NULL, via = NULL, finished_at = NULL, erased_at = now()`;
+  user_id = NULL, via = NULL, agent = NULL, model = NULL, error_code = NULL, refused_parameters = NULL,
+  finished_at = NULL, erased_at = now()`;
 
 const WIPE_EXPIRED = `
   UPDATE calls SET ${WIPE} WHERE id = ANY(ARRAY(

@@ -1,27 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { Type } from '@sinclair/typebox';
-import {
-  type Caller,
-  type ConnectionKey,
-  type DataOwner,
-  hasLists,
-  Id,
-  likePatternsOf,
-  notFound,
-} from '#contracts';
-import type { ListCalls, PageOf, PayloadOf, ReadCalls, ReplyOf, ResolvedOutcome } from '#contracts';
-import { Database, decodeCursor, encodeCursor } from '#database';
+import { type Caller, type ConnectionKey, type DataOwner, notFound } from '#contracts';
+import type { ReadCalls, ReplyOf, ResolvedOutcome } from '#contracts';
+import { Database } from '#database';
 import { assertMayAccess } from '../calls/key-access';
 import { type CallProgress, isErased, type StoredCall, type Tombstone } from '../calls/stored-call';
-import { CALL_BYTES, CALL_COLUMNS, type CallRow, fromRow, PROGRESS_FORMAT, viaWords } from './call-row';
+import { CALL_BYTES, CALL_COLUMNS, type CallRow, fromRow, IS_OPEN, PROGRESS_FORMAT } from './call-row';
 
-const DEFAULT_PAGE_SIZE = 50;
-/** A page of large calls is cut short, so that it always fits into a reply. */
-const PAGE_BYTES = 16 * 1024 * 1024;
 /** For calls that are read together by their ids or their conversation. */
 const BATCH_BYTES = 8 * 1024 * 1024;
 const OPEN_CALLS_PER_BATCH = 256;
-const Cursor = Type.Object({ at: Type.Integer({ minimum: 0, maximum: 1e14 }), id: Id });
 
 // Inside a JSON string the quotes would be escaped, and a running call has no output, so only the fields match.
 const STATUSES = `
@@ -31,19 +18,6 @@ const STATUSES = `
     WHEN 'running' THEN strpos(progress, '"pendingApprovals":[{') + strpos(progress, '"pendingConnections":[{') > 0
     ELSE false END AS awaits_approval
   FROM calls WHERE tenant_id = $1 AND spec IS NOT NULL AND id = ANY($2)`;
-
-// A retry that was never sent leaves an unknown call as much in doubt as it was.
-const NEEDS_ATTENTION = `
-  status IN ('failed', 'unknown') AND resolution IS NULL AND repeat_of IS NULL AND NOT EXISTS (
-    SELECT FROM calls retry
-    WHERE retry.retry_of = calls.id AND (calls.status = 'failed' OR retry.status NOT IN ('rejected', 'cancelled')))`;
-
-// Format 1 stored no `via`.
-const isListed = (patterns: string): string => `EXISTS (
-  SELECT FROM unnest(string_to_array(coalesce(via, 'tools:' || tool), ' ')) word WHERE word LIKE ANY(${patterns}::text[]))`;
-
-// The statuses are spelt out, so that a prepared plan can use a partial index.
-const IS_OPEN = `status IN ('queued', 'running', 'awaiting_approval', 'awaiting_connection') AND erased_at IS NULL`;
 
 // A manual retry has its original's conversation, but no turn waits for it.
 const IS_STANDALONE = '(conversation_id IS NULL OR retry_request_id IS NOT NULL)';
@@ -55,7 +29,6 @@ const RESOLVED_AS_SUCCEEDED = `
   ) SELECT FROM chain WHERE resolution = 'succeeded'`;
 
 type CallStatusRow = ReplyOf<typeof ReadCalls>['calls'][number];
-type ListQuery = PayloadOf<typeof ListCalls>['query'];
 
 /** Reads a tenant's calls. An erased call does not exist here, except as a tombstone. */
 @Injectable()
@@ -156,43 +129,6 @@ export class CallReader {
   awaitingConnection({ tenant_id, user, connector }: ConnectionKey): AsyncGenerator<StoredCall[]> {
     const condition = `status = 'awaiting_connection' AND user_id = $3 AND connector = $4`;
     return this.inBatches(tenant_id, condition, [user, connector]);
-  }
-
-  /** Only the calls that the caller's key may see. */
-  async list(caller: Caller, query: ListQuery): Promise<PageOf<StoredCall>> {
-    const { limit = DEFAULT_PAGE_SIZE, cursor, status, tool, conversation_id } = query;
-    const values: unknown[] = [caller.tenant_id];
-    const user_id = caller.restrictions?.user ?? query.user;
-    const bind = (value: unknown): string => `$${values.push(value)}`;
-    const conditions = ['tenant_id = $1', 'erased_at IS NULL'];
-    for (const [column, value] of Object.entries({ status, tool, conversation_id, user_id })) {
-      if (value !== undefined) conditions.push(`${column} = ${bind(value)}`);
-    }
-    // Spelt out, so that a prepared plan can use the partial index.
-    if (status && status !== 'succeeded') conditions.push(`status <> 'succeeded'`);
-    if (query.needs_attention) conditions.push(NEEDS_ATTENTION);
-    if (hasLists(caller)) {
-      const [tools = [], agents = []] = [likePatternsOf(caller, 'tools'), likePatternsOf(caller, 'agents')];
-      conditions.push(isListed(bind(viaWords({ tools, agents }))));
-    }
-    if (cursor !== undefined) {
-      const { at, id } = decodeCursor(cursor, Cursor);
-      conditions.push(`(created_at, id) < (${bind(new Date(at))}, ${bind(id)})`);
-    }
-    const rows = await this.database.query<CallRow & { has_next: boolean }>(
-      `SELECT ${CALL_COLUMNS}, has_next FROM (
-         SELECT *, lead(id) OVER newest IS NOT NULL AS has_next,
-           sum(${CALL_BYTES})
-             OVER (newest ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
-         FROM calls WHERE ${conditions.join(' AND ')}
-         WINDOW newest AS (ORDER BY created_at DESC, id DESC)
-         ORDER BY created_at DESC, id DESC LIMIT ${bind(limit)}
-       ) page WHERE coalesce(bytes_before, 0) < ${PAGE_BYTES} ORDER BY created_at DESC, id DESC`,
-      values,
-    );
-    const last = rows.at(-1);
-    const next_cursor = last?.has_next ? encodeCursor({ at: last.created_at.getTime(), id: last.id }) : null;
-    return { data: rows.map(fromRow), next_cursor };
   }
 
   /** The condition's parameters begin at $3. */

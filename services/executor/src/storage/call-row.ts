@@ -42,6 +42,9 @@ export const CALL_COLUMNS =
 /** SQL for a call's size. PostgreSQL knows it without reading the texts. */
 export const CALL_BYTES = 'octet_length(spec) + octet_length(progress)';
 
+// The statuses are spelt out, so that a prepared plan can use a partial index.
+export const IS_OPEN = `status IN ('queued', 'running', 'awaiting_approval', 'awaiting_connection') AND erased_at IS NULL`;
+
 export interface CallRow {
   id: string;
   tenant_id: string;
@@ -73,6 +76,11 @@ export function fromRow(row: CallRow): StoredCall {
 /** The words of the column `via`, or patterns for them. */
 export function viaWords({ tools, agents }: CallVia): string[] {
   return [...tools.map((name) => `tools:${name}`), ...agents.map((name) => `agents:${name}`)];
+}
+
+/** For the column `refused_parameters`. As JSON, a path holds no line break and no U+0000. */
+export function parameterLines(paths: string[]): string {
+  return paths.map((path) => JSON.stringify(path)).join('\n');
 }
 
 /** SQL for the time that many milliseconds from now. Replicas' clocks may differ, so the database's is used. */

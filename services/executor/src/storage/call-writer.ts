@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { CallStatus, ResolvedOutcome, UsageEntry } from '#contracts';
 import { batched, Database, storedFormat, type Unnest, unnest } from '#database';
+import { writeEndings } from '#insights';
 import { viaOf } from '../calls/key-access';
 import { outboxEntriesOf } from '../calls/outbox-entries';
-import { type StoredCall, userOf } from '../calls/stored-call';
-import { inMs, PROGRESS_FORMAT, SPEC_FORMAT, viaWords } from './call-row';
+import { isTestCall, type StoredCall, userOf } from '../calls/stored-call';
+import { endingOf } from '../insights/call-ending';
+import { inMs, parameterLines, PROGRESS_FORMAT, SPEC_FORMAT, viaWords } from './call-row';
 import { isKeyViolation, KeyTaken, type KeyWrite, keyWriteOf } from './once-keys';
 
 const OUTBOX_FORMAT = storedFormat<UsageEntry>();
@@ -20,6 +22,9 @@ interface ChangedRow {
   progress: string;
   resolution?: ResolvedOutcome;
   connector?: string;
+  error_code?: string;
+  refused_parameters?: string;
+  endings?: string;
 }
 
 interface OutboxRow {
@@ -37,6 +42,9 @@ interface NewRow extends ChangedRow {
   conversation_id?: string;
   user_id?: string;
   tool: string;
+  agent?: string;
+  model?: string;
+  is_test: boolean;
   via: string;
   retry_request_id?: string;
   retry_of?: string;
@@ -56,6 +64,9 @@ const CHANGED_COLUMNS = {
   progress: 'text',
   resolution: 'text',
   connector: 'text',
+  error_code: 'text',
+  refused_parameters: 'text',
+  endings: 'text',
 } as const;
 
 const changedRows = unnest<ChangedRow>('given', CHANGED_COLUMNS);
@@ -64,6 +75,9 @@ const newRows = unnest<NewRow>('given', {
   conversation_id: 'uuid',
   user_id: 'text',
   tool: 'text',
+  agent: 'text',
+  model: 'text',
+  is_test: 'bool',
   via: 'text',
   retry_request_id: 'uuid',
   retry_of: 'uuid',
@@ -78,18 +92,24 @@ const addToOutbox = (firstParameter: number): string => `
   SELECT entries.id, entry FROM ${outboxRows.sql(firstParameter)} JOIN written ON written.id = entries.call_id
   ON CONFLICT DO NOTHING`;
 
+const ADD_ENDINGS = `
+  INSERT INTO insight_endings (tenant_id, endings)
+  SELECT tenant_id, endings FROM given JOIN written USING (id) WHERE endings IS NOT NULL`;
+
 // Every statement that waits for several rows takes them in the order of their ids, so that none deadlock.
 const INSERT = `
   WITH given AS (
     SELECT * FROM ${newRows.sql(1)}
   ), written AS (
     INSERT INTO calls (id, tenant_id, status, revision, lease, due_at, finished_at, progress, connector,
-      conversation_id, user_id, tool, via, retry_request_id, retry_of, repeat_of, created_at, spec)
+      conversation_id, user_id, tool, via, retry_request_id, retry_of, repeat_of, created_at, spec,
+      agent, model, is_test, error_code, refused_parameters)
     SELECT id, tenant_id, status, revision, lease, ${inMs('due_in_ms')}, finished_at, progress, connector,
-      conversation_id, user_id, tool, via, retry_request_id, retry_of, repeat_of, created_at, spec
+      conversation_id, user_id, tool, via, retry_request_id, retry_of, repeat_of, created_at, spec,
+      agent, model, is_test, error_code, refused_parameters
     FROM given ORDER BY id
     ON CONFLICT (id) DO NOTHING RETURNING id
-  ), outbox AS (${addToOutbox(newRows.width + 1)})`;
+  ), outbox AS (${addToOutbox(newRows.width + 1)}), ended AS (${ADD_ENDINGS})`;
 
 // $1 is the array of ids. Naming it keeps the planner to the primary key.
 const UPDATE = `
@@ -100,14 +120,15 @@ const UPDATE = `
   ), written AS (
     UPDATE calls SET status = given.status, revision = given.revision, lease = given.lease,
       due_at = coalesce(${inMs('due_in_ms')}, due_at), finished_at = given.finished_at,
-      progress = given.progress, resolution = given.resolution, connector = given.connector
+      progress = given.progress, resolution = given.resolution, connector = given.connector,
+      error_code = given.error_code, refused_parameters = given.refused_parameters
     FROM given JOIN locked USING (id)
     WHERE calls.id = ANY($1) AND calls.id = given.id AND calls.tenant_id = given.tenant_id
       AND calls.revision = given.revision - 1 AND calls.spec IS NOT NULL
     RETURNING calls.id
-  ), outbox AS (${addToOutbox(changedRows.width + 1)})`;
+  ), outbox AS (${addToOutbox(changedRows.width + 1)}), ended AS (${ADD_ENDINGS})`;
 
-/** Writes a call, and in the same statement what the change does to the outbox and `once` keys. */
+/** Writes a call, and in the same statement what the change does to the outbox, insights and `once` keys. */
 @Injectable()
 export class CallWriter {
   private readonly insertRow = this.inBatches(INSERT, newRows);
@@ -121,6 +142,9 @@ export class CallWriter {
       conversation_id: call.conversationId,
       user_id: userOf(call),
       tool: call.spec.tool?.name ?? '',
+      agent: call.spec.agent,
+      model: call.spec.model,
+      is_test: isTestCall(call),
       via: viaWords(viaOf(call.spec)).join(' '),
       retry_request_id: call.retryRequestId,
       retry_of: call.spec.retryOf,
@@ -183,6 +207,8 @@ export class CallWriter {
 }
 
 function changedRowOf(before: StoredCall | undefined, after: StoredCall): ChangedRow {
+  const { error, refusedParameters } = after.progress;
+  const ending = endingOf(before, after);
   return {
     id: after.id,
     tenant_id: after.tenantId,
@@ -194,6 +220,9 @@ function changedRowOf(before: StoredCall | undefined, after: StoredCall): Change
     progress: PROGRESS_FORMAT.write(after.progress),
     resolution: after.progress.resolution?.outcome,
     connector: after.progress.connectionWait?.connector,
+    error_code: error?.code,
+    refused_parameters: refusedParameters && parameterLines(refusedParameters),
+    endings: ending && writeEndings([ending]),
   };
 }
 

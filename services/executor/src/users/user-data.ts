@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { DataOwner } from '#contracts';
 import { Database, listUserIds, type UserIdPage } from '#database';
+import { Rollups } from '#insights';
 import { UsageRelay } from '#usage';
 import { CallChanges } from '../calls/call-changes';
 import { abandonCall } from '../calls/cancel-call';
@@ -18,6 +19,7 @@ export class UserData {
     private readonly changes: CallChanges,
     private readonly eraser: CallEraser,
     private readonly relay: UsageRelay,
+    private readonly rollups: Rollups,
   ) {}
 
   listUsers(page: UserIdPage): Promise<string[]> {
@@ -32,6 +34,7 @@ export class UserData {
     return (
       (await this.cancel(owner, 'all')) &&
       (await this.eraser.eraseSomeOf(owner)) &&
+      (owner.user !== undefined || (await this.rollups.eraseTenant(owner.tenant_id))) &&
       !(await this.relay.holds(owner))
     );
   }

@@ -9,6 +9,7 @@ import {
   USER_DATA,
 } from '#contracts';
 import { Database, listUserIds, mergeUserIds } from '#database';
+import { Rollups } from '#insights';
 import { ConversationRows } from '../storage/conversation-rows';
 import { BulkEraser } from './bulk-eraser';
 import { FileEraser } from './file-eraser';
@@ -22,6 +23,7 @@ export class UserDataController {
     private readonly eraser: BulkEraser,
     private readonly files: FileEraser,
     private readonly database: Database,
+    private readonly rollups: Rollups,
   ) {}
 
   @MessagePattern(listUsers.subject)
@@ -42,7 +44,9 @@ export class UserDataController {
 
   @MessagePattern(eraseTenant.subject)
   async eraseTenant(@Payload() { tenant_id }: PayloadOf<typeof eraseTenant>): Promise<ErasureProgress> {
-    return { done: await this.eraser.eraseTenant(tenant_id) };
+    return {
+      done: (await this.eraser.eraseTenant(tenant_id)) && (await this.rollups.eraseTenant(tenant_id)),
+    };
   }
 
   @MessagePattern(AwaitFilePurge.subject)

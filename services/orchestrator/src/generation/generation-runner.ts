@@ -143,12 +143,19 @@ export class GenerationRunner {
       deltas.add(text);
     };
     const silenceMs = silenceLimitOf(job, setup);
+    const askedAt = Date.now();
     const outcome = await this.modelCalls.make({ signal, onText, ...prompt }, conversation.id, silenceMs);
     this.circuits.record(conversation.context.tenant_id, model, outcome);
     const { contextLimit, canShorten } = learnWindow(prompt, outcome, conversation.contextLimits);
     const report = {
       id: generation.id,
       usage: usageOf(job, prompt, outcome, deltas.text),
+      request: {
+        agent: conversation.agent ?? undefined,
+        model: model.name,
+        errorCode: 'failure' in outcome ? outcome.failure.code : undefined,
+        latencyMs: Date.now() - askedAt,
+      },
       tokens: reportedTokens(outcome),
       contextLimit,
       lookup,

@@ -50,7 +50,9 @@ export class LostGenerations {
     await withTraceparent(generation.traceparent, async () => {
       this.log.warn({ turn_id: generation.turnId }, 'A generation has lost its lease');
       const usage = await this.estimate(jobOf(stored, generation));
-      await this.conversations.reportGeneration(key, { id, outcome: { type: 'lost' }, usage });
+      const { agent, model } = usage ?? {};
+      const request = model === undefined ? undefined : { agent, model, errorCode: 'generation_lost' };
+      await this.conversations.reportGeneration(key, { id, outcome: { type: 'lost' }, usage, request });
     });
   }
 

@@ -9,6 +9,7 @@ import { continueOpening } from './opening';
 import type { ActiveTurn, ConversationState, FollowUp, QueuedTurn } from './state';
 import { abandonTurn } from './stop-work';
 import { NO_USAGE, turnView } from './turn-view';
+import { timeWait } from './turn-waits';
 import { setClientVariables } from './variables';
 import { isTurnWaiting } from './waiting';
 import { continueRun } from './workflow/continue-run';
@@ -20,6 +21,7 @@ export type Command = (change: Change) => void | Promise<void>;
 export async function advance(change: Change, command: Command): Promise<void> {
   const { state, effects } = change;
   const wasWaiting = isTurnWaiting(state);
+  const { turn: turnBefore, agent: agentBefore } = state;
   await command(change);
   while (!state.deletion && (await makeProgress(change)));
   forgetUserOnceErased(state);
@@ -28,6 +30,10 @@ export async function advance(change: Change, command: Command): Promise<void> {
   // First, so that a client gets a turn's events before its end, and before the next generation's text.
   if (change.events.length > 0) effects.unshift({ type: 'broadcast_events' });
   const waits = isTurnWaiting(state);
+  if (state.turn && (state.turn !== turnBefore || state.agent !== agentBefore || waits !== wasWaiting)) {
+    timeWait(change, state.turn, waits);
+    change.writeTurn(state.turn.id, {});
+  }
   if (state.turn && waits) effects.push({ type: 'report_waiting_turn', turnId: state.turn.id });
   if (state.parent && (waits || wasWaiting || effects.some(({ type }) => type === 'report_finished_turn')))
     effects.push({ type: 'notify_parent', callId: state.parent.callId });

@@ -18,6 +18,7 @@ export type Effect =
   | { type: 'report_waiting_turn'; turnId: string }
   | { type: 'notify_parent'; callId: string };
 
+/** With neither field, the row only takes the turn's present status and agent. */
 interface TurnWrite {
   /** Set in the change that accepts the turn. */
   accepted?: { fingerprint?: string; eventsAfter: number };
@@ -29,6 +30,16 @@ export interface Receipt {
   id: string;
   fingerprint?: string;
   message: Message;
+}
+
+/** A request to a model that has ended. */
+export interface ModelRequest {
+  turnId: string;
+  agent?: string;
+  model: string;
+  errorCode?: string;
+  latencyMs?: number;
+  costMicros?: number;
 }
 
 export interface MessageRow {
@@ -50,6 +61,7 @@ export class Change implements Conversation {
   readonly turns = new Map<string, TurnWrite>();
   readonly receipts: Receipt[] = [];
   readonly usage: UsageEntry[] = [];
+  readonly modelRequests: ModelRequest[] = [];
   readonly endedGenerations: string[] = [];
   /** For a fork: the first messages of this conversation become its own. */
   copiedHistory?: { conversationId: string; messageCount: number; bytes: number };

@@ -8,7 +8,7 @@ import {
 import type { ContentPart } from '../messages/history-message';
 import { startOf, textOfParts, textParts } from '../messages/message';
 import type { TokenCounts } from '../providers';
-import type { Change } from './change';
+import type { Change, ModelRequest } from './change';
 import { applyDraft } from './drafting';
 import { applyFailure, type FailureOutcome } from './failed-attempt';
 import { failed, finishTurn } from './finish-turn';
@@ -35,6 +35,8 @@ export interface GenerationReport {
   id: string;
   outcome: GenerationOutcome;
   usage?: UsageEntry;
+  /** Absent where no model was asked. */
+  request?: Omit<ModelRequest, 'turnId' | 'costMicros'>;
   /** As the provider reported them. */
   tokens?: TokenCounts;
   contextLimit?: ContextLimit;
@@ -69,7 +71,7 @@ export async function applyGenerationReport(change: Change, report: GenerationRe
 /** Ends the generation's lease and counts its usage. Gives nothing where that has been done already. */
 export function closeGeneration(
   change: Change,
-  { id, usage, tokens }: GenerationReport,
+  { id, usage, request, tokens }: GenerationReport,
 ): Generation | undefined {
   const { state } = change;
   const generation = state.generations.find((each) => each.id === id);
@@ -77,6 +79,8 @@ export function closeGeneration(
   state.generations = state.generations.filter((other) => other !== generation);
   change.endedGenerations.push(id);
   // A test only plays its user.
+  const costMicros = usage?.amounts.model_cost_micros;
+  if (request) change.modelRequests.push({ turnId: generation.turnId, costMicros, ...request });
   if (usage) change.usage.push({ ...usage, user: state.context.test ? undefined : state.context.user });
   if (usage && state.turn?.id === generation.turnId)
     state.turn.usage = plus(state.turn.usage, usage.amounts, tokens);

@@ -244,6 +244,9 @@ export interface ActiveTurn extends QueuedTurn {
   /** Its answer must fit a schema, so nothing else joins its output. */
   givesData?: boolean;
   lostAttempts: number;
+  /** When its wait for a person began, in milliseconds since 1970, and how long its earlier ones took. */
+  waitingSince?: number;
+  waitedMs?: number;
   stopping?: 'interrupted' | 'cancelled';
   /** How much of the output the user heard before interrupting. */
   heardLength?: number;

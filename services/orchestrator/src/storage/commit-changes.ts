@@ -1,11 +1,14 @@
 import { setImmediate as nextRound } from 'node:timers/promises';
 import type { Config } from '#config';
 import { type Queryable, type SqlType, unnest } from '#database';
+import { writeEndings } from '#insights';
 import { stringifyJson } from '#json';
+import { endingsOf } from '../insights/endings';
 import type { Change } from '../machine/change';
 import { handedOffFrom, hasOwnTools } from '../machine/opened-with';
 import type { ConversationState } from '../machine/state';
 import { CHECKPOINT_FORMAT, RECEIPT_FORMAT } from './formats';
+import { TURN_FILTER_COLUMNS, turnFiltersOf } from './turn-filters';
 
 export interface Commit {
   change: Change;
@@ -66,6 +69,7 @@ const CONVERSATIONS = tableWrite(
     user_id: 'text',
     first_agent: 'text',
     has_own_tools: 'bool',
+    suite_run_id: 'uuid',
   },
   ({ change: { state, timestamp }, revision, stateText }, { sweepMs }) => [
     {
@@ -83,14 +87,15 @@ const CONVERSATIONS = tableWrite(
       user_id: state.context.user,
       first_agent: handedOffFrom(state),
       has_own_tools: hasOwnTools(state),
+      suite_run_id: state.context.test?.run_id,
     },
   ],
   (given) => `
     INSERT INTO conversations AS old
       (id, tenant_id, revision, agent, deleted, sweep_at, sweep_ms, created_at, updated_at, state, kind, parent_id,
-        user_id, first_agent, has_own_tools)
+        user_id, first_agent, has_own_tools, suite_run_id)
     SELECT conversation_id, tenant_id, revision, agent, deleted, now() + sweep_ms * interval '1 ms', sweep_ms,
-      created_at, updated_at, state, kind, parent_id, user_id, first_agent, has_own_tools
+      created_at, updated_at, state, kind, parent_id, user_id, first_agent, has_own_tools, suite_run_id
     FROM ${given}
     WHERE revision = 1 OR (SELECT true FROM conversations unexpired WHERE unexpired.id = given.conversation_id)
     ORDER BY conversation_id
@@ -141,39 +146,42 @@ const OTHER_TABLES = [
       events_after: 'int',
       finished_event: 'int',
       checkpoint: 'text',
+      is_test: 'bool',
+      ...TURN_FILTER_COLUMNS,
     },
-    ({ change: { turns, state } }) =>
-      [...turns].flatMap(([id, { accepted, finished }]) => {
+    ({ change }) =>
+      [...change.turns].flatMap(([id, { accepted, finished }]) => {
         if (!accepted) return [];
+        const { tenant_id, test } = change.state.context;
         const acceptance = {
-          tenant_id: state.context.tenant_id,
+          tenant_id,
+          is_test: test !== undefined,
           fingerprint: accepted.fingerprint,
           events_after: accepted.eventsAfter,
         };
         const checkpoint = finished && CHECKPOINT_FORMAT.write(finished.checkpoint);
-        return [{ id, ...acceptance, finished_event: finished?.eventId, checkpoint }];
+        return [
+          { id, ...acceptance, finished_event: finished?.eventId, checkpoint, ...turnFiltersOf(change, id) },
+        ];
       }),
     (given) => `
-      INSERT INTO turns (conversation_id, id, tenant_id, fingerprint, events_after, finished_event, checkpoint)
+      INSERT INTO turns (conversation_id, id, tenant_id, fingerprint, events_after, finished_event, checkpoint,
+        is_test, created_at, status, agent, model, error_code)
       SELECT * FROM ${given} WHERE ${IS_SAVED}`,
   ),
   tableWrite(
-    { id: 'uuid', finished_event: 'int', checkpoint: 'text' },
+    { id: 'uuid', finished_event: 'int', checkpoint: 'text', ...TURN_FILTER_COLUMNS },
     ({ change }) =>
-      [...change.turns].flatMap(([id, { accepted, finished }]) =>
-        finished && !accepted
-          ? [
-              {
-                id,
-                finished_event: finished.eventId,
-                checkpoint: CHECKPOINT_FORMAT.write(finished.checkpoint),
-              },
-            ]
-          : [],
-      ),
+      [...change.turns].flatMap(([id, { accepted, finished }]) => {
+        if (accepted) return [];
+        const checkpoint = finished && CHECKPOINT_FORMAT.write(finished.checkpoint);
+        return [{ id, finished_event: finished?.eventId, checkpoint, ...turnFiltersOf(change, id) }];
+      }),
     // Naming the ids a second time leads the planner to the index.
     (given, ids) => `
-      UPDATE turns SET finished_event = given.finished_event, checkpoint = given.checkpoint
+      UPDATE turns SET finished_event = given.finished_event, checkpoint = given.checkpoint,
+        created_at = given.created_at, status = given.status, agent = given.agent, model = given.model,
+        error_code = given.error_code
       FROM ${given} WHERE ${IS_SAVED} AND turns.id = ANY ($${ids}) AND turns.id = given.id`,
   ),
   tableWrite(
@@ -213,6 +221,16 @@ const OTHER_TABLES = [
     ({ change }) => change.usage.map((entry) => ({ id: entry.id, entry: stringifyJson(entry) })),
     (given) =>
       `INSERT INTO usage_outbox (id, entry) SELECT id, entry FROM ${given} WHERE ${IS_SAVED} ON CONFLICT DO NOTHING`,
+  ),
+  tableWrite(
+    { tenant_id: 'uuid', endings: 'text' },
+    ({ change }) => {
+      const endings = endingsOf(change);
+      const { tenant_id } = change.state.context;
+      return endings.length > 0 ? [{ tenant_id, endings: writeEndings(endings) }] : [];
+    },
+    (given) =>
+      `INSERT INTO insight_endings (tenant_id, endings) SELECT tenant_id, endings FROM ${given} WHERE ${IS_SAVED}`,
   ),
 ];
 

@@ -1,9 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { Type } from '@sinclair/typebox';
-import { hasCode, Id, notFound, type PageOf } from '#contracts';
+import { hasCode, notFound, type PageOf } from '#contracts';
 import { batched, Database, decodeCursor, encodeCursor, listUserIds, type UserIdPage } from '#database';
 import type { Conversation, ConversationState } from '../machine/state';
-import { DEFAULT_PAGE_SIZE, PAGE_BYTES, type Paging } from './paging';
+import { DEFAULT_PAGE_SIZE, NewestFirstPosition, PAGE_BYTES, type Paging } from './paging';
 import { PayloadRows } from './payload-rows';
 
 export interface ConversationKey {
@@ -24,6 +23,7 @@ export interface StoredConversation extends Conversation {
 export interface ListFilter extends Paging {
   agent?: string;
   user?: string;
+  include_tests?: boolean;
   /** `LIKE` patterns. Leaves only the conversations that were opened with such an agent, and no tools of their own. */
   firstAgents?: string[];
 }
@@ -40,7 +40,11 @@ interface Row {
 const SHARED_READ_BYTES = 128 * 1024;
 const COLUMNS = `id, tenant_id, revision, updated_at,
   CASE WHEN octet_length(state) <= ${SHARED_READ_BYTES} THEN state END AS state`;
-const Position = Type.Tuple([Type.Integer({ minimum: 0, maximum: 2 ** 47 }), Id]);
+
+/** SQL for a conversation that a key with these `LIKE` patterns for agents may see. */
+export function wasOpenedWith(patterns: string): string {
+  return `(coalesce(first_agent, conversations.agent) LIKE ANY (${patterns}) AND NOT has_own_tools)`;
+}
 
 /** Reads conversations as they are stored now, past any cache. */
 @Injectable()
@@ -71,15 +75,15 @@ export class ConversationRows {
   /** Newest first. `show` gives an item and its size, and the page ends early once it is full. */
   async list<Item>(
     tenantId: string,
-    { limit = DEFAULT_PAGE_SIZE, cursor, agent, user, firstAgents }: ListFilter,
+    { limit = DEFAULT_PAGE_SIZE, cursor, agent, user, include_tests, firstAgents }: ListFilter,
     kind: ConversationState['kind'],
     show: (conversation: StoredConversation) => Promise<{ item: Item; bytes: number } | undefined>,
   ): Promise<PageOf<Item>> {
-    const [createdMs, id] = cursor === undefined ? [] : decodeCursor(cursor, Position);
+    const [createdMs, id] = cursor === undefined ? [] : decodeCursor(cursor, NewestFirstPosition);
     const rows = await this.database.query<Row & { created_at: Date }>(
       `SELECT ${COLUMNS}, created_at FROM conversations
        WHERE tenant_id = $1 AND kind = $6 AND NOT deleted AND ($2::text IS NULL OR agent = $2)
-         AND ($7::text[] IS NULL OR (coalesce(first_agent, agent) LIKE ANY ($7) AND NOT has_own_tools))
+         AND ($7::text[] IS NULL OR ${wasOpenedWith('$7')}) ${include_tests ? '' : 'AND suite_run_id IS NULL'}
          AND (created_at, id) < ($3, $4) ${user === undefined ? '' : 'AND user_id = $8'}
        ORDER BY created_at DESC, id DESC LIMIT $5`,
       [

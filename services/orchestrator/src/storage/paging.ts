@@ -1,4 +1,5 @@
-import { Count } from '#contracts';
+import { Type } from '@sinclair/typebox';
+import { Count, Id } from '#contracts';
 import { decodeCursor } from '#database';
 
 export interface Paging {
@@ -10,6 +11,9 @@ export const DEFAULT_PAGE_SIZE = 50;
 
 /** A page ends before it would hold more, so that it fits in one reply. Its first item may be larger. */
 export const PAGE_BYTES = 8 * 1024 * 1024;
+
+/** Of a list that is newest first: the last item's `created_at` in milliseconds, and its id. */
+export const NewestFirstPosition = Type.Tuple([Type.Integer({ minimum: 0, maximum: 2 ** 47 }), Id]);
 
 export function numberIn(cursor: string | undefined): number {
   return cursor === undefined ? 0 : decodeCursor(cursor, Count);

@@ -2,13 +2,14 @@ import { Injectable } from '@nestjs/common';
 import type { PageOf, Turn } from '#contracts';
 import { batched, Database, encodeCursor } from '#database';
 import { parseStoredJson } from '#json';
+import { jsonBytes } from '../machine/payloads';
 import type { Checkpoint } from '../machine/state';
 import { findOpenTurn, turnView } from '../machine/turn-view';
 import { type ConversationKey, ConversationRows, unlessNotFound } from './conversation-rows';
 import { readEvent } from './event-rows';
 import { fitTurn } from './format-1/fit-turn';
 import { CHECKPOINT_FORMAT } from './formats';
-import { DEFAULT_PAGE_SIZE, firstPage, numberIn, type PageRow, type Paging } from './paging';
+import { DEFAULT_PAGE_SIZE, firstPage, numberIn, PAGE_BYTES, type PageRow, type Paging } from './paging';
 import { PayloadRows } from './payload-rows';
 
 /** A turn's row, without what the turn has said and done. */
@@ -52,6 +53,14 @@ const CONTENT = `
     ) AS text
   ${OF_TENANT}`;
 
+// Only the sizes of the texts are read until the last step.
+const FIRST_THAT_FIT = `
+  SELECT * FROM (
+    SELECT *, array_position($2, id) AS place,
+      sum(octet_length(text)) OVER (ORDER BY array_position($2, id)) AS bytes, count(*) OVER () AS found
+    FROM (${CONTENT} AND turns.id = ANY ($2::uuid[])) contents
+  ) sized WHERE bytes <= ${PAGE_BYTES} OR bytes = octet_length(text) ORDER BY place`;
+
 const OPEN = 'SELECT id, conversation_id FROM turns WHERE id = ANY ($1::uuid[]) AND checkpoint IS NULL';
 
 @Injectable()
@@ -83,6 +92,25 @@ export class TurnRows {
   async find(tenantId: string, id: string): Promise<Turn | undefined> {
     const [row] = await this.database.query<ContentRow>(`${CONTENT} AND turns.id = $2`, [tenantId, id]);
     return row && this.read(tenantId, row).catch(unlessNotFound);
+  }
+
+  /** Reads turns in the order of `ids` until a page is full. `taken` counts the ids used up, erased ones included. */
+  async findFirst(tenantId: string, ids: string[]): Promise<{ turns: Turn[]; taken: number }> {
+    type Row = ContentRow & { place: number; found: number };
+    const rows = await this.database.query<Row>(FIRST_THAT_FIT, [tenantId, ids]);
+    const last = rows.at(-1);
+    const taken = last && rows.length < last.found ? last.place : ids.length;
+    const turns: Turn[] = [];
+    let bytes = 0;
+    for (const row of rows) {
+      const turn = await this.read(tenantId, row).catch(unlessNotFound);
+      if (!turn) continue;
+      // An open turn's text only refers to its output and calls.
+      bytes += row.is_finished ? row.text.length : jsonBytes(turn);
+      if (bytes > PAGE_BYTES && turns.length > 0) return { turns, taken: row.place - 1 };
+      turns.push(turn);
+    }
+    return { turns, taken };
   }
 
   /** Whether the turn is queued or running. */
