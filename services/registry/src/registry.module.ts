@@ -1,6 +1,8 @@
 import { Module } from '@nestjs/common';
 import { outboxGauges, UsageRelay } from '#usage';
 import { AgentPinsController } from './agents/agent-pins.controller';
+import { PublishController } from './agents/publish.controller';
+import { SuiteGate } from './agents/suite-gate';
 import { AuditController } from './audit/audit.controller';
 import { RelayedEntriesController } from './audit/relayed-entries.controller';
 import { Batches } from './batches/batches';
@@ -83,6 +85,7 @@ import { UsersController } from './users/users.controller';
     BundlesController,
     CatalogController,
     AgentPinsController,
+    PublishController,
     DifyParametersController,
     ToolPreviewsController,
     PhoneLinesController,
@@ -108,6 +111,7 @@ import { UsersController } from './users/users.controller';
     Secrets,
     KeyRotation,
     Definitions,
+    SuiteGate,
     Batches,
     SourceReader,
     Importer,

@@ -71,7 +71,9 @@ export const DefinitionChange = Type.Object(
     action: Choice(['created', 'updated', 'unchanged']),
     version: Type.Integer({ ...Version, minimum: 0, description: '0 for what has no versions' }),
     draft: Type.Optional(Type.Boolean({ description: 'That version does not serve' })),
-    differences: Type.Array(Difference, { description: 'Of an update, from the version before it' }),
+    differences: Type.Array(Difference, {
+      description: 'Of an update, from the version that served before it',
+    }),
   },
   { title: 'DefinitionChange' },
 );

@@ -35,17 +35,25 @@ const DraftQuery = Closed({
   draft: Type.Optional(Type.Boolean({ default: false, description: 'Save a version that serves nobody' })),
 });
 
+const includeDraftsQuery = {
+  include_drafts: Type.Optional(
+    Type.Boolean({ default: false, description: 'Give the pending draft, where there is one' }),
+  ),
+};
+const IncludeDraftsQuery = Closed(includeDraftsQuery);
+const DraftPageQuery = Closed({ ...pageQuery, ...includeDraftsQuery });
+
 type Empty = Static<typeof Nothing>;
 type Paging = Static<typeof PageQuery>;
 type Scoped<P, Q, B, R> = Operation<readonly Scope[], P, Q, B, R>;
 
 export interface DefinitionOperations<I, D> {
   save: Scoped<{ name: string }, Static<typeof DraftQuery>, I, D>;
-  get: Scoped<{ name: string }, Empty, Empty, D>;
+  get: Scoped<{ name: string }, Static<typeof IncludeDraftsQuery>, Empty, D>;
   getVersion: Scoped<{ name: string; version: number }, Empty, Empty, D>;
   restore: Scoped<{ name: string; version: number }, Empty, Empty, D>;
   listVersions: Scoped<{ name: string }, Paging, Empty, PageOf<D>>;
-  list: Scoped<Empty, Static<typeof TaggedPageQuery>, Empty, PageOf<D>>;
+  list: Scoped<Empty, Static<typeof TaggedPageQuery> & Static<typeof DraftPageQuery>, Empty, PageOf<D>>;
   delete: Scoped<{ name: string }, Empty, Empty, Empty>;
 }
 
@@ -81,6 +89,7 @@ export function defineDefinitionOperations<I extends TSchema, D extends TSchema>
       ...named,
       id: `${resource}.get`,
       summary: `Read the ${kind}'s ${hasDrafts ? 'serving' : 'newest'} version`,
+      query: hasDrafts ? IncludeDraftsQuery : undefined,
       response: definition,
       hasEtag: true,
     }),
@@ -118,7 +127,7 @@ export function defineDefinitionOperations<I extends TSchema, D extends TSchema>
       id: `${resource}.list`,
       summary: `List ${plural} by name`,
       path,
-      query: hasTags ? TaggedPageQuery : PageQuery,
+      query: hasTags ? TaggedPageQuery : hasDrafts ? DraftPageQuery : PageQuery,
       response: Page(definition),
     }),
     delete: defineOperation({

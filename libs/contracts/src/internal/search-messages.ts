@@ -13,7 +13,7 @@ export const FindAgentTools = defineRequest(
   Type.Object({
     tenant_id: Id,
     agent: Name,
-    /** Default: the newest, as also when this one has been deleted. */
+    /** It may be a draft. Default: the serving one, as also when this one has been deleted. */
     agent_version: Type.Optional(Type.Integer()),
     state: Type.Optional(Name),
     /** Those that were found before. */

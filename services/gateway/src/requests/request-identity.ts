@@ -21,6 +21,8 @@ export async function identifyRequest(
   if (idempotencyKey === undefined || !takesKey || !caller) return { request_id: newId() };
   // A file's bytes may be yet to come. The store compares them.
   const identifying = operation.binary === 'body' ? [query, body.media_type] : [params, body];
+  // A draft's answer must not pass for that of a save which serves.
+  if (query.draft === true) identifying.push('draft');
   const request = await withSortedKeys(
     stringifyJson([...identifying, ...(preconditions ? [preconditions] : [])]),
   );

@@ -18,6 +18,7 @@ export const agentKind: DefinitionKind<AgentInput, AgentBody> = {
   nameShape: Name,
   operations: AgentOperations,
   listedIn: 'agents',
+  hasDrafts: true,
   normalise: normaliseAgent,
 
   // Hand-offs are looked up when used, so that two agents can name each other.

@@ -7,7 +7,14 @@ import { type AgentBody, entriesOfAgent, mapEntries, patternsOfAgent } from './e
 import { checkOfferedNames } from './offered-names';
 import { checkPattern } from './pattern-overrides';
 
-export function normaliseAgent({ name, version, created_at, created_by, ...given }: AgentInput): AgentBody {
+export function normaliseAgent({
+  name,
+  version,
+  created_at,
+  created_by,
+  draft,
+  ...given
+}: AgentInput): AgentBody {
   checkModelOrWorkflow(given);
   checkSize(given);
   if (given.time_zone !== undefined) checkTimeZone(given.time_zone, 'time_zone');

@@ -4,8 +4,10 @@ import type { Json } from '#json';
 import { secretNamesIn } from '#placeholders';
 import type { AuditedRows } from '../audit/audited';
 import type { Pin } from '../definitions/definition-kind';
+import { pendingDraftOf } from '../definitions/drafts';
 import { isSameBody } from '../definitions/same-body';
-import { credentialSlotsOf, storeVersion, withLiteralsRevealed } from '../definitions/save-version';
+import { storeVersion } from '../definitions/save-version';
+import { credentialSlotsOf, literalsBySlot, withLiteralsRevealed } from '../definitions/stored-credentials';
 import { type StoredVersion, Versions } from '../definitions/versions';
 import type { AnyKind } from '../kinds';
 import { isLiteralName } from '../secrets/secret-names';
@@ -27,8 +29,15 @@ interface Matches {
 export interface Written {
   /** With its pins moved and no `[redacted]` left. */
   item: CheckedItem;
+  /** The version that served. For a draft of what has none, the pending draft. */
   before: Stored | undefined;
   after: Stored;
+  /** A version was added, or made to serve. */
+  isChanged: boolean;
+  /** A pinned older version can give the same body a new number. */
+  hasSameBody: boolean;
+  /** It was saved as a draft, so the serving version is as it was. */
+  asDraft: boolean;
 }
 
 /** Stores items, and moves their pins from the numbers in the batch to the tenant's own. */
@@ -38,16 +47,22 @@ export class HistoryWriter {
   constructor(
     private readonly rows: AuditedRows,
     private readonly vault: Vault,
+    /** Saves the kinds that have drafts as drafts. */
+    private readonly draft: boolean,
   ) {}
 
   async write({ older, newest }: DefinitionHistory): Promise<Written> {
     const { kind, name } = newest;
-    const before = await new Versions<object>(this.rows, kind.name).newest(name);
-    const [revealed] = await withLiteralsRevealed(this.rows, this.vault, kind, before ? [before] : []);
+    const asDraft = this.savesDraft(kind);
+    const versions = new Versions<object>(this.rows, kind.name);
+    const serving = await versions.newest(name);
+    const pending = kind.hasDrafts ? await pendingDraftOf<object>(this.rows, kind.name, name) : undefined;
+    const highest = asDraft ? await versions.highestNumber(name) : 0;
+    const [revealed] = await withLiteralsRevealed(this.rows, this.vault, kind, serving ? [serving] : []);
     const olderItems = older.map((each) => this.withPinsMoved(each));
     const matches = await this.findStored(kind, name, olderItems);
 
-    let previous = before;
+    let previous = serving;
     const added: Stored[] = [];
     for (const [index, item] of olderItems.entries()) {
       const { original, equal, equalButForCredentials } = matches[index]!;
@@ -59,18 +74,35 @@ export class HistoryWriter {
         added.find((each) => isSameBody(body, each.body))?.version ??
         equalButForCredentials;
       if (version === undefined) {
-        previous = await this.store({ ...item, body }, previous);
-        added.push({ ...previous, body });
-        version = previous.version;
+        const stored = await this.store({ ...item, body }, previous);
+        if (!asDraft) previous = stored;
+        added.push({ ...stored, body });
+        version = stored.version;
       }
       this.remember(item, version);
     }
 
     const moved = this.withPinsMoved(newest);
-    const item = { ...moved, body: fillRedacted(moved, revealed?.body) };
+    // A bundle is an export of what serves, so a draft's credentials only fill the gaps.
+    const held = new Map([
+      ...(await literalsBySlot(this.rows, this.vault, kind, pending ? [pending] : [])),
+      ...(revealed ? credentialSlotsOf(kind, revealed.body) : []),
+    ]);
+    const item = { ...moved, body: fillRedacted(moved, held) };
     const after = await this.store(item, previous);
     this.remember(item, after.version);
-    return { item, before, after };
+    return {
+      item,
+      before: asDraft ? (serving ?? pending) : serving,
+      after,
+      isChanged: asDraft ? after.version > highest : after.version !== serving?.version,
+      hasSameBody: revealed !== undefined && isSameBody(revealed.body, item.body),
+      asDraft,
+    };
+  }
+
+  private savesDraft(kind: AnyKind): boolean {
+    return this.draft && kind.hasDrafts === true;
   }
 
   /** The stored versions that each older item may stand for. A history can be of any length, so it is scanned. */
@@ -87,7 +119,7 @@ export class HistoryWriter {
         items.forEach((item, index) => {
           const found = matches[index]!;
           if (isSameBody(fillRedacted(item, undefined, item.version), body)) found.equal ??= version;
-          if (!isSameBody(fillRedacted(item, body, item.version), body)) return;
+          if (!isSameBody(fillRedacted(item, credentialSlotsOf(kind, body), item.version), body)) return;
           found.equalButForCredentials ??= version;
           if (version === item.version && created_at === item.created_at) found.original = version;
         });
@@ -99,7 +131,12 @@ export class HistoryWriter {
   private store({ kind, name, body, field }: CheckedItem, previous: Stored | undefined): Promise<Stored> {
     return locating(field, () => {
       if (!kind.isVerbatim) checkNamesNoLiteral(body);
-      return storeVersion(this.rows, this.vault, kind, { name, given: body, previous });
+      return storeVersion(this.rows, this.vault, kind, {
+        name,
+        given: body,
+        previous,
+        draft: this.savesDraft(kind),
+      });
     });
   }
 
@@ -121,14 +158,17 @@ function keyOf({ kind, name, version }: Pin): string {
 const READABLE_CHARS = 100;
 
 /**
- * Gives each `[redacted]` credential the value that it has in `held`. One that has none there becomes a named
+ * Gives each `[redacted]` credential the value that its slot has in `held`. One that has none there becomes a named
  * secret, which the tenant can then set.
  */
-function fillRedacted({ kind, name, body }: CheckedItem, held?: object, version?: number): object {
-  const values = held && credentialSlotsOf(kind, held);
+function fillRedacted(
+  { kind, name, body }: CheckedItem,
+  held?: Map<string, string>,
+  version?: number,
+): object {
   const owner = [kind.name, name, ...(version ? [`v${version}`] : [])];
   return kind.mapCredentials(body, ({ slot, value }) =>
-    value === REDACTED ? (values?.get(slot) ?? `{secrets.${secretNameOf([...owner, slot])}}`) : value,
+    value === REDACTED ? (held?.get(slot) ?? `{secrets.${secretNameOf([...owner, slot])}}`) : value,
   );
 }
 

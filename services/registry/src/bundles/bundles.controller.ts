@@ -26,8 +26,8 @@ export class BundlesController {
 
   @MessagePattern(ImportBundle.subject)
   async import(@Payload() request: PayloadOf<typeof ImportBundle>): Promise<ReplyOf<typeof ImportBundle>> {
-    const { bundle, dry_run = false } = request.body;
-    const checked = await checkBundle(bundle);
+    const { bundle, dry_run = false, draft = false } = request.body;
+    const checked = await checkBundle(bundle, draft);
     const body = await this.batches.commitUnlessDryRun(dry_run, request, ImportBundle, async (rows) => ({
       dry_run,
       ...(await saveBundle(rows, this.vault, checked)),

@@ -14,7 +14,7 @@ const MAX_EXPORT_BYTES = 48 * MIB;
 /** Any other is left out when empty, since an older Toolbus or CLI refuses a section that it does not know. */
 const FIRST_SECTIONS = ['models', 'tools', 'agents', 'workflows'];
 
-/** The newest version of everything, and each older one that is pinned. */
+/** The serving version of everything, and each older one that is pinned. */
 export async function readBundle(rows: TenantRows): Promise<Bundle> {
   const sections: [string, object[]][] = [];
   const pins: Pin[] = [];

@@ -4,8 +4,10 @@ import type { JsonObject } from '#json';
 import type { AuditedRows } from '../audit/audited';
 import type { BatchItem } from '../batches/batch-item';
 import { checkBatch, type DefinitionHistory } from '../batches/check-batch';
+import { checkNoAgentSearches } from '../batches/check-serving-untouched';
 import { differencesOf } from '../batches/differences';
 import { saveBatch } from '../batches/save-batch';
+import { checkNotMeantAsDraft } from '../definitions/drafts';
 import { choicesOf } from '../definitions/field-checks';
 import { KINDS } from '../kinds';
 import { readEmbeddingModel, setEmbeddingModel } from '../search/search-settings';
@@ -16,6 +18,8 @@ import { sectionOf } from './sections';
 const SECTIONS = Object.keys(Bundle.properties).filter((name) => name !== 'format');
 
 interface CheckedBundle {
+  /** Its agents are saved as drafts. */
+  draft: boolean;
   histories: DefinitionHistory[];
   imports: BundledImport[];
   /** Null asks for none, and a bundle that has no `tool_search` leaves the tenant's alone. */
@@ -23,12 +27,10 @@ interface CheckedBundle {
 }
 
 /** Runs every check that needs nothing of the tenant's. */
-export async function checkBundle({
-  format,
-  imports = [],
-  tool_search,
-  ...sections
-}: Bundle): Promise<CheckedBundle> {
+export async function checkBundle(
+  { format, imports = [], tool_search, ...sections }: Bundle,
+  draft: boolean,
+): Promise<CheckedBundle> {
   if (format !== BUNDLE_FORMAT) {
     throw invalidField('bundle.format', `is ${format}, and this Toolbus reads format ${BUNDLE_FORMAT}`);
   }
@@ -42,7 +44,10 @@ export async function checkBundle({
       field: `${field}[${index}]`,
     }));
   });
+  for (const { definition, field } of draft ? [] : items)
+    checkNotMeantAsDraft(definition, `${field}.draft`, 'import with draft');
   return {
+    draft,
     histories: await checkBatch(items),
     imports: await checkImports(imports),
     embeddingModel: tool_search && (tool_search.embedding_model ?? null),
@@ -52,12 +57,13 @@ export async function checkBundle({
 export async function saveBundle(
   rows: AuditedRows,
   vault: Vault,
-  { histories, imports, embeddingModel }: CheckedBundle,
+  { draft, histories, imports, embeddingModel }: CheckedBundle,
 ): Promise<Omit<ImportReport, 'dry_run'>> {
   const before = embeddingModel === undefined ? null : await readEmbeddingModel(rows);
-  const definitions = await saveBatch(rows, vault, histories);
+  const definitions = await saveBatch(rows, vault, histories, draft);
   const { changes, missing_secrets, notes } = await saveImports(rows, imports);
   if (embeddingModel !== undefined) {
+    if (draft && embeddingModel !== before) await checkNoAgentSearches(rows);
     await setEmbeddingModel(rows, embeddingModel, 'bundle.tool_search.embedding_model');
     changes.push(toolSearchChange(before, embeddingModel));
   }

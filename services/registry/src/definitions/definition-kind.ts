@@ -38,6 +38,8 @@ export interface DefinitionKind<Input, Body extends object> {
   followedBy?: KindName;
   /** Its texts are data, in which braces are neither placeholders nor references to secrets. */
   isVerbatim?: true;
+  /** A version can be saved without serving. Such a kind has no tags, and no other follows or pins it. */
+  hasDrafts?: boolean;
   tagsOf?(body: Body): string[] | undefined;
   mapCredentials(body: Body, replace: ReplaceCredential): Body;
   /** Changes the version of each pin. A kind pins only kinds that come before it in `KINDS`. */

@@ -5,7 +5,8 @@ import type { Paging } from '../storage/paging';
 import type { DefinitionKind } from './definition-kind';
 import { Definitions } from './definitions';
 
-type Request<Body = unknown> = OperationRequest<Scope[], { name: string; version: number }, Paging, Body>;
+type Query = Paging & { draft?: boolean; include_drafts?: boolean };
+type Request<Body = unknown> = OperationRequest<Scope[], { name: string; version: number }, Query, Body>;
 
 /** The handlers of the operations that every kind has. */
 export function definitionsController<Input, Body extends object>(kind: DefinitionKind<Input, Body>): Type {
@@ -17,12 +18,14 @@ export function definitionsController<Input, Body extends object>(kind: Definiti
 
     @MessagePattern(operations.save.subject)
     save(@Payload() request: Request<Input>): Promise<OperationReply> {
-      return this.definitions.save(request, kind, request.params.name, request.body);
+      return this.definitions.save(request, kind, request.params.name, request.body, request.query.draft);
     }
 
     @MessagePattern(operations.get.subject)
-    async get(@Payload() { caller, params }: Request): Promise<OperationReply> {
-      return { body: await this.definitions.get(caller, kind, params.name) };
+    async get(@Payload() { caller, params, query }: Request): Promise<OperationReply> {
+      return {
+        body: await this.definitions.get(caller, kind, params.name, { includeDrafts: query.include_drafts }),
+      };
     }
 
     @MessagePattern(operations.getVersion.subject)

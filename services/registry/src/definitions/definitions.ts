@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { likePatternsOf, notFound, Version } from '#contracts';
 import type { Caller, OperationReply, PageOf } from '#contracts';
+import { contractChecker } from '#schema';
 import { audited, type AuditedRows } from '../audit/audited';
 import { Vault } from '../secrets/vault';
 import { DefinitionRow } from '../storage/entities';
@@ -8,11 +9,13 @@ import { type Paging, readPage, type Slice } from '../storage/paging';
 import { type ChangeRequest, type TenantRows, Transactions } from '../storage/transactions';
 import { redactLiteral } from './credentials';
 import type { DefinitionKind, Versioned } from './definition-kind';
+import { checkNotMeantAsDraft } from './drafts';
 import { normaliseAsync } from './normalise-async';
 import { checkPreconditions } from './preconditions';
-import { ownerOf, saveVersion, withLiteralsRevealed } from './save-version';
+import { ownerOf, saveVersion } from './save-version';
+import { withLiteralsRevealed } from './stored-credentials';
 import { checkUnused } from './uses';
-import { flatten, type StoredVersion, Versions } from './versions';
+import { type DraftChoice, flatten, type StoredVersion, Versions } from './versions';
 
 type Kind<Body extends object> = DefinitionKind<unknown, Body>;
 
@@ -29,11 +32,15 @@ export class Definitions {
     kind: DefinitionKind<Input, Body>,
     name: string,
     input: Input,
+    draft = false,
   ): Promise<OperationReply<Versioned<Body>>> {
+    if (!draft) checkNotMeantAsDraft(input as object, 'draft', 'add ?draft=true to the address');
     const body = await normaliseAsync(kind, input, name);
     return this.change(request, kind.operations.save, async (rows) => {
-      await checkPreconditions(rows, kind.name, name, request.preconditions);
-      const { saved, isNew } = await saveVersion(rows, this.vault, kind, name, body);
+      const replaced = draft ? 'draft' : 'either';
+      const matched = await checkPreconditions(rows, kind.name, name, request.preconditions, replaced);
+      const edited = matched ?? versionSentBack(input as object);
+      const { saved, isNew } = await saveVersion(rows, this.vault, kind, name, body, { draft, edited });
       return { status: isNew ? 201 : 200, body: withAuthor(kind, saved) };
     });
   }
@@ -50,7 +57,7 @@ export class Definitions {
       const newest = await new Versions<Body>(rows, kind.name).newest(name);
       if (!newest) throw notFound(kind.name, name);
       const body = await edit(kind.mapCredentials(newest.body, redactLiteral), rows);
-      const { saved } = await saveVersion(rows, this.vault, kind, name, body);
+      const { saved } = await saveVersion(rows, this.vault, kind, name, body, { edited: newest.version });
       return { body: withAuthor(kind, saved) };
     });
   }
@@ -61,35 +68,37 @@ export class Definitions {
     kind: Kind<Body>,
     wanted: { name: string; version: number },
   ): Promise<OperationReply<Versioned<Body>>> {
-    const { name, version } = wanted;
+    const { name } = wanted;
     return this.change(request, kind.operations.restore, async (rows) => {
       await checkPreconditions(rows, kind.name, name, request.preconditions);
-      const { items } = await new Versions<Body>(rows, kind.name).one(wanted);
-      const [earlier] = await withLiteralsRevealed(rows, this.vault, kind, items);
-      if (!earlier) throw notFound(`version ${version} of the ${kind.name}`, name);
-      const { saved } = await saveVersion(rows, this.vault, kind, name, earlier.body);
+      const stored = await new Versions<Body>(rows, kind.name).require(wanted);
+      const [earlier] = await withLiteralsRevealed(rows, this.vault, kind, [stored]);
+      const { saved } = await saveVersion(rows, this.vault, kind, name, earlier!.body);
       return { body: withAuthor(kind, saved) };
     });
   }
 
-  async get<Body extends object>(caller: Caller, kind: Kind<Body>, name: string): Promise<Versioned<Body>> {
-    const {
-      items: [newest],
-    } = await this.read(caller, kind, (versions) => versions.history(name, undefined, 1));
-    if (!newest) throw notFound(kind.name, name);
-    return newest;
+  async get<Body extends object>(
+    { tenant_id }: Caller,
+    kind: Kind<Body>,
+    name: string,
+    choice: DraftChoice = {},
+  ): Promise<Versioned<Body>> {
+    const found = await this.transactions.read(tenant_id, (rows) =>
+      new Versions<Body>(rows, kind.name).newest(name, choice),
+    );
+    if (!found) throw notFound(kind.name, name);
+    return withAuthor(kind, found);
   }
 
-  async getVersion<Body extends object>(
-    caller: Caller,
+  getVersion<Body extends object>(
+    { tenant_id }: Caller,
     kind: Kind<Body>,
     wanted: { name: string; version: number },
   ): Promise<Versioned<Body>> {
-    const {
-      items: [found],
-    } = await this.read(caller, kind, (versions) => versions.one(wanted));
-    if (!found) throw notFound(`version ${wanted.version} of the ${kind.name}`, wanted.name);
-    return found;
+    return this.transactions.read(tenant_id, async (rows) =>
+      withAuthor(kind, await new Versions<Body>(rows, kind.name).require(wanted)),
+    );
   }
 
   async listVersions<Body extends object>(
@@ -110,14 +119,16 @@ export class Definitions {
   list<Body extends object>(
     caller: Caller,
     kind: Kind<Body>,
-    { tag, ...paging }: Paging & { tag?: string },
+    { tag, include_drafts: includeDrafts, ...paging }: Paging & { tag?: string; include_drafts?: boolean },
   ): Promise<PageOf<Versioned<Body>>> {
     const patterns = kind.listedIn && likePatternsOf(caller, kind.listedIn);
     return readPage(paging, {
       position: kind.nameShape,
       positionOf: ({ name }: Versioned<Body>) => name,
       fetch: (after = '', take) =>
-        this.read(caller, kind, (versions) => versions.newestAfter(after, take, { patterns, tag })),
+        this.read(caller, kind, (versions) =>
+          versions.newestAfter(after, take, { patterns, tag, includeDrafts }),
+        ),
     });
   }
 
@@ -161,7 +172,16 @@ export class Definitions {
   }
 }
 
-function withAuthor<Body extends object>(kind: Kind<Body>, version: StoredVersion<Body>): Versioned<Body> {
+/** The number in a body that was read and is saved again. The field is ignored otherwise, so it may hold anything. */
+function versionSentBack(input: object): number | undefined {
+  const isNumbered = 'version' in input && contractChecker(Version)(input.version).length === 0;
+  return isNumbered ? Number(input.version) : undefined;
+}
+
+export function withAuthor<Body extends object>(
+  kind: Kind<Body>,
+  version: StoredVersion<Body>,
+): Versioned<Body> {
   return { ...redactedDefinition(kind, version), created_by: version.created_by };
 }
 

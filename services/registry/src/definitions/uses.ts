@@ -4,7 +4,7 @@ import type { Json } from '#json';
 import { connectionNamesIn, secretNamesIn } from '#placeholders';
 import { type KindName, SecretRow, UseRow } from '../storage/entities';
 import type { LockedRows, TenantRows } from '../storage/transactions';
-import { isPossibleName, Versions } from './versions';
+import { type DraftChoice, isPossibleName, Versions } from './versions';
 
 const MAX_USERS_NAMED = 20;
 
@@ -38,9 +38,16 @@ export async function missingSecretsOf({ manager, tenant_id }: TenantRows, uses:
   return wanted.filter((use) => !found.has(use.name));
 }
 
-export async function checkDefined(rows: TenantRows, { kind, name, field }: Use): Promise<Use> {
-  if ((await new Versions(rows, kind).newestNumbers([name])).has(name)) return { kind, name, field };
-  throw invalidField(field, `names the ${kind} "${name}", which does not exist`);
+export async function checkDefined(
+  rows: TenantRows,
+  { kind, name, field }: Use,
+  choice: DraftChoice = {},
+): Promise<Use> {
+  const versions = new Versions(rows, kind);
+  if ((await versions.newestNumbers([name], choice)).has(name)) return { kind, name, field };
+  const hasDrafts = (await versions.newestNumbers([name], { includeDrafts: true })).has(name);
+  const state = hasDrafts ? 'has only drafts; publish one first' : 'does not exist';
+  throw invalidField(field, `names the ${kind} "${name}", which ${state}`);
 }
 
 export async function checkConnectorsExist(rows: TenantRows, uses: Use[]): Promise<void> {

@@ -11,6 +11,8 @@ export interface VersionFields {
   version: number;
   created_at: string;
   created_by?: Author;
+  /** It has never served. */
+  draft?: boolean;
 }
 
 export interface StoredVersion<Body> extends VersionFields {
@@ -24,7 +26,12 @@ export interface StoredVersion<Body> extends VersionFields {
 const POSSIBLE_NAME = new RegExp(ModelName.pattern!);
 const ROWS_PER_SCAN = 200;
 
-interface Filter {
+export interface DraftChoice {
+  /** Takes a definition's pending draft, where it has one, in place of its serving version. */
+  includeDrafts?: boolean;
+}
+
+interface Filter extends DraftChoice {
   names?: string[];
   /** For SQL's `LIKE`. A name must match one. */
   patterns?: string[];
@@ -33,6 +40,7 @@ interface Filter {
 
 type Query = SelectQueryBuilder<VersionRow>;
 type SizedRow = Pick<VersionRow, 'name' | 'version' | 'created_at' | 'created_by'> & {
+  draft: boolean;
   bytes: number;
   body: string | null;
 };
@@ -41,7 +49,10 @@ export function isPossibleName(name: string): boolean {
   return POSSIBLE_NAME.test(name);
 }
 
-/** Reads the versions of one tenant's definitions of one kind. Every read is bounded in bytes. */
+/**
+ * Reads the versions of one tenant's definitions of one kind. Every read is bounded in bytes. The `newest` version is
+ * the one that was last made to serve, so never a draft unless that is asked for.
+ */
 export class Versions<Body> {
   constructor(
     private readonly rows: TenantRows,
@@ -49,14 +60,31 @@ export class Versions<Body> {
   ) {}
 
   /** The number of the newest version of each name that exists. It reads no bodies. */
-  async newestNumbers(names: string[]): Promise<Map<string, number>> {
+  async newestNumbers(names: string[], { includeDrafts }: DraftChoice = {}): Promise<Map<string, number>> {
     const { manager, tenant_id } = this.rows;
     const where = { tenant_id, kind: this.kind, name: Any(names.filter(isPossibleName)) };
-    return new Map((await manager.findBy(DefinitionRow, where)).map(({ name, version }) => [name, version]));
+    const numbers = new Map<string, number>();
+    for (const { name, version, pending_draft } of await manager.findBy(DefinitionRow, where)) {
+      const number = includeDrafts ? (pending_draft ?? version) : version;
+      if (number !== null) numbers.set(name, number);
+    }
+    return numbers;
   }
 
-  async newest(name: string): Promise<StoredVersion<Body> | undefined> {
-    return (await this.slice(this.newestRows({ names: [name] }), 'v.name')).items[0];
+  /** Counts drafts, and versions that were rolled back. 0 for a name that has none. */
+  async highestNumber(name: string): Promise<number> {
+    const { manager, tenant_id } = this.rows;
+    return (await manager.maximum(VersionRow, 'version', { tenant_id, kind: this.kind, name })) ?? 0;
+  }
+
+  async newest(name: string, choice: DraftChoice = {}): Promise<StoredVersion<Body> | undefined> {
+    return (await this.slice(this.newestRows({ names: [name], ...choice }), 'v.name')).items[0];
+  }
+
+  /** Newest first, and at most a page. */
+  async draftsWithDigest(name: string, draft_digest: string): Promise<StoredVersion<Body>[]> {
+    const query = this.allRows().andWhere({ name, draft_digest }).limit(ROWS_PER_SCAN);
+    return (await this.slice(query, 'v.version', 'DESC')).items;
   }
 
   async newestOf(names: string[], limit: ByteLimit): Promise<Map<string, StoredVersion<Body>>> {
@@ -76,13 +104,14 @@ export class Versions<Body> {
     return this.all(query, limit);
   }
 
-  one({ name, version }: { name: string; version: number }): Promise<Slice<StoredVersion<Body>>> {
-    return this.slice(this.allRows().andWhere({ name, version }), 'v.version');
+  async one({ name, version }: { name: string; version: number }): Promise<StoredVersion<Body> | undefined> {
+    if (!isPossibleName(name)) return undefined;
+    return (await this.slice(this.allRows().andWhere({ name, version }), 'v.version')).items[0];
   }
 
   /** Throws `not_found`. */
   async require(wanted: { name: string; version: number }): Promise<StoredVersion<Body>> {
-    const [found] = isPossibleName(wanted.name) ? (await this.one(wanted)).items : [];
+    const found = await this.one(wanted);
     if (!found) throw notFound(`version ${wanted.version} of the ${this.kind}`, wanted.name);
     return found;
   }
@@ -125,16 +154,21 @@ export class Versions<Body> {
   }
 
   /** Not a join: until PostgreSQL has analysed a large import, it may compare every name with every other. */
-  private newestRows({ names, patterns, tag }: Filter, after = '', take: number | null = null): Query {
+  private newestRows(
+    { names, patterns, tag, includeDrafts }: Filter,
+    after = '',
+    take: number | null = null,
+  ): Query {
     const { manager, tenant_id } = this.rows;
-    const conditions = ['tenant_id = :tenant_id', 'kind = :kind', 'name > :after'];
+    const version = includeDrafts ? 'coalesce(d.pending_draft, d.version)' : 'd.version';
+    const conditions = ['tenant_id = :tenant_id', 'kind = :kind', 'name > :after', `${version} IS NOT NULL`];
     if (names) conditions.push('name = ANY (:names)');
     if (patterns) conditions.push('name LIKE ANY (CAST(:patterns AS text[]))');
     if (tag !== undefined) conditions.push(':tag = ANY (tags)');
     const newest = `(
-      SELECT v.* FROM (SELECT * FROM definitions WHERE ${conditions.join(' AND ')} ORDER BY name LIMIT :take) d,
+      SELECT v.* FROM (SELECT * FROM definitions d WHERE ${conditions.join(' AND ')} ORDER BY name LIMIT :take) d,
       LATERAL (
-        SELECT * FROM versions WHERE (tenant_id, kind, name, version) = (d.tenant_id, d.kind, d.name, d.version) LIMIT 1
+        SELECT * FROM versions WHERE (tenant_id, kind, name, version) = (d.tenant_id, d.kind, d.name, ${version}) LIMIT 1
       ) v
     )`;
     const values = { names: names?.filter(isPossibleName), patterns, tag, after, take };
@@ -170,6 +204,7 @@ function sizedRows(query: Query, sort: string, order: 'ASC' | 'DESC', maxBytes: 
     .addSelect('v.version', 'version')
     .addSelect('v.created_at', 'created_at')
     .addSelect('v.created_by', 'created_by')
+    .addSelect('v.draft_digest IS NOT NULL', 'draft')
     .addSelect(bytes, 'bytes')
     .addSelect(`CASE WHEN ${bytesBefore} < :maxBytes THEN v.body END`, 'body')
     .setParameters({ maxBytes })
@@ -177,7 +212,13 @@ function sizedRows(query: Query, sort: string, order: 'ASC' | 'DESC', maxBytes: 
     .getRawMany<SizedRow>();
 }
 
-function versionOf<Body>({ body, created_at, created_by, ...fields }: SizedRow): StoredVersion<Body>[] {
+function versionOf<Body>({
+  body,
+  created_at,
+  created_by,
+  draft,
+  ...fields
+}: SizedRow): StoredVersion<Body>[] {
   if (body === null) return [];
   const author = created_by === null ? {} : { created_by: AUTHOR_FORMAT.read(created_by) };
   return [
@@ -185,6 +226,7 @@ function versionOf<Body>({ body, created_at, created_by, ...fields }: SizedRow):
       ...fields,
       created_at: created_at.toISOString(),
       ...author,
+      ...(draft && { draft }),
       body: DEFINITION_FORMAT.read(body) as Body,
     },
   ];
@@ -195,7 +237,8 @@ export function flatten<Body>({
   name,
   version,
   created_at,
+  draft,
   body,
 }: StoredVersion<Body>): VersionFields & Body {
-  return { name, version, created_at, ...body };
+  return { name, version, created_at, ...(draft && { draft }), ...body };
 }

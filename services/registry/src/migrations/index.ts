@@ -1,3 +1,4 @@
+import { AddDrafts1799100000000 } from './add-drafts';
 import { AddToolTags1799000000100 } from './add-tool-tags';
 import { BlockFormat1Writes1798520000000 } from './block-format-1-writes';
 import { CreateImports1798230000000 } from './create-imports';
@@ -20,4 +21,5 @@ export const migrations = [
   CreateUsers1798900000002,
   AddToolTags1799000000100,
   CreateToolEmbeddings1799000000101,
+  AddDrafts1799100000000,
 ];

@@ -90,8 +90,10 @@ abstract class OfDefinition {
 
 @Entity('definitions')
 export class DefinitionRow extends OfDefinition {
-  /** The newest. */
-  @Column('integer') version!: number;
+  /** The one that serves, which for a kind without drafts is the newest. Null while there are only drafts. */
+  @Column('integer', { nullable: true }) version!: number | null;
+  /** The draft that was saved last, until it is published or a new version serves. */
+  @Column('integer', { nullable: true }) pending_draft!: number | null;
   @Column('boolean') custom_tool!: boolean;
   /** Those of the newest version, so that patterns are matched without reading bodies. */
   @Column('text', { array: true, nullable: true }) tags!: string[] | null;
@@ -106,9 +108,11 @@ export class VersionRow extends OfDefinition {
   @Column('timestamptz') created_at!: Date;
   /** In `AUTHOR_FORMAT`. Null for a version that was stored before authors were. */
   @Column('text', { nullable: true }) created_by!: string | null;
+  /** Set until it first serves. It finds an equal draft without reading bodies. */
+  @Column('text', { nullable: true }) draft_digest!: string | null;
 }
 
-/** A secret or another definition that a definition's newest version needs. */
+/** A secret or another definition that a definition's serving version needs. */
 @Entity('uses')
 export class UseRow extends OfDefinition {
   @PrimaryColumn('text') used_kind!: string;

@@ -11,7 +11,9 @@ export const suiteKind: DefinitionKind<SuiteInput, SuiteBody> = {
   normalise: normaliseSuite,
 
   async link({ agent, cases }, _name, rows) {
-    const uses = [await checkDefined(rows, { kind: 'agent', name: agent, field: 'agent' })];
+    const uses = [
+      await checkDefined(rows, { kind: 'agent', name: agent, field: 'agent' }, { includeDrafts: true }),
+    ];
     const models = new Set<string>();
     for (const use of cases.flatMap((each, index) => modelsOf(each, `cases[${index}]`))) {
       if (!models.has(use.name)) uses.push(await checkDefined(rows, use));
