@@ -1,5 +1,6 @@
 import { type Static, type TSchema, type TString, Type } from '@sinclair/typebox';
 import { Author, type Scope } from '../caller';
+import { invalidField } from '../errors';
 import { defineOperation, type Operation } from '../operation';
 import {
   Closed,
@@ -27,6 +28,12 @@ export const ignoredVersionFields = {
 /** A definition's `ETag`. Numbers start again after a deletion, so the time is a part of it. */
 export function etagOf({ version, created_at }: { version: number; created_at: string }): string {
   return `"${version}-${Date.parse(created_at)}"`;
+}
+
+/** A draft that is sent back as it was read has a `version`. Without one, its author takes it for a way to save a draft. */
+export function checkNotMeantAsDraft(input: object, field: string, wayOut: string): void {
+  if ('draft' in input && input.draft === true && !('version' in input))
+    throw invalidField(field, `does not keep this version from serving; ${wayOut}, or remove the field`);
 }
 
 const TaggedPageQuery = Closed({ ...pageQuery, tag: Type.Optional(Label) });

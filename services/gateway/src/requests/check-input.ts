@@ -1,5 +1,5 @@
 import type { TSchema } from '@sinclair/typebox';
-import { Closed, Id, LIMITS, notFound, type Operation, ToolbusError } from '#contracts';
+import { checkNotMeantAsDraft, Closed, Id, LIMITS, notFound, type Operation, ToolbusError } from '#contracts';
 import { entriesOf, isJsonObject, type JsonObject, objectOf, stringifyJson } from '#json';
 import { checkFieldCount, contractChecker, refusalOf } from '#schema';
 import type { RawInput } from './api-request';
@@ -20,6 +20,8 @@ export function checkInput(
 ): CheckedInput {
   if (!isJsonObject(body)) throw new ToolbusError('invalid_request', 'The body must be a JSON object.');
   checkFieldCount(body);
+  if (fieldOf(operation.query, 'draft') && query.draft !== true)
+    checkNotMeantAsDraft(body, 'draft', 'add ?draft=true to the address');
   assertWellFormedId(operation.params, 'id', params.id);
   assertWellFormedId(operation.body ?? NO_BODY, 'conversation_id', body.conversation_id);
   const input = {

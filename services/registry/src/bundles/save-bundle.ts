@@ -1,4 +1,4 @@
-import { Bundle, BUNDLE_FORMAT, invalidField } from '#contracts';
+import { Bundle, BUNDLE_FORMAT, checkNotMeantAsDraft, invalidField } from '#contracts';
 import type { BundledImport, DefinitionChange, ImportReport } from '#contracts';
 import type { JsonObject } from '#json';
 import type { AuditedRows } from '../audit/audited';
@@ -7,7 +7,6 @@ import { checkBatch, type DefinitionHistory } from '../batches/check-batch';
 import { checkNoAgentSearches } from '../batches/check-serving-untouched';
 import { differencesOf } from '../batches/differences';
 import { saveBatch } from '../batches/save-batch';
-import { checkNotMeantAsDraft } from '../definitions/drafts';
 import { choicesOf } from '../definitions/field-checks';
 import { KINDS } from '../kinds';
 import { readEmbeddingModel, setEmbeddingModel } from '../search/search-settings';

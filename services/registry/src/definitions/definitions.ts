@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { likePatternsOf, notFound, Version } from '#contracts';
 import type { Caller, OperationReply, PageOf } from '#contracts';
-import { contractChecker } from '#schema';
 import { audited, type AuditedRows } from '../audit/audited';
 import { Vault } from '../secrets/vault';
 import { DefinitionRow } from '../storage/entities';
@@ -9,7 +8,6 @@ import { type Paging, readPage, type Slice } from '../storage/paging';
 import { type ChangeRequest, type TenantRows, Transactions } from '../storage/transactions';
 import { redactLiteral } from './credentials';
 import type { DefinitionKind, Versioned } from './definition-kind';
-import { checkNotMeantAsDraft } from './drafts';
 import { normaliseAsync } from './normalise-async';
 import { checkPreconditions } from './preconditions';
 import { ownerOf, saveVersion } from './save-version';
@@ -34,12 +32,10 @@ export class Definitions {
     input: Input,
     draft = false,
   ): Promise<OperationReply<Versioned<Body>>> {
-    if (!draft) checkNotMeantAsDraft(input as object, 'draft', 'add ?draft=true to the address');
     const body = await normaliseAsync(kind, input, name);
     return this.change(request, kind.operations.save, async (rows) => {
       const replaced = draft ? 'draft' : 'either';
-      const matched = await checkPreconditions(rows, kind.name, name, request.preconditions, replaced);
-      const edited = matched ?? versionSentBack(input as object);
+      const edited = await checkPreconditions(rows, kind.name, name, request.preconditions, replaced);
       const { saved, isNew } = await saveVersion(rows, this.vault, kind, name, body, { draft, edited });
       return { status: isNew ? 201 : 200, body: withAuthor(kind, saved) };
     });
@@ -170,12 +166,6 @@ export class Definitions {
     const found = await this.transactions.read(tenant_id, (rows) => find(new Versions(rows, kind.name)));
     return { ...found, items: found.items.map((version) => withAuthor(kind, version)) };
   }
-}
-
-/** The number in a body that was read and is saved again. The field is ignored otherwise, so it may hold anything. */
-function versionSentBack(input: object): number | undefined {
-  const isNumbered = 'version' in input && contractChecker(Version)(input.version).length === 0;
-  return isNumbered ? Number(input.version) : undefined;
 }
 
 export function withAuthor<Body extends object>(

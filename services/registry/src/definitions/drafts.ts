@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { invalidField } from '#contracts';
 import { comparableJson, type Json } from '#json';
 import type { Vault } from '../secrets/vault';
 import { DefinitionRow, type KindName, VersionRow } from '../storage/entities';
@@ -26,12 +25,6 @@ export interface Save<Body> extends SaveOptions {
   previous: StoredVersion<Body> | undefined;
 }
 
-/** A draft that is sent back as it was read has a `version`. Without one, its author takes it for a way to save a draft. */
-export function checkNotMeantAsDraft(input: object, field: string, wayOut: string): void {
-  if ('draft' in input && input.draft === true && !('version' in input))
-    throw invalidField(field, `does not keep this version from serving; ${wayOut}, or remove the field`);
-}
-
 /** Leaves out credentials, whose references differ between equal bodies. */
 export function draftDigestOf<Body extends object>(kind: Kind<Body>, body: Body): string {
   return hash('sha256', comparableJson(kind.mapCredentials(body, () => '') as Json));
@@ -54,12 +47,9 @@ export async function credentialSourcesOf<Body extends object>(
 ): Promise<StoredVersion<Body>[]> {
   const pending = await pendingDraftOf<Body>(rows, kind.name, name);
   const usual = (draft ? [pending, previous] : [previous, pending]).filter((each) => each !== undefined);
-  const named = edited && (await new Versions<Body>(rows, kind.name).one({ name, version: edited }));
-  // A version that has ceased to serve may hold a credential that was replaced since. Only `restore` brings that back.
   const first =
-    named && (named.draft || named.version === previous?.version)
-      ? named
-      : usual.find(({ body }) => isSameBody(kind.mapCredentials(body, redactLiteral), given));
+    usual.find(({ version }) => version === edited) ??
+    usual.find(({ body }) => isSameBody(kind.mapCredentials(body, redactLiteral), given));
   return first ? [first, ...usual] : usual;
 }
 
