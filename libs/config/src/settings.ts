@@ -84,6 +84,8 @@ export const SETTINGS = {
   tenantConcurrency: setting('TOOLBUS_TENANT_CONCURRENCY', read.integer(1, 100_000), 256),
   acceptConcurrency: setting('TOOLBUS_ACCEPT_CONCURRENCY', read.integer(1, 1_000_000), 64),
   tenantWaits: setting('TOOLBUS_TENANT_WAITS', read.integer(1, 1_000_000), 5000),
+  testConcurrency: setting('TOOLBUS_TEST_CONCURRENCY', read.integer(1, 256), 8),
+  testTurnTimeoutMs: setting('TOOLBUS_TEST_TURN_TIMEOUT_MS', read.integer(100, 24 * HOUR_MS), HOUR_MS / 4),
 
   /** For a tenant that has no `storage_bytes`, neither its own nor its plan's. */
   storageBytes: setting('TOOLBUS_STORAGE_BYTES', read.integer(0, Number.MAX_SAFE_INTEGER), 10 * 1024 ** 3),

@@ -27,6 +27,7 @@ import { BulkEraser } from './erasure/bulk-eraser';
 import { Eraser } from './erasure/eraser';
 import { FileEraser } from './erasure/file-eraser';
 import { Retention } from './erasure/retention';
+import { SuiteRunEraser } from './erasure/suite-run-eraser';
 import { UserDataController } from './erasure/user-data.controller';
 import { Bucket } from './files/bucket';
 import { ContentPurger } from './files/content-purger';
@@ -58,6 +59,8 @@ import { Histories } from './storage/histories';
 import { PayloadRows } from './storage/payload-rows';
 import { TurnList } from './storage/turn-list';
 import { TurnRows } from './storage/turn-rows';
+import { suiteRunProviders } from './suites/providers';
+import { SuiteRunsController } from './suites/suite-runs.controller';
 import { NestedWorkController } from './workflows/nested-work.controller';
 import { WorkflowRunsController } from './workflows/workflow-runs.controller';
 
@@ -70,7 +73,8 @@ const models = [ModelBudget, ModelCalls, ModelCircuits, ModelSecrets];
 const files = [Files, LocalFileRequests, StorageLimits, Uploads];
 const fileStorage = [Bucket, FileContents, FileDatabase, FileHolds, FileRows];
 const fileCleanUp = [ContentPurger, FileEraser, FileExpiry, HoldChecker];
-const background = [BulkEraser, CallSweeper, Eraser, LostGenerations, Retention, Rollups, UsageRelay];
+const erasure = [BulkEraser, Eraser, Retention, SuiteRunEraser];
+const background = [CallSweeper, LostGenerations, Rollups, UsageRelay];
 const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
 
 @Module({
@@ -82,6 +86,7 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     HistoryController,
     InsightsController,
     NestedWorkController,
+    SuiteRunsController,
     ToolDraftsController,
     TurnListController,
     TurnsController,
@@ -98,7 +103,9 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     ...files,
     ...fileStorage,
     ...fileCleanUp,
+    ...erasure,
     ...background,
+    ...suiteRunProviders,
     ...telemetry,
   ],
 })

@@ -2,7 +2,7 @@ import { Type } from '@sinclair/typebox';
 import { SuiteRunSummary } from '../api/suite-runs';
 import { CaseResult, Suite, SuiteCase, SuiteInput } from '../api/suites';
 import { TestContext } from '../caller';
-import { defineBroadcast, defineRequest } from '../messaging';
+import { defineBroadcast, defineEvent, defineRequest } from '../messaging';
 import { AnyObject, Id, Name, Timestamp } from '../shapes';
 
 /** Numbers start again after a deletion, so the time is a part of what tells versions apart. */
@@ -47,12 +47,21 @@ export const AnswerTestCall = defineRequest(
     tool: Type.String(),
     arguments: AnyObject,
     needs_approval: Type.Boolean(),
+    /** A case fails on an unlisted repeat of a call that is not. */
+    idempotent: Type.Boolean(),
   }),
   Type.Object({ approved: Type.Boolean(), result: Type.Optional(CaseResult) }),
 );
 
 /** The error code of a test's call that has neither a result in its case nor a mock. */
 export const NO_TEST_RESULT = 'no_test_result';
+
+/** A trial has been started, or one of its conversations has gone idle. */
+export const TrialChanged = defineEvent(
+  'orchestrator',
+  'trial.changed',
+  Type.Object({ tenant_id: Id, trial_id: Id }),
+);
 
 /** A suite's run has ended, and can be read. The key is its id. */
 export const SuiteRunEnded = defineBroadcast('suite_run', Type.Object({}));

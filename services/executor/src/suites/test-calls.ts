@@ -1,7 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
 import { Config } from '#config';
-import { AnswerTestCall, hasCallEnded, hasCode, isOutage, type ReplyOf, type TestContext } from '#contracts';
+import {
+  AnswerTestCall,
+  isIdempotent,
+  hasCallEnded,
+  hasCode,
+  isOutage,
+  type ReplyOf,
+  type TestContext,
+} from '#contracts';
 import { Lifecycle } from '#runtime';
 import { withSchemaBudgetOf } from '#schema';
 import { Log } from '#telemetry';
@@ -73,6 +81,7 @@ export class TestCalls {
       tool: name,
       arguments: shownArguments(call.spec),
       needs_approval: call.status === 'awaiting_approval',
+      idempotent: isIdempotent(toolOf(call)),
     });
   }
 }

@@ -26,7 +26,7 @@ export class ClientFiles {
 
   /** Throws `not_found` for a file that is missing or may not be used. */
   async namedIn(
-    caller: Caller,
+    caller: Pick<Caller, 'conversation_id'>,
     { id, context }: ConversationState,
     contents: (Content | undefined)[] = [],
   ): Promise<NamedFiles> {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { ConversationFeed, NestedChanged, TurnSettled } from '#contracts';
+import { ConversationFeed, NestedChanged, TrialChanged, TurnSettled } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { ExecutorClient } from '../calls/executor-client';
 import { GenerationRunner, type ReportGeneration } from '../generation/generation-runner';
@@ -54,6 +54,14 @@ export class Effects {
           break;
         case 'report_waiting_turn':
           bus.broadcast(TurnSettled, effect.turnId, {});
+          break;
+        case 'notify_trial':
+          lifecycle.track(
+            bus.publish(TrialChanged, {
+              tenant_id: change.state.context.tenant_id,
+              trial_id: effect.trialId,
+            }),
+          );
           break;
         case 'notify_parent':
           lifecycle.track(

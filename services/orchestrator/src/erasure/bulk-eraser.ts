@@ -9,6 +9,7 @@ import type { ConversationState } from '../machine/state';
 import { type ConversationKey, unlessNotFound } from '../storage/conversation-rows';
 import { CONTENT_TABLES, Eraser } from './eraser';
 import { FileEraser } from './file-eraser';
+import { SuiteRunEraser } from './suite-run-eraser';
 
 const BATCH = 200;
 /** Fewer of those with open calls, each of which may have many large orders to withdraw. */
@@ -63,10 +64,13 @@ export class BulkEraser {
     private readonly executor: ExecutorClient,
     private readonly relay: UsageRelay,
     private readonly files: FileEraser,
+    private readonly suiteRuns: SuiteRunEraser,
   ) {}
 
   /** Gives true once nothing is left. The emptied rows stay, so that a repeated request cannot open them again. */
   async eraseUser(tenantId: string, user: string, cutoff = 'infinity'): Promise<boolean> {
+    // A run would go on opening conversations.
+    if (!(await this.suiteRuns.eraseSomeOfUser(tenantId, user, cutoff))) return false;
     if (!(await this.stopWork(tenantId, WORKING_OF_USER, [tenantId, user, cutoff]))) return false;
     if (!(await this.files.eraseSomeOf({ tenant_id: tenantId, user, cutoff }))) return false;
     const isErased = await this.inBatches(OF_USER, [tenantId, user, cutoff], async (ids) => {
@@ -78,6 +82,7 @@ export class BulkEraser {
 
   /** Gives true once nothing is left, not even the emptied rows. */
   async eraseTenant(tenantId: string): Promise<boolean> {
+    if (!(await this.suiteRuns.eraseSomeOfTenant(tenantId))) return false;
     if (!(await this.stopWork(tenantId, WORKING_OF_TENANT, [tenantId]))) return false;
     if (!(await this.files.eraseSomeOf({ tenant_id: tenantId }))) return false;
     const isErased = await this.inBatches(OF_TENANT, [tenantId], async (ids) => {

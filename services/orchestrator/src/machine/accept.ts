@@ -17,7 +17,7 @@ import { requireVariablesFit } from './variables';
 /** A turn as it is asked for, with its values still in it. */
 export interface TurnRequest extends Pick<
   QueuedTurn,
-  'id' | 'type' | 'interrupt' | 'oneCallAtATime' | 'run' | 'parentTraceparent'
+  'id' | 'type' | 'interrupt' | 'maxSteps' | 'oneCallAtATime' | 'run' | 'parentTraceparent'
 > {
   fingerprint?: string;
   input?: string | ContentPart[];

@@ -11,7 +11,7 @@ import { abandonTurn } from './stop-work';
 import { NO_USAGE, turnView } from './turn-view';
 import { timeWait } from './turn-waits';
 import { setClientVariables } from './variables';
-import { isTurnWaiting } from './waiting';
+import { isIdle, isTurnWaiting } from './waiting';
 import { continueRun } from './workflow/continue-run';
 
 /** Changes the state, such as for a new turn, a model's reply or a call's update. */
@@ -37,6 +37,8 @@ export async function advance(change: Change, command: Command): Promise<void> {
   if (state.turn && waits) effects.push({ type: 'report_waiting_turn', turnId: state.turn.id });
   if (state.parent && (waits || wasWaiting || effects.some(({ type }) => type === 'report_finished_turn')))
     effects.push({ type: 'notify_parent', callId: state.parent.callId });
+  const { test } = state.context;
+  if (test && isIdle(state)) effects.push({ type: 'notify_trial', trialId: test.trial_id });
 }
 
 /** Gives false where the conversation can only wait. */

@@ -16,7 +16,8 @@ export type Effect =
   | { type: 'broadcast_events' }
   | { type: 'report_finished_turn'; turn: Turn; source: QueuedTurn; bytes: number }
   | { type: 'report_waiting_turn'; turnId: string }
-  | { type: 'notify_parent'; callId: string };
+  | { type: 'notify_parent'; callId: string }
+  | { type: 'notify_trial'; trialId: string };
 
 /** With neither field, the row only takes the turn's present status and agent. */
 interface TurnWrite {

@@ -18,6 +18,7 @@ import { applyReply, type ReplyOutcome } from './model-reply';
 import { modelsOf, withSkipped } from './outage';
 import { addToOutput, voidDeltas } from './output';
 import type { ActiveTurn, ContextLimit, Generation } from './state';
+import { addUsage, NO_USAGE } from './turn-view';
 import { beginAgentRun } from './workflow/agent-run';
 
 /** Bounds the damage of a turn that kills each process which takes it on. */
@@ -82,6 +83,7 @@ export function closeGeneration(
   const costMicros = usage?.amounts.model_cost_micros;
   if (request) change.modelRequests.push({ turnId: generation.turnId, costMicros, ...request });
   if (usage) change.usage.push({ ...usage, user: state.context.test ? undefined : state.context.user });
+  if (usage && state.context.test) state.testUsage = plus(state.testUsage ?? NO_USAGE, usage.amounts, tokens);
   if (usage && state.turn?.id === generation.turnId)
     state.turn.usage = plus(state.turn.usage, usage.amounts, tokens);
   return generation;
@@ -136,12 +138,6 @@ async function startAgain(change: Change, turn: ActiveTurn): Promise<void> {
 }
 
 function plus(usage: TurnUsage, amounts: UsageEntry['amounts'], tokens: TokenCounts | undefined): TurnUsage {
-  return {
-    model_calls: usage.model_calls + (amounts.model_calls ?? 0),
-    input_tokens: usage.input_tokens + (amounts.input_tokens ?? 0),
-    output_tokens: usage.output_tokens + (amounts.output_tokens ?? 0),
-    model_cost_micros: usage.model_cost_micros + (amounts.model_cost_micros ?? 0),
-    cache_read_tokens: (usage.cache_read_tokens ?? 0) + (tokens?.cache_read_tokens ?? 0) || undefined,
-    cache_write_tokens: (usage.cache_write_tokens ?? 0) + (tokens?.cache_write_tokens ?? 0) || undefined,
-  };
+  const { cache_read_tokens, cache_write_tokens } = tokens ?? {};
+  return addUsage(usage, { cache_read_tokens, cache_write_tokens, ...amounts });
 }

@@ -81,6 +81,8 @@ export interface ConversationState extends ForkableState {
   /** Messages that join the history when the running turn ends. */
   inbox: InboxEntry[];
   followUp?: FollowUp;
+  /** In a test: all its use of models, also that of a generation which outlived its turn. */
+  testUsage?: TurnUsage;
   ended?: Ending;
   deletion?: 'erasing' | 'erased';
 }
@@ -205,6 +207,8 @@ export interface QueuedTurn {
   /** The texts at which a completion's client wants a reply to end. */
   stop?: Ref<string[]>;
   interrupt?: boolean;
+  /** Default: the agent's, from the turn's first attempt on. */
+  maxSteps?: number;
   /** Set until the greeting has been said. */
   opening?: Ref<Opening>;
   /** Also set on another type of turn, once its agent turns out to be a workflow. */
@@ -219,7 +223,6 @@ export interface QueuedTurn {
 
 export interface ActiveTurn extends QueuedTurn {
   steps: number;
-  maxSteps?: number;
   /** Set once it has looked up the found tools. */
   lookedUpFor?: Reach;
   output: TurnOutput;

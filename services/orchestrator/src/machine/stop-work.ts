@@ -19,6 +19,14 @@ export async function cancelTurn(change: Change, id: string): Promise<void> {
   withdrawCalls(change, ({ turnId }) => turnId === id);
 }
 
+/** Cancels every turn and call, and starts no follow-up. */
+export async function stopAllWork(change: Change): Promise<void> {
+  const { turn, queue } = change.state;
+  change.state.followUp = undefined;
+  for (const { id } of turn ? [...queue, turn] : queue) await cancelTurn(change, id);
+  withdrawCalls(change, () => true);
+}
+
 /** Stops the running turn, unless another one is named. */
 export function interruptTurn({ state: { turn } }: Change, id: string | undefined): void {
   if (turn && !turn.opening && !turn.run && (id ?? turn.id) === turn.id) turn.stopping ??= 'interrupted';

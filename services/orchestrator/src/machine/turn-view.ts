@@ -14,6 +14,17 @@ export const NO_USAGE: TurnUsage = {
   model_cost_micros: 0,
 };
 
+export function addUsage(usage: TurnUsage, more: Partial<TurnUsage>): TurnUsage {
+  return {
+    model_calls: usage.model_calls + (more.model_calls ?? 0),
+    input_tokens: usage.input_tokens + (more.input_tokens ?? 0),
+    output_tokens: usage.output_tokens + (more.output_tokens ?? 0),
+    model_cost_micros: usage.model_cost_micros + (more.model_cost_micros ?? 0),
+    cache_read_tokens: (usage.cache_read_tokens ?? 0) + (more.cache_read_tokens ?? 0) || undefined,
+    cache_write_tokens: (usage.cache_write_tokens ?? 0) + (more.cache_write_tokens ?? 0) || undefined,
+  };
+}
+
 /** What a call may take in a turn's list once that is full. */
 const SHORT_CALL_BYTES = 2048;
 

@@ -36,3 +36,8 @@ export function isTurnWaiting({ turn, calls }: ConversationState): boolean {
   const awaited = calls.filter(({ turnId, detached }) => turnId === turn?.id && !detached);
   return awaited.length > 0 && awaited.every((call) => call.wait && !call.withdrawn);
 }
+
+/** Nothing more happens in it until it is given a turn. */
+export function isIdle({ turn, queue, calls, generations }: ConversationState): boolean {
+  return !turn && queue.length + calls.length + generations.length === 0;
+}

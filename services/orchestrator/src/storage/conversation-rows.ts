@@ -156,3 +156,7 @@ export class ConversationRows {
 export function unlessNotFound(error: unknown): undefined {
   if (!hasCode(error, 'not_found')) throw error;
 }
+
+export function unlessConflict(error: unknown): undefined {
+  if (!hasCode(error, 'conflict')) throw error;
+}
