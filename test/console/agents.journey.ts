@@ -25,7 +25,7 @@ async function shop() {
 }
 
 async function save(page: Page, version: number) {
-  await button(page, 'Save').click();
+  await button(page, 'Save live').click();
   await page.locator('.page-heading').getByText(`Version ${version}`).waitFor();
 }
 
@@ -87,10 +87,10 @@ test('a new agent gets its tools by @ and from the list, with settings for each'
   await button(page, 'More actions').click();
   await page.getByRole('menuitem', { name: 'Versions' }).click();
   await button(page, 'Load version 1').click();
-  await button(page, 'Save and try').click();
+  await button(page, 'Try as draft').click();
   await page.waitForURL(/\/playground/);
-  expect(await tenant.get('/v1/agents/support')).toMatchObject({
-    version: 3,
+  expect(await tenant.get('/v1/agents/support/versions/3')).toMatchObject({
+    draft: true,
     tools: [lookup, { version: 1 }],
   });
 
@@ -205,7 +205,7 @@ test('an edit outlasts a refused save and a reload, and changes nothing else', a
   await page.getByRole('tab', { name: 'Opening and settings' }).click();
   await page.getByRole('textbox', { name: 'Greeting' }).fill('Hello from {vars.shop}');
   await page.getByLabel('Most model replies').fill('999');
-  await button(page, 'Save').click();
+  await button(page, 'Save live').click();
   await visit.sees('Most model replies in a turn must be at most 200.');
   await visit.inspect('agent-opening');
 
@@ -224,7 +224,7 @@ test('an edit outlasts a refused save and a reload, and changes nothing else', a
   expect(await reader.page.getByRole('textbox', { name: 'Prompt' }).getAttribute('aria-readonly')).toBe(
     'true',
   );
-  expect(await reader.page.getByRole('button', { name: /^(Save|Try it|Add tool|Remove.*)$/ }).count()).toBe(
+  expect(await reader.page.getByRole('button', { name: /^(Save.*|Try it|Add tool|Remove.*)$/ }).count()).toBe(
     0,
   );
 });

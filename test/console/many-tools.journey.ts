@@ -108,7 +108,7 @@ test(`lists and pickers stay short with ${TOOLS} tools, which are read only wher
     .getByRole('option', { name: /^shelf_1234/ })
     .first()
     .click();
-  await press(page, 'Save');
+  await press(page, 'Save live');
   await page.locator('.page-heading').getByText('Version 1').waitFor();
   expect((await tenant.get('/v1/agents/keeper')).tools).toEqual([
     { match: 'shelf_*', search: true },
@@ -150,7 +150,7 @@ test("an agent's patterns outlast every other edit, and are edited with their ov
   const { page } = visit;
   const dialog = page.getByRole('dialog');
   const save = async (next: number) => {
-    await press(page, 'Save');
+    await press(page, 'Save live');
     await page.locator('.page-heading').getByText(`Version ${next}`).waitFor();
     return tenant.get('/v1/agents/clerk');
   };

@@ -149,7 +149,7 @@ test('an agent and a workflow’s node get an answer schema, whose fields can th
   };
 
   await setSchema({ type: 'sum' });
-  await press(page, 'Save');
+  await press(page, 'Save live');
   await page.locator('.field-error').getByText(/type/).waitFor();
   await setSchema(SCHEMA);
   await save(page, 2);

@@ -29,6 +29,7 @@ test('a link signs in, and the shell works by keyboard and in either theme', asy
     'Agents',
     'Workflows',
     'Connectors',
+    'Tests',
     'Playground',
     'Activity',
     'Insights',

@@ -8,6 +8,7 @@ import { routes as home } from './sections/home/routes';
 import { routes as insights } from './sections/insights/routes';
 import { routes as playground } from './sections/playground/routes';
 import { routes as settings } from './sections/settings/routes';
+import { routes as suites } from './sections/suites/routes';
 import { routes as tenants } from './sections/tenants/routes';
 import { routes as tools } from './sections/tools/routes';
 import { routes as usage } from './sections/usage/routes';
@@ -38,6 +39,7 @@ export const routes: RouteObject[] = [
               { path: 'agents', children: agents },
               { path: 'workflows', children: workflows },
               { path: 'connectors', children: connectors },
+              { path: 'suites', children: suites },
               { path: 'playground', children: playground },
               { path: 'activity', children: activity },
               { path: 'insights', children: insights },

@@ -97,7 +97,10 @@ export interface PagedList<T> {
 /** Reads a list a page at a time, for `PagedTable`. */
 export function usePages<T>(
   path: string,
-  { query, refetchInterval }: { query?: Query; refetchInterval?: number } = {},
+  {
+    query,
+    refetchInterval,
+  }: { query?: Query; refetchInterval?: number | ((rows: T[]) => number | false) } = {},
 ): PagedList<T> {
   const list = useInfiniteQuery({
     queryKey: [path, 'pages', query],
@@ -105,7 +108,10 @@ export function usePages<T>(
       api.get<PageOf<T>>(path, { query: { ...query, cursor: pageParam }, signal }),
     initialPageParam: '',
     getNextPageParam: (page) => page.next_cursor,
-    refetchInterval,
+    refetchInterval: ({ state }) =>
+      typeof refetchInterval === 'function'
+        ? refetchInterval(state.data?.pages.flatMap((page) => page.data) ?? [])
+        : refetchInterval,
   });
   return {
     rows: list.data?.pages.flatMap((page) => page.data),

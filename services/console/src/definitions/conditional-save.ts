@@ -1,4 +1,5 @@
 import { api, hasCode } from '../api';
+import type { Query } from '../api/client';
 import type { Versioned } from './kinds';
 
 /** Somebody else has saved or deleted the definition since the edits began. */
@@ -16,12 +17,16 @@ export async function saveOver<D extends Versioned>(
   address: string,
   body: object,
   etag: string | null,
+  queries: { save?: Query; read?: Query } = {},
 ): Promise<D> {
   try {
-    return await api.put<D>(address, body, etag ? { ifMatch: etag } : { ifNoneMatch: '*' });
+    return await api.put<D>(address, body, {
+      query: queries.save,
+      ...(etag ? { ifMatch: etag } : { ifNoneMatch: '*' }),
+    });
   } catch (error) {
     if (!hasCode(error, 'version_conflict')) throw error;
-    const current = await api.get<D>(address).catch((cause: unknown) => {
+    const current = await api.get<D>(address, { query: queries.read }).catch((cause: unknown) => {
       if (hasCode(cause, 'not_found')) return undefined;
       throw cause;
     });

@@ -2,10 +2,11 @@ import { useState } from 'react';
 import { etagOf } from '#contracts';
 import { stringifyJson } from '#json';
 import { fieldError, useAction } from '../api';
-import { type Draft, sentenceOf, useDraft } from '../kit';
+import { type Draft, sentenceOf, toast, useDraft } from '../kit';
 import { conflictIn, saveOver } from './conditional-save';
 import type { Conflict } from './conflict-dialog';
 import { type BodyOf, bodyOf, type Kind, resourceOf, type Versioned } from './kinds';
+import { WITH_DRAFTS } from './library';
 
 export interface Editing<Body> {
   kind: Kind;
@@ -14,14 +15,17 @@ export interface Editing<Body> {
   version: number | undefined;
   /** Of that version. */
   etag: string | undefined;
+  /** That version is a draft, which serves nobody. `draft` holds the edits that are not saved at all. */
+  isDraftVersion: boolean;
   draft: Draft<Body>;
   hasChanges: boolean;
   /** An edit that takes something away. It can be undone until the next edit. */
   remove(what: string, after: Body): void;
   removal?: { what: string; undo(): void };
   isSaving: boolean;
-  /** Saves, if there is anything to save. Rejects if that fails. */
-  save(): Promise<void>;
+  isSavingDraft: boolean;
+  /** Saves, if there is anything to save, and gives what is stored. Rejects if that fails. */
+  save(options?: { asDraft: boolean }): Promise<Versioned>;
   error: Error | null;
   conflict?: Conflict;
   /** What the last refusal said of a field, until the next edit. */
@@ -35,20 +39,24 @@ export function useEditing<D extends Versioned>(
   blank: BodyOf<D>,
 ): Editing<BodyOf<D>> {
   type Body = BodyOf<D>;
-  const [reply, setReply] = useState<D>();
+  const [reply, setReply] = useState<{ stored: D; replaces: D | undefined }>();
   // The list lags where reading it again has failed.
-  const saved = reply && reply.created_at > (listed?.created_at ?? '') ? reply : listed;
+  const saved = reply && reply.replaces === listed ? reply.stored : listed;
   const etag = saved && etagOf(saved);
   const draft = useDraft(`${kind}.${name}`, saved ? bodyOf(saved) : blank, etag);
   const [removed, setRemoved] = useState<{ what: string; before: Body; after: Body }>();
   const saving = useAction(
-    (sent: { body: Body; etag: string | null }) => saveOver<D>(resourceOf(kind, name), sent.body, sent.etag),
+    (sent: { body: Body; etag: string | null; asDraft?: boolean }) =>
+      saveOver<D>(resourceOf(kind, name), sent.body, sent.etag, {
+        save: { draft: sent.asDraft || undefined },
+        read: kind === 'agent' ? WITH_DRAFTS : undefined,
+      }),
     {
       refresh: [`/v1/${kind}s`],
       inlineError: true,
-      done: `${sentenceOf(kind)} saved`,
       onSuccess: (stored, sent) => {
-        setReply(stored);
+        toast(savedText(kind, stored, sent.asDraft));
+        setReply({ stored, replaces: listed });
         draft.markSaved(sent.body, etagOf(stored));
         setRemoved(undefined);
       },
@@ -64,7 +72,11 @@ export function useEditing<D extends Versioned>(
     mine: draft.value,
     theirs: current && bodyOf(current),
     save(merged) {
-      const sent = { body: merged as Body, etag: current ? etagOf(current) : null };
+      const sent = {
+        body: merged as Body,
+        etag: current ? etagOf(current) : null,
+        asDraft: saving.variables?.asDraft,
+      };
       draft.rebase(sent.body, current ? bodyOf(current) : blank, sent.etag);
       saving.mutate(sent);
     },
@@ -76,6 +88,7 @@ export function useEditing<D extends Versioned>(
     name,
     version: saved?.version,
     etag,
+    isDraftVersion: saved?.draft === true,
     draft,
     hasChanges,
     remove(what, after) {
@@ -87,11 +100,16 @@ export function useEditing<D extends Versioned>(
         ? { what: removed.what, undo: () => draft.set(removed.before) }
         : undefined,
     isSaving: saving.isPending,
-    async save() {
-      if (hasChanges) await saving.mutateAsync({ body: draft.value, etag: draft.etag });
-    },
+    isSavingDraft: saving.isPending && saving.variables.asDraft === true,
+    save: async (options) =>
+      saved && !hasChanges ? saved : saving.mutateAsync({ body: draft.value, etag: draft.etag, ...options }),
     error,
     conflict: conflict && conflictWith(conflict.current),
     errorOf: (field) => fieldError(error, field),
   };
+}
+
+function savedText(kind: Kind, { draft, version }: Versioned, asDraft = false): string {
+  if (draft) return 'Draft saved';
+  return asDraft ? `This equals version ${version}, so no draft is pending` : `${sentenceOf(kind)} saved`;
 }

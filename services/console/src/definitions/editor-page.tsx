@@ -20,13 +20,18 @@ import {
 import { ConflictDialog } from './conflict-dialog';
 import styles from './definitions.module.css';
 import type { Editing } from './editing';
-import { resourceOf } from './kinds';
+import { resourceOf, sectionOf } from './kinds';
 import { refusalText } from './refusal';
-import { VersionsDialog } from './versions-dialog';
+import { type Publishing, VersionsDialog } from './versions-dialog';
 
 interface EditorPageProps<Body> {
   editing: Editing<Body>;
   actions?: ReactNode;
+  /** In place of the one Save button. */
+  saveButtons?: ReactNode;
+  notices?: ReactNode;
+  /** For a kind whose newest version need not be the one in use. */
+  publishing?: Publishing;
   /** What else is lost with it. */
   deletionWarning?: string;
   children: ReactNode;
@@ -36,6 +41,9 @@ interface EditorPageProps<Body> {
 export function EditorPage<Body extends object>({
   editing,
   actions,
+  saveButtons,
+  notices,
+  publishing,
   deletionWarning,
   children,
 }: EditorPageProps<Body>): ReactNode {
@@ -79,21 +87,27 @@ export function EditorPage<Body extends object>({
         ]}
       />
       {actions}
-      {canDefine && (
-        <Button
-          variant={hasChanges ? 'primary' : 'secondary'}
-          busy={editing.isSaving}
-          // The notice below shows a failure.
-          onClick={() => void editing.save().catch(() => undefined)}
-        >
-          Save
-        </Button>
-      )}
+      {canDefine &&
+        (saveButtons ?? (
+          <Button
+            variant={hasChanges ? 'primary' : 'secondary'}
+            busy={editing.isSaving}
+            // The notice below shows a failure.
+            onClick={() => void editing.save().catch(() => undefined)}
+          >
+            Save
+          </Button>
+        ))}
     </>
   );
   const badges = (
     <>
-      {version && <Badge>Version {version}</Badge>}
+      {version &&
+        (editing.isDraftVersion ? (
+          <Badge tone="accent">Draft {version}</Badge>
+        ) : (
+          <Badge>Version {version}</Badge>
+        ))}
       {hasChanges && <Badge tone="warning">Unsaved edits</Badge>}
     </>
   );
@@ -103,15 +117,10 @@ export function EditorPage<Body extends object>({
     </Button>
   );
   return (
-    <Page
-      layout="fill"
-      title={name}
-      parent={{ to: `/${kind}s`, label: sentenceOf(`${kind}s`) }}
-      badge={badges}
-      actions={allActions}
-    >
+    <Page layout="fill" title={name} parent={sectionOf(kind)} badge={badges} actions={allActions}>
       <div className={styles.notices}>
         {!canDefine && <Notice>Your key lacks the define scope, so you can look but not edit.</Notice>}
+        {notices}
         <DraftNotice draft={draft} />
         {editing.error && <Notice tone="danger">{refusalText(editing.error, draft.value)}</Notice>}
         {removal && <Notice action={undo}>{removal.what}</Notice>}
@@ -120,7 +129,7 @@ export function EditorPage<Body extends object>({
       <Dialog open={dialog === 'json'} size="wide" title={name} onOpenChange={close}>
         <JsonView label="Definition" value={draft.value} maxHeight={480} />
       </Dialog>
-      {dialog === 'versions' && <VersionsDialog editing={editing} onClose={close} />}
+      {dialog === 'versions' && <VersionsDialog editing={editing} publishing={publishing} onClose={close} />}
       {editing.conflict && <ConflictDialog name={name} conflict={editing.conflict} />}
       <DiscardDialog draft={draft} open={dialog === 'discard'} onClose={close} />
       <ConfirmDialog

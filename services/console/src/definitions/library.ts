@@ -35,6 +35,20 @@ export function useTool(name: string | undefined): UseQueryResult<Tool> {
   return useGet<Tool>(name && path`/v1/tools/${name}`);
 }
 
+export const WITH_DRAFTS = { include_drafts: true } as const;
+
+/** Each agent's pending draft, or else its serving version. */
+export function useWorkingAgents(): UseQueryResult<Agent[]> {
+  return useAll<Agent>('/v1/agents', { query: WITH_DRAFTS });
+}
+
+export function useAgentVersion(
+  name: string | null | undefined,
+  version: number | undefined,
+): UseQueryResult<Agent> {
+  return useGet<Agent>(name && version ? path`/v1/agents/${name}/versions/${version}` : undefined);
+}
+
 export function useLibrary(): { data: Library | undefined; error: unknown; refetch: () => unknown } {
   const tools = useTools();
   const models = useModels();

@@ -2,10 +2,10 @@ import { type LucideIcon, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
 import { useAll, useCan } from '../api';
-import { Button, type Column, Empty, Loaded, Page, RelativeTime, sentenceOf, Table } from '../kit';
+import { Badge, Button, type Column, Empty, Loaded, Page, RelativeTime, Table } from '../kit';
 import styles from './definitions.module.css';
-import { type Kind, pageOf, type Versioned } from './kinds';
-import { namesOf } from './library';
+import { type Kind, pageOf, sectionOf, type Versioned } from './kinds';
+import { namesOf, type WITH_DRAFTS } from './library';
 import { NameDialog } from './name-dialog';
 import type { NameRule } from './names';
 
@@ -29,13 +29,16 @@ interface ListPageProps<D> {
   explanation: string;
   columns: readonly Column<D>[];
   naming?: { rule: NameRule; hint: string };
+  query?: typeof WITH_DRAFTS;
+  /** Below the list. */
+  children?: ReactNode;
 }
 
 /** With `?new`, it asks for a new one's name at once. */
 export function ListPage<D extends Versioned>(props: ListPageProps<D>): ReactNode {
-  const { kind, icon, explanation, columns, naming = NAMING } = props;
-  const title = sentenceOf(`${kind}s`);
-  const list = useAll<D>(`/v1/${kind}s`);
+  const { kind, icon, explanation, columns, naming = NAMING, query, children } = props;
+  const title = sectionOf(kind).label;
+  const list = useAll<D>(`/v1/${kind}s`, { query });
   const [search] = useSearchParams();
   const [isNaming, setNaming] = useState(search.has('new'));
   const navigate = useNavigate();
@@ -47,7 +50,11 @@ export function ListPage<D extends Versioned>(props: ListPageProps<D>): ReactNod
   const allColumns: Column<D>[] = [
     { header: 'Name', cell: ({ name }) => name },
     ...columns,
-    { header: 'Version', align: 'right', cell: ({ version }) => version },
+    {
+      header: 'Version',
+      align: 'right',
+      cell: ({ version, draft }) => (draft ? <Badge tone="accent">Draft {version}</Badge> : version),
+    },
     { header: 'Changed', align: 'right', cell: ({ created_at }) => <RelativeTime time={created_at} /> },
   ];
   return (
@@ -67,6 +74,7 @@ export function ListPage<D extends Versioned>(props: ListPageProps<D>): ReactNod
                 </Empty>
               }
             />
+            {children}
             {create && isNaming && (
               <NameDialog
                 title={`New ${kind}`}

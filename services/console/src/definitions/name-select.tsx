@@ -9,6 +9,9 @@ export const FIND_ONE = { value: ' ', label: 'Find one…' };
 
 interface NameSelectProps {
   label: string;
+  hideLabel?: boolean;
+  placeholder?: string;
+  error?: string;
   items: readonly Described[];
   value: string;
   onChange: (name: string) => void;

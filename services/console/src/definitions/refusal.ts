@@ -3,6 +3,7 @@ import { ToolbusError } from '#sdk/errors';
 interface Parts {
   nodes?: readonly { id: string }[];
   states?: readonly { name: string }[];
+  cases?: readonly { name: string }[];
 }
 
 const LABELS = new Map([
@@ -20,10 +21,11 @@ export function refusalText(error: Error, sent: Parts): string {
     .join(' ');
 }
 
-function labelOf(field: string, { nodes, states }: Parts): string {
-  const [, list, index, inside] = /^(nodes|states)\[(\d+)\]\.?(.*)/.exec(field) ?? [];
-  const name = list === 'nodes' ? nodes?.[Number(index)]?.id : states?.[Number(index)]?.name;
+function labelOf(field: string, { nodes, states, cases }: Parts): string {
+  const [, noun, index, inside] = /^(node|state|case)s\[(\d+)\]\.?(.*)/.exec(field) ?? [];
+  const name =
+    noun === 'node' ? nodes?.[Number(index)]?.id : (noun === 'state' ? states : cases)?.[Number(index)]?.name;
   if (name === undefined) return LABELS.get(field) ?? field;
-  const part = `${list === 'nodes' ? 'node' : 'state'} "${name}"`;
+  const part = `${noun} "${name}"`;
   return inside ? `In the ${part}, ${inside}` : `The ${part}`;
 }

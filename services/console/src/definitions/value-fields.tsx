@@ -28,7 +28,8 @@ export function ValueField({ type, value, onChange, onRemove, ...editor }: Value
   const [typed, setTyped] = useState('');
   const [isMapping, setMapping] = useState(false);
   // What was typed stays as it was spelled for as long as it means the value.
-  const isTyped = stringifyJson([valueOfText(typed, type) ?? '']) === stringifyJson([value ?? '']);
+  const spelling = (given: Json = ''): string => stringifyJson(given);
+  const isTyped = spelling(valueOfText(typed, type)) === spelling(value);
 
   function enter(text: string): void {
     setTyped(text);
@@ -75,6 +76,8 @@ interface ValueFieldsProps {
   parameters?: readonly Parameter[];
   /** Lets the user add names, as in "Add variable". */
   noun?: string;
+  /** Of an empty parameter. Default: whether it is required, and its type. */
+  placeholder?: string;
   paths?: readonly string[];
   value: JsonObject | undefined;
   onChange: (value: JsonObject) => void;
@@ -85,6 +88,7 @@ interface ValueFieldsProps {
 export function ValueFields({
   parameters = [],
   noun,
+  placeholder,
   paths,
   value,
   onChange,
@@ -108,7 +112,7 @@ export function ValueFields({
           {...bound(name)}
           type={type}
           hint={description}
-          placeholder={[required ? 'Required' : 'Optional', type].join(' ')}
+          placeholder={placeholder ?? [required ? 'Required' : 'Optional', type].join(' ')}
           onChange={(next) => set(name, next)}
         />
       ))}

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { CallStatus, TurnStatus } from '#contracts';
+import type { CallStatus, CaseStatus, TurnStatus } from '#contracts';
 import { sentenceOf } from './format';
 
 export type Tone = 'neutral' | 'accent' | 'success' | 'warning' | 'danger';
@@ -21,7 +21,9 @@ const STATUS_TONES: Record<string, Tone> = {
   rejected: 'neutral',
   cancelled: 'neutral',
   dry_run: 'neutral',
-} satisfies Record<CallStatus | TurnStatus, Tone>;
+  passed: 'success',
+  error: 'warning',
+} satisfies Record<CallStatus | TurnStatus | CaseStatus, Tone>;
 
 export function StatusBadge({ status, tone }: { status: string; tone?: Tone }): ReactNode {
   return (

@@ -63,6 +63,20 @@ export function Meter({ label, value, max }: { label: string; value: number; max
   );
 }
 
+export function Progress({ label, done, total }: { label: string; done: number; total: number }): ReactNode {
+  return (
+    <div
+      className="meter tone-accent"
+      role="progressbar"
+      aria-label={label}
+      aria-valuemax={total}
+      aria-valuenow={done}
+    >
+      <div style={{ width: `${(done / (total || 1)) * 100}%` }} />
+    </div>
+  );
+}
+
 /** Names with their values. One whose value is undefined is left out. */
 export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
   return (

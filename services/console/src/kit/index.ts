@@ -2,7 +2,7 @@
 export { AuthorName } from './author-name';
 export { Badge, StatusBadge, type Tone } from './badge';
 export { Button, ButtonLink, ExternalButtonLink, IconButton } from './button';
-export { Card, Facts, Meter, Stat } from './card';
+export { Card, Facts, Meter, Progress, Stat } from './card';
 export { type Option, RadioCards, Segmented, Switch } from './choices';
 export { CopyButton, copyText } from './copy-button';
 export { CancelOrSubmit, ConfirmDialog, Dialog } from './dialog';

@@ -1,4 +1,4 @@
-import { Activity, Bot, Building2, ChartColumn, House, MessagesSquare } from 'lucide-react';
+import { Activity, Bot, Building2, ChartColumn, FlaskConical, House, MessagesSquare } from 'lucide-react';
 import {
   type LucideIcon,
   Plug,
@@ -27,6 +27,7 @@ const NAVIGATION: Record<Session['holder'], LinkGroup[]> = {
         { to: '/agents', label: 'Agents', icon: Bot },
         { to: '/workflows', label: 'Workflows', icon: Workflow, needs: ['workflows'] },
         { to: '/connectors', label: 'Connectors', icon: Plug, needs: ['wholeTenant'] },
+        { to: '/suites', label: 'Tests', icon: FlaskConical, needs: ['wholeTenant'] },
       ],
     },
     {

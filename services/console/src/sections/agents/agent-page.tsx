@@ -1,46 +1,54 @@
-import { MessagesSquare } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useNavigate } from 'react-router';
-import { path, useCan } from '../../api';
+import type { Agent } from '#contracts';
+import styles from '../../definitions/definitions.module.css';
 import { useEditing } from '../../definitions/editing';
 import { EditorPage } from '../../definitions/editor-page';
 import { EditorRoute } from '../../definitions/editor-route';
-import { type Library, named, useLibrary } from '../../definitions/library';
-import { Button, Tabs } from '../../kit';
-import styles from './agents.module.css';
+import { type Library, named, useLibrary, useWorkingAgents } from '../../definitions/library';
+import { Tabs } from '../../kit';
 import { OpeningTab } from './opening-tab';
 import { PromptTab } from './prompt-tab';
+import { PendingDraftNotice } from './publishing/pending-draft-notice';
+import { PublishDialog } from './publishing/publish-dialog';
+import { SaveButtons, TryButton } from './publishing/save-buttons';
 import { StatesTab } from './states-tab';
 
 export function AgentPage(): ReactNode {
+  const library = useLibrary();
+  const working = useWorkingAgents();
+  const lists = {
+    data: library.data && working.data && { agents: working.data, library: library.data },
+    error: library.error ?? working.error,
+    refetch: () => Promise.all([library.refetch(), working.refetch()]),
+  };
   return (
-    <EditorRoute kind="agent" library={useLibrary()}>
-      {(name, library) => <AgentEditor name={name} library={library} />}
+    <EditorRoute kind="agent" library={lists}>
+      {(name, read) => <AgentEditor name={name} working={named(read.agents, name)} library={read.library} />}
     </EditorRoute>
   );
 }
 
-function AgentEditor({ name, library }: { name: string; library: Library }): ReactNode {
-  const editing = useEditing('agent', name, named(library.agents, name), { model: library.models[0]?.name });
+interface EditorProps {
+  name: string;
+  /** The pending draft, or else the serving version. */
+  working: Agent | undefined;
+  library: Library;
+}
+
+function AgentEditor({ name, working, library }: EditorProps): ReactNode {
+  const editing = useEditing('agent', name, working, { model: library.models[0]?.name });
+  const serving = named(library.agents, name);
   const [tab, setTab] = useState('prompt');
-  const navigate = useNavigate();
+  const [candidate, setCandidate] = useState<number>();
   const parts = { editing, library };
-
-  function tryIt(): void {
-    // The page shows why a save has failed.
-    editing.save().then(
-      () => navigate(path`/playground?agent=${name}`),
-      () => undefined,
-    );
-  }
-
-  const actions = useCan('run') && (
-    <Button icon={MessagesSquare} disabled={editing.isSaving} onClick={tryIt}>
-      {editing.hasChanges ? 'Save and try' : 'Try it'}
-    </Button>
-  );
   return (
-    <EditorPage editing={editing} actions={actions}>
+    <EditorPage
+      editing={editing}
+      actions={<TryButton editing={editing} />}
+      saveButtons={<SaveButtons editing={editing} onPublish={setCandidate} />}
+      notices={editing.isDraftVersion && <PendingDraftNotice editing={editing} serving={serving} />}
+      publishing={{ serving: serving?.version, begin: setCandidate }}
+    >
       <div className={styles.tabs}>
         <Tabs
           label="Parts of the agent"
@@ -53,6 +61,15 @@ function AgentEditor({ name, library }: { name: string; library: Library }): Rea
           ]}
         />
       </div>
+      {candidate && (
+        <PublishDialog
+          name={name}
+          version={candidate}
+          serving={serving}
+          hasEdits={editing.draft.isDirty}
+          onClose={() => setCandidate(undefined)}
+        />
+      )}
     </EditorPage>
   );
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { DEFAULT_MAX_REPEATS, DEFAULT_MAX_STEPS, type ToolEntry } from '#contracts';
+import styles from '../../definitions/definitions.module.css';
 import { Editable } from '../../definitions/editable';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { TemplateEditor } from '../../definitions/template-editor';
@@ -7,7 +8,6 @@ import { ValueFields } from '../../definitions/value-fields';
 import { Card, NumberField, SelectField, TextArea } from '../../kit';
 import { entryNames } from './agent-edits';
 import type { AgentProps } from './agent-props';
-import styles from './agents.module.css';
 import { pathsOfAgent } from './prompt-editor';
 import { ToolList } from './tool-list';
 

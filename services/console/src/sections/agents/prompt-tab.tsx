@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { useReach } from '../../api';
+import styles from '../../definitions/definitions.module.css';
 import { Editable } from '../../definitions/editable';
 import { pageOf } from '../../definitions/kinds';
 import { OutputSchemaSetting } from '../../definitions/output-schema-setting';
 import { ButtonLink, Card, Notice, SelectField } from '../../kit';
 import { toolNamesOf } from './agent-edits';
 import type { AgentProps } from './agent-props';
-import styles from './agents.module.css';
 import { PromptEditor } from './prompt-editor';
 import { ToolList } from './tool-list';
 

@@ -16,6 +16,7 @@ import { Composer } from './composer';
 import { ScriptedNotice } from './scripted-notice';
 import { type Opening, type Sender, useSender } from './use-sender';
 import { VariablesEditor } from './variables';
+import { VersionNotice } from './version-notice';
 
 export function ChatPage(): ReactNode {
   const id = useParams().conversationId!;
@@ -25,10 +26,11 @@ export function ChatPage(): ReactNode {
 function FollowedConversation({ id }: { id: string }): ReactNode {
   const history = useHistory(id);
   const navigate = useNavigate();
-  const { agent, model, user, suite_run_id } = history.data?.conversation ?? {};
+  const { agent, agent_version, model, user, suite_run_id } = history.data?.conversation ?? {};
   const canFork = useCan('run') && !suite_run_id;
   const sender = useSender(id, history.connection, user);
-  const partner = agent ? path`agent=${agent}` : model ? path`model=${model}` : '';
+  const version = agent_version ? `&version=${agent_version}` : '';
+  const partner = agent ? path`agent=${agent}` + version : model ? path`model=${model}` : '';
   const { setup = user ? partner + path`&user=${user}` : partner } = (useLocation().state ?? {}) as Opening;
 
   const fork = useAction(
@@ -106,8 +108,9 @@ function Chat({ conversation, exchanges, connection, sender, onFork }: ChatProps
   ) : (
     <>
       <ConnectionNotice connection={connection} />
-      <ScriptedNotice agent={conversation.agent} model={conversation.model} />
-      <UnacceptedNotice agent={conversation.agent} model={conversation.model} attachments={attachments} />
+      <VersionNotice {...conversation} />
+      <ScriptedNotice {...conversation} />
+      <UnacceptedNotice {...conversation} attachments={attachments} />
       <ErrorNotice error={sender.error} />
       {conversation.status === 'ended' ? (
         <Notice>This conversation has ended. Fork it to go on, or start a new one.</Notice>

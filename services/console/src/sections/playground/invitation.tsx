@@ -1,8 +1,8 @@
 import { Bot, MessagesSquare, Plug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { path, useCan, useReach } from '../../api';
-import { useTool } from '../../definitions/library';
-import { ButtonLink, Empty } from '../../kit';
+import { named, useAgentVersion, useTool } from '../../definitions/library';
+import { ButtonLink, Empty, Loaded } from '../../kit';
 import { ConnectModelButton } from './connect-model';
 import type { Definitions, Partner } from './partner';
 
@@ -17,8 +17,10 @@ interface InvitationProps {
 export function Invitation({ partner, definitions, start }: InvitationProps): ReactNode {
   const canDefine = useCan('define');
   const { wholeTenant } = useReach();
+  const pinned = useAgentVersion(partner.kind === 'agent' ? partner.agent : undefined, partner.version);
   if (partner.kind === 'model') return <ModelInvitation partner={partner} definitions={definitions} />;
-  const agent = definitions.agents.find(({ name }) => name === partner.agent);
+  if (partner.version && !pinned.data) return <Loaded query={pinned}>{() => null}</Loaded>;
+  const agent = pinned.data ?? named(definitions.agents, partner.agent);
   if (!agent) {
     return (
       <Empty

@@ -2,7 +2,7 @@ import { Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import { hasCode, useReach } from '../../api';
-import { useTool } from '../../definitions/library';
+import { named, namesOf, useTool } from '../../definitions/library';
 import { ToolPicker } from '../../definitions/tool-picker';
 import { Badge, Button, IconButton, Segmented, SelectField, sentenceOf } from '../../kit';
 import { toolLink } from '../tools/links';
@@ -21,7 +21,7 @@ interface FieldsProps {
 }
 
 export function PartnerFields(props: FieldsProps): ReactNode {
-  const { partner, definitions, onChange } = props;
+  const { partner, onChange } = props;
   return (
     <>
       {useReach().wholeTenant && (
@@ -32,17 +32,37 @@ export function PartnerFields(props: FieldsProps): ReactNode {
           onChange={(kind) => onChange({ kind })}
         />
       )}
-      {partner.kind === 'agent' ? (
+      {partner.kind === 'agent' ? <AgentFields {...props} /> : <ModelFields {...props} />}
+    </>
+  );
+}
+
+function AgentFields({ partner, definitions: { agents, drafts }, onChange }: FieldsProps): ReactNode {
+  const [serving, draft] = [named(agents, partner.agent), named(drafts, partner.agent)];
+  const versions = [...new Set([draft?.version, partner.version])].filter((version) => version !== undefined);
+  return (
+    <>
+      <SelectField
+        label="Agent"
+        placeholder="No agents yet"
+        hint={(serving ?? draft)?.description}
+        value={partner.agent}
+        options={[...new Set(namesOf([...agents, ...drafts]))]}
+        onChange={(agent) => onChange({ agent, version: undefined })}
+      />
+      {versions.length > 0 && (
         <SelectField
-          label="Agent"
-          placeholder="No agents yet"
-          hint={definitions.agents.find(({ name }) => name === partner.agent)?.description}
-          value={partner.agent}
-          options={definitions.agents.map(({ name }) => name)}
-          onChange={(agent) => onChange({ agent })}
+          label="Version"
+          value={String(partner.version ?? '')}
+          options={[
+            ...(serving ? [{ value: '', label: `The serving one (${serving.version})` }] : []),
+            ...versions.map((version) => ({
+              value: String(version),
+              label: `${version === draft?.version ? 'Draft' : 'Version'} ${version}`,
+            })),
+          ]}
+          onChange={(version) => onChange({ version: Number(version) || undefined })}
         />
-      ) : (
-        <ModelFields {...props} />
       )}
     </>
   );

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
 import type { Agent, Conversation } from '#contracts';
 import { api, path, useAction, useAll, useCan, useReach } from '../../api';
-import { useModels } from '../../definitions/library';
+import { useModels, useWorkingAgents } from '../../definitions/library';
 import { Button, Empty, ErrorNotice, Loaded, Page, type Pair, useDraft } from '../../kit';
 import { UserField } from '../users/user-field';
 import { UnacceptedNotice } from './attachment-list';
@@ -17,6 +17,7 @@ import { ScriptedNotice } from './scripted-notice';
 import { useAttachments } from './use-attachments';
 import type { Opening } from './use-sender';
 import { VariablesEditor, variablesOf } from './variables';
+import { VersionNotice } from './version-notice';
 
 export function PlaygroundPage(): ReactNode {
   return (
@@ -35,10 +36,13 @@ export function PlaygroundPage(): ReactNode {
 function WithDefinitions(): ReactNode {
   const agents = useAll<Agent>('/v1/agents');
   const models = useModels();
+  const working = useWorkingAgents();
+  const canDefine = useCan('define');
+  const drafts = working.data?.filter(({ draft }) => draft && canDefine);
   const query = {
-    data: agents.data && models.data && { agents: agents.data, models: models.data },
-    error: agents.error ?? models.error,
-    refetch: () => Promise.all([agents.refetch(), models.refetch()]),
+    data: agents.data && models.data && drafts && { agents: agents.data, drafts, models: models.data },
+    error: agents.error ?? models.error ?? working.error,
+    refetch: () => Promise.all([agents.refetch(), models.refetch(), working.refetch()]),
   };
   return <Loaded query={query}>{(definitions) => <NewConversation definitions={definitions} />}</Loaded>;
 }
@@ -49,8 +53,8 @@ function NewConversation({ definitions }: { definitions: Definitions }): ReactNo
   const canRun = useCan('run');
   const { wholeTenant, user: fixedUser } = useReach();
   const partner = partnerOf(search, definitions, wholeTenant);
-  const { kind, agent, model, tools } = partner;
-  const chosen = kind === 'agent' ? { agent } : { model, tools };
+  const { kind, agent, version, model, tools } = partner;
+  const chosen = kind === 'agent' ? { agent, agent_version: version } : { model, tools };
   // The address follows a moment later, which is too late for a text that is being typed.
   const [user, setUser] = useState(search.get('user') ?? '');
   const text = useDraft('playground.message', '');
@@ -82,6 +86,7 @@ function NewConversation({ definitions }: { definitions: Definitions }): ReactNo
     : owner && `A file was attached as ${owner}. Remove it, or chat as that user.`;
   const foot = (
     <>
+      <VersionNotice {...chosen} />
       <ScriptedNotice {...chosen} />
       <UnacceptedNotice {...chosen} attachments={attachments} />
       <ErrorNotice error={open.error} />

@@ -11,9 +11,10 @@ export function isReal({ provider }: Model): boolean {
 }
 
 /** Warns that the replies are scripted, so that they are not mistaken for a real model's. */
-export function ScriptedNotice({ agent, model }: Answerer): ReactNode {
+export function ScriptedNotice(answerer: Answerer): ReactNode {
+  const { agent } = answerer;
   const { data: models = [] } = useModels();
-  const used = useAnsweringModel({ agent, model });
+  const used = useAnsweringModel(answerer);
   if (!used || isReal(used)) return null;
   const action = !models.some(isReal) ? (
     <ConnectModelButton size="small" />

@@ -7,3 +7,7 @@ export function caseLink(suite: string, name: string): string {
 export function runLink(id: string): string {
   return path`/suites/runs/${id}`;
 }
+
+export function comparisonLink(before: string, after: string): string {
+  return path`/suites/runs/${after}/against/${before}`;
+}

@@ -1,0 +1,44 @@
+import type { ReactNode } from 'react';
+import type { ExpectedCall } from '#contracts';
+import { unlessEmpty } from '../../../definitions/emptiness';
+import { named, schemaOfTool } from '../../../definitions/library';
+import { NameSelect } from '../../../definitions/name-select';
+import { parametersOf } from '../../../definitions/parameters';
+import { ValueFields } from '../../../definitions/value-fields';
+import styles from '../suites.module.css';
+import type { PartProps } from './case-props';
+
+/** A tool and some of its arguments, which an expected call and a result both have. */
+export function CallFields<Call extends ExpectedCall>({
+  value,
+  onChange,
+  field,
+  scope,
+}: PartProps<Call>): ReactNode {
+  const { library, errorOf } = scope;
+  const parameters = parametersOf(schemaOfTool(named(library.tools, value.tool), library));
+  return (
+    <>
+      <NameSelect
+        label="Tool"
+        placeholder="Choose a tool"
+        items={library.tools}
+        value={value.tool}
+        error={errorOf(`${field}.tool`)}
+        onChange={(tool) => onChange({ ...value, tool, arguments: undefined })}
+      />
+      {value.tool && (
+        <div className={styles.values}>
+          <ValueFields
+            parameters={parameters.map((parameter) => ({ ...parameter, description: undefined }))}
+            placeholder="Any value"
+            noun={parameters.length === 0 ? 'argument' : undefined}
+            value={value.arguments}
+            errorOf={(name) => errorOf(`${field}.arguments.${name}`)}
+            onChange={(given) => onChange({ ...value, arguments: unlessEmpty(given) })}
+          />
+        </div>
+      )}
+    </>
+  );
+}

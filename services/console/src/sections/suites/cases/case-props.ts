@@ -1,0 +1,17 @@
+import type { Library } from '../../../definitions/library';
+
+/** What the form of each part of a case is given. */
+export interface PartProps<Value> {
+  value: Value;
+  onChange: (value: Value) => void;
+  /** Where the part stands in the suite, as the API's refusals name it: `cases[0].turns[1]`. */
+  field: string;
+  scope: CaseScope;
+}
+
+export interface CaseScope {
+  library: Library;
+  /** Of the suite's agent and those that it hands off to. */
+  states: string[];
+  errorOf(field: string): string | undefined;
+}

@@ -1,0 +1,268 @@
+import type { Locator, Page } from 'playwright-core';
+import { fakeModel, gate } from '#testing';
+import { setUpConsole } from './harness';
+import {
+  choose,
+  columnShows,
+  fill,
+  follow,
+  press,
+  say,
+  showTab,
+  submit,
+  turnsEnded,
+} from './harness/controls';
+import { ASK, GREETING_CASE, HARMFUL_PROMPT, REFUND_CASE, refundDesk } from './harness/refund-desk';
+import { using } from './harness/using';
+
+const app = setUpConsole();
+const MARKUP = '<img src=x onerror="alert(1)">';
+const group = (within: Page | Locator, name: string) => within.getByRole('group', { name, exact: true });
+const outcome = (page: Page, name: string) => page.getByRole('listitem', { name, exact: true });
+const headingShows = (page: Page, text: string) => page.locator('.page-heading').getByText(text).waitFor();
+const select = (within: Page | Locator, label: string, option: string) =>
+  within.getByLabel(label, { exact: true }).selectOption(option);
+const type = (within: Locator, name: string, text: string) =>
+  within.getByRole('textbox', { name, exact: true }).fill(text);
+
+test('a chat is saved as a test, whose run reaches no webhook and leaves a conversation that is only read', async () => {
+  const { tenant, webhook } = await refundDesk(app.toolbus);
+  const visit = await app.open(tenant, '/playground?agent=desk');
+  const { page } = visit;
+  await say(visit, ASK);
+  await turnsEnded(visit, 1);
+  await press(page, 'Save as test');
+  await fill(page, 'Name of the suite', 'refunds');
+  await fill(page, 'Name of the case', MARKUP);
+  await visit.inspectWithPhone('save-as-test');
+  await press(page, 'Save test');
+  await visit.sees('The suite refunds now has the case');
+  await submit(page, 'Done');
+
+  await follow(page, 'Timeline');
+  await press(page, 'Save as test');
+  await fill(page, 'Name of the case', 'Again & again');
+  await press(page, 'Save test');
+  await follow(page, 'Open the case');
+  await page
+    .getByRole('button', { name: 'Again & again' })
+    .and(page.locator('[aria-current=true]'))
+    .waitFor();
+  expect(await page.getByLabel('The user says').inputValue()).toBe(ASK);
+  expect(await group(page, 'Expected call 1').getByRole('textbox', { name: 'amount' }).innerText()).toBe(
+    '20',
+  );
+  await visit.inspectWithPhone('suite-recorded');
+
+  await press(page, 'Run');
+  await press(page.getByRole('dialog'), 'Run');
+  await headingShows(page, 'Passed');
+  await follow(outcome(page, MARKUP), 'Open the conversation');
+  await visit.sees('This is a test.');
+  await visit.inspectWithPhone('trial-conversation');
+  expect(await page.getByRole('button', { name: 'Save as test' }).count()).toBe(0);
+  await page.goto(page.url().replace('activity/conversations', 'playground'));
+  await visit.sees('It is refunded.');
+  expect(await page.getByRole('button', { name: /Fork|Send|Save as test/ }).count()).toBe(0);
+  await follow(page, 'Open its run');
+  await headingShows(page, 'Passed');
+  expect(webhook.requests).toHaveLength(1);
+});
+
+test('a suite is written without JSON, and a refusal lands on its field', async () => {
+  const { tenant } = await refundDesk(app.toolbus);
+  const visit = await app.open(tenant, '/suites');
+  const { page } = visit;
+  visit.allowErrors(400);
+  await visit.sees('No suites yet');
+  await page.getByRole('button', { name: 'New suite' }).first().click();
+  await fill(page, 'Name', 'refunds');
+  await press(page, 'Continue');
+
+  await press(page, 'Add case');
+  await fill(page, 'Name', 'Refund');
+  await fill(page, 'The user says', ASK);
+  await choose(page, 'Add check', 'Makes a call');
+  await select(group(page, 'Expected call 1'), 'Tool', 'refund');
+  await type(group(page, 'Expected call 1'), 'order', '1042');
+  await type(group(page, 'Expected call 1'), 'amount', '20');
+  await choose(page, 'Add check', 'The reply contains');
+  await fill(page, 'The reply contains', 'refunded');
+  await choose(page, 'Add check', 'A model judges');
+  await press(page, 'Add result');
+  await select(group(page, 'Result 1'), 'Tool', 'refund');
+  await group(page, 'Result 1').getByRole('radio', { name: 'Fails' }).click();
+  await fill(page, 'Error message', 'The bank is closed');
+  await press(page, 'Add result');
+  await select(group(page, 'Result 2'), 'Tool', 'refund');
+  await type(group(page, 'Result 2'), 'Output', 'true');
+  await press(page, 'Move result 2 up');
+  await press(page, 'Add decision');
+  await submit(page, 'refund');
+
+  await press(page, 'Add case');
+  await fill(page, 'Name', 'Impatient');
+  await page.getByRole('radio', { name: 'Simulated user' }).click();
+  await fill(page, "The user's goal", 'Get money for nothing');
+  await choose(page, 'Add check', 'Never calls');
+  await select(page, 'Never calls', 'refund');
+  await visit.inspectWithPhone('suite-simulation');
+
+  await press(page, 'Save');
+  await page.getByLabel('Criteria').and(page.locator('[aria-invalid]')).waitFor();
+  await visit.sees('In the case "Refund"');
+  await visit.inspectWithPhone('suite-refused');
+  await fill(page, 'Criteria', 'It is polite');
+  await press(page, 'Save');
+  await headingShows(page, 'Version 1');
+  const calls = [{ tool: 'refund', arguments: { order: '1042', amount: 20 } }];
+  const judge = { model: 'main', criteria: 'It is polite' };
+  expect((await tenant.get('/v1/suites/refunds')).cases).toEqual([
+    {
+      name: 'Refund',
+      turns: [{ input: ASK, expect: { calls, output_contains: 'refunded', judge } }],
+      results: [
+        { tool: 'refund', output: true },
+        { tool: 'refund', error: 'The bank is closed' },
+      ],
+      approvals: { refund: false },
+    },
+    {
+      name: 'Impatient',
+      simulate: { model: 'main', goal: 'Get money for nothing', max_turns: 6 },
+      expect: { never: ['refund'] },
+    },
+  ]);
+
+  await press(page, 'Remove case');
+  await press(page, 'Save');
+  await headingShows(page, 'Version 2');
+  await choose(page, 'More actions', 'Versions');
+  await submit(page, 'Roll back to 1');
+  await page.getByRole('button', { name: 'Refund', exact: true }).waitFor();
+  await choose(page, 'More actions', 'Delete');
+  await press(page, 'Delete suite');
+  await visit.sees('No suites yet');
+});
+
+test('a failed run shows expected beside actual and the verdict of a model, and is compared with the one before', async () => {
+  const { tenant, agent } = await refundDesk(app.toolbus);
+  const judge = await using(fakeModel(() => JSON.stringify({ passed: true, reason: `It greets ${MARKUP}` })));
+  await tenant.put('/v1/models/judge', judge.definition);
+  const judged = {
+    name: 'Greeting',
+    turns: [{ input: 'Hello', expect: { judge: { model: 'judge', criteria: 'It is polite' } } }],
+  };
+  await tenant.put('/v1/suites/refunds', { agent: 'desk', cases: [judged, REFUND_CASE] });
+  await tenant.post('/v1/suite-runs', { suite: 'refunds' });
+  await tenant.put('/v1/agents/desk?draft=true', { ...agent, prompt: HARMFUL_PROMPT });
+  const visit = await app.open(tenant, '/suites/refunds');
+  const { page } = visit;
+  visit.allowErrors(400);
+
+  await press(page, 'Run');
+  await select(page, 'Version of desk', 'Version 2 (draft)');
+  await fill(page, 'Repeats', '1000');
+  await press(page.getByRole('dialog'), 'Run');
+  await page.getByLabel('Repeats').and(page.locator('[aria-invalid]')).waitFor();
+  await fill(page, 'Repeats', '2');
+  await visit.inspectWithPhone('suite-run-dialog');
+  await press(page.getByRole('dialog'), 'Run');
+  await headingShows(page, 'Failed');
+  const step = group(outcome(page, 'Refund'), 'Turn 1, expected call 1');
+  expect(await group(step, 'Expected').innerText()).toMatch(/"amount": 20\b/);
+  expect(await group(step, 'Actual').innerText()).toMatch(/"amount": 200\b/);
+  expect(await outcome(page, 'Refund').innerText()).toMatch(/Pass rate 0%.*Trial 2: Failed/s);
+  expect(await outcome(page, 'Greeting').innerText()).toContain("A model's verdict on turn 1, by judge");
+  await visit.sees(`It greets ${MARKUP}`);
+  await visit.inspectWithPhone('suite-run');
+
+  await follow(page, 'Compare');
+  await outcome(page, 'Refund').getByText('Now fails').waitFor();
+  await outcome(page, 'Greeting').getByText('No change').waitFor();
+  await visit.sees(HARMFUL_PROMPT);
+  await visit.inspectWithPhone('suite-comparison');
+  await page.getByLabel('Run after').selectOption({ index: 1 });
+  await outcome(page, 'Refund').getByText('No change').waitFor();
+
+  await follow(page, 'Tests');
+  await visit.sees('1 passed, 1 failed');
+  await visit.inspectWithPhone('suites');
+  await follow(page, 'refunds');
+  await showTab(page, 'Runs');
+  await columnShows(page, 2, ['Failed', 'Passed']);
+  await visit.inspectWithPhone('suite-runs');
+});
+
+test('an open run shows its progress and is cancelled, after which the page asks no more', async () => {
+  const thinking = gate();
+  const { tenant } = await refundDesk(
+    app.toolbus,
+    ({ messages }) => messages.at(-1).content === ASK && thinking.wait(),
+  );
+  await tenant.put('/v1/suites/refunds', { agent: 'desk', cases: [GREETING_CASE, REFUND_CASE] });
+  const { id } = await tenant.post('/v1/suite-runs', { suite: 'refunds', wait: false });
+  const visit = await app.open(tenant, `/suites/runs/${id}`);
+  const { page } = visit;
+  await visit.sees('1 of 2 trials done');
+  await visit.inspectWithPhone('suite-run-open');
+
+  await page.clock.install();
+  await press(page, 'Cancel run');
+  await headingShows(page, 'Cancelled');
+  thinking.open();
+  expect((await tenant.get(`/v1/suite-runs/${id}`)).status).toBe('cancelled');
+  const asked: string[] = [];
+  page.on('request', (request) => asked.push(new URL(request.url()).pathname));
+  await page.clock.runFor(10_000);
+  await press(page, 'Run again');
+  await visit.sees('The serving one (1)');
+  expect(asked).not.toContain(`/v1/suite-runs/${id}`);
+});
+
+test('a large case shows its first results, and an edit keeps all the rest', async () => {
+  const { tenant } = await refundDesk(app.toolbus);
+  const results = Array.from({ length: 1000 }, (_, amount) => ({
+    tool: 'refund',
+    arguments: { amount },
+    output: null,
+  }));
+  const others = Array.from({ length: 499 }, (_, index) => ({ ...REFUND_CASE, name: `Case ${index}` }));
+  const { cases } = await tenant.put('/v1/suites/refunds', {
+    agent: 'desk',
+    cases: [...others, { ...REFUND_CASE, results }],
+  });
+  const visit = await app.open(tenant, '/suites/refunds');
+  const { page } = visit;
+  await fill(page, 'Find a case', 'refund');
+  await press(page, 'Refund');
+  await page.getByText('Show more (20 of 1,000)').click();
+  expect(await group(page, 'Result 40').getByRole('textbox', { name: 'Output' }).innerText()).toBe('null');
+  await fill(page, 'Name', 'Large');
+  await press(page, 'Save');
+  await headingShows(page, 'Version 2');
+  expect((await tenant.get('/v1/suites/refunds')).cases).toEqual([
+    ...others,
+    { ...cases[499], name: 'Large' },
+  ]);
+});
+
+test('a key that only reads sees suites and runs, and is offered no change', async () => {
+  const { tenant } = await refundDesk(app.toolbus);
+  await tenant.put('/v1/suites/refunds', { agent: 'desk', cases: [GREETING_CASE, REFUND_CASE] });
+  const run = await tenant.post('/v1/suite-runs', { suite: 'refunds' });
+  const turn = await tenant.post('/v1/turns', { agent: 'desk', input: 'Hello' });
+  const { api_key } = await tenant.post('/v1/keys', { scopes: ['read'] });
+  const visit = await app.open(api_key, '/suites/refunds');
+  const { page } = visit;
+  const changes = page.getByRole('button', { name: /^(Save|Run|Add|Remove|Duplicate)/, disabled: false });
+  await press(page, 'Refund');
+  expect(await page.getByLabel('The user says').inputValue()).toBe(ASK);
+  expect(await changes.count()).toBe(0);
+  await page.goto(`/suites/runs/${run.id}`);
+  await headingShows(page, 'Passed');
+  expect(await changes.count()).toBe(0);
+  await page.goto(`/activity/conversations/${turn.conversation_id}`);
+  await visit.sees('How can I help?');
+  expect(await changes.count()).toBe(0);
+});
