@@ -1,4 +1,5 @@
 export { compareNumbers, isMultipleOf, isWholeNumber } from './decimal';
+export { differencesOf } from './differences';
 export { editJson, type JsonEditor, REMOVE } from './edit';
 export { canonicalJson, comparableJson, jsonEquals } from './equality';
 export { ExactNumber, isJsonNumber, isJsonObject } from './json-value';

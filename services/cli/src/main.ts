@@ -6,8 +6,10 @@ import { callCommand, callsCommand } from './calls';
 import { chatCommand } from './chat';
 import { EXIT } from './client/command-error';
 import { migrateCommand } from './migrate';
+import { publishCommand } from './publish';
 import { secretsCommand } from './secrets';
 import { serveCommand } from './serve';
+import { testCommand } from './suites';
 import { upCommand } from './up';
 
 const program = new Command('toolbus')
@@ -19,6 +21,8 @@ const program = new Command('toolbus')
   .commandsGroup('Using one:')
   .addCommand(applyCommand())
   .addCommand(exportCommand())
+  .addCommand(testCommand())
+  .addCommand(publishCommand())
   .addCommand(callCommand())
   .addCommand(callsCommand())
   .addCommand(chatCommand())

@@ -1,34 +1,29 @@
-import { ImportBundle, type ImportReport, LIMITS } from '#contracts';
+import { type ImportReport, LIMITS } from '#contracts';
 import { stringifyJson } from '#json';
 import type { Work } from '../client/client-command';
-import { CommandError, type Fault, faultsInFiles } from '../client/command-error';
-import { labelOf, readText } from '../client/input';
+import { CommandError } from '../client/command-error';
 import { print, printJson, printToStderr } from '../client/printing';
-import { BundleBuilder } from './bundle-builder';
-import { documentsOf } from './documents';
-import { findFiles } from './find-files';
+import type { BundleBuilder } from './bundle-builder';
+import { importBundle, type ImportSettings } from './import-bundle';
+import { readBundle } from './read-bundle';
 import { reportText } from './report';
 
 interface ApplyOptions {
   dryRun?: boolean;
+  draft?: boolean;
   inParts?: boolean;
 }
 
-export const apply: Work<ApplyOptions> = async (api, { dryRun = false, inParts, json }, ...paths) => {
-  const whole = await assemble(await findFiles(paths));
-  if (!inParts) checkFitsRequest(whole);
+export const apply: Work<ApplyOptions> = async (api, { dryRun = false, draft, inParts, json }, ...paths) => {
+  const whole = await readBundle(paths);
+  const settings = { dry_run: dryRun, draft };
+  if (!inParts) checkFitsRequest(whole, settings);
   const parts = inParts ? whole.parts() : [whole];
   const reports: ImportReport[] = [];
   for (const builder of parts) {
-    // Thousands of tools can take minutes.
-    const request = { body: { bundle: builder.bundle, dry_run: dryRun }, waits: true };
-    const report = await api.request<ImportReport>(ImportBundle, request).catch((error: unknown) => {
+    const report = await importBundle(api, builder, settings).catch((error: unknown) => {
       if (reports.length > 0) printToStderr(`${reports.length} of ${parts.length} parts were saved.`);
-      if (!(error instanceof CommandError) || !error.errors?.length) throw error;
-      throw faultsInFiles(
-        error.errors.map((fault) => builder.locate(fault)),
-        error.code,
-      );
+      throw error;
     });
     reports.push(report);
   }
@@ -43,26 +38,10 @@ export const apply: Work<ApplyOptions> = async (api, { dryRun = false, inParts, 
   else print(reportText(report));
 };
 
-function checkFitsRequest({ bundle }: BundleBuilder): void {
-  if (Buffer.byteLength(stringifyJson({ bundle, dry_run: false })) <= LIMITS.requestBytes) return;
+function checkFitsRequest({ bundle }: BundleBuilder, settings: ImportSettings): void {
+  if (Buffer.byteLength(stringifyJson({ bundle, ...settings })) <= LIMITS.requestBytes) return;
   throw new CommandError(
     'too_large',
     `One request holds at most ${LIMITS.requestBytes} bytes. Use --in-parts, which saves each part whole or not at all.`,
   );
-}
-
-/** A fault in one file does not hide those of the next. */
-async function assemble(files: string[]): Promise<BundleBuilder> {
-  const builder = new BundleBuilder();
-  const faults: Fault[] = [];
-  for (const file of files) {
-    try {
-      for (const document of documentsOf(labelOf(file), await readText(file))) builder.add(document);
-    } catch (error) {
-      if (!(error instanceof CommandError) || !error.errors) throw error;
-      faults.push(...error.errors);
-    }
-  }
-  if (faults.length > 0) throw faultsInFiles(faults);
-  return builder;
 }

@@ -1,5 +1,6 @@
+import { parse } from 'node:path';
 import { Bundle, BUNDLE_FORMAT } from '#contracts';
-import { isJsonObject, type Json, type JsonObject, withoutKeys } from '#json';
+import { isJsonObject, type Json, type JsonObject, mergeObjects, withoutKeys } from '#json';
 import { type Fault, faultsInFiles } from '../client/command-error';
 import type { SourceDocument } from './documents';
 import { inParts } from './parts';
@@ -33,12 +34,12 @@ export class BundleBuilder {
     const items = [...this.sections].flatMap(([section, entries]) =>
       entries.map((entry) => ({ section, ...entry })),
     );
-    return inParts(items, partBytes).map((part) => {
-      const builder = new BundleBuilder();
-      for (const { section, definition, document, at } of part)
-        builder.addDefinition(section, definition, document, at);
-      return builder;
-    });
+    return inParts(items, partBytes).map((part) => BundleBuilder.of(part));
+  }
+
+  /** A bundle for each definition of one section. */
+  eachOf(section: string): BundleBuilder[] {
+    return (this.sections.get(section) ?? []).map((entry) => BundleBuilder.of([{ section, ...entry }]));
   }
 
   add(document: SourceDocument): void {
@@ -50,6 +51,14 @@ export class BundleBuilder {
         `must be a definition with a kind, or hold lists of ${SECTIONS.join(', ')}`,
       );
     }
+    // A suite as the API takes or gives it has no kind, and perhaps no name but its file's.
+    if (Object.hasOwn(value, 'cases') && !Object.hasOwn(value, 'kind'))
+      return this.addDefinition(
+        'suites',
+        mergeObjects({ name: parse(document.file).name }, value),
+        document,
+        '',
+      );
     if (!Object.hasOwn(value, 'kind') && !Object.hasOwn(value, 'name')) return this.addLists(document, value);
     const kind = KINDS.find((each) => each === value.kind);
     if (!kind) throw refusal(document, 'kind', `must be one of: ${KINDS.join(', ')}`);
@@ -68,6 +77,13 @@ export class BundleBuilder {
       return other ? `${other.document.file}:${other.document.lineOf(other.at)}` : text;
     });
     return faultAt(document, inFile, reworded);
+  }
+
+  private static of(items: (Entry & { section: string })[]): BundleBuilder {
+    const builder = new BundleBuilder();
+    for (const { section, definition, document, at } of items)
+      builder.addDefinition(section, definition, document, at);
+    return builder;
   }
 
   private addLists(document: SourceDocument, { format = BUNDLE_FORMAT, ...lists }: JsonObject): void {

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { faultsInFiles } from '../client/command-error';
 import { onFile, STANDARD_INPUT } from '../client/input';
 
-const DEFINITION_FILE = /\.(ya?ml|json)$/i;
+export const DEFINITION_FILE = /\.(ya?ml|json)$/i;
 
 /** Each file once, with a folder standing for the YAML and JSON files under it. */
 export async function findFiles(paths: string[]): Promise<string[]> {

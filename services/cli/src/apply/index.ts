@@ -6,6 +6,7 @@ export function applyCommand(): Command {
     .description('save the definitions in YAML or JSON files, all or none')
     .argument('<path...>', 'files or folders, or - for standard input')
     .option('--dry-run', 'show the changes and save nothing')
+    .option('--draft', 'save agents as drafts, and change nothing that serves')
     .addOption(new Option('--in-parts', 'save more than 4 MiB, in several steps').conflicts('dryRun'));
   return clientCommand(command, async () => (await import('./apply.js')).apply);
 }

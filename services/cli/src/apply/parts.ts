@@ -24,7 +24,8 @@ export function inParts<I extends Item>(items: I[], partBytes = PART_BYTES): I[]
   const standsAlone = ({ definition: { name, target } }: I): boolean =>
     counts.get(name) === 1 && !pinned.has(name!) && !(isJsonObject(target) && target.type === 'workflow');
 
-  const [first, last] = [[...inSection('connectors'), ...tools.filter(standsAlone)], inSection('imports')];
+  const first = [...inSection('connectors'), ...tools.filter(standsAlone)];
+  const last = inSection('imports', 'suites');
   const apart = new Set([...first, ...last]);
   const groups = [
     ...first.map((item) => [item]),

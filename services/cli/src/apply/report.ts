@@ -18,14 +18,14 @@ export function reportText({ dry_run, changes, missing_secrets, notes = [] }: Im
   ].join('\n');
 }
 
-function changeLines({ action, kind, name, version, differences }: DefinitionChange): string[] {
+function changeLines({ action, kind, name, version, draft, differences }: DefinitionChange): string[] {
   return [
-    `${SIGNS[action]} ${kind} ${name}${version ? `, version ${version}` : ''}`,
+    `${SIGNS[action]} ${kind} ${name}${version ? `, version ${version}` : ''}${draft ? ', a draft' : ''}`,
     ...differences.map(differenceLine),
   ];
 }
 
-function differenceLine({ field, before, after }: Difference): string {
+export function differenceLine({ field, before, after }: Difference): string {
   const [was, is] = [before, after].map((value) => (value === undefined ? '(none)' : stringifyJson(value)));
   // A long prompt is shown from just before the place where it changes.
   let same = 0;

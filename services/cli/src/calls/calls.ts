@@ -87,19 +87,29 @@ interface ListOptions {
   tool?: string;
   conversation?: string;
   user?: string;
+  agent?: string;
+  errorCode?: string;
+  from?: string;
+  to?: string;
+  includeTests?: boolean;
   needsAttention?: boolean;
   limit: number;
 }
 
 export const list: Work<ListOptions> = async (
   api,
-  { status, tool, conversation, user, needsAttention, limit, json },
+  { status, tool, conversation, user, agent, errorCode, from, to, includeTests, needsAttention, limit, json },
 ) => {
   const query = {
     status,
     tool,
     conversation_id: conversation,
     user,
+    agent,
+    error_code: errorCode,
+    from,
+    to,
+    include_tests: includeTests,
     needs_attention: needsAttention ? 'true' : undefined,
   };
   const page = await api.list<Call>(ListCalls, query, limit);

@@ -1,6 +1,6 @@
-import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { CallStatus, Mode, ResolvedOutcome } from '#contracts';
-import { clientCommand, withVariables } from '../client/client-command';
+import { clientCommand, countOf, withVariables } from '../client/client-command';
 
 const work = (): Promise<typeof import('./calls.js')> => import('./calls.js');
 const NO_WAIT = ['--no-wait', 'do not wait for the call to end'] as const;
@@ -24,6 +24,11 @@ export function callsCommand(): Command {
     .option('--tool <name>', 'only those of this tool')
     .option('--conversation <id>', 'only those of this conversation')
     .option('--user <id>', 'only those of this end user')
+    .option('--agent <name>', 'only those of this agent')
+    .option('--error-code <code>', 'only those that ended with this error')
+    .option('--from <time>', 'only from this day or RFC 3339 time on')
+    .option('--to <time>', 'only before this time, or to the end of this day')
+    .option('--include-tests', "also those of suites' runs")
     .option('--needs-attention', 'only failed and unknown ones that nobody has dealt with')
     .option('--limit <count>', 'at most this many', countOf, 50);
   const show = about('show', 'show one call with its attempts');
@@ -48,9 +53,4 @@ export function callsCommand(): Command {
 
 function about(name: string, description: string): Command {
   return new Command(name).description(description).argument('<id>', "the call's id");
-}
-
-function countOf(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
-  return Number(text);
 }

@@ -1,6 +1,7 @@
 import { access, constants, mkdir } from 'node:fs/promises';
 import { type Call, type Conversation, CreateConversation, GetConversation } from '#contracts';
 import { stringifyJson } from '#json';
+import { chosenVersionOf, type VersionOptions } from '../client/agent-versions';
 import type { ServerEvent } from '../client/api';
 import type { Work } from '../client/client-command';
 import { CommandError, EXIT } from '../client/command-error';
@@ -13,7 +14,7 @@ import { FileSaver } from './file-saver';
 import { Keyboard } from './keyboard';
 import { Transcript } from './transcript';
 
-interface ChatOptions extends VariableOptions {
+interface ChatOptions extends VariableOptions, VersionOptions {
   conversation?: string;
   user?: string;
   attach?: string[];
@@ -28,18 +29,29 @@ export const chat: Work<ChatOptions> = async (api, options, ...args) => {
   if (id ? args.length > 1 : !agent) {
     throw new CommandError('invalid_request', 'Name either an agent or a --conversation.');
   }
+  if (id && (options.draft || options.agentVersion)) {
+    throw new CommandError(
+      'invalid_request',
+      'A version is chosen when a conversation opens. Name an agent.',
+    );
+  }
   const variables = variablesOf(options);
   const { attach = [], saveFiles } = options;
   // Before the conversation is opened, since that may already run tools.
   for (const path of attach) await onFile(path, () => access(path, constants.R_OK));
   if (saveFiles) await onFile(saveFiles, () => mkdir(saveFiles, { recursive: true }));
+  const agent_version = agent && (await chosenVersionOf(api, agent, options));
   const conversation = id
     ? await api.request<Conversation>(GetConversation, { params: { id } })
-    : await api.request<Conversation>(CreateConversation, { body: { agent, user, variables, wait: false } });
+    : await api.request<Conversation>(CreateConversation, {
+        body: { agent, agent_version, user, variables, wait: false },
+      });
   if (id && user !== undefined && user !== conversation.user) {
     throw new CommandError('conflict', "--user is not this conversation's user, who never changes.");
   }
   if (!json) printToStderr(`Conversation ${conversation.id}`);
+  if (!json && agent_version)
+    printToStderr(`This is version ${agent_version} of ${agent}. Its calls are real.`);
 
   const attachments = new Attachments(api, conversation.user);
   for (const path of attach) await attachments.add(path);

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { clientCommand, collect, withVariables } from '../client/client-command';
+import { clientCommand, collect, withAgentVersion, withVariables } from '../client/client-command';
 
 export function chatCommand(): Command {
   const command = new Command('chat')
@@ -10,5 +10,8 @@ export function chatCommand(): Command {
     .option('--user <id>', 'the end user whose conversation it is')
     .option('--attach <path>', 'send this file with the first message; may be repeated', collect)
     .option('--save-files <directory>', 'save the files that tools give there');
-  return clientCommand(withVariables(command), async () => (await import('./chat.js')).chat);
+  return clientCommand(
+    withVariables(withAgentVersion(command)),
+    async () => (await import('./chat.js')).chat,
+  );
 }

@@ -10,7 +10,7 @@ import { CommandError } from './command-error';
 import type { Server } from './find-server';
 import { onFile } from './input';
 
-/** A command reports quickly that the server is down, but a chat should outlast a restart. */
+/** A command reports quickly that the server is down, but a chat or a suite's run should outlast a restart. */
 const REQUEST_PATIENCE_MS = 3000;
 const STREAM_PATIENCE_MS = 60_000;
 
@@ -27,6 +27,9 @@ interface Input {
   idempotencyKey?: string;
   /** The answer comes when the work has ended, however long that takes. */
   waits?: boolean;
+  outlastsRestart?: boolean;
+  ifMatch?: string;
+  signal?: AbortSignal;
 }
 
 type Route = Pick<Operation, 'method' | 'path'>;
@@ -39,9 +42,20 @@ export class Api {
     this.transport = new Transport(new URL(url), apiKey, STREAM_PATIENCE_MS, actor);
   }
 
-  async request<Reply>(operation: Route, { params, ...input }: Input = {}): Promise<Reply> {
-    const request = { ...input, ...routeOf(operation, params), patienceMs: REQUEST_PATIENCE_MS };
+  async request<Reply>(operation: Route, { params, outlastsRestart, ...input }: Input = {}): Promise<Reply> {
+    const patienceMs = outlastsRestart ? STREAM_PATIENCE_MS : REQUEST_PATIENCE_MS;
+    const request = { ...input, ...routeOf(operation, params), patienceMs };
     return this.transport.json<Reply>(request).catch(rethrow);
+  }
+
+  /** Gives nothing for what does not exist. */
+  async find<Reply>(operation: Route, input: Input): Promise<Reply | undefined> {
+    try {
+      return await this.request<Reply>(operation, input);
+    } catch (error) {
+      if (error instanceof CommandError && error.code === 'not_found') return undefined;
+      throw error;
+    }
   }
 
   upload(path: string, user: string | undefined): Promise<StoredFile> {

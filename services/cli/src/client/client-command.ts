@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Api } from './api';
 import { CommandError, EXIT, EXIT_FOR_ERROR } from './command-error';
 import { findServer, type ServerOptions } from './find-server';
@@ -56,6 +56,21 @@ function exitOnBrokenPipe(error: NodeJS.ErrnoException): void {
 /** For an option that may be repeated. */
 export function collect(value: string, others: string[] = []): string[] {
   return [...others, value];
+}
+
+export function countOf(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+export function withAgentVersion(command: Command): Command {
+  return command
+    .option('--draft', "use the agent's newest draft, or the serving version if there is none")
+    .addOption(
+      new Option('--agent-version <number>', 'use this version of the agent')
+        .argParser(countOf)
+        .conflicts('draft'),
+    );
 }
 
 export function withVariables(command: Command): Command {

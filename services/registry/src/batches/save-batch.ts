@@ -1,6 +1,6 @@
 import { invalidField, REDACTED, SecretName } from '#contracts';
 import type { DefinitionChange, ImportReport } from '#contracts';
-import type { Json } from '#json';
+import { differencesOf, type Json } from '#json';
 import type { AuditedRows } from '../audit/audited';
 import { literalNameIn, redactLiteral } from '../definitions/credentials';
 import { countCustomTools } from '../definitions/save-version';
@@ -13,7 +13,6 @@ import { ByteLimit, MIB } from '../storage/byte-limit';
 import type { LockedRows } from '../storage/transactions';
 import { type DefinitionHistory, locating } from './check-batch';
 import { checkServingUntouched } from './check-serving-untouched';
-import { differencesOf } from './differences';
 import { HistoryWriter, type Written } from './history-writer';
 
 const SECRET_NAME = new RegExp(SecretName.pattern!);

@@ -6,11 +6,10 @@ import {
   type ImportReport,
   type ImportRule,
 } from '#contracts';
-import { type Json, jsonEquals, type JsonObject, stringifyJson } from '#json';
+import { differencesOf, type Json, jsonEquals, type JsonObject, stringifyJson } from '#json';
 import { paceSchemaWork } from '#schema';
 import type { AuditedRows } from '../audit/audited';
 import { locating } from '../batches/check-batch';
-import { differencesOf } from '../batches/differences';
 import { DEFINITION_FORMAT } from '../definitions/definition-format';
 import { checkShape } from '../definitions/field-checks';
 import { checkConnectorsExist, credentialsUsedIn, missingSecretsOf } from '../definitions/uses';

@@ -1,11 +1,10 @@
 import { Bundle, BUNDLE_FORMAT, checkNotMeantAsDraft, invalidField } from '#contracts';
 import type { BundledImport, DefinitionChange, ImportReport } from '#contracts';
-import type { JsonObject } from '#json';
+import { differencesOf, type JsonObject } from '#json';
 import type { AuditedRows } from '../audit/audited';
 import type { BatchItem } from '../batches/batch-item';
 import { checkBatch, type DefinitionHistory } from '../batches/check-batch';
 import { checkNoAgentSearches } from '../batches/check-serving-untouched';
-import { differencesOf } from '../batches/differences';
 import { saveBatch } from '../batches/save-batch';
 import { choicesOf } from '../definitions/field-checks';
 import { KINDS } from '../kinds';

@@ -1,5 +1,12 @@
-import type { Difference } from '#contracts';
-import { isJsonObject, type Json, ownValue, stringifyJson } from '#json';
+import { isJsonObject, type Json } from './json-value';
+import { ownValue } from './objects';
+import { stringifyJson } from './stringify';
+
+interface Difference {
+  field: string;
+  before?: Json;
+  after?: Json;
+}
 
 export function differencesOf(before: Json | undefined, after: Json | undefined, field = ''): Difference[] {
   if (before === undefined || after === undefined) return before === after ? [] : [{ field, before, after }];
