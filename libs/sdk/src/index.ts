@@ -20,6 +20,8 @@ export type {
 } from '#contracts';
 export type { FileSummary, ImportRule, MessagePart, StoredFile } from '#contracts';
 export type { ToolMatch, ToolPattern, ToolSearchSettings } from '#contracts';
+export type { CaseOutcome, Suite, SuiteCase, SuiteInput, SuiteRun, SuiteRunSummary } from '#contracts';
+export type { InsightGroup, Insights } from '#contracts';
 export { etagOf, filesIn } from '#contracts';
 export { ExactNumber, type Json, type JsonObject, parseJson } from '#json';
 export { connect, type ConnectOptions, type OpenOptions, type ServeOptions, type Toolbus } from './toolbus';
@@ -32,6 +34,8 @@ export type { FileSource } from './files/file-source';
 export type { UploadOptions } from './files/files';
 export { stringifyJson } from './http/json-body';
 export type { Conditions, RequestOptions } from './http/transport';
+export type { SuiteRunOptions, SuiteWaitOptions } from './resources/suite-runs';
+export type { WorkFilter } from './resources/work-filter';
 export type { ArgumentsOf } from './tools/arguments';
 export { type FunctionTool, tool, type ToolContext, ToolError } from './tools/function-tool';
 export type { Worker } from './tools/worker';

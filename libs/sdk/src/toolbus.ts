@@ -1,15 +1,20 @@
-import type { Agent, AgentInput, Conversation, Model, ModelInput, Secret } from '#contracts';
+import type { Conversation, Model, ModelInput, Secret } from '#contracts';
 import type { Connector, ConnectorInput } from '#contracts';
 import type { Tool, ToolEntry, ToolInput, Workflow, WorkflowInput } from '#contracts';
 import { Sequence } from './conversations/sequence';
 import { Files } from './files/files';
 import { type Conditions, type Request, type RequestOptions, Transport } from './http/transport';
+import { Agents } from './resources/agents';
 import { Audit } from './resources/audit';
 import { Calls } from './resources/calls';
 import { Definitions, Saved } from './resources/definitions';
+import { InsightsReader } from './resources/insights';
 import { Keys } from './resources/keys';
 import { Runs } from './resources/runs';
+import { SuiteRuns } from './resources/suite-runs';
+import { Suites } from './resources/suites';
 import { ToolSearch } from './resources/tool-search';
+import { Turns } from './resources/turns';
 import { Connections, Users } from './resources/users';
 import { definitionOf, type FunctionTool } from './tools/function-tool';
 import { OwnFunctions } from './tools/own-functions';
@@ -61,13 +66,17 @@ export async function connect({
 
 export class Toolbus {
   readonly tools: Definitions<ToolInput, Tool>;
-  readonly agents: Definitions<AgentInput, Agent>;
+  readonly agents: Agents;
   readonly models: Definitions<ModelInput, Model>;
   readonly workflows: Definitions<WorkflowInput, Workflow>;
   readonly secrets: Saved<{ value: string }, Secret>;
   readonly connectors: Definitions<ConnectorInput, Connector>;
   readonly calls: Calls;
   readonly runs: Runs;
+  readonly turns: Turns;
+  readonly suites: Suites;
+  readonly suiteRuns: SuiteRuns;
+  readonly insights: InsightsReader;
   readonly files: Files;
   readonly toolSearch: ToolSearch;
   readonly users: Users;
@@ -82,13 +91,17 @@ export class Toolbus {
     private readonly workers = new Set<Worker>(),
   ) {
     this.tools = new Definitions(transport, '/v1/tools');
-    this.agents = new Definitions(transport, '/v1/agents');
+    this.agents = new Agents(transport);
     this.models = new Definitions(transport, '/v1/models');
     this.workflows = new Definitions(transport, '/v1/workflows');
     this.secrets = new Saved(transport, '/v1/secrets');
     this.connectors = new Definitions(transport, '/v1/connectors');
     this.calls = new Calls(transport);
     this.runs = new Runs(transport);
+    this.turns = new Turns(transport);
+    this.suites = new Suites(transport);
+    this.suiteRuns = new SuiteRuns(transport);
+    this.insights = new InsightsReader(transport);
     this.files = new Files(transport);
     this.toolSearch = new ToolSearch(transport);
     this.users = new Users(transport);
@@ -102,9 +115,9 @@ export class Toolbus {
     return new Toolbus(this.transport.withActor(actor), this.onError, this.functions, this.workers);
   }
 
-  /** Opens a conversation with a model, by its name, or with an agent. */
+  /** Opens a conversation with a model, by its name, or with an agent. `agent_version` tries a draft. */
   async open(
-    subject: string | { agent: string },
+    subject: string | { agent: string; agent_version?: number },
     { tools = [], variables, user, ...options }: OpenOptions = {},
   ): Promise<Sequence> {
     const { transport, functions } = this;

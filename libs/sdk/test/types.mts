@@ -72,3 +72,11 @@ await bus.models.save('main', { provider: 'openai', model: 'm', accepts: ['image
 await bus.agents.save('desk', { model: 'main', tools: ['end_call', { match: 'tag:shop', search: true }] });
 // @ts-expect-error a conversation cannot use a pattern
 await bus.open('main', { tools: [{ match: '*' }] });
+
+const draft = await bus.agents.save('desk', { model: 'main' }, { draft: true });
+await bus.open({ agent: 'desk', agent_version: draft.version });
+await bus.suites.save('smoke', { agent: 'desk', cases: [{ name: 'Greets', turns: [{ input: 'Hi' }] }] });
+typeOf((await bus.suiteRuns.create('smoke', { repeats: 3 })).cases[0]!.pass_rate).is<number>();
+typeOf((await bus.insights.get({ group_by: 'agent', from: new Date() })).totals.calls.count).is<number>();
+// @ts-expect-error there is no such grouping
+await bus.insights.get({ group_by: 'user' });

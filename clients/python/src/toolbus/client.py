@@ -6,14 +6,16 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
+from .definitions import Agents, Suites
 from .exact_json import JsonObject
 from .files import Files
+from .insights import Insights
 from .resources import Audit, Connections, Connectors, Keys, Users, given
 from .sequence import Sequence
 from .tool_search import ToolSearch
 from .tools import Tool
 from .transport import Transport
-from .work import Calls, Runs
+from .work import Calls, Runs, SuiteRuns, Turns
 from .worker import Worker
 
 
@@ -49,6 +51,26 @@ class Toolbus:
     @property
     def runs(self) -> Runs:
         return Runs(self._transport)
+
+    @property
+    def turns(self) -> Turns:
+        return Turns(self._transport)
+
+    @property
+    def agents(self) -> Agents:
+        return Agents(self._transport)
+
+    @property
+    def suites(self) -> Suites:
+        return Suites(self._transport)
+
+    @property
+    def suite_runs(self) -> SuiteRuns:
+        return SuiteRuns(self._transport)
+
+    @property
+    def insights(self) -> Insights:
+        return Insights(self._transport)
 
     @property
     def files(self) -> Files:
@@ -89,13 +111,16 @@ class Toolbus:
         model: str | None = None,
         *,
         agent: str | None = None,
+        agent_version: int | None = None,
         tools: Iterable[Tool[..., Any] | str | JsonObject] = (),
         variables: JsonObject | None = None,
         user: str | None = None,
     ) -> Sequence:
         """Opens a conversation with a model or an agent. Tools are functions, and names of saved tools."""
         entries = [self._lend(tool) if isinstance(tool, Tool) else tool for tool in tools]
-        body = given(model=model, agent=agent, tools=entries, variables=variables, user=user)
+        body = given(
+            model=model, agent=agent, agent_version=agent_version, tools=entries, variables=variables, user=user
+        )
         return Sequence(self._transport, self._transport.json("POST", "/v1/conversations", body))
 
     def serve(self, tools: Iterable[Tool[..., Any]], *, save: bool = True) -> Worker:

@@ -6,6 +6,7 @@ from typing import cast
 from urllib.parse import quote
 
 from .exact_json import JsonObject
+from .filters import Filter, query_of
 from .transport import Transport
 
 ERASURE_POLL_SECONDS = 0.5
@@ -121,10 +122,9 @@ class Keys(Resource):
 
 
 class Audit(Resource):
-    def list(self, **filters: str | None) -> Iterator[JsonObject]:
+    def list(self, **filters: Filter) -> Iterator[JsonObject]:
         """Newest first. Takes the route's filters, with `from_` for `from`."""
-        query = {name.rstrip("_"): text for name, text in given(**filters).items()}
-        return self._transport.pages("/v1/audit", query)
+        return self._transport.pages("/v1/audit", query_of(filters))
 
 
 def _path_of(user: str) -> str:

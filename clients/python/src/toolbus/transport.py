@@ -81,6 +81,7 @@ class Transport:
                 with self._open(method, path, body, key, "application/json", conditions, waits) as response:
                     # A gateway that is stopping answers 202 to those who still wait.
                     if waits and response.status_code == 202:
+                        retries.reset()
                         continue
                     return loads(response.read() or b"null")
             except ToolbusError as error:

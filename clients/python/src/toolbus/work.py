@@ -1,10 +1,15 @@
-"""Calls and workflow runs that a client starts itself, with no conversation."""
+"""Calls, turns, and the runs of workflows and suites."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from typing import Literal, cast
 
 from .exact_json import JsonObject
+from .filters import Filter, query_of
 from .resources import Resource, given, segment
+
+FIRST_POLL_SECONDS = 0.1
+LONGEST_POLL_SECONDS = 2
 
 
 class _Work(Resource):
@@ -13,9 +18,9 @@ class _Work(Resource):
     def get(self, work_id: str) -> JsonObject:
         return self._send("GET", f"{self._path}/{segment(work_id)}")
 
-    def list(self, **filters: str | bool | None) -> Iterator[JsonObject]:
-        """Newest first. Takes the route's filters, such as `user`."""
-        return self._transport.pages(self._path, given(**filters))
+    def list(self, **filters: Filter) -> Iterator[JsonObject]:
+        """Newest first. Takes the route's filters, such as `user`, with `from_` for `from`."""
+        return self._transport.pages(self._path, query_of(filters))
 
     def cancel(self, work_id: str) -> JsonObject:
         return self._change(work_id, "cancel")
@@ -78,3 +83,38 @@ class Runs(_Work):
         """Runs a saved workflow until it has ended or awaits a person. A run that fails is a value."""
         body = given(workflow=workflow, input=input, user=user, variables=variables)
         return self._start(self._path, body, wait, idempotency_key)
+
+
+class Turns(_Work):
+    _path = "/v1/turns"
+
+
+class SuiteRuns(_Work):
+    _path = "/v1/suite-runs"
+
+    def create(
+        self,
+        suite: str,
+        *,
+        definition: JsonObject | None = None,
+        agent_version: int | None = None,
+        model: str | None = None,
+        repeats: int | None = None,
+        wait: bool = True,
+        idempotency_key: str | None = None,
+    ) -> JsonObject:
+        """Runs a suite to its end, however long that takes. A run that fails is a value."""
+        body = given(
+            suite=suite, definition=definition, agent_version=agent_version, model=model, repeats=repeats
+        )
+        return self._start(self._path, body, wait, idempotency_key)
+
+    def wait(self, run_id: str, *, on_progress: Callable[[JsonObject], object] | None = None) -> JsonObject:
+        """Polls a run until it has ended, so it holds no connection that a proxy could time out."""
+        pause = FIRST_POLL_SECONDS
+        while (run := self.get(run_id))["status"] == "running":
+            if on_progress:
+                on_progress(run)
+            time.sleep(pause)
+            pause = min(pause * 1.3, LONGEST_POLL_SECONDS)
+        return run

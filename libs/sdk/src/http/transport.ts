@@ -66,7 +66,10 @@ export class Transport {
         const response = await this.open(request);
         const body = await text(this.chunksOf(response));
         // A gateway that is stopping answers 202 to those who still wait.
-        if (request.waits && response.statusCode === 202) continue;
+        if (request.waits && response.statusCode === 202) {
+          retries.reset();
+          continue;
+        }
         if (response.statusCode === 204) return undefined as T;
         assertType(response, 'application/json');
         return parseJson(body, { maxDepth: Infinity }) as T;

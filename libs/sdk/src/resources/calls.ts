@@ -1,5 +1,6 @@
 import type { Call, CallStatus, Mode, ResolvedOutcome } from '#contracts';
 import type { RequestOptions, Transport } from '../http/transport';
+import { queryOf, type WorkFilter } from './work-filter';
 
 type Waiting = RequestOptions & { wait?: boolean };
 
@@ -24,15 +25,16 @@ export class Calls {
   }
 
   list(
-    filter: {
+    filter: WorkFilter & {
       status?: CallStatus;
       tool?: string;
       conversation_id?: string;
       user?: string;
+      refused_parameter?: string;
       needs_attention?: boolean;
     } = {},
   ): AsyncGenerator<Call> {
-    return this.transport.pages('/v1/calls', filter);
+    return this.transport.pages('/v1/calls', queryOf(filter));
   }
 
   approve(id: string): Promise<Call> {

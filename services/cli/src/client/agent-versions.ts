@@ -1,13 +1,12 @@
 import { type Agent, AgentOperations } from '#contracts';
 import type { Api } from './api';
 
-/** Only the newest version counts: a draft that a later version has overtaken was given up. */
 export async function pendingDraftOf(api: Api, name: string): Promise<Agent | undefined> {
-  const { data } = await api.request<{ data: Agent[] }>(AgentOperations.listVersions, {
+  const agent = await api.request<Agent>(AgentOperations.get, {
     params: { name },
-    query: { limit: 1 },
+    query: { include_drafts: true },
   });
-  return data.find(({ draft }) => draft);
+  return agent.draft ? agent : undefined;
 }
 
 export interface VersionOptions {

@@ -1,11 +1,19 @@
 import { writeFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { FollowConversation, LIMITS, type Operation, type PageOf, type StoredFile } from '#contracts';
+import {
+  FollowConversation,
+  LIMITS,
+  type Operation,
+  type PageOf,
+  type StoredFile,
+  type SuiteRun,
+} from '#contracts';
 import type { JsonObject } from '#json';
 import { resumedEvents } from '../../../../libs/sdk/src/conversations/events';
 import { ToolbusError } from '../../../../libs/sdk/src/errors';
 import { Files } from '../../../../libs/sdk/src/files/files';
 import { type Query, Transport } from '../../../../libs/sdk/src/http/transport';
+import { SuiteRuns, type SuiteWaitOptions } from '../../../../libs/sdk/src/resources/suite-runs';
 import { CommandError } from './command-error';
 import type { Server } from './find-server';
 import { onFile } from './input';
@@ -56,6 +64,10 @@ export class Api {
       if (error instanceof CommandError && error.code === 'not_found') return undefined;
       throw error;
     }
+  }
+
+  waitForSuiteRun(id: string, options: SuiteWaitOptions): Promise<SuiteRun> {
+    return new SuiteRuns(this.transport).wait(id, options).catch(rethrow);
   }
 
   upload(path: string, user: string | undefined): Promise<StoredFile> {

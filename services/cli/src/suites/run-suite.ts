@@ -1,11 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { CancelSuiteRun, CreateSuiteRun, GetSuiteRun, type SuiteRun } from '#contracts';
+import { CancelSuiteRun, CreateSuiteRun, type SuiteRun } from '#contracts';
 import type { Api } from '../client/api';
 import { CommandError } from '../client/command-error';
 
-/** Polls slow down, so that a long run does not use up the tenant's request rate. */
-const POLL_MS = { first: 100, longest: 2000, growth: 1.3 };
 const CANCEL_PATIENCE_MS = 10_000;
 
 /** Gives the run once it has ended. When `stop` aborts, the run is cancelled. */
@@ -16,16 +13,10 @@ export async function runSuite(
   onProgress: (run: SuiteRun) => void,
 ): Promise<SuiteRun> {
   const creation = { body: { ...body, wait: false }, idempotencyKey: randomUUID() };
-  const waiting = { signal: stop, outlastsRestart: true };
   let run: SuiteRun | undefined;
   try {
-    run = await api.request<SuiteRun>(CreateSuiteRun, { ...creation, ...waiting });
-    for (let pauseMs = POLL_MS.first; run.status === 'running'; pauseMs *= POLL_MS.growth) {
-      onProgress(run);
-      await sleep(Math.min(pauseMs, POLL_MS.longest), undefined, { signal: stop });
-      run = await api.request<SuiteRun>(GetSuiteRun, { params: { id: run.id }, ...waiting });
-    }
-    return run;
+    run = await api.request<SuiteRun>(CreateSuiteRun, { ...creation, signal: stop, outlastsRestart: true });
+    return await api.waitForSuiteRun(run.id, { signal: stop, onProgress });
   } catch (error) {
     if (!stop.aborted) throw run && error instanceof CommandError ? withAdvice(error, run) : error;
   }

@@ -1,0 +1,21 @@
+import type { Query } from '../http/transport';
+
+/** What the lists of calls and turns share with insights. */
+export interface WorkFilter {
+  agent?: string;
+  model?: string;
+  error_code?: string;
+  /** A text is an RFC 3339 time, or a day in UTC. */
+  from?: string | Date;
+  to?: string | Date;
+  /** Also the work of suites' runs. */
+  include_tests?: boolean;
+}
+
+export function queryOf({ from, to, ...others }: WorkFilter): Query {
+  return { ...others, from: textOf(from), to: textOf(to) };
+}
+
+function textOf(time: string | Date | undefined): string | undefined {
+  return time instanceof Date ? time.toISOString() : time;
+}
