@@ -1,55 +1,8 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { ensureBuilt, fakeEndpoint, gate, neutralEnv, temporaryDirectory, TOOLBUS_COMMAND } from '#testing';
-import { until } from '#testing';
-import { calling, object, string, useToolbus } from './agents/stage';
+import { fakeEndpoint, gate, until } from '#testing';
+import { calling, object, string } from './agents/stage';
+import { AS_TERMINAL, RAW_CONTROL, STEERING, useTerminal } from './cli-terminal';
 
-const stage = useToolbus({ ownPublicUrl: true });
-const home = temporaryDirectory();
-beforeAll(ensureBuilt, 300_000);
-afterAll(home.remove);
-
-/** Makes the command believe that a person is at its pipes. */
-const AS_TERMINAL = 'data:text/javascript,process.stdin.isTTY=process.stderr.isTTY=true';
-const STEERING = '\x1b]0;title\x07\x9b2J\u202e';
-const RAW_CONTROL = /(?!\n)[\p{Cc}\u202e]/u;
-
-async function terminal() {
-  const setting = await stage();
-  const cwd = join(home.path, setting.api.id);
-  mkdirSync(cwd);
-  const server = { TOOLBUS_URL: setting.toolbus.url, TOOLBUS_API_KEY: setting.api.apiKey };
-  function start(args: string[], env: object = server) {
-    const child = spawn(process.execPath, [TOOLBUS_COMMAND, ...args], {
-      cwd,
-      env: { ...neutralEnv(), ...env },
-    });
-    const seen = { out: '', err: '' };
-    child.stdout.setEncoding('utf8').on('data', (text) => (seen.out += text));
-    child.stderr.setEncoding('utf8').on('data', (text) => (seen.err += text));
-    return {
-      child,
-      shows: (text: string) => until(text, () => (seen.out + seen.err).includes(text)),
-      ended: once(child, 'close').then(([code]) => ({ code, ...seen })),
-    };
-  }
-  return {
-    ...setting,
-    server,
-    start,
-    run(args: string | string[], input = '', env?: object) {
-      const { child, ended } = start(typeof args === 'string' ? args.split(' ') : args, env);
-      child.stdin.on('error', () => undefined).end(input);
-      return ended;
-    },
-    file(path: string, text: string | Buffer) {
-      mkdirSync(dirname(join(cwd, path)), { recursive: true });
-      writeFileSync(join(cwd, path), text);
-    },
-  };
-}
+const terminal = useTerminal({ ownPublicUrl: true });
 
 const TOOL = 'kind: tool\nname: find\nmode: mock\nmock:\n  output:\n    id: 12345678901234567890\n';
 const AGENT = `models:
