@@ -112,6 +112,81 @@ describe.each(APIS)('through %s', (_name, open) => {
     );
   });
 
+  test('a draft is tried, tested on a recorded case and published, and the work is listed and counted', async () => {
+    const { api, ok, send, refusal, tool, agent } = await connectClient();
+    const shop = await tool('pay');
+    await agent({ tools: ['pay'] }, ({ messages }) =>
+      messages.at(-1).role === 'tool' ? 'Paid' : calling('pay'),
+    );
+    const draft = await ok('agents.save', {
+      name: 'agent',
+      draft: true,
+      model: 'fake',
+      prompt: 'New',
+      tools: ['pay'],
+    });
+    expect([draft.draft, (await ok('agents.get', { name: 'agent' })).version]).toEqual([true, 1]);
+    expect((await ok('agents.get', { name: 'agent', include_drafts: true })).version).toBe(2);
+    const turn = await ok('turns.create', { agent: 'agent', agent_version: 2, input: 'Pay' });
+    await ok('suites.save', { name: 'smoke', agent: 'agent', cases: [] });
+    const suite = await ok('suites.add_case', { name: 'smoke', conversation_id: turn.conversation_id });
+    expect(withoutZeros(suite)).toEqual(withoutZeros(await api.get('/v1/suites/smoke')));
+
+    const publishing = { name: 'agent', version: 2, suite: 'smoke' };
+    expect(await refusal('agents.publish', publishing)).toBe('409 conflict');
+    const { status, body: run } = await send('suite_runs.create', { suite: 'smoke', agent_version: 2 });
+    expect([status, run.status, run.cases[0].pass_rate]).toEqual([200, 'passed', 1]);
+    for (const id of ['suite_runs.get', 'suite_runs.cancel'])
+      expect(withoutZeros(await ok(id, { id: run.id }))).toEqual(
+        withoutZeros(await api.get(`/v1/suite-runs/${run.id}`)),
+      );
+    expect((await ok('suite_runs.list', { suite: 'smoke' })).data).toMatchObject([{ id: run.id }]);
+    expect((await ok('agents.publish', publishing)).version).toBe(2);
+
+    expect((await ok('turns.list_all', { agent: 'agent' })).data).toMatchObject([{ id: turn.id }]);
+    expect((await ok('turns.list_all', { include_tests: true })).data[0].suite_run_id).toBe(run.id);
+    const [group] = await until('the insights', async () => {
+      const { data } = await ok('insights.get', { group_by: 'tool' });
+      return data.length > 0 && data;
+    });
+    expect(group).toMatchObject({ tool: 'pay', calls: { count: 1, outcomes: { succeeded: 1 } } });
+    expect(shop.requests).toHaveLength(1);
+  });
+
+  test('a case keeps its parts and its empty list of calls, and a run is left and cancelled', async () => {
+    const { api, ok, send, refusal, agent } = await connectClient();
+    const held = gate();
+    const model = await agent({}, () => held.wait().then(() => 'Seen'));
+    const parts = [
+      { type: 'text', text: 'Read this' },
+      { type: 'file', media_type: 'text/plain', data: Buffer.from('A note').toString('base64') },
+    ];
+    const turns = [{ parts, messages: [{ role: 'user', parts: parts.slice(0, 1) }], expect: { calls: [] } }];
+    const results = [
+      { tool: 'a', error: 'Down' },
+      { tool: 'b', error: { message: 'No', code: 'no' } },
+      { tool: 'c', output: null },
+    ];
+    const cases = [{ name: 'Reads', turns, results, approvals: { a: false } }];
+    await ok('suites.save', { name: 'files', agent: 'agent', cases });
+    expect((await api.get('/v1/suites/files')).cases).toEqual(cases);
+    await ok('suites.save', { name: 'files', agent: 'agent', cases: [] });
+    expect(
+      (await ok('suites.get_version', { name: 'files', version: 1 })).cases[0].turns[0].expect.calls,
+    ).toEqual([]);
+    expect((await ok('suites.restore_version', { name: 'files', version: 1 })).version).toBe(3);
+    expect((await ok('suites.list_versions', { name: 'files' })).data).toHaveLength(3);
+    expect((await ok('suites.list')).data).toMatchObject([{ name: 'files', cases: [{ results }] }]);
+
+    const { status, body } = await send('suite_runs.create', { suite: 'files', wait: false });
+    expect([status, body.status]).toEqual([202, 'running']);
+    expect(JSON.stringify(await model.received())).toContain('A note');
+    expect((await ok('suite_runs.cancel', { id: body.id })).status).toBe('cancelled');
+    held.open();
+    await ok('suites.delete', { name: 'files' });
+    expect(await refusal('suites.get', { name: 'files' })).toBe('404 not_found');
+  });
+
   test('a user is limited, listed and erased, and an actor is recorded', async () => {
     const { ok, send, refusal } = await connectClient();
     const user = ODD_USER;

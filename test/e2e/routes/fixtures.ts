@@ -31,6 +31,10 @@ const DEFINITIONS = {
   agents: { model: 'mine', tools: ['mine'] },
   workflows: { nodes: [{ id: 'a', tool: 'mine' }] },
   phone_lines: { agent: 'mine', auth_token: 'token' },
+  suites: {
+    agent: 'mine',
+    cases: [{ name: 'Calls', turns: [{ input: 'Hi', expect: { calls: [{ tool: 'mine' }] } }] }],
+  },
 };
 const document = {
   openapi: '3.0.3',
@@ -109,6 +113,7 @@ export async function furnish(owner: TestTenant): Promise<Belongings & { stop():
     conversation: turn.conversation_id,
     turn: turn.id,
     run: (await owner.post('/v1/workflow-runs', { workflow: 'mine', user: USER })).id,
+    suiteRun: (await owner.post('/v1/suite-runs', { suite: 'mine' })).id,
     key: (await owner.post('/v1/keys', {})).id,
     failed: await callOf('mine_broken'),
     toApprove: await callOf('mine_guarded'),
@@ -165,6 +170,7 @@ export function fixturesFor({
   return {
     ...Object.fromEntries(definitions),
     'agents.refresh_tools': byName('mine'),
+    'agents.publish': byName('mine', { version: 1 }),
     'tools.refresh_parameters': byName('mine_app'),
     'tool_drafts.create': naming({ model: 'mine', description: 'A tool' }),
     'tool_previews.create': { stranger: 200, body: { sample: { output: {} } }, nameless: true },
@@ -243,6 +249,7 @@ export function fixturesFor({
     'messages.append': byId(ids.conversation, { role: 'user', content: 'Hi' }),
     'turns.create': naming({ conversation_id: ids.conversation, input: 'Hi' }),
     'turns.list': byId(ids.conversation),
+    'turns.list_all': list,
     'turns.get': byId(ids.turn),
     'turns.cancel': byId(ids.turn),
 
@@ -262,6 +269,13 @@ export function fixturesFor({
     'workflow_runs.get': byId(ids.run),
     'workflow_runs.cancel': byId(ids.run),
     'workflows.test_node': byName('mine'),
+
+    'suites.add_case': byName('mine_spare', { conversation_id: ids.conversation }),
+    'suite_runs.create': naming({ suite: 'mine' }),
+    'suite_runs.list': list,
+    'suite_runs.get': byId(ids.suiteRun),
+    'suite_runs.cancel': byId(ids.suiteRun),
+    'insights.get': list,
   };
 }
 

@@ -19,7 +19,8 @@ async function stage() {
 
 describe('every operation', () => {
   const words = (text: string) => text.trim().split(/\s+/);
-  const LISTS = words('account.get tools.list agents.list calls.list conversations.list files.create');
+  const LISTS = words(`account.get tools.list agents.list calls.list conversations.list turns.list_all
+    files.create`);
   const DEFINITIONS = words(`tools.get tools.get_version tools.list_versions
     agents.get agents.get_version agents.list_versions`);
   const NEW_WORK = words('calls.create conversations.create tool_search.run');
@@ -97,6 +98,27 @@ test('a listed agent uses its tools, and nothing else can be started', async () 
   }
 });
 
+test("a limited key lists only its own turns, and neither tries a draft nor lists a test's work", async () => {
+  const { api, agent, turn, keyWith } = await stage();
+  await agent({}, () => 'Hi.');
+  await api.put('/v1/agents/other', { model: 'fake' });
+  const [anns, others] = [await turn({ user: 'ann' }), await turn({ agent: 'other', user: 'bob' })];
+  const cases = [{ name: 'Greets', user: 'ann', turns: [{ input: 'Hi' }] }];
+  await api.post('/v1/suite-runs', { suite: 'unsaved', definition: { agent: 'agent', cases } });
+  expect((await (await keyWith({ agents: ['other'] })).get('/v1/turns')).data).toMatchObject([
+    { id: others.id },
+  ]);
+
+  for (const key of [await keyWith({ user: 'ann' }), await keyWith({ agents: ['agent'] })]) {
+    expect((await key.get('/v1/turns?include_tests=false')).data).toMatchObject([{ id: anns.id }]);
+    for (const list of ['turns', 'calls', 'conversations'])
+      expect([list, (await key.send('GET', `/v1/${list}?include_tests=true`)).status]).toEqual([list, 403]);
+    expect(
+      (await key.send('POST', '/v1/turns', { agent: 'agent', agent_version: 1, input: 'Hi' })).status,
+    ).toBe(403);
+  }
+});
+
 test('the MCP and OpenAI doors list and run only what is listed', async () => {
   const { toolbus, api, agent, keyWith } = await stage();
   for (const name of ['crm_find', 'crmXfind', 'refund']) await api.put(`/v1/tools/${name}`, MOCK);
@@ -132,7 +154,7 @@ test("a fixed user's key names nobody else, and its lists and usage are theirs",
   for (const user of ['bob', undefined]) await api.post('/v1/calls', { ...sum, user });
   expect(await ann.post('/v1/calls', sum)).toMatchObject({ user: 'ann', status: 'succeeded' });
   expect((await ann.send('POST', '/v1/calls', { ...sum, user: 'Ann' })).status).toBe(403);
-  for (const path of ['calls', 'conversations', 'workflow-runs', 'usage', 'usage/breakdown']) {
+  for (const path of ['calls', 'turns', 'conversations', 'workflow-runs', 'usage', 'usage/breakdown']) {
     const grouping = path === 'usage/breakdown' ? '&group_by=tool' : '';
     expect([path, (await ann.send('GET', `/v1/${path}?user=bob${grouping}`)).status]).toEqual([path, 403]);
   }

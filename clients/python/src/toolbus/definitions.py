@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from .exact_json import JsonObject
+from .filters import Filter, query_of
 from .resources import Resource, given, segment
 
 
@@ -17,9 +18,9 @@ class _Definitions(Resource):
         """Newest first."""
         return self._transport.pages(f"{self._path_of(name)}/versions")
 
-    def list(self, **filters: bool | None) -> Iterator[JsonObject]:
+    def list(self, **filters: Filter) -> Iterator[JsonObject]:
         """Takes the route's filters, such as `include_drafts` for agents."""
-        return self._transport.pages(self._path, given(**filters))
+        return self._transport.pages(self._path, query_of(filters))
 
     def delete(self, name: str) -> None:
         self._send("DELETE", self._path_of(name))

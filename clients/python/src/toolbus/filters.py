@@ -11,6 +11,8 @@ def query_of(filters: dict[str, Filter]) -> JsonObject:
 
 
 def _written(value: Filter) -> Filter:
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, datetime):
         # One without a zone is local time, as everywhere in Python.
         return value.astimezone(timezone.utc).isoformat()

@@ -30,6 +30,7 @@ export class Calls {
       tool?: string;
       conversation_id?: string;
       user?: string;
+      ended?: boolean;
       refused_parameter?: string;
       needs_attention?: boolean;
     } = {},

@@ -10,7 +10,9 @@ export class Turns {
   }
 
   /** Across conversations, newest first. */
-  list(filter: WorkFilter & { status?: TurnStatus; user?: string } = {}): AsyncGenerator<Turn> {
+  list(
+    filter: WorkFilter & { status?: TurnStatus; user?: string; ended?: boolean } = {},
+  ): AsyncGenerator<Turn> {
     return this.transport.pages('/v1/turns', queryOf(filter));
   }
 }

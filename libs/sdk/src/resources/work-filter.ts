@@ -4,6 +4,8 @@ import type { Query } from '../http/transport';
 export interface WorkFilter {
   agent?: string;
   model?: string;
+  /** What the work lacks: `tool`, `agent` or `model`, or several with commas between. */
+  without?: string;
   error_code?: string;
   /** A text is an RFC 3339 time, or a day in UTC. */
   from?: string | Date;

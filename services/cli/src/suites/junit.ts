@@ -22,8 +22,7 @@ interface TestCase {
 }
 
 export function junitXml(results: SuiteResult[]): string {
-  // `printable` escapes control characters. This replaces what else XML cannot hold, such as a lone surrogate.
-  const root = create('testsuites', { encoding: 'UTF-8' }, {}, { invalidCharReplacement: '\ufffd' });
+  const root = create('testsuites', { encoding: 'UTF-8' });
   const suites = results.map((result) => ({ ...result, cases: casesOf(result) }));
   const { tests, failures, errors } = countsOf(suites.flatMap(({ cases }) => cases));
   root.att({ name: 'toolbus', tests, failures, errors });
@@ -75,8 +74,13 @@ function addCase(
   classname: string,
   { name, mark, message = '', details }: TestCase,
 ): void {
-  const element = suite.ele('testcase', { name: printable(name), classname });
+  const element = suite.ele('testcase', { name: xmlText(name), classname });
   if (!mark && !details) return;
-  const child = mark ? element.ele(mark, { message: printable(message) }) : element.ele('system-out');
-  if (details) child.txt(printable(details));
+  const child = mark ? element.ele(mark, { message: xmlText(message) }) : element.ele('system-out');
+  if (details) child.txt(xmlText(details));
+}
+
+/** XML has no escape for these characters. xmlbuilder's own replacement damages the text beside a lone surrogate. */
+function xmlText(text: string): string {
+  return printable(text.toWellFormed()).replace(/[\ufffe\uffff]/g, '\ufffd');
 }
