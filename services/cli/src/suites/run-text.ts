@@ -1,4 +1,5 @@
 import type { CaseDifference, CaseOutcome, SuiteRun, Verdict } from '#contracts';
+import { textOf } from '#json';
 import { excerpt } from '../client/printing';
 import { sideBySide } from './side-by-side';
 
@@ -17,10 +18,10 @@ export function runText(run: SuiteRun, width: number): string {
 export function detailLines(outcome: CaseOutcome, width: number): string[] {
   const { status, reasons, differences, verdicts, conversation_id } = outcome;
   if (status !== 'failed' && status !== 'error') return verdicts.map(verdictLine);
-  const unexplained = reasons.filter((text) => !differences.some(({ reason }) => text.includes(reason)));
   return [
-    ...unexplained.map((reason) => `- ${oneLine(reason)}`),
     ...differences.flatMap((difference) => differenceLines(difference, width)),
+    // The first reasons are those of the differences.
+    ...reasons.slice(differences.length).map((reason) => `- ${oneLine(reason)}`),
     ...verdicts.map(verdictLine),
     ...(conversation_id ? [`Conversation ${conversation_id}`] : []),
   ];
@@ -32,7 +33,7 @@ function differenceLines(
 ): string[] {
   const place = [turn && `turn ${turn}`, check, step && `step ${step}`].filter(Boolean).join(', ');
   // A judge's reason follows with its verdict.
-  if (check === 'judge') return [`- ${place}: ${oneLine(typeof expected === 'string' ? expected : reason)}`];
+  if (check === 'judge') return [`- ${place}: The criteria were not met: ${oneLine(textOf(expected))}`];
   return [
     `- ${place}: ${oneLine(reason)}`,
     ...sideBySide(expected, actual, width - 2).map((row) => `  ${row}`),
