@@ -36,7 +36,10 @@ export const FindLastSuiteRun = defineRequest(
   Type.Object({ run: Type.Optional(SuiteRunSummary) }),
 );
 
-/** What a test's case says of a call that passed validation. Asking again for a call gives the same. */
+/**
+ * What a test's case says of a call that passed validation. Asking again for a call gives the same. Fails with
+ * `not_found` once the trial has ended.
+ */
 export const AnswerTestCall = defineRequest(
   'orchestrator',
   'suite_runs.answer_call',

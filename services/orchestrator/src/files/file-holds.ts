@@ -51,10 +51,15 @@ export async function addHolds(transaction: Queryable, holder: Holder, files: Fi
   if (holder.isPresent) await tieToHolders(transaction, files);
 }
 
+/** A test must not take a file with it that was only named in its case. */
+const MAY_BE_TIED = `(provisional OR EXISTS (
+  SELECT FROM file_holds WHERE file_holds.tenant_id = files.tenant_id AND file_id = files.id
+    AND NOT EXISTS (SELECT FROM conversations WHERE conversations.id = holder_id AND suite_run_id IS NOT NULL)))`;
+
 /** From now on these files do not expire by themselves, and go with their last holder. */
 export async function tieToHolders(transaction: Queryable, files: FileKey[]): Promise<void> {
   await transaction.query(
-    `UPDATE files SET unheld_since = NULL WHERE ${IS_GIVEN_FILE} AND unheld_since IS NOT NULL`,
+    `UPDATE files SET unheld_since = NULL WHERE ${IS_GIVEN_FILE} AND unheld_since IS NOT NULL AND ${MAY_BE_TIED}`,
     keyParameters(files),
   );
 }

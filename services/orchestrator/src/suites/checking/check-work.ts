@@ -51,7 +51,7 @@ export function checkWork({ calls, turns }: Observation): Difference[] {
 }
 
 export function endedEarly(reason: string, turnsLeft: number): Difference {
-  const left = turnsLeft === 1 ? 'this turn' : `this turn and the ${turnsLeft - 1} after it`;
+  const left = turnsLeft === 1 ? 'this turn' : `the last ${turnsLeft} turns`;
   return {
     check: 'turn',
     reason: `The conversation had ended with ${reason}, so ${left} could not be run.`,

@@ -28,8 +28,8 @@ const VERDICT_SCHEMA = {
 const IN_WORDS =
   'Answer in plain words. Give your reason, and then a last line with only PASS if the agent met the criteria, or only FAIL if it did not.';
 
-/** A model that cannot write JSON fails in one of these ways, and so does a server that refuses a schema. */
-const MAY_LACK_JSON = ['invalid_answer', 'model_empty', 'model_error'];
+/** A model that cannot write JSON fails in one of these ways. */
+const MAY_LACK_JSON = ['invalid_answer', 'model_empty'];
 
 @Injectable()
 export class Judge {

@@ -6,8 +6,11 @@ const TRIALS = `
   SELECT position, array_agg(status) AS statuses FROM suite_trials
   WHERE run_id = $1 AND ($2::int[] IS NULL OR position = ANY ($2)) GROUP BY position`;
 
+// A case can take megabytes, and is needed only until its trials have ended.
 const UPDATE_CASES = `
-  UPDATE suite_run_cases cases SET status = given.status FROM unnest($2::int[], $3::text[]) AS given (position, status)
+  UPDATE suite_run_cases cases
+  SET status = given.status, definition = CASE WHEN given.status IN ('queued', 'running') THEN definition END
+  FROM unnest($2::int[], $3::text[]) AS given (position, status)
   WHERE run_id = $1 AND cases.position = given.position`;
 
 const UPDATE_COUNTS = `

@@ -19,6 +19,7 @@ const END_TRIAL = `
   WHERE id = $1 AND revision = $2 AND status = 'running' RETURNING id`;
 
 const RELEASE_SLOT = `
+  WITH forgotten AS (DELETE FROM suite_trial_calls WHERE trial_id = $1)
   UPDATE suite_trials SET check_at = NULL, progress = NULL WHERE id = $1 AND check_at IS NOT NULL
   RETURNING (SELECT usage FROM suite_runs WHERE id = run_id)`;
 

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { AnswerTestCall, PayloadOf, ReplyOf } from '#contracts';
+import { type AnswerTestCall, notFound, type PayloadOf, type ReplyOf } from '#contracts';
 import { Database } from '#database';
 import { ownValue } from '#json';
 import { matchesCall } from '../checking/arguments';
@@ -8,7 +8,7 @@ import { TrialRows } from './trial-rows';
 
 type Request = PayloadOf<typeof AnswerTestCall>;
 
-const LOCK_TRIAL = 'SELECT FROM suite_trials WHERE id = $1 FOR NO KEY UPDATE';
+const LOCK_TRIAL = 'SELECT FROM suite_trials WHERE id = $1 AND check_at IS NOT NULL FOR NO KEY UPDATE';
 const USED = 'SELECT DISTINCT result FROM suite_trial_calls WHERE trial_id = $1 AND result IS NOT NULL';
 const RECORD = `
   INSERT INTO suite_trial_calls AS earlier (trial_id, call_id, result, idempotent) VALUES ($1, $2, $3, $4)
@@ -25,7 +25,8 @@ export class CallAnswers {
 
   async answer(request: Request): Promise<ReplyOf<typeof AnswerTestCall>> {
     const trial = await this.trials.find({ tenantId: request.tenant_id, id: request.test.trial_id });
-    const { results = [], approvals } = trial?.testCase ?? {};
+    if (!trial?.testCase) throw notFound('running trial', request.test.trial_id);
+    const { results = [], approvals } = trial.testCase;
     const approved = !request.needs_approval || ownValue(approvals, request.tool) !== false;
     const matching = results.flatMap((result, index) => (matchesCall(result, request) ? [index] : []));
     const chosen = await this.choose(request, approved ? matching : []);

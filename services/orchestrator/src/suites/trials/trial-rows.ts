@@ -28,7 +28,7 @@ interface Row {
 
 const FIND = `
   SELECT run_id, position, trials.status, revision, progress, check_at IS NOT NULL AS holds_slot,
-    progressed_at < now() - $3::int * interval '1 ms' AS is_overdue, definition IS NULL AS is_erased,
+    progressed_at < now() - $3::int * interval '1 ms' AS is_overdue, name IS NULL AS is_erased,
     total / repeats AS case_count, context, agent, agent_version, agent_created_at, model, created_at
   FROM suite_trials trials JOIN suite_run_cases USING (run_id, position) JOIN suite_runs runs ON runs.id = run_id
   WHERE trials.id = $2 AND trials.tenant_id = $1`;
@@ -58,7 +58,7 @@ export class TrialRows {
   async find({ tenantId, id }: TrialKey): Promise<Trial | undefined> {
     const [row] = await this.database.query<Row>(FIND, [tenantId, id, this.config.testTurnTimeoutMs]);
     if (!row) return undefined;
-    const testCase = await this.caseOf(row);
+    const testCase = row.status === 'running' ? await this.caseOf(row) : undefined;
     const now = testCase?.now && new Date(testCase.now).toISOString();
     const test = { run_id: row.run_id, trial_id: id, now };
     return {
@@ -71,6 +71,7 @@ export class TrialRows {
       progress: row.progress ? PROGRESS_FORMAT.read(row.progress) : NO_PROGRESS,
       holdsSlot: row.holds_slot,
       isOverdue: row.is_overdue === true,
+      isErased: row.is_erased,
       testCase,
       caseCount: row.case_count,
       context: { ...CONTEXT_FORMAT.read(row.context), user: testCase?.user, test },
@@ -98,10 +99,9 @@ export class TrialRows {
     return this.database.query<TrialKey>(CLAIM_DUE, [limit, this.config.sweepMs]);
   }
 
-  private async caseOf({ run_id, position, is_erased, created_at }: Row): Promise<SuiteCase | undefined> {
+  private async caseOf({ run_id, position, created_at }: Row): Promise<SuiteCase | undefined> {
     // The id of an expired run can be used again.
     const key = `${run_id} ${created_at.getTime()} ${position}`;
-    if (is_erased) this.cases.delete(key);
     const cached = this.cases.get(key);
     if (cached) return cached;
     const [row] = await this.database.query<{ definition: string | null }>(READ_CASE, [run_id, position]);

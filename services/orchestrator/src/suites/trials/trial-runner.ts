@@ -8,7 +8,7 @@ import { errorWith } from '../checking/findings';
 import { inTurn } from '../checking/wording';
 import { RunChanges } from '../runs/run-changes';
 import { ConversationTrees } from './conversation-trees';
-import { conversationIdsOf, type RunningTrial, type Trial, type TrialKey } from './trial';
+import { conversationIdsOf, isRunning, type RunningTrial, type Trial, type TrialKey } from './trial';
 import { TrialRows } from './trial-rows';
 import { type Step, TrialSteps } from './trial-steps';
 
@@ -51,9 +51,9 @@ export class TrialRunner {
         else if (step) await this.trials.saveProgress(trial, step.progress);
         // Also after a step that only waits: the trial may have been stopped just before that started something.
         const current = await this.trials.find(key);
-        if (current?.status === 'running' && !step) return;
-        // An erasure forgets how far the trial had come.
-        trial = current?.testCase ? current : { ...(current ?? trial), ...ERASED, progress: trial.progress };
+        if (!current || current.isErased) return this.windDown({ ...trial, isErased: true });
+        if (isRunning(current) && !step) return;
+        trial = current;
       }
       await this.windDown(trial);
     });
@@ -83,14 +83,8 @@ export class TrialRunner {
   /** A trial that has ended keeps its slot until its conversations have stopped, and so have been counted. */
   private async windDown(trial: Trial): Promise<void> {
     const nodes = await this.trees.under(trial.tenantId, conversationIdsOf(trial));
-    await (trial.testCase ? this.trees.stop(nodes) : this.trees.delete(nodes));
+    await (trial.isErased ? this.trees.delete(nodes) : this.trees.stop(nodes));
     const usage = trial.holdsSlot && (await this.usageIfIdle(trial));
     if (usage) await this.runs.releaseSlot(trial, usage);
   }
-}
-
-const ERASED = { status: 'error', testCase: undefined } as const;
-
-function isRunning(trial: Trial): trial is RunningTrial {
-  return trial.status === 'running' && trial.testCase !== undefined;
 }

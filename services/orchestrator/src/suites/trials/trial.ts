@@ -31,7 +31,8 @@ export interface Trial extends TrialKey {
   holdsSlot: boolean;
   /** Its turn has taken longer than is allowed. */
   isOverdue: boolean;
-  /** Absent once it has been erased. */
+  isErased: boolean;
+  /** Set while the trial is running. */
   testCase?: SuiteCase;
   caseCount: number;
   context: WorkContext;
@@ -40,6 +41,10 @@ export interface Trial extends TrialKey {
 }
 
 export type RunningTrial = Trial & { testCase: SuiteCase };
+
+export function isRunning(trial: Trial): trial is RunningTrial {
+  return trial.testCase !== undefined;
+}
 
 export function agentConversationOf({ tenantId, id }: TrialKey): ConversationKey {
   return { tenantId, id: derivedId(id, 'conversation') };
