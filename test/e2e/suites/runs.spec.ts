@@ -167,10 +167,11 @@ describe('starting', () => {
 
   test("another model can stand in for the agent's own", async () => {
     const t = await stage();
-    await t.agent({}, []);
+    await t.agent({}, ['Hello']);
     await t.model('other', ['Hello']);
     await t.suite([greeting('case')]);
     expect(await t.run({ model: 'other' })).toMatchObject({ status: 'passed', model: 'other' });
+    expect(await t.run({ model: 'fake' })).not.toHaveProperty('model');
   });
 
   test("the agent's version and the cases stay as they were at the start", async () => {

@@ -31,7 +31,17 @@ export class RunPlanner {
     });
     if (!setup.agent) throw notFound('agent', agent);
     const context = contextOfTests(caller);
-    return { id, fingerprint, context, suite: saved ?? { name }, agent: setup.agent, model, repeats, cases };
+    const standIn = model === setup.agent.model ? undefined : model;
+    return {
+      id,
+      fingerprint,
+      context,
+      suite: saved ?? { name },
+      agent: setup.agent,
+      model: standIn,
+      repeats,
+      cases,
+    };
   }
 }
 
