@@ -1,6 +1,6 @@
 import { create, type XMLElement } from 'xmlbuilder';
 import type { CaseOutcome, SuiteRun } from '#contracts';
-import { printable } from '../client/printing';
+import { printable, unicodeEscape } from '../client/printing';
 import type { ChosenSuite } from './choose-suites';
 import { detailLines } from './run-text';
 
@@ -80,7 +80,7 @@ function addCase(
   if (details) child.txt(xmlText(details));
 }
 
-/** XML has no escape for these characters. xmlbuilder's own replacement damages the text beside a lone surrogate. */
+/** XML cannot hold these characters. xmlbuilder's own replacement damages the text beside a lone surrogate. */
 function xmlText(text: string): string {
-  return printable(text.toWellFormed()).replace(/[\ufffe\uffff]/g, '\ufffd');
+  return printable(text).replace(/[\p{Cs}\ufffe\uffff]/gu, unicodeEscape);
 }

@@ -37,9 +37,8 @@ test('a report is well-formed XML, whatever its texts hold', () => {
     const run: any = { id: 'id', created_at: '2027-01-01T00:00:00.000Z', cases: [outcome] };
     const xml = junitXml([{ suite, run }, { suite, refusal: odd }, { suite }]);
     expect(xml).not.toMatch(NOT_XML);
-    // The parser warns of U+FFFD, which XML allows.
     const parser = new DOMParser({ onError: onWarningStopParsing });
-    const report = parser.parseFromString(xml.replaceAll('\ufffd', '?'), 'text/xml');
+    const report = parser.parseFromString(xml, 'text/xml');
     expect(report.getElementsByTagName('testcase')).toHaveLength(3);
   });
   fc.assert(property, RUNS);
