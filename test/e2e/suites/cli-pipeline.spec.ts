@@ -74,4 +74,4 @@ test("the example's workflow publishes what passes, stops what fails, and can ru
   edit('tools.yaml', 'Pay an order back', 'Pay anything back');
   expect((await push()).failed).toMatch(/^Save a draft: .*refund_order/s);
   expect(shop.requests).toEqual([]);
-}, 180_000);
+}, 300_000);

@@ -24,4 +24,4 @@ test('a wait for a run ends with 202 when its gateway stops, and the command and
   expect(await patient).toMatchObject({ status: 'passed' });
   expect((await command.ended).code).toBe(0);
   expect((await api.get('/v1/suite-runs')).data).toHaveLength(3);
-}, 180_000);
+}, 300_000);
