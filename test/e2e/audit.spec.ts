@@ -270,7 +270,7 @@ describe('what is recorded', () => {
     const page = await readFile(`${__dirname}/../../docs/audit.md`, 'utf8');
     const generic = (id: string) =>
       id.replace(
-        /^(tools|agents|models|workflows|connectors|phone_lines)\.(?=save|delete|restore)/,
+        /^(tools|agents|models|workflows|connectors|phone_lines|suites)\.(?=save|delete|restore)/,
         '<kind>.',
       );
     const writes = OPERATIONS.filter(({ owner, method }) => owner === 'registry' && method !== 'GET');

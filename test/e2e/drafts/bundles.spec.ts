@@ -165,6 +165,13 @@ describe('a bundle of drafts', () => {
     expect(await desk.history()).toBe('1 2d');
   });
 
+  test("may change the fallback of the serving agent's fallback", async () => {
+    const { api, desk, apply } = await serving({});
+    await api.put('/v1/models/first', { ...scripted('Hi'), fallbacks: ['backed'] });
+    await desk.save({ model: 'first' });
+    expect((await apply({ models: [{ name: 'spare', ...scripted('New') }] })).status).toBe(200);
+  });
+
   test('may add an older version of a tool for a draft to pin', async () => {
     const { api, apply } = await serving({ tools: ['find'] });
     const tools = [tool('find', { version: 1 }), { name: 'find', version: 2, ...MOCK, tags: ['safe'] }];

@@ -1,14 +1,14 @@
+import { Any } from 'typeorm';
 import { ToolbusError, type ToolLabel } from '#contracts';
 import { type AgentBody, entriesOfAgent, locateEntries, patternsOfAgent } from '../agents/entries';
 import { entryFor, hasSearch, patternsFor, reachOf, scopesOf } from '../agents/tool-scope';
 import { usersOf } from '../definitions/uses';
 import { Versions } from '../definitions/versions';
 import { readEmbeddingModel } from '../search/search-settings';
-import type { KindName } from '../storage/entities';
+import { DefinitionRow, type KindName } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 import { filterInSlices } from '../tools/filter-in-slices';
 import { loadTools } from '../tools/load-tools';
-import { MatchingTools } from '../tools/matching-tools';
 import type { ToolBody } from '../tools/tool-body';
 import type { Written } from './history-writer';
 
@@ -66,14 +66,18 @@ async function followUses(
     for (const user of await usersOf(rows, kind, name)) {
       const key = keyOf(user.kind, user.name);
       if (causes.has(key) || (kind === 'tool' && user.kind === 'agent')) continue;
+      // A fallback's own fallbacks are never asked.
+      if (user.kind === 'model' && cause.item.name !== name) continue;
       causes.set(key, cause);
       if (user.kind !== 'agent') queue.push({ kind: user.kind, name: user.name, cause });
     }
   }
 
   const names = queue.filter(({ kind }) => kind === 'tool').map(({ name }) => name);
-  const labels = names.length > 0 ? await new MatchingTools(rows, names).list() : [];
-  const tools = labels.map((after): AffectedTool => {
+  const where = { tenant_id: rows.tenant_id, kind: 'tool', name: Any(names) };
+  const stored = await rows.manager.find(DefinitionRow, { where, order: { name: 'ASC' } });
+  const tools = stored.map(({ name, tags }): AffectedTool => {
+    const after = { name, tags };
     const cause = causes.get(keyOf('tool', after.name))!;
     const isItself = cause.item.kind.name === 'tool' && cause.item.name === after.name;
     if (!isItself) return { before: after, after, cause };
