@@ -52,6 +52,9 @@ import { PromptFiles } from './generation/prompt-files';
 import { PromptMemory } from './generation/prompt-memory';
 import { InsightsController } from './insights/insights.controller';
 import { PromptBuilder } from './prompts/prompt-builder';
+import { RecordingController } from './recording/recording.controller';
+import { ReplayRules } from './recording/replay-rules';
+import { TranscriptReader } from './recording/transcript-reader';
 import { ToolFinder } from './search/tool-finder';
 import { ConversationRows } from './storage/conversation-rows';
 import { EventRows } from './storage/event-rows';
@@ -87,6 +90,7 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     InsightsController,
     NestedWorkController,
     SuiteRunsController,
+    RecordingController,
     ToolDraftsController,
     TurnListController,
     TurnsController,
@@ -107,6 +111,8 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     ...background,
     ...suiteRunProviders,
     ...telemetry,
+    ReplayRules,
+    TranscriptReader,
   ],
 })
 export class OrchestratorModule {}

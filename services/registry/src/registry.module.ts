@@ -60,6 +60,7 @@ import { Expiry } from './storage/expiry';
 import { Transactions } from './storage/transactions';
 import { Subscriptions } from './subscriptions/subscriptions';
 import { SubscriptionsController } from './subscriptions/subscriptions.controller';
+import { CaseAdder } from './suites/case-adder';
 import { SuitesController } from './suites/suites.controller';
 import { AccountsController } from './tenants/accounts.controller';
 import { Tenants } from './tenants/tenants';
@@ -112,6 +113,7 @@ import { UsersController } from './users/users.controller';
     KeyRotation,
     Definitions,
     SuiteGate,
+    CaseAdder,
     Batches,
     SourceReader,
     Importer,

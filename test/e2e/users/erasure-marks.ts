@@ -33,7 +33,7 @@ export async function columnsWith(toolbus: TestToolbus, text: string): Promise<s
 /** What `plant` marks, each as `<mark>-<kind>`. */
 export const MARKED = [
   ...['input', 'variable', 'argument', 'output', 'answer', 'message', 'reason', 'note', 'error'],
-  ...['run', 'mcp', 'openai', 'keyname', 'upload', 'filename', 'inline', 'picture'],
+  ...['run', 'mcp', 'openai', 'keyname', 'upload', 'filename', 'inline', 'picture', 'case'],
 ];
 
 /** Asks for the tool that the last message names, with the word after it, and answers once it has a result. */
@@ -146,6 +146,11 @@ export async function plant(t: Furnished, user: string, mark: string) {
   const data = Buffer.from(`${mark}-inline`).toString('base64');
   await t.next(chat, { input: [{ type: 'file', media_type: 'image/png', data }] });
   await call('draw');
+
+  const suite = `/v1/suites/${newMark()}`;
+  await api.put(suite, { agent: 'agent', cases: [] });
+  await api.post(`${suite}/cases`, { conversation_id: chat.conversation_id, name: `${mark}-case` });
+  await api.post('/v1/suite-runs', { suite: suite.split('/').at(-1) });
 
   const first = await call('pay');
   expect(await call('pay')).toMatchObject({ repeat_of: first.id });

@@ -129,6 +129,7 @@ export const AddSuiteCase = defineOperation({
   owner: 'registry',
   access: ['define'],
   repeatable: true,
+  timeoutMs: 2 * 60_000,
   params: Closed({ name: Name }),
   body: Closed({ conversation_id: Id, name: Type.Optional(Label) }),
   statuses: [201],

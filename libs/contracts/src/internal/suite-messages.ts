@@ -20,12 +20,13 @@ export const ResolveSuite = defineRequest(
   }),
 );
 
-/** A conversation as a case, with no hidden value, secret or token. `agent` is the one that it was opened with. */
+/** A conversation as a case, with no hidden value. It must have been opened with `agent`. */
 export const RecordCase = defineRequest(
   'orchestrator',
   'suites.record_case',
-  Type.Object({ tenant_id: Id, conversation_id: Id }),
-  Type.Object({ agent: Name, case: SuiteCase }),
+  Type.Object({ tenant_id: Id, conversation_id: Id, agent: Name }),
+  Type.Object({ case: SuiteCase, opened_at: Timestamp }),
+  { timeoutMs: 60_000 },
 );
 
 /** The last run of this suite on this agent, with the agent's own model. It may still be running. */

@@ -5,7 +5,7 @@ import { encodedForms, HIDDEN, maskingEditor, maskText, SearchableJson } from '#
 import { fileEditor } from './file-editor';
 
 /** A shorter value counts only as a whole word: "live" is not in "delivered". */
-const MIN_CHARS_ANYWHERE = 8;
+export const MIN_CHARS_ANYWHERE = 8;
 /** Anything shorter, and true, false and null, occurs by chance, so it counts only beside its name. */
 const MIN_STRING_CHARS = 2;
 const MIN_NUMBER_CHARS = 4;
@@ -18,7 +18,7 @@ const COST_OF_KEEPING_A_FORM = 2000;
 /** An error's message cuts a longer key short. */
 const QUOTED_KEY_CHARS = 100;
 /** A key of this form names a field, where any other may be data, such as an account's number. */
-const FIELD_NAME = /^[A-Za-z_$@][A-Za-z_-]*\d?$/;
+export const FIELD_NAME = /^[A-Za-z_$@][A-Za-z_-]*\d?$/;
 
 const WORD_BEFORE = /[\p{sc=Latin}\p{N}]$/u;
 const WORD_AFTER = /^[\p{sc=Latin}\p{N}]/u;
@@ -125,7 +125,7 @@ export class EchoMask {
   }
 }
 
-function minCharsOf(text: string): number {
+export function minCharsOf(text: string): number {
   return /^\d+$/.test(text.trim()) ? MIN_NUMBER_CHARS : MIN_STRING_CHARS;
 }
 
@@ -138,7 +138,7 @@ function repetitionTest(value: Json): (json: string) => boolean {
     json === own || json === asText || (json.length <= longest && jsonEquals(value, parseStoredJson(json)));
 }
 
-function isEcho(text: string, start: number, end: number): boolean {
+export function isEcho(text: string, start: number, end: number): boolean {
   if (end - start >= MIN_CHARS_ANYWHERE) return true;
   const before = text.slice(Math.max(0, start - 6), start);
   return (
@@ -147,7 +147,7 @@ function isEcho(text: string, start: number, end: number): boolean {
 }
 
 /** Finds a short value in `tier=3`, `"tier": 3` or `tier/3`. */
-function labelledPattern({ name = '', value }: HiddenValue): RegExp[] {
+export function labelledPattern({ name = '', value }: HiddenValue): RegExp[] {
   const text = textOf(value);
   if (text === '' || text.length > 'false'.length) return [];
   const isLongEnough = isJsonNumber(value)

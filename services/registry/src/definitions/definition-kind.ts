@@ -32,6 +32,8 @@ export interface DefinitionKind<Input, Body extends object> {
   link(body: Body, name: string, rows: TenantRows): Promise<Use[]>;
   /** Runs once for a request, when all its definitions are stored and linked, with those of this kind that changed. */
   checkStored?(rows: TenantRows, changes: Change<Body>[]): Promise<void>;
+  /** Runs for each version as it is stored, also for the older ones of a bundle. */
+  indexVersion?(rows: TenantRows, name: string, body: Body): Promise<void>;
   /** Refuses a deletion for a reason other than another definition's use. */
   checkDeletable?(rows: TenantRows, name: string): Promise<void>;
   /** The kind whose definitions take fields from one of these that they use, and so change with it. */

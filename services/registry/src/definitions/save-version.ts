@@ -104,6 +104,7 @@ async function addVersion<Body extends object>(
     draft_digest: draft ? draftDigestOf(kind, body) : null,
     body: text,
   });
+  await kind.indexVersion?.(rows, name, body);
   if (kind.followedBy) await markUsersChanged(rows, kind.name, name, kind.followedBy);
   rows.audit(name, { kind: kind.name, version, ...(draft && { draft }) });
   for (const [secret, value] of literals.added)

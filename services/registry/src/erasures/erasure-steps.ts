@@ -5,6 +5,7 @@ import { Database } from '#database';
 import { Lifecycle } from '#runtime';
 import { UsageRelay } from '#usage';
 import { ConnectedUsers } from '../connections/connected-users';
+import { eraseCases } from '../suites/erase-cases';
 import { eraseTenantRows } from './tenant-rows';
 
 /** Does a bounded share of the work, and resolves to whether it is done. It can be repeated. */
@@ -18,6 +19,8 @@ export class ErasureSteps {
    */
   private readonly inOrder: Step[] = [
     (owner) => this.stopWork(owner),
+    // A run that starts until then copies the user's cases.
+    (owner) => eraseCases(this.database, owner),
     (owner) => this.ask('executor', owner),
     // A call may have opened a nested conversation before it was cancelled, and that may have ordered calls.
     (owner) => this.ask('orchestrator', owner),

@@ -8,6 +8,7 @@ import { CreateSubscriptions1798270000002 } from './create-subscriptions';
 import { CreateAuditLog1798900000000 } from './create-audit-log';
 import { CreateConnections1798900000001 } from './create-connections';
 import { CreateToolEmbeddings1799000000101 } from './create-tool-embeddings';
+import { CreateSuiteUsers1799200000000 } from './create-suite-users';
 import { CreateUsers1798900000002 } from './create-users';
 
 export const migrations = [
@@ -22,4 +23,5 @@ export const migrations = [
   AddToolTags1799000000100,
   CreateToolEmbeddings1799000000101,
   AddDrafts1799100000000,
+  CreateSuiteUsers1799200000000,
 ];

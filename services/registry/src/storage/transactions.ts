@@ -14,7 +14,7 @@ import { ReceiptRow } from './entities';
 
 const RECEIPT_MS = 10 * 60_000;
 
-const RECEIPT_FORMAT = storedFormat<OperationReply<unknown> & { fingerprint?: string }>();
+export const RECEIPT_FORMAT = storedFormat<OperationReply<unknown> & { fingerprint?: string }>();
 
 /** One tenant's rows, inside a transaction. */
 export interface TenantRows {

@@ -1,14 +1,23 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { notFound, type PayloadOf, type ReplyOf, ResolveSuite } from '#contracts';
+import { AddSuiteCase, notFound, type PayloadOf, type ReplyOf, ResolveSuite } from '#contracts';
 import { Versions } from '../definitions/versions';
 import { Transactions } from '../storage/transactions';
+import { CaseAdder } from './case-adder';
 import type { SuiteBody } from './normalise-suite';
 import { suiteKind } from './suite-kind';
 
 @Controller()
 export class SuitesController {
-  constructor(private readonly transactions: Transactions) {}
+  constructor(
+    private readonly transactions: Transactions,
+    private readonly adder: CaseAdder,
+  ) {}
+
+  @MessagePattern(AddSuiteCase.subject)
+  addCase(@Payload() request: PayloadOf<typeof AddSuiteCase>): Promise<ReplyOf<typeof AddSuiteCase>> {
+    return this.adder.add(request);
+  }
 
   @MessagePattern(ResolveSuite.subject)
   resolve(

@@ -14,7 +14,10 @@ const nextIn = (table: string, condition = 'true'): string => `(
   WHERE tenant_id = $1 AND user_id >= $2 AND user_id > $3 AND ${condition} ORDER BY user_id LIMIT $4)`;
 const LIST_OWN = `
   SELECT user_id
-  FROM (${nextIn('user_limits')} UNION ${nextIn('erasures')} UNION ${nextIn('api_keys', 'revoked_at IS NULL')}) own
+  FROM (
+    ${nextIn('user_limits')} UNION ${nextIn('erasures')} UNION ${nextIn('suite_users')}
+    UNION ${nextIn('api_keys', 'revoked_at IS NULL')}
+  ) own
   WHERE starts_with(user_id, $2)`;
 
 const DESCRIBE = `
