@@ -6,6 +6,7 @@ import { using } from './harness/using';
 
 const PLANS = { master: { call_prices: { custom_micros: 250_000 } } };
 const app = setUpConsole({ env: { TOOLBUS_PLANS: JSON.stringify(PLANS) } });
+const DAY_MS = 86_400_000;
 const PRICE = { input_micros_per_million_tokens: 3e6, output_micros_per_million_tokens: 15e6 };
 const BOOKING = {
   type: 'object',
@@ -34,7 +35,10 @@ async function restaurant(): Promise<{ tenant: TestTenant; turns: any[] }> {
     }),
   );
   const tool = (name: string, fields = {}) =>
-    tenant.put(`/v1/tools/${name}`, { target: { type: 'webhook', url: `${shop.url}/${name}` }, ...fields });
+    tenant.put(`/v1/tools/${name}`, {
+      target: { type: 'webhook', url: `${shop.url}/${name}`, api_key: 'shop-key' },
+      ...fields,
+    });
   await tool('book', { parameters: BOOKING, inputs: { member: { visible: false, default: 'M-77' } } });
   await tool('charge');
   await tool('menu');
@@ -124,9 +128,10 @@ test('every count of calls leads to that many, by pointer and by keyboard', asyn
   const { series } = await tenant.get('/v1/insights');
   const index = series.findIndex(({ calls }) => calls.outcomes.unknown);
   const { failed, unknown } = series[index].calls.outcomes;
-  // One day's bars, at an address that stays the same at midnight.
-  const dayBefore = new Date(Date.parse(series[index].start) - 7 * 86_400_000).toISOString().slice(0, 10);
-  await page.goto(`/insights?from=${dayBefore}&to=${series[index].start.slice(0, 10)}`);
+  // A range of fixed days keeps the bar in its place at midnight.
+  const start = Date.parse(series[index].start);
+  const weekBefore = new Date(start - 7 * DAY_MS).toISOString().slice(0, 10);
+  await page.goto(`/insights?from=${weekBefore}&to=${series[index].start.slice(0, 10)}`);
   for (const [key, count] of [
     ['Enter', failed ?? unknown],
     ['Shift+Enter', unknown],
@@ -138,6 +143,8 @@ test('every count of calls leads to that many, by pointer and by keyboard', asyn
     await card(visit, 'Failures').getByText('Unknown: 1').waitFor();
     await page.keyboard.press(key);
     expect(await listLength(visit)).toBe(count);
+    const bounds = ['from', 'to'].map((name) => Date.parse(new URL(page.url()).searchParams.get(name)!));
+    expect(bounds).toEqual([start, start + DAY_MS]);
     await page.goBack();
   }
 
@@ -147,7 +154,7 @@ test('every count of calls leads to that many, by pointer and by keyboard', asyn
 });
 
 test('a group narrows the charts, the address keeps the view, and turns are listed too', async () => {
-  const { tenant } = await restaurant();
+  const { tenant, turns } = await restaurant();
   const visit = await app.open(tenant, '/insights');
   const { page } = visit;
   await link(visit, 'book').click();
@@ -188,6 +195,15 @@ test('a group narrows the charts, the address keeps the view, and turns are list
   await columnShows(page, 1, ['phone', 'phone', 'phone']);
   await follow(page, 'phone');
   await card(visit, 'Turn 1').getByText(NO_DAY!).waitFor();
+
+  const { conversation_id } = turns.at(-1);
+  for (const input of [GOOD, GOOD, GOOD]) await tenant.post('/v1/turns', { conversation_id, input });
+  await page.goto('/activity/turns');
+  await follow(page, 'phone');
+  await until('the turn to be scrolled to', async () => {
+    const box = await card(visit, 'Turn 4').boundingBox();
+    return box!.y < page.viewportSize()!.height / 2;
+  });
 });
 
 test("Activity's filters can be typed, seen and removed, also faulty ones", async () => {
@@ -215,6 +231,11 @@ test("Activity's filters can be typed, seen and removed, also faulty ones", asyn
   await press(page, 'Remove the filter: Model small');
   await visit.sees('2 calls');
   await press(page, 'Remove the filter: Refused parameter seats');
+  await visit.sees('3 calls');
+
+  await page.goto('/activity?without=agent');
+  await visit.sees('5 calls');
+  await page.getByLabel('Agent', { exact: true }).selectOption('phone');
   await visit.sees('3 calls');
 
   visit.allowErrors(400);
@@ -251,6 +272,7 @@ test('a refused parameter leads to its call, which is corrected into an example'
   visit.allowErrors(400);
   await press(dialog, 'Add example');
   await dialog.getByRole('alert').getByText('seats must be').waitFor();
+  expect(await page.locator(':focus').innerText()).toContain('a few');
   await visit.inspectWithPhone('activity-example');
   const { name, version, created_at, created_by, ...before } = await tenant.get('/v1/tools/book');
   await tenant.put('/v1/tools/book', { ...before, description: 'Saved meanwhile' });
@@ -263,10 +285,18 @@ test('a refused parameter leads to its call, which is corrected into an example'
     examples: [{ input: BAD_SEATS, arguments: { day: 'Monday', seats: 3 } }],
   });
 
-  await page.goto('/activity?tool=book&without=agent');
-  await follow(page, 'book');
-  await press(page, 'Add as example');
-  expect(JSON.parse(await editor.innerText())).toEqual({ day: 'Sunday' });
+  // No model made these two calls, so no message has their arguments.
+  await tenant.put('/v1/workflows/plan', {
+    nodes: [{ id: 'book', tool: 'book', arguments: { day: 'Tuesday' } }],
+  });
+  await tenant.put('/v1/tools/plan', { target: { type: 'workflow', name: 'plan' } });
+  await tenant.post('/v1/calls', { tool: 'plan' });
+  for (const day of ['Tuesday', 'Sunday']) {
+    await page.goto('/activity?tool=book');
+    await follow(page.getByRole('row', { name: day }), 'book');
+    await press(page, 'Add as example');
+    expect(JSON.parse(await editor.innerText())).toEqual({ day });
+  }
 
   const reader = await tenant.post('/v1/keys', { scopes: ['read'] });
   const onlooker = await app.open(reader.api_key, new URL(page.url()).pathname);

@@ -8,7 +8,7 @@ import { NameFilter } from './name-filter';
 import { useFilters } from './use-filters';
 import { LIST_REFRESH_MS } from './use-inbox';
 import { WorkFilterBar } from './work-filter-bar';
-import { CALL_FILTERS } from './work-filters';
+import { CALL_FILTERS, groupFilters } from './work-filters';
 
 export const CALL_LIST_COLUMNS = (
   ['tool', 'status', 'user', 'arguments', 'attempts', 'duration', 'started'] as const
@@ -19,12 +19,14 @@ const FAILURE_COLUMNS = (['tool', 'status', 'arguments', 'error', 'started'] as 
 
 export function CallList(): ReactNode {
   const filters = useFilters(...CALL_FILTERS);
-  const { values, isFiltered, set } = filters;
+  const { values, isFiltered, setAll } = filters;
   const calls = usePages<Call>('/v1/calls', { query: values, refetchInterval: LIST_REFRESH_MS });
   const showsFailures =
     values.error_code || values.refused_parameter || isUnsuccessful(values.status as CallStatus);
   const empty = isFiltered ? (
-    <Empty icon={SearchX} title="No call matches these filters" />
+    <Empty icon={SearchX} title="No call matches these filters">
+      {values.ended && 'Insights also count calls that have since been deleted.'}
+    </Empty>
   ) : (
     <Empty
       icon={Activity}
@@ -41,7 +43,7 @@ export function CallList(): ReactNode {
           label="Tool"
           value={values.tool}
           seen={calls.rows?.map(({ tool }) => tool)}
-          onChange={(tool) => set('tool', tool)}
+          onChange={(tool) => setAll(groupFilters(values, 'tool', tool))}
         />
       </WorkFilterBar>
       <PagedTable

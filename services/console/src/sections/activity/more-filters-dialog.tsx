@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { ListAllTurns, ModelName } from '#contracts';
 import { FormDialog, FormText, useForm } from '../../kit';
-import { boundOf, type FilterValues } from './work-filters';
+import { boundOf, type FilterValues, groupFilters } from './work-filters';
 
 const MINUTE_LENGTH = '2027-01-31T09:30'.length;
 
@@ -30,7 +30,7 @@ export function MoreFiltersDialog({ values, onApply, onClose }: MoreFiltersProps
     }),
     save(typed) {
       onApply({
-        model: typed.model.trim(),
+        ...(typed.model !== model && groupFilters(values, 'model', typed.model.trim())),
         error_code: typed.error_code.trim(),
         refused_parameter: typed.refused_parameter.trim(),
         from: typed.from && `${typed.from}:00Z`,

@@ -51,7 +51,9 @@ export function TurnList(): ReactNode {
   const filters = useFilters(...WORK_FILTERS);
   const turns = usePages<Turn>('/v1/turns', { query: filters.values, refetchInterval: LIST_REFRESH_MS });
   const empty = filters.isFiltered ? (
-    <Empty icon={SearchX} title="No turn matches these filters" />
+    <Empty icon={SearchX} title="No turn matches these filters">
+      {filters.values.ended && 'Insights also count turns that have since been deleted.'}
+    </Empty>
   ) : (
     <Empty
       icon={MessagesSquare}

@@ -9,7 +9,7 @@ import { NameFilter } from './name-filter';
 import { TestsFilter } from './tests-filter';
 import type { Filters } from './use-filters';
 import { UserFilter } from './user-filter';
-import { CHIP_LABELS, type FilterValues, type WORK_FILTERS } from './work-filters';
+import { CHIP_LABELS, type FilterValues, groupFilters, type WORK_FILTERS } from './work-filters';
 
 interface WorkFilterBarProps {
   noun: 'call' | 'turn';
@@ -45,7 +45,7 @@ export function WorkFilterBar({ noun, filters, statuses, list, children }: WorkF
           label="Agent"
           value={values.agent}
           seen={list.rows?.map(({ agent }) => agent)}
-          onChange={(agent) => set('agent', agent)}
+          onChange={(agent) => setAll(groupFilters(values, 'agent', agent))}
         />
         <SelectField
           label="Status"

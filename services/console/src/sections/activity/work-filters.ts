@@ -1,4 +1,4 @@
-import { timeRangeOf } from '#contracts';
+import { type InsightDimension, timeRangeOf } from '#contracts';
 import { shortId } from './calls/summaries';
 
 /** The filters that the lists of calls and turns share, named as in the API. */
@@ -53,6 +53,24 @@ export const CHIP_LABELS = {
   refused_parameter: (parameter) => `Refused parameter ${parameter}`,
   from: (text) => `From ${formatBound('from', text)}`,
   to: (text) => `Before ${formatBound('to', text)}`,
-  ended: (value) => (value === 'false' ? 'Ended or not' : 'Ended'),
+  ended: (value) => (value === 'false' ? 'Not ended' : 'Ended'),
   conversation_id: (id) => `Conversation ${shortId(id)}`,
 } satisfies Partial<Record<FilterName, (value: string) => string>>;
+
+/** The changes that choose one name. Null chooses the work without one, and '' all work. */
+export function groupFilters(
+  filters: FilterValues,
+  dimension: InsightDimension,
+  name: string | null,
+): FilterValues {
+  const others = (filters.without ?? '').split(',').filter((one) => one && one !== dimension);
+  return {
+    [dimension]: name ?? '',
+    without: (name === null ? [...others, dimension] : others).sort().join(','),
+  };
+}
+
+/** The name that `groupFilters` was given. */
+export function chosenGroup(filters: FilterValues, dimension: InsightDimension): string | null {
+  return filters.without?.split(',').includes(dimension) ? null : (filters[dimension] ?? '');
+}

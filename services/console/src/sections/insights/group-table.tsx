@@ -4,12 +4,12 @@ import type { ReactNode } from 'react';
 import { Link, useLocation } from 'react-router';
 import { Card, formatCountOf, LongTable, Segmented, SelectField, sentenceOf } from '../../kit';
 import { withFilters } from '../activity/use-filters';
-import { labelWithout } from '../activity/work-filters';
+import { chosenGroup, groupFilters, labelWithout } from '../activity/work-filters';
 import styles from './insights.module.css';
 import { measureColumns, type Slice } from './measure-figure';
 import { costOf, failuresOf, figuresOf } from './subjects';
 import type { Report } from './use-report';
-import { chosenGroup, groupFilters, type View } from './use-view';
+import type { View } from './use-view';
 
 const ORDERS: { value: string; label: string; rank: (slice: Slice) => number }[] = [
   { value: '', label: 'Busiest first', rank: ({ figures }) => figures.count },

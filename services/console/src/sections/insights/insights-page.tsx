@@ -1,5 +1,6 @@
 import { type ReactNode, useRef } from 'react';
 import { ErrorNotice, Loaded, Loading, Page } from '../../kit';
+import { groupFilters } from '../activity/work-filters';
 import { Breakdowns } from './breakdowns';
 import { GroupTable } from './group-table';
 import styles from './insights.module.css';
@@ -8,7 +9,7 @@ import { PeriodCharts, PeriodTable } from './periods';
 import { formatRange } from './ranges';
 import { figuresOf } from './subjects';
 import { type Report, useReport } from './use-report';
-import { groupFilters, useView, type View } from './use-view';
+import { useView, type View } from './use-view';
 import { RangeControls, ViewControls } from './view-controls';
 
 export function InsightsPage(): ReactNode {
@@ -42,15 +43,19 @@ function Overview({ report, view }: { report: Report; view: View }): ReactNode {
   // Such a report is the last one, of one tool, while the next loads.
   if (!report.totals[subject.value]) return <Loading />;
   if (figuresOf(subject, report.totals).count === 0) return <NoWork view={view} />;
-  const Periods = view.values.show === 'table' ? PeriodTable : PeriodCharts;
+  const isTable = view.values.show === 'table';
+  const Periods = isTable ? PeriodTable : PeriodCharts;
   return (
     <>
       <Periods report={report} subject={subject} />
       <p className="muted small">
         {formatRange(report)}, in UTC.{' '}
         {subject.list
-          ? `Each figure and bar opens its ${subject.noun}s. In a chart, the arrow keys choose a period and Enter opens it.`
+          ? `Each figure opens its ${subject.noun}s.`
           : 'Activity does not list model requests. Choose Turns to open the work that made them.'}
+        {subject.list &&
+          !isTable &&
+          ' So does a bar: click it, or choose it with the arrow keys and press Enter.'}
       </p>
       <Breakdowns report={report} subject={subject} />
     </>

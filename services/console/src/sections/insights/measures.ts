@@ -44,7 +44,7 @@ export function topicsOf({ label, costLabel, failures }: Subject): Topic[] {
     },
     {
       title: 'Latency',
-      whenEmpty: 'Nothing took measurable time.',
+      whenEmpty: 'Nothing was timed. A call that sends nothing has no latency.',
       measures: [
         { label: 'Median', colour: chartColour(1), unit: duration, amountOf: (one) => one.latency_ms?.p50 },
         {

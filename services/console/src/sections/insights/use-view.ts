@@ -1,6 +1,6 @@
 import type { InsightDimension } from '#contracts';
 import { type Filters, useFilters } from '../activity/use-filters';
-import type { FilterValues } from '../activity/work-filters';
+import { chosenGroup, type FilterValues } from '../activity/work-filters';
 import { DEFAULT_RANGE, type Range, RANGES } from './ranges';
 import { CALLS, type Subject, SUBJECTS } from './subjects';
 
@@ -49,22 +49,4 @@ export function useView(): View {
     range: from || to ? undefined : (RANGES.find(({ value }) => value === values.range) ?? DEFAULT_RANGE),
     filters: { tool, agent, model, without, include_tests, from, to },
   };
-}
-
-/** Changes `filters` to hold one group, where null is the work that has no such name, or with '' every group. */
-export function groupFilters(
-  filters: FilterValues,
-  dimension: InsightDimension,
-  name: string | null,
-): FilterValues {
-  const others = (filters.without ?? '').split(',').filter((one) => one && one !== dimension);
-  return {
-    [dimension]: name ?? '',
-    without: (name === null ? [...others, dimension] : others).sort().join(','),
-  };
-}
-
-/** The name that `groupFilters` was given. */
-export function chosenGroup(filters: FilterValues, dimension: InsightDimension): string | null {
-  return filters.without?.split(',').includes(dimension) ? null : (filters[dimension] ?? '');
 }

@@ -4,10 +4,10 @@ import activity from '../activity/activity.module.css';
 import { FilterChip } from '../activity/filter-chip';
 import { NameFilter } from '../activity/name-filter';
 import { TestsFilter } from '../activity/tests-filter';
-import { CHIP_LABELS } from '../activity/work-filters';
+import { CHIP_LABELS, groupFilters } from '../activity/work-filters';
 import { daysOf, RANGES } from './ranges';
 import { SUBJECTS } from './subjects';
-import { groupFilters, type View } from './use-view';
+import type { View } from './use-view';
 
 const NAME_LABELS = { tool: 'Tool', agent: 'Agent', model: 'Model' } as const;
 const CUSTOM = { value: 'custom', label: 'Choose days…' };

@@ -42,16 +42,19 @@ export function ExampleDialog({
       onClose={onClose}
     >
       {call.error?.code === 'invalid_arguments' && <Notice tone="warning">{call.error.message}</Notice>}
-      <FormTextArea form={form} name="input" label="The user says" optional />
-      <div ref={ref}>
-        <JsonEditor label="Arguments" hint="Hidden inputs are left out." {...argumentsField} />
-      </div>
       {pinsOf(tool.name, agents).map(({ agent, version }) => (
         <Notice key={agent} tone="warning">
           <Link to={path`/agents/${agent}`}>{agent}</Link> pins version {version} of this tool, and gets the
           example only once you move that pin.
         </Notice>
       ))}
+      <FormTextArea form={form} name="input" label="The user says" rows={2} optional />
+      <JsonEditor
+        label="Arguments"
+        hint="Hidden inputs are left out."
+        onReady={({ contentDOM }) => ref(contentDOM)}
+        {...argumentsField}
+      />
       <p className="muted small">
         This saves a new version of <Link to={toolLink(tool.name)}>{tool.name}</Link>, which has{' '}
         {tool.examples?.length ?? 0} of at most {LIMITS.examplesPerTool} examples.

@@ -24,7 +24,9 @@ export function useExampleSources(
   const history = useAll<Message>(path`/v1/conversations/${conversation_id}/messages`, {
     enabled: enabled && conversation_id !== '',
   });
-  const messages = conversation_id ? history.data : [];
+  // What an earlier page has read may end before this call.
+  const current = history.isFetchedAfterMount ? history.data : undefined;
+  const messages = conversation_id ? current : [];
   const reads = [tool, called, agents, ...(conversation_id ? [history] : [])];
   return {
     data: tool.data &&
