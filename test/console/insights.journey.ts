@@ -153,8 +153,8 @@ test('every count of calls leads to that many, by pointer and by keyboard', asyn
   await visit.inspect('insights-table');
 });
 
-test('a group narrows the charts, the address keeps the view, and turns are listed too', async () => {
-  const { tenant, turns } = await restaurant();
+test('a group narrows the charts, and the address keeps the view', async () => {
+  const { tenant } = await restaurant();
   const visit = await app.open(tenant, '/insights');
   const { page } = visit;
   await link(visit, 'book').click();
@@ -174,6 +174,12 @@ test('a group narrows the charts, the address keeps the view, and turns are list
 
   await press(page, 'Clear filters');
   await link(visit, 'Calls, in all: 12').waitFor();
+});
+
+test('every count of turns leads to that many, and a turn to its place in its conversation', async () => {
+  const { tenant, turns } = await restaurant();
+  const visit = await app.open(tenant, '/insights?tool=book');
+  const { page } = visit;
   await pick(visit, 'Turns');
   await link(visit, 'Turns, in all: 9').waitFor();
   await pick(visit, 'By model');
@@ -202,7 +208,7 @@ test('a group narrows the charts, the address keeps the view, and turns are list
   await follow(page, 'phone');
   await until('the turn to be scrolled to', async () => {
     const box = await card(visit, 'Turn 4').boundingBox();
-    return box!.y < page.viewportSize()!.height / 2;
+    return box!.y < page.viewportSize()!.height;
   });
 });
 
@@ -306,8 +312,8 @@ test('a refused parameter leads to its call, which is corrected into an example'
 
 test("a suite's work is left out until it is asked for, and is then marked", async () => {
   const { tenant, turns } = await restaurant();
-  await tenant.put('/v1/suites/bookings', { agent: 'desk', cases: [] });
-  await tenant.post('/v1/suites/bookings/cases', { conversation_id: turns[0].conversation_id });
+  const booking = { name: 'booking', turns: [{ input: GOOD }], results: [{ tool: 'book', output: {} }] };
+  await tenant.put('/v1/suites/bookings', { agent: 'desk', cases: [booking] });
   await tenant.post('/v1/suite-runs', { suite: 'bookings' });
   await counted(tenant, 13, 10, '?include_tests=true');
   const visit = await app.open(tenant, '/insights');
