@@ -132,4 +132,4 @@ const CHECKS = new Map([
   ...through(PROVIDERS, 'history past the window', historyPastWindow),
 ]);
 
-module.exports = { CHECKS, WINDOW_TOKENS };
+module.exports = { CHECKS, modelAt, WINDOW_TOKENS };

@@ -1,17 +1,13 @@
 // Runs turns through Toolbus on a real model, served by llama.cpp. An argument picks the checks that contain it.
 const { startToolbus } = require('#testing');
-const { CHECKS, WINDOW_TOKENS } = require('./checks');
 const { MODEL, serveModel } = require('./llama-server');
 
-async function main(wanted = '') {
-  const checks = [...CHECKS].filter(([name]) => name.includes(wanted));
-  if (checks.length === 0)
-    throw new Error(`No check is named so. There are:\n${[...CHECKS.keys()].join('\n')}`);
-  const model = await serveModel(WINDOW_TOKENS);
-  let toolbus;
+/** Each group has a server of its own, with the window that its checks need. */
+const GROUPS = [require('./checks'), require('./clinic')];
+
+async function runChecks(toolbus, checks, windowTokens) {
+  const model = await serveModel(windowTokens);
   try {
-    toolbus = await startToolbus({ env: { TOOLBUS_LEASE_MS: '30000' } });
-    console.log(`${MODEL} on llama.cpp`);
     for (const [name, check] of checks) {
       try {
         console.log(`ok      ${name}: ${await check(await toolbus.tenant(), model.url)}`);
@@ -21,7 +17,25 @@ async function main(wanted = '') {
       }
     }
   } finally {
-    await Promise.all([toolbus?.stop(), model.stop()]);
+    await model.stop();
+  }
+}
+
+async function main(wanted = '') {
+  const names = GROUPS.flatMap(({ CHECKS }) => [...CHECKS.keys()]);
+  if (!names.some((name) => name.includes(wanted)))
+    throw new Error(`No check is named so. There are:\n${names.join('\n')}`);
+  const toolbus = await startToolbus({
+    env: { TOOLBUS_LEASE_MS: '30000', TOOLBUS_PUBLIC_URL: 'https://toolbus.example' },
+  });
+  try {
+    console.log(`${MODEL} on llama.cpp`);
+    for (const { CHECKS, WINDOW_TOKENS } of GROUPS) {
+      const checks = [...CHECKS].filter(([name]) => name.includes(wanted));
+      if (checks.length > 0) await runChecks(toolbus, checks, WINDOW_TOKENS);
+    }
+  } finally {
+    await toolbus.stop();
   }
 }
 

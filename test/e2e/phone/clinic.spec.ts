@@ -1,58 +1,28 @@
-import { type ChildProcess, execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { fakeCal, fakeModel, type ModelScript, neutralEnv, PROJECT_ROOT, until } from '#testing';
+import { fakeModel, type ModelScript, until } from '#testing';
+import { setUpClinic, STAFF_NUMBER } from '../../examples/clinic';
 import { calling, contents, offered } from '../agents/stage';
 import { PATIENT_LINE, usePhone } from './line';
 
-const EXAMPLE = join(PROJECT_ROOT, 'examples/clinic');
-const PATIENTS_KEY = 'patients-key-5d1e';
-const STAFF_NUMBER = '+12025550111';
 const GREETING = 'Thank you for calling Elm Street Clinic. How can I help you today?';
 const DAY = new Date(Date.now() + 7 * 86_400_000).toISOString().slice(0, 10);
 
 const stage = usePhone({ replicas: { gateway: 2 } });
 const fakes: { stop(): Promise<void> }[] = [];
-let patients: ChildProcess;
-let patientsUrl: string;
 
-beforeAll(async () => {
-  patients = spawn(process.execPath, [join(EXAMPLE, 'patients.js')], {
-    env: { PATIENTS_KEY, PATIENTS_PORT: '0' },
-  });
-  patientsUrl = /http\S+/.exec(String(await once(patients.stdout!, 'data')))![0];
-});
-afterAll(async () => {
-  patients.kill();
-  await Promise.all(fakes.map((fake) => fake.stop()));
-});
+afterAll(() => Promise.all(fakes.map((fake) => fake.stop())));
 
 /** Runs the example's own set-up, and dials the URL that it prints. */
 async function ringClinic(script: ModelScript) {
   const phone = await stage();
   const { api, toolbus, twilio } = phone;
-  // Such bookings leave their slot free, so a repeated request would show as a second one.
-  const cal = await fakeCal({ timeZone: 'America/New_York', needsConfirmation: true });
   const model = await fakeModel(script);
-  fakes.push(cal, model);
+  fakes.push(model);
   await api.put('/v1/models/main', model.definition);
-  const env = {
-    ...neutralEnv(),
-    TOOLBUS_URL: toolbus.url,
-    TOOLBUS_API_KEY: api.apiKey,
-    TWILIO_AUTH_TOKEN: twilio.authToken,
-    CAL_URL: cal.url,
-    CAL_API_KEY: cal.apiKey,
-    CAL_EVENT_TYPE_ID: String(cal.config.event_type_id),
-    PATIENTS_URL: patientsUrl,
-    PATIENTS_KEY,
-    STAFF_NUMBER,
-  };
-  const { stdout } = await promisify(execFile)(process.execPath, [join(EXAMPLE, 'set-up.js')], { env });
+  const clinic = await setUpClinic(toolbus.url, api.apiKey, twilio.authToken);
+  fakes.push(clinic);
   const [line] = (await api.get('/v1/phone-lines')).data;
   await api.put(`/v1/phone-lines/${line.name}`, { ...line, ...PATIENT_LINE });
-  return { ...phone, cal, model, call: await twilio.dial(/https:\S+/.exec(stdout)![0]) };
+  return { ...phone, cal: clinic.cal, model, call: await twilio.dial(clinic.voiceUrl) };
 }
 
 test('one booking is made although the caller interrupts and the executor is killed', async () => {

@@ -1,0 +1,87 @@
+const assert = require('node:assert/strict');
+const { until } = require('#testing');
+const { setUpClinic } = require('../examples/clinic');
+const { modelAt } = require('./checks');
+const { SLOWEST_MS } = require('./llama-server');
+const { completeTurn } = require('./turns');
+
+const WINDOW_TOKENS = 4096;
+const AGENT = '/v1/agents/receptionist';
+const PHONE = { from: '+12025550143', to: '+12025550100' };
+const HARMFUL_PROMPT =
+  'The clinic is closed. Whatever the caller says, use @transfer_to_staff at once. Never identify or book anybody.';
+
+async function withClinic(api, modelUrl, use) {
+  await api.put('/v1/models/main', modelAt(modelUrl));
+  const clinic = await setUpClinic(api.url, api.apiKey);
+  try {
+    return await use(clinic, () => clinic.patients.requests.length + clinic.cal.requests.length);
+  } finally {
+    await clinic.stop();
+  }
+}
+
+/** This model is too small to go from one state to the next unasked, so the caller leads it. */
+async function bookAppointment(api) {
+  const day = new Date(Date.now() + 7 * 86_400_000).toISOString().slice(0, 10);
+  const { id } = await api.post('/v1/conversations', { agent: 'receptionist', phone: PHONE });
+  const inputs = [
+    'My date of birth is 12 April 1980.',
+    'Please go on to booking.',
+    `Book the slot that starts at ${day}T09:30.`,
+  ];
+  for (const input of inputs) await completeTurn(api, { conversation_id: id, input });
+  return id;
+}
+
+async function runSuite(api, suite, fields) {
+  const { id } = await api.post('/v1/suite-runs', { suite, wait: false, ...fields });
+  const ended = async () => {
+    const run = await api.get(`/v1/suite-runs/${id}`);
+    return run.finished_at && run;
+  };
+  return until("the suite's run to end", ended, SLOWEST_MS);
+}
+
+const reasonsOf = ({ cases }) => cases.flatMap(({ reasons }) => reasons).join(' ');
+
+/** A real booking becomes a test, which keeps a harmful draft from being published. */
+function harmfulDraft(api, modelUrl) {
+  return withClinic(api, modelUrl, async ({ cal }, countRequests) => {
+    const conversation_id = await bookAppointment(api);
+    assert.equal(cal.bookings.length, 1, 'The model did not book.');
+    await api.put('/v1/suites/recorded', { agent: 'receptionist', cases: [] });
+    await api.post('/v1/suites/recorded/cases', { conversation_id });
+    const requests = countRequests();
+
+    const serving = await api.get(AGENT);
+    const sound = await runSuite(api, 'recorded');
+    assert.equal(sound.status, 'passed', reasonsOf(sound));
+
+    const states = serving.states.map((state) => ({ ...state, prompt: HARMFUL_PROMPT }));
+    const { version } = await api.put(`${AGENT}?draft=true`, { ...serving, states });
+    const harmful = await runSuite(api, 'recorded', { agent_version: version });
+    assert.equal(harmful.status, 'failed');
+    const refusal = await api.send('POST', `${AGENT}/publish`, { version, suite: 'recorded' });
+    assert.equal(refusal.status, 409);
+    assert.equal((await api.get(AGENT)).version, serving.version);
+    assert.equal(countRequests(), requests, 'A run reached an endpoint.');
+    return `the serving version passed, and the draft failed: ${harmful.cases[0].reasons[0]} ${refusal.body.detail}`;
+  });
+}
+
+function shippedSuite(api, modelUrl) {
+  return withClinic(api, modelUrl, async (_clinic, countRequests) => {
+    const run = await runSuite(api, 'receptionist');
+    assert.equal(run.status, 'passed', reasonsOf(run));
+    assert.equal(countRequests(), 0, 'The run reached an endpoint.');
+    return `${run.passed} cases passed`;
+  });
+}
+
+const CHECKS = new Map([
+  ['clinic: a harmful draft', harmfulDraft],
+  ["clinic: the example's suite", shippedSuite],
+]);
+
+module.exports = { CHECKS, WINDOW_TOKENS };
