@@ -12,7 +12,7 @@ module.exports = {
     'test/s3/{*.check.ts,jest.config.js}',
     // Run by .ci/production, or by a test as a process or preload.
     'test/production/{api-server,chart,compose,image,operations}.js',
-    'test/bench/{fakes/{collector,server},large-inputs/stall-preload,peers/serve,profiling/preload}.js',
+    'test/bench/{fakes/{collector,server},large-inputs/stall-preload,peers/serve,profiling/preload,systems/without-insights-preload}.js',
     'test/chaos/preload/index.js',
     'test/e2e/bridge/server.js',
     'test/mcp/conformance-client.js',

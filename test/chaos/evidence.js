@@ -42,6 +42,7 @@ async function readHoldings(toolbus, tenants) {
       id,
       limits,
       usage: await api.get('/v1/usage'),
+      insights: (await api.get('/v1/insights?group_by=agent')).totals,
       users: await Promise.all(users.map(withUsage)),
     });
     for (const call of await listAll(api, '/v1/calls')) holdings.calls.push({ ...call, tenant: name });

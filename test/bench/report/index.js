@@ -5,6 +5,7 @@ const { PROJECT_ROOT } = require('#testing');
 const { BOUNDS_TABLES, BOUNDS_TARGETS } = require('./bounds');
 const { drawChart } = require('./chart');
 const { CONNECTION_TABLES, CONNECTION_TARGETS } = require('./connections');
+const { INSIGHT_TABLES, INSIGHT_TARGETS } = require('./insights');
 const { MANY_TOOLS_TABLES, MANY_TOOLS_TARGETS } = require('./many-tools');
 const { MODEL_TABLES, MODEL_TARGETS } = require('./models');
 const { SCENARIO_TABLES } = require('./scenarios');
@@ -55,6 +56,10 @@ const PARTS = [
   {
     machine: 'tools-machine',
     sections: { ...MANY_TOOLS_TABLES, 'tools-targets': (run) => describeTargets(MANY_TOOLS_TARGETS, run) },
+  },
+  {
+    machine: 'insights-machine',
+    sections: { ...INSIGHT_TABLES, 'insights-targets': (run) => describeTargets(INSIGHT_TARGETS, run) },
   },
 ];
 

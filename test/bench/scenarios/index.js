@@ -3,6 +3,7 @@ const { fanOut } = require('./fan-out');
 const { firstWords } = require('./first-words');
 const { flood } = require('./flood');
 const { history } = require('./history');
+const { insights } = require('./insights');
 const { largeInputs } = require('./large-inputs');
 const { manyTools } = require('./many-tools');
 const { openTurns } = require('./open-turns');
@@ -32,6 +33,7 @@ const SCENARIOS = [
   { names: ['silence'], run: silence },
   { names: ['connections'], run: connections },
   { names: ['many-tools'], run: manyTools },
+  { names: ['insights'], run: insights },
   // Last, because the disk stays busy for a while after it.
   { names: VARIANT_NAMES, run: variants },
 ];

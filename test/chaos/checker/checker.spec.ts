@@ -92,7 +92,8 @@ function soundEvidence(): any {
         name: 'capped',
         id: 't',
         limits: { tool_calls_per_month: 2 },
-        usage: { tool_calls: 2, model_calls: 3 },
+        usage: { tool_calls: 2, model_calls: 3, model_cost_micros: 9 },
+        insights: { calls: { outcomes: { succeeded: 1, unknown: 1 } }, model_calls: { cost_micros: 9 } },
         users: [
           {
             account: 'capped/ann',
@@ -224,6 +225,9 @@ test.each<[string, string, (evidence) => unknown]>([
   ],
   ['model count', 'capped/ann had 1 answers', (e) => e.plannedAnswers.push('b')],
   ['stuck', 'still awaiting_connection', (e) => (e.calls[1].status = 'awaiting_connection')],
+  ['insight count', 'insights count 2', (e) => e.tenants[0].insights.calls.outcomes.succeeded++],
+  ['insight count', 'has 0 failed calls', (e) => (e.tenants[0].insights.calls.outcomes.failed = 1)],
+  ['insight count', 'billed 10 for models', (e) => e.tenants[0].usage.model_cost_micros++],
   ['open reservation', 'never settled', (e) => e.reservations.push({ id: 'payment' })],
   ['events', 'gap', (e) => e.events[3].event.id++],
   ['events', 'call.finished,call.finished', (e) => e.events.push(e.events[2])],

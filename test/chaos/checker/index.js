@@ -4,6 +4,7 @@ const { checkLosses, checkTokens } = require('./connections');
 const { checkDeliveries } = require('./deliveries');
 const { checkEvents } = require('./events');
 const { indexed } = require('./indexed');
+const { checkInsights } = require('./insights');
 const { checkUnknowns } = require('./unknowns');
 const { checkWork } = require('./work');
 const { checkWorkflows } = require('./workflows');
@@ -23,6 +24,7 @@ const CHECKS = [
   checkLosses,
   checkBilling,
   checkUserBilling,
+  checkInsights,
   checkEvents,
   checkUnknowns,
   checkHealth,
