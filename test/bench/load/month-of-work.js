@@ -4,8 +4,7 @@ const { randomOf } = require('../../chaos/random');
 
 const DAY_MS = 86_400_000;
 const DAYS = 30;
-const CALLS_PER_ROW = 50;
-const ROWS_PER_INSERT = 200;
+const TURNS_PER_INSERT = 10_000;
 const FOLD_TIMEOUT_MS = 600_000;
 
 const named = (prefix, count) => Array.from({ length: count }, (_, index) => `${prefix}_${index}`);
@@ -40,15 +39,12 @@ async function loadMonthOfWork({ sql }, tenantId, calls) {
   const random = randomOf('month', calls);
   const now = Date.now();
   const start = (Math.floor(now / DAY_MS) - DAYS + 1) * DAY_MS;
-  for (let made = 0; made < calls;) {
-    const rows = [];
-    while (rows.length < ROWS_PER_INSERT && made < calls) {
-      const length = Math.min(CALLS_PER_ROW, calls - made);
-      const nextTime = () => Math.floor(start + ((now - start) * made++) / calls);
-      rows.push(Array.from({ length }, () => endingsOfTurn(random, nextTime())));
-    }
+  const timeOf = (index) => Math.floor(start + ((now - start) * index) / calls);
+  for (let made = 0; made < calls; made += TURNS_PER_INSERT) {
+    const length = Math.min(TURNS_PER_INSERT, calls - made);
+    const turns = Array.from({ length }, (_, index) => endingsOfTurn(random, timeOf(made + index)));
     for (const service of ['executor', 'orchestrator']) {
-      const texts = rows.map((turns) => writeEndings(turns.flatMap((turn) => turn[service])));
+      const texts = turns.map((turn) => writeEndings(turn[service]));
       await sql(`INSERT INTO ${service}.insight_endings (tenant_id, endings) SELECT $1, unnest($2::text[])`, [
         tenantId,
         texts,
