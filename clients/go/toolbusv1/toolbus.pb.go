@@ -1441,7 +1441,7 @@ type Call struct {
 	Agent               *string                `protobuf:"bytes,31,opt,name=agent,proto3,oneof" json:"agent,omitempty"`
 	Model               *string                `protobuf:"bytes,32,opt,name=model,proto3,oneof" json:"model,omitempty"` // The model that asked for it
 	SuiteRunId          string                 `protobuf:"bytes,33,opt,name=suite_run_id,json=suiteRunId,proto3" json:"suite_run_id,omitempty"`
-	RefusedParameters   []string               `protobuf:"bytes,34,rep,name=refused_parameters,json=refusedParameters,proto3" json:"refused_parameters,omitempty"` // With `invalid_arguments`: paths such as `items[].count`
+	RefusedParameters   []string               `protobuf:"bytes,34,rep,name=refused_parameters,json=refusedParameters,proto3" json:"refused_parameters,omitempty"` // With `invalid_arguments`: paths such as `items[].count`, or `(unknown)` for one that the tool does not declare
 	unknownFields       protoimpl.UnknownFields
 	sizeCache           protoimpl.SizeCache
 }
@@ -5862,7 +5862,7 @@ type DefinitionChange struct {
 	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	Action        string                 `protobuf:"bytes,3,opt,name=action,proto3" json:"action,omitempty"`           // One of: created, updated, unchanged
 	Version       int64                  `protobuf:"varint,4,opt,name=version,proto3" json:"version,omitempty"`        // 0 for what has no versions
-	Differences   []*Difference          `protobuf:"bytes,5,rep,name=differences,proto3" json:"differences,omitempty"` // Of an update, from the version before it
+	Differences   []*Difference          `protobuf:"bytes,5,rep,name=differences,proto3" json:"differences,omitempty"` // Of an update, from the version that served before it
 	Draft         *bool                  `protobuf:"varint,6,opt,name=draft,proto3,oneof" json:"draft,omitempty"`      // That version does not serve
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -7806,7 +7806,7 @@ func (x *Event) GetDataJson() string {
 
 type Expectation struct {
 	state              protoimpl.MessageState `protogen:"open.v1"`
-	Calls              []*ExpectedCall        `protobuf:"bytes,1,rep,name=calls,proto3" json:"calls,omitempty"` // In order, with any calls to other tools between them. An empty list allows no call
+	CallsJson          string                 `protobuf:"bytes,1,opt,name=calls_json,json=callsJson,proto3" json:"calls_json,omitempty"` // In order, with any calls to other tools between them. An empty list allows no call
 	Never              []string               `protobuf:"bytes,2,rep,name=never,proto3" json:"never,omitempty"`
 	State              string                 `protobuf:"bytes,3,opt,name=state,proto3" json:"state,omitempty"`
 	OutputContainsJson string                 `protobuf:"bytes,4,opt,name=output_contains_json,json=outputContainsJson,proto3" json:"output_contains_json,omitempty"`
@@ -7845,11 +7845,11 @@ func (*Expectation) Descriptor() ([]byte, []int) {
 	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{120}
 }
 
-func (x *Expectation) GetCalls() []*ExpectedCall {
+func (x *Expectation) GetCallsJson() string {
 	if x != nil {
-		return x.Calls
+		return x.CallsJson
 	}
-	return nil
+	return ""
 }
 
 func (x *Expectation) GetNever() []string {
@@ -7880,58 +7880,6 @@ func (x *Expectation) GetJudge() *Judge {
 	return nil
 }
 
-type ExpectedCall struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Tool          string                 `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
-	ArgumentsJson string                 `protobuf:"bytes,2,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ExpectedCall) Reset() {
-	*x = ExpectedCall{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ExpectedCall) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ExpectedCall) ProtoMessage() {}
-
-func (x *ExpectedCall) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ExpectedCall.ProtoReflect.Descriptor instead.
-func (*ExpectedCall) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{121}
-}
-
-func (x *ExpectedCall) GetTool() string {
-	if x != nil {
-		return x.Tool
-	}
-	return ""
-}
-
-func (x *ExpectedCall) GetArgumentsJson() string {
-	if x != nil {
-		return x.ArgumentsJson
-	}
-	return ""
-}
-
 type ExportBundleRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -7940,7 +7888,7 @@ type ExportBundleRequest struct {
 
 func (x *ExportBundleRequest) Reset() {
 	*x = ExportBundleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7952,7 +7900,7 @@ func (x *ExportBundleRequest) String() string {
 func (*ExportBundleRequest) ProtoMessage() {}
 
 func (x *ExportBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7965,7 +7913,7 @@ func (x *ExportBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportBundleRequest.ProtoReflect.Descriptor instead.
 func (*ExportBundleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{122}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{121}
 }
 
 type ExportBundleResponse struct {
@@ -7977,7 +7925,7 @@ type ExportBundleResponse struct {
 
 func (x *ExportBundleResponse) Reset() {
 	*x = ExportBundleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7989,7 +7937,7 @@ func (x *ExportBundleResponse) String() string {
 func (*ExportBundleResponse) ProtoMessage() {}
 
 func (x *ExportBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8002,7 +7950,7 @@ func (x *ExportBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportBundleResponse.ProtoReflect.Descriptor instead.
 func (*ExportBundleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{123}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{122}
 }
 
 func (x *ExportBundleResponse) GetBundle() *Bundle {
@@ -8022,7 +7970,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8034,7 +7982,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8047,7 +7995,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{124}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{123}
 }
 
 func (x *Failure) GetCode() string {
@@ -8077,7 +8025,7 @@ type FeeLine struct {
 
 func (x *FeeLine) Reset() {
 	*x = FeeLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8089,7 +8037,7 @@ func (x *FeeLine) String() string {
 func (*FeeLine) ProtoMessage() {}
 
 func (x *FeeLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8102,7 +8050,7 @@ func (x *FeeLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeeLine.ProtoReflect.Descriptor instead.
 func (*FeeLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{125}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *FeeLine) GetPlan() string {
@@ -8151,7 +8099,7 @@ type FileContent struct {
 
 func (x *FileContent) Reset() {
 	*x = FileContent{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8163,7 +8111,7 @@ func (x *FileContent) String() string {
 func (*FileContent) ProtoMessage() {}
 
 func (x *FileContent) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8176,7 +8124,7 @@ func (x *FileContent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileContent.ProtoReflect.Descriptor instead.
 func (*FileContent) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{126}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *FileContent) GetFile() *StoredFile {
@@ -8211,7 +8159,7 @@ type FileUsage struct {
 
 func (x *FileUsage) Reset() {
 	*x = FileUsage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8223,7 +8171,7 @@ func (x *FileUsage) String() string {
 func (*FileUsage) ProtoMessage() {}
 
 func (x *FileUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8236,7 +8184,7 @@ func (x *FileUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileUsage.ProtoReflect.Descriptor instead.
 func (*FileUsage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{127}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{126}
 }
 
 func (x *FileUsage) GetFiles() int64 {
@@ -8270,7 +8218,7 @@ type FollowConversationRequest struct {
 
 func (x *FollowConversationRequest) Reset() {
 	*x = FollowConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8282,7 +8230,7 @@ func (x *FollowConversationRequest) String() string {
 func (*FollowConversationRequest) ProtoMessage() {}
 
 func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8295,7 +8243,7 @@ func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationRequest.ProtoReflect.Descriptor instead.
 func (*FollowConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{128}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *FollowConversationRequest) GetId() string {
@@ -8321,7 +8269,7 @@ type FollowConversationResponse struct {
 
 func (x *FollowConversationResponse) Reset() {
 	*x = FollowConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8333,7 +8281,7 @@ func (x *FollowConversationResponse) String() string {
 func (*FollowConversationResponse) ProtoMessage() {}
 
 func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8346,7 +8294,7 @@ func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationResponse.ProtoReflect.Descriptor instead.
 func (*FollowConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *FollowConversationResponse) GetEvent() *Event {
@@ -8366,7 +8314,7 @@ type ForkConversationRequest struct {
 
 func (x *ForkConversationRequest) Reset() {
 	*x = ForkConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8378,7 +8326,7 @@ func (x *ForkConversationRequest) String() string {
 func (*ForkConversationRequest) ProtoMessage() {}
 
 func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8391,7 +8339,7 @@ func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationRequest.ProtoReflect.Descriptor instead.
 func (*ForkConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *ForkConversationRequest) GetId() string {
@@ -8417,7 +8365,7 @@ type ForkConversationResponse struct {
 
 func (x *ForkConversationResponse) Reset() {
 	*x = ForkConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8429,7 +8377,7 @@ func (x *ForkConversationResponse) String() string {
 func (*ForkConversationResponse) ProtoMessage() {}
 
 func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8442,7 +8390,7 @@ func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationResponse.ProtoReflect.Descriptor instead.
 func (*ForkConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
 }
 
 func (x *ForkConversationResponse) GetConversation() *Conversation {
@@ -8460,7 +8408,7 @@ type GetAccountRequest struct {
 
 func (x *GetAccountRequest) Reset() {
 	*x = GetAccountRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8472,7 +8420,7 @@ func (x *GetAccountRequest) String() string {
 func (*GetAccountRequest) ProtoMessage() {}
 
 func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8485,7 +8433,7 @@ func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountRequest.ProtoReflect.Descriptor instead.
 func (*GetAccountRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
 }
 
 type GetAccountResponse struct {
@@ -8497,7 +8445,7 @@ type GetAccountResponse struct {
 
 func (x *GetAccountResponse) Reset() {
 	*x = GetAccountResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8509,7 +8457,7 @@ func (x *GetAccountResponse) String() string {
 func (*GetAccountResponse) ProtoMessage() {}
 
 func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8522,7 +8470,7 @@ func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountResponse.ProtoReflect.Descriptor instead.
 func (*GetAccountResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
 }
 
 func (x *GetAccountResponse) GetAccount() *Account {
@@ -8535,13 +8483,14 @@ func (x *GetAccountResponse) GetAccount() *Account {
 type GetAgentRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	IncludeDrafts *bool                  `protobuf:"varint,2,opt,name=include_drafts,json=includeDrafts,proto3,oneof" json:"include_drafts,omitempty"` // Give the pending draft, where there is one. Default: false
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetAgentRequest) Reset() {
 	*x = GetAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8553,7 +8502,7 @@ func (x *GetAgentRequest) String() string {
 func (*GetAgentRequest) ProtoMessage() {}
 
 func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8566,7 +8515,7 @@ func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
 }
 
 func (x *GetAgentRequest) GetName() string {
@@ -8574,6 +8523,13 @@ func (x *GetAgentRequest) GetName() string {
 		return x.Name
 	}
 	return ""
+}
+
+func (x *GetAgentRequest) GetIncludeDrafts() bool {
+	if x != nil && x.IncludeDrafts != nil {
+		return *x.IncludeDrafts
+	}
+	return false
 }
 
 type GetAgentResponse struct {
@@ -8585,7 +8541,7 @@ type GetAgentResponse struct {
 
 func (x *GetAgentResponse) Reset() {
 	*x = GetAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8597,7 +8553,7 @@ func (x *GetAgentResponse) String() string {
 func (*GetAgentResponse) ProtoMessage() {}
 
 func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8610,7 +8566,7 @@ func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *GetAgentResponse) GetAgent() *Agent {
@@ -8630,7 +8586,7 @@ type GetAgentVersionRequest struct {
 
 func (x *GetAgentVersionRequest) Reset() {
 	*x = GetAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8642,7 +8598,7 @@ func (x *GetAgentVersionRequest) String() string {
 func (*GetAgentVersionRequest) ProtoMessage() {}
 
 func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8655,7 +8611,7 @@ func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
 }
 
 func (x *GetAgentVersionRequest) GetName() string {
@@ -8681,7 +8637,7 @@ type GetAgentVersionResponse struct {
 
 func (x *GetAgentVersionResponse) Reset() {
 	*x = GetAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8693,7 +8649,7 @@ func (x *GetAgentVersionResponse) String() string {
 func (*GetAgentVersionResponse) ProtoMessage() {}
 
 func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8706,7 +8662,7 @@ func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *GetAgentVersionResponse) GetAgent() *Agent {
@@ -8731,7 +8687,7 @@ type GetAuditCsvRequest struct {
 
 func (x *GetAuditCsvRequest) Reset() {
 	*x = GetAuditCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8743,7 +8699,7 @@ func (x *GetAuditCsvRequest) String() string {
 func (*GetAuditCsvRequest) ProtoMessage() {}
 
 func (x *GetAuditCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8756,7 +8712,7 @@ func (x *GetAuditCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetAuditCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *GetAuditCsvRequest) GetAction() string {
@@ -8817,7 +8773,7 @@ type GetAuditCsvResponse struct {
 
 func (x *GetAuditCsvResponse) Reset() {
 	*x = GetAuditCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8829,7 +8785,7 @@ func (x *GetAuditCsvResponse) String() string {
 func (*GetAuditCsvResponse) ProtoMessage() {}
 
 func (x *GetAuditCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8842,7 +8798,7 @@ func (x *GetAuditCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetAuditCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
 }
 
 func (x *GetAuditCsvResponse) GetTextFile() *TextFile {
@@ -8861,7 +8817,7 @@ type GetCallRequest struct {
 
 func (x *GetCallRequest) Reset() {
 	*x = GetCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8873,7 +8829,7 @@ func (x *GetCallRequest) String() string {
 func (*GetCallRequest) ProtoMessage() {}
 
 func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8886,7 +8842,7 @@ func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallRequest.ProtoReflect.Descriptor instead.
 func (*GetCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *GetCallRequest) GetId() string {
@@ -8905,7 +8861,7 @@ type GetCallResponse struct {
 
 func (x *GetCallResponse) Reset() {
 	*x = GetCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8917,7 +8873,7 @@ func (x *GetCallResponse) String() string {
 func (*GetCallResponse) ProtoMessage() {}
 
 func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8930,7 +8886,7 @@ func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallResponse.ProtoReflect.Descriptor instead.
 func (*GetCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *GetCallResponse) GetCall() *Call {
@@ -8949,7 +8905,7 @@ type GetConnectorRequest struct {
 
 func (x *GetConnectorRequest) Reset() {
 	*x = GetConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8961,7 +8917,7 @@ func (x *GetConnectorRequest) String() string {
 func (*GetConnectorRequest) ProtoMessage() {}
 
 func (x *GetConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8974,7 +8930,7 @@ func (x *GetConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorRequest.ProtoReflect.Descriptor instead.
 func (*GetConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *GetConnectorRequest) GetName() string {
@@ -8993,7 +8949,7 @@ type GetConnectorResponse struct {
 
 func (x *GetConnectorResponse) Reset() {
 	*x = GetConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9005,7 +8961,7 @@ func (x *GetConnectorResponse) String() string {
 func (*GetConnectorResponse) ProtoMessage() {}
 
 func (x *GetConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9018,7 +8974,7 @@ func (x *GetConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorResponse.ProtoReflect.Descriptor instead.
 func (*GetConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
 }
 
 func (x *GetConnectorResponse) GetConnector() *Connector {
@@ -9038,7 +8994,7 @@ type GetConnectorVersionRequest struct {
 
 func (x *GetConnectorVersionRequest) Reset() {
 	*x = GetConnectorVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9050,7 +9006,7 @@ func (x *GetConnectorVersionRequest) String() string {
 func (*GetConnectorVersionRequest) ProtoMessage() {}
 
 func (x *GetConnectorVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9063,7 +9019,7 @@ func (x *GetConnectorVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetConnectorVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *GetConnectorVersionRequest) GetName() string {
@@ -9089,7 +9045,7 @@ type GetConnectorVersionResponse struct {
 
 func (x *GetConnectorVersionResponse) Reset() {
 	*x = GetConnectorVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9101,7 +9057,7 @@ func (x *GetConnectorVersionResponse) String() string {
 func (*GetConnectorVersionResponse) ProtoMessage() {}
 
 func (x *GetConnectorVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9114,7 +9070,7 @@ func (x *GetConnectorVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetConnectorVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *GetConnectorVersionResponse) GetConnector() *Connector {
@@ -9133,7 +9089,7 @@ type GetConversationRequest struct {
 
 func (x *GetConversationRequest) Reset() {
 	*x = GetConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9145,7 +9101,7 @@ func (x *GetConversationRequest) String() string {
 func (*GetConversationRequest) ProtoMessage() {}
 
 func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9158,7 +9114,7 @@ func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationRequest.ProtoReflect.Descriptor instead.
 func (*GetConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
 }
 
 func (x *GetConversationRequest) GetId() string {
@@ -9177,7 +9133,7 @@ type GetConversationResponse struct {
 
 func (x *GetConversationResponse) Reset() {
 	*x = GetConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9189,7 +9145,7 @@ func (x *GetConversationResponse) String() string {
 func (*GetConversationResponse) ProtoMessage() {}
 
 func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9202,7 +9158,7 @@ func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationResponse.ProtoReflect.Descriptor instead.
 func (*GetConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
 }
 
 func (x *GetConversationResponse) GetConversation() *Conversation {
@@ -9223,7 +9179,7 @@ type GetFileContentRequest struct {
 
 func (x *GetFileContentRequest) Reset() {
 	*x = GetFileContentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9235,7 +9191,7 @@ func (x *GetFileContentRequest) String() string {
 func (*GetFileContentRequest) ProtoMessage() {}
 
 func (x *GetFileContentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9248,7 +9204,7 @@ func (x *GetFileContentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileContentRequest.ProtoReflect.Descriptor instead.
 func (*GetFileContentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
 }
 
 func (x *GetFileContentRequest) GetId() string {
@@ -9281,7 +9237,7 @@ type GetFileContentResponse struct {
 
 func (x *GetFileContentResponse) Reset() {
 	*x = GetFileContentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9293,7 +9249,7 @@ func (x *GetFileContentResponse) String() string {
 func (*GetFileContentResponse) ProtoMessage() {}
 
 func (x *GetFileContentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9306,7 +9262,7 @@ func (x *GetFileContentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileContentResponse.ProtoReflect.Descriptor instead.
 func (*GetFileContentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
 }
 
 func (x *GetFileContentResponse) GetFileContent() *FileContent {
@@ -9325,7 +9281,7 @@ type GetFileRequest struct {
 
 func (x *GetFileRequest) Reset() {
 	*x = GetFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9337,7 +9293,7 @@ func (x *GetFileRequest) String() string {
 func (*GetFileRequest) ProtoMessage() {}
 
 func (x *GetFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9350,7 +9306,7 @@ func (x *GetFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileRequest.ProtoReflect.Descriptor instead.
 func (*GetFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
 }
 
 func (x *GetFileRequest) GetId() string {
@@ -9369,7 +9325,7 @@ type GetFileResponse struct {
 
 func (x *GetFileResponse) Reset() {
 	*x = GetFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9381,7 +9337,7 @@ func (x *GetFileResponse) String() string {
 func (*GetFileResponse) ProtoMessage() {}
 
 func (x *GetFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9394,7 +9350,7 @@ func (x *GetFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileResponse.ProtoReflect.Descriptor instead.
 func (*GetFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
 }
 
 func (x *GetFileResponse) GetStoredFile() *StoredFile {
@@ -9413,7 +9369,7 @@ type GetFileUsageRequest struct {
 
 func (x *GetFileUsageRequest) Reset() {
 	*x = GetFileUsageRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9425,7 +9381,7 @@ func (x *GetFileUsageRequest) String() string {
 func (*GetFileUsageRequest) ProtoMessage() {}
 
 func (x *GetFileUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9438,7 +9394,7 @@ func (x *GetFileUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetFileUsageRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
 }
 
 func (x *GetFileUsageRequest) GetUser() string {
@@ -9457,7 +9413,7 @@ type GetFileUsageResponse struct {
 
 func (x *GetFileUsageResponse) Reset() {
 	*x = GetFileUsageResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9469,7 +9425,7 @@ func (x *GetFileUsageResponse) String() string {
 func (*GetFileUsageResponse) ProtoMessage() {}
 
 func (x *GetFileUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9482,7 +9438,7 @@ func (x *GetFileUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetFileUsageResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
 }
 
 func (x *GetFileUsageResponse) GetFileUsage() *FileUsage {
@@ -9501,7 +9457,7 @@ type GetImportRequest struct {
 
 func (x *GetImportRequest) Reset() {
 	*x = GetImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9513,7 +9469,7 @@ func (x *GetImportRequest) String() string {
 func (*GetImportRequest) ProtoMessage() {}
 
 func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9526,7 +9482,7 @@ func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportRequest.ProtoReflect.Descriptor instead.
 func (*GetImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
 }
 
 func (x *GetImportRequest) GetName() string {
@@ -9545,7 +9501,7 @@ type GetImportResponse struct {
 
 func (x *GetImportResponse) Reset() {
 	*x = GetImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9557,7 +9513,7 @@ func (x *GetImportResponse) String() string {
 func (*GetImportResponse) ProtoMessage() {}
 
 func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9570,7 +9526,7 @@ func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportResponse.ProtoReflect.Descriptor instead.
 func (*GetImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
 }
 
 func (x *GetImportResponse) GetToolImport() *ToolImport {
@@ -9587,19 +9543,20 @@ type GetInsightRequest struct {
 	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"` // One of: succeeded, completed, failed, unknown, rejected, cancelled, dry_run
 	Agent         string                 `protobuf:"bytes,4,opt,name=agent,proto3" json:"agent,omitempty"`
 	Model         string                 `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
-	ErrorCode     string                 `protobuf:"bytes,6,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`                 // a code such as timeout
-	From          string                 `protobuf:"bytes,7,opt,name=from,proto3" json:"from,omitempty"`                                            // an RFC 3339 time, or a day in UTC such as 2027-01-31
-	To            string                 `protobuf:"bytes,8,opt,name=to,proto3" json:"to,omitempty"`                                                // an RFC 3339 time, or a day in UTC such as 2027-01-31
-	IncludeTests  *bool                  `protobuf:"varint,9,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
-	Limit         *int64                 `protobuf:"varint,10,opt,name=limit,proto3,oneof" json:"limit,omitempty"`                                  // Default: 50
-	Cursor        *string                `protobuf:"bytes,11,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"`                                 // The `next_cursor` of the page before
+	Without       string                 `protobuf:"bytes,6,opt,name=without,proto3" json:"without,omitempty"`                                       // what the work lacks: tool, agent or model, or several with commas between
+	ErrorCode     string                 `protobuf:"bytes,7,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`                  // a code such as timeout
+	From          string                 `protobuf:"bytes,8,opt,name=from,proto3" json:"from,omitempty"`                                             // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	To            string                 `protobuf:"bytes,9,opt,name=to,proto3" json:"to,omitempty"`                                                 // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	IncludeTests  *bool                  `protobuf:"varint,10,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
+	Limit         *int64                 `protobuf:"varint,11,opt,name=limit,proto3,oneof" json:"limit,omitempty"`                                   // Default: 50
+	Cursor        *string                `protobuf:"bytes,12,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"`                                  // The `next_cursor` of the page before
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetInsightRequest) Reset() {
 	*x = GetInsightRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9611,7 +9568,7 @@ func (x *GetInsightRequest) String() string {
 func (*GetInsightRequest) ProtoMessage() {}
 
 func (x *GetInsightRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9624,7 +9581,7 @@ func (x *GetInsightRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetInsightRequest.ProtoReflect.Descriptor instead.
 func (*GetInsightRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
 }
 
 func (x *GetInsightRequest) GetGroupBy() string {
@@ -9658,6 +9615,13 @@ func (x *GetInsightRequest) GetAgent() string {
 func (x *GetInsightRequest) GetModel() string {
 	if x != nil {
 		return x.Model
+	}
+	return ""
+}
+
+func (x *GetInsightRequest) GetWithout() string {
+	if x != nil {
+		return x.Without
 	}
 	return ""
 }
@@ -9713,7 +9677,7 @@ type GetInsightResponse struct {
 
 func (x *GetInsightResponse) Reset() {
 	*x = GetInsightResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9725,7 +9689,7 @@ func (x *GetInsightResponse) String() string {
 func (*GetInsightResponse) ProtoMessage() {}
 
 func (x *GetInsightResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9738,7 +9702,7 @@ func (x *GetInsightResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetInsightResponse.ProtoReflect.Descriptor instead.
 func (*GetInsightResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
 }
 
 func (x *GetInsightResponse) GetInsights() *Insights {
@@ -9757,7 +9721,7 @@ type GetModelRequest struct {
 
 func (x *GetModelRequest) Reset() {
 	*x = GetModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9769,7 +9733,7 @@ func (x *GetModelRequest) String() string {
 func (*GetModelRequest) ProtoMessage() {}
 
 func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9782,7 +9746,7 @@ func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelRequest.ProtoReflect.Descriptor instead.
 func (*GetModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
 }
 
 func (x *GetModelRequest) GetName() string {
@@ -9801,7 +9765,7 @@ type GetModelResponse struct {
 
 func (x *GetModelResponse) Reset() {
 	*x = GetModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9813,7 +9777,7 @@ func (x *GetModelResponse) String() string {
 func (*GetModelResponse) ProtoMessage() {}
 
 func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9826,7 +9790,7 @@ func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelResponse.ProtoReflect.Descriptor instead.
 func (*GetModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
 }
 
 func (x *GetModelResponse) GetModel() *Model {
@@ -9846,7 +9810,7 @@ type GetModelVersionRequest struct {
 
 func (x *GetModelVersionRequest) Reset() {
 	*x = GetModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9858,7 +9822,7 @@ func (x *GetModelVersionRequest) String() string {
 func (*GetModelVersionRequest) ProtoMessage() {}
 
 func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9871,7 +9835,7 @@ func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
 }
 
 func (x *GetModelVersionRequest) GetName() string {
@@ -9897,7 +9861,7 @@ type GetModelVersionResponse struct {
 
 func (x *GetModelVersionResponse) Reset() {
 	*x = GetModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9909,7 +9873,7 @@ func (x *GetModelVersionResponse) String() string {
 func (*GetModelVersionResponse) ProtoMessage() {}
 
 func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9922,7 +9886,7 @@ func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
 }
 
 func (x *GetModelVersionResponse) GetModel() *Model {
@@ -9941,7 +9905,7 @@ type GetNotificationRequest struct {
 
 func (x *GetNotificationRequest) Reset() {
 	*x = GetNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9953,7 +9917,7 @@ func (x *GetNotificationRequest) String() string {
 func (*GetNotificationRequest) ProtoMessage() {}
 
 func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9966,7 +9930,7 @@ func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationRequest.ProtoReflect.Descriptor instead.
 func (*GetNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
 }
 
 func (x *GetNotificationRequest) GetId() string {
@@ -9985,7 +9949,7 @@ type GetNotificationResponse struct {
 
 func (x *GetNotificationResponse) Reset() {
 	*x = GetNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9997,7 +9961,7 @@ func (x *GetNotificationResponse) String() string {
 func (*GetNotificationResponse) ProtoMessage() {}
 
 func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10010,7 +9974,7 @@ func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationResponse.ProtoReflect.Descriptor instead.
 func (*GetNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
 }
 
 func (x *GetNotificationResponse) GetNotification() *Notification {
@@ -10029,7 +9993,7 @@ type GetPhoneLineRequest struct {
 
 func (x *GetPhoneLineRequest) Reset() {
 	*x = GetPhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10041,7 +10005,7 @@ func (x *GetPhoneLineRequest) String() string {
 func (*GetPhoneLineRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10054,7 +10018,7 @@ func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
 }
 
 func (x *GetPhoneLineRequest) GetName() string {
@@ -10073,7 +10037,7 @@ type GetPhoneLineResponse struct {
 
 func (x *GetPhoneLineResponse) Reset() {
 	*x = GetPhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10085,7 +10049,7 @@ func (x *GetPhoneLineResponse) String() string {
 func (*GetPhoneLineResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10098,7 +10062,7 @@ func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
 }
 
 func (x *GetPhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -10118,7 +10082,7 @@ type GetPhoneLineVersionRequest struct {
 
 func (x *GetPhoneLineVersionRequest) Reset() {
 	*x = GetPhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10130,7 +10094,7 @@ func (x *GetPhoneLineVersionRequest) String() string {
 func (*GetPhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10143,7 +10107,7 @@ func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
 }
 
 func (x *GetPhoneLineVersionRequest) GetName() string {
@@ -10169,7 +10133,7 @@ type GetPhoneLineVersionResponse struct {
 
 func (x *GetPhoneLineVersionResponse) Reset() {
 	*x = GetPhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10181,7 +10145,7 @@ func (x *GetPhoneLineVersionResponse) String() string {
 func (*GetPhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10194,7 +10158,7 @@ func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
 }
 
 func (x *GetPhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
@@ -10212,7 +10176,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10224,7 +10188,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10237,7 +10201,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
 }
 
 type GetPlanResponse struct {
@@ -10249,7 +10213,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10261,7 +10225,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10274,7 +10238,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
 }
 
 func (x *GetPlanResponse) GetPlan() *Plan {
@@ -10293,7 +10257,7 @@ type GetStatementCsvRequest struct {
 
 func (x *GetStatementCsvRequest) Reset() {
 	*x = GetStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10305,7 +10269,7 @@ func (x *GetStatementCsvRequest) String() string {
 func (*GetStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10318,7 +10282,7 @@ func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
 }
 
 func (x *GetStatementCsvRequest) GetMonth() string {
@@ -10337,7 +10301,7 @@ type GetStatementCsvResponse struct {
 
 func (x *GetStatementCsvResponse) Reset() {
 	*x = GetStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10349,7 +10313,7 @@ func (x *GetStatementCsvResponse) String() string {
 func (*GetStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10362,7 +10326,7 @@ func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
 }
 
 func (x *GetStatementCsvResponse) GetTextFile() *TextFile {
@@ -10381,7 +10345,7 @@ type GetStatementRequest struct {
 
 func (x *GetStatementRequest) Reset() {
 	*x = GetStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10393,7 +10357,7 @@ func (x *GetStatementRequest) String() string {
 func (*GetStatementRequest) ProtoMessage() {}
 
 func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10406,7 +10370,7 @@ func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
 }
 
 func (x *GetStatementRequest) GetMonth() string {
@@ -10425,7 +10389,7 @@ type GetStatementResponse struct {
 
 func (x *GetStatementResponse) Reset() {
 	*x = GetStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10437,7 +10401,7 @@ func (x *GetStatementResponse) String() string {
 func (*GetStatementResponse) ProtoMessage() {}
 
 func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10450,7 +10414,7 @@ func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
 }
 
 func (x *GetStatementResponse) GetStatement() *Statement {
@@ -10469,7 +10433,7 @@ type GetSubscriptionRequest struct {
 
 func (x *GetSubscriptionRequest) Reset() {
 	*x = GetSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10481,7 +10445,7 @@ func (x *GetSubscriptionRequest) String() string {
 func (*GetSubscriptionRequest) ProtoMessage() {}
 
 func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10494,7 +10458,7 @@ func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
 }
 
 func (x *GetSubscriptionRequest) GetId() string {
@@ -10513,7 +10477,7 @@ type GetSubscriptionResponse struct {
 
 func (x *GetSubscriptionResponse) Reset() {
 	*x = GetSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10525,7 +10489,7 @@ func (x *GetSubscriptionResponse) String() string {
 func (*GetSubscriptionResponse) ProtoMessage() {}
 
 func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10538,7 +10502,7 @@ func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
 }
 
 func (x *GetSubscriptionResponse) GetSubscription() *Subscription {
@@ -10557,7 +10521,7 @@ type GetSuiteRequest struct {
 
 func (x *GetSuiteRequest) Reset() {
 	*x = GetSuiteRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10569,7 +10533,7 @@ func (x *GetSuiteRequest) String() string {
 func (*GetSuiteRequest) ProtoMessage() {}
 
 func (x *GetSuiteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10582,7 +10546,7 @@ func (x *GetSuiteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteRequest.ProtoReflect.Descriptor instead.
 func (*GetSuiteRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
 }
 
 func (x *GetSuiteRequest) GetName() string {
@@ -10601,7 +10565,7 @@ type GetSuiteResponse struct {
 
 func (x *GetSuiteResponse) Reset() {
 	*x = GetSuiteResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10613,7 +10577,7 @@ func (x *GetSuiteResponse) String() string {
 func (*GetSuiteResponse) ProtoMessage() {}
 
 func (x *GetSuiteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10626,7 +10590,7 @@ func (x *GetSuiteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteResponse.ProtoReflect.Descriptor instead.
 func (*GetSuiteResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
 }
 
 func (x *GetSuiteResponse) GetSuite() *Suite {
@@ -10645,7 +10609,7 @@ type GetSuiteRunRequest struct {
 
 func (x *GetSuiteRunRequest) Reset() {
 	*x = GetSuiteRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10657,7 +10621,7 @@ func (x *GetSuiteRunRequest) String() string {
 func (*GetSuiteRunRequest) ProtoMessage() {}
 
 func (x *GetSuiteRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10670,7 +10634,7 @@ func (x *GetSuiteRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteRunRequest.ProtoReflect.Descriptor instead.
 func (*GetSuiteRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
 }
 
 func (x *GetSuiteRunRequest) GetId() string {
@@ -10689,7 +10653,7 @@ type GetSuiteRunResponse struct {
 
 func (x *GetSuiteRunResponse) Reset() {
 	*x = GetSuiteRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10701,7 +10665,7 @@ func (x *GetSuiteRunResponse) String() string {
 func (*GetSuiteRunResponse) ProtoMessage() {}
 
 func (x *GetSuiteRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10714,7 +10678,7 @@ func (x *GetSuiteRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteRunResponse.ProtoReflect.Descriptor instead.
 func (*GetSuiteRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
 }
 
 func (x *GetSuiteRunResponse) GetSuiteRun() *SuiteRun {
@@ -10734,7 +10698,7 @@ type GetSuiteVersionRequest struct {
 
 func (x *GetSuiteVersionRequest) Reset() {
 	*x = GetSuiteVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10746,7 +10710,7 @@ func (x *GetSuiteVersionRequest) String() string {
 func (*GetSuiteVersionRequest) ProtoMessage() {}
 
 func (x *GetSuiteVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10759,7 +10723,7 @@ func (x *GetSuiteVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetSuiteVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
 }
 
 func (x *GetSuiteVersionRequest) GetName() string {
@@ -10785,7 +10749,7 @@ type GetSuiteVersionResponse struct {
 
 func (x *GetSuiteVersionResponse) Reset() {
 	*x = GetSuiteVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10797,7 +10761,7 @@ func (x *GetSuiteVersionResponse) String() string {
 func (*GetSuiteVersionResponse) ProtoMessage() {}
 
 func (x *GetSuiteVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10810,7 +10774,7 @@ func (x *GetSuiteVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetSuiteVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
 }
 
 func (x *GetSuiteVersionResponse) GetSuite() *Suite {
@@ -10829,7 +10793,7 @@ type GetTenantRequest struct {
 
 func (x *GetTenantRequest) Reset() {
 	*x = GetTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10841,7 +10805,7 @@ func (x *GetTenantRequest) String() string {
 func (*GetTenantRequest) ProtoMessage() {}
 
 func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10854,7 +10818,7 @@ func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
 }
 
 func (x *GetTenantRequest) GetId() string {
@@ -10873,7 +10837,7 @@ type GetTenantResponse struct {
 
 func (x *GetTenantResponse) Reset() {
 	*x = GetTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10885,7 +10849,7 @@ func (x *GetTenantResponse) String() string {
 func (*GetTenantResponse) ProtoMessage() {}
 
 func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10898,7 +10862,7 @@ func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
 }
 
 func (x *GetTenantResponse) GetTenant() *Tenant {
@@ -10918,7 +10882,7 @@ type GetTenantStatementCsvRequest struct {
 
 func (x *GetTenantStatementCsvRequest) Reset() {
 	*x = GetTenantStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10930,7 +10894,7 @@ func (x *GetTenantStatementCsvRequest) String() string {
 func (*GetTenantStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10943,7 +10907,7 @@ func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
 }
 
 func (x *GetTenantStatementCsvRequest) GetId() string {
@@ -10969,7 +10933,7 @@ type GetTenantStatementCsvResponse struct {
 
 func (x *GetTenantStatementCsvResponse) Reset() {
 	*x = GetTenantStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10981,7 +10945,7 @@ func (x *GetTenantStatementCsvResponse) String() string {
 func (*GetTenantStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10994,7 +10958,7 @@ func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
 }
 
 func (x *GetTenantStatementCsvResponse) GetTextFile() *TextFile {
@@ -11014,7 +10978,7 @@ type GetTenantStatementRequest struct {
 
 func (x *GetTenantStatementRequest) Reset() {
 	*x = GetTenantStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11026,7 +10990,7 @@ func (x *GetTenantStatementRequest) String() string {
 func (*GetTenantStatementRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11039,7 +11003,7 @@ func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
 }
 
 func (x *GetTenantStatementRequest) GetId() string {
@@ -11065,7 +11029,7 @@ type GetTenantStatementResponse struct {
 
 func (x *GetTenantStatementResponse) Reset() {
 	*x = GetTenantStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11077,7 +11041,7 @@ func (x *GetTenantStatementResponse) String() string {
 func (*GetTenantStatementResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11090,7 +11054,7 @@ func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
 }
 
 func (x *GetTenantStatementResponse) GetStatement() *Statement {
@@ -11116,7 +11080,7 @@ type GetTenantUsageBreakdownRequest struct {
 
 func (x *GetTenantUsageBreakdownRequest) Reset() {
 	*x = GetTenantUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11128,7 +11092,7 @@ func (x *GetTenantUsageBreakdownRequest) String() string {
 func (*GetTenantUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11141,7 +11105,7 @@ func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
 }
 
 func (x *GetTenantUsageBreakdownRequest) GetId() string {
@@ -11210,7 +11174,7 @@ type GetTenantUsageBreakdownResponse struct {
 
 func (x *GetTenantUsageBreakdownResponse) Reset() {
 	*x = GetTenantUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11222,7 +11186,7 @@ func (x *GetTenantUsageBreakdownResponse) String() string {
 func (*GetTenantUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11235,7 +11199,7 @@ func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
 }
 
 func (x *GetTenantUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -11261,7 +11225,7 @@ type GetToolRequest struct {
 
 func (x *GetToolRequest) Reset() {
 	*x = GetToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11273,7 +11237,7 @@ func (x *GetToolRequest) String() string {
 func (*GetToolRequest) ProtoMessage() {}
 
 func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11286,7 +11250,7 @@ func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolRequest.ProtoReflect.Descriptor instead.
 func (*GetToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
 }
 
 func (x *GetToolRequest) GetName() string {
@@ -11305,7 +11269,7 @@ type GetToolResponse struct {
 
 func (x *GetToolResponse) Reset() {
 	*x = GetToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11317,7 +11281,7 @@ func (x *GetToolResponse) String() string {
 func (*GetToolResponse) ProtoMessage() {}
 
 func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11330,7 +11294,7 @@ func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolResponse.ProtoReflect.Descriptor instead.
 func (*GetToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
 }
 
 func (x *GetToolResponse) GetTool() *Tool {
@@ -11348,7 +11312,7 @@ type GetToolSearchSettingsRequest struct {
 
 func (x *GetToolSearchSettingsRequest) Reset() {
 	*x = GetToolSearchSettingsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11360,7 +11324,7 @@ func (x *GetToolSearchSettingsRequest) String() string {
 func (*GetToolSearchSettingsRequest) ProtoMessage() {}
 
 func (x *GetToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11373,7 +11337,7 @@ func (x *GetToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolSearchSettingsRequest.ProtoReflect.Descriptor instead.
 func (*GetToolSearchSettingsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
 }
 
 type GetToolSearchSettingsResponse struct {
@@ -11385,7 +11349,7 @@ type GetToolSearchSettingsResponse struct {
 
 func (x *GetToolSearchSettingsResponse) Reset() {
 	*x = GetToolSearchSettingsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11397,7 +11361,7 @@ func (x *GetToolSearchSettingsResponse) String() string {
 func (*GetToolSearchSettingsResponse) ProtoMessage() {}
 
 func (x *GetToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11410,7 +11374,7 @@ func (x *GetToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolSearchSettingsResponse.ProtoReflect.Descriptor instead.
 func (*GetToolSearchSettingsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
 }
 
 func (x *GetToolSearchSettingsResponse) GetToolSearchSettings() *ToolSearchSettings {
@@ -11430,7 +11394,7 @@ type GetToolVersionRequest struct {
 
 func (x *GetToolVersionRequest) Reset() {
 	*x = GetToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11442,7 +11406,7 @@ func (x *GetToolVersionRequest) String() string {
 func (*GetToolVersionRequest) ProtoMessage() {}
 
 func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11455,7 +11419,7 @@ func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
 }
 
 func (x *GetToolVersionRequest) GetName() string {
@@ -11481,7 +11445,7 @@ type GetToolVersionResponse struct {
 
 func (x *GetToolVersionResponse) Reset() {
 	*x = GetToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11493,7 +11457,7 @@ func (x *GetToolVersionResponse) String() string {
 func (*GetToolVersionResponse) ProtoMessage() {}
 
 func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11506,7 +11470,7 @@ func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
 }
 
 func (x *GetToolVersionResponse) GetTool() *Tool {
@@ -11525,7 +11489,7 @@ type GetTurnRequest struct {
 
 func (x *GetTurnRequest) Reset() {
 	*x = GetTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11537,7 +11501,7 @@ func (x *GetTurnRequest) String() string {
 func (*GetTurnRequest) ProtoMessage() {}
 
 func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11550,7 +11514,7 @@ func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnRequest.ProtoReflect.Descriptor instead.
 func (*GetTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
 }
 
 func (x *GetTurnRequest) GetId() string {
@@ -11569,7 +11533,7 @@ type GetTurnResponse struct {
 
 func (x *GetTurnResponse) Reset() {
 	*x = GetTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11581,7 +11545,7 @@ func (x *GetTurnResponse) String() string {
 func (*GetTurnResponse) ProtoMessage() {}
 
 func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11594,7 +11558,7 @@ func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnResponse.ProtoReflect.Descriptor instead.
 func (*GetTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
 }
 
 func (x *GetTurnResponse) GetTurn() *Turn {
@@ -11619,7 +11583,7 @@ type GetUsageBreakdownRequest struct {
 
 func (x *GetUsageBreakdownRequest) Reset() {
 	*x = GetUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11631,7 +11595,7 @@ func (x *GetUsageBreakdownRequest) String() string {
 func (*GetUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11644,7 +11608,7 @@ func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
 }
 
 func (x *GetUsageBreakdownRequest) GetGroupBy() string {
@@ -11706,7 +11670,7 @@ type GetUsageBreakdownResponse struct {
 
 func (x *GetUsageBreakdownResponse) Reset() {
 	*x = GetUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11718,7 +11682,7 @@ func (x *GetUsageBreakdownResponse) String() string {
 func (*GetUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11731,7 +11695,7 @@ func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
 }
 
 func (x *GetUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -11758,7 +11722,7 @@ type GetUsageRequest struct {
 
 func (x *GetUsageRequest) Reset() {
 	*x = GetUsageRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11770,7 +11734,7 @@ func (x *GetUsageRequest) String() string {
 func (*GetUsageRequest) ProtoMessage() {}
 
 func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11783,7 +11747,7 @@ func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
 }
 
 func (x *GetUsageRequest) GetMonth() string {
@@ -11809,7 +11773,7 @@ type GetUsageResponse struct {
 
 func (x *GetUsageResponse) Reset() {
 	*x = GetUsageResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11821,7 +11785,7 @@ func (x *GetUsageResponse) String() string {
 func (*GetUsageResponse) ProtoMessage() {}
 
 func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11834,7 +11798,7 @@ func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
 }
 
 func (x *GetUsageResponse) GetUsage() *Usage {
@@ -11852,7 +11816,7 @@ type GetUserDefaultsRequest struct {
 
 func (x *GetUserDefaultsRequest) Reset() {
 	*x = GetUserDefaultsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11864,7 +11828,7 @@ func (x *GetUserDefaultsRequest) String() string {
 func (*GetUserDefaultsRequest) ProtoMessage() {}
 
 func (x *GetUserDefaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11877,7 +11841,7 @@ func (x *GetUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserDefaultsRequest.ProtoReflect.Descriptor instead.
 func (*GetUserDefaultsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
 }
 
 type GetUserDefaultsResponse struct {
@@ -11889,7 +11853,7 @@ type GetUserDefaultsResponse struct {
 
 func (x *GetUserDefaultsResponse) Reset() {
 	*x = GetUserDefaultsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11901,7 +11865,7 @@ func (x *GetUserDefaultsResponse) String() string {
 func (*GetUserDefaultsResponse) ProtoMessage() {}
 
 func (x *GetUserDefaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11914,7 +11878,7 @@ func (x *GetUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserDefaultsResponse.ProtoReflect.Descriptor instead.
 func (*GetUserDefaultsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
 }
 
 func (x *GetUserDefaultsResponse) GetUserDefaults() *UserDefaults {
@@ -11933,7 +11897,7 @@ type GetUserRequest struct {
 
 func (x *GetUserRequest) Reset() {
 	*x = GetUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11945,7 +11909,7 @@ func (x *GetUserRequest) String() string {
 func (*GetUserRequest) ProtoMessage() {}
 
 func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11958,7 +11922,7 @@ func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserRequest.ProtoReflect.Descriptor instead.
 func (*GetUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
 }
 
 func (x *GetUserRequest) GetId() string {
@@ -11977,7 +11941,7 @@ type GetUserResponse struct {
 
 func (x *GetUserResponse) Reset() {
 	*x = GetUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11989,7 +11953,7 @@ func (x *GetUserResponse) String() string {
 func (*GetUserResponse) ProtoMessage() {}
 
 func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12002,7 +11966,7 @@ func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserResponse.ProtoReflect.Descriptor instead.
 func (*GetUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
 }
 
 func (x *GetUserResponse) GetUser() *User {
@@ -12021,7 +11985,7 @@ type GetWorkflowRequest struct {
 
 func (x *GetWorkflowRequest) Reset() {
 	*x = GetWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12033,7 +11997,7 @@ func (x *GetWorkflowRequest) String() string {
 func (*GetWorkflowRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12046,7 +12010,7 @@ func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
 }
 
 func (x *GetWorkflowRequest) GetName() string {
@@ -12065,7 +12029,7 @@ type GetWorkflowResponse struct {
 
 func (x *GetWorkflowResponse) Reset() {
 	*x = GetWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12077,7 +12041,7 @@ func (x *GetWorkflowResponse) String() string {
 func (*GetWorkflowResponse) ProtoMessage() {}
 
 func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12090,7 +12054,7 @@ func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
 }
 
 func (x *GetWorkflowResponse) GetWorkflow() *Workflow {
@@ -12109,7 +12073,7 @@ type GetWorkflowRunRequest struct {
 
 func (x *GetWorkflowRunRequest) Reset() {
 	*x = GetWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12121,7 +12085,7 @@ func (x *GetWorkflowRunRequest) String() string {
 func (*GetWorkflowRunRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12134,7 +12098,7 @@ func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
 }
 
 func (x *GetWorkflowRunRequest) GetId() string {
@@ -12153,7 +12117,7 @@ type GetWorkflowRunResponse struct {
 
 func (x *GetWorkflowRunResponse) Reset() {
 	*x = GetWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12165,7 +12129,7 @@ func (x *GetWorkflowRunResponse) String() string {
 func (*GetWorkflowRunResponse) ProtoMessage() {}
 
 func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12178,7 +12142,7 @@ func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
 }
 
 func (x *GetWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -12198,7 +12162,7 @@ type GetWorkflowVersionRequest struct {
 
 func (x *GetWorkflowVersionRequest) Reset() {
 	*x = GetWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12210,7 +12174,7 @@ func (x *GetWorkflowVersionRequest) String() string {
 func (*GetWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12223,7 +12187,7 @@ func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
 }
 
 func (x *GetWorkflowVersionRequest) GetName() string {
@@ -12249,7 +12213,7 @@ type GetWorkflowVersionResponse struct {
 
 func (x *GetWorkflowVersionResponse) Reset() {
 	*x = GetWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12261,7 +12225,7 @@ func (x *GetWorkflowVersionResponse) String() string {
 func (*GetWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12274,7 +12238,7 @@ func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
 }
 
 func (x *GetWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -12295,7 +12259,7 @@ type ImportBundleRequest struct {
 
 func (x *ImportBundleRequest) Reset() {
 	*x = ImportBundleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12307,7 +12271,7 @@ func (x *ImportBundleRequest) String() string {
 func (*ImportBundleRequest) ProtoMessage() {}
 
 func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12320,7 +12284,7 @@ func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleRequest.ProtoReflect.Descriptor instead.
 func (*ImportBundleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
 }
 
 func (x *ImportBundleRequest) GetBundle() *Bundle {
@@ -12353,7 +12317,7 @@ type ImportBundleResponse struct {
 
 func (x *ImportBundleResponse) Reset() {
 	*x = ImportBundleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12365,7 +12329,7 @@ func (x *ImportBundleResponse) String() string {
 func (*ImportBundleResponse) ProtoMessage() {}
 
 func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12378,7 +12342,7 @@ func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleResponse.ProtoReflect.Descriptor instead.
 func (*ImportBundleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
 }
 
 func (x *ImportBundleResponse) GetImportReport() *ImportReport {
@@ -12406,7 +12370,7 @@ type ImportMcpRequest struct {
 
 func (x *ImportMcpRequest) Reset() {
 	*x = ImportMcpRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12418,7 +12382,7 @@ func (x *ImportMcpRequest) String() string {
 func (*ImportMcpRequest) ProtoMessage() {}
 
 func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12431,7 +12395,7 @@ func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpRequest.ProtoReflect.Descriptor instead.
 func (*ImportMcpRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
 }
 
 func (x *ImportMcpRequest) GetName() string {
@@ -12513,7 +12477,7 @@ type ImportMcpResponse struct {
 
 func (x *ImportMcpResponse) Reset() {
 	*x = ImportMcpResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12525,7 +12489,7 @@ func (x *ImportMcpResponse) String() string {
 func (*ImportMcpResponse) ProtoMessage() {}
 
 func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12538,7 +12502,7 @@ func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpResponse.ProtoReflect.Descriptor instead.
 func (*ImportMcpResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
 }
 
 func (x *ImportMcpResponse) GetToolImportReport() *ToolImportReport {
@@ -12558,7 +12522,7 @@ type ImportNote struct {
 
 func (x *ImportNote) Reset() {
 	*x = ImportNote{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12570,7 +12534,7 @@ func (x *ImportNote) String() string {
 func (*ImportNote) ProtoMessage() {}
 
 func (x *ImportNote) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12583,7 +12547,7 @@ func (x *ImportNote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportNote.ProtoReflect.Descriptor instead.
 func (*ImportNote) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
 }
 
 func (x *ImportNote) GetPath() string {
@@ -12622,7 +12586,7 @@ type ImportOpenApiRequest struct {
 
 func (x *ImportOpenApiRequest) Reset() {
 	*x = ImportOpenApiRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12634,7 +12598,7 @@ func (x *ImportOpenApiRequest) String() string {
 func (*ImportOpenApiRequest) ProtoMessage() {}
 
 func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12647,7 +12611,7 @@ func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiRequest.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
 }
 
 func (x *ImportOpenApiRequest) GetName() string {
@@ -12757,7 +12721,7 @@ type ImportOpenApiResponse struct {
 
 func (x *ImportOpenApiResponse) Reset() {
 	*x = ImportOpenApiResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12769,7 +12733,7 @@ func (x *ImportOpenApiResponse) String() string {
 func (*ImportOpenApiResponse) ProtoMessage() {}
 
 func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12782,7 +12746,7 @@ func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiResponse.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
 }
 
 func (x *ImportOpenApiResponse) GetToolImportReport() *ToolImportReport {
@@ -12804,7 +12768,7 @@ type ImportReport struct {
 
 func (x *ImportReport) Reset() {
 	*x = ImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12816,7 +12780,7 @@ func (x *ImportReport) String() string {
 func (*ImportReport) ProtoMessage() {}
 
 func (x *ImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12829,7 +12793,7 @@ func (x *ImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportReport.ProtoReflect.Descriptor instead.
 func (*ImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
 }
 
 func (x *ImportReport) GetDryRun() bool {
@@ -12878,7 +12842,7 @@ type ImportRetellRequest struct {
 
 func (x *ImportRetellRequest) Reset() {
 	*x = ImportRetellRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12890,7 +12854,7 @@ func (x *ImportRetellRequest) String() string {
 func (*ImportRetellRequest) ProtoMessage() {}
 
 func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12903,7 +12867,7 @@ func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellRequest.ProtoReflect.Descriptor instead.
 func (*ImportRetellRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
 }
 
 func (x *ImportRetellRequest) GetAgent() string {
@@ -12985,7 +12949,7 @@ type ImportRetellResponse struct {
 
 func (x *ImportRetellResponse) Reset() {
 	*x = ImportRetellResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12997,7 +12961,7 @@ func (x *ImportRetellResponse) String() string {
 func (*ImportRetellResponse) ProtoMessage() {}
 
 func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13010,7 +12974,7 @@ func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellResponse.ProtoReflect.Descriptor instead.
 func (*ImportRetellResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
 }
 
 func (x *ImportRetellResponse) GetRetellImport() *RetellImport {
@@ -13042,7 +13006,7 @@ type ImportRule struct {
 
 func (x *ImportRule) Reset() {
 	*x = ImportRule{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13054,7 +13018,7 @@ func (x *ImportRule) String() string {
 func (*ImportRule) ProtoMessage() {}
 
 func (x *ImportRule) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13067,7 +13031,7 @@ func (x *ImportRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRule.ProtoReflect.Descriptor instead.
 func (*ImportRule) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
 }
 
 func (x *ImportRule) GetMatchJson() string {
@@ -13178,7 +13142,7 @@ type ImportRuleRetry struct {
 
 func (x *ImportRuleRetry) Reset() {
 	*x = ImportRuleRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13190,7 +13154,7 @@ func (x *ImportRuleRetry) String() string {
 func (*ImportRuleRetry) ProtoMessage() {}
 
 func (x *ImportRuleRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13203,7 +13167,7 @@ func (x *ImportRuleRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRuleRetry.ProtoReflect.Descriptor instead.
 func (*ImportRuleRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
 }
 
 func (x *ImportRuleRetry) GetMaxAttempts() int64 {
@@ -13237,7 +13201,7 @@ type ImportedTool struct {
 
 func (x *ImportedTool) Reset() {
 	*x = ImportedTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13249,7 +13213,7 @@ func (x *ImportedTool) String() string {
 func (*ImportedTool) ProtoMessage() {}
 
 func (x *ImportedTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13262,7 +13226,7 @@ func (x *ImportedTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportedTool.ProtoReflect.Descriptor instead.
 func (*ImportedTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
 }
 
 func (x *ImportedTool) GetName() string {
@@ -13342,7 +13306,7 @@ type InputPart struct {
 
 func (x *InputPart) Reset() {
 	*x = InputPart{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13354,7 +13318,7 @@ func (x *InputPart) String() string {
 func (*InputPart) ProtoMessage() {}
 
 func (x *InputPart) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13367,7 +13331,7 @@ func (x *InputPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputPart.ProtoReflect.Descriptor instead.
 func (*InputPart) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
 }
 
 func (x *InputPart) GetType() string {
@@ -13425,7 +13389,7 @@ type InsightFigures struct {
 
 func (x *InsightFigures) Reset() {
 	*x = InsightFigures{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13437,7 +13401,7 @@ func (x *InsightFigures) String() string {
 func (*InsightFigures) ProtoMessage() {}
 
 func (x *InsightFigures) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13450,7 +13414,7 @@ func (x *InsightFigures) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InsightFigures.ProtoReflect.Descriptor instead.
 func (*InsightFigures) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
 }
 
 func (x *InsightFigures) GetCount() int64 {
@@ -13504,7 +13468,7 @@ type InsightGroup struct {
 
 func (x *InsightGroup) Reset() {
 	*x = InsightGroup{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13516,7 +13480,7 @@ func (x *InsightGroup) String() string {
 func (*InsightGroup) ProtoMessage() {}
 
 func (x *InsightGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13529,7 +13493,7 @@ func (x *InsightGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InsightGroup.ProtoReflect.Descriptor instead.
 func (*InsightGroup) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
 }
 
 func (x *InsightGroup) GetTool() string {
@@ -13601,7 +13565,7 @@ type InsightPeriod struct {
 
 func (x *InsightPeriod) Reset() {
 	*x = InsightPeriod{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13613,7 +13577,7 @@ func (x *InsightPeriod) String() string {
 func (*InsightPeriod) ProtoMessage() {}
 
 func (x *InsightPeriod) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13626,7 +13590,7 @@ func (x *InsightPeriod) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InsightPeriod.ProtoReflect.Descriptor instead.
 func (*InsightPeriod) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
 }
 
 func (x *InsightPeriod) GetStart() string {
@@ -13679,7 +13643,7 @@ type Insights struct {
 
 func (x *Insights) Reset() {
 	*x = Insights{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13691,7 +13655,7 @@ func (x *Insights) String() string {
 func (*Insights) ProtoMessage() {}
 
 func (x *Insights) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13704,7 +13668,7 @@ func (x *Insights) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Insights.ProtoReflect.Descriptor instead.
 func (*Insights) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
 }
 
 func (x *Insights) GetFrom() string {
@@ -13768,7 +13732,7 @@ type InstallCatalogRequest struct {
 
 func (x *InstallCatalogRequest) Reset() {
 	*x = InstallCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13780,7 +13744,7 @@ func (x *InstallCatalogRequest) String() string {
 func (*InstallCatalogRequest) ProtoMessage() {}
 
 func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13793,7 +13757,7 @@ func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogRequest.ProtoReflect.Descriptor instead.
 func (*InstallCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
 }
 
 func (x *InstallCatalogRequest) GetName() string {
@@ -13833,7 +13797,7 @@ type InstallCatalogResponse struct {
 
 func (x *InstallCatalogResponse) Reset() {
 	*x = InstallCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13845,7 +13809,7 @@ func (x *InstallCatalogResponse) String() string {
 func (*InstallCatalogResponse) ProtoMessage() {}
 
 func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13858,7 +13822,7 @@ func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogResponse.ProtoReflect.Descriptor instead.
 func (*InstallCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
 }
 
 func (x *InstallCatalogResponse) GetInstallation() *Installation {
@@ -13878,7 +13842,7 @@ type Installation struct {
 
 func (x *Installation) Reset() {
 	*x = Installation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13890,7 +13854,7 @@ func (x *Installation) String() string {
 func (*Installation) ProtoMessage() {}
 
 func (x *Installation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13903,7 +13867,7 @@ func (x *Installation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Installation.ProtoReflect.Descriptor instead.
 func (*Installation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
 }
 
 func (x *Installation) GetChanges() []*DefinitionChange {
@@ -13931,7 +13895,7 @@ type InterruptConversationRequest struct {
 
 func (x *InterruptConversationRequest) Reset() {
 	*x = InterruptConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13943,7 +13907,7 @@ func (x *InterruptConversationRequest) String() string {
 func (*InterruptConversationRequest) ProtoMessage() {}
 
 func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13956,7 +13920,7 @@ func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationRequest.ProtoReflect.Descriptor instead.
 func (*InterruptConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
 }
 
 func (x *InterruptConversationRequest) GetId() string {
@@ -13988,7 +13952,7 @@ type InterruptConversationResponse struct {
 
 func (x *InterruptConversationResponse) Reset() {
 	*x = InterruptConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14000,7 +13964,7 @@ func (x *InterruptConversationResponse) String() string {
 func (*InterruptConversationResponse) ProtoMessage() {}
 
 func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14013,7 +13977,7 @@ func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationResponse.ProtoReflect.Descriptor instead.
 func (*InterruptConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
 }
 
 type Judge struct {
@@ -14026,7 +13990,7 @@ type Judge struct {
 
 func (x *Judge) Reset() {
 	*x = Judge{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14038,7 +14002,7 @@ func (x *Judge) String() string {
 func (*Judge) ProtoMessage() {}
 
 func (x *Judge) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14051,7 +14015,7 @@ func (x *Judge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Judge.ProtoReflect.Descriptor instead.
 func (*Judge) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
 }
 
 func (x *Judge) GetModel() string {
@@ -14080,7 +14044,7 @@ type Latency struct {
 
 func (x *Latency) Reset() {
 	*x = Latency{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14092,7 +14056,7 @@ func (x *Latency) String() string {
 func (*Latency) ProtoMessage() {}
 
 func (x *Latency) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14105,7 +14069,7 @@ func (x *Latency) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Latency.ProtoReflect.Descriptor instead.
 func (*Latency) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
 }
 
 func (x *Latency) GetMean() int64 {
@@ -14147,7 +14111,7 @@ type ListAgentVersionsRequest struct {
 
 func (x *ListAgentVersionsRequest) Reset() {
 	*x = ListAgentVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14159,7 +14123,7 @@ func (x *ListAgentVersionsRequest) String() string {
 func (*ListAgentVersionsRequest) ProtoMessage() {}
 
 func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14172,7 +14136,7 @@ func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
 }
 
 func (x *ListAgentVersionsRequest) GetName() string {
@@ -14206,7 +14170,7 @@ type ListAgentVersionsResponse struct {
 
 func (x *ListAgentVersionsResponse) Reset() {
 	*x = ListAgentVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14218,7 +14182,7 @@ func (x *ListAgentVersionsResponse) String() string {
 func (*ListAgentVersionsResponse) ProtoMessage() {}
 
 func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14231,7 +14195,7 @@ func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
 }
 
 func (x *ListAgentVersionsResponse) GetData() []*Agent {
@@ -14250,15 +14214,16 @@ func (x *ListAgentVersionsResponse) GetNextCursor() string {
 
 type ListAgentsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
-	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`                                      // Default: 50
+	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"`                                     // The `next_cursor` of the page before
+	IncludeDrafts *bool                  `protobuf:"varint,3,opt,name=include_drafts,json=includeDrafts,proto3,oneof" json:"include_drafts,omitempty"` // Give the pending draft, where there is one. Default: false
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListAgentsRequest) Reset() {
 	*x = ListAgentsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14270,7 +14235,7 @@ func (x *ListAgentsRequest) String() string {
 func (*ListAgentsRequest) ProtoMessage() {}
 
 func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14283,7 +14248,7 @@ func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
 }
 
 func (x *ListAgentsRequest) GetLimit() int64 {
@@ -14300,6 +14265,13 @@ func (x *ListAgentsRequest) GetCursor() string {
 	return ""
 }
 
+func (x *ListAgentsRequest) GetIncludeDrafts() bool {
+	if x != nil && x.IncludeDrafts != nil {
+		return *x.IncludeDrafts
+	}
+	return false
+}
+
 type ListAgentsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*Agent               `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -14310,7 +14282,7 @@ type ListAgentsResponse struct {
 
 func (x *ListAgentsResponse) Reset() {
 	*x = ListAgentsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14322,7 +14294,7 @@ func (x *ListAgentsResponse) String() string {
 func (*ListAgentsResponse) ProtoMessage() {}
 
 func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14335,7 +14307,7 @@ func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
 }
 
 func (x *ListAgentsResponse) GetData() []*Agent {
@@ -14369,7 +14341,7 @@ type ListAuditRequest struct {
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14381,7 +14353,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14394,7 +14366,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
 }
 
 func (x *ListAuditRequest) GetLimit() int64 {
@@ -14470,7 +14442,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14482,7 +14454,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14495,7 +14467,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
 }
 
 func (x *ListAuditResponse) GetData() []*AuditEntry {
@@ -14523,18 +14495,20 @@ type ListCallsRequest struct {
 	User             *string                `protobuf:"bytes,7,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	Agent            string                 `protobuf:"bytes,8,opt,name=agent,proto3" json:"agent,omitempty"`
 	Model            string                 `protobuf:"bytes,9,opt,name=model,proto3" json:"model,omitempty"`
-	ErrorCode        string                 `protobuf:"bytes,10,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`                 // a code such as timeout
-	From             string                 `protobuf:"bytes,11,opt,name=from,proto3" json:"from,omitempty"`                                            // an RFC 3339 time, or a day in UTC such as 2027-01-31
-	To               string                 `protobuf:"bytes,12,opt,name=to,proto3" json:"to,omitempty"`                                                // an RFC 3339 time, or a day in UTC such as 2027-01-31
-	IncludeTests     *bool                  `protobuf:"varint,13,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
-	RefusedParameter string                 `protobuf:"bytes,14,opt,name=refused_parameter,json=refusedParameter,proto3" json:"refused_parameter,omitempty"`
+	Without          string                 `protobuf:"bytes,10,opt,name=without,proto3" json:"without,omitempty"`                                      // what the work lacks: tool, agent or model, or several with commas between
+	ErrorCode        string                 `protobuf:"bytes,11,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`                 // a code such as timeout
+	From             string                 `protobuf:"bytes,12,opt,name=from,proto3" json:"from,omitempty"`                                            // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	To               string                 `protobuf:"bytes,13,opt,name=to,proto3" json:"to,omitempty"`                                                // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	IncludeTests     *bool                  `protobuf:"varint,14,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
+	Ended            *bool                  `protobuf:"varint,15,opt,name=ended,proto3,oneof" json:"ended,omitempty"`                                   // Only work that has ended, or only work that has not
+	RefusedParameter string                 `protobuf:"bytes,16,opt,name=refused_parameter,json=refusedParameter,proto3" json:"refused_parameter,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ListCallsRequest) Reset() {
 	*x = ListCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14546,7 +14520,7 @@ func (x *ListCallsRequest) String() string {
 func (*ListCallsRequest) ProtoMessage() {}
 
 func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14559,7 +14533,7 @@ func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsRequest.ProtoReflect.Descriptor instead.
 func (*ListCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
 }
 
 func (x *ListCallsRequest) GetLimit() int64 {
@@ -14625,6 +14599,13 @@ func (x *ListCallsRequest) GetModel() string {
 	return ""
 }
 
+func (x *ListCallsRequest) GetWithout() string {
+	if x != nil {
+		return x.Without
+	}
+	return ""
+}
+
 func (x *ListCallsRequest) GetErrorCode() string {
 	if x != nil {
 		return x.ErrorCode
@@ -14653,6 +14634,13 @@ func (x *ListCallsRequest) GetIncludeTests() bool {
 	return false
 }
 
+func (x *ListCallsRequest) GetEnded() bool {
+	if x != nil && x.Ended != nil {
+		return *x.Ended
+	}
+	return false
+}
+
 func (x *ListCallsRequest) GetRefusedParameter() string {
 	if x != nil {
 		return x.RefusedParameter
@@ -14670,7 +14658,7 @@ type ListCallsResponse struct {
 
 func (x *ListCallsResponse) Reset() {
 	*x = ListCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14682,7 +14670,7 @@ func (x *ListCallsResponse) String() string {
 func (*ListCallsResponse) ProtoMessage() {}
 
 func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14695,7 +14683,7 @@ func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsResponse.ProtoReflect.Descriptor instead.
 func (*ListCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
 }
 
 func (x *ListCallsResponse) GetData() []*Call {
@@ -14720,7 +14708,7 @@ type ListCatalogRequest struct {
 
 func (x *ListCatalogRequest) Reset() {
 	*x = ListCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14732,7 +14720,7 @@ func (x *ListCatalogRequest) String() string {
 func (*ListCatalogRequest) ProtoMessage() {}
 
 func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14745,7 +14733,7 @@ func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogRequest.ProtoReflect.Descriptor instead.
 func (*ListCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
 }
 
 type ListCatalogResponse struct {
@@ -14758,7 +14746,7 @@ type ListCatalogResponse struct {
 
 func (x *ListCatalogResponse) Reset() {
 	*x = ListCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14770,7 +14758,7 @@ func (x *ListCatalogResponse) String() string {
 func (*ListCatalogResponse) ProtoMessage() {}
 
 func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14783,7 +14771,7 @@ func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogResponse.ProtoReflect.Descriptor instead.
 func (*ListCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
 }
 
 func (x *ListCatalogResponse) GetData() []*Plugin {
@@ -14811,7 +14799,7 @@ type ListConnectionsRequest struct {
 
 func (x *ListConnectionsRequest) Reset() {
 	*x = ListConnectionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14823,7 +14811,7 @@ func (x *ListConnectionsRequest) String() string {
 func (*ListConnectionsRequest) ProtoMessage() {}
 
 func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14836,7 +14824,7 @@ func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
 }
 
 func (x *ListConnectionsRequest) GetId() string {
@@ -14870,7 +14858,7 @@ type ListConnectionsResponse struct {
 
 func (x *ListConnectionsResponse) Reset() {
 	*x = ListConnectionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14882,7 +14870,7 @@ func (x *ListConnectionsResponse) String() string {
 func (*ListConnectionsResponse) ProtoMessage() {}
 
 func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14895,7 +14883,7 @@ func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
 }
 
 func (x *ListConnectionsResponse) GetData() []*Connection {
@@ -14923,7 +14911,7 @@ type ListConnectorVersionsRequest struct {
 
 func (x *ListConnectorVersionsRequest) Reset() {
 	*x = ListConnectorVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14935,7 +14923,7 @@ func (x *ListConnectorVersionsRequest) String() string {
 func (*ListConnectorVersionsRequest) ProtoMessage() {}
 
 func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14948,7 +14936,7 @@ func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
 }
 
 func (x *ListConnectorVersionsRequest) GetName() string {
@@ -14982,7 +14970,7 @@ type ListConnectorVersionsResponse struct {
 
 func (x *ListConnectorVersionsResponse) Reset() {
 	*x = ListConnectorVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14994,7 +14982,7 @@ func (x *ListConnectorVersionsResponse) String() string {
 func (*ListConnectorVersionsResponse) ProtoMessage() {}
 
 func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15007,7 +14995,7 @@ func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
 }
 
 func (x *ListConnectorVersionsResponse) GetData() []*Connector {
@@ -15034,7 +15022,7 @@ type ListConnectorsRequest struct {
 
 func (x *ListConnectorsRequest) Reset() {
 	*x = ListConnectorsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15046,7 +15034,7 @@ func (x *ListConnectorsRequest) String() string {
 func (*ListConnectorsRequest) ProtoMessage() {}
 
 func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15059,7 +15047,7 @@ func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
 }
 
 func (x *ListConnectorsRequest) GetLimit() int64 {
@@ -15086,7 +15074,7 @@ type ListConnectorsResponse struct {
 
 func (x *ListConnectorsResponse) Reset() {
 	*x = ListConnectorsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15098,7 +15086,7 @@ func (x *ListConnectorsResponse) String() string {
 func (*ListConnectorsResponse) ProtoMessage() {}
 
 func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15111,7 +15099,7 @@ func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
 }
 
 func (x *ListConnectorsResponse) GetData() []*Connector {
@@ -15141,7 +15129,7 @@ type ListConversationsRequest struct {
 
 func (x *ListConversationsRequest) Reset() {
 	*x = ListConversationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15153,7 +15141,7 @@ func (x *ListConversationsRequest) String() string {
 func (*ListConversationsRequest) ProtoMessage() {}
 
 func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15166,7 +15154,7 @@ func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsRequest.ProtoReflect.Descriptor instead.
 func (*ListConversationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
 }
 
 func (x *ListConversationsRequest) GetLimit() int64 {
@@ -15214,7 +15202,7 @@ type ListConversationsResponse struct {
 
 func (x *ListConversationsResponse) Reset() {
 	*x = ListConversationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15226,7 +15214,7 @@ func (x *ListConversationsResponse) String() string {
 func (*ListConversationsResponse) ProtoMessage() {}
 
 func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15239,7 +15227,7 @@ func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsResponse.ProtoReflect.Descriptor instead.
 func (*ListConversationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
 }
 
 func (x *ListConversationsResponse) GetData() []*Conversation {
@@ -15266,7 +15254,7 @@ type ListDeadLettersRequest struct {
 
 func (x *ListDeadLettersRequest) Reset() {
 	*x = ListDeadLettersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15278,7 +15266,7 @@ func (x *ListDeadLettersRequest) String() string {
 func (*ListDeadLettersRequest) ProtoMessage() {}
 
 func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15291,7 +15279,7 @@ func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersRequest.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
 }
 
 func (x *ListDeadLettersRequest) GetLimit() int64 {
@@ -15318,7 +15306,7 @@ type ListDeadLettersResponse struct {
 
 func (x *ListDeadLettersResponse) Reset() {
 	*x = ListDeadLettersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15330,7 +15318,7 @@ func (x *ListDeadLettersResponse) String() string {
 func (*ListDeadLettersResponse) ProtoMessage() {}
 
 func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15343,7 +15331,7 @@ func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersResponse.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
 }
 
 func (x *ListDeadLettersResponse) GetData() []*DeadLetter {
@@ -15372,7 +15360,7 @@ type ListFilesRequest struct {
 
 func (x *ListFilesRequest) Reset() {
 	*x = ListFilesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15384,7 +15372,7 @@ func (x *ListFilesRequest) String() string {
 func (*ListFilesRequest) ProtoMessage() {}
 
 func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15397,7 +15385,7 @@ func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFilesRequest.ProtoReflect.Descriptor instead.
 func (*ListFilesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
 }
 
 func (x *ListFilesRequest) GetLimit() int64 {
@@ -15438,7 +15426,7 @@ type ListFilesResponse struct {
 
 func (x *ListFilesResponse) Reset() {
 	*x = ListFilesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15450,7 +15438,7 @@ func (x *ListFilesResponse) String() string {
 func (*ListFilesResponse) ProtoMessage() {}
 
 func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15463,7 +15451,7 @@ func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFilesResponse.ProtoReflect.Descriptor instead.
 func (*ListFilesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
 }
 
 func (x *ListFilesResponse) GetData() []*StoredFile {
@@ -15490,7 +15478,7 @@ type ListImportsRequest struct {
 
 func (x *ListImportsRequest) Reset() {
 	*x = ListImportsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15502,7 +15490,7 @@ func (x *ListImportsRequest) String() string {
 func (*ListImportsRequest) ProtoMessage() {}
 
 func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15515,7 +15503,7 @@ func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsRequest.ProtoReflect.Descriptor instead.
 func (*ListImportsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
 }
 
 func (x *ListImportsRequest) GetLimit() int64 {
@@ -15542,7 +15530,7 @@ type ListImportsResponse struct {
 
 func (x *ListImportsResponse) Reset() {
 	*x = ListImportsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15554,7 +15542,7 @@ func (x *ListImportsResponse) String() string {
 func (*ListImportsResponse) ProtoMessage() {}
 
 func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15567,7 +15555,7 @@ func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsResponse.ProtoReflect.Descriptor instead.
 func (*ListImportsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
 }
 
 func (x *ListImportsResponse) GetData() []*ToolImport {
@@ -15594,7 +15582,7 @@ type ListKeysRequest struct {
 
 func (x *ListKeysRequest) Reset() {
 	*x = ListKeysRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15606,7 +15594,7 @@ func (x *ListKeysRequest) String() string {
 func (*ListKeysRequest) ProtoMessage() {}
 
 func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15619,7 +15607,7 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
 }
 
 func (x *ListKeysRequest) GetLimit() int64 {
@@ -15646,7 +15634,7 @@ type ListKeysResponse struct {
 
 func (x *ListKeysResponse) Reset() {
 	*x = ListKeysResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15658,7 +15646,7 @@ func (x *ListKeysResponse) String() string {
 func (*ListKeysResponse) ProtoMessage() {}
 
 func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15671,7 +15659,7 @@ func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
 func (*ListKeysResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
 }
 
 func (x *ListKeysResponse) GetData() []*ApiKey {
@@ -15699,7 +15687,7 @@ type ListMessagesRequest struct {
 
 func (x *ListMessagesRequest) Reset() {
 	*x = ListMessagesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15711,7 +15699,7 @@ func (x *ListMessagesRequest) String() string {
 func (*ListMessagesRequest) ProtoMessage() {}
 
 func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15724,7 +15712,7 @@ func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesRequest.ProtoReflect.Descriptor instead.
 func (*ListMessagesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
 }
 
 func (x *ListMessagesRequest) GetId() string {
@@ -15758,7 +15746,7 @@ type ListMessagesResponse struct {
 
 func (x *ListMessagesResponse) Reset() {
 	*x = ListMessagesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15770,7 +15758,7 @@ func (x *ListMessagesResponse) String() string {
 func (*ListMessagesResponse) ProtoMessage() {}
 
 func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15783,7 +15771,7 @@ func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesResponse.ProtoReflect.Descriptor instead.
 func (*ListMessagesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
 }
 
 func (x *ListMessagesResponse) GetData() []*Message {
@@ -15812,7 +15800,7 @@ type ListMeterEventsRequest struct {
 
 func (x *ListMeterEventsRequest) Reset() {
 	*x = ListMeterEventsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15824,7 +15812,7 @@ func (x *ListMeterEventsRequest) String() string {
 func (*ListMeterEventsRequest) ProtoMessage() {}
 
 func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15837,7 +15825,7 @@ func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
 }
 
 func (x *ListMeterEventsRequest) GetTenantId() string {
@@ -15878,7 +15866,7 @@ type ListMeterEventsResponse struct {
 
 func (x *ListMeterEventsResponse) Reset() {
 	*x = ListMeterEventsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15890,7 +15878,7 @@ func (x *ListMeterEventsResponse) String() string {
 func (*ListMeterEventsResponse) ProtoMessage() {}
 
 func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15903,7 +15891,7 @@ func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
 }
 
 func (x *ListMeterEventsResponse) GetData() []*MeterEvent {
@@ -15931,7 +15919,7 @@ type ListModelVersionsRequest struct {
 
 func (x *ListModelVersionsRequest) Reset() {
 	*x = ListModelVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15943,7 +15931,7 @@ func (x *ListModelVersionsRequest) String() string {
 func (*ListModelVersionsRequest) ProtoMessage() {}
 
 func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15956,7 +15944,7 @@ func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
 }
 
 func (x *ListModelVersionsRequest) GetName() string {
@@ -15990,7 +15978,7 @@ type ListModelVersionsResponse struct {
 
 func (x *ListModelVersionsResponse) Reset() {
 	*x = ListModelVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16002,7 +15990,7 @@ func (x *ListModelVersionsResponse) String() string {
 func (*ListModelVersionsResponse) ProtoMessage() {}
 
 func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16015,7 +16003,7 @@ func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
 }
 
 func (x *ListModelVersionsResponse) GetData() []*Model {
@@ -16042,7 +16030,7 @@ type ListModelsRequest struct {
 
 func (x *ListModelsRequest) Reset() {
 	*x = ListModelsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16054,7 +16042,7 @@ func (x *ListModelsRequest) String() string {
 func (*ListModelsRequest) ProtoMessage() {}
 
 func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16067,7 +16055,7 @@ func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
 }
 
 func (x *ListModelsRequest) GetLimit() int64 {
@@ -16094,7 +16082,7 @@ type ListModelsResponse struct {
 
 func (x *ListModelsResponse) Reset() {
 	*x = ListModelsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16106,7 +16094,7 @@ func (x *ListModelsResponse) String() string {
 func (*ListModelsResponse) ProtoMessage() {}
 
 func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16119,7 +16107,7 @@ func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
 }
 
 func (x *ListModelsResponse) GetData() []*Model {
@@ -16149,7 +16137,7 @@ type ListNotificationsRequest struct {
 
 func (x *ListNotificationsRequest) Reset() {
 	*x = ListNotificationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16161,7 +16149,7 @@ func (x *ListNotificationsRequest) String() string {
 func (*ListNotificationsRequest) ProtoMessage() {}
 
 func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16174,7 +16162,7 @@ func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsRequest.ProtoReflect.Descriptor instead.
 func (*ListNotificationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
 }
 
 func (x *ListNotificationsRequest) GetSubscriptionId() string {
@@ -16222,7 +16210,7 @@ type ListNotificationsResponse struct {
 
 func (x *ListNotificationsResponse) Reset() {
 	*x = ListNotificationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16234,7 +16222,7 @@ func (x *ListNotificationsResponse) String() string {
 func (*ListNotificationsResponse) ProtoMessage() {}
 
 func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16247,7 +16235,7 @@ func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsResponse.ProtoReflect.Descriptor instead.
 func (*ListNotificationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
 }
 
 func (x *ListNotificationsResponse) GetData() []*Notification {
@@ -16275,7 +16263,7 @@ type ListPhoneLineVersionsRequest struct {
 
 func (x *ListPhoneLineVersionsRequest) Reset() {
 	*x = ListPhoneLineVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16287,7 +16275,7 @@ func (x *ListPhoneLineVersionsRequest) String() string {
 func (*ListPhoneLineVersionsRequest) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16300,7 +16288,7 @@ func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
 }
 
 func (x *ListPhoneLineVersionsRequest) GetName() string {
@@ -16334,7 +16322,7 @@ type ListPhoneLineVersionsResponse struct {
 
 func (x *ListPhoneLineVersionsResponse) Reset() {
 	*x = ListPhoneLineVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16346,7 +16334,7 @@ func (x *ListPhoneLineVersionsResponse) String() string {
 func (*ListPhoneLineVersionsResponse) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16359,7 +16347,7 @@ func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
 }
 
 func (x *ListPhoneLineVersionsResponse) GetData() []*PhoneLine {
@@ -16386,7 +16374,7 @@ type ListPhoneLinesRequest struct {
 
 func (x *ListPhoneLinesRequest) Reset() {
 	*x = ListPhoneLinesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16398,7 +16386,7 @@ func (x *ListPhoneLinesRequest) String() string {
 func (*ListPhoneLinesRequest) ProtoMessage() {}
 
 func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16411,7 +16399,7 @@ func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
 }
 
 func (x *ListPhoneLinesRequest) GetLimit() int64 {
@@ -16438,7 +16426,7 @@ type ListPhoneLinesResponse struct {
 
 func (x *ListPhoneLinesResponse) Reset() {
 	*x = ListPhoneLinesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16450,7 +16438,7 @@ func (x *ListPhoneLinesResponse) String() string {
 func (*ListPhoneLinesResponse) ProtoMessage() {}
 
 func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16463,7 +16451,7 @@ func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
 }
 
 func (x *ListPhoneLinesResponse) GetData() []*PhoneLine {
@@ -16490,7 +16478,7 @@ type ListPlansRequest struct {
 
 func (x *ListPlansRequest) Reset() {
 	*x = ListPlansRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16502,7 +16490,7 @@ func (x *ListPlansRequest) String() string {
 func (*ListPlansRequest) ProtoMessage() {}
 
 func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16515,7 +16503,7 @@ func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansRequest.ProtoReflect.Descriptor instead.
 func (*ListPlansRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
 }
 
 func (x *ListPlansRequest) GetLimit() int64 {
@@ -16542,7 +16530,7 @@ type ListPlansResponse struct {
 
 func (x *ListPlansResponse) Reset() {
 	*x = ListPlansResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16554,7 +16542,7 @@ func (x *ListPlansResponse) String() string {
 func (*ListPlansResponse) ProtoMessage() {}
 
 func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16567,7 +16555,7 @@ func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansResponse.ProtoReflect.Descriptor instead.
 func (*ListPlansResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
 }
 
 func (x *ListPlansResponse) GetData() []*Plan {
@@ -16594,7 +16582,7 @@ type ListSecretsRequest struct {
 
 func (x *ListSecretsRequest) Reset() {
 	*x = ListSecretsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16606,7 +16594,7 @@ func (x *ListSecretsRequest) String() string {
 func (*ListSecretsRequest) ProtoMessage() {}
 
 func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16619,7 +16607,7 @@ func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsRequest.ProtoReflect.Descriptor instead.
 func (*ListSecretsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
 }
 
 func (x *ListSecretsRequest) GetLimit() int64 {
@@ -16646,7 +16634,7 @@ type ListSecretsResponse struct {
 
 func (x *ListSecretsResponse) Reset() {
 	*x = ListSecretsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16658,7 +16646,7 @@ func (x *ListSecretsResponse) String() string {
 func (*ListSecretsResponse) ProtoMessage() {}
 
 func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16671,7 +16659,7 @@ func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsResponse.ProtoReflect.Descriptor instead.
 func (*ListSecretsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
 }
 
 func (x *ListSecretsResponse) GetData() []*Secret {
@@ -16698,7 +16686,7 @@ type ListSubscriptionsRequest struct {
 
 func (x *ListSubscriptionsRequest) Reset() {
 	*x = ListSubscriptionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16710,7 +16698,7 @@ func (x *ListSubscriptionsRequest) String() string {
 func (*ListSubscriptionsRequest) ProtoMessage() {}
 
 func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16723,7 +16711,7 @@ func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
 }
 
 func (x *ListSubscriptionsRequest) GetLimit() int64 {
@@ -16750,7 +16738,7 @@ type ListSubscriptionsResponse struct {
 
 func (x *ListSubscriptionsResponse) Reset() {
 	*x = ListSubscriptionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16762,7 +16750,7 @@ func (x *ListSubscriptionsResponse) String() string {
 func (*ListSubscriptionsResponse) ProtoMessage() {}
 
 func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16775,7 +16763,7 @@ func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
 }
 
 func (x *ListSubscriptionsResponse) GetData() []*Subscription {
@@ -16805,7 +16793,7 @@ type ListSuiteRunsRequest struct {
 
 func (x *ListSuiteRunsRequest) Reset() {
 	*x = ListSuiteRunsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16817,7 +16805,7 @@ func (x *ListSuiteRunsRequest) String() string {
 func (*ListSuiteRunsRequest) ProtoMessage() {}
 
 func (x *ListSuiteRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16830,7 +16818,7 @@ func (x *ListSuiteRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListSuiteRunsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
 }
 
 func (x *ListSuiteRunsRequest) GetLimit() int64 {
@@ -16878,7 +16866,7 @@ type ListSuiteRunsResponse struct {
 
 func (x *ListSuiteRunsResponse) Reset() {
 	*x = ListSuiteRunsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16890,7 +16878,7 @@ func (x *ListSuiteRunsResponse) String() string {
 func (*ListSuiteRunsResponse) ProtoMessage() {}
 
 func (x *ListSuiteRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16903,7 +16891,7 @@ func (x *ListSuiteRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListSuiteRunsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
 }
 
 func (x *ListSuiteRunsResponse) GetData() []*SuiteRunSummary {
@@ -16931,7 +16919,7 @@ type ListSuiteVersionsRequest struct {
 
 func (x *ListSuiteVersionsRequest) Reset() {
 	*x = ListSuiteVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16943,7 +16931,7 @@ func (x *ListSuiteVersionsRequest) String() string {
 func (*ListSuiteVersionsRequest) ProtoMessage() {}
 
 func (x *ListSuiteVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16956,7 +16944,7 @@ func (x *ListSuiteVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSuiteVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
 }
 
 func (x *ListSuiteVersionsRequest) GetName() string {
@@ -16990,7 +16978,7 @@ type ListSuiteVersionsResponse struct {
 
 func (x *ListSuiteVersionsResponse) Reset() {
 	*x = ListSuiteVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17002,7 +16990,7 @@ func (x *ListSuiteVersionsResponse) String() string {
 func (*ListSuiteVersionsResponse) ProtoMessage() {}
 
 func (x *ListSuiteVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17015,7 +17003,7 @@ func (x *ListSuiteVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSuiteVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
 }
 
 func (x *ListSuiteVersionsResponse) GetData() []*Suite {
@@ -17042,7 +17030,7 @@ type ListSuitesRequest struct {
 
 func (x *ListSuitesRequest) Reset() {
 	*x = ListSuitesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17054,7 +17042,7 @@ func (x *ListSuitesRequest) String() string {
 func (*ListSuitesRequest) ProtoMessage() {}
 
 func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17067,7 +17055,7 @@ func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesRequest.ProtoReflect.Descriptor instead.
 func (*ListSuitesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
 }
 
 func (x *ListSuitesRequest) GetLimit() int64 {
@@ -17094,7 +17082,7 @@ type ListSuitesResponse struct {
 
 func (x *ListSuitesResponse) Reset() {
 	*x = ListSuitesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17106,7 +17094,7 @@ func (x *ListSuitesResponse) String() string {
 func (*ListSuitesResponse) ProtoMessage() {}
 
 func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17119,7 +17107,7 @@ func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesResponse.ProtoReflect.Descriptor instead.
 func (*ListSuitesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
 }
 
 func (x *ListSuitesResponse) GetData() []*Suite {
@@ -17147,7 +17135,7 @@ type ListTenantsRequest struct {
 
 func (x *ListTenantsRequest) Reset() {
 	*x = ListTenantsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17159,7 +17147,7 @@ func (x *ListTenantsRequest) String() string {
 func (*ListTenantsRequest) ProtoMessage() {}
 
 func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17172,7 +17160,7 @@ func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsRequest.ProtoReflect.Descriptor instead.
 func (*ListTenantsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
 }
 
 func (x *ListTenantsRequest) GetLimit() int64 {
@@ -17206,7 +17194,7 @@ type ListTenantsResponse struct {
 
 func (x *ListTenantsResponse) Reset() {
 	*x = ListTenantsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17218,7 +17206,7 @@ func (x *ListTenantsResponse) String() string {
 func (*ListTenantsResponse) ProtoMessage() {}
 
 func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17231,7 +17219,7 @@ func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsResponse.ProtoReflect.Descriptor instead.
 func (*ListTenantsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
 }
 
 func (x *ListTenantsResponse) GetData() []*Tenant {
@@ -17259,7 +17247,7 @@ type ListToolVersionsRequest struct {
 
 func (x *ListToolVersionsRequest) Reset() {
 	*x = ListToolVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17271,7 +17259,7 @@ func (x *ListToolVersionsRequest) String() string {
 func (*ListToolVersionsRequest) ProtoMessage() {}
 
 func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17284,7 +17272,7 @@ func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
 }
 
 func (x *ListToolVersionsRequest) GetName() string {
@@ -17318,7 +17306,7 @@ type ListToolVersionsResponse struct {
 
 func (x *ListToolVersionsResponse) Reset() {
 	*x = ListToolVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17330,7 +17318,7 @@ func (x *ListToolVersionsResponse) String() string {
 func (*ListToolVersionsResponse) ProtoMessage() {}
 
 func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17343,7 +17331,7 @@ func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
 }
 
 func (x *ListToolVersionsResponse) GetData() []*Tool {
@@ -17371,7 +17359,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17383,7 +17371,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17396,7 +17384,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
 }
 
 func (x *ListToolsRequest) GetLimit() int64 {
@@ -17430,7 +17418,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17442,7 +17430,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17455,7 +17443,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
 }
 
 func (x *ListToolsResponse) GetData() []*Tool {
@@ -17480,17 +17468,19 @@ type ListTurnAllRequest struct {
 	User          *string                `protobuf:"bytes,4,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	Agent         string                 `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
 	Model         string                 `protobuf:"bytes,6,opt,name=model,proto3" json:"model,omitempty"`
-	ErrorCode     string                 `protobuf:"bytes,7,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`                  // a code such as timeout
-	From          string                 `protobuf:"bytes,8,opt,name=from,proto3" json:"from,omitempty"`                                             // an RFC 3339 time, or a day in UTC such as 2027-01-31
-	To            string                 `protobuf:"bytes,9,opt,name=to,proto3" json:"to,omitempty"`                                                 // an RFC 3339 time, or a day in UTC such as 2027-01-31
-	IncludeTests  *bool                  `protobuf:"varint,10,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
+	Without       string                 `protobuf:"bytes,7,opt,name=without,proto3" json:"without,omitempty"`                                       // what the work lacks: tool, agent or model, or several with commas between
+	ErrorCode     string                 `protobuf:"bytes,8,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`                  // a code such as timeout
+	From          string                 `protobuf:"bytes,9,opt,name=from,proto3" json:"from,omitempty"`                                             // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	To            string                 `protobuf:"bytes,10,opt,name=to,proto3" json:"to,omitempty"`                                                // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	IncludeTests  *bool                  `protobuf:"varint,11,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
+	Ended         *bool                  `protobuf:"varint,12,opt,name=ended,proto3,oneof" json:"ended,omitempty"`                                   // Only work that has ended, or only work that has not
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListTurnAllRequest) Reset() {
 	*x = ListTurnAllRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17502,7 +17492,7 @@ func (x *ListTurnAllRequest) String() string {
 func (*ListTurnAllRequest) ProtoMessage() {}
 
 func (x *ListTurnAllRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17515,7 +17505,7 @@ func (x *ListTurnAllRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnAllRequest.ProtoReflect.Descriptor instead.
 func (*ListTurnAllRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
 }
 
 func (x *ListTurnAllRequest) GetLimit() int64 {
@@ -17560,6 +17550,13 @@ func (x *ListTurnAllRequest) GetModel() string {
 	return ""
 }
 
+func (x *ListTurnAllRequest) GetWithout() string {
+	if x != nil {
+		return x.Without
+	}
+	return ""
+}
+
 func (x *ListTurnAllRequest) GetErrorCode() string {
 	if x != nil {
 		return x.ErrorCode
@@ -17588,6 +17585,13 @@ func (x *ListTurnAllRequest) GetIncludeTests() bool {
 	return false
 }
 
+func (x *ListTurnAllRequest) GetEnded() bool {
+	if x != nil && x.Ended != nil {
+		return *x.Ended
+	}
+	return false
+}
+
 type ListTurnAllResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*Turn                `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -17598,7 +17602,7 @@ type ListTurnAllResponse struct {
 
 func (x *ListTurnAllResponse) Reset() {
 	*x = ListTurnAllResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17610,7 +17614,7 @@ func (x *ListTurnAllResponse) String() string {
 func (*ListTurnAllResponse) ProtoMessage() {}
 
 func (x *ListTurnAllResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17623,7 +17627,7 @@ func (x *ListTurnAllResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnAllResponse.ProtoReflect.Descriptor instead.
 func (*ListTurnAllResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
 }
 
 func (x *ListTurnAllResponse) GetData() []*Turn {
@@ -17651,7 +17655,7 @@ type ListTurnsRequest struct {
 
 func (x *ListTurnsRequest) Reset() {
 	*x = ListTurnsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17663,7 +17667,7 @@ func (x *ListTurnsRequest) String() string {
 func (*ListTurnsRequest) ProtoMessage() {}
 
 func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17676,7 +17680,7 @@ func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsRequest.ProtoReflect.Descriptor instead.
 func (*ListTurnsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
 }
 
 func (x *ListTurnsRequest) GetId() string {
@@ -17710,7 +17714,7 @@ type ListTurnsResponse struct {
 
 func (x *ListTurnsResponse) Reset() {
 	*x = ListTurnsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17722,7 +17726,7 @@ func (x *ListTurnsResponse) String() string {
 func (*ListTurnsResponse) ProtoMessage() {}
 
 func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17735,7 +17739,7 @@ func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsResponse.ProtoReflect.Descriptor instead.
 func (*ListTurnsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
 }
 
 func (x *ListTurnsResponse) GetData() []*Turn {
@@ -17763,7 +17767,7 @@ type ListUsersRequest struct {
 
 func (x *ListUsersRequest) Reset() {
 	*x = ListUsersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17775,7 +17779,7 @@ func (x *ListUsersRequest) String() string {
 func (*ListUsersRequest) ProtoMessage() {}
 
 func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17788,7 +17792,7 @@ func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListUsersRequest.ProtoReflect.Descriptor instead.
 func (*ListUsersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
 }
 
 func (x *ListUsersRequest) GetLimit() int64 {
@@ -17822,7 +17826,7 @@ type ListUsersResponse struct {
 
 func (x *ListUsersResponse) Reset() {
 	*x = ListUsersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17834,7 +17838,7 @@ func (x *ListUsersResponse) String() string {
 func (*ListUsersResponse) ProtoMessage() {}
 
 func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17847,7 +17851,7 @@ func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListUsersResponse.ProtoReflect.Descriptor instead.
 func (*ListUsersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
 }
 
 func (x *ListUsersResponse) GetData() []*User {
@@ -17876,7 +17880,7 @@ type ListWorkflowRunsRequest struct {
 
 func (x *ListWorkflowRunsRequest) Reset() {
 	*x = ListWorkflowRunsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17888,7 +17892,7 @@ func (x *ListWorkflowRunsRequest) String() string {
 func (*ListWorkflowRunsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17901,7 +17905,7 @@ func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
 }
 
 func (x *ListWorkflowRunsRequest) GetLimit() int64 {
@@ -17942,7 +17946,7 @@ type ListWorkflowRunsResponse struct {
 
 func (x *ListWorkflowRunsResponse) Reset() {
 	*x = ListWorkflowRunsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17954,7 +17958,7 @@ func (x *ListWorkflowRunsResponse) String() string {
 func (*ListWorkflowRunsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17967,7 +17971,7 @@ func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
 }
 
 func (x *ListWorkflowRunsResponse) GetData() []*WorkflowRun {
@@ -17995,7 +17999,7 @@ type ListWorkflowVersionsRequest struct {
 
 func (x *ListWorkflowVersionsRequest) Reset() {
 	*x = ListWorkflowVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18007,7 +18011,7 @@ func (x *ListWorkflowVersionsRequest) String() string {
 func (*ListWorkflowVersionsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18020,7 +18024,7 @@ func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
 }
 
 func (x *ListWorkflowVersionsRequest) GetName() string {
@@ -18054,7 +18058,7 @@ type ListWorkflowVersionsResponse struct {
 
 func (x *ListWorkflowVersionsResponse) Reset() {
 	*x = ListWorkflowVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18066,7 +18070,7 @@ func (x *ListWorkflowVersionsResponse) String() string {
 func (*ListWorkflowVersionsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18079,7 +18083,7 @@ func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
 }
 
 func (x *ListWorkflowVersionsResponse) GetData() []*Workflow {
@@ -18106,7 +18110,7 @@ type ListWorkflowsRequest struct {
 
 func (x *ListWorkflowsRequest) Reset() {
 	*x = ListWorkflowsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18118,7 +18122,7 @@ func (x *ListWorkflowsRequest) String() string {
 func (*ListWorkflowsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18131,7 +18135,7 @@ func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
 }
 
 func (x *ListWorkflowsRequest) GetLimit() int64 {
@@ -18158,7 +18162,7 @@ type ListWorkflowsResponse struct {
 
 func (x *ListWorkflowsResponse) Reset() {
 	*x = ListWorkflowsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18170,7 +18174,7 @@ func (x *ListWorkflowsResponse) String() string {
 func (*ListWorkflowsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18183,7 +18187,7 @@ func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
 }
 
 func (x *ListWorkflowsResponse) GetData() []*Workflow {
@@ -18215,7 +18219,7 @@ type Message struct {
 
 func (x *Message) Reset() {
 	*x = Message{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18227,7 +18231,7 @@ func (x *Message) String() string {
 func (*Message) ProtoMessage() {}
 
 func (x *Message) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18240,7 +18244,7 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Message.ProtoReflect.Descriptor instead.
 func (*Message) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
 }
 
 func (x *Message) GetRole() string {
@@ -18306,7 +18310,7 @@ type MessagePart struct {
 
 func (x *MessagePart) Reset() {
 	*x = MessagePart{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18318,7 +18322,7 @@ func (x *MessagePart) String() string {
 func (*MessagePart) ProtoMessage() {}
 
 func (x *MessagePart) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18331,7 +18335,7 @@ func (x *MessagePart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessagePart.ProtoReflect.Descriptor instead.
 func (*MessagePart) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
 }
 
 func (x *MessagePart) GetType() string {
@@ -18387,7 +18391,7 @@ type MessageToolCalls struct {
 
 func (x *MessageToolCalls) Reset() {
 	*x = MessageToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18399,7 +18403,7 @@ func (x *MessageToolCalls) String() string {
 func (*MessageToolCalls) ProtoMessage() {}
 
 func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18412,7 +18416,7 @@ func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageToolCalls.ProtoReflect.Descriptor instead.
 func (*MessageToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
 }
 
 func (x *MessageToolCalls) GetId() string {
@@ -18455,7 +18459,7 @@ type MeterEvent struct {
 
 func (x *MeterEvent) Reset() {
 	*x = MeterEvent{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18467,7 +18471,7 @@ func (x *MeterEvent) String() string {
 func (*MeterEvent) ProtoMessage() {}
 
 func (x *MeterEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18480,7 +18484,7 @@ func (x *MeterEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MeterEvent.ProtoReflect.Descriptor instead.
 func (*MeterEvent) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
 }
 
 func (x *MeterEvent) GetId() string {
@@ -18584,7 +18588,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18596,7 +18600,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18609,7 +18613,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
 }
 
 func (x *Model) GetName() string {
@@ -18756,14 +18760,14 @@ type NestedCall struct {
 	Agent               *string                `protobuf:"bytes,28,opt,name=agent,proto3,oneof" json:"agent,omitempty"`
 	Model               *string                `protobuf:"bytes,29,opt,name=model,proto3,oneof" json:"model,omitempty"` // The model that asked for it
 	SuiteRunId          string                 `protobuf:"bytes,30,opt,name=suite_run_id,json=suiteRunId,proto3" json:"suite_run_id,omitempty"`
-	RefusedParameters   []string               `protobuf:"bytes,31,rep,name=refused_parameters,json=refusedParameters,proto3" json:"refused_parameters,omitempty"` // With `invalid_arguments`: paths such as `items[].count`
+	RefusedParameters   []string               `protobuf:"bytes,31,rep,name=refused_parameters,json=refusedParameters,proto3" json:"refused_parameters,omitempty"` // With `invalid_arguments`: paths such as `items[].count`, or `(unknown)` for one that the tool does not declare
 	unknownFields       protoimpl.UnknownFields
 	sizeCache           protoimpl.SizeCache
 }
 
 func (x *NestedCall) Reset() {
 	*x = NestedCall{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18775,7 +18779,7 @@ func (x *NestedCall) String() string {
 func (*NestedCall) ProtoMessage() {}
 
 func (x *NestedCall) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18788,7 +18792,7 @@ func (x *NestedCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NestedCall.ProtoReflect.Descriptor instead.
 func (*NestedCall) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
 }
 
 func (x *NestedCall) GetId() string {
@@ -19025,7 +19029,7 @@ type Notification struct {
 
 func (x *Notification) Reset() {
 	*x = Notification{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19037,7 +19041,7 @@ func (x *Notification) String() string {
 func (*Notification) ProtoMessage() {}
 
 func (x *Notification) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19050,7 +19054,7 @@ func (x *Notification) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notification.ProtoReflect.Descriptor instead.
 func (*Notification) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
 }
 
 func (x *Notification) GetId() string {
@@ -19129,7 +19133,7 @@ type Once struct {
 
 func (x *Once) Reset() {
 	*x = Once{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19141,7 +19145,7 @@ func (x *Once) String() string {
 func (*Once) ProtoMessage() {}
 
 func (x *Once) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19154,7 +19158,7 @@ func (x *Once) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Once.ProtoReflect.Descriptor instead.
 func (*Once) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
 }
 
 func (x *Once) GetValue() isOnce_Value {
@@ -19209,7 +19213,7 @@ type OnceSettings struct {
 
 func (x *OnceSettings) Reset() {
 	*x = OnceSettings{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19221,7 +19225,7 @@ func (x *OnceSettings) String() string {
 func (*OnceSettings) ProtoMessage() {}
 
 func (x *OnceSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19234,7 +19238,7 @@ func (x *OnceSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OnceSettings.ProtoReflect.Descriptor instead.
 func (*OnceSettings) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
 }
 
 func (x *OnceSettings) GetKey() string {
@@ -19270,7 +19274,7 @@ type Outputs struct {
 
 func (x *Outputs) Reset() {
 	*x = Outputs{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19282,7 +19286,7 @@ func (x *Outputs) String() string {
 func (*Outputs) ProtoMessage() {}
 
 func (x *Outputs) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19295,7 +19299,7 @@ func (x *Outputs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outputs.ProtoReflect.Descriptor instead.
 func (*Outputs) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
 }
 
 func (x *Outputs) GetSchemaJson() string {
@@ -19365,7 +19369,7 @@ type PhoneLine struct {
 
 func (x *PhoneLine) Reset() {
 	*x = PhoneLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19377,7 +19381,7 @@ func (x *PhoneLine) String() string {
 func (*PhoneLine) ProtoMessage() {}
 
 func (x *PhoneLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19390,7 +19394,7 @@ func (x *PhoneLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneLine.ProtoReflect.Descriptor instead.
 func (*PhoneLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
 }
 
 func (x *PhoneLine) GetName() string {
@@ -19620,7 +19624,7 @@ type PhoneParties struct {
 
 func (x *PhoneParties) Reset() {
 	*x = PhoneParties{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19632,7 +19636,7 @@ func (x *PhoneParties) String() string {
 func (*PhoneParties) ProtoMessage() {}
 
 func (x *PhoneParties) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19645,7 +19649,7 @@ func (x *PhoneParties) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneParties.ProtoReflect.Descriptor instead.
 func (*PhoneParties) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
 }
 
 func (x *PhoneParties) GetFrom() string {
@@ -19676,7 +19680,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19688,7 +19692,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19701,7 +19705,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
 }
 
 func (x *Plan) GetName() string {
@@ -19758,7 +19762,7 @@ type Plugin struct {
 
 func (x *Plugin) Reset() {
 	*x = Plugin{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19770,7 +19774,7 @@ func (x *Plugin) String() string {
 func (*Plugin) ProtoMessage() {}
 
 func (x *Plugin) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19783,7 +19787,7 @@ func (x *Plugin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plugin.ProtoReflect.Descriptor instead.
 func (*Plugin) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
 }
 
 func (x *Plugin) GetName() string {
@@ -19825,7 +19829,7 @@ type PluginTools struct {
 
 func (x *PluginTools) Reset() {
 	*x = PluginTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19837,7 +19841,7 @@ func (x *PluginTools) String() string {
 func (*PluginTools) ProtoMessage() {}
 
 func (x *PluginTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19850,7 +19854,7 @@ func (x *PluginTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginTools.ProtoReflect.Descriptor instead.
 func (*PluginTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
 }
 
 func (x *PluginTools) GetName() string {
@@ -19886,7 +19890,7 @@ type Price struct {
 
 func (x *Price) Reset() {
 	*x = Price{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19898,7 +19902,7 @@ func (x *Price) String() string {
 func (*Price) ProtoMessage() {}
 
 func (x *Price) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19911,7 +19915,7 @@ func (x *Price) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Price.ProtoReflect.Descriptor instead.
 func (*Price) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
 }
 
 func (x *Price) GetInputMicrosPerMillionTokens() int64 {
@@ -19956,7 +19960,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19968,7 +19972,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19981,7 +19985,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
 }
 
 func (x *Problem) GetStatus() int64 {
@@ -20029,7 +20033,7 @@ type ProblemErrors struct {
 
 func (x *ProblemErrors) Reset() {
 	*x = ProblemErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20041,7 +20045,7 @@ func (x *ProblemErrors) String() string {
 func (*ProblemErrors) ProtoMessage() {}
 
 func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20054,7 +20058,7 @@ func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProblemErrors.ProtoReflect.Descriptor instead.
 func (*ProblemErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
 }
 
 func (x *ProblemErrors) GetField() string {
@@ -20082,7 +20086,7 @@ type PublishAgentRequest struct {
 
 func (x *PublishAgentRequest) Reset() {
 	*x = PublishAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20094,7 +20098,7 @@ func (x *PublishAgentRequest) String() string {
 func (*PublishAgentRequest) ProtoMessage() {}
 
 func (x *PublishAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20107,7 +20111,7 @@ func (x *PublishAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishAgentRequest.ProtoReflect.Descriptor instead.
 func (*PublishAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
 }
 
 func (x *PublishAgentRequest) GetName() string {
@@ -20140,7 +20144,7 @@ type PublishAgentResponse struct {
 
 func (x *PublishAgentResponse) Reset() {
 	*x = PublishAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20152,7 +20156,7 @@ func (x *PublishAgentResponse) String() string {
 func (*PublishAgentResponse) ProtoMessage() {}
 
 func (x *PublishAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20165,7 +20169,7 @@ func (x *PublishAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishAgentResponse.ProtoReflect.Descriptor instead.
 func (*PublishAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
 }
 
 func (x *PublishAgentResponse) GetAgent() *Agent {
@@ -20184,7 +20188,7 @@ type RefreshAgentToolsRequest struct {
 
 func (x *RefreshAgentToolsRequest) Reset() {
 	*x = RefreshAgentToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20196,7 +20200,7 @@ func (x *RefreshAgentToolsRequest) String() string {
 func (*RefreshAgentToolsRequest) ProtoMessage() {}
 
 func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20209,7 +20213,7 @@ func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsRequest.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{327}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
 }
 
 func (x *RefreshAgentToolsRequest) GetName() string {
@@ -20228,7 +20232,7 @@ type RefreshAgentToolsResponse struct {
 
 func (x *RefreshAgentToolsResponse) Reset() {
 	*x = RefreshAgentToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20240,7 +20244,7 @@ func (x *RefreshAgentToolsResponse) String() string {
 func (*RefreshAgentToolsResponse) ProtoMessage() {}
 
 func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20253,7 +20257,7 @@ func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsResponse.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{328}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{327}
 }
 
 func (x *RefreshAgentToolsResponse) GetAgent() *Agent {
@@ -20275,7 +20279,7 @@ type RefreshImportRequest struct {
 
 func (x *RefreshImportRequest) Reset() {
 	*x = RefreshImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20287,7 +20291,7 @@ func (x *RefreshImportRequest) String() string {
 func (*RefreshImportRequest) ProtoMessage() {}
 
 func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20300,7 +20304,7 @@ func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportRequest.ProtoReflect.Descriptor instead.
 func (*RefreshImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{329}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{328}
 }
 
 func (x *RefreshImportRequest) GetName() string {
@@ -20340,7 +20344,7 @@ type RefreshImportResponse struct {
 
 func (x *RefreshImportResponse) Reset() {
 	*x = RefreshImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20352,7 +20356,7 @@ func (x *RefreshImportResponse) String() string {
 func (*RefreshImportResponse) ProtoMessage() {}
 
 func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20365,7 +20369,7 @@ func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportResponse.ProtoReflect.Descriptor instead.
 func (*RefreshImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{330}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{329}
 }
 
 func (x *RefreshImportResponse) GetToolImportReport() *ToolImportReport {
@@ -20384,7 +20388,7 @@ type RefreshToolParametersRequest struct {
 
 func (x *RefreshToolParametersRequest) Reset() {
 	*x = RefreshToolParametersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20396,7 +20400,7 @@ func (x *RefreshToolParametersRequest) String() string {
 func (*RefreshToolParametersRequest) ProtoMessage() {}
 
 func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20409,7 +20413,7 @@ func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersRequest.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{331}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{330}
 }
 
 func (x *RefreshToolParametersRequest) GetName() string {
@@ -20428,7 +20432,7 @@ type RefreshToolParametersResponse struct {
 
 func (x *RefreshToolParametersResponse) Reset() {
 	*x = RefreshToolParametersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20440,7 +20444,7 @@ func (x *RefreshToolParametersResponse) String() string {
 func (*RefreshToolParametersResponse) ProtoMessage() {}
 
 func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20453,7 +20457,7 @@ func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersResponse.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{332}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{331}
 }
 
 func (x *RefreshToolParametersResponse) GetTool() *Tool {
@@ -20474,7 +20478,7 @@ type RefusedParameter struct {
 
 func (x *RefusedParameter) Reset() {
 	*x = RefusedParameter{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20486,7 +20490,7 @@ func (x *RefusedParameter) String() string {
 func (*RefusedParameter) ProtoMessage() {}
 
 func (x *RefusedParameter) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20499,7 +20503,7 @@ func (x *RefusedParameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefusedParameter.ProtoReflect.Descriptor instead.
 func (*RefusedParameter) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{333}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{332}
 }
 
 func (x *RefusedParameter) GetTool() string {
@@ -20533,7 +20537,7 @@ type RejectCallRequest struct {
 
 func (x *RejectCallRequest) Reset() {
 	*x = RejectCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20545,7 +20549,7 @@ func (x *RejectCallRequest) String() string {
 func (*RejectCallRequest) ProtoMessage() {}
 
 func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20558,7 +20562,7 @@ func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallRequest.ProtoReflect.Descriptor instead.
 func (*RejectCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{334}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{333}
 }
 
 func (x *RejectCallRequest) GetId() string {
@@ -20584,7 +20588,7 @@ type RejectCallResponse struct {
 
 func (x *RejectCallResponse) Reset() {
 	*x = RejectCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20596,7 +20600,7 @@ func (x *RejectCallResponse) String() string {
 func (*RejectCallResponse) ProtoMessage() {}
 
 func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20609,7 +20613,7 @@ func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallResponse.ProtoReflect.Descriptor instead.
 func (*RejectCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{335}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{334}
 }
 
 func (x *RejectCallResponse) GetCall() *Call {
@@ -20629,7 +20633,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20641,7 +20645,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20654,7 +20658,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{336}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{335}
 }
 
 func (x *Repair) GetPath() string {
@@ -20680,7 +20684,7 @@ type ResendDeadLetterRequest struct {
 
 func (x *ResendDeadLetterRequest) Reset() {
 	*x = ResendDeadLetterRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20692,7 +20696,7 @@ func (x *ResendDeadLetterRequest) String() string {
 func (*ResendDeadLetterRequest) ProtoMessage() {}
 
 func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20705,7 +20709,7 @@ func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{337}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{336}
 }
 
 func (x *ResendDeadLetterRequest) GetId() int64 {
@@ -20723,7 +20727,7 @@ type ResendDeadLetterResponse struct {
 
 func (x *ResendDeadLetterResponse) Reset() {
 	*x = ResendDeadLetterResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20735,7 +20739,7 @@ func (x *ResendDeadLetterResponse) String() string {
 func (*ResendDeadLetterResponse) ProtoMessage() {}
 
 func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20748,7 +20752,7 @@ func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{338}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{337}
 }
 
 type ResendNotificationRequest struct {
@@ -20760,7 +20764,7 @@ type ResendNotificationRequest struct {
 
 func (x *ResendNotificationRequest) Reset() {
 	*x = ResendNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20772,7 +20776,7 @@ func (x *ResendNotificationRequest) String() string {
 func (*ResendNotificationRequest) ProtoMessage() {}
 
 func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20785,7 +20789,7 @@ func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationRequest.ProtoReflect.Descriptor instead.
 func (*ResendNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{339}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{338}
 }
 
 func (x *ResendNotificationRequest) GetId() string {
@@ -20803,7 +20807,7 @@ type ResendNotificationResponse struct {
 
 func (x *ResendNotificationResponse) Reset() {
 	*x = ResendNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20815,7 +20819,7 @@ func (x *ResendNotificationResponse) String() string {
 func (*ResendNotificationResponse) ProtoMessage() {}
 
 func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20828,7 +20832,7 @@ func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationResponse.ProtoReflect.Descriptor instead.
 func (*ResendNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{340}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{339}
 }
 
 type Resolution struct {
@@ -20842,7 +20846,7 @@ type Resolution struct {
 
 func (x *Resolution) Reset() {
 	*x = Resolution{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20854,7 +20858,7 @@ func (x *Resolution) String() string {
 func (*Resolution) ProtoMessage() {}
 
 func (x *Resolution) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20867,7 +20871,7 @@ func (x *Resolution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resolution.ProtoReflect.Descriptor instead.
 func (*Resolution) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{341}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{340}
 }
 
 func (x *Resolution) GetOutcome() string {
@@ -20902,7 +20906,7 @@ type ResolveCallRequest struct {
 
 func (x *ResolveCallRequest) Reset() {
 	*x = ResolveCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20914,7 +20918,7 @@ func (x *ResolveCallRequest) String() string {
 func (*ResolveCallRequest) ProtoMessage() {}
 
 func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20927,7 +20931,7 @@ func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallRequest.ProtoReflect.Descriptor instead.
 func (*ResolveCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{342}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{341}
 }
 
 func (x *ResolveCallRequest) GetId() string {
@@ -20960,7 +20964,7 @@ type ResolveCallResponse struct {
 
 func (x *ResolveCallResponse) Reset() {
 	*x = ResolveCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20972,7 +20976,7 @@ func (x *ResolveCallResponse) String() string {
 func (*ResolveCallResponse) ProtoMessage() {}
 
 func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20985,7 +20989,7 @@ func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallResponse.ProtoReflect.Descriptor instead.
 func (*ResolveCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{343}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{342}
 }
 
 func (x *ResolveCallResponse) GetCall() *Call {
@@ -21005,7 +21009,7 @@ type ResolveMeterEventRequest struct {
 
 func (x *ResolveMeterEventRequest) Reset() {
 	*x = ResolveMeterEventRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21017,7 +21021,7 @@ func (x *ResolveMeterEventRequest) String() string {
 func (*ResolveMeterEventRequest) ProtoMessage() {}
 
 func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21030,7 +21034,7 @@ func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventRequest.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{344}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{343}
 }
 
 func (x *ResolveMeterEventRequest) GetId() string {
@@ -21056,7 +21060,7 @@ type ResolveMeterEventResponse struct {
 
 func (x *ResolveMeterEventResponse) Reset() {
 	*x = ResolveMeterEventResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21068,7 +21072,7 @@ func (x *ResolveMeterEventResponse) String() string {
 func (*ResolveMeterEventResponse) ProtoMessage() {}
 
 func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21081,7 +21085,7 @@ func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventResponse.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{345}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{344}
 }
 
 func (x *ResolveMeterEventResponse) GetMeterEvent() *MeterEvent {
@@ -21101,7 +21105,7 @@ type RestoreAgentVersionRequest struct {
 
 func (x *RestoreAgentVersionRequest) Reset() {
 	*x = RestoreAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21113,7 +21117,7 @@ func (x *RestoreAgentVersionRequest) String() string {
 func (*RestoreAgentVersionRequest) ProtoMessage() {}
 
 func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21126,7 +21130,7 @@ func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{346}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{345}
 }
 
 func (x *RestoreAgentVersionRequest) GetName() string {
@@ -21152,7 +21156,7 @@ type RestoreAgentVersionResponse struct {
 
 func (x *RestoreAgentVersionResponse) Reset() {
 	*x = RestoreAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21164,7 +21168,7 @@ func (x *RestoreAgentVersionResponse) String() string {
 func (*RestoreAgentVersionResponse) ProtoMessage() {}
 
 func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21177,7 +21181,7 @@ func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{347}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{346}
 }
 
 func (x *RestoreAgentVersionResponse) GetAgent() *Agent {
@@ -21197,7 +21201,7 @@ type RestoreConnectorVersionRequest struct {
 
 func (x *RestoreConnectorVersionRequest) Reset() {
 	*x = RestoreConnectorVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21209,7 +21213,7 @@ func (x *RestoreConnectorVersionRequest) String() string {
 func (*RestoreConnectorVersionRequest) ProtoMessage() {}
 
 func (x *RestoreConnectorVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21222,7 +21226,7 @@ func (x *RestoreConnectorVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreConnectorVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreConnectorVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{348}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{347}
 }
 
 func (x *RestoreConnectorVersionRequest) GetName() string {
@@ -21248,7 +21252,7 @@ type RestoreConnectorVersionResponse struct {
 
 func (x *RestoreConnectorVersionResponse) Reset() {
 	*x = RestoreConnectorVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21260,7 +21264,7 @@ func (x *RestoreConnectorVersionResponse) String() string {
 func (*RestoreConnectorVersionResponse) ProtoMessage() {}
 
 func (x *RestoreConnectorVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21273,7 +21277,7 @@ func (x *RestoreConnectorVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreConnectorVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreConnectorVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{349}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{348}
 }
 
 func (x *RestoreConnectorVersionResponse) GetConnector() *Connector {
@@ -21293,7 +21297,7 @@ type RestoreModelVersionRequest struct {
 
 func (x *RestoreModelVersionRequest) Reset() {
 	*x = RestoreModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21305,7 +21309,7 @@ func (x *RestoreModelVersionRequest) String() string {
 func (*RestoreModelVersionRequest) ProtoMessage() {}
 
 func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21318,7 +21322,7 @@ func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{350}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{349}
 }
 
 func (x *RestoreModelVersionRequest) GetName() string {
@@ -21344,7 +21348,7 @@ type RestoreModelVersionResponse struct {
 
 func (x *RestoreModelVersionResponse) Reset() {
 	*x = RestoreModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21356,7 +21360,7 @@ func (x *RestoreModelVersionResponse) String() string {
 func (*RestoreModelVersionResponse) ProtoMessage() {}
 
 func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21369,7 +21373,7 @@ func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{351}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{350}
 }
 
 func (x *RestoreModelVersionResponse) GetModel() *Model {
@@ -21389,7 +21393,7 @@ type RestorePhoneLineVersionRequest struct {
 
 func (x *RestorePhoneLineVersionRequest) Reset() {
 	*x = RestorePhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21401,7 +21405,7 @@ func (x *RestorePhoneLineVersionRequest) String() string {
 func (*RestorePhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21414,7 +21418,7 @@ func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{352}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{351}
 }
 
 func (x *RestorePhoneLineVersionRequest) GetName() string {
@@ -21440,7 +21444,7 @@ type RestorePhoneLineVersionResponse struct {
 
 func (x *RestorePhoneLineVersionResponse) Reset() {
 	*x = RestorePhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21452,7 +21456,7 @@ func (x *RestorePhoneLineVersionResponse) String() string {
 func (*RestorePhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21465,7 +21469,7 @@ func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{353}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{352}
 }
 
 func (x *RestorePhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
@@ -21485,7 +21489,7 @@ type RestoreSuiteVersionRequest struct {
 
 func (x *RestoreSuiteVersionRequest) Reset() {
 	*x = RestoreSuiteVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21497,7 +21501,7 @@ func (x *RestoreSuiteVersionRequest) String() string {
 func (*RestoreSuiteVersionRequest) ProtoMessage() {}
 
 func (x *RestoreSuiteVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21510,7 +21514,7 @@ func (x *RestoreSuiteVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreSuiteVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreSuiteVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{354}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{353}
 }
 
 func (x *RestoreSuiteVersionRequest) GetName() string {
@@ -21536,7 +21540,7 @@ type RestoreSuiteVersionResponse struct {
 
 func (x *RestoreSuiteVersionResponse) Reset() {
 	*x = RestoreSuiteVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21548,7 +21552,7 @@ func (x *RestoreSuiteVersionResponse) String() string {
 func (*RestoreSuiteVersionResponse) ProtoMessage() {}
 
 func (x *RestoreSuiteVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21561,7 +21565,7 @@ func (x *RestoreSuiteVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreSuiteVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreSuiteVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{355}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{354}
 }
 
 func (x *RestoreSuiteVersionResponse) GetSuite() *Suite {
@@ -21581,7 +21585,7 @@ type RestoreToolVersionRequest struct {
 
 func (x *RestoreToolVersionRequest) Reset() {
 	*x = RestoreToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21593,7 +21597,7 @@ func (x *RestoreToolVersionRequest) String() string {
 func (*RestoreToolVersionRequest) ProtoMessage() {}
 
 func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21606,7 +21610,7 @@ func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{356}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{355}
 }
 
 func (x *RestoreToolVersionRequest) GetName() string {
@@ -21632,7 +21636,7 @@ type RestoreToolVersionResponse struct {
 
 func (x *RestoreToolVersionResponse) Reset() {
 	*x = RestoreToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21644,7 +21648,7 @@ func (x *RestoreToolVersionResponse) String() string {
 func (*RestoreToolVersionResponse) ProtoMessage() {}
 
 func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21657,7 +21661,7 @@ func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{357}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{356}
 }
 
 func (x *RestoreToolVersionResponse) GetTool() *Tool {
@@ -21677,7 +21681,7 @@ type RestoreWorkflowVersionRequest struct {
 
 func (x *RestoreWorkflowVersionRequest) Reset() {
 	*x = RestoreWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21689,7 +21693,7 @@ func (x *RestoreWorkflowVersionRequest) String() string {
 func (*RestoreWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21702,7 +21706,7 @@ func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{358}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{357}
 }
 
 func (x *RestoreWorkflowVersionRequest) GetName() string {
@@ -21728,7 +21732,7 @@ type RestoreWorkflowVersionResponse struct {
 
 func (x *RestoreWorkflowVersionResponse) Reset() {
 	*x = RestoreWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21740,7 +21744,7 @@ func (x *RestoreWorkflowVersionResponse) String() string {
 func (*RestoreWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21753,7 +21757,7 @@ func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{359}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{358}
 }
 
 func (x *RestoreWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -21773,7 +21777,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21785,7 +21789,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21798,7 +21802,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{360}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{359}
 }
 
 func (x *Result) GetType() string {
@@ -21827,7 +21831,7 @@ type RetellFormat struct {
 
 func (x *RetellFormat) Reset() {
 	*x = RetellFormat{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21839,7 +21843,7 @@ func (x *RetellFormat) String() string {
 func (*RetellFormat) ProtoMessage() {}
 
 func (x *RetellFormat) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21852,7 +21856,7 @@ func (x *RetellFormat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellFormat.ProtoReflect.Descriptor instead.
 func (*RetellFormat) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{361}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{360}
 }
 
 func (x *RetellFormat) GetName() string {
@@ -21899,7 +21903,7 @@ type RetellImport struct {
 
 func (x *RetellImport) Reset() {
 	*x = RetellImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21911,7 +21915,7 @@ func (x *RetellImport) String() string {
 func (*RetellImport) ProtoMessage() {}
 
 func (x *RetellImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21924,7 +21928,7 @@ func (x *RetellImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellImport.ProtoReflect.Descriptor instead.
 func (*RetellImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{362}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{361}
 }
 
 func (x *RetellImport) GetDryRun() bool {
@@ -21993,7 +21997,7 @@ type RetryCallRequest struct {
 
 func (x *RetryCallRequest) Reset() {
 	*x = RetryCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22005,7 +22009,7 @@ func (x *RetryCallRequest) String() string {
 func (*RetryCallRequest) ProtoMessage() {}
 
 func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22018,7 +22022,7 @@ func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallRequest.ProtoReflect.Descriptor instead.
 func (*RetryCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{363}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{362}
 }
 
 func (x *RetryCallRequest) GetId() string {
@@ -22044,7 +22048,7 @@ type RetryCallResponse struct {
 
 func (x *RetryCallResponse) Reset() {
 	*x = RetryCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22056,7 +22060,7 @@ func (x *RetryCallResponse) String() string {
 func (*RetryCallResponse) ProtoMessage() {}
 
 func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22069,7 +22073,7 @@ func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallResponse.ProtoReflect.Descriptor instead.
 func (*RetryCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{364}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{363}
 }
 
 func (x *RetryCallResponse) GetCall() *Call {
@@ -22104,7 +22108,7 @@ type SaveAgentRequest struct {
 
 func (x *SaveAgentRequest) Reset() {
 	*x = SaveAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22116,7 +22120,7 @@ func (x *SaveAgentRequest) String() string {
 func (*SaveAgentRequest) ProtoMessage() {}
 
 func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22129,7 +22133,7 @@ func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentRequest.ProtoReflect.Descriptor instead.
 func (*SaveAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{365}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{364}
 }
 
 func (x *SaveAgentRequest) GetName() string {
@@ -22260,7 +22264,7 @@ type SaveAgentResponse struct {
 
 func (x *SaveAgentResponse) Reset() {
 	*x = SaveAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22272,7 +22276,7 @@ func (x *SaveAgentResponse) String() string {
 func (*SaveAgentResponse) ProtoMessage() {}
 
 func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22285,7 +22289,7 @@ func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentResponse.ProtoReflect.Descriptor instead.
 func (*SaveAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{366}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{365}
 }
 
 func (x *SaveAgentResponse) GetAgent() *Agent {
@@ -22308,7 +22312,7 @@ type SaveConnectionRequest struct {
 
 func (x *SaveConnectionRequest) Reset() {
 	*x = SaveConnectionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22320,7 +22324,7 @@ func (x *SaveConnectionRequest) String() string {
 func (*SaveConnectionRequest) ProtoMessage() {}
 
 func (x *SaveConnectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22333,7 +22337,7 @@ func (x *SaveConnectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectionRequest.ProtoReflect.Descriptor instead.
 func (*SaveConnectionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{367}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{366}
 }
 
 func (x *SaveConnectionRequest) GetId() string {
@@ -22380,7 +22384,7 @@ type SaveConnectionResponse struct {
 
 func (x *SaveConnectionResponse) Reset() {
 	*x = SaveConnectionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22392,7 +22396,7 @@ func (x *SaveConnectionResponse) String() string {
 func (*SaveConnectionResponse) ProtoMessage() {}
 
 func (x *SaveConnectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22405,7 +22409,7 @@ func (x *SaveConnectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectionResponse.ProtoReflect.Descriptor instead.
 func (*SaveConnectionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{368}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{367}
 }
 
 func (x *SaveConnectionResponse) GetConnection() *Connection {
@@ -22438,7 +22442,7 @@ type SaveConnectorRequest struct {
 
 func (x *SaveConnectorRequest) Reset() {
 	*x = SaveConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22450,7 +22454,7 @@ func (x *SaveConnectorRequest) String() string {
 func (*SaveConnectorRequest) ProtoMessage() {}
 
 func (x *SaveConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22463,7 +22467,7 @@ func (x *SaveConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectorRequest.ProtoReflect.Descriptor instead.
 func (*SaveConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{369}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{368}
 }
 
 func (x *SaveConnectorRequest) GetName() string {
@@ -22580,7 +22584,7 @@ type SaveConnectorResponse struct {
 
 func (x *SaveConnectorResponse) Reset() {
 	*x = SaveConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22592,7 +22596,7 @@ func (x *SaveConnectorResponse) String() string {
 func (*SaveConnectorResponse) ProtoMessage() {}
 
 func (x *SaveConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22605,7 +22609,7 @@ func (x *SaveConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectorResponse.ProtoReflect.Descriptor instead.
 func (*SaveConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{370}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{369}
 }
 
 func (x *SaveConnectorResponse) GetConnector() *Connector {
@@ -22636,7 +22640,7 @@ type SaveModelRequest struct {
 
 func (x *SaveModelRequest) Reset() {
 	*x = SaveModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22648,7 +22652,7 @@ func (x *SaveModelRequest) String() string {
 func (*SaveModelRequest) ProtoMessage() {}
 
 func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22661,7 +22665,7 @@ func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelRequest.ProtoReflect.Descriptor instead.
 func (*SaveModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{371}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{370}
 }
 
 func (x *SaveModelRequest) GetName() string {
@@ -22764,7 +22768,7 @@ type SaveModelResponse struct {
 
 func (x *SaveModelResponse) Reset() {
 	*x = SaveModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22776,7 +22780,7 @@ func (x *SaveModelResponse) String() string {
 func (*SaveModelResponse) ProtoMessage() {}
 
 func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22789,7 +22793,7 @@ func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelResponse.ProtoReflect.Descriptor instead.
 func (*SaveModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{372}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{371}
 }
 
 func (x *SaveModelResponse) GetModel() *Model {
@@ -22834,7 +22838,7 @@ type SavePhoneLineRequest struct {
 
 func (x *SavePhoneLineRequest) Reset() {
 	*x = SavePhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22846,7 +22850,7 @@ func (x *SavePhoneLineRequest) String() string {
 func (*SavePhoneLineRequest) ProtoMessage() {}
 
 func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22859,7 +22863,7 @@ func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{373}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{372}
 }
 
 func (x *SavePhoneLineRequest) GetName() string {
@@ -23060,7 +23064,7 @@ type SavePhoneLineResponse struct {
 
 func (x *SavePhoneLineResponse) Reset() {
 	*x = SavePhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23072,7 +23076,7 @@ func (x *SavePhoneLineResponse) String() string {
 func (*SavePhoneLineResponse) ProtoMessage() {}
 
 func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23085,7 +23089,7 @@ func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{374}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{373}
 }
 
 func (x *SavePhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -23105,7 +23109,7 @@ type SaveSecretRequest struct {
 
 func (x *SaveSecretRequest) Reset() {
 	*x = SaveSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23117,7 +23121,7 @@ func (x *SaveSecretRequest) String() string {
 func (*SaveSecretRequest) ProtoMessage() {}
 
 func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23130,7 +23134,7 @@ func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretRequest.ProtoReflect.Descriptor instead.
 func (*SaveSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{375}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{374}
 }
 
 func (x *SaveSecretRequest) GetName() string {
@@ -23156,7 +23160,7 @@ type SaveSecretResponse struct {
 
 func (x *SaveSecretResponse) Reset() {
 	*x = SaveSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23168,7 +23172,7 @@ func (x *SaveSecretResponse) String() string {
 func (*SaveSecretResponse) ProtoMessage() {}
 
 func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23181,7 +23185,7 @@ func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretResponse.ProtoReflect.Descriptor instead.
 func (*SaveSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{376}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{375}
 }
 
 func (x *SaveSecretResponse) GetSecret() *Secret {
@@ -23203,7 +23207,7 @@ type SaveSuiteRequest struct {
 
 func (x *SaveSuiteRequest) Reset() {
 	*x = SaveSuiteRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23215,7 +23219,7 @@ func (x *SaveSuiteRequest) String() string {
 func (*SaveSuiteRequest) ProtoMessage() {}
 
 func (x *SaveSuiteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23228,7 +23232,7 @@ func (x *SaveSuiteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSuiteRequest.ProtoReflect.Descriptor instead.
 func (*SaveSuiteRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{377}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{376}
 }
 
 func (x *SaveSuiteRequest) GetName() string {
@@ -23268,7 +23272,7 @@ type SaveSuiteResponse struct {
 
 func (x *SaveSuiteResponse) Reset() {
 	*x = SaveSuiteResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23280,7 +23284,7 @@ func (x *SaveSuiteResponse) String() string {
 func (*SaveSuiteResponse) ProtoMessage() {}
 
 func (x *SaveSuiteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23293,7 +23297,7 @@ func (x *SaveSuiteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSuiteResponse.ProtoReflect.Descriptor instead.
 func (*SaveSuiteResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{378}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{377}
 }
 
 func (x *SaveSuiteResponse) GetSuite() *Suite {
@@ -23332,7 +23336,7 @@ type SaveToolRequest struct {
 
 func (x *SaveToolRequest) Reset() {
 	*x = SaveToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23344,7 +23348,7 @@ func (x *SaveToolRequest) String() string {
 func (*SaveToolRequest) ProtoMessage() {}
 
 func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23357,7 +23361,7 @@ func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{379}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{378}
 }
 
 func (x *SaveToolRequest) GetName() string {
@@ -23519,7 +23523,7 @@ type SaveToolRequestFunction struct {
 
 func (x *SaveToolRequestFunction) Reset() {
 	*x = SaveToolRequestFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23531,7 +23535,7 @@ func (x *SaveToolRequestFunction) String() string {
 func (*SaveToolRequestFunction) ProtoMessage() {}
 
 func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23544,7 +23548,7 @@ func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestFunction.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{380}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{379}
 }
 
 func (x *SaveToolRequestFunction) GetName() string {
@@ -23584,7 +23588,7 @@ type SaveToolRequestMock struct {
 
 func (x *SaveToolRequestMock) Reset() {
 	*x = SaveToolRequestMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23596,7 +23600,7 @@ func (x *SaveToolRequestMock) String() string {
 func (*SaveToolRequestMock) ProtoMessage() {}
 
 func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23609,7 +23613,7 @@ func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestMock.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{381}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{380}
 }
 
 func (x *SaveToolRequestMock) GetOutputJson() string {
@@ -23629,7 +23633,7 @@ type SaveToolRequestRetry struct {
 
 func (x *SaveToolRequestRetry) Reset() {
 	*x = SaveToolRequestRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23641,7 +23645,7 @@ func (x *SaveToolRequestRetry) String() string {
 func (*SaveToolRequestRetry) ProtoMessage() {}
 
 func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23654,7 +23658,7 @@ func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestRetry.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{382}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{381}
 }
 
 func (x *SaveToolRequestRetry) GetMaxAttempts() int64 {
@@ -23680,7 +23684,7 @@ type SaveToolResponse struct {
 
 func (x *SaveToolResponse) Reset() {
 	*x = SaveToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23692,7 +23696,7 @@ func (x *SaveToolResponse) String() string {
 func (*SaveToolResponse) ProtoMessage() {}
 
 func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23705,7 +23709,7 @@ func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{383}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{382}
 }
 
 func (x *SaveToolResponse) GetTool() *Tool {
@@ -23724,7 +23728,7 @@ type SaveToolSearchSettingsRequest struct {
 
 func (x *SaveToolSearchSettingsRequest) Reset() {
 	*x = SaveToolSearchSettingsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23736,7 +23740,7 @@ func (x *SaveToolSearchSettingsRequest) String() string {
 func (*SaveToolSearchSettingsRequest) ProtoMessage() {}
 
 func (x *SaveToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23749,7 +23753,7 @@ func (x *SaveToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolSearchSettingsRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolSearchSettingsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{384}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{383}
 }
 
 func (x *SaveToolSearchSettingsRequest) GetEmbeddingModel() string {
@@ -23768,7 +23772,7 @@ type SaveToolSearchSettingsResponse struct {
 
 func (x *SaveToolSearchSettingsResponse) Reset() {
 	*x = SaveToolSearchSettingsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23780,7 +23784,7 @@ func (x *SaveToolSearchSettingsResponse) String() string {
 func (*SaveToolSearchSettingsResponse) ProtoMessage() {}
 
 func (x *SaveToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23793,7 +23797,7 @@ func (x *SaveToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolSearchSettingsResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolSearchSettingsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{385}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{384}
 }
 
 func (x *SaveToolSearchSettingsResponse) GetToolSearchSettings() *ToolSearchSettings {
@@ -23812,7 +23816,7 @@ type SaveUserDefaultsRequest struct {
 
 func (x *SaveUserDefaultsRequest) Reset() {
 	*x = SaveUserDefaultsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23824,7 +23828,7 @@ func (x *SaveUserDefaultsRequest) String() string {
 func (*SaveUserDefaultsRequest) ProtoMessage() {}
 
 func (x *SaveUserDefaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23837,7 +23841,7 @@ func (x *SaveUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserDefaultsRequest.ProtoReflect.Descriptor instead.
 func (*SaveUserDefaultsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{386}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{385}
 }
 
 func (x *SaveUserDefaultsRequest) GetLimits() *TenantLimits {
@@ -23856,7 +23860,7 @@ type SaveUserDefaultsResponse struct {
 
 func (x *SaveUserDefaultsResponse) Reset() {
 	*x = SaveUserDefaultsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23868,7 +23872,7 @@ func (x *SaveUserDefaultsResponse) String() string {
 func (*SaveUserDefaultsResponse) ProtoMessage() {}
 
 func (x *SaveUserDefaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23881,7 +23885,7 @@ func (x *SaveUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserDefaultsResponse.ProtoReflect.Descriptor instead.
 func (*SaveUserDefaultsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{387}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{386}
 }
 
 func (x *SaveUserDefaultsResponse) GetUserDefaults() *UserDefaults {
@@ -23901,7 +23905,7 @@ type SaveUserRequest struct {
 
 func (x *SaveUserRequest) Reset() {
 	*x = SaveUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23913,7 +23917,7 @@ func (x *SaveUserRequest) String() string {
 func (*SaveUserRequest) ProtoMessage() {}
 
 func (x *SaveUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23926,7 +23930,7 @@ func (x *SaveUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserRequest.ProtoReflect.Descriptor instead.
 func (*SaveUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{388}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{387}
 }
 
 func (x *SaveUserRequest) GetId() string {
@@ -23952,7 +23956,7 @@ type SaveUserResponse struct {
 
 func (x *SaveUserResponse) Reset() {
 	*x = SaveUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23964,7 +23968,7 @@ func (x *SaveUserResponse) String() string {
 func (*SaveUserResponse) ProtoMessage() {}
 
 func (x *SaveUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23977,7 +23981,7 @@ func (x *SaveUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserResponse.ProtoReflect.Descriptor instead.
 func (*SaveUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{389}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{388}
 }
 
 func (x *SaveUserResponse) GetUser() *User {
@@ -24000,7 +24004,7 @@ type SaveWorkflowRequest struct {
 
 func (x *SaveWorkflowRequest) Reset() {
 	*x = SaveWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24012,7 +24016,7 @@ func (x *SaveWorkflowRequest) String() string {
 func (*SaveWorkflowRequest) ProtoMessage() {}
 
 func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24025,7 +24029,7 @@ func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{390}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{389}
 }
 
 func (x *SaveWorkflowRequest) GetName() string {
@@ -24072,7 +24076,7 @@ type SaveWorkflowResponse struct {
 
 func (x *SaveWorkflowResponse) Reset() {
 	*x = SaveWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24084,7 +24088,7 @@ func (x *SaveWorkflowResponse) String() string {
 func (*SaveWorkflowResponse) ProtoMessage() {}
 
 func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24097,7 +24101,7 @@ func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{391}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{390}
 }
 
 func (x *SaveWorkflowResponse) GetWorkflow() *Workflow {
@@ -24118,7 +24122,7 @@ type SearchToolsRequest struct {
 
 func (x *SearchToolsRequest) Reset() {
 	*x = SearchToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24130,7 +24134,7 @@ func (x *SearchToolsRequest) String() string {
 func (*SearchToolsRequest) ProtoMessage() {}
 
 func (x *SearchToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24143,7 +24147,7 @@ func (x *SearchToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchToolsRequest.ProtoReflect.Descriptor instead.
 func (*SearchToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{392}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{391}
 }
 
 func (x *SearchToolsRequest) GetQuery() string {
@@ -24176,7 +24180,7 @@ type SearchToolsResponse struct {
 
 func (x *SearchToolsResponse) Reset() {
 	*x = SearchToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24188,7 +24192,7 @@ func (x *SearchToolsResponse) String() string {
 func (*SearchToolsResponse) ProtoMessage() {}
 
 func (x *SearchToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24201,7 +24205,7 @@ func (x *SearchToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchToolsResponse.ProtoReflect.Descriptor instead.
 func (*SearchToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{393}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{392}
 }
 
 func (x *SearchToolsResponse) GetToolMatches() *ToolMatches {
@@ -24221,7 +24225,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24233,7 +24237,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24246,7 +24250,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{394}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{393}
 }
 
 func (x *Secret) GetName() string {
@@ -24274,7 +24278,7 @@ type Simulation struct {
 
 func (x *Simulation) Reset() {
 	*x = Simulation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24286,7 +24290,7 @@ func (x *Simulation) String() string {
 func (*Simulation) ProtoMessage() {}
 
 func (x *Simulation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24299,7 +24303,7 @@ func (x *Simulation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Simulation.ProtoReflect.Descriptor instead.
 func (*Simulation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{395}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{394}
 }
 
 func (x *Simulation) GetModel() string {
@@ -24333,7 +24337,7 @@ type SkippedModel struct {
 
 func (x *SkippedModel) Reset() {
 	*x = SkippedModel{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24345,7 +24349,7 @@ func (x *SkippedModel) String() string {
 func (*SkippedModel) ProtoMessage() {}
 
 func (x *SkippedModel) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24358,7 +24362,7 @@ func (x *SkippedModel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkippedModel.ProtoReflect.Descriptor instead.
 func (*SkippedModel) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{396}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{395}
 }
 
 func (x *SkippedModel) GetModel() string {
@@ -24385,7 +24389,7 @@ type Speech struct {
 
 func (x *Speech) Reset() {
 	*x = Speech{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24397,7 +24401,7 @@ func (x *Speech) String() string {
 func (*Speech) ProtoMessage() {}
 
 func (x *Speech) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24410,7 +24414,7 @@ func (x *Speech) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Speech.ProtoReflect.Descriptor instead.
 func (*Speech) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{397}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{396}
 }
 
 func (x *Speech) GetDuring() *SpeechDuring {
@@ -24437,7 +24441,7 @@ type SpeechDuring struct {
 
 func (x *SpeechDuring) Reset() {
 	*x = SpeechDuring{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24449,7 +24453,7 @@ func (x *SpeechDuring) String() string {
 func (*SpeechDuring) ProtoMessage() {}
 
 func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24462,7 +24466,7 @@ func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpeechDuring.ProtoReflect.Descriptor instead.
 func (*SpeechDuring) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{398}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{397}
 }
 
 func (x *SpeechDuring) GetText() string {
@@ -24493,7 +24497,7 @@ type Statement struct {
 
 func (x *Statement) Reset() {
 	*x = Statement{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24505,7 +24509,7 @@ func (x *Statement) String() string {
 func (*Statement) ProtoMessage() {}
 
 func (x *Statement) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24518,7 +24522,7 @@ func (x *Statement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statement.ProtoReflect.Descriptor instead.
 func (*Statement) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{399}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{398}
 }
 
 func (x *Statement) GetTenantId() string {
@@ -24580,7 +24584,7 @@ type StatementTotals struct {
 
 func (x *StatementTotals) Reset() {
 	*x = StatementTotals{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24592,7 +24596,7 @@ func (x *StatementTotals) String() string {
 func (*StatementTotals) ProtoMessage() {}
 
 func (x *StatementTotals) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24605,7 +24609,7 @@ func (x *StatementTotals) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatementTotals.ProtoReflect.Descriptor instead.
 func (*StatementTotals) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{400}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{399}
 }
 
 func (x *StatementTotals) GetToolCalls() int64 {
@@ -24685,7 +24689,7 @@ type StoredFile struct {
 
 func (x *StoredFile) Reset() {
 	*x = StoredFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24697,7 +24701,7 @@ func (x *StoredFile) String() string {
 func (*StoredFile) ProtoMessage() {}
 
 func (x *StoredFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24710,7 +24714,7 @@ func (x *StoredFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFile.ProtoReflect.Descriptor instead.
 func (*StoredFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{401}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{400}
 }
 
 func (x *StoredFile) GetId() string {
@@ -24775,7 +24779,7 @@ type StreamTurnRequest struct {
 
 func (x *StreamTurnRequest) Reset() {
 	*x = StreamTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24787,7 +24791,7 @@ func (x *StreamTurnRequest) String() string {
 func (*StreamTurnRequest) ProtoMessage() {}
 
 func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24800,7 +24804,7 @@ func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnRequest.ProtoReflect.Descriptor instead.
 func (*StreamTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{402}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{401}
 }
 
 func (x *StreamTurnRequest) GetAgent() string {
@@ -24889,7 +24893,7 @@ type StreamTurnResponse struct {
 
 func (x *StreamTurnResponse) Reset() {
 	*x = StreamTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24901,7 +24905,7 @@ func (x *StreamTurnResponse) String() string {
 func (*StreamTurnResponse) ProtoMessage() {}
 
 func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24914,7 +24918,7 @@ func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnResponse.ProtoReflect.Descriptor instead.
 func (*StreamTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{403}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{402}
 }
 
 func (x *StreamTurnResponse) GetEvent() *Event {
@@ -24937,7 +24941,7 @@ type SubmitCallResultRequest struct {
 
 func (x *SubmitCallResultRequest) Reset() {
 	*x = SubmitCallResultRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24949,7 +24953,7 @@ func (x *SubmitCallResultRequest) String() string {
 func (*SubmitCallResultRequest) ProtoMessage() {}
 
 func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24962,7 +24966,7 @@ func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequest.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{404}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{403}
 }
 
 func (x *SubmitCallResultRequest) GetId() string {
@@ -25010,7 +25014,7 @@ type SubmitCallResultRequestError struct {
 
 func (x *SubmitCallResultRequestError) Reset() {
 	*x = SubmitCallResultRequestError{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25022,7 +25026,7 @@ func (x *SubmitCallResultRequestError) String() string {
 func (*SubmitCallResultRequestError) ProtoMessage() {}
 
 func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25035,7 +25039,7 @@ func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequestError.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequestError) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{405}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{404}
 }
 
 func (x *SubmitCallResultRequestError) GetMessage() string {
@@ -25060,7 +25064,7 @@ type SubmitCallResultResponse struct {
 
 func (x *SubmitCallResultResponse) Reset() {
 	*x = SubmitCallResultResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25072,7 +25076,7 @@ func (x *SubmitCallResultResponse) String() string {
 func (*SubmitCallResultResponse) ProtoMessage() {}
 
 func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25085,7 +25089,7 @@ func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultResponse.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{406}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{405}
 }
 
 type Subscription struct {
@@ -25103,7 +25107,7 @@ type Subscription struct {
 
 func (x *Subscription) Reset() {
 	*x = Subscription{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25115,7 +25119,7 @@ func (x *Subscription) String() string {
 func (*Subscription) ProtoMessage() {}
 
 func (x *Subscription) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25128,7 +25132,7 @@ func (x *Subscription) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subscription.ProtoReflect.Descriptor instead.
 func (*Subscription) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{407}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{406}
 }
 
 func (x *Subscription) GetId() string {
@@ -25195,7 +25199,7 @@ type Suite struct {
 
 func (x *Suite) Reset() {
 	*x = Suite{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25207,7 +25211,7 @@ func (x *Suite) String() string {
 func (*Suite) ProtoMessage() {}
 
 func (x *Suite) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25220,7 +25224,7 @@ func (x *Suite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suite.ProtoReflect.Descriptor instead.
 func (*Suite) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{408}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{407}
 }
 
 func (x *Suite) GetName() string {
@@ -25291,7 +25295,7 @@ type SuiteCase struct {
 
 func (x *SuiteCase) Reset() {
 	*x = SuiteCase{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25303,7 +25307,7 @@ func (x *SuiteCase) String() string {
 func (*SuiteCase) ProtoMessage() {}
 
 func (x *SuiteCase) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25316,7 +25320,7 @@ func (x *SuiteCase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteCase.ProtoReflect.Descriptor instead.
 func (*SuiteCase) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{409}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{408}
 }
 
 func (x *SuiteCase) GetName() string {
@@ -25407,7 +25411,7 @@ type SuiteInput struct {
 
 func (x *SuiteInput) Reset() {
 	*x = SuiteInput{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25419,7 +25423,7 @@ func (x *SuiteInput) String() string {
 func (*SuiteInput) ProtoMessage() {}
 
 func (x *SuiteInput) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25432,7 +25436,7 @@ func (x *SuiteInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteInput.ProtoReflect.Descriptor instead.
 func (*SuiteInput) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{410}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{409}
 }
 
 func (x *SuiteInput) GetDescription() string {
@@ -25480,7 +25484,7 @@ type SuiteRun struct {
 
 func (x *SuiteRun) Reset() {
 	*x = SuiteRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25492,7 +25496,7 @@ func (x *SuiteRun) String() string {
 func (*SuiteRun) ProtoMessage() {}
 
 func (x *SuiteRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25505,7 +25509,7 @@ func (x *SuiteRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteRun.ProtoReflect.Descriptor instead.
 func (*SuiteRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{411}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{410}
 }
 
 func (x *SuiteRun) GetId() string {
@@ -25643,7 +25647,7 @@ type SuiteRunSummary struct {
 
 func (x *SuiteRunSummary) Reset() {
 	*x = SuiteRunSummary{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25655,7 +25659,7 @@ func (x *SuiteRunSummary) String() string {
 func (*SuiteRunSummary) ProtoMessage() {}
 
 func (x *SuiteRunSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25668,7 +25672,7 @@ func (x *SuiteRunSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteRunSummary.ProtoReflect.Descriptor instead.
 func (*SuiteRunSummary) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{412}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{411}
 }
 
 func (x *SuiteRunSummary) GetId() string {
@@ -25787,7 +25791,7 @@ type TakeWorkerCallsRequest struct {
 
 func (x *TakeWorkerCallsRequest) Reset() {
 	*x = TakeWorkerCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25799,7 +25803,7 @@ func (x *TakeWorkerCallsRequest) String() string {
 func (*TakeWorkerCallsRequest) ProtoMessage() {}
 
 func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25812,7 +25816,7 @@ func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsRequest.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{413}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{412}
 }
 
 func (x *TakeWorkerCallsRequest) GetTools() string {
@@ -25845,7 +25849,7 @@ type TakeWorkerCallsResponse struct {
 
 func (x *TakeWorkerCallsResponse) Reset() {
 	*x = TakeWorkerCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25857,7 +25861,7 @@ func (x *TakeWorkerCallsResponse) String() string {
 func (*TakeWorkerCallsResponse) ProtoMessage() {}
 
 func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25870,7 +25874,7 @@ func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsResponse.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{414}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{413}
 }
 
 func (x *TakeWorkerCallsResponse) GetEvent() *Event {
@@ -25905,7 +25909,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25917,7 +25921,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25930,7 +25934,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{415}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{414}
 }
 
 func (x *Target) GetType() string {
@@ -26068,7 +26072,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26080,7 +26084,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26093,7 +26097,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{416}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{415}
 }
 
 func (x *Tenant) GetId() string {
@@ -26165,7 +26169,7 @@ type TenantLimits struct {
 
 func (x *TenantLimits) Reset() {
 	*x = TenantLimits{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26177,7 +26181,7 @@ func (x *TenantLimits) String() string {
 func (*TenantLimits) ProtoMessage() {}
 
 func (x *TenantLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26190,7 +26194,7 @@ func (x *TenantLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantLimits.ProtoReflect.Descriptor instead.
 func (*TenantLimits) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{417}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{416}
 }
 
 func (x *TenantLimits) GetToolCallsPerMonth() int64 {
@@ -26243,7 +26247,7 @@ type TestWorkflowNodeRequest struct {
 
 func (x *TestWorkflowNodeRequest) Reset() {
 	*x = TestWorkflowNodeRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26255,7 +26259,7 @@ func (x *TestWorkflowNodeRequest) String() string {
 func (*TestWorkflowNodeRequest) ProtoMessage() {}
 
 func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26268,7 +26272,7 @@ func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeRequest.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{418}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{417}
 }
 
 func (x *TestWorkflowNodeRequest) GetName() string {
@@ -26329,7 +26333,7 @@ type TestWorkflowNodeResponse struct {
 
 func (x *TestWorkflowNodeResponse) Reset() {
 	*x = TestWorkflowNodeResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26341,7 +26345,7 @@ func (x *TestWorkflowNodeResponse) String() string {
 func (*TestWorkflowNodeResponse) ProtoMessage() {}
 
 func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26354,7 +26358,7 @@ func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeResponse.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{419}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{418}
 }
 
 func (x *TestWorkflowNodeResponse) GetWorkflowRun() *WorkflowRun {
@@ -26374,7 +26378,7 @@ type TextFile struct {
 
 func (x *TextFile) Reset() {
 	*x = TextFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26386,7 +26390,7 @@ func (x *TextFile) String() string {
 func (*TextFile) ProtoMessage() {}
 
 func (x *TextFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26399,7 +26403,7 @@ func (x *TextFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextFile.ProtoReflect.Descriptor instead.
 func (*TextFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{420}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{419}
 }
 
 func (x *TextFile) GetName() string {
@@ -26447,7 +26451,7 @@ type Tool struct {
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26459,7 +26463,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26472,7 +26476,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{421}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{420}
 }
 
 func (x *Tool) GetName() string {
@@ -26648,7 +26652,7 @@ type ToolAnnotations struct {
 
 func (x *ToolAnnotations) Reset() {
 	*x = ToolAnnotations{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26660,7 +26664,7 @@ func (x *ToolAnnotations) String() string {
 func (*ToolAnnotations) ProtoMessage() {}
 
 func (x *ToolAnnotations) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26673,7 +26677,7 @@ func (x *ToolAnnotations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolAnnotations.ProtoReflect.Descriptor instead.
 func (*ToolAnnotations) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{422}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{421}
 }
 
 func (x *ToolAnnotations) GetTitle() string {
@@ -26717,7 +26721,7 @@ type ToolChoice struct {
 
 func (x *ToolChoice) Reset() {
 	*x = ToolChoice{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26729,7 +26733,7 @@ func (x *ToolChoice) String() string {
 func (*ToolChoice) ProtoMessage() {}
 
 func (x *ToolChoice) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26742,7 +26746,7 @@ func (x *ToolChoice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoice.ProtoReflect.Descriptor instead.
 func (*ToolChoice) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{423}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{422}
 }
 
 func (x *ToolChoice) GetValue() isToolChoice_Value {
@@ -26797,7 +26801,7 @@ type ToolChoiceObject struct {
 
 func (x *ToolChoiceObject) Reset() {
 	*x = ToolChoiceObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26809,7 +26813,7 @@ func (x *ToolChoiceObject) String() string {
 func (*ToolChoiceObject) ProtoMessage() {}
 
 func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26822,7 +26826,7 @@ func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObject.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{424}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{423}
 }
 
 func (x *ToolChoiceObject) GetType() string {
@@ -26856,7 +26860,7 @@ type ToolChoiceObjectAllowedTools struct {
 
 func (x *ToolChoiceObjectAllowedTools) Reset() {
 	*x = ToolChoiceObjectAllowedTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26868,7 +26872,7 @@ func (x *ToolChoiceObjectAllowedTools) String() string {
 func (*ToolChoiceObjectAllowedTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26881,7 +26885,7 @@ func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectAllowedTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{425}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{424}
 }
 
 func (x *ToolChoiceObjectAllowedTools) GetMode() string {
@@ -26908,7 +26912,7 @@ type ToolChoiceObjectAllowedToolsTools struct {
 
 func (x *ToolChoiceObjectAllowedToolsTools) Reset() {
 	*x = ToolChoiceObjectAllowedToolsTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26920,7 +26924,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) String() string {
 func (*ToolChoiceObjectAllowedToolsTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26933,7 +26937,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{426}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{425}
 }
 
 func (x *ToolChoiceObjectAllowedToolsTools) GetType() string {
@@ -26959,7 +26963,7 @@ type ToolChoiceObjectAllowedToolsToolsFunction struct {
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) Reset() {
 	*x = ToolChoiceObjectAllowedToolsToolsFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26971,7 +26975,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) String() string {
 func (*ToolChoiceObjectAllowedToolsToolsFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26984,7 +26988,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsToolsFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsToolsFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{427}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{426}
 }
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) GetName() string {
@@ -27003,7 +27007,7 @@ type ToolChoiceObjectFunction struct {
 
 func (x *ToolChoiceObjectFunction) Reset() {
 	*x = ToolChoiceObjectFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27015,7 +27019,7 @@ func (x *ToolChoiceObjectFunction) String() string {
 func (*ToolChoiceObjectFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27028,7 +27032,7 @@ func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{428}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{427}
 }
 
 func (x *ToolChoiceObjectFunction) GetName() string {
@@ -27051,7 +27055,7 @@ type ToolDraft struct {
 
 func (x *ToolDraft) Reset() {
 	*x = ToolDraft{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27063,7 +27067,7 @@ func (x *ToolDraft) String() string {
 func (*ToolDraft) ProtoMessage() {}
 
 func (x *ToolDraft) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27076,7 +27080,7 @@ func (x *ToolDraft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolDraft.ProtoReflect.Descriptor instead.
 func (*ToolDraft) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{429}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{428}
 }
 
 func (x *ToolDraft) GetStatus() string {
@@ -27127,7 +27131,7 @@ type ToolEntry struct {
 
 func (x *ToolEntry) Reset() {
 	*x = ToolEntry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27139,7 +27143,7 @@ func (x *ToolEntry) String() string {
 func (*ToolEntry) ProtoMessage() {}
 
 func (x *ToolEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27152,7 +27156,7 @@ func (x *ToolEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntry.ProtoReflect.Descriptor instead.
 func (*ToolEntry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{430}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{429}
 }
 
 func (x *ToolEntry) GetValue() isToolEntry_Value {
@@ -27218,7 +27222,7 @@ type ToolEntryObject struct {
 
 func (x *ToolEntryObject) Reset() {
 	*x = ToolEntryObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27230,7 +27234,7 @@ func (x *ToolEntryObject) String() string {
 func (*ToolEntryObject) ProtoMessage() {}
 
 func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27243,7 +27247,7 @@ func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntryObject.ProtoReflect.Descriptor instead.
 func (*ToolEntryObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{431}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{430}
 }
 
 func (x *ToolEntryObject) GetName() string {
@@ -27354,7 +27358,7 @@ type ToolExample struct {
 
 func (x *ToolExample) Reset() {
 	*x = ToolExample{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27366,7 +27370,7 @@ func (x *ToolExample) String() string {
 func (*ToolExample) ProtoMessage() {}
 
 func (x *ToolExample) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27379,7 +27383,7 @@ func (x *ToolExample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolExample.ProtoReflect.Descriptor instead.
 func (*ToolExample) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{432}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{431}
 }
 
 func (x *ToolExample) GetInput() string {
@@ -27409,7 +27413,7 @@ type ToolImport struct {
 
 func (x *ToolImport) Reset() {
 	*x = ToolImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27421,7 +27425,7 @@ func (x *ToolImport) String() string {
 func (*ToolImport) ProtoMessage() {}
 
 func (x *ToolImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27434,7 +27438,7 @@ func (x *ToolImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImport.ProtoReflect.Descriptor instead.
 func (*ToolImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{433}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{432}
 }
 
 func (x *ToolImport) GetName() string {
@@ -27489,7 +27493,7 @@ type ToolImportReport struct {
 
 func (x *ToolImportReport) Reset() {
 	*x = ToolImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27501,7 +27505,7 @@ func (x *ToolImportReport) String() string {
 func (*ToolImportReport) ProtoMessage() {}
 
 func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27514,7 +27518,7 @@ func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReport.ProtoReflect.Descriptor instead.
 func (*ToolImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{434}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{433}
 }
 
 func (x *ToolImportReport) GetName() string {
@@ -27590,7 +27594,7 @@ type ToolImportReportGone struct {
 
 func (x *ToolImportReportGone) Reset() {
 	*x = ToolImportReportGone{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27602,7 +27606,7 @@ func (x *ToolImportReportGone) String() string {
 func (*ToolImportReportGone) ProtoMessage() {}
 
 func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27615,7 +27619,7 @@ func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportGone.ProtoReflect.Descriptor instead.
 func (*ToolImportReportGone) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{435}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{434}
 }
 
 func (x *ToolImportReportGone) GetName() string {
@@ -27644,7 +27648,7 @@ type ToolImportReportSkipped struct {
 
 func (x *ToolImportReportSkipped) Reset() {
 	*x = ToolImportReportSkipped{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27656,7 +27660,7 @@ func (x *ToolImportReportSkipped) String() string {
 func (*ToolImportReportSkipped) ProtoMessage() {}
 
 func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27669,7 +27673,7 @@ func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportSkipped.ProtoReflect.Descriptor instead.
 func (*ToolImportReportSkipped) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{436}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{435}
 }
 
 func (x *ToolImportReportSkipped) GetOperation() string {
@@ -27711,7 +27715,7 @@ type ToolMatch struct {
 
 func (x *ToolMatch) Reset() {
 	*x = ToolMatch{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27723,7 +27727,7 @@ func (x *ToolMatch) String() string {
 func (*ToolMatch) ProtoMessage() {}
 
 func (x *ToolMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27736,7 +27740,7 @@ func (x *ToolMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMatch.ProtoReflect.Descriptor instead.
 func (*ToolMatch) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{437}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{436}
 }
 
 func (x *ToolMatch) GetName() string {
@@ -27769,7 +27773,7 @@ type ToolMatches struct {
 
 func (x *ToolMatches) Reset() {
 	*x = ToolMatches{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27781,7 +27785,7 @@ func (x *ToolMatches) String() string {
 func (*ToolMatches) ProtoMessage() {}
 
 func (x *ToolMatches) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27794,7 +27798,7 @@ func (x *ToolMatches) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMatches.ProtoReflect.Descriptor instead.
 func (*ToolMatches) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{438}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{437}
 }
 
 func (x *ToolMatches) GetData() []*ToolMatch {
@@ -27813,7 +27817,7 @@ type ToolMock struct {
 
 func (x *ToolMock) Reset() {
 	*x = ToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27825,7 +27829,7 @@ func (x *ToolMock) String() string {
 func (*ToolMock) ProtoMessage() {}
 
 func (x *ToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27838,7 +27842,7 @@ func (x *ToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMock.ProtoReflect.Descriptor instead.
 func (*ToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{439}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{438}
 }
 
 func (x *ToolMock) GetOutputJson() string {
@@ -27863,7 +27867,7 @@ type ToolPreview struct {
 
 func (x *ToolPreview) Reset() {
 	*x = ToolPreview{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27875,7 +27879,7 @@ func (x *ToolPreview) String() string {
 func (*ToolPreview) ProtoMessage() {}
 
 func (x *ToolPreview) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27888,7 +27892,7 @@ func (x *ToolPreview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreview.ProtoReflect.Descriptor instead.
 func (*ToolPreview) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{440}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{439}
 }
 
 func (x *ToolPreview) GetErrors() []*ToolPreviewErrors {
@@ -27950,7 +27954,7 @@ type ToolPreviewErrors struct {
 
 func (x *ToolPreviewErrors) Reset() {
 	*x = ToolPreviewErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27962,7 +27966,7 @@ func (x *ToolPreviewErrors) String() string {
 func (*ToolPreviewErrors) ProtoMessage() {}
 
 func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27975,7 +27979,7 @@ func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreviewErrors.ProtoReflect.Descriptor instead.
 func (*ToolPreviewErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{441}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{440}
 }
 
 func (x *ToolPreviewErrors) GetField() string {
@@ -28002,7 +28006,7 @@ type ToolRetry struct {
 
 func (x *ToolRetry) Reset() {
 	*x = ToolRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28014,7 +28018,7 @@ func (x *ToolRetry) String() string {
 func (*ToolRetry) ProtoMessage() {}
 
 func (x *ToolRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28027,7 +28031,7 @@ func (x *ToolRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolRetry.ProtoReflect.Descriptor instead.
 func (*ToolRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{442}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{441}
 }
 
 func (x *ToolRetry) GetMaxAttempts() int64 {
@@ -28054,7 +28058,7 @@ type ToolSearchSettings struct {
 
 func (x *ToolSearchSettings) Reset() {
 	*x = ToolSearchSettings{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28066,7 +28070,7 @@ func (x *ToolSearchSettings) String() string {
 func (*ToolSearchSettings) ProtoMessage() {}
 
 func (x *ToolSearchSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28079,7 +28083,7 @@ func (x *ToolSearchSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolSearchSettings.ProtoReflect.Descriptor instead.
 func (*ToolSearchSettings) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{443}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{442}
 }
 
 func (x *ToolSearchSettings) GetEmbeddingModel() string {
@@ -28105,7 +28109,7 @@ type Transfer struct {
 
 func (x *Transfer) Reset() {
 	*x = Transfer{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28117,7 +28121,7 @@ func (x *Transfer) String() string {
 func (*Transfer) ProtoMessage() {}
 
 func (x *Transfer) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28130,7 +28134,7 @@ func (x *Transfer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transfer.ProtoReflect.Descriptor instead.
 func (*Transfer) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{444}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{443}
 }
 
 func (x *Transfer) GetNumber() string {
@@ -28150,7 +28154,7 @@ type TrialProgress struct {
 
 func (x *TrialProgress) Reset() {
 	*x = TrialProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28162,7 +28166,7 @@ func (x *TrialProgress) String() string {
 func (*TrialProgress) ProtoMessage() {}
 
 func (x *TrialProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28175,7 +28179,7 @@ func (x *TrialProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrialProgress.ProtoReflect.Descriptor instead.
 func (*TrialProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{445}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{444}
 }
 
 func (x *TrialProgress) GetDone() int64 {
@@ -28222,7 +28226,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28234,7 +28238,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28247,7 +28251,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{446}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{445}
 }
 
 func (x *Turn) GetId() string {
@@ -28414,7 +28418,7 @@ type TurnEffect struct {
 
 func (x *TurnEffect) Reset() {
 	*x = TurnEffect{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28426,7 +28430,7 @@ func (x *TurnEffect) String() string {
 func (*TurnEffect) ProtoMessage() {}
 
 func (x *TurnEffect) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28439,7 +28443,7 @@ func (x *TurnEffect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnEffect.ProtoReflect.Descriptor instead.
 func (*TurnEffect) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{447}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{446}
 }
 
 func (x *TurnEffect) GetCallId() string {
@@ -28467,7 +28471,7 @@ type TurnToolCalls struct {
 
 func (x *TurnToolCalls) Reset() {
 	*x = TurnToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28479,7 +28483,7 @@ func (x *TurnToolCalls) String() string {
 func (*TurnToolCalls) ProtoMessage() {}
 
 func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28492,7 +28496,7 @@ func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnToolCalls.ProtoReflect.Descriptor instead.
 func (*TurnToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{448}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{447}
 }
 
 func (x *TurnToolCalls) GetId() string {
@@ -28530,7 +28534,7 @@ type TurnUsage struct {
 
 func (x *TurnUsage) Reset() {
 	*x = TurnUsage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28542,7 +28546,7 @@ func (x *TurnUsage) String() string {
 func (*TurnUsage) ProtoMessage() {}
 
 func (x *TurnUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28555,7 +28559,7 @@ func (x *TurnUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnUsage.ProtoReflect.Descriptor instead.
 func (*TurnUsage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{449}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{448}
 }
 
 func (x *TurnUsage) GetModelCalls() int64 {
@@ -28613,7 +28617,7 @@ type UpdateSubscriptionRequest struct {
 
 func (x *UpdateSubscriptionRequest) Reset() {
 	*x = UpdateSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28625,7 +28629,7 @@ func (x *UpdateSubscriptionRequest) String() string {
 func (*UpdateSubscriptionRequest) ProtoMessage() {}
 
 func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28638,7 +28642,7 @@ func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{450}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{449}
 }
 
 func (x *UpdateSubscriptionRequest) GetId() string {
@@ -28685,7 +28689,7 @@ type UpdateSubscriptionResponse struct {
 
 func (x *UpdateSubscriptionResponse) Reset() {
 	*x = UpdateSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28697,7 +28701,7 @@ func (x *UpdateSubscriptionResponse) String() string {
 func (*UpdateSubscriptionResponse) ProtoMessage() {}
 
 func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28710,7 +28714,7 @@ func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{451}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{450}
 }
 
 func (x *UpdateSubscriptionResponse) GetSubscription() *Subscription {
@@ -28733,7 +28737,7 @@ type UpdateTenantRequest struct {
 
 func (x *UpdateTenantRequest) Reset() {
 	*x = UpdateTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28745,7 +28749,7 @@ func (x *UpdateTenantRequest) String() string {
 func (*UpdateTenantRequest) ProtoMessage() {}
 
 func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28758,7 +28762,7 @@ func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantRequest.ProtoReflect.Descriptor instead.
 func (*UpdateTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{452}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{451}
 }
 
 func (x *UpdateTenantRequest) GetId() string {
@@ -28805,7 +28809,7 @@ type UpdateTenantResponse struct {
 
 func (x *UpdateTenantResponse) Reset() {
 	*x = UpdateTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28817,7 +28821,7 @@ func (x *UpdateTenantResponse) String() string {
 func (*UpdateTenantResponse) ProtoMessage() {}
 
 func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28830,7 +28834,7 @@ func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantResponse.ProtoReflect.Descriptor instead.
 func (*UpdateTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{453}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{452}
 }
 
 func (x *UpdateTenantResponse) GetTenant() *Tenant {
@@ -28853,7 +28857,7 @@ type UploadFileRequest struct {
 
 func (x *UploadFileRequest) Reset() {
 	*x = UploadFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28865,7 +28869,7 @@ func (x *UploadFileRequest) String() string {
 func (*UploadFileRequest) ProtoMessage() {}
 
 func (x *UploadFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28878,7 +28882,7 @@ func (x *UploadFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadFileRequest.ProtoReflect.Descriptor instead.
 func (*UploadFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{454}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{453}
 }
 
 func (x *UploadFileRequest) GetName() string {
@@ -28925,7 +28929,7 @@ type UploadFileResponse struct {
 
 func (x *UploadFileResponse) Reset() {
 	*x = UploadFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28937,7 +28941,7 @@ func (x *UploadFileResponse) String() string {
 func (*UploadFileResponse) ProtoMessage() {}
 
 func (x *UploadFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28950,7 +28954,7 @@ func (x *UploadFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadFileResponse.ProtoReflect.Descriptor instead.
 func (*UploadFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{455}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{454}
 }
 
 func (x *UploadFileResponse) GetStoredFile() *StoredFile {
@@ -28975,7 +28979,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28987,7 +28991,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29000,7 +29004,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{456}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{455}
 }
 
 func (x *Usage) GetMonth() string {
@@ -29071,7 +29075,7 @@ type UsageGroup struct {
 
 func (x *UsageGroup) Reset() {
 	*x = UsageGroup{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29083,7 +29087,7 @@ func (x *UsageGroup) String() string {
 func (*UsageGroup) ProtoMessage() {}
 
 func (x *UsageGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29096,7 +29100,7 @@ func (x *UsageGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageGroup.ProtoReflect.Descriptor instead.
 func (*UsageGroup) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{457}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{456}
 }
 
 func (x *UsageGroup) GetDay() string {
@@ -29195,7 +29199,7 @@ type UsageLine struct {
 
 func (x *UsageLine) Reset() {
 	*x = UsageLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29207,7 +29211,7 @@ func (x *UsageLine) String() string {
 func (*UsageLine) ProtoMessage() {}
 
 func (x *UsageLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29220,7 +29224,7 @@ func (x *UsageLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageLine.ProtoReflect.Descriptor instead.
 func (*UsageLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{458}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{457}
 }
 
 func (x *UsageLine) GetAgent() string {
@@ -29311,7 +29315,7 @@ type User struct {
 
 func (x *User) Reset() {
 	*x = User{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29323,7 +29327,7 @@ func (x *User) String() string {
 func (*User) ProtoMessage() {}
 
 func (x *User) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29336,7 +29340,7 @@ func (x *User) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use User.ProtoReflect.Descriptor instead.
 func (*User) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{459}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{458}
 }
 
 func (x *User) GetId() string {
@@ -29369,7 +29373,7 @@ type UserDefaults struct {
 
 func (x *UserDefaults) Reset() {
 	*x = UserDefaults{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29381,7 +29385,7 @@ func (x *UserDefaults) String() string {
 func (*UserDefaults) ProtoMessage() {}
 
 func (x *UserDefaults) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29394,7 +29398,7 @@ func (x *UserDefaults) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UserDefaults.ProtoReflect.Descriptor instead.
 func (*UserDefaults) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{460}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{459}
 }
 
 func (x *UserDefaults) GetLimits() *TenantLimits {
@@ -29416,7 +29420,7 @@ type Verdict struct {
 
 func (x *Verdict) Reset() {
 	*x = Verdict{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29428,7 +29432,7 @@ func (x *Verdict) String() string {
 func (*Verdict) ProtoMessage() {}
 
 func (x *Verdict) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29441,7 +29445,7 @@ func (x *Verdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
 func (*Verdict) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{461}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{460}
 }
 
 func (x *Verdict) GetTurn() int64 {
@@ -29483,7 +29487,7 @@ type WorkerTarget struct {
 
 func (x *WorkerTarget) Reset() {
 	*x = WorkerTarget{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29495,7 +29499,7 @@ func (x *WorkerTarget) String() string {
 func (*WorkerTarget) ProtoMessage() {}
 
 func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29508,7 +29512,7 @@ func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerTarget.ProtoReflect.Descriptor instead.
 func (*WorkerTarget) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{462}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{461}
 }
 
 func (x *WorkerTarget) GetType() string {
@@ -29548,7 +29552,7 @@ type Workflow struct {
 
 func (x *Workflow) Reset() {
 	*x = Workflow{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29560,7 +29564,7 @@ func (x *Workflow) String() string {
 func (*Workflow) ProtoMessage() {}
 
 func (x *Workflow) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29573,7 +29577,7 @@ func (x *Workflow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Workflow.ProtoReflect.Descriptor instead.
 func (*Workflow) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{463}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{462}
 }
 
 func (x *Workflow) GetName() string {
@@ -29650,7 +29654,7 @@ type WorkflowNode struct {
 
 func (x *WorkflowNode) Reset() {
 	*x = WorkflowNode{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29662,7 +29666,7 @@ func (x *WorkflowNode) String() string {
 func (*WorkflowNode) ProtoMessage() {}
 
 func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29675,7 +29679,7 @@ func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNode.ProtoReflect.Descriptor instead.
 func (*WorkflowNode) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{464}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{463}
 }
 
 func (x *WorkflowNode) GetId() string {
@@ -29758,7 +29762,7 @@ type WorkflowNodeWhen struct {
 
 func (x *WorkflowNodeWhen) Reset() {
 	*x = WorkflowNodeWhen{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29770,7 +29774,7 @@ func (x *WorkflowNodeWhen) String() string {
 func (*WorkflowNodeWhen) ProtoMessage() {}
 
 func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29783,7 +29787,7 @@ func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNodeWhen.ProtoReflect.Descriptor instead.
 func (*WorkflowNodeWhen) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{465}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{464}
 }
 
 func (x *WorkflowNodeWhen) GetValueJson() string {
@@ -29813,7 +29817,7 @@ type WorkflowProgress struct {
 
 func (x *WorkflowProgress) Reset() {
 	*x = WorkflowProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29825,7 +29829,7 @@ func (x *WorkflowProgress) String() string {
 func (*WorkflowProgress) ProtoMessage() {}
 
 func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29838,7 +29842,7 @@ func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowProgress.ProtoReflect.Descriptor instead.
 func (*WorkflowProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{466}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{465}
 }
 
 func (x *WorkflowProgress) GetName() string {
@@ -29898,7 +29902,7 @@ type WorkflowRun struct {
 
 func (x *WorkflowRun) Reset() {
 	*x = WorkflowRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[467]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29910,7 +29914,7 @@ func (x *WorkflowRun) String() string {
 func (*WorkflowRun) ProtoMessage() {}
 
 func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[467]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29923,7 +29927,7 @@ func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowRun.ProtoReflect.Descriptor instead.
 func (*WorkflowRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{467}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{466}
 }
 
 func (x *WorkflowRun) GetId() string {
@@ -30759,16 +30763,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04text\x18\x06 \x01(\tH\x01R\x04text\x88\x01\x01\x12\x1b\n" +
 	"\tdata_json\x18\a \x01(\tR\bdataJsonB\x05\n" +
 	"\x03_idB\a\n" +
-	"\x05_text\"\xc4\x01\n" +
-	"\vExpectation\x12.\n" +
-	"\x05calls\x18\x01 \x03(\v2\x18.toolbus.v1.ExpectedCallR\x05calls\x12\x14\n" +
+	"\x05_text\"\xb3\x01\n" +
+	"\vExpectation\x12\x1d\n" +
+	"\n" +
+	"calls_json\x18\x01 \x01(\tR\tcallsJson\x12\x14\n" +
 	"\x05never\x18\x02 \x03(\tR\x05never\x12\x14\n" +
 	"\x05state\x18\x03 \x01(\tR\x05state\x120\n" +
 	"\x14output_contains_json\x18\x04 \x01(\tR\x12outputContainsJson\x12'\n" +
-	"\x05judge\x18\x05 \x01(\v2\x11.toolbus.v1.JudgeR\x05judge\"I\n" +
-	"\fExpectedCall\x12\x12\n" +
-	"\x04tool\x18\x01 \x01(\tR\x04tool\x12%\n" +
-	"\x0earguments_json\x18\x02 \x01(\tR\rargumentsJson\"\x15\n" +
+	"\x05judge\x18\x05 \x01(\v2\x11.toolbus.v1.JudgeR\x05judge\"\x15\n" +
 	"\x13ExportBundleRequest\"B\n" +
 	"\x14ExportBundleResponse\x12*\n" +
 	"\x06bundle\x18\x01 \x01(\v2\x12.toolbus.v1.BundleR\x06bundle\"7\n" +
@@ -30807,9 +30809,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\fconversation\x18\x01 \x01(\v2\x18.toolbus.v1.ConversationR\fconversation\"\x13\n" +
 	"\x11GetAccountRequest\"C\n" +
 	"\x12GetAccountResponse\x12-\n" +
-	"\aaccount\x18\x01 \x01(\v2\x13.toolbus.v1.AccountR\aaccount\"%\n" +
+	"\aaccount\x18\x01 \x01(\v2\x13.toolbus.v1.AccountR\aaccount\"d\n" +
 	"\x0fGetAgentRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\";\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12*\n" +
+	"\x0einclude_drafts\x18\x02 \x01(\bH\x00R\rincludeDrafts\x88\x01\x01B\x11\n" +
+	"\x0f_include_drafts\";\n" +
 	"\x10GetAgentResponse\x12'\n" +
 	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"F\n" +
 	"\x16GetAgentVersionRequest\x12\x12\n" +
@@ -30870,21 +30874,22 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"L\n" +
 	"\x11GetImportResponse\x127\n" +
 	"\vtool_import\x18\x01 \x01(\v2\x16.toolbus.v1.ToolImportR\n" +
-	"toolImport\"\xd2\x02\n" +
+	"toolImport\"\xec\x02\n" +
 	"\x11GetInsightRequest\x12\x19\n" +
 	"\bgroup_by\x18\x01 \x01(\tR\agroupBy\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\x12\x14\n" +
 	"\x05agent\x18\x04 \x01(\tR\x05agent\x12\x14\n" +
-	"\x05model\x18\x05 \x01(\tR\x05model\x12\x1d\n" +
+	"\x05model\x18\x05 \x01(\tR\x05model\x12\x18\n" +
+	"\awithout\x18\x06 \x01(\tR\awithout\x12\x1d\n" +
 	"\n" +
-	"error_code\x18\x06 \x01(\tR\terrorCode\x12\x12\n" +
-	"\x04from\x18\a \x01(\tR\x04from\x12\x0e\n" +
-	"\x02to\x18\b \x01(\tR\x02to\x12(\n" +
-	"\rinclude_tests\x18\t \x01(\bH\x00R\fincludeTests\x88\x01\x01\x12\x19\n" +
-	"\x05limit\x18\n" +
-	" \x01(\x03H\x01R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\v \x01(\tH\x02R\x06cursor\x88\x01\x01B\x10\n" +
+	"error_code\x18\a \x01(\tR\terrorCode\x12\x12\n" +
+	"\x04from\x18\b \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\t \x01(\tR\x02to\x12(\n" +
+	"\rinclude_tests\x18\n" +
+	" \x01(\bH\x00R\fincludeTests\x88\x01\x01\x12\x19\n" +
+	"\x05limit\x18\v \x01(\x03H\x01R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\f \x01(\tH\x02R\x06cursor\x88\x01\x01B\x10\n" +
 	"\x0e_include_testsB\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursor\"F\n" +
@@ -31245,12 +31250,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x11.toolbus.v1.AgentR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"`\n" +
+	"\f_next_cursor\"\x9f\x01\n" +
 	"\x11ListAgentsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12*\n" +
+	"\x0einclude_drafts\x18\x03 \x01(\bH\x02R\rincludeDrafts\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
-	"\a_cursor\"q\n" +
+	"\a_cursorB\x11\n" +
+	"\x0f_include_drafts\"q\n" +
 	"\x12ListAgentsResponse\x12%\n" +
 	"\x04data\x18\x01 \x03(\v2\x11.toolbus.v1.AgentR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -31275,7 +31282,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x16.toolbus.v1.AuditEntryR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\xf0\x03\n" +
+	"\f_next_cursor\"\xaf\x04\n" +
 	"\x10ListCallsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
@@ -31285,19 +31292,22 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0fneeds_attention\x18\x06 \x01(\bH\x02R\x0eneedsAttention\x88\x01\x01\x12\x17\n" +
 	"\x04user\x18\a \x01(\tH\x03R\x04user\x88\x01\x01\x12\x14\n" +
 	"\x05agent\x18\b \x01(\tR\x05agent\x12\x14\n" +
-	"\x05model\x18\t \x01(\tR\x05model\x12\x1d\n" +
+	"\x05model\x18\t \x01(\tR\x05model\x12\x18\n" +
+	"\awithout\x18\n" +
+	" \x01(\tR\awithout\x12\x1d\n" +
 	"\n" +
-	"error_code\x18\n" +
-	" \x01(\tR\terrorCode\x12\x12\n" +
-	"\x04from\x18\v \x01(\tR\x04from\x12\x0e\n" +
-	"\x02to\x18\f \x01(\tR\x02to\x12(\n" +
-	"\rinclude_tests\x18\r \x01(\bH\x04R\fincludeTests\x88\x01\x01\x12+\n" +
-	"\x11refused_parameter\x18\x0e \x01(\tR\x10refusedParameterB\b\n" +
+	"error_code\x18\v \x01(\tR\terrorCode\x12\x12\n" +
+	"\x04from\x18\f \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\r \x01(\tR\x02to\x12(\n" +
+	"\rinclude_tests\x18\x0e \x01(\bH\x04R\fincludeTests\x88\x01\x01\x12\x19\n" +
+	"\x05ended\x18\x0f \x01(\bH\x05R\x05ended\x88\x01\x01\x12+\n" +
+	"\x11refused_parameter\x18\x10 \x01(\tR\x10refusedParameterB\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursorB\x12\n" +
 	"\x10_needs_attentionB\a\n" +
 	"\x05_userB\x10\n" +
-	"\x0e_include_tests\"o\n" +
+	"\x0e_include_testsB\b\n" +
+	"\x06_ended\"o\n" +
 	"\x11ListCallsResponse\x12$\n" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.CallR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -31576,24 +31586,27 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.ToolR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\xc6\x02\n" +
+	"\f_next_cursor\"\x85\x03\n" +
 	"\x12ListTurnAllRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\x12\x17\n" +
 	"\x04user\x18\x04 \x01(\tH\x02R\x04user\x88\x01\x01\x12\x14\n" +
 	"\x05agent\x18\x05 \x01(\tR\x05agent\x12\x14\n" +
-	"\x05model\x18\x06 \x01(\tR\x05model\x12\x1d\n" +
+	"\x05model\x18\x06 \x01(\tR\x05model\x12\x18\n" +
+	"\awithout\x18\a \x01(\tR\awithout\x12\x1d\n" +
 	"\n" +
-	"error_code\x18\a \x01(\tR\terrorCode\x12\x12\n" +
-	"\x04from\x18\b \x01(\tR\x04from\x12\x0e\n" +
-	"\x02to\x18\t \x01(\tR\x02to\x12(\n" +
-	"\rinclude_tests\x18\n" +
-	" \x01(\bH\x03R\fincludeTests\x88\x01\x01B\b\n" +
+	"error_code\x18\b \x01(\tR\terrorCode\x12\x12\n" +
+	"\x04from\x18\t \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\n" +
+	" \x01(\tR\x02to\x12(\n" +
+	"\rinclude_tests\x18\v \x01(\bH\x03R\fincludeTests\x88\x01\x01\x12\x19\n" +
+	"\x05ended\x18\f \x01(\bH\x04R\x05ended\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursorB\a\n" +
 	"\x05_userB\x10\n" +
-	"\x0e_include_tests\"q\n" +
+	"\x0e_include_testsB\b\n" +
+	"\x06_ended\"q\n" +
 	"\x13ListTurnAllResponse\x12$\n" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.TurnR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
@@ -33063,7 +33076,7 @@ func file_toolbus_v1_toolbus_proto_rawDescGZIP() []byte {
 	return file_toolbus_v1_toolbus_proto_rawDescData
 }
 
-var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 468)
+var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 467)
 var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*Account)(nil),                                   // 0: toolbus.v1.Account
 	(*AccountCustomTools)(nil),                        // 1: toolbus.v1.AccountCustomTools
@@ -33186,1009 +33199,1007 @@ var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*EmbeddingProgress)(nil),                         // 118: toolbus.v1.EmbeddingProgress
 	(*Event)(nil),                                     // 119: toolbus.v1.Event
 	(*Expectation)(nil),                               // 120: toolbus.v1.Expectation
-	(*ExpectedCall)(nil),                              // 121: toolbus.v1.ExpectedCall
-	(*ExportBundleRequest)(nil),                       // 122: toolbus.v1.ExportBundleRequest
-	(*ExportBundleResponse)(nil),                      // 123: toolbus.v1.ExportBundleResponse
-	(*Failure)(nil),                                   // 124: toolbus.v1.Failure
-	(*FeeLine)(nil),                                   // 125: toolbus.v1.FeeLine
-	(*FileContent)(nil),                               // 126: toolbus.v1.FileContent
-	(*FileUsage)(nil),                                 // 127: toolbus.v1.FileUsage
-	(*FollowConversationRequest)(nil),                 // 128: toolbus.v1.FollowConversationRequest
-	(*FollowConversationResponse)(nil),                // 129: toolbus.v1.FollowConversationResponse
-	(*ForkConversationRequest)(nil),                   // 130: toolbus.v1.ForkConversationRequest
-	(*ForkConversationResponse)(nil),                  // 131: toolbus.v1.ForkConversationResponse
-	(*GetAccountRequest)(nil),                         // 132: toolbus.v1.GetAccountRequest
-	(*GetAccountResponse)(nil),                        // 133: toolbus.v1.GetAccountResponse
-	(*GetAgentRequest)(nil),                           // 134: toolbus.v1.GetAgentRequest
-	(*GetAgentResponse)(nil),                          // 135: toolbus.v1.GetAgentResponse
-	(*GetAgentVersionRequest)(nil),                    // 136: toolbus.v1.GetAgentVersionRequest
-	(*GetAgentVersionResponse)(nil),                   // 137: toolbus.v1.GetAgentVersionResponse
-	(*GetAuditCsvRequest)(nil),                        // 138: toolbus.v1.GetAuditCsvRequest
-	(*GetAuditCsvResponse)(nil),                       // 139: toolbus.v1.GetAuditCsvResponse
-	(*GetCallRequest)(nil),                            // 140: toolbus.v1.GetCallRequest
-	(*GetCallResponse)(nil),                           // 141: toolbus.v1.GetCallResponse
-	(*GetConnectorRequest)(nil),                       // 142: toolbus.v1.GetConnectorRequest
-	(*GetConnectorResponse)(nil),                      // 143: toolbus.v1.GetConnectorResponse
-	(*GetConnectorVersionRequest)(nil),                // 144: toolbus.v1.GetConnectorVersionRequest
-	(*GetConnectorVersionResponse)(nil),               // 145: toolbus.v1.GetConnectorVersionResponse
-	(*GetConversationRequest)(nil),                    // 146: toolbus.v1.GetConversationRequest
-	(*GetConversationResponse)(nil),                   // 147: toolbus.v1.GetConversationResponse
-	(*GetFileContentRequest)(nil),                     // 148: toolbus.v1.GetFileContentRequest
-	(*GetFileContentResponse)(nil),                    // 149: toolbus.v1.GetFileContentResponse
-	(*GetFileRequest)(nil),                            // 150: toolbus.v1.GetFileRequest
-	(*GetFileResponse)(nil),                           // 151: toolbus.v1.GetFileResponse
-	(*GetFileUsageRequest)(nil),                       // 152: toolbus.v1.GetFileUsageRequest
-	(*GetFileUsageResponse)(nil),                      // 153: toolbus.v1.GetFileUsageResponse
-	(*GetImportRequest)(nil),                          // 154: toolbus.v1.GetImportRequest
-	(*GetImportResponse)(nil),                         // 155: toolbus.v1.GetImportResponse
-	(*GetInsightRequest)(nil),                         // 156: toolbus.v1.GetInsightRequest
-	(*GetInsightResponse)(nil),                        // 157: toolbus.v1.GetInsightResponse
-	(*GetModelRequest)(nil),                           // 158: toolbus.v1.GetModelRequest
-	(*GetModelResponse)(nil),                          // 159: toolbus.v1.GetModelResponse
-	(*GetModelVersionRequest)(nil),                    // 160: toolbus.v1.GetModelVersionRequest
-	(*GetModelVersionResponse)(nil),                   // 161: toolbus.v1.GetModelVersionResponse
-	(*GetNotificationRequest)(nil),                    // 162: toolbus.v1.GetNotificationRequest
-	(*GetNotificationResponse)(nil),                   // 163: toolbus.v1.GetNotificationResponse
-	(*GetPhoneLineRequest)(nil),                       // 164: toolbus.v1.GetPhoneLineRequest
-	(*GetPhoneLineResponse)(nil),                      // 165: toolbus.v1.GetPhoneLineResponse
-	(*GetPhoneLineVersionRequest)(nil),                // 166: toolbus.v1.GetPhoneLineVersionRequest
-	(*GetPhoneLineVersionResponse)(nil),               // 167: toolbus.v1.GetPhoneLineVersionResponse
-	(*GetPlanRequest)(nil),                            // 168: toolbus.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),                           // 169: toolbus.v1.GetPlanResponse
-	(*GetStatementCsvRequest)(nil),                    // 170: toolbus.v1.GetStatementCsvRequest
-	(*GetStatementCsvResponse)(nil),                   // 171: toolbus.v1.GetStatementCsvResponse
-	(*GetStatementRequest)(nil),                       // 172: toolbus.v1.GetStatementRequest
-	(*GetStatementResponse)(nil),                      // 173: toolbus.v1.GetStatementResponse
-	(*GetSubscriptionRequest)(nil),                    // 174: toolbus.v1.GetSubscriptionRequest
-	(*GetSubscriptionResponse)(nil),                   // 175: toolbus.v1.GetSubscriptionResponse
-	(*GetSuiteRequest)(nil),                           // 176: toolbus.v1.GetSuiteRequest
-	(*GetSuiteResponse)(nil),                          // 177: toolbus.v1.GetSuiteResponse
-	(*GetSuiteRunRequest)(nil),                        // 178: toolbus.v1.GetSuiteRunRequest
-	(*GetSuiteRunResponse)(nil),                       // 179: toolbus.v1.GetSuiteRunResponse
-	(*GetSuiteVersionRequest)(nil),                    // 180: toolbus.v1.GetSuiteVersionRequest
-	(*GetSuiteVersionResponse)(nil),                   // 181: toolbus.v1.GetSuiteVersionResponse
-	(*GetTenantRequest)(nil),                          // 182: toolbus.v1.GetTenantRequest
-	(*GetTenantResponse)(nil),                         // 183: toolbus.v1.GetTenantResponse
-	(*GetTenantStatementCsvRequest)(nil),              // 184: toolbus.v1.GetTenantStatementCsvRequest
-	(*GetTenantStatementCsvResponse)(nil),             // 185: toolbus.v1.GetTenantStatementCsvResponse
-	(*GetTenantStatementRequest)(nil),                 // 186: toolbus.v1.GetTenantStatementRequest
-	(*GetTenantStatementResponse)(nil),                // 187: toolbus.v1.GetTenantStatementResponse
-	(*GetTenantUsageBreakdownRequest)(nil),            // 188: toolbus.v1.GetTenantUsageBreakdownRequest
-	(*GetTenantUsageBreakdownResponse)(nil),           // 189: toolbus.v1.GetTenantUsageBreakdownResponse
-	(*GetToolRequest)(nil),                            // 190: toolbus.v1.GetToolRequest
-	(*GetToolResponse)(nil),                           // 191: toolbus.v1.GetToolResponse
-	(*GetToolSearchSettingsRequest)(nil),              // 192: toolbus.v1.GetToolSearchSettingsRequest
-	(*GetToolSearchSettingsResponse)(nil),             // 193: toolbus.v1.GetToolSearchSettingsResponse
-	(*GetToolVersionRequest)(nil),                     // 194: toolbus.v1.GetToolVersionRequest
-	(*GetToolVersionResponse)(nil),                    // 195: toolbus.v1.GetToolVersionResponse
-	(*GetTurnRequest)(nil),                            // 196: toolbus.v1.GetTurnRequest
-	(*GetTurnResponse)(nil),                           // 197: toolbus.v1.GetTurnResponse
-	(*GetUsageBreakdownRequest)(nil),                  // 198: toolbus.v1.GetUsageBreakdownRequest
-	(*GetUsageBreakdownResponse)(nil),                 // 199: toolbus.v1.GetUsageBreakdownResponse
-	(*GetUsageRequest)(nil),                           // 200: toolbus.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),                          // 201: toolbus.v1.GetUsageResponse
-	(*GetUserDefaultsRequest)(nil),                    // 202: toolbus.v1.GetUserDefaultsRequest
-	(*GetUserDefaultsResponse)(nil),                   // 203: toolbus.v1.GetUserDefaultsResponse
-	(*GetUserRequest)(nil),                            // 204: toolbus.v1.GetUserRequest
-	(*GetUserResponse)(nil),                           // 205: toolbus.v1.GetUserResponse
-	(*GetWorkflowRequest)(nil),                        // 206: toolbus.v1.GetWorkflowRequest
-	(*GetWorkflowResponse)(nil),                       // 207: toolbus.v1.GetWorkflowResponse
-	(*GetWorkflowRunRequest)(nil),                     // 208: toolbus.v1.GetWorkflowRunRequest
-	(*GetWorkflowRunResponse)(nil),                    // 209: toolbus.v1.GetWorkflowRunResponse
-	(*GetWorkflowVersionRequest)(nil),                 // 210: toolbus.v1.GetWorkflowVersionRequest
-	(*GetWorkflowVersionResponse)(nil),                // 211: toolbus.v1.GetWorkflowVersionResponse
-	(*ImportBundleRequest)(nil),                       // 212: toolbus.v1.ImportBundleRequest
-	(*ImportBundleResponse)(nil),                      // 213: toolbus.v1.ImportBundleResponse
-	(*ImportMcpRequest)(nil),                          // 214: toolbus.v1.ImportMcpRequest
-	(*ImportMcpResponse)(nil),                         // 215: toolbus.v1.ImportMcpResponse
-	(*ImportNote)(nil),                                // 216: toolbus.v1.ImportNote
-	(*ImportOpenApiRequest)(nil),                      // 217: toolbus.v1.ImportOpenApiRequest
-	(*ImportOpenApiResponse)(nil),                     // 218: toolbus.v1.ImportOpenApiResponse
-	(*ImportReport)(nil),                              // 219: toolbus.v1.ImportReport
-	(*ImportRetellRequest)(nil),                       // 220: toolbus.v1.ImportRetellRequest
-	(*ImportRetellResponse)(nil),                      // 221: toolbus.v1.ImportRetellResponse
-	(*ImportRule)(nil),                                // 222: toolbus.v1.ImportRule
-	(*ImportRuleRetry)(nil),                           // 223: toolbus.v1.ImportRuleRetry
-	(*ImportedTool)(nil),                              // 224: toolbus.v1.ImportedTool
-	(*InputPart)(nil),                                 // 225: toolbus.v1.InputPart
-	(*InsightFigures)(nil),                            // 226: toolbus.v1.InsightFigures
-	(*InsightGroup)(nil),                              // 227: toolbus.v1.InsightGroup
-	(*InsightPeriod)(nil),                             // 228: toolbus.v1.InsightPeriod
-	(*Insights)(nil),                                  // 229: toolbus.v1.Insights
-	(*InstallCatalogRequest)(nil),                     // 230: toolbus.v1.InstallCatalogRequest
-	(*InstallCatalogResponse)(nil),                    // 231: toolbus.v1.InstallCatalogResponse
-	(*Installation)(nil),                              // 232: toolbus.v1.Installation
-	(*InterruptConversationRequest)(nil),              // 233: toolbus.v1.InterruptConversationRequest
-	(*InterruptConversationResponse)(nil),             // 234: toolbus.v1.InterruptConversationResponse
-	(*Judge)(nil),                                     // 235: toolbus.v1.Judge
-	(*Latency)(nil),                                   // 236: toolbus.v1.Latency
-	(*ListAgentVersionsRequest)(nil),                  // 237: toolbus.v1.ListAgentVersionsRequest
-	(*ListAgentVersionsResponse)(nil),                 // 238: toolbus.v1.ListAgentVersionsResponse
-	(*ListAgentsRequest)(nil),                         // 239: toolbus.v1.ListAgentsRequest
-	(*ListAgentsResponse)(nil),                        // 240: toolbus.v1.ListAgentsResponse
-	(*ListAuditRequest)(nil),                          // 241: toolbus.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),                         // 242: toolbus.v1.ListAuditResponse
-	(*ListCallsRequest)(nil),                          // 243: toolbus.v1.ListCallsRequest
-	(*ListCallsResponse)(nil),                         // 244: toolbus.v1.ListCallsResponse
-	(*ListCatalogRequest)(nil),                        // 245: toolbus.v1.ListCatalogRequest
-	(*ListCatalogResponse)(nil),                       // 246: toolbus.v1.ListCatalogResponse
-	(*ListConnectionsRequest)(nil),                    // 247: toolbus.v1.ListConnectionsRequest
-	(*ListConnectionsResponse)(nil),                   // 248: toolbus.v1.ListConnectionsResponse
-	(*ListConnectorVersionsRequest)(nil),              // 249: toolbus.v1.ListConnectorVersionsRequest
-	(*ListConnectorVersionsResponse)(nil),             // 250: toolbus.v1.ListConnectorVersionsResponse
-	(*ListConnectorsRequest)(nil),                     // 251: toolbus.v1.ListConnectorsRequest
-	(*ListConnectorsResponse)(nil),                    // 252: toolbus.v1.ListConnectorsResponse
-	(*ListConversationsRequest)(nil),                  // 253: toolbus.v1.ListConversationsRequest
-	(*ListConversationsResponse)(nil),                 // 254: toolbus.v1.ListConversationsResponse
-	(*ListDeadLettersRequest)(nil),                    // 255: toolbus.v1.ListDeadLettersRequest
-	(*ListDeadLettersResponse)(nil),                   // 256: toolbus.v1.ListDeadLettersResponse
-	(*ListFilesRequest)(nil),                          // 257: toolbus.v1.ListFilesRequest
-	(*ListFilesResponse)(nil),                         // 258: toolbus.v1.ListFilesResponse
-	(*ListImportsRequest)(nil),                        // 259: toolbus.v1.ListImportsRequest
-	(*ListImportsResponse)(nil),                       // 260: toolbus.v1.ListImportsResponse
-	(*ListKeysRequest)(nil),                           // 261: toolbus.v1.ListKeysRequest
-	(*ListKeysResponse)(nil),                          // 262: toolbus.v1.ListKeysResponse
-	(*ListMessagesRequest)(nil),                       // 263: toolbus.v1.ListMessagesRequest
-	(*ListMessagesResponse)(nil),                      // 264: toolbus.v1.ListMessagesResponse
-	(*ListMeterEventsRequest)(nil),                    // 265: toolbus.v1.ListMeterEventsRequest
-	(*ListMeterEventsResponse)(nil),                   // 266: toolbus.v1.ListMeterEventsResponse
-	(*ListModelVersionsRequest)(nil),                  // 267: toolbus.v1.ListModelVersionsRequest
-	(*ListModelVersionsResponse)(nil),                 // 268: toolbus.v1.ListModelVersionsResponse
-	(*ListModelsRequest)(nil),                         // 269: toolbus.v1.ListModelsRequest
-	(*ListModelsResponse)(nil),                        // 270: toolbus.v1.ListModelsResponse
-	(*ListNotificationsRequest)(nil),                  // 271: toolbus.v1.ListNotificationsRequest
-	(*ListNotificationsResponse)(nil),                 // 272: toolbus.v1.ListNotificationsResponse
-	(*ListPhoneLineVersionsRequest)(nil),              // 273: toolbus.v1.ListPhoneLineVersionsRequest
-	(*ListPhoneLineVersionsResponse)(nil),             // 274: toolbus.v1.ListPhoneLineVersionsResponse
-	(*ListPhoneLinesRequest)(nil),                     // 275: toolbus.v1.ListPhoneLinesRequest
-	(*ListPhoneLinesResponse)(nil),                    // 276: toolbus.v1.ListPhoneLinesResponse
-	(*ListPlansRequest)(nil),                          // 277: toolbus.v1.ListPlansRequest
-	(*ListPlansResponse)(nil),                         // 278: toolbus.v1.ListPlansResponse
-	(*ListSecretsRequest)(nil),                        // 279: toolbus.v1.ListSecretsRequest
-	(*ListSecretsResponse)(nil),                       // 280: toolbus.v1.ListSecretsResponse
-	(*ListSubscriptionsRequest)(nil),                  // 281: toolbus.v1.ListSubscriptionsRequest
-	(*ListSubscriptionsResponse)(nil),                 // 282: toolbus.v1.ListSubscriptionsResponse
-	(*ListSuiteRunsRequest)(nil),                      // 283: toolbus.v1.ListSuiteRunsRequest
-	(*ListSuiteRunsResponse)(nil),                     // 284: toolbus.v1.ListSuiteRunsResponse
-	(*ListSuiteVersionsRequest)(nil),                  // 285: toolbus.v1.ListSuiteVersionsRequest
-	(*ListSuiteVersionsResponse)(nil),                 // 286: toolbus.v1.ListSuiteVersionsResponse
-	(*ListSuitesRequest)(nil),                         // 287: toolbus.v1.ListSuitesRequest
-	(*ListSuitesResponse)(nil),                        // 288: toolbus.v1.ListSuitesResponse
-	(*ListTenantsRequest)(nil),                        // 289: toolbus.v1.ListTenantsRequest
-	(*ListTenantsResponse)(nil),                       // 290: toolbus.v1.ListTenantsResponse
-	(*ListToolVersionsRequest)(nil),                   // 291: toolbus.v1.ListToolVersionsRequest
-	(*ListToolVersionsResponse)(nil),                  // 292: toolbus.v1.ListToolVersionsResponse
-	(*ListToolsRequest)(nil),                          // 293: toolbus.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),                         // 294: toolbus.v1.ListToolsResponse
-	(*ListTurnAllRequest)(nil),                        // 295: toolbus.v1.ListTurnAllRequest
-	(*ListTurnAllResponse)(nil),                       // 296: toolbus.v1.ListTurnAllResponse
-	(*ListTurnsRequest)(nil),                          // 297: toolbus.v1.ListTurnsRequest
-	(*ListTurnsResponse)(nil),                         // 298: toolbus.v1.ListTurnsResponse
-	(*ListUsersRequest)(nil),                          // 299: toolbus.v1.ListUsersRequest
-	(*ListUsersResponse)(nil),                         // 300: toolbus.v1.ListUsersResponse
-	(*ListWorkflowRunsRequest)(nil),                   // 301: toolbus.v1.ListWorkflowRunsRequest
-	(*ListWorkflowRunsResponse)(nil),                  // 302: toolbus.v1.ListWorkflowRunsResponse
-	(*ListWorkflowVersionsRequest)(nil),               // 303: toolbus.v1.ListWorkflowVersionsRequest
-	(*ListWorkflowVersionsResponse)(nil),              // 304: toolbus.v1.ListWorkflowVersionsResponse
-	(*ListWorkflowsRequest)(nil),                      // 305: toolbus.v1.ListWorkflowsRequest
-	(*ListWorkflowsResponse)(nil),                     // 306: toolbus.v1.ListWorkflowsResponse
-	(*Message)(nil),                                   // 307: toolbus.v1.Message
-	(*MessagePart)(nil),                               // 308: toolbus.v1.MessagePart
-	(*MessageToolCalls)(nil),                          // 309: toolbus.v1.MessageToolCalls
-	(*MeterEvent)(nil),                                // 310: toolbus.v1.MeterEvent
-	(*Model)(nil),                                     // 311: toolbus.v1.Model
-	(*NestedCall)(nil),                                // 312: toolbus.v1.NestedCall
-	(*Notification)(nil),                              // 313: toolbus.v1.Notification
-	(*Once)(nil),                                      // 314: toolbus.v1.Once
-	(*OnceSettings)(nil),                              // 315: toolbus.v1.OnceSettings
-	(*Outputs)(nil),                                   // 316: toolbus.v1.Outputs
-	(*PhoneLine)(nil),                                 // 317: toolbus.v1.PhoneLine
-	(*PhoneParties)(nil),                              // 318: toolbus.v1.PhoneParties
-	(*Plan)(nil),                                      // 319: toolbus.v1.Plan
-	(*Plugin)(nil),                                    // 320: toolbus.v1.Plugin
-	(*PluginTools)(nil),                               // 321: toolbus.v1.PluginTools
-	(*Price)(nil),                                     // 322: toolbus.v1.Price
-	(*Problem)(nil),                                   // 323: toolbus.v1.Problem
-	(*ProblemErrors)(nil),                             // 324: toolbus.v1.ProblemErrors
-	(*PublishAgentRequest)(nil),                       // 325: toolbus.v1.PublishAgentRequest
-	(*PublishAgentResponse)(nil),                      // 326: toolbus.v1.PublishAgentResponse
-	(*RefreshAgentToolsRequest)(nil),                  // 327: toolbus.v1.RefreshAgentToolsRequest
-	(*RefreshAgentToolsResponse)(nil),                 // 328: toolbus.v1.RefreshAgentToolsResponse
-	(*RefreshImportRequest)(nil),                      // 329: toolbus.v1.RefreshImportRequest
-	(*RefreshImportResponse)(nil),                     // 330: toolbus.v1.RefreshImportResponse
-	(*RefreshToolParametersRequest)(nil),              // 331: toolbus.v1.RefreshToolParametersRequest
-	(*RefreshToolParametersResponse)(nil),             // 332: toolbus.v1.RefreshToolParametersResponse
-	(*RefusedParameter)(nil),                          // 333: toolbus.v1.RefusedParameter
-	(*RejectCallRequest)(nil),                         // 334: toolbus.v1.RejectCallRequest
-	(*RejectCallResponse)(nil),                        // 335: toolbus.v1.RejectCallResponse
-	(*Repair)(nil),                                    // 336: toolbus.v1.Repair
-	(*ResendDeadLetterRequest)(nil),                   // 337: toolbus.v1.ResendDeadLetterRequest
-	(*ResendDeadLetterResponse)(nil),                  // 338: toolbus.v1.ResendDeadLetterResponse
-	(*ResendNotificationRequest)(nil),                 // 339: toolbus.v1.ResendNotificationRequest
-	(*ResendNotificationResponse)(nil),                // 340: toolbus.v1.ResendNotificationResponse
-	(*Resolution)(nil),                                // 341: toolbus.v1.Resolution
-	(*ResolveCallRequest)(nil),                        // 342: toolbus.v1.ResolveCallRequest
-	(*ResolveCallResponse)(nil),                       // 343: toolbus.v1.ResolveCallResponse
-	(*ResolveMeterEventRequest)(nil),                  // 344: toolbus.v1.ResolveMeterEventRequest
-	(*ResolveMeterEventResponse)(nil),                 // 345: toolbus.v1.ResolveMeterEventResponse
-	(*RestoreAgentVersionRequest)(nil),                // 346: toolbus.v1.RestoreAgentVersionRequest
-	(*RestoreAgentVersionResponse)(nil),               // 347: toolbus.v1.RestoreAgentVersionResponse
-	(*RestoreConnectorVersionRequest)(nil),            // 348: toolbus.v1.RestoreConnectorVersionRequest
-	(*RestoreConnectorVersionResponse)(nil),           // 349: toolbus.v1.RestoreConnectorVersionResponse
-	(*RestoreModelVersionRequest)(nil),                // 350: toolbus.v1.RestoreModelVersionRequest
-	(*RestoreModelVersionResponse)(nil),               // 351: toolbus.v1.RestoreModelVersionResponse
-	(*RestorePhoneLineVersionRequest)(nil),            // 352: toolbus.v1.RestorePhoneLineVersionRequest
-	(*RestorePhoneLineVersionResponse)(nil),           // 353: toolbus.v1.RestorePhoneLineVersionResponse
-	(*RestoreSuiteVersionRequest)(nil),                // 354: toolbus.v1.RestoreSuiteVersionRequest
-	(*RestoreSuiteVersionResponse)(nil),               // 355: toolbus.v1.RestoreSuiteVersionResponse
-	(*RestoreToolVersionRequest)(nil),                 // 356: toolbus.v1.RestoreToolVersionRequest
-	(*RestoreToolVersionResponse)(nil),                // 357: toolbus.v1.RestoreToolVersionResponse
-	(*RestoreWorkflowVersionRequest)(nil),             // 358: toolbus.v1.RestoreWorkflowVersionRequest
-	(*RestoreWorkflowVersionResponse)(nil),            // 359: toolbus.v1.RestoreWorkflowVersionResponse
-	(*Result)(nil),                                    // 360: toolbus.v1.Result
-	(*RetellFormat)(nil),                              // 361: toolbus.v1.RetellFormat
-	(*RetellImport)(nil),                              // 362: toolbus.v1.RetellImport
-	(*RetryCallRequest)(nil),                          // 363: toolbus.v1.RetryCallRequest
-	(*RetryCallResponse)(nil),                         // 364: toolbus.v1.RetryCallResponse
-	(*SaveAgentRequest)(nil),                          // 365: toolbus.v1.SaveAgentRequest
-	(*SaveAgentResponse)(nil),                         // 366: toolbus.v1.SaveAgentResponse
-	(*SaveConnectionRequest)(nil),                     // 367: toolbus.v1.SaveConnectionRequest
-	(*SaveConnectionResponse)(nil),                    // 368: toolbus.v1.SaveConnectionResponse
-	(*SaveConnectorRequest)(nil),                      // 369: toolbus.v1.SaveConnectorRequest
-	(*SaveConnectorResponse)(nil),                     // 370: toolbus.v1.SaveConnectorResponse
-	(*SaveModelRequest)(nil),                          // 371: toolbus.v1.SaveModelRequest
-	(*SaveModelResponse)(nil),                         // 372: toolbus.v1.SaveModelResponse
-	(*SavePhoneLineRequest)(nil),                      // 373: toolbus.v1.SavePhoneLineRequest
-	(*SavePhoneLineResponse)(nil),                     // 374: toolbus.v1.SavePhoneLineResponse
-	(*SaveSecretRequest)(nil),                         // 375: toolbus.v1.SaveSecretRequest
-	(*SaveSecretResponse)(nil),                        // 376: toolbus.v1.SaveSecretResponse
-	(*SaveSuiteRequest)(nil),                          // 377: toolbus.v1.SaveSuiteRequest
-	(*SaveSuiteResponse)(nil),                         // 378: toolbus.v1.SaveSuiteResponse
-	(*SaveToolRequest)(nil),                           // 379: toolbus.v1.SaveToolRequest
-	(*SaveToolRequestFunction)(nil),                   // 380: toolbus.v1.SaveToolRequestFunction
-	(*SaveToolRequestMock)(nil),                       // 381: toolbus.v1.SaveToolRequestMock
-	(*SaveToolRequestRetry)(nil),                      // 382: toolbus.v1.SaveToolRequestRetry
-	(*SaveToolResponse)(nil),                          // 383: toolbus.v1.SaveToolResponse
-	(*SaveToolSearchSettingsRequest)(nil),             // 384: toolbus.v1.SaveToolSearchSettingsRequest
-	(*SaveToolSearchSettingsResponse)(nil),            // 385: toolbus.v1.SaveToolSearchSettingsResponse
-	(*SaveUserDefaultsRequest)(nil),                   // 386: toolbus.v1.SaveUserDefaultsRequest
-	(*SaveUserDefaultsResponse)(nil),                  // 387: toolbus.v1.SaveUserDefaultsResponse
-	(*SaveUserRequest)(nil),                           // 388: toolbus.v1.SaveUserRequest
-	(*SaveUserResponse)(nil),                          // 389: toolbus.v1.SaveUserResponse
-	(*SaveWorkflowRequest)(nil),                       // 390: toolbus.v1.SaveWorkflowRequest
-	(*SaveWorkflowResponse)(nil),                      // 391: toolbus.v1.SaveWorkflowResponse
-	(*SearchToolsRequest)(nil),                        // 392: toolbus.v1.SearchToolsRequest
-	(*SearchToolsResponse)(nil),                       // 393: toolbus.v1.SearchToolsResponse
-	(*Secret)(nil),                                    // 394: toolbus.v1.Secret
-	(*Simulation)(nil),                                // 395: toolbus.v1.Simulation
-	(*SkippedModel)(nil),                              // 396: toolbus.v1.SkippedModel
-	(*Speech)(nil),                                    // 397: toolbus.v1.Speech
-	(*SpeechDuring)(nil),                              // 398: toolbus.v1.SpeechDuring
-	(*Statement)(nil),                                 // 399: toolbus.v1.Statement
-	(*StatementTotals)(nil),                           // 400: toolbus.v1.StatementTotals
-	(*StoredFile)(nil),                                // 401: toolbus.v1.StoredFile
-	(*StreamTurnRequest)(nil),                         // 402: toolbus.v1.StreamTurnRequest
-	(*StreamTurnResponse)(nil),                        // 403: toolbus.v1.StreamTurnResponse
-	(*SubmitCallResultRequest)(nil),                   // 404: toolbus.v1.SubmitCallResultRequest
-	(*SubmitCallResultRequestError)(nil),              // 405: toolbus.v1.SubmitCallResultRequestError
-	(*SubmitCallResultResponse)(nil),                  // 406: toolbus.v1.SubmitCallResultResponse
-	(*Subscription)(nil),                              // 407: toolbus.v1.Subscription
-	(*Suite)(nil),                                     // 408: toolbus.v1.Suite
-	(*SuiteCase)(nil),                                 // 409: toolbus.v1.SuiteCase
-	(*SuiteInput)(nil),                                // 410: toolbus.v1.SuiteInput
-	(*SuiteRun)(nil),                                  // 411: toolbus.v1.SuiteRun
-	(*SuiteRunSummary)(nil),                           // 412: toolbus.v1.SuiteRunSummary
-	(*TakeWorkerCallsRequest)(nil),                    // 413: toolbus.v1.TakeWorkerCallsRequest
-	(*TakeWorkerCallsResponse)(nil),                   // 414: toolbus.v1.TakeWorkerCallsResponse
-	(*Target)(nil),                                    // 415: toolbus.v1.Target
-	(*Tenant)(nil),                                    // 416: toolbus.v1.Tenant
-	(*TenantLimits)(nil),                              // 417: toolbus.v1.TenantLimits
-	(*TestWorkflowNodeRequest)(nil),                   // 418: toolbus.v1.TestWorkflowNodeRequest
-	(*TestWorkflowNodeResponse)(nil),                  // 419: toolbus.v1.TestWorkflowNodeResponse
-	(*TextFile)(nil),                                  // 420: toolbus.v1.TextFile
-	(*Tool)(nil),                                      // 421: toolbus.v1.Tool
-	(*ToolAnnotations)(nil),                           // 422: toolbus.v1.ToolAnnotations
-	(*ToolChoice)(nil),                                // 423: toolbus.v1.ToolChoice
-	(*ToolChoiceObject)(nil),                          // 424: toolbus.v1.ToolChoiceObject
-	(*ToolChoiceObjectAllowedTools)(nil),              // 425: toolbus.v1.ToolChoiceObjectAllowedTools
-	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 426: toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 427: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	(*ToolChoiceObjectFunction)(nil),                  // 428: toolbus.v1.ToolChoiceObjectFunction
-	(*ToolDraft)(nil),                                 // 429: toolbus.v1.ToolDraft
-	(*ToolEntry)(nil),                                 // 430: toolbus.v1.ToolEntry
-	(*ToolEntryObject)(nil),                           // 431: toolbus.v1.ToolEntryObject
-	(*ToolExample)(nil),                               // 432: toolbus.v1.ToolExample
-	(*ToolImport)(nil),                                // 433: toolbus.v1.ToolImport
-	(*ToolImportReport)(nil),                          // 434: toolbus.v1.ToolImportReport
-	(*ToolImportReportGone)(nil),                      // 435: toolbus.v1.ToolImportReportGone
-	(*ToolImportReportSkipped)(nil),                   // 436: toolbus.v1.ToolImportReportSkipped
-	(*ToolMatch)(nil),                                 // 437: toolbus.v1.ToolMatch
-	(*ToolMatches)(nil),                               // 438: toolbus.v1.ToolMatches
-	(*ToolMock)(nil),                                  // 439: toolbus.v1.ToolMock
-	(*ToolPreview)(nil),                               // 440: toolbus.v1.ToolPreview
-	(*ToolPreviewErrors)(nil),                         // 441: toolbus.v1.ToolPreviewErrors
-	(*ToolRetry)(nil),                                 // 442: toolbus.v1.ToolRetry
-	(*ToolSearchSettings)(nil),                        // 443: toolbus.v1.ToolSearchSettings
-	(*Transfer)(nil),                                  // 444: toolbus.v1.Transfer
-	(*TrialProgress)(nil),                             // 445: toolbus.v1.TrialProgress
-	(*Turn)(nil),                                      // 446: toolbus.v1.Turn
-	(*TurnEffect)(nil),                                // 447: toolbus.v1.TurnEffect
-	(*TurnToolCalls)(nil),                             // 448: toolbus.v1.TurnToolCalls
-	(*TurnUsage)(nil),                                 // 449: toolbus.v1.TurnUsage
-	(*UpdateSubscriptionRequest)(nil),                 // 450: toolbus.v1.UpdateSubscriptionRequest
-	(*UpdateSubscriptionResponse)(nil),                // 451: toolbus.v1.UpdateSubscriptionResponse
-	(*UpdateTenantRequest)(nil),                       // 452: toolbus.v1.UpdateTenantRequest
-	(*UpdateTenantResponse)(nil),                      // 453: toolbus.v1.UpdateTenantResponse
-	(*UploadFileRequest)(nil),                         // 454: toolbus.v1.UploadFileRequest
-	(*UploadFileResponse)(nil),                        // 455: toolbus.v1.UploadFileResponse
-	(*Usage)(nil),                                     // 456: toolbus.v1.Usage
-	(*UsageGroup)(nil),                                // 457: toolbus.v1.UsageGroup
-	(*UsageLine)(nil),                                 // 458: toolbus.v1.UsageLine
-	(*User)(nil),                                      // 459: toolbus.v1.User
-	(*UserDefaults)(nil),                              // 460: toolbus.v1.UserDefaults
-	(*Verdict)(nil),                                   // 461: toolbus.v1.Verdict
-	(*WorkerTarget)(nil),                              // 462: toolbus.v1.WorkerTarget
-	(*Workflow)(nil),                                  // 463: toolbus.v1.Workflow
-	(*WorkflowNode)(nil),                              // 464: toolbus.v1.WorkflowNode
-	(*WorkflowNodeWhen)(nil),                          // 465: toolbus.v1.WorkflowNodeWhen
-	(*WorkflowProgress)(nil),                          // 466: toolbus.v1.WorkflowProgress
-	(*WorkflowRun)(nil),                               // 467: toolbus.v1.WorkflowRun
+	(*ExportBundleRequest)(nil),                       // 121: toolbus.v1.ExportBundleRequest
+	(*ExportBundleResponse)(nil),                      // 122: toolbus.v1.ExportBundleResponse
+	(*Failure)(nil),                                   // 123: toolbus.v1.Failure
+	(*FeeLine)(nil),                                   // 124: toolbus.v1.FeeLine
+	(*FileContent)(nil),                               // 125: toolbus.v1.FileContent
+	(*FileUsage)(nil),                                 // 126: toolbus.v1.FileUsage
+	(*FollowConversationRequest)(nil),                 // 127: toolbus.v1.FollowConversationRequest
+	(*FollowConversationResponse)(nil),                // 128: toolbus.v1.FollowConversationResponse
+	(*ForkConversationRequest)(nil),                   // 129: toolbus.v1.ForkConversationRequest
+	(*ForkConversationResponse)(nil),                  // 130: toolbus.v1.ForkConversationResponse
+	(*GetAccountRequest)(nil),                         // 131: toolbus.v1.GetAccountRequest
+	(*GetAccountResponse)(nil),                        // 132: toolbus.v1.GetAccountResponse
+	(*GetAgentRequest)(nil),                           // 133: toolbus.v1.GetAgentRequest
+	(*GetAgentResponse)(nil),                          // 134: toolbus.v1.GetAgentResponse
+	(*GetAgentVersionRequest)(nil),                    // 135: toolbus.v1.GetAgentVersionRequest
+	(*GetAgentVersionResponse)(nil),                   // 136: toolbus.v1.GetAgentVersionResponse
+	(*GetAuditCsvRequest)(nil),                        // 137: toolbus.v1.GetAuditCsvRequest
+	(*GetAuditCsvResponse)(nil),                       // 138: toolbus.v1.GetAuditCsvResponse
+	(*GetCallRequest)(nil),                            // 139: toolbus.v1.GetCallRequest
+	(*GetCallResponse)(nil),                           // 140: toolbus.v1.GetCallResponse
+	(*GetConnectorRequest)(nil),                       // 141: toolbus.v1.GetConnectorRequest
+	(*GetConnectorResponse)(nil),                      // 142: toolbus.v1.GetConnectorResponse
+	(*GetConnectorVersionRequest)(nil),                // 143: toolbus.v1.GetConnectorVersionRequest
+	(*GetConnectorVersionResponse)(nil),               // 144: toolbus.v1.GetConnectorVersionResponse
+	(*GetConversationRequest)(nil),                    // 145: toolbus.v1.GetConversationRequest
+	(*GetConversationResponse)(nil),                   // 146: toolbus.v1.GetConversationResponse
+	(*GetFileContentRequest)(nil),                     // 147: toolbus.v1.GetFileContentRequest
+	(*GetFileContentResponse)(nil),                    // 148: toolbus.v1.GetFileContentResponse
+	(*GetFileRequest)(nil),                            // 149: toolbus.v1.GetFileRequest
+	(*GetFileResponse)(nil),                           // 150: toolbus.v1.GetFileResponse
+	(*GetFileUsageRequest)(nil),                       // 151: toolbus.v1.GetFileUsageRequest
+	(*GetFileUsageResponse)(nil),                      // 152: toolbus.v1.GetFileUsageResponse
+	(*GetImportRequest)(nil),                          // 153: toolbus.v1.GetImportRequest
+	(*GetImportResponse)(nil),                         // 154: toolbus.v1.GetImportResponse
+	(*GetInsightRequest)(nil),                         // 155: toolbus.v1.GetInsightRequest
+	(*GetInsightResponse)(nil),                        // 156: toolbus.v1.GetInsightResponse
+	(*GetModelRequest)(nil),                           // 157: toolbus.v1.GetModelRequest
+	(*GetModelResponse)(nil),                          // 158: toolbus.v1.GetModelResponse
+	(*GetModelVersionRequest)(nil),                    // 159: toolbus.v1.GetModelVersionRequest
+	(*GetModelVersionResponse)(nil),                   // 160: toolbus.v1.GetModelVersionResponse
+	(*GetNotificationRequest)(nil),                    // 161: toolbus.v1.GetNotificationRequest
+	(*GetNotificationResponse)(nil),                   // 162: toolbus.v1.GetNotificationResponse
+	(*GetPhoneLineRequest)(nil),                       // 163: toolbus.v1.GetPhoneLineRequest
+	(*GetPhoneLineResponse)(nil),                      // 164: toolbus.v1.GetPhoneLineResponse
+	(*GetPhoneLineVersionRequest)(nil),                // 165: toolbus.v1.GetPhoneLineVersionRequest
+	(*GetPhoneLineVersionResponse)(nil),               // 166: toolbus.v1.GetPhoneLineVersionResponse
+	(*GetPlanRequest)(nil),                            // 167: toolbus.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),                           // 168: toolbus.v1.GetPlanResponse
+	(*GetStatementCsvRequest)(nil),                    // 169: toolbus.v1.GetStatementCsvRequest
+	(*GetStatementCsvResponse)(nil),                   // 170: toolbus.v1.GetStatementCsvResponse
+	(*GetStatementRequest)(nil),                       // 171: toolbus.v1.GetStatementRequest
+	(*GetStatementResponse)(nil),                      // 172: toolbus.v1.GetStatementResponse
+	(*GetSubscriptionRequest)(nil),                    // 173: toolbus.v1.GetSubscriptionRequest
+	(*GetSubscriptionResponse)(nil),                   // 174: toolbus.v1.GetSubscriptionResponse
+	(*GetSuiteRequest)(nil),                           // 175: toolbus.v1.GetSuiteRequest
+	(*GetSuiteResponse)(nil),                          // 176: toolbus.v1.GetSuiteResponse
+	(*GetSuiteRunRequest)(nil),                        // 177: toolbus.v1.GetSuiteRunRequest
+	(*GetSuiteRunResponse)(nil),                       // 178: toolbus.v1.GetSuiteRunResponse
+	(*GetSuiteVersionRequest)(nil),                    // 179: toolbus.v1.GetSuiteVersionRequest
+	(*GetSuiteVersionResponse)(nil),                   // 180: toolbus.v1.GetSuiteVersionResponse
+	(*GetTenantRequest)(nil),                          // 181: toolbus.v1.GetTenantRequest
+	(*GetTenantResponse)(nil),                         // 182: toolbus.v1.GetTenantResponse
+	(*GetTenantStatementCsvRequest)(nil),              // 183: toolbus.v1.GetTenantStatementCsvRequest
+	(*GetTenantStatementCsvResponse)(nil),             // 184: toolbus.v1.GetTenantStatementCsvResponse
+	(*GetTenantStatementRequest)(nil),                 // 185: toolbus.v1.GetTenantStatementRequest
+	(*GetTenantStatementResponse)(nil),                // 186: toolbus.v1.GetTenantStatementResponse
+	(*GetTenantUsageBreakdownRequest)(nil),            // 187: toolbus.v1.GetTenantUsageBreakdownRequest
+	(*GetTenantUsageBreakdownResponse)(nil),           // 188: toolbus.v1.GetTenantUsageBreakdownResponse
+	(*GetToolRequest)(nil),                            // 189: toolbus.v1.GetToolRequest
+	(*GetToolResponse)(nil),                           // 190: toolbus.v1.GetToolResponse
+	(*GetToolSearchSettingsRequest)(nil),              // 191: toolbus.v1.GetToolSearchSettingsRequest
+	(*GetToolSearchSettingsResponse)(nil),             // 192: toolbus.v1.GetToolSearchSettingsResponse
+	(*GetToolVersionRequest)(nil),                     // 193: toolbus.v1.GetToolVersionRequest
+	(*GetToolVersionResponse)(nil),                    // 194: toolbus.v1.GetToolVersionResponse
+	(*GetTurnRequest)(nil),                            // 195: toolbus.v1.GetTurnRequest
+	(*GetTurnResponse)(nil),                           // 196: toolbus.v1.GetTurnResponse
+	(*GetUsageBreakdownRequest)(nil),                  // 197: toolbus.v1.GetUsageBreakdownRequest
+	(*GetUsageBreakdownResponse)(nil),                 // 198: toolbus.v1.GetUsageBreakdownResponse
+	(*GetUsageRequest)(nil),                           // 199: toolbus.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),                          // 200: toolbus.v1.GetUsageResponse
+	(*GetUserDefaultsRequest)(nil),                    // 201: toolbus.v1.GetUserDefaultsRequest
+	(*GetUserDefaultsResponse)(nil),                   // 202: toolbus.v1.GetUserDefaultsResponse
+	(*GetUserRequest)(nil),                            // 203: toolbus.v1.GetUserRequest
+	(*GetUserResponse)(nil),                           // 204: toolbus.v1.GetUserResponse
+	(*GetWorkflowRequest)(nil),                        // 205: toolbus.v1.GetWorkflowRequest
+	(*GetWorkflowResponse)(nil),                       // 206: toolbus.v1.GetWorkflowResponse
+	(*GetWorkflowRunRequest)(nil),                     // 207: toolbus.v1.GetWorkflowRunRequest
+	(*GetWorkflowRunResponse)(nil),                    // 208: toolbus.v1.GetWorkflowRunResponse
+	(*GetWorkflowVersionRequest)(nil),                 // 209: toolbus.v1.GetWorkflowVersionRequest
+	(*GetWorkflowVersionResponse)(nil),                // 210: toolbus.v1.GetWorkflowVersionResponse
+	(*ImportBundleRequest)(nil),                       // 211: toolbus.v1.ImportBundleRequest
+	(*ImportBundleResponse)(nil),                      // 212: toolbus.v1.ImportBundleResponse
+	(*ImportMcpRequest)(nil),                          // 213: toolbus.v1.ImportMcpRequest
+	(*ImportMcpResponse)(nil),                         // 214: toolbus.v1.ImportMcpResponse
+	(*ImportNote)(nil),                                // 215: toolbus.v1.ImportNote
+	(*ImportOpenApiRequest)(nil),                      // 216: toolbus.v1.ImportOpenApiRequest
+	(*ImportOpenApiResponse)(nil),                     // 217: toolbus.v1.ImportOpenApiResponse
+	(*ImportReport)(nil),                              // 218: toolbus.v1.ImportReport
+	(*ImportRetellRequest)(nil),                       // 219: toolbus.v1.ImportRetellRequest
+	(*ImportRetellResponse)(nil),                      // 220: toolbus.v1.ImportRetellResponse
+	(*ImportRule)(nil),                                // 221: toolbus.v1.ImportRule
+	(*ImportRuleRetry)(nil),                           // 222: toolbus.v1.ImportRuleRetry
+	(*ImportedTool)(nil),                              // 223: toolbus.v1.ImportedTool
+	(*InputPart)(nil),                                 // 224: toolbus.v1.InputPart
+	(*InsightFigures)(nil),                            // 225: toolbus.v1.InsightFigures
+	(*InsightGroup)(nil),                              // 226: toolbus.v1.InsightGroup
+	(*InsightPeriod)(nil),                             // 227: toolbus.v1.InsightPeriod
+	(*Insights)(nil),                                  // 228: toolbus.v1.Insights
+	(*InstallCatalogRequest)(nil),                     // 229: toolbus.v1.InstallCatalogRequest
+	(*InstallCatalogResponse)(nil),                    // 230: toolbus.v1.InstallCatalogResponse
+	(*Installation)(nil),                              // 231: toolbus.v1.Installation
+	(*InterruptConversationRequest)(nil),              // 232: toolbus.v1.InterruptConversationRequest
+	(*InterruptConversationResponse)(nil),             // 233: toolbus.v1.InterruptConversationResponse
+	(*Judge)(nil),                                     // 234: toolbus.v1.Judge
+	(*Latency)(nil),                                   // 235: toolbus.v1.Latency
+	(*ListAgentVersionsRequest)(nil),                  // 236: toolbus.v1.ListAgentVersionsRequest
+	(*ListAgentVersionsResponse)(nil),                 // 237: toolbus.v1.ListAgentVersionsResponse
+	(*ListAgentsRequest)(nil),                         // 238: toolbus.v1.ListAgentsRequest
+	(*ListAgentsResponse)(nil),                        // 239: toolbus.v1.ListAgentsResponse
+	(*ListAuditRequest)(nil),                          // 240: toolbus.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),                         // 241: toolbus.v1.ListAuditResponse
+	(*ListCallsRequest)(nil),                          // 242: toolbus.v1.ListCallsRequest
+	(*ListCallsResponse)(nil),                         // 243: toolbus.v1.ListCallsResponse
+	(*ListCatalogRequest)(nil),                        // 244: toolbus.v1.ListCatalogRequest
+	(*ListCatalogResponse)(nil),                       // 245: toolbus.v1.ListCatalogResponse
+	(*ListConnectionsRequest)(nil),                    // 246: toolbus.v1.ListConnectionsRequest
+	(*ListConnectionsResponse)(nil),                   // 247: toolbus.v1.ListConnectionsResponse
+	(*ListConnectorVersionsRequest)(nil),              // 248: toolbus.v1.ListConnectorVersionsRequest
+	(*ListConnectorVersionsResponse)(nil),             // 249: toolbus.v1.ListConnectorVersionsResponse
+	(*ListConnectorsRequest)(nil),                     // 250: toolbus.v1.ListConnectorsRequest
+	(*ListConnectorsResponse)(nil),                    // 251: toolbus.v1.ListConnectorsResponse
+	(*ListConversationsRequest)(nil),                  // 252: toolbus.v1.ListConversationsRequest
+	(*ListConversationsResponse)(nil),                 // 253: toolbus.v1.ListConversationsResponse
+	(*ListDeadLettersRequest)(nil),                    // 254: toolbus.v1.ListDeadLettersRequest
+	(*ListDeadLettersResponse)(nil),                   // 255: toolbus.v1.ListDeadLettersResponse
+	(*ListFilesRequest)(nil),                          // 256: toolbus.v1.ListFilesRequest
+	(*ListFilesResponse)(nil),                         // 257: toolbus.v1.ListFilesResponse
+	(*ListImportsRequest)(nil),                        // 258: toolbus.v1.ListImportsRequest
+	(*ListImportsResponse)(nil),                       // 259: toolbus.v1.ListImportsResponse
+	(*ListKeysRequest)(nil),                           // 260: toolbus.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),                          // 261: toolbus.v1.ListKeysResponse
+	(*ListMessagesRequest)(nil),                       // 262: toolbus.v1.ListMessagesRequest
+	(*ListMessagesResponse)(nil),                      // 263: toolbus.v1.ListMessagesResponse
+	(*ListMeterEventsRequest)(nil),                    // 264: toolbus.v1.ListMeterEventsRequest
+	(*ListMeterEventsResponse)(nil),                   // 265: toolbus.v1.ListMeterEventsResponse
+	(*ListModelVersionsRequest)(nil),                  // 266: toolbus.v1.ListModelVersionsRequest
+	(*ListModelVersionsResponse)(nil),                 // 267: toolbus.v1.ListModelVersionsResponse
+	(*ListModelsRequest)(nil),                         // 268: toolbus.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),                        // 269: toolbus.v1.ListModelsResponse
+	(*ListNotificationsRequest)(nil),                  // 270: toolbus.v1.ListNotificationsRequest
+	(*ListNotificationsResponse)(nil),                 // 271: toolbus.v1.ListNotificationsResponse
+	(*ListPhoneLineVersionsRequest)(nil),              // 272: toolbus.v1.ListPhoneLineVersionsRequest
+	(*ListPhoneLineVersionsResponse)(nil),             // 273: toolbus.v1.ListPhoneLineVersionsResponse
+	(*ListPhoneLinesRequest)(nil),                     // 274: toolbus.v1.ListPhoneLinesRequest
+	(*ListPhoneLinesResponse)(nil),                    // 275: toolbus.v1.ListPhoneLinesResponse
+	(*ListPlansRequest)(nil),                          // 276: toolbus.v1.ListPlansRequest
+	(*ListPlansResponse)(nil),                         // 277: toolbus.v1.ListPlansResponse
+	(*ListSecretsRequest)(nil),                        // 278: toolbus.v1.ListSecretsRequest
+	(*ListSecretsResponse)(nil),                       // 279: toolbus.v1.ListSecretsResponse
+	(*ListSubscriptionsRequest)(nil),                  // 280: toolbus.v1.ListSubscriptionsRequest
+	(*ListSubscriptionsResponse)(nil),                 // 281: toolbus.v1.ListSubscriptionsResponse
+	(*ListSuiteRunsRequest)(nil),                      // 282: toolbus.v1.ListSuiteRunsRequest
+	(*ListSuiteRunsResponse)(nil),                     // 283: toolbus.v1.ListSuiteRunsResponse
+	(*ListSuiteVersionsRequest)(nil),                  // 284: toolbus.v1.ListSuiteVersionsRequest
+	(*ListSuiteVersionsResponse)(nil),                 // 285: toolbus.v1.ListSuiteVersionsResponse
+	(*ListSuitesRequest)(nil),                         // 286: toolbus.v1.ListSuitesRequest
+	(*ListSuitesResponse)(nil),                        // 287: toolbus.v1.ListSuitesResponse
+	(*ListTenantsRequest)(nil),                        // 288: toolbus.v1.ListTenantsRequest
+	(*ListTenantsResponse)(nil),                       // 289: toolbus.v1.ListTenantsResponse
+	(*ListToolVersionsRequest)(nil),                   // 290: toolbus.v1.ListToolVersionsRequest
+	(*ListToolVersionsResponse)(nil),                  // 291: toolbus.v1.ListToolVersionsResponse
+	(*ListToolsRequest)(nil),                          // 292: toolbus.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),                         // 293: toolbus.v1.ListToolsResponse
+	(*ListTurnAllRequest)(nil),                        // 294: toolbus.v1.ListTurnAllRequest
+	(*ListTurnAllResponse)(nil),                       // 295: toolbus.v1.ListTurnAllResponse
+	(*ListTurnsRequest)(nil),                          // 296: toolbus.v1.ListTurnsRequest
+	(*ListTurnsResponse)(nil),                         // 297: toolbus.v1.ListTurnsResponse
+	(*ListUsersRequest)(nil),                          // 298: toolbus.v1.ListUsersRequest
+	(*ListUsersResponse)(nil),                         // 299: toolbus.v1.ListUsersResponse
+	(*ListWorkflowRunsRequest)(nil),                   // 300: toolbus.v1.ListWorkflowRunsRequest
+	(*ListWorkflowRunsResponse)(nil),                  // 301: toolbus.v1.ListWorkflowRunsResponse
+	(*ListWorkflowVersionsRequest)(nil),               // 302: toolbus.v1.ListWorkflowVersionsRequest
+	(*ListWorkflowVersionsResponse)(nil),              // 303: toolbus.v1.ListWorkflowVersionsResponse
+	(*ListWorkflowsRequest)(nil),                      // 304: toolbus.v1.ListWorkflowsRequest
+	(*ListWorkflowsResponse)(nil),                     // 305: toolbus.v1.ListWorkflowsResponse
+	(*Message)(nil),                                   // 306: toolbus.v1.Message
+	(*MessagePart)(nil),                               // 307: toolbus.v1.MessagePart
+	(*MessageToolCalls)(nil),                          // 308: toolbus.v1.MessageToolCalls
+	(*MeterEvent)(nil),                                // 309: toolbus.v1.MeterEvent
+	(*Model)(nil),                                     // 310: toolbus.v1.Model
+	(*NestedCall)(nil),                                // 311: toolbus.v1.NestedCall
+	(*Notification)(nil),                              // 312: toolbus.v1.Notification
+	(*Once)(nil),                                      // 313: toolbus.v1.Once
+	(*OnceSettings)(nil),                              // 314: toolbus.v1.OnceSettings
+	(*Outputs)(nil),                                   // 315: toolbus.v1.Outputs
+	(*PhoneLine)(nil),                                 // 316: toolbus.v1.PhoneLine
+	(*PhoneParties)(nil),                              // 317: toolbus.v1.PhoneParties
+	(*Plan)(nil),                                      // 318: toolbus.v1.Plan
+	(*Plugin)(nil),                                    // 319: toolbus.v1.Plugin
+	(*PluginTools)(nil),                               // 320: toolbus.v1.PluginTools
+	(*Price)(nil),                                     // 321: toolbus.v1.Price
+	(*Problem)(nil),                                   // 322: toolbus.v1.Problem
+	(*ProblemErrors)(nil),                             // 323: toolbus.v1.ProblemErrors
+	(*PublishAgentRequest)(nil),                       // 324: toolbus.v1.PublishAgentRequest
+	(*PublishAgentResponse)(nil),                      // 325: toolbus.v1.PublishAgentResponse
+	(*RefreshAgentToolsRequest)(nil),                  // 326: toolbus.v1.RefreshAgentToolsRequest
+	(*RefreshAgentToolsResponse)(nil),                 // 327: toolbus.v1.RefreshAgentToolsResponse
+	(*RefreshImportRequest)(nil),                      // 328: toolbus.v1.RefreshImportRequest
+	(*RefreshImportResponse)(nil),                     // 329: toolbus.v1.RefreshImportResponse
+	(*RefreshToolParametersRequest)(nil),              // 330: toolbus.v1.RefreshToolParametersRequest
+	(*RefreshToolParametersResponse)(nil),             // 331: toolbus.v1.RefreshToolParametersResponse
+	(*RefusedParameter)(nil),                          // 332: toolbus.v1.RefusedParameter
+	(*RejectCallRequest)(nil),                         // 333: toolbus.v1.RejectCallRequest
+	(*RejectCallResponse)(nil),                        // 334: toolbus.v1.RejectCallResponse
+	(*Repair)(nil),                                    // 335: toolbus.v1.Repair
+	(*ResendDeadLetterRequest)(nil),                   // 336: toolbus.v1.ResendDeadLetterRequest
+	(*ResendDeadLetterResponse)(nil),                  // 337: toolbus.v1.ResendDeadLetterResponse
+	(*ResendNotificationRequest)(nil),                 // 338: toolbus.v1.ResendNotificationRequest
+	(*ResendNotificationResponse)(nil),                // 339: toolbus.v1.ResendNotificationResponse
+	(*Resolution)(nil),                                // 340: toolbus.v1.Resolution
+	(*ResolveCallRequest)(nil),                        // 341: toolbus.v1.ResolveCallRequest
+	(*ResolveCallResponse)(nil),                       // 342: toolbus.v1.ResolveCallResponse
+	(*ResolveMeterEventRequest)(nil),                  // 343: toolbus.v1.ResolveMeterEventRequest
+	(*ResolveMeterEventResponse)(nil),                 // 344: toolbus.v1.ResolveMeterEventResponse
+	(*RestoreAgentVersionRequest)(nil),                // 345: toolbus.v1.RestoreAgentVersionRequest
+	(*RestoreAgentVersionResponse)(nil),               // 346: toolbus.v1.RestoreAgentVersionResponse
+	(*RestoreConnectorVersionRequest)(nil),            // 347: toolbus.v1.RestoreConnectorVersionRequest
+	(*RestoreConnectorVersionResponse)(nil),           // 348: toolbus.v1.RestoreConnectorVersionResponse
+	(*RestoreModelVersionRequest)(nil),                // 349: toolbus.v1.RestoreModelVersionRequest
+	(*RestoreModelVersionResponse)(nil),               // 350: toolbus.v1.RestoreModelVersionResponse
+	(*RestorePhoneLineVersionRequest)(nil),            // 351: toolbus.v1.RestorePhoneLineVersionRequest
+	(*RestorePhoneLineVersionResponse)(nil),           // 352: toolbus.v1.RestorePhoneLineVersionResponse
+	(*RestoreSuiteVersionRequest)(nil),                // 353: toolbus.v1.RestoreSuiteVersionRequest
+	(*RestoreSuiteVersionResponse)(nil),               // 354: toolbus.v1.RestoreSuiteVersionResponse
+	(*RestoreToolVersionRequest)(nil),                 // 355: toolbus.v1.RestoreToolVersionRequest
+	(*RestoreToolVersionResponse)(nil),                // 356: toolbus.v1.RestoreToolVersionResponse
+	(*RestoreWorkflowVersionRequest)(nil),             // 357: toolbus.v1.RestoreWorkflowVersionRequest
+	(*RestoreWorkflowVersionResponse)(nil),            // 358: toolbus.v1.RestoreWorkflowVersionResponse
+	(*Result)(nil),                                    // 359: toolbus.v1.Result
+	(*RetellFormat)(nil),                              // 360: toolbus.v1.RetellFormat
+	(*RetellImport)(nil),                              // 361: toolbus.v1.RetellImport
+	(*RetryCallRequest)(nil),                          // 362: toolbus.v1.RetryCallRequest
+	(*RetryCallResponse)(nil),                         // 363: toolbus.v1.RetryCallResponse
+	(*SaveAgentRequest)(nil),                          // 364: toolbus.v1.SaveAgentRequest
+	(*SaveAgentResponse)(nil),                         // 365: toolbus.v1.SaveAgentResponse
+	(*SaveConnectionRequest)(nil),                     // 366: toolbus.v1.SaveConnectionRequest
+	(*SaveConnectionResponse)(nil),                    // 367: toolbus.v1.SaveConnectionResponse
+	(*SaveConnectorRequest)(nil),                      // 368: toolbus.v1.SaveConnectorRequest
+	(*SaveConnectorResponse)(nil),                     // 369: toolbus.v1.SaveConnectorResponse
+	(*SaveModelRequest)(nil),                          // 370: toolbus.v1.SaveModelRequest
+	(*SaveModelResponse)(nil),                         // 371: toolbus.v1.SaveModelResponse
+	(*SavePhoneLineRequest)(nil),                      // 372: toolbus.v1.SavePhoneLineRequest
+	(*SavePhoneLineResponse)(nil),                     // 373: toolbus.v1.SavePhoneLineResponse
+	(*SaveSecretRequest)(nil),                         // 374: toolbus.v1.SaveSecretRequest
+	(*SaveSecretResponse)(nil),                        // 375: toolbus.v1.SaveSecretResponse
+	(*SaveSuiteRequest)(nil),                          // 376: toolbus.v1.SaveSuiteRequest
+	(*SaveSuiteResponse)(nil),                         // 377: toolbus.v1.SaveSuiteResponse
+	(*SaveToolRequest)(nil),                           // 378: toolbus.v1.SaveToolRequest
+	(*SaveToolRequestFunction)(nil),                   // 379: toolbus.v1.SaveToolRequestFunction
+	(*SaveToolRequestMock)(nil),                       // 380: toolbus.v1.SaveToolRequestMock
+	(*SaveToolRequestRetry)(nil),                      // 381: toolbus.v1.SaveToolRequestRetry
+	(*SaveToolResponse)(nil),                          // 382: toolbus.v1.SaveToolResponse
+	(*SaveToolSearchSettingsRequest)(nil),             // 383: toolbus.v1.SaveToolSearchSettingsRequest
+	(*SaveToolSearchSettingsResponse)(nil),            // 384: toolbus.v1.SaveToolSearchSettingsResponse
+	(*SaveUserDefaultsRequest)(nil),                   // 385: toolbus.v1.SaveUserDefaultsRequest
+	(*SaveUserDefaultsResponse)(nil),                  // 386: toolbus.v1.SaveUserDefaultsResponse
+	(*SaveUserRequest)(nil),                           // 387: toolbus.v1.SaveUserRequest
+	(*SaveUserResponse)(nil),                          // 388: toolbus.v1.SaveUserResponse
+	(*SaveWorkflowRequest)(nil),                       // 389: toolbus.v1.SaveWorkflowRequest
+	(*SaveWorkflowResponse)(nil),                      // 390: toolbus.v1.SaveWorkflowResponse
+	(*SearchToolsRequest)(nil),                        // 391: toolbus.v1.SearchToolsRequest
+	(*SearchToolsResponse)(nil),                       // 392: toolbus.v1.SearchToolsResponse
+	(*Secret)(nil),                                    // 393: toolbus.v1.Secret
+	(*Simulation)(nil),                                // 394: toolbus.v1.Simulation
+	(*SkippedModel)(nil),                              // 395: toolbus.v1.SkippedModel
+	(*Speech)(nil),                                    // 396: toolbus.v1.Speech
+	(*SpeechDuring)(nil),                              // 397: toolbus.v1.SpeechDuring
+	(*Statement)(nil),                                 // 398: toolbus.v1.Statement
+	(*StatementTotals)(nil),                           // 399: toolbus.v1.StatementTotals
+	(*StoredFile)(nil),                                // 400: toolbus.v1.StoredFile
+	(*StreamTurnRequest)(nil),                         // 401: toolbus.v1.StreamTurnRequest
+	(*StreamTurnResponse)(nil),                        // 402: toolbus.v1.StreamTurnResponse
+	(*SubmitCallResultRequest)(nil),                   // 403: toolbus.v1.SubmitCallResultRequest
+	(*SubmitCallResultRequestError)(nil),              // 404: toolbus.v1.SubmitCallResultRequestError
+	(*SubmitCallResultResponse)(nil),                  // 405: toolbus.v1.SubmitCallResultResponse
+	(*Subscription)(nil),                              // 406: toolbus.v1.Subscription
+	(*Suite)(nil),                                     // 407: toolbus.v1.Suite
+	(*SuiteCase)(nil),                                 // 408: toolbus.v1.SuiteCase
+	(*SuiteInput)(nil),                                // 409: toolbus.v1.SuiteInput
+	(*SuiteRun)(nil),                                  // 410: toolbus.v1.SuiteRun
+	(*SuiteRunSummary)(nil),                           // 411: toolbus.v1.SuiteRunSummary
+	(*TakeWorkerCallsRequest)(nil),                    // 412: toolbus.v1.TakeWorkerCallsRequest
+	(*TakeWorkerCallsResponse)(nil),                   // 413: toolbus.v1.TakeWorkerCallsResponse
+	(*Target)(nil),                                    // 414: toolbus.v1.Target
+	(*Tenant)(nil),                                    // 415: toolbus.v1.Tenant
+	(*TenantLimits)(nil),                              // 416: toolbus.v1.TenantLimits
+	(*TestWorkflowNodeRequest)(nil),                   // 417: toolbus.v1.TestWorkflowNodeRequest
+	(*TestWorkflowNodeResponse)(nil),                  // 418: toolbus.v1.TestWorkflowNodeResponse
+	(*TextFile)(nil),                                  // 419: toolbus.v1.TextFile
+	(*Tool)(nil),                                      // 420: toolbus.v1.Tool
+	(*ToolAnnotations)(nil),                           // 421: toolbus.v1.ToolAnnotations
+	(*ToolChoice)(nil),                                // 422: toolbus.v1.ToolChoice
+	(*ToolChoiceObject)(nil),                          // 423: toolbus.v1.ToolChoiceObject
+	(*ToolChoiceObjectAllowedTools)(nil),              // 424: toolbus.v1.ToolChoiceObjectAllowedTools
+	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 425: toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 426: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	(*ToolChoiceObjectFunction)(nil),                  // 427: toolbus.v1.ToolChoiceObjectFunction
+	(*ToolDraft)(nil),                                 // 428: toolbus.v1.ToolDraft
+	(*ToolEntry)(nil),                                 // 429: toolbus.v1.ToolEntry
+	(*ToolEntryObject)(nil),                           // 430: toolbus.v1.ToolEntryObject
+	(*ToolExample)(nil),                               // 431: toolbus.v1.ToolExample
+	(*ToolImport)(nil),                                // 432: toolbus.v1.ToolImport
+	(*ToolImportReport)(nil),                          // 433: toolbus.v1.ToolImportReport
+	(*ToolImportReportGone)(nil),                      // 434: toolbus.v1.ToolImportReportGone
+	(*ToolImportReportSkipped)(nil),                   // 435: toolbus.v1.ToolImportReportSkipped
+	(*ToolMatch)(nil),                                 // 436: toolbus.v1.ToolMatch
+	(*ToolMatches)(nil),                               // 437: toolbus.v1.ToolMatches
+	(*ToolMock)(nil),                                  // 438: toolbus.v1.ToolMock
+	(*ToolPreview)(nil),                               // 439: toolbus.v1.ToolPreview
+	(*ToolPreviewErrors)(nil),                         // 440: toolbus.v1.ToolPreviewErrors
+	(*ToolRetry)(nil),                                 // 441: toolbus.v1.ToolRetry
+	(*ToolSearchSettings)(nil),                        // 442: toolbus.v1.ToolSearchSettings
+	(*Transfer)(nil),                                  // 443: toolbus.v1.Transfer
+	(*TrialProgress)(nil),                             // 444: toolbus.v1.TrialProgress
+	(*Turn)(nil),                                      // 445: toolbus.v1.Turn
+	(*TurnEffect)(nil),                                // 446: toolbus.v1.TurnEffect
+	(*TurnToolCalls)(nil),                             // 447: toolbus.v1.TurnToolCalls
+	(*TurnUsage)(nil),                                 // 448: toolbus.v1.TurnUsage
+	(*UpdateSubscriptionRequest)(nil),                 // 449: toolbus.v1.UpdateSubscriptionRequest
+	(*UpdateSubscriptionResponse)(nil),                // 450: toolbus.v1.UpdateSubscriptionResponse
+	(*UpdateTenantRequest)(nil),                       // 451: toolbus.v1.UpdateTenantRequest
+	(*UpdateTenantResponse)(nil),                      // 452: toolbus.v1.UpdateTenantResponse
+	(*UploadFileRequest)(nil),                         // 453: toolbus.v1.UploadFileRequest
+	(*UploadFileResponse)(nil),                        // 454: toolbus.v1.UploadFileResponse
+	(*Usage)(nil),                                     // 455: toolbus.v1.Usage
+	(*UsageGroup)(nil),                                // 456: toolbus.v1.UsageGroup
+	(*UsageLine)(nil),                                 // 457: toolbus.v1.UsageLine
+	(*User)(nil),                                      // 458: toolbus.v1.User
+	(*UserDefaults)(nil),                              // 459: toolbus.v1.UserDefaults
+	(*Verdict)(nil),                                   // 460: toolbus.v1.Verdict
+	(*WorkerTarget)(nil),                              // 461: toolbus.v1.WorkerTarget
+	(*Workflow)(nil),                                  // 462: toolbus.v1.Workflow
+	(*WorkflowNode)(nil),                              // 463: toolbus.v1.WorkflowNode
+	(*WorkflowNodeWhen)(nil),                          // 464: toolbus.v1.WorkflowNodeWhen
+	(*WorkflowProgress)(nil),                          // 465: toolbus.v1.WorkflowProgress
+	(*WorkflowRun)(nil),                               // 466: toolbus.v1.WorkflowRun
 }
 var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
-	416, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
-	417, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
+	415, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
+	416, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
 	1,   // 2: toolbus.v1.Account.custom_tools:type_name -> toolbus.v1.AccountCustomTools
-	408, // 3: toolbus.v1.AddSuiteCaseResponse.suite:type_name -> toolbus.v1.Suite
-	430, // 4: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
+	407, // 3: toolbus.v1.AddSuiteCaseResponse.suite:type_name -> toolbus.v1.Suite
+	429, // 4: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
 	5,   // 5: toolbus.v1.Agent.states:type_name -> toolbus.v1.AgentState
-	430, // 6: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
+	429, // 6: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
 	15,  // 7: toolbus.v1.Agent.created_by:type_name -> toolbus.v1.Author
-	430, // 8: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
+	429, // 8: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
 	117, // 9: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
-	225, // 10: toolbus.v1.AppendMessageRequest.parts:type_name -> toolbus.v1.InputPart
-	307, // 11: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
+	224, // 10: toolbus.v1.AppendMessageRequest.parts:type_name -> toolbus.v1.InputPart
+	306, // 11: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
 	10,  // 12: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
 	18,  // 13: toolbus.v1.ApproveCallResponse.call:type_name -> toolbus.v1.Call
-	124, // 14: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
+	123, // 14: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
 	17,  // 15: toolbus.v1.Bundle.tool_search:type_name -> toolbus.v1.BundledToolSearch
-	124, // 16: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
+	123, // 16: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
 	13,  // 17: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
-	312, // 18: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
-	341, // 19: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
-	336, // 20: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
+	311, // 18: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
+	340, // 19: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
+	335, // 20: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
 	76,  // 21: toolbus.v1.Call.decision:type_name -> toolbus.v1.Decision
-	312, // 22: toolbus.v1.Call.pending_connections:type_name -> toolbus.v1.NestedCall
+	311, // 22: toolbus.v1.Call.pending_connections:type_name -> toolbus.v1.NestedCall
 	18,  // 23: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
-	411, // 24: toolbus.v1.CancelSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
-	446, // 25: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
-	467, // 26: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	225, // 27: toolbus.v1.CaseMessage.parts:type_name -> toolbus.v1.InputPart
+	410, // 24: toolbus.v1.CancelSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	445, // 25: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
+	466, // 26: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	224, // 27: toolbus.v1.CaseMessage.parts:type_name -> toolbus.v1.InputPart
 	29,  // 28: toolbus.v1.CaseOutcome.differences:type_name -> toolbus.v1.CaseDifference
-	461, // 29: toolbus.v1.CaseOutcome.verdicts:type_name -> toolbus.v1.Verdict
+	460, // 29: toolbus.v1.CaseOutcome.verdicts:type_name -> toolbus.v1.Verdict
 	35,  // 30: toolbus.v1.CaseOutcome.trials:type_name -> toolbus.v1.CaseTrial
 	34,  // 31: toolbus.v1.CaseResult.error:type_name -> toolbus.v1.CaseResultError
 	30,  // 32: toolbus.v1.CaseResultError.object:type_name -> toolbus.v1.CaseError
-	225, // 33: toolbus.v1.CaseTurn.parts:type_name -> toolbus.v1.InputPart
+	224, // 33: toolbus.v1.CaseTurn.parts:type_name -> toolbus.v1.InputPart
 	31,  // 34: toolbus.v1.CaseTurn.messages:type_name -> toolbus.v1.CaseMessage
 	120, // 35: toolbus.v1.CaseTurn.expect:type_name -> toolbus.v1.Expectation
 	39,  // 36: toolbus.v1.ConfirmConnectionResponse.connection:type_name -> toolbus.v1.Connection
 	15,  // 37: toolbus.v1.Connector.created_by:type_name -> toolbus.v1.Author
-	318, // 38: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
-	444, // 39: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
+	317, // 38: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
+	443, // 39: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
 	43,  // 40: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
-	316, // 41: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
-	360, // 42: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
-	397, // 43: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
+	315, // 41: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
+	359, // 42: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
+	396, // 43: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
 	9,   // 44: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
-	462, // 45: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
+	461, // 45: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
 	44,  // 46: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
 	45,  // 47: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
-	314, // 48: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
-	432, // 49: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
-	422, // 50: toolbus.v1.ConversationToolObject.annotations:type_name -> toolbus.v1.ToolAnnotations
+	313, // 48: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
+	431, // 49: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
+	421, // 50: toolbus.v1.ConversationToolObject.annotations:type_name -> toolbus.v1.ToolAnnotations
 	18,  // 51: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
 	42,  // 52: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
-	318, // 53: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
+	317, // 53: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
 	41,  // 54: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	401, // 55: toolbus.v1.CreateFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	410, // 56: toolbus.v1.CreateSuiteRunRequest.definition:type_name -> toolbus.v1.SuiteInput
-	411, // 57: toolbus.v1.CreateSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
-	417, // 58: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	417, // 59: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
-	429, // 60: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
-	316, // 61: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
-	360, // 62: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
+	400, // 55: toolbus.v1.CreateFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	409, // 56: toolbus.v1.CreateSuiteRunRequest.definition:type_name -> toolbus.v1.SuiteInput
+	410, // 57: toolbus.v1.CreateSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	416, // 58: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	416, // 59: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
+	428, // 60: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
+	315, // 61: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
+	359, // 62: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
 	69,  // 63: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
-	432, // 64: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
-	440, // 65: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
-	423, // 66: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	225, // 67: toolbus.v1.CreateTurnRequest.parts:type_name -> toolbus.v1.InputPart
-	446, // 68: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
-	467, // 69: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	431, // 64: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
+	439, // 65: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
+	422, // 66: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	224, // 67: toolbus.v1.CreateTurnRequest.parts:type_name -> toolbus.v1.InputPart
+	445, // 68: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
+	466, // 69: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
 	112, // 70: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
-	126, // 71: toolbus.v1.DownloadFileResponse.file_content:type_name -> toolbus.v1.FileContent
+	125, // 71: toolbus.v1.DownloadFileResponse.file_content:type_name -> toolbus.v1.FileContent
 	116, // 72: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
-	446, // 73: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
+	445, // 73: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
 	18,  // 74: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
-	121, // 75: toolbus.v1.Expectation.calls:type_name -> toolbus.v1.ExpectedCall
-	235, // 76: toolbus.v1.Expectation.judge:type_name -> toolbus.v1.Judge
-	16,  // 77: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
-	401, // 78: toolbus.v1.FileContent.file:type_name -> toolbus.v1.StoredFile
-	119, // 79: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
-	41,  // 80: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	0,   // 81: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
-	4,   // 82: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
-	4,   // 83: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	420, // 84: toolbus.v1.GetAuditCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	18,  // 85: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
-	40,  // 86: toolbus.v1.GetConnectorResponse.connector:type_name -> toolbus.v1.Connector
-	40,  // 87: toolbus.v1.GetConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
-	41,  // 88: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	126, // 89: toolbus.v1.GetFileContentResponse.file_content:type_name -> toolbus.v1.FileContent
-	401, // 90: toolbus.v1.GetFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	127, // 91: toolbus.v1.GetFileUsageResponse.file_usage:type_name -> toolbus.v1.FileUsage
-	433, // 92: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
-	229, // 93: toolbus.v1.GetInsightResponse.insights:type_name -> toolbus.v1.Insights
-	311, // 94: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
-	311, // 95: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
-	313, // 96: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
-	317, // 97: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	317, // 98: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	319, // 99: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
-	420, // 100: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	399, // 101: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
-	407, // 102: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	408, // 103: toolbus.v1.GetSuiteResponse.suite:type_name -> toolbus.v1.Suite
-	411, // 104: toolbus.v1.GetSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
-	408, // 105: toolbus.v1.GetSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
-	416, // 106: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	420, // 107: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	399, // 108: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
-	457, // 109: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	421, // 110: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
-	443, // 111: toolbus.v1.GetToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
-	421, // 112: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	446, // 113: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
-	457, // 114: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	456, // 115: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
-	460, // 116: toolbus.v1.GetUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
-	459, // 117: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
-	463, // 118: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	467, // 119: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	463, // 120: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	16,  // 121: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
-	219, // 122: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
-	222, // 123: toolbus.v1.ImportMcpRequest.rules:type_name -> toolbus.v1.ImportRule
-	434, // 124: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	222, // 125: toolbus.v1.ImportOpenApiRequest.rules:type_name -> toolbus.v1.ImportRule
-	434, // 126: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	77,  // 127: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
-	362, // 128: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
-	316, // 129: toolbus.v1.ImportRule.outputs:type_name -> toolbus.v1.Outputs
-	360, // 130: toolbus.v1.ImportRule.result:type_name -> toolbus.v1.Result
-	397, // 131: toolbus.v1.ImportRule.speech:type_name -> toolbus.v1.Speech
-	9,   // 132: toolbus.v1.ImportRule.approval:type_name -> toolbus.v1.Approval
-	314, // 133: toolbus.v1.ImportRule.once:type_name -> toolbus.v1.Once
-	223, // 134: toolbus.v1.ImportRule.retry:type_name -> toolbus.v1.ImportRuleRetry
-	236, // 135: toolbus.v1.InsightFigures.latency_ms:type_name -> toolbus.v1.Latency
-	226, // 136: toolbus.v1.InsightGroup.calls:type_name -> toolbus.v1.InsightFigures
-	226, // 137: toolbus.v1.InsightGroup.turns:type_name -> toolbus.v1.InsightFigures
-	226, // 138: toolbus.v1.InsightGroup.model_calls:type_name -> toolbus.v1.InsightFigures
-	333, // 139: toolbus.v1.InsightGroup.refused_parameters:type_name -> toolbus.v1.RefusedParameter
-	226, // 140: toolbus.v1.InsightPeriod.calls:type_name -> toolbus.v1.InsightFigures
-	226, // 141: toolbus.v1.InsightPeriod.turns:type_name -> toolbus.v1.InsightFigures
-	226, // 142: toolbus.v1.InsightPeriod.model_calls:type_name -> toolbus.v1.InsightFigures
-	227, // 143: toolbus.v1.Insights.totals:type_name -> toolbus.v1.InsightGroup
-	228, // 144: toolbus.v1.Insights.series:type_name -> toolbus.v1.InsightPeriod
-	227, // 145: toolbus.v1.Insights.data:type_name -> toolbus.v1.InsightGroup
-	232, // 146: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
-	77,  // 147: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
-	4,   // 148: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
-	4,   // 149: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
-	14,  // 150: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
-	18,  // 151: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
-	320, // 152: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
-	39,  // 153: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
-	40,  // 154: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
-	40,  // 155: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
-	41,  // 156: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
-	75,  // 157: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
-	401, // 158: toolbus.v1.ListFilesResponse.data:type_name -> toolbus.v1.StoredFile
-	433, // 159: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
-	6,   // 160: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
-	307, // 161: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
-	310, // 162: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
-	311, // 163: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
-	311, // 164: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
-	313, // 165: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
-	317, // 166: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
-	317, // 167: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
-	319, // 168: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
-	394, // 169: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
-	407, // 170: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
-	412, // 171: toolbus.v1.ListSuiteRunsResponse.data:type_name -> toolbus.v1.SuiteRunSummary
-	408, // 172: toolbus.v1.ListSuiteVersionsResponse.data:type_name -> toolbus.v1.Suite
-	408, // 173: toolbus.v1.ListSuitesResponse.data:type_name -> toolbus.v1.Suite
-	416, // 174: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
-	421, // 175: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
-	421, // 176: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
-	446, // 177: toolbus.v1.ListTurnAllResponse.data:type_name -> toolbus.v1.Turn
-	446, // 178: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
-	459, // 179: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
-	467, // 180: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
-	463, // 181: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
-	463, // 182: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
-	309, // 183: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
-	308, // 184: toolbus.v1.Message.parts:type_name -> toolbus.v1.MessagePart
-	322, // 185: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
-	15,  // 186: toolbus.v1.Model.created_by:type_name -> toolbus.v1.Author
-	124, // 187: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
-	13,  // 188: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
-	341, // 189: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
-	336, // 190: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
-	76,  // 191: toolbus.v1.NestedCall.decision:type_name -> toolbus.v1.Decision
-	13,  // 192: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
-	315, // 193: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
-	15,  // 194: toolbus.v1.PhoneLine.created_by:type_name -> toolbus.v1.Author
-	417, // 195: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
-	19,  // 196: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
-	321, // 197: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
-	324, // 198: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
-	4,   // 199: toolbus.v1.PublishAgentResponse.agent:type_name -> toolbus.v1.Agent
-	4,   // 200: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
-	434, // 201: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	421, // 202: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
-	18,  // 203: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
-	18,  // 204: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
-	310, // 205: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
-	4,   // 206: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	40,  // 207: toolbus.v1.RestoreConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
-	311, // 208: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
-	317, // 209: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	408, // 210: toolbus.v1.RestoreSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
-	421, // 211: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	463, // 212: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	77,  // 213: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
-	216, // 214: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
-	18,  // 215: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
-	430, // 216: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
-	5,   // 217: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
-	430, // 218: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
-	4,   // 219: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
-	39,  // 220: toolbus.v1.SaveConnectionResponse.connection:type_name -> toolbus.v1.Connection
-	40,  // 221: toolbus.v1.SaveConnectorResponse.connector:type_name -> toolbus.v1.Connector
-	322, // 222: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
-	311, // 223: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
-	317, // 224: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	394, // 225: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
-	409, // 226: toolbus.v1.SaveSuiteRequest.cases:type_name -> toolbus.v1.SuiteCase
-	408, // 227: toolbus.v1.SaveSuiteResponse.suite:type_name -> toolbus.v1.Suite
-	316, // 228: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
-	360, // 229: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
-	397, // 230: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
-	9,   // 231: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
-	415, // 232: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
-	381, // 233: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
-	382, // 234: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
-	380, // 235: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
-	314, // 236: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
-	432, // 237: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
-	422, // 238: toolbus.v1.SaveToolRequest.annotations:type_name -> toolbus.v1.ToolAnnotations
-	421, // 239: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
-	443, // 240: toolbus.v1.SaveToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
-	417, // 241: toolbus.v1.SaveUserDefaultsRequest.limits:type_name -> toolbus.v1.TenantLimits
-	460, // 242: toolbus.v1.SaveUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
-	417, // 243: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
-	459, // 244: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
-	464, // 245: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
-	463, // 246: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	438, // 247: toolbus.v1.SearchToolsResponse.tool_matches:type_name -> toolbus.v1.ToolMatches
-	124, // 248: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
-	398, // 249: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
-	125, // 250: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
-	458, // 251: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
-	400, // 252: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
-	423, // 253: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	225, // 254: toolbus.v1.StreamTurnRequest.parts:type_name -> toolbus.v1.InputPart
-	119, // 255: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
-	405, // 256: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
-	15,  // 257: toolbus.v1.Suite.created_by:type_name -> toolbus.v1.Author
-	409, // 258: toolbus.v1.Suite.cases:type_name -> toolbus.v1.SuiteCase
-	318, // 259: toolbus.v1.SuiteCase.phone:type_name -> toolbus.v1.PhoneParties
-	36,  // 260: toolbus.v1.SuiteCase.turns:type_name -> toolbus.v1.CaseTurn
-	395, // 261: toolbus.v1.SuiteCase.simulate:type_name -> toolbus.v1.Simulation
-	120, // 262: toolbus.v1.SuiteCase.expect:type_name -> toolbus.v1.Expectation
-	33,  // 263: toolbus.v1.SuiteCase.results:type_name -> toolbus.v1.CaseResult
-	409, // 264: toolbus.v1.SuiteInput.cases:type_name -> toolbus.v1.SuiteCase
-	445, // 265: toolbus.v1.SuiteRun.progress:type_name -> toolbus.v1.TrialProgress
-	449, // 266: toolbus.v1.SuiteRun.usage:type_name -> toolbus.v1.TurnUsage
-	32,  // 267: toolbus.v1.SuiteRun.cases:type_name -> toolbus.v1.CaseOutcome
-	445, // 268: toolbus.v1.SuiteRunSummary.progress:type_name -> toolbus.v1.TrialProgress
-	449, // 269: toolbus.v1.SuiteRunSummary.usage:type_name -> toolbus.v1.TurnUsage
-	119, // 270: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
-	361, // 271: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
-	20,  // 272: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
-	417, // 273: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
-	467, // 274: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	316, // 275: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
-	360, // 276: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
-	397, // 277: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
-	9,   // 278: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
-	415, // 279: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
-	439, // 280: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
-	442, // 281: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
-	314, // 282: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
-	432, // 283: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
-	15,  // 284: toolbus.v1.Tool.created_by:type_name -> toolbus.v1.Author
-	422, // 285: toolbus.v1.Tool.annotations:type_name -> toolbus.v1.ToolAnnotations
-	424, // 286: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
-	428, // 287: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
-	425, // 288: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
-	426, // 289: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	427, // 290: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	115, // 291: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
-	124, // 292: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
-	449, // 293: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
-	431, // 294: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
-	316, // 295: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
-	360, // 296: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
-	397, // 297: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
-	9,   // 298: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
-	314, // 299: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
-	224, // 300: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
-	436, // 301: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
-	435, // 302: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
-	124, // 303: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
-	437, // 304: toolbus.v1.ToolMatches.data:type_name -> toolbus.v1.ToolMatch
-	441, // 305: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
-	432, // 306: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
-	118, // 307: toolbus.v1.ToolSearchSettings.embeddings:type_name -> toolbus.v1.EmbeddingProgress
-	18,  // 308: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
-	448, // 309: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
-	449, // 310: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
-	466, // 311: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
-	444, // 312: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
-	124, // 313: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
-	447, // 314: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
-	396, // 315: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
-	407, // 316: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	417, // 317: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	416, // 318: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	401, // 319: toolbus.v1.UploadFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	417, // 320: toolbus.v1.User.limits:type_name -> toolbus.v1.TenantLimits
-	417, // 321: toolbus.v1.UserDefaults.limits:type_name -> toolbus.v1.TenantLimits
-	464, // 322: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
-	15,  // 323: toolbus.v1.Workflow.created_by:type_name -> toolbus.v1.Author
-	465, // 324: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
-	18,  // 325: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
-	124, // 326: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
-	132, // 327: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
-	78,  // 328: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
-	134, // 329: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
-	136, // 330: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
-	239, // 331: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
-	237, // 332: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
-	325, // 333: toolbus.v1.ToolbusService.PublishAgent:input_type -> toolbus.v1.PublishAgentRequest
-	327, // 334: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
-	346, // 335: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
-	365, // 336: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
-	138, // 337: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
-	241, // 338: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
-	122, // 339: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
-	212, // 340: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
-	11,  // 341: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
-	21,  // 342: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
-	46,  // 343: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
-	140, // 344: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
-	243, // 345: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
-	334, // 346: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
-	342, // 347: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
-	404, // 348: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
-	363, // 349: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
-	230, // 350: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
-	245, // 351: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
-	37,  // 352: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
-	48,  // 353: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
-	80,  // 354: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
-	247, // 355: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
-	367, // 356: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
-	82,  // 357: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
-	142, // 358: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
-	144, // 359: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
-	251, // 360: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
-	249, // 361: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
-	348, // 362: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
-	369, // 363: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
-	50,  // 364: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
-	52,  // 365: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
-	84,  // 366: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
-	128, // 367: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
-	130, // 368: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
-	146, // 369: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
-	233, // 370: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
-	253, // 371: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
-	86,  // 372: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
-	255, // 373: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
-	337, // 374: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
-	54,  // 375: toolbus.v1.ToolbusService.CreateFile:input_type -> toolbus.v1.CreateFileRequest
-	454, // 376: toolbus.v1.ToolbusService.UploadFile:input_type -> toolbus.v1.UploadFileRequest
-	88,  // 377: toolbus.v1.ToolbusService.DeleteFile:input_type -> toolbus.v1.DeleteFileRequest
-	150, // 378: toolbus.v1.ToolbusService.GetFile:input_type -> toolbus.v1.GetFileRequest
-	148, // 379: toolbus.v1.ToolbusService.GetFileContent:input_type -> toolbus.v1.GetFileContentRequest
-	113, // 380: toolbus.v1.ToolbusService.DownloadFile:input_type -> toolbus.v1.DownloadFileRequest
-	152, // 381: toolbus.v1.ToolbusService.GetFileUsage:input_type -> toolbus.v1.GetFileUsageRequest
-	257, // 382: toolbus.v1.ToolbusService.ListFiles:input_type -> toolbus.v1.ListFilesRequest
-	90,  // 383: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
-	154, // 384: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
-	259, // 385: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
-	214, // 386: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
-	217, // 387: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
-	329, // 388: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
-	220, // 389: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
-	156, // 390: toolbus.v1.ToolbusService.GetInsight:input_type -> toolbus.v1.GetInsightRequest
-	56,  // 391: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
-	92,  // 392: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
-	261, // 393: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
-	7,   // 394: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
-	263, // 395: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
-	265, // 396: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
-	344, // 397: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
-	94,  // 398: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
-	158, // 399: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
-	160, // 400: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
-	269, // 401: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
-	267, // 402: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
-	350, // 403: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
-	371, // 404: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
-	162, // 405: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
-	271, // 406: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
-	339, // 407: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
-	96,  // 408: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
-	164, // 409: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
-	166, // 410: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
-	275, // 411: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
-	273, // 412: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
-	352, // 413: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
-	373, // 414: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
-	168, // 415: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
-	277, // 416: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
-	98,  // 417: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
-	279, // 418: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
-	375, // 419: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
-	172, // 420: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
-	170, // 421: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
-	58,  // 422: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
-	100, // 423: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
-	174, // 424: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
-	281, // 425: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
-	450, // 426: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
-	23,  // 427: toolbus.v1.ToolbusService.CancelSuiteRun:input_type -> toolbus.v1.CancelSuiteRunRequest
-	60,  // 428: toolbus.v1.ToolbusService.CreateSuiteRun:input_type -> toolbus.v1.CreateSuiteRunRequest
-	178, // 429: toolbus.v1.ToolbusService.GetSuiteRun:input_type -> toolbus.v1.GetSuiteRunRequest
-	283, // 430: toolbus.v1.ToolbusService.ListSuiteRuns:input_type -> toolbus.v1.ListSuiteRunsRequest
-	2,   // 431: toolbus.v1.ToolbusService.AddSuiteCase:input_type -> toolbus.v1.AddSuiteCaseRequest
-	102, // 432: toolbus.v1.ToolbusService.DeleteSuite:input_type -> toolbus.v1.DeleteSuiteRequest
-	176, // 433: toolbus.v1.ToolbusService.GetSuite:input_type -> toolbus.v1.GetSuiteRequest
-	180, // 434: toolbus.v1.ToolbusService.GetSuiteVersion:input_type -> toolbus.v1.GetSuiteVersionRequest
-	287, // 435: toolbus.v1.ToolbusService.ListSuites:input_type -> toolbus.v1.ListSuitesRequest
-	285, // 436: toolbus.v1.ToolbusService.ListSuiteVersions:input_type -> toolbus.v1.ListSuiteVersionsRequest
-	354, // 437: toolbus.v1.ToolbusService.RestoreSuiteVersion:input_type -> toolbus.v1.RestoreSuiteVersionRequest
-	377, // 438: toolbus.v1.ToolbusService.SaveSuite:input_type -> toolbus.v1.SaveSuiteRequest
-	64,  // 439: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
-	62,  // 440: toolbus.v1.ToolbusService.CreateTenantKey:input_type -> toolbus.v1.CreateTenantKeyRequest
-	104, // 441: toolbus.v1.ToolbusService.DeleteTenant:input_type -> toolbus.v1.DeleteTenantRequest
-	182, // 442: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
-	186, // 443: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
-	184, // 444: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
-	188, // 445: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
-	289, // 446: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
-	452, // 447: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
-	66,  // 448: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
-	68,  // 449: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
-	192, // 450: toolbus.v1.ToolbusService.GetToolSearchSettings:input_type -> toolbus.v1.GetToolSearchSettingsRequest
-	392, // 451: toolbus.v1.ToolbusService.SearchTools:input_type -> toolbus.v1.SearchToolsRequest
-	384, // 452: toolbus.v1.ToolbusService.SaveToolSearchSettings:input_type -> toolbus.v1.SaveToolSearchSettingsRequest
-	106, // 453: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
-	190, // 454: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
-	194, // 455: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
-	293, // 456: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
-	291, // 457: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
-	331, // 458: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
-	356, // 459: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
-	379, // 460: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
-	25,  // 461: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
-	71,  // 462: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
-	402, // 463: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
-	196, // 464: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
-	297, // 465: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
-	295, // 466: toolbus.v1.ToolbusService.ListTurnAll:input_type -> toolbus.v1.ListTurnAllRequest
-	200, // 467: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
-	198, // 468: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
-	202, // 469: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
-	386, // 470: toolbus.v1.ToolbusService.SaveUserDefaults:input_type -> toolbus.v1.SaveUserDefaultsRequest
-	108, // 471: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
-	204, // 472: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
-	299, // 473: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
-	388, // 474: toolbus.v1.ToolbusService.SaveUser:input_type -> toolbus.v1.SaveUserRequest
-	413, // 475: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
-	27,  // 476: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
-	73,  // 477: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
-	208, // 478: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
-	301, // 479: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
-	110, // 480: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
-	206, // 481: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
-	210, // 482: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
-	305, // 483: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
-	303, // 484: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
-	358, // 485: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
-	390, // 486: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
-	418, // 487: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
-	133, // 488: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
-	79,  // 489: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
-	135, // 490: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
-	137, // 491: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
-	240, // 492: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
-	238, // 493: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
-	326, // 494: toolbus.v1.ToolbusService.PublishAgent:output_type -> toolbus.v1.PublishAgentResponse
-	328, // 495: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
-	347, // 496: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
-	366, // 497: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
-	139, // 498: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
-	242, // 499: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
-	123, // 500: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
-	213, // 501: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
-	12,  // 502: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
-	22,  // 503: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
-	47,  // 504: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
-	141, // 505: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
-	244, // 506: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
-	335, // 507: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
-	343, // 508: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
-	406, // 509: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
-	364, // 510: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
-	231, // 511: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
-	246, // 512: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
-	38,  // 513: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
-	49,  // 514: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
-	81,  // 515: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
-	248, // 516: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
-	368, // 517: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
-	83,  // 518: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
-	143, // 519: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
-	145, // 520: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
-	252, // 521: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
-	250, // 522: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
-	349, // 523: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
-	370, // 524: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
-	51,  // 525: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
-	53,  // 526: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
-	85,  // 527: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
-	129, // 528: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
-	131, // 529: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
-	147, // 530: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
-	234, // 531: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
-	254, // 532: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
-	87,  // 533: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
-	256, // 534: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
-	338, // 535: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
-	55,  // 536: toolbus.v1.ToolbusService.CreateFile:output_type -> toolbus.v1.CreateFileResponse
-	455, // 537: toolbus.v1.ToolbusService.UploadFile:output_type -> toolbus.v1.UploadFileResponse
-	89,  // 538: toolbus.v1.ToolbusService.DeleteFile:output_type -> toolbus.v1.DeleteFileResponse
-	151, // 539: toolbus.v1.ToolbusService.GetFile:output_type -> toolbus.v1.GetFileResponse
-	149, // 540: toolbus.v1.ToolbusService.GetFileContent:output_type -> toolbus.v1.GetFileContentResponse
-	114, // 541: toolbus.v1.ToolbusService.DownloadFile:output_type -> toolbus.v1.DownloadFileResponse
-	153, // 542: toolbus.v1.ToolbusService.GetFileUsage:output_type -> toolbus.v1.GetFileUsageResponse
-	258, // 543: toolbus.v1.ToolbusService.ListFiles:output_type -> toolbus.v1.ListFilesResponse
-	91,  // 544: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
-	155, // 545: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
-	260, // 546: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
-	215, // 547: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
-	218, // 548: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
-	330, // 549: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
-	221, // 550: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
-	157, // 551: toolbus.v1.ToolbusService.GetInsight:output_type -> toolbus.v1.GetInsightResponse
-	57,  // 552: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
-	93,  // 553: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
-	262, // 554: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
-	8,   // 555: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
-	264, // 556: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
-	266, // 557: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
-	345, // 558: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
-	95,  // 559: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
-	159, // 560: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
-	161, // 561: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
-	270, // 562: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
-	268, // 563: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
-	351, // 564: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
-	372, // 565: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
-	163, // 566: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
-	272, // 567: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
-	340, // 568: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
-	97,  // 569: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
-	165, // 570: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
-	167, // 571: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
-	276, // 572: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
-	274, // 573: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
-	353, // 574: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
-	374, // 575: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
-	169, // 576: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
-	278, // 577: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
-	99,  // 578: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
-	280, // 579: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
-	376, // 580: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
-	173, // 581: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
-	171, // 582: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
-	59,  // 583: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
-	101, // 584: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
-	175, // 585: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
-	282, // 586: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
-	451, // 587: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
-	24,  // 588: toolbus.v1.ToolbusService.CancelSuiteRun:output_type -> toolbus.v1.CancelSuiteRunResponse
-	61,  // 589: toolbus.v1.ToolbusService.CreateSuiteRun:output_type -> toolbus.v1.CreateSuiteRunResponse
-	179, // 590: toolbus.v1.ToolbusService.GetSuiteRun:output_type -> toolbus.v1.GetSuiteRunResponse
-	284, // 591: toolbus.v1.ToolbusService.ListSuiteRuns:output_type -> toolbus.v1.ListSuiteRunsResponse
-	3,   // 592: toolbus.v1.ToolbusService.AddSuiteCase:output_type -> toolbus.v1.AddSuiteCaseResponse
-	103, // 593: toolbus.v1.ToolbusService.DeleteSuite:output_type -> toolbus.v1.DeleteSuiteResponse
-	177, // 594: toolbus.v1.ToolbusService.GetSuite:output_type -> toolbus.v1.GetSuiteResponse
-	181, // 595: toolbus.v1.ToolbusService.GetSuiteVersion:output_type -> toolbus.v1.GetSuiteVersionResponse
-	288, // 596: toolbus.v1.ToolbusService.ListSuites:output_type -> toolbus.v1.ListSuitesResponse
-	286, // 597: toolbus.v1.ToolbusService.ListSuiteVersions:output_type -> toolbus.v1.ListSuiteVersionsResponse
-	355, // 598: toolbus.v1.ToolbusService.RestoreSuiteVersion:output_type -> toolbus.v1.RestoreSuiteVersionResponse
-	378, // 599: toolbus.v1.ToolbusService.SaveSuite:output_type -> toolbus.v1.SaveSuiteResponse
-	65,  // 600: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
-	63,  // 601: toolbus.v1.ToolbusService.CreateTenantKey:output_type -> toolbus.v1.CreateTenantKeyResponse
-	105, // 602: toolbus.v1.ToolbusService.DeleteTenant:output_type -> toolbus.v1.DeleteTenantResponse
-	183, // 603: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
-	187, // 604: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
-	185, // 605: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
-	189, // 606: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
-	290, // 607: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
-	453, // 608: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
-	67,  // 609: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
-	70,  // 610: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
-	193, // 611: toolbus.v1.ToolbusService.GetToolSearchSettings:output_type -> toolbus.v1.GetToolSearchSettingsResponse
-	393, // 612: toolbus.v1.ToolbusService.SearchTools:output_type -> toolbus.v1.SearchToolsResponse
-	385, // 613: toolbus.v1.ToolbusService.SaveToolSearchSettings:output_type -> toolbus.v1.SaveToolSearchSettingsResponse
-	107, // 614: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
-	191, // 615: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
-	195, // 616: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
-	294, // 617: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
-	292, // 618: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
-	332, // 619: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
-	357, // 620: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
-	383, // 621: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
-	26,  // 622: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
-	72,  // 623: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
-	403, // 624: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
-	197, // 625: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
-	298, // 626: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
-	296, // 627: toolbus.v1.ToolbusService.ListTurnAll:output_type -> toolbus.v1.ListTurnAllResponse
-	201, // 628: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
-	199, // 629: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
-	203, // 630: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
-	387, // 631: toolbus.v1.ToolbusService.SaveUserDefaults:output_type -> toolbus.v1.SaveUserDefaultsResponse
-	109, // 632: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
-	205, // 633: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
-	300, // 634: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
-	389, // 635: toolbus.v1.ToolbusService.SaveUser:output_type -> toolbus.v1.SaveUserResponse
-	414, // 636: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
-	28,  // 637: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
-	74,  // 638: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
-	209, // 639: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
-	302, // 640: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
-	111, // 641: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
-	207, // 642: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
-	211, // 643: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
-	306, // 644: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
-	304, // 645: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
-	359, // 646: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
-	391, // 647: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
-	419, // 648: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
-	488, // [488:649] is the sub-list for method output_type
-	327, // [327:488] is the sub-list for method input_type
-	327, // [327:327] is the sub-list for extension type_name
-	327, // [327:327] is the sub-list for extension extendee
-	0,   // [0:327] is the sub-list for field type_name
+	234, // 75: toolbus.v1.Expectation.judge:type_name -> toolbus.v1.Judge
+	16,  // 76: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
+	400, // 77: toolbus.v1.FileContent.file:type_name -> toolbus.v1.StoredFile
+	119, // 78: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
+	41,  // 79: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	0,   // 80: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
+	4,   // 81: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
+	4,   // 82: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	419, // 83: toolbus.v1.GetAuditCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	18,  // 84: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
+	40,  // 85: toolbus.v1.GetConnectorResponse.connector:type_name -> toolbus.v1.Connector
+	40,  // 86: toolbus.v1.GetConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
+	41,  // 87: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	125, // 88: toolbus.v1.GetFileContentResponse.file_content:type_name -> toolbus.v1.FileContent
+	400, // 89: toolbus.v1.GetFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	126, // 90: toolbus.v1.GetFileUsageResponse.file_usage:type_name -> toolbus.v1.FileUsage
+	432, // 91: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
+	228, // 92: toolbus.v1.GetInsightResponse.insights:type_name -> toolbus.v1.Insights
+	310, // 93: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
+	310, // 94: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
+	312, // 95: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
+	316, // 96: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	316, // 97: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	318, // 98: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
+	419, // 99: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	398, // 100: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
+	406, // 101: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	407, // 102: toolbus.v1.GetSuiteResponse.suite:type_name -> toolbus.v1.Suite
+	410, // 103: toolbus.v1.GetSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	407, // 104: toolbus.v1.GetSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
+	415, // 105: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	419, // 106: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	398, // 107: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
+	456, // 108: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	420, // 109: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
+	442, // 110: toolbus.v1.GetToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
+	420, // 111: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	445, // 112: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
+	456, // 113: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	455, // 114: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
+	459, // 115: toolbus.v1.GetUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	458, // 116: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
+	462, // 117: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	466, // 118: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	462, // 119: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	16,  // 120: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
+	218, // 121: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
+	221, // 122: toolbus.v1.ImportMcpRequest.rules:type_name -> toolbus.v1.ImportRule
+	433, // 123: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	221, // 124: toolbus.v1.ImportOpenApiRequest.rules:type_name -> toolbus.v1.ImportRule
+	433, // 125: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	77,  // 126: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
+	361, // 127: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
+	315, // 128: toolbus.v1.ImportRule.outputs:type_name -> toolbus.v1.Outputs
+	359, // 129: toolbus.v1.ImportRule.result:type_name -> toolbus.v1.Result
+	396, // 130: toolbus.v1.ImportRule.speech:type_name -> toolbus.v1.Speech
+	9,   // 131: toolbus.v1.ImportRule.approval:type_name -> toolbus.v1.Approval
+	313, // 132: toolbus.v1.ImportRule.once:type_name -> toolbus.v1.Once
+	222, // 133: toolbus.v1.ImportRule.retry:type_name -> toolbus.v1.ImportRuleRetry
+	235, // 134: toolbus.v1.InsightFigures.latency_ms:type_name -> toolbus.v1.Latency
+	225, // 135: toolbus.v1.InsightGroup.calls:type_name -> toolbus.v1.InsightFigures
+	225, // 136: toolbus.v1.InsightGroup.turns:type_name -> toolbus.v1.InsightFigures
+	225, // 137: toolbus.v1.InsightGroup.model_calls:type_name -> toolbus.v1.InsightFigures
+	332, // 138: toolbus.v1.InsightGroup.refused_parameters:type_name -> toolbus.v1.RefusedParameter
+	225, // 139: toolbus.v1.InsightPeriod.calls:type_name -> toolbus.v1.InsightFigures
+	225, // 140: toolbus.v1.InsightPeriod.turns:type_name -> toolbus.v1.InsightFigures
+	225, // 141: toolbus.v1.InsightPeriod.model_calls:type_name -> toolbus.v1.InsightFigures
+	226, // 142: toolbus.v1.Insights.totals:type_name -> toolbus.v1.InsightGroup
+	227, // 143: toolbus.v1.Insights.series:type_name -> toolbus.v1.InsightPeriod
+	226, // 144: toolbus.v1.Insights.data:type_name -> toolbus.v1.InsightGroup
+	231, // 145: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
+	77,  // 146: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
+	4,   // 147: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
+	4,   // 148: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
+	14,  // 149: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
+	18,  // 150: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
+	319, // 151: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
+	39,  // 152: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
+	40,  // 153: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
+	40,  // 154: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
+	41,  // 155: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
+	75,  // 156: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
+	400, // 157: toolbus.v1.ListFilesResponse.data:type_name -> toolbus.v1.StoredFile
+	432, // 158: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
+	6,   // 159: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
+	306, // 160: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
+	309, // 161: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
+	310, // 162: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
+	310, // 163: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
+	312, // 164: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
+	316, // 165: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
+	316, // 166: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
+	318, // 167: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
+	393, // 168: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
+	406, // 169: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
+	411, // 170: toolbus.v1.ListSuiteRunsResponse.data:type_name -> toolbus.v1.SuiteRunSummary
+	407, // 171: toolbus.v1.ListSuiteVersionsResponse.data:type_name -> toolbus.v1.Suite
+	407, // 172: toolbus.v1.ListSuitesResponse.data:type_name -> toolbus.v1.Suite
+	415, // 173: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
+	420, // 174: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
+	420, // 175: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
+	445, // 176: toolbus.v1.ListTurnAllResponse.data:type_name -> toolbus.v1.Turn
+	445, // 177: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
+	458, // 178: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
+	466, // 179: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
+	462, // 180: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
+	462, // 181: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
+	308, // 182: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
+	307, // 183: toolbus.v1.Message.parts:type_name -> toolbus.v1.MessagePart
+	321, // 184: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
+	15,  // 185: toolbus.v1.Model.created_by:type_name -> toolbus.v1.Author
+	123, // 186: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
+	13,  // 187: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
+	340, // 188: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
+	335, // 189: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
+	76,  // 190: toolbus.v1.NestedCall.decision:type_name -> toolbus.v1.Decision
+	13,  // 191: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
+	314, // 192: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
+	15,  // 193: toolbus.v1.PhoneLine.created_by:type_name -> toolbus.v1.Author
+	416, // 194: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
+	19,  // 195: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
+	320, // 196: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
+	323, // 197: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
+	4,   // 198: toolbus.v1.PublishAgentResponse.agent:type_name -> toolbus.v1.Agent
+	4,   // 199: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
+	433, // 200: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	420, // 201: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
+	18,  // 202: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
+	18,  // 203: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
+	309, // 204: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
+	4,   // 205: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	40,  // 206: toolbus.v1.RestoreConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
+	310, // 207: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
+	316, // 208: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	407, // 209: toolbus.v1.RestoreSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
+	420, // 210: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	462, // 211: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	77,  // 212: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
+	215, // 213: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
+	18,  // 214: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
+	429, // 215: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
+	5,   // 216: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
+	429, // 217: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
+	4,   // 218: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
+	39,  // 219: toolbus.v1.SaveConnectionResponse.connection:type_name -> toolbus.v1.Connection
+	40,  // 220: toolbus.v1.SaveConnectorResponse.connector:type_name -> toolbus.v1.Connector
+	321, // 221: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
+	310, // 222: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
+	316, // 223: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	393, // 224: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
+	408, // 225: toolbus.v1.SaveSuiteRequest.cases:type_name -> toolbus.v1.SuiteCase
+	407, // 226: toolbus.v1.SaveSuiteResponse.suite:type_name -> toolbus.v1.Suite
+	315, // 227: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
+	359, // 228: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
+	396, // 229: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
+	9,   // 230: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
+	414, // 231: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
+	380, // 232: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
+	381, // 233: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
+	379, // 234: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
+	313, // 235: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
+	431, // 236: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
+	421, // 237: toolbus.v1.SaveToolRequest.annotations:type_name -> toolbus.v1.ToolAnnotations
+	420, // 238: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
+	442, // 239: toolbus.v1.SaveToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
+	416, // 240: toolbus.v1.SaveUserDefaultsRequest.limits:type_name -> toolbus.v1.TenantLimits
+	459, // 241: toolbus.v1.SaveUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	416, // 242: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
+	458, // 243: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
+	463, // 244: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
+	462, // 245: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	437, // 246: toolbus.v1.SearchToolsResponse.tool_matches:type_name -> toolbus.v1.ToolMatches
+	123, // 247: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
+	397, // 248: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
+	124, // 249: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
+	457, // 250: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
+	399, // 251: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
+	422, // 252: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	224, // 253: toolbus.v1.StreamTurnRequest.parts:type_name -> toolbus.v1.InputPart
+	119, // 254: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
+	404, // 255: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
+	15,  // 256: toolbus.v1.Suite.created_by:type_name -> toolbus.v1.Author
+	408, // 257: toolbus.v1.Suite.cases:type_name -> toolbus.v1.SuiteCase
+	317, // 258: toolbus.v1.SuiteCase.phone:type_name -> toolbus.v1.PhoneParties
+	36,  // 259: toolbus.v1.SuiteCase.turns:type_name -> toolbus.v1.CaseTurn
+	394, // 260: toolbus.v1.SuiteCase.simulate:type_name -> toolbus.v1.Simulation
+	120, // 261: toolbus.v1.SuiteCase.expect:type_name -> toolbus.v1.Expectation
+	33,  // 262: toolbus.v1.SuiteCase.results:type_name -> toolbus.v1.CaseResult
+	408, // 263: toolbus.v1.SuiteInput.cases:type_name -> toolbus.v1.SuiteCase
+	444, // 264: toolbus.v1.SuiteRun.progress:type_name -> toolbus.v1.TrialProgress
+	448, // 265: toolbus.v1.SuiteRun.usage:type_name -> toolbus.v1.TurnUsage
+	32,  // 266: toolbus.v1.SuiteRun.cases:type_name -> toolbus.v1.CaseOutcome
+	444, // 267: toolbus.v1.SuiteRunSummary.progress:type_name -> toolbus.v1.TrialProgress
+	448, // 268: toolbus.v1.SuiteRunSummary.usage:type_name -> toolbus.v1.TurnUsage
+	119, // 269: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
+	360, // 270: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
+	20,  // 271: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
+	416, // 272: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
+	466, // 273: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	315, // 274: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
+	359, // 275: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
+	396, // 276: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
+	9,   // 277: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
+	414, // 278: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
+	438, // 279: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
+	441, // 280: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
+	313, // 281: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
+	431, // 282: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
+	15,  // 283: toolbus.v1.Tool.created_by:type_name -> toolbus.v1.Author
+	421, // 284: toolbus.v1.Tool.annotations:type_name -> toolbus.v1.ToolAnnotations
+	423, // 285: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
+	427, // 286: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
+	424, // 287: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
+	425, // 288: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	426, // 289: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	115, // 290: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
+	123, // 291: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
+	448, // 292: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
+	430, // 293: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
+	315, // 294: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
+	359, // 295: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
+	396, // 296: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
+	9,   // 297: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
+	313, // 298: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
+	223, // 299: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
+	435, // 300: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
+	434, // 301: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
+	123, // 302: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
+	436, // 303: toolbus.v1.ToolMatches.data:type_name -> toolbus.v1.ToolMatch
+	440, // 304: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
+	431, // 305: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
+	118, // 306: toolbus.v1.ToolSearchSettings.embeddings:type_name -> toolbus.v1.EmbeddingProgress
+	18,  // 307: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
+	447, // 308: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
+	448, // 309: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
+	465, // 310: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
+	443, // 311: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
+	123, // 312: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
+	446, // 313: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
+	395, // 314: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
+	406, // 315: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	416, // 316: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	415, // 317: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	400, // 318: toolbus.v1.UploadFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	416, // 319: toolbus.v1.User.limits:type_name -> toolbus.v1.TenantLimits
+	416, // 320: toolbus.v1.UserDefaults.limits:type_name -> toolbus.v1.TenantLimits
+	463, // 321: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
+	15,  // 322: toolbus.v1.Workflow.created_by:type_name -> toolbus.v1.Author
+	464, // 323: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
+	18,  // 324: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
+	123, // 325: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
+	131, // 326: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
+	78,  // 327: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
+	133, // 328: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
+	135, // 329: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
+	238, // 330: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
+	236, // 331: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
+	324, // 332: toolbus.v1.ToolbusService.PublishAgent:input_type -> toolbus.v1.PublishAgentRequest
+	326, // 333: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
+	345, // 334: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
+	364, // 335: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
+	137, // 336: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
+	240, // 337: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
+	121, // 338: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
+	211, // 339: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
+	11,  // 340: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
+	21,  // 341: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
+	46,  // 342: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
+	139, // 343: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
+	242, // 344: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
+	333, // 345: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
+	341, // 346: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
+	403, // 347: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
+	362, // 348: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
+	229, // 349: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
+	244, // 350: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
+	37,  // 351: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
+	48,  // 352: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
+	80,  // 353: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
+	246, // 354: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
+	366, // 355: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
+	82,  // 356: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
+	141, // 357: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
+	143, // 358: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
+	250, // 359: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
+	248, // 360: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
+	347, // 361: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
+	368, // 362: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
+	50,  // 363: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
+	52,  // 364: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
+	84,  // 365: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
+	127, // 366: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
+	129, // 367: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
+	145, // 368: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
+	232, // 369: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
+	252, // 370: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
+	86,  // 371: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
+	254, // 372: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
+	336, // 373: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
+	54,  // 374: toolbus.v1.ToolbusService.CreateFile:input_type -> toolbus.v1.CreateFileRequest
+	453, // 375: toolbus.v1.ToolbusService.UploadFile:input_type -> toolbus.v1.UploadFileRequest
+	88,  // 376: toolbus.v1.ToolbusService.DeleteFile:input_type -> toolbus.v1.DeleteFileRequest
+	149, // 377: toolbus.v1.ToolbusService.GetFile:input_type -> toolbus.v1.GetFileRequest
+	147, // 378: toolbus.v1.ToolbusService.GetFileContent:input_type -> toolbus.v1.GetFileContentRequest
+	113, // 379: toolbus.v1.ToolbusService.DownloadFile:input_type -> toolbus.v1.DownloadFileRequest
+	151, // 380: toolbus.v1.ToolbusService.GetFileUsage:input_type -> toolbus.v1.GetFileUsageRequest
+	256, // 381: toolbus.v1.ToolbusService.ListFiles:input_type -> toolbus.v1.ListFilesRequest
+	90,  // 382: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
+	153, // 383: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
+	258, // 384: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
+	213, // 385: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
+	216, // 386: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
+	328, // 387: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
+	219, // 388: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
+	155, // 389: toolbus.v1.ToolbusService.GetInsight:input_type -> toolbus.v1.GetInsightRequest
+	56,  // 390: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
+	92,  // 391: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
+	260, // 392: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
+	7,   // 393: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
+	262, // 394: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
+	264, // 395: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
+	343, // 396: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
+	94,  // 397: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
+	157, // 398: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
+	159, // 399: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
+	268, // 400: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
+	266, // 401: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
+	349, // 402: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
+	370, // 403: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
+	161, // 404: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
+	270, // 405: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
+	338, // 406: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
+	96,  // 407: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
+	163, // 408: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
+	165, // 409: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
+	274, // 410: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
+	272, // 411: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
+	351, // 412: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
+	372, // 413: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
+	167, // 414: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
+	276, // 415: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
+	98,  // 416: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
+	278, // 417: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
+	374, // 418: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
+	171, // 419: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
+	169, // 420: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
+	58,  // 421: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
+	100, // 422: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
+	173, // 423: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
+	280, // 424: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
+	449, // 425: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
+	23,  // 426: toolbus.v1.ToolbusService.CancelSuiteRun:input_type -> toolbus.v1.CancelSuiteRunRequest
+	60,  // 427: toolbus.v1.ToolbusService.CreateSuiteRun:input_type -> toolbus.v1.CreateSuiteRunRequest
+	177, // 428: toolbus.v1.ToolbusService.GetSuiteRun:input_type -> toolbus.v1.GetSuiteRunRequest
+	282, // 429: toolbus.v1.ToolbusService.ListSuiteRuns:input_type -> toolbus.v1.ListSuiteRunsRequest
+	2,   // 430: toolbus.v1.ToolbusService.AddSuiteCase:input_type -> toolbus.v1.AddSuiteCaseRequest
+	102, // 431: toolbus.v1.ToolbusService.DeleteSuite:input_type -> toolbus.v1.DeleteSuiteRequest
+	175, // 432: toolbus.v1.ToolbusService.GetSuite:input_type -> toolbus.v1.GetSuiteRequest
+	179, // 433: toolbus.v1.ToolbusService.GetSuiteVersion:input_type -> toolbus.v1.GetSuiteVersionRequest
+	286, // 434: toolbus.v1.ToolbusService.ListSuites:input_type -> toolbus.v1.ListSuitesRequest
+	284, // 435: toolbus.v1.ToolbusService.ListSuiteVersions:input_type -> toolbus.v1.ListSuiteVersionsRequest
+	353, // 436: toolbus.v1.ToolbusService.RestoreSuiteVersion:input_type -> toolbus.v1.RestoreSuiteVersionRequest
+	376, // 437: toolbus.v1.ToolbusService.SaveSuite:input_type -> toolbus.v1.SaveSuiteRequest
+	64,  // 438: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
+	62,  // 439: toolbus.v1.ToolbusService.CreateTenantKey:input_type -> toolbus.v1.CreateTenantKeyRequest
+	104, // 440: toolbus.v1.ToolbusService.DeleteTenant:input_type -> toolbus.v1.DeleteTenantRequest
+	181, // 441: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
+	185, // 442: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
+	183, // 443: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
+	187, // 444: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
+	288, // 445: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
+	451, // 446: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
+	66,  // 447: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
+	68,  // 448: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
+	191, // 449: toolbus.v1.ToolbusService.GetToolSearchSettings:input_type -> toolbus.v1.GetToolSearchSettingsRequest
+	391, // 450: toolbus.v1.ToolbusService.SearchTools:input_type -> toolbus.v1.SearchToolsRequest
+	383, // 451: toolbus.v1.ToolbusService.SaveToolSearchSettings:input_type -> toolbus.v1.SaveToolSearchSettingsRequest
+	106, // 452: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
+	189, // 453: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
+	193, // 454: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
+	292, // 455: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
+	290, // 456: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
+	330, // 457: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
+	355, // 458: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
+	378, // 459: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
+	25,  // 460: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
+	71,  // 461: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
+	401, // 462: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
+	195, // 463: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
+	296, // 464: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
+	294, // 465: toolbus.v1.ToolbusService.ListTurnAll:input_type -> toolbus.v1.ListTurnAllRequest
+	199, // 466: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
+	197, // 467: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
+	201, // 468: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
+	385, // 469: toolbus.v1.ToolbusService.SaveUserDefaults:input_type -> toolbus.v1.SaveUserDefaultsRequest
+	108, // 470: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
+	203, // 471: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
+	298, // 472: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
+	387, // 473: toolbus.v1.ToolbusService.SaveUser:input_type -> toolbus.v1.SaveUserRequest
+	412, // 474: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
+	27,  // 475: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
+	73,  // 476: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
+	207, // 477: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
+	300, // 478: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
+	110, // 479: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
+	205, // 480: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
+	209, // 481: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
+	304, // 482: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
+	302, // 483: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
+	357, // 484: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
+	389, // 485: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
+	417, // 486: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
+	132, // 487: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
+	79,  // 488: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
+	134, // 489: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
+	136, // 490: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
+	239, // 491: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
+	237, // 492: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
+	325, // 493: toolbus.v1.ToolbusService.PublishAgent:output_type -> toolbus.v1.PublishAgentResponse
+	327, // 494: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
+	346, // 495: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
+	365, // 496: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
+	138, // 497: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
+	241, // 498: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
+	122, // 499: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
+	212, // 500: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
+	12,  // 501: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
+	22,  // 502: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
+	47,  // 503: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
+	140, // 504: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
+	243, // 505: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
+	334, // 506: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
+	342, // 507: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
+	405, // 508: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
+	363, // 509: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
+	230, // 510: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
+	245, // 511: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
+	38,  // 512: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
+	49,  // 513: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
+	81,  // 514: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
+	247, // 515: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
+	367, // 516: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
+	83,  // 517: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
+	142, // 518: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
+	144, // 519: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
+	251, // 520: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
+	249, // 521: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
+	348, // 522: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
+	369, // 523: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
+	51,  // 524: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
+	53,  // 525: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
+	85,  // 526: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
+	128, // 527: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
+	130, // 528: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
+	146, // 529: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
+	233, // 530: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
+	253, // 531: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
+	87,  // 532: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
+	255, // 533: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
+	337, // 534: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
+	55,  // 535: toolbus.v1.ToolbusService.CreateFile:output_type -> toolbus.v1.CreateFileResponse
+	454, // 536: toolbus.v1.ToolbusService.UploadFile:output_type -> toolbus.v1.UploadFileResponse
+	89,  // 537: toolbus.v1.ToolbusService.DeleteFile:output_type -> toolbus.v1.DeleteFileResponse
+	150, // 538: toolbus.v1.ToolbusService.GetFile:output_type -> toolbus.v1.GetFileResponse
+	148, // 539: toolbus.v1.ToolbusService.GetFileContent:output_type -> toolbus.v1.GetFileContentResponse
+	114, // 540: toolbus.v1.ToolbusService.DownloadFile:output_type -> toolbus.v1.DownloadFileResponse
+	152, // 541: toolbus.v1.ToolbusService.GetFileUsage:output_type -> toolbus.v1.GetFileUsageResponse
+	257, // 542: toolbus.v1.ToolbusService.ListFiles:output_type -> toolbus.v1.ListFilesResponse
+	91,  // 543: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
+	154, // 544: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
+	259, // 545: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
+	214, // 546: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
+	217, // 547: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
+	329, // 548: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
+	220, // 549: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
+	156, // 550: toolbus.v1.ToolbusService.GetInsight:output_type -> toolbus.v1.GetInsightResponse
+	57,  // 551: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
+	93,  // 552: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
+	261, // 553: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
+	8,   // 554: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
+	263, // 555: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
+	265, // 556: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
+	344, // 557: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
+	95,  // 558: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
+	158, // 559: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
+	160, // 560: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
+	269, // 561: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
+	267, // 562: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
+	350, // 563: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
+	371, // 564: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
+	162, // 565: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
+	271, // 566: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
+	339, // 567: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
+	97,  // 568: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
+	164, // 569: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
+	166, // 570: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
+	275, // 571: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
+	273, // 572: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
+	352, // 573: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
+	373, // 574: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
+	168, // 575: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
+	277, // 576: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
+	99,  // 577: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
+	279, // 578: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
+	375, // 579: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
+	172, // 580: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
+	170, // 581: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
+	59,  // 582: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
+	101, // 583: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
+	174, // 584: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
+	281, // 585: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
+	450, // 586: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
+	24,  // 587: toolbus.v1.ToolbusService.CancelSuiteRun:output_type -> toolbus.v1.CancelSuiteRunResponse
+	61,  // 588: toolbus.v1.ToolbusService.CreateSuiteRun:output_type -> toolbus.v1.CreateSuiteRunResponse
+	178, // 589: toolbus.v1.ToolbusService.GetSuiteRun:output_type -> toolbus.v1.GetSuiteRunResponse
+	283, // 590: toolbus.v1.ToolbusService.ListSuiteRuns:output_type -> toolbus.v1.ListSuiteRunsResponse
+	3,   // 591: toolbus.v1.ToolbusService.AddSuiteCase:output_type -> toolbus.v1.AddSuiteCaseResponse
+	103, // 592: toolbus.v1.ToolbusService.DeleteSuite:output_type -> toolbus.v1.DeleteSuiteResponse
+	176, // 593: toolbus.v1.ToolbusService.GetSuite:output_type -> toolbus.v1.GetSuiteResponse
+	180, // 594: toolbus.v1.ToolbusService.GetSuiteVersion:output_type -> toolbus.v1.GetSuiteVersionResponse
+	287, // 595: toolbus.v1.ToolbusService.ListSuites:output_type -> toolbus.v1.ListSuitesResponse
+	285, // 596: toolbus.v1.ToolbusService.ListSuiteVersions:output_type -> toolbus.v1.ListSuiteVersionsResponse
+	354, // 597: toolbus.v1.ToolbusService.RestoreSuiteVersion:output_type -> toolbus.v1.RestoreSuiteVersionResponse
+	377, // 598: toolbus.v1.ToolbusService.SaveSuite:output_type -> toolbus.v1.SaveSuiteResponse
+	65,  // 599: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
+	63,  // 600: toolbus.v1.ToolbusService.CreateTenantKey:output_type -> toolbus.v1.CreateTenantKeyResponse
+	105, // 601: toolbus.v1.ToolbusService.DeleteTenant:output_type -> toolbus.v1.DeleteTenantResponse
+	182, // 602: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
+	186, // 603: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
+	184, // 604: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
+	188, // 605: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
+	289, // 606: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
+	452, // 607: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
+	67,  // 608: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
+	70,  // 609: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
+	192, // 610: toolbus.v1.ToolbusService.GetToolSearchSettings:output_type -> toolbus.v1.GetToolSearchSettingsResponse
+	392, // 611: toolbus.v1.ToolbusService.SearchTools:output_type -> toolbus.v1.SearchToolsResponse
+	384, // 612: toolbus.v1.ToolbusService.SaveToolSearchSettings:output_type -> toolbus.v1.SaveToolSearchSettingsResponse
+	107, // 613: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
+	190, // 614: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
+	194, // 615: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
+	293, // 616: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
+	291, // 617: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
+	331, // 618: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
+	356, // 619: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
+	382, // 620: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
+	26,  // 621: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
+	72,  // 622: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
+	402, // 623: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
+	196, // 624: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
+	297, // 625: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
+	295, // 626: toolbus.v1.ToolbusService.ListTurnAll:output_type -> toolbus.v1.ListTurnAllResponse
+	200, // 627: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
+	198, // 628: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
+	202, // 629: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
+	386, // 630: toolbus.v1.ToolbusService.SaveUserDefaults:output_type -> toolbus.v1.SaveUserDefaultsResponse
+	109, // 631: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
+	204, // 632: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
+	299, // 633: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
+	388, // 634: toolbus.v1.ToolbusService.SaveUser:output_type -> toolbus.v1.SaveUserResponse
+	413, // 635: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
+	28,  // 636: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
+	74,  // 637: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
+	208, // 638: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
+	301, // 639: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
+	111, // 640: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
+	206, // 641: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
+	210, // 642: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
+	305, // 643: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
+	303, // 644: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
+	358, // 645: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
+	390, // 646: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
+	418, // 647: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
+	487, // [487:648] is the sub-list for method output_type
+	326, // [326:487] is the sub-list for method input_type
+	326, // [326:326] is the sub-list for extension type_name
+	326, // [326:326] is the sub-list for extension extendee
+	0,   // [0:326] is the sub-list for field type_name
 }
 
 func init() { file_toolbus_v1_toolbus_proto_init() }
@@ -34246,31 +34257,33 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[117].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[118].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[119].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[125].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[126].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[127].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[128].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[138].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[148].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[152].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[156].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[133].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[137].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[147].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[151].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[155].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[187].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[188].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[189].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[197].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[198].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[199].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[200].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[212].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[214].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[217].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[220].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[211].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[213].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[216].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[219].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[221].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[222].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[223].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[224].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[225].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[227].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[226].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[228].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[229].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[230].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[231].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[232].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[233].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[236].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[237].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[238].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[239].OneofWrappers = []any{}
@@ -34278,7 +34291,7 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[241].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[242].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[243].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[244].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[245].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[246].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[247].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[248].OneofWrappers = []any{}
@@ -34339,82 +34352,81 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[303].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[304].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[305].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[306].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[308].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[307].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[309].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[310].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[311].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[312].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[313].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[314].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[313].OneofWrappers = []any{
 		(*Once_Flag)(nil),
 		(*Once_Object)(nil),
 	}
+	file_toolbus_v1_toolbus_proto_msgTypes[314].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[315].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[316].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[317].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[319].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[318].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[321].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[322].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[323].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[329].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[334].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[328].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[333].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[340].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[341].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[342].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[361].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[363].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[365].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[367].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[371].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[373].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[377].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[360].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[362].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[364].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[366].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[370].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[372].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[376].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[378].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[379].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[380].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[382].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[390].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[392].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[397].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[381].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[389].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[391].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[396].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[400].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[401].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[402].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[406].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[407].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[408].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[409].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[410].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[411].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[412].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[414].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[415].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[416].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[417].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[418].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[420].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[421].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[422].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[423].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[422].OneofWrappers = []any{
 		(*ToolChoice_Text)(nil),
 		(*ToolChoice_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[430].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[429].OneofWrappers = []any{
 		(*ToolEntry_Text)(nil),
 		(*ToolEntry_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[431].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[440].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[430].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[439].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[441].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[442].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[443].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[446].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[445].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[448].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[449].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[450].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[454].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[453].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[456].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[457].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[458].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[459].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[461].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[463].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[467].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[460].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[462].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[466].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_toolbus_v1_toolbus_proto_rawDesc), len(file_toolbus_v1_toolbus_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   468,
+			NumMessages:   467,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
