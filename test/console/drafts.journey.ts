@@ -30,9 +30,7 @@ test('a harmful draft fails its suite and is refused, a mended one is published,
   await press(dialog, 'Run the suite');
   await visit.sees('0 passed, 1 failed');
   await press(dialog, 'Publish');
-  const refusal = await tenant.send('POST', '/v1/agents/desk/publish', {
-    body: { version: 2, suite: 'refunds' },
-  });
+  const refusal = await tenant.send('POST', '/v1/agents/desk/publish', { version: 2, suite: 'refunds' });
   expect(refusal.status).toBe(409);
   expect(await dialog.getByRole('alert').innerText()).toBe(refusal.body.detail);
   await visit.inspectWithPhone('publish-refused');

@@ -20,6 +20,9 @@ export function CaseFindings({ outcome }: { outcome: CaseOutcome }): ReactNode {
   const { status, reasons, differences, verdicts } = outcome;
   const isTold = (reason: string): boolean =>
     differences.some((difference) => reason.includes(difference.reason));
+  const verdictOf = ({ check, turn }: CaseDifference): Verdict | undefined =>
+    verdicts.find((verdict) => check === 'judge' && verdict.turn === turn);
+  const otherVerdicts = verdicts.filter((verdict) => !differences.some((one) => verdictOf(one) === verdict));
   return (
     <>
       {reasons
@@ -30,9 +33,9 @@ export function CaseFindings({ outcome }: { outcome: CaseOutcome }): ReactNode {
           </Notice>
         ))}
       {differences.map((difference, index) => (
-        <Difference key={index} difference={difference} />
+        <Difference key={index} difference={difference} verdict={verdictOf(difference)} />
       ))}
-      {verdicts.map((verdict, index) => (
+      {otherVerdicts.map((verdict, index) => (
         <ModelVerdict key={index} verdict={verdict} />
       ))}
       <Trials outcome={outcome} />
@@ -40,17 +43,16 @@ export function CaseFindings({ outcome }: { outcome: CaseOutcome }): ReactNode {
   );
 }
 
-function Difference({ difference }: { difference: CaseDifference }): ReactNode {
+function Difference({ difference, verdict }: { difference: CaseDifference; verdict?: Verdict }): ReactNode {
   const { turn, check, step, reason, expected, actual } = difference;
   const place = `${turn ? `Turn ${turn}` : 'Whole conversation'}, ${step ? `expected call ${step}` : CHECKS[check]}`;
   return (
     <div className="stack tight" role="group" aria-label={place}>
       <p className="strong small">{place}</p>
-      {/* A judge's reason is its verdict's, which is marked as a model's. */}
-      {check !== 'judge' && <p>{reason}</p>}
+      <p>{verdict ? `A model's verdict, by ${verdict.model}: the criteria are not met.` : reason}</p>
       <div className={styles.sides}>
-        <Side label="Expected" value={expected} />
-        <Side label="Actual" value={actual} />
+        <Side label={verdict ? 'Criteria' : 'Expected'} value={expected} />
+        <Side label={verdict ? "The model's reason" : 'Actual'} value={actual} />
       </div>
     </div>
   );
