@@ -110,7 +110,7 @@ test('a suite is written without JSON, and a refusal lands on its field', async 
 
   await press(page, 'Save');
   await page.getByLabel('Criteria').and(page.locator('[aria-invalid]')).waitFor();
-  await visit.sees('In the case "Refund"');
+  await visit.sees('In the case "Refund", turn 1, judge.criteria must not be empty.');
   await visit.inspectWithPhone('suite-refused');
   await fill(page, 'Criteria', 'It is polite');
   await press(page, 'Save');
@@ -216,7 +216,7 @@ test('an open run shows its progress and is cancelled, after which the page asks
   page.on('request', (request) => asked.push(new URL(request.url()).pathname));
   await page.clock.runFor(10_000);
   await press(page, 'Run again');
-  await visit.sees('The serving one (1)');
+  await page.getByRole('option', { name: 'Version 1', exact: true }).waitFor({ state: 'attached' });
   expect(asked).not.toContain(`/v1/suite-runs/${id}`);
 });
 

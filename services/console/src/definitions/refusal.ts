@@ -27,5 +27,14 @@ function labelOf(field: string, { nodes, states, cases }: Parts): string {
     noun === 'node' ? nodes?.[Number(index)]?.id : (noun === 'state' ? states : cases)?.[Number(index)]?.name;
   if (name === undefined) return LABELS.get(field) ?? field;
   const part = `${noun} "${name}"`;
-  return inside ? `In the ${part}, ${inside}` : `The ${part}`;
+  if (!inside) return `The ${part}`;
+  return `In the ${part}, ${noun === 'case' ? placeInCase(inside) : inside}`;
+}
+
+/** `turns[0].expect.calls[1].tool` gives "turn 1, call 2, tool", as a case's form counts from 1. */
+function placeInCase(path: string): string {
+  return path
+    .replace('expect.', '')
+    .replace(/(turn|call|result|message)s\[(\d+)\]\.?/g, (_, noun, index) => `${noun} ${Number(index) + 1}, `)
+    .replace(/, $/, '');
 }

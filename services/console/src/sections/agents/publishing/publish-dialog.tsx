@@ -8,6 +8,9 @@ import { named, namesOf, useAgentVersion } from '../../../definitions/library';
 import { CancelOrSubmit, Card, Dialog, ErrorNotice, Loaded, Notice, SelectField, toast } from '../../../kit';
 import { SuiteResult } from './suite-result';
 
+/** The paths of what the dialog shows, which a refusal may prove out of date. */
+const SHOWN = /^\/v1\/(agents|suites|suite-runs)/;
+
 interface PublishProps {
   name: string;
   version: number;
@@ -39,7 +42,7 @@ export function PublishDialog({ name, version, serving, hasEdits, onClose }: Pub
           condition,
         );
       } catch (error) {
-        await queries.invalidateQueries();
+        await queries.invalidateQueries({ predicate: ({ queryKey }) => SHOWN.test(String(queryKey[0])) });
         if (!hasCode(error, 'version_conflict')) throw error;
         throw new Error(
           'Nothing was published, because the serving version has changed. Check the difference again.',
@@ -97,8 +100,8 @@ export function PublishDialog({ name, version, serving, hasEdits, onClose }: Pub
                   publish.reset();
                 }}
               />
-              {suite && (
-                <SuiteResult key={suite.name} suite={suite} version={version} onRun={publish.reset} />
+              {suite && candidate.data && (
+                <SuiteResult key={suite.name} suite={suite} agent={candidate.data} onRun={publish.reset} />
               )}
             </Card>
           )

@@ -48,7 +48,7 @@ export function SaveButtons({
         onOpenChange={setConfirming}
         onConfirm={saveLive}
       >
-        Draft {version} and your edits to it will serve at once, without a test.
+        What is in the editor, which began as draft {version}, will serve at once, without a test.
       </ConfirmDialog>
     </>
   );

@@ -1,7 +1,7 @@
 import { Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { LIMITS, type PageOf, type Suite, type SuiteRun, type SuiteRunSummary } from '#contracts';
+import { type Agent, LIMITS, type PageOf, type Suite, type SuiteRun, type SuiteRunSummary } from '#contracts';
 import { api, path, useAction, useGet } from '../../../api';
 import { Button, ErrorNotice, formatCount, Loaded, Progress, RelativeTime, StatusBadge } from '../../../kit';
 import { runLink } from '../../suites/links';
@@ -12,17 +12,19 @@ const FAILURES_SHOWN = 5;
 
 interface ResultProps {
   suite: Suite;
-  /** Of its agent. */
-  version: number;
+  /** The version to publish. */
+  agent: Agent;
   onRun: () => void;
 }
 
 /** The run that publishing goes by: the last of the suite as it is now, on the agent's own model. */
-export function SuiteResult({ suite, version, onRun }: ResultProps): ReactNode {
+export function SuiteResult({ suite, agent, onRun }: ResultProps): ReactNode {
+  const { version } = agent;
+  // Numbers start again after a deletion, so an older run was of another suite or agent.
+  const isCurrent = (run: SuiteRunSummary): boolean =>
+    [suite, agent].every(({ created_at }) => run.created_at >= created_at);
   const lastIn = (page: PageOf<SuiteRunSummary> | undefined): SuiteRunSummary | undefined =>
-    page?.data.find(
-      (run) => run.suite_version === suite.version && run.created_at >= suite.created_at && !run.model,
-    );
+    page?.data.find((run) => run.suite_version === suite.version && isCurrent(run) && !run.model);
   const runs = useGet<PageOf<SuiteRunSummary>>('/v1/suite-runs', {
     query: { suite: suite.name, agent: suite.agent, agent_version: version, limit: LIMITS.pageSize },
     refetchInterval: ({ state }) => pollWhileOpen([lastIn(state.data)]),

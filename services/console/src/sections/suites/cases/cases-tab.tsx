@@ -1,5 +1,5 @@
 import { Copy, FlaskConical, Plus, Trash2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { useSearchParams } from 'react-router';
 import { type Agent, LIMITS, type Suite, type SuiteCase } from '#contracts';
 import { useCan } from '../../../api';
@@ -39,6 +39,11 @@ export function CasesTab({ editing, library }: TabProps): ReactNode {
     if (faulty >= 0 && !hasFault(index)) setChosen(faulty);
   }
 
+  const sheet = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (seenError) sheet.current?.querySelector('.field-error')?.scrollIntoView({ block: 'center' });
+  }, [seenError]);
+
   function add(added: SuiteCase): void {
     draft.patch({ cases: [...cases, { ...added, name: freeName(added.name, namesOf(cases), ' ') }] });
     setChosen(cases.length);
@@ -76,7 +81,7 @@ export function CasesTab({ editing, library }: TabProps): ReactNode {
     </>
   );
   return (
-    <div className={`${shared.sheet} ${styles.cases}`}>
+    <div ref={sheet} className={`${shared.sheet} ${styles.cases}`}>
       <div className="stack">
         <Editable>
           <NameSelect

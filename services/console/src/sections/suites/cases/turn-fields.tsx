@@ -41,12 +41,16 @@ export function TurnFields({ value, onChange, field, scope }: PartProps<CaseTurn
                 label="Role"
                 options={['system', 'user', 'assistant']}
                 value={message.role}
+                error={errorOf(`${field}.messages[${index}].role`)}
                 onChange={(role) => change({ ...message, role })}
               />
               <ContentFields
                 label="Text"
                 value={message.parts ?? message.content}
-                error={errorOf(`${field}.messages[${index}]`)}
+                error={
+                  errorOf(`${field}.messages[${index}].content`) ??
+                  errorOf(`${field}.messages[${index}].parts`)
+                }
                 onChange={(content) => change({ role: message.role, content })}
               />
             </>

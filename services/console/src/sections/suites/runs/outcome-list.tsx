@@ -25,9 +25,9 @@ export function OutcomeList<Item extends { name: string }>({
       <ul className={`card ${styles.outcomes}`} aria-label={label}>
         {items.slice(0, shown).map((item, index) => (
           <li key={index} className="stack tight" aria-label={item.name}>
-            <div className="row wrap">
-              <h2 className="grow">{item.name}</h2>
-              {summaryOf(item)}
+            <div className="row between wrap">
+              <h2>{item.name}</h2>
+              <div className="row wrap">{summaryOf(item)}</div>
             </div>
             {children(item)}
           </li>

@@ -92,14 +92,14 @@ function RunReport({ run }: { run: SuiteRun }): ReactNode {
     </>
   );
   return (
-    <>
-      {run.status === 'running' && (
-        <div className="stack tight">
-          <p role="status">{tallyOf(run)} done</p>
-          <Progress label="Trials" {...run.progress} />
-        </div>
-      )}
-      <div className="split">
+    <div className={styles.report}>
+      <div className="stack">
+        {run.status === 'running' && (
+          <div className="stack tight">
+            <p role="status">{tallyOf(run)} done</p>
+            <Progress label="Trials" {...run.progress} />
+          </div>
+        )}
         <div className={styles.counts}>
           <Stat label="Passed" value={formatCount(run.passed)} />
           <Stat label="Failed" value={formatCount(run.failed)} />
@@ -107,19 +107,19 @@ function RunReport({ run }: { run: SuiteRun }): ReactNode {
             {run.errors > 0 && <p className="muted small">These could not be judged.</p>}
           </Stat>
         </div>
-        <Card>
-          <RunFacts run={run} />
-        </Card>
+        {run.cases.length > 0 && (
+          <OutcomeList
+            label="Cases"
+            items={run.cases.toSorted((one, other) => rankOf(one) - rankOf(other))}
+            summaryOf={summaryOf}
+          >
+            {(outcome) => <CaseFindings outcome={outcome} />}
+          </OutcomeList>
+        )}
       </div>
-      {run.cases.length > 0 && (
-        <OutcomeList
-          label="Cases"
-          items={run.cases.toSorted((one, other) => rankOf(one) - rankOf(other))}
-          summaryOf={summaryOf}
-        >
-          {(outcome) => <CaseFindings outcome={outcome} />}
-        </OutcomeList>
-      )}
-    </>
+      <Card title="Details">
+        <RunFacts run={run} />
+      </Card>
+    </div>
   );
 }
