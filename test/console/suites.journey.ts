@@ -1,5 +1,5 @@
 import type { Locator, Page } from 'playwright-core';
-import { fakeModel, gate } from '#testing';
+import { fakeModel, gate, until } from '#testing';
 import { setUpConsole } from './harness';
 import {
   choose,
@@ -245,6 +245,23 @@ test('a large case shows its first results, and an edit keeps all the rest', asy
     ...others,
     { ...cases[499], name: 'Large' },
   ]);
+});
+
+test('an editor that was open during an erasure does not save the erased case back', async () => {
+  const { tenant } = await refundDesk(app.toolbus);
+  await tenant.put('/v1/suites/refunds', {
+    agent: 'desk',
+    cases: [GREETING_CASE, { ...REFUND_CASE, user: 'ann' }],
+  });
+  const visit = await app.open(tenant, '/suites/refunds');
+  const { page } = visit;
+  await fill(page, 'Name', 'Hello');
+  await tenant.delete('/v1/users/ann');
+  await until('the erasure', async () => (await tenant.get('/v1/suites/refunds')).cases.length === 1);
+  await press(page, 'Save');
+  await submit(page, 'Save both');
+  await headingShows(page, 'Version 2');
+  expect((await tenant.get('/v1/suites/refunds')).cases).toEqual([{ ...GREETING_CASE, name: 'Hello' }]);
 });
 
 test('a key that only reads sees suites and runs, and is offered no change', async () => {

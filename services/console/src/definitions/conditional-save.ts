@@ -26,12 +26,19 @@ export async function saveOver<D extends Versioned>(
     });
   } catch (error) {
     if (!hasCode(error, 'version_conflict')) throw error;
-    const current = await api.get<D>(address, { query: queries.read }).catch((cause: unknown) => {
-      if (hasCode(cause, 'not_found')) return undefined;
-      throw cause;
-    });
-    throw new SaveConflict(current);
+    throw new SaveConflict(await readCurrent<D>(address, queries.read));
   }
+}
+
+/** Gives nothing if it has been deleted. */
+export async function readCurrent<D extends Versioned>(
+  address: string,
+  query?: Query,
+): Promise<D | undefined> {
+  return api.get<D>(address, { query }).catch((cause: unknown) => {
+    if (hasCode(cause, 'not_found')) return undefined;
+    throw cause;
+  });
 }
 
 export function conflictIn<D extends Versioned>(error: unknown): SaveConflict<D> | undefined {

@@ -37,6 +37,8 @@ export function useEditing<D extends Versioned>(
   name: string,
   listed: D | undefined,
   blank: BodyOf<D>,
+  /** Throws `SaveConflict` for a change that the ETag does not show. */
+  checkBase?: (base: BodyOf<D>, etag: string) => Promise<void>,
 ): Editing<BodyOf<D>> {
   type Body = BodyOf<D>;
   const [reply, setReply] = useState<{ stored: D; replaces: D | undefined }>();
@@ -46,11 +48,13 @@ export function useEditing<D extends Versioned>(
   const draft = useDraft(`${kind}.${name}`, saved ? bodyOf(saved) : blank, etag);
   const [removed, setRemoved] = useState<{ what: string; before: Body; after: Body }>();
   const saving = useAction(
-    (sent: { body: Body; etag: string | null; asDraft?: boolean }) =>
-      saveOver<D>(resourceOf(kind, name), sent.body, sent.etag, {
+    async (sent: { body: Body; etag: string | null; asDraft?: boolean; base?: Body }) => {
+      if (sent.etag && sent.base) await checkBase?.(sent.base, sent.etag);
+      return saveOver<D>(resourceOf(kind, name), sent.body, sent.etag, {
         save: { draft: sent.asDraft || undefined },
         read: kind === 'agent' ? WITH_DRAFTS : undefined,
-      }),
+      });
+    },
     {
       refresh: [`/v1/${kind}s`],
       inlineError: true,
@@ -102,7 +106,9 @@ export function useEditing<D extends Versioned>(
     isSaving: saving.isPending,
     isSavingDraft: saving.isPending && saving.variables.asDraft === true,
     save: async (options) =>
-      saved && !hasChanges ? saved : saving.mutateAsync({ body: draft.value, etag: draft.etag, ...options }),
+      saved && !hasChanges
+        ? saved
+        : saving.mutateAsync({ body: draft.value, etag: draft.etag, base: draft.readBase(), ...options }),
     error,
     conflict: conflict && conflictWith(conflict.current),
     errorOf: (field) => fieldError(error, field),
