@@ -2,6 +2,7 @@ import type { CalConfig } from '#contracts';
 import type { JsonObject } from '#json';
 import { valueAt } from '#placeholders';
 import type { AttemptResult, FailedAttempt } from '../../../calls/attempt-result';
+import { InvalidArguments } from '../../../calls/failures';
 import type { AttemptContext } from '../../target';
 import type { BuiltinTool } from '../builtin-tool';
 import { badArgument, chooseZone, localText, readStart } from '../local-time';
@@ -44,7 +45,11 @@ function attendeeOf(input: JsonObject, timeZone: string): JsonObject {
   const [name, email] = [givenText(input.name), givenText(input.email)];
   const phoneNumber = givenText(input.phone)?.replace(/[\s().-]/g, '');
   if (!name) throw badArgument('name', 'must not be empty');
-  if (!email && !phoneNumber) throw badArgument('email or phone', 'is needed: ask the person for one');
+  if (!email && !phoneNumber)
+    throw new InvalidArguments('email or phone is needed: ask the person for one.', [
+      { field: 'email' },
+      { field: 'phone' },
+    ]);
   return { name, timeZone, ...(email && { email }), ...(phoneNumber && { phoneNumber }) };
 }
 
