@@ -36,6 +36,7 @@ export const WorkflowRun = Type.Object(
     /** Its events are this conversation's, and deleting that erases it. */
     conversation_id: Id,
     user: Type.Optional(UserId),
+    suite_run_id: Type.Optional(Id),
     workflow: Name,
     workflow_version: Type.Integer(),
     status: RunStatus,
@@ -75,13 +76,14 @@ function awaitsOnlyConnections(calls: Call[]): boolean {
 /** A run is a turn, shown in other words. */
 export function runOfTurn(turn: Turn): WorkflowRun | undefined {
   if (!turn.workflow) return undefined;
-  const { id, conversation_id, user, calls, error, trace_id, created_at, finished_at } = turn;
+  const { id, conversation_id, user, suite_run_id, calls, error, trace_id, created_at, finished_at } = turn;
   const { name: workflow, version: workflow_version, ...progress } = turn.workflow;
   const status = runStatusOf(turn);
   return {
     id,
     conversation_id,
     user,
+    suite_run_id,
     workflow,
     workflow_version,
     status,
