@@ -18,7 +18,12 @@ let rollups: Rollups;
 
 beforeAll(async () => {
   server = await createDatabase();
-  database = await openDatabase({ url: server.url, schema: 'work', migrations: [], log: createLog('silent') });
+  database = await openDatabase({
+    url: server.url,
+    schema: 'work',
+    migrations: [],
+    log: createLog('silent'),
+  });
   await database.query(INSIGHT_TABLES);
   rollups = new Rollups(database, {} as Lifecycle, {} as Config);
 });
@@ -64,8 +69,11 @@ const endings = fc
     costMicros: maybe(fc.nat()),
     refusedParameters: fc.subarray(['id', '["a b\u0000"].c']),
   })
-  .map((each): Ending => (each.kind === 'calls' && each.tool ? each : { ...each, tool: undefined, refusedParameters: [] }));
-const label = (value: fc.Arbitrary<string>) => fc.oneof({ arbitrary: fc.constant(undefined), weight: 5 }, value);
+  .map((each): Ending =>
+    each.kind === 'calls' && each.tool ? each : { ...each, tool: undefined, refusedParameters: [] },
+  );
+const label = (value: fc.Arbitrary<string>) =>
+  fc.oneof({ arbitrary: fc.constant(undefined), weight: 5 }, value);
 const nameOrNone = fc.oneof(name, fc.constant(''));
 const selections = fc.record({
   periods: fc.constantFrom<InsightSelection['periods']>(
@@ -108,42 +116,57 @@ test('gives what counting the work would, however much of it has been folded and
   const batches = fc.array(fc.tuple(fc.array(endings, { maxLength: 40, size: 'max' }), fc.boolean()), {
     maxLength: 5,
   });
-  const property = fc.asyncProperty(batches, fc.array(selections, { minLength: 4, maxLength: 4 }), async (made, asked) => {
-    const tenant_id = newId();
-    for (const [batch, isFolded] of made) {
-      await append(tenant_id, batch);
-      if (isFolded) await rollups.fold();
-    }
-    for (const selection of asked) {
-      const { periods, group_by, labels, include_tests } = selection;
-      const kinds = KINDS.filter((kind) => kind === 'calls' || group_by !== 'tool');
-      const summaries = await readInsights(database, { tenant_id, ...selection }, kinds);
-      const between = (from: number, to: number) => (each: Ending) => each.createdAt >= from && each.createdAt < to;
-      const selected = made
-        .flatMap(([batch]) => batch)
-        .filter(between(periods.from, periods.to))
-        .filter((each) => include_tests || !each.isTest)
-        .filter((each) =>
-          Object.entries(labels).every(
-            ([key, value]) => value === undefined || value === ({ ...each, error_code: each.errorCode }[key] ?? ''),
-          ),
-        );
-      for (const kind of kinds) {
-        const { totals, series, groups } = summaries[kind];
-        const work = selected.filter((each) => each.kind === kind);
-        expectFiguresOf(work, totals.figures);
-        startsOf(periods).forEach((start, index, starts) =>
-          expectFiguresOf(work.filter(between(start, starts[index + 1] ?? periods.to)), series[index]),
-        );
-        expect(new Set(groups.map((group) => group.name))).toEqual(new Set(work.map((each) => each[group_by] ?? '')));
-        for (const group of groups)
-          expectFiguresOf(work.filter((each) => (each[group_by] ?? '') === group.name), group.figures);
-        expect(
-          Object.fromEntries(totals.refused_parameters.map(({ tool, parameter, count }) => [tool + parameter, count])),
-        ).toEqual(countsOf(work.flatMap((each) => each.refusedParameters!.map((path) => each.tool + path))));
+  const property = fc.asyncProperty(
+    batches,
+    fc.array(selections, { minLength: 4, maxLength: 4 }),
+    async (made, asked) => {
+      const tenant_id = newId();
+      for (const [batch, isFolded] of made) {
+        await append(tenant_id, batch);
+        if (isFolded) await rollups.fold();
       }
-    }
-  });
+      for (const selection of asked) {
+        const { periods, group_by, labels, include_tests } = selection;
+        const kinds = KINDS.filter((kind) => kind === 'calls' || group_by !== 'tool');
+        const summaries = await readInsights(database, { tenant_id, ...selection }, kinds);
+        const between = (from: number, to: number) => (each: Ending) =>
+          each.createdAt >= from && each.createdAt < to;
+        const selected = made
+          .flatMap(([batch]) => batch)
+          .filter(between(periods.from, periods.to))
+          .filter((each) => include_tests || !each.isTest)
+          .filter((each) =>
+            Object.entries(labels).every(
+              ([key, value]) =>
+                value === undefined || value === ({ ...each, error_code: each.errorCode }[key] ?? ''),
+            ),
+          );
+        for (const kind of kinds) {
+          const { totals, series, groups } = summaries[kind];
+          const work = selected.filter((each) => each.kind === kind);
+          expectFiguresOf(work, totals.figures);
+          startsOf(periods).forEach((start, index, starts) =>
+            expectFiguresOf(work.filter(between(start, starts[index + 1] ?? periods.to)), series[index]),
+          );
+          expect(new Set(groups.map((group) => group.name))).toEqual(
+            new Set(work.map((each) => each[group_by] ?? '')),
+          );
+          for (const group of groups)
+            expectFiguresOf(
+              work.filter((each) => (each[group_by] ?? '') === group.name),
+              group.figures,
+            );
+          expect(
+            Object.fromEntries(
+              totals.refused_parameters.map(({ tool, parameter, count }) => [tool + parameter, count]),
+            ),
+          ).toEqual(
+            countsOf(work.flatMap((each) => each.refusedParameters!.map((path) => each.tool + path))),
+          );
+        }
+      }
+    },
+  );
   await fc.assert(property, { seed: 1, numRuns: 40 });
 });
 
@@ -157,7 +180,12 @@ test('counts each ending once while replicas fold side by side, and after a fold
   await expect(crash).rejects.toThrow('Crashed');
 
   await until('all to be folded', async () => {
-    const [{ figures }] = await Promise.all([totalsOf(tenantId), rollups.fold(), rollups.fold(), rollups.fold()]);
+    const [{ figures }] = await Promise.all([
+      totalsOf(tenantId),
+      rollups.fold(),
+      rollups.fold(),
+      rollups.fold(),
+    ]);
     if (figures.count !== 4500) throw new Error(`Counted ${figures.count}`);
     return (await database.query('TABLE insight_endings')).length === 0;
   });

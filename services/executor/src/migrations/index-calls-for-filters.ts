@@ -21,8 +21,14 @@ export class IndexCallsForFilters1799400000001 implements Migration {
     await runner.query('DROP INDEX CONCURRENTLY IF EXISTS calls_newest');
     await createIndexConcurrently(
       runner,
+      'calls_by_status',
+      `calls (tenant_id, status, created_at, id, tool, agent, model) WHERE status <> 'succeeded' AND erased_at IS NULL`,
+    );
+    await runner.query('DROP INDEX CONCURRENTLY IF EXISTS calls_unsuccessful');
+    await createIndexConcurrently(
+      runner,
       'calls_by_error',
-      'calls (tenant_id, error_code, created_at, id) WHERE error_code IS NOT NULL',
+      'calls (tenant_id, error_code, created_at, id, tool, agent, model) WHERE error_code IS NOT NULL',
     );
   }
 }

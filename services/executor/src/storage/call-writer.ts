@@ -24,7 +24,6 @@ interface ChangedRow {
   connector?: string;
   error_code?: string;
   refused_parameters?: string;
-  endings?: string;
 }
 
 interface OutboxRow {
@@ -33,9 +32,16 @@ interface OutboxRow {
   entry: string;
 }
 
+interface EndingRow {
+  call_id: string;
+  tenant_id: string;
+  endings: string;
+}
+
 interface Write<Row> {
   row: Row;
   outbox: OutboxRow[];
+  endings: EndingRow[];
 }
 
 interface NewRow extends ChangedRow {
@@ -66,7 +72,6 @@ const CHANGED_COLUMNS = {
   connector: 'text',
   error_code: 'text',
   refused_parameters: 'text',
-  endings: 'text',
 } as const;
 
 const changedRows = unnest<ChangedRow>('given', CHANGED_COLUMNS);
@@ -86,15 +91,16 @@ const newRows = unnest<NewRow>('given', {
   spec: 'text',
 });
 const outboxRows = unnest<OutboxRow>('entries', { call_id: 'uuid', id: 'uuid', entry: 'text' });
+const endingRows = unnest<EndingRow>('ending', { call_id: 'uuid', tenant_id: 'uuid', endings: 'text' });
 
-const addToOutbox = (firstParameter: number): string => `
+const addToOutbox = (firstParameter: number): string => `outbox AS (
   INSERT INTO usage_outbox (id, entry)
   SELECT entries.id, entry FROM ${outboxRows.sql(firstParameter)} JOIN written ON written.id = entries.call_id
-  ON CONFLICT DO NOTHING`;
+  ON CONFLICT DO NOTHING)`;
 
-const ADD_ENDINGS = `
+const addEndings = (firstParameter: number): string => `ended AS (
   INSERT INTO insight_endings (tenant_id, endings)
-  SELECT tenant_id, endings FROM given JOIN written USING (id) WHERE endings IS NOT NULL`;
+  SELECT tenant_id, endings FROM ${endingRows.sql(firstParameter)} WHERE call_id = ANY(ARRAY(TABLE written)))`;
 
 // Every statement that waits for several rows takes them in the order of their ids, so that none deadlock.
 const INSERT = `
@@ -109,7 +115,7 @@ const INSERT = `
       agent, model, is_test, error_code, refused_parameters
     FROM given ORDER BY id
     ON CONFLICT (id) DO NOTHING RETURNING id
-  ), outbox AS (${addToOutbox(newRows.width + 1)}), ended AS (${ADD_ENDINGS})`;
+  )`;
 
 // $1 is the array of ids. Naming it keeps the planner to the primary key.
 const UPDATE = `
@@ -126,7 +132,7 @@ const UPDATE = `
     WHERE calls.id = ANY($1) AND calls.id = given.id AND calls.tenant_id = given.tenant_id
       AND calls.revision = given.revision - 1 AND calls.spec IS NOT NULL
     RETURNING calls.id
-  ), outbox AS (${addToOutbox(changedRows.width + 1)}), ended AS (${ADD_ENDINGS})`;
+  )`;
 
 /** Writes a call, and in the same statement what the change does to the outbox, insights and `once` keys. */
 @Injectable()
@@ -153,7 +159,7 @@ export class CallWriter {
       spec: SPEC_FORMAT.write(call.spec),
       ...changedRowOf(undefined, call),
     };
-    const write = { row, outbox: outboxRowsOf(undefined, call) };
+    const write = { row, outbox: outboxRowsOf(undefined, call), endings: endingRowsOf(undefined, call) };
     const keys = keyWriteOf(undefined, call);
     const isWritten = await (keys ? this.writeWithKeys(INSERT, newRows, write, keys) : this.insertRow(write));
     return isWritten ? { ...call, revision: row.revision } : undefined;
@@ -162,7 +168,7 @@ export class CallWriter {
   /** Gives nothing if the call has changed since `before`. */
   async update(before: StoredCall, after: StoredCall): Promise<StoredCall | undefined> {
     const row = changedRowOf(before, after);
-    const write = { row, outbox: outboxRowsOf(before, after) };
+    const write = { row, outbox: outboxRowsOf(before, after), endings: endingRowsOf(before, after) };
     const keys = keyWriteOf(before, after);
     const isWritten = await (keys
       ? this.writeWithKeys(UPDATE, changedRows, write, keys)
@@ -177,8 +183,8 @@ export class CallWriter {
     write: Write<Row>,
     keys: KeyWrite,
   ): Promise<boolean> {
-    const parameters = parametersOf(columns, [write]);
-    const statement = `${sql}, ${keys.sql(parameters.length + 1)} TABLE written`;
+    const { clauses, parameters } = clausesOf(sql, columns, [write]);
+    const statement = `${clauses}, ${keys.sql(parameters.length + 1)} TABLE written`;
     try {
       return (await this.database.query(statement, [...parameters, ...keys.parameters])).length > 0;
     } catch (error) {
@@ -191,9 +197,9 @@ export class CallWriter {
     sql: string,
     columns: Unnest<Row>,
   ): (write: Write<Row>) => Promise<boolean> {
-    const statement = `${sql} TABLE written`;
     const run = async (writes: Write<Row>[]): Promise<boolean[]> => {
-      const written = await this.database.query<{ id: string }>(statement, parametersOf(columns, writes));
+      const { clauses, parameters } = clausesOf(sql, columns, writes);
+      const written = await this.database.query<{ id: string }>(`${clauses} TABLE written`, parameters);
       const ids = new Set(written.map(({ id }) => id));
       return writes.map(({ row }) => ids.has(row.id.toLowerCase()));
     };
@@ -208,7 +214,6 @@ export class CallWriter {
 
 function changedRowOf(before: StoredCall | undefined, after: StoredCall): ChangedRow {
   const { error, refusedParameters } = after.progress;
-  const ending = endingOf(before, after);
   return {
     id: after.id,
     tenant_id: after.tenantId,
@@ -222,7 +227,6 @@ function changedRowOf(before: StoredCall | undefined, after: StoredCall): Change
     connector: after.progress.connectionWait?.connector,
     error_code: error?.code,
     refused_parameters: refusedParameters && parameterLines(refusedParameters),
-    endings: ending && writeEndings([ending]),
   };
 }
 
@@ -234,9 +238,28 @@ function outboxRowsOf(before: StoredCall | undefined, after: StoredCall): Outbox
   }));
 }
 
-function parametersOf<Row>(columns: Unnest<Row>, writes: Write<Row>[]): unknown[] {
-  return [
-    ...columns.parameters(writes.map(({ row }) => row)),
-    ...outboxRows.parameters(writes.flatMap(({ outbox }) => outbox)),
-  ];
+function endingRowsOf(before: StoredCall | undefined, after: StoredCall): EndingRow[] {
+  const ending = endingOf(before, after);
+  return ending ? [{ call_id: after.id, tenant_id: after.tenantId, endings: writeEndings([ending]) }] : [];
+}
+
+/** Names only the tables that get rows, as PostgreSQL opens every table and index of a statement each time. */
+function clausesOf<Row>(
+  sql: string,
+  columns: Unnest<Row>,
+  writes: Write<Row>[],
+): { clauses: string; parameters: unknown[] } {
+  const parameters = columns.parameters(writes.map(({ row }) => row));
+  const outbox = writes.flatMap((write) => write.outbox);
+  const endings = writes.flatMap((write) => write.endings);
+  let clauses = sql;
+  if (outbox.length > 0) {
+    clauses += `, ${addToOutbox(parameters.length + 1)}`;
+    parameters.push(...outboxRows.parameters(outbox));
+  }
+  if (endings.length > 0) {
+    clauses += `, ${addEndings(parameters.length + 1)}`;
+    parameters.push(...endingRows.parameters(endings));
+  }
+  return { clauses, parameters };
 }

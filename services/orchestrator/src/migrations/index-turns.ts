@@ -49,12 +49,7 @@ export class IndexTurns1799400000001 implements Migration {
     await createIndexConcurrently(
       runner,
       'turns_not_completed',
-      `turns (tenant_id, status, created_at, id) WHERE status <> 'completed'`,
-    );
-    await createIndexConcurrently(
-      runner,
-      'turns_by_error',
-      'turns (tenant_id, error_code, created_at, id) WHERE error_code IS NOT NULL',
+      `turns (tenant_id, created_at, id, status, error_code, agent, model) WHERE status <> 'completed'`,
     );
   }
 }

@@ -47,9 +47,9 @@ function conditionsOf(caller: Caller, query: ListQuery): Conditions {
   where.equal({ 'turns.tenant_id': tenant_id, 'turns.agent': agent, model, status, error_code });
   where.within('turns.created_at', timeRangeOf(query));
   if (user_id !== undefined) where.equal({ 'conversations.tenant_id': tenant_id, user_id });
-  if (firstAgents) where.add(wasOpenedWith(where.bind(firstAgents)));
+  if (firstAgents) where.add(firstAgents.length > 0 ? wasOpenedWith(where.bind(firstAgents)) : 'false');
   if (!query.include_tests) where.add('NOT is_test');
-  if (status && status !== 'completed') where.add(IS_UNUSUAL);
+  if (error_code !== undefined || (status && status !== 'completed')) where.add(IS_UNUSUAL);
   if (ended !== undefined) where.add(ended ? HAS_ENDED : IS_OPEN);
   if (cursor !== undefined) {
     const [createdMs, id] = decodeCursor(cursor, NewestFirstPosition);
