@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { WorkflowRun } from '#contracts';
 import { path, usePages } from '../../api';
 import { Button, type Column, Empty, PagedTable, RelativeTime, StatusBadge } from '../../kit';
+import { TestBadge } from '../suites/test-badge';
 import { USER_COLUMN } from '../users/user-link';
 import styles from './activity.module.css';
 import { durationOf, shortId } from './calls/summaries';
@@ -13,7 +14,15 @@ import { UserFilter } from './user-filter';
 
 export const RUN_COLUMNS: Column<WorkflowRun>[] = [
   { header: 'Workflow', cell: ({ workflow }) => <span className={styles.name}>{workflow}</span> },
-  { header: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
+  {
+    header: 'Status',
+    cell: (run) => (
+      <span className="row">
+        <StatusBadge status={run.status} />
+        <TestBadge work={run} />
+      </span>
+    ),
+  },
   USER_COLUMN,
   { header: 'Id', cell: ({ id }) => <span className="mono muted">{shortId(id)}</span> },
   {
