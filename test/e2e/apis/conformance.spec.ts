@@ -180,7 +180,7 @@ describe.each(APIS)('through %s', (_name, open) => {
 
     const { status, body } = await send('suite_runs.create', { suite: 'files', wait: false });
     expect([status, body.status]).toEqual([202, 'running']);
-    expect(JSON.stringify(await model.received())).toContain('A note');
+    expect(JSON.stringify(await model.received())).toMatch(/Read this.*Read this.*\[File /);
     expect((await ok('suite_runs.cancel', { id: body.id })).status).toBe('cancelled');
     held.open();
     await ok('suites.delete', { name: 'files' });

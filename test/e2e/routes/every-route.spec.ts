@@ -58,7 +58,10 @@ test('every operation admits exactly its scopes', async () => {
   for (const scope of SCOPES) {
     const { api_key } = await (await toolbus.tenant()).post('/v1/keys', { scopes: [scope] });
     const statuses = await statusesOf(tenants, toolbus.client(api_key), harmless);
-    const refused = tenants.filter(({ access }) => !access.includes(scope)).map(({ id }) => id);
+    // A recorded case shows its conversation, so adding one needs both `define` and `read`.
+    const refused = tenants
+      .filter(({ id, access }) => !access.includes(scope) || id === 'suites.add_case')
+      .map(({ id }) => id);
     expect([scope, Object.keys(statuses).filter((id) => statuses[id] === 403)]).toEqual([scope, refused]);
   }
 });

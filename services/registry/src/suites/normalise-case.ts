@@ -71,7 +71,8 @@ function withParts<Key extends string, Holder extends { [K in Key]?: Content } &
   at: string,
 ): Holder {
   const { [key]: content, ...rest } = holder;
-  if (content !== undefined && holder.parts)
+  // Over gRPC, a message that has only parts arrives with an empty text.
+  if (content && holder.parts)
     throw invalidField(`${at}.parts`, `cannot be given with ${key}; put the text in a part`);
   const [list, field] = Array.isArray(content) ? [content, `${at}.${key}`] : [holder.parts, `${at}.parts`];
   if (!list) return holder;
