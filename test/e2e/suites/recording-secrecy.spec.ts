@@ -1,6 +1,6 @@
-import { oidcProvider } from '#testing';
+import { gate, oidcProvider } from '#testing';
 import { scripted, useRecording } from './recording-stage';
-import { asking, object, string } from './stage';
+import { asking, calling, object, string } from './stage';
 
 const stage = useRecording({ ownPublicUrl: true });
 const hiddenInput = (template: unknown) => ({ default: template, visible: false });
@@ -117,7 +117,31 @@ describe('a recorded case holds a stand-in', () => {
     const { text, replay } = await t.record(await t.ask([['loan']]));
     expect(text).not.toMatch(/"score":742|55667788/);
     const [{ calls }] = await t.turnsOf(replay);
-    expect(calls[0].output).toEqual({ ref: expect.stringMatching(/^[A-Z]-\d{8}$/) });
+    expect(calls[0].output).toEqual({ ref: '[hidden]' });
+  });
+
+  it('and nothing of what a parent captured after it was forked', async () => {
+    const t = await stage();
+    const thinking = gate();
+    await t.tool(
+      'lookup',
+      { outputs: { hidden: ['pin'], variables: { pin: 'pin' } } },
+      { body: { pin: 'PIN-246810' } },
+    );
+    await t.agent({ tools: ['lookup'] }, (request, index) =>
+      index === 0 ? { ...calling('lookup'), hold: thinking } : scripted(request),
+    );
+    const parent = await t.turn({ wait: false });
+    await thinking.reached;
+    const fork = {
+      conversation_id: (await t.api.post(`/v1/conversations/${parent.conversation_id}/fork`, {})).id,
+    };
+    thinking.open();
+    expect((await t.finished(parent)).calls).toHaveLength(1);
+    await t.next(fork);
+    const { recorded, text } = await t.record(fork);
+    expect(text).not.toContain('246810');
+    expect(recorded.turns).toMatchObject([{ messages: [{ content: 'Hello' }], input: 'Go on' }]);
   });
 
   it('for nothing that the user or the model had said before', async () => {

@@ -1,11 +1,12 @@
 import { asking, lastMessage, obedient, useSuites } from './stage';
 
-/** As `obedient`, but it also reads a message with files, and acts on a result that is a list of calls. */
+/** As `obedient`, but it also answers files and notes. */
 export function scripted(request: any) {
   const { role, content } = lastMessage(request);
   if (typeof content !== 'string') return 'I see a file.';
-  const ordered = role !== 'user' && /THEN (\w+)/.exec(content);
-  return ordered ? { calls: [{ name: ordered[1]!, arguments: {} }] } : obedient(request);
+  // A late result or an appended instruction is put in brackets too.
+  if (role === 'user' && /^\[(?!\{)/.test(content)) return 'Noted.';
+  return obedient(request);
 }
 
 /** The suites' stage, with ways to hold a conversation, add it to the suite, and replay it. */

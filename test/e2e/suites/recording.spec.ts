@@ -326,6 +326,33 @@ describe('a recorded case', () => {
     expect(await t.run()).toMatchObject({ passed: 1 });
   });
 
+  it("lets a replay pass on a tool's file", async () => {
+    const t = await stage();
+    await t.tool('draw', {}, { headers: { 'content-type': 'image/png' }, body: 'picture' });
+    await t.tool('print', { parameters: object({ file: { type: 'string', format: 'binary' } }) });
+    await t.agent({ tools: ['draw', 'print'] }, scripted);
+    const first = await t.ask([['draw']]);
+    const { id } = first.calls[0].output.file;
+    expect((await t.askNext(first, [['print', { file: id }]])).calls[0].status).toBe('succeeded');
+    expect(toolsOf((await t.record(first)).recorded)).toEqual([['draw'], ['print']]);
+  });
+
+  it('replays a turn that was interrupted with a call in flight', async () => {
+    const t = await stage();
+    const inFlight = gate();
+    const slow = await t.tool('slow', {}, async () => (await inFlight.wait(), {}));
+    await t.tool('pay');
+    await t.agent({ tools: ['slow', 'pay'] }, scripted);
+    const first = await t.ask([['slow']], { wait: false });
+    await slow.received(1);
+    expect((await t.askNext(first, [['pay']], { interrupt: true })).calls[0].error.code).toBe(
+      'call_in_flight',
+    );
+    inFlight.open();
+    await t.nthTurn(first, 2);
+    expect(toolsOf((await t.record(first)).recorded)).toEqual([['slow'], ['pay']]);
+  });
+
   it('ends as the phone call did', async () => {
     const t = await stage();
     await t.api.put('/v1/tools/bye', { target: { type: 'builtin', name: 'end_call' } });

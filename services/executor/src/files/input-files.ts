@@ -3,7 +3,7 @@ import { type FileAccess, isFileId, LIMITS } from '#contracts';
 import { FileClient } from '#files';
 import { runInSlices } from '#json';
 import { type Problem, replaceFileArguments, takesFiles } from '#schema';
-import { type StoredCall, toolOf } from '../calls/stored-call';
+import { isTestCall, type StoredCall, toolOf } from '../calls/stored-call';
 import { ArgumentFiles, type ReadableFile } from './argument-files';
 import { clientFilesOf, definedFilesOf, holderOf, nameableFilesOf } from './file-access';
 
@@ -39,6 +39,8 @@ export class InputFiles {
       return { problems: [{ field: surplus.field, message }] };
     }
 
+    // A test's call reads no file, and its case's results may name files that are stored nowhere.
+    if (isTestCall(call)) return NONE;
     const files = await this.readable(call, [...new Set(named.map(({ id }) => id))]);
     const whose = call.conversationId === undefined ? 'that this call may use' : 'of this conversation';
     const problems = named

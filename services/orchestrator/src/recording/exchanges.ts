@@ -1,15 +1,6 @@
 import { derivedId } from '#contracts';
-import {
-  entriesOf,
-  type Json,
-  jsonEquals,
-  type JsonObject,
-  mergeObjects,
-  objectOf,
-  ownValue,
-  runAtOnce,
-} from '#json';
-import { userViewOf } from '#visibility';
+import { entriesOf, jsonEquals, type JsonObject, mergeObjects, objectOf, ownValue } from '#json';
+import { restrictionsOf } from '../machine/variables';
 import type { HistoryMessage } from '../messages/history-message';
 import { notRecordable, type PastTurn, type Transcript } from './transcript';
 
@@ -110,19 +101,18 @@ function groupMessages(history: HistoryMessage[]): Map<string, TurnMessages> {
 
 /** For each turn, the variables that had changed when it began, and that no call or transition had set. */
 function clientVariablesOf(turns: PastTurn[]): JsonObject[] {
-  const captured: JsonObject[] = [];
   let before: JsonObject = {};
-  return turns.map(({ variables: { values, fromEdges }, calls }) => {
-    const atFirstCall = calls[0]?.record.scope.variables ?? values;
-    const changed = entriesOf(values).flatMap(([name]): [string, Json][] => {
-      const value = ownValue(atFirstCall, name);
-      if (value === undefined || fromEdges.includes(name)) return [];
-      return [before, ...captured].some((known) => jsonEquals(ownValue(known, name), value))
-        ? []
-        : [[name, value]];
-    });
-    before = values;
-    captured.push(...calls.map(({ record }) => runAtOnce(userViewOf(record)).captured));
+  return turns.map(({ variables, calls }) => {
+    // The turn's own calls may overwrite what it began with.
+    const start = calls[0]?.record.scope ?? { variables: variables.values, ...restrictionsOf(variables) };
+    const setInside = new Set([...(start.hidden_variables ?? []), ...(start.shown_variables ?? [])]);
+    const changed = entriesOf(start.variables).filter(
+      ([name, value]) =>
+        Object.hasOwn(variables.values, name) &&
+        !setInside.has(name) &&
+        !jsonEquals(ownValue(before, name), value),
+    );
+    before = variables.values;
     return objectOf(changed);
   });
 }

@@ -5,6 +5,7 @@ import { type StandIns, withText } from '#visibility';
 import type { Rule } from './replay-rules';
 
 const RANDOM_TRIES = 4;
+const MAX_VARIED_CHARS = 256;
 /** In characters of the values that are checked. Past it, the random stand-ins stay. */
 const SEARCH_BUDGET = 20_000_000;
 const COST_OF_A_CHECK = 500;
@@ -63,7 +64,8 @@ export async function fitStandIns(
       };
       if (await fits(standIns.of(text))) continue;
       const found = await search(text, literalsIn(concerned), fits, random);
-      if (found !== undefined) standIns.choose(text, found);
+      // A search that was cut short has left the end of the value as it was.
+      if (found !== undefined && budget >= 0) standIns.choose(text, found);
     }
   }
 }
@@ -79,6 +81,7 @@ async function search(
   const drawn = Array.from({ length: RANDOM_TRIES }, () => scramble(text, random));
   for (const candidate of [...drawn, ...rotated(literals, random)])
     if (candidate !== text && (await fits(candidate))) return candidate;
+  if (text.length > MAX_VARIED_CHARS) return undefined;
   const varied = await varyEachCharacter(text, fits, random);
   return varied !== text || literals.includes(text) ? varied : undefined;
 }
