@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
+import { KeyedQueue } from '#concurrency';
 import { Config } from '#config';
 import { SuiteRunEnded, TrialChanged, type TurnUsage } from '#contracts';
 import { Database, type Queryable } from '#database';
@@ -39,6 +40,9 @@ type RunChange = (transaction: Queryable) => Promise<string[]>;
  */
 @Injectable()
 export class RunChanges {
+  /** Waiting for the lock in PostgreSQL would take up the connections that real turns need. */
+  private readonly queue = new KeyedQueue();
+
   constructor(
     private readonly database: Database,
     private readonly bus: Bus,
@@ -84,13 +88,13 @@ export class RunChanges {
   }
 
   async apply(tenantId: string, change: RunChange): Promise<void> {
-    const { ended, started } = await this.database.transaction(async (transaction) => {
-      await transaction.query(LOCK_TENANT, [tenantId]);
-      return {
-        ended: await change(transaction),
-        started: await fillSlots(transaction, tenantId, this.config),
-      };
-    });
+    const { ended, started } = await this.queue.run(tenantId, () =>
+      this.database.transaction(async (transaction) => {
+        await transaction.query(LOCK_TENANT, [tenantId]);
+        const ended = await change(transaction);
+        return { ended, started: await fillSlots(transaction, tenantId, this.config) };
+      }),
+    );
     for (const id of ended) this.bus.broadcast(SuiteRunEnded, id, {});
     for (const { id } of started)
       this.lifecycle.track(this.bus.publish(TrialChanged, { tenant_id: tenantId, trial_id: id }));
