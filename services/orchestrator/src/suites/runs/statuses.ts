@@ -1,6 +1,6 @@
 import type { CaseStatus } from '#contracts';
 
-export function hasEnded(status: CaseStatus): boolean {
+function hasEnded(status: CaseStatus): boolean {
   return status !== 'queued' && status !== 'running';
 }
 
