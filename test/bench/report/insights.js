@@ -28,7 +28,7 @@ function describeTurn({ results: { insights } }) {
 }
 
 function judgePages({ pages }) {
-  const growth = Math.max(...Object.keys(PAGES).map((page) => growthOf(pages, page)));
+  const growth = Math.max(...['tool', 'agent', 'model'].map((page) => growthOf(pages, page)));
   return [`${times(growth)} at most`, growth <= 2];
 }
 
@@ -36,7 +36,7 @@ const INSIGHT_TABLES = { 'insight-pages': describePages, 'insight-turn': describ
 
 const INSIGHT_TARGETS = [
   {
-    measure: "A month's insights over 1,000,000 calls against 10,000",
+    measure: "A month's unfiltered insights over 1,000,000 calls against 10,000",
     reach: 'At most twice the CPU',
     judge: ({ insights }) => insights && judgePages(insights),
   },
