@@ -1,4 +1,4 @@
-import { fakeEndpoint, gate, until } from '#testing';
+import { fakeEndpoint, gate } from '#testing';
 import { calling, object, string } from './agents/stage';
 import { AS_TERMINAL, RAW_CONTROL, STEERING, useTerminal } from './cli-terminal';
 

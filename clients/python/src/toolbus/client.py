@@ -119,7 +119,12 @@ class Toolbus:
         """Opens a conversation with a model or an agent. Tools are functions, and names of saved tools."""
         entries = [self._lend(tool) if isinstance(tool, Tool) else tool for tool in tools]
         body = given(
-            model=model, agent=agent, agent_version=agent_version, tools=entries, variables=variables, user=user
+            model=model,
+            agent=agent,
+            agent_version=agent_version,
+            tools=entries,
+            variables=variables,
+            user=user,
         )
         return Sequence(self._transport, self._transport.json("POST", "/v1/conversations", body))
 
