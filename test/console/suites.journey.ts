@@ -1,4 +1,5 @@
 import type { Locator, Page } from 'playwright-core';
+import { handoffToolName } from '#contracts';
 import { fakeModel, gate, until } from '#testing';
 import { setUpConsole } from './harness';
 import {
@@ -67,6 +68,29 @@ test('a chat is saved as a test, whose run reaches no webhook and leaves a conve
   await follow(page, 'Open its run');
   await headingShows(page, 'Passed');
   expect(webhook.requests).toHaveLength(1);
+});
+
+test('after a hand-off, the suites on offer are those of the first agent', async () => {
+  const { tenant } = await refundDesk(app.toolbus);
+  const replies = [{ calls: [{ name: handoffToolName('desk'), arguments: {} }] }];
+  await tenant.put('/v1/models/router', { provider: 'scripted', model: 'demo', options: { replies } });
+  await tenant.put('/v1/agents/front', { model: 'router', handoffs: ['desk'] });
+  await tenant.put('/v1/suites/at-desk', { agent: 'desk', cases: [] });
+  await tenant.put('/v1/suites/at-front', { agent: 'front', cases: [GREETING_CASE] });
+  const { conversation_id } = await tenant.post('/v1/turns', { agent: 'front', input: 'Hello' });
+  expect((await tenant.get(`/v1/conversations/${conversation_id}`)).agent).toBe('desk');
+  const visit = await app.open(tenant, `/activity/conversations/${conversation_id}`);
+  const { page } = visit;
+  visit.allowErrors(400);
+  await press(page, 'Save as test');
+  await fill(page, 'Name of the case', GREETING_CASE.name);
+  expect(await page.getByRole('option').allTextContents()).toEqual(['at-front', 'A new suite…']);
+  await press(page, 'Save test');
+  await page.getByLabel('Name of the case').and(page.locator('[aria-invalid]')).waitFor();
+  await fill(page, 'Name of the case', '');
+  await press(page, 'Save test');
+  await visit.sees('The suite at-front now has the case');
+  expect((await tenant.get('/v1/suites/at-front')).cases).toHaveLength(2);
 });
 
 test('a suite is written without JSON, and a refusal lands on its field', async () => {
