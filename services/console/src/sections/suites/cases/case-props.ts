@@ -9,7 +9,7 @@ export interface PartProps<Value> {
   scope: CaseScope;
 }
 
-export interface CaseScope {
+interface CaseScope {
   library: Library;
   /** Of the suite's agent and those that it hands off to. */
   states: string[];
