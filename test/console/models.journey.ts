@@ -26,7 +26,7 @@ async function submit(page: Page, button: string) {
 }
 
 async function save(page: Page, version: number) {
-  await press(page, 'Save');
+  await press(page, page.url().includes('/agents/') ? 'Save live' : 'Save');
   await page.locator('.page-heading').getByText(`Version ${version}`).waitFor();
 }
 

@@ -218,6 +218,30 @@ test('a failed run shows expected beside actual and the verdict of a model, and 
   await visit.inspectWithPhone('suite-runs');
 });
 
+test("a judge's no is shown as a model's, and a judge that cannot answer as an error", async () => {
+  const { tenant } = await refundDesk(app.toolbus);
+  const scripts = {
+    strict: () => JSON.stringify({ passed: false, reason: 'It is curt' }),
+    locked: () => ({ error: { status: 401 } }),
+  };
+  for (const [name, script] of Object.entries(scripts))
+    await tenant.put(`/v1/models/${name}`, (await using(fakeModel(script))).definition);
+  const cases = Object.keys(scripts).map((model) => ({
+    name: model,
+    turns: [{ input: 'Hello', expect: { judge: { model, criteria: 'It is warm' } } }],
+  }));
+  await tenant.put('/v1/suites/tone', { agent: 'desk', cases });
+  const run = await tenant.post('/v1/suite-runs', { suite: 'tone' });
+  const visit = await app.open(tenant, `/suites/runs/${run.id}`);
+  const { page } = visit;
+  await visit.sees("A model's verdict, by strict");
+  expect(await group(page, 'Criteria').innerText()).toBe('It is warm');
+  expect(await group(page, "The model's reason").innerText()).toBe('It is curt');
+  await outcome(page, 'locked').getByText('Error', { exact: true }).waitFor();
+  await visit.sees(run.cases[1].reasons[0]);
+  await visit.inspect('suite-run-judged');
+});
+
 test('an open run shows its progress and is cancelled, after which the page asks no more', async () => {
   const thinking = gate();
   const { tenant } = await refundDesk(
