@@ -26,9 +26,13 @@ export interface HoldKey {
 /** By then a request that made a hold has committed its conversation or call, or never will. */
 export const COMMIT_GRACE = `interval '10 minutes'`;
 
+/** A condition on `files` and a `holder_id`. A test may use a file that its case names, but has no say in its lifetime. */
+const HOLD_COUNTS = `(files.is_test OR NOT EXISTS (
+  SELECT FROM conversations WHERE conversations.id = holder_id AND suite_run_id IS NOT NULL))`;
+
 /** A condition on `files`. */
-export const IS_HELD =
-  'EXISTS (SELECT FROM file_holds WHERE file_holds.tenant_id = files.tenant_id AND file_id = files.id)';
+export const IS_HELD = `EXISTS (
+  SELECT FROM file_holds WHERE file_holds.tenant_id = files.tenant_id AND file_id = files.id AND ${HOLD_COUNTS})`;
 
 /** Throws `not_found` for a conversation that has been deleted, and keeps one that exists from being deleted. */
 export async function lockHolder(transaction: Queryable, tenantId: string, id: string): Promise<Holder> {
@@ -48,23 +52,22 @@ export async function addHolds(transaction: Queryable, holder: Holder, files: Fi
      ON CONFLICT (holder_id, tenant_id, file_id) DO UPDATE SET check_at = excluded.check_at`,
     [...keyParameters(files), holder.id, holder.isPresent],
   );
-  if (holder.isPresent) await tieToHolders(transaction, files);
+  if (!holder.isPresent) return;
+  const holds = files.map(({ tenant_id, id }) => ({ tenant_id, file_id: id, holder_id: holder.id }));
+  await tieToHolders(transaction, holds);
 }
 
-/** A test must not take a file with it that was only named in its case. */
-const MAY_BE_TIED = `(provisional OR EXISTS (
-  SELECT FROM file_holds WHERE file_holds.tenant_id = files.tenant_id AND file_id = files.id
-    AND NOT EXISTS (SELECT FROM conversations WHERE conversations.id = holder_id AND suite_run_id IS NOT NULL)))`;
-
-/** From now on these files do not expire by themselves, and go with their last holder. */
-export async function tieToHolders(transaction: Queryable, files: FileKey[]): Promise<void> {
+/** From now on the held files do not expire by themselves, and go with their last holder. */
+export async function tieToHolders(transaction: Queryable, holds: HoldKey[]): Promise<void> {
   await transaction.query(
-    `UPDATE files SET unheld_since = NULL WHERE ${IS_GIVEN_FILE} AND unheld_since IS NOT NULL AND ${MAY_BE_TIED}`,
-    keyParameters(files),
+    `UPDATE files SET unheld_since = NULL
+     FROM unnest($1::uuid[], $2::uuid[], $3::uuid[]) AS given (tenant_id, file_id, holder_id)
+     WHERE (files.tenant_id, id) = (given.tenant_id, file_id) AND unheld_since IS NOT NULL AND ${HOLD_COUNTS}`,
+    [...keyParameters(fileKeysOf(holds)), holds.map(({ holder_id }) => holder_id)],
   );
 }
 
-export function fileKeysOf(holds: HoldKey[]): FileKey[] {
+function fileKeysOf(holds: HoldKey[]): FileKey[] {
   return holds.map(({ tenant_id, file_id }) => ({ tenant_id, id: file_id }));
 }
 
@@ -150,7 +153,7 @@ export async function releaseHolds(transaction: Queryable, conversations: FileKe
   const holds = await transaction.query<HoldKey>(`SELECT * FROM file_holds WHERE ${theirs}`, parameters);
   if (holds.length === 0) return false;
   const files = await lockFilesOf(transaction, holds);
-  await tieToHolders(transaction, files);
+  await tieToHolders(transaction, holds);
   await transaction.query(`DELETE FROM file_holds WHERE ${theirs}`, parameters);
   await removeUnheldFiles(transaction, files);
   return true;

@@ -88,7 +88,7 @@ export async function removeFiles(transaction: Queryable, keys: FileKey[]): Prom
        discarded AS (
          UPDATE file_contents SET ${DISCARD}
          WHERE id = ANY (ARRAY(SELECT content_id FROM removed)))
-     SELECT tenant_id, user_id, size FROM removed`,
+     SELECT tenant_id, user_id, size, is_test FROM removed`,
     keyParameters(keys),
   );
   await changeUsage(transaction, removed, -1);
@@ -102,7 +102,7 @@ export class FileRows {
     return findFiles(this.database.of(access.tenant_id), access, ids);
   }
 
-  /** Newest first. */
+  /** Newest first. A user's list leaves out what tests have brought in their name. */
   async list(access: FileAccess, { limit = DEFAULT_PAGE_SIZE, cursor }: Paging): Promise<PageOf<StoredFile>> {
     const [createdMs, id] = cursor === undefined ? [] : decodeCursor(cursor, Position);
     const parameters = [
@@ -110,9 +110,10 @@ export class FileRows {
       id ?? access.tenant_id,
       limit + 1,
     ];
+    const hidesTests = access.user !== undefined && access.conversation_id === undefined;
     const rows = await this.database.of(access.tenant_id).query<FileRow>(
       `SELECT * FROM files WHERE (created_at, id) < ($1, $2) AND ${allowedBy(access, parameters)}
-       ORDER BY created_at DESC, id DESC LIMIT $3`,
+       ${hidesTests ? 'AND NOT is_test' : ''} ORDER BY created_at DESC, id DESC LIMIT $3`,
       parameters,
     );
     const last = rows.length > limit ? rows[limit - 1] : undefined;

@@ -4,14 +4,7 @@ import { Database, type Queryable } from '#database';
 import { Lifecycle } from '#runtime';
 import { ExecutorClient } from '../calls/executor-client';
 import { FileDatabase } from './file-database';
-import {
-  COMMIT_GRACE,
-  type HoldKey,
-  fileKeysOf,
-  lockFilesOf,
-  removeUnheldFiles,
-  tieToHolders,
-} from './file-holds';
+import { COMMIT_GRACE, type HoldKey, lockFilesOf, removeUnheldFiles, tieToHolders } from './file-holds';
 
 const BATCH = 200;
 
@@ -85,7 +78,7 @@ async function settle(
     return transaction.query(sql, [tenantId, holds[0]?.claim, ...ids]);
   };
   const ofConversations = holds.filter(({ holder_id }) => isDeleted.has(holder_id));
-  await tieToHolders(transaction, fileKeysOf(ofConversations));
+  await tieToHolders(transaction, ofConversations);
   await change(CONFIRM, (id) => isDeleted.get(id) === false);
   await change(RENEW, (id) => !isDeleted.has(id) && calls.has(id));
   await change(END, (id) => isDeleted.get(id) ?? !calls.has(id));

@@ -9,6 +9,8 @@ export interface CountedFile {
   tenant_id: string;
   user_id: string | null;
   size: number;
+  /** A suite's case has brought it. It is erased with its user, but takes none of their room. */
+  is_test: boolean;
 }
 
 const WHOLE_TENANT = '';
@@ -35,7 +37,7 @@ export async function readUsage(source: Queryable, tenantId: string, user?: stri
 export async function changeUsage(transaction: Queryable, files: CountedFile[], sign: 1 | -1): Promise<void> {
   const sums = await transaction.query<{ tenant_id: string; user_id: string; files: number }>(ADD, [
     files.map(({ tenant_id }) => tenant_id),
-    files.map(({ user_id }) => user_id),
+    files.map(({ user_id, is_test }) => (is_test ? null : user_id)),
     files.map(({ size }) => size),
     sign,
   ]);

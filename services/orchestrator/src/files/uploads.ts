@@ -15,8 +15,8 @@ type Finish = PayloadOf<typeof FinishUpload>;
 
 const INSERT_FILE = `
   INSERT INTO files (tenant_id, id, content_id, user_id, media_type, name, size, sha256, fingerprint, provisional,
-    unheld_since, created_at)
-  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, CASE WHEN NOT $11 THEN now() END, now())
+    unheld_since, created_at, is_test)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, CASE WHEN NOT $11 THEN now() END, now(), $12)
   ON CONFLICT DO NOTHING RETURNING *`;
 
 /**
@@ -94,6 +94,7 @@ export class Uploads {
       fingerprintOf(file),
       file.provisional ?? false,
       file.conversation_id !== undefined,
+      file.context.test !== undefined,
     ]);
     if (!row) return undefined;
     await this.contents.keep(transaction, finish);

@@ -6,6 +6,7 @@ import { CreateSuiteRuns1799300000000 } from './create-suite-runs';
 import { IndexDrafts1798230000000 } from './index-drafts';
 import { IndexIdleConversations1798600000002 } from './index-idle-conversations';
 import { IndexTurns1799400000001 } from './index-turns';
+import { MarkTestFiles1799500000000 } from './mark-test-files';
 import { StorePayloadsApart1798600000001 } from './store-payloads-apart';
 
 export const migrations = [
@@ -18,4 +19,5 @@ export const migrations = [
   CreateSuiteRuns1799300000000,
   CreateInsights1799400000000,
   IndexTurns1799400000001,
+  MarkTestFiles1799500000000,
 ];
