@@ -54,6 +54,23 @@ test('a case cannot refuse a call that needs no approval', async () => {
   expect(calls.map(({ status }) => status)).toEqual(['succeeded', 'rejected']);
 });
 
+test('speech.during is said for a call that is approved, and not for one that is refused', async () => {
+  const t = await stage();
+  await t.tool('pay', { approval: true, speech: { during: { text: 'One moment.' } } });
+  await t.agent({ tools: ['pay'] }, callingInTurn(['pay']));
+  const speechesIn = async (fields: object) => {
+    const path = `/v1/conversations/${(await t.runCase({ ...PAID, ...fields })).conversation_id}/events`;
+    const events = await t.api.events('GET', path, undefined, { 'last-event-id': '0' });
+    await events.next('turn.finished');
+    events.close();
+    return events.events.filter(({ event }) => event === 'speech').map(({ data }) => data.text);
+  };
+  expect([await speechesIn({}), await speechesIn({ approvals: { pay: false } })]).toEqual([
+    ['One moment.'],
+    [],
+  ]);
+});
+
 test('nobody is notified or alerted of an unknown call, or of a turn that ends', async () => {
   const t = await stage();
   const notified = await subscribe(t);
@@ -74,6 +91,29 @@ test('nobody is notified or alerted of an unknown call, or of a turn that ends',
     ['call.unknown', 'turn.finished'],
     [calls! + 1, turns! + 1],
   ]);
+});
+
+test('a model that fails a run alerts nobody, and real turns still ask it first', async () => {
+  const t = await stage();
+  let isDown = true;
+  await t.model('spare', () => 'From the spare.');
+  const reply = () => (isDown ? { error: { status: 503 } } : 'From its own.');
+  await t.agent({}, reply, { fallbacks: ['spare'], patience_ms: 0 });
+  const counts = async () => {
+    const { sum } = await metricsOf(t);
+    return ['calls', 'retries', 'fallbacks', 'passed_over'].map((name) => sum(`toolbus_model_${name}_total`));
+  };
+  const before = await counts();
+
+  expect((await t.runCase({}, { model: 'fake', repeats: 4 })).status).toBe('error');
+  expect(await counts()).toEqual(before);
+  isDown = false;
+  expect((await t.turn()).output).toBe('From its own.');
+
+  const tokens = async () => (await metricsOf(t)).sum('toolbus_model_tokens_total');
+  const used = await tokens();
+  const { usage } = (await t.runCase()).run;
+  expect(await tokens()).toBe(used + usage.input_tokens + usage.output_tokens);
 });
 
 test('no token is refreshed, and no connection is waited for', async () => {

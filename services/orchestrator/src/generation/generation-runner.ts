@@ -111,10 +111,11 @@ export class GenerationRunner {
 
   /** Gives nothing for an agent that is a workflow. */
   private choose(job: Job, setup: Setup): Choice | undefined {
+    const { context } = job.conversation;
     const candidates = candidatesOf(job, setup);
-    const model = this.circuits.choose(job.conversation.context.tenant_id, candidates);
+    const model = this.circuits.choose(context, candidates);
     if (!model) return undefined;
-    this.metrics.countChoice(model, candidates.slice(0, candidates.indexOf(model)), setup);
+    if (!context.test) this.metrics.countChoice(model, candidates.slice(0, candidates.indexOf(model)), setup);
     return { setup, model };
   }
 
@@ -137,7 +138,9 @@ export class GenerationRunner {
     const { outputSchema } = prompt;
     // An answer to a schema may yet be refused, and a client cannot take back what it has parsed.
     const deltas = new DeltaStream(this.bus, job, lease, Boolean(generation.speech ?? outputSchema));
-    const measurement = this.metrics.measure(model, generation);
+    const measurement = conversation.context.test
+      ? this.metrics.measureUsage(model)
+      : this.metrics.measure(model, generation);
     const onText = (text: string): void => {
       measurement.noteText(text);
       deltas.add(text);
@@ -145,7 +148,7 @@ export class GenerationRunner {
     const silenceMs = silenceLimitOf(job, setup);
     const askedAt = Date.now();
     const outcome = await this.modelCalls.make({ signal, onText, ...prompt }, conversation.id, silenceMs);
-    this.circuits.record(conversation.context.tenant_id, model, outcome);
+    this.circuits.record(conversation.context, model, outcome);
     const { contextLimit, canShorten } = learnWindow(prompt, outcome, conversation.contextLimits);
     const report = {
       id: generation.id,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import type { Model } from '#contracts';
+import type { Model, WorkContext } from '#contracts';
 import { isUnavailable } from '../machine/outage';
 import type { ModelOutcome } from '../providers';
 
@@ -15,15 +15,20 @@ interface Circuit {
   openUntil: number;
 }
 
-/** A circuit breaker for each version of a tenant's model, in this replica. It never leaves a turn without a model. */
+type Asker = Pick<WorkContext, 'tenant_id' | 'test'>;
+
+/**
+ * A circuit breaker for each version of a tenant's model, in this replica. It never leaves a turn without a model.
+ * A suite's run has its own, so that its load sends no real turn to a fallback.
+ */
 @Injectable()
 export class ModelCircuits {
   private readonly circuits = new LRUCache<string, Circuit>({ max: 10_000, ttl: FORGET_AFTER_MS });
 
   /** The first model that is not being passed over, or else the first. */
-  choose(tenantId: string, models: Model[], now = Date.now()): Model | undefined {
+  choose(asker: Asker, models: Model[], now = Date.now()): Model | undefined {
     for (const model of models) {
-      const circuit = this.circuits.get(keyOf(tenantId, model));
+      const circuit = this.circuits.get(keyOf(asker, model));
       if (circuit && circuit.openUntil > now) continue;
       // One request tries it again, while the others still go to a fallback.
       if (circuit && circuit.failures >= FAILURES_TO_OPEN) circuit.openUntil = now + OPEN_MS;
@@ -32,8 +37,8 @@ export class ModelCircuits {
     return models[0];
   }
 
-  record(tenantId: string, model: Model, outcome: ModelOutcome, now = Date.now()): void {
-    const key = keyOf(tenantId, model);
+  record(asker: Asker, model: Model, outcome: ModelOutcome, now = Date.now()): void {
+    const key = keyOf(asker, model);
     if ('failure' in outcome && outcome.failure.code === 'aborted') return;
     // Any other answer, even an error, shows that the model is there.
     if ('reply' in outcome || !isUnavailable(outcome.failure)) return void this.circuits.delete(key);
@@ -43,7 +48,7 @@ export class ModelCircuits {
   }
 }
 
-function keyOf(tenantId: string, { name, version, created_at }: Model): string {
+function keyOf({ tenant_id, test }: Asker, { name, version, created_at }: Model): string {
   // A model that is deleted and saved again starts at version 1.
-  return `${tenantId} ${name} ${version} ${created_at}`;
+  return `${tenant_id} ${test?.run_id ?? ''} ${name} ${version} ${created_at}`;
 }

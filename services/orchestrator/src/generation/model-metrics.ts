@@ -82,6 +82,16 @@ export class ModelMetrics {
     };
   }
 
+  /** For a suite's run. What it costs is real, but its failures and slow replies are no reason for an alert. */
+  measureUsage({ model: id }: Model): Measurement {
+    return {
+      noteText: () => undefined,
+      end: (outcome, usage) => {
+        if (usage) this.addUsage(this.models.labelOf(id), usage.amounts, reportedTokens(outcome));
+      },
+    };
+  }
+
   private addUsage(model: string, amounts: UsageEntry['amounts'], tokens: TokenCounts | undefined): void {
     this.cachedTokens.inc({ model, operation: 'read' }, tokens?.cache_read_tokens ?? 0);
     this.cachedTokens.inc({ model, operation: 'write' }, tokens?.cache_write_tokens ?? 0);

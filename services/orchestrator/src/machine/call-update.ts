@@ -86,6 +86,9 @@ async function applyProgress(change: Change, open: OpenCall, call: Call): Promis
 async function applyResult(change: Change, open: OpenCall, call: Call, synthesis: Synthesis): Promise<void> {
   const { state, payloads } = change;
   const turn = state.turn?.id === open.turnId ? state.turn : undefined;
+  // A test's call never waits, so its result is the first news of its approval.
+  if (state.context.test && open.speaksOnApproval && call.status !== 'rejected')
+    await speakDuring(change, (await readOrder(payloads, open)).order);
   const stored = payloads.inEvent(change.emit('call.finished', open.turnId, call), call);
   if (turn) listCall(change, turn, open.position, call, stored);
   if (turn) noteResultInTurn(turn, open, call);
