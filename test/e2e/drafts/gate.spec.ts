@@ -1,6 +1,6 @@
 import { Client as PostgresClient } from 'pg';
 import { gate, until } from '#testing';
-import { useSuites } from '../suites/stage';
+import { calling, useSuites } from '../suites/stage';
 import { refused } from './fixtures';
 
 const suiteStage = useSuites();
@@ -46,6 +46,48 @@ test('only the last run on that very version opens the gate', async () => {
     { details: { version: 2, previous_version: 1, suite: 'suite', suite_run_id: passed.id } },
   ]);
   expect((await t.publish({ version: 1 })).status).toBe(200);
+});
+
+test("a fallback's answers do not pass for those of the version's own model", async () => {
+  const t = await stage();
+  await t.model('next', () => ({ error: { status: 503 } }), { fallbacks: ['fake'], patience_ms: 0 });
+  const { version } = await t.api.put('/v1/agents/agent?draft=true', { model: 'next' });
+  expect((await t.turn({ agent_version: version })).output).toBe('Hello');
+  expect((await t.run({ agent_version: version })).status).toBe('error');
+  expect(await t.publish({ version })).toMatchObject(refused(409, 'came to no result'));
+});
+
+test('nested work cannot be stopped or deleted before it fails its case', async () => {
+  const t = await stage();
+  const held = gate();
+  await t.model('slow', () => held.wait().then(() => 'Pay.'));
+  await t.tool('pay', { mock: { output: 1 } });
+  await t.api.put('/v1/workflows/flow', {
+    nodes: [
+      { id: 'think', model: 'slow', prompt: 'Well?' },
+      { id: 'act', tool: 'pay', needs: ['think'] },
+    ],
+  });
+  await t.api.put('/v1/tools/flow', { target: { type: 'workflow', name: 'flow' } });
+  const { version } = await t.api.put('/v1/agents/agent?draft=true', { model: 'fake', tools: ['flow'] });
+  await t.suite([{ name: 'never pays', turns: [{ input: 'Hi', expect: { never: ['pay'] } }] }]);
+  const replies = [calling('flow')];
+  t.script.reply = () => replies.shift() ?? 'Hello';
+  const started = await t.start({ agent_version: version });
+  const node = await until('the node', async () =>
+    (await t.api.get('/v1/calls?include_tests=true')).data.find(({ tool }) => tool !== 'flow'),
+  );
+
+  for (const [method, path] of [
+    ['POST', `/v1/calls/${node.id}/cancel`],
+    ['POST', `/v1/turns/${node.turn_id}/cancel`],
+    ['POST', `/v1/workflow-runs/${node.turn_id}/cancel`],
+    ['DELETE', `/v1/conversations/${node.conversation_id}`],
+  ] as const)
+    expect([path, await t.api.send(method, path)]).toMatchObject([path, refused(409, started.id)]);
+  held.open();
+  expect((await t.ended(started)).status).toBe('failed');
+  expect((await t.publish({ version })).status).toBe(409);
 });
 
 test('a run that is under way, was cancelled or had errors keeps it shut', async () => {

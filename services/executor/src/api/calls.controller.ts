@@ -23,6 +23,7 @@ import { Resolutions } from '../repeats/resolutions';
 import { toRecord } from '../reporting/call-views';
 import { CallList } from '../storage/call-list';
 import { CallReader } from '../storage/call-reader';
+import { requireNoTest } from '../suites/require-no-test';
 
 type OneCall = Promise<ReplyOf<typeof GetCall>>;
 
@@ -68,7 +69,9 @@ export class CallsController {
 
   @MessagePattern(CancelCall.subject)
   async cancel(@Payload() { caller, params }: PayloadOf<typeof CancelCall>): OneCall {
-    const { call } = await this.changes.apply(await this.reader.get(caller, params.id), abandonCall);
+    const named = await this.reader.get(caller, params.id);
+    requireNoTest(named, 'cancelled');
+    const { call } = await this.changes.apply(named, abandonCall);
     return { body: toRecord(call) };
   }
 

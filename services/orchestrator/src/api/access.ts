@@ -29,6 +29,13 @@ export function requireNoTest({ context: { test } }: ConversationState, action: 
   throw new ToolbusError('conflict', detail);
 }
 
+/** Its case could otherwise pass without the calls that it would have made, or has made. */
+export function requireNoNestedTest({ context: { test }, parent }: ConversationState, action: string): void {
+  if (!test || !parent) return;
+  const detail = `This is nested work of the suite's run ${test.run_id}, so it cannot be ${action} by itself. Cancel the run, or delete its trial's conversation.`;
+  throw new ToolbusError('conflict', detail);
+}
+
 export function isListed(caller: Caller, state: ConversationState): boolean {
   return unlistedPartOf(caller, state) === undefined;
 }

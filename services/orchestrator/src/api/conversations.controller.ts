@@ -38,7 +38,7 @@ import { ConversationRows } from '../storage/conversation-rows';
 import { EventRows } from '../storage/event-rows';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
-import { isListed, keyFor, listFilterOf, requireAccess, requireNoTest } from './access';
+import { isListed, keyFor, listFilterOf, requireAccess, requireNoNestedTest, requireNoTest } from './access';
 import { wantedPin } from './agent-version';
 import { ClientFiles } from './client-files';
 import { idempotent } from './idempotent';
@@ -138,6 +138,7 @@ export class ConversationsController {
       keyFor(caller, params.id),
       (change) => {
         requireAccess(caller, change.state);
+        requireNoNestedTest(change.state, 'deleted');
         auditDeletion(change, request_id, authorOf(caller));
         return deleteConversation(change);
       },

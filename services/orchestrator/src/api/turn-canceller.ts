@@ -6,7 +6,7 @@ import { Conversations } from '../conversations/conversations';
 import { unblockCancelledCalls } from '../machine/call-update';
 import { cancelTurn } from '../machine/stop-work';
 import { TurnRows } from '../storage/turn-rows';
-import { mayOpen, requireAccess } from './access';
+import { mayOpen, requireAccess, requireNoNestedTest } from './access';
 import { TurnReader } from './turn-reader';
 
 /** A live generation stops within the first of these. One whose process has died takes until its lease ends. */
@@ -32,6 +32,7 @@ export class TurnCanceller {
       (change) => {
         if (!maySeeWorkOf(caller, change.state.context.user)) throw notFound('turn', turnId);
         requireAccess(caller, change.state);
+        requireNoNestedTest(change.state, 'cancelled');
         return cancelTurn(change, id);
       },
       ({ state, payloads }) => ({
