@@ -27,6 +27,6 @@ export class AgentPinsController {
 
 async function withNewestPins(agent: AgentBody, rows: TenantRows): Promise<AgentBody> {
   const pinned = entriesOfAgent(agent).flatMap(({ entry }) => (entry.version ? entry.name : []));
-  const newest = await new Versions(rows, 'tool').newestNumbers(pinned);
+  const newest = await new Versions(rows, 'tool').currentNumbers(pinned);
   return mapPinnedVersions(agent, ({ name, version }) => newest.get(name) ?? version);
 }

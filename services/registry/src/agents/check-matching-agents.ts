@@ -22,7 +22,7 @@ export async function checkMatchingAgents(rows: TenantRows, changes: Change<Tool
   );
   const mayJoin = changes.some(({ before, after }) => !before || !jsonEquals(before.tags, after.tags));
   const changed = new Set(changes.map(({ name }) => name));
-  const agents = new Versions<AgentBody>(rows, 'agent').scanNewest(matching.map(({ name }) => name));
+  const agents = new Versions<AgentBody>(rows, 'agent').scanCurrent(matching.map(({ name }) => name));
   for await (const { name, body } of agents) {
     for (const change of changes) checkStillHidden(name, body, change);
     if (!mayJoin) continue;

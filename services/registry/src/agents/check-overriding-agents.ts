@@ -13,7 +13,7 @@ import { scopesOf } from './tool-scope';
  */
 export async function checkOverridingAgents(rows: TenantRows, name: string, tool: ToolBody): Promise<void> {
   const users = (await usersOf(rows, 'tool', name)).filter((user) => user.kind === 'agent');
-  const agents = new Versions<AgentBody>(rows, 'agent').scanNewest(users.map((user) => user.name));
+  const agents = new Versions<AgentBody>(rows, 'agent').scanCurrent(users.map((user) => user.name));
   for await (const agent of agents) {
     try {
       const onStart = { named: locateEntries(agent.body.on_start, 'on_start'), patterns: [] };

@@ -33,7 +33,7 @@ export class PublishController {
       const versions = new Versions<AgentBody>(rows, agentKind.name);
       const wanted = await versions.require({ name, version });
       const run = runs && (await checkPassed(rows, wanted, runs));
-      const previous_version = (await versions.newestNumbers([name])).get(name);
+      const previous_version = (await versions.currentNumbers([name])).get(name);
       if (previous_version === version) return { body: withAuthor(agentKind, wanted) };
 
       await recordUses(rows, agentKind.name, name, await linkAgain(rows, wanted));

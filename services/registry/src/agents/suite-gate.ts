@@ -93,7 +93,7 @@ function whyNotPassed({ id, status, passed, failed, errors, progress }: SuiteRun
 }
 
 function readSuite(rows: TenantRows, name: string): Promise<SuiteVersion | undefined> {
-  return new Versions<SuiteVersion['body']>(rows, 'suite').newest(name);
+  return new Versions<SuiteVersion['body']>(rows, 'suite').current(name);
 }
 
 function identityOf({ name, version, created_at }: VersionFields): VersionFields {

@@ -34,7 +34,7 @@ export async function checkServingUntouched(rows: TenantRows, written: Written[]
   const { causes, tools } = await followUses(rows, changed);
   const embeddingModel = await readEmbeddingModel(rows);
   const ofEmbeddings = changed.find(({ item }) => item.kind.name === 'model' && item.name === embeddingModel);
-  for await (const { name, body } of new Versions<AgentBody>(rows, 'agent').scanNewest()) {
+  for await (const { name, body } of new Versions<AgentBody>(rows, 'agent').scanCurrent()) {
     const cause =
       causes.get(keyOf('agent', name)) ??
       (await findReachedTool(body, tools))?.cause ??
@@ -46,7 +46,7 @@ export async function checkServingUntouched(rows: TenantRows, written: Written[]
 
 /** For a bundle of drafts that names another embedding model. */
 export async function checkNoAgentSearches(rows: TenantRows): Promise<void> {
-  for await (const { name, body } of new Versions<AgentBody>(rows, 'agent').scanNewest()) {
+  for await (const { name, body } of new Versions<AgentBody>(rows, 'agent').scanCurrent()) {
     if (!hasSearch(patternsOfAgent(body))) continue;
     throw conflict(
       'bundle.tool_search',

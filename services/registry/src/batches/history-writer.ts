@@ -55,7 +55,7 @@ export class HistoryWriter {
     const { kind, name } = newest;
     const asDraft = this.savesDraft(kind);
     const versions = new Versions<object>(this.rows, kind.name);
-    const serving = await versions.newest(name);
+    const serving = await versions.current(name);
     const pending = kind.hasDrafts ? await pendingDraftOf<object>(this.rows, kind.name, name) : undefined;
     const highest = asDraft ? await versions.highestNumber(name) : 0;
     const [revealed] = await withLiteralsRevealed(this.rows, this.vault, kind, serving ? [serving] : []);

@@ -137,7 +137,7 @@ async function changedRecords(
   for (const [index, tool] of tools.entries()) {
     const { name, operation } = tool;
     const field = `tools[${index}].name`;
-    const stored = await new Versions<JsonObject>(rows, 'tool').newest(name);
+    const stored = await new Versions<JsonObject>(rows, 'tool').current(name);
     if (!stored)
       throw invalidField(
         field,

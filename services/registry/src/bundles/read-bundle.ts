@@ -27,7 +27,7 @@ export async function readBundle(rows: TenantRows): Promise<Bundle> {
   for (const kind of KINDS.toReversed()) {
     const versions = new Versions<object>(rows, kind.name);
     const newest: StoredVersion<object>[] = [];
-    for await (const version of versions.scanNewest()) {
+    for await (const version of versions.scanCurrent()) {
       limit.spend(version.bytes);
       newest.push(version);
       if (kind.name === 'tool') tools.set(version.name, version.body as JsonObject);

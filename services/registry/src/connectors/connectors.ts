@@ -42,7 +42,7 @@ export class Connectors {
   }
 
   private async load(rows: TenantRows, name: string): Promise<LoadedConnector | null> {
-    const newest = await new Versions<ConnectorBody>(rows, 'connector').newest(name);
+    const newest = await new Versions<ConnectorBody>(rows, 'connector').current(name);
     if (!newest) return null;
     const connector = { ...newest.body, tenant_id: rows.tenant_id, name, digest: digestOf(newest.body) };
     const [secret] = secretNamesIn(connector.client_secret ?? '');

@@ -50,10 +50,10 @@ export class Definitions {
     edit: (body: Body, rows: TenantRows) => Promise<Body>,
   ): Promise<OperationReply<Versioned<Body>>> {
     return this.change(request, operation, async (rows) => {
-      const newest = await new Versions<Body>(rows, kind.name).newest(name);
-      if (!newest) throw notFound(kind.name, name);
-      const body = await edit(kind.mapCredentials(newest.body, redactLiteral), rows);
-      const { saved } = await saveVersion(rows, this.vault, kind, name, body, { edited: newest.version });
+      const current = await new Versions<Body>(rows, kind.name).current(name);
+      if (!current) throw notFound(kind.name, name);
+      const body = await edit(kind.mapCredentials(current.body, redactLiteral), rows);
+      const { saved } = await saveVersion(rows, this.vault, kind, name, body, { edited: current.version });
       return { body: withAuthor(kind, saved) };
     });
   }
@@ -81,7 +81,7 @@ export class Definitions {
     choice: DraftChoice = {},
   ): Promise<Versioned<Body>> {
     const found = await this.transactions.read(tenant_id, (rows) =>
-      new Versions<Body>(rows, kind.name).newest(name, choice),
+      new Versions<Body>(rows, kind.name).current(name, choice),
     );
     if (!found) throw notFound(kind.name, name);
     return withAuthor(kind, found);
@@ -123,7 +123,7 @@ export class Definitions {
       positionOf: ({ name }: Versioned<Body>) => name,
       fetch: (after = '', take) =>
         this.read(caller, kind, (versions) =>
-          versions.newestAfter(after, take, { patterns, tag, includeDrafts }),
+          versions.currentAfter(after, take, { patterns, tag, includeDrafts }),
         ),
     });
   }

@@ -35,7 +35,7 @@ export async function pendingDraftOf<Body>(
   kind: KindName,
   name: string,
 ): Promise<StoredVersion<Body> | undefined> {
-  const found = await new Versions<Body>(rows, kind).newest(name, { includeDrafts: true });
+  const found = await new Versions<Body>(rows, kind).current(name, { includeDrafts: true });
   return found?.draft ? found : undefined;
 }
 

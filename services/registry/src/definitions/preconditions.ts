@@ -20,7 +20,7 @@ export async function checkPreconditions(
 ): Promise<number | undefined> {
   if (!match && !none_match) return undefined;
   const pending = replaced === 'serving' ? undefined : await pendingDraftOf(rows, kind, name);
-  const current = (replaced === 'draft' && pending) || (await new Versions(rows, kind).newest(name));
+  const current = (replaced === 'draft' && pending) || (await new Versions(rows, kind).current(name));
   const accepted = [current, pending].filter((each) => each !== undefined);
   const conflict = (state: string): ToolbusError =>
     new ToolbusError('version_conflict', `The ${kind} "${name}" ${state}. Nothing was changed.`);

@@ -34,7 +34,7 @@ export async function saveVersion<Body extends object>(
   options: SaveOptions = {},
 ): Promise<{ saved: StoredVersion<Body>; isNew: boolean }> {
   const versions = new Versions<Body>(rows, kind.name);
-  const previous = await versions.newest(name);
+  const previous = await versions.current(name);
   const isNew = options.draft ? (await versions.highestNumber(name)) === 0 : !previous;
   const uses = await kind.link(given, name, rows);
   await checkCredentialsExist(rows, uses);

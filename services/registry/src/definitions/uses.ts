@@ -44,8 +44,8 @@ export async function checkDefined(
   choice: DraftChoice = {},
 ): Promise<Use> {
   const versions = new Versions(rows, kind);
-  if ((await versions.newestNumbers([name], choice)).has(name)) return { kind, name, field };
-  const hasDrafts = (await versions.newestNumbers([name], { includeDrafts: true })).has(name);
+  if ((await versions.currentNumbers([name], choice)).has(name)) return { kind, name, field };
+  const hasDrafts = (await versions.currentNumbers([name], { includeDrafts: true })).has(name);
   const state = hasDrafts ? 'has only drafts; publish one first' : 'does not exist';
   throw invalidField(field, `names the ${kind} "${name}", which ${state}`);
 }
@@ -53,7 +53,7 @@ export async function checkDefined(
 export async function checkConnectorsExist(rows: TenantRows, uses: Use[]): Promise<void> {
   const wanted = uses.filter((use) => use.kind === 'connector');
   if (wanted.length === 0) return;
-  const found = await new Versions(rows, 'connector').newestNumbers(wanted.map((use) => use.name));
+  const found = await new Versions(rows, 'connector').currentNumbers(wanted.map((use) => use.name));
   const missing = wanted.find((use) => !found.has(use.name));
   if (!missing) return;
   const { field, name } = missing;

@@ -50,8 +50,8 @@ export function isPossibleName(name: string): boolean {
 }
 
 /**
- * Reads the versions of one tenant's definitions of one kind. Every read is bounded in bytes. The `newest` version is
- * the one that was last made to serve, so never a draft unless that is asked for.
+ * Reads the versions of one tenant's definitions of one kind. Every read is bounded in bytes. The `current` version is
+ * the one that serves: the newest, but for a draft or after a rollback.
  */
 export class Versions<Body> {
   constructor(
@@ -59,8 +59,8 @@ export class Versions<Body> {
     private readonly kind: KindName,
   ) {}
 
-  /** The number of the newest version of each name that exists. It reads no bodies. */
-  async newestNumbers(names: string[], { includeDrafts }: DraftChoice = {}): Promise<Map<string, number>> {
+  /** The number of the current version of each name that exists. It reads no bodies. */
+  async currentNumbers(names: string[], { includeDrafts }: DraftChoice = {}): Promise<Map<string, number>> {
     const { manager, tenant_id } = this.rows;
     const where = { tenant_id, kind: this.kind, name: Any(names.filter(isPossibleName)) };
     const numbers = new Map<string, number>();
@@ -77,8 +77,8 @@ export class Versions<Body> {
     return (await manager.maximum(VersionRow, 'version', { tenant_id, kind: this.kind, name })) ?? 0;
   }
 
-  async newest(name: string, choice: DraftChoice = {}): Promise<StoredVersion<Body> | undefined> {
-    return (await this.slice(this.newestRows({ names: [name], ...choice }), 'v.name')).items[0];
+  async current(name: string, choice: DraftChoice = {}): Promise<StoredVersion<Body> | undefined> {
+    return (await this.slice(this.currentRows({ names: [name], ...choice }), 'v.name')).items[0];
   }
 
   /** Newest first, and at most a page. */
@@ -87,8 +87,8 @@ export class Versions<Body> {
     return (await this.slice(query, 'v.version', 'DESC')).items;
   }
 
-  async newestOf(names: string[], limit: ByteLimit): Promise<Map<string, StoredVersion<Body>>> {
-    const versions = names.length > 0 ? await this.all(this.newestRows({ names }), limit) : [];
+  async currentOf(names: string[], limit: ByteLimit): Promise<Map<string, StoredVersion<Body>>> {
+    const versions = names.length > 0 ? await this.all(this.currentRows({ names }), limit) : [];
     return new Map(versions.map((version) => [version.name, version]));
   }
 
@@ -117,8 +117,8 @@ export class Versions<Body> {
   }
 
   /** By name. */
-  newestAfter(after: string, take: number, filter: Filter): Promise<Slice<StoredVersion<Body>>> {
-    return this.slice(this.newestRows(filter, after, take), 'v.name');
+  currentAfter(after: string, take: number, filter: Filter): Promise<Slice<StoredVersion<Body>>> {
+    return this.slice(this.currentRows(filter, after, take), 'v.name');
   }
 
   /** Newest first. */
@@ -127,10 +127,10 @@ export class Versions<Body> {
     return this.slice(query.limit(take), 'v.version', 'DESC');
   }
 
-  /** The newest version of each name, or of every definition, holding only a page at a time. */
-  async *scanNewest(names?: string[]): AsyncGenerator<StoredVersion<Body>> {
+  /** The current version of each name, or of every definition, holding only a page at a time. */
+  async *scanCurrent(names?: string[]): AsyncGenerator<StoredVersion<Body>> {
     for (let after = ''; names?.length !== 0;) {
-      const { items, isCut } = await this.newestAfter(after, ROWS_PER_SCAN, { names });
+      const { items, isCut } = await this.currentAfter(after, ROWS_PER_SCAN, { names });
       yield* items;
       if (!isCut && items.length < ROWS_PER_SCAN) return;
       after = items.at(-1)!.name;
@@ -154,7 +154,7 @@ export class Versions<Body> {
   }
 
   /** Not a join: until PostgreSQL has analysed a large import, it may compare every name with every other. */
-  private newestRows(
+  private currentRows(
     { names, patterns, tag, includeDrafts }: Filter,
     after = '',
     take: number | null = null,
@@ -165,7 +165,7 @@ export class Versions<Body> {
     if (names) conditions.push('name = ANY (:names)');
     if (patterns) conditions.push('name LIKE ANY (CAST(:patterns AS text[]))');
     if (tag !== undefined) conditions.push(':tag = ANY (tags)');
-    const newest = `(
+    const current = `(
       SELECT v.* FROM (SELECT * FROM definitions d WHERE ${conditions.join(' AND ')} ORDER BY name LIMIT :take) d,
       LATERAL (
         SELECT * FROM versions WHERE (tenant_id, kind, name, version) = (d.tenant_id, d.kind, d.name, ${version}) LIMIT 1
@@ -174,7 +174,7 @@ export class Versions<Body> {
     const values = { names: names?.filter(isPossibleName), patterns, tag, after, take };
     return manager
       .createQueryBuilder()
-      .from<VersionRow>(newest, 'v')
+      .from<VersionRow>(current, 'v')
       .setParameters({ tenant_id, kind: this.kind, ...values });
   }
 

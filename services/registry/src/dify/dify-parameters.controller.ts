@@ -47,7 +47,7 @@ export class DifyParametersController {
 
   private appOf(tenantId: string, name: string): Promise<App> {
     return this.transactions.read(tenantId, async (rows) => {
-      const tool = await new Versions<ToolBody>(rows, 'tool').newest(name);
+      const tool = await new Versions<ToolBody>(rows, 'tool').current(name);
       if (!tool) throw notFound('tool', name);
       const { target } = tool.body;
       if (target?.type !== 'dify') throw refusal('the tool has no dify target');

@@ -23,7 +23,7 @@ export class PhoneLinesController {
     @Payload() { tenant_id, name }: PayloadOf<typeof ResolvePhoneLine>,
   ): Promise<ReplyOf<typeof ResolvePhoneLine>> {
     return this.cache.get(tenant_id, ['phone line', name], async (rows) => {
-      const newest = await new Versions<PhoneLineBody>(rows, 'phone line').newest(name);
+      const newest = await new Versions<PhoneLineBody>(rows, 'phone line').current(name);
       if (!newest) throw notFound('phone line', name);
       const reference = newest.body.auth_token;
       const secrets = objectOf([...(await this.vault.read(rows, secretNamesIn(reference)))]);

@@ -37,12 +37,12 @@ export async function loadSetup(
   const agent = await loadAgent(rows, request);
   const modelName = request.model ?? agent?.model;
   if (!agent && modelName === undefined) throw invalidField('agent', 'is required, unless model is given');
-  const model = modelName === undefined ? undefined : await loadNewest<ModelBody>(rows, 'model', modelName);
+  const model = modelName === undefined ? undefined : await loadCurrent<ModelBody>(rows, 'model', modelName);
   const fallbacks: Versioned<ModelBody>[] = [];
   // A stand-in is tried for its own answers, which a fallback's would pass for.
   const isStandIn = agent !== undefined && request.model !== undefined;
   for (const name of isStandIn ? [] : (model?.fallbacks ?? []))
-    fallbacks.push(await loadNewest<ModelBody>(rows, 'model', name));
+    fallbacks.push(await loadCurrent<ModelBody>(rows, 'model', name));
   const workflow = agent?.workflow === undefined ? undefined : await loadWorkflow(rows, agent.workflow);
 
   if (added.length > 0) checkOfferedNames(agent ?? {}, request.tools);
@@ -100,7 +100,7 @@ async function loadAgent(
   }
   const agent =
     version === undefined
-      ? await loadNewest<AgentBody>(rows, 'agent', name)
+      ? await loadCurrent<AgentBody>(rows, 'agent', name)
       : flatten(await new Versions<AgentBody>(rows, 'agent').require({ name, version }));
   if (model !== undefined && agent.workflow !== undefined) {
     throw invalidField(
@@ -111,15 +111,15 @@ async function loadAgent(
   return agent;
 }
 
-async function loadNewest<Body>(rows: TenantRows, kind: KindName, name: string): Promise<Versioned<Body>> {
-  const newest = await new Versions<Body>(rows, kind).newest(name);
-  if (!newest) throw notFound(kind, name);
-  return flatten(newest);
+async function loadCurrent<Body>(rows: TenantRows, kind: KindName, name: string): Promise<Versioned<Body>> {
+  const current = await new Versions<Body>(rows, kind).current(name);
+  if (!current) throw notFound(kind, name);
+  return flatten(current);
 }
 
 async function loadHandoffs(rows: TenantRows, names: string[]): Promise<Setup['handoffs']> {
   const descriptions = new Map<string, string | undefined>();
-  for await (const { name, body } of new Versions<AgentBody>(rows, 'agent').scanNewest(names)) {
+  for await (const { name, body } of new Versions<AgentBody>(rows, 'agent').scanCurrent(names)) {
     descriptions.set(name, body.description);
   }
   return names.map((name) => ({ name, description: descriptions.get(name) }));

@@ -85,7 +85,7 @@ export class VariableUseFinder {
 
   private async readAgent(name: string): Promise<Found> {
     const { agent, tools } = await this.transactions.read(this.tenantId, async (rows) => {
-      const agent = (await new Versions<AgentBody>(rows, 'agent').newest(name))?.body ?? {};
+      const agent = (await new Versions<AgentBody>(rows, 'agent').current(name))?.body ?? {};
       return { agent, tools: everyToolOf(await loadAgentTools(rows, agent)) };
     });
     const prompts = [agent, ...(agent.states ?? [])].map(({ prompt = '' }) => prompt);
@@ -107,7 +107,7 @@ export class VariableUseFinder {
 
   private readWorkflow(name: string): Promise<Found> {
     return this.transactions.read(this.tenantId, async (rows) => {
-      const workflow = (await new Versions<WorkflowBody>(rows, 'workflow').newest(name))?.body;
+      const workflow = (await new Versions<WorkflowBody>(rows, 'workflow').current(name))?.body;
       const { nodes = [], output = null } = workflow ?? {};
       const names = [...new Set(nodes.flatMap(({ tool }) => tool ?? []))].map((tool) => ({ name: tool }));
       const findTool = await loadTools(rows, names);

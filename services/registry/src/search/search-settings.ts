@@ -21,7 +21,7 @@ export async function setEmbeddingModel(
 ): Promise<void> {
   if (name === (await readEmbeddingModel(rows))) return;
   if (name !== null) {
-    const model = await new Versions<ModelProvider>(rows, 'model').newest(name);
+    const model = await new Versions<ModelProvider>(rows, 'model').current(name);
     if (!model) throw invalidField(field, `names the model "${name}", which does not exist`);
     if (!canEmbed(model.body)) throw invalidField(field, `names the model "${name}", ${whyNot(model.body)}`);
   }

@@ -160,7 +160,7 @@ export class ToolSearch {
 async function loadSource(rows: TenantRows, name: string, version?: number): Promise<IndexSource> {
   const versions = new Versions<AgentBody>(rows, 'agent');
   const numbered = version ? await versions.one({ name, version }) : undefined;
-  const agent = numbered ?? (await versions.newest(name));
+  const agent = numbered ?? (await versions.current(name));
   if (!agent) throw notFound('agent', name);
   return indexSourceOf(agent.body);
 }

@@ -29,7 +29,7 @@ export class SuitesController {
         await suiteKind.link(unsaved, name, rows);
         return { agent: unsaved.agent, cases: unsaved.cases };
       }
-      const newest = await new Versions<SuiteBody>(rows, suiteKind.name).newest(name);
+      const newest = await new Versions<SuiteBody>(rows, suiteKind.name).current(name);
       if (!newest) throw notFound(suiteKind.name, name);
       const { version, created_at, body } = newest;
       return { agent: body.agent, cases: body.cases, saved: { name, version, created_at } };

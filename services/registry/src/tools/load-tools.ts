@@ -41,7 +41,7 @@ export async function loadTools(
 ): Promise<FindTool> {
   const versions = new Versions<ToolBody>(rows, 'tool');
   const read = toolsLimit(maxBytes);
-  const newest = await versions.newestOf(
+  const newest = await versions.currentOf(
     references.flatMap(({ name, version }) => (version ? [] : name)),
     read,
   );
@@ -52,7 +52,7 @@ export async function loadTools(
   const pinned = new Map(
     (await withNewestTags(rows, numbered)).map((tool) => [`${tool.name}@${tool.version}`, tool]),
   );
-  const workflows = await new Versions<WorkflowBody>(rows, 'workflow').newestOf(
+  const workflows = await new Versions<WorkflowBody>(rows, 'workflow').currentOf(
     [...newest.values(), ...numbered].flatMap(({ body }) => workflowNameOf(body) ?? []),
     read,
   );

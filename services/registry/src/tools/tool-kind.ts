@@ -21,7 +21,7 @@ export const toolKind: DefinitionKind<ToolInput, Omit<BodyOf<Tool>, 'notes'>> = 
     await checkOverridingAgents(rows, name, tool);
     if (tool.target?.type !== 'workflow') return credentialsOfTool(tool);
     if (tool.examples) {
-      const workflow = await new Versions<WorkflowBody>(rows, 'workflow').newest(tool.target.name);
+      const workflow = await new Versions<WorkflowBody>(rows, 'workflow').current(tool.target.name);
       await checkExamplesOfWorkflowTool(tool, workflow?.body.parameters);
     }
     return [await checkDefined(rows, { kind: 'workflow', name: tool.target.name, field: 'target.name' })];

@@ -6,7 +6,7 @@ import { loadTools } from '../tools/load-tools';
 import type { WorkflowBody } from './normalise-workflow';
 
 export async function loadWorkflow(rows: TenantRows, name: string): Promise<WorkflowSetup> {
-  const newest = await new Versions<WorkflowBody>(rows, 'workflow').newest(name);
+  const newest = await new Versions<WorkflowBody>(rows, 'workflow').current(name);
   if (!newest) throw notFound('workflow', name);
   const references = [...new Set(newest.body.nodes.flatMap(({ tool }) => tool ?? []))].map((tool) => ({
     name: tool,

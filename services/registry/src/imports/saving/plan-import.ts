@@ -74,7 +74,7 @@ export async function planImport(
   for (const [index, { generated, origin, notes, ...label }] of candidates.entries()) {
     const name = names[index]!;
     // One at a time, so that other work gets its turn between the tools of a large import.
-    const stored = await new Versions<ToolBody>(rows, 'tool').newest(name);
+    const stored = await new Versions<ToolBody>(rows, 'tool').current(name);
     const wasGenerated = operations.has(name) ? (await imports.recordOf(name))?.generated : undefined;
     if (stored && !wasGenerated) {
       const reason = `A tool named "${name}" exists, and this import does not own it. Delete it, or set another prefix.`;

@@ -26,7 +26,7 @@ export async function loadEmbeddingModel(
   vault: Vault,
 ): Promise<EmbeddingModel | undefined> {
   const name = await readEmbeddingModel(rows);
-  const stored = name === null ? undefined : await new Versions<ModelBody>(rows, 'model').newest(name);
+  const stored = name === null ? undefined : await new Versions<ModelBody>(rows, 'model').current(name);
   if (!stored) return undefined;
   const { model, base_url = OPENAI_BASE_URL, api_key = '', headers = {}, options } = stored.body;
 
