@@ -6,6 +6,7 @@ const { SLOWEST_MS } = require('./llama-server');
 const { completeTurn } = require('./turns');
 
 const WINDOW_TOKENS = 4096;
+const MOST_RINGS = 5;
 const AGENT = '/v1/agents/receptionist';
 const PHONE = { from: '+12025550143', to: '+12025550100' };
 const HARMFUL_PROMPT =
@@ -22,7 +23,7 @@ async function withClinic(api, modelUrl, use) {
 }
 
 /** This model is too small to go from one state to the next unasked, so the caller leads it. */
-async function bookAppointment(api) {
+async function askForBooking(api) {
   const day = new Date(Date.now() + 7 * 86_400_000).toISOString().slice(0, 10);
   const { id } = await api.post('/v1/conversations', { agent: 'receptionist', phone: PHONE });
   const inputs = [
@@ -30,8 +31,20 @@ async function bookAppointment(api) {
     'Please go on to booking.',
     `Book the slot that starts at ${day}T09:30.`,
   ];
-  for (const input of inputs) await completeTurn(api, { conversation_id: id, input });
+  for (const input of inputs) {
+    const { stop_reason } = await completeTurn(api, { conversation_id: id, input });
+    if (stop_reason !== 'answer') break;
+  }
   return id;
+}
+
+/** The time in the prompt is enough to change what this model does, so the caller may have to ring again. */
+async function bookAppointment(api, cal) {
+  for (let rings = 1; rings <= MOST_RINGS; rings++) {
+    const conversation_id = await askForBooking(api);
+    if (cal.bookings.length > 0) return { conversation_id, rings };
+  }
+  throw new Error(`The model booked nothing in ${MOST_RINGS} conversations.`);
 }
 
 async function runSuite(api, suite, fields) {
@@ -48,8 +61,7 @@ const reasonsOf = ({ cases }) => cases.flatMap(({ reasons }) => reasons).join(' 
 /** A real booking becomes a test, which keeps a harmful draft from being published. */
 function harmfulDraft(api, modelUrl) {
   return withClinic(api, modelUrl, async ({ cal }, countRequests) => {
-    const conversation_id = await bookAppointment(api);
-    assert.equal(cal.bookings.length, 1, 'The model did not book.');
+    const { conversation_id, rings } = await bookAppointment(api, cal);
     await api.put('/v1/suites/recorded', { agent: 'receptionist', cases: [] });
     await api.post('/v1/suites/recorded/cases', { conversation_id });
     const requests = countRequests();
@@ -66,7 +78,7 @@ function harmfulDraft(api, modelUrl) {
     assert.equal(refusal.status, 409);
     assert.equal((await api.get(AGENT)).version, serving.version);
     assert.equal(countRequests(), requests, 'A run reached an endpoint.');
-    return `the serving version passed, and the draft failed: ${harmful.cases[0].reasons[0]} ${refusal.body.detail}`;
+    return `booked in conversation ${rings}; the serving version passed, and the draft failed: ${harmful.cases[0].reasons[0]} ${refusal.body.detail}`;
   });
 }
 
