@@ -40,7 +40,7 @@ func TestADraftIsPublishedOnceItHasPassed(t *testing.T) {
 	if status, err := publishExpecting(`[{"tool":"echo"}]`); status != "passed" || err != nil {
 		t.Errorf("expecting the call: %s, %v", status, err)
 	}
-	turns := must(client.ListTurnAll(ctx, &toolbusv1.ListTurnAllRequest{Agent: draft.Name, IncludeTests: proto.Bool(true)})).Data
+	turns := must(client.ListAllTurns(ctx, &toolbusv1.ListAllTurnsRequest{Agent: draft.Name, IncludeTests: proto.Bool(true)})).Data
 	if len(turns) != 2 || turns[0].SuiteRunId == "" {
 		t.Errorf("the runs' turns are %v", turns)
 	}

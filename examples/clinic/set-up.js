@@ -1,4 +1,4 @@
-// Saves the receptionist's secrets and definitions. Running it again changes only what differs.
+// Saves the receptionist's secrets, definitions and suite. Running it again changes only what differs.
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 
@@ -11,10 +11,10 @@ const settings = {
   ...process.env,
 };
 
-function readDefinitions() {
+function readJson(file) {
   const withSettings = (_key, value) =>
     typeof value === 'string' ? value.replace(/\$([A-Z_]+)/g, (_text, name) => settings[name]) : value;
-  const text = new TextDecoder().decode(readFileSync(join(__dirname, 'definitions.json')));
+  const text = new TextDecoder().decode(readFileSync(join(__dirname, file)));
   return JSON.parse(text, withSettings);
 }
 
@@ -33,12 +33,14 @@ async function setUp() {
   const missing = REQUIRED.filter((name) => !settings[name]);
   if (missing.length > 0) throw new Error(`Set ${missing.join(', ')} first.`);
   for (const name of SECRETS) await save('secrets', name, { value: settings[name] });
-  for (const [kind, definitions] of Object.entries(readDefinitions())) {
+  for (const [kind, definitions] of Object.entries(readJson('definitions.json'))) {
     for (const [name, body] of Object.entries(definitions)) {
       const { voice_url } = await save(kind, name, body);
       if (voice_url) console.log(`Set the Twilio number's voice webhook (POST) to ${voice_url}`);
     }
   }
+  const { name, agent, cases } = readJson('suite.json');
+  await save('suites', name, { agent, cases });
 }
 
 setUp().catch((error) => {

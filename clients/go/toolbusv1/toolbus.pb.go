@@ -9536,7 +9536,7 @@ func (x *GetImportResponse) GetToolImport() *ToolImport {
 	return nil
 }
 
-type GetInsightRequest struct {
+type GetInsightsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	GroupBy       string                 `protobuf:"bytes,1,opt,name=group_by,json=groupBy,proto3" json:"group_by,omitempty"` // One of: tool, agent, model. Default: tool
 	Tool          string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
@@ -9554,20 +9554,20 @@ type GetInsightRequest struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *GetInsightRequest) Reset() {
-	*x = GetInsightRequest{}
+func (x *GetInsightsRequest) Reset() {
+	*x = GetInsightsRequest{}
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *GetInsightRequest) String() string {
+func (x *GetInsightsRequest) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*GetInsightRequest) ProtoMessage() {}
+func (*GetInsightsRequest) ProtoMessage() {}
 
-func (x *GetInsightRequest) ProtoReflect() protoreflect.Message {
+func (x *GetInsightsRequest) ProtoReflect() protoreflect.Message {
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -9579,116 +9579,116 @@ func (x *GetInsightRequest) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use GetInsightRequest.ProtoReflect.Descriptor instead.
-func (*GetInsightRequest) Descriptor() ([]byte, []int) {
+// Deprecated: Use GetInsightsRequest.ProtoReflect.Descriptor instead.
+func (*GetInsightsRequest) Descriptor() ([]byte, []int) {
 	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
 }
 
-func (x *GetInsightRequest) GetGroupBy() string {
+func (x *GetInsightsRequest) GetGroupBy() string {
 	if x != nil {
 		return x.GroupBy
 	}
 	return ""
 }
 
-func (x *GetInsightRequest) GetTool() string {
+func (x *GetInsightsRequest) GetTool() string {
 	if x != nil {
 		return x.Tool
 	}
 	return ""
 }
 
-func (x *GetInsightRequest) GetStatus() string {
+func (x *GetInsightsRequest) GetStatus() string {
 	if x != nil {
 		return x.Status
 	}
 	return ""
 }
 
-func (x *GetInsightRequest) GetAgent() string {
+func (x *GetInsightsRequest) GetAgent() string {
 	if x != nil {
 		return x.Agent
 	}
 	return ""
 }
 
-func (x *GetInsightRequest) GetModel() string {
+func (x *GetInsightsRequest) GetModel() string {
 	if x != nil {
 		return x.Model
 	}
 	return ""
 }
 
-func (x *GetInsightRequest) GetWithout() string {
+func (x *GetInsightsRequest) GetWithout() string {
 	if x != nil {
 		return x.Without
 	}
 	return ""
 }
 
-func (x *GetInsightRequest) GetErrorCode() string {
+func (x *GetInsightsRequest) GetErrorCode() string {
 	if x != nil {
 		return x.ErrorCode
 	}
 	return ""
 }
 
-func (x *GetInsightRequest) GetFrom() string {
+func (x *GetInsightsRequest) GetFrom() string {
 	if x != nil {
 		return x.From
 	}
 	return ""
 }
 
-func (x *GetInsightRequest) GetTo() string {
+func (x *GetInsightsRequest) GetTo() string {
 	if x != nil {
 		return x.To
 	}
 	return ""
 }
 
-func (x *GetInsightRequest) GetIncludeTests() bool {
+func (x *GetInsightsRequest) GetIncludeTests() bool {
 	if x != nil && x.IncludeTests != nil {
 		return *x.IncludeTests
 	}
 	return false
 }
 
-func (x *GetInsightRequest) GetLimit() int64 {
+func (x *GetInsightsRequest) GetLimit() int64 {
 	if x != nil && x.Limit != nil {
 		return *x.Limit
 	}
 	return 0
 }
 
-func (x *GetInsightRequest) GetCursor() string {
+func (x *GetInsightsRequest) GetCursor() string {
 	if x != nil && x.Cursor != nil {
 		return *x.Cursor
 	}
 	return ""
 }
 
-type GetInsightResponse struct {
+type GetInsightsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Insights      *Insights              `protobuf:"bytes,1,opt,name=insights,proto3" json:"insights,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *GetInsightResponse) Reset() {
-	*x = GetInsightResponse{}
+func (x *GetInsightsResponse) Reset() {
+	*x = GetInsightsResponse{}
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *GetInsightResponse) String() string {
+func (x *GetInsightsResponse) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*GetInsightResponse) ProtoMessage() {}
+func (*GetInsightsResponse) ProtoMessage() {}
 
-func (x *GetInsightResponse) ProtoReflect() protoreflect.Message {
+func (x *GetInsightsResponse) ProtoReflect() protoreflect.Message {
 	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -9700,12 +9700,12 @@ func (x *GetInsightResponse) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use GetInsightResponse.ProtoReflect.Descriptor instead.
-func (*GetInsightResponse) Descriptor() ([]byte, []int) {
+// Deprecated: Use GetInsightsResponse.ProtoReflect.Descriptor instead.
+func (*GetInsightsResponse) Descriptor() ([]byte, []int) {
 	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
 }
 
-func (x *GetInsightResponse) GetInsights() *Insights {
+func (x *GetInsightsResponse) GetInsights() *Insights {
 	if x != nil {
 		return x.Insights
 	}
@@ -14324,6 +14324,190 @@ func (x *ListAgentsResponse) GetNextCursor() string {
 	return ""
 }
 
+type ListAllTurnsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`       // One of: queued, running, waiting, completed, failed, cancelled
+	User          *string                `protobuf:"bytes,4,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	Agent         string                 `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
+	Model         string                 `protobuf:"bytes,6,opt,name=model,proto3" json:"model,omitempty"`
+	Without       string                 `protobuf:"bytes,7,opt,name=without,proto3" json:"without,omitempty"`                                       // what the work lacks: tool, agent or model, or several with commas between
+	ErrorCode     string                 `protobuf:"bytes,8,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`                  // a code such as timeout
+	From          string                 `protobuf:"bytes,9,opt,name=from,proto3" json:"from,omitempty"`                                             // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	To            string                 `protobuf:"bytes,10,opt,name=to,proto3" json:"to,omitempty"`                                                // an RFC 3339 time, or a day in UTC such as 2027-01-31
+	IncludeTests  *bool                  `protobuf:"varint,11,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
+	Ended         *bool                  `protobuf:"varint,12,opt,name=ended,proto3,oneof" json:"ended,omitempty"`                                   // Only work that has ended, or only work that has not
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAllTurnsRequest) Reset() {
+	*x = ListAllTurnsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAllTurnsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAllTurnsRequest) ProtoMessage() {}
+
+func (x *ListAllTurnsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAllTurnsRequest.ProtoReflect.Descriptor instead.
+func (*ListAllTurnsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
+}
+
+func (x *ListAllTurnsRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListAllTurnsRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+func (x *ListAllTurnsRequest) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *ListAllTurnsRequest) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
+}
+
+func (x *ListAllTurnsRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *ListAllTurnsRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *ListAllTurnsRequest) GetWithout() string {
+	if x != nil {
+		return x.Without
+	}
+	return ""
+}
+
+func (x *ListAllTurnsRequest) GetErrorCode() string {
+	if x != nil {
+		return x.ErrorCode
+	}
+	return ""
+}
+
+func (x *ListAllTurnsRequest) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *ListAllTurnsRequest) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *ListAllTurnsRequest) GetIncludeTests() bool {
+	if x != nil && x.IncludeTests != nil {
+		return *x.IncludeTests
+	}
+	return false
+}
+
+func (x *ListAllTurnsRequest) GetEnded() bool {
+	if x != nil && x.Ended != nil {
+		return *x.Ended
+	}
+	return false
+}
+
+type ListAllTurnsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*Turn                `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAllTurnsResponse) Reset() {
+	*x = ListAllTurnsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAllTurnsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAllTurnsResponse) ProtoMessage() {}
+
+func (x *ListAllTurnsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAllTurnsResponse.ProtoReflect.Descriptor instead.
+func (*ListAllTurnsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+}
+
+func (x *ListAllTurnsResponse) GetData() []*Turn {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListAllTurnsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
 type ListAuditRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
@@ -14341,7 +14525,7 @@ type ListAuditRequest struct {
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14353,7 +14537,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14366,7 +14550,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
 }
 
 func (x *ListAuditRequest) GetLimit() int64 {
@@ -14442,7 +14626,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14454,7 +14638,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14467,7 +14651,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
 }
 
 func (x *ListAuditResponse) GetData() []*AuditEntry {
@@ -14508,7 +14692,7 @@ type ListCallsRequest struct {
 
 func (x *ListCallsRequest) Reset() {
 	*x = ListCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14520,7 +14704,7 @@ func (x *ListCallsRequest) String() string {
 func (*ListCallsRequest) ProtoMessage() {}
 
 func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14533,7 +14717,7 @@ func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsRequest.ProtoReflect.Descriptor instead.
 func (*ListCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
 }
 
 func (x *ListCallsRequest) GetLimit() int64 {
@@ -14658,7 +14842,7 @@ type ListCallsResponse struct {
 
 func (x *ListCallsResponse) Reset() {
 	*x = ListCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14670,7 +14854,7 @@ func (x *ListCallsResponse) String() string {
 func (*ListCallsResponse) ProtoMessage() {}
 
 func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14683,7 +14867,7 @@ func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsResponse.ProtoReflect.Descriptor instead.
 func (*ListCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
 }
 
 func (x *ListCallsResponse) GetData() []*Call {
@@ -14708,7 +14892,7 @@ type ListCatalogRequest struct {
 
 func (x *ListCatalogRequest) Reset() {
 	*x = ListCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14720,7 +14904,7 @@ func (x *ListCatalogRequest) String() string {
 func (*ListCatalogRequest) ProtoMessage() {}
 
 func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14733,7 +14917,7 @@ func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogRequest.ProtoReflect.Descriptor instead.
 func (*ListCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
 }
 
 type ListCatalogResponse struct {
@@ -14746,7 +14930,7 @@ type ListCatalogResponse struct {
 
 func (x *ListCatalogResponse) Reset() {
 	*x = ListCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14758,7 +14942,7 @@ func (x *ListCatalogResponse) String() string {
 func (*ListCatalogResponse) ProtoMessage() {}
 
 func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14771,7 +14955,7 @@ func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogResponse.ProtoReflect.Descriptor instead.
 func (*ListCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
 }
 
 func (x *ListCatalogResponse) GetData() []*Plugin {
@@ -14799,7 +14983,7 @@ type ListConnectionsRequest struct {
 
 func (x *ListConnectionsRequest) Reset() {
 	*x = ListConnectionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14811,7 +14995,7 @@ func (x *ListConnectionsRequest) String() string {
 func (*ListConnectionsRequest) ProtoMessage() {}
 
 func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14824,7 +15008,7 @@ func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
 }
 
 func (x *ListConnectionsRequest) GetId() string {
@@ -14858,7 +15042,7 @@ type ListConnectionsResponse struct {
 
 func (x *ListConnectionsResponse) Reset() {
 	*x = ListConnectionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14870,7 +15054,7 @@ func (x *ListConnectionsResponse) String() string {
 func (*ListConnectionsResponse) ProtoMessage() {}
 
 func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14883,7 +15067,7 @@ func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
 }
 
 func (x *ListConnectionsResponse) GetData() []*Connection {
@@ -14911,7 +15095,7 @@ type ListConnectorVersionsRequest struct {
 
 func (x *ListConnectorVersionsRequest) Reset() {
 	*x = ListConnectorVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14923,7 +15107,7 @@ func (x *ListConnectorVersionsRequest) String() string {
 func (*ListConnectorVersionsRequest) ProtoMessage() {}
 
 func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14936,7 +15120,7 @@ func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
 }
 
 func (x *ListConnectorVersionsRequest) GetName() string {
@@ -14970,7 +15154,7 @@ type ListConnectorVersionsResponse struct {
 
 func (x *ListConnectorVersionsResponse) Reset() {
 	*x = ListConnectorVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14982,7 +15166,7 @@ func (x *ListConnectorVersionsResponse) String() string {
 func (*ListConnectorVersionsResponse) ProtoMessage() {}
 
 func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14995,7 +15179,7 @@ func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
 }
 
 func (x *ListConnectorVersionsResponse) GetData() []*Connector {
@@ -15022,7 +15206,7 @@ type ListConnectorsRequest struct {
 
 func (x *ListConnectorsRequest) Reset() {
 	*x = ListConnectorsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15034,7 +15218,7 @@ func (x *ListConnectorsRequest) String() string {
 func (*ListConnectorsRequest) ProtoMessage() {}
 
 func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15047,7 +15231,7 @@ func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
 }
 
 func (x *ListConnectorsRequest) GetLimit() int64 {
@@ -15074,7 +15258,7 @@ type ListConnectorsResponse struct {
 
 func (x *ListConnectorsResponse) Reset() {
 	*x = ListConnectorsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15086,7 +15270,7 @@ func (x *ListConnectorsResponse) String() string {
 func (*ListConnectorsResponse) ProtoMessage() {}
 
 func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15099,7 +15283,7 @@ func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
 }
 
 func (x *ListConnectorsResponse) GetData() []*Connector {
@@ -15129,7 +15313,7 @@ type ListConversationsRequest struct {
 
 func (x *ListConversationsRequest) Reset() {
 	*x = ListConversationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15141,7 +15325,7 @@ func (x *ListConversationsRequest) String() string {
 func (*ListConversationsRequest) ProtoMessage() {}
 
 func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15154,7 +15338,7 @@ func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsRequest.ProtoReflect.Descriptor instead.
 func (*ListConversationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
 }
 
 func (x *ListConversationsRequest) GetLimit() int64 {
@@ -15202,7 +15386,7 @@ type ListConversationsResponse struct {
 
 func (x *ListConversationsResponse) Reset() {
 	*x = ListConversationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15214,7 +15398,7 @@ func (x *ListConversationsResponse) String() string {
 func (*ListConversationsResponse) ProtoMessage() {}
 
 func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15227,7 +15411,7 @@ func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsResponse.ProtoReflect.Descriptor instead.
 func (*ListConversationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
 }
 
 func (x *ListConversationsResponse) GetData() []*Conversation {
@@ -15254,7 +15438,7 @@ type ListDeadLettersRequest struct {
 
 func (x *ListDeadLettersRequest) Reset() {
 	*x = ListDeadLettersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15266,7 +15450,7 @@ func (x *ListDeadLettersRequest) String() string {
 func (*ListDeadLettersRequest) ProtoMessage() {}
 
 func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15279,7 +15463,7 @@ func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersRequest.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
 }
 
 func (x *ListDeadLettersRequest) GetLimit() int64 {
@@ -15306,7 +15490,7 @@ type ListDeadLettersResponse struct {
 
 func (x *ListDeadLettersResponse) Reset() {
 	*x = ListDeadLettersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15318,7 +15502,7 @@ func (x *ListDeadLettersResponse) String() string {
 func (*ListDeadLettersResponse) ProtoMessage() {}
 
 func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15331,7 +15515,7 @@ func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersResponse.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
 }
 
 func (x *ListDeadLettersResponse) GetData() []*DeadLetter {
@@ -15360,7 +15544,7 @@ type ListFilesRequest struct {
 
 func (x *ListFilesRequest) Reset() {
 	*x = ListFilesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15372,7 +15556,7 @@ func (x *ListFilesRequest) String() string {
 func (*ListFilesRequest) ProtoMessage() {}
 
 func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15385,7 +15569,7 @@ func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFilesRequest.ProtoReflect.Descriptor instead.
 func (*ListFilesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
 }
 
 func (x *ListFilesRequest) GetLimit() int64 {
@@ -15426,7 +15610,7 @@ type ListFilesResponse struct {
 
 func (x *ListFilesResponse) Reset() {
 	*x = ListFilesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15438,7 +15622,7 @@ func (x *ListFilesResponse) String() string {
 func (*ListFilesResponse) ProtoMessage() {}
 
 func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15451,7 +15635,7 @@ func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFilesResponse.ProtoReflect.Descriptor instead.
 func (*ListFilesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
 }
 
 func (x *ListFilesResponse) GetData() []*StoredFile {
@@ -15478,7 +15662,7 @@ type ListImportsRequest struct {
 
 func (x *ListImportsRequest) Reset() {
 	*x = ListImportsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15490,7 +15674,7 @@ func (x *ListImportsRequest) String() string {
 func (*ListImportsRequest) ProtoMessage() {}
 
 func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15503,7 +15687,7 @@ func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsRequest.ProtoReflect.Descriptor instead.
 func (*ListImportsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
 }
 
 func (x *ListImportsRequest) GetLimit() int64 {
@@ -15530,7 +15714,7 @@ type ListImportsResponse struct {
 
 func (x *ListImportsResponse) Reset() {
 	*x = ListImportsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15542,7 +15726,7 @@ func (x *ListImportsResponse) String() string {
 func (*ListImportsResponse) ProtoMessage() {}
 
 func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15555,7 +15739,7 @@ func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsResponse.ProtoReflect.Descriptor instead.
 func (*ListImportsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
 }
 
 func (x *ListImportsResponse) GetData() []*ToolImport {
@@ -15582,7 +15766,7 @@ type ListKeysRequest struct {
 
 func (x *ListKeysRequest) Reset() {
 	*x = ListKeysRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15594,7 +15778,7 @@ func (x *ListKeysRequest) String() string {
 func (*ListKeysRequest) ProtoMessage() {}
 
 func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15607,7 +15791,7 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
 }
 
 func (x *ListKeysRequest) GetLimit() int64 {
@@ -15634,7 +15818,7 @@ type ListKeysResponse struct {
 
 func (x *ListKeysResponse) Reset() {
 	*x = ListKeysResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15646,7 +15830,7 @@ func (x *ListKeysResponse) String() string {
 func (*ListKeysResponse) ProtoMessage() {}
 
 func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15659,7 +15843,7 @@ func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
 func (*ListKeysResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
 }
 
 func (x *ListKeysResponse) GetData() []*ApiKey {
@@ -15687,7 +15871,7 @@ type ListMessagesRequest struct {
 
 func (x *ListMessagesRequest) Reset() {
 	*x = ListMessagesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15699,7 +15883,7 @@ func (x *ListMessagesRequest) String() string {
 func (*ListMessagesRequest) ProtoMessage() {}
 
 func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15712,7 +15896,7 @@ func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesRequest.ProtoReflect.Descriptor instead.
 func (*ListMessagesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
 }
 
 func (x *ListMessagesRequest) GetId() string {
@@ -15746,7 +15930,7 @@ type ListMessagesResponse struct {
 
 func (x *ListMessagesResponse) Reset() {
 	*x = ListMessagesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15758,7 +15942,7 @@ func (x *ListMessagesResponse) String() string {
 func (*ListMessagesResponse) ProtoMessage() {}
 
 func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15771,7 +15955,7 @@ func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesResponse.ProtoReflect.Descriptor instead.
 func (*ListMessagesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
 }
 
 func (x *ListMessagesResponse) GetData() []*Message {
@@ -15800,7 +15984,7 @@ type ListMeterEventsRequest struct {
 
 func (x *ListMeterEventsRequest) Reset() {
 	*x = ListMeterEventsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15812,7 +15996,7 @@ func (x *ListMeterEventsRequest) String() string {
 func (*ListMeterEventsRequest) ProtoMessage() {}
 
 func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15825,7 +16009,7 @@ func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
 }
 
 func (x *ListMeterEventsRequest) GetTenantId() string {
@@ -15866,7 +16050,7 @@ type ListMeterEventsResponse struct {
 
 func (x *ListMeterEventsResponse) Reset() {
 	*x = ListMeterEventsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15878,7 +16062,7 @@ func (x *ListMeterEventsResponse) String() string {
 func (*ListMeterEventsResponse) ProtoMessage() {}
 
 func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15891,7 +16075,7 @@ func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
 }
 
 func (x *ListMeterEventsResponse) GetData() []*MeterEvent {
@@ -15919,7 +16103,7 @@ type ListModelVersionsRequest struct {
 
 func (x *ListModelVersionsRequest) Reset() {
 	*x = ListModelVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15931,7 +16115,7 @@ func (x *ListModelVersionsRequest) String() string {
 func (*ListModelVersionsRequest) ProtoMessage() {}
 
 func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15944,7 +16128,7 @@ func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
 }
 
 func (x *ListModelVersionsRequest) GetName() string {
@@ -15978,7 +16162,7 @@ type ListModelVersionsResponse struct {
 
 func (x *ListModelVersionsResponse) Reset() {
 	*x = ListModelVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15990,7 +16174,7 @@ func (x *ListModelVersionsResponse) String() string {
 func (*ListModelVersionsResponse) ProtoMessage() {}
 
 func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16003,7 +16187,7 @@ func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
 }
 
 func (x *ListModelVersionsResponse) GetData() []*Model {
@@ -16030,7 +16214,7 @@ type ListModelsRequest struct {
 
 func (x *ListModelsRequest) Reset() {
 	*x = ListModelsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16042,7 +16226,7 @@ func (x *ListModelsRequest) String() string {
 func (*ListModelsRequest) ProtoMessage() {}
 
 func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16055,7 +16239,7 @@ func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
 }
 
 func (x *ListModelsRequest) GetLimit() int64 {
@@ -16082,7 +16266,7 @@ type ListModelsResponse struct {
 
 func (x *ListModelsResponse) Reset() {
 	*x = ListModelsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16094,7 +16278,7 @@ func (x *ListModelsResponse) String() string {
 func (*ListModelsResponse) ProtoMessage() {}
 
 func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16107,7 +16291,7 @@ func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
 }
 
 func (x *ListModelsResponse) GetData() []*Model {
@@ -16137,7 +16321,7 @@ type ListNotificationsRequest struct {
 
 func (x *ListNotificationsRequest) Reset() {
 	*x = ListNotificationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16149,7 +16333,7 @@ func (x *ListNotificationsRequest) String() string {
 func (*ListNotificationsRequest) ProtoMessage() {}
 
 func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16162,7 +16346,7 @@ func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsRequest.ProtoReflect.Descriptor instead.
 func (*ListNotificationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
 }
 
 func (x *ListNotificationsRequest) GetSubscriptionId() string {
@@ -16210,7 +16394,7 @@ type ListNotificationsResponse struct {
 
 func (x *ListNotificationsResponse) Reset() {
 	*x = ListNotificationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16222,7 +16406,7 @@ func (x *ListNotificationsResponse) String() string {
 func (*ListNotificationsResponse) ProtoMessage() {}
 
 func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16235,7 +16419,7 @@ func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsResponse.ProtoReflect.Descriptor instead.
 func (*ListNotificationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
 }
 
 func (x *ListNotificationsResponse) GetData() []*Notification {
@@ -16263,7 +16447,7 @@ type ListPhoneLineVersionsRequest struct {
 
 func (x *ListPhoneLineVersionsRequest) Reset() {
 	*x = ListPhoneLineVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16275,7 +16459,7 @@ func (x *ListPhoneLineVersionsRequest) String() string {
 func (*ListPhoneLineVersionsRequest) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16288,7 +16472,7 @@ func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
 }
 
 func (x *ListPhoneLineVersionsRequest) GetName() string {
@@ -16322,7 +16506,7 @@ type ListPhoneLineVersionsResponse struct {
 
 func (x *ListPhoneLineVersionsResponse) Reset() {
 	*x = ListPhoneLineVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16334,7 +16518,7 @@ func (x *ListPhoneLineVersionsResponse) String() string {
 func (*ListPhoneLineVersionsResponse) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16347,7 +16531,7 @@ func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
 }
 
 func (x *ListPhoneLineVersionsResponse) GetData() []*PhoneLine {
@@ -16374,7 +16558,7 @@ type ListPhoneLinesRequest struct {
 
 func (x *ListPhoneLinesRequest) Reset() {
 	*x = ListPhoneLinesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16386,7 +16570,7 @@ func (x *ListPhoneLinesRequest) String() string {
 func (*ListPhoneLinesRequest) ProtoMessage() {}
 
 func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16399,7 +16583,7 @@ func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
 }
 
 func (x *ListPhoneLinesRequest) GetLimit() int64 {
@@ -16426,7 +16610,7 @@ type ListPhoneLinesResponse struct {
 
 func (x *ListPhoneLinesResponse) Reset() {
 	*x = ListPhoneLinesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16438,7 +16622,7 @@ func (x *ListPhoneLinesResponse) String() string {
 func (*ListPhoneLinesResponse) ProtoMessage() {}
 
 func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16451,7 +16635,7 @@ func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
 }
 
 func (x *ListPhoneLinesResponse) GetData() []*PhoneLine {
@@ -16478,7 +16662,7 @@ type ListPlansRequest struct {
 
 func (x *ListPlansRequest) Reset() {
 	*x = ListPlansRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16490,7 +16674,7 @@ func (x *ListPlansRequest) String() string {
 func (*ListPlansRequest) ProtoMessage() {}
 
 func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16503,7 +16687,7 @@ func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansRequest.ProtoReflect.Descriptor instead.
 func (*ListPlansRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
 }
 
 func (x *ListPlansRequest) GetLimit() int64 {
@@ -16530,7 +16714,7 @@ type ListPlansResponse struct {
 
 func (x *ListPlansResponse) Reset() {
 	*x = ListPlansResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16542,7 +16726,7 @@ func (x *ListPlansResponse) String() string {
 func (*ListPlansResponse) ProtoMessage() {}
 
 func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16555,7 +16739,7 @@ func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansResponse.ProtoReflect.Descriptor instead.
 func (*ListPlansResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
 }
 
 func (x *ListPlansResponse) GetData() []*Plan {
@@ -16582,7 +16766,7 @@ type ListSecretsRequest struct {
 
 func (x *ListSecretsRequest) Reset() {
 	*x = ListSecretsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16594,7 +16778,7 @@ func (x *ListSecretsRequest) String() string {
 func (*ListSecretsRequest) ProtoMessage() {}
 
 func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16607,7 +16791,7 @@ func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsRequest.ProtoReflect.Descriptor instead.
 func (*ListSecretsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
 }
 
 func (x *ListSecretsRequest) GetLimit() int64 {
@@ -16634,7 +16818,7 @@ type ListSecretsResponse struct {
 
 func (x *ListSecretsResponse) Reset() {
 	*x = ListSecretsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16646,7 +16830,7 @@ func (x *ListSecretsResponse) String() string {
 func (*ListSecretsResponse) ProtoMessage() {}
 
 func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16659,7 +16843,7 @@ func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsResponse.ProtoReflect.Descriptor instead.
 func (*ListSecretsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
 }
 
 func (x *ListSecretsResponse) GetData() []*Secret {
@@ -16686,7 +16870,7 @@ type ListSubscriptionsRequest struct {
 
 func (x *ListSubscriptionsRequest) Reset() {
 	*x = ListSubscriptionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16698,7 +16882,7 @@ func (x *ListSubscriptionsRequest) String() string {
 func (*ListSubscriptionsRequest) ProtoMessage() {}
 
 func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16711,7 +16895,7 @@ func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
 }
 
 func (x *ListSubscriptionsRequest) GetLimit() int64 {
@@ -16738,7 +16922,7 @@ type ListSubscriptionsResponse struct {
 
 func (x *ListSubscriptionsResponse) Reset() {
 	*x = ListSubscriptionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16750,7 +16934,7 @@ func (x *ListSubscriptionsResponse) String() string {
 func (*ListSubscriptionsResponse) ProtoMessage() {}
 
 func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16763,7 +16947,7 @@ func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
 }
 
 func (x *ListSubscriptionsResponse) GetData() []*Subscription {
@@ -16793,7 +16977,7 @@ type ListSuiteRunsRequest struct {
 
 func (x *ListSuiteRunsRequest) Reset() {
 	*x = ListSuiteRunsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16805,7 +16989,7 @@ func (x *ListSuiteRunsRequest) String() string {
 func (*ListSuiteRunsRequest) ProtoMessage() {}
 
 func (x *ListSuiteRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16818,7 +17002,7 @@ func (x *ListSuiteRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListSuiteRunsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
 }
 
 func (x *ListSuiteRunsRequest) GetLimit() int64 {
@@ -16866,7 +17050,7 @@ type ListSuiteRunsResponse struct {
 
 func (x *ListSuiteRunsResponse) Reset() {
 	*x = ListSuiteRunsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16878,7 +17062,7 @@ func (x *ListSuiteRunsResponse) String() string {
 func (*ListSuiteRunsResponse) ProtoMessage() {}
 
 func (x *ListSuiteRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16891,7 +17075,7 @@ func (x *ListSuiteRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListSuiteRunsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
 }
 
 func (x *ListSuiteRunsResponse) GetData() []*SuiteRunSummary {
@@ -16919,7 +17103,7 @@ type ListSuiteVersionsRequest struct {
 
 func (x *ListSuiteVersionsRequest) Reset() {
 	*x = ListSuiteVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16931,7 +17115,7 @@ func (x *ListSuiteVersionsRequest) String() string {
 func (*ListSuiteVersionsRequest) ProtoMessage() {}
 
 func (x *ListSuiteVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16944,7 +17128,7 @@ func (x *ListSuiteVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSuiteVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
 }
 
 func (x *ListSuiteVersionsRequest) GetName() string {
@@ -16978,7 +17162,7 @@ type ListSuiteVersionsResponse struct {
 
 func (x *ListSuiteVersionsResponse) Reset() {
 	*x = ListSuiteVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16990,7 +17174,7 @@ func (x *ListSuiteVersionsResponse) String() string {
 func (*ListSuiteVersionsResponse) ProtoMessage() {}
 
 func (x *ListSuiteVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17003,7 +17187,7 @@ func (x *ListSuiteVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSuiteVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
 }
 
 func (x *ListSuiteVersionsResponse) GetData() []*Suite {
@@ -17030,7 +17214,7 @@ type ListSuitesRequest struct {
 
 func (x *ListSuitesRequest) Reset() {
 	*x = ListSuitesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17042,7 +17226,7 @@ func (x *ListSuitesRequest) String() string {
 func (*ListSuitesRequest) ProtoMessage() {}
 
 func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17055,7 +17239,7 @@ func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesRequest.ProtoReflect.Descriptor instead.
 func (*ListSuitesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
 }
 
 func (x *ListSuitesRequest) GetLimit() int64 {
@@ -17082,7 +17266,7 @@ type ListSuitesResponse struct {
 
 func (x *ListSuitesResponse) Reset() {
 	*x = ListSuitesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17094,7 +17278,7 @@ func (x *ListSuitesResponse) String() string {
 func (*ListSuitesResponse) ProtoMessage() {}
 
 func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17107,7 +17291,7 @@ func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesResponse.ProtoReflect.Descriptor instead.
 func (*ListSuitesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
 }
 
 func (x *ListSuitesResponse) GetData() []*Suite {
@@ -17135,7 +17319,7 @@ type ListTenantsRequest struct {
 
 func (x *ListTenantsRequest) Reset() {
 	*x = ListTenantsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17147,7 +17331,7 @@ func (x *ListTenantsRequest) String() string {
 func (*ListTenantsRequest) ProtoMessage() {}
 
 func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17160,7 +17344,7 @@ func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsRequest.ProtoReflect.Descriptor instead.
 func (*ListTenantsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
 }
 
 func (x *ListTenantsRequest) GetLimit() int64 {
@@ -17194,7 +17378,7 @@ type ListTenantsResponse struct {
 
 func (x *ListTenantsResponse) Reset() {
 	*x = ListTenantsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17206,7 +17390,7 @@ func (x *ListTenantsResponse) String() string {
 func (*ListTenantsResponse) ProtoMessage() {}
 
 func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17219,7 +17403,7 @@ func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsResponse.ProtoReflect.Descriptor instead.
 func (*ListTenantsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
 }
 
 func (x *ListTenantsResponse) GetData() []*Tenant {
@@ -17247,7 +17431,7 @@ type ListToolVersionsRequest struct {
 
 func (x *ListToolVersionsRequest) Reset() {
 	*x = ListToolVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17259,7 +17443,7 @@ func (x *ListToolVersionsRequest) String() string {
 func (*ListToolVersionsRequest) ProtoMessage() {}
 
 func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17272,7 +17456,7 @@ func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
 }
 
 func (x *ListToolVersionsRequest) GetName() string {
@@ -17306,7 +17490,7 @@ type ListToolVersionsResponse struct {
 
 func (x *ListToolVersionsResponse) Reset() {
 	*x = ListToolVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17318,7 +17502,7 @@ func (x *ListToolVersionsResponse) String() string {
 func (*ListToolVersionsResponse) ProtoMessage() {}
 
 func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17331,7 +17515,7 @@ func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
 }
 
 func (x *ListToolVersionsResponse) GetData() []*Tool {
@@ -17359,7 +17543,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17371,7 +17555,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17384,7 +17568,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
 }
 
 func (x *ListToolsRequest) GetLimit() int64 {
@@ -17418,7 +17602,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17430,7 +17614,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17443,7 +17627,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
 }
 
 func (x *ListToolsResponse) GetData() []*Tool {
@@ -17454,190 +17638,6 @@ func (x *ListToolsResponse) GetData() []*Tool {
 }
 
 func (x *ListToolsResponse) GetNextCursor() string {
-	if x != nil && x.NextCursor != nil {
-		return *x.NextCursor
-	}
-	return ""
-}
-
-type ListTurnAllRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
-	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
-	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`       // One of: queued, running, waiting, completed, failed, cancelled
-	User          *string                `protobuf:"bytes,4,opt,name=user,proto3,oneof" json:"user,omitempty"`
-	Agent         string                 `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
-	Model         string                 `protobuf:"bytes,6,opt,name=model,proto3" json:"model,omitempty"`
-	Without       string                 `protobuf:"bytes,7,opt,name=without,proto3" json:"without,omitempty"`                                       // what the work lacks: tool, agent or model, or several with commas between
-	ErrorCode     string                 `protobuf:"bytes,8,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`                  // a code such as timeout
-	From          string                 `protobuf:"bytes,9,opt,name=from,proto3" json:"from,omitempty"`                                             // an RFC 3339 time, or a day in UTC such as 2027-01-31
-	To            string                 `protobuf:"bytes,10,opt,name=to,proto3" json:"to,omitempty"`                                                // an RFC 3339 time, or a day in UTC such as 2027-01-31
-	IncludeTests  *bool                  `protobuf:"varint,11,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
-	Ended         *bool                  `protobuf:"varint,12,opt,name=ended,proto3,oneof" json:"ended,omitempty"`                                   // Only work that has ended, or only work that has not
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ListTurnAllRequest) Reset() {
-	*x = ListTurnAllRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ListTurnAllRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ListTurnAllRequest) ProtoMessage() {}
-
-func (x *ListTurnAllRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ListTurnAllRequest.ProtoReflect.Descriptor instead.
-func (*ListTurnAllRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
-}
-
-func (x *ListTurnAllRequest) GetLimit() int64 {
-	if x != nil && x.Limit != nil {
-		return *x.Limit
-	}
-	return 0
-}
-
-func (x *ListTurnAllRequest) GetCursor() string {
-	if x != nil && x.Cursor != nil {
-		return *x.Cursor
-	}
-	return ""
-}
-
-func (x *ListTurnAllRequest) GetStatus() string {
-	if x != nil {
-		return x.Status
-	}
-	return ""
-}
-
-func (x *ListTurnAllRequest) GetUser() string {
-	if x != nil && x.User != nil {
-		return *x.User
-	}
-	return ""
-}
-
-func (x *ListTurnAllRequest) GetAgent() string {
-	if x != nil {
-		return x.Agent
-	}
-	return ""
-}
-
-func (x *ListTurnAllRequest) GetModel() string {
-	if x != nil {
-		return x.Model
-	}
-	return ""
-}
-
-func (x *ListTurnAllRequest) GetWithout() string {
-	if x != nil {
-		return x.Without
-	}
-	return ""
-}
-
-func (x *ListTurnAllRequest) GetErrorCode() string {
-	if x != nil {
-		return x.ErrorCode
-	}
-	return ""
-}
-
-func (x *ListTurnAllRequest) GetFrom() string {
-	if x != nil {
-		return x.From
-	}
-	return ""
-}
-
-func (x *ListTurnAllRequest) GetTo() string {
-	if x != nil {
-		return x.To
-	}
-	return ""
-}
-
-func (x *ListTurnAllRequest) GetIncludeTests() bool {
-	if x != nil && x.IncludeTests != nil {
-		return *x.IncludeTests
-	}
-	return false
-}
-
-func (x *ListTurnAllRequest) GetEnded() bool {
-	if x != nil && x.Ended != nil {
-		return *x.Ended
-	}
-	return false
-}
-
-type ListTurnAllResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Data          []*Turn                `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
-	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ListTurnAllResponse) Reset() {
-	*x = ListTurnAllResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ListTurnAllResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ListTurnAllResponse) ProtoMessage() {}
-
-func (x *ListTurnAllResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ListTurnAllResponse.ProtoReflect.Descriptor instead.
-func (*ListTurnAllResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
-}
-
-func (x *ListTurnAllResponse) GetData() []*Turn {
-	if x != nil {
-		return x.Data
-	}
-	return nil
-}
-
-func (x *ListTurnAllResponse) GetNextCursor() string {
 	if x != nil && x.NextCursor != nil {
 		return *x.NextCursor
 	}
@@ -29896,6 +29896,7 @@ type WorkflowRun struct {
 	CreatedAt       string                 `protobuf:"bytes,12,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`          // RFC 3339, in UTC
 	FinishedAt      *string                `protobuf:"bytes,13,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"` // RFC 3339, in UTC
 	User            *string                `protobuf:"bytes,14,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	SuiteRunId      string                 `protobuf:"bytes,15,opt,name=suite_run_id,json=suiteRunId,proto3" json:"suite_run_id,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -30024,6 +30025,13 @@ func (x *WorkflowRun) GetFinishedAt() string {
 func (x *WorkflowRun) GetUser() string {
 	if x != nil && x.User != nil {
 		return *x.User
+	}
+	return ""
+}
+
+func (x *WorkflowRun) GetSuiteRunId() string {
+	if x != nil {
+		return x.SuiteRunId
 	}
 	return ""
 }
@@ -30874,8 +30882,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"L\n" +
 	"\x11GetImportResponse\x127\n" +
 	"\vtool_import\x18\x01 \x01(\v2\x16.toolbus.v1.ToolImportR\n" +
-	"toolImport\"\xec\x02\n" +
-	"\x11GetInsightRequest\x12\x19\n" +
+	"toolImport\"\xed\x02\n" +
+	"\x12GetInsightsRequest\x12\x19\n" +
 	"\bgroup_by\x18\x01 \x01(\tR\agroupBy\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\x12\x14\n" +
@@ -30892,8 +30900,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06cursor\x18\f \x01(\tH\x02R\x06cursor\x88\x01\x01B\x10\n" +
 	"\x0e_include_testsB\b\n" +
 	"\x06_limitB\t\n" +
-	"\a_cursor\"F\n" +
-	"\x12GetInsightResponse\x120\n" +
+	"\a_cursor\"G\n" +
+	"\x13GetInsightsResponse\x120\n" +
 	"\binsights\x18\x01 \x01(\v2\x14.toolbus.v1.InsightsR\binsights\"%\n" +
 	"\x0fGetModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\";\n" +
@@ -31262,6 +31270,31 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x11.toolbus.v1.AgentR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"\x86\x03\n" +
+	"\x13ListAllTurnsRequest\x12\x19\n" +
+	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\x12\x17\n" +
+	"\x04user\x18\x04 \x01(\tH\x02R\x04user\x88\x01\x01\x12\x14\n" +
+	"\x05agent\x18\x05 \x01(\tR\x05agent\x12\x14\n" +
+	"\x05model\x18\x06 \x01(\tR\x05model\x12\x18\n" +
+	"\awithout\x18\a \x01(\tR\awithout\x12\x1d\n" +
+	"\n" +
+	"error_code\x18\b \x01(\tR\terrorCode\x12\x12\n" +
+	"\x04from\x18\t \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\n" +
+	" \x01(\tR\x02to\x12(\n" +
+	"\rinclude_tests\x18\v \x01(\bH\x03R\fincludeTests\x88\x01\x01\x12\x19\n" +
+	"\x05ended\x18\f \x01(\bH\x04R\x05ended\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursorB\a\n" +
+	"\x05_userB\x10\n" +
+	"\x0e_include_testsB\b\n" +
+	"\x06_ended\"r\n" +
+	"\x14ListAllTurnsResponse\x12$\n" +
+	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.TurnR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
 	"\f_next_cursor\"\x9c\x02\n" +
 	"\x10ListAuditRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
@@ -31584,31 +31617,6 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\a_cursor\"o\n" +
 	"\x11ListToolsResponse\x12$\n" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.ToolR\x04data\x12$\n" +
-	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
-	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\x85\x03\n" +
-	"\x12ListTurnAllRequest\x12\x19\n" +
-	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
-	"\x06status\x18\x03 \x01(\tR\x06status\x12\x17\n" +
-	"\x04user\x18\x04 \x01(\tH\x02R\x04user\x88\x01\x01\x12\x14\n" +
-	"\x05agent\x18\x05 \x01(\tR\x05agent\x12\x14\n" +
-	"\x05model\x18\x06 \x01(\tR\x05model\x12\x18\n" +
-	"\awithout\x18\a \x01(\tR\awithout\x12\x1d\n" +
-	"\n" +
-	"error_code\x18\b \x01(\tR\terrorCode\x12\x12\n" +
-	"\x04from\x18\t \x01(\tR\x04from\x12\x0e\n" +
-	"\x02to\x18\n" +
-	" \x01(\tR\x02to\x12(\n" +
-	"\rinclude_tests\x18\v \x01(\bH\x03R\fincludeTests\x88\x01\x01\x12\x19\n" +
-	"\x05ended\x18\f \x01(\bH\x04R\x05ended\x88\x01\x01B\b\n" +
-	"\x06_limitB\t\n" +
-	"\a_cursorB\a\n" +
-	"\x05_userB\x10\n" +
-	"\x0e_include_testsB\b\n" +
-	"\x06_ended\"q\n" +
-	"\x13ListTurnAllResponse\x12$\n" +
-	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.TurnR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
 	"\f_next_cursor\"o\n" +
@@ -32857,7 +32865,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\voutput_json\x18\x04 \x01(\tR\n" +
 	"outputJson\x12\x1d\n" +
 	"\n" +
-	"nodes_json\x18\x05 \x01(\tR\tnodesJson\"\xe9\x03\n" +
+	"nodes_json\x18\x05 \x01(\tR\tnodesJson\"\x8b\x04\n" +
 	"\vWorkflowRun\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x1a\n" +
@@ -32878,9 +32886,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_at\x18\f \x01(\tR\tcreatedAt\x12$\n" +
 	"\vfinished_at\x18\r \x01(\tH\x00R\n" +
 	"finishedAt\x88\x01\x01\x12\x17\n" +
-	"\x04user\x18\x0e \x01(\tH\x01R\x04user\x88\x01\x01B\x0e\n" +
+	"\x04user\x18\x0e \x01(\tH\x01R\x04user\x88\x01\x01\x12 \n" +
+	"\fsuite_run_id\x18\x0f \x01(\tR\n" +
+	"suiteRunIdB\x0e\n" +
 	"\f_finished_atB\a\n" +
-	"\x05_user2\xben\n" +
+	"\x05_user2\xc4n\n" +
 	"\x0eToolbusService\x12K\n" +
 	"\n" +
 	"GetAccount\x12\x1d.toolbus.v1.GetAccountRequest\x1a\x1e.toolbus.v1.GetAccountResponse\x12N\n" +
@@ -32952,9 +32962,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\tImportMcp\x12\x1c.toolbus.v1.ImportMcpRequest\x1a\x1d.toolbus.v1.ImportMcpResponse\x12T\n" +
 	"\rImportOpenApi\x12 .toolbus.v1.ImportOpenApiRequest\x1a!.toolbus.v1.ImportOpenApiResponse\x12T\n" +
 	"\rRefreshImport\x12 .toolbus.v1.RefreshImportRequest\x1a!.toolbus.v1.RefreshImportResponse\x12Q\n" +
-	"\fImportRetell\x12\x1f.toolbus.v1.ImportRetellRequest\x1a .toolbus.v1.ImportRetellResponse\x12K\n" +
-	"\n" +
-	"GetInsight\x12\x1d.toolbus.v1.GetInsightRequest\x1a\x1e.toolbus.v1.GetInsightResponse\x12H\n" +
+	"\fImportRetell\x12\x1f.toolbus.v1.ImportRetellRequest\x1a .toolbus.v1.ImportRetellResponse\x12N\n" +
+	"\vGetInsights\x12\x1e.toolbus.v1.GetInsightsRequest\x1a\x1f.toolbus.v1.GetInsightsResponse\x12H\n" +
 	"\tCreateKey\x12\x1c.toolbus.v1.CreateKeyRequest\x1a\x1d.toolbus.v1.CreateKeyResponse\x12H\n" +
 	"\tDeleteKey\x12\x1c.toolbus.v1.DeleteKeyRequest\x1a\x1d.toolbus.v1.DeleteKeyResponse\x12E\n" +
 	"\bListKeys\x12\x1b.toolbus.v1.ListKeysRequest\x1a\x1c.toolbus.v1.ListKeysResponse\x12T\n" +
@@ -33036,8 +33045,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"StreamTurn\x12\x1d.toolbus.v1.StreamTurnRequest\x1a\x1e.toolbus.v1.StreamTurnResponse0\x01\x12B\n" +
 	"\aGetTurn\x12\x1a.toolbus.v1.GetTurnRequest\x1a\x1b.toolbus.v1.GetTurnResponse\x12H\n" +
-	"\tListTurns\x12\x1c.toolbus.v1.ListTurnsRequest\x1a\x1d.toolbus.v1.ListTurnsResponse\x12N\n" +
-	"\vListTurnAll\x12\x1e.toolbus.v1.ListTurnAllRequest\x1a\x1f.toolbus.v1.ListTurnAllResponse\x12E\n" +
+	"\tListTurns\x12\x1c.toolbus.v1.ListTurnsRequest\x1a\x1d.toolbus.v1.ListTurnsResponse\x12Q\n" +
+	"\fListAllTurns\x12\x1f.toolbus.v1.ListAllTurnsRequest\x1a .toolbus.v1.ListAllTurnsResponse\x12E\n" +
 	"\bGetUsage\x12\x1b.toolbus.v1.GetUsageRequest\x1a\x1c.toolbus.v1.GetUsageResponse\x12`\n" +
 	"\x11GetUsageBreakdown\x12$.toolbus.v1.GetUsageBreakdownRequest\x1a%.toolbus.v1.GetUsageBreakdownResponse\x12Z\n" +
 	"\x0fGetUserDefaults\x12\".toolbus.v1.GetUserDefaultsRequest\x1a#.toolbus.v1.GetUserDefaultsResponse\x12]\n" +
@@ -33233,8 +33242,8 @@ var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*GetFileUsageResponse)(nil),                      // 152: toolbus.v1.GetFileUsageResponse
 	(*GetImportRequest)(nil),                          // 153: toolbus.v1.GetImportRequest
 	(*GetImportResponse)(nil),                         // 154: toolbus.v1.GetImportResponse
-	(*GetInsightRequest)(nil),                         // 155: toolbus.v1.GetInsightRequest
-	(*GetInsightResponse)(nil),                        // 156: toolbus.v1.GetInsightResponse
+	(*GetInsightsRequest)(nil),                        // 155: toolbus.v1.GetInsightsRequest
+	(*GetInsightsResponse)(nil),                       // 156: toolbus.v1.GetInsightsResponse
 	(*GetModelRequest)(nil),                           // 157: toolbus.v1.GetModelRequest
 	(*GetModelResponse)(nil),                          // 158: toolbus.v1.GetModelResponse
 	(*GetModelVersionRequest)(nil),                    // 159: toolbus.v1.GetModelVersionRequest
@@ -33318,62 +33327,62 @@ var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*ListAgentVersionsResponse)(nil),                 // 237: toolbus.v1.ListAgentVersionsResponse
 	(*ListAgentsRequest)(nil),                         // 238: toolbus.v1.ListAgentsRequest
 	(*ListAgentsResponse)(nil),                        // 239: toolbus.v1.ListAgentsResponse
-	(*ListAuditRequest)(nil),                          // 240: toolbus.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),                         // 241: toolbus.v1.ListAuditResponse
-	(*ListCallsRequest)(nil),                          // 242: toolbus.v1.ListCallsRequest
-	(*ListCallsResponse)(nil),                         // 243: toolbus.v1.ListCallsResponse
-	(*ListCatalogRequest)(nil),                        // 244: toolbus.v1.ListCatalogRequest
-	(*ListCatalogResponse)(nil),                       // 245: toolbus.v1.ListCatalogResponse
-	(*ListConnectionsRequest)(nil),                    // 246: toolbus.v1.ListConnectionsRequest
-	(*ListConnectionsResponse)(nil),                   // 247: toolbus.v1.ListConnectionsResponse
-	(*ListConnectorVersionsRequest)(nil),              // 248: toolbus.v1.ListConnectorVersionsRequest
-	(*ListConnectorVersionsResponse)(nil),             // 249: toolbus.v1.ListConnectorVersionsResponse
-	(*ListConnectorsRequest)(nil),                     // 250: toolbus.v1.ListConnectorsRequest
-	(*ListConnectorsResponse)(nil),                    // 251: toolbus.v1.ListConnectorsResponse
-	(*ListConversationsRequest)(nil),                  // 252: toolbus.v1.ListConversationsRequest
-	(*ListConversationsResponse)(nil),                 // 253: toolbus.v1.ListConversationsResponse
-	(*ListDeadLettersRequest)(nil),                    // 254: toolbus.v1.ListDeadLettersRequest
-	(*ListDeadLettersResponse)(nil),                   // 255: toolbus.v1.ListDeadLettersResponse
-	(*ListFilesRequest)(nil),                          // 256: toolbus.v1.ListFilesRequest
-	(*ListFilesResponse)(nil),                         // 257: toolbus.v1.ListFilesResponse
-	(*ListImportsRequest)(nil),                        // 258: toolbus.v1.ListImportsRequest
-	(*ListImportsResponse)(nil),                       // 259: toolbus.v1.ListImportsResponse
-	(*ListKeysRequest)(nil),                           // 260: toolbus.v1.ListKeysRequest
-	(*ListKeysResponse)(nil),                          // 261: toolbus.v1.ListKeysResponse
-	(*ListMessagesRequest)(nil),                       // 262: toolbus.v1.ListMessagesRequest
-	(*ListMessagesResponse)(nil),                      // 263: toolbus.v1.ListMessagesResponse
-	(*ListMeterEventsRequest)(nil),                    // 264: toolbus.v1.ListMeterEventsRequest
-	(*ListMeterEventsResponse)(nil),                   // 265: toolbus.v1.ListMeterEventsResponse
-	(*ListModelVersionsRequest)(nil),                  // 266: toolbus.v1.ListModelVersionsRequest
-	(*ListModelVersionsResponse)(nil),                 // 267: toolbus.v1.ListModelVersionsResponse
-	(*ListModelsRequest)(nil),                         // 268: toolbus.v1.ListModelsRequest
-	(*ListModelsResponse)(nil),                        // 269: toolbus.v1.ListModelsResponse
-	(*ListNotificationsRequest)(nil),                  // 270: toolbus.v1.ListNotificationsRequest
-	(*ListNotificationsResponse)(nil),                 // 271: toolbus.v1.ListNotificationsResponse
-	(*ListPhoneLineVersionsRequest)(nil),              // 272: toolbus.v1.ListPhoneLineVersionsRequest
-	(*ListPhoneLineVersionsResponse)(nil),             // 273: toolbus.v1.ListPhoneLineVersionsResponse
-	(*ListPhoneLinesRequest)(nil),                     // 274: toolbus.v1.ListPhoneLinesRequest
-	(*ListPhoneLinesResponse)(nil),                    // 275: toolbus.v1.ListPhoneLinesResponse
-	(*ListPlansRequest)(nil),                          // 276: toolbus.v1.ListPlansRequest
-	(*ListPlansResponse)(nil),                         // 277: toolbus.v1.ListPlansResponse
-	(*ListSecretsRequest)(nil),                        // 278: toolbus.v1.ListSecretsRequest
-	(*ListSecretsResponse)(nil),                       // 279: toolbus.v1.ListSecretsResponse
-	(*ListSubscriptionsRequest)(nil),                  // 280: toolbus.v1.ListSubscriptionsRequest
-	(*ListSubscriptionsResponse)(nil),                 // 281: toolbus.v1.ListSubscriptionsResponse
-	(*ListSuiteRunsRequest)(nil),                      // 282: toolbus.v1.ListSuiteRunsRequest
-	(*ListSuiteRunsResponse)(nil),                     // 283: toolbus.v1.ListSuiteRunsResponse
-	(*ListSuiteVersionsRequest)(nil),                  // 284: toolbus.v1.ListSuiteVersionsRequest
-	(*ListSuiteVersionsResponse)(nil),                 // 285: toolbus.v1.ListSuiteVersionsResponse
-	(*ListSuitesRequest)(nil),                         // 286: toolbus.v1.ListSuitesRequest
-	(*ListSuitesResponse)(nil),                        // 287: toolbus.v1.ListSuitesResponse
-	(*ListTenantsRequest)(nil),                        // 288: toolbus.v1.ListTenantsRequest
-	(*ListTenantsResponse)(nil),                       // 289: toolbus.v1.ListTenantsResponse
-	(*ListToolVersionsRequest)(nil),                   // 290: toolbus.v1.ListToolVersionsRequest
-	(*ListToolVersionsResponse)(nil),                  // 291: toolbus.v1.ListToolVersionsResponse
-	(*ListToolsRequest)(nil),                          // 292: toolbus.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),                         // 293: toolbus.v1.ListToolsResponse
-	(*ListTurnAllRequest)(nil),                        // 294: toolbus.v1.ListTurnAllRequest
-	(*ListTurnAllResponse)(nil),                       // 295: toolbus.v1.ListTurnAllResponse
+	(*ListAllTurnsRequest)(nil),                       // 240: toolbus.v1.ListAllTurnsRequest
+	(*ListAllTurnsResponse)(nil),                      // 241: toolbus.v1.ListAllTurnsResponse
+	(*ListAuditRequest)(nil),                          // 242: toolbus.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),                         // 243: toolbus.v1.ListAuditResponse
+	(*ListCallsRequest)(nil),                          // 244: toolbus.v1.ListCallsRequest
+	(*ListCallsResponse)(nil),                         // 245: toolbus.v1.ListCallsResponse
+	(*ListCatalogRequest)(nil),                        // 246: toolbus.v1.ListCatalogRequest
+	(*ListCatalogResponse)(nil),                       // 247: toolbus.v1.ListCatalogResponse
+	(*ListConnectionsRequest)(nil),                    // 248: toolbus.v1.ListConnectionsRequest
+	(*ListConnectionsResponse)(nil),                   // 249: toolbus.v1.ListConnectionsResponse
+	(*ListConnectorVersionsRequest)(nil),              // 250: toolbus.v1.ListConnectorVersionsRequest
+	(*ListConnectorVersionsResponse)(nil),             // 251: toolbus.v1.ListConnectorVersionsResponse
+	(*ListConnectorsRequest)(nil),                     // 252: toolbus.v1.ListConnectorsRequest
+	(*ListConnectorsResponse)(nil),                    // 253: toolbus.v1.ListConnectorsResponse
+	(*ListConversationsRequest)(nil),                  // 254: toolbus.v1.ListConversationsRequest
+	(*ListConversationsResponse)(nil),                 // 255: toolbus.v1.ListConversationsResponse
+	(*ListDeadLettersRequest)(nil),                    // 256: toolbus.v1.ListDeadLettersRequest
+	(*ListDeadLettersResponse)(nil),                   // 257: toolbus.v1.ListDeadLettersResponse
+	(*ListFilesRequest)(nil),                          // 258: toolbus.v1.ListFilesRequest
+	(*ListFilesResponse)(nil),                         // 259: toolbus.v1.ListFilesResponse
+	(*ListImportsRequest)(nil),                        // 260: toolbus.v1.ListImportsRequest
+	(*ListImportsResponse)(nil),                       // 261: toolbus.v1.ListImportsResponse
+	(*ListKeysRequest)(nil),                           // 262: toolbus.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),                          // 263: toolbus.v1.ListKeysResponse
+	(*ListMessagesRequest)(nil),                       // 264: toolbus.v1.ListMessagesRequest
+	(*ListMessagesResponse)(nil),                      // 265: toolbus.v1.ListMessagesResponse
+	(*ListMeterEventsRequest)(nil),                    // 266: toolbus.v1.ListMeterEventsRequest
+	(*ListMeterEventsResponse)(nil),                   // 267: toolbus.v1.ListMeterEventsResponse
+	(*ListModelVersionsRequest)(nil),                  // 268: toolbus.v1.ListModelVersionsRequest
+	(*ListModelVersionsResponse)(nil),                 // 269: toolbus.v1.ListModelVersionsResponse
+	(*ListModelsRequest)(nil),                         // 270: toolbus.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),                        // 271: toolbus.v1.ListModelsResponse
+	(*ListNotificationsRequest)(nil),                  // 272: toolbus.v1.ListNotificationsRequest
+	(*ListNotificationsResponse)(nil),                 // 273: toolbus.v1.ListNotificationsResponse
+	(*ListPhoneLineVersionsRequest)(nil),              // 274: toolbus.v1.ListPhoneLineVersionsRequest
+	(*ListPhoneLineVersionsResponse)(nil),             // 275: toolbus.v1.ListPhoneLineVersionsResponse
+	(*ListPhoneLinesRequest)(nil),                     // 276: toolbus.v1.ListPhoneLinesRequest
+	(*ListPhoneLinesResponse)(nil),                    // 277: toolbus.v1.ListPhoneLinesResponse
+	(*ListPlansRequest)(nil),                          // 278: toolbus.v1.ListPlansRequest
+	(*ListPlansResponse)(nil),                         // 279: toolbus.v1.ListPlansResponse
+	(*ListSecretsRequest)(nil),                        // 280: toolbus.v1.ListSecretsRequest
+	(*ListSecretsResponse)(nil),                       // 281: toolbus.v1.ListSecretsResponse
+	(*ListSubscriptionsRequest)(nil),                  // 282: toolbus.v1.ListSubscriptionsRequest
+	(*ListSubscriptionsResponse)(nil),                 // 283: toolbus.v1.ListSubscriptionsResponse
+	(*ListSuiteRunsRequest)(nil),                      // 284: toolbus.v1.ListSuiteRunsRequest
+	(*ListSuiteRunsResponse)(nil),                     // 285: toolbus.v1.ListSuiteRunsResponse
+	(*ListSuiteVersionsRequest)(nil),                  // 286: toolbus.v1.ListSuiteVersionsRequest
+	(*ListSuiteVersionsResponse)(nil),                 // 287: toolbus.v1.ListSuiteVersionsResponse
+	(*ListSuitesRequest)(nil),                         // 288: toolbus.v1.ListSuitesRequest
+	(*ListSuitesResponse)(nil),                        // 289: toolbus.v1.ListSuitesResponse
+	(*ListTenantsRequest)(nil),                        // 290: toolbus.v1.ListTenantsRequest
+	(*ListTenantsResponse)(nil),                       // 291: toolbus.v1.ListTenantsResponse
+	(*ListToolVersionsRequest)(nil),                   // 292: toolbus.v1.ListToolVersionsRequest
+	(*ListToolVersionsResponse)(nil),                  // 293: toolbus.v1.ListToolVersionsResponse
+	(*ListToolsRequest)(nil),                          // 294: toolbus.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),                         // 295: toolbus.v1.ListToolsResponse
 	(*ListTurnsRequest)(nil),                          // 296: toolbus.v1.ListTurnsRequest
 	(*ListTurnsResponse)(nil),                         // 297: toolbus.v1.ListTurnsResponse
 	(*ListUsersRequest)(nil),                          // 298: toolbus.v1.ListUsersRequest
@@ -33639,7 +33648,7 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	400, // 89: toolbus.v1.GetFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
 	126, // 90: toolbus.v1.GetFileUsageResponse.file_usage:type_name -> toolbus.v1.FileUsage
 	432, // 91: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
-	228, // 92: toolbus.v1.GetInsightResponse.insights:type_name -> toolbus.v1.Insights
+	228, // 92: toolbus.v1.GetInsightsResponse.insights:type_name -> toolbus.v1.Insights
 	310, // 93: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
 	310, // 94: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
 	312, // 95: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
@@ -33696,34 +33705,34 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	77,  // 146: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
 	4,   // 147: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
 	4,   // 148: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
-	14,  // 149: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
-	18,  // 150: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
-	319, // 151: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
-	39,  // 152: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
-	40,  // 153: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
-	40,  // 154: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
-	41,  // 155: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
-	75,  // 156: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
-	400, // 157: toolbus.v1.ListFilesResponse.data:type_name -> toolbus.v1.StoredFile
-	432, // 158: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
-	6,   // 159: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
-	306, // 160: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
-	309, // 161: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
-	310, // 162: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
-	310, // 163: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
-	312, // 164: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
-	316, // 165: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
-	316, // 166: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
-	318, // 167: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
-	393, // 168: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
-	406, // 169: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
-	411, // 170: toolbus.v1.ListSuiteRunsResponse.data:type_name -> toolbus.v1.SuiteRunSummary
-	407, // 171: toolbus.v1.ListSuiteVersionsResponse.data:type_name -> toolbus.v1.Suite
-	407, // 172: toolbus.v1.ListSuitesResponse.data:type_name -> toolbus.v1.Suite
-	415, // 173: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
-	420, // 174: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
-	420, // 175: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
-	445, // 176: toolbus.v1.ListTurnAllResponse.data:type_name -> toolbus.v1.Turn
+	445, // 149: toolbus.v1.ListAllTurnsResponse.data:type_name -> toolbus.v1.Turn
+	14,  // 150: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
+	18,  // 151: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
+	319, // 152: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
+	39,  // 153: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
+	40,  // 154: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
+	40,  // 155: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
+	41,  // 156: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
+	75,  // 157: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
+	400, // 158: toolbus.v1.ListFilesResponse.data:type_name -> toolbus.v1.StoredFile
+	432, // 159: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
+	6,   // 160: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
+	306, // 161: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
+	309, // 162: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
+	310, // 163: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
+	310, // 164: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
+	312, // 165: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
+	316, // 166: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
+	316, // 167: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
+	318, // 168: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
+	393, // 169: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
+	406, // 170: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
+	411, // 171: toolbus.v1.ListSuiteRunsResponse.data:type_name -> toolbus.v1.SuiteRunSummary
+	407, // 172: toolbus.v1.ListSuiteVersionsResponse.data:type_name -> toolbus.v1.Suite
+	407, // 173: toolbus.v1.ListSuitesResponse.data:type_name -> toolbus.v1.Suite
+	415, // 174: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
+	420, // 175: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
+	420, // 176: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
 	445, // 177: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
 	458, // 178: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
 	466, // 179: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
@@ -33884,30 +33893,30 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	345, // 334: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
 	364, // 335: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
 	137, // 336: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
-	240, // 337: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
+	242, // 337: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
 	121, // 338: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
 	211, // 339: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
 	11,  // 340: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
 	21,  // 341: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
 	46,  // 342: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
 	139, // 343: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
-	242, // 344: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
+	244, // 344: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
 	333, // 345: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
 	341, // 346: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
 	403, // 347: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
 	362, // 348: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
 	229, // 349: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
-	244, // 350: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
+	246, // 350: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
 	37,  // 351: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
 	48,  // 352: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
 	80,  // 353: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
-	246, // 354: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
+	248, // 354: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
 	366, // 355: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
 	82,  // 356: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
 	141, // 357: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
 	143, // 358: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
-	250, // 359: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
-	248, // 360: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
+	252, // 359: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
+	250, // 360: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
 	347, // 361: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
 	368, // 362: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
 	50,  // 363: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
@@ -33917,9 +33926,9 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	129, // 367: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
 	145, // 368: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
 	232, // 369: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
-	252, // 370: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
+	254, // 370: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
 	86,  // 371: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
-	254, // 372: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
+	256, // 372: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
 	336, // 373: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
 	54,  // 374: toolbus.v1.ToolbusService.CreateFile:input_type -> toolbus.v1.CreateFileRequest
 	453, // 375: toolbus.v1.ToolbusService.UploadFile:input_type -> toolbus.v1.UploadFileRequest
@@ -33928,61 +33937,61 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	147, // 378: toolbus.v1.ToolbusService.GetFileContent:input_type -> toolbus.v1.GetFileContentRequest
 	113, // 379: toolbus.v1.ToolbusService.DownloadFile:input_type -> toolbus.v1.DownloadFileRequest
 	151, // 380: toolbus.v1.ToolbusService.GetFileUsage:input_type -> toolbus.v1.GetFileUsageRequest
-	256, // 381: toolbus.v1.ToolbusService.ListFiles:input_type -> toolbus.v1.ListFilesRequest
+	258, // 381: toolbus.v1.ToolbusService.ListFiles:input_type -> toolbus.v1.ListFilesRequest
 	90,  // 382: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
 	153, // 383: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
-	258, // 384: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
+	260, // 384: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
 	213, // 385: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
 	216, // 386: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
 	328, // 387: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
 	219, // 388: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
-	155, // 389: toolbus.v1.ToolbusService.GetInsight:input_type -> toolbus.v1.GetInsightRequest
+	155, // 389: toolbus.v1.ToolbusService.GetInsights:input_type -> toolbus.v1.GetInsightsRequest
 	56,  // 390: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
 	92,  // 391: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
-	260, // 392: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
+	262, // 392: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
 	7,   // 393: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
-	262, // 394: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
-	264, // 395: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
+	264, // 394: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
+	266, // 395: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
 	343, // 396: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
 	94,  // 397: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
 	157, // 398: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
 	159, // 399: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
-	268, // 400: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
-	266, // 401: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
+	270, // 400: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
+	268, // 401: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
 	349, // 402: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
 	370, // 403: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
 	161, // 404: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
-	270, // 405: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
+	272, // 405: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
 	338, // 406: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
 	96,  // 407: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
 	163, // 408: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
 	165, // 409: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
-	274, // 410: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
-	272, // 411: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
+	276, // 410: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
+	274, // 411: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
 	351, // 412: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
 	372, // 413: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
 	167, // 414: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
-	276, // 415: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
+	278, // 415: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
 	98,  // 416: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
-	278, // 417: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
+	280, // 417: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
 	374, // 418: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
 	171, // 419: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
 	169, // 420: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
 	58,  // 421: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
 	100, // 422: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
 	173, // 423: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
-	280, // 424: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
+	282, // 424: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
 	449, // 425: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
 	23,  // 426: toolbus.v1.ToolbusService.CancelSuiteRun:input_type -> toolbus.v1.CancelSuiteRunRequest
 	60,  // 427: toolbus.v1.ToolbusService.CreateSuiteRun:input_type -> toolbus.v1.CreateSuiteRunRequest
 	177, // 428: toolbus.v1.ToolbusService.GetSuiteRun:input_type -> toolbus.v1.GetSuiteRunRequest
-	282, // 429: toolbus.v1.ToolbusService.ListSuiteRuns:input_type -> toolbus.v1.ListSuiteRunsRequest
+	284, // 429: toolbus.v1.ToolbusService.ListSuiteRuns:input_type -> toolbus.v1.ListSuiteRunsRequest
 	2,   // 430: toolbus.v1.ToolbusService.AddSuiteCase:input_type -> toolbus.v1.AddSuiteCaseRequest
 	102, // 431: toolbus.v1.ToolbusService.DeleteSuite:input_type -> toolbus.v1.DeleteSuiteRequest
 	175, // 432: toolbus.v1.ToolbusService.GetSuite:input_type -> toolbus.v1.GetSuiteRequest
 	179, // 433: toolbus.v1.ToolbusService.GetSuiteVersion:input_type -> toolbus.v1.GetSuiteVersionRequest
-	286, // 434: toolbus.v1.ToolbusService.ListSuites:input_type -> toolbus.v1.ListSuitesRequest
-	284, // 435: toolbus.v1.ToolbusService.ListSuiteVersions:input_type -> toolbus.v1.ListSuiteVersionsRequest
+	288, // 434: toolbus.v1.ToolbusService.ListSuites:input_type -> toolbus.v1.ListSuitesRequest
+	286, // 435: toolbus.v1.ToolbusService.ListSuiteVersions:input_type -> toolbus.v1.ListSuiteVersionsRequest
 	353, // 436: toolbus.v1.ToolbusService.RestoreSuiteVersion:input_type -> toolbus.v1.RestoreSuiteVersionRequest
 	376, // 437: toolbus.v1.ToolbusService.SaveSuite:input_type -> toolbus.v1.SaveSuiteRequest
 	64,  // 438: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
@@ -33992,7 +34001,7 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	185, // 442: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
 	183, // 443: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
 	187, // 444: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
-	288, // 445: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
+	290, // 445: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
 	451, // 446: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
 	66,  // 447: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
 	68,  // 448: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
@@ -34002,8 +34011,8 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	106, // 452: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
 	189, // 453: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
 	193, // 454: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
-	292, // 455: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
-	290, // 456: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
+	294, // 455: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
+	292, // 456: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
 	330, // 457: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
 	355, // 458: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
 	378, // 459: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
@@ -34012,7 +34021,7 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	401, // 462: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
 	195, // 463: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
 	296, // 464: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
-	294, // 465: toolbus.v1.ToolbusService.ListTurnAll:input_type -> toolbus.v1.ListTurnAllRequest
+	240, // 465: toolbus.v1.ToolbusService.ListAllTurns:input_type -> toolbus.v1.ListAllTurnsRequest
 	199, // 466: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
 	197, // 467: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
 	201, // 468: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
@@ -34045,30 +34054,30 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	346, // 495: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
 	365, // 496: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
 	138, // 497: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
-	241, // 498: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
+	243, // 498: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
 	122, // 499: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
 	212, // 500: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
 	12,  // 501: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
 	22,  // 502: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
 	47,  // 503: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
 	140, // 504: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
-	243, // 505: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
+	245, // 505: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
 	334, // 506: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
 	342, // 507: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
 	405, // 508: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
 	363, // 509: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
 	230, // 510: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
-	245, // 511: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
+	247, // 511: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
 	38,  // 512: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
 	49,  // 513: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
 	81,  // 514: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
-	247, // 515: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
+	249, // 515: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
 	367, // 516: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
 	83,  // 517: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
 	142, // 518: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
 	144, // 519: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
-	251, // 520: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
-	249, // 521: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
+	253, // 520: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
+	251, // 521: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
 	348, // 522: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
 	369, // 523: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
 	51,  // 524: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
@@ -34078,9 +34087,9 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	130, // 528: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
 	146, // 529: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
 	233, // 530: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
-	253, // 531: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
+	255, // 531: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
 	87,  // 532: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
-	255, // 533: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
+	257, // 533: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
 	337, // 534: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
 	55,  // 535: toolbus.v1.ToolbusService.CreateFile:output_type -> toolbus.v1.CreateFileResponse
 	454, // 536: toolbus.v1.ToolbusService.UploadFile:output_type -> toolbus.v1.UploadFileResponse
@@ -34089,61 +34098,61 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	148, // 539: toolbus.v1.ToolbusService.GetFileContent:output_type -> toolbus.v1.GetFileContentResponse
 	114, // 540: toolbus.v1.ToolbusService.DownloadFile:output_type -> toolbus.v1.DownloadFileResponse
 	152, // 541: toolbus.v1.ToolbusService.GetFileUsage:output_type -> toolbus.v1.GetFileUsageResponse
-	257, // 542: toolbus.v1.ToolbusService.ListFiles:output_type -> toolbus.v1.ListFilesResponse
+	259, // 542: toolbus.v1.ToolbusService.ListFiles:output_type -> toolbus.v1.ListFilesResponse
 	91,  // 543: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
 	154, // 544: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
-	259, // 545: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
+	261, // 545: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
 	214, // 546: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
 	217, // 547: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
 	329, // 548: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
 	220, // 549: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
-	156, // 550: toolbus.v1.ToolbusService.GetInsight:output_type -> toolbus.v1.GetInsightResponse
+	156, // 550: toolbus.v1.ToolbusService.GetInsights:output_type -> toolbus.v1.GetInsightsResponse
 	57,  // 551: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
 	93,  // 552: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
-	261, // 553: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
+	263, // 553: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
 	8,   // 554: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
-	263, // 555: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
-	265, // 556: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
+	265, // 555: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
+	267, // 556: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
 	344, // 557: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
 	95,  // 558: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
 	158, // 559: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
 	160, // 560: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
-	269, // 561: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
-	267, // 562: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
+	271, // 561: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
+	269, // 562: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
 	350, // 563: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
 	371, // 564: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
 	162, // 565: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
-	271, // 566: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
+	273, // 566: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
 	339, // 567: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
 	97,  // 568: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
 	164, // 569: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
 	166, // 570: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
-	275, // 571: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
-	273, // 572: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
+	277, // 571: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
+	275, // 572: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
 	352, // 573: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
 	373, // 574: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
 	168, // 575: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
-	277, // 576: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
+	279, // 576: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
 	99,  // 577: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
-	279, // 578: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
+	281, // 578: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
 	375, // 579: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
 	172, // 580: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
 	170, // 581: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
 	59,  // 582: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
 	101, // 583: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
 	174, // 584: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
-	281, // 585: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
+	283, // 585: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
 	450, // 586: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
 	24,  // 587: toolbus.v1.ToolbusService.CancelSuiteRun:output_type -> toolbus.v1.CancelSuiteRunResponse
 	61,  // 588: toolbus.v1.ToolbusService.CreateSuiteRun:output_type -> toolbus.v1.CreateSuiteRunResponse
 	178, // 589: toolbus.v1.ToolbusService.GetSuiteRun:output_type -> toolbus.v1.GetSuiteRunResponse
-	283, // 590: toolbus.v1.ToolbusService.ListSuiteRuns:output_type -> toolbus.v1.ListSuiteRunsResponse
+	285, // 590: toolbus.v1.ToolbusService.ListSuiteRuns:output_type -> toolbus.v1.ListSuiteRunsResponse
 	3,   // 591: toolbus.v1.ToolbusService.AddSuiteCase:output_type -> toolbus.v1.AddSuiteCaseResponse
 	103, // 592: toolbus.v1.ToolbusService.DeleteSuite:output_type -> toolbus.v1.DeleteSuiteResponse
 	176, // 593: toolbus.v1.ToolbusService.GetSuite:output_type -> toolbus.v1.GetSuiteResponse
 	180, // 594: toolbus.v1.ToolbusService.GetSuiteVersion:output_type -> toolbus.v1.GetSuiteVersionResponse
-	287, // 595: toolbus.v1.ToolbusService.ListSuites:output_type -> toolbus.v1.ListSuitesResponse
-	285, // 596: toolbus.v1.ToolbusService.ListSuiteVersions:output_type -> toolbus.v1.ListSuiteVersionsResponse
+	289, // 595: toolbus.v1.ToolbusService.ListSuites:output_type -> toolbus.v1.ListSuitesResponse
+	287, // 596: toolbus.v1.ToolbusService.ListSuiteVersions:output_type -> toolbus.v1.ListSuiteVersionsResponse
 	354, // 597: toolbus.v1.ToolbusService.RestoreSuiteVersion:output_type -> toolbus.v1.RestoreSuiteVersionResponse
 	377, // 598: toolbus.v1.ToolbusService.SaveSuite:output_type -> toolbus.v1.SaveSuiteResponse
 	65,  // 599: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
@@ -34153,7 +34162,7 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	186, // 603: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
 	184, // 604: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
 	188, // 605: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
-	289, // 606: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
+	291, // 606: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
 	452, // 607: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
 	67,  // 608: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
 	70,  // 609: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
@@ -34163,8 +34172,8 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	107, // 613: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
 	190, // 614: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
 	194, // 615: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
-	293, // 616: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
-	291, // 617: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
+	295, // 616: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
+	293, // 617: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
 	331, // 618: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
 	356, // 619: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
 	382, // 620: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
@@ -34173,7 +34182,7 @@ var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
 	402, // 623: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
 	196, // 624: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
 	297, // 625: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
-	295, // 626: toolbus.v1.ToolbusService.ListTurnAll:output_type -> toolbus.v1.ListTurnAllResponse
+	241, // 626: toolbus.v1.ToolbusService.ListAllTurns:output_type -> toolbus.v1.ListAllTurnsResponse
 	200, // 627: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
 	198, // 628: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
 	202, // 629: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
@@ -34291,8 +34300,8 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[241].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[242].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[243].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[244].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[245].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[246].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[247].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[248].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[249].OneofWrappers = []any{}

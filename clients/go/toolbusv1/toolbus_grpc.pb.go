@@ -85,7 +85,7 @@ const (
 	ToolbusService_ImportOpenApi_FullMethodName           = "/toolbus.v1.ToolbusService/ImportOpenApi"
 	ToolbusService_RefreshImport_FullMethodName           = "/toolbus.v1.ToolbusService/RefreshImport"
 	ToolbusService_ImportRetell_FullMethodName            = "/toolbus.v1.ToolbusService/ImportRetell"
-	ToolbusService_GetInsight_FullMethodName              = "/toolbus.v1.ToolbusService/GetInsight"
+	ToolbusService_GetInsights_FullMethodName             = "/toolbus.v1.ToolbusService/GetInsights"
 	ToolbusService_CreateKey_FullMethodName               = "/toolbus.v1.ToolbusService/CreateKey"
 	ToolbusService_DeleteKey_FullMethodName               = "/toolbus.v1.ToolbusService/DeleteKey"
 	ToolbusService_ListKeys_FullMethodName                = "/toolbus.v1.ToolbusService/ListKeys"
@@ -161,7 +161,7 @@ const (
 	ToolbusService_StreamTurn_FullMethodName              = "/toolbus.v1.ToolbusService/StreamTurn"
 	ToolbusService_GetTurn_FullMethodName                 = "/toolbus.v1.ToolbusService/GetTurn"
 	ToolbusService_ListTurns_FullMethodName               = "/toolbus.v1.ToolbusService/ListTurns"
-	ToolbusService_ListTurnAll_FullMethodName             = "/toolbus.v1.ToolbusService/ListTurnAll"
+	ToolbusService_ListAllTurns_FullMethodName            = "/toolbus.v1.ToolbusService/ListAllTurns"
 	ToolbusService_GetUsage_FullMethodName                = "/toolbus.v1.ToolbusService/GetUsage"
 	ToolbusService_GetUsageBreakdown_FullMethodName       = "/toolbus.v1.ToolbusService/GetUsageBreakdown"
 	ToolbusService_GetUserDefaults_FullMethodName         = "/toolbus.v1.ToolbusService/GetUserDefaults"
@@ -318,7 +318,7 @@ type ToolbusServiceClient interface {
 	// Save a Retell LLM configuration as an agent and its tools, whole or not at all
 	ImportRetell(ctx context.Context, in *ImportRetellRequest, opts ...grpc.CallOption) (*ImportRetellResponse, error)
 	// Read the volume, failures, latency and cost of ended work; by default of the last 30 days
-	GetInsight(ctx context.Context, in *GetInsightRequest, opts ...grpc.CallOption) (*GetInsightResponse, error)
+	GetInsights(ctx context.Context, in *GetInsightsRequest, opts ...grpc.CallOption) (*GetInsightsResponse, error)
 	// Create a key with no more scopes than the one that asks. It is shown only here
 	CreateKey(ctx context.Context, in *CreateKeyRequest, opts ...grpc.CallOption) (*CreateKeyResponse, error)
 	// Revoke a key, and the browser tokens that it made
@@ -470,7 +470,7 @@ type ToolbusServiceClient interface {
 	// List a conversation's turns, oldest first
 	ListTurns(ctx context.Context, in *ListTurnsRequest, opts ...grpc.CallOption) (*ListTurnsResponse, error)
 	// List turns across conversations, newest first
-	ListTurnAll(ctx context.Context, in *ListTurnAllRequest, opts ...grpc.CallOption) (*ListTurnAllResponse, error)
+	ListAllTurns(ctx context.Context, in *ListAllTurnsRequest, opts ...grpc.CallOption) (*ListAllTurnsResponse, error)
 	// Read a month's usage; by default this month's
 	GetUsage(ctx context.Context, in *GetUsageRequest, opts ...grpc.CallOption) (*GetUsageResponse, error)
 	// Read usage by day, agent, tool or model, for a month or from one day to another
@@ -1174,10 +1174,10 @@ func (c *toolbusServiceClient) ImportRetell(ctx context.Context, in *ImportRetel
 	return out, nil
 }
 
-func (c *toolbusServiceClient) GetInsight(ctx context.Context, in *GetInsightRequest, opts ...grpc.CallOption) (*GetInsightResponse, error) {
+func (c *toolbusServiceClient) GetInsights(ctx context.Context, in *GetInsightsRequest, opts ...grpc.CallOption) (*GetInsightsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(GetInsightResponse)
-	err := c.cc.Invoke(ctx, ToolbusService_GetInsight_FullMethodName, in, out, cOpts...)
+	out := new(GetInsightsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetInsights_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1943,10 +1943,10 @@ func (c *toolbusServiceClient) ListTurns(ctx context.Context, in *ListTurnsReque
 	return out, nil
 }
 
-func (c *toolbusServiceClient) ListTurnAll(ctx context.Context, in *ListTurnAllRequest, opts ...grpc.CallOption) (*ListTurnAllResponse, error) {
+func (c *toolbusServiceClient) ListAllTurns(ctx context.Context, in *ListAllTurnsRequest, opts ...grpc.CallOption) (*ListAllTurnsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(ListTurnAllResponse)
-	err := c.cc.Invoke(ctx, ToolbusService_ListTurnAll_FullMethodName, in, out, cOpts...)
+	out := new(ListAllTurnsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListAllTurns_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -2305,7 +2305,7 @@ type ToolbusServiceServer interface {
 	// Save a Retell LLM configuration as an agent and its tools, whole or not at all
 	ImportRetell(context.Context, *ImportRetellRequest) (*ImportRetellResponse, error)
 	// Read the volume, failures, latency and cost of ended work; by default of the last 30 days
-	GetInsight(context.Context, *GetInsightRequest) (*GetInsightResponse, error)
+	GetInsights(context.Context, *GetInsightsRequest) (*GetInsightsResponse, error)
 	// Create a key with no more scopes than the one that asks. It is shown only here
 	CreateKey(context.Context, *CreateKeyRequest) (*CreateKeyResponse, error)
 	// Revoke a key, and the browser tokens that it made
@@ -2457,7 +2457,7 @@ type ToolbusServiceServer interface {
 	// List a conversation's turns, oldest first
 	ListTurns(context.Context, *ListTurnsRequest) (*ListTurnsResponse, error)
 	// List turns across conversations, newest first
-	ListTurnAll(context.Context, *ListTurnAllRequest) (*ListTurnAllResponse, error)
+	ListAllTurns(context.Context, *ListAllTurnsRequest) (*ListAllTurnsResponse, error)
 	// Read a month's usage; by default this month's
 	GetUsage(context.Context, *GetUsageRequest) (*GetUsageResponse, error)
 	// Read usage by day, agent, tool or model, for a month or from one day to another
@@ -2699,8 +2699,8 @@ func (UnimplementedToolbusServiceServer) RefreshImport(context.Context, *Refresh
 func (UnimplementedToolbusServiceServer) ImportRetell(context.Context, *ImportRetellRequest) (*ImportRetellResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ImportRetell not implemented")
 }
-func (UnimplementedToolbusServiceServer) GetInsight(context.Context, *GetInsightRequest) (*GetInsightResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method GetInsight not implemented")
+func (UnimplementedToolbusServiceServer) GetInsights(context.Context, *GetInsightsRequest) (*GetInsightsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetInsights not implemented")
 }
 func (UnimplementedToolbusServiceServer) CreateKey(context.Context, *CreateKeyRequest) (*CreateKeyResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CreateKey not implemented")
@@ -2927,8 +2927,8 @@ func (UnimplementedToolbusServiceServer) GetTurn(context.Context, *GetTurnReques
 func (UnimplementedToolbusServiceServer) ListTurns(context.Context, *ListTurnsRequest) (*ListTurnsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTurns not implemented")
 }
-func (UnimplementedToolbusServiceServer) ListTurnAll(context.Context, *ListTurnAllRequest) (*ListTurnAllResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method ListTurnAll not implemented")
+func (UnimplementedToolbusServiceServer) ListAllTurns(context.Context, *ListAllTurnsRequest) (*ListAllTurnsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListAllTurns not implemented")
 }
 func (UnimplementedToolbusServiceServer) GetUsage(context.Context, *GetUsageRequest) (*GetUsageResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetUsage not implemented")
@@ -4123,20 +4123,20 @@ func _ToolbusService_ImportRetell_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
-func _ToolbusService_GetInsight_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(GetInsightRequest)
+func _ToolbusService_GetInsights_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetInsightsRequest)
 	if err := dec(in); err != nil {
 		return nil, err
 	}
 	if interceptor == nil {
-		return srv.(ToolbusServiceServer).GetInsight(ctx, in)
+		return srv.(ToolbusServiceServer).GetInsights(ctx, in)
 	}
 	info := &grpc.UnaryServerInfo{
 		Server:     srv,
-		FullMethod: ToolbusService_GetInsight_FullMethodName,
+		FullMethod: ToolbusService_GetInsights_FullMethodName,
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(ToolbusServiceServer).GetInsight(ctx, req.(*GetInsightRequest))
+		return srv.(ToolbusServiceServer).GetInsights(ctx, req.(*GetInsightsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -5484,20 +5484,20 @@ func _ToolbusService_ListTurns_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
-func _ToolbusService_ListTurnAll_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(ListTurnAllRequest)
+func _ToolbusService_ListAllTurns_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListAllTurnsRequest)
 	if err := dec(in); err != nil {
 		return nil, err
 	}
 	if interceptor == nil {
-		return srv.(ToolbusServiceServer).ListTurnAll(ctx, in)
+		return srv.(ToolbusServiceServer).ListAllTurns(ctx, in)
 	}
 	info := &grpc.UnaryServerInfo{
 		Server:     srv,
-		FullMethod: ToolbusService_ListTurnAll_FullMethodName,
+		FullMethod: ToolbusService_ListAllTurns_FullMethodName,
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(ToolbusServiceServer).ListTurnAll(ctx, req.(*ListTurnAllRequest))
+		return srv.(ToolbusServiceServer).ListAllTurns(ctx, req.(*ListAllTurnsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -6121,8 +6121,8 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_ImportRetell_Handler,
 		},
 		{
-			MethodName: "GetInsight",
-			Handler:    _ToolbusService_GetInsight_Handler,
+			MethodName: "GetInsights",
+			Handler:    _ToolbusService_GetInsights_Handler,
 		},
 		{
 			MethodName: "CreateKey",
@@ -6421,8 +6421,8 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_ListTurns_Handler,
 		},
 		{
-			MethodName: "ListTurnAll",
-			Handler:    _ToolbusService_ListTurnAll_Handler,
+			MethodName: "ListAllTurns",
+			Handler:    _ToolbusService_ListAllTurns_Handler,
 		},
 		{
 			MethodName: "GetUsage",
