@@ -10,6 +10,6 @@ export { mergeUses, variablePathsIn, variablesReadBy, variableUsesOf } from './v
 export * from './variables';
 export { maskMessage } from './call-result/echoes';
 export { type CallSecrecy, HiddenValues, visibleVariables } from './stand-ins/hidden-values';
-export { type Scalar, scalarsIn, withText } from './stand-ins/scalars';
+export { scalarsIn, withText } from './stand-ins/scalars';
 export { alternativesTo, type Random, scramble } from './stand-ins/scramble';
 export { StandIns } from './stand-ins/stand-ins';
