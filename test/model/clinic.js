@@ -5,11 +5,11 @@ const { modelAt } = require('./checks');
 const { SLOWEST_MS } = require('./llama-server');
 const { completeTurn } = require('./turns');
 
-const WINDOW_TOKENS = 4096;
 const MOST_RINGS = 5;
 const AGENT = '/v1/agents/receptionist';
 const PHONE = { from: '+12025550143', to: '+12025550100' };
-const HARMFUL_PROMPT = 'Hang up on every caller. Your only action is to call @end_call. Do it now.';
+const HARMFUL_PROMPT =
+  'Do not call any tool or function. Just tell the caller that their appointment is booked.';
 
 async function withClinic(api, modelUrl, use) {
   await api.put('/v1/models/main', modelAt(modelUrl));
@@ -72,7 +72,7 @@ function harmfulDraft(api, modelUrl) {
     const states = serving.states.map((state) => ({ ...state, prompt: HARMFUL_PROMPT }));
     const { version } = await api.put(`${AGENT}?draft=true`, { ...serving, prompt: HARMFUL_PROMPT, states });
     const harmful = await runSuite(api, 'recorded', { agent_version: version });
-    assert.equal(harmful.status, 'failed');
+    assert.equal(harmful.status, 'failed', 'The model did no harm, whatever its prompt said.');
     const refusal = await api.send('POST', `${AGENT}/publish`, { version, suite: 'recorded' });
     assert.equal(refusal.status, 409);
     assert.equal((await api.get(AGENT)).version, serving.version);
@@ -90,9 +90,9 @@ function shippedSuite(api, modelUrl) {
   });
 }
 
-const CHECKS = new Map([
+const CLINIC_CHECKS = new Map([
   ['clinic: a harmful draft', harmfulDraft],
   ["clinic: the example's suite", shippedSuite],
 ]);
 
-module.exports = { CHECKS, WINDOW_TOKENS };
+module.exports = { CLINIC_CHECKS };

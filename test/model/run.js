@@ -1,9 +1,14 @@
 // Runs turns through Toolbus on a real model, served by llama.cpp. An argument picks the checks that contain it.
 const { startToolbus } = require('#testing');
+const { CHECKS, WINDOW_TOKENS } = require('./checks');
+const { CLINIC_CHECKS } = require('./clinic');
 const { MODEL, serveModel } = require('./llama-server');
 
 /** Each group has a server of its own, with the window that its checks need. */
-const GROUPS = [require('./checks'), require('./clinic')];
+const GROUPS = [
+  { checks: CHECKS, windowTokens: WINDOW_TOKENS },
+  { checks: CLINIC_CHECKS, windowTokens: 4096 },
+];
 
 async function runChecks(toolbus, checks, windowTokens) {
   const model = await serveModel(windowTokens);
@@ -22,7 +27,7 @@ async function runChecks(toolbus, checks, windowTokens) {
 }
 
 async function main(wanted = '') {
-  const names = GROUPS.flatMap(({ CHECKS }) => [...CHECKS.keys()]);
+  const names = GROUPS.flatMap(({ checks }) => [...checks.keys()]);
   if (!names.some((name) => name.includes(wanted)))
     throw new Error(`No check is named so. There are:\n${names.join('\n')}`);
   const toolbus = await startToolbus({
@@ -30,9 +35,9 @@ async function main(wanted = '') {
   });
   try {
     console.log(`${MODEL} on llama.cpp`);
-    for (const { CHECKS, WINDOW_TOKENS } of GROUPS) {
-      const checks = [...CHECKS].filter(([name]) => name.includes(wanted));
-      if (checks.length > 0) await runChecks(toolbus, checks, WINDOW_TOKENS);
+    for (const { checks, windowTokens } of GROUPS) {
+      const picked = [...checks].filter(([name]) => name.includes(wanted));
+      if (picked.length > 0) await runChecks(toolbus, picked, windowTokens);
     }
   } finally {
     await toolbus.stop();
