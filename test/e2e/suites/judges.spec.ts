@@ -62,6 +62,14 @@ describe('a judge', () => {
     expect(judge.requests.length).toBeLessThanOrEqual(2);
   });
 
+  test('has a long reason cut', async () => {
+    const t = await stage();
+    await t.agent({}, obedient);
+    await t.model('judge', [verdict(true, 'a'.repeat(5000))]);
+    const { verdicts } = await t.outcomeOf({ turns: [{ input: 'Hi', expect: judged }] });
+    expect(verdicts[0].reason).toBe(`${'a'.repeat(4000)}…`);
+  });
+
   test('that is down does not hide a failure that is certain', async () => {
     const t = await stage();
     await t.agent({}, obedient);
@@ -71,6 +79,19 @@ describe('a judge', () => {
     });
     expect(outcome).toMatchObject({ status: 'failed', differences: [{ check: 'output_contains' }] });
   });
+});
+
+test.each(['agent', 'judge'])("no fallback answers for the %s's model that is down", async (role) => {
+  const t = await stage();
+  const spare = await t.model('spare', () => verdict(true));
+  const backed = { fallbacks: ['spare'], patience_ms: 0 };
+  await t.agent({}, role === 'agent' ? down : obedient, backed);
+  await t.model('judge', role === 'judge' ? down : () => verdict(true), backed);
+  expect(await t.outcomeOf({ turns: [{ input: 'Hi', expect: judged }] })).toMatchObject({
+    status: 'error',
+    reasons: [expect.stringMatching(`The ${role}.*model_unavailable`)],
+  });
+  expect(spare.requests).toEqual([]);
 });
 
 describe('a simulated user', () => {
@@ -107,6 +128,7 @@ describe('a simulated user', () => {
       5,
       ['You said: One', 'You said: Two'],
     ],
+    ['may say that it is done', ['One', 'Done.', 'DONE'], 5, ['You said: One', 'You said: Done.']],
     ['stops when the conversation ends', [asking(['end_call'])], 5, ['']],
   ])('%s', async (_, script, maxTurns, outputs) => {
     const t = await stage();

@@ -26,7 +26,7 @@ export async function applyFailure(change: Change, turn: ActiveTurn, outcome: Fa
     if (turn.outage) turn.outage.next = { ...turn.outage.next, models: [asked.model] };
     return canShorten ? undefined : correctRejectedCall(change, turn, failure.message);
   }
-  const models = modelsOf(asked.setup).map(({ name }) => name);
+  const models = modelsOf(asked.setup, change.state.context).map(({ name }) => name);
   const outage = afterFailure(turn.outage, {
     models,
     model: asked.model,

@@ -109,7 +109,7 @@ async function takeFailure(change: Change, turn: ActiveTurn, outcome: FailureOut
 
 async function takeReply(change: Change, turn: ActiveTurn, outcome: ReplyOutcome): Promise<void> {
   const { reply, setup, model, outputSchema } = outcome;
-  const names = modelsOf(setup).map(({ name }) => name);
+  const names = modelsOf(setup, change.state.context).map(({ name }) => name);
   turn.model = model.name;
   turn.skippedModels = withSkipped(
     turn.skippedModels,

@@ -1,4 +1,4 @@
-import { DEFAULT_PATIENCE_MS, type Model, type Setup, type SkippedModel } from '#contracts';
+import { DEFAULT_PATIENCE_MS, type Model, type Setup, type SkippedModel, type WorkContext } from '#contracts';
 import { startOf } from '../messages/message';
 import type { ModelFailure } from '../providers';
 import type { FailedModel, NextAttempt, Outage } from './state';
@@ -16,9 +16,9 @@ const PASSED_OVER = {
   message: 'It has been failing, so it is passed over for a while.',
 };
 
-/** In the order in which they are asked. */
-export function modelsOf({ model, fallbacks = [] }: Setup): Model[] {
-  return model ? [model, ...fallbacks] : [];
+/** In the order in which they are asked. A test has no fallbacks, whose answers would pass for the model's. */
+export function modelsOf({ model, fallbacks = [] }: Setup, { test }: WorkContext): Model[] {
+  return model ? [model, ...(test ? [] : fallbacks)] : [];
 }
 
 export function patienceOf({ model }: Setup, isOnPhone: boolean): number {

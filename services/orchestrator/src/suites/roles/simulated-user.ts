@@ -12,7 +12,8 @@ export interface UserMessage {
   isLast: boolean;
 }
 
-const END_MARK = /\[\s*DONE\s*\]|^\W*DONE\W*$/gi;
+/** Without its brackets it must be in capitals, because "Done." is also what a user says who has done as asked. */
+const END_MARK = /\[\s*(?:DONE|[Dd]one)\s*\]|^\W*DONE\W*$/g;
 
 function instructionsFor(goal: string): string {
   return `You play a person who is talking to a company's AI agent. You are the customer, never the agent.

@@ -7,7 +7,7 @@ import { checkExpectation, type Difference } from '../checking/check-expectation
 import { checkWork, endedEarly, obstacleIn } from '../checking/check-work';
 import { errorWith, failedWith, passedWith, type TrialEnd } from '../checking/findings';
 import type { Observation } from '../checking/observation';
-import { inTurn } from '../checking/wording';
+import { inTurn, shortened } from '../checking/wording';
 import { Judge } from '../roles/judge';
 import { SimulatedUser } from '../roles/simulated-user';
 import { AgentTurns } from './agent-turns';
@@ -15,6 +15,9 @@ import { ConversationTrees, type TreeNode } from './conversation-trees';
 import { Observer } from './observer';
 import { agentConversationOf, type Progress, type RunningTrial, turnIdIn } from './trial';
 import { TrialRows } from './trial-rows';
+
+/** A trial's row holds its verdicts so far, and is written again after each turn. */
+const REASON_CHARS = 4000;
 
 /** A trial ends, goes on to its next turn, or else waits for one of its conversations. */
 export type Step = { end: TrialEnd } | { progress: Progress } | undefined;
@@ -120,7 +123,12 @@ export class TrialSteps {
       if ('obstacle' in opinion) {
         if (differences.length === 0) return errorWith(inTurn(turn, opinion.obstacle), verdicts);
       } else {
-        const verdict = { turn, model: judge.model, ...opinion };
+        const verdict = {
+          turn,
+          model: judge.model,
+          passed: opinion.passed,
+          reason: shortened(opinion.reason, REASON_CHARS),
+        };
         verdicts.push(verdict);
         if (!verdict.passed) differences.push(differenceOf(verdict, judge.criteria));
       }
