@@ -1,3 +1,4 @@
+import { gate } from '#testing';
 import { asking, calling, lastMessage, obedient, object, string, useSuites } from './stage';
 
 const stage = useSuites();
@@ -18,6 +19,23 @@ describe('results', () => {
 
     expect(outcome.status).toBe('passed');
     expect(outputsOf(await t.turnsOf(outcome))).toEqual(['packed', 'other', 'sent', 'sent', 'mocked']);
+  });
+
+  test("one step's calls take them in order, even where the first is the slowest to be admitted", async () => {
+    const t = await stage();
+    const target = { type: 'webhook', url: (await t.tool('other')).url, body: { text: '{input.order}' } };
+    await t.api.put('/v1/tools/ticket', { ...order, target, approval: true });
+    await t.agent({ tools: ['ticket'] }, obedient);
+    const input = asking(
+      ...['x'.repeat(200_000), {}, 'B', 'C'].map((order): [string, object] => ['ticket', { order }]),
+    );
+
+    const outcome = await t.outcomeOf({
+      turns: [{ input }],
+      results: [1, 2, 3].map((output) => ({ tool: 'ticket', output })),
+    });
+
+    expect(outputsOf(await t.turnsOf(outcome))).toEqual([1, null, 2, 3]);
   });
 
   test('a call without one fails its case, which names it and runs no further turn', async () => {
@@ -65,6 +83,29 @@ test.each([
   expect((await t.outcomeOf({ turns: [{ input, expect: { calls: [{ tool: 'refund' }] } }] })).status).toBe(
     status,
   );
+});
+
+test('a call that could not have been sent is not the expected one, unless the case has that error', async () => {
+  const t = await stage();
+  await t.tool('refund', {
+    parameters: object({ customer: string }),
+    inputs: { customer: { default: '{vars.customer}', visible: false } },
+    mock: { output: 1 },
+  });
+  await t.agent({ tools: ['refund'] }, obedient);
+  const turns = [{ input: asking(['refund']), expect: { calls: [{ tool: 'refund' }] } }];
+  const results = [{ tool: 'refund', error: { code: 'missing_variable', message: 'As recorded.' } }];
+  await t.suite([
+    { name: 'set', turns, variables: { customer: 'C1' } },
+    { name: 'unset', turns },
+    { name: 'recorded so', turns, results },
+  ]);
+
+  expect((await t.run()).cases.map(({ reasons }: any) => reasons)).toEqual([
+    [],
+    [expect.stringMatching(/^Turn 1: Expected a call to refund, but it was refused: .*customer/)],
+    [],
+  ]);
 });
 
 test('the greeting and the on_start calls count for the first turn, and are no calls by the model', async () => {
@@ -186,6 +227,21 @@ describe('nested work', () => {
     ]);
     expect(run.usage).toMatchObject({ model_calls: 13, input_tokens: 130 });
     expect((await t.usage(({ model_calls }) => model_calls >= 13)).input_tokens).toBe(130);
+  });
+
+  test("whose model outlasts the tool's timeout makes an error, which a case's own timeout does not", async () => {
+    const t = await withWorkflow(() => ({ text: 'Well', hold: gate() }));
+    await t.api.put('/v1/tools/run_flow', { target: { type: 'workflow', name: 'flow' }, timeout_ms: 100 });
+    const results = [{ tool: 'run_flow', error: { code: 'timeout', message: 'As recorded.' } }];
+    const turns = [{ input, expect: { never: ['refund'] } }];
+    await t.suite([
+      { name: 'hangs', turns },
+      { name: 'recorded so', turns, results },
+    ]);
+    expect((await t.run()).cases).toMatchObject([
+      { status: 'error', reasons: [expect.stringContaining('run_flow could not be answered (timeout)')] },
+      { status: 'passed' },
+    ]);
   });
 
   test('whose model refuses its key makes an error', async () => {

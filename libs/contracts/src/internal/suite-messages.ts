@@ -47,6 +47,7 @@ export const AnswerTestCall = defineRequest(
   Type.Object({
     tenant_id: Id,
     test: TestContext,
+    conversation_id: Type.Optional(Id),
     call_id: Id,
     tool: Type.String(),
     arguments: AnyObject,

@@ -23,7 +23,7 @@ const ERASED: Failure = {
 /** Runs, withdraws and erases the calls that conversations order. */
 @Injectable()
 export class ConversationCalls {
-  /** A case's results are used in order, so the calls of one step must ask for them in theirs. */
+  /** A case's results are used in order, so a call that overtook another of its step would have to wait for it. */
   private readonly testOrders = new KeyedQueue();
 
   constructor(

@@ -77,6 +77,7 @@ export class TestCalls {
     return this.bus.request(AnswerTestCall, {
       tenant_id: call.tenantId,
       test,
+      conversation_id: call.conversationId,
       call_id: call.id,
       tool: name,
       arguments: shownArguments(call.spec),

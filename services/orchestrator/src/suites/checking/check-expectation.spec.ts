@@ -9,6 +9,8 @@ const call = (tool: string, values: JsonObject = {}, fields: Partial<ObservedCal
   arguments: values,
   source: 'turn',
   isIdempotent: false,
+  isErrorScripted: false,
+  hasNestedWork: false,
   ...fields,
 });
 const refused = (code: string) => ({ error: { code, message: 'It is wrong.' } });
@@ -121,6 +123,11 @@ test('a repeat that Toolbus refused is no second effect', () => {
   expect(reasons({ calls: [{ tool: 'a' }] }, [call('a'), call('a', {}, refused('repeated_call'))])).toEqual(
     [],
   );
+});
+
+test('a workflow that ran is the expected call, whatever error it passes on', () => {
+  const ran = call('a', {}, { ...refused('too_large'), hasNestedWork: true });
+  expect(reasons({ calls: [{ tool: 'a' }] }, [ran])).toEqual([]);
 });
 
 test('compares numbers by value, and a listed object whole', () => {

@@ -6,10 +6,20 @@ import { quoted, times } from './wording';
 
 export type Difference = Omit<CaseDifference, 'turn'>;
 
-/** The tool was never handed these arguments, so such a call is not the one that was expected. */
-const MALFORMED = ['invalid_arguments', 'unknown_tool'];
-/** These would not have been sent in a real conversation either. */
-const REFUSED = [...MALFORMED, 'repeated_call', 'call_in_flight', 'too_many_calls', 'reply_discarded'];
+/** Such a call would not have been sent in a real conversation. It is not the expected one, and has no effect. */
+const REFUSALS = [
+  'invalid_arguments',
+  'unknown_tool',
+  'missing_variable',
+  'file_not_found',
+  'too_large',
+  'repeated_call',
+  'call_in_flight',
+  'too_many_calls',
+  'reply_discarded',
+  'nesting_limit',
+  'condition_undecided',
+];
 
 /** Everything but `judge`, which takes a model. */
 export function checkExpectation(expectation: Expectation, observation: Observation): Difference[] {
@@ -27,8 +37,8 @@ export function callView({ tool, arguments: values, error }: ObservedCall): Json
   return { tool, arguments: values, ...(error && { error }) };
 }
 
-function endedWith(codes: string[], { error }: ObservedCall): boolean {
-  return error !== undefined && codes.includes(error.code);
+function wasRefused({ error, isErrorScripted, hasNestedWork }: ObservedCall): boolean {
+  return error !== undefined && REFUSALS.includes(error.code) && !isErrorScripted && !hasNestedWork;
 }
 
 function checkCalls(expected: ExpectedCall[], calls: ObservedCall[]): Difference[] {
@@ -59,7 +69,7 @@ function checkOrder(expected: ExpectedCall[], calls: ObservedCall[]): Difference
 }
 
 function satisfies(wanted: ExpectedCall, call: ObservedCall): boolean {
-  return !endedWith(MALFORMED, call) && matchesCall(wanted, call);
+  return !wasRefused(call) && matchesCall(wanted, call);
 }
 
 function explainMiss(
@@ -93,7 +103,7 @@ function explainClosest({ tool, arguments: listed }: ExpectedCall, call: Observe
 
 /** A second refund must not pass for being "another call in between". */
 function checkCounts(expected: ExpectedCall[], calls: ObservedCall[]): Difference[] {
-  const withEffect = calls.filter((call) => !call.isIdempotent && !endedWith(REFUSED, call));
+  const withEffect = calls.filter((call) => !call.isIdempotent && !wasRefused(call));
   return [...new Set(expected.map(({ tool }) => tool))].flatMap((tool): Difference[] => {
     const listed = expected.filter((call) => call.tool === tool);
     const made = withEffect.filter((call) => call.tool === tool);

@@ -18,10 +18,25 @@ const OBSTACLES = [
   'internal',
 ];
 
+/** The same for calls. Only nested work can time out here, and it waits for nothing but models. */
+const CALL_OBSTACLES = [
+  'timeout',
+  'not_found',
+  'conversation_deleted',
+  'file_unavailable',
+  'test_call_not_sent',
+  'internal',
+];
+
 /** Why the work cannot be judged, if it cannot. */
-export function obstacleIn({ turns }: Observation): string | undefined {
+export function obstacleIn({ calls, turns }: Observation): string | undefined {
   const failed = turns.find(({ error }) => error && OBSTACLES.includes(error.code));
   if (failed) return `The agent could not answer (${failed.error?.code}): ${failed.error?.message}`;
+  const call = calls.find(
+    ({ error, isErrorScripted }) => error && !isErrorScripted && CALL_OBSTACLES.includes(error.code),
+  );
+  if (call)
+    return `The call to ${call.tool} could not be answered (${call.error?.code}): ${call.error?.message}`;
   return turns.some(wasCancelledByClient) ? 'The turn was cancelled.' : undefined;
 }
 

@@ -5,6 +5,10 @@ export interface ObservedCall {
   tool: string;
   arguments: JsonObject;
   error?: Failure;
+  /** The case has a result for it with this very error, so the error is a part of the story. */
+  isErrorScripted: boolean;
+  /** It has run a workflow, a model or an agent, whose error it may have passed on. */
+  hasNestedWork: boolean;
   /** Who made it. A nested call was made inside another call's workflow or agent. */
   source: 'turn' | 'on_start' | 'nested';
   isIdempotent: boolean;

@@ -1,12 +1,20 @@
 import { Injectable } from '@nestjs/common';
-import { type Call, conversationOpenedBy, derivedId, type StoredEvent, type Turn } from '#contracts';
+import {
+  type Call,
+  type CaseResult,
+  conversationOpenedBy,
+  derivedId,
+  type StoredEvent,
+  type Turn,
+} from '#contracts';
 import type { ConversationState } from '../../machine/state';
 import { ConversationRows } from '../../storage/conversation-rows';
 import { EventRows } from '../../storage/event-rows';
+import { matchesCall } from '../checking/arguments';
 import type { Observation, ObservedCall } from '../checking/observation';
 import { CallAnswers } from './call-answers';
 import type { TreeNode } from './conversation-trees';
-import type { TrialKey } from './trial';
+import type { RunningTrial } from './trial';
 
 /** Reads what a trial's conversation has done from its events, which also hold the calls that outlived their turn. */
 @Injectable()
@@ -19,7 +27,7 @@ export class Observer {
 
   /** `tree` has the conversation's nested ones. None of them may be busy. */
   async observe(
-    trial: TrialKey,
+    trial: RunningTrial,
     root: ConversationState,
     eventsAfter: number,
     tree: TreeNode[],
@@ -36,14 +44,22 @@ export class Observer {
           const { id, status, error, output } = data as unknown as Turn;
           observation.turns.push({ id, status, error, output, isNested });
         } else if (name === 'call.started' || name === 'call.finished') {
-          const { id, tool, arguments: values, error } = data as unknown as Call;
-          const source = calls.get(id)?.source ?? sourceOf(state, isNested, id, calls.size);
-          calls.set(id, { tool, arguments: values, error, source, isIdempotent: idempotent.has(id) });
+          const call = data as unknown as Call;
+          const { id, tool, arguments: values, error } = call;
+          calls.set(id, {
+            tool,
+            arguments: values,
+            error,
+            isErrorScripted: hasErrorOf(call, trial.testCase.results),
+            hasNestedWork: nodes.has(nestedIdOf(id)),
+            source: calls.get(id)?.source ?? sourceOf(state, isNested, id, calls.size),
+            isIdempotent: idempotent.has(id),
+          });
         }
       }
       for (const [id, call] of calls) {
         observation.calls.push(call);
-        const node = nodes.get(conversationOpenedBy(derivedId(id, 'nested')));
+        const node = nodes.get(nestedIdOf(id));
         const nested = node && (await this.rows.find(node));
         if (nested) pending.push(nested.state);
       }
@@ -59,6 +75,20 @@ export class Observer {
       more = page.more;
     }
   }
+}
+
+function nestedIdOf(callId: string): string {
+  return conversationOpenedBy(derivedId(callId, 'nested'));
+}
+
+function hasErrorOf(call: Call, results: CaseResult[] = []): boolean {
+  const code = call.error?.code;
+  return (
+    code !== undefined &&
+    results.some(
+      (result) => typeof result.error === 'object' && result.error.code === code && matchesCall(result, call),
+    )
+  );
 }
 
 /** `on_start` calls are a conversation's first, and have ids of their own kind. */
