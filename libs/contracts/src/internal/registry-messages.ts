@@ -95,7 +95,7 @@ export const ResolveSetup = defineRequest(
     agent: Type.Optional(Type.String()),
     /** Default: the serving one. */
     agent_version: Type.Optional(Type.Integer()),
-    /** With `agent`, it stands in for the agent's own, and has no fallbacks. */
+    /** With `agent`, it stands in for the agent's own. */
     model: Type.Optional(Type.String()),
     tools: Type.Optional(Type.Array(ConversationTool)),
     /** The asker holds this setup, so it is left out of the reply while it is still current. */

@@ -39,9 +39,7 @@ export async function loadSetup(
   if (!agent && modelName === undefined) throw invalidField('agent', 'is required, unless model is given');
   const model = modelName === undefined ? undefined : await loadCurrent<ModelBody>(rows, 'model', modelName);
   const fallbacks: Versioned<ModelBody>[] = [];
-  // A stand-in is tried for its own answers, which a fallback's would pass for.
-  const isStandIn = agent !== undefined && request.model !== undefined;
-  for (const name of isStandIn ? [] : (model?.fallbacks ?? []))
+  for (const name of model?.fallbacks ?? [])
     fallbacks.push(await loadCurrent<ModelBody>(rows, 'model', name));
   const workflow = agent?.workflow === undefined ? undefined : await loadWorkflow(rows, agent.workflow);
 

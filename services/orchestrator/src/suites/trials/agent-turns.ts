@@ -7,7 +7,7 @@ import { Files } from '../../files/files';
 import { acceptTurn } from '../../machine/accept';
 import type { Change } from '../../machine/change';
 import { openChat } from '../../machine/new-conversation';
-import type { AgentPin, ConversationState } from '../../machine/state';
+import type { ConversationState } from '../../machine/state';
 import { markVariables } from '../../machine/variables';
 import { clientMessage } from '../../messages/history-message';
 import { unlessConflict } from '../../storage/conversation-rows';
@@ -24,9 +24,8 @@ export class AgentTurns {
   ) {}
 
   async open(trial: RunningTrial): Promise<void> {
-    const { tenantId, agent, testCase } = trial;
+    const { tenantId, agent, pin, testCase } = trial;
     const key = agentConversationOf(trial);
-    const pin = await this.pinWithModel(trial);
     const setup = await this.setups.current({ tenantId, agent, pin });
     const { variables, phone, turns: [first] = [] } = testCase;
     const isOpening = first && (first.parts ?? first.input) === undefined && !first.messages?.length;
@@ -65,12 +64,6 @@ export class AgentTurns {
       });
       await files.hold(variables);
     });
-  }
-
-  /** A pinned model has no fallbacks, whose answers would pass for its own and open the gate to publishing. */
-  private async pinWithModel({ tenantId, agent, pin }: RunningTrial): Promise<AgentPin> {
-    const model = pin.model ?? (await this.setups.current({ tenantId, agent, pin })).agent?.model;
-    return { ...pin, model };
   }
 
   /** The trials of one case share its files, so that repeats take no more storage. */
