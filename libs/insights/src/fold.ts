@@ -5,10 +5,16 @@ import { labelsOf, type RollupKey, rollupKeysOf } from './rollup-rows';
 import { type Sums, sumsOf, Tally } from './tally';
 
 const ROWS_PER_FOLD = 1000;
+/** About 2,000 endings. A row can hold many, and each can touch eight rolled-up rows. */
+export const BYTES_PER_FOLD = 256 * 1024;
 
 const TAKE = `
-  DELETE FROM insight_endings WHERE ctid = ANY (ARRAY(SELECT ctid FROM insight_endings LIMIT ${ROWS_PER_FOLD}))
-  RETURNING tenant_id, endings`;
+  DELETE FROM insight_endings WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM (
+      SELECT ctid, sum(octet_length(endings)) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+      FROM insight_endings LIMIT ${ROWS_PER_FOLD}
+    ) first WHERE coalesce(bytes_before, 0) < $1))
+  RETURNING tenant_id, endings, octet_length(endings) AS bytes`;
 
 const KEY_COLUMNS = {
   tenant_id: 'uuid',
@@ -42,6 +48,7 @@ const WRITE = `
 interface EndingsRow {
   tenant_id: string;
   endings: string;
+  bytes: number;
 }
 
 interface Rollup {
@@ -50,11 +57,11 @@ interface Rollup {
 }
 
 /**
- * Moves some endings into the rolled-up rows, and gives whether more may be waiting. It needs a transaction, so that
- * a crash counts all of them or none, and nothing else may write those rows meanwhile.
+ * Moves about `maxBytes` of endings into the rolled-up rows, and gives whether more may be waiting. It needs a
+ * transaction, so that a crash counts all of them or none, and nothing else may write those rows meanwhile.
  */
-export async function foldEndings(transaction: Queryable): Promise<boolean> {
-  const taken = await transaction.query<EndingsRow>(TAKE);
+export async function foldEndings(transaction: Queryable, maxBytes: number): Promise<boolean> {
+  const taken = await transaction.query<EndingsRow>(TAKE, [maxBytes]);
   const rollups = rollUp(taken);
   const stored = await transaction.query<{ place: number; sums: string | null }>(
     READ,
@@ -65,7 +72,7 @@ export async function foldEndings(transaction: Queryable): Promise<boolean> {
     WRITE,
     rows.parameters(rollups.map(({ key, tally }) => ({ sums: JSON.stringify(tally.sums()), ...key }))),
   );
-  return taken.length === ROWS_PER_FOLD;
+  return taken.length === ROWS_PER_FOLD || taken.reduce((sum, { bytes }) => sum + bytes, 0) >= maxBytes;
 }
 
 /** Most endings are like others, so they are summed before each sum is spread over its rows. */

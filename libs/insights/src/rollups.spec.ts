@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import type { Config } from '#config';
-import { INSIGHT_DIMENSIONS, type InsightSelection, newId } from '#contracts';
+import { INSIGHT_DIMENSIONS, type InsightSelection, LIMITS, newId } from '#contracts';
 import { type Database, openDatabase } from '#database';
 import type { Lifecycle } from '#runtime';
 import { createLog } from '#telemetry';
 import { createDatabase, gate, type TestDatabase, until } from '#testing';
 import { type Ending, INSIGHT_TABLES, readInsights, Rollups, startsOf, writeEndings } from '.';
-import { foldEndings } from './fold';
+import { BYTES_PER_FOLD, foldEndings } from './fold';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -174,7 +174,7 @@ test('counts each ending once while replicas fold side by side, and after a fold
   const tenantId = newId();
   await append(tenantId, [CALL], 4500);
   const crash = database.transaction(async (transaction) => {
-    await foldEndings(transaction);
+    await foldEndings(transaction, BYTES_PER_FOLD);
     throw new Error('Crashed');
   });
   await expect(crash).rejects.toThrow('Crashed');
@@ -191,6 +191,46 @@ test('counts each ending once while replicas fold side by side, and after a fold
   });
 
   expect((await totalsOf(tenantId)).figures.count).toBe(4500);
+});
+
+test('folds a backlog of large rows in small parts, and in smaller ones while folds fail', async () => {
+  const tenantId = newId();
+  const row = Array<Ending>(100).fill(CALL);
+  const fullFold = Math.ceil(BYTES_PER_FOLD / writeEndings(row).length);
+  await append(tenantId, row, 4 * fullFold);
+  const rowsLeft = async () => (await database.query('SELECT FROM insight_endings')).length;
+  const rowsOfNextFold = async () => {
+    const before = await rowsLeft();
+    expect(await rollups.fold()).toBe(true);
+    return before - (await rowsLeft());
+  };
+  expect(await rowsOfNextFold()).toBe(fullFold);
+
+  const timingOut = jest.spyOn(database, 'transaction').mockRejectedValue(new Error('Timed out'));
+  for (let failed = 0; failed < 3; failed++) await expect(rollups.fold()).rejects.toThrow('Timed out');
+  timingOut.mockRestore();
+
+  const sizes: number[] = [];
+  while (sizes.length < 7) sizes.push(await rowsOfNextFold());
+  expect([sizes[0], sizes.at(-1)]).toEqual([1, fullFold]);
+  while (await rollups.fold());
+  expect([await rowsLeft(), (await totalsOf(tenantId)).figures.count]).toEqual([0, 400 * fullFold]);
+});
+
+test('refuses to read more rolled-up rows than the limit, whatever is not folded yet', async () => {
+  jest.replaceProperty(LIMITS as { insightRows: number }, 'insightRows', 2);
+  const tenantId = newId();
+  await append(tenantId, [CALL, { ...CALL, tool: 'pay' }]);
+  await rollups.fold();
+  await append(tenantId, [{ ...CALL, tool: 'book' }]);
+  expect((await totalsOf(tenantId)).figures.count).toBe(3);
+
+  await rollups.fold();
+
+  await expect(totalsOf(tenantId)).rejects.toMatchObject({
+    code: 'too_large',
+    message: expect.stringContaining('shorter range'),
+  });
 });
 
 test('erases a tenant whose endings are being folded, and no other', async () => {

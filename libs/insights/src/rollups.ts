@@ -2,7 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#config';
 import { Database, deleteBatchSql } from '#database';
 import { Lifecycle } from '#runtime';
-import { foldEndings } from './fold';
+import { BYTES_PER_FOLD, foldEndings } from './fold';
 import { INTERVALS, oldestKept } from './periods';
 
 const ROWS_PER_DELETE = 5000;
@@ -18,6 +18,8 @@ const ERASE = ['insight_endings', 'insight_rollups'].map((table) =>
 /** Keeps a service's rolled-up rows: folds endings into them, and deletes them by age or with their tenant. */
 @Injectable()
 export class Rollups implements OnModuleInit {
+  private bytesPerFold = BYTES_PER_FOLD;
+
   constructor(
     private readonly database: Database,
     private readonly lifecycle: Lifecycle,
@@ -33,10 +35,18 @@ export class Rollups implements OnModuleInit {
   /** One replica folds at a time. Gives whether more may be waiting. */
   async fold(): Promise<boolean> {
     if ((await this.database.query(HAS_ENDINGS)).length === 0) return false;
-    return this.database.transaction(async (transaction) => {
-      const locked = await transaction.query(`SELECT WHERE pg_try_advisory_xact_lock(${LOCK})`);
-      return locked.length > 0 && foldEndings(transaction);
-    });
+    try {
+      const hasMore = await this.database.transaction(async (transaction) => {
+        const locked = await transaction.query(`SELECT WHERE pg_try_advisory_xact_lock(${LOCK})`);
+        return locked.length > 0 && foldEndings(transaction, this.bytesPerFold);
+      });
+      this.bytesPerFold = Math.min(this.bytesPerFold * 2, BYTES_PER_FOLD);
+      return hasMore;
+    } catch (error) {
+      // The same endings come first again, so a fold that timed out would do so for ever.
+      this.bytesPerFold = Math.ceil(this.bytesPerFold / 4);
+      throw error;
+    }
   }
 
   /** Gives whether more may be left. */
