@@ -291,17 +291,25 @@ test('a refused parameter leads to its call, which is corrected into an example'
     examples: [{ input: BAD_SEATS, arguments: { day: 'Monday', seats: 3 } }],
   });
 
-  // No model made these two calls, so no message has their arguments.
+  // No model made these calls, so no message has their arguments. Only the last can hold no hidden value.
   await tenant.put('/v1/workflows/plan', {
-    nodes: [{ id: 'book', tool: 'book', arguments: { day: 'Tuesday' } }],
+    nodes: [{ id: 'book', tool: 'book', arguments: { day: 'Tuesday', branch: '{input.branch}' } }],
   });
-  await tenant.put('/v1/tools/plan', { target: { type: 'workflow', name: 'plan' } });
+  await tenant.put('/v1/tools/plan', {
+    target: { type: 'workflow', name: 'plan' },
+    parameters: { type: 'object', properties: { branch: {} } },
+    inputs: { branch: { visible: false, default: 'B-1' } },
+  });
   await tenant.post('/v1/calls', { tool: 'plan' });
-  for (const day of ['Tuesday', 'Sunday']) {
+  const inputs = { day: { default: 'Thursday' }, branch: { visible: false, default: 'B-2' } };
+  await tenant.put('/v1/agents/opener', { model: 'large', on_start: [{ name: 'book', inputs }] });
+  await tenant.post('/v1/turns', { agent: 'opener', input: 'Fail.' });
+  await tenant.put('/v1/agents/opener', { model: 'large' });
+  for (const [day, prefilled] of Object.entries({ Tuesday: {}, Thursday: {}, Sunday: { day: 'Sunday' } })) {
     await page.goto('/activity?tool=book');
     await follow(page.getByRole('row', { name: day }), 'book');
     await press(page, 'Add as example');
-    expect(JSON.parse(await editor.innerText())).toEqual({ day });
+    expect(JSON.parse(await editor.innerText())).toEqual(prefilled);
   }
 
   const reader = await tenant.post('/v1/keys', { scopes: ['read'] });

@@ -51,7 +51,7 @@ export function ExampleDialog({
       <FormTextArea form={form} name="input" label="The user says" rows={2} optional />
       <JsonEditor
         label="Arguments"
-        hint="Hidden inputs are left out."
+        hint="Hidden inputs are left out, and so is whatever an agent or a workflow filled in."
         onReady={({ contentDOM }) => ref(contentDOM)}
         {...argumentsField}
       />

@@ -1,4 +1,4 @@
-import { type Agent, isToolPattern, matchesTool, type Tool, ToolExample } from '#contracts';
+import { type Agent, type Call, isToolPattern, matchesTool, type Tool, ToolExample } from '#contracts';
 import { withoutKeys } from '#json';
 import { entriesOf, fullEntry } from '../../agents/agent-edits';
 import type { ExampleSources } from './use-example-sources';
@@ -18,9 +18,16 @@ export function exampleOfCall({ call, tool, calledVersion, agents, messages }: E
   );
   return {
     input: said?.slice(0, ToolExample.properties.input.maxLength),
-    // The call's own have had defaults filled in, which may hold a user's data.
-    arguments: withoutKeys(asked?.arguments ?? call.arguments, hidden),
+    arguments: withoutKeys(asked?.arguments ?? givenByClient(call), hidden),
   };
+}
+
+/**
+ * A call's own arguments have had defaults and templates filled in. A node, or an agent as it was then, can have put a
+ * hidden value in any of them, so they are used only where the tool's version alone says what is hidden.
+ */
+function givenByClient(call: Call): Call['arguments'] {
+  return call.conversation_id === undefined && call.agent === undefined ? call.arguments : {};
 }
 
 function entriesFor(tool: Tool, agent: Agent): Pick<Tool, 'inputs'>[] {
