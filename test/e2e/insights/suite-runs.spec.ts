@@ -1,5 +1,5 @@
 import { calling, useToolbus } from '../agents/stage';
-import { CALL_PRICE, folded, insights, listed, MODEL_PRICE, PLANS } from './stage';
+import { CALL_PRICE, folded, idsOf, insights, listed, MODEL_PRICE, PLANS } from './stage';
 
 const stage = useToolbus({ env: { TOOLBUS_PLANS: PLANS } });
 
@@ -37,4 +37,18 @@ test("leaves a suite's run out of insights and of every list, unless asked for",
     turns: { count: 2 },
     cost_micros: billed.tool_cost_micros + billed.model_cost_micros,
   });
+});
+
+test("never lists a test's workflow among the runs", async () => {
+  const t = await stage();
+  await t.tool('refund');
+  await t.api.put('/v1/workflows/flow', { nodes: [{ id: 'only', tool: 'refund' }] });
+  await t.api.put('/v1/agents/agent', { workflow: 'flow' });
+  const real = await t.api.post('/v1/workflow-runs', { workflow: 'flow' });
+  const cases = [{ name: 'refunds', turns: [{ input: 'Hello' }], results: [{ tool: 'refund', output: 1 }] }];
+  await t.api.put('/v1/suites/checks', { agent: 'agent', cases });
+
+  expect((await t.api.post('/v1/suite-runs', { suite: 'checks' })).cases[0].status).toBe('passed');
+
+  expect(idsOf(await listed(t.api, 'workflow-runs'))).toEqual([real.id]);
 });

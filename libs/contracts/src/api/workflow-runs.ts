@@ -17,7 +17,6 @@ import {
 import { Call, Failure, pendingApprovalsOf, pendingConnectionsOf } from './calls';
 import { Turn, type TurnStatus } from './turns';
 import { NodeId, NodeProgress } from './workflows';
-import { includeTestsQuery } from './work-filters';
 
 export const RunStatus = Choice([
   'running',
@@ -148,7 +147,7 @@ export const ListWorkflowRuns = defineOperation({
   path: '/v1/workflow-runs',
   owner: 'orchestrator',
   access: ['read'],
-  query: Closed({ ...pageQuery, user: Type.Optional(UserId), ...includeTestsQuery }),
+  query: Closed({ ...pageQuery, user: Type.Optional(UserId) }),
   response: Page(WorkflowRun),
 });
 

@@ -22,7 +22,7 @@ export class Runs {
     return this.transport.json({ method: 'GET', path: pathOf(id) });
   }
 
-  list(filter: { user?: string; include_tests?: boolean } = {}): AsyncGenerator<WorkflowRun> {
+  list(filter: { user?: string } = {}): AsyncGenerator<WorkflowRun> {
     return this.transport.pages(PATH, filter);
   }
 

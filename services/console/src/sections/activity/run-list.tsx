@@ -3,26 +3,16 @@ import type { ReactNode } from 'react';
 import type { WorkflowRun } from '#contracts';
 import { path, usePages } from '../../api';
 import { Button, type Column, Empty, PagedTable, RelativeTime, StatusBadge } from '../../kit';
-import { TestBadge } from '../suites/test-badge';
 import { USER_COLUMN } from '../users/user-link';
 import styles from './activity.module.css';
 import { durationOf, shortId } from './calls/summaries';
-import { TestsFilter } from './tests-filter';
 import { useFilters } from './use-filters';
 import { LIST_REFRESH_MS } from './use-inbox';
 import { UserFilter } from './user-filter';
 
 export const RUN_COLUMNS: Column<WorkflowRun>[] = [
   { header: 'Workflow', cell: ({ workflow }) => <span className={styles.name}>{workflow}</span> },
-  {
-    header: 'Status',
-    cell: (run) => (
-      <span className="row">
-        <StatusBadge status={run.status} />
-        <TestBadge work={run} />
-      </span>
-    ),
-  },
+  { header: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
   USER_COLUMN,
   { header: 'Id', cell: ({ id }) => <span className="mono muted">{shortId(id)}</span> },
   {
@@ -39,13 +29,13 @@ export const RUN_ROWS = {
 };
 
 export function RunList(): ReactNode {
-  const { values, isFiltered, set, clear } = useFilters('user', 'include_tests');
+  const { values, isFiltered, set, clear } = useFilters('user');
   const runs = usePages<WorkflowRun>('/v1/workflow-runs', {
     query: values,
     refetchInterval: LIST_REFRESH_MS,
   });
   const empty = isFiltered ? (
-    <Empty icon={SearchX} title="No run matches these filters" />
+    <Empty icon={SearchX} title="This user has no runs" />
   ) : (
     <Empty icon={Workflow} title="No runs yet">
       Each run of a workflow, and each test of a node, shows here.
@@ -55,7 +45,6 @@ export function RunList(): ReactNode {
     <div className="stack">
       <div className={styles.filters}>
         <UserFilter value={values.user} onChange={(user) => set('user', user)} />
-        <TestsFilter value={values.include_tests} onChange={(value) => set('include_tests', value)} />
         {isFiltered && (
           <Button variant="ghost" onClick={clear}>
             Clear filters
