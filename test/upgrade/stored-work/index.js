@@ -4,6 +4,7 @@ const { PROJECT_ROOT, until } = require('#testing');
 const { untilQuiet } = require('../../chaos/evidence');
 const { defineTenant } = require('./definitions');
 const { HIDDEN_TOKEN, startFakes } = require('./fakes');
+const { checkInsights, checkLists } = require('./lists');
 const { Actor, RUNNING, WAITING } = require('./scenarios');
 
 const DEFINITIONS = ['tools', 'models', 'agents', 'workflows'];
@@ -84,6 +85,7 @@ async function checkStoredWork(installation, release, check) {
   const before = await readEverything(waiting);
   const running = await startAll('running', RUNNING);
   await old.kill();
+  const killedAt = new Date().toISOString();
   fakes.killed.open();
 
   await installation.serve(PROJECT_ROOT);
@@ -93,6 +95,7 @@ async function checkStoredWork(installation, release, check) {
       assert.deepEqual({ [path]: withFieldsOf(reply, after[path]) }, { [path]: reply });
     }
   });
+  await check('Each filter finds the turns and calls that the release stored', () => checkLists(waiting));
   for (const { title, finish } of started) await check(`Goes on with ${title}`, finish);
   await untilQuiet(installation, Date.now() + QUIET_TIMEOUT_MS);
 
@@ -108,6 +111,12 @@ async function checkStoredWork(installation, release, check) {
     assert.deepEqual(await installation.deadLetters(), []);
   });
   await check('Usage was counted once', () => checkUsage(installation, [waiting, running], fakes));
+  await check('The lists follow that work to its end, and insights count what ended since', async () => {
+    for (const tenant of [waiting, running]) {
+      await checkLists(tenant);
+      await checkInsights(tenant, killedAt);
+    }
+  });
   await check('The model got only valid histories, with nothing hidden in them', () => {
     assert.deepEqual(fakes.model.refusals, []);
     assert(!JSON.stringify(fakes.model.requests).includes(HIDDEN_TOKEN));
