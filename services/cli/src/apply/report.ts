@@ -25,7 +25,7 @@ function changeLines({ action, kind, name, version, draft, differences }: Defini
   ];
 }
 
-export function differenceLine({ field, before, after }: Difference): string {
+function differenceLine({ field, before, after }: Difference): string {
   const [was, is] = [before, after].map((value) => (value === undefined ? '(none)' : stringifyJson(value)));
   // A long prompt is shown from just before the place where it changes.
   let same = 0;

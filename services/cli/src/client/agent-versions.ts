@@ -1,7 +1,7 @@
 import { type Agent, AgentOperations } from '#contracts';
 import type { Api } from './api';
 
-export async function pendingDraftOf(api: Api, name: string): Promise<Agent | undefined> {
+async function pendingDraftOf(api: Api, name: string): Promise<Agent | undefined> {
   const agent = await api.request<Agent>(AgentOperations.get, {
     params: { name },
     query: { include_drafts: true },

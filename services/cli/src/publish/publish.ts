@@ -1,9 +1,8 @@
 import { type Agent, AgentOperations, etagOf, ignoredVersionFields, PublishAgent } from '#contracts';
 import { differencesOf, type JsonObject, withoutKeys } from '#json';
-import { differenceLine } from '../apply/report';
-import { pendingDraftOf } from '../client/agent-versions';
 import type { Work } from '../client/client-command';
 import { print, printJson } from '../client/printing';
+import { differenceLines } from './difference-lines';
 
 interface PublishOptions {
   version?: number;
@@ -12,18 +11,15 @@ interface PublishOptions {
 
 export const publish: Work<PublishOptions> = async (api, { version, suite, json }, name) => {
   const params = { name };
-  const chosen =
-    version === undefined
-      ? await pendingDraftOf(api, name)
-      : await api.request<Agent>(AgentOperations.getVersion, { params: { name, version: `${version}` } });
+  // Read first, so that any later change of it fails the condition below.
   const serving = await api.find<Agent>(AgentOperations.get, { params });
+  const chosen = await (version === undefined
+    ? api.request<Agent>(AgentOperations.get, { params, query: { include_drafts: true } })
+    : api.request<Agent>(AgentOperations.getVersion, { params: { name, version: `${version}` } }));
+  const isServing = chosen.version === serving?.version;
 
-  if (!chosen || chosen.version === serving?.version) {
-    if (json) printJson(serving);
-    else print(`Nothing to publish: ${name} serves version ${serving?.version}.`);
-    return;
-  }
-  if (!json) print(changeText(serving, chosen));
+  if (!json && !isServing) print(changeText(serving, chosen));
+  // Also for a version that serves already, so that success always means that it has passed the suite.
   const published = await api.request<Agent>(PublishAgent, {
     params,
     body: { version: chosen.version, suite },
@@ -31,7 +27,8 @@ export const publish: Work<PublishOptions> = async (api, { version, suite, json 
     ifMatch: serving && etagOf(serving),
   });
   if (json) printJson(published);
-  else print(`Published: ${name} serves version ${published.version}.`);
+  else
+    print(`${isServing ? 'Nothing to publish' : 'Published'}: ${name} serves version ${published.version}.`);
 };
 
 function changeText(serving: Agent | undefined, chosen: Agent): string {
@@ -39,7 +36,7 @@ function changeText(serving: Agent | undefined, chosen: Agent): string {
     ? `~ agent ${chosen.name}, version ${serving.version} -> ${chosen.version}`
     : `+ agent ${chosen.name}, version ${chosen.version}`;
   const differences = differencesOf(serving ? bodyOf(serving) : {}, bodyOf(chosen));
-  return [heading, ...differences.map(differenceLine)].join('\n');
+  return [heading, ...differences.flatMap(differenceLines)].join('\n');
 }
 
 function bodyOf(agent: Agent): JsonObject {
