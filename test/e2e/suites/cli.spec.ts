@@ -109,7 +109,9 @@ test('a draft that fails is shown side by side and not published, and one that p
   expect(JSON.parse((await run('publish agent --version 1 --json')).out).version).toBe(1);
   expect((await run('publish agent --version 1')).out).toContain('Nothing to publish');
   expect([(await api.get('/v1/agents/agent')).prompt, endpoint.requests]).toEqual(['Be careful.', []]);
-  for (const args of ['nobody', 'agent --version 9', 'agent --version x'])
+  // Version 1 serves, but has not passed a suite of that name.
+  const unpassed = ['agent --suite smoek', 'agent --version 1 --suite smoek'];
+  for (const args of ['nobody', 'agent --version 9', 'agent --version x', ...unpassed])
     expect([args, (await run(`publish ${args}`)).code]).toEqual([args, 2]);
 });
 
@@ -247,4 +249,55 @@ test.each([
     async () => (await api.get('/v1/suite-runs')).data[0].status === 'cancelled',
   );
   expect((await api.get('/v1/suite-runs')).data).toHaveLength(1);
+});
+
+test('apply names the cases that were added on the server, and that the file lacks', async () => {
+  const { run, file, api, suite } = await shop();
+  file('smoke.yaml', SUITE);
+  await run('apply smoke.yaml');
+  await suite('smoke', ...(await api.get('/v1/suites/smoke')).cases, saying('Added "later"', 'Say hi'));
+  const note = String.raw`"smoke" loses cases that the bundle lacks: "Added \"later\"". Its version 2 keeps them.`;
+  expect((await run('apply smoke.yaml --dry-run')).out).toContain(note);
+  expect((await run('apply smoke.yaml --draft')).out).toContain(note);
+  file('smoke.yaml', SUITE.replace('890', '891'));
+  expect((await run('apply smoke.yaml')).out).not.toContain('loses');
+});
+
+test('suites that fill several parts are saved after their agent, though it is only a draft', async () => {
+  const { run, file, api } = await shop();
+  const results = [{ tool: 'refund', output: 'x'.repeat(100_000) }];
+  const cases = Array.from({ length: 25 }, (_, at) => ({ ...saying(`Case ${at}`, 'Say hi'), results }));
+  for (const name of ['a', 'b']) file(`all/${name}.json`, JSON.stringify({ agent: 'late', cases }));
+  file('all/z.yaml', 'kind: agent\nname: late\nmodel: fake\ntools: [refund]\n');
+  expect(await run('apply all --draft')).toMatchObject({
+    code: 2,
+    err: expect.stringContaining('--in-parts'),
+  });
+  expect(await run('apply all --draft --in-parts')).toMatchObject({
+    code: 0,
+    out: expect.stringContaining('3 created'),
+  });
+  expect((await api.get('/v1/suites/b')).cases).toHaveLength(25);
+  expect((await api.send('GET', '/v1/agents/late')).status).toBe(404);
+});
+
+test("calls are listed by agent, error code and time, and a run's only when asked for", async () => {
+  const { run, file } = await shop();
+  file('smoke.yaml', SUITE.replace(/ +results:.*\n/, ''));
+  await run('test smoke.yaml');
+  await run('chat agent Refund');
+  const listed = async (flags: string) => JSON.parse((await run(`calls list --json ${flags}`)).out).data;
+  const [real, tested] = await listed('--include-tests');
+  for (const [flags, calls] of [
+    ['--agent agent', [real]],
+    ['--agent other', []],
+    ['--include-tests --error-code no_test_result', [tested]],
+    [`--include-tests --from ${real.created_at}`, [real]],
+    [`--include-tests --to ${real.created_at}`, [tested]],
+  ] as const)
+    expect([flags, await listed(flags)]).toEqual([flags, calls]);
+  expect(await run('calls list --from yesterday')).toMatchObject({
+    code: 2,
+    err: expect.stringContaining('from'),
+  });
 });

@@ -11,6 +11,7 @@ import { isLiteralName } from '../secrets/secret-names';
 import type { Vault } from '../secrets/vault';
 import { ByteLimit, MIB } from '../storage/byte-limit';
 import type { LockedRows } from '../storage/transactions';
+import { noteDroppedCases } from '../suites/dropped-cases';
 import { type DefinitionHistory, locating } from './check-batch';
 import { checkServingUntouched } from './check-serving-untouched';
 import { HistoryWriter, type Written } from './history-writer';
@@ -60,7 +61,8 @@ export async function saveBatch(
     await kind.checkStored?.(rows, changed);
   }
   const changes: DefinitionChange[] = written.map(describeChange);
-  return { changes, missing_secrets: [...missing].sort() };
+  const notes = written.flatMap(noteDroppedCases);
+  return { changes, missing_secrets: [...missing].sort(), ...(notes.length > 0 && { notes }) };
 }
 
 function addsCustomTool({ item: { kind, body }, before }: Written): boolean {

@@ -59,7 +59,8 @@ export async function saveBundle(
 ): Promise<Omit<ImportReport, 'dry_run'>> {
   const before = embeddingModel === undefined ? null : await readEmbeddingModel(rows);
   const definitions = await saveBatch(rows, vault, histories, draft);
-  const { changes, missing_secrets, notes } = await saveImports(rows, imports);
+  const { changes, missing_secrets, notes: importNotes } = await saveImports(rows, imports);
+  const notes = [...(definitions.notes ?? []), ...importNotes];
   if (embeddingModel !== undefined) {
     if (draft && embeddingModel !== before) await checkNoAgentSearches(rows);
     await setEmbeddingModel(rows, embeddingModel, 'bundle.tool_search.embedding_model');
