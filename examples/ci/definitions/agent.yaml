@@ -6,4 +6,4 @@ prompt: |
   You answer a shop's customers.
   Look an order up before you say anything about it.
   Refund an order only if it is lost.
-tools: [find_order, refund_order]
+tools: [look_up_order, refund_order]

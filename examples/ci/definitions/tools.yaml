@@ -1,5 +1,5 @@
 tools:
-  - name: find_order
+  - name: look_up_order
     description: An order's status
     parameters:
       order: { param_type: string, description: The order's number, required: true }

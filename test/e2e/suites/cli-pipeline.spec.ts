@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { parseEnv } from 'node:util';
 import { parse } from 'yaml';
 import { fakeEndpoint, fakeModel, neutralEnv, PROJECT_ROOT, TOOLBUS_COMMAND } from '#testing';
 import { calling } from '../agents/stage';
@@ -18,7 +19,7 @@ const commands: { name: string; run: string }[] = steps.filter(({ run }) => run?
 function clerk({ messages }: any) {
   const order = /[A-Z]-\d/.exec(messages[1].content)![0];
   const results = messages.filter(({ role }) => role === 'tool');
-  if (results.length === 0) return calling('find_order', { order });
+  if (results.length === 0) return calling('look_up_order', { order });
   const refunds = results[0].content.includes('lost') || !messages[0].content.includes(RULE);
   return results.length === 1 && refunds ? calling('refund_order', { order }) : 'Anything else?';
 }
@@ -35,11 +36,14 @@ test("the example's workflow publishes what passes, stops what fails, and can ru
   };
   edit('tools.yaml', 'https://shop.example', shop.url);
 
-  /** Gives the step that failed, if any, and the version that serves afterwards. */
-  async function push() {
-    const env = { ...neutralEnv(), ...server, NODE: process.execPath, MAIN: TOOLBUS_COMMAND };
+  /** Gives the step that failed, if any, and the prompt that serves afterwards. */
+  async function push(afterStep?: () => Promise<unknown>) {
+    const GITHUB_ENV = join(cwd, 'github.env');
+    writeFileSync(GITHUB_ENV, '');
+    const given = { ...neutralEnv(), ...server, GITHUB_ENV, NODE: process.execPath, MAIN: TOOLBUS_COMMAND };
     let failed: string | undefined;
     for (const { name, run } of commands) {
+      const env = { ...given, ...parseEnv(readFileSync(GITHUB_ENV, 'utf8')) };
       const child = spawn('sh', ['-ec', `toolbus() { "$NODE" "$MAIN" "$@"; }\n${run}`], { cwd, env });
       const [[code], ...output] = await Promise.all([
         once(child, 'close'),
@@ -48,6 +52,7 @@ test("the example's workflow publishes what passes, stops what fails, and can ru
       ]);
       if (code !== 0) failed = `${name}: ${output.join('')}`;
       if (failed) break;
+      await afterStep?.();
     }
     return { failed, prompt: (await api.send('GET', '/v1/agents/support')).body.prompt };
   }
@@ -70,6 +75,11 @@ test("the example's workflow publishes what passes, stops what fails, and can ru
 
   edit('agent.yaml', RULE, `${RULE} Be brief.`);
   expect(await push()).toEqual(serving('Be brief.'));
+
+  // Somebody's own draft, which passes too, must not go live in place of the commit's.
+  const theirs = { model: 'main', prompt: `${RULE} Be odd.`, tools: ['look_up_order', 'refund_order'] };
+  edit('agent.yaml', 'Be brief.', 'Be kind.');
+  expect(await push(() => api.put('/v1/agents/support?draft=true', theirs))).toEqual(serving('Be kind.'));
 
   edit('tools.yaml', 'Pay an order back', 'Pay anything back');
   expect((await push()).failed).toMatch(/^Save a draft: .*refund_order/s);

@@ -14,7 +14,7 @@ jobs:
     timeout-minutes: 30
     # Pull requests use a tenant of their own, so that their drafts and suites never reach production.
     environment: ${{ github.event_name == 'push' && 'production' || 'staging' }}
-    # An agent has one pending draft, so a tenant takes one job at a time.
+    # Each job replaces the saved suite, so a tenant takes one job at a time.
     concurrency: toolbus-${{ github.event_name }}
     env:
       TOOLBUS_URL: ${{ vars.TOOLBUS_URL }}
@@ -34,11 +34,17 @@ jobs:
           echo "$RUNNER_TEMP/toolbus/node_modules/.bin" >> "$GITHUB_PATH"
       - name: Save a draft
         run: toolbus apply definitions --draft
+      # The next steps name the version, as somebody may save another draft meanwhile. Applying again adds none.
+      - name: Note its version
+        run: |
+          toolbus apply definitions --draft --json > applied.json
+          version=$(jq -e '.changes[] | select(.kind == "agent" and .name == "support") | .version' applied.json)
+          echo "AGENT_VERSION=$version" >> "$GITHUB_ENV"
       - name: Test it
-        run: toolbus test definitions --draft --repeats 3 --junit junit.xml
+        run: toolbus test definitions --agent-version "$AGENT_VERSION" --repeats 3 --junit junit.xml
       - name: Publish it
         if: github.event_name == 'push'
-        run: toolbus publish support --suite refunds
+        run: toolbus publish support --version "$AGENT_VERSION" --suite refunds
       - name: Keep the report
         if: always()
         uses: actions/upload-artifact@v4
