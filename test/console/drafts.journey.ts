@@ -160,3 +160,17 @@ test('a key without define can neither try nor publish a draft', async () => {
   await visit.sees('Talk to desk');
   expect(await page.getByLabel('Version').count()).toBe(0);
 });
+
+test("a live save that meets another is merged with what serves, and not with somebody's draft", async () => {
+  const { tenant, agent } = await refundDesk(app.toolbus);
+  const visit = await app.open(tenant, '/agents/desk');
+  const { page } = visit;
+  visit.allowErrors(412);
+  await promptOn(page).fill('Be brief.');
+  await tenant.put('/v1/agents/desk', { ...agent, greeting: 'Live' });
+  await tenant.put('/v1/agents/desk?draft=true', { ...agent, greeting: 'Untested' });
+  await press(page, 'Save live');
+  await submit(page, 'Save both');
+  await headingShows(page, 'Version 4');
+  expect(await tenant.get('/v1/agents/desk')).toMatchObject({ prompt: 'Be brief.', greeting: 'Live' });
+});

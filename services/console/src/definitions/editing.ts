@@ -52,7 +52,8 @@ export function useEditing<D extends Versioned>(
       if (sent.etag && sent.base) await checkBase?.(sent.base, sent.etag);
       return saveOver<D>(resourceOf(kind, name), sent.body, sent.etag, {
         save: { draft: sent.asDraft || undefined },
-        read: kind === 'agent' ? WITH_DRAFTS : undefined,
+        // A merge with somebody's draft would make it serve, unless a draft is what is being saved.
+        read: sent.asDraft || saved?.draft ? WITH_DRAFTS : undefined,
       });
     },
     {
