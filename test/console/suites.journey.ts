@@ -331,3 +331,26 @@ test('a key that only reads sees suites and runs, and is offered no change', asy
   await visit.sees('How can I help?');
   expect(await changes.count()).toBe(0);
 });
+
+test("switching back keeps a result's output, and never brings in a removed case's turns", async () => {
+  const { tenant } = await refundDesk(app.toolbus);
+  const simulated = {
+    name: 'Simulated',
+    simulate: { model: 'main', goal: 'Get a refund', max_turns: 2 },
+    expect: { calls: [] },
+    results: REFUND_CASE.results,
+  };
+  await tenant.put('/v1/suites/refunds', { agent: 'desk', cases: [REFUND_CASE, simulated] });
+  const { page } = await app.open(tenant, '/suites/refunds');
+  const pick = (name: string) => page.getByRole('radio', { name }).click();
+  await pick('Simulated user');
+  await press(page, 'Remove case');
+  await pick('Written turns');
+  expect(await page.getByLabel('The user says').inputValue()).toBe('');
+  await pick('Simulated user');
+  await pick('Fails');
+  await pick('Succeeds');
+  await press(page, 'Save');
+  await headingShows(page, 'Version 2');
+  expect((await tenant.get('/v1/suites/refunds')).cases).toEqual([simulated]);
+});

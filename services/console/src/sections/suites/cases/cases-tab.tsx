@@ -105,7 +105,8 @@ export function CasesTab({ editing, library }: TabProps): ReactNode {
       </div>
       {shown ? (
         <CaseForm
-          key={index}
+          // After a removal, another case has this index.
+          key={`${index} of ${cases.length}`}
           value={shown}
           field={`cases[${index}]`}
           scope={{ library, errorOf, states: statesOf(agent, library.agents) }}

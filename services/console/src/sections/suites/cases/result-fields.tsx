@@ -1,5 +1,6 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { CaseError, CaseResult } from '#contracts';
+import { stringifyJson } from '#json';
 import { unlessEmpty } from '../../../definitions/emptiness';
 import { ValueField } from '../../../definitions/value-fields';
 import { Segmented, Switch, TextField } from '../../../kit';
@@ -14,6 +15,15 @@ const OUTCOMES = [
 export function ResultFields(props: PartProps<CaseResult>): ReactNode {
   const { value, onChange, field, scope } = props;
   const { output, error, ...call } = value;
+  // Switching back brings back what was there, unless another call's result has moved to this place.
+  const [other, setOther] = useState<{ call: string; result: CaseResult }>();
+
+  function choose(outcome: 'output' | 'error'): void {
+    const earlier = other?.call === stringifyJson(call) ? other.result[outcome] : undefined;
+    setOther({ call: stringifyJson(call), result: value });
+    onChange({ ...call, [outcome]: earlier === undefined ? '' : earlier });
+  }
+
   return (
     <>
       <CallFields {...props} />
@@ -22,7 +32,7 @@ export function ResultFields(props: PartProps<CaseResult>): ReactNode {
           label="Outcome"
           options={OUTCOMES}
           value={error === undefined ? 'output' : 'error'}
-          onChange={(outcome) => onChange({ ...call, [outcome]: '' })}
+          onChange={choose}
         />
       </div>
       {error === undefined ? (
