@@ -38,7 +38,7 @@ jobs:
       - name: Note its version
         run: |
           toolbus apply definitions --draft --json > applied.json
-          version=$(jq -e '.changes[] | select(.kind == "agent" and .name == "support") | .version' applied.json)
+          version=$(node -p "require('./applied.json').changes.find((c) => c.kind === 'agent' && c.name === 'support').version")
           echo "AGENT_VERSION=$version" >> "$GITHUB_ENV"
       - name: Test it
         run: toolbus test definitions --agent-version "$AGENT_VERSION" --repeats 3 --junit junit.xml
