@@ -1,3 +1,4 @@
+import { etagOf } from '#contracts';
 import { until } from '#testing';
 import { columnsWith, newMark, untilErased, userPath } from '../users/erasure-marks';
 import { scripted, useRecording } from './recording-stage';
@@ -43,6 +44,24 @@ test("erasing a user takes their cases out of every version and receipt, and lea
   expect((await t.api.get('/v1/users')).data.map(({ id }: any) => id)).toEqual(['bob']);
   expect(await twin.api.get('/v1/suites/suite')).toEqual(twins);
   await t.api.delete('/v1/models/judge');
+});
+
+test('a suite that was read before an erasure cannot be saved back on its ETag', async () => {
+  const t = await stage();
+  await t.agent({}, scripted);
+  const user = newMark();
+  const first = await t.suite([caseOf(user, 'First')]);
+  const read = await t.suite([caseOf(user, 'Second'), caseOf('bob', 'Bob')]);
+  const untouched = await t.suite([caseOf('bob', 'Bob')], 'other');
+  await t.api.delete(userPath(user));
+  await untilErased(t, user);
+
+  const save = (suite: any) =>
+    t.api.send('PUT', `/v1/suites/${suite.name}`, suite, { 'if-match': etagOf(suite) });
+  expect((await save(read)).status).toBe(412);
+  expect((await save(await t.api.get('/v1/suites/suite'))).status).toBe(200);
+  expect((await save(untouched)).status).toBe(200);
+  expect(await t.api.get('/v1/suites/suite/versions/1')).toEqual({ ...first, cases: [] });
 });
 
 test('an erasure that races with recordings leaves no case', async () => {

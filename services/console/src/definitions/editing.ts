@@ -37,8 +37,6 @@ export function useEditing<D extends Versioned>(
   name: string,
   listed: D | undefined,
   blank: BodyOf<D>,
-  /** Throws `SaveConflict` for a change that the ETag does not show. */
-  checkBase?: (base: BodyOf<D>, etag: string) => Promise<void>,
 ): Editing<BodyOf<D>> {
   type Body = BodyOf<D>;
   const [reply, setReply] = useState<{ stored: D; replaces: D | undefined }>();
@@ -48,14 +46,12 @@ export function useEditing<D extends Versioned>(
   const draft = useDraft(`${kind}.${name}`, saved ? bodyOf(saved) : blank, etag);
   const [removed, setRemoved] = useState<{ what: string; before: Body; after: Body }>();
   const saving = useAction(
-    async (sent: { body: Body; etag: string | null; asDraft?: boolean; base?: Body }) => {
-      if (sent.etag && sent.base) await checkBase?.(sent.base, sent.etag);
-      return saveOver<D>(resourceOf(kind, name), sent.body, sent.etag, {
+    (sent: { body: Body; etag: string | null; asDraft?: boolean }) =>
+      saveOver<D>(resourceOf(kind, name), sent.body, sent.etag, {
         save: { draft: sent.asDraft || undefined },
         // A merge with somebody's draft would make it serve, unless a draft is what is being saved.
         read: sent.asDraft || saved?.draft ? WITH_DRAFTS : undefined,
-      });
-    },
+      }),
     {
       refresh: [`/v1/${kind}s`],
       inlineError: true,
@@ -107,9 +103,7 @@ export function useEditing<D extends Versioned>(
     isSaving: saving.isPending,
     isSavingDraft: saving.isPending && saving.variables.asDraft === true,
     save: async (options) =>
-      saved && !hasChanges
-        ? saved
-        : saving.mutateAsync({ body: draft.value, etag: draft.etag, base: draft.readBase(), ...options }),
+      saved && !hasChanges ? saved : saving.mutateAsync({ body: draft.value, etag: draft.etag, ...options }),
     error,
     conflict: conflict && conflictWith(conflict.current),
     errorOf: (field) => fieldError(error, field),

@@ -20,6 +20,13 @@ const IS_SUITE = "tenant_id = $1 AND kind = 'suite' AND name = $2";
 const NEXT_VERSIONS = `
   SELECT version, body FROM versions WHERE ${IS_SUITE} AND version > $3 ORDER BY version LIMIT ${ROWS_PER_STEP} FOR UPDATE`;
 
+// The time is a part of the ETag, so a conditional save of what was read before cannot bring the cases back.
+const REWRITE_VERSION = `
+  UPDATE versions SET body = $4,
+    created_at = CASE WHEN version = (SELECT version FROM definitions WHERE ${IS_SUITE})
+      THEN greatest($5, created_at + interval '1 millisecond') ELSE created_at END
+  WHERE ${IS_SUITE} AND version = $3`;
+
 // An import's report can quote any part of a case without its user.
 const NEXT_RECEIPTS = `
   SELECT request_id, reply FROM receipts
@@ -61,13 +68,7 @@ async function eraseFromNextVersions(rows: UserRows, user: string): Promise<bool
     const suite = DEFINITION_FORMAT.read(body) as SuiteBody;
     last = withoutCasesOf(user, suite);
     if (last.cases.length === suite.cases.length) continue;
-    const text = DEFINITION_FORMAT.write(last);
-    await query(`UPDATE versions SET body = $4 WHERE ${IS_SUITE} AND version = $3`, [
-      tenant_id,
-      name,
-      version,
-      text,
-    ]);
+    await query(REWRITE_VERSION, [tenant_id, name, version, DEFINITION_FORMAT.write(last), new Date()]);
   }
   const newer = await query(`SELECT FROM definitions WHERE ${IS_SUITE} AND version > $3`, [
     tenant_id,

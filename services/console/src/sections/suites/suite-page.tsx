@@ -1,14 +1,12 @@
 import { Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useSearchParams } from 'react-router';
-import { etagOf, type Suite } from '#contracts';
+import type { Suite } from '#contracts';
 import { useAll } from '../../api';
-import { readCurrent, SaveConflict } from '../../definitions/conditional-save';
 import styles from '../../definitions/definitions.module.css';
 import { useEditing } from '../../definitions/editing';
 import { EditorPage } from '../../definitions/editor-page';
 import { EditorRoute } from '../../definitions/editor-route';
-import { type BodyOf, resourceOf } from '../../definitions/kinds';
 import { type Library, named, useLibrary, useWorkingAgents } from '../../definitions/library';
 import { Button, Tabs } from '../../kit';
 import { CasesTab } from './cases/cases-tab';
@@ -43,9 +41,7 @@ interface EditorProps {
 function SuiteEditor({ name, listed, library }: EditorProps): ReactNode {
   const [search, setSearch] = useSearchParams();
   const blank = { agent: library.agents[0]?.name ?? '', cases: [] };
-  const editing = useEditing('suite', name, listed, blank, (base, etag) =>
-    refuseErasedCases(name, base, etag),
-  );
+  const editing = useEditing('suite', name, listed, blank);
   const [isRunning, setRunning] = useState(false);
   const { agent, cases } = editing.draft.value;
 
@@ -92,12 +88,4 @@ function SuiteEditor({ name, listed, library }: EditorProps): ReactNode {
       {isRunning && <RunDialog suite={name} agent={agent} onClose={() => setRunning(false)} />}
     </EditorPage>
   );
-}
-
-/** Erasing a user takes their cases out of a version without changing its ETag, and a save must not bring them back. */
-async function refuseErasedCases(name: string, base: BodyOf<Suite>, etag: string): Promise<void> {
-  if (!base.cases.some(({ user }) => user !== undefined)) return;
-  const current = await readCurrent<Suite>(resourceOf('suite', name));
-  if (current && etagOf(current) === etag && current.cases.length < base.cases.length)
-    throw new SaveConflict(current);
 }
