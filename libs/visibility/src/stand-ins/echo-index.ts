@@ -1,6 +1,7 @@
 import type { Steps } from '#json';
 import { encodedForms } from '#placeholders';
 import { isEcho, MIN_CHARS_ANYWHERE, minCharsOf } from '../call-result/echoes';
+import type { SearchBudget } from './search-budget';
 
 const SHORT_PREFIX_CHARS = 2;
 const CHARS_PER_STEP = 65_536;
@@ -16,6 +17,8 @@ interface Echo {
 export class EchoIndex {
   private readonly textsByForm = new Map<string, string>();
   private readonly lengthsByPrefix = new Map<string, number[]>();
+
+  constructor(private readonly budget: SearchBudget) {}
 
   add(text: string): void {
     if (text.trim().length < minCharsOf(text)) return;
@@ -38,7 +41,7 @@ export class EchoIndex {
   *find(haystack: string): Steps<Echo[]> {
     const found: Echo[] = [];
     for (let start = 0; start < haystack.length && this.textsByForm.size > 0; start++) {
-      if (start % CHARS_PER_STEP === CHARS_PER_STEP - 1) yield;
+      if (start % CHARS_PER_STEP === CHARS_PER_STEP - 1 || this.budget.isPauseDue()) yield;
       const echo =
         this.at(haystack, start, MIN_CHARS_ANYWHERE) ?? this.at(haystack, start, SHORT_PREFIX_CHARS);
       if (!echo) continue;
@@ -51,6 +54,7 @@ export class EchoIndex {
   private at(haystack: string, start: number, prefixChars: number): Echo | undefined {
     for (const length of this.lengthsByPrefix.get(haystack.slice(start, start + prefixChars)) ?? []) {
       const form = haystack.slice(start, start + length);
+      this.budget.spend(form.length);
       const text = this.textsByForm.get(form);
       if (text !== undefined && isEcho(haystack, start, start + form.length)) return { start, form, text };
     }

@@ -8,6 +8,7 @@ import { visibleToModel } from '../restricted';
 import { hiddenValuesAt, restrictVariables } from '../variables';
 import { EchoIndex } from './echo-index';
 import { type NamedScalar, scalarsIn } from './scalars';
+import { SearchBudget } from './search-budget';
 
 /** Such as "open" or "metric", which a text may well hold by chance. */
 const PLAIN_WORD = /^\p{L}{1,7}$/u;
@@ -37,6 +38,8 @@ export function visibleVariables(values: JsonObject, marks: VariableMarks): Json
 
 /** Collects all that a conversation hides from its models. `time` is any number that rises as it goes on. */
 export class HiddenValues {
+  /** For every search for these values. */
+  readonly budget = new SearchBudget();
   private readonly entries = new Map<string, Entry>();
   private readonly definedWords = new Set<string>();
 
@@ -107,7 +110,7 @@ export class HiddenValues {
 
   /** A value that the user or the model said before a tool gave it is no secret of that tool's. Call this last. */
   *exceptSaid(sayings: { value: Json; time: number }[]): Steps<void> {
-    const index = new EchoIndex();
+    const index = new EchoIndex(this.budget);
     for (const text of this.entries.keys()) index.add(text);
     for (const { value, time } of sayings) {
       for (const { text } of yield* index.find(textOf(value))) {

@@ -76,3 +76,9 @@ test('any hidden value keeps its types and its structure', () => {
   });
   fc.assert(property, SEED);
 });
+
+test('a search that would take many minutes is refused', () => {
+  const hidden = Array.from({ length: 1400 }, (_, index) => `${'x'.repeat(8 + index)}y`);
+  const output = { hidden, text: 'x'.repeat(1_000_000) };
+  expect(() => conceal(output, Math.random)).toThrow('too many hidden values');
+});

@@ -6,16 +6,18 @@ import { EchoIndex } from './echo-index';
 import type { HiddenValues } from './hidden-values';
 import { type NamedScalar, type Scalar, withText } from './scalars';
 import { type Random, scramble } from './scramble';
+import type { SearchBudget } from './search-budget';
 
 /** There are few texts of one or two characters, so all of them may be taken. */
 const MAX_DRAWS = 20;
 
 /** Values to look for: by their text, or beside their names where they are too short for that. */
 class Sought {
-  readonly index = new EchoIndex();
+  readonly index: EchoIndex;
   readonly short = new Map<string, { name: string; text: string; pattern: RegExp }>();
 
-  constructor(values: NamedScalar[]) {
+  constructor(values: NamedScalar[], budget: SearchBudget) {
+    this.index = new EchoIndex(budget);
     for (const { name, value } of values) {
       const text = textOf(value);
       if (typeof value !== 'boolean') this.index.add(text);
@@ -35,7 +37,7 @@ export class StandIns {
     private readonly hidden: HiddenValues,
     private readonly random: Random,
   ) {
-    this.everywhere = new Sought(hidden.soughtEverywhere());
+    this.everywhere = new Sought(hidden.soughtEverywhere(), hidden.budget);
   }
 
   /** The stand-in for a scalar's text. */
@@ -54,7 +56,10 @@ export class StandIns {
 
   /** Replaces what `visible` lacks, and each echo of a hidden value. `alsoSought` counts in this value alone. */
   replace<T extends Json>(value: T, visible: Json = value, alsoSought: NamedScalar[] = []): Steps<T> {
-    const sought = alsoSought.length > 0 ? [this.everywhere, new Sought(alsoSought)] : [this.everywhere];
+    const sought =
+      alsoSought.length > 0
+        ? [this.everywhere, new Sought(alsoSought, this.hidden.budget)]
+        : [this.everywhere];
     return this.inValue(value, visible, '', sought) as Steps<T>;
   }
 
@@ -121,10 +126,15 @@ export class StandIns {
       done = start + form.length;
     }
     result += given.slice(done);
-    for (const { short } of sought)
-      for (const { name, text, pattern } of short.values())
+    const { budget } = this.hidden;
+    for (const { short } of sought) {
+      for (const { name, text, pattern } of short.values()) {
+        budget.spend(result.length);
+        if (budget.isPauseDue()) yield;
         if (result.includes(name))
           result = result.replace(pattern, (_, label: string) => label + this.of(text));
+      }
+    }
     return result;
   }
 }

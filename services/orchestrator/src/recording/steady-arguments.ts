@@ -17,6 +17,9 @@ const DATE_TIMES = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)/
 /** `{system.now}` is given to the second. */
 const CLOCK_MARGIN_MS = 1000;
 
+/** As it stands in JSON. */
+const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+
 /** Picks the arguments that a replay can be expected to give again. */
 export class SteadyArguments {
   /** A replay has other ids, and no credentials. */
@@ -36,10 +39,12 @@ export class SteadyArguments {
       ...turnsAtAnyDepth(turns).map(({ conversation_id }) => conversation_id),
       ...files.map(({ id }) => id),
     ];
-    this.changingTexts = [...new Set(ids), REDACTED];
-    this.generatedTexts = callsAtAnyDepth(turns).flatMap(({ nested, record: { call } }) =>
-      nested && call.tool_version === null && typeof call.output === 'string' ? call.output || [] : [],
-    );
+    this.changingTexts = [...new Set(ids), REDACTED].map(escaped);
+    this.generatedTexts = callsAtAnyDepth(turns)
+      .flatMap(({ nested, record: { call } }) =>
+        nested && call.tool_version === null && typeof call.output === 'string' ? call.output || [] : [],
+      )
+      .map(escaped);
     this.startMs = Date.parse(turns[0]!.created_at) - CLOCK_MARGIN_MS;
     for (const turn of turns) {
       const all = callsAtAnyDepth([turn]);
@@ -72,7 +77,7 @@ export class SteadyArguments {
       ? [...this.changingTexts, ...this.generatedTexts]
       : this.changingTexts;
     return (
-      !changing.some((each) => text.includes(JSON.stringify(each).slice(1, -1))) &&
+      !changing.some((each) => text.includes(each)) &&
       !text.match(DATE_TIMES)?.some(isOfTheTime) &&
       jsonEquals(runAtOnce(this.standIns.replace(argument)), argument)
     );
