@@ -174,6 +174,16 @@ describe('a recorded case holds a stand-in', () => {
     expect(JSON.stringify(recorded.results[0].output)).not.toMatch(/ORD-1234|open/);
   });
 
+  it('for a variable that the agent has only hidden since', async () => {
+    const t = await stage();
+    await t.agent({}, scripted);
+    const turn = await t.turn({ input: 'Hello', variables: { card: 'card-4111-2222' } });
+    const inputs = { card: hiddenInput('{vars.card}') };
+    await t.tool('charge', { parameters: object({ card: string }), inputs });
+    await t.agent({ tools: ['charge'] }, scripted);
+    expect((await t.record(turn)).text).not.toContain('card-4111-2222');
+  });
+
   it('for each of many thousand hidden values', async () => {
     const t = await stage();
     const rows = Array.from({ length: 20_000 }, (_, index) => ({
@@ -207,7 +217,8 @@ test('a recorded case holds no secret, token or link, whoever showed it', async 
   const { token } = await t.api.post(`/v1/conversations/${turn.conversation_id}/tokens`, {});
   const { api_key } = await t.api.post('/v1/keys', {});
   const callback = `tbcb_${'ab'.repeat(32)}`;
-  const shown = ['sk-live-0123456789', tokens.access_token, connect_url, token, api_key, callback];
+  const signing = `whsec_${Buffer.alloc(32, 'signs').toString('base64')}`;
+  const shown = ['sk-live-0123456789', tokens.access_token, connect_url, token, api_key, callback, signing];
   await t.askNext(turn, [['logs', { key: shown[0] }]]);
   await t.next(turn, { input: `I got ${shown.join(' and ')}` });
 

@@ -54,6 +54,45 @@ describe('a recorded case', () => {
     expect(await t.run()).toMatchObject({ passed: 0, failed: 1 });
   });
 
+  it("has each turn's tool_choice and output_schema, and its replay asks the model the same", async () => {
+    const t = await stage();
+    await t.tool('refund', { parameters }, echo);
+    const asked: unknown[] = [];
+    await t.agent({ tools: ['refund'] }, ({ tool_choice, messages }: any) => {
+      const wantsData = JSON.stringify(messages).includes('JSON Schema');
+      asked.push([tool_choice, wantsData]);
+      if (tool_choice === 'required') return { calls: [{ name: 'refund', arguments: { id: 'A-1' } }] };
+      return wantsData ? '{"id":"A-1"}' : 'Done.';
+    });
+    const tool_choice = { type: 'function', function: { name: 'refund' } };
+    const output_schema = object({ id: { ...string, description: 'Of the order. '.repeat(20) } });
+    const first = await t.turn({ tool_choice, output_schema });
+    const { id } = await t.api.post(`/v1/conversations/${first.conversation_id}/fork`, {
+      after_turn: first.id,
+    });
+    const fork = { conversation_id: id };
+    await t.next(fork, { input: 'Thanks' });
+    await t.next(fork, { input: 'Again', tool_choice: 'required', output_schema });
+    const original = asked.splice(0);
+
+    const { recorded } = await t.record(fork);
+    expect(recorded.turns.map((turn: any) => [turn.tool_choice, turn.output_schema])).toEqual([
+      [tool_choice, output_schema],
+      [undefined, undefined],
+      ['required', output_schema],
+    ]);
+    expect(asked).toEqual(original);
+
+    for (const faulty of [{ tool_choice: { type: 'function' } }, { output_schema: { type: 'thing' } }]) {
+      const cases = [{ name: 'case', turns: [faulty] }];
+      const { status, body } = await t.api.send('PUT', '/v1/suites/suite', { agent: 'agent', cases });
+      expect([status, body.errors[0].field]).toEqual([
+        400,
+        expect.stringContaining(`cases[0].turns[0].${Object.keys(faulty)[0]}`),
+      ]);
+    }
+  });
+
   it('keeps numbers and the order of keys exactly', async () => {
     const t = await stage();
     const text = '{"b":12345678901234567891,"2":"\\u0000"}';

@@ -5,6 +5,7 @@ const { untilQuiet } = require('../../chaos/evidence');
 const { defineTenant } = require('./definitions');
 const { HIDDEN_TOKEN, startFakes } = require('./fakes');
 const { checkInsights, checkLists } = require('./lists');
+const { checkRecording, holdConversations } = require('./recording');
 const { Actor, RUNNING, WAITING } = require('./scenarios');
 
 const DEFINITIONS = ['tools', 'models', 'agents', 'workflows'];
@@ -71,6 +72,7 @@ async function checkUsage(installation, tenants, { endpoint, model, reasoningMod
 
 async function checkStoredWork(installation, release, check) {
   const fakes = await startFakes();
+  const ownFakes = await startFakes();
   const old = await installation.serve(release, { preload: require.resolve('./hold-messages') });
   const started = [];
   const startAll = async (name, scenarios) => {
@@ -80,6 +82,7 @@ async function checkStoredWork(installation, release, check) {
     }
     return tenant;
   };
+  const recordable = await holdConversations(await defineTenant(installation, 'recorded', ownFakes));
   const waiting = await startAll('waiting', WAITING);
   await untilIdle(installation);
   const before = await readEverything(waiting);
@@ -122,7 +125,10 @@ async function checkStoredWork(installation, release, check) {
     assert(!JSON.stringify(fakes.model.requests).includes(HIDDEN_TOKEN));
   });
   await check('Old and new events read in one sequence', () => readEverything(running));
-  await fakes.stop();
+  await check("The release's conversations become cases that hide what they hid, and pass", () =>
+    checkRecording(recordable, ownFakes),
+  );
+  await Promise.all([fakes.stop(), ownFakes.stop()]);
 }
 
 module.exports = { checkStoredWork };

@@ -5,6 +5,8 @@ import { AnyJson, AnyObject, Choice, Closed, Id, Label, MapOf, ModelName, Name, 
 import { PhoneParties } from './conversations';
 import { defineDefinitionOperations, ignoredVersionFields, versionFields } from './definition-operations';
 import { Content, InputParts } from './files';
+import { OutputSchema } from './output-schema';
+import { ToolChoice } from './turns';
 
 const Text = Type.String({ minLength: 1, maxLength: 100_000 });
 
@@ -50,6 +52,8 @@ export const CaseTurn = Closed(
       ),
     ),
     variables: Type.Optional(AnyObject),
+    tool_choice: Type.Optional(ToolChoice),
+    output_schema: Type.Optional(OutputSchema),
     expect: Type.Optional(Expectation),
   },
   { title: 'CaseTurn' },

@@ -5,7 +5,14 @@ import { InsertBudget } from '#placeholders';
 import type { HistoryMessage, NewMessage } from '../messages/history-message';
 import { MESSAGE_FORMAT } from '../messages/message-format';
 import { EVENT_FORMAT, type Payloads, type RowRef } from './payloads';
-import type { Checkpoint, Conversation, ConversationState, Generation, OpenCall, QueuedTurn } from './state';
+import type {
+  Conversation,
+  ConversationState,
+  Generation,
+  OpenCall,
+  QueuedTurn,
+  StoredCheckpoint,
+} from './state';
 
 /** Something to do once a change has committed. Each is safe to lose, because a sweep or a lease makes up for it. */
 export type Effect =
@@ -23,7 +30,7 @@ export type Effect =
 interface TurnWrite {
   /** Set in the change that accepts the turn. */
   accepted?: { fingerprint?: string; eventsAfter: number };
-  finished?: { turn: Turn; eventId: number; checkpoint: Checkpoint };
+  finished?: { turn: Turn; eventId: number; checkpoint: StoredCheckpoint };
 }
 
 /** Proof that a client's message was appended, so that a repeat of its request appends nothing. */

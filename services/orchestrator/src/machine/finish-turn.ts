@@ -2,7 +2,7 @@ import { derivedId, type Failure, type StopReason, type Turn } from '#contracts'
 import type { JsonObject } from '#json';
 import type { Change } from './change';
 import { stopGenerations } from './generations';
-import type { ActiveTurn, Ending, QueuedTurn } from './state';
+import type { ActiveTurn, Ending, QueuedTurn, StoredCheckpoint } from './state';
 import { forkPointOf, turnView } from './turn-view';
 
 type TurnEnd = Pick<Turn, 'status' | 'error' | 'transfer' | 'data'> & { stop_reason?: StopReason };
@@ -35,7 +35,10 @@ export async function finishTurn(
   // The finished turn holds these itself.
   payloads.release(...(source.output?.pieces ?? []), source.clientCalls, source.run?.output);
   const { event: eventId, bytes } = change.emit('turn.finished', turn.id, turn);
-  change.writeTurn(turn.id, { finished: { turn, eventId, checkpoint: forkPointOf(state) } });
+  const checkpoint: StoredCheckpoint = forkPointOf(state);
+  const { toolChoice, outputSchema } = source;
+  if (toolChoice ?? outputSchema) checkpoint.options = { toolChoice, outputSchema };
+  change.writeTurn(turn.id, { finished: { turn, eventId, checkpoint } });
   change.effects.push({ type: 'report_finished_turn', turn, source, bytes });
   notifySubscribers(change, turn);
 }

@@ -137,6 +137,14 @@ export interface Checkpoint extends ForkableState {
   messageCount: number;
 }
 
+/** What a client asked of its turn's model. */
+export type TurnOptions = Pick<QueuedTurn, 'toolChoice' | 'outputSchema'>;
+
+/** A finished turn keeps its options beside its checkpoint, for recording. A fork does not take them over. */
+export interface StoredCheckpoint extends Checkpoint {
+  options?: TurnOptions;
+}
+
 export interface Variables {
   /** Set by the client, by tools and by transitions. */
   values: JsonObject;

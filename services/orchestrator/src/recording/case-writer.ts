@@ -46,11 +46,14 @@ export class CaseWriter {
     for (const message of messages) written.push(yield* this.message(message));
     const { content, parts } = input ? yield* this.message(input) : ({} as Partial<CaseMessage>);
     const calls = expectedCallsOf(turns)?.map((call) => this.expectedCall(call));
+    const outputSchema = turns.findLast((turn) => turn.outputSchema)?.outputSchema;
     return {
       messages: unlessEmpty(written),
       input: content,
       parts,
       variables: yield* this.variables(variables),
+      tool_choice: turns.find((turn) => turn.toolChoice)?.toolChoice,
+      output_schema: outputSchema && (yield* this.concealment.standIns.replace(outputSchema)),
       expect: calls && { calls },
     };
   }

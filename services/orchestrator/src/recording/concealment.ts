@@ -5,7 +5,7 @@ import { restrictionsOf, valuesOf } from '../machine/variables';
 import { textOfParts } from '../messages/message';
 import type { Exchange } from './exchanges';
 import { fitStandIns } from './fit-stand-ins';
-import type { Rule } from './replay-rules';
+import type { ReplayTerms } from './replay-rules';
 import { callsAtAnyDepth, type PastCall, turnsAtAnyDepth } from './transcript';
 
 /** All that it takes to write a conversation down without its hidden values. */
@@ -18,11 +18,12 @@ export interface Concealment {
 
 export async function concealmentOf(
   exchanges: Exchange[],
-  { rules, definitions }: { rules: Rule[]; definitions: Json[] },
+  { rules, definitions, marks: currentMarks = {} }: ReplayTerms,
   random: Random,
 ): Promise<Concealment> {
   const allTurns = exchanges.flatMap(({ turns }) => turns);
   const { hidden_inputs, credentials } = mergeUses([
+    currentMarks,
     ...turnsAtAnyDepth(allTurns).map(({ variables }) => variables.marks ?? {}),
     ...callsAtAnyDepth(allTurns).map(({ record }) => record.scope),
   ]);

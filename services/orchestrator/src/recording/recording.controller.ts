@@ -36,14 +36,21 @@ export class RecordingController {
     const key = { tenantId: tenant_id, id: conversation_id };
     const conversation = await this.rows.get(key);
     const { state } = conversation;
-    requireRecordable(state, agent);
+    requireRecordable(state);
 
     const transcript = await this.transcripts.read(conversation);
+    // Format 1 did not keep the first agent over a hand-off.
+    const own = transcript.turns[0]?.agent ?? firstAgentOf(state);
+    if (own !== agent)
+      throw invalidField(
+        'conversation_id',
+        `was opened with the agent "${own}", and this suite tests "${agent}".`,
+      );
     const { variables, exchanges } = exchangesOf(transcript);
     const files = await this.readFiles(tenant_id, exchanges);
     const concealment = await concealmentOf(
       exchanges,
-      await this.rules.of(tenant_id, transcript.turns),
+      await this.rules.of(tenant_id, agent, transcript.turns),
       Math.random,
     );
     const writer = new CaseWriter(transcript, concealment, files);
@@ -78,18 +85,12 @@ export class RecordingController {
   }
 }
 
-function requireRecordable(state: ConversationState, agent: string): void {
-  const own = firstAgentOf(state);
+function requireRecordable(state: ConversationState): void {
   if (state.kind !== 'chat')
     throw notRecordable('it only holds a run. A case is a conversation with an agent.');
   if (state.parent)
     throw notRecordable("it did a workflow's work. Add the conversation that called the workflow.");
-  if (own === null) throw notRecordable('it was held with a bare model, and a suite tests an agent.');
-  if (own !== agent)
-    throw invalidField(
-      'conversation_id',
-      `was opened with the agent "${own}", and this suite tests "${agent}".`,
-    );
+  if (state.agent === null) throw notRecordable('it was held with a bare model, and a suite tests an agent.');
   if (hasOwnTools(state)) throw notRecordable('it has tools of its own, which a replay would lack.');
   if (state.turn ?? state.queue[0] ?? state.calls[0])
     throw notRecordable(

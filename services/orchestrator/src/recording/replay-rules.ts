@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { type EffectiveTool, ResolveTool, type Workflow } from '#contracts';
+import { type EffectiveTool, ResolveTool, type VariableMarks, type Workflow } from '#contracts';
 import { type Json, type JsonObject, objectOf } from '#json';
 import { Setups } from '../definitions/setups';
 import { valuesOf } from '../machine/variables';
@@ -14,6 +14,13 @@ export interface Rule {
   value: Json;
 }
 
+export interface ReplayTerms {
+  rules: Rule[];
+  definitions: Json[];
+  /** What the agent hides today. A conversation may be older than that, and one of format 1 has no marks. */
+  marks?: VariableMarks;
+}
+
 /** Reads the definitions as they are now, since those are what a replay runs on. */
 @Injectable()
 export class ReplayRules {
@@ -22,7 +29,8 @@ export class ReplayRules {
     private readonly setups: Setups,
   ) {}
 
-  async of(tenant_id: string, turns: PastTurn[]): Promise<{ rules: Rule[]; definitions: Json[] }> {
+  async of(tenant_id: string, agent: string, turns: PastTurn[]): Promise<ReplayTerms> {
+    const setup = await this.setups.current({ tenantId: tenant_id, agent }).catch(unlessNotFound);
     const calls = callsAtAnyDepth(turns).filter(({ record }) => record.call.tool_version !== null);
     const tools = new Map<string, EffectiveTool | undefined>();
     for (const name of new Set(calls.map(({ record }) => record.call.tool)))
@@ -34,6 +42,7 @@ export class ReplayRules {
       workflows.set(name, (await this.setups.workflow(tenant_id, name).catch(unlessNotFound))?.definition);
 
     return {
+      marks: setup?.marks,
       rules: [
         ...calls.flatMap((call) => rulesOfCall(call, tools.get(call.record.call.tool))),
         ...runs.flatMap((run) => rulesOfRun(run, workflows.get(run.workflow!.name))),

@@ -77,9 +77,9 @@ export class TranscriptReader {
       for (const { name, turn_id: id, data } of events) {
         const [turn, view, call] = [turns.get(id), data as unknown as Turn, data as unknown as Call];
         if (name === 'turn.started') {
-          const { conversation_id, created_at } = view;
+          const { agent, conversation_id, created_at } = view;
           const isOpening = id === state.openingTurnId;
-          turns.set(id, { id, conversation_id, created_at, isOpening, isCutShort: true, calls: [] });
+          turns.set(id, { id, agent, conversation_id, created_at, isOpening, isCutShort: true, calls: [] });
         } else if (name === 'turn.finished' && turn) {
           if (view.tool_calls)
             throw notRecordable('it handed calls back to its client, for tools of its own.');
@@ -107,14 +107,17 @@ export class TranscriptReader {
     const records = await this.readRecords(tenantId, wanted, budget);
     const turns: PastTurn[] = [];
     for (const turn of listed) {
-      const { checkpoint = state } = (await this.turns.findRecord(tenantId, turn.id)) ?? {};
+      const { checkpoint = state, options } = (await this.turns.findRecord(tenantId, turn.id)) ?? {};
       const variables = await payloads.read(checkpoint.variables);
+      const toolChoice = options?.toolChoice && (await payloads.read(options.toolChoice));
+      const outputSchema = options?.outputSchema && (await payloads.read(options.outputSchema));
+      budget.spend([toolChoice ?? null, outputSchema ?? null]);
       const calls = turn.calls.map(async ({ id, ...call }): Promise<PastCall> => {
         const inner = await this.find(state, conversationOpenedBy(derivedId(id, 'nested')));
         const nested = inner && (await this.load(inner, await this.list(inner.state), budget));
         return { ...call, record: records.get(id)!, nested };
       });
-      turns.push({ ...turn, variables, calls: await Promise.all(calls) });
+      turns.push({ ...turn, variables, toolChoice, outputSchema, calls: await Promise.all(calls) });
     }
     return turns;
   }

@@ -1,4 +1,4 @@
-import { type CallRecord, ToolbusError, type Turn } from '#contracts';
+import { type CallRecord, ToolbusError, type ToolChoice, type Turn } from '#contracts';
 import type { JsonObject } from '#json';
 import type { Variables } from '../machine/state';
 import type { HistoryMessage } from '../messages/history-message';
@@ -10,12 +10,15 @@ export interface Transcript {
   turns: PastTurn[];
 }
 
-export interface PastTurn extends Pick<Turn, 'id' | 'conversation_id' | 'created_at' | 'workflow'> {
+/** Its `agent` is the one that it began with. */
+export interface PastTurn extends Pick<Turn, 'id' | 'agent' | 'conversation_id' | 'created_at' | 'workflow'> {
   isOpening: boolean;
   /** It failed, or was stopped or forked, before its model had finished. */
   isCutShort: boolean;
   /** As they were when it ended. */
   variables: Variables;
+  toolChoice?: ToolChoice;
+  outputSchema?: JsonObject;
   calls: PastCall[];
 }
 

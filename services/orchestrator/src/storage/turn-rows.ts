@@ -3,7 +3,7 @@ import type { PageOf, Turn } from '#contracts';
 import { batched, Database, encodeCursor } from '#database';
 import { parseStoredJson } from '#json';
 import { jsonBytes } from '../machine/payloads';
-import type { Checkpoint } from '../machine/state';
+import type { Checkpoint, TurnOptions } from '../machine/state';
 import { findOpenTurn, turnView } from '../machine/turn-view';
 import { type ConversationKey, ConversationRows, unlessNotFound } from './conversation-rows';
 import { readEvent } from './event-rows';
@@ -20,6 +20,7 @@ export interface TurnRecord {
   eventsAfter: number;
   /** Set once the turn has finished. */
   checkpoint?: Checkpoint;
+  options?: TurnOptions;
 }
 
 interface RecordRow {
@@ -80,13 +81,15 @@ export class TurnRows {
   async findRecord(tenantId: string, id: string): Promise<TurnRecord | undefined> {
     const [row] = await this.database.query<RecordRow>(RECORD, [tenantId, id]);
     if (!row) return undefined;
-    return {
+    const record = {
       id: row.id,
       conversationId: row.conversation_id,
       fingerprint: row.fingerprint ?? undefined,
       eventsAfter: row.events_after,
-      checkpoint: row.checkpoint ? CHECKPOINT_FORMAT.read(row.checkpoint) : undefined,
     };
+    if (!row.checkpoint) return record;
+    const { options, ...checkpoint } = CHECKPOINT_FORMAT.read(row.checkpoint);
+    return { ...record, checkpoint, options };
   }
 
   async find(tenantId: string, id: string): Promise<Turn | undefined> {

@@ -52,6 +52,9 @@ function checkResult({ output, error }: CaseResult, at: string): void {
 function normaliseTurn(turn: CaseTurn, at: string): CaseTurn {
   checkVariables(turn.variables, `${at}.variables`);
   checkExpectation(turn.expect, `${at}.expect`);
+  const choice = turn.tool_choice;
+  if (typeof choice === 'object' && (!choice[choice.type] || (choice.function && choice.allowed_tools)))
+    throw invalidField(`${at}.tool_choice`, `must have ${choice.type} beside its type, and nothing else`);
   const messages = turn.messages?.map((given, index) => {
     const field = `${at}.messages[${index}]`;
     const message = withParts(given, 'content', field);

@@ -1,5 +1,6 @@
 import { invalidField, LIMITS, type Suite, type SuiteInput, ToolbusError } from '#contracts';
 import { isJsonObject, stringifyJson } from '#json';
+import { normaliseSchemaAsync } from '#schema';
 import type { BodyOf } from '../definitions/definition-kind';
 import { normaliseCase } from './normalise-case';
 
@@ -10,6 +11,9 @@ const MAX_SUITE_BYTES = LIMITS.requestBytes - 4096;
 
 /** In the request that imports a bundle, a case stands this far down. */
 const MAX_CASE_DEPTH = LIMITS.jsonDepth - 5;
+
+/** Each is compiled while the tenant's definitions are locked. */
+const MAX_OUTPUT_SCHEMAS = 100;
 
 export function normaliseSuite({ description, agent, cases }: SuiteInput): SuiteBody {
   const positions = new Map<string, number>();
@@ -28,6 +32,20 @@ export function normaliseSuite({ description, agent, cases }: SuiteInput): Suite
   const tooDeep = suite.cases.findIndex((each) => isDeeperThan(MAX_CASE_DEPTH, each));
   if (tooDeep >= 0) throw invalidField(`cases[${tooDeep}]`, `may nest ${MAX_CASE_DEPTH} levels of JSON`);
   return suite;
+}
+
+/** Apart from the other checks, since a large schema is compiled in a thread. */
+export async function checkOutputSchemas({ cases }: SuiteBody): Promise<void> {
+  const checked = new Set<string>();
+  for (const [caseIndex, { turns = [] }] of cases.entries()) {
+    for (const [index, { output_schema }] of turns.entries()) {
+      if (!output_schema || checked.has(stringifyJson(output_schema))) continue;
+      const field = `cases[${caseIndex}].turns[${index}].output_schema`;
+      if (checked.add(stringifyJson(output_schema)).size > MAX_OUTPUT_SCHEMAS)
+        throw invalidField(field, `is one too many: a suite may have ${MAX_OUTPUT_SCHEMAS} different ones`);
+      await normaliseSchemaAsync(output_schema, field);
+    }
+  }
 }
 
 function checkSize(suite: SuiteBody): void {

@@ -13,9 +13,9 @@ import type { TenantRows } from '../storage/transactions';
 const MIN_CHARS = 8;
 const MAX_SEALED_BYTES = 65_536;
 
-/** A key or a browser's token, a callback's token, and the token of a link to connect an account. */
+/** A key or a browser's token, a callback's token, a secret that signs webhooks, and the token of a link to connect an account. */
 const ISSUED_TOKENS =
-  /tb(?:t|_[0-9a-f]{8})_[\w-]{43}|tbcb_[0-9a-f]{64}|(?<=(?:\/|%2F)connect(?:\\?\/|%2F))[\w-]{43}/g;
+  /tb(?:t|_[0-9a-f]{8})_[\w-]{43}|tbcb_[0-9a-f]{64}|whsec_[A-Za-z0-9+/]{43}=|(?<=(?:\/|%2F)connect(?:\\?\/|%2F))[\w-]{43}/g;
 
 const SECRET_NAMES = `SELECT name FROM secrets WHERE tenant_id = $1 AND octet_length(sealed) <= ${MAX_SEALED_BYTES}`;
 const CONNECTIONS =
@@ -72,7 +72,7 @@ function redactTurn(turn: CaseTurn, redact: Redact): CaseTurn {
   const { messages, expect } = turn;
   return {
     ...redactMessage(turn, redact),
-    ...redacted(turn, ['input', 'variables'], redact),
+    ...redacted(turn, ['input', 'variables', 'output_schema'], redact),
     ...(messages && { messages: messages.map((message) => redactMessage(message, redact)) }),
     ...(expect?.calls && {
       expect: { calls: expect.calls.map((call) => withoutRedactedArguments(call, redact)) },

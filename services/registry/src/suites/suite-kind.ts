@@ -1,7 +1,7 @@
 import { Name, type SuiteCase, type SuiteInput, SuiteOperations } from '#contracts';
 import type { DefinitionKind } from '../definitions/definition-kind';
 import { checkDefined, type Use } from '../definitions/uses';
-import { normaliseSuite, type SuiteBody } from './normalise-suite';
+import { checkOutputSchemas, normaliseSuite, type SuiteBody } from './normalise-suite';
 
 const ADD_USERS = `
   INSERT INTO suite_users (tenant_id, kind, name, user_id) SELECT $1, 'suite', $2, unnest($3::text[])
@@ -15,6 +15,7 @@ export const suiteKind: DefinitionKind<SuiteInput, SuiteBody> = {
   normalise: normaliseSuite,
 
   async link(suite, _name, rows) {
+    await checkOutputSchemas(suite);
     const uses = usesOfSuite(suite);
     for (const use of uses) await checkDefined(rows, use, { includeDrafts: true });
     return uses;

@@ -1,15 +1,23 @@
 import { Injectable } from '@nestjs/common';
-import { type CaseTurn, type Content, derivedId, type InputPart, UNKNOWN_MEDIA_TYPE } from '#contracts';
+import {
+  type CaseTurn,
+  type Content,
+  derivedId,
+  type InputPart,
+  type Setup,
+  UNKNOWN_MEDIA_TYPE,
+} from '#contracts';
 import { ClientFiles } from '../../api/client-files';
 import { Conversations } from '../../conversations/conversations';
 import { Setups, setupRequestOf } from '../../definitions/setups';
 import { Files } from '../../files/files';
-import { acceptTurn } from '../../machine/accept';
+import { acceptTurn, type TurnRequest } from '../../machine/accept';
 import type { Change } from '../../machine/change';
 import { openChat } from '../../machine/new-conversation';
 import type { ConversationState } from '../../machine/state';
 import { markVariables } from '../../machine/variables';
 import { clientMessage } from '../../messages/history-message';
+import { checkedOutputSchema } from '../../prompts/output-schema';
 import { unlessConflict } from '../../storage/conversation-rows';
 import { agentConversationOf, type RunningTrial, turnIdIn } from './trial';
 
@@ -29,9 +37,7 @@ export class AgentTurns {
     const setup = await this.setups.current({ tenantId, agent, pin });
     const { variables, phone, turns: [first] = [] } = testCase;
     const isOpening = first && (first.parts ?? first.input) === undefined && !first.messages?.length;
-    const firstTurn = isOpening
-      ? ({ id: turnIdIn(key, 0), type: 'message', variables: first.variables } as const)
-      : undefined;
+    const firstTurn = isOpening ? await requestOf(turnIdIn(key, 0), first, setup) : undefined;
     const command = async (change: Change): Promise<void> => {
       await openChat(change, setup, { pin, variables, phone }, { firstTurn });
       await (await this.clientFiles.namedIn({}, change.state)).hold(variables, firstTurn?.variables);
@@ -53,13 +59,11 @@ export class AgentTurns {
       const files = await this.clientFiles.namedIn({}, change.state, [input, ...contents]);
       await markVariables(change, setup.marks);
       await acceptTurn(change, {
-        id: turnIdIn(key, trial.progress.turn),
-        type: 'message',
+        ...(await requestOf(turnIdIn(key, trial.progress.turn), turn, setup)),
         input: input && files.read(input),
         clientMessages: messages.map(({ role }, index) =>
           clientMessage(role, files.read(contents[index] ?? '')),
         ),
-        variables,
         setup,
       });
       await files.hold(variables);
@@ -90,4 +94,10 @@ export class AgentTurns {
     }
     return result;
   }
+}
+
+/** A choice of a tool that the tested version lacks is ignored, so the case fails by the call that it misses. */
+async function requestOf(id: string, turn: CaseTurn, setup: Setup): Promise<TurnRequest> {
+  const outputSchema = await checkedOutputSchema(turn.output_schema, setup);
+  return { id, type: 'message', variables: turn.variables, toolChoice: turn.tool_choice, outputSchema };
 }
