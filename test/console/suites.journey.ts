@@ -303,6 +303,7 @@ test('an editor that was open during an erasure does not save the erased case ba
   });
   const visit = await app.open(tenant, '/suites/refunds');
   const { page } = visit;
+  visit.allowErrors(412);
   await fill(page, 'Name', 'Hello');
   await tenant.delete('/v1/users/ann');
   await until('the erasure', async () => (await tenant.get('/v1/suites/refunds')).cases.length === 1);
