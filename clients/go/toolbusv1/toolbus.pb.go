@@ -17873,7 +17873,6 @@ type ListWorkflowRunsRequest struct {
 	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
 	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
 	User          *string                `protobuf:"bytes,3,opt,name=user,proto3,oneof" json:"user,omitempty"`
-	IncludeTests  *bool                  `protobuf:"varint,4,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -17927,13 +17926,6 @@ func (x *ListWorkflowRunsRequest) GetUser() string {
 		return *x.User
 	}
 	return ""
-}
-
-func (x *ListWorkflowRunsRequest) GetIncludeTests() bool {
-	if x != nil && x.IncludeTests != nil {
-		return *x.IncludeTests
-	}
-	return false
 }
 
 type ListWorkflowRunsResponse struct {
@@ -31641,16 +31633,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.UserR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\xc4\x01\n" +
+	"\f_next_cursor\"\x88\x01\n" +
 	"\x17ListWorkflowRunsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x17\n" +
-	"\x04user\x18\x03 \x01(\tH\x02R\x04user\x88\x01\x01\x12(\n" +
-	"\rinclude_tests\x18\x04 \x01(\bH\x03R\fincludeTests\x88\x01\x01B\b\n" +
+	"\x04user\x18\x03 \x01(\tH\x02R\x04user\x88\x01\x01B\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursorB\a\n" +
-	"\x05_userB\x10\n" +
-	"\x0e_include_tests\"}\n" +
+	"\x05_user\"}\n" +
 	"\x18ListWorkflowRunsResponse\x12+\n" +
 	"\x04data\x18\x01 \x03(\v2\x17.toolbus.v1.WorkflowRunR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +

@@ -301,7 +301,7 @@ export const FIELD_RECORD = {
   ListTurnsResponse: 'repeated Turn data, optional string next_cursor',
   ListUsersRequest: 'optional int64 limit, optional string cursor, string prefix',
   ListUsersResponse: 'repeated User data, optional string next_cursor',
-  ListWorkflowRunsRequest: 'optional int64 limit, optional string cursor, optional string user, optional bool include_tests',
+  ListWorkflowRunsRequest: 'optional int64 limit, optional string cursor, optional string user',
   ListWorkflowRunsResponse: 'repeated WorkflowRun data, optional string next_cursor',
   ListWorkflowVersionsRequest: 'string name, optional int64 limit, optional string cursor',
   ListWorkflowVersionsResponse: 'repeated Workflow data, optional string next_cursor',
