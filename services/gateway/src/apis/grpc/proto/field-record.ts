@@ -37,7 +37,7 @@ export const FIELD_RECORD = {
   CaseResult: 'string tool, string arguments_json, string output_json, CaseResultError error',
   CaseResultError: 'string text, CaseError object',
   CaseTrial: 'string status, string conversation_id',
-  CaseTurn: 'optional string input, repeated InputPart parts, repeated CaseMessage messages, string variables_json, Expectation expect',
+  CaseTurn: 'optional string input, repeated InputPart parts, repeated CaseMessage messages, string variables_json, ToolChoice tool_choice, string output_schema_json, Expectation expect',
   ConfirmConnectionRequest: 'string id, string name, string confirmation',
   ConfirmConnectionResponse: 'Connection connection',
   Connection: 'string name, string user, string status, repeated string scopes, optional string expires_at, string created_at, string updated_at',
