@@ -119,6 +119,8 @@ describe('a recorded case', () => {
     const { recorded } = await t.record(chat);
     expect(toolsOf(recorded)).toEqual([['lookup'], [], ['book']]);
     expect(recorded.phone).toEqual(phone);
+    const [firstMessage] = (await t.api.get(`/v1/conversations/${chat.conversation_id}/messages`)).data;
+    expect(recorded.now).toBe(firstMessage.created_at);
     expect(JSON.stringify(recorded)).not.toContain('"variables"');
   });
 

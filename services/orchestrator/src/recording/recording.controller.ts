@@ -57,7 +57,8 @@ export class RecordingController {
     const recorded = checked({
       name: `Conversation ${state.id.slice(-8)}`,
       user: state.context.user,
-      now: state.context.test?.now ?? transcript.turns[0]!.created_at,
+      // The prompt was given the first message's time, which `on_start` puts after the turn's.
+      now: state.context.test?.now ?? transcript.history[0]?.createdAt ?? transcript.turns[0]!.created_at,
       ...(await runInSlices(writer.write({ variables, phone: state.phone }, exchanges))),
       recorded_from: state.id,
     });
