@@ -202,8 +202,9 @@ func (x *AccountCustomTools) GetLimit() int64 {
 
 type AddSuiteCaseRequest struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
-	Name           string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Suite          string                 `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
 	ConversationId string                 `protobuf:"bytes,2,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	Name           string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -238,9 +239,9 @@ func (*AddSuiteCaseRequest) Descriptor() ([]byte, []int) {
 	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{2}
 }
 
-func (x *AddSuiteCaseRequest) GetName() string {
+func (x *AddSuiteCaseRequest) GetSuite() string {
 	if x != nil {
-		return x.Name
+		return x.Suite
 	}
 	return ""
 }
@@ -248,6 +249,13 @@ func (x *AddSuiteCaseRequest) GetName() string {
 func (x *AddSuiteCaseRequest) GetConversationId() string {
 	if x != nil {
 		return x.ConversationId
+	}
+	return ""
+}
+
+func (x *AddSuiteCaseRequest) GetName() string {
+	if x != nil {
+		return x.Name
 	}
 	return ""
 }
@@ -30072,10 +30080,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x12AccountCustomTools\x12\x12\n" +
 	"\x04used\x18\x01 \x01(\x03R\x04used\x12\x19\n" +
 	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01B\b\n" +
-	"\x06_limit\"R\n" +
-	"\x13AddSuiteCaseRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
-	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\"?\n" +
+	"\x06_limit\"h\n" +
+	"\x13AddSuiteCaseRequest\x12\x14\n" +
+	"\x05suite\x18\x01 \x01(\tR\x05suite\x12'\n" +
+	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\"?\n" +
 	"\x14AddSuiteCaseResponse\x12'\n" +
 	"\x05suite\x18\x01 \x01(\v2\x11.toolbus.v1.SuiteR\x05suite\"\xa8\x06\n" +
 	"\x05Agent\x12\x12\n" +

@@ -129,7 +129,12 @@ describe.each(APIS)('through %s', (_name, open) => {
     expect((await ok('agents.get', { name: 'agent', include_drafts: true })).version).toBe(2);
     const turn = await ok('turns.create', { agent: 'agent', agent_version: 2, input: 'Pay' });
     await ok('suites.save', { name: 'smoke', agent: 'agent', cases: [] });
-    const suite = await ok('suites.add_case', { name: 'smoke', conversation_id: turn.conversation_id });
+    const suite = await ok('suites.add_case', {
+      suite: 'smoke',
+      name: 'Recorded',
+      conversation_id: turn.conversation_id,
+    });
+    expect(suite.cases.at(-1).name).toBe('Recorded');
     expect(withoutZeros(suite)).toEqual(withoutZeros(await api.get('/v1/suites/smoke')));
 
     const publishing = { name: 'agent', version: 2, suite: 'smoke' };

@@ -143,7 +143,7 @@ export function fixturesFor({
   const byId = (id: string, body?: object) => ({ stranger: 404, params: { id }, body });
   const byName = (name: string, body?: object) => ({
     stranger: 404,
-    params: { name, version: '1', node: 'a' },
+    params: { name, suite: name, version: '1', node: 'a' },
     body,
   });
   const naming = (body: object, stranger = 404) => ({ stranger, body });

@@ -51,7 +51,7 @@ export class CaseAdder {
       request,
       AddSuiteCase,
       suiteKind,
-      params.name,
+      params.suite,
       async (suite, rows) => {
         const { agent, case: recorded, opened_at } = await recording;
         if (agent !== suite.agent)
@@ -72,7 +72,7 @@ export class CaseAdder {
 
   private async record({ caller, params, body: { conversation_id } }: Request): Promise<Recording> {
     const { tenant_id } = caller;
-    const { agent } = await this.definitions.get(caller, suiteKind, params.name);
+    const { agent } = await this.definitions.get(caller, suiteKind, params.suite);
     const reply = await this.bus.request(RecordCase, { tenant_id, conversation_id, agent });
     const credentials = await this.transactions.read(tenant_id, (rows) =>
       readCredentials(rows, this.vault, reply.case.user),

@@ -3,7 +3,7 @@
 export const FIELD_RECORD = {
   Account: 'Tenant tenant, string key_id, repeated string scopes, TenantLimits limits, AccountCustomTools custom_tools, optional string public_url, optional string trace_url, repeated string tools, repeated string agents, optional string user, optional string redirect_uri_prefix',
   AccountCustomTools: 'int64 used, optional int64 limit',
-  AddSuiteCaseRequest: 'string name, string conversation_id',
+  AddSuiteCaseRequest: 'string suite, string conversation_id, string name',
   AddSuiteCaseResponse: 'Suite suite',
   Agent: 'string name, int64 version, string created_at, optional string description, string model, string workflow, optional string prompt, string variables_json, optional string time_zone, repeated ToolEntry tools, string starting_state, repeated AgentState states, repeated string handoffs, repeated ToolEntry on_start, optional string greeting, optional int64 max_steps, optional int64 max_repeats, string output_schema_json, Author created_by, optional bool draft',
   AgentState: 'string name, optional string prompt, repeated ToolEntry tools, repeated Edge edges',
