@@ -79,9 +79,9 @@ export function closeGeneration(
   if (!generation) return undefined;
   state.generations = state.generations.filter((other) => other !== generation);
   change.endedGenerations.push(id);
-  // A test only plays its user.
   const costMicros = usage?.amounts.model_cost_micros;
   if (request) change.modelRequests.push({ turnId: generation.turnId, costMicros, ...request });
+  // A test counts for the tenant, and not for the user whom its case names.
   if (usage) change.usage.push({ ...usage, user: state.context.test ? undefined : state.context.user });
   if (usage && state.context.test) state.testUsage = plus(state.testUsage ?? NO_USAGE, usage.amounts, tokens);
   if (usage && state.turn?.id === generation.turnId)
