@@ -225,7 +225,11 @@ test('a chat queues a message, rejects a call, follows a hand-off to its end, an
   await visit.sees('Hello.');
   await say(visit, 'Refund me');
   await visit.sees('Queued until the running turn ends');
+  await page.getByRole('log').getByText('Refund me').selectText();
   thinking.open();
+  await page.getByRole('button', { name: 'Reject' }).waitFor();
+  // It would lose the selection if it were drawn anew once its turn starts.
+  expect(await page.evaluate(() => String(getSelection()).trim())).toBe('Refund me');
 
   await page.getByRole('button', { name: 'Reject' }).click();
   await page.getByLabel('Reason').fill('Too late');

@@ -17,34 +17,38 @@ interface LogProps {
 }
 
 export function ChatLog({ exchanges, sent, onFork }: LogProps): ReactNode {
-  const queued = sent.filter(({ turnId }) => !exchanges.some(({ key }) => key === turnId));
+  const queued = sent
+    .filter(({ turnId }) => !exchanges.some(({ key }) => key === turnId))
+    .map(({ turnId }): Exchange => ({ key: turnId, steps: [] }));
   const running = exchanges.find(({ turn }) => turn && !turn.finished_at);
   return (
     // Busy, so that a screen reader reads a reply once and not at every word.
     <div className="stack" role="log" aria-label="Messages" aria-busy={running?.turn?.status === 'running'}>
-      {exchanges.map(({ key, turn, steps }) => {
-        const unread = steps[0]?.kind !== 'user' && sent.find(({ turnId }) => turnId === key);
+      {[...exchanges, ...queued].map((exchange) => {
+        const { key, turn, steps } = exchange;
+        // One element shows the message as sent and then as stored, so that its pictures and a selection stay.
+        const stored = steps[0]?.kind === 'user' ? steps[0] : undefined;
+        const opening = stored ?? sent.find(({ turnId }) => turnId === key);
         return (
           <div key={key} className={styles.exchange}>
-            {unread && <UserMessage text={unread.input} files={unread.files} />}
-            {steps.map((step) =>
-              step.kind === 'user' ? (
-                <UserMessage key={step.key} text={step.text} files={step.files} />
-              ) : (
-                <StepView key={step.key} step={step} />
-              ),
-            )}
+            {opening && <UserMessage text={opening.text} files={opening.files} />}
+            {steps
+              .slice(stored ? 1 : 0)
+              .map((step) =>
+                step.kind === 'user' ? (
+                  <UserMessage key={step.key} text={step.text} files={step.files} />
+                ) : (
+                  <StepView key={step.key} step={step} />
+                ),
+              )}
             {turn && <TurnOutcome turn={turn} />}
             {turn && <TurnFoot turn={turn} onFork={onFork} />}
+            {running && queued.includes(exchange) && (
+              <p className="muted small">Queued until the running turn ends</p>
+            )}
           </div>
         );
       })}
-      {queued.map(({ turnId, input, files }) => (
-        <div key={turnId} className={styles.exchange}>
-          <UserMessage text={input} files={files} />
-          {running && <p className="muted small">Queued until the running turn ends</p>}
-        </div>
-      ))}
     </div>
   );
 }

@@ -20,7 +20,7 @@ export interface Sender {
   attachments: Attachments;
   variables: Draft<Pair[]>;
   /** Accepted messages, which the history has only once their turn has started. */
-  sent: { turnId: string; input: string; files: StoredFile[] }[];
+  sent: { turnId: string; text: string; files: StoredFile[] }[];
   isBusy: boolean;
   error: unknown;
   send(options?: { interrupt: true }): void;
@@ -50,7 +50,7 @@ export function useSender(id: string, connection: Connection, user: string | und
         wait: false,
       };
       const turn = await api.post<Turn>('/v1/turns', body, { idempotencyKey });
-      setSent((earlier) => [...earlier, { turnId: turn.id, input, files }]);
+      setSent((earlier) => [...earlier, { turnId: turn.id, text: input, files }]);
       // What has been typed meanwhile stays.
       text.set((now) => (now.startsWith(input) ? now.slice(input.length) : now));
       attachments.stored.set((now) => now.filter((file) => !files.some((one) => one.id === file.id)));
