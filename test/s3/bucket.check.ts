@@ -4,6 +4,7 @@ import { FILE_PIECE_BYTES as PIECE, LIMITS } from '#contracts';
 import { until } from '#testing';
 import { sha256, useFileStore } from '../e2e/files/store-stage';
 import { columnsWith, newMark, untilErased } from '../e2e/users/erasure-marks';
+import { startFlakyProxy } from './seaweed';
 import { seaweed } from './with-bucket';
 
 const stage = useFileStore({
@@ -48,6 +49,20 @@ test('twenty files of 25 MiB at once become one object each, and none of their b
   for (const { body } of replies) await t.api.delete(`/v1/files/${body.id}`);
   await t.untilContents(0);
   expect(await seaweed.keysOf(t.api.id)).toEqual([]);
+});
+
+test('an upload that the store fails once is sent again, and leaves nothing once its file is deleted', async () => {
+  const t = await stage();
+  const proxy = await startFlakyProxy(seaweed.settings.TOOLBUS_S3_ENDPOINT);
+  await withSettings(t, { TOOLBUS_S3_ENDPOINT: proxy.url }, async () => {
+    const { status, body: file } = await upload(t, Buffer.from('second try'));
+    expect([status, (await download(t, file)).text]).toEqual([201, 'second try']);
+    expect(await t.contents()).toMatchObject([{ has_object: true, open_puts: 1 }]);
+
+    await t.api.delete(`/v1/files/${file.id}`);
+    await t.untilContents(0);
+    expect(await seaweed.keysOf(t.api.id)).toEqual([]);
+  }).finally(proxy.stop);
 });
 
 test('files from before the switch stay readable, and one in the bucket says when that is no longer set', async () => {
@@ -149,9 +164,8 @@ test('an upload survives a crash in its last step, and its object is not deleted
   await t.api.delete(`/v1/files/${file.id}`);
   // A later deletion shows that the purger has passed that row over.
   await t.api.delete(`/v1/files/${(await t.store('witness')).id}`);
-  await t.untilContents(1);
+  await until('the later file to go', async () => (await t.contents()).length === 1);
   expect(await seaweed.keysOf(t.api.id)).toHaveLength(1);
-  await t.update('file_contents', 'puts_end_at = now()');
   await t.untilContents(0);
   expect(await seaweed.keysOf(t.api.id)).toEqual([]);
 });

@@ -1,5 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer, request } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import {
   CreateBucketCommand,
@@ -86,5 +89,24 @@ export async function startSeaweed() {
       await server.stop();
       await home.remove();
     },
+  };
+}
+
+/** Passes requests on to the store, but answers the first upload with 500, as a busy store now and then does. */
+export async function startFlakyProxy(endpoint: string) {
+  let uploads = 0;
+  const server = createServer((incoming, response) => {
+    const { method, url, headers } = incoming;
+    if (method === 'PUT' && uploads++ === 0)
+      return void incoming.resume().once('end', () => response.writeHead(500).end());
+    const passed = request(endpoint + url, { method, headers }, (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode!, reply.headers)),
+    );
+    incoming.pipe(passed.once('error', () => response.destroy()));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    stop: () => server.close().closeAllConnections(),
   };
 }

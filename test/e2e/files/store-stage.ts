@@ -26,6 +26,10 @@ export function pausedAfter(head: Uint8Array, tail: Uint8Array = Buffer.from('en
   return { pause, bytes: bytes() };
 }
 
+const END_WAIT_FOR_FAILED_PUTS = `
+  UPDATE orchestrator.file_contents SET puts_end_at = now()
+  WHERE tenant_id = $1 AND status = 'discarded' AND has_object AND open_puts > 0 AND puts_end_at > now()`;
+
 /** Empty, unless test/s3 is running these tests again with a bucket. */
 export const bucketSettings: Record<string, string> = {};
 
@@ -66,8 +70,12 @@ export function useFileStore(options: ToolbusOptions = {}) {
       read: async (id: string, offset?: number) => collect((await files.open(access, id, offset)).bytes),
       exists: async ({ id }: { id: string }) => (await api.send('GET', `/v1/files/${id}`)).status === 200,
       contents,
+      /** A bucket may fail any upload once. The two minutes that its repeat then delays a purge are skipped. */
       untilContents: (count: number) =>
-        until(`${count} contents to be left`, async () => (await contents()).length === count),
+        until(`${count} contents to be left`, async () => {
+          await toolbus.sql(END_WAIT_FOR_FAILED_PUTS, [api.id]);
+          return (await contents()).length === count;
+        }),
       /** Changes all of the tenant's rows in one of the orchestrator's tables, as time would. */
       update: (table: string, change: string) =>
         toolbus.sql(`UPDATE orchestrator.${table} SET ${change} WHERE tenant_id = $1`, [api.id]),
