@@ -5,7 +5,7 @@ import { labelsOf, type RollupKey, rollupKeysOf } from './rollup-rows';
 import { type Sums, sumsOf, Tally } from './tally';
 
 const ROWS_PER_FOLD = 1000;
-/** About 2,000 endings. A row can hold many, and each can touch eight rolled-up rows. */
+/** About 2,000 endings. A row can hold many, and each can touch 14 rolled-up rows. */
 export const BYTES_PER_FOLD = 256 * 1024;
 
 const TAKE = `

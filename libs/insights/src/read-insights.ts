@@ -3,7 +3,7 @@ import { type InsightSelection, LIMITS, ToolbusError, type WorkSummary } from '#
 import { Conditions, type Queryable } from '#database';
 import { type Ending, readEndings, type WorkKind } from './ending';
 import { periodStartOf, startsOf } from './periods';
-import { type Labels, labelsOf } from './rollup-rows';
+import { breakdownFor, type Labels, labelsOf } from './rollup-rows';
 import { type Sums, sumsOf, Tally } from './tally';
 
 /** More are waiting only while folding has fallen behind, and the figures then lag too. */
@@ -39,11 +39,9 @@ export async function readInsights<Kind extends WorkKind>(
 async function readRows(database: Queryable, selection: InsightSelection): Promise<Row[]> {
   const { tenant_id, periods, group_by, labels, include_tests } = selection;
   const { tool, agent, model, status, error_code } = labels;
-  const needsAllLabels = Object.entries(labels).some(
-    ([name, value]) => value !== undefined && name !== group_by,
-  );
+  const filtered = Object.entries(labels).flatMap(([name, value]) => (value === undefined ? [] : name));
   const where = new Conditions();
-  where.equal({ tenant_id, interval: periods.interval, breakdown: needsAllLabels ? 'all' : group_by });
+  where.equal({ tenant_id, interval: periods.interval, breakdown: breakdownFor([group_by, ...filtered]) });
   where.equal({ tool, agent, model, status, error_code });
   where.within('start', { from: new Date(periods.from), to: new Date(periods.to) });
   if (!include_tests) where.add('NOT is_test');

@@ -127,7 +127,8 @@ test('gives what counting the work would, however much of it has been folded and
       }
       for (const selection of asked) {
         const { periods, group_by, labels, include_tests } = selection;
-        const kinds = KINDS.filter((kind) => kind === 'calls' || group_by !== 'tool');
+        const isByTool = group_by === 'tool' || labels.tool !== undefined;
+        const kinds = KINDS.filter((kind) => kind === 'calls' || !isByTool);
         const summaries = await readInsights(database, { tenant_id, ...selection }, kinds);
         const between = (from: number, to: number) => (each: Ending) =>
           each.createdAt >= from && each.createdAt < to;
@@ -231,6 +232,30 @@ test('refuses to read more rolled-up rows than the limit, whatever is not folded
     code: 'too_large',
     message: expect.stringContaining('shorter range'),
   });
+});
+
+test('a page that one more dimension narrows reads one row for each group, however its work has ended', async () => {
+  jest.replaceProperty(LIMITS as { insightRows: number }, 'insightRows', 1);
+  const tenant_id = newId();
+  const labels = { tool: 'refund', agent: 'desk', model: 'main' };
+  const work = ['succeeded', 'failed', 'unknown'].map((status) => ({ ...CALL, ...labels, status }));
+  await append(tenant_id, work);
+  await rollups.fold();
+  const periods = { interval: 'day', from: START, to: START + DAY_MS } as const;
+
+  for (const group_by of INSIGHT_DIMENSIONS) {
+    for (const name of INSIGHT_DIMENSIONS) {
+      const selection = {
+        tenant_id,
+        periods,
+        group_by,
+        labels: { [name]: labels[name] },
+        include_tests: false,
+      };
+      const { calls } = await readInsights(database, selection, ['calls']);
+      expect(calls.groups).toMatchObject([{ name: labels[group_by], figures: { count: 3 } }]);
+    }
+  }
 });
 
 test('erases a tenant whose endings are being folded, and no other', async () => {

@@ -6,7 +6,7 @@ export const INSIGHT_TABLES = `
   CREATE TABLE insight_rollups (
     tenant_id uuid NOT NULL,
     interval text COLLATE "C" NOT NULL,
-    -- The one of tool, agent and model that the row is for, or "all" for those three, the status and the error code.
+    -- Which of tool, agent and model the row is for, as in "tool,agent", or "all" for those, the status and the error code.
     breakdown text COLLATE "C" NOT NULL,
     start timestamptz NOT NULL,
     is_test boolean NOT NULL,

@@ -59,4 +59,4 @@ async function loadMonthOfWork({ sql }, tenantId, calls) {
   await sql('CHECKPOINT');
 }
 
-module.exports = { AGENTS, loadMonthOfWork };
+module.exports = { AGENTS, loadMonthOfWork, MODELS, TOOLS };

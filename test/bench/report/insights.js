@@ -1,6 +1,14 @@
 const { count, ranged, table, times } = require('./format');
 
-const PAGES = { tool: 'By tool', agent: 'By agent', model: 'By model', filtered: "One agent's, by tool" };
+const PAGES = {
+  tool: 'By tool',
+  agent: 'By agent',
+  model: 'By model',
+  ofAgent: "One agent's, by tool",
+  ofTool: "One tool's, by agent",
+  ofAgentAndModel: "One agent's on one model, by tool",
+  failed: 'Failed calls, by tool',
+};
 
 const growthOf = ({ few, many }, page) => many[page].median / few[page].median;
 
@@ -28,7 +36,9 @@ function describeTurn({ results: { insights } }) {
 }
 
 function judgePages({ pages }) {
-  const growth = Math.max(...['tool', 'agent', 'model'].map((page) => growthOf(pages, page)));
+  const growth = Math.max(
+    ...['tool', 'agent', 'model', 'ofAgent', 'ofTool'].map((page) => growthOf(pages, page)),
+  );
   return [`${times(growth)} at most`, growth <= 2];
 }
 
@@ -36,7 +46,7 @@ const INSIGHT_TABLES = { 'insight-pages': describePages, 'insight-turn': describ
 
 const INSIGHT_TARGETS = [
   {
-    measure: "A month's unfiltered insights over 1,000,000 calls against 10,000",
+    measure: "A month's insights, whole or of one agent or tool, over 1,000,000 calls against 10,000",
     reach: 'At most twice the CPU',
     judge: ({ insights }) => insights && judgePages(insights),
   },

@@ -1,5 +1,5 @@
 const { closedLoop } = require('../load/loops');
-const { AGENTS, loadMonthOfWork } = require('../load/month-of-work');
+const { AGENTS, loadMonthOfWork, MODELS, TOOLS } = require('../load/month-of-work');
 const { startCpuClock } = require('../measuring/processes');
 const { interleave, warmUp, WIDTH } = require('../measuring/rounds');
 const { sum, summarize } = require('../statistics');
@@ -11,7 +11,10 @@ const PAGES = {
   tool: 'group_by=tool',
   agent: 'group_by=agent',
   model: 'group_by=model',
-  filtered: `group_by=tool&agent=${AGENTS[0]}`,
+  ofAgent: `group_by=tool&agent=${AGENTS[0]}`,
+  ofTool: `group_by=agent&tool=${TOOLS[0]}`,
+  ofAgentAndModel: `group_by=tool&agent=${AGENTS[0]}&model=${MODELS[0]}`,
+  failed: 'group_by=tool&status=failed',
 };
 
 async function countCalls({ caller }) {
