@@ -1,5 +1,5 @@
 import type { Locator, Page } from 'playwright-core';
-import { handoffToolName } from '#contracts';
+import { handoffToolName, LIMITS } from '#contracts';
 import { fakeModel, gate, until } from '#testing';
 import { setUpConsole } from './harness';
 import {
@@ -169,6 +169,60 @@ test('a suite is written without JSON, and a refusal lands on its field', async 
   await visit.sees('No suites yet');
 });
 
+test("a case's turn gets a file, a tool that must be called and an answer's schema, and runs with them", async () => {
+  const tenant = await app.toolbus.tenant();
+  const model = await using(fakeModel([{ calls: [{ name: 'look' }] }, '{"seen":true}']));
+  await tenant.put('/v1/models/main', { ...model.definition, accepts: ['image/*'] });
+  for (const name of ['book', 'look'])
+    await tenant.put(`/v1/tools/${name}`, { mode: 'mock', mock: { output: {} } });
+  await tenant.put('/v1/agents/desk', { model: 'main', tools: ['book', 'look'] });
+  const allowed_tools = { mode: 'required', tools: [{ type: 'function', function: { name: 'book' } }] };
+  const recorded = { input: '', tool_choice: { type: 'allowed_tools', allowed_tools } };
+  await tenant.put('/v1/suites/photos', { agent: 'desk', cases: [{ name: 'Photo', turns: [recorded] }] });
+  const visit = await app.open(tenant, '/suites/photos');
+  const { page } = visit;
+  const addFile = (name: string, buffer: Buffer) =>
+    page.locator('input[type=file]').setInputFiles({ name, mimeType: 'image/png', buffer });
+  const savedTurn = async (version: number) => {
+    await press(page, 'Save');
+    await headingShows(page, `Version ${version}`);
+    return (await tenant.get('/v1/suites/photos')).cases[0].turns[0];
+  };
+  const bytes = Buffer.from('\x89PNG,\xff', 'latin1');
+  const file = { type: 'file', name: 'größe.png', media_type: 'image/png', data: bytes.toString('base64') };
+
+  await page
+    .getByRole('option', { name: 'Must call one of book', selected: true })
+    .waitFor({ state: 'attached' });
+  await addFile('huge.png', Buffer.alloc(LIMITS.requestBytes));
+  await visit.sees('huge.png is too large');
+  await addFile(file.name, bytes);
+  await visit.sees('größe.png · image/png');
+  expect(await savedTurn(2)).toEqual({ parts: [file], tool_choice: recorded.tool_choice });
+
+  const output_schema = { type: 'object', properties: { seen: { type: 'boolean' } } };
+  await fill(page, 'The user says', 'What is this?');
+  await select(page, 'The model', 'Must call this tool');
+  await select(page, 'Tool to call', 'look');
+  await press(page, 'Edit: Answer schema');
+  await type(page.getByRole('dialog'), 'JSON', JSON.stringify(output_schema));
+  await submit(page, 'Apply');
+  await visit.inspectWithPhone('suite-turn');
+  const tool_choice = { type: 'function', function: { name: 'look' } };
+  const parts = [file, { type: 'text', text: 'What is this?' }];
+  expect(await savedTurn(3)).toEqual({ parts, tool_choice, output_schema });
+  expect(await tenant.post('/v1/suite-runs', { suite: 'photos' })).toMatchObject({ status: 'passed' });
+  expect(JSON.stringify(model.requests[0].messages)).toContain(file.data);
+  expect(model.requests[0]).toMatchObject({
+    tool_choice: 'required',
+    tools: [{ function: { name: 'look' } }],
+  });
+
+  await press(page, 'Remove file 1');
+  await select(page, 'The model', 'May call a tool');
+  expect(await savedTurn(4)).toEqual({ input: 'What is this?', output_schema });
+});
+
 test('a failed run shows expected beside actual and the verdict of a model, and is compared with the one before', async () => {
   const { tenant, agent } = await refundDesk(app.toolbus);
   const judge = await using(fakeModel(() => JSON.stringify({ passed: true, reason: `It greets ${MARKUP}` })));
@@ -250,13 +304,16 @@ test('an open run shows its progress and is cancelled, after which the page asks
   );
   await tenant.put('/v1/suites/refunds', { agent: 'desk', cases: [GREETING_CASE, REFUND_CASE] });
   const { id } = await tenant.post('/v1/suite-runs', { suite: 'refunds', wait: false });
-  const visit = await app.open(tenant, `/suites/runs/${id}`);
+  const visit = await app.open(tenant, '/suites');
   const { page } = visit;
+  // Before the page loads, since this clock cannot stop a timer that the real one has started.
+  await page.clock.install();
+  await page.goto(`/suites/runs/${id}`);
   await visit.sees('1 of 2 trials done');
   await visit.inspectWithPhone('suite-run-open');
 
-  await page.clock.install();
-  await press(page, 'Cancel run');
+  // A poll may show the end before the cancellation's own reads, of which this is the last.
+  await Promise.all([page.waitForResponse(/\/v1\/suite-runs\?/), press(page, 'Cancel run')]);
   await headingShows(page, 'Cancelled');
   thinking.open();
   expect((await tenant.get(`/v1/suite-runs/${id}`)).status).toBe('cancelled');

@@ -4,6 +4,7 @@ import { bareMediaType, type FileSummary } from '#contracts';
 import { messageOf, path } from '../api';
 import { readBlob } from '../api/client';
 import { Button, Dialog, Loading } from '../kit';
+import { dataUrlOf } from './data-url';
 import styles from './files.module.css';
 import { nameOf, SVG } from './media-types';
 
@@ -13,10 +14,7 @@ const KEPT_MS = 30_000;
 /** A blob's address has the console's origin, where an SVG opened in a tab would be a page. A data URL has no origin. */
 async function readPicture({ id, media_type }: FileSummary, signal: AbortSignal): Promise<Blob | string> {
   const blob = await readBlob(path`/v1/files/${id}/content`, bareMediaType(media_type), { signal });
-  if (blob.type !== SVG) return blob;
-  const reader = new FileReader();
-  await new Promise((onload, onerror) => Object.assign(reader, { onload, onerror }).readAsDataURL(blob));
-  return reader.result as string;
+  return blob.type === SVG ? dataUrlOf(blob) : blob;
 }
 
 /** Only for a type that `isPicture`. */

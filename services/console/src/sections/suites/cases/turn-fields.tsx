@@ -1,24 +1,28 @@
 import type { ReactNode } from 'react';
-import type { CaseTurn, Content, InputPart } from '#contracts';
+import type { CaseTurn } from '#contracts';
 import { unlessEmpty } from '../../../definitions/emptiness';
+import { OutputSchemaSetting } from '../../../definitions/output-schema-setting';
 import { ValueFields } from '../../../definitions/value-fields';
-import { SelectField, TextArea } from '../../../kit';
+import { SelectField } from '../../../kit';
 import { Disclosure } from '../../tools/disclosure';
 import type { PartProps } from './case-props';
-import { ExpectationFields, Removable } from './expectation-fields';
+import { ContentFields } from './content-fields';
+import { ExpectationFields } from './expectation-fields';
 import { ItemList } from './item-list';
+import { ToolChoiceFields } from './tool-choice-fields';
 
 type CaseMessage = NonNullable<CaseTurn['messages']>[number];
 
 export function TurnFields({ value, onChange, field, scope }: PartProps<CaseTurn>): ReactNode {
   const { errorOf } = scope;
-  const { messages = [], variables } = value;
+  const { messages = [], variables, tool_choice, output_schema } = value;
   return (
     <>
       <ContentFields
         label="The user says"
         value={value.parts ?? value.input}
         error={errorOf(`${field}.input`) ?? errorOf(`${field}.parts`)}
+        takesFiles
         onChange={(input) => onChange({ ...value, input, parts: undefined })}
       />
       <ExpectationFields
@@ -51,6 +55,7 @@ export function TurnFields({ value, onChange, field, scope }: PartProps<CaseTurn
                   errorOf(`${field}.messages[${index}].content`) ??
                   errorOf(`${field}.messages[${index}].parts`)
                 }
+                takesFiles={message.role === 'user'}
                 onChange={(content) => change({ role: message.role, content })}
               />
             </>
@@ -63,49 +68,19 @@ export function TurnFields({ value, onChange, field, scope }: PartProps<CaseTurn
           onChange={(next) => onChange({ ...value, variables: unlessEmpty(next) })}
         />
       </Disclosure>
-    </>
-  );
-}
-
-interface ContentProps {
-  label: string;
-  value: Content | undefined;
-  error?: string;
-  onChange: (value: Content) => void;
-}
-
-/** A recorded message's files can be removed, but none can be added. */
-function ContentFields({ label, value = '', error, onChange }: ContentProps): ReactNode {
-  if (typeof value === 'string') return <TextArea rows={2} {...{ label, value, error, onChange }} />;
-  const parts: InputPart[] = value;
-  return (
-    <>
-      {parts.map((part, index) =>
-        part.type === 'text' ? (
-          <TextArea
-            key={index}
-            label={label}
-            rows={2}
-            value={part.text ?? ''}
-            onChange={(text) => onChange(parts.with(index, { ...part, text }))}
-          />
-        ) : (
-          <Removable
-            key={index}
-            label={`file ${index + 1}`}
-            onRemove={() => onChange(unlessEmpty(parts.toSpliced(index, 1)) ?? '')}
-          >
-            <p className="field-label">
-              File <span>{[part.name, part.media_type].filter(Boolean).join(' · ')}</span>
-            </p>
-          </Removable>
-        ),
-      )}
-      {error && (
-        <p className="field-error" role="alert">
-          {error}
-        </p>
-      )}
+      <Disclosure title="How the model answers" reveal={(tool_choice ?? output_schema) !== undefined}>
+        <ToolChoiceFields
+          value={tool_choice}
+          field={`${field}.tool_choice`}
+          scope={scope}
+          onChange={(choice) => onChange({ ...value, tool_choice: choice })}
+        />
+        <OutputSchemaSetting
+          value={output_schema}
+          error={errorOf(`${field}.output_schema`)}
+          onChange={(schema) => onChange({ ...value, output_schema: schema })}
+        />
+      </Disclosure>
     </>
   );
 }
