@@ -1,4 +1,5 @@
 import type { Page } from 'playwright-core';
+import { gate } from '#testing';
 import { setUpConsole } from './harness';
 import { choose, columnShows, fill, follow, press, say, submit, turnsEnded } from './harness/controls';
 import { ASK, HARMFUL_PROMPT, PROMPT, REFUND_CASE, refundDesk } from './harness/refund-desk';
@@ -146,6 +147,24 @@ test("somebody else's draft is merged into a draft, and their publishing stops o
   await submit(page, 'Save live');
   await headingShows(page, 'Version 4');
   expect((await tenant.get('/v1/agents/desk')).prompt).toBe('Be very brief.');
+});
+
+test('after a reload in the middle of a save, the next edit builds on that save', async () => {
+  const { tenant } = await refundDesk(app.toolbus);
+  const visit = await app.open(tenant, '/agents/desk');
+  const { page } = visit;
+  await promptOn(page).fill('Be brief.');
+  // A save ends only once both lists of agents have been read again. This is the one without drafts.
+  const line = gate();
+  await page.route(/\/v1\/agents\?limit=/, (route) => line.wait().then(() => route.continue()));
+  await press(page, 'Save as draft');
+  await headingShows(page, 'Draft 2');
+  await page.reload();
+  line.open();
+
+  await promptOn(page).fill('Be very brief.');
+  await press(page, 'Save as draft');
+  await headingShows(page, 'Draft 3');
 });
 
 test('a key without define can neither try nor publish a draft', async () => {

@@ -36,7 +36,12 @@ export function useDraft<T>(name: string, saved: T, savedEtag: string | null = n
   const isDirty = stored !== undefined && stringifyJson(stored.value) !== savedText;
 
   function set(next: T | ((current: T) => T)): void {
-    const current = readDraft<T>(key) ?? { value: saved, base: savedText, etag: savedEtag };
+    const kept = readDraft<T>(key);
+    // Edits that equal what is saved are over, though a reload in the middle of their save leaves them stored.
+    const current =
+      kept && stringifyJson(kept.value) !== savedText
+        ? kept
+        : { value: saved, base: savedText, etag: savedEtag };
     const value = typeof next === 'function' ? (next as (current: T) => T)(current.value) : next;
     setEditedKey(key);
     writeDraft(key, stringifyJson(value) === savedText ? undefined : { ...current, value });
