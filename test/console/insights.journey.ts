@@ -153,6 +153,27 @@ test('every count of calls leads to that many, by pointer and by keyboard', asyn
   await visit.inspect('insights-table');
 });
 
+test('a click on a bar outlasts a refresh that changes no figure', async () => {
+  const { tenant } = await restaurant();
+  // Fixed days, so that midnight changes nothing either.
+  const [from, to] = [-7 * DAY_MS, DAY_MS].map((ms) => new Date(Date.now() + ms).toISOString().slice(0, 10));
+  const visit = await app.open(tenant, `/insights?from=${from}&to=${to}`);
+  const { page } = visit;
+  await link(visit, /^Calls, \w{3} \d+: \d+$/)
+    .first()
+    .hover();
+  await page.mouse.down();
+  let reads = 0;
+  page.on('request', (request) => (reads += Number(request.url().includes('/v1/insights'))));
+  // A read begins only once the last has ended.
+  await until('a whole refresh', async () => {
+    await page.evaluate(() => dispatchEvent(new Event('visibilitychange')));
+    return reads > 2;
+  });
+  await page.mouse.up();
+  expect(await listLength(visit)).toBeGreaterThan(0);
+});
+
 test('a group narrows the charts, and the address keeps the view', async () => {
   const { tenant } = await restaurant();
   const visit = await app.open(tenant, '/insights');

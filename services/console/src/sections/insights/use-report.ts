@@ -43,5 +43,7 @@ export function useReport({ dimension, range, filters }: ReportQuery): UseQueryR
     },
     placeholderData: keepPreviousData,
     refetchInterval: REFRESH_MS,
+    // New data replaces the bars' elements, which loses a click that has begun. Equal data must not be new.
+    structuralSharing: true,
   });
 }
