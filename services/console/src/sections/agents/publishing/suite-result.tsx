@@ -31,8 +31,12 @@ export function SuiteResult({ suite, agent, onRun }: ResultProps): ReactNode {
   });
   const start = useAction(
     () => api.post('/v1/suite-runs', { suite: suite.name, agent_version: version, wait: false }),
-    { refresh: ['/v1/suite-runs', '/v1/suites'], inlineError: true, onSuccess: onRun },
+    { refresh: ['/v1/suite-runs', '/v1/suites'], inlineError: true },
   );
+  function runSuite(): void {
+    onRun();
+    start.mutate();
+  }
   const last = lastIn(runs.data);
   const isOpen = last?.status === 'running';
   return (
@@ -53,7 +57,7 @@ export function SuiteResult({ suite, agent, onRun }: ResultProps): ReactNode {
                 `The suite, as it is now, has not been run on version ${version}.`
               )}
             </p>
-            <Button icon={Play} busy={start.isPending || isOpen} onClick={() => start.mutate()}>
+            <Button icon={Play} busy={start.isPending || isOpen} onClick={runSuite}>
               Run the suite
             </Button>
           </div>
