@@ -41,6 +41,8 @@ test('a chat is saved as a test, whose run reaches no webhook and leaves a conve
   await submit(page, 'Done');
 
   await follow(page, 'Timeline');
+  // The chat has this button too, and stays until the timeline's code has loaded.
+  await page.getByRole('region', { name: 'Turn 1' }).waitFor();
   await press(page, 'Save as test');
   await fill(page, 'Name of the case', 'Again & again');
   await press(page, 'Save test');
