@@ -7,7 +7,7 @@ const stage = useSuites({ env: { TOOLBUS_PUBLIC_URL: 'https://toolbus.example' }
 const REPLIES = {
   'My date of birth is 12 April 1980.': calling('identify_patient', { date_of_birth: '1980-04-12' }),
   'My date of birth is 1 January 1999.': calling('identify_patient', { date_of_birth: '1999-01-01' }),
-  'Please go on to booking.': calling('transition_to_booking'),
+  'Please transition me to booking now.': calling('transition_to_booking'),
   'Book the slot that starts at 2027-01-09T09:30.': calling('book_slot', { start: '2027-01-09T09:30' }),
   'Please transfer me to the staff.': calling('transfer_to_staff'),
 };
